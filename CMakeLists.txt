@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/stridewise/base.h version_lines REGEX "^#define SW_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts "." version)
+project(stridewise VERSION ${version} LANGUAGES C CXX)
+
+option(STRIDEWISE_BUILD_TESTS "Build the tests" OFF)
+
+include(cmake/settings.cmake)
+
+add_subdirectory(core)

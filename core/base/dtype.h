@@ -1,0 +1,63 @@
+// Element types. The values are those of the C interface.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "stridewise/base.h"
+
+namespace sw {
+
+enum class DType : sw_dtype {
+  kNone = 0,
+  kBool = SW_BOOL,
+  kInt8 = SW_INT8,
+  kInt16 = SW_INT16,
+  kInt32 = SW_INT32,
+  kInt64 = SW_INT64,
+  kUint8 = SW_UINT8,
+  kUint16 = SW_UINT16,
+  kUint32 = SW_UINT32,
+  kUint64 = SW_UINT64,
+  kFloat16 = SW_FLOAT16,
+  kBfloat16 = SW_BFLOAT16,
+  kFloat32 = SW_FLOAT32,
+  kFloat64 = SW_FLOAT64,
+  kComplex64 = SW_COMPLEX64,
+  kComplex128 = SW_COMPLEX128,
+};
+
+constexpr sw_dtype Code(DType type) { return SW_DTYPE_CODE(static_cast<sw_dtype>(type)); }
+constexpr int Bits(DType type) { return SW_DTYPE_BITS(static_cast<int>(type)); }
+constexpr int ItemSize(DType type) { return Bits(type) / 8; }
+
+constexpr bool IsSigned(DType type) { return type != DType::kNone && Code(type) == 0; }
+constexpr bool IsUnsigned(DType type) { return Code(type) == Code(DType::kUint8); }
+constexpr bool IsInteger(DType type) { return IsSigned(type) || IsUnsigned(type); }
+constexpr bool IsFloat(DType type) {
+  return Code(type) == Code(DType::kFloat32) || type == DType::kBfloat16;
+}
+constexpr bool IsComplex(DType type) { return Code(type) == Code(DType::kComplex64); }
+
+// Whether kernels compute with the type. The others can only be stored, copied and exchanged.
+constexpr bool IsComputable(DType type) {
+  return type == DType::kBool || IsInteger(type) || (IsFloat(type) && Bits(type) >= 32);
+}
+
+constexpr DType SignedOfBits(int bits) { return static_cast<DType>(SW_DTYPE(0, bits)); }
+constexpr DType UnsignedOfBits(int bits) { return static_cast<DType>(SW_DTYPE(1, bits)); }
+
+// The range of an integer type.
+constexpr uint64_t MaxOf(DType type) {
+  return ~uint64_t{0} >> (64 - Bits(type) + (IsSigned(type) ? 1 : 0));
+}
+constexpr int64_t MinOf(DType type) {
+  return IsSigned(type) ? -static_cast<int64_t>(MaxOf(type)) - 1 : 0;
+}
+
+const char* Name(DType type);
+// Both fail on an unknown dtype.
+DType ParseDType(std::string_view name);
+DType CheckedDType(sw_dtype value);
+
+}  // namespace sw

@@ -1,0 +1,148 @@
+// Writes IR with ordinary expressions. Repeated pure instructions are shared and unused ones are
+// dropped, so callers need not track either.
+//
+//   Builder b({256, 1, 1});
+//   const int x = b.AddBinding();
+//   const Value i = b.LocalId(DType::kInt32);
+//   b.If(i < b.Param(DType::kInt32, 0), [&] { b.Store(x, i, Exp(b.Load(DType::kFloat32, x, i)));
+//   }); Kernel kernel = std::move(b).Finish();
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/compiler/ir/ir.h"
+
+namespace sw::ir {
+
+class Builder;
+
+// The result of an instruction, or nothing if default-constructed.
+class Value {
+ public:
+  Value() = default;
+  Value(Builder* builder, Id id, DType type) : builder_(builder), id_(id), type_(type) {}
+
+  bool exists() const { return id_ != kNoId; }
+  Builder& builder() const { return *builder_; }
+  Id id() const { return id_; }
+  DType type() const { return type_; }
+
+  // A constant of this value's type.
+  Value Like(double number) const;
+
+ private:
+  Builder* builder_ = nullptr;
+  Id id_ = kNoId;
+  DType type_ = DType::kNone;
+};
+
+class Builder {
+ public:
+  using Block = std::function<void()>;
+
+  explicit Builder(std::array<uint32_t, 3> workgroup_size);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  ~Builder();
+
+  // A binding's access follows from the loads and stores that remain.
+  int AddBinding(bool streaming = false);
+  int AddLocalArray(DType type, uint32_t length);
+
+  // Any instruction. Checks the operands' types.
+  Value Emit(Op op, DType type, Value a = {}, Value b = {}, Value c = {}, uint64_t imm = 0);
+
+  Value Constant(DType type, uint64_t bits);
+  Value Number(DType type, double number);
+  Value Param(DType type, uint32_t offset);
+  Value GroupId(DType type, int axis = 0);
+  Value LocalId(DType type, int axis = 0);
+
+  Value Load(DType type, int binding, Value index, Value condition = {});
+  void Store(int binding, Value index, Value value, Value condition = {});
+  Value LocalLoad(int array, Value index);
+  void LocalStore(int array, Value index, Value value);
+  void Barrier() { Emit(Op::kBarrier, DType::kNone); }
+
+  Value Variable(Value initial) { return Emit(Op::kVariable, initial.type(), initial); }
+  Value Get(Value variable) { return Emit(Op::kGet, variable.type(), variable); }
+  void Set(Value variable, Value value) { Emit(Op::kSet, DType::kNone, variable, value); }
+
+  void If(Value condition, const Block& then, const Block& otherwise = {});
+  void While(const std::function<Value()>& condition, const Block& body);
+
+  const Instruction& instruction(Value value) const;
+
+  Kernel Finish() &&;
+
+ private:
+  struct Scopes;
+
+  Kernel kernel_;
+  std::unique_ptr<Scopes> scopes_;
+};
+
+// Gives the replacement of an instruction whose operands have been carried over, or nothing to keep
+// the instruction as it is.
+using Rewriter = std::function<Value(Builder&, const Instruction&, const std::array<Value, 3>&)>;
+
+// A copy of a kernel with some instructions replaced. Bindings and local arrays keep their numbers.
+Kernel Rewrite(const Kernel& kernel, const Rewriter& rewriter);
+
+inline Value Value::Like(double number) const { return builder_->Number(type_, number); }
+
+inline Value Apply(Op op, Value a, Value b = {}, Value c = {}) {
+  return a.builder().Emit(op, a.type(), a, b, c);
+}
+inline Value Compare(Op op, Value a, Value b) { return a.builder().Emit(op, DType::kBool, a, b); }
+
+inline Value operator+(Value a, Value b) { return Apply(Op::kAdd, a, b); }
+inline Value operator-(Value a, Value b) { return Apply(Op::kSub, a, b); }
+inline Value operator*(Value a, Value b) { return Apply(Op::kMul, a, b); }
+inline Value operator/(Value a, Value b) { return Apply(Op::kDiv, a, b); }
+inline Value operator%(Value a, Value b) { return Apply(Op::kRem, a, b); }
+inline Value operator-(Value a) { return Apply(Op::kNeg, a); }
+inline Value operator&(Value a, Value b) { return Apply(Op::kAnd, a, b); }
+inline Value operator|(Value a, Value b) { return Apply(Op::kOr, a, b); }
+inline Value operator^(Value a, Value b) { return Apply(Op::kXor, a, b); }
+inline Value operator~(Value a) { return Apply(Op::kNot, a); }
+inline Value operator<<(Value a, Value b) { return Apply(Op::kShiftLeft, a, b); }
+inline Value operator>>(Value a, Value b) { return Apply(Op::kShiftRight, a, b); }
+inline Value operator==(Value a, Value b) { return Compare(Op::kEqual, a, b); }
+inline Value operator!=(Value a, Value b) { return Compare(Op::kNotEqual, a, b); }
+inline Value operator<(Value a, Value b) { return Compare(Op::kLess, a, b); }
+inline Value operator<=(Value a, Value b) { return Compare(Op::kLessEqual, a, b); }
+inline Value operator>(Value a, Value b) { return b < a; }
+inline Value operator>=(Value a, Value b) { return b <= a; }
+
+inline Value Min(Value a, Value b) { return Apply(Op::kMin, a, b); }
+inline Value Max(Value a, Value b) { return Apply(Op::kMax, a, b); }
+inline Value Pow(Value a, Value b) { return Apply(Op::kPow, a, b); }
+inline Value Fma(Value a, Value b, Value c) { return Apply(Op::kFma, a, b, c); }
+inline Value Abs(Value a) { return Apply(Op::kAbs, a); }
+inline Value Floor(Value a) { return Apply(Op::kFloor, a); }
+inline Value Sqrt(Value a) { return Apply(Op::kSqrt, a); }
+inline Value Exp(Value a) { return Apply(Op::kExp, a); }
+inline Value Log(Value a) { return Apply(Op::kLog, a); }
+inline Value Tanh(Value a) { return Apply(Op::kTanh, a); }
+inline Value IsNan(Value a) { return Compare(Op::kNotEqual, a, a); }
+
+inline Value Select(Value condition, Value a, Value b) {
+  return a.builder().Emit(Op::kSelect, a.type(), condition, a, b);
+}
+inline Value Convert(Value a, DType type) {
+  return a.type() == type ? a : a.builder().Emit(Op::kConvert, type, a);
+}
+inline Value Bitcast(Value a, DType type) {
+  return a.type() == type ? a : a.builder().Emit(Op::kBitcast, type, a);
+}
+inline Value TeamReduce(Value a, TeamReduction reduction) {
+  return a.builder().Emit(Op::kTeamReduce, a.type(), a, {}, {}, reduction.Encode());
+}
+
+// Index arithmetic (see kNoWrap). Adding 0 and multiplying by 0 or 1 emit nothing.
+Value IndexAdd(Value a, Value b);
+Value IndexMul(Value a, Value b);
+
+}  // namespace sw::ir

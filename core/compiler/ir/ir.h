@@ -1,0 +1,147 @@
+// The kernel IR that every target consumes: what one work-item does, as a flat list of typed
+// scalar instructions with structured control flow.
+//
+// An instruction's result is named by its position and is visible until the end of the block that
+// holds it; values leave a block through variables. Types are the computable dtypes. Floating-point
+// instructions round once each and keep NaNs, infinities and signed zeros: a target never contracts
+// or reorders them. Integers wrap. No instruction traps, whatever its operands.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/base/dtype.h"
+
+namespace sw::ir {
+
+// In the comments a, b and c are the operands and `imm` is the immediate.
+enum class Op : uint8_t {
+  // Sources. Constants and parameters come first in a kernel.
+  kConstant,  // imm: the value's bits, zero-extended
+  kParam,     // imm: aligned byte offset in the dispatch's constants; 32- and 64-bit types only
+  kGroupId,   // imm: axis; int32 or int64
+  kLocalId,   // likewise
+
+  // Memory. Bindings are untyped: index a (int32 or int64) counts elements of the accessed type,
+  // which is never bool.
+  kLoad,        // imm: binding. With a condition b, memory is untouched and the result 0 if false
+  kStore,       // imm: binding; stores b. c is an optional condition
+  kLocalLoad,   // imm: local array
+  kLocalStore,  // imm: local array; stores b
+  kBarrier,     // orders the workgroup's local memory; all of its work-items must reach it
+
+  // Variables.
+  kVariable,  // starts as a each time it is reached
+  kGet,       // the value that variable a has now
+  kSet,       // variable a takes the value b
+
+  // Control flow.
+  kIf,  // on a
+  kElse,
+  kEndIf,
+  kLoop,
+  kBreakUnless,  // on a; once in each loop, and directly in its block
+  kEndLoop,
+
+  // Combines a over each team of consecutive work-items and gives all of them the result, in an
+  // order that is the same on every run. The whole workgroup must reach it. See TeamReduction.
+  kTeamReduce,
+
+  // Arithmetic on integers and floats. Operands have the result's type.
+  kAdd,  // this and kMul: imm may be kNoWrap
+  kSub,
+  kMul,
+  kDiv,  // floats: correctly rounded. Integers: towards zero; any value for x / 0 and MIN / -1
+  kRem,  // exact, with the sign of a, as C's % and fmod. Integers: any value where kDiv has
+  kPow,  // floats: C's pow. Integers: wraps; for b < 0 it is 0, unless a is 1 or -1
+  kMin,  // this and kMax give a NaN if either operand is one
+  kMax,
+  kNeg,
+  kAbs,
+
+  // Floats only.
+  kFma,  // a * b + c, rounded once where the device can
+  kFloor,
+  kSqrt,  // correctly rounded
+  kExp,
+  kLog,
+  kTanh,
+
+  // Bools and integers.
+  kAnd,
+  kOr,
+  kXor,
+  kNot,
+
+  // Integers only. Any value unless 0 <= b < width.
+  kShiftLeft,
+  kShiftRight,  // arithmetic for signed types
+
+  // Comparisons of two integers or floats of one type. A NaN makes all but kNotEqual false.
+  kEqual,
+  kNotEqual,
+  kLess,
+  kLessEqual,
+
+  kSelect,  // a ? b : c
+  // Between any two types but to bool. Integers wrap; results that are floats round to nearest
+  // even; a float becomes an integer by truncation, and any value if that is out of range.
+  kConvert,
+  kBitcast,  // between types of one width, but for bool
+};
+
+// Marks index arithmetic whose exact result fits its type in every work-item that uses it. The host
+// target relies on this to see consecutive addresses.
+inline constexpr uint64_t kNoWrap = 1;
+
+using Id = int32_t;
+inline constexpr Id kNoId = -1;
+
+struct Instruction {
+  Op op;
+  DType type = DType::kNone;  // of the result, if there is one
+  std::array<Id, 3> operands = {kNoId, kNoId, kNoId};
+  uint64_t imm = 0;
+
+  bool operator==(const Instruction&) const = default;
+};
+
+// The immediate of kTeamReduce.
+struct TeamReduction {
+  Op combine;          // kAdd, kMin or kMax
+  uint32_t team_size;  // a power of two that divides the workgroup size
+
+  uint64_t Encode() const { return (uint64_t{team_size} << 8) | static_cast<uint8_t>(combine); }
+  static TeamReduction Decode(uint64_t imm) {
+    return {static_cast<Op>(imm & 0xFF), static_cast<uint32_t>(imm >> 8)};
+  }
+};
+
+struct Binding {
+  uint32_t access = 0;  // SW_ACCESS_ bits
+  // A hint: the kernel touches more of it than caches hold, so prefetch loads and write past them.
+  bool streaming = false;
+};
+
+struct LocalArray {
+  DType type;
+  uint32_t length;
+};
+
+struct Kernel {
+  std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
+  uint32_t constant_bytes = 0;  // a multiple of 8
+  std::vector<Binding> bindings;
+  std::vector<LocalArray> local_arrays;
+  std::vector<Instruction> instructions;
+};
+
+// Whether the result depends on the operands alone, and nothing else happens.
+constexpr bool IsPure(Op op) { return op <= Op::kLocalId || op >= Op::kAdd; }
+
+// Equal for two kernels exactly when they are the same.
+std::string Serialize(const Kernel& kernel);
+
+}  // namespace sw::ir

@@ -1,0 +1,153 @@
+/* Statuses, handles, dtypes and settings. These rules hold for the whole interface:
+ *
+ * Errors     A call returns NULL on success, or a status that the caller passes to
+ *            sw_status_release. A call that fails sets its output handles to NULL and changes
+ *            nothing else.
+ * Ownership  A handle written to an `out_` parameter is a new reference: pass it to sw_release.
+ *            Handles passed in are borrowed. Work in flight keeps what it needs alive.
+ * Threads    Any handle may be used from any thread. Only changing a list that another thread
+ *            uses needs a lock of the caller's.
+ * Structs    Set `struct_size` to the sizeof the struct. Fields are only ever appended.
+ * Strings    are UTF-8 and end with a zero byte. */
+#ifndef STRIDEWISE_BASE_H_
+#define STRIDEWISE_BASE_H_
+
+#include <stdint.h>
+
+#ifdef _WIN32
+#define SW_CALL __cdecl
+#define SW_EXPORT __declspec(dllexport)
+#ifdef SW_BUILDING_CORE
+#define SW_API SW_EXPORT
+#else
+#define SW_API __declspec(dllimport)
+#endif
+#else
+#define SW_CALL
+#define SW_EXPORT __attribute__((visibility("default")))
+#define SW_API SW_EXPORT
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SW_VERSION_MAJOR 0
+#define SW_VERSION_MINOR 1
+#define SW_VERSION_PATCH 0
+
+/* The loaded library's version, as "major.minor.patch". */
+SW_API const char* SW_CALL sw_version(void);
+
+/* ---- Statuses ---- */
+
+typedef struct sw_status sw_status;
+
+typedef int32_t sw_code;
+#define SW_OK 0
+#define SW_INVALID_ARGUMENT 1 /* a value, shape or combination that makes no sense */
+#define SW_WRONG_TYPE 2       /* a handle, slot or dtype of the wrong kind */
+#define SW_OUT_OF_RANGE 3     /* an index, axis or byte range outside its object */
+#define SW_OVERFLOW 4         /* a number that does not fit its type */
+#define SW_NOT_FOUND 5        /* no driver, device, op or property of that name */
+#define SW_UNSUPPORTED 6      /* a valid request that this device or version cannot serve */
+#define SW_UNAVAILABLE 7      /* a driver that cannot load or start, or has no device */
+#define SW_OUT_OF_MEMORY 8
+#define SW_READ_ONLY 9
+#define SW_INVALID_STATE 10 /* not now: for example, reading a value while tracing */
+#define SW_TIMEOUT 11
+#define SW_DEVICE_LOST 12
+#define SW_INTERNAL 13 /* a fault in Stridewise or in a driver */
+
+/* Makes a status for a callback to return. Copies `message`. NULL only for SW_OK. */
+SW_API sw_status* SW_CALL sw_status_create(sw_code code, const char* message);
+/* SW_OK for NULL. */
+SW_API sw_code SW_CALL sw_status_code(const sw_status* status);
+/* Valid until the status is released. Empty for NULL. */
+SW_API const char* SW_CALL sw_status_message(const sw_status* status);
+SW_API void SW_CALL sw_status_release(sw_status* status);
+
+/* ---- Handles ---- */
+
+typedef struct sw_list sw_list;
+typedef struct sw_device sw_device;
+typedef struct sw_queue sw_queue;
+typedef struct sw_semaphore sw_semaphore;
+typedef struct sw_buffer sw_buffer;
+typedef struct sw_view sw_view;
+typedef struct sw_function sw_function;
+
+/* What a handle refers to, or what a list slot holds. */
+typedef int32_t sw_kind;
+#define SW_KIND_NULL 0
+#define SW_KIND_BOOL 1
+#define SW_KIND_INT64 2
+#define SW_KIND_UINT64 3
+#define SW_KIND_FLOAT64 4
+#define SW_KIND_COMPLEX 5
+#define SW_KIND_STRING 6
+#define SW_KIND_DTYPE 7
+#define SW_KIND_LIST 32 /* this kind and those above it are handles */
+#define SW_KIND_DEVICE 33
+#define SW_KIND_QUEUE 34
+#define SW_KIND_SEMAPHORE 35
+#define SW_KIND_BUFFER 36
+#define SW_KIND_VIEW 37
+#define SW_KIND_FUNCTION 38
+
+/* These three take a handle of any kind, or NULL. */
+SW_API void SW_CALL sw_retain(void* handle);
+SW_API void SW_CALL sw_release(void* handle);
+SW_API sw_kind SW_CALL sw_kind_of(const void* handle);
+
+/* Called exactly once, on a thread that is inside a Stridewise call, with no lock held. */
+typedef void(SW_CALL* sw_deleter)(void* user_data);
+
+/* ---- Dtypes ---- */
+
+/* DLPack's type code in the upper half and the width in bits in the lower. */
+typedef uint32_t sw_dtype;
+#define SW_DTYPE(code, bits) (((code) << 16) | (bits))
+#define SW_DTYPE_CODE(dtype) ((dtype) >> 16)
+#define SW_DTYPE_BITS(dtype) ((dtype) & 0xFFFF)
+
+#define SW_INT8 SW_DTYPE(0, 8)
+#define SW_INT16 SW_DTYPE(0, 16)
+#define SW_INT32 SW_DTYPE(0, 32)
+#define SW_INT64 SW_DTYPE(0, 64)
+#define SW_UINT8 SW_DTYPE(1, 8)
+#define SW_UINT16 SW_DTYPE(1, 16)
+#define SW_UINT32 SW_DTYPE(1, 32)
+#define SW_UINT64 SW_DTYPE(1, 64)
+#define SW_FLOAT16 SW_DTYPE(2, 16)
+#define SW_FLOAT32 SW_DTYPE(2, 32)
+#define SW_FLOAT64 SW_DTYPE(2, 64)
+#define SW_BFLOAT16 SW_DTYPE(4, 16)
+#define SW_COMPLEX64 SW_DTYPE(5, 64)
+#define SW_COMPLEX128 SW_DTYPE(5, 128)
+#define SW_BOOL SW_DTYPE(6, 8)
+
+/* Names are NumPy's: "bool", "int32", "float64". The name is valid for good. */
+SW_API sw_status* SW_CALL sw_dtype_name(sw_dtype dtype, const char** out_name);
+SW_API sw_status* SW_CALL sw_dtype_parse(const char* name, sw_dtype* out_dtype);
+
+/* ---- Settings ---- */
+
+/* Overrides a setting's environment variable; a NULL value returns to it.
+ *
+ *   "device"       STRIDEWISE_DEVICE       the default device; "local-task" if unset
+ *   "plugin_path"  STRIDEWISE_PLUGIN_PATH  absolute folders to search for drivers, as in PATH
+ *   "num_threads"  STRIDEWISE_NUM_THREADS  threads of local-task, read when that driver loads */
+SW_API sw_status* SW_CALL sw_configure(const char* name, const char* value);
+
+#define SW_WAIT_FOREVER UINT64_MAX /* as a timeout in nanoseconds */
+
+/* What a mapping or a dispatch does with memory. */
+#define SW_ACCESS_READ 1U
+#define SW_ACCESS_WRITE 2U
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STRIDEWISE_BASE_H_ */

@@ -1,0 +1,56 @@
+/* Exchange with other array libraries through DLPack 1.x, and its unversioned predecessor.
+ *
+ * Include <dlpack/dlpack.h> yourself to look inside the tensors. A call that touches memory which
+ * another library holds through DLPack is finished with it when it returns. */
+#ifndef STRIDEWISE_DLPACK_H_
+#define STRIDEWISE_DLPACK_H_
+
+#include "stridewise/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct DLManagedTensor;
+struct DLManagedTensorVersioned;
+
+/* Flags. With neither of the first two, memory is shared where it can be and copied otherwise. */
+#define SW_DLPACK_COPY_ALWAYS 1U
+#define SW_DLPACK_COPY_NEVER 2U
+/* On export: the consumer takes negative strides. Some end the process on seeing one, so without
+ * this flag such a view needs a copy. */
+#define SW_DLPACK_NEGATIVE_STRIDES 4U
+
+/* The same layout as DLDevice. */
+typedef struct sw_dlpack_device {
+  int32_t device_type;
+  int32_t device_id;
+} sw_dlpack_device;
+
+/* On success the tensor is ours, and its deleter is called once its last use has ended. On failure
+ * it stays the caller's. A NULL device means the default device if that has host memory, and
+ * local-task if not. */
+SW_API sw_status* SW_CALL sw_dlpack_import(struct DLManagedTensorVersioned* tensor,
+                                           sw_device* device, uint32_t flags, sw_view** out_view);
+SW_API sw_status* SW_CALL sw_dlpack_import_legacy(struct DLManagedTensor* tensor, sw_device* device,
+                                                  uint32_t flags, sw_view** out_view);
+
+/* Where the view lies, in DLPack's terms. */
+SW_API sw_status* SW_CALL sw_dlpack_locate(const sw_view* view, sw_dlpack_device* out_device);
+
+/* Waits for the array; the caller owns the tensor and calls its deleter. `dl_device` is where the
+ * consumer wants it, NULL for where it is. Only host memory can be exported: for an array on a GPU,
+ * ask for {kDLCPU, 0}. */
+SW_API sw_status* SW_CALL sw_dlpack_export(sw_view* view, const sw_dlpack_device* dl_device,
+                                           uint32_t flags,
+                                           struct DLManagedTensorVersioned** out_tensor);
+/* The legacy tensor has no read-only flag, so a read-only view needs a copy. */
+SW_API sw_status* SW_CALL sw_dlpack_export_legacy(sw_view* view, const sw_dlpack_device* dl_device,
+                                                  uint32_t flags,
+                                                  struct DLManagedTensor** out_tensor);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STRIDEWISE_DLPACK_H_ */

@@ -1,0 +1,80 @@
+/* Functions: the built-in ops, and fused functions made of them. Both are called the same way.
+ *
+ *   arguments     positional; a missing or null one takes its default
+ *   destinations  NULL, or a view (or null) for each result to be written into. It has the
+ *                 result's shape, or one that an elementwise op's operands broadcast to, and a
+ *                 dtype that the result's promotes to
+ *   results       NULL, or a list whose contents a successful call replaces
+ *
+ * All arrays of a call lie on one device. Results are as if every input were read before any
+ * destination is written; a destination that overlaps itself is refused. */
+#ifndef STRIDEWISE_FUNCTION_H_
+#define STRIDEWISE_FUNCTION_H_
+
+#include "stridewise/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What a parameter takes. */
+typedef int32_t sw_parameter_type;
+#define SW_PARAMETER_ARRAY 1   /* a view */
+#define SW_PARAMETER_OPERAND 2 /* a view, or a number that adapts to the arrays' dtype */
+#define SW_PARAMETER_BOOL 3
+#define SW_PARAMETER_INTEGERS 4 /* an integer or a list of them: axes, or a shape */
+#define SW_PARAMETER_DTYPE 5
+#define SW_PARAMETER_DEVICE 6 /* a device or its name */
+
+/* The strings in both structs are valid for as long as the function is. */
+typedef struct sw_function_info {
+  uint32_t struct_size;
+  int32_t parameter_count; /* -1 for a fused function, which takes what its body takes */
+  const char* name;
+  const char* summary;
+} sw_function_info;
+
+typedef struct sw_parameter_info {
+  uint32_t struct_size;
+  sw_parameter_type type;
+  const char* name;
+  const char* default_value; /* as Python spells it; NULL if the parameter is required */
+} sw_parameter_info;
+
+SW_API sw_status* SW_CALL sw_op_names(sw_list** out_names);
+SW_API sw_status* SW_CALL sw_op_find(const char* name, sw_function** out_function);
+/* sw_op_find and sw_function_call in one. */
+SW_API sw_status* SW_CALL sw_op_call(const char* name, sw_queue* queue, const sw_list* arguments,
+                                     const sw_list* destinations, sw_list* results);
+
+SW_API sw_status* SW_CALL sw_function_describe(const sw_function* function, sw_function_info* info);
+SW_API sw_status* SW_CALL sw_function_parameter(const sw_function* function, int32_t index,
+                                                sw_parameter_info* info);
+SW_API sw_status* SW_CALL sw_function_call(sw_function* function, sw_queue* queue,
+                                           const sw_list* arguments, const sw_list* destinations,
+                                           sw_list* results);
+
+/* The body of a fused function: it calls ops and view functions and appends to `results`. A status
+ * that it returns passes to the caller of sw_function_call. */
+typedef sw_status*(SW_CALL* sw_function_body)(void* user_data, const sw_list* arguments,
+                                              sw_list* results);
+
+/* Makes a function that runs what `body` does as few kernels.
+ *
+ * The body is traced, on the calling thread, once for each signature: the device, the dtypes and
+ * shapes of the arrays and the values of all other arguments but floats. Arrays and floats reach
+ * it as placeholders (a float as a float64 view of rank 0), also within nested lists. While it
+ * runs, that thread's ops are recorded instead of run, and reading an array fails with
+ * SW_INVALID_STATE. Other arrays that it uses are held by reference, and its writes to them and to
+ * its arguments take effect on each call.
+ *
+ * `deleter`, if any, is called with `user_data` when the function is destroyed; if this call fails
+ * it is not called. */
+SW_API sw_status* SW_CALL sw_function_fuse(const char* name, sw_function_body body, void* user_data,
+                                           sw_deleter deleter, sw_function** out_function);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STRIDEWISE_FUNCTION_H_ */

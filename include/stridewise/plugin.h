@@ -1,0 +1,207 @@
+/* The interface between the core and a driver.
+ *
+ * A driver named NAME is a shared library stridewise-driver-NAME.so that exports sw_plugin_entry.
+ * It does not link to the core, and it knows no op: it provides memory, turns code into
+ * executables and runs batches of copies and dispatches.
+ *
+ * The core checks every range and limit before it calls, never passes a size or count of zero, and
+ * keeps memory and executables alive until the work that uses them has ended. Entries are called
+ * from any thread, at the same time, except where they say otherwise. None may throw or print. */
+#ifndef STRIDEWISE_PLUGIN_H_
+#define STRIDEWISE_PLUGIN_H_
+
+#include "stridewise/base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Changes only with a break. Within a version, structs and tables grow at their ends. */
+#define SW_PLUGIN_ABI_VERSION 1U
+
+/* Defined by each driver as it likes. */
+typedef struct sw_driver_device sw_driver_device;
+typedef struct sw_driver_memory sw_driver_memory;
+typedef struct sw_driver_executable sw_driver_executable;
+typedef struct sw_driver_queue sw_driver_queue;
+
+/* What the core offers a driver; valid for good. */
+typedef struct sw_plugin_host {
+  uint32_t struct_size;
+  /* The only source of the statuses that a driver returns. */
+  sw_status*(SW_CALL* status_create)(sw_code code, const char* message);
+  /* A setting (see sw_configure), valid for good; NULL if it is unset. */
+  const char*(SW_CALL* setting)(const char* name);
+} sw_plugin_host;
+
+/* ---- Memory ---- */
+
+/* For dispatches and copies; aligned to at least 16 bytes. */
+#define SW_MEMORY_DEVICE 1U
+/* Host memory that serves only as one side of a copy whose other side is device memory. */
+#define SW_MEMORY_STAGING 2U
+
+/* ---- Executables ---- */
+
+/* The code is an sw_host_function. */
+#define SW_FORMAT_HOST "host-function-v1"
+/* SPIR-V 1.5 of the Shader flavour, without descriptors. The push constants are each binding's
+ * device address (8 bytes, offset included), followed by the constants. */
+#define SW_FORMAT_SPIRV_VULKAN "spirv-vulkan-v1"
+
+typedef struct sw_host_dispatch {
+  uint32_t struct_size;
+  uint32_t workgroup_count[3];
+  void* const* bindings; /* the address of each binding's first byte */
+  const void* constants;
+} sw_host_dispatch;
+
+typedef struct sw_host_function {
+  /* Runs `count` workgroups from `first`, numbered with the first axis fastest. Disjoint ranges
+   * may run at the same time. Returns SW_OK or why it could not run. */
+  sw_code(SW_CALL* run)(void* context, const sw_host_dispatch* dispatch, uint64_t first,
+                        uint64_t count);
+  void* context; /* outlives the executable */
+} sw_host_function;
+
+/* Valid only during executable_create. */
+typedef struct sw_executable_source {
+  uint32_t struct_size;
+  uint32_t workgroup_size[3];
+  uint32_t binding_count;
+  uint32_t constant_bytes; /* a multiple of 8, perhaps 0 */
+  const char* format;
+  const char* entry_point;
+  const void* code;
+  uint64_t code_size;
+} sw_executable_source;
+
+/* ---- Commands ---- */
+
+#define SW_COMMAND_COPY 1U
+#define SW_COMMAND_DISPATCH 2U
+
+/* The command starts only when all earlier ones of its batch have ended and their writes are
+ * visible. Without this flag it may overlap the commands back to the last one that had it. */
+#define SW_COMMAND_AFTER_BARRIER 1U
+
+/* The first member of each command; `type` says which struct it begins. */
+typedef struct sw_command {
+  uint32_t struct_size;
+  uint32_t type;
+  uint32_t flags;
+} sw_command;
+
+/* The ranges do not overlap, and have any alignment. */
+typedef struct sw_copy_command {
+  sw_command header;
+  sw_driver_memory* source;
+  uint64_t source_offset;
+  sw_driver_memory* target;
+  uint64_t target_offset;
+  uint64_t length;
+} sw_copy_command;
+
+/* Passed in arrays, so it never grows. The offset is aligned only as the code's own accesses need.
+ * Bindings of one dispatch may share memory. */
+typedef struct sw_binding {
+  sw_driver_memory* memory;
+  uint64_t offset;
+  uint64_t length;
+  uint32_t access; /* SW_ACCESS_ bits */
+} sw_binding;
+
+typedef struct sw_dispatch_command {
+  sw_command header;
+  uint32_t workgroup_count[3];
+  sw_driver_executable* executable;
+  const sw_binding* bindings; /* as many as the executable's source stated */
+  const void* constants;      /* likewise; aligned to 8 bytes */
+  /* Roughly the nanoseconds that one CPU core would need, for choosing how many threads to wake. */
+  uint64_t cost;
+} sw_dispatch_command;
+
+/* ---- The driver ---- */
+
+typedef struct sw_driver_table {
+  uint32_t struct_size;
+  uint32_t abi_version; /* SW_PLUGIN_ABI_VERSION */
+  const char* name;
+  void* self; /* passed to the entries that have no other handle */
+
+  /* Required entries. */
+
+  /* Called first, and once. With no device to offer it returns a status that says why. */
+  sw_status*(SW_CALL* initialize)(void* self, const sw_plugin_host* host,
+                                  uint32_t* out_device_count);
+
+  /* Returns 1 and sets the value, or 0 for a key that the driver does not know.
+   *
+   * Required  memory_bytes, max_allocation_bytes
+   * Limits    compute_units, max_workgroup_size, max_workgroup_count (both along the first axis),
+   *           max_local_memory_bytes, max_argument_bytes (bindings and constants together, as the
+   *           format lays them out)
+   * 0 or 1    int8, int16, int64, float64: code may compute with, load and store that type
+   *           float_controls: SPIR-V may ask to preserve signed zeros, infinities and NaNs
+   *           host_memory: device memory is plain host memory, and memory_import_host takes any
+   *           synchronous: work has ended when queue_submit returns; see there
+   * Other     dlpack_device_type */
+  int32_t(SW_CALL* device_query)(void* self, uint32_t index, const char* key, int64_t* out_value);
+  /* A string that is valid for good, or NULL for a key that the driver does not know.
+   *
+   * Required  description, format (the SW_FORMAT_ that executables are made from)
+   * Other     vendor, driver_version, type ("cpu", "gpu" or "other") */
+  const char*(SW_CALL* device_query_string)(void* self, uint32_t index, const char* key);
+  /* `extensions` is reserved for a chain of creation options; fail with SW_UNSUPPORTED unless it
+   * is NULL. The device lives until the process ends. */
+  sw_status*(SW_CALL* device_create)(void* self, uint32_t index, const void* extensions,
+                                     sw_driver_device** out_device);
+
+  /* `*out_host_address` is where the host can coherently read and write the memory while no work
+   * uses it, or NULL. Staging memory must have one. Fail with SW_OUT_OF_MEMORY to make the core
+   * free what it can and try again. */
+  sw_status*(SW_CALL* memory_allocate)(sw_driver_device* device, uint32_t kind, uint64_t size,
+                                       sw_driver_memory** out_memory, void** out_host_address);
+  void(SW_CALL* memory_free)(sw_driver_device* device, sw_driver_memory* memory);
+
+  sw_status*(SW_CALL* executable_create)(sw_driver_device* device,
+                                         const sw_executable_source* source,
+                                         sw_driver_executable** out_executable);
+  void(SW_CALL* executable_destroy)(sw_driver_device* device, sw_driver_executable* executable);
+
+  /* A queue has a completion counter that starts at 0. It is destroyed only when idle. */
+  sw_status*(SW_CALL* queue_create)(sw_driver_device* device, sw_driver_queue** out_queue);
+  void(SW_CALL* queue_destroy)(sw_driver_device* device, sw_driver_queue* queue);
+  /* Starts a batch after all earlier batches of the queue, and raises the counter to `value` when
+   * it has ended. The batch sees what the host wrote, and what any batch that was seen to end
+   * wrote; at its end the host sees what it wrote. The commands are valid only during the call.
+   * After a failure no part of the batch may still be running, and the counter never takes `value`.
+   *
+   * Calls for one queue come one at a time with rising values. On a synchronous device they may
+   * overlap, `value` means nothing and queue_wait is never called. */
+  sw_status*(SW_CALL* queue_submit)(sw_driver_queue* queue, const sw_command* const* commands,
+                                    uint32_t command_count, uint64_t value);
+  /* Waits until the counter reaches `value`, which is that of a submitted batch, or until the
+   * timeout, which is no failure and may be 0; then reports the counter. Report lost work as
+   * SW_DEVICE_LOST. */
+  sw_status*(SW_CALL* queue_wait)(sw_driver_queue* queue, uint64_t value, uint64_t timeout_ns,
+                                  uint64_t* out_counter);
+
+  /* Optional entries: NULL, or beyond struct_size, where a driver has none. */
+
+  /* Device memory that is the caller's host memory, freed by memory_free. `access` is what the
+   * host's pages allow. `*out_host_address` is as for memory_allocate. Required with host_memory.
+   */
+  sw_status*(SW_CALL* memory_import_host)(sw_driver_device* device, void* data, uint64_t size,
+                                          uint32_t access, sw_driver_memory** out_memory,
+                                          void** out_host_address);
+} sw_driver_table;
+
+/* The one export of a plugin. It only returns the table: start up in `initialize`. */
+SW_EXPORT const sw_driver_table* SW_CALL sw_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STRIDEWISE_PLUGIN_H_ */
