@@ -10,3 +10,9 @@ option(STRIDEWISE_BUILD_TESTS "Build the tests" OFF)
 include(cmake/settings.cmake)
 
 add_subdirectory(core)
+add_subdirectory(plugins)
+
+if(STRIDEWISE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -30,3 +30,13 @@ endif()
 add_library(stridewise_headers INTERFACE)
 target_include_directories(stridewise_headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+include(GNUInstallDirs)
+
+# Hidden visibility alone would still export the standard library's template instances.
+function(stridewise_limit_exports target map)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_link_options(${target} PRIVATE LINKER:--version-script=${map})
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${map})
+  endif()
+endfunction()
