@@ -8,3 +8,5 @@ add_library(stridewise_ir STATIC
 target_include_directories(stridewise_ir PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stridewise_ir PUBLIC
   stridewise_headers absl::flat_hash_map absl::inlined_vector absl::strings)
+
+add_subdirectory(compiler/math)

@@ -1,0 +1,17 @@
+// Rewrites the instructions that Vulkan lacks, or computes too loosely, in terms of simpler ones.
+#pragma once
+
+#include "core/compiler/ir/ir.h"
+
+namespace sw::math {
+
+// The result has no kExp, kLog, kTanh, kPow or float kRem. Its float kDiv and kSqrt stand for the
+// device's own instructions, which need only be as precise as Vulkan requires, except that 1 / 1
+// must be 1. Float32 code gains no 64-bit type; float64 code gains 64-bit integers.
+//
+// Where kFma is fused, division and square root come out correctly rounded; elsewhere they are
+// within 2 ULP. The other functions do not depend on it. A device may flush subnormals: that
+// affects only subnormal operands and results.
+ir::Kernel Expand(const ir::Kernel& kernel);
+
+}  // namespace sw::math
