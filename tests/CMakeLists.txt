@@ -11,3 +11,5 @@ function(stridewise_add_test name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
+
+add_subdirectory(math)

@@ -21,8 +21,7 @@ Wide<T> ExactSum(Number<T> a, Number<T> b) {
 // Two numbers with half the bits each.
 template <typename T>
 Wide<T> Halves(Number<T> a) {
-  using F = Format<T>;
-  const Number<T> high = FromBits(ToBits(a) & ~(F::kFractionMask >> (F::kFractionBits / 2)));
+  const Number<T> high = FromBits(ToBits(a) & (~uint64_t{0} << (Format<T>::kSingle ? 12 : 27)));
   return {high, a - high};
 }
 

@@ -1,0 +1,241 @@
+#include "core/compiler/math/expand.h"
+
+#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/compiler/ir/builder.h"
+#include "gtest/gtest.h"
+#include "tests/math/accuracy.h"
+#include "tests/math/evaluator.h"
+
+namespace sw::math {
+namespace {
+
+using ir::Op;
+
+constexpr Device kDevices[] = {
+    {.name = "ideal", .approximate = false, .flushes = false, .fuses = true},
+    {.name = "approximate", .approximate = true, .flushes = false, .fuses = true},
+    {.name = "flushing", .approximate = true, .flushes = true, .fuses = true},
+    {.name = "unfused", .approximate = true, .flushes = true, .fuses = false},
+};
+
+template <typename T>
+constexpr DType kType = sizeof(T) == 4 ? DType::kFloat32 : DType::kFloat64;
+
+template <typename T>
+using Pairs = std::vector<std::pair<T, T>>;
+
+// One op on loaded operands, or with a constant second one.
+ir::Kernel Expanded(Op op, DType type, std::optional<double> constant = {}) {
+  ir::Builder builder({1, 1, 1});
+  const ir::Value index = builder.Number(DType::kInt32, 0);
+  const ir::Value a = builder.Load(type, builder.AddBinding(), index);
+  ir::Value b = builder.Load(type, builder.AddBinding(), index);
+  if (constant) b = a.Like(*constant);
+  builder.Store(builder.AddBinding(), index, Apply(op, a, op >= Op::kSqrt ? ir::Value() : b));
+  return Expand(std::move(builder).Finish());
+}
+
+// Rounded to T for the ops that must round correctly, so that their error is to be zero.
+template <typename T>
+long double Reference(Op op, T a, T b) {
+  switch (op) {
+    case Op::kDiv: return a / b;
+    case Op::kSqrt: return std::sqrt(a);
+    case Op::kRem: return std::fmod(a, b);
+    case Op::kPow: return powl(a, b);
+    case Op::kExp: return expl(a);
+    case Op::kLog: return logl(a);
+    default: return tanhl(a);
+  }
+}
+
+struct Tolerance {
+  double fused;
+  double unfused;
+};
+
+template <typename T>
+void ExpectWithin(Tolerance ulp, Op op, const Pairs<T>& inputs,
+                  std::optional<double> constant = {}) {
+  constexpr T kMin = std::numeric_limits<T>::min();
+  std::vector<long double> expected;
+  expected.reserve(inputs.size());
+  for (const auto& [a, b] : inputs) expected.push_back(Reference(op, a, b));
+  for (const Device& device : kDevices) {
+    Evaluator evaluator(Expanded(op, kType<T>, constant), device);
+    const double tolerance = device.fuses ? ulp.fused : ulp.unfused;
+    Worst worst;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const auto [a, b] = inputs[i];
+      if (device.flushes && (IsSubnormal(a) || IsSubnormal(b))) continue;
+      const T actual = FromBits<T>(evaluator.Run(ToBits(a), ToBits(b)));
+      double error = UlpError(actual, expected[i]);
+      // A zero may stand for any subnormal.
+      if (device.flushes && actual == 0) {
+        const T largest = std::copysign(Step(kMin, -1), actual);
+        const bool fits =
+            std::abs(expected[i]) < kMin && std::signbit(actual) == std::signbit(expected[i]);
+        error = fits ? 0 : UlpError(largest, expected[i]);
+      }
+      worst.Note(error, a, b);
+    }
+    EXPECT_LE(worst.error, tolerance)
+        << "on the " << device.name << " device at " << std::hexfloat << worst.a << ", " << worst.b;
+  }
+}
+
+template <typename T>
+Pairs<T> SamplesWith(T second, int count) {
+  Pairs<T> pairs;
+  for (const T x : UnarySamples<T>(count)) pairs.emplace_back(x, second);
+  return pairs;
+}
+
+// All pairs of edges, and 3 * count random pairs.
+template <typename T>
+Pairs<T> BinarySamples(int count) {
+  Pairs<T> pairs;
+  const std::vector<T> edges = Edges<T>();
+  for (const T a : edges) {
+    for (const T b : edges) pairs.emplace_back(a, b);
+  }
+  Random random;
+  for (int i = 0; i < count; ++i) {
+    pairs.emplace_back(FromBits<T>(random.Bits()), FromBits<T>(random.Bits()));
+    pairs.emplace_back(random.Between(-1000, 1000), random.Between(-4, 4));
+    pairs.emplace_back(random.Between(0, 64) * std::numeric_limits<T>::min(),
+                       random.Between(0, 256));
+  }
+  return pairs;
+}
+
+// Quotients as close to halfway between two floats as any can be: with integer significands and an
+// odd m, a 2^(digits + 1) = m b + distance. Half of the divisors are just below a power of two.
+template <typename T>
+Pairs<T> HardQuotients(int count) {
+  constexpr int kDigits = std::numeric_limits<T>::digits;
+  constexpr uint64_t kTop = uint64_t{1} << kDigits;
+  Pairs<T> pairs;
+  Random random;
+  for (int i = 0; i < count; ++i) {
+    const uint64_t b = kTop - 1 - 2 * (i % 2 == 0 ? i / 2 : random.Bits() % (kTop / 4));
+    for (const uint64_t distance : {uint64_t{1}, b - 1}) {
+      uint64_t a = distance;
+      for (int halvings = 1; halvings <= kDigits + 1; ++halvings) {
+        a = (a % 2 == 0 ? a : a + b) / 2;
+        if (halvings < kDigits) continue;
+        pairs.emplace_back(a, b);
+        if (a + b < kTop) pairs.emplace_back(a + b, b);
+      }
+    }
+  }
+  return pairs;
+}
+
+template <typename T>
+class ExpandFloat : public testing::Test {};
+using Floats = testing::Types<float, double>;
+TYPED_TEST_SUITE(ExpandFloat, Floats);
+
+constexpr int kCount = 1000;
+
+TYPED_TEST(ExpandFloat, Exp) {
+  ExpectWithin({1.5, 1.5}, Op::kExp, SamplesWith<TypeParam>(0, kCount));
+}
+
+TYPED_TEST(ExpandFloat, Log) {
+  ExpectWithin({2.5, 2.5}, Op::kLog, SamplesWith<TypeParam>(0, kCount));
+}
+
+TYPED_TEST(ExpandFloat, Tanh) {
+  constexpr TypeParam kInf = std::numeric_limits<TypeParam>::infinity();
+  ExpectWithin({3, 4}, Op::kTanh, SamplesWith<TypeParam>(0, kCount));
+  ExpectWithin<TypeParam>({0, 0}, Op::kTanh, {{100, 0}, {-100, 0}, {kInf, 0}, {-kInf, 0}});
+}
+
+TYPED_TEST(ExpandFloat, Divide) {
+  ExpectWithin({0, 1}, Op::kDiv, BinarySamples<TypeParam>(kCount));
+  ExpectWithin({0, 1}, Op::kDiv, HardQuotients<TypeParam>(kCount));
+}
+
+TYPED_TEST(ExpandFloat, DivideByConstant) {
+  using Limits = std::numeric_limits<TypeParam>;
+  for (const TypeParam b : std::vector<TypeParam>{
+           3, -4, 0, TypeParam{1} / 10, Step<TypeParam>(2, -1), Limits::max(), 2 / Limits::min()}) {
+    ExpectWithin({0, 1}, Op::kDiv, SamplesWith(b, kCount / 20), b);
+  }
+}
+
+TYPED_TEST(ExpandFloat, SquareRoot) {
+  ExpectWithin({0, 1}, Op::kSqrt, SamplesWith<TypeParam>(0, kCount));
+}
+
+TYPED_TEST(ExpandFloat, Remainder) {
+  ExpectWithin({0, 0}, Op::kRem, BinarySamples<TypeParam>(kCount / 4));
+}
+
+TYPED_TEST(ExpandFloat, Power) {
+  Pairs<TypeParam> pairs = BinarySamples<TypeParam>(kCount / 10);
+  // Results all over the range from bases near 1 magnify the error of the logarithm most.
+  const long double range = std::log(std::numeric_limits<TypeParam>::denorm_min());
+  Random random;
+  for (int i = 0; i < kCount; ++i) {
+    const long double x = random.Between(0.5, 2);
+    pairs.emplace_back(x, random.Between(range, -range) / std::log(x));
+  }
+  ExpectWithin({2, 2}, Op::kPow, pairs);
+  ExpectWithin({0.5, 0.5}, Op::kPow, SamplesWith<TypeParam>(2, kCount / 10), 2);
+}
+
+TYPED_TEST(ExpandFloat, WholePowersAreExact) {
+  Pairs<TypeParam> pairs;
+  for (int x = -60; x <= 60; ++x) {
+    for (int y = 0; y <= 4; ++y) pairs.emplace_back(x, y);
+  }
+  for (int y = -100; y <= 100; ++y) pairs.emplace_back(2, y);
+  ExpectWithin({0, 0}, Op::kPow, pairs);
+}
+
+TEST(Expand, Float32UsesNoWideType) {
+  for (const Op op : {Op::kDiv, Op::kRem, Op::kPow, Op::kSqrt, Op::kExp, Op::kLog, Op::kTanh}) {
+    for (const ir::Instruction& instruction : Expanded(op, DType::kFloat32).instructions) {
+      EXPECT_LE(Bits(instruction.type), 32);
+    }
+  }
+}
+
+TEST(Expand, IntegerPowersWrap) {
+  for (const DType type : {DType::kInt8, DType::kUint8, DType::kInt16, DType::kUint32,
+                           DType::kInt64, DType::kUint64}) {
+    const uint64_t mask = MaxOf(UnsignedOfBits(Bits(type)));
+    Evaluator power(Expanded(Op::kPow, type), kDevices[0]);
+    Evaluator square(Expanded(Op::kPow, type, 2), kDevices[0]);
+    for (int64_t base = -7; base <= 7; ++base) {
+      uint64_t expected = 1;
+      for (uint64_t exponent = 0; exponent < 128; ++exponent, expected *= base) {
+        ASSERT_EQ(power.Run(base, exponent), expected & mask) << base << " ** " << exponent;
+      }
+      EXPECT_EQ(square.Run(base, 0), static_cast<uint64_t>(base * base));
+    }
+    EXPECT_EQ(power.Run(mask, MaxOf(type)), mask);
+  }
+}
+
+TEST(Expand, NegativeIntegerPowersVanish) {
+  Evaluator evaluator(Expanded(Op::kPow, DType::kInt64), kDevices[0]);
+  const auto power = [&](int64_t a, int64_t b) {
+    return static_cast<int64_t>(evaluator.Run(a, b));
+  };
+  for (const int64_t exponent : {int64_t{-1}, int64_t{-2}, int64_t{-7}, MinOf(DType::kInt64)}) {
+    for (const int64_t base : {-3, -2, 0, 2}) EXPECT_EQ(power(base, exponent), 0);
+    EXPECT_EQ(power(1, exponent), 1);
+    EXPECT_EQ(power(-1, exponent), exponent % 2 == 0 ? 1 : -1);
+  }
+}
+
+}  // namespace
+}  // namespace sw::math
