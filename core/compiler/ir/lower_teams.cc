@@ -1,0 +1,81 @@
+#include "core/compiler/ir/lower_teams.h"
+
+#include <bit>
+#include <map>
+
+#include "core/compiler/ir/builder.h"
+
+namespace sw::ir {
+namespace {
+
+// All reductions of a type share these two arrays. `inputs` is read only between a reduction's two
+// barriers and written only outside them, and `partials` the other way round, so one reduction can
+// follow another with no third barrier.
+struct Scratch {
+  int inputs;
+  int partials;
+};
+
+// The work-item's place in its workgroup, with the first axis fastest.
+Value LinearLocalId(Builder& b, const std::array<uint32_t, 3>& workgroup_size) {
+  Value id = b.Number(DType::kInt32, 0);
+  for (int axis = 2; axis >= 0; --axis) {
+    if (workgroup_size[axis] == 1) continue;
+    id = IndexAdd(IndexMul(id, id.Like(workgroup_size[axis])), b.LocalId(DType::kInt32, axis));
+  }
+  return id;
+}
+
+// Combines `count` elements, `stride` apart, in pairs: that keeps sums accurate.
+Value CombineElements(Op combine, int array, Value first, uint32_t count, uint32_t stride) {
+  std::vector<Value> values;
+  values.reserve(count);
+  for (uint32_t i = 0; i < count; ++i) {
+    values.push_back(first.builder().LocalLoad(array, IndexAdd(first, first.Like(i * stride))));
+  }
+  for (size_t half = count / 2; half > 0; half /= 2) {
+    for (size_t i = 0; i < half; ++i) values[i] = Apply(combine, values[i], values[i + half]);
+  }
+  return values[0];
+}
+
+// A few members of each team combine a share of its values each, and then every member combines
+// those partial results.
+Value Reduce(Value value, TeamReduction reduction, Value id, Scratch scratch) {
+  Builder& b = value.builder();
+  const int team_bits = std::countr_zero(reduction.team_size);
+  // Below the square root of the team's size, because the whole team pays for each partial result.
+  const uint32_t partial_count = 1U << ((team_bits - 1) / 2);
+  const Value member = id & id.Like(reduction.team_size - 1);
+  const Value first_partial = IndexMul(id >> id.Like(team_bits), id.Like(partial_count));
+
+  b.LocalStore(scratch.inputs, id, value);
+  b.Barrier();
+  b.If(member < id.Like(partial_count), [&] {
+    b.LocalStore(scratch.partials, IndexAdd(first_partial, member),
+                 CombineElements(reduction.combine, scratch.inputs, id,
+                                 reduction.team_size / partial_count, partial_count));
+  });
+  b.Barrier();
+  return CombineElements(reduction.combine, scratch.partials, first_partial, partial_count, 1);
+}
+
+}  // namespace
+
+Kernel LowerTeams(const Kernel& kernel) {
+  const std::array<uint32_t, 3>& size = kernel.workgroup_size;
+  const uint32_t work_items = size[0] * size[1] * size[2];
+  std::map<DType, Scratch> scratch;
+  return Rewrite(kernel, [&](Builder& b, const Instruction& old, const std::array<Value, 3>& in) {
+    if (old.op != Op::kTeamReduce) return Value();
+    const TeamReduction reduction = TeamReduction::Decode(old.imm);
+    if (reduction.team_size == 1) return in[0];
+    if (!scratch.contains(old.type)) {
+      scratch[old.type] = {b.AddLocalArray(old.type, work_items),
+                           b.AddLocalArray(old.type, work_items / 2)};
+    }
+    return Reduce(in[0], reduction, LinearLocalId(b, size), scratch[old.type]);
+  });
+}
+
+}  // namespace sw::ir

@@ -1,0 +1,11 @@
+find_package(SPIRV-Headers CONFIG REQUIRED)
+
+add_library(stridewise_target_spirv STATIC
+  arithmetic.cc
+  legalize.cc
+  module.cc
+  translate.cc
+  vulkan.cc)
+target_link_libraries(stridewise_target_spirv
+  PUBLIC stridewise_ir
+  PRIVATE stridewise_math SPIRV-Headers::SPIRV-Headers)

@@ -1,0 +1,34 @@
+// What the translation of a kernel leaves to the flavour of SPIR-V, Shader or Kernel: how arguments
+// arrive, how memory is addressed and where the math functions are.
+#pragma once
+
+#include "core/compiler/ir/ir.h"
+#include "core/compiler/targets/spirv/module.h"
+
+namespace sw::spirv {
+
+// The result of an instruction. SPIR-V's type alone would not tell an integer's sign.
+struct Value {
+  Id id = 0;
+  DType type = DType::kNone;
+
+  bool exists() const { return id != 0; }
+};
+
+// Each method appends to the function's body.
+class Flavour {
+ public:
+  virtual ~Flavour() = default;
+
+  // The value at a byte offset in the dispatch's constants.
+  virtual Id Param(DType type, uint32_t offset) = 0;
+  // One axis of WorkgroupId or LocalInvocationId, as whichever integer type the flavour has it.
+  virtual Value Position(spv::BuiltIn built_in, uint32_t axis) = 0;
+  virtual Id ElementPointer(size_t binding, DType type, Value index) = 0;
+  // kAbs, kFloor, kSqrt or kFma of floats.
+  virtual Id FloatFunction(ir::Op op, DType type, const Words& operands) = 0;
+  // Keeps the device's compiler from fusing, reordering or dropping a floating-point instruction.
+  virtual void KeepExact(Id result) = 0;
+};
+
+}  // namespace sw::spirv
