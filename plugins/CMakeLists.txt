@@ -10,3 +10,5 @@ function(stridewise_add_plugin name)
   install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
   message(STATUS "Plugin ${name}: building")
 endfunction()
+
+add_subdirectory(vulkan)

@@ -1,0 +1,28 @@
+// A compute pipeline made from code in SW_FORMAT_SPIRV_VULKAN.
+#pragma once
+
+#include "vulkan/device.h"
+
+namespace sw::vulkan {
+
+class Executable {
+ public:
+  Executable(const Device& device, const sw_executable_source& source);
+
+  VkPipeline pipeline() const { return pipeline_.get(); }
+  VkPipelineLayout layout() const { return layout_.get(); }
+  uint32_t binding_count() const { return binding_count_; }
+  uint32_t constant_bytes() const { return constant_bytes_; }
+  // The size of the push constants: the bindings' addresses and then the constants.
+  uint32_t argument_bytes() const {
+    return (binding_count_ * uint32_t{sizeof(VkDeviceAddress)}) + constant_bytes_;
+  }
+
+ private:
+  uint32_t binding_count_;
+  uint32_t constant_bytes_;
+  Owned<VkPipelineLayout> layout_;
+  Owned<VkPipeline> pipeline_;
+};
+
+}  // namespace sw::vulkan

@@ -1,0 +1,128 @@
+#include "vulkan/memory.h"
+
+namespace sw::vulkan {
+namespace {
+
+// Neighbouring work-items then share as few memory transactions as they can.
+constexpr VkDeviceSize kAlignment = 256;
+// From this size a buffer has memory of its own, which returns to the system when it is freed.
+constexpr uint64_t kDedicatedBytes = uint64_t{16} << 20;
+
+constexpr VkBufferUsageFlags kCopyUsage =
+    VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+constexpr VkBufferUsageFlags kKernelUsage =
+    kCopyUsage | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+constexpr VkMemoryPropertyFlags kCoherent =
+    VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+constexpr auto kHostHandle = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
+
+VmaAllocationCreateInfo PlacementOf(uint32_t kind) {
+  if (kind == SW_MEMORY_DEVICE) return {.requiredFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
+  if (kind == SW_MEMORY_STAGING) {
+    return {.flags = VMA_ALLOCATION_CREATE_MAPPED_BIT,
+            .requiredFlags = kCoherent,
+            .preferredFlags = VK_MEMORY_PROPERTY_HOST_CACHED_BIT};
+  }
+  throw Error(SW_UNSUPPORTED, "unknown kind of memory " + std::to_string(kind));
+}
+
+void CheckImportable(const Device& device, const void* data, uint64_t size) {
+  const uint64_t alignment = device.physical().import_alignment();
+  if (alignment == 0) {
+    throw Error(SW_UNSUPPORTED,
+                "cannot import host memory: the device lacks VK_EXT_external_memory_host");
+  }
+  if (reinterpret_cast<uintptr_t>(data) % alignment != 0 || size % alignment != 0) {
+    throw Error(SW_UNSUPPORTED, "cannot import host memory: its address and its size (" +
+                                    std::to_string(size) + ") must be multiples of " +
+                                    std::to_string(alignment));
+  }
+}
+
+// A coherent memory type that suits both the host memory and the buffer.
+uint32_t ImportType(const Device& device, const void* data, VkBuffer buffer, uint64_t size) {
+  VkMemoryHostPointerPropertiesEXT host{.sType =
+                                            VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
+  Check(device.api().vkGetMemoryHostPointerPropertiesEXT(device.handle(), kHostHandle, data, &host),
+        "vkGetMemoryHostPointerPropertiesEXT");
+  VkMemoryRequirements needs{};
+  device.api().vkGetBufferMemoryRequirements(device.handle(), buffer, &needs);
+  if (needs.size > size) {
+    throw Error(SW_UNSUPPORTED, "cannot import host memory: a buffer of " + std::to_string(size) +
+                                    " bytes needs " + std::to_string(needs.size));
+  }
+  const VkPhysicalDeviceMemoryProperties& memory = device.physical().memory();
+  for (uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
+    const bool allowed = (host.memoryTypeBits & needs.memoryTypeBits & (1U << i)) != 0;
+    if (allowed && (memory.memoryTypes[i].propertyFlags & kCoherent) == kCoherent) return i;
+  }
+  throw Error(SW_UNSUPPORTED, "cannot import host memory: no coherent memory type can hold it");
+}
+
+}  // namespace
+
+Memory::Memory(const Device& device)
+    : device_(device), imported_(device.handle(), device.api().vkFreeMemory) {}
+
+Memory::~Memory() { vmaDestroyBuffer(device_.allocator(), buffer_, allocation_); }
+
+std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, uint64_t size) {
+  VmaAllocationCreateInfo placement = PlacementOf(kind);
+  if (size >= kDedicatedBytes) placement.flags |= VMA_ALLOCATION_CREATE_DEDICATED_MEMORY_BIT;
+  const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                .size = size,
+                                .usage = kind == SW_MEMORY_DEVICE ? kKernelUsage : kCopyUsage};
+  std::unique_ptr<Memory> memory(new Memory(device));
+  VmaAllocationInfo allocation{};
+  Check(vmaCreateBufferWithAlignment(device.allocator(), &info, &placement, kAlignment,
+                                     &memory->buffer_, &memory->allocation_, &allocation),
+        "vmaCreateBufferWithAlignment");
+  if (kind == SW_MEMORY_DEVICE) {
+    memory->FindDeviceAddress();
+  } else {
+    memory->host_address_ = allocation.pMappedData;
+  }
+  return memory;
+}
+
+std::unique_ptr<Memory> Memory::ImportHost(const Device& device, void* data, uint64_t size) {
+  CheckImportable(device, data, size);
+  const DeviceApi& api = device.api();
+  std::unique_ptr<Memory> memory(new Memory(device));
+
+  const VkExternalMemoryBufferCreateInfo external{
+      .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, .handleTypes = kHostHandle};
+  const VkBufferCreateInfo buffer_info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                       .pNext = &external,
+                                       .size = size,
+                                       .usage = kKernelUsage};
+  VkBuffer buffer = VK_NULL_HANDLE;
+  Check(api.vkCreateBuffer(device.handle(), &buffer_info, nullptr, &buffer), "vkCreateBuffer");
+  memory->buffer_ = buffer;
+
+  const VkImportMemoryHostPointerInfoEXT pointer{
+      .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
+      .handleType = kHostHandle,
+      .pHostPointer = data};
+  const VkMemoryAllocateFlagsInfo flags{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                        .pNext = &pointer,
+                                        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  const VkMemoryAllocateInfo info{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                  .pNext = &flags,
+                                  .allocationSize = size,
+                                  .memoryTypeIndex = ImportType(device, data, buffer, size)};
+  memory->imported_.Create(api.vkAllocateMemory, info, "vkAllocateMemory");
+  Check(api.vkBindBufferMemory(device.handle(), buffer, memory->imported_.get(), 0),
+        "vkBindBufferMemory");
+  memory->FindDeviceAddress();
+  memory->host_address_ = data;
+  return memory;
+}
+
+void Memory::FindDeviceAddress() {
+  const VkBufferDeviceAddressInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+                                       .buffer = buffer_};
+  device_address_ = device_.api().vkGetBufferDeviceAddress(device_.handle(), &info);
+}
+
+}  // namespace sw::vulkan

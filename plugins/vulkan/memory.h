@@ -1,0 +1,37 @@
+// A buffer together with the memory behind it.
+#pragma once
+
+#include <memory>
+
+#include "vulkan/device.h"
+
+namespace sw::vulkan {
+
+class Memory {
+ public:
+  // `kind` is an SW_MEMORY_ value.
+  static std::unique_ptr<Memory> Allocate(const Device& device, uint32_t kind, uint64_t size);
+  static std::unique_ptr<Memory> ImportHost(const Device& device, void* data, uint64_t size);
+
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory();
+
+  VkBuffer buffer() const { return buffer_; }
+  VkDeviceAddress device_address() const { return device_address_; }  // 0 for staging memory
+  void* host_address() const { return host_address_; }                // null for device memory
+
+ private:
+  explicit Memory(const Device& device);
+  void FindDeviceAddress();
+
+  const Device& device_;
+  VkBuffer buffer_ = VK_NULL_HANDLE;
+  // The memory is one of these two.
+  VmaAllocation allocation_ = nullptr;
+  Owned<VkDeviceMemory> imported_;
+  VkDeviceAddress device_address_ = 0;
+  void* host_address_ = nullptr;
+};
+
+}  // namespace sw::vulkan

@@ -1,0 +1,179 @@
+#include "vulkan/physical_device.h"
+
+#include <algorithm>
+
+namespace sw::vulkan {
+namespace {
+
+constexpr int64_t kDlpackVulkan = 7;  // kDLVulkan
+
+const char* VendorName(uint32_t id) {
+  switch (id) {
+    case 0x1002: return "AMD";
+    case 0x1010: return "Imagination";
+    case 0x106B: return "Apple";
+    case 0x10DE: return "NVIDIA";
+    case 0x13B5: return "Arm";
+    case 0x5143: return "Qualcomm";
+    case 0x8086: return "Intel";
+    case VK_VENDOR_ID_MESA: return "Mesa";
+    default: return nullptr;
+  }
+}
+
+const char* TypeName(VkPhysicalDeviceType type) {
+  if (type == VK_PHYSICAL_DEVICE_TYPE_CPU) return "cpu";
+  return type == VK_PHYSICAL_DEVICE_TYPE_OTHER ? "other" : "gpu";
+}
+
+// One struct of extended properties, which the device must know.
+template <typename Properties>
+Properties GetProperties(const InstanceApi& api, VkPhysicalDevice device, VkStructureType type) {
+  Properties properties{.sType = type};
+  VkPhysicalDeviceProperties2 head{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                   .pNext = &properties};
+  api.vkGetPhysicalDeviceProperties2(device, &head);
+  return properties;
+}
+
+using Extensions = std::vector<VkExtensionProperties>;
+
+bool Has(const Extensions& extensions, std::string_view name) {
+  return std::ranges::any_of(extensions, [&](const VkExtensionProperties& extension) {
+    return extension.extensionName == name;
+  });
+}
+
+// Only vendors' extensions tell.
+uint32_t CountComputeUnits(const InstanceApi& api, VkPhysicalDevice device,
+                           const Extensions& extensions) {
+  if (Has(extensions, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME)) {
+    return GetProperties<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(
+               api, device, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV)
+        .shaderSMCount;
+  }
+  if (Has(extensions, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME)) {
+    return GetProperties<VkPhysicalDeviceShaderCoreProperties2AMD>(
+               api, device, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD)
+        .activeComputeUnitCount;
+  }
+  return 0;
+}
+
+}  // namespace
+
+PhysicalDevice::PhysicalDevice(const InstanceApi& api, VkPhysicalDevice handle) : handle_(handle) {
+  api.vkGetPhysicalDeviceProperties(handle, &properties_);
+  if (properties_.apiVersion < VK_API_VERSION_1_2) {
+    Reject("has Vulkan " + VersionName(properties_.apiVersion) + ", but 1.2 or later is needed");
+  }
+  api.vkGetPhysicalDeviceMemoryProperties(handle, &memory_);
+  ReadFeatures(api);
+  ReadProperties(api);
+  ChooseQueueFamily(api);
+}
+
+void PhysicalDevice::Reject(const std::string& reason) const {
+  throw Error(SW_UNAVAILABLE, std::string(properties_.deviceName) + " " + reason);
+}
+
+void PhysicalDevice::ReadFeatures(const InstanceApi& api) {
+  VkPhysicalDeviceVulkan12Features v12{.sType =
+                                           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+  VkPhysicalDeviceVulkan11Features v11{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12};
+  VkPhysicalDeviceFeatures2 v10{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                .pNext = &v11};
+  api.vkGetPhysicalDeviceFeatures2(handle_, &v10);
+  if (v12.bufferDeviceAddress == VK_FALSE) Reject("lacks the feature bufferDeviceAddress");
+  if (v12.timelineSemaphore == VK_FALSE) Reject("lacks the feature timelineSemaphore");
+  types_ = {.int8 = v12.shaderInt8 == VK_TRUE && v12.storageBuffer8BitAccess == VK_TRUE,
+            .int16 = v10.features.shaderInt16 == VK_TRUE && v11.storageBuffer16BitAccess == VK_TRUE,
+            .int64 = v10.features.shaderInt64 == VK_TRUE,
+            .float64 = v10.features.shaderFloat64 == VK_TRUE};
+}
+
+void PhysicalDevice::ReadProperties(const InstanceApi& api) {
+  const auto v11 = GetProperties<VkPhysicalDeviceVulkan11Properties>(
+      api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
+  max_allocation_bytes_ = std::min(v11.maxMemoryAllocationSize, MemoryBytes());
+  if (properties_.apiVersion >= VK_API_VERSION_1_3) {
+    const auto v13 = GetProperties<VkPhysicalDeviceVulkan13Properties>(
+        api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES);
+    max_allocation_bytes_ = std::min(max_allocation_bytes_, v13.maxBufferSize);
+  }
+
+  const auto v12 = GetProperties<VkPhysicalDeviceVulkan12Properties>(
+      api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES);
+  driver_version_ = std::string(v12.driverName) + " " + v12.driverInfo;
+  float_controls_ = v12.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE &&
+                    (v12.shaderSignedZeroInfNanPreserveFloat64 == VK_TRUE || !types_.float64);
+
+  const Extensions extensions = Enumerate<VkExtensionProperties>(
+      "vkEnumerateDeviceExtensionProperties", [&](uint32_t* count, VkExtensionProperties* items) {
+        return api.vkEnumerateDeviceExtensionProperties(handle_, nullptr, count, items);
+      });
+  compute_units_ = CountComputeUnits(api, handle_, extensions);
+  if (Has(extensions, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) {
+    import_alignment_ =
+        GetProperties<VkPhysicalDeviceExternalMemoryHostPropertiesEXT>(
+            api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT)
+            .minImportedHostPointerAlignment;
+  }
+}
+
+// A family without graphics is best: its work does not wait behind the desktop's.
+void PhysicalDevice::ChooseQueueFamily(const InstanceApi& api) {
+  uint32_t count = 0;
+  api.vkGetPhysicalDeviceQueueFamilyProperties(handle_, &count, nullptr);
+  std::vector<VkQueueFamilyProperties> families(count);
+  api.vkGetPhysicalDeviceQueueFamilyProperties(handle_, &count, families.data());
+  for (uint32_t i = 0; i < count; ++i) {
+    if ((families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) continue;
+    queue_family_ = i;
+    queue_count_ = families[i].queueCount;
+    if ((families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0) break;
+  }
+  if (queue_count_ == 0) Reject("has no compute queue");
+}
+
+uint64_t PhysicalDevice::MemoryBytes() const {
+  uint64_t largest = 0;
+  for (uint32_t i = 0; i < memory_.memoryHeapCount; ++i) {
+    const VkMemoryHeap& heap = memory_.memoryHeaps[i];
+    if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0) largest = std::max(largest, heap.size);
+  }
+  return largest;
+}
+
+std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
+  const VkPhysicalDeviceLimits& limits = properties_.limits;
+  if (key == "memory_bytes") return MemoryBytes();
+  if (key == "max_allocation_bytes") return max_allocation_bytes_;
+  if (key == "compute_units" && compute_units_ != 0) return compute_units_;
+  if (key == "max_workgroup_size") {
+    return std::min(limits.maxComputeWorkGroupSize[0], limits.maxComputeWorkGroupInvocations);
+  }
+  if (key == "max_workgroup_count") return limits.maxComputeWorkGroupCount[0];
+  if (key == "max_local_memory_bytes") return limits.maxComputeSharedMemorySize;
+  if (key == "max_argument_bytes") return limits.maxPushConstantsSize;
+  if (key == "int8") return types_.int8;
+  if (key == "int16") return types_.int16;
+  if (key == "int64") return types_.int64;
+  if (key == "float64") return types_.float64;
+  if (key == "float_controls") return float_controls_;
+  if (key == "host_memory" || key == "synchronous") return 0;
+  if (key == "dlpack_device_type") return kDlpackVulkan;
+  return std::nullopt;
+}
+
+const char* PhysicalDevice::QueryString(std::string_view key) const {
+  if (key == "description") return properties_.deviceName;
+  if (key == "format") return SW_FORMAT_SPIRV_VULKAN;
+  if (key == "vendor") return VendorName(properties_.vendorID);
+  if (key == "driver_version") return driver_version_.c_str();
+  if (key == "type") return TypeName(type());
+  return nullptr;
+}
+
+}  // namespace sw::vulkan

@@ -1,0 +1,80 @@
+#include "vulkan/recorder.h"
+
+#include <cstring>
+
+#include "vulkan/executable.h"
+#include "vulkan/memory.h"
+
+namespace sw::vulkan {
+namespace {
+
+constexpr VkPipelineStageFlags kWorkStages =
+    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+constexpr VkAccessFlags kWorkWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+constexpr VkAccessFlags kWorkAccesses =
+    kWorkWrites | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+
+const Memory& AsMemory(const sw_driver_memory* memory) {
+  return *reinterpret_cast<const Memory*>(memory);
+}
+
+}  // namespace
+
+void Recorder::Record(Batch batch, VkCommandBuffer buffer) {
+  const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                       .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  Check(api_.vkBeginCommandBuffer(buffer, &begin), "vkBeginCommandBuffer");
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const sw_command* command = batch[i];
+    // Vulkan lets one submission overlap the last, so the first command needs a barrier too.
+    if (i == 0 || (command->flags & SW_COMMAND_AFTER_BARRIER) != 0) {
+      Barrier(buffer, kWorkStages, kWorkAccesses);
+    }
+    if (command->type == SW_COMMAND_DISPATCH) {
+      Dispatch(buffer, *reinterpret_cast<const sw_dispatch_command*>(command));
+    } else if (command->type == SW_COMMAND_COPY) {
+      Copy(buffer, *reinterpret_cast<const sw_copy_command*>(command));
+    } else {
+      throw Error(SW_UNSUPPORTED, "unknown command type " + std::to_string(command->type));
+    }
+  }
+  Barrier(buffer, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+  Check(api_.vkEndCommandBuffer(buffer), "vkEndCommandBuffer");
+}
+
+void Recorder::Barrier(VkCommandBuffer buffer, VkPipelineStageFlags next_stages,
+                       VkAccessFlags next_accesses) const {
+  const VkMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                                .srcAccessMask = kWorkWrites,
+                                .dstAccessMask = next_accesses};
+  api_.vkCmdPipelineBarrier(buffer, kWorkStages, next_stages, 0, 1, &barrier, 0, nullptr, 0,
+                            nullptr);
+}
+
+void Recorder::Copy(VkCommandBuffer buffer, const sw_copy_command& copy) const {
+  const VkBufferCopy region{copy.source_offset, copy.target_offset, copy.length};
+  api_.vkCmdCopyBuffer(buffer, AsMemory(copy.source).buffer(), AsMemory(copy.target).buffer(), 1,
+                       &region);
+}
+
+void Recorder::Dispatch(VkCommandBuffer buffer, const sw_dispatch_command& dispatch) {
+  const auto& executable = *reinterpret_cast<const Executable*>(dispatch.executable);
+  arguments_.resize(executable.argument_bytes() / sizeof(uint64_t));
+  for (uint32_t i = 0; i < executable.binding_count(); ++i) {
+    const sw_binding& binding = dispatch.bindings[i];
+    arguments_[i] = AsMemory(binding.memory).device_address() + binding.offset;
+  }
+  if (executable.constant_bytes() != 0) {
+    std::memcpy(&arguments_[executable.binding_count()], dispatch.constants,
+                executable.constant_bytes());
+  }
+  api_.vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, executable.pipeline());
+  if (!arguments_.empty()) {
+    api_.vkCmdPushConstants(buffer, executable.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                            executable.argument_bytes(), arguments_.data());
+  }
+  const auto [x, y, z] = dispatch.workgroup_count;
+  api_.vkCmdDispatch(buffer, x, y, z);
+}
+
+}  // namespace sw::vulkan

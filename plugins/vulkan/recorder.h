@@ -1,0 +1,30 @@
+// Writes batches of the plugin interface's commands into command buffers.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "vulkan/api.h"
+
+namespace sw::vulkan {
+
+using Batch = std::span<const sw_command* const>;
+
+class Recorder {
+ public:
+  explicit Recorder(const DeviceApi& api) : api_(api) {}
+
+  // Replaces what `buffer` holds, adding the barriers that queue_submit promises.
+  void Record(Batch batch, VkCommandBuffer buffer);
+
+ private:
+  void Barrier(VkCommandBuffer buffer, VkPipelineStageFlags next_stages,
+               VkAccessFlags next_accesses) const;
+  void Copy(VkCommandBuffer buffer, const sw_copy_command& copy) const;
+  void Dispatch(VkCommandBuffer buffer, const sw_dispatch_command& dispatch);
+
+  const DeviceApi& api_;
+  std::vector<uint64_t> arguments_;  // kept so that a dispatch allocates nothing
+};
+
+}  // namespace sw::vulkan
