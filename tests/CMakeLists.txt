@@ -13,3 +13,4 @@ function(stridewise_add_test name)
 endfunction()
 
 add_subdirectory(math)
+add_subdirectory(spirv)

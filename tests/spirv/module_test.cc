@@ -1,0 +1,143 @@
+// The modules that CompileForVulkan writes, examined without a device.
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <set>
+#include <spirv-tools/libspirv.hpp>
+#include <sstream>
+
+#include "core/compiler/ir/builder.h"
+#include "core/compiler/targets/target.h"
+
+namespace sw {
+namespace {
+
+using ir::Builder;
+using ir::Op;
+using ir::Value;
+using Names = std::set<std::string>;
+
+constexpr std::array kNumberTypes = {
+    DType::kInt8,   DType::kInt16,  DType::kInt32,  DType::kInt64,   DType::kUint8,
+    DType::kUint16, DType::kUint32, DType::kUint64, DType::kFloat32, DType::kFloat64};
+constexpr TargetFeatures kFewestFeatures = {.int64 = false, .float_controls = false};
+
+// The module as text, after checking that it is valid for Vulkan 1.2.
+std::string Compile(const ir::Kernel& kernel, const TargetFeatures& features) {
+  const std::string bytes = CompileForVulkan(kernel, features).bytes;
+  std::vector<uint32_t> words(bytes.size() / 4);
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_2);
+  tools.SetMessageConsumer([](spv_message_level_t, const char*, const spv_position_t&,
+                              const char* message) { ADD_FAILURE() << message; });
+  EXPECT_TRUE(tools.Validate(words));
+  std::string text;
+  EXPECT_TRUE(tools.Disassemble(words, &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER));
+  return text;
+}
+
+// Those beyond the two that every module has.
+Names Capabilities(const std::string& text) {
+  Names names;
+  std::istringstream words(text);
+  for (std::string op, name; words >> op >> name && op == "OpCapability";) names.insert(name);
+  EXPECT_EQ(names.erase("Shader") + names.erase("PhysicalStorageBufferAddresses"), 2);
+  return names;
+}
+
+std::vector<Op> OpsOf(DType type) {
+  const auto range = [](Op first, Op last, std::vector<Op>& ops) {
+    for (int op = static_cast<int>(first); op <= static_cast<int>(last); ++op) {
+      ops.push_back(static_cast<Op>(op));
+    }
+  };
+  std::vector<Op> ops;
+  range(Op::kAdd, IsFloat(type) ? Op::kTanh : Op::kAbs, ops);
+  if (IsInteger(type)) range(Op::kAnd, Op::kShiftRight, ops);
+  return ops;
+}
+
+Value ApplyToAsManyAsItTakes(Op op, Value a, Value b) {
+  if (op == Op::kFma) return Fma(a, b, a);
+  const bool is_unary = (op >= Op::kNeg && op <= Op::kTanh) || op == Op::kNot;
+  return is_unary ? Apply(op, a) : Apply(op, a, b);
+}
+
+// Stores the result of every instruction that takes `type` and needs no other of its width.
+ir::Kernel EveryOp(DType type) {
+  Builder b({16, 2, 1});
+  const int in = b.AddBinding();
+  const int out = b.AddBinding();
+  const Value i = b.GroupId(DType::kInt32, 1) + b.LocalId(DType::kInt32);
+  const Value x = b.Load(type, in, i);
+  const Value y = b.Load(type, in, i + i, i < b.Param(DType::kInt32, 4));
+  for (const Op op : OpsOf(type)) b.Store(out, i, ApplyToAsManyAsItTakes(op, x, y));
+  for (const Op op : {Op::kAdd, Op::kMin, Op::kMax}) b.Store(out, i, TeamReduce(x, {op, 8}));
+  if (Bits(type) >= 32) b.Store(out, i, b.Param(type, 8));
+
+  const Value flag = b.Variable(b.Constant(DType::kBool, 1));
+  const Value total = b.Variable(x);
+  b.While([&] { return b.Get(flag); },
+          [&] {
+            b.If(
+                x == y, [&] { b.Set(total, b.Get(total) + y); },
+                [&] { b.Set(flag, Select(x != y, (x < y) ^ (x <= y), ~(x < y) & (y < x))); });
+          });
+  b.Store(out, i, Select(x < y, b.Get(total), Convert(x == y, type)), (x < y) | (x != y));
+  return std::move(b).Finish();
+}
+
+TEST(SpirvModule, EveryOpIsValidAndNeedsOnlyItsOwnType) {
+  for (const DType type : kNumberTypes) {
+    SCOPED_TRACE(Name(type));
+    Names expected;
+    if (Bits(type) == 8) expected = {"Int8", "StorageBuffer8BitAccess"};
+    if (Bits(type) == 16) expected = {"Int16", "StorageBuffer16BitAccess"};
+    if (Bits(type) == 64) expected = {"Int64"};
+    if (type == DType::kFloat64) expected.insert("Float64");
+    EXPECT_EQ(Capabilities(Compile(EveryOp(type), kFewestFeatures)), expected);
+
+    expected.insert("Int64");  // for addresses
+    if (IsFloat(type)) expected.insert("SignedZeroInfNanPreserve");
+    EXPECT_EQ(Capabilities(Compile(EveryOp(type), {})), expected);
+  }
+}
+
+TEST(SpirvModule, EveryConversionIsValid) {
+  Builder b({1, 1, 1});
+  const int data = b.AddBinding();
+  const Value i = b.GroupId(DType::kInt64) + b.LocalId(DType::kInt64);
+  for (const DType from : kNumberTypes) {
+    for (const DType to : kNumberTypes) {
+      const Value x = b.Load(from, data, i);
+      b.Store(data, i, Convert(x, to));
+      if (Bits(from) == Bits(to)) b.Store(data, i, Bitcast(x, to));
+    }
+  }
+  EXPECT_EQ(Capabilities(Compile(std::move(b).Finish(), {})),
+            (Names{"Float64", "Int8", "Int16", "Int64", "SignedZeroInfNanPreserve",
+                   "StorageBuffer8BitAccess", "StorageBuffer16BitAccess"}));
+}
+
+TEST(SpirvModule, AnEmptyKernelIsValid) { EXPECT_EQ(Capabilities(Compile({}, {})), Names{}); }
+
+TEST(SpirvModule, NoFloatArithmeticMayBeContracted) {
+  const Names rounding = {"OpFAdd", "OpFSub", "OpFMul", "OpFDiv", "OpExtInst"};
+  const std::string text = Compile(EveryOp(DType::kFloat32), {});
+  std::istringstream lines(text);
+  Names seen;
+  for (std::string line; std::getline(lines, line);) {
+    std::string result;
+    std::string equals;
+    std::string op;
+    std::istringstream(line) >> result >> equals >> op;
+    if (!rounding.contains(op)) continue;
+    seen.insert(op);
+    EXPECT_NE(text.find("OpDecorate " + result + " NoContraction"), std::string::npos) << line;
+  }
+  EXPECT_EQ(seen, rounding);
+}
+
+}  // namespace
+}  // namespace sw
