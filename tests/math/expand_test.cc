@@ -200,6 +200,55 @@ TYPED_TEST(ExpandFloat, WholePowersAreExact) {
   ExpectWithin({0, 0}, Op::kPow, pairs);
 }
 
+// Short paths share branches. Whichever of them fails, everything after it must be made good:
+// across a load, a comparison, a loop and more attempts than one branch takes.
+TYPED_TEST(ExpandFloat, ChainsRecoverFromRareOperands) {
+  using T = TypeParam;
+  ir::Builder builder({1, 1, 1});
+  const ir::Value zero = builder.Number(DType::kInt32, 0);
+  const ir::Value a = builder.Load(kType<T>, builder.AddBinding(), zero);
+  const ir::Value root = Sqrt(Abs(a));
+  const ir::Value b = builder.Load(kType<T>, builder.AddBinding(), zero);
+  const ir::Value larger = root > b;
+  ir::Value chain = root;
+  for (int i = 0; i < 6; ++i) chain = Sqrt(Abs(chain / b));
+  const ir::Value x = builder.Variable(Select(larger, chain, -chain));
+  const ir::Value before_loop = a / b;
+  const ir::Value round = builder.Variable(zero);
+  const auto body = [&] {
+    builder.Set(x, before_loop / builder.Get(x));
+    builder.Set(round, builder.Get(round) + zero.Like(1));
+  };
+  builder.While([&] { return builder.Get(round) < zero.Like(3); }, body);
+  builder.Store(builder.AddBinding(), zero, builder.Get(x) * root);
+  Evaluator evaluator(Expand(std::move(builder).Finish()), kDevices[1]);
+
+  for (const auto& [p, q] : BinarySamples<T>(kCount / 10)) {
+    const T p_root = std::sqrt(std::abs(p));
+    T expected = p_root;
+    for (int i = 0; i < 6; ++i) expected = std::sqrt(std::abs(expected / q));
+    expected = p_root > q ? expected : -expected;
+    for (int i = 0; i < 3; ++i) expected = p / q / expected;
+    ASSERT_EQ(UlpError(FromBits<T>(evaluator.Run(ToBits(p), ToBits(q))), expected * p_root), 0)
+        << std::hexfloat << p << ", " << q;
+  }
+}
+
+// A failed attempt takes its neighbours down the long path, which must not change their results.
+TYPED_TEST(ExpandFloat, BothPathsAgree) {
+  for (const Op op : {Op::kExp, Op::kLog}) {
+    ir::Builder builder({1, 1, 1});
+    const ir::Value zero = builder.Number(DType::kInt32, 0);
+    const ir::Value a = builder.Load(kType<TypeParam>, builder.AddBinding(), zero);
+    const ir::Value b = builder.Load(kType<TypeParam>, builder.AddBinding(), zero);
+    builder.Store(builder.AddBinding(), zero, Select(Sqrt(b) < a.Like(2), Apply(op, a), b));
+    Evaluator evaluator(Expand(std::move(builder).Finish()), kDevices[0]);
+    for (const TypeParam x : UnarySamples<TypeParam>(kCount / 4)) {
+      ASSERT_EQ(evaluator.Run(ToBits(x), ToBits(TypeParam{1})), evaluator.Run(ToBits(x), 0)) << x;
+    }
+  }
+}
+
 TEST(Expand, Float32UsesNoWideType) {
   for (const Op op : {Op::kDiv, Op::kRem, Op::kPow, Op::kSqrt, Op::kExp, Op::kLog, Op::kTanh}) {
     for (const ir::Instruction& instruction : Expanded(op, DType::kFloat32).instructions) {

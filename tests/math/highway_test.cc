@@ -4,6 +4,9 @@
 #include "gtest/gtest.h"
 #include "tests/math/accuracy.h"
 
+// The variants of AVX-512 would compile to the same instructions. SVE vectors have no fixed size.
+#define HWY_DISABLED_TARGETS \
+  (HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tests/math/highway_test.cc"
 #include "hwy/foreach_target.h"

@@ -70,17 +70,6 @@ Number<T> Assemble(Number<T> q, Number<T> rest, Integer<T> exponent) {
   return Select(field > 2 * F::kBias, kInfinity, FromBits(bits));
 }
 
-template <typename T>
-Number<T> DivideAny(Number<T> a, Number<T> b) {
-  const auto [a_exponent, a_mantissa] = Split(a);
-  const auto [b_exponent, b_mantissa] = Split(b);
-  const Number<T> q = Correct(a_mantissa, b_mantissa, NearestReciprocal(b_mantissa));
-  const Number<T> finite = Assemble(q, Fnma(q, b_mantissa, a_mantissa), a_exponent - b_exponent);
-  const Number<T> special = a * Select(b == 0, kInfinity, Select(Abs(b) == kInfinity, 0, b));
-  return WithSign(Select(IsFiniteNonzero(a) & IsFiniteNonzero(b), finite, Abs(special)),
-                  FromBits(ToBits(a) ^ ToBits(b)));
-}
-
 // The divisors that the short path takes.
 template <typename T>
 constexpr double kMinDivisor = Format<T>::kSingle ? 0x1p-28 : 0x1p-125;
@@ -101,37 +90,13 @@ std::optional<T> ConstantOf(Number<T> x) {
   return std::bit_cast<T>(static_cast<typename Format<T>::Word>(instruction.imm));
 }
 
+// 1 / b, if b is a constant power of two.
 template <typename T>
-bool HasExactReciprocal(T x) {
-  return std::isnormal(x) && std::isnormal(1 / x) &&
-         (Format<T>::BitsOf(x) & Format<T>::kFractionMask) == 0;
-}
-
-// For x from kMinForResidual to kMaxRadicand. Newton's step, aimed a little low, gives the right
-// result or its predecessor; x exceeds their product exactly in the second case (Tuckerman's test).
-template <typename T>
-Number<T> SquareRootInRange(Number<T> x) {
-  Number<T> root = ir::Sqrt(x.value());
-  const Number<T> slope = DeviceDivide(0.5, root);
-  if constexpr (!Format<T>::kSingle) root = Fma(Fnma(root, root, x), slope, root);
-  const Number<T> residual = Fma(x, -TwoTo(-Format<T>::kFractionBits - 3), Fnma(root, root, x));
-  const Number<T> low = Fma(residual, slope, root);
-  const Number<T> high = FromBits(ToBits(low) + 1);
-  return Select(Fnma(low, high, x) > 0, high, low);
-}
-
-// Up to here the square of an approximate root is finite.
-template <typename T>
-constexpr double kMaxRadicand = TwoTo(Format<T>::kBias);
-
-template <typename T>
-Number<T> SquareRootOutOfRange(Number<T> x) {
-  constexpr double kScale = TwoTo(2 * Format<T>::kFractionBits);
-  const Mask small = x < 1;
-  const Number<T> scaled = Select(small, x * (kScale * kScale), x * 0.25);
-  const Number<T> root = SquareRootInRange(scaled);
-  const Number<T> finite = Select(small, root * (1 / kScale), root * 2);
-  return Select(x < 0, kNan, Select(IsFiniteNonzero(x), finite, x));
+std::optional<T> ExactReciprocal(Number<T> b) {
+  const T x = ConstantOf(b).value_or(0);
+  const bool exact = std::isnormal(x) && std::isnormal(1 / x) &&
+                     (Format<T>::BitsOf(x) & Format<T>::kFractionMask) == 0;
+  return exact ? std::optional(1 / x) : std::nullopt;
 }
 
 // a 2^shift modulo b, for significands a and b; the result may be too small by b. Each round takes
@@ -161,21 +126,49 @@ Integer<T> ShiftModulo(Integer<T> a, Integer<T> shift, Integer<T> b) {
 
 template <typename T>
 Number<T> Divide(Number<T> a, Number<T> b) {
-  const std::optional<T> constant = ConstantOf(b);
-  if (constant && HasExactReciprocal(*constant)) return a * (1 / *constant);
-  const bool known =
-      constant && std::abs(*constant) >= kMinDivisor<T> && std::abs(*constant) <= kMaxDivisor;
-  const Number<T> y = known ? Number<T>(1 / *constant) : NearestReciprocal(b);
+  if (const std::optional<T> y = ExactReciprocal(b)) return a * *y;
+  const auto [a_exponent, a_mantissa] = Split(a);
+  const auto [b_exponent, b_mantissa] = Split(b);
+  const Number<T> q = Correct(a_mantissa, b_mantissa, NearestReciprocal(b_mantissa));
+  const Number<T> finite = Assemble(q, Fnma(q, b_mantissa, a_mantissa), a_exponent - b_exponent);
+  const Number<T> special = a * Select(b == 0, kInfinity, Select(Abs(b) == kInfinity, 0, b));
+  return WithSign(Select(IsFiniteNonzero(a) & IsFiniteNonzero(b), finite, Abs(special)),
+                  FromBits(ToBits(a) ^ ToBits(b)));
+}
+
+template <typename T>
+Attempt<Number<T>> TryDivide(Number<T> a, Number<T> b) {
+  if (ExactReciprocal(b)) return {Divide(a, b), {}};
+  const T constant = ConstantOf(b).value_or(0);
+  const bool known = std::abs(constant) >= kMinDivisor<T> && std::abs(constant) <= kMaxDivisor;
+  const Number<T> y = known ? Number<T>(1 / constant) : NearestReciprocal(b);
   const Number<T> q = Correct(a, b, y);
-  Mask usual = IsSafeQuotient(q, a * y);
-  if (!known) usual = usual & ((Abs(b) >= kMinDivisor<T>)&(Abs(b) <= kMaxDivisor));
-  return Patch<DivideAny<T>>(usual, q, a, b);
+  const Mask safe = IsSafeQuotient(q, a * y);
+  return {q, known ? safe : safe & (Abs(b) >= kMinDivisor<T>)&(Abs(b) <= kMaxDivisor)};
 }
 
 template <typename T>
 Number<T> SquareRoot(Number<T> x) {
-  const Mask usual = (x >= kMinForResidual<T>)&(x <= kMaxRadicand<T>);
-  return Patch<SquareRootOutOfRange<T>>(usual, SquareRootInRange(x), x);
+  constexpr double kScale = TwoTo(2 * Format<T>::kFractionBits);
+  const Mask small = x < 1;
+  const Number<T> root = TrySquareRoot(x * Select(small, Number<T>(kScale * kScale), 0.25)).value;
+  const Number<T> finite = root * Select(small, Number<T>(1 / kScale), 2);
+  return Select(x < 0, kNan, Select(IsFiniteNonzero(x), finite, x));
+}
+
+// Newton's step, aimed a little low, gives the right result or its predecessor; x exceeds their
+// product exactly in the second case (Tuckerman's test).
+template <typename T>
+Attempt<Number<T>> TrySquareRoot(Number<T> x) {
+  Number<T> root = ir::Sqrt(x.value());
+  const Number<T> slope = DeviceDivide(0.5, root);
+  if constexpr (!Format<T>::kSingle) root = Fma(Fnma(root, root, x), slope, root);
+  const Number<T> residual = Fma(x, -TwoTo(-Format<T>::kFractionBits - 3), Fnma(root, root, x));
+  const Number<T> low = Fma(residual, slope, root);
+  const Number<T> high = FromBits(ToBits(low) + 1);
+  // Special arguments and overflow fail this one test too, as they leave a NaN or nothing positive.
+  const Mask valid = low >= std::sqrt(kMinForResidual<T>);
+  return {Select(Fnma(low, high, x) > 0, high, low), valid};
 }
 
 template <typename T>
@@ -197,8 +190,12 @@ Number<T> Remainder(Number<T> a, Number<T> b) {
 
 template Number<float> Divide(Number<float>, Number<float>);
 template Number<double> Divide(Number<double>, Number<double>);
+template Attempt<Number<float>> TryDivide(Number<float>, Number<float>);
+template Attempt<Number<double>> TryDivide(Number<double>, Number<double>);
 template Number<float> SquareRoot(Number<float>);
 template Number<double> SquareRoot(Number<double>);
+template Attempt<Number<float>> TrySquareRoot(Number<float>);
+template Attempt<Number<double>> TrySquareRoot(Number<double>);
 template Number<float> Remainder(Number<float>, Number<float>);
 template Number<double> Remainder(Number<double>, Number<double>);
 

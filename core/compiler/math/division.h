@@ -9,8 +9,15 @@ namespace sw::math::symbolic {
 template <typename T>
 Number<T> Divide(Number<T> a, Number<T> b);
 
+// The mask does not exist if the attempt cannot fail.
+template <typename T>
+Attempt<Number<T>> TryDivide(Number<T> a, Number<T> b);
+
 template <typename T>
 Number<T> SquareRoot(Number<T> x);
+
+template <typename T>
+Attempt<Number<T>> TrySquareRoot(Number<T> x);
 
 // C's fmod.
 template <typename T>

@@ -1,4 +1,11 @@
+// Functions take their short paths first, and one branch then redoes a whole stretch of arithmetic
+// if any of those failed. A branch for each function would cost a GPU a quarter as much as the
+// short paths themselves, and keep it from overlapping them.
 #include "core/compiler/math/expand.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "core/compiler/math/division.h"
 #include "core/compiler/math/power.h"
@@ -7,31 +14,119 @@
 namespace sw::math {
 namespace {
 
+using ir::Op;
+using ir::Value;
+
+// The inputs of a stretch stay in registers until its end, so it must not grow without bound.
+constexpr int kMaxAttemptsPerBranch = 8;
+
+enum class Path { kShort, kWhole };
+
+// No value means that the instruction stays as it is, and no mask that the value is always right.
+using Expansion = symbolic::Attempt<Value, Value>;
+
 template <typename T>
-ir::Value ExpandFloat(ir::Op op, symbolic::Number<T> a, symbolic::Number<T> b) {
+Expansion ExpandFloat(Op op, symbolic::Number<T> a, symbolic::Number<T> b, Path path) {
+  const auto attempt = [](auto tried) { return Expansion{tried.value.value(), tried.valid}; };
+  const auto sure = [](auto number) { return Expansion{number.value(), {}}; };
+  const bool is_short = path == Path::kShort;
   switch (op) {
-    case ir::Op::kDiv: return Divide(a, b).value();
-    case ir::Op::kRem: return Remainder(a, b).value();
-    case ir::Op::kPow: return Power(a, b).value();
-    case ir::Op::kSqrt: return SquareRoot(a).value();
-    case ir::Op::kExp: return Exp(a).value();
-    case ir::Op::kLog: return Log(a).value();
-    case ir::Op::kTanh: return Tanh(a).value();
+    case Op::kDiv: return is_short ? attempt(TryDivide(a, b)) : sure(Divide(a, b));
+    case Op::kSqrt: return is_short ? attempt(TrySquareRoot(a)) : sure(SquareRoot(a));
+    case Op::kExp: return is_short ? attempt(TryExp(a)) : sure(Exp(a));
+    case Op::kLog: return is_short ? attempt(TryLog(a)) : sure(Log(a));
+    case Op::kTanh: return sure(Tanh(a));
+    case Op::kPow: return sure(Power(a, b));
+    case Op::kRem: return sure(Remainder(a, b));
     default: return {};
   }
 }
 
-ir::Value ExpandInstruction(ir::Builder& /*builder*/, const ir::Instruction& instruction,
-                            const std::array<ir::Value, 3>& operands) {
-  const ir::Value a = operands[0];
-  const ir::Value b = operands[1];
-  if (instruction.type == DType::kFloat32) return ExpandFloat<float>(instruction.op, a, b);
-  if (instruction.type == DType::kFloat64) return ExpandFloat<double>(instruction.op, a, b);
-  return instruction.op == ir::Op::kPow ? symbolic::IntegerPower(a, b) : ir::Value();
+Expansion ExpandOp(Op op, DType type, Value a, Value b, Path path) {
+  if (type == DType::kFloat32) return ExpandFloat<float>(op, a, b, path);
+  if (type == DType::kFloat64) return ExpandFloat<double>(op, a, b, path);
+  return {op == Op::kPow ? symbolic::IntegerPower(a, b) : Value(), {}};
 }
+
+bool IsControlFlow(Op op) { return op >= Op::kIf && op <= Op::kEndLoop; }
+
+class Expander {
+ public:
+  explicit Expander(const ir::Kernel& kernel)
+      : instructions_(kernel.instructions),
+        builder_(kernel.workgroup_size),
+        values_(instructions_.size()),
+        last_uses_(instructions_.size(), ir::kNoId) {
+    for (const ir::Binding& binding : kernel.bindings) builder_.AddBinding(binding.streaming);
+    for (const auto& [type, length] : kernel.local_arrays) builder_.AddLocalArray(type, length);
+    for (ir::Id id = 0; id < std::ssize(instructions_); ++id) {
+      for (const ir::Id operand : instructions_[id].operands) {
+        if (operand != ir::kNoId) last_uses_[operand] = id;
+      }
+    }
+  }
+
+  ir::Kernel Run() && {
+    for (ir::Id id = 0; id < std::ssize(instructions_); ++id) {
+      const Op op = instructions_[id].op;
+      const bool escapes = IsControlFlow(op) || (!IsPure(op) && UsesDoubtful(id));
+      if (escapes || attempts_ == kMaxAttemptsPerBranch) Settle(id);
+      const Value valid = Emit(id, Path::kShort);
+      if (valid.exists()) all_valid_ = attempts_++ == 0 ? valid : all_valid_ & valid;
+      if (valid.exists() || UsesDoubtful(id)) doubtful_.push_back(id);
+    }
+    return std::move(builder_).Finish();
+  }
+
+ private:
+  bool UsesDoubtful(ir::Id id) const {
+    return std::ranges::any_of(instructions_[id].operands, [&](ir::Id operand) {
+      return std::ranges::binary_search(doubtful_, operand);
+    });
+  }
+
+  // Returns the mask of an attempt, or nothing.
+  Value Emit(ir::Id id, Path path) {
+    const auto& [op, type, operands, imm] = instructions_[id];
+    const auto get = [&](ir::Id operand) {
+      return operand == ir::kNoId ? Value() : values_[operand];
+    };
+    const Value a = get(operands[0]);
+    const Value b = get(operands[1]);
+    const auto [value, valid] = ExpandOp(op, type, a, b, path);
+    values_[id] = value.exists() ? value : builder_.Emit(op, type, a, b, get(operands[2]), imm);
+    return valid;
+  }
+
+  // Makes sure of the values that instruction `next` and those after it use.
+  void Settle(ir::Id next) {
+    if (doubtful_.empty()) return;
+    std::vector<std::pair<ir::Id, Value>> variables;
+    for (const ir::Id id : doubtful_) {
+      if (last_uses_[id] >= next) variables.emplace_back(id, builder_.Variable(values_[id]));
+    }
+    builder_.If(~all_valid_, [&] {
+      for (const ir::Id id : doubtful_) Emit(id, Path::kWhole);
+      for (const auto& [id, variable] : variables) builder_.Set(variable, values_[id]);
+    });
+    for (const auto& [id, variable] : variables) values_[id] = builder_.Get(variable);
+    doubtful_.clear();
+    attempts_ = 0;
+  }
+
+  const std::vector<ir::Instruction>& instructions_;
+  ir::Builder builder_;
+  std::vector<Value> values_;
+  std::vector<ir::Id> last_uses_;
+
+  // The attempts since the last branch and what was computed from them, in order.
+  std::vector<ir::Id> doubtful_;
+  int attempts_ = 0;
+  Value all_valid_;
+};
 
 }  // namespace
 
-ir::Kernel Expand(const ir::Kernel& kernel) { return ir::Rewrite(kernel, ExpandInstruction); }
+ir::Kernel Expand(const ir::Kernel& kernel) { return Expander(kernel).Run(); }
 
 }  // namespace sw::math

@@ -10,7 +10,7 @@ namespace sw::math {
 // must be 1. Float32 code gains no 64-bit type; float64 code gains 64-bit integers.
 //
 // Where kFma is fused, division and square root come out correctly rounded; elsewhere they are
-// within 2 ULP. The other functions do not depend on it. A device may flush subnormals: that
+// within 1 ULP. The other functions do not depend on it. A device may flush subnormals: that
 // affects only subnormal operands and results.
 ir::Kernel Expand(const ir::Kernel& kernel);
 

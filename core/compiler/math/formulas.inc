@@ -11,8 +11,7 @@
 //   Fma, Fnma(a, b, c)      c + a * b and c - a * b, which a device may round twice
 //   Abs(a), WithSign(a, b)  the latter gives a nonnegative a the sign of b
 //   AtMost, Clamp(a, b)     limit a to b and to [-b, b]; a NaN stays
-//   a < b, a >= b, a == b, m & m, Select(m, a, b)
-//   Patch<F>(m, a, b)       Select(m, a, F(b)), which skips F where it can
+//   a < b, a == b, Select(m, a, b)
 //   ToBits(a), FromBits(w)  to and from unsigned words, which have + - & << >>
 //
 // A formula must hold its accuracy if Fma rounds twice and if subnormals are flushed.
@@ -20,6 +19,14 @@
 // Each polynomial is a minimax fit (Lawson's iteration) over the stated interval widened by 0.1%,
 // weighted by its effect on the result. Coefficients were rounded from the lowest up, refitting the
 // rest each time. The stated errors are relative to the result, for float32 and float64.
+
+// The result of a function's short path, Try..., which covers all but rare arguments. Where it is
+// valid, it has the same bits as that of the whole function.
+template <typename R, typename M = decltype(std::declval<R>() < 0)>
+struct Attempt {
+  R value;
+  M valid;
+};
 
 inline constexpr double kLn2 = std::numbers::ln2;
 
@@ -68,15 +75,30 @@ SW_FORMULA R ExpSeries(R r) {
   }
 }
 
-// e^x = 2^n e^r, where x = n ln 2 + r.
+// e^r for x = n ln 2 + r.
+template <typename R>
+SW_FORMULA R ExpOfRest(R x, R n) {
+  using F = typename R::Format;
+  const R r = Fma(n, -kLn2Low<F>, Fma(n, -kLn2High<F>, x));
+  return Fma(r, Fma(r, ExpSeries(r), 1), 1);
+}
+
 template <typename R>
 SW_FORMULA R Exp(R x) {
   using F = typename R::Format;
   x = Clamp(x, kExpLimit<F>);
   const R rounded = Fma(x, 1 / kLn2, kScaleRounder<F>);
-  const R n = rounded - kScaleRounder<F>;
-  const R r = Fma(n, -kLn2Low<F>, Fma(n, -kLn2High<F>, x));
-  return Scale(Fma(r, Fma(r, ExpSeries(r), 1), 1), rounded);
+  return Scale(ExpOfRest(x, rounded - kScaleRounder<F>), rounded);
+}
+
+// While the result is normal, n can simply be added to its exponent.
+template <typename R>
+SW_FORMULA Attempt<R> TryExp(R x) {
+  using F = typename R::Format;
+  const R rounded = Fma(x, 1 / kLn2, F::kRounder);
+  const R rest = ExpOfRest(x, rounded - F::kRounder);
+  return {FromBits(ToBits(rest) + (ToBits(rounded) << F::kFractionBits)),
+          Abs(x) < (F::kSingle ? 87 : 708)};
 }
 
 // (r coth r - 1) / z for z = r^2, |r| <= ln(2) / 4. Degrees 1 and 4; errors 2^-28.7 and 2^-60.0.
@@ -116,7 +138,8 @@ struct LogParts {
   R mantissa;  // from sqrt(1/2) to sqrt(2)
 };
 
-// Splits a positive normal number.
+// Splits a positive normal number. For any other, the exponent is beyond the normal range or at
+// its lower end.
 template <typename R>
 SW_FORMULA LogParts<R> SplitForLog(R x) {
   using F = typename R::Format;
@@ -158,13 +181,13 @@ SW_FORMULA R LogOfParts(LogParts<R> x) {
 }
 
 template <typename R>
-SW_FORMULA R LogOfAny(R x) {
+SW_FORMULA R Log(R x) {
   const R finite = Select(x < kInfinity, LogOfParts(SplitAnyForLog(x)), x);
   return Select(x == 0, -kInfinity, Select(x < 0, kNan, finite));
 }
 
 template <typename R>
-SW_FORMULA R Log(R x) {
-  const auto normal = (x >= R::Format::kMinNormal) & (x < kInfinity);
-  return Patch<LogOfAny<R>>(normal, LogOfParts(SplitForLog(x)), x);
+SW_FORMULA Attempt<R> TryLog(R x) {
+  const LogParts<R> parts = SplitForLog(x);
+  return {LogOfParts(parts), Abs(parts.exponent) < R::Format::kBias - 1};
 }

@@ -13,6 +13,7 @@
 
 #include <numbers>
 #include <type_traits>
+#include <utility>
 
 #include "core/compiler/math/format.h"
 #include "hwy/highway.h"
@@ -25,8 +26,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 template <typename D>
 struct Mask {
-  HWY_INLINE Mask operator&(Mask b) const { return {hn::And(raw, b.raw)}; }
-
   hn::Mask<D> raw;
 };
 
@@ -47,7 +46,6 @@ struct Number {
   HWY_INLINE Number operator<<(int count) const { return hn::ShiftLeftSame(raw, count); }
   HWY_INLINE Number operator>>(int count) const { return hn::ShiftRightSame(raw, count); }
   HWY_INLINE Mask<D> operator<(Number b) const { return {hn::Lt(raw, b.raw)}; }
-  HWY_INLINE Mask<D> operator>=(Number b) const { return {hn::Ge(raw, b.raw)}; }
   HWY_INLINE Mask<D> operator==(Number b) const { return {hn::Eq(raw, b.raw)}; }
 
   hn::Vec<D> raw;
@@ -103,12 +101,6 @@ HWY_INLINE Number<D> Clamp(Number<D> a, double limit) {
   return Select(a < lowest, lowest, AtMost(a, limit));
 }
 
-template <auto kRare, typename D>
-HWY_INLINE Number<D> Patch(Mask<D> usual, Number<D> result, Number<D> argument) {
-  if (HWY_LIKELY(hn::AllTrue(D(), usual.raw))) return result;
-  return Select(usual, result, kRare(argument));
-}
-
 template <typename D>
 HWY_INLINE Number<hn::RebindToUnsigned<D>> ToBits(Number<D> a) {
   return hn::BitCast(hn::RebindToUnsigned<D>(), a.raw);
@@ -131,7 +123,9 @@ HWY_INLINE hwy::HWY_NAMESPACE::Vec<D> Exp(D /*d*/, hwy::HWY_NAMESPACE::Vec<D> v)
 }
 
 template <typename D>
-HWY_INLINE hwy::HWY_NAMESPACE::Vec<D> Log(D /*d*/, hwy::HWY_NAMESPACE::Vec<D> v) {
+HWY_INLINE hwy::HWY_NAMESPACE::Vec<D> Log(D d, hwy::HWY_NAMESPACE::Vec<D> v) {
+  const auto [value, valid] = lanes::TryLog(lanes::Number<D>(v));
+  if (HWY_LIKELY(hwy::HWY_NAMESPACE::AllTrue(d, valid.raw))) return value.raw;
   return lanes::Log(lanes::Number<D>(v)).raw;
 }
 

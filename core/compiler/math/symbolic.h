@@ -4,6 +4,7 @@
 
 #include <numbers>
 #include <type_traits>
+#include <utility>
 
 #include "core/compiler/ir/builder.h"
 #include "core/compiler/math/format.h"
@@ -113,14 +114,6 @@ template <typename T>
 Number<T> Clamp(Number<T> a, double limit) {
   const Number<T> bound = a.value().Like(limit);
   return Select(Abs(a) > bound, WithSign(bound, a), a);
-}
-
-template <auto kRare, typename T, typename... Arguments>
-Number<T> Patch(Mask usual, Number<T> result, Arguments... arguments) {
-  ir::Builder& builder = usual.builder();
-  const ir::Value variable = builder.Variable(result.value());
-  builder.If(~usual, [&] { builder.Set(variable, kRare(arguments...).value()); });
-  return builder.Get(variable);
 }
 
 // 1 / b within 2.5 ULP, for 2^-126 <= |b| <= 2^126. Vulkan promises no more of a float64 division
