@@ -29,6 +29,7 @@ const char* TypeName(VkPhysicalDeviceType type) {
 // One struct of extended properties, which the device must know.
 template <typename Properties>
 Properties GetProperties(const InstanceApi& api, VkPhysicalDevice device, VkStructureType type) {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in
   Properties properties{.sType = type};
   VkPhysicalDeviceProperties2 head{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                    .pNext = &properties};

@@ -9,9 +9,14 @@ if(NOT TARGET stridewise-driver-vulkan)
   return()
 endif()
 
+find_package(VulkanHeaders CONFIG REQUIRED)
+
+# The plugin exports only its table, so the recorder's test links that part itself.
 stridewise_add_test(vulkan_test
-  SOURCES driver_test.cc kernel_test.cc test_device.cc
-  LIBRARIES stridewise_target_spirv ${CMAKE_DL_LIBS})
+  SOURCES driver_test.cc kernel_test.cc recorder_test.cc test_device.cc
+          "$<FILTER:$<TARGET_OBJECTS:stridewise-driver-vulkan>,INCLUDE,/(api|recorder)[.]cc>"
+  LIBRARIES stridewise_target_spirv Vulkan::Headers ${CMAKE_DL_LIBS})
+target_include_directories(vulkan_test PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
 target_compile_definitions(vulkan_test PRIVATE
   SW_VULKAN_PLUGIN="$<TARGET_FILE:stridewise-driver-vulkan>")
 add_dependencies(vulkan_test stridewise-driver-vulkan)
