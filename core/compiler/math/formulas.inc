@@ -101,20 +101,20 @@ SW_FORMULA Attempt<R> TryExp(R x) {
           Abs(x) < (F::kSingle ? 87 : 708)};
 }
 
-// (r coth r - 1) / z for z = r^2, |r| <= ln(2) / 4. Degrees 1 and 4; errors 2^-28.7 and 2^-60.0.
+// (tanh(r) / r - 1) / z for z = r^2, |r| <= ln(2) / 4. Degrees 1 and 5; errors 2^-24.1 and 2^-57.7.
 template <typename R>
-SW_FORMULA R CothSeries(R z) {
+SW_FORMULA R TanhSeries(R z) {
   if constexpr (R::Format::kSingle) {
-    return Polynomial(z, 0.3333325, -0.02213371);
+    return Polynomial(z, -0.3333127, 0.13110402);
   } else {
-    return Polynomial(z, 0.33333333333333204, -0.022222222221609925, 0.002116402022526718,
-                      -0.0002116339320633926, 2.118700029950565e-05);
+    return Polynomial(z, -0.33333333333332477, 0.1333333333277928, -0.05396825277434096,
+                      0.02186937014402242, -0.00885728966005327, 0.0034446015390586786);
   }
 }
 
-// With |x| = n ln(2) / 2 + r and c = r coth r, e^2|x| = 2^n (c + r) / (c - r). So tanh |x| is
-// (w + r) / (w + c), where w = (c + r) (2^n - 1) / 2. Near zero w vanishes and nothing cancels,
-// which lets one path serve the whole range.
+// The addition formula for |x| = n ln(2) / 2 + r. The tanh of the first term is (2^n - 1) divided
+// by (2^n + 1), so it takes no table. Near zero that vanishes and nothing cancels, which lets one
+// path serve the whole range.
 template <typename R>
 SW_FORMULA R Tanh(R x) {
   using F = typename R::Format;
@@ -125,10 +125,11 @@ SW_FORMULA R Tanh(R x) {
   // One part of ln 2 is enough: as n grows, r matters less.
   const R r = Fma(rounded - kRounder, -kLn2 / 2, a);
   const R z = r * r;
-  const R series = CothSeries(z);
-  const R h = FromBits(ToBits(rounded) << F::kFractionBits) - 0.5;
-  const R w = Fma(h, Fma(z, series, r), h);
-  return WithSign(Quotient(w + r, w + Fma(z, series, 1)), x);
+  const R t = Fma(r * z, TanhSeries(z), r);
+  const R half_power = FromBits(ToBits(rounded) << F::kFractionBits);
+  const R less = half_power - 0.5;
+  const R more = half_power + 0.5;
+  return WithSign(Quotient(Fma(t, more, less), Fma(t, less, more)), x);
 }
 
 // The number 2^exponent * mantissa.
