@@ -12,3 +12,4 @@ target_link_libraries(stridewise_ir PUBLIC
 
 add_subdirectory(compiler/math)
 add_subdirectory(compiler/targets/spirv)
+add_subdirectory(compiler/targets/host)

@@ -12,3 +12,4 @@ function(stridewise_add_plugin name)
 endfunction()
 
 add_subdirectory(vulkan)
+add_subdirectory(local)

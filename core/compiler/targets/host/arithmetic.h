@@ -1,0 +1,21 @@
+// Writes the passes for arithmetic on lanes, composing what has no primitive of its own.
+#pragma once
+
+#include <array>
+
+#include "core/compiler/targets/host/writer.h"
+
+namespace sw::host {
+
+// Any op from kAdd to kSelect. `type` is that of the last operand, and all have one width.
+Place WriteOp(Writer& writer, ir::Op op, DType type, const std::array<Place, 3>& in);
+
+// Neither type is bool.
+Place WriteConversion(Writer& writer, const Place& in, DType from, DType to);
+
+Place ResizeMask(Writer& writer, Place mask, int width);
+
+// Combines `count` lanes, a power of two, pairwise. The order is the same on every CPU.
+Slot WriteReduction(Writer& writer, ir::Op op, DType type, Place in, uint32_t count);
+
+}  // namespace sw::host

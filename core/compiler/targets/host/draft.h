@@ -1,0 +1,92 @@
+// A block program in the making, with labels for jumps and with as many registers as it likes.
+//
+//   Draft draft = Lower(kernel);
+//   Optimize(draft, kernel);
+//   Program program = Link(draft, kernel);
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/compiler/ir/ir.h"
+#include "core/compiler/targets/host/program.h"
+
+namespace sw::host {
+
+// Where a pass finds or leaves lanes.
+struct Place {
+  enum class Kind : uint8_t {
+    kNone,
+    kLine,      // one value for all lanes
+    kRegister,  // written by one node
+    kVariable,  // a register that is written by several
+    kMemory,    // consecutive elements of a binding
+  };
+
+  Kind kind = Kind::kNone;
+  uint8_t width = 0;       // of a lane, in bytes
+  uint32_t id = 0;         // the number of the line, register or binding
+  Slot index = kZeroSlot;  // of the first element in a binding
+  uint32_t offset = 0;     // in bytes
+
+  bool in_register() const { return kind == Kind::kRegister || kind == Kind::kVariable; }
+  bool is_mutable() const { return kind == Kind::kVariable || kind == Kind::kMemory; }
+  bool operator==(const Place&) const = default;
+};
+
+struct Node {
+  enum class Kind : uint8_t {
+    kRemoved,
+    kStep,  // a scalar one
+    kPass,
+    // Control flow. The label is `step.out`.
+    kJumpUnless,
+    kLabel,
+    kLoop,     // a label
+    kEndLoop,  // jumps back to it
+  };
+  // What a pass does, as far as the optimiser cares.
+  enum class Role : uint8_t {
+    kOther,       // must stay as and where it is
+    kCopy,        // out = in[0]
+    kArithmetic,  // `op` on `type`
+    kLanewise,    // any other function of each lane's inputs alone
+  };
+
+  Kind kind = Kind::kRemoved;
+  Step step = {};
+
+  Role role = Role::kOther;
+  ir::Op op = {};
+  DType type = DType::kNone;
+  Primitive primitive;
+  Slot count = kZeroSlot;
+  Place out;
+  std::array<Place, 3> in;
+  std::array<Place, 2> prefetch;
+
+  bool is_control() const { return kind >= Kind::kJumpUnless; }
+};
+
+struct Draft {
+  std::vector<Node> nodes;
+  uint32_t body = 0;  // as in Program
+  std::vector<int64_t> initial_slots;
+  uint32_t line_count = 0;
+  uint32_t register_count = 0;
+  uint32_t label_count = 0;
+};
+
+// Translates each instruction by itself. Fails on what the target cannot run.
+Draft Lower(const ir::Kernel& kernel);
+// Merges passes, lets them work on memory and variables directly, and places prefetches.
+void Optimize(Draft& draft, const ir::Kernel& kernel);
+// Gives registers their addresses and labels their positions.
+Program Link(const Draft& draft, const ir::Kernel& kernel);
+
+// For each register, the last node that needs it. That is the end of a loop if the loop uses a
+// register from outside.
+std::vector<uint32_t> FindLastUses(const Draft& draft);
+
+}  // namespace sw::host

@@ -1,0 +1,141 @@
+// Turns a Draft into a Program. Registers whose lives do not overlap share their room in the frame,
+// which keeps it within the first-level cache.
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "core/base/error.h"
+#include "core/compiler/targets/host/draft.h"
+
+namespace sw::host {
+namespace {
+
+constexpr uint32_t kUnset = ~uint32_t{0};
+
+class Linker {
+ public:
+  Linker(const Draft& draft, const ir::Kernel& kernel)
+      : draft_(draft),
+        kernel_(kernel),
+        last_uses_(FindLastUses(draft)),
+        offsets_(draft.register_count, kUnset),
+        dying_(draft.nodes.size()),
+        frame_bytes_(uint64_t{draft.line_count} * kLineBytes) {
+    program_.initial_slots = draft.initial_slots;
+    program_.binding_count = static_cast<uint32_t>(kernel.bindings.size());
+  }
+
+  Program Run() && {
+    std::vector<uint32_t> labels(draft_.label_count);
+    for (size_t i = 0; i < draft_.nodes.size(); ++i) {
+      const Node& node = draft_.nodes[i];
+      // Freed first, so that a pass can overwrite an input that it is the last to read.
+      for (const Place& place : dying_[i]) free_[place.width].push_back(offsets_[place.id]);
+      if (node.kind == Node::Kind::kPass) {
+        AddPass(node, i);
+      } else if (node.kind == Node::Kind::kLabel || node.kind == Node::Kind::kLoop) {
+        labels[node.step.out] = static_cast<uint32_t>(program_.steps.size());
+      } else if (node.kind != Node::Kind::kRemoved) {
+        program_.steps.push_back(node.step);
+      }
+      if (i < draft_.body) program_.body = static_cast<uint32_t>(program_.steps.size());
+    }
+    for (Step& step : program_.steps) {
+      if (step.kind == Step::Kind::kJumpUnless) step.out = labels[step.out];
+    }
+    program_.slots_offset = frame_bytes_;
+    return std::move(program_);
+  }
+
+ private:
+  void Allocate(const Place& place, size_t position) {
+    std::vector<uint32_t>& free = free_[place.width];
+    if (free.empty()) {
+      free.push_back(static_cast<uint32_t>(frame_bytes_));
+      // The spare line takes a last granule, and keeps registers from being 4 KiB apart.
+      const uint64_t bytes = uint64_t{kernel_.workgroup_size[0]} * place.width;
+      frame_bytes_ += (((bytes + kLineBytes - 1) / kLineBytes) + 1) * kLineBytes;
+      if (frame_bytes_ >= kUnset) Fail(SW_OUT_OF_MEMORY, "a kernel needs over 4 GiB of registers");
+    }
+    offsets_[place.id] = free.back();
+    if (last_uses_[place.id] == position) return;  // never read
+    free.pop_back();
+    dying_[last_uses_[place.id]].push_back(place);
+  }
+
+  Operand Locate(const Place& place) const {
+    if (place.kind == Place::Kind::kMemory) {
+      return {kBindingSlots + place.id, place.index, place.offset, place.width, true};
+    }
+    if (!place.in_register()) return {.offset = place.id * kLineBytes};
+    return {.offset = offsets_[place.id] + place.offset, .step = place.width};
+  }
+
+  bool BypassesCache(const Node& node) const {
+    if (node.out.kind != Place::Kind::kMemory) return false;
+    const ir::Binding& binding = kernel_.bindings[node.out.id];
+    return binding.streaming && (binding.access & SW_ACCESS_READ) == 0 &&
+           node.primitive.granule * node.out.width == kLineBytes;
+  }
+
+  void AddPass(const Node& node, size_t position) {
+    if (node.out.in_register() && offsets_[node.out.id] == kUnset) Allocate(node.out, position);
+    Pass pass = {.primitive = node.primitive,
+                 .count = node.count,
+                 .out = Locate(node.out),
+                 .bypass_cache = BypassesCache(node)};
+    // Lanes that are not active keep a variable's value.
+    pass.exact = pass.out.exact = node.out.is_mutable();
+    for (size_t i = 0; i < node.in.size(); ++i) {
+      pass.in[i] = Locate(node.in[i]);
+      pass.exact |= pass.in[i].exact;
+    }
+    for (const Place& memory : node.prefetch) {
+      if (memory.kind == Place::Kind::kNone) continue;
+      pass.streams[pass.stream_count++] = {Locate(memory),
+                                           static_cast<Slot>(program_.initial_slots.size())};
+      program_.initial_slots.push_back(0);
+    }
+    program_.bypasses_cache |= pass.bypass_cache;
+    program_.steps.push_back({Step::Kind::kPass, static_cast<uint32_t>(program_.passes.size())});
+    program_.passes.push_back(pass);
+  }
+
+  const Draft& draft_;
+  const ir::Kernel& kernel_;
+  const std::vector<uint32_t> last_uses_;
+  std::vector<uint32_t> offsets_;                     // of each register
+  std::vector<absl::InlinedVector<Place, 2>> dying_;  // at each node
+  std::array<std::vector<uint32_t>, 9> free_;         // the offsets of unused room, by width
+  uint64_t frame_bytes_;
+  Program program_;
+};
+
+}  // namespace
+
+std::vector<uint32_t> FindLastUses(const Draft& draft) {
+  std::vector<uint32_t> loop_ends(draft.label_count);
+  for (uint32_t i = 0; i < draft.nodes.size(); ++i) {
+    if (draft.nodes[i].kind == Node::Kind::kEndLoop) loop_ends[draft.nodes[i].step.out] = i;
+  }
+  std::vector<uint32_t> last_uses(draft.register_count);
+  std::vector<size_t> depths(draft.register_count, kUnset);  // loops around the first write
+  std::vector<uint32_t> open_loop_ends;
+  for (uint32_t i = 0; i < draft.nodes.size(); ++i) {
+    const Node& node = draft.nodes[i];
+    if (node.kind == Node::Kind::kLoop) open_loop_ends.push_back(loop_ends[node.step.out]);
+    if (node.kind == Node::Kind::kEndLoop) open_loop_ends.pop_back();
+    for (const Place& place : {node.out, node.in[0], node.in[1], node.in[2]}) {
+      if (!place.in_register()) continue;
+      size_t& depth = depths[place.id];
+      depth = std::min(depth, open_loop_ends.size());
+      last_uses[place.id] = depth < open_loop_ends.size() ? open_loop_ends[depth] : i;
+    }
+  }
+  return last_uses;
+}
+
+Program Link(const Draft& draft, const ir::Kernel& kernel) { return Linker(draft, kernel).Run(); }
+
+}  // namespace sw::host

@@ -1,0 +1,181 @@
+// A pass costs about as much as its loads and stores, so most of the work here is removing those.
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/compiler/targets/host/draft.h"
+
+namespace sw::host {
+namespace {
+
+using ir::Op;
+using Role = Node::Role;
+
+// Moves the pass that makes a register into the only pass that reads it. It runs while arithmetic
+// still reads only registers and lines, whose values cannot change in between.
+class Merger {
+ public:
+  explicit Merger(Draft& draft)
+      : nodes_(draft.nodes), writers_(draft.register_count), reads_(draft.register_count) {
+    for (const Node& node : nodes_) {
+      for (const Place& input : node.in) {
+        if (input.in_register()) ++reads_[input.id];
+      }
+    }
+  }
+
+  void Run() {
+    for (size_t i = 0; i < nodes_.size(); ++i) {
+      Node& node = nodes_[i];
+      if (node.is_control()) block_start_ = i;
+      if (node.role == Role::kCopy) WriteDirectly(node);
+      if (node.role == Role::kArithmetic && !CombineSquare(node)) Combine(node);
+      if (node.out.in_register()) writers_[node.out.id] = i;
+    }
+  }
+
+ private:
+  // The pass that makes `input`, if it can move to `reader`, which reads it `reads` times.
+  Node* Movable(const Node& reader, const Place& input, uint32_t reads = 1) {
+    if (input.kind != Place::Kind::kRegister || reads_[input.id] != reads) return nullptr;
+    Node& writer = nodes_[writers_[input.id]];
+    const bool movable = writer.role == Role::kArithmetic || writer.role == Role::kLanewise;
+    return movable && writers_[input.id] >= block_start_ && writer.count == reader.count ? &writer
+                                                                                         : nullptr;
+  }
+
+  Node* MovableOp(const Node& reader, const Place& input, uint32_t reads = 1) {
+    Node* writer = Movable(reader, input, reads);
+    return writer && writer->role == Role::kArithmetic && writer->type == reader.type ? writer
+                                                                                      : nullptr;
+  }
+
+  static void Replace(Node& node, Primitive primitive, const std::array<Place, 3>& in) {
+    node.role = Role::kLanewise;
+    node.primitive = primitive;
+    node.in = in;
+  }
+
+  void WriteDirectly(Node& copy) {
+    if (Node* writer = Movable(copy, copy.in[0])) {
+      Replace(copy, writer->primitive, writer->in);
+      *writer = {};
+    }
+  }
+
+  void Combine(Node& second) {
+    for (const int side : {0, 1}) {
+      Node* first = MovableOp(second, second.in[side]);
+      if (first == nullptr) continue;
+      const Primitive both = FindCombined(first->op, second.op, side == 1, second.type);
+      if (both.run == nullptr) continue;
+      Replace(second, both, {first->in[0], first->in[1], second.in[1 - side]});
+      *first = {};
+      return;
+    }
+  }
+
+  bool CombineSquare(Node& sum) {
+    if (sum.op != Op::kAdd || !IsFloat(sum.type)) return false;
+    for (const int side : {0, 1}) {
+      Node* square = MovableOp(sum, sum.in[side]);
+      if (square == nullptr || square->op != Op::kMul || square->in[0] != square->in[1]) continue;
+      Node* difference = MovableOp(sum, square->in[0], 2);
+      if (difference == nullptr || difference->op != Op::kSub) continue;
+      Replace(sum, FindAddSquaredDifference(sum.type),
+              {difference->in[0], difference->in[1], sum.in[1 - side]});
+      *square = *difference = {};
+      return true;
+    }
+    return false;
+  }
+
+  std::vector<Node>& nodes_;
+  std::vector<size_t> writers_;  // of each register
+  std::vector<uint32_t> reads_;
+  size_t block_start_ = 0;
+};
+
+// Lets passes read memory and variables where they are, if nothing may overwrite them before the
+// last read. Bindings may share memory, so any store counts.
+void ReadDirectly(Draft& draft) {
+  constexpr size_t kNever = std::numeric_limits<size_t>::max();
+  const std::vector<uint32_t> last_uses = FindLastUses(draft);
+  std::vector<Place> sources(draft.register_count);
+  std::vector<size_t> next_set(draft.register_count, kNever);
+  size_t next_store = kNever;
+  for (size_t i = draft.nodes.size(); i-- > 0;) {
+    Node& node = draft.nodes[i];
+    if (node.out.kind == Place::Kind::kMemory) next_store = i;
+    if (node.out.kind == Place::Kind::kVariable) next_set[node.out.id] = i;
+    if (node.role != Role::kCopy || node.out.kind != Place::Kind::kRegister) continue;
+    const Place& source = node.in[0];
+    const size_t next_write = source.in_register() ? next_set[source.id] : next_store;
+    if (next_write < last_uses[node.out.id]) continue;
+    sources[node.out.id] = source;
+    node = {};
+  }
+  for (Node& node : draft.nodes) {
+    for (Place& input : node.in) {
+      if (!input.in_register() || sources[input.id].kind == Place::Kind::kNone) continue;
+      const uint32_t offset = input.offset;
+      input = sources[input.id];
+      input.offset = offset;
+    }
+  }
+}
+
+// Roughly how long a pass computes, during which a prefetch is free.
+int Slack(const Node& node) {
+  if (node.role != Role::kArithmetic) return 1;
+  if (node.op == Op::kExp || node.op == Op::kLog || node.op == Op::kTanh) return 8;
+  return node.op == Op::kSqrt || node.op == Op::kDiv ? 3 : 1;
+}
+
+// Gives the prefetch of `memory`, which node `reader` reads, to the pass with most time for it.
+void PlacePrefetch(std::vector<Node>& nodes, size_t reader, const Place& memory) {
+  constexpr size_t kReach = 64;  // keeps compilation linear
+  Place* best = nullptr;
+  int best_slack = 0;
+  for (size_t i = reader; i < std::min(nodes.size(), reader + kReach); ++i) {
+    Node& node = nodes[i];
+    if (node.is_control()) break;
+    // A pass prefetches a line for each granule.
+    if (node.count != nodes[reader].count || node.primitive.granule == 1 ||
+        node.primitive.granule * memory.width > kLineBytes || node.role == Role::kOther) {
+      continue;
+    }
+    const int taken = node.prefetch[0].kind == Place::Kind::kNone ? 0 : 1;
+    const int slack = 2 * Slack(node) / (1 + taken);
+    if (node.prefetch[1].kind == Place::Kind::kNone && slack > best_slack) {
+      best = &node.prefetch[taken];
+      best_slack = slack;
+    }
+  }
+  if (best != nullptr) *best = memory;
+}
+
+void PlacePrefetches(Draft& draft, const ir::Kernel& kernel) {
+  absl::flat_hash_set<std::pair<uint32_t, Slot>> seen;
+  for (size_t i = 0; i < draft.nodes.size(); ++i) {
+    if (draft.nodes[i].role == Role::kOther) continue;
+    for (const Place& input : draft.nodes[i].in) {
+      if (input.kind == Place::Kind::kMemory && kernel.bindings[input.id].streaming &&
+          seen.emplace(input.id, input.index).second) {
+        PlacePrefetch(draft.nodes, i, input);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void Optimize(Draft& draft, const ir::Kernel& kernel) {
+  Merger(draft).Run();
+  ReadDirectly(draft);
+  PlacePrefetches(draft, kernel);
+}
+
+}  // namespace sw::host

@@ -1,0 +1,105 @@
+// The routines that block programs are made of: loops over lanes, and functions of scalars.
+//
+// A bool is a mask with all of its bits equal. In lanes it may have any width, so that it matches
+// the values that it was compared from or selects between.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/compiler/ir/ir.h"
+
+namespace sw::host {
+
+inline constexpr uint32_t kLineBytes = 64;
+
+// The arguments of a loop over lanes.
+struct Call {
+  std::byte* out;
+  std::array<const std::byte*, 3> in;
+  // The bytes from each lane of an input to the next. 0 marks a line filled with one value.
+  std::array<size_t, 3> step;
+  size_t count;  // a positive multiple of the primitive's granule
+  // If set, a vector loop prefetches a line from each address onwards for each granule.
+  bool streaming;
+  std::array<const std::byte*, 2> prefetch;
+  bool bypass_cache;  // with `streaming` only; needs `out` aligned to a line
+};
+
+// `out` may be an input of the same width.
+struct Primitive {
+  void (*run)(const Call&) = nullptr;
+  // A vector loop takes one line of its widest type at a time.
+  uint32_t granule = 1;
+};
+
+// ---- Vector loops, for the best instruction set of this CPU. `run` is null if there is none. ----
+
+// Arithmetic, comparisons and kSelect; `type` is that of the last operand. Integers have no kNeg,
+// kNotEqual or kLessEqual.
+Primitive FindVectorOp(ir::Op op, DType type);
+Primitive FindVectorConversion(DType from, DType to);
+// second(first(a, b), c), or second(c, first(a, b)) if `reversed`, rounded after each.
+Primitive FindCombined(ir::Op first, ir::Op second, bool reversed, DType type);
+// (a - b) * (a - b) + c, rounded after each: the core of variances and distances.
+Primitive FindAddSquaredDifference(DType type);
+Primitive FindCopy(int width);
+// a + lane * b, counting lanes from the start of the call.
+Primitive FindRamp(int width);
+
+// ---- Scalar loops ----
+
+// What FindVectorOp lacks: integer division, remainders, powers and narrow shifts.
+Primitive FindScalarLoop(ir::Op op, DType type);
+// From int64 or uint64, which would round twice on the way through float64.
+Primitive FindFloat32Conversion(DType from);
+// out[lane] = a[lane * b]; b is a line of int64.
+Primitive FindStridedLoad(int width);
+// out[lane * b] = a[lane]
+Primitive FindStridedStore(int width);
+// out[lane] = c ? a[b] : 0; b is int64 and c a mask of one byte.
+Primitive FindGather(int width);
+// if (c) out[b] = a
+Primitive FindScatter(int width);
+
+// ---- Functions of scalars, each of which is sign-extended to 64 bits ----
+
+using ScalarFunction = int64_t (*)(int64_t a, int64_t b, int64_t c);
+
+// The usual ops on bool, int32 and int64; otherwise null. `type` is that of the last operand.
+ScalarFunction FindScalarOp(ir::Op op, DType type);
+// c ? element b at address a : 0
+ScalarFunction FindScalarLoad(int width);
+// Fills the line at address a + b with c.
+ScalarFunction FindSplat(int width);
+int64_t WrapToInt32(int64_t value, int64_t /*unused*/, int64_t /*unused*/);
+// How many of `lanes` lanes have base + lane < limit.
+int64_t PrefixLength(int64_t base, int64_t limit, int64_t lanes);
+
+// These call `visit` with a zero of the matching C++ type.
+
+template <typename Visit>
+auto VisitWidth(int width, const Visit& visit) {
+  switch (width) {
+    case 1: return visit(uint8_t{});
+    case 2: return visit(uint16_t{});
+    case 4: return visit(uint32_t{});
+    default: return visit(uint64_t{});
+  }
+}
+
+template <typename Visit>
+auto VisitType(DType type, const Visit& visit) {
+  switch (type) {
+    case DType::kFloat32: return visit(float{});
+    case DType::kFloat64: return visit(double{});
+    case DType::kInt8: return visit(int8_t{});
+    case DType::kInt16: return visit(int16_t{});
+    case DType::kInt32: return visit(int32_t{});
+    case DType::kInt64: return visit(int64_t{});
+    default: return VisitWidth(ItemSize(type), visit);
+  }
+}
+
+}  // namespace sw::host

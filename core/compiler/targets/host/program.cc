@@ -1,0 +1,173 @@
+#include "core/compiler/targets/host/program.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "hwy/cache_control.h"
+
+namespace sw::host {
+namespace {
+
+// It has no destructor, so that kernels can still run from a later exit handler.
+struct Scratch {
+  std::byte* data = nullptr;
+  size_t size = 0;
+
+  void Free() {
+    ::operator delete(data, std::align_val_t{kLineBytes});
+    *this = {};
+  }
+};
+
+thread_local Scratch scratch;
+
+// Null if there is not enough memory.
+std::byte* ReserveFrame(size_t size) {
+  if (size <= scratch.size) return scratch.data;
+  thread_local struct Owner {
+    ~Owner() { scratch.Free(); }
+  } owner;
+  scratch.Free();
+  void* data = ::operator new(size, std::align_val_t{kLineBytes}, std::nothrow);
+  // Passes compute on lanes that nothing has written, which should be defined all the same.
+  if (data != nullptr) scratch = {static_cast<std::byte*>(std::memset(data, 0, size)), size};
+  return scratch.data;
+}
+
+uintptr_t AddressOf(const Operand& operand, const int64_t* slots) {
+  return static_cast<uintptr_t>(slots[operand.base]) +
+         (static_cast<uintptr_t>(slots[operand.index]) * operand.step) + operand.offset;
+}
+
+void Advance(Call& call, const Pass& pass, size_t lanes) {
+  call.out += lanes * pass.out.step;
+  for (size_t i = 0; i < call.in.size(); ++i) call.in[i] += lanes * call.step[i];
+}
+
+// Runs less than a granule, with copies in place of the operands that have no room for a whole one.
+void RunPartial(const Pass& pass, const Call& call, size_t lanes) {
+  alignas(kLineBytes) std::array<std::array<std::byte, kLineBytes>, 3> inputs;
+  alignas(kLineBytes) std::array<std::byte, kLineBytes> output;
+  Call padded = {.out = pass.out.exact ? output.data() : call.out,
+                 .in = call.in,
+                 .step = call.step,
+                 .count = pass.primitive.granule};
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!pass.in[i].exact) continue;
+    inputs[i] = {};
+    std::memcpy(inputs[i].data(), call.in[i], lanes * call.step[i]);
+    padded.in[i] = inputs[i].data();
+  }
+  pass.primitive.run(padded);
+  if (pass.out.exact) std::memcpy(call.out, output.data(), lanes * pass.out.step);
+}
+
+// Expects the next block to be as far from this one as this one is from the last. That holds along
+// a row as well as down a column.
+const std::byte* PredictNext(const Stream& stream, int64_t* slots, size_t lanes) {
+  const uintptr_t address = AddressOf(stream.operand, slots);
+  const auto previous = static_cast<uintptr_t>(slots[stream.previous_address]);
+  slots[stream.previous_address] = static_cast<int64_t>(address);
+  const uintptr_t distance = previous == 0 ? lanes * stream.operand.step : address - previous;
+  return reinterpret_cast<const std::byte*>(address + distance);
+}
+
+// Runs the lanes before the output's first whole line if need be, and returns how many are left.
+size_t StartStreaming(const Pass& pass, int64_t* slots, Call& call, size_t lanes) {
+  call.streaming = true;
+  call.prefetch.fill(reinterpret_cast<const std::byte*>(slots[kFrameSlot]));
+  for (size_t i = 0; i < pass.stream_count; ++i) {
+    call.prefetch[i] = PredictNext(pass.streams[i], slots, lanes);
+  }
+  // Bypassing the cache pays only for whole lines that were not just read.
+  constexpr size_t kMinBytes = 8 * kLineBytes;
+  call.bypass_cache = pass.bypass_cache && lanes * pass.out.step >= kMinBytes &&
+                      std::ranges::find(call.in, call.out) == call.in.end();
+  const size_t head_bytes = (0 - reinterpret_cast<uintptr_t>(call.out)) % kLineBytes;
+  if (!call.bypass_cache || head_bytes == 0) return lanes;
+  const size_t head = head_bytes / pass.out.step;
+  RunPartial(pass, call, head);
+  Advance(call, pass, head);
+  return lanes - head;
+}
+
+void RunPass(const Pass& pass, int64_t* slots) {
+  Call call;
+  call.out = reinterpret_cast<std::byte*>(AddressOf(pass.out, slots));
+#pragma GCC unroll 3
+  for (size_t i = 0; i < call.in.size(); ++i) {
+    call.in[i] = reinterpret_cast<const std::byte*>(AddressOf(pass.in[i], slots));
+    call.step[i] = pass.in[i].step;
+  }
+  call.streaming = false;
+  auto lanes = static_cast<size_t>(slots[pass.count]);
+  if (pass.bypass_cache || pass.stream_count != 0) lanes = StartStreaming(pass, slots, call, lanes);
+
+  const size_t partial_mask = pass.primitive.granule - 1;
+  call.count = (pass.exact ? lanes : lanes + partial_mask) & ~partial_mask;
+  if (call.count != 0) pass.primitive.run(call);
+  if (call.count < lanes) {
+    Advance(call, pass, call.count);
+    RunPartial(pass, call, lanes - call.count);
+  }
+}
+
+void RunSteps(const Program& program, size_t begin, size_t end, int64_t* slots) {
+  const Step* steps = program.steps.data();
+  for (size_t next = begin; next != end;) {
+    const Step& step = steps[next++];
+    // These branches predict better than the indirect jump of a switch.
+    if (step.kind == Step::Kind::kMulAdd) {
+      slots[step.out] = static_cast<int64_t>(
+          (static_cast<uint64_t>(slots[step.a]) * slots[step.b]) + slots[step.c]);
+    } else if (step.kind == Step::Kind::kPass) {
+      RunPass(program.passes[step.out], slots);
+    } else if (step.kind == Step::Kind::kScalar) {
+      slots[step.out] = step.function(slots[step.a], slots[step.b], slots[step.c]);
+    } else if (slots[step.a] == 0) {
+      next = step.out;
+    }
+  }
+}
+
+void SetGroupId(const sw_host_dispatch& dispatch, uint64_t group, int64_t* id) {
+  for (int axis = 0; group != 0 && axis < 3; ++axis) {
+    id[axis] = static_cast<int64_t>(group % dispatch.workgroup_count[axis]);
+    group /= dispatch.workgroup_count[axis];
+  }
+}
+
+void IncrementGroupId(const sw_host_dispatch& dispatch, int64_t* id) {
+  for (int axis = 0; axis < 3 && ++id[axis] == dispatch.workgroup_count[axis]; ++axis) id[axis] = 0;
+}
+
+}  // namespace
+
+sw_code SW_CALL RunProgram(void* context, const sw_host_dispatch* dispatch, uint64_t first,
+                           uint64_t count) {
+  const Program& program = *static_cast<const Program*>(context);
+  const size_t slot_bytes = program.initial_slots.size() * sizeof(int64_t);
+  std::byte* frame = ReserveFrame(program.slots_offset + slot_bytes);
+  if (frame == nullptr) return SW_OUT_OF_MEMORY;
+
+  auto* slots = static_cast<int64_t*>(
+      std::memcpy(frame + program.slots_offset, program.initial_slots.data(), slot_bytes));
+  slots[kFrameSlot] = reinterpret_cast<intptr_t>(frame);
+  slots[kConstantsSlot] = reinterpret_cast<intptr_t>(dispatch->constants);
+  for (uint32_t i = 0; i < program.binding_count; ++i) {
+    slots[kBindingSlots + i] = reinterpret_cast<intptr_t>(dispatch->bindings[i]);
+  }
+  SetGroupId(*dispatch, first, slots + kGroupIdSlots);
+
+  RunSteps(program, 0, program.body, slots);
+  for (uint64_t i = 0; i < count; ++i) {
+    RunSteps(program, program.body, program.steps.size(), slots);
+    IncrementGroupId(*dispatch, slots + kGroupIdSlots);
+  }
+  // Stores that bypass the cache are not ordered with the release that publishes them.
+  if (program.bypasses_cache) hwy::FlushStream();
+  return SW_OK;
+}
+
+}  // namespace sw::host

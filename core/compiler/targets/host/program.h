@@ -1,0 +1,83 @@
+// A block program runs a workgroup as one block of lanes: scalar steps compute what all lanes
+// share, and each pass runs one primitive over the lanes that are active.
+//
+// Its state is a frame in thread-local memory: lines (one value repeated, for passes that take a
+// uniform operand), then registers (one value for each lane), then slots (64-bit scalars).
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/compiler/targets/host/primitives.h"
+#include "stridewise/plugin.h"
+
+namespace sw::host {
+
+using Slot = uint32_t;
+
+inline constexpr Slot kZeroSlot = 0;
+inline constexpr Slot kFrameSlot = 1;      // the frame's address
+inline constexpr Slot kConstantsSlot = 2;  // the address of the dispatch's constants
+inline constexpr Slot kGroupIdSlots = 3;   // one for each axis
+inline constexpr Slot kBindingSlots = 6;   // each binding's address
+
+struct Step {
+  enum class Kind : uint8_t {
+    kMulAdd,      // out = a * b + c
+    kScalar,      // out = function(a, b, c)
+    kPass,        // runs pass number `out`
+    kJumpUnless,  // if a is 0, continues at step number `out`
+  };
+
+  Kind kind;
+  uint32_t out = 0;
+  Slot a = kZeroSlot;
+  Slot b = kZeroSlot;
+  Slot c = kZeroSlot;
+  ScalarFunction function = nullptr;
+};
+
+// Lanes that start at the address base + index * step + offset.
+struct Operand {
+  Slot base = kFrameSlot;
+  Slot index = kZeroSlot;
+  uint32_t offset = 0;
+  uint8_t step = 0;  // as in Call
+  // Nothing past the active lanes may be touched. Other operands have room for a whole granule.
+  bool exact = false;
+};
+
+// Memory that the kernel reads block after block, and whose next block is worth prefetching.
+struct Stream {
+  Operand operand;
+  Slot previous_address = kZeroSlot;
+};
+
+struct Pass {
+  Primitive primitive;
+  Slot count = kZeroSlot;  // of the active lanes, which are the first ones
+  Operand out;
+  std::array<Operand, 3> in;
+  bool exact = false;  // whether any operand is
+  bool bypass_cache = false;
+  uint8_t stream_count = 0;
+  std::array<Stream, 2> streams;
+};
+
+struct Program {
+  // Those before `body` do not depend on the workgroup, and run once for a range of them.
+  std::vector<Step> steps;
+  uint32_t body = 0;
+  std::vector<Pass> passes;
+  std::vector<int64_t> initial_slots;
+  size_t slots_offset = 0;  // in the frame
+  uint32_t binding_count = 0;
+  bool bypasses_cache = false;
+};
+
+// The `run` of an sw_host_function whose context is a Program.
+sw_code SW_CALL RunProgram(void* context, const sw_host_dispatch* dispatch, uint64_t first,
+                           uint64_t count);
+
+}  // namespace sw::host

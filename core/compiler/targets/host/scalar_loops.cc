@@ -1,0 +1,261 @@
+// The scalar loops and the functions of scalars of primitives.h.
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+
+#include "core/compiler/targets/host/primitives.h"
+
+namespace sw::host {
+namespace {
+
+using ir::Op;
+
+template <typename T>
+T Read(const std::byte* data, int64_t index = 0) {
+  T value;
+  std::memcpy(&value, data + (index * int64_t{sizeof(T)}), sizeof(T));
+  return value;
+}
+
+template <typename T>
+void Write(std::byte* data, int64_t index, T value) {
+  std::memcpy(data + (index * int64_t{sizeof(T)}), &value, sizeof(T));
+}
+
+template <typename T>
+T Input(const Call& call, int operand, size_t lane) {
+  return Read<T>(call.in[operand] + (lane * call.step[operand]));
+}
+
+// Unsigned 64-bit arithmetic wraps, where signed or promoted arithmetic could overflow.
+template <typename T>
+uint64_t Wide(T value) {
+  return static_cast<uint64_t>(value);
+}
+
+template <typename T>
+bool IsMinusOne(T value) {
+  return std::is_signed_v<T> && value == static_cast<T>(-1);
+}
+
+template <typename T>
+T Divide(T a, T b) {
+  if (b == 0) return 0;
+  return IsMinusOne(b) ? static_cast<T>(0 - Wide(a)) : static_cast<T>(a / b);
+}
+
+template <typename T>
+T Remainder(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::fmod(a, b);
+  } else {
+    return b == 0 || IsMinusOne(b) ? T{0} : static_cast<T>(a % b);
+  }
+}
+
+template <typename T>
+T Power(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::pow(a, b);
+  } else {
+    if constexpr (std::is_signed_v<T>) {
+      if (b < 0 && a != 1 && a != -1) return 0;
+    }
+    uint64_t result = 1;
+    uint64_t square = Wide(a);
+    for (uint64_t rest = Wide(b); rest != 0; rest >>= 1) {
+      if ((rest & 1) != 0) result *= square;
+      square *= square;
+    }
+    return static_cast<T>(result);
+  }
+}
+
+template <typename T>
+T ShiftLeft(T a, T b) {
+  return static_cast<T>(Wide(a) << (Wide(b) % (sizeof(T) * 8)));
+}
+
+template <typename T>
+T ShiftRight(T a, T b) {
+  return static_cast<T>(a >> (Wide(b) % (sizeof(T) * 8)));
+}
+
+// The loops copy their Call, because the compiler must assume that a store changes the original.
+
+template <typename T, T (*kFunction)(T, T)>
+void BinaryLoop(const Call& original) {
+  const Call call = original;
+  for (size_t i = 0; i < call.count; ++i) {
+    Write(call.out, i, kFunction(Input<T>(call, 0, i), Input<T>(call, 1, i)));
+  }
+}
+
+template <typename T>
+void ConvertToFloat32(const Call& original) {
+  const Call call = original;
+  for (size_t i = 0; i < call.count; ++i) {
+    Write(call.out, i, static_cast<float>(Input<T>(call, 0, i)));
+  }
+}
+
+template <typename T>
+void LoadReversed(std::byte* __restrict out, const std::byte* __restrict last, int64_t count) {
+  constexpr int64_t kChunk = 16;  // a fixed length lets the compiler use shuffles
+  int64_t i = 0;
+  for (; i + kChunk <= count; i += kChunk) {
+    for (int64_t j = 0; j < kChunk; ++j) Write(out, i + j, Read<T>(last, -(i + j)));
+  }
+  for (; i < count; ++i) Write(out, i, Read<T>(last, -i));
+}
+
+template <typename T>
+void StridedLoad(const Call& original) {
+  const Call call = original;
+  const auto stride = Read<int64_t>(call.in[1]);
+  const auto count = static_cast<int64_t>(call.count);
+  if (stride == 1) {
+    std::memcpy(call.out, call.in[0], call.count * sizeof(T));
+  } else if (stride == -1) {
+    LoadReversed<T>(call.out, call.in[0], count);
+  } else {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) Write(call.out, i, Read<T>(call.in[0], i * stride));
+  }
+}
+
+template <typename T>
+void StridedStore(const Call& original) {
+  const Call call = original;
+  const auto stride = Read<int64_t>(call.in[1]);
+  if (stride == 1 && call.step[0] != 0) {
+    std::memmove(call.out, call.in[0], call.count * sizeof(T));
+    return;
+  }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < call.count; ++i) {
+    Write(call.out, static_cast<int64_t>(i) * stride, Input<T>(call, 0, i));
+  }
+}
+
+template <typename T>
+void Gather(const Call& original) {
+  const Call call = original;
+  for (size_t i = 0; i < call.count; ++i) {
+    const bool wanted = Input<uint8_t>(call, 2, i) != 0;
+    Write(call.out, i, wanted ? Read<T>(call.in[0], Input<int64_t>(call, 1, i)) : T{0});
+  }
+}
+
+template <typename T>
+void Scatter(const Call& original) {
+  const Call call = original;
+  for (size_t i = 0; i < call.count; ++i) {
+    if (Input<uint8_t>(call, 2, i) == 0) continue;
+    Write(call.out, Input<int64_t>(call, 1, i), Input<T>(call, 0, i));
+  }
+}
+
+template <typename T>
+ScalarFunction FindScalarOpOf(Op op) {
+  using S = int64_t;
+  switch (op) {
+    case Op::kAdd: return [](S a, S b, S) -> S { return static_cast<T>(Wide(a) + Wide(b)); };
+    case Op::kSub: return [](S a, S b, S) -> S { return static_cast<T>(Wide(a) - Wide(b)); };
+    case Op::kMul: return [](S a, S b, S) -> S { return static_cast<T>(Wide(a) * Wide(b)); };
+    case Op::kDiv:
+      return [](S a, S b, S) -> S { return Divide(static_cast<T>(a), static_cast<T>(b)); };
+    case Op::kRem:
+      return [](S a, S b, S) -> S { return Remainder(static_cast<T>(a), static_cast<T>(b)); };
+    case Op::kMin: return [](S a, S b, S) -> S { return std::min(a, b); };
+    case Op::kMax: return [](S a, S b, S) -> S { return std::max(a, b); };
+    case Op::kAnd: return [](S a, S b, S) -> S { return a & b; };
+    case Op::kOr: return [](S a, S b, S) -> S { return a | b; };
+    case Op::kXor: return [](S a, S b, S) -> S { return a ^ b; };
+    case Op::kNot: return [](S a, S, S) -> S { return ~a; };
+    case Op::kEqual: return [](S a, S b, S) -> S { return a == b ? -1 : 0; };
+    case Op::kNotEqual: return [](S a, S b, S) -> S { return a != b ? -1 : 0; };
+    case Op::kLess: return [](S a, S b, S) -> S { return a < b ? -1 : 0; };
+    case Op::kLessEqual: return [](S a, S b, S) -> S { return a <= b ? -1 : 0; };
+    case Op::kSelect: return [](S a, S b, S c) -> S { return a != 0 ? b : c; };
+    default: return nullptr;
+  }
+}
+
+template <typename T>
+int64_t LoadScalar(int64_t address, int64_t index, int64_t wanted) {
+  if (wanted == 0) return 0;
+  return Read<std::make_signed_t<T>>(reinterpret_cast<const std::byte*>(address), index);
+}
+
+template <typename T>
+int64_t Splat(int64_t frame, int64_t offset, int64_t value) {
+  for (size_t i = 0; i < kLineBytes / sizeof(T); ++i) {
+    Write(reinterpret_cast<std::byte*>(frame + offset), i, static_cast<T>(value));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Primitive FindScalarLoop(Op op, DType type) {
+  return VisitType(type, [&]<typename T>(T) -> Primitive {
+    if (op == Op::kRem) return {&BinaryLoop<T, Remainder<T>>};
+    if (op == Op::kPow) return {&BinaryLoop<T, Power<T>>};
+    if constexpr (std::is_integral_v<T>) {
+      if (op == Op::kDiv) return {&BinaryLoop<T, Divide<T>>};
+    }
+    if constexpr (sizeof(T) < 4) {
+      if (op == Op::kShiftLeft) return {&BinaryLoop<T, ShiftLeft<T>>};
+      if (op == Op::kShiftRight) return {&BinaryLoop<T, ShiftRight<T>>};
+    }
+    return {};
+  });
+}
+
+Primitive FindFloat32Conversion(DType from) {
+  return {IsSigned(from) ? &ConvertToFloat32<int64_t> : &ConvertToFloat32<uint64_t>};
+}
+
+Primitive FindStridedLoad(int width) {
+  return {VisitWidth(width, []<typename T>(T) { return &StridedLoad<T>; })};
+}
+
+Primitive FindStridedStore(int width) {
+  return {VisitWidth(width, []<typename T>(T) { return &StridedStore<T>; })};
+}
+
+Primitive FindGather(int width) {
+  return {VisitWidth(width, []<typename T>(T) { return &Gather<T>; })};
+}
+
+Primitive FindScatter(int width) {
+  return {VisitWidth(width, []<typename T>(T) { return &Scatter<T>; })};
+}
+
+ScalarFunction FindScalarOp(Op op, DType type) {
+  if (type == DType::kInt32) return FindScalarOpOf<int32_t>(op);
+  if (type == DType::kInt64 || type == DType::kBool) return FindScalarOpOf<int64_t>(op);
+  return nullptr;
+}
+
+ScalarFunction FindScalarLoad(int width) {
+  return VisitWidth(width, []<typename T>(T) { return &LoadScalar<T>; });
+}
+
+ScalarFunction FindSplat(int width) {
+  return VisitWidth(width, []<typename T>(T) { return &Splat<T>; });
+}
+
+int64_t WrapToInt32(int64_t value, int64_t /*unused*/, int64_t /*unused*/) {
+  return static_cast<int32_t>(value);
+}
+
+int64_t PrefixLength(int64_t base, int64_t limit, int64_t lanes) {
+  if (limit <= base) return 0;
+  return static_cast<int64_t>(std::min(Wide(limit) - Wide(base), Wide(lanes)));
+}
+
+}  // namespace sw::host

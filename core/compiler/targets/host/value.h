@@ -1,0 +1,43 @@
+// The forms that an IR value takes in a block program, and the ways from one to another.
+#pragma once
+
+#include "core/compiler/targets/host/writer.h"
+
+namespace sw::host {
+
+struct Value {
+  enum class Kind : uint8_t {
+    kNone,
+    kScalar,  // `slot` in all lanes
+    kAffine,  // the integer slot + lane * stride, which does not wrap
+    kPrefix,  // a bool that is true in the first `slot` lanes
+    kLanes,   // `place`
+  };
+
+  static Value Scalar(Slot slot) { return {Kind::kScalar, slot}; }
+  static Value Affine(Slot base, Slot stride) { return {Kind::kAffine, base, stride}; }
+  static Value Prefix(Slot count) { return {Kind::kPrefix, count}; }
+  static Value Lanes(const Place& place) { return {.kind = Kind::kLanes, .place = place}; }
+
+  bool is_uniform() const { return kind == Kind::kScalar || place.kind == Place::Kind::kLine; }
+  // A uniform integer is affine too, with a stride of 0.
+  bool is_affine() const { return kind == Kind::kAffine || is_uniform(); }
+  // For a condition: whether the lanes where it holds come first. No condition holds everywhere.
+  bool is_prefix() const { return kind == Kind::kNone || kind == Kind::kPrefix || is_uniform(); }
+
+  Kind kind = Kind::kNone;
+  Slot slot = kZeroSlot;
+  Slot stride = kZeroSlot;
+  Place place;
+};
+
+// The value in the first lane of an affine value.
+Slot ToScalar(Writer& writer, const Value& value);
+
+// Only a mask may be given another width than its own.
+Place ToLanes(Writer& writer, const Value& value, int width);
+
+// How many of the first `lanes` lanes meet a condition that is a prefix.
+Slot CountWhere(Writer& writer, const Value& condition, Slot lanes);
+
+}  // namespace sw::host

@@ -1,0 +1,234 @@
+// The vector loops of primitives.h, compiled once for each instruction set.
+
+#include <algorithm>
+#include <type_traits>
+
+#include "core/compiler/targets/host/primitives.h"
+
+// What remains is the baseline, AVX2, AVX-512 and NEON: the others add build time but little speed.
+#define HWY_DISABLED_TARGETS                                                         \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | \
+   HWY_NEON_BF16 | HWY_NEON | HWY_ALL_SVE | HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/compiler/targets/host/vector_loops.cc"
+#include "hwy/foreach_target.h"
+// These must follow foreach_target.h.
+#include "core/compiler/targets/host/vector_ops-inl.h"
+#include "hwy/cache_control.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sw::host::HWY_NAMESPACE {
+namespace {
+
+template <typename Function, typename Out, typename In, bool kStreaming>
+HWY_INLINE void MapLines(const Call& call) {
+  using Widest = std::conditional_t<(sizeof(Out) > sizeof(In)), Out, In>;
+  constexpr size_t kGranule = kLineBytes / sizeof(Widest);
+  constexpr hn::Rebind<In, hn::ScalableTag<Widest>> kFrom;
+  constexpr hn::Rebind<Out, hn::ScalableTag<Widest>> kTo;
+
+  // Copied, because the compiler must assume that a store changes `call`.
+  const In* a = reinterpret_cast<const In*>(call.in[0]);
+  const In* b = reinterpret_cast<const In*>(call.in[1]);
+  const In* c = reinterpret_cast<const In*>(call.in[2]);
+  const size_t a_step = call.step[0] * (kGranule / sizeof(In));
+  const size_t b_step = call.step[1] * (kGranule / sizeof(In));
+  const size_t c_step = call.step[2] * (kGranule / sizeof(In));
+  const std::byte* first_ahead = call.prefetch[0];
+  const std::byte* second_ahead = call.prefetch[1];
+  const bool bypass_cache = kStreaming && std::is_same_v<Out, Widest> && call.bypass_cache;
+  Out* out = reinterpret_cast<Out*>(call.out);
+
+  for (const Out* end = out + call.count; out != end; out += kGranule) {
+    if constexpr (kStreaming) {
+      hwy::Prefetch(first_ahead);
+      hwy::Prefetch(second_ahead);
+      first_ahead += kLineBytes;
+      second_ahead += kLineBytes;
+    }
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < kGranule; i += hn::MaxLanes(kTo)) {
+      // Loads that the function does not use are optimised away.
+      const auto result = Function::Apply(kTo, hn::LoadU(kFrom, a + i), hn::LoadU(kFrom, b + i),
+                                          hn::LoadU(kFrom, c + i));
+      if (bypass_cache) {
+        hn::Stream(result, kTo, out + i);
+      } else {
+        hn::StoreU(result, kTo, out + i);
+      }
+    }
+    a += a_step;
+    b += b_step;
+    c += c_step;
+  }
+}
+
+template <typename Function, typename Out, typename In>
+void Map(const Call& call) {
+  if (call.streaming) {
+    MapLines<Function, Out, In, true>(call);
+  } else {
+    MapLines<Function, Out, In, false>(call);
+  }
+}
+
+template <typename Function, typename Out, typename In = Out>
+constexpr Primitive kMap = {&Map<Function, Out, In>,
+                            kLineBytes / std::max(sizeof(Out), sizeof(In))};
+
+template <typename T>
+void Ramp(const Call& call) {
+  constexpr hn::ScalableTag<T> kTag;
+  const auto stride = hn::Load(kTag, reinterpret_cast<const T*>(call.in[1]));
+  const auto advance = hn::Mul(stride, hn::Set(kTag, hn::MaxLanes(kTag)));
+  auto value = hn::Add(hn::Load(kTag, reinterpret_cast<const T*>(call.in[0])),
+                       hn::Mul(stride, hn::Iota(kTag, 0)));
+  T* out = reinterpret_cast<T*>(call.out);
+  for (const T* end = out + call.count; out != end; out += hn::MaxLanes(kTag)) {
+    hn::Store(value, kTag, out);
+    value = hn::Add(value, advance);
+  }
+}
+
+// The loop for `op`, if it is one of kOps.
+template <typename T, Op... kOps>
+Primitive Among(Op op) {
+  Primitive found;
+  ((found = op == kOps ? kMap<Single<kOps>, T> : found), ...);
+  return found;
+}
+
+template <typename T>
+Primitive FindOp(Op op) {
+  using enum Op;
+  using Bits = hwy::MakeUnsigned<T>;
+  Primitive found = Among<Bits, kAnd, kOr, kXor, kNot, kSelect>(op);
+  if (found.run) return found;
+  if constexpr (std::is_floating_point_v<T>) {
+    return Among<T, kAdd, kSub, kMul, kDiv, kMin, kMax, kNeg, kAbs, kFma, kFloor, kSqrt, kExp, kLog,
+                 kTanh, kEqual, kNotEqual, kLess, kLessEqual>(op);
+  } else {
+    if constexpr (sizeof(T) >= 4) {
+      if (op == kShiftLeft) return kMap<Single<kShiftLeft>, Bits>;
+      if (op == kShiftRight) return kMap<Single<kShiftRight>, T>;
+    }
+    if constexpr (std::is_signed_v<T>) {
+      if (op == kAbs) return kMap<Single<kAbs>, T>;
+    }
+    found = Among<Bits, kAdd, kSub, kMul, kEqual>(op);
+    return found.run ? found : Among<T, kMin, kMax, kLess>(op);
+  }
+}
+
+template <typename From, typename To>
+Primitive FindConversion() {
+  constexpr bool kFromFloat = std::is_floating_point_v<From>;
+  constexpr bool kToFloat = std::is_floating_point_v<To>;
+  if constexpr (kFromFloat == kToFloat && sizeof(From) == sizeof(To)) {
+    return {};
+  } else if constexpr (!kFromFloat && !kToFloat) {
+    // Only the sign of a widened value matters.
+    using Source = std::conditional_t<(sizeof(From) < sizeof(To)), From, hwy::MakeUnsigned<From>>;
+    using Target =
+        std::conditional_t<std::is_signed_v<Source>, hwy::MakeSigned<To>, hwy::MakeUnsigned<To>>;
+    return kMap<Conversion, Target, Source>;
+  } else if constexpr (kFromFloat == kToFloat || sizeof(From) == sizeof(To) ||
+                       (std::is_same_v<From, int32_t> && std::is_same_v<To, double>) ||
+                       (std::is_same_v<From, double> && std::is_same_v<To, int32_t>)) {
+    return kMap<Conversion, To, From>;
+  } else {
+    return {};
+  }
+}
+
+template <typename T, Op kFirst>
+Primitive FindSecond(Op second, bool reversed) {
+  switch (second) {
+    case Op::kAdd: return kMap<Combined<kFirst, Op::kAdd, false>, T>;
+    case Op::kMul: return kMap<Combined<kFirst, Op::kMul, false>, T>;
+    case Op::kSub:
+      return reversed ? kMap<Combined<kFirst, Op::kSub, true>, T>
+                      : kMap<Combined<kFirst, Op::kSub, false>, T>;
+    case Op::kDiv:
+      return reversed ? kMap<Combined<kFirst, Op::kDiv, true>, T>
+                      : kMap<Combined<kFirst, Op::kDiv, false>, T>;
+    default: return {};
+  }
+}
+
+template <typename T>
+Primitive FindPair(Op first, Op second, bool reversed) {
+  switch (first) {
+    case Op::kAdd: return FindSecond<T, Op::kAdd>(second, reversed);
+    case Op::kSub: return FindSecond<T, Op::kSub>(second, reversed);
+    case Op::kMul: return FindSecond<T, Op::kMul>(second, reversed);
+    case Op::kDiv: return FindSecond<T, Op::kDiv>(second, reversed);
+    default: return {};
+  }
+}
+
+Primitive VectorOp(Op op, DType type) {
+  return VisitType(type, [&]<typename T>(T) { return FindOp<T>(op); });
+}
+
+Primitive VectorConversion(DType from, DType to) {
+  return VisitType(from, [&]<typename From>(From) {
+    return VisitType(to, []<typename To>(To) { return FindConversion<From, To>(); });
+  });
+}
+
+Primitive CombinedOps(Op first, Op second, bool reversed, DType type) {
+  if (type == DType::kFloat32) return FindPair<float>(first, second, reversed);
+  if (type == DType::kFloat64) return FindPair<double>(first, second, reversed);
+  return {};
+}
+
+Primitive SquaredDifference(DType type) {
+  if (type == DType::kFloat32) return kMap<AddSquaredDifference, float>;
+  if (type == DType::kFloat64) return kMap<AddSquaredDifference, double>;
+  return {};
+}
+
+Primitive CopyOfWidth(int width) {
+  return VisitWidth(width, []<typename T>(T) { return kMap<Identity, T>; });
+}
+
+Primitive RampOfWidth(int width) {
+  return {width == 4 ? &Ramp<uint32_t> : &Ramp<uint64_t>, kLineBytes / width};
+}
+
+}  // namespace
+}  // namespace sw::host::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sw::host {
+
+HWY_EXPORT(VectorOp);
+HWY_EXPORT(VectorConversion);
+HWY_EXPORT(CombinedOps);
+HWY_EXPORT(SquaredDifference);
+HWY_EXPORT(CopyOfWidth);
+HWY_EXPORT(RampOfWidth);
+
+Primitive FindVectorOp(ir::Op op, DType type) { return HWY_DYNAMIC_DISPATCH(VectorOp)(op, type); }
+
+Primitive FindVectorConversion(DType from, DType to) {
+  return HWY_DYNAMIC_DISPATCH(VectorConversion)(from, to);
+}
+
+Primitive FindCombined(ir::Op first, ir::Op second, bool reversed, DType type) {
+  return HWY_DYNAMIC_DISPATCH(CombinedOps)(first, second, reversed, type);
+}
+
+Primitive FindAddSquaredDifference(DType type) {
+  return HWY_DYNAMIC_DISPATCH(SquaredDifference)(type);
+}
+
+Primitive FindCopy(int width) { return HWY_DYNAMIC_DISPATCH(CopyOfWidth)(width); }
+
+Primitive FindRamp(int width) { return HWY_DYNAMIC_DISPATCH(RampOfWidth)(width); }
+
+}  // namespace sw::host
+#endif

@@ -1,0 +1,110 @@
+// What the vector loops do to each vector. Every function takes three operands and ignores those
+// that it does not need. Highway includes this file once for each instruction set.
+
+#if defined(STRIDEWISE_HOST_VECTOR_OPS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef STRIDEWISE_HOST_VECTOR_OPS_INL_H_
+#undef STRIDEWISE_HOST_VECTOR_OPS_INL_H_
+#else
+#define STRIDEWISE_HOST_VECTOR_OPS_INL_H_
+#endif
+
+#include "core/compiler/ir/ir.h"
+#include "core/compiler/math/highway-inl.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sw::host::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+namespace math = sw::math::HWY_NAMESPACE;
+using ir::Op;
+
+// Instruction sets differ on NaNs and on zeros of either sign. Here a NaN wins, and -0 < +0.
+template <Op kOp, typename D, typename V>
+HWY_INLINE V Extreme(D /*d*/, V a, V b) {
+  if constexpr (hwy::IsFloat<hn::TFromD<D>>()) {
+    const V extreme = kOp == Op::kMin ? hn::Or(hn::Min(a, b), hn::Min(b, a))
+                                      : hn::And(hn::Max(a, b), hn::Max(b, a));
+    return hn::IfThenElse(hn::IsEitherNaN(a, b), hn::Add(a, b), extreme);
+  } else {
+    return kOp == Op::kMin ? hn::Min(a, b) : hn::Max(a, b);
+  }
+}
+
+template <Op kOp>
+struct Single {
+  template <typename D, typename V>
+  static HWY_INLINE V Apply([[maybe_unused]] D d, V a, [[maybe_unused]] V b, [[maybe_unused]] V c) {
+    [[maybe_unused]] constexpr int kLastBit = (sizeof(hn::TFromD<D>) * 8) - 1;
+    if constexpr (kOp == Op::kAdd) return hn::Add(a, b);
+    if constexpr (kOp == Op::kSub) return hn::Sub(a, b);
+    if constexpr (kOp == Op::kMul) return hn::Mul(a, b);
+    if constexpr (kOp == Op::kDiv) return hn::Div(a, b);
+    if constexpr (kOp == Op::kMin || kOp == Op::kMax) return Extreme<kOp>(d, a, b);
+    if constexpr (kOp == Op::kNeg) return hn::Neg(a);
+    if constexpr (kOp == Op::kAbs) return hn::Abs(a);
+    if constexpr (kOp == Op::kFma) return hn::MulAdd(a, b, c);
+    if constexpr (kOp == Op::kFloor) return hn::Floor(a);
+    if constexpr (kOp == Op::kSqrt) return hn::Sqrt(a);
+    if constexpr (kOp == Op::kExp) return math::Exp(d, a);
+    if constexpr (kOp == Op::kLog) return math::Log(d, a);
+    if constexpr (kOp == Op::kTanh) return math::Tanh(d, a);
+    if constexpr (kOp == Op::kAnd) return hn::And(a, b);
+    if constexpr (kOp == Op::kOr) return hn::Or(a, b);
+    if constexpr (kOp == Op::kXor) return hn::Xor(a, b);
+    if constexpr (kOp == Op::kNot) return hn::Not(a);
+    if constexpr (kOp == Op::kShiftLeft) return hn::Shl(a, hn::And(b, hn::Set(d, kLastBit)));
+    if constexpr (kOp == Op::kShiftRight) return hn::Shr(a, hn::And(b, hn::Set(d, kLastBit)));
+    if constexpr (kOp == Op::kEqual) return hn::VecFromMask(d, hn::Eq(a, b));
+    if constexpr (kOp == Op::kNotEqual) return hn::VecFromMask(d, hn::Not(hn::Eq(a, b)));
+    if constexpr (kOp == Op::kLess) return hn::VecFromMask(d, hn::Lt(a, b));
+    if constexpr (kOp == Op::kLessEqual) return hn::VecFromMask(d, hn::Le(a, b));
+    if constexpr (kOp == Op::kSelect) return hn::IfVecThenElse(a, b, c);
+  }
+};
+
+template <Op kFirst, Op kSecond, bool kReversed>
+struct Combined {
+  template <typename D, typename V>
+  static HWY_INLINE V Apply(D d, V a, V b, V c) {
+    const V first = Single<kFirst>::Apply(d, a, b, b);
+    return kReversed ? Single<kSecond>::Apply(d, c, first, c)
+                     : Single<kSecond>::Apply(d, first, c, c);
+  }
+};
+
+struct AddSquaredDifference {
+  template <typename D, typename V>
+  static HWY_INLINE V Apply(D /*d*/, V a, V b, V c) {
+    const V difference = hn::Sub(a, b);
+    return hn::Add(hn::Mul(difference, difference), c);
+  }
+};
+
+struct Identity {
+  template <typename D, typename V>
+  static HWY_INLINE V Apply(D /*d*/, V a, V /*b*/, V /*c*/) {
+    return a;
+  }
+};
+
+struct Conversion {
+  template <typename D, typename V>
+  static HWY_INLINE hn::Vec<D> Apply(D d, V a, V /*b*/, V /*c*/) {
+    using From = hn::TFromV<V>;
+    if constexpr (sizeof(From) == sizeof(hn::TFromD<D>)) {
+      return hn::ConvertTo(d, a);
+    } else if constexpr (sizeof(From) < sizeof(hn::TFromD<D>)) {
+      return hn::PromoteTo(d, a);
+    } else if constexpr (hwy::IsFloat<From>()) {
+      return hn::DemoteTo(d, a);
+    } else {
+      return hn::TruncateTo(d, a);
+    }
+  }
+};
+
+}  // namespace sw::host::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

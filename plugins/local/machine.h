@@ -1,0 +1,21 @@
+// What this process may use of the machine, within its affinity mask and its control groups.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace sw::local {
+
+std::string ProcessorName();
+uint32_t UsableCores();
+uint64_t UsableMemory();
+
+// The tightest limits of a process's control groups, of version 1 or 2; infinite if there is none.
+struct GroupLimits {
+  double cores;
+  double memory_bytes;
+};
+GroupLimits ReadGroupLimits(const std::string& membership_file = "/proc/self/cgroup",
+                            const std::string& mount = "/sys/fs/cgroup");
+
+}  // namespace sw::local
