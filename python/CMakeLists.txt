@@ -1,0 +1,54 @@
+# The `stridewise` package, importable from <build>/python.
+
+find_package(Python 3.12 QUIET COMPONENTS Interpreter Development.Module Development.SABIModule)
+if(NOT Python_FOUND)
+  message(STATUS "Skipping the Python package: found no Python 3.12 or later with its headers")
+  return()
+endif()
+
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind 2.12 CONFIG QUIET HINTS ${nanobind_folder})
+if(NOT nanobind_FOUND)
+  message(STATUS "Skipping the Python package: ${Python_EXECUTABLE} has no nanobind 2.12 or later")
+  return()
+endif()
+find_package(dlpack CONFIG REQUIRED)
+message(STATUS "Building the Python package with ${Python_EXECUTABLE}")
+
+set(package_folder ${PROJECT_BINARY_DIR}/python/stridewise)
+
+nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
+  NB_DOMAIN stridewise
+  bindings/array.cc
+  bindings/asarray.cc
+  bindings/buffer.cc
+  bindings/buffer_protocol.cc
+  bindings/call.cc
+  bindings/device.cc
+  bindings/dlpack.cc
+  bindings/dtype.cc
+  bindings/elements.cc
+  bindings/fuse.cc
+  bindings/indexing.cc
+  bindings/list.cc
+  bindings/module.cc
+  bindings/operators.cc
+  bindings/ops.cc
+  bindings/sequence.cc
+  bindings/support.cc
+  bindings/tree.cc)
+target_include_directories(stridewise_python PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(stridewise_python PRIVATE stridewise dlpack::dlpack)
+set_target_properties(stridewise_python PROPERTIES
+  OUTPUT_NAME _core
+  LIBRARY_OUTPUT_DIRECTORY ${package_folder}
+  BUILD_RPATH_USE_ORIGIN ON)
+
+# Copies rather than links, so that the build folder can be moved.
+foreach(name __init__.py _core.pyi _format.py _fuse.py py.typed)
+  add_custom_command(OUTPUT ${package_folder}/${name}
+    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/stridewise/${name} ${package_folder}
+    DEPENDS stridewise/${name})
+  target_sources(stridewise_python PRIVATE ${package_folder}/${name})
+endforeach()

@@ -1,0 +1,114 @@
+#include "python/bindings/array.h"
+
+#include <numeric>
+#include <vector>
+
+#include "python/bindings/device.h"
+#include "python/bindings/dtype.h"
+#include "python/bindings/elements.h"
+#include "python/bindings/indexing.h"
+#include "python/bindings/operators.h"
+
+namespace sw::python {
+namespace {
+
+PyObject* array_type = nullptr;
+
+nb::tuple ToTuple(std::span<const int64_t> values) {
+  nb::list list;
+  for (const int64_t value : values) list.append(value);
+  return nb::tuple(list);
+}
+
+nb::object Transpose(const Array& self, const int64_t* axes) {
+  Handle<sw_view> view;
+  Check(sw_view_transpose(self.view(), self.rank(), axes, view.out()));
+  return WrapView(std::move(view));
+}
+
+nb::object TransposeMatrices(const Array& self) {
+  if (self.rank() < 2) Raise(PyExc_ValueError, "mT needs rank 2 or more, not %d", self.rank());
+  std::vector<int64_t> axes(self.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::swap(axes[self.rank() - 2], axes[self.rank() - 1]);
+  return Transpose(self, axes.data());
+}
+
+void RequireNoStream(nb::handle stream) {
+  if (!stream.is_none()) Raise(PyExc_ValueError, "to_device: stream must be None");
+}
+
+// Slots skip nanobind's checks, so no empty instance may ever exist.
+PyObject* RefuseNew(PyTypeObject* /*type*/, PyObject* /*arguments*/, PyObject* /*keywords*/) {
+  PyErr_SetString(PyExc_TypeError, "make an Array with asarray, from_dlpack or an op like zeros");
+  return nullptr;
+}
+
+}  // namespace
+
+Array::Array(Handle<sw_view> view) : view_(std::move(view)) {
+  Check(sw_view_describe(view_.get(), &info_));
+  uint64_t size = 1;  // Unsigned, since the extents before a zero may overflow.
+  for (const int64_t extent : shape()) size *= extent;
+  size_ = static_cast<int64_t>(size);
+  on_host_ = HasHostMemory(info_.device);
+}
+
+nb::object WrapView(Handle<sw_view> view) {
+  nb::object array = nb::inst_alloc(array_type);
+  new (nb::inst_ptr<Array>(array)) Array(std::move(view));
+  nb::inst_mark_ready(array);
+  return array;
+}
+
+const Array* MatchArray(nb::handle value) {
+  return value.type().is(array_type) ? &Unwrap(value) : nullptr;
+}
+
+nb::object MoveToDevice(nb::handle array, sw_device* device) {
+  const Array& source = Unwrap(array);
+  if (source.device() == device) return nb::borrow(array);
+  Handle<sw_view> view;
+  Check(WithoutGil([&] { return sw_view_to_device(source.view(), device, view.out()); }));
+  return WrapView(std::move(view));
+}
+
+nb::class_<Array> BindArray(nb::module_& module) {
+  std::vector<PyType_Slot> slots = {Slot(Py_tp_new, RefuseNew)};
+  AddOperatorSlots(slots);
+  AddIndexingSlots(slots);
+  slots.push_back({});
+
+  nb::class_<Array> type(module, "Array", nb::is_final(), nb::type_slots(slots.data()),
+                         "A strided array on one device.");
+  array_type = type.inc_ref().ptr();
+  type.def_prop_ro("shape", [](const Array& self) { return ToTuple(self.shape()); })
+      .def_prop_ro(
+          "strides", [](const Array& self) { return ToTuple(self.strides()); },
+          "The step along each axis, in elements.")
+      .def_prop_ro("dtype", [](const Array& self) { return WrapDType(self.dtype()); })
+      .def_prop_ro("device", [](const Array& self) { return Device{self.device()}; })
+      .def_prop_ro("ndim", &Array::rank)
+      .def_prop_ro("size", &Array::size)
+      .def_prop_ro(
+          "T", [](const Array& self) { return Transpose(self, nullptr); },
+          "A view with the axes reversed.")
+      .def_prop_ro("mT", TransposeMatrices, "A view with the last two axes swapped.")
+      .def(
+          "to_device",
+          [](nb::handle_t<Array> self, nb::handle device, nb::handle stream) {
+            RequireNoStream(stream);
+            return MoveToDevice(self, ToDevice(device));
+          },
+          nb::arg("device"), nb::kw_only(), nb::arg("stream") = nb::none(),
+          "A copy on another device, or this array if it is there already.")
+      .def("__repr__", [](nb::handle_t<Array> self) {
+        return nb::module_::import_("stridewise._format").attr("describe")(self);
+      });
+  // NumPy then leaves `ndarray + Array` to us, and its ufuncs refuse an Array.
+  type.attr("__array_ufunc__") = nb::none();
+  BindElements(type);
+  return type;
+}
+
+}  // namespace sw::python

@@ -1,0 +1,113 @@
+#include "python/bindings/buffer_protocol.h"
+
+#include <dlpack/dlpack.h>
+
+#include <bit>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "python/bindings/array.h"
+#include "python/bindings/device.h"
+#include "python/bindings/dlpack.h"
+
+namespace sw::python {
+namespace {
+
+std::optional<uint32_t> TypeCode(std::string_view letters) {
+  if (letters == "Zf" || letters == "Zd" || letters == "F" || letters == "D") return kDLComplex;
+  if (letters.size() != 1) return std::nullopt;
+  if (letters == "?") return kDLBool;
+  if (letters.find_first_of("bhilqn") == 0) return kDLInt;
+  if (letters.find_first_of("BHILQN") == 0) return kDLUInt;
+  if (letters.find_first_of("efd") == 0) return kDLFloat;
+  return std::nullopt;
+}
+
+// A format's letter gives only the kind: the width of "l" depends on the platform and the prefix.
+sw_dtype ParseFormat(const Py_buffer& buffer) {
+  const char* format = buffer.format != nullptr ? buffer.format : "B";
+  std::string_view letters = format;
+  const char* native_prefixes = std::endian::native == std::endian::little ? "@=<" : "@=>!";
+  if (letters.find_first_of(native_prefixes) == 0) letters.remove_prefix(1);
+  const std::optional<uint32_t> code = TypeCode(letters);
+  if (!code) {
+    Raise(PyExc_TypeError, "the buffer format '%s' is not a dtype in this machine's byte order",
+          format);
+  }
+  return SW_DTYPE(*code, static_cast<uint32_t>(buffer.itemsize * 8));
+}
+
+// Lent memory, described as a DLPack tensor.
+struct Loan {
+  explicit Loan(nb::handle owner) : memory(owner, PyBUF_RECORDS_RO) {}
+
+  BorrowedMemory memory;
+  std::vector<int64_t> shape;
+  std::vector<int64_t> strides;
+  DLManagedTensorVersioned tensor{};
+};
+
+void EndLoan(DLManagedTensorVersioned* tensor) {
+  if (Py_IsInitialized() == 0) return;  // The lender ends with the interpreter.
+  const WithGil gil;
+  delete static_cast<Loan*>(tensor->manager_ctx);
+}
+
+// False if a stride is not a whole number of elements.
+bool ConvertStrides(Loan& loan) {
+  const Py_buffer& buffer = *loan.memory;
+  for (int axis = 0; buffer.strides != nullptr && axis < buffer.ndim; ++axis) {
+    if (buffer.shape[axis] > 1 && buffer.strides[axis] % buffer.itemsize != 0) return false;
+    loan.strides.push_back(buffer.strides[axis] / buffer.itemsize);
+  }
+  return true;
+}
+
+nb::object Gather(const Loan& loan, sw_dtype dtype, sw_device* device) {
+  const Py_buffer& buffer = *loan.memory;
+  std::vector<char> bytes(buffer.len);
+  if (PyBuffer_ToContiguous(bytes.data(), &buffer, buffer.len, 'C') < 0) nb::raise_python_error();
+  Handle<sw_view> view;
+  Check(WithoutGil([&] {
+    return sw_view_from_host(device, dtype, buffer.ndim, loan.shape.data(), bytes.data(),
+                             bytes.size(), view.out());
+  }));
+  return WrapView(std::move(view));
+}
+
+}  // namespace
+
+nb::object ImportBuffer(nb::handle owner, sw_device* device, uint32_t flags) {
+  auto loan = std::make_unique<Loan>(owner);
+  const Py_buffer& buffer = *loan->memory;
+  const sw_dtype dtype = ParseFormat(buffer);
+  loan->shape.assign(buffer.shape, buffer.shape + buffer.ndim);
+  if (!ConvertStrides(*loan)) {
+    if ((flags & SW_DLPACK_COPY_NEVER) != 0) {
+      Raise(PyExc_BufferError, "strides that are not whole elements need a copy");
+    }
+    return Gather(*loan, dtype, device);
+  }
+  loan->tensor = {.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
+                  .manager_ctx = loan.get(),
+                  .deleter = EndLoan,
+                  .flags = buffer.readonly != 0 ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
+                  .dl_tensor = {.data = buffer.buf,
+                                .device = {kDLCPU, 0},
+                                .ndim = buffer.ndim,
+                                .dtype = {static_cast<uint8_t>(SW_DTYPE_CODE(dtype)),
+                                          static_cast<uint8_t>(SW_DTYPE_BITS(dtype)), 1},
+                                .shape = loan->shape.data(),
+                                .strides = loan->strides.empty() ? nullptr : loan->strides.data()}};
+  Handle<sw_view> view;
+  const bool copies = ImportCopies(device, flags);
+  CheckExchange(WithoutGil(
+      [&] { return sw_dlpack_import(&loan->tensor, device, flags, view.out()); }, copies));
+  std::ignore = loan.release();  // EndLoan deletes it.
+  return WrapView(std::move(view));
+}
+
+}  // namespace sw::python

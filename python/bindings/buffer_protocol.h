@@ -1,0 +1,31 @@
+// Arrays from objects that lend their memory through Python's buffer protocol.
+#ifndef STRIDEWISE_PYTHON_BINDINGS_BUFFER_PROTOCOL_H_
+#define STRIDEWISE_PYTHON_BINDINGS_BUFFER_PROTOCOL_H_
+
+#include "python/bindings/support.h"
+
+namespace sw::python {
+
+// An object's memory. Made and destroyed with the GIL held.
+class BorrowedMemory {
+ public:
+  BorrowedMemory(nb::handle owner, int request) {
+    if (PyObject_GetBuffer(owner.ptr(), &buffer_, request) < 0) nb::raise_python_error();
+  }
+  BorrowedMemory(const BorrowedMemory&) = delete;
+  BorrowedMemory& operator=(const BorrowedMemory&) = delete;
+  ~BorrowedMemory() { PyBuffer_Release(&buffer_); }
+
+  const Py_buffer& operator*() const { return buffer_; }
+  const Py_buffer* operator->() const { return &buffer_; }
+
+ private:
+  Py_buffer buffer_{};
+};
+
+// `device` and `flags` are those of sw_dlpack_import.
+nb::object ImportBuffer(nb::handle owner, sw_device* device, uint32_t flags);
+
+}  // namespace sw::python
+
+#endif  // STRIDEWISE_PYTHON_BINDINGS_BUFFER_PROTOCOL_H_

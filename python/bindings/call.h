@@ -1,0 +1,30 @@
+// Calls an op with Python arguments, converted as its parameters ask.
+#ifndef STRIDEWISE_PYTHON_BINDINGS_CALL_H_
+#define STRIDEWISE_PYTHON_BINDINGS_CALL_H_
+
+#include <span>
+#include <vector>
+
+#include "python/bindings/support.h"
+
+namespace sw::python {
+
+struct Op {
+  Handle<sw_function> function;
+  sw_function_info info{sizeof(sw_function_info)};
+  std::vector<sw_parameter_info> parameters;
+};
+
+// Valid for good.
+const Op& FindOp(const char* name);
+
+// An Array, a Python number or a NumPy scalar.
+bool IsOperand(nb::handle value);
+
+// Arguments that are null, or missing at the end, take their defaults. Returns `out` if that is
+// not null.
+nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle out = {});
+
+}  // namespace sw::python
+
+#endif  // STRIDEWISE_PYTHON_BINDINGS_CALL_H_

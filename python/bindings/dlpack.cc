@@ -1,0 +1,187 @@
+#include "python/bindings/dlpack.h"
+
+#include <dlpack/dlpack.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include <array>
+
+#include "python/bindings/call.h"
+#include "python/bindings/device.h"
+
+namespace sw::python {
+namespace {
+
+// What differs between the two generations of the protocol.
+struct Versioned {
+  using Tensor = DLManagedTensorVersioned;
+  static constexpr const char* kName = "dltensor_versioned";
+  static constexpr const char* kUsedName = "used_dltensor_versioned";
+  static constexpr auto kImport = sw_dlpack_import;
+  static constexpr auto kExport = sw_dlpack_export;
+};
+struct Legacy {
+  using Tensor = DLManagedTensor;
+  static constexpr const char* kName = "dltensor";
+  static constexpr const char* kUsedName = "used_dltensor";
+  static constexpr auto kImport = sw_dlpack_import_legacy;
+  static constexpr auto kExport = sw_dlpack_export_legacy;
+};
+
+// Null if the capsule is of another generation, or has been consumed.
+template <typename Protocol>
+typename Protocol::Tensor* TensorIn(PyObject* capsule) {
+  if (PyCapsule_IsValid(capsule, Protocol::kName) == 0) return nullptr;
+  return static_cast<typename Protocol::Tensor*>(PyCapsule_GetPointer(capsule, Protocol::kName));
+}
+
+template <typename Protocol>
+nb::object Consume(nb::handle capsule, sw_device* device, uint32_t flags) {
+  auto* tensor = TensorIn<Protocol>(capsule.ptr());
+  const bool copies = ImportCopies(device, flags);
+  // Claimed first, since other threads may run during the import.
+  PyCapsule_SetName(capsule.ptr(), Protocol::kUsedName);
+  Handle<sw_view> view;
+  sw_status* status =
+      WithoutGil([&] { return Protocol::kImport(tensor, device, flags, view.out()); }, copies);
+  if (status != nullptr) PyCapsule_SetName(capsule.ptr(), Protocol::kName);
+  CheckExchange(status);
+  return WrapView(std::move(view));
+}
+
+template <typename Protocol>
+void DeleteUnconsumed(PyObject* capsule) {
+  if (auto* tensor = TensorIn<Protocol>(capsule)) {
+    const nb::error_scope pending_error;
+    tensor->deleter(tensor);
+  }
+}
+
+template <typename Protocol>
+nb::object Produce(const Array& array, const sw_dlpack_device* device, uint32_t flags) {
+  typename Protocol::Tensor* tensor = nullptr;
+  CheckExchange(WithoutGil([&] { return Protocol::kExport(array.view(), device, flags, &tensor); },
+                           !array.is_brief()));
+  PyObject* capsule = PyCapsule_New(tensor, Protocol::kName, DeleteUnconsumed<Protocol>);
+  if (capsule == nullptr) tensor->deleter(tensor);
+  return Own(capsule);
+}
+
+nb::object RequestCapsule(nb::handle producer, std::optional<bool> copy) {
+  const nb::object method = producer.attr("__dlpack__");
+  const auto version = nb::arg("max_version") =
+      nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
+  try {
+    // A copy that is asked for is ours to make, straight onto the device.
+    return copy == false ? method(nb::arg_v(version), nb::arg("copy") = false)
+                         : method(nb::arg_v(version));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+  }
+  return method();  // A producer from before these keywords.
+}
+
+nb::object ImportArray(nb::handle array, sw_device* device, std::optional<bool> copy) {
+  sw_device* source = Unwrap(array).device();
+  if (device == nullptr || device == source) {
+    return copy == true ? CallOp(FindOp("copy"), std::array{array.ptr()}) : nb::borrow(array);
+  }
+  if (copy == false) {
+    Raise(PyExc_BufferError, "moving an array from %s to %s needs a copy", DeviceName(source),
+          DeviceName(device));
+  }
+  return MoveToDevice(array, device);
+}
+
+using IntPair = std::optional<std::pair<int32_t, int32_t>>;
+
+nb::object Export(const Array& self, nb::handle stream, IntPair max_version, IntPair dl_device,
+                  std::optional<bool> copy) {
+  // An export waits for the array, which satisfies -1, "do not synchronise", too.
+  if (!stream.is_none() && !stream.equal(nb::int_(-1))) {
+    Raise(PyExc_ValueError, "__dlpack__: host memory has no stream %R", stream.ptr());
+  }
+  sw_dlpack_device wanted{};
+  if (dl_device) wanted = {dl_device->first, dl_device->second};
+  const sw_dlpack_device* device = dl_device ? &wanted : nullptr;
+  return max_version && max_version->first >= 1 ? Produce<Versioned>(self, device, CopyFlags(copy))
+                                                : Produce<Legacy>(self, device, CopyFlags(copy));
+}
+
+// Hands NumPy a capsule that has been made for it.
+struct ReadyCapsule {
+  nb::object capsule;
+};
+
+nb::object ToNumpy(const Array& self, nb::handle dtype, std::optional<bool> copy) {
+  if (copy == false && !self.on_host()) {
+    Raise(PyExc_ValueError, "an array on %s reaches NumPy only as a copy",
+          DeviceName(self.device()));
+  }
+  const sw_dlpack_device host = {kDLCPU, 0};
+  ReadyCapsule ready{Produce<Versioned>(self, &host, CopyFlags(copy) | SW_DLPACK_NEGATIVE_STRIDES)};
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  nb::object array = numpy.attr("from_dlpack")(std::move(ready));
+  if (dtype.is_none()) return array;
+  return numpy.attr("asarray")(array, dtype, nb::arg("copy") = copy == false ? copy : std::nullopt);
+}
+
+}  // namespace
+
+uint32_t CopyFlags(std::optional<bool> copy) {
+  if (!copy) return 0;
+  return *copy ? SW_DLPACK_COPY_ALWAYS : SW_DLPACK_COPY_NEVER;
+}
+
+bool ImportCopies(sw_device* device, uint32_t flags) {
+  return (flags & SW_DLPACK_COPY_ALWAYS) != 0 || (device != nullptr && !HasHostMemory(device));
+}
+
+void CheckExchange(sw_status* status) {
+  switch (sw_status_code(status)) {
+    case SW_INVALID_ARGUMENT:
+    case SW_WRONG_TYPE:
+    case SW_OUT_OF_RANGE:
+    case SW_OVERFLOW:
+    case SW_UNSUPPORTED:
+    case SW_READ_ONLY: RaiseStatus(status, PyExc_BufferError);
+    default: Check(status);
+  }
+}
+
+nb::object ImportDLPack(nb::handle producer, sw_device* device, std::optional<bool> copy) {
+  if (MatchArray(producer) != nullptr) return ImportArray(producer, device, copy);
+  const nb::object capsule = RequestCapsule(producer, copy);
+  if (TensorIn<Versioned>(capsule.ptr()) != nullptr) {
+    return Consume<Versioned>(capsule, device, CopyFlags(copy));
+  }
+  if (TensorIn<Legacy>(capsule.ptr()) != nullptr) {
+    return Consume<Legacy>(capsule, device, CopyFlags(copy));
+  }
+  Raise(PyExc_BufferError, "__dlpack__ returned %R, not an unused DLPack capsule", capsule.ptr());
+}
+
+void BindDLPack(nb::module_& module, nb::class_<Array>& type) {
+  using nb::arg;
+  nb::class_<ReadyCapsule>(module, "_ReadyCapsule")
+      .def("__dlpack__",
+           [](const ReadyCapsule& self, const nb::kwargs& /*keywords*/) { return self.capsule; });
+  type.def("__dlpack__", Export, nb::kw_only(), arg("stream") = nb::none(),
+           arg("max_version") = nb::none(), arg("dl_device") = nb::none(), arg("copy") = nb::none())
+      .def("__dlpack_device__",
+           [](const Array& self) {
+             sw_dlpack_device device{};
+             CheckExchange(sw_dlpack_locate(self.view(), &device));
+             return std::pair(device.device_type, device.device_id);
+           })
+      .def("__array__", ToNumpy, arg("dtype") = nb::none(), arg("copy") = nb::none());
+  module.def(
+      "from_dlpack",
+      [](nb::handle x, nb::handle device, std::optional<bool> copy) {
+        return ImportDLPack(x, ToDevice(device), copy);
+      },
+      arg("x"), arg("device") = nb::none(), arg("copy") = nb::none(),
+      "An array of another library's memory: shared on a CPU device, copied to a GPU.");
+}
+
+}  // namespace sw::python

@@ -1,0 +1,25 @@
+// The Python side of DLPack: capsules in and out, and conversion to NumPy.
+#ifndef STRIDEWISE_PYTHON_BINDINGS_DLPACK_H_
+#define STRIDEWISE_PYTHON_BINDINGS_DLPACK_H_
+
+#include <optional>
+
+#include "python/bindings/array.h"
+
+namespace sw::python {
+
+// The SW_DLPACK_ flags for a `copy` keyword.
+uint32_t CopyFlags(std::optional<bool> copy);
+// Whether an import will copy, and so may take long.
+bool ImportCopies(sw_device* device, uint32_t flags);
+// As Check, but a refused exchange is a BufferError.
+void CheckExchange(sw_status* status);
+
+// Imports any object with __dlpack__, an Array too. A null device leaves it where it is.
+nb::object ImportDLPack(nb::handle producer, sw_device* device, std::optional<bool> copy);
+
+void BindDLPack(nb::module_& module, nb::class_<Array>& type);
+
+}  // namespace sw::python
+
+#endif  // STRIDEWISE_PYTHON_BINDINGS_DLPACK_H_

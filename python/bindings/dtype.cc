@@ -1,0 +1,95 @@
+#include "python/bindings/dtype.h"
+
+#include <algorithm>
+#include <array>
+
+namespace sw::python {
+namespace {
+
+struct DType {
+  sw_dtype value;
+};
+
+constexpr std::array<sw_dtype, 15> kDTypes = {SW_BOOL,    SW_INT8,      SW_INT16,     SW_INT32,
+                                              SW_INT64,   SW_UINT8,     SW_UINT16,    SW_UINT32,
+                                              SW_UINT64,  SW_FLOAT16,   SW_FLOAT32,   SW_BFLOAT16,
+                                              SW_FLOAT64, SW_COMPLEX64, SW_COMPLEX128};
+std::array<PyObject*, kDTypes.size()> dtype_objects;
+
+sw_dtype ParseName(nb::handle name) {
+  sw_dtype dtype = 0;
+  if (sw_status* status = sw_dtype_parse(ToUtf8(name), &dtype)) {
+    RaiseStatus(status, PyExc_TypeError);
+  }
+  return dtype;
+}
+
+std::optional<sw_dtype> MatchNumpyDType(nb::handle value) {
+  const nb::object numpy_dtype = LoadedNumpy("dtype");
+  if (!numpy_dtype.is_valid()) return std::nullopt;
+  const bool is_scalar_type =
+      value.is_type() && PyObject_IsSubclass(value.ptr(), LoadedNumpy("generic").ptr()) == 1;
+  if (!is_scalar_type && !nb::isinstance(value, numpy_dtype)) return std::nullopt;
+  // Unlike its name, a dtype's str shows a foreign byte order, which is then refused.
+  return ParseName(nb::str(numpy_dtype(value)));
+}
+
+nb::object Equals(const DType& self, nb::handle other) {
+  try {
+    return nb::bool_(self.value == ToDType(other));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    return nb::not_implemented();
+  }
+}
+
+}  // namespace
+
+nb::object WrapDType(sw_dtype dtype) {
+  return nb::borrow(dtype_objects.at(std::ranges::find(kDTypes, dtype) - kDTypes.begin()));
+}
+
+std::optional<sw_dtype> MatchDType(nb::handle value) {
+  if (nb::isinstance<DType>(value)) return nb::cast<const DType&>(value).value;
+  if (value.is(nb::handle(&PyBool_Type))) return SW_BOOL;
+  if (value.is(nb::handle(&PyLong_Type))) return SW_INT64;
+  if (value.is(nb::handle(&PyFloat_Type))) return SW_FLOAT64;
+  if (value.is(nb::handle(&PyComplex_Type))) return SW_COMPLEX128;
+  return MatchNumpyDType(value);
+}
+
+sw_dtype ToDType(nb::handle value) {
+  if (nb::isinstance<nb::str>(value)) return ParseName(value);
+  if (const std::optional<sw_dtype> dtype = MatchDType(value)) return *dtype;
+  Raise(PyExc_TypeError, "%R is not a dtype", value.ptr());
+}
+
+const char* DTypeName(sw_dtype dtype) {
+  const char* name = nullptr;
+  Check(sw_dtype_name(dtype, &name));
+  return name;
+}
+
+void BindDType(nb::module_& module) {
+  const auto name = [](const DType& self) { return DTypeName(self.value); };
+  nb::class_<DType>(module, "DType", nb::is_final(), "The type of an array's elements.")
+      .def_prop_ro("name", name)
+      .def_prop_ro("itemsize", [](const DType& self) { return ItemSize(self.value); })
+      .def_prop_ro("__numpy_dtype__",
+                   [](const DType& self) {
+                     return nb::module_::import_("numpy").attr("dtype")(DTypeName(self.value));
+                   })
+      .def("__eq__", Equals, nb::arg("other").none())
+      .def("__hash__", [](const DType& self) { return nb::hash(nb::str(DTypeName(self.value))); })
+      .def("__reduce__", name)
+      .def("__str__", name)
+      .def("__repr__", [](const DType& self) {
+        return nb::str("stridewise.{}").format(DTypeName(self.value));
+      });
+  for (size_t i = 0; i < kDTypes.size(); ++i) {
+    dtype_objects[i] = nb::cast(DType{kDTypes[i]}).release().ptr();
+    module.attr(DTypeName(kDTypes[i])) = nb::handle(dtype_objects[i]);
+  }
+}
+
+}  // namespace sw::python

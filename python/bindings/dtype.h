@@ -1,0 +1,25 @@
+// The DType class, and the other spellings of a dtype.
+#ifndef STRIDEWISE_PYTHON_BINDINGS_DTYPE_H_
+#define STRIDEWISE_PYTHON_BINDINGS_DTYPE_H_
+
+#include <optional>
+
+#include "python/bindings/support.h"
+
+namespace sw::python {
+
+// The one Python object of a dtype.
+nb::object WrapDType(sw_dtype dtype);
+// Understands a DType, a NumPy dtype or scalar type, and Python's number types, but not names.
+std::optional<sw_dtype> MatchDType(nb::handle value);
+// Also understands names, and raises TypeError for anything else.
+sw_dtype ToDType(nb::handle value);
+
+const char* DTypeName(sw_dtype dtype);
+inline int64_t ItemSize(sw_dtype dtype) { return SW_DTYPE_BITS(dtype) / 8; }
+
+void BindDType(nb::module_& module);
+
+}  // namespace sw::python
+
+#endif  // STRIDEWISE_PYTHON_BINDINGS_DTYPE_H_

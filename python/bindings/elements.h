@@ -1,0 +1,13 @@
+// An array's elements as Python numbers: tolist, item, and conversion to bool, int and float.
+#ifndef STRIDEWISE_PYTHON_BINDINGS_ELEMENTS_H_
+#define STRIDEWISE_PYTHON_BINDINGS_ELEMENTS_H_
+
+#include "python/bindings/array.h"
+
+namespace sw::python {
+
+void BindElements(nb::class_<Array>& type);
+
+}  // namespace sw::python
+
+#endif  // STRIDEWISE_PYTHON_BINDINGS_ELEMENTS_H_

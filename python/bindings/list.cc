@@ -1,0 +1,197 @@
+#include "python/bindings/list.h"
+
+#include <vector>
+
+#include "python/bindings/array.h"
+#include "python/bindings/buffer.h"
+#include "python/bindings/device.h"
+#include "python/bindings/dtype.h"
+
+namespace sw::python {
+namespace {
+
+struct List {
+  Handle<sw_list> handle;
+};
+
+constexpr size_t kPooledLists = 16;
+
+// Guarded by the GIL.
+std::vector<Handle<sw_list>>& ListPool() {
+  static auto* pool = [] {
+    auto* lists = new std::vector<Handle<sw_list>>;
+    lists->reserve(kPooledLists);
+    return lists;
+  }();
+  return *pool;
+}
+
+template <typename T>
+T Get(sw_status*(SW_CALL* getter)(const sw_list*, int64_t, T*), const sw_list* list,
+      int64_t index) {
+  T value{};
+  Check(getter(list, index, &value));
+  return value;
+}
+
+template <typename T>
+Handle<T> GetHandle(const sw_list* list, int64_t index, sw_kind kind) {
+  Handle<T> handle;
+  Check(sw_list_get_object(list, index, kind, static_cast<void*>(handle.out())));
+  return handle;
+}
+
+nb::object GetComplex(const sw_list* list, int64_t index) {
+  double real = 0;
+  double imaginary = 0;
+  Check(sw_list_get_complex(list, index, &real, &imaginary));
+  return Own(PyComplex_FromDoubles(real, imaginary));
+}
+
+void SetInteger(sw_list* list, int64_t index, nb::handle value) {
+  int overflow = 0;
+  const int64_t integer = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+  if (overflow == 0) {
+    Check(sw_list_set_int64(list, index, integer));
+  } else if (FitsSlot(value)) {
+    Check(sw_list_set_uint64(list, index, PyLong_AsUnsignedLongLong(value.ptr())));
+  } else {
+    Raise(PyExc_OverflowError, "the integer %S does not fit 64 bits", value.ptr());
+  }
+}
+
+void SetItem(const List& self, int64_t index, nb::handle value) {
+  sw_list* list = self.handle.get();
+  if (nb::isinstance<List>(value)) {
+    Check(sw_list_set_object(list, index, nb::cast<const List&>(value).handle.get()));
+  } else if (nb::isinstance<Buffer>(value)) {
+    Check(sw_list_set_object(list, index, nb::cast<const Buffer&>(value).handle.get()));
+  } else if (!SetValue(list, index, IsNumpyScalar(value) ? value.attr("item")() : value)) {
+    Raise(PyExc_TypeError, "a List cannot hold %S", nb::inst_name(value).ptr());
+  }
+}
+
+int64_t ResolveIndex(const List& self, int64_t index) {
+  const int64_t size = ListSize(self.handle.get());
+  if (index < -size || index >= size) {
+    Raise(PyExc_IndexError, "index %lld is outside a List of %lld slots",
+          static_cast<long long>(index), static_cast<long long>(size));
+  }
+  return index < 0 ? index + size : index;
+}
+
+void InitList(List* self, nb::handle values) {
+  List list;
+  Check(sw_list_create(list.handle.out()));
+  for (const nb::handle value : values) SetItem(list, SW_APPEND, value);
+  new (self) List(std::move(list));
+}
+
+}  // namespace
+
+ScratchList::ScratchList() {
+  std::vector<Handle<sw_list>>& pool = ListPool();
+  if (pool.empty()) {
+    Check(sw_list_create(list_.out()));
+    return;
+  }
+  list_ = std::move(pool.back());
+  pool.pop_back();
+}
+
+ScratchList::~ScratchList() {
+  // Emptying may run deleters, and so any Python code: it must end before the pool is touched.
+  sw_status_release(sw_list_resize(list_.get(), 0));
+  if (ListPool().size() < kPooledLists) ListPool().push_back(std::move(list_));
+}
+
+int64_t ListSize(const sw_list* list) {
+  int64_t size = 0;
+  Check(sw_list_size(list, &size));
+  return size;
+}
+
+nb::object GetSlot(const sw_list* list, int64_t index) {
+  const sw_kind kind = Get(sw_list_kind, list, index);
+  switch (kind) {
+    case SW_KIND_VIEW: return WrapView(GetHandle<sw_view>(list, index, kind));
+    case SW_KIND_NULL: return nb::none();
+    case SW_KIND_BOOL: return nb::bool_(Get(sw_list_get_bool, list, index) != 0);
+    case SW_KIND_INT64: return nb::int_(Get(sw_list_get_int64, list, index));
+    case SW_KIND_UINT64: return nb::int_(Get(sw_list_get_uint64, list, index));
+    case SW_KIND_FLOAT64: return nb::float_(Get(sw_list_get_float64, list, index));
+    case SW_KIND_COMPLEX: return GetComplex(list, index);
+    case SW_KIND_STRING: return nb::str(Get(sw_list_get_string, list, index));
+    case SW_KIND_DTYPE: return WrapDType(Get(sw_list_get_dtype, list, index));
+    case SW_KIND_LIST: return nb::cast(List{GetHandle<sw_list>(list, index, kind)});
+    case SW_KIND_DEVICE: return nb::cast(Device{GetHandle<sw_device>(list, index, kind).get()});
+    case SW_KIND_BUFFER: return nb::cast(Buffer{GetHandle<sw_buffer>(list, index, kind)});
+    default: Raise(PyExc_TypeError, "a slot of kind %d has no Python value", kind);
+  }
+}
+
+bool FitsSlot(nb::handle integer) {
+  int overflow = 0;
+  PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  return overflow == 0 || (overflow > 0 && integer <= nb::int_(UINT64_MAX));
+}
+
+bool SetNumber(sw_list* list, int64_t index, nb::handle value) {
+  PyObject* object = value.ptr();
+  if (PyBool_Check(object)) {
+    Check(sw_list_set_bool(list, index, object == Py_True ? 1 : 0));
+  } else if (PyLong_Check(object)) {
+    SetInteger(list, index, value);
+  } else if (PyFloat_Check(object)) {
+    Check(sw_list_set_float64(list, index, PyFloat_AsDouble(object)));
+  } else if (PyComplex_Check(object)) {
+    Check(sw_list_set_complex(list, index, PyComplex_RealAsDouble(object),
+                              PyComplex_ImagAsDouble(object)));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool SetValue(sw_list* list, int64_t index, nb::handle value) {
+  if (const Array* array = MatchArray(value)) {
+    Check(sw_list_set_object(list, index, array->view()));
+  } else if (SetNumber(list, index, value)) {
+    return true;
+  } else if (value.is_none()) {
+    Check(sw_list_set_object(list, index, nullptr));
+  } else if (nb::isinstance<nb::str>(value)) {
+    Check(sw_list_set_string(list, index, ToUtf8(value)));
+  } else if (nb::isinstance<Device>(value)) {
+    Check(sw_list_set_object(list, index, ToDevice(value)));
+  } else if (const std::optional<sw_dtype> dtype = MatchDType(value)) {
+    Check(sw_list_set_dtype(list, index, *dtype));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void BindList(nb::module_& module) {
+  nb::class_<List>(module, "List", nb::is_final(), "A variant list of the C interface.")
+      .def("__init__", InitList, nb::arg("values") = nb::tuple())
+      .def(
+          "append", [](const List& self, nb::handle value) { SetItem(self, SW_APPEND, value); },
+          nb::arg("value").none())
+      .def("__len__", [](const List& self) { return ListSize(self.handle.get()); })
+      .def("__getitem__",
+           [](const List& self, int64_t index) {
+             return GetSlot(self.handle.get(), ResolveIndex(self, index));
+           })
+      .def(
+          "__setitem__",
+          [](const List& self, int64_t index, nb::handle value) {
+            SetItem(self, ResolveIndex(self, index), value);
+          },
+          nb::arg("index"), nb::arg("value").none())
+      .def("__iter__", [](nb::handle_t<List> self) { return Own(PySeqIter_New(self.ptr())); })
+      .def("__repr__",
+           [](nb::handle_t<List> self) { return nb::str("List({!r})").format(nb::list(self)); });
+}
+
+}  // namespace sw::python

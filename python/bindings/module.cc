@@ -1,0 +1,41 @@
+// stridewise._core, the compiled part of the package.
+
+#include "python/bindings/array.h"
+#include "python/bindings/asarray.h"
+#include "python/bindings/buffer.h"
+#include "python/bindings/device.h"
+#include "python/bindings/dlpack.h"
+#include "python/bindings/dtype.h"
+#include "python/bindings/fuse.h"
+#include "python/bindings/list.h"
+#include "python/bindings/ops.h"
+
+namespace sw::python {
+namespace {
+
+void Bind(nb::module_& module) {
+  // Arrays that are alive at exit are the program's business, and dtypes are meant to be.
+  nb::set_leak_warnings(false);
+
+  // Classes and functions take their __module__ from this, and users know them by the package.
+  const nb::object name = module.attr("__name__");
+  module.attr("__name__") = "stridewise";
+
+  module.attr("__version__") = sw_version();
+  BindDType(module);
+  BindDevice(module);
+  nb::class_<Array> array = BindArray(module);
+  BindDLPack(module, array);
+  BindAsArray(module);
+  BindBuffer(module);
+  BindList(module);
+  BindFuse(module);
+  BindOps(module);
+
+  module.attr("__name__") = name;
+}
+
+}  // namespace
+}  // namespace sw::python
+
+NB_MODULE(_core, module) { sw::python::Bind(module); }

@@ -1,0 +1,177 @@
+#include "python/bindings/sequence.h"
+
+#include <dlpack/dlpack.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "python/bindings/dtype.h"
+#include "python/bindings/list.h"
+
+namespace sw::python {
+namespace {
+
+enum class Kind : uint8_t { kBool, kInteger, kFloat, kComplex };
+
+Kind KindOf(sw_dtype dtype) {
+  switch (SW_DTYPE_CODE(dtype)) {
+    case kDLBool: return Kind::kBool;
+    case kDLInt:
+    case kDLUInt: return Kind::kInteger;
+    case kDLComplex: return Kind::kComplex;
+    default: return Kind::kFloat;
+  }
+}
+
+Kind KindOf(nb::handle number) {
+  if (PyBool_Check(number.ptr())) return Kind::kBool;
+  if (PyLong_Check(number.ptr())) return Kind::kInteger;
+  if (PyFloat_Check(number.ptr())) return Kind::kFloat;
+  if (PyComplex_Check(number.ptr())) return Kind::kComplex;
+  Raise(PyExc_TypeError, "an array's elements are numbers, not %S", nb::inst_name(number).ptr());
+}
+
+bool IsNested(nb::handle value) {
+  return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value) &&
+         !nb::hasattr(value, "__dlpack__");
+}
+
+// The numbers within nested sequences, in row-major order.
+class Numbers {
+ public:
+  explicit Numbers(nb::handle value) { Gather(value, 0); }
+
+  Kind kind() const { return values_.empty() ? Kind::kFloat : kind_; }
+
+  sw_dtype DefaultDType(sw_device* device) const {
+    if (numpy_type_.is_valid() && !mixed_) return ToDType(numpy_type_);
+    if (kind() == Kind::kBool) return SW_BOOL;
+    if (kind() == Kind::kInteger) return ExceedsInt64() ? SW_UINT64 : SW_INT64;
+    int64_t has_float64 = 0;
+    Check(sw_device_query(device, "float64", &has_float64));
+    if (kind() == Kind::kFloat) return has_float64 != 0 ? SW_FLOAT64 : SW_FLOAT32;
+    return has_float64 != 0 ? SW_COMPLEX128 : SW_COMPLEX64;
+  }
+
+  const std::vector<int64_t>& shape() const { return shape_; }
+  const std::vector<nb::object>& values() const { return values_; }
+
+ private:
+  void Gather(nb::handle value, size_t depth) {
+    if (!IsNested(value)) {
+      if (depth != shape_.size()) RaiseRagged(depth);
+      Add(value);
+      return;
+    }
+    if (depth == SW_MAX_RANK) Raise(PyExc_ValueError, "sequences nest past rank %d", SW_MAX_RANK);
+    const nb::tuple items(value);
+    const auto extent = static_cast<int64_t>(items.size());
+    // The way down to the first number gives the shape.
+    if (depth == shape_.size() && values_.empty()) shape_.push_back(extent);
+    if (depth == shape_.size() || shape_[depth] != extent) RaiseRagged(depth);
+    for (const nb::handle item : items) Gather(item, depth + 1);
+  }
+
+  void Add(nb::handle value) {
+    const bool from_numpy = !IsPlainNumber(value) && IsNumpyScalar(value);
+    if (from_numpy && values_.empty()) numpy_type_ = nb::borrow(value.type());
+    mixed_ = mixed_ || !value.type().is(numpy_type_);
+    values_.push_back(from_numpy ? value.attr("item")() : nb::borrow(value));
+    kind_ = std::max(kind_, KindOf(values_.back()));
+  }
+
+  bool ExceedsInt64() const {
+    const nb::int_ limit(INT64_MAX);
+    return std::ranges::any_of(values_, [&](nb::handle value) { return value > limit; });
+  }
+
+  [[noreturn]] static void RaiseRagged(size_t depth) {
+    Raise(PyExc_ValueError, "the nested sequences differ in length along axis %zu", depth);
+  }
+
+  std::vector<int64_t> shape_;
+  std::vector<nb::object> values_;
+  Kind kind_ = Kind::kBool;
+  nb::object numpy_type_;  // NumPy scalars keep their dtype if all have this one type.
+  bool mixed_ = false;
+};
+
+template <typename T>
+void Store(char* data, T value) {
+  std::memcpy(data, &value, sizeof value);
+}
+
+template <typename T>
+void StoreInteger(char* data, nb::handle number, sw_dtype dtype) {
+  T value = 0;
+  if (!nb::try_cast(Own(PyNumber_Long(number.ptr())), value)) {
+    Raise(PyExc_OverflowError, "%R does not fit %s", number.ptr(), DTypeName(dtype));
+  }
+  Store(data, value);
+}
+
+double ToDouble(nb::handle number) {
+  const double value = PyFloat_AsDouble(number.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
+  return value;
+}
+
+template <typename T>
+void StoreComplex(char* data, nb::handle number) {
+  Store(data, static_cast<T>(ToDouble(number.attr("real"))));
+  Store(data + sizeof(T), static_cast<T>(ToDouble(number.attr("imag"))));
+}
+
+void Encode(char* data, nb::handle number, sw_dtype dtype) {
+  switch (dtype) {
+    case SW_BOOL: Store(data, static_cast<bool>(nb::bool_(number))); break;
+    case SW_INT8: StoreInteger<int8_t>(data, number, dtype); break;
+    case SW_INT16: StoreInteger<int16_t>(data, number, dtype); break;
+    case SW_INT32: StoreInteger<int32_t>(data, number, dtype); break;
+    case SW_INT64: StoreInteger<int64_t>(data, number, dtype); break;
+    case SW_UINT8: StoreInteger<uint8_t>(data, number, dtype); break;
+    case SW_UINT16: StoreInteger<uint16_t>(data, number, dtype); break;
+    case SW_UINT32: StoreInteger<uint32_t>(data, number, dtype); break;
+    case SW_UINT64: StoreInteger<uint64_t>(data, number, dtype); break;
+    case SW_FLOAT32: Store(data, static_cast<float>(ToDouble(number))); break;
+    case SW_FLOAT64: Store(data, ToDouble(number)); break;
+    case SW_COMPLEX64: StoreComplex<float>(data, number); break;
+    case SW_COMPLEX128: StoreComplex<double>(data, number); break;
+    default:
+      Raise(PyExc_NotImplementedError, "Python numbers cannot be converted to %s yet",
+            DTypeName(dtype));
+  }
+}
+
+nb::object Upload(const Numbers& numbers, sw_dtype dtype, sw_device* device) {
+  std::vector<char> bytes(numbers.values().size() * ItemSize(dtype));
+  char* data = bytes.data();
+  for (const nb::object& number : numbers.values()) {
+    Encode(data, number, dtype);
+    data += ItemSize(dtype);
+  }
+  Handle<sw_view> view;
+  Check(WithoutGil([&] {
+    return sw_view_from_host(device, dtype, static_cast<int32_t>(numbers.shape().size()),
+                             numbers.shape().data(), bytes.data(), bytes.size(), view.out());
+  }));
+  return WrapView(std::move(view));
+}
+
+}  // namespace
+
+nb::object ArrayOfNumbers(nb::handle value, std::optional<sw_dtype> dtype, sw_device* device) {
+  const Numbers numbers(value);
+  return Upload(numbers, dtype ? *dtype : numbers.DefaultDType(device), device);
+}
+
+nb::object ArrayLike(nb::handle value, const Array& model) {
+  const Numbers numbers(value);
+  const bool adapts = numbers.values().empty() || numbers.kind() <= KindOf(model.dtype());
+  return Upload(numbers, adapts ? model.dtype() : numbers.DefaultDType(model.device()),
+                model.device());
+}
+
+}  // namespace sw::python

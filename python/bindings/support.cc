@@ -1,0 +1,110 @@
+#include "python/bindings/support.h"
+
+#include <chrono>
+#include <cstring>
+#include <exception>
+#include <new>
+#include <thread>
+
+namespace sw::python {
+namespace {
+
+PyObject* ExceptionFor(sw_code code) {
+  switch (code) {
+    case SW_INVALID_ARGUMENT:
+    case SW_NOT_FOUND:
+    case SW_READ_ONLY: return PyExc_ValueError;
+    case SW_WRONG_TYPE: return PyExc_TypeError;
+    case SW_OUT_OF_RANGE: return PyExc_IndexError;
+    case SW_OVERFLOW: return PyExc_OverflowError;
+    case SW_UNSUPPORTED: return PyExc_NotImplementedError;
+    case SW_OUT_OF_MEMORY: return PyExc_MemoryError;
+    case SW_TIMEOUT: return PyExc_TimeoutError;
+    default: return PyExc_RuntimeError;
+  }
+}
+
+// Before 3.14, Python ends a daemon thread that asks for the GIL during shutdown by unwinding its
+// stack, which aborts the process at the first noexcept frame. This stops the thread instead.
+class ParkIfUnwound {
+ public:
+  ParkIfUnwound() = default;
+  ParkIfUnwound(const ParkIfUnwound&) = delete;
+  ParkIfUnwound& operator=(const ParkIfUnwound&) = delete;
+  ~ParkIfUnwound() {
+    if (dismissed_) return;
+    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+  void Dismiss() { dismissed_ = true; }
+
+ private:
+  bool dismissed_ = false;
+};
+
+}  // namespace
+
+void RaiseStatus(sw_status* status, PyObject* type) {
+  PyErr_Format(type != nullptr ? type : ExceptionFor(sw_status_code(status)), "%s",
+               sw_status_message(status));
+  sw_status_release(status);
+  nb::raise_python_error();
+}
+
+void SetPythonError() noexcept {
+  try {
+    throw;
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+}
+
+WithGil::WithGil() {
+  ParkIfUnwound park;
+  state_ = PyGILState_Ensure();
+  park.Dismiss();
+}
+
+void RestoreThread(PyThreadState* thread) {
+  ParkIfUnwound park;
+  PyEval_RestoreThread(thread);
+  park.Dismiss();
+}
+
+const char* ToUtf8(nb::handle text) {
+  Py_ssize_t size = 0;
+  const char* utf8 = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (utf8 == nullptr) nb::raise_python_error();
+  if (std::strlen(utf8) != static_cast<size_t>(size)) {
+    Raise(PyExc_ValueError, "the string %R holds a zero byte", text.ptr());
+  }
+  return utf8;
+}
+
+int64_t ToInt64(nb::handle value) {
+  const int64_t result = PyLong_AsLongLong(value.ptr());
+  if (result == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
+  return result;
+}
+
+std::vector<int64_t> ToIntegers(nb::handle value) {
+  if (PySequence_Check(value.ptr()) == 0) return {ToInt64(value)};
+  std::vector<int64_t> integers;
+  for (const nb::handle item : value) integers.push_back(ToInt64(item));
+  return integers;
+}
+
+nb::object LoadedNumpy(const char* attribute) {
+  PyObject* numpy = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy");
+  return numpy != nullptr ? nb::getattr(numpy, attribute, nb::handle()) : nb::object();
+}
+
+bool IsNumpyScalar(nb::handle value) {
+  const nb::object generic = LoadedNumpy("generic");
+  return generic.is_valid() && nb::isinstance(value, generic);
+}
+
+}  // namespace sw::python

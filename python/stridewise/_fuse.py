@@ -1,0 +1,59 @@
+"""The `fuse` decorator: what makes a fused function behave like a Python one."""
+
+import functools
+import types
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from stridewise._core import _Fused
+
+
+def _name_of(function: Callable[..., object]) -> str:
+    return str(getattr(function, "__qualname__", type(function).__qualname__))
+
+
+class FusedFunction(_Fused):
+    __wrapped__: Callable[..., object]
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function, _name_of(function))
+        functools.update_wrapper(self, function)
+        self._is_method = False
+        # By the id of an instance: its traces, and a reference that keeps the id true.
+        self._methods: dict[int, tuple[_Fused, object]] = {}
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        self._is_method = True
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> str:
+        return _name_of(self)
+
+    def __repr__(self) -> str:
+        return f"<fused function {_name_of(self.__wrapped__)}>"
+
+    def _method_of(self, instance: object) -> _Fused | None:
+        """The traces of one instance. They hold its arrays, so they must go when it does."""
+        if not self._is_method or hasattr(instance, "__dlpack__"):
+            return None
+        key = id(instance)
+        if key not in self._methods:
+            try:
+                reference: object = weakref.ref(instance, functools.partial(self._methods.pop, key))
+            except TypeError:
+                reference = instance
+            self._methods[key] = (_Fused(self.__wrapped__, _name_of(self.__wrapped__)), reference)
+        return self._methods[key][0]
+
+
+def fuse[**P, R](function: Callable[P, R], /) -> Callable[P, R]:
+    """Makes a function of arrays run as few kernels.
+
+    Its body is traced once for each signature: the device, the arrays' dtypes and shapes, and the
+    values of all other arguments but floats. Arrays and floats reach it as placeholders, whose
+    values it cannot read.
+    """
+    if not callable(function):
+        raise TypeError(f"fuse takes a function, not {type(function).__name__}")
+    return FusedFunction(function)

@@ -1,0 +1,58 @@
+"""Runs each test that takes `device` on every driver. A driver without a device fails its tests."""
+
+import functools
+import zlib
+
+import numpy as np
+import pytest
+
+import stridewise as sw
+
+pytest.register_assert_rewrite("support")
+
+DRIVERS = ["local-sync", "local-task", "vulkan"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--drivers", default=",".join(DRIVERS), help="the drivers to test, by commas")
+    parser.addoption("--seed", type=int, default=0, help="draws other random cases")
+
+
+def pytest_generate_tests(metafunc):
+    drivers = metafunc.config.getoption("--drivers").split(",")
+    if "driver" in metafunc.fixturenames:
+        metafunc.parametrize("driver", drivers)
+    if "cpu_driver" in metafunc.fixturenames:
+        metafunc.parametrize("cpu_driver", [name for name in DRIVERS if name.startswith("local-")])
+
+
+@functools.cache
+def best_device(driver):
+    """Prefers real hardware to a software device that is installed beside it."""
+    return max(sw.devices(driver), key=lambda device: device.properties["type"] == "gpu")
+
+
+@pytest.fixture
+def device(driver):
+    device = best_device(driver)
+    yield device
+    sw.synchronize(device)  # Charges a late failure to the test that caused it.
+
+
+@pytest.fixture
+def cpu(cpu_driver):
+    """For what only devices with host memory promise."""
+    return best_device(cpu_driver)
+
+
+@pytest.fixture
+def rng(request):
+    return np.random.default_rng(
+        [request.config.getoption("--seed"), zlib.crc32(request.node.name.encode())]
+    )
+
+
+@pytest.fixture
+def rounds(device):
+    """Counts through the random cases of a test: fewer where each may compile a shader."""
+    return lambda count: range(count * (5 if device.properties["host_memory"] else 1))

@@ -1,0 +1,218 @@
+"""An Array as a Python object, dtypes, and asarray."""
+
+import array
+import ctypes
+import operator
+import pickle
+
+import numpy as np
+import pytest
+
+import stridewise as sw
+from support import DTYPES, INTEGERS, STORAGE_DTYPES, assert_same, random_twin, upload
+
+
+@pytest.mark.parametrize("name", DTYPES + STORAGE_DTYPES)
+def test_spellings_of_a_dtype(name):
+    dtype = getattr(sw, name)
+    assert (dtype.name, str(dtype), dtype.itemsize) == (name, name, np.dtype(name).itemsize)
+    for spelling in (dtype, name, np.dtype(name), np.dtype(name).type):
+        assert sw.empty(1, spelling).dtype is dtype
+        assert dtype == spelling
+    assert np.dtype(dtype) == name
+    assert dtype not in (sw.bfloat16, None, "other", 4)
+    assert pickle.loads(pickle.dumps(dtype)) is dtype
+
+
+def test_python_types_as_dtypes():
+    assert [sw.empty(1, t).dtype for t in (bool, int, float)] == [sw.bool, sw.int64, sw.float64]
+
+
+@pytest.mark.parametrize("dtype", ["float", "f4", 4, str, np.dtype(">f4"), np.longdouble])
+def test_unknown_dtypes(dtype):
+    with pytest.raises(TypeError):
+        sw.zeros(1, dtype)
+
+
+def test_tolist(device, rng):
+    for dtype in DTYPES + STORAGE_DTYPES:
+        twin = random_twin(rng, (2, 3), dtype, device)
+        assert repr(twin.array.tolist()) == repr(twin.host.tolist())
+    assert sw.zeros((2, 0, 3), device=device).tolist() == [[], []]
+    assert sw.asarray(1.5, device=device).tolist() == 1.5
+
+
+def test_every_float16_reads_right():
+    x = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    with np.errstate(invalid="ignore"):
+        assert_same(np.array(sw.asarray(x).tolist()), x.astype(np.float64))
+
+
+def test_conversion_to_numbers(device):
+    x = sw.asarray([-2.5, 0.0], device=device)
+    assert (float(x[0]), int(x[0]), complex(x[0]), x[:1].item()) == (-2.5, -2, -2.5, -2.5)
+    assert x[0] and not x[1:]
+    assert operator.index(sw.asarray(2**64 - 1, device=device)) == 2**64 - 1
+    assert type(int(x[0] < 0)) is int
+    for convert, value in [(bool, x), (bool, x[:0]), (sw.Array.item, x)]:
+        with pytest.raises(ValueError, match="elements"):
+            convert(value)
+    for convert, value in [
+        (float, x),
+        (operator.index, x[0]),
+        (len, x[0]),
+        (iter, x[0]),
+        (hash, x),
+    ]:
+        with pytest.raises(TypeError):
+            convert(value)
+
+
+def test_iteration(device):
+    x = sw.asarray([[1, 2], [3, 4], [5, 6]], device=device)
+    assert len(x) == 3
+    assert [row.tolist() for row in x] == [[1, 2], [3, 4], [5, 6]]
+    assert [value.item() for value in reversed(x[0])] == [2, 1]
+
+
+def test_repr(device):
+    tail = f"device='{device.name}')"
+    assert repr(sw.asarray([0.1, -np.inf, 1e20], sw.float32, device)) == (
+        f"Array([0.1, -inf, 1e+20], dtype=float32, {tail}"
+    )
+    assert repr(sw.asarray([[1, -20], [300, 4]], device=device)) == (
+        f"Array([[  1, -20],\n       [300,   4]], dtype=int64, {tail}"
+    )
+    assert repr(sw.asarray(True, device=device)) == f"Array(True, dtype=bool, {tail}"
+    assert repr(sw.zeros((0, 2), device=device)) == f"Array([], shape=(0, 2), dtype=float64, {tail}"
+    assert repr(sw.broadcast_to(sw.asarray(7, device=device), 10**12)) == (
+        f"Array([7, 7, 7, ..., 7, 7, 7], shape=({10**12},), dtype=int64, {tail}"
+    )
+
+
+def test_numpy_never_takes_over_an_operator(device):
+    x, host = sw.ones(3, device=device), np.ones(3)
+    for apply in (operator.add, operator.mul, operator.eq, operator.lt, operator.iadd, sw.add):
+        for operands in [(host, x), (x, host), (x, [1, 2, 3])]:
+            with pytest.raises(TypeError):
+                apply(*operands)
+    with pytest.raises(TypeError):
+        np.exp(x)
+
+
+def test_other_types_may_handle_an_operator():
+    class Other:
+        def __radd__(self, array):
+            return "handled"
+
+    assert sw.ones(1) + Other() == "handled"
+    assert operator.eq(sw.ones(1), None) is False
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        True,
+        -3,
+        2**63,
+        0.1,
+        1 + 2j,
+        [],
+        [[], []],
+        [True, 2],
+        [[1, 2.5], (3, 4)],
+        range(4),
+        np.float32(0.1),
+        [np.int8(1), np.int8(2)],
+        [np.float32(0.1), 0.1],
+    ],
+    ids=repr,
+)
+def test_asarray_infers_as_numpy_does(value, device):
+    x = sw.asarray(value, device=device)
+    assert x.device == device
+    assert_same(x, np.asarray(value))
+
+
+@pytest.mark.parametrize("dtype", [*DTYPES, "complex64"])
+def test_asarray_with_a_dtype(dtype, device):
+    values = [0, True, 2.75, 100]
+    assert_same(sw.asarray(values, dtype, device), np.asarray(values, dtype))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_asarray_checks_integers(dtype):
+    limits = np.iinfo(dtype)
+    assert sw.asarray([limits.min, limits.max], dtype).tolist() == [limits.min, limits.max]
+    for value in (limits.min - 1, limits.max + 1):
+        with pytest.raises(OverflowError, match=dtype):
+            sw.asarray([value], dtype)
+
+
+def test_asarray_refusals():
+    endless = []
+    endless.append(endless)
+    for value in ([[1], [2, 3]], [1, [2]], [[1], 2], [[], 1], [[], [1]], [[[]], []], endless):
+        with pytest.raises(ValueError, match="sequences"):
+            sw.asarray(value)
+    for value in (None, "12", {1}, [object()], [sw.ones(2)], np.ones(2, ">f4"), np.array(["a"])):
+        with pytest.raises(TypeError):
+            sw.asarray(value)
+
+
+@pytest.mark.parametrize("letter", "bBhHiIlLqQfd")
+def test_buffers_are_read_by_kind_and_size(letter, device):
+    values = array.array(letter, [1, 2, 3, 4])
+    assert_same(sw.asarray(values, device=device), np.array([1, 2, 3, 4], letter))
+
+
+def test_buffers_with_a_byte_order_prefix(device):
+    for kind in (ctypes.c_long, ctypes.c_int32, ctypes.c_uint16, ctypes.c_bool, ctypes.c_double):
+        values = ((kind * 2) * 2)((1, 2), (3, 0))
+        assert_same(sw.asarray(values, device=device), np.array([[1, 2], [3, 0]], kind))
+
+
+def test_a_field_of_records(device):
+    # Its buffer has the format "=q", with strides that are not whole elements.
+    records = np.array([(0, 1), (0, 2), (0, 3)], [("tag", "u1"), ("value", "i8")])
+    assert_same(sw.asarray(records["value"], device=device), np.array([1, 2, 3]))
+    with pytest.raises(ValueError, match="copy"):
+        sw.asarray(records["value"], copy=False)
+
+
+def test_a_buffer_is_shared_for_as_long_as_it_is_used(cpu):
+    memory = bytearray(b"abcd")
+    x = sw.asarray(memoryview(memory)[::-2], device=cpu)
+    x -= 32
+    assert memory == b"aBcD"
+    with pytest.raises(BufferError):
+        memory.clear()
+    del x
+    memory.clear()
+    with pytest.raises(ValueError, match="read-only"):
+        sw.asarray(b"ab", device=cpu)[0] = 1
+
+
+def test_asarray_copy(cpu):
+    host = np.zeros(2)
+    for source in (host, memoryview(host), sw.asarray(host, device=cpu)):
+        for dtype in (None, sw.float64):
+            arrays = [sw.asarray(source, dtype, cpu, copy) for copy in (None, False, True)]
+            host += 1
+            assert [x[0].item() for x in arrays] == [host[0], host[0], host[0] - 1]
+        with pytest.raises(ValueError, match="copy"):
+            sw.asarray(source, sw.float32, copy=False)
+    with pytest.raises(ValueError, match="copy"):
+        sw.asarray([1], copy=False)
+
+
+def test_asarray_of_an_array(device):
+    x = upload(np.array([1.5, 2.5]), device)
+    assert sw.asarray(x) is x
+    for result, place in [
+        (sw.asarray(x, sw.float32), device),
+        (sw.asarray(x, sw.float32, "local-sync"), sw.Device("local-sync")),
+        (sw.asarray(np.array([1.5, 2.5]), sw.float32, device), device),
+    ]:
+        assert result.device == place
+        assert_same(result, np.array([1.5, 2.5], np.float32))

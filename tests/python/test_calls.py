@@ -1,0 +1,99 @@
+"""Ops as Python functions: signatures, stubs, and the errors that bad arguments get."""
+
+import inspect
+import pickle
+import runpy
+import sys
+
+import pytest
+
+import stridewise as sw
+from support import ROOT, Counters
+
+
+def test_signatures_and_docstrings():
+    assert str(inspect.signature(sw.add)) == "(x1, x2, *, out=None)"
+    assert (
+        str(inspect.signature(sw.sum)) == "(x, axis=None, dtype=None, keepdims=False, *, out=None)"
+    )
+    assert str(inspect.signature(sw.astype)) == "(x, dtype, copy=True, *, out=None)"
+    assert (sw.sum.__name__, sw.sum.__module__) == ("sum", "stridewise")
+    assert "sum" in sw.sum.__doc__.lower()
+    assert pickle.loads(pickle.dumps(sw.sum)) is sw.sum
+
+
+def test_keywords_and_defaults():
+    x = sw.asarray([[1, 2], [3, 4]])
+    assert sw.sum(x, 0, None, True, out=None).tolist() == [[4, 6]]
+    assert sw.sum(keepdims=False, axis=[1], x=x).tolist() == [3, 7]
+    assert sw.subtract(x2=1, x1=x[0]).tolist() == [0, 1]
+
+
+def test_the_stub_is_current():
+    script = runpy.run_path(str(ROOT / "python" / "update_stubs.py"))
+    stub = script["STUB"].read_text(encoding="utf-8")
+    assert stub == script["current_stub"](), "run python/update_stubs.py"
+    for owner in (sw._core, sw.Array, sw.Buffer, sw.Device, sw.DType, sw.List):
+        for name in dir(owner):
+            if not name.startswith("_"):
+                assert any(
+                    form in stub for form in (f"def {name}(", f"class {name}:", f"\n{name}:")
+                )
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        ("sw.add(x)", TypeError, "add.*x2"),
+        ("sw.add(x, x, x)", TypeError, "add.*2"),
+        ("sw.add(x, x1=x)", TypeError, "add.*x1"),
+        ("sw.add(x, x, axis=0)", TypeError, "add.*axis"),
+        ("sw.add(x, None)", TypeError, "add.*x2"),
+        ("sw.add(x, '1')", TypeError, "add.*x2.*str"),
+        ("sw.add(x, x, out=[])", TypeError, "add.*out"),
+        ("sw.add(x, x, out=x[0])", ValueError, r"add.*\(2, 3\)"),
+        ("x + x.T", ValueError, r"add.*\(2, 3\).*\(3, 2\)"),
+        ("x & x", TypeError, "bitwise_and.*float32"),
+        ("x + 'a'", TypeError, "str"),
+        ("pow(x, 2, 3)", TypeError, "pow"),
+        ("sw.sum([1, 2])", TypeError, "sum.*list"),
+        ("sw.sum(x, axis=2)", IndexError, "sum.*2"),
+        ("sw.sum(x, axis=2**32)", IndexError, f"sum.*{2**32}"),
+        ("sw.sum(x, axis=(0, -2))", ValueError, "sum"),
+        ("sw.sum(x, axis=0.0)", TypeError, "sum.*axis.*float"),
+        ("sw.sum(x, axis=(0, None))", TypeError, "sum.*axis"),
+        ("sw.sum(x, keepdims='yes')", TypeError, "sum.*keepdims"),
+        ("sw.astype(x, None)", TypeError, "dtype"),
+        ("sw.reshape(x, (4, 2))", ValueError, r"\(4, 2\)"),
+        ("sw.reshape(x, (-1, -1))", ValueError, "-1"),
+        ("sw.permute_dims(x, (0, 0))", ValueError, "permute_dims"),
+        ("sw.permute_dims(x, (0,))", ValueError, "permute_dims"),
+        ("sw.broadcast_to(x, (3,))", ValueError, r"\(2, 3\)"),
+        ("sw.broadcast_to(x, (2**62, 2**62, 2, 3))", OverflowError, str(2**62)),
+        ("sw.zeros(-1, device=x.device)", ValueError, "-1"),
+        ("sw.zeros((1,) * 33, device=x.device)", ValueError, "32"),
+        ("sw.zeros((2**40, 2**40), device=x.device)", OverflowError, str(2**40)),
+        ("sw.zeros(2**64, device=x.device)", OverflowError, "int"),
+        ("sw.full(2, 300, sw.int8, x.device)", OverflowError, "300"),
+        ("sw.Array()", TypeError, "asarray"),
+        ("sw.Array.__new__(sw.Array)", TypeError, "asarray"),
+        ("object.__new__(sw.Array)", TypeError, "Array"),
+        ("sw.Array.to_device(3, 'local-task')", TypeError, "to_device"),
+    ],
+)
+def test_bad_input_names_its_cause_and_leaks_nothing(call, error, words, device):
+    x = sw.ones((2, 3), sw.float32, device)
+    counters, references = Counters(device), sys.getrefcount(x)
+    with pytest.raises(error, match=words):
+        eval(call, {"sw": sw, "x": x})
+    assert counters["bytes_in_use"] <= 0
+    assert sys.getrefcount(x) == references
+    assert x.tolist() == [[1, 1, 1]] * 2
+
+
+def test_an_argument_may_call_ops_while_it_is_converted():
+    class Axis:
+        def __index__(self):
+            return (sw.asarray(3) - 2).item()
+
+    assert sw.sum(sw.ones((2, 3)), axis=Axis(), keepdims=True).tolist() == [[3], [3]]

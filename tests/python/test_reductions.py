@@ -1,0 +1,171 @@
+"""Reductions against NumPy in float64 or wider, over random axes and layouts."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+import stridewise as sw
+from support import (
+    DTYPES,
+    FLOATS,
+    assert_same,
+    layouts,
+    random_shape,
+    random_twin,
+    random_values,
+    upload,
+)
+
+REDUCTIONS = ["sum", "mean", "min", "max", "argmin", "argmax"]
+# The error allowed in a float sum, in epsilons of the sum of the magnitudes. A running sum of a
+# million float32 numbers is off by hundreds.
+EPSILONS = 8
+
+
+def arg_reference(name, x, axis, keepdims):
+    """NumPy's argmin or argmax, extended to tuples of axes."""
+    axes = range(x.ndim) if axis is None else sorted(int(a) % x.ndim for a in np.atleast_1d(axis))
+    kept = [a for a in range(x.ndim) if a not in axes]
+    rows = x.transpose(*kept, *axes).reshape(
+        *(x.shape[a] for a in kept), math.prod(x.shape[a] for a in axes)
+    )
+    result = np.asarray(getattr(np, name)(rows, axis=-1))
+    return np.expand_dims(result, tuple(axes)) if keepdims else result
+
+
+def check(name, x, array, axis=None, keepdims=False):
+    note = f"{name} {layouts(array)} axis={axis}"
+    actual = np.asarray(getattr(sw, name)(array, axis=axis, keepdims=keepdims))
+    if name.startswith("arg"):
+        assert_same(actual, arg_reference(name, x, axis, keepdims), note)
+        return
+
+    def reference(values):
+        return np.asarray(getattr(np, name)(values, axis=axis, keepdims=keepdims))
+
+    expected = reference(x)
+    if name in ("min", "max") or expected.dtype.kind != "f":
+        assert_same(actual, expected, note, signed_zeros=False)
+        return
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), note
+    wide = x.astype(np.float64 if expected.dtype == np.float32 else np.longdouble)
+    allowed = EPSILONS * np.finfo(expected.dtype).eps * reference(np.abs(wide))
+    assert np.all(np.abs(actual - reference(wide)) <= allowed), note
+
+
+def random_axis(rng, rank):
+    if rank == 0 or rng.random() < 0.2:
+        return None
+    axes = [int(a) - rank * int(rng.integers(2)) for a in rng.permutation(rank)]
+    return axes[0] if rng.random() < 0.5 else tuple(axes[: rng.integers(rank + 1)])
+
+
+@pytest.mark.parametrize("name", REDUCTIONS)
+def test_every_dtype_on_random_layouts(name, device, rng, rounds):
+    for dtype, _ in itertools.product(DTYPES, rounds(2)):
+        twin = random_twin(rng, random_shape(rng), dtype, device)
+        host, array = twin.host, twin.array
+        if rng.random() < 0.15:
+            shape = (3, *host.shape)
+            host, array = np.broadcast_to(host, shape), sw.broadcast_to(array, shape)
+        check(name, host, array, random_axis(rng, host.ndim), bool(rng.integers(2)))
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("sum", "int32"), ("argmax", "float32")])
+def test_lengths_around_vectors_workgroups_and_passes(name, dtype, device, rng):
+    for length in [2**power + step for power in range(1, 19) for step in (-1, 0, 1)]:
+        x = random_values(rng, (3, length), dtype)
+        x[1, -1] = x[2, 0] = 2**30
+        rows, columns = upload(x, device), upload(np.ascontiguousarray(x.T), device)
+        check(name, x[1], rows[1])
+        check(name, x, rows, 1)
+        check(name, x.T, columns, 0)
+        if length < 5000:  # Many results of few elements each.
+            check(name, x, rows, 0)
+            check(name, x.T, columns, 1)
+
+
+@pytest.mark.parametrize("name", ["sum", "mean", "min", "argmax"])
+def test_millions_of_elements(name, device, rng):
+    x = rng.random(2047 * 2049, np.float32)
+    array = upload(x, device)
+    check(name, x, array)
+    for shape, axis in [((2047, 2049), 0), ((2047, 2049), 1), ((-1, 3), 0), ((23, 89, -1), (0, 2))]:
+        check(name, x.reshape(shape), sw.reshape(array, shape), axis)
+
+
+def test_a_float32_sum_counts_past_2_to_the_24(device):
+    ones = sw.broadcast_to(sw.ones((), sw.float32, device), (2**25, 2))
+    assert sw.sum(ones, axis=0).tolist() == [2**25, 2**25]
+
+
+def test_sums_repeat_exactly(device, rng):
+    array = upload(random_values(rng, 1_000_003, "float32"), device)
+    assert len({sw.sum(array).item() for _ in range(10)}) == 1
+
+
+def test_ties_go_to_the_first(device):
+    x = np.zeros((2, 300_001), np.float32)
+    x[0, [70_000, 70_001, 299_999]] = 1
+    array = upload(x, device)
+    assert sw.argmax(array, axis=1).tolist() == [70_000, 0]
+    assert sw.argmax(array[:, ::-1], axis=1).tolist() == [1, 0]
+    assert sw.argmax(array.T).item() == 140_000
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("name", REDUCTIONS)
+def test_nan_and_infinity(name, dtype, device):
+    x = np.ones((6, 5000), dtype)
+    x[0, [1234, 4000]] = np.nan
+    x[1, -1] = np.nan
+    x[2, 77] = np.inf
+    x[3, [5, 4500]] = [np.inf, -np.inf]
+    x[4], x[5] = -np.inf, np.inf
+    with np.errstate(invalid="ignore"):
+        expected = getattr(np, name)(x, axis=1)
+    assert_same(getattr(sw, name)(upload(x, device), axis=1), expected)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int64", "uint64"])
+def test_extreme_integers(dtype, device):
+    limits = np.iinfo(dtype)
+    x = np.array([[limits.min] * 3, [limits.max] * 3], dtype)
+    for name in ("sum", "min", "argmax"):
+        check(name, x, upload(x, device), 1)
+
+
+def test_sum_in_a_given_dtype(device):
+    x = np.full(1000, 101, np.int8)
+    for dtype in ("int8", "int32", "float32"):
+        assert_same(sw.sum(upload(x, device), dtype=dtype), np.sum(x, dtype=dtype))
+
+
+def test_a_sum_of_nothing_is_zero_in_recycled_memory(device):
+    nothing = sw.empty((0, 4), sw.float32, device)
+    sw.full(4, 7.0, sw.float32, device)
+    assert_same(sw.sum(nothing, axis=0), np.zeros(4, np.float32))
+    assert_same(sw.mean(nothing, axis=0), np.full(4, np.nan, np.float32))
+    assert sw.sum(nothing).item() == 0
+
+
+@pytest.mark.parametrize("name", ["min", "max", "argmin", "argmax"])
+def test_nothing_has_no_extreme(name, device):
+    nothing = sw.empty((0, 4), sw.float32, device)
+    assert getattr(sw, name)(nothing, axis=1).shape == (0,)
+    with pytest.raises(ValueError, match=name):
+        getattr(sw, name)(nothing, axis=0)
+
+
+def test_rank_32(device, rng):
+    shape = tuple(rng.permutation([2] * 9 + [3] + [1] * 22).tolist())
+    twin = random_twin(rng, shape, "int32", device)
+    for name in ("sum", "argmin"):
+        check(name, twin.host, twin.array, tuple(range(0, 32, 2)), keepdims=True)
+
+
+def test_argmax_past_2_to_the_31():
+    rows = sw.reshape(sw.asarray([0, 0, 1], sw.uint8, "local-task"), (3, 1))
+    assert sw.argmax(sw.broadcast_to(rows, (3, 2**30 + 1))).item() == 2**31 + 2
