@@ -14,3 +14,4 @@ endfunction()
 
 add_subdirectory(math)
 add_subdirectory(spirv)
+add_subdirectory(host)

@@ -44,7 +44,8 @@ struct Single {
     if constexpr (kOp == Op::kNeg) return hn::Neg(a);
     if constexpr (kOp == Op::kAbs) return hn::Abs(a);
     if constexpr (kOp == Op::kFma) return hn::MulAdd(a, b, c);
-    if constexpr (kOp == Op::kFloor) return hn::Floor(a);
+    // Highway's baseline Floor loses the sign of -0.
+    if constexpr (kOp == Op::kFloor) return hn::CopySign(hn::Floor(a), a);
     if constexpr (kOp == Op::kSqrt) return hn::Sqrt(a);
     if constexpr (kOp == Op::kExp) return math::Exp(d, a);
     if constexpr (kOp == Op::kLog) return math::Log(d, a);

@@ -1,0 +1,45 @@
+// Runs kernels on the host target, on memory that catches stray accesses.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "core/compiler/ir/builder.h"
+
+namespace sw::test {
+
+// Elements that end at a page which cannot be touched, and begin after guard bytes.
+class Array {
+ public:
+  Array(DType type, size_t size);
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  // Fails the test if a guard byte has changed.
+  ~Array();
+
+  // The bits of an element, zero-extended.
+  uint64_t Get(size_t index) const;
+  void Set(size_t index, uint64_t bits);
+  std::vector<uint64_t> Elements() const;
+  void* data() const { return data_; }
+
+ private:
+  size_t width_;
+  size_t size_;
+  size_t room_;
+  uint8_t* block_;
+  uint8_t* data_;
+};
+
+// Each parameter takes 8 bytes of the constants.
+void RunOnHost(const ir::Kernel& kernel, uint32_t groups, const std::vector<void*>& bindings,
+               const std::vector<int64_t>& params = {});
+
+// Calls `test` once with each instruction set that this CPU has and that the target is built for.
+void ForEachInstructionSet(const std::function<void()>& test);
+
+// The work-item's number within the dispatch.
+ir::Value GlobalId(ir::Builder& builder, uint32_t workgroup_size, DType type = DType::kInt32);
+
+}  // namespace sw::test

@@ -1,0 +1,166 @@
+// The parts of the local drivers.
+
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cfenv>
+#include <chrono>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+#include <vector>
+
+#include "common/status.h"
+#include "local/machine.h"
+#include "local/memory.h"
+#include "local/thread_pool.h"
+
+// ThreadSanitizer otherwise ends a forked child that starts threads.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" SW_EXPORT const char* __tsan_default_options() { return "die_after_fork=0"; }
+
+namespace sw::local {
+namespace {
+
+constexpr uint64_t kCostly = 1'000'000'000;
+
+bool CoversOnce(ThreadPool& pool, uint64_t size, uint64_t cost) {
+  std::vector<int> visits(size);
+  pool.Run(size, cost, [&](uint64_t first, uint64_t count) {
+    for (uint64_t i = first; i < first + count; ++i) ++visits.at(i);
+  });
+  return std::ranges::all_of(visits, [](int count) { return count == 1; });
+}
+
+// Whether all of the pool's threads work at once, each with the caller's rounding mode.
+bool AllTakePart(ThreadPool& pool, int threads) {
+  const int rounding = std::fegetround();
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  std::atomic<int> arrived = 0;
+  std::atomic<int> met = 0;
+  pool.Run(threads, kCostly, [&](uint64_t, uint64_t) {
+    ++arrived;
+    while (arrived < threads && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    if (arrived == threads && std::fegetround() == rounding) ++met;
+  });
+  return met == threads;
+}
+
+TEST(ThreadPool, CoversEachItemOnce) {
+  for (const uint32_t threads : {1, 2, 7}) {
+    ThreadPool pool(threads);
+    for (const uint64_t size : {1, 2, 3, 8, 9, 1000, 4099}) {
+      for (const uint64_t cost : {uint64_t{0}, uint64_t{35'000}, kCostly, ~uint64_t{0}}) {
+        EXPECT_TRUE(CoversOnce(pool, size, cost)) << threads << " " << size << " " << cost;
+      }
+    }
+  }
+}
+
+TEST(ThreadPool, CheapWorkIsOneCallOnTheCaller) {
+  std::vector<std::thread::id> callers;
+  ThreadPool(4).Run(1000, 100,
+                    [&](uint64_t, uint64_t) { callers.push_back(std::this_thread::get_id()); });
+  EXPECT_EQ(callers, std::vector{std::this_thread::get_id()});
+}
+
+TEST(ThreadPool, WakesWorkersThatSleepAndPassesOnTheRoundingMode) {
+  ThreadPool pool(4);
+  EXPECT_TRUE(AllTakePart(pool, 4));
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  std::fesetround(FE_UPWARD);
+  EXPECT_TRUE(AllTakePart(pool, 4));
+  std::fesetround(FE_TONEAREST);
+}
+
+TEST(ThreadPool, TakesWorkFromSeveralThreads) {
+  ThreadPool pool(3);
+  std::array<std::jthread, 4> callers;
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      for (int i = 0; i < 300; ++i) ASSERT_TRUE(CoversOnce(pool, 500 + i, kCostly));
+    });
+  }
+}
+
+TEST(ThreadPool, WorksInAChildForkedWhileItIsBusy) {
+  ThreadPool pool(3);
+  std::atomic<bool> busy = false;
+  std::atomic<bool> forked = false;
+  const std::jthread caller([&] {
+    pool.Run(3, kCostly, [&](uint64_t, uint64_t) {
+      busy = true;
+      busy.notify_one();
+      forked.wait(false);
+    });
+  });
+  busy.wait(false);
+  const pid_t child = fork();
+  if (child == 0) _exit(AllTakePart(pool, 3) && CoversOnce(pool, 1000, kCostly) ? 0 : 1);
+  forked = true;
+  forked.notify_all();
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(Allocation, IsAlignedAndWritable) {
+  for (const size_t size : {1, 100, (2 << 20) - 1, 2 << 20, (5 << 20) + 3}) {
+    const Allocation allocation(size);
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(allocation.data()) % 64, 0);
+    std::memset(allocation.data(), 7, size);
+    EXPECT_EQ(allocation.data()[size - 1], std::byte{7});
+  }
+}
+
+TEST(Allocation, FailsWhenTooLarge) {
+  EXPECT_THROW(Allocation{uint64_t{1} << 60}, plugin::Error);
+  EXPECT_THROW(Allocation{~uint64_t{0}}, plugin::Error);
+}
+
+GroupLimits LimitsOf(const std::vector<std::pair<const char*, const char*>>& files) {
+  const std::filesystem::path root = testing::TempDir() + "cgroup-" + std::to_string(getpid());
+  for (const auto& [name, text] : files) {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text;
+  }
+  const GroupLimits limits = ReadGroupLimits(root / "membership", root);
+  std::filesystem::remove_all(root);
+  return limits;
+}
+
+TEST(GroupLimits, Version2TakesTheTightestAncestor) {
+  const GroupLimits limits = LimitsOf({{"membership", "0::/outer/inner\n"},
+                                       {"outer/cpu.max", "150000 100000\n"},
+                                       {"outer/memory.max", "max\n"},
+                                       {"outer/inner/cpu.max", "max 100000\n"},
+                                       {"outer/inner/memory.max", "4096\n"},
+                                       {"memory.max", "8192\n"}});
+  EXPECT_EQ(limits.cores, 1.5);
+  EXPECT_EQ(limits.memory_bytes, 4096);
+}
+
+TEST(GroupLimits, Version1) {
+  const GroupLimits limits = LimitsOf({{"membership", "4:memory:/hidden\n3:cpu,cpuacct:/\n"},
+                                       {"cpu,cpuacct/cpu.cfs_quota_us", "300000\n"},
+                                       {"cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
+                                       {"memory/memory.limit_in_bytes", "65536\n"}});
+  EXPECT_EQ(limits.cores, 3);
+  EXPECT_EQ(limits.memory_bytes, 65536);
+}
+
+TEST(GroupLimits, NoneWithoutGroups) {
+  const GroupLimits limits = LimitsOf({});
+  EXPECT_TRUE(std::isinf(limits.cores));
+  EXPECT_TRUE(std::isinf(limits.memory_bytes));
+}
+
+}  // namespace
+}  // namespace sw::local

@@ -1,0 +1,319 @@
+// Whole kernels: addressing, control flow, and what the optimiser must leave as it is.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "core/base/error.h"
+#include "core/compiler/targets/target.h"
+#include "tests/host/harness.h"
+#include "tests/host/reference.h"
+
+namespace sw::test {
+namespace {
+
+using ir::Builder;
+using ir::Op;
+using ir::Value;
+using enum DType;
+
+void FillWithSmallNumbers(Array& array, DType type, size_t size, size_t seed) {
+  for (size_t i = 0; i < size; ++i) array.Set(i, BitsOf(type, 1 + ((i * 37 + seed * 11) % 101)));
+}
+
+// Binding k is array number `arrays[k]`, so that bindings can share memory.
+void ExpectSameAsReference(const ir::Kernel& kernel, uint32_t groups, DType type, size_t size,
+                           const std::vector<int>& arrays, const std::vector<int64_t>& params) {
+  const auto outcome = [&](const auto& run) {
+    std::array<Array, 3> memory = {{{type, size}, {type, size}, {type, size}}};
+    for (size_t i = 0; i < memory.size(); ++i) FillWithSmallNumbers(memory[i], type, size, i);
+    std::vector<void*> bindings(arrays.size());
+    for (size_t i = 0; i < arrays.size(); ++i) bindings[i] = memory[arrays[i]].data();
+    run(kernel, groups, bindings, params);
+    std::vector<uint64_t> all;
+    for (const Array& array : memory) {
+      for (const uint64_t bits : array.Elements()) {
+        all.push_back(std::isnan(NumberOf(type, bits)) ? ~uint64_t{0} : bits);
+      }
+    }
+    return all;
+  };
+  const std::vector<uint64_t> wanted = outcome(RunReference);
+  ForEachInstructionSet([&] { ASSERT_EQ(outcome(RunOnHost), wanted); });
+}
+
+TEST(HostPrograms, TailsAtEveryAlignment) {
+  constexpr uint32_t kLanes = 1024;
+  for (const DType type : {kUint8, kInt16, kFloat32, kFloat64}) {
+    for (const bool streaming : {false, true}) {
+      Builder b({kLanes, 1, 1});
+      const int x = b.AddBinding(streaming);
+      const int out = b.AddBinding(streaming);
+      const Value i = GlobalId(b, kLanes);
+      b.If(i < b.Param(kInt32, 0),
+           [&] { b.Store(out, i, b.Load(type, x, i) + b.Number(type, 3)); });
+      const ir::Kernel kernel = std::move(b).Finish();
+      for (const int n : {0, 1, 7, 15, 16, 17, 63, 65, 1023, 1024, 1025, 1700}) {
+        SCOPED_TRACE(testing::Message() << n << " of " << Name(type));
+        for (const int spare : {0, 5})
+          ExpectSameAsReference(kernel, 2, type, n + spare, {0, 1}, {n});
+        ExpectSameAsReference(kernel, 2, type, n, {0, 0}, {n});
+      }
+    }
+  }
+}
+
+TEST(HostPrograms, Strides) {
+  constexpr int64_t kCount = 75;
+  for (const DType type : {kUint8, kInt16, kFloat32, kInt64}) {
+    Builder b({64, 1, 1});
+    const Value i = GlobalId(b, 64, kInt64);
+    const auto index = [&](uint32_t offset) {
+      return IndexAdd(b.Param(kInt64, offset), IndexMul(i, b.Param(kInt64, offset + 8)));
+    };
+    const Value inside = i < i.Like(kCount);
+    const Value value = b.Load(type, b.AddBinding(), index(0), inside);
+    b.Store(b.AddBinding(), index(16), value, inside);
+    const ir::Kernel kernel = std::move(b).Finish();
+    constexpr int64_t kSize = 3 * kCount;
+    const auto first = [&](int64_t stride) {
+      return kSize - 1 - std::max<int64_t>(0, stride * (kCount - 1));
+    };
+    for (const int64_t from : {1, 0, -1, 3, -2}) {
+      for (const int64_t to : {1, -1, 2}) {
+        ExpectSameAsReference(kernel, 2, type, kSize, {0, 1}, {first(from), from, first(to), to});
+      }
+    }
+  }
+}
+
+TEST(HostPrograms, GatherAndScatterTouchOnlyLanesThatMeetTheCondition) {
+  Builder b({32, 1, 1});
+  const Value i = GlobalId(b, 32);
+  const Value number = b.Load(kInt32, b.AddBinding(), i);
+  const Value inside = number < i.Like(64);
+  const Value gathered = b.Load(kInt32, b.AddBinding(), number, inside);
+  const int out = b.AddBinding();
+  b.Store(out, i.Like(63) - i, gathered);
+  b.Store(out, number + i.Like(1000), gathered, number < i.Like(0));
+  b.Store(out, i.Like(63) - i, i, (number & i.Like(3)) == i.Like(0));
+  ExpectSameAsReference(std::move(b).Finish(), 2, kInt32, 64, {0, 1, 2}, {});
+}
+
+TEST(HostPrograms, StoreLeavesLoadedValuesAlone) {
+  Builder b({32, 1, 1});
+  const Value i = b.LocalId(kInt32);
+  const Value x = b.Load(kInt32, b.AddBinding(), i);
+  b.Store(b.AddBinding(), i, x + x.Like(10));
+  b.Store(b.AddBinding(), i, x * x.Like(2));
+  Array shared(kInt32, 32);
+  Array doubled(kInt32, 32);
+  for (size_t k = 0; k < 32; ++k) shared.Set(k, k);
+  RunOnHost(std::move(b).Finish(), 1, {shared.data(), shared.data(), doubled.data()});
+  for (size_t k = 0; k < 32; ++k) {
+    EXPECT_EQ(shared.Get(k), k + 10);
+    EXPECT_EQ(doubled.Get(k), k * 2);
+  }
+}
+
+// Calls `body` with the index of each of the first n elements, a block at a time.
+void ForEachElement(Builder& b, uint32_t lanes, Value n, const std::function<void(Value)>& body) {
+  const Value counter = b.Variable(n.Like(0));
+  b.While([&] { return b.Get(counter) < n; },
+          [&] {
+            const Value i = IndexAdd(b.Get(counter), b.LocalId(n.type()));
+            b.If(i < n, [&] { body(i); });
+            b.Set(counter, b.Get(counter) + n.Like(lanes));
+          });
+}
+
+TEST(HostPrograms, Reductions) {
+  constexpr size_t kSize = 1000;
+  for (const DType type : {kInt16, kFloat32, kFloat64, kUint64}) {
+    Array x(type, kSize);
+    std::vector<int> numbers(kSize);
+    for (size_t i = 0; i < kSize; ++i) {
+      numbers[i] = 5 + static_cast<int>(i * 7 % 41);
+      x.Set(i, BitsOf(type, numbers[i]));
+    }
+    for (const uint32_t lanes : {1, 16, 256, 4096}) {
+      for (const auto& [op, start, wanted] :
+           {std::tuple(Op::kAdd, 0, std::reduce(numbers.begin(), numbers.end())),
+            std::tuple(Op::kMin, 99, 5), std::tuple(Op::kMax, 0, 45)}) {
+        Builder b({lanes, 1, 1});
+        const int in = b.AddBinding(/*streaming=*/true);
+        const Value total = b.Variable(b.Number(type, start));
+        ForEachElement(b, lanes, b.Number(kInt32, kSize), [&](Value i) {
+          b.Set(total, Apply(op, b.Get(total), b.Load(type, in, i)));
+        });
+        const Value result = TeamReduce(b.Get(total), {op, lanes});
+        const Value lane = b.LocalId(kInt32);
+        b.If(lane < lane.Like(1), [&] { b.Store(b.AddBinding(), b.GroupId(kInt32), result); });
+        const ir::Kernel kernel = std::move(b).Finish();
+        ForEachInstructionSet([&] {
+          const Array out(type, 3);
+          RunOnHost(kernel, 3, {x.data(), out.data()});
+          EXPECT_EQ(out.Elements(), std::vector(3, BitsOf(type, wanted))) << lanes << Name(type);
+        });
+      }
+    }
+  }
+}
+
+// Writes nested branches, loops, variables and memory accesses, in which a work-item touches only
+// its own element of each binding.
+class RandomKernel {
+ public:
+  static constexpr uint32_t kLanes = 32;
+
+  RandomKernel(uint32_t seed, DType type) : random_(seed), type_(type) {}
+
+  ir::Kernel Write() && {
+    for (int k = 0; k < 3; ++k) b_.AddBinding(Pick(2) == 0);
+    i_ = GlobalId(b_, kLanes);
+    values_ = {b_.Number(type_, 3), Convert(b_.GroupId(kInt32), type_), Convert(i_, type_)};
+    variables_ = {b_.Variable(Any())};
+    b_.If(i_ < b_.Param(kInt32, 0), [&] { Block(0); });
+    return std::move(b_).Finish();
+  }
+
+ private:
+  int Pick(size_t choices) { return static_cast<int>(random_() % choices); }
+  // Mostly the newest, which makes chains.
+  Value Any() { return Pick(2) == 0 ? values_.back() : values_[Pick(values_.size())]; }
+  Value Prefix() { return i_ < i_.Like(Pick(3 * kLanes)); }
+  Value Uniform() { return b_.GroupId(kInt32) != i_.Like(Pick(3)); }
+
+  Value Condition() {
+    const Value a = Any();
+    switch (Pick(6)) {
+      case 0: return Prefix();
+      case 1: return Uniform();
+      case 2: {
+        const Value prefix = Prefix();
+        return prefix & (Pick(2) == 0 ? Uniform() : a < Any());
+      }
+      case 3: return a <= Any();
+      default: return {};
+    }
+  }
+
+  Value Expression() {
+    const Value a = Any();
+    const Value b = Any();
+    const int binding = Pick(3);
+    switch (Pick(9)) {
+      case 0: return a + b;
+      case 1: return a - b;
+      case 2: return a * b;
+      case 3: return IsFloat(type_) ? a / b : a ^ b;
+      case 4: return ((a - b) * (a - b)) + Any();
+      case 5: return Select(a < b, Any(), a);
+      case 6: return b_.Get(variables_[Pick(variables_.size())]);
+      default: return b_.Load(type_, binding, i_, Condition());
+    }
+  }
+
+  void Store() {
+    const int binding = Pick(3);
+    const Value value = Any();
+    b_.Store(binding, i_, value, Condition());
+  }
+
+  void Nest(int depth) {
+    const auto inner = [&] { Block(depth + 1); };
+    switch (Pick(3)) {
+      case 0: return b_.If(Prefix(), inner);
+      case 1: return b_.If(Uniform(), inner, inner);
+      default: break;
+    }
+    const Value left = b_.Variable(i_.Like(Pick(4)));
+    b_.While([&] { return b_.Get(left) > i_.Like(0); },
+             [&] {
+               b_.Set(left, b_.Get(left) - i_.Like(1));
+               inner();
+             });
+  }
+
+  void Block(int depth) {
+    const size_t value_count = values_.size();
+    const size_t variable_count = variables_.size();
+    for (int statements = 14 - (4 * depth); statements > 0; --statements) {
+      const int choice = Pick(12);
+      const Value variable = variables_[Pick(variables_.size())];
+      if (choice == 0) Store();
+      if (choice == 1) variables_.push_back(b_.Variable(Any()));
+      if (choice == 2 || choice == 3) b_.Set(variable, Any());
+      if (choice == 4 && depth < 3) Nest(depth);
+      if (choice > 4) values_.push_back(Expression());
+    }
+    if (depth == 0) b_.Store(2, i_, Any() + b_.Get(variables_.back()));
+    if (Pick(2) == 0) Store();
+    values_.resize(value_count);
+    variables_.resize(variable_count);
+  }
+
+  std::mt19937 random_;
+  DType type_;
+  Builder b_{{kLanes, 1, 1}};
+  Value i_;
+  std::vector<Value> values_;
+  std::vector<Value> variables_;
+};
+
+TEST(HostPrograms, RandomKernels) {
+  constexpr std::array kTypes = {kFloat32, kInt32, kFloat64, kUint8, kInt64};
+  for (uint32_t seed = 0; seed < 600; ++seed) {
+    SCOPED_TRACE(seed);
+    const DType type = kTypes[seed % kTypes.size()];
+    const int size = 65 + static_cast<int>(seed % 31);
+    ExpectSameAsReference(RandomKernel(seed, type).Write(), 3, type, size,
+                          {0, seed % 2 == 0 ? 0 : 1, 2}, {size});
+  }
+}
+
+TEST(HostPrograms, PairsOfFloatOpsRoundAfterEach) {
+  constexpr std::array kOps = {Op::kAdd, Op::kSub, Op::kMul, Op::kDiv};
+  for (const DType type : {kFloat32, kFloat64}) {
+    for (size_t pair = 0; pair < 32; ++pair) {
+      Builder b({64, 1, 1});
+      const Value i = b.LocalId(kInt32);
+      const Value x = b.Load(type, b.AddBinding(), i);
+      const Value y = b.Load(type, b.AddBinding(), i);
+      const Value first = Apply(kOps[pair % 4], x, x.Like(0.1));
+      const Op second = kOps[pair / 4 % 4];
+      b.Store(b.AddBinding(), i, pair < 16 ? Apply(second, first, y) : Apply(second, y, first));
+      ExpectSameAsReference(std::move(b).Finish(), 1, type, 64, {0, 1, 2}, {});
+    }
+  }
+}
+
+TEST(HostPrograms, LongKernel) {
+  Builder b({16, 1, 1});
+  const Value i = b.LocalId(kInt32);
+  Value x = b.Load(kUint32, b.AddBinding(), i);
+  for (int k = 0; k < 3000; ++k) x = (x * x.Like((2 * k) + 1)) ^ (x >> x.Like(7));
+  b.Store(b.AddBinding(), i, x);
+  ExpectSameAsReference(std::move(b).Finish(), 1, kUint32, 16, {0, 1}, {});
+}
+
+TEST(HostPrograms, RefusesWhatItCannotRun) {
+  const std::vector<std::function<void(Builder&, Value)>> bodies = {
+      [](Builder& b, Value) { b.Barrier(); },
+      [](Builder& b, Value i) { b.LocalStore(b.AddLocalArray(kInt32, 16), i, i); },
+      [](Builder& b, Value i) { b.If(i == i.Like(3), [] {}); },
+      [](Builder& b, Value i) { b.If(i < i.Like(3), [] {}, [] {}); },
+      [](Builder& b, Value i) { b.While([&] { return i < i.Like(0); }, [] {}); },
+      [](Builder& b, Value i) { b.Store(b.AddBinding(), i, TeamReduce(i, {Op::kAdd, 4})); }};
+  for (const auto& body : bodies) {
+    Builder b({16, 1, 1});
+    body(b, b.LocalId(kInt32));
+    EXPECT_THROW(CompileForHost(std::move(b).Finish(), {}), Error);
+  }
+}
+
+}  // namespace
+}  // namespace sw::test
