@@ -6,6 +6,7 @@ add_library(stridewise_target_host STATIC
   lower.cc
   optimize.cc
   program.cc
+  scalar_functions.cc
   scalar_loops.cc
   target.cc
   uniformity.cc

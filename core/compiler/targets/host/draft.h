@@ -64,7 +64,8 @@ struct Node {
   Slot count = kZeroSlot;
   Place out;
   std::array<Place, 3> in;
-  std::array<Place, 2> prefetch;
+  uint8_t stream_count = 0;
+  std::array<Place, kMaxStreams> streams;  // memory to prefetch
 
   bool is_control() const { return kind >= Kind::kJumpUnless; }
 };

@@ -2,6 +2,7 @@
 // which keeps it within the first-level cache.
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -91,8 +92,7 @@ class Linker {
       pass.in[i] = Locate(node.in[i]);
       pass.exact |= pass.in[i].exact;
     }
-    for (const Place& memory : node.prefetch) {
-      if (memory.kind == Place::Kind::kNone) continue;
+    for (const Place& memory : std::span(node.streams).first(node.stream_count)) {
       pass.streams[pass.stream_count++] = {Locate(memory),
                                            static_cast<Slot>(program_.initial_slots.size())};
       program_.initial_slots.push_back(0);

@@ -254,11 +254,10 @@ class Lowering {
       const Place one = writer_.Splat(writer_.Constant(BitsOfOne(to)), width);
       return Value::Lanes(WriteOp(writer_, Op::kAnd, to, {Lanes(value, width), one}));
     }
-    if (from == DType::kInt32 && to == DType::kInt64 && value.kind != Value::Kind::kLanes) {
-      return value;
-    }
-    if (from == DType::kInt64 && to == DType::kInt32 && value.kind == Value::Kind::kScalar) {
-      return Value::Scalar(writer_.Apply(WrapToInt32, value.slot));
+    if (value.kind == Value::Kind::kAffine && to == DType::kInt64) return value;
+    if (value.kind == Value::Kind::kScalar && IsInteger(from) && IsInteger(to)) {
+      const ScalarFunction function = FindScalarConversion(from, to);
+      return function ? Value::Scalar(writer_.Apply(function, value.slot)) : value;
     }
     return Value::Lanes(WriteConversion(writer_, Lanes(value, ItemSize(from)), from, to));
   }

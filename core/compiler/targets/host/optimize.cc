@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -127,8 +128,9 @@ void ReadDirectly(Draft& draft) {
   }
 }
 
-// Roughly how long a pass computes, during which a prefetch is free.
+// Roughly how long a pass spends on other things than loading, during which a prefetch is free.
 int Slack(const Node& node) {
+  if (node.out.kind == Place::Kind::kMemory) return 5;
   if (node.role != Role::kArithmetic) return 1;
   if (node.op == Op::kExp || node.op == Op::kLog || node.op == Op::kTanh) return 8;
   return node.op == Op::kSqrt || node.op == Op::kDiv ? 3 : 1;
@@ -137,24 +139,21 @@ int Slack(const Node& node) {
 // Gives the prefetch of `memory`, which node `reader` reads, to the pass with most time for it.
 void PlacePrefetch(std::vector<Node>& nodes, size_t reader, const Place& memory) {
   constexpr size_t kReach = 64;  // keeps compilation linear
-  Place* best = nullptr;
-  int best_slack = 0;
-  for (size_t i = reader; i < std::min(nodes.size(), reader + kReach); ++i) {
-    Node& node = nodes[i];
+  Node* best = nullptr;
+  for (Node& node : std::span(nodes).subspan(reader, std::min(kReach, nodes.size() - reader))) {
     if (node.is_control()) break;
-    // A pass prefetches a line for each granule.
-    if (node.count != nodes[reader].count || node.primitive.granule == 1 ||
-        node.primitive.granule * memory.width > kLineBytes || node.role == Role::kOther) {
+    // A vector loop prefetches a line for each granule.
+    const uint32_t granule = node.primitive.granule;
+    if (node.role == Role::kOther || node.count != nodes[reader].count || granule == 1 ||
+        granule * memory.width > kLineBytes || node.stream_count == kMaxStreams) {
       continue;
     }
-    const int taken = node.prefetch[0].kind == Place::Kind::kNone ? 0 : 1;
-    const int slack = 2 * Slack(node) / (1 + taken);
-    if (node.prefetch[1].kind == Place::Kind::kNone && slack > best_slack) {
-      best = &node.prefetch[taken];
-      best_slack = slack;
+    if (best == nullptr ||
+        Slack(node) * (best->stream_count + 1) > Slack(*best) * (node.stream_count + 1)) {
+      best = &node;
     }
   }
-  if (best != nullptr) *best = memory;
+  if (best != nullptr) best->streams[best->stream_count++] = memory;
 }
 
 void PlacePrefetches(Draft& draft, const ir::Kernel& kernel) {

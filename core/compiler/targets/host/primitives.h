@@ -13,6 +13,7 @@
 namespace sw::host {
 
 inline constexpr uint32_t kLineBytes = 64;
+inline constexpr size_t kMaxStreams = 4;  // that one loop can prefetch
 
 // The arguments of a loop over lanes.
 struct Call {
@@ -23,7 +24,7 @@ struct Call {
   size_t count;  // a positive multiple of the primitive's granule
   // If set, a vector loop prefetches a line from each address onwards for each granule.
   bool streaming;
-  std::array<const std::byte*, 2> prefetch;
+  std::array<const std::byte*, kMaxStreams> prefetch;
   bool bypass_cache;  // with `streaming` only; needs `out` aligned to a line
 };
 
@@ -67,13 +68,15 @@ Primitive FindScatter(int width);
 
 using ScalarFunction = int64_t (*)(int64_t a, int64_t b, int64_t c);
 
-// The usual ops on bool, int32 and int64; otherwise null. `type` is that of the last operand.
+// The usual ops on bools and on integers of 32 or 64 bits; otherwise null. `type` is that of the
+// last operand.
 ScalarFunction FindScalarOp(ir::Op op, DType type);
+// Between integers; null if the scalar stays as it is.
+ScalarFunction FindScalarConversion(DType from, DType to);
 // c ? element b at address a : 0
 ScalarFunction FindScalarLoad(int width);
 // Fills the line at address a + b with c.
 ScalarFunction FindSplat(int width);
-int64_t WrapToInt32(int64_t value, int64_t /*unused*/, int64_t /*unused*/);
 // How many of `lanes` lanes have base + lane < limit.
 int64_t PrefixLength(int64_t base, int64_t limit, int64_t lanes);
 

@@ -1,8 +1,14 @@
 #include "core/compiler/targets/host/program.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <new>
+#include <utility>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "hwy/cache_control.h"
 
@@ -40,27 +46,59 @@ uintptr_t AddressOf(const Operand& operand, const int64_t* slots) {
          (static_cast<uintptr_t>(slots[operand.index]) * operand.step) + operand.offset;
 }
 
-void Advance(Call& call, const Pass& pass, size_t lanes) {
+using Line = std::array<std::byte, kLineBytes>;
+
+// Calls are changed in place. A copy would wait for its fields to leave the store buffer, behind
+// the stores of the last pass.
+void Advance(const Pass& pass, Call& call, size_t lanes) {
   call.out += lanes * pass.out.step;
-  for (size_t i = 0; i < call.in.size(); ++i) call.in[i] += lanes * call.step[i];
+  for (size_t i = 0; i < call.in.size(); ++i) call.in[i] += lanes * pass.in[i].step;
 }
 
-// Runs less than a granule, with copies in place of the operands that have no room for a whole one.
-void RunPartial(const Pass& pass, const Call& call, size_t lanes) {
-  alignas(kLineBytes) std::array<std::array<std::byte, kLineBytes>, 3> inputs;
-  alignas(kLineBytes) std::array<std::byte, kLineBytes> output;
-  Call padded = {.out = pass.out.exact ? output.data() : call.out,
-                 .in = call.in,
-                 .step = call.step,
-                 .count = pass.primitive.granule};
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!pass.in[i].exact) continue;
-    inputs[i] = {};
-    std::memcpy(inputs[i].data(), call.in[i], lanes * call.step[i]);
-    padded.in[i] = inputs[i].data();
+// Part of a line whose neighbours bypass the cache. A plain store would have to fetch the line.
+void WriteAround(std::byte* out, const std::byte* in, size_t bytes) {
+#ifdef __SSE2__
+  if (((reinterpret_cast<uintptr_t>(out) | bytes) % sizeof(int)) == 0) {
+    for (size_t i = 0; i < bytes; i += sizeof(int)) {
+      int word;
+      std::memcpy(&word, in + i, sizeof word);
+      _mm_stream_si32(reinterpret_cast<int*>(out + i), word);
+    }
+    return;
   }
-  pass.primitive.run(padded);
-  if (pass.out.exact) std::memcpy(call.out, output.data(), lanes * pass.out.step);
+#endif
+  std::memcpy(out, in, bytes);
+}
+
+// Computes the granule at the start of `call`, but writes only its lanes from `begin` to `end`.
+void RunPartial(const Pass& pass, Call& call, size_t begin, size_t end) {
+  alignas(kLineBytes) Line result;
+  std::byte* out = std::exchange(call.out, result.data());
+  call.count = pass.primitive.granule;
+  call.streaming = false;
+  pass.primitive.run(call);
+  call.out = out;
+  const size_t offset = begin * pass.out.step;
+  const size_t bytes = (end - begin) * pass.out.step;
+  if (call.bypass_cache) {
+    WriteAround(out + offset, result.data() + offset, bytes);
+  } else {
+    std::memcpy(out + offset, result.data() + offset, bytes);
+  }
+}
+
+// Fewer lanes than a granule, for which inputs in memory must be padded.
+void RunShort(const Pass& pass, Call& call, size_t lanes) {
+  alignas(kLineBytes) std::array<Line, 3> padded;
+  for (size_t i = 0; i < padded.size(); ++i) {
+    if (!pass.in[i].exact) continue;
+    padded[i] = {};
+    std::memcpy(padded[i].data(), call.in[i], lanes * call.step[i]);
+    call.in[i] = padded[i].data();
+  }
+  if (pass.out.exact) return RunPartial(pass, call, 0, lanes);
+  call.count = pass.primitive.granule;
+  pass.primitive.run(call);
 }
 
 // Expects the next block to be as far from this one as this one is from the last. That holds along
@@ -75,8 +113,7 @@ const std::byte* PredictNext(const Stream& stream, int64_t* slots, size_t lanes)
 
 // Runs the lanes before the output's first whole line if need be, and returns how many are left.
 size_t StartStreaming(const Pass& pass, int64_t* slots, Call& call, size_t lanes) {
-  call.streaming = true;
-  call.prefetch.fill(reinterpret_cast<const std::byte*>(slots[kFrameSlot]));
+  call.prefetch.fill(call.in[0]);  // a loop always prefetches as many streams as it can
   for (size_t i = 0; i < pass.stream_count; ++i) {
     call.prefetch[i] = PredictNext(pass.streams[i], slots, lanes);
   }
@@ -85,11 +122,14 @@ size_t StartStreaming(const Pass& pass, int64_t* slots, Call& call, size_t lanes
   call.bypass_cache = pass.bypass_cache && lanes * pass.out.step >= kMinBytes &&
                       std::ranges::find(call.in, call.out) == call.in.end();
   const size_t head_bytes = (0 - reinterpret_cast<uintptr_t>(call.out)) % kLineBytes;
-  if (!call.bypass_cache || head_bytes == 0) return lanes;
-  const size_t head = head_bytes / pass.out.step;
-  RunPartial(pass, call, head);
-  Advance(call, pass, head);
-  return lanes - head;
+  if (call.bypass_cache && head_bytes != 0) {
+    const size_t head = head_bytes >> std::countr_zero(pass.out.step);
+    RunPartial(pass, call, 0, head);
+    Advance(pass, call, head);
+    lanes -= head;
+  }
+  call.streaming = true;
+  return lanes;
 }
 
 void RunPass(const Pass& pass, int64_t* slots) {
@@ -100,16 +140,21 @@ void RunPass(const Pass& pass, int64_t* slots) {
     call.in[i] = reinterpret_cast<const std::byte*>(AddressOf(pass.in[i], slots));
     call.step[i] = pass.in[i].step;
   }
-  call.streaming = false;
+  call.streaming = call.bypass_cache = false;
   auto lanes = static_cast<size_t>(slots[pass.count]);
   if (pass.bypass_cache || pass.stream_count != 0) lanes = StartStreaming(pass, slots, call, lanes);
 
-  const size_t partial_mask = pass.primitive.granule - 1;
-  call.count = (pass.exact ? lanes : lanes + partial_mask) & ~partial_mask;
-  if (call.count != 0) pass.primitive.run(call);
+  const size_t granule = pass.primitive.granule;
+  call.count = (pass.exact ? lanes : lanes + granule - 1) & ~(granule - 1);
+  if (call.count == 0) {
+    if (lanes != 0) RunShort(pass, call, lanes);
+    return;
+  }
+  pass.primitive.run(call);
   if (call.count < lanes) {
-    Advance(call, pass, call.count);
-    RunPartial(pass, call, lanes - call.count);
+    // Stepping back keeps the last granule within the active lanes.
+    Advance(pass, call, lanes - granule);
+    RunPartial(pass, call, call.count + granule - lanes, granule);
   }
 }
 

@@ -62,7 +62,7 @@ struct Pass {
   bool exact = false;  // whether any operand is
   bool bypass_cache = false;
   uint8_t stream_count = 0;
-  std::array<Stream, 2> streams;
+  std::array<Stream, kMaxStreams> streams;
 };
 
 struct Program {

@@ -1,11 +1,11 @@
-// The scalar loops and the functions of scalars of primitives.h.
+// The scalar loops of primitives.h.
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <type_traits>
 
 #include "core/compiler/targets/host/primitives.h"
+#include "core/compiler/targets/host/scalar_math.h"
 
 namespace sw::host {
 namespace {
@@ -13,46 +13,8 @@ namespace {
 using ir::Op;
 
 template <typename T>
-T Read(const std::byte* data, int64_t index = 0) {
-  T value;
-  std::memcpy(&value, data + (index * int64_t{sizeof(T)}), sizeof(T));
-  return value;
-}
-
-template <typename T>
-void Write(std::byte* data, int64_t index, T value) {
-  std::memcpy(data + (index * int64_t{sizeof(T)}), &value, sizeof(T));
-}
-
-template <typename T>
 T Input(const Call& call, int operand, size_t lane) {
   return Read<T>(call.in[operand] + (lane * call.step[operand]));
-}
-
-// Unsigned 64-bit arithmetic wraps, where signed or promoted arithmetic could overflow.
-template <typename T>
-uint64_t Wide(T value) {
-  return static_cast<uint64_t>(value);
-}
-
-template <typename T>
-bool IsMinusOne(T value) {
-  return std::is_signed_v<T> && value == static_cast<T>(-1);
-}
-
-template <typename T>
-T Divide(T a, T b) {
-  if (b == 0) return 0;
-  return IsMinusOne(b) ? static_cast<T>(0 - Wide(a)) : static_cast<T>(a / b);
-}
-
-template <typename T>
-T Remainder(T a, T b) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return std::fmod(a, b);
-  } else {
-    return b == 0 || IsMinusOne(b) ? T{0} : static_cast<T>(a % b);
-  }
 }
 
 template <typename T>
@@ -158,46 +120,6 @@ void Scatter(const Call& original) {
   }
 }
 
-template <typename T>
-ScalarFunction FindScalarOpOf(Op op) {
-  using S = int64_t;
-  switch (op) {
-    case Op::kAdd: return [](S a, S b, S) -> S { return static_cast<T>(Wide(a) + Wide(b)); };
-    case Op::kSub: return [](S a, S b, S) -> S { return static_cast<T>(Wide(a) - Wide(b)); };
-    case Op::kMul: return [](S a, S b, S) -> S { return static_cast<T>(Wide(a) * Wide(b)); };
-    case Op::kDiv:
-      return [](S a, S b, S) -> S { return Divide(static_cast<T>(a), static_cast<T>(b)); };
-    case Op::kRem:
-      return [](S a, S b, S) -> S { return Remainder(static_cast<T>(a), static_cast<T>(b)); };
-    case Op::kMin: return [](S a, S b, S) -> S { return std::min(a, b); };
-    case Op::kMax: return [](S a, S b, S) -> S { return std::max(a, b); };
-    case Op::kAnd: return [](S a, S b, S) -> S { return a & b; };
-    case Op::kOr: return [](S a, S b, S) -> S { return a | b; };
-    case Op::kXor: return [](S a, S b, S) -> S { return a ^ b; };
-    case Op::kNot: return [](S a, S, S) -> S { return ~a; };
-    case Op::kEqual: return [](S a, S b, S) -> S { return a == b ? -1 : 0; };
-    case Op::kNotEqual: return [](S a, S b, S) -> S { return a != b ? -1 : 0; };
-    case Op::kLess: return [](S a, S b, S) -> S { return a < b ? -1 : 0; };
-    case Op::kLessEqual: return [](S a, S b, S) -> S { return a <= b ? -1 : 0; };
-    case Op::kSelect: return [](S a, S b, S c) -> S { return a != 0 ? b : c; };
-    default: return nullptr;
-  }
-}
-
-template <typename T>
-int64_t LoadScalar(int64_t address, int64_t index, int64_t wanted) {
-  if (wanted == 0) return 0;
-  return Read<std::make_signed_t<T>>(reinterpret_cast<const std::byte*>(address), index);
-}
-
-template <typename T>
-int64_t Splat(int64_t frame, int64_t offset, int64_t value) {
-  for (size_t i = 0; i < kLineBytes / sizeof(T); ++i) {
-    Write(reinterpret_cast<std::byte*>(frame + offset), i, static_cast<T>(value));
-  }
-  return 0;
-}
-
 }  // namespace
 
 Primitive FindScalarLoop(Op op, DType type) {
@@ -233,29 +155,6 @@ Primitive FindGather(int width) {
 
 Primitive FindScatter(int width) {
   return {VisitWidth(width, []<typename T>(T) { return &Scatter<T>; })};
-}
-
-ScalarFunction FindScalarOp(Op op, DType type) {
-  if (type == DType::kInt32) return FindScalarOpOf<int32_t>(op);
-  if (type == DType::kInt64 || type == DType::kBool) return FindScalarOpOf<int64_t>(op);
-  return nullptr;
-}
-
-ScalarFunction FindScalarLoad(int width) {
-  return VisitWidth(width, []<typename T>(T) { return &LoadScalar<T>; });
-}
-
-ScalarFunction FindSplat(int width) {
-  return VisitWidth(width, []<typename T>(T) { return &Splat<T>; });
-}
-
-int64_t WrapToInt32(int64_t value, int64_t /*unused*/, int64_t /*unused*/) {
-  return static_cast<int32_t>(value);
-}
-
-int64_t PrefixLength(int64_t base, int64_t limit, int64_t lanes) {
-  if (limit <= base) return 0;
-  return static_cast<int64_t>(std::min(Wide(limit) - Wide(base), Wide(lanes)));
 }
 
 }  // namespace sw::host

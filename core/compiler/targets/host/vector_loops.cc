@@ -35,17 +35,16 @@ HWY_INLINE void MapLines(const Call& call) {
   const size_t a_step = call.step[0] * (kGranule / sizeof(In));
   const size_t b_step = call.step[1] * (kGranule / sizeof(In));
   const size_t c_step = call.step[2] * (kGranule / sizeof(In));
-  const std::byte* first_ahead = call.prefetch[0];
-  const std::byte* second_ahead = call.prefetch[1];
+  const std::array<const std::byte*, kMaxStreams> prefetch = call.prefetch;
+  size_t prefetched = 0;
   const bool bypass_cache = kStreaming && std::is_same_v<Out, Widest> && call.bypass_cache;
   Out* out = reinterpret_cast<Out*>(call.out);
 
   for (const Out* end = out + call.count; out != end; out += kGranule) {
     if constexpr (kStreaming) {
-      hwy::Prefetch(first_ahead);
-      hwy::Prefetch(second_ahead);
-      first_ahead += kLineBytes;
-      second_ahead += kLineBytes;
+      HWY_UNROLL(4)
+      for (const std::byte* stream : prefetch) hwy::Prefetch(stream + prefetched);
+      prefetched += kLineBytes;
     }
     HWY_UNROLL(4)
     for (size_t i = 0; i < kGranule; i += hn::MaxLanes(kTo)) {
