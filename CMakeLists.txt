@@ -10,7 +10,10 @@ option(STRIDEWISE_BUILD_TESTS "Build the tests" OFF)
 include(cmake/settings.cmake)
 
 add_subdirectory(core)
+add_subdirectory(abi)
 add_subdirectory(plugins)
+add_subdirectory(python)
+add_subdirectory(tools/cli)
 
 if(STRIDEWISE_BUILD_TESTS)
   enable_testing()

@@ -13,3 +13,52 @@ target_link_libraries(stridewise_ir PUBLIC
 add_subdirectory(compiler/math)
 add_subdirectory(compiler/targets/spirv)
 add_subdirectory(compiler/targets/host)
+
+find_package(dlpack CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(stridewise_core STATIC
+  base/cache.cc
+  base/object.cc
+  base/platform_posix.cc
+  base/settings.cc
+  base/status.cc
+  compiler/accumulator.cc
+  compiler/compile.cc
+  compiler/conversion.cc
+  compiler/emit.cc
+  compiler/fusion.cc
+  compiler/graph.cc
+  compiler/kernel_writer.cc
+  compiler/loop_nest.cc
+  compiler/mapping.cc
+  compiler/plan.cc
+  compiler/schedule.cc
+  device/command.cc
+  device/device.cc
+  device/driver.cc
+  device/semaphore.cc
+  device/stream.cc
+  device/traits.cc
+  exchange/arrays.cc
+  exchange/dlpack.cc
+  function/function.cc
+  function/fused_function.cc
+  function/op_function.cc
+  function/signature.cc
+  function/trace.cc
+  list.cc
+  memory/allocation.cc
+  memory/buffer.cc
+  memory/layout.cc
+  memory/pool.cc
+  memory/transfer.cc
+  memory/view.cc
+  ops/arrays.cc
+  ops/elementwise.cc
+  ops/op.cc
+  ops/promotion.cc
+  ops/reductions.cc)
+target_link_libraries(stridewise_core
+  PUBLIC stridewise_ir dlpack::dlpack absl::flat_hash_set
+  PRIVATE stridewise_target_host stridewise_target_spirv Threads::Threads ${CMAKE_DL_LIBS})

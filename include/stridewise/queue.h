@@ -30,7 +30,7 @@ SW_API sw_status* SW_CALL sw_queue_signal(sw_queue* queue, sw_semaphore* semapho
 /* A counter that only rises. It belongs to no device, so it can order queues of different ones. */
 SW_API sw_status* SW_CALL sw_semaphore_create(uint64_t value, sw_semaphore** out_semaphore);
 SW_API sw_status* SW_CALL sw_semaphore_query(sw_semaphore* semaphore, uint64_t* out_value);
-/* `value` must exceed the current one. Work that this releases on a CPU queue runs in this call. */
+/* `value` must exceed the current one. */
 SW_API sw_status* SW_CALL sw_semaphore_signal(sw_semaphore* semaphore, uint64_t value);
 SW_API sw_status* SW_CALL sw_semaphore_wait(sw_semaphore* semaphore, uint64_t value,
                                             uint64_t timeout_ns);

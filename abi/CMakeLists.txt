@@ -1,0 +1,13 @@
+add_library(stridewise SHARED
+  base.cc boundary.cc buffer.cc device.cc dlpack.cc function.cc list.cc queue.cc view.cc)
+target_compile_definitions(stridewise PRIVATE
+  SW_BUILDING_CORE STRIDEWISE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(stridewise PUBLIC stridewise_headers PRIVATE stridewise_core)
+stridewise_limit_exports(stridewise ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Drivers, threads and exit handlers outlive a dlclose.
+  target_link_options(stridewise PRIVATE LINKER:-z,nodelete LINKER:--as-needed LINKER:-z,defs)
+endif()
+
+install(TARGETS stridewise)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/stridewise TYPE INCLUDE)

@@ -1,0 +1,48 @@
+#include "abi/boundary.h"
+#include "core/base/dtype.h"
+#include "core/base/settings.h"
+
+using namespace sw;
+using namespace sw::abi;
+
+const char* sw_version() { return STRIDEWISE_VERSION; }
+
+sw_status* sw_status_create(sw_code code, const char* message) {
+  return code == SW_OK ? nullptr : MakeStatus(code, message == nullptr ? "" : message);
+}
+
+sw_code sw_status_code(const sw_status* status) {
+  return status == nullptr ? SW_OK : CodeOf(*status);
+}
+
+const char* sw_status_message(const sw_status* status) {
+  return status == nullptr ? "" : MessageOf(*status);
+}
+
+void sw_status_release(sw_status* status) { ReleaseStatus(status); }
+
+void sw_retain(void* handle) {
+  if (sw_kind_of(handle) != SW_KIND_NULL) FromHandle(handle)->Retain();
+}
+
+void sw_release(void* handle) {
+  if (sw_kind_of(handle) != SW_KIND_NULL) FromHandle(handle)->Release();
+}
+
+sw_kind sw_kind_of(const void* handle) {
+  const Object* object = FromHandle(handle);
+  return object != nullptr && object->is_genuine() ? object->kind() : SW_KIND_NULL;
+}
+
+sw_status* sw_dtype_name(sw_dtype dtype, const char** out_name) {
+  return Answer(out_name, [&] { return Name(CheckedDType(dtype)); });
+}
+
+sw_status* sw_dtype_parse(const char* name, sw_dtype* out_dtype) {
+  return Answer(out_dtype,
+                [&] { return static_cast<sw_dtype>(ParseDType(RequiredText(name, "name"))); });
+}
+
+sw_status* sw_configure(const char* name, const char* value) {
+  return Guard([&] { Configure(RequiredText(name, "name"), value); });
+}

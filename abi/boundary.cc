@@ -1,0 +1,35 @@
+#include "abi/boundary.h"
+
+#include "core/device/device.h"
+#include "core/device/driver.h"
+
+namespace sw::abi {
+
+void CheckData(const void* data, uint64_t size, const char* name) {
+  if (data == nullptr && size > 0) Fail(SW_INVALID_ARGUMENT, "'", name, "' is null");
+}
+
+void CheckFlags(uint32_t flags, uint32_t known) {
+  if ((flags & ~known) != 0) Fail(SW_INVALID_ARGUMENT, "unknown flags ", flags & ~known);
+}
+
+Object& GetObject(const void* handle, const char* name) {
+  Object& object = Required(FromHandle(handle), name);
+  if (!object.is_genuine()) Fail(SW_WRONG_TYPE, "'", name, "' is not a Stridewise handle");
+  return object;
+}
+
+Object& GetObject(const void* handle, const char* name, sw_kind kind) {
+  Object& object = GetObject(handle, name);
+  if (object.kind() != kind) {
+    Fail(SW_WRONG_TYPE, "'", name, "' is ", DescribeKind(object.kind()), ", not ",
+         DescribeKind(kind));
+  }
+  return object;
+}
+
+Device& GetDeviceOrDefault(const sw_device* device) {
+  return device == nullptr ? DefaultDevice() : Get<Device>(device, "device");
+}
+
+}  // namespace sw::abi

@@ -1,0 +1,91 @@
+// What every entry point does: check and convert its arguments, and let no exception out.
+//
+//   sw_status* sw_list_create(sw_list** out_list) {
+//     return Produce(out_list, [] { return MakeRef<List>(); });
+//   }
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/base/error.h"
+#include "core/base/handle.h"
+#include "core/base/status.h"
+#include "stridewise/stridewise.h"
+
+namespace sw {
+class Device;
+}  // namespace sw
+
+namespace sw::abi {
+
+template <typename Body>
+sw_status* Guard(const Body& body) noexcept {
+  try {
+    body();
+    return nullptr;
+  } catch (...) {
+    return StatusFromException();
+  }
+}
+
+template <typename T>
+T& Required(T* pointer, const char* name) {
+  if (pointer == nullptr) Fail(SW_INVALID_ARGUMENT, "'", name, "' is null");
+  return *pointer;
+}
+
+inline std::string_view RequiredText(const char* text, const char* name) {
+  return &Required(text, name);
+}
+
+// Only memory of no bytes may be null.
+void CheckData(const void* data, uint64_t size, const char* name);
+void CheckFlags(uint32_t flags, uint32_t known);
+
+// Of any kind.
+Object& GetObject(const void* handle, const char* name);
+Object& GetObject(const void* handle, const char* name, sw_kind kind);
+
+template <typename T>
+T& Get(const void* handle, const char* name) {
+  return static_cast<T&>(GetObject(handle, name, T::kKind));
+}
+
+template <typename T>
+T* GetOptional(const void* handle, const char* name) {
+  return handle == nullptr ? nullptr : &Get<T>(handle, name);
+}
+
+// NULL is the default device.
+Device& GetDeviceOrDefault(const sw_device* device);
+
+// Sets an output to what `make` returns, or to zero on failure.
+template <typename T, typename Make>
+sw_status* Answer(T* out, const Make& make) noexcept {
+  return Guard([&] {
+    Required(out, "out") = {};
+    *out = make();
+  });
+}
+
+// The same for a handle, which `make` returns as a Ref.
+template <typename Handle, typename Make>
+sw_status* Produce(Handle** out, const Make& make) noexcept {
+  return Answer(out, [&] { return ToHandle<Handle>(make().Detach()); });
+}
+
+// Fills as much of a size-prefixed struct as the caller has, and zeroes what is newer than us.
+template <typename Info>
+void FillInfo(Info* out, Info info) {
+  const uint32_t size = Required(out, "info").struct_size;
+  constexpr uint32_t kLargest = 4096;
+  if (size < sizeof info.struct_size || size > kLargest) {
+    Fail(SW_INVALID_ARGUMENT, "struct_size is ", size, "; set it to the sizeof the struct");
+  }
+  info.struct_size = size;
+  std::memset(static_cast<void*>(out), 0, size);
+  std::memcpy(out, &info, std::min<size_t>(size, sizeof info));
+}
+
+}  // namespace sw::abi

@@ -1,0 +1,45 @@
+#include "core/exchange/dlpack.h"
+
+#include <dlpack/dlpack.h>
+
+#include "abi/boundary.h"
+#include "core/device/device.h"
+#include "core/function/trace.h"
+
+using namespace sw;
+using namespace sw::abi;
+
+namespace {
+
+View& GetForExport(sw_view* view) { return WithValues(Get<View>(view, "view"), "export an array"); }
+
+}  // namespace
+
+sw_status* sw_dlpack_import(DLManagedTensorVersioned* tensor, sw_device* device, uint32_t flags,
+                            sw_view** out_view) {
+  return Produce(out_view, [&] {
+    return ImportTensor(Required(tensor, "tensor"), GetOptional<Device>(device, "device"), flags);
+  });
+}
+
+sw_status* sw_dlpack_import_legacy(DLManagedTensor* tensor, sw_device* device, uint32_t flags,
+                                   sw_view** out_view) {
+  return Produce(out_view, [&] {
+    return ImportTensor(Required(tensor, "tensor"), GetOptional<Device>(device, "device"), flags);
+  });
+}
+
+sw_status* sw_dlpack_locate(const sw_view* view, sw_dlpack_device* out_device) {
+  return Answer(out_device, [&] { return LocateForDlpack(Get<View>(view, "view").device()); });
+}
+
+sw_status* sw_dlpack_export(sw_view* view, const sw_dlpack_device* dl_device, uint32_t flags,
+                            DLManagedTensorVersioned** out_tensor) {
+  return Answer(out_tensor, [&] { return ExportTensor(GetForExport(view), dl_device, flags); });
+}
+
+sw_status* sw_dlpack_export_legacy(sw_view* view, const sw_dlpack_device* dl_device, uint32_t flags,
+                                   DLManagedTensor** out_tensor) {
+  return Answer(out_tensor,
+                [&] { return ExportLegacyTensor(GetForExport(view), dl_device, flags); });
+}

@@ -1,0 +1,89 @@
+#include "core/function/function.h"
+
+#include "abi/boundary.h"
+#include "core/device/device.h"
+
+using namespace sw;
+using namespace sw::abi;
+
+namespace {
+
+std::span<const Slot> GetSlots(const sw_list* list, const char* name) {
+  if (list == nullptr) return {};
+  return Get<List>(list, name).slots();
+}
+
+void CallFunction(Function& function, sw_queue* queue, const sw_list* arguments,
+                  const sw_list* destinations, sw_list* results) {
+  List* list = GetOptional<List>(results, "results");
+  Results values =
+      function.Invoke({GetOptional<Queue>(queue, "queue"), GetSlots(arguments, "arguments"),
+                       GetSlots(destinations, "destinations")});
+  if (list == nullptr) return;
+  list->Reserve(values.size());
+  list->Resize(0);
+  for (Slot& value : values) list->Append(std::move(value));
+}
+
+}  // namespace
+
+sw_status* sw_op_names(sw_list** out_names) {
+  return Produce(out_names, [] {
+    Ref<List> names = MakeRef<List>();
+    for (const Op& op : AllOps()) names->Append(std::string(op.name));
+    return names;
+  });
+}
+
+sw_status* sw_op_find(const char* name, sw_function** out_function) {
+  return Produce(out_function,
+                 [&] { return Ref<Function>::Retain(&OpFunction(RequiredText(name, "name"))); });
+}
+
+sw_status* sw_op_call(const char* name, sw_queue* queue, const sw_list* arguments,
+                      const sw_list* destinations, sw_list* results) {
+  return Guard([&] {
+    CallFunction(OpFunction(RequiredText(name, "name")), queue, arguments, destinations, results);
+  });
+}
+
+sw_status* sw_function_describe(const sw_function* function, sw_function_info* info) {
+  return Guard([&] {
+    const auto& source = Get<Function>(function, "function");
+    const Op* op = source.op();
+    FillInfo(info,
+             {.parameter_count = op == nullptr ? -1 : static_cast<int32_t>(op->parameters.size()),
+              .name = source.name(),
+              .summary = op == nullptr ? "" : op->summary});
+  });
+}
+
+sw_status* sw_function_parameter(const sw_function* function, int32_t index,
+                                 sw_parameter_info* info) {
+  return Guard([&] {
+    const auto& source = Get<Function>(function, "function");
+    const Op* op = source.op();
+    if (op == nullptr || index < 0 || index >= std::ssize(op->parameters)) {
+      Fail(SW_OUT_OF_RANGE, source.name(), " has no parameter ", index);
+    }
+    const Parameter& parameter = op->parameters[index];
+    FillInfo(
+        info,
+        {.type = parameter.type, .name = parameter.name, .default_value = parameter.default_value});
+  });
+}
+
+sw_status* sw_function_call(sw_function* function, sw_queue* queue, const sw_list* arguments,
+                            const sw_list* destinations, sw_list* results) {
+  return Guard([&] {
+    CallFunction(Get<Function>(function, "function"), queue, arguments, destinations, results);
+  });
+}
+
+sw_status* sw_function_fuse(const char* name, sw_function_body body, void* user_data,
+                            sw_deleter deleter, sw_function** out_function) {
+  return Produce(out_function, [&] {
+    return MakeFusedFunction(std::string(RequiredText(name, "name")), Required(body, "body"),
+                             user_data, deleter);
+  });
+}

@@ -1,0 +1,23 @@
+#include "core/base/cache.h"
+
+namespace sw {
+
+Ref<RefCounted> Cache::Find(std::string_view key) {
+  std::unique_lock lock(mutex_);
+  if (const auto entry = young_.find(key); entry != young_.end()) return entry->second;
+  const auto entry = old_.find(key);
+  if (entry == old_.end()) return {};
+  Ref<RefCounted> value = entry->second;
+  lock.unlock();
+  Insert(key, value);
+  return value;
+}
+
+void Cache::Insert(std::string_view key, const Ref<RefCounted>& value) {
+  Generation evicted;  // Outlives the lock: destroying a value may call a user's deleter.
+  const std::scoped_lock lock(mutex_);
+  if (young_.size() >= capacity_) evicted = std::exchange(old_, std::exchange(young_, {}));
+  young_.try_emplace(key, value);
+}
+
+}  // namespace sw

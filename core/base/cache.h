@@ -1,0 +1,41 @@
+// A bounded, thread-safe map from byte strings to values that are costly to make.
+//
+//   Ref<Plan> plan = cache.GetOrMake<Plan>(key, [&] { return MakePlan(...); });
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/base/object.h"
+
+namespace sw {
+
+// Keeps at least the `capacity` most recently used entries, and at most twice as many.
+class Cache {
+ public:
+  explicit Cache(size_t capacity) : capacity_(capacity) {}
+
+  // `make` runs with no lock held, so two threads may both make a value for one key.
+  template <typename T, typename Make>
+  Ref<T> GetOrMake(std::string_view key, const Make& make) {
+    if (Ref<RefCounted> found = Find(key)) return Ref<T>::Adopt(static_cast<T*>(found.Detach()));
+    Ref<T> made = make();
+    Insert(key, made);
+    return made;
+  }
+
+ private:
+  using Generation = absl::flat_hash_map<std::string, Ref<RefCounted>>;
+
+  Ref<RefCounted> Find(std::string_view key);
+  void Insert(std::string_view key, const Ref<RefCounted>& value);
+
+  const size_t capacity_;
+  std::mutex mutex_;
+  Generation young_;
+  Generation old_;
+};
+
+}  // namespace sw

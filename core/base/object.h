@@ -1,0 +1,97 @@
+// Intrusive reference counting, and the base of everything that the C interface has a handle for.
+//
+//   Ref<List> list = MakeRef<List>();
+//   Ref<List> another = Ref<List>::Retain(list.get());
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <utility>
+
+#include "stridewise/base.h"
+
+namespace sw {
+
+class RefCounted {
+ public:
+  RefCounted() = default;
+  RefCounted(const RefCounted&) = delete;
+  RefCounted& operator=(const RefCounted&) = delete;
+  virtual ~RefCounted() = default;
+
+  void Retain() const { references_.fetch_add(1, std::memory_order_relaxed); }
+  void Release() const {
+    if (!ReleaseUnlessLast()) delete this;
+  }
+  // False if that was the last reference, and the caller must delete the object.
+  bool ReleaseUnlessLast() const { return references_.fetch_sub(1, std::memory_order_acq_rel) > 1; }
+
+ private:
+  mutable std::atomic<int64_t> references_ = 1;
+};
+
+template <typename T>
+class Ref {
+ public:
+  Ref() = default;
+  Ref(const Ref& other) : Ref(Retain(other.pointer_)) {}
+  Ref(Ref&& other) noexcept : pointer_(other.Detach()) {}
+  template <typename Derived>
+  Ref(Ref<Derived> other) : pointer_(other.Detach()) {}
+  ~Ref() {
+    if (pointer_ != nullptr) pointer_->Release();
+  }
+  Ref& operator=(Ref other) noexcept {
+    std::swap(pointer_, other.pointer_);
+    return *this;
+  }
+
+  static Ref Adopt(T* pointer) {
+    Ref ref;
+    ref.pointer_ = pointer;
+    return ref;
+  }
+  static Ref Retain(T* pointer) {
+    if (pointer != nullptr) pointer->Retain();
+    return Adopt(pointer);
+  }
+
+  // Hands the reference to the caller.
+  T* Detach() { return std::exchange(pointer_, nullptr); }
+
+  T* get() const { return pointer_; }
+  T* operator->() const { return pointer_; }
+  T& operator*() const { return *pointer_; }
+  explicit operator bool() const { return pointer_ != nullptr; }
+
+ private:
+  T* pointer_ = nullptr;
+};
+
+template <typename T, typename... Arguments>
+Ref<T> MakeRef(Arguments&&... arguments) {
+  return Ref<T>::Adopt(new T(std::forward<Arguments>(arguments)...));
+}
+
+// Each subclass names its kind in a constant kKind.
+class Object : public RefCounted {
+ public:
+  sw_kind kind() const { return kind_; }
+
+  // Tells a handle from some other pointer that was passed by mistake.
+  bool is_genuine() const { return signature_ == kSignature; }
+
+ protected:
+  explicit Object(sw_kind kind) : kind_(kind) {}
+
+ private:
+  static constexpr uint32_t kSignature = 0x5357'4F42;
+
+  uint32_t signature_ = kSignature;
+  sw_kind kind_;
+};
+
+// For messages: "a view", "an int64".
+const char* DescribeKind(sw_kind kind);
+
+}  // namespace sw

@@ -1,0 +1,21 @@
+// All that the core needs from the operating system beyond the standard library.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+namespace sw {
+
+extern const char* const kLibrarySuffix;
+extern const char kPathListSeparator;
+
+// The folder that holds the core library.
+std::filesystem::path LibraryFolder();
+
+// Loads a library for good and returns one of its symbols. Fails with the path and the reason.
+void* LoadSymbol(const std::filesystem::path& library, const char* symbol);
+
+// Differs in the child of a fork from its value in the parent.
+uint32_t ForkGeneration();
+
+}  // namespace sw

@@ -1,0 +1,96 @@
+#include "core/compiler/compile.h"
+
+#include <algorithm>
+
+#include "core/compiler/ir/builder.h"
+#include "core/compiler/targets/target.h"
+#include "core/device/device.h"
+
+namespace sw {
+namespace {
+
+struct Target {
+  std::string_view format;
+  TargetCode (*compile)(const ir::Kernel&, const TargetFeatures&);
+  int64_t binding_bytes;  // of a dispatch's arguments
+  int most_nodes;         // vendors' compilers take more than linear time
+};
+
+constexpr auto kTargets = std::to_array<Target>({
+    {SW_FORMAT_HOST, CompileForHost, 8, 16384},
+    {SW_FORMAT_SPIRV_VULKAN, CompileForVulkan, 8, 512},
+});
+
+const Target& TargetFor(const Device& device) {
+  const auto* target = std::ranges::find(kTargets, device.traits().format, &Target::format);
+  if (target == kTargets.end()) {
+    Fail(SW_UNSUPPORTED, device.name(), " takes executables of the unknown format '",
+         device.traits().format, "'");
+  }
+  return *target;
+}
+
+void CheckTypes(const Device& device, const ir::Kernel& kernel) {
+  for (const ir::Instruction& instruction : kernel.instructions) {
+    if (!device.traits().Supports(instruction.type)) {
+      Fail(SW_UNSUPPORTED, device.name(), " cannot compute with ", Name(instruction.type),
+           ", which this call needs");
+    }
+  }
+}
+
+ir::Kernel LoadConstantsFromBinding(const ir::Kernel& kernel) {
+  int binding = -1;
+  return ir::Rewrite(kernel, [&](ir::Builder& builder, const ir::Instruction& instruction,
+                                 const std::array<ir::Value, 3>&) {
+    if (instruction.op != ir::Op::kParam) return ir::Value();
+    if (binding < 0) binding = builder.AddBinding();
+    const uint64_t index = instruction.imm / ItemSize(instruction.type);
+    return builder.Load(instruction.type, binding, builder.Constant(DType::kInt32, index));
+  });
+}
+
+Ref<Executable> CompileAfresh(Device& device, const ir::Kernel& kernel) {
+  CheckTypes(device, kernel);
+  const DeviceTraits& traits = device.traits();
+  const TargetCode code = TargetFor(device).compile(
+      kernel, {.int64 = traits.int64, .float_controls = traits.float_controls});
+  const auto& size = kernel.workgroup_size;
+  const sw_executable_source source = {
+      .struct_size = sizeof source,
+      .workgroup_size = {size[0], size[1], size[2]},
+      .binding_count = static_cast<uint32_t>(kernel.bindings.size()),
+      .constant_bytes = kernel.constant_bytes,
+      .format = traits.format.c_str(),
+      .entry_point = kEntryPoint,
+      .code = code.bytes.data(),
+      .code_size = code.bytes.size(),
+  };
+  Ref<Executable> executable = MakeRef<Executable>(device, source, code.context);
+  ++device.counters().compiled_kernels;
+  return executable;
+}
+
+}  // namespace
+
+FusionLimits LimitsFor(const Device& device) {
+  // Room for spilled constants, a second partial result, and a store sent through a temporary.
+  constexpr int64_t kSpareBindings = 3;
+  const Target& target = TargetFor(device);
+  const int64_t bindings = device.traits().max_argument_bytes / target.binding_bytes;
+  return {static_cast<size_t>(std::max<int64_t>(bindings - kSpareBindings, 0)), target.most_nodes};
+}
+
+bool SpillsConstants(const Device& device, const ir::Kernel& kernel) {
+  const int64_t binding_bytes = std::ssize(kernel.bindings) * TargetFor(device).binding_bytes;
+  return binding_bytes + kernel.constant_bytes > device.traits().max_argument_bytes;
+}
+
+Ref<Executable> Compile(Device& device, const ir::Kernel& kernel) {
+  return device.kernels().GetOrMake<Executable>(ir::Serialize(kernel), [&] {
+    return SpillsConstants(device, kernel) ? CompileAfresh(device, LoadConstantsFromBinding(kernel))
+                                           : CompileAfresh(device, kernel);
+  });
+}
+
+}  // namespace sw

@@ -1,0 +1,20 @@
+// From an IR kernel to a device's executable, through the target for the device's format.
+#pragma once
+
+#include "core/compiler/fusion.h"
+#include "core/compiler/ir/ir.h"
+#include "core/device/command.h"
+
+namespace sw {
+
+// How large a kernel may grow on the device.
+FusionLimits LimitsFor(const Device& device);
+
+// Whether the kernel's constants are too many to pass with the dispatch. If so, Compile makes it
+// read them from one more binding, after the others.
+bool SpillsConstants(const Device& device, const ir::Kernel& kernel);
+
+// Cached by the kernel's contents. Fails if it uses a type that the device lacks.
+Ref<Executable> Compile(Device& device, const ir::Kernel& kernel);
+
+}  // namespace sw

@@ -1,0 +1,55 @@
+#include "core/compiler/conversion.h"
+
+#include <bit>
+#include <cmath>
+
+namespace sw {
+namespace {
+
+ir::Value SaturatingCast(ir::Value value, DType type) {
+  ir::Builder& builder = value.builder();
+  // Both bounds are zero or powers of two, and so exact in every float type.
+  const double past_highest = std::ldexp(1.0, Bits(type) - (IsSigned(type) ? 1 : 0));
+  const ir::Value is_high = value >= value.Like(past_highest);
+  const ir::Value is_low = value <= value.Like(static_cast<double>(MinOf(type)));
+  const ir::Value safe = Select(is_high | is_low | IsNan(value), value.Like(0), value);
+  return Select(is_high, builder.Constant(type, MaxOf(type)),
+                Select(is_low, builder.Constant(type, MinOf(type)), Convert(safe, type)));
+}
+
+template <typename T>
+T As(const Scalar& scalar, std::span<const double> floats) {
+  return std::visit(
+      [&](auto value) {
+        if constexpr (std::is_same_v<decltype(value), RuntimeFloat>) {
+          return static_cast<T>(floats[value.index]);
+        } else {
+          return static_cast<T>(value);
+        }
+      },
+      scalar);
+}
+
+}  // namespace
+
+ir::Value Cast(ir::Value value, DType type) {
+  if (value.type() == type) return value;
+  if (type == DType::kBool) return value != value.Like(0);
+  if (IsFloat(value.type()) && IsInteger(type)) return SaturatingCast(value, type);
+  return Convert(value, type);
+}
+
+double ToDouble(const Scalar& scalar, std::span<const double> floats) {
+  return As<double>(scalar, floats);
+}
+
+uint64_t ToBits(const Scalar& scalar, DType type, std::span<const double> floats) {
+  switch (type) {
+    case DType::kBool: return As<bool>(scalar, floats) ? 1 : 0;
+    case DType::kFloat32: return std::bit_cast<uint32_t>(As<float>(scalar, floats));
+    case DType::kFloat64: return std::bit_cast<uint64_t>(As<double>(scalar, floats));
+    default: return As<uint64_t>(scalar, floats);
+  }
+}
+
+}  // namespace sw

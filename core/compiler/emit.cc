@@ -1,0 +1,215 @@
+#include "core/compiler/emit.h"
+
+#include <bit>
+
+#include "core/compiler/accumulator.h"
+#include "core/compiler/conversion.h"
+
+namespace sw {
+namespace {
+
+using ir::Value;
+using Point = KernelWriter::Point;
+
+class Emitter {
+ public:
+  Emitter(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages)
+      : nest_(nest),
+        schedule_(schedule),
+        writer_(nest, schedule, storages),
+        b_(writer_.builder()),
+        chunk_axis_(nest.extents.size()),
+        lane_extent_(writer_.Size(nest.extents[schedule.lane_axis])) {
+    indices_.resize(chunk_axis_ + 1, writer_.Index(0));
+  }
+
+  WrittenKernel Emit() && {
+    FindTeam();
+    if (!nest_.reduction) {
+      ForTile([&](std::span<const Point> points) { Map(points); });
+    } else if (nest_.IsReduced(schedule_.lane_axis)) {
+      ReduceAlongLanes();
+    } else {
+      ForTile([&](std::span<const Point> points) { ReduceInEachLane(points); });
+    }
+    return std::move(writer_).Finish();
+  }
+
+ private:
+  // Sets the lane, and the indices that the team keeps throughout.
+  void FindTeam() {
+    Value team = writer_.GroupNumber();
+    lane_ = b_.LocalId(schedule_.index_type);
+    const auto fixed_or_variable = [&](int64_t value) {
+      return schedule_.has_variable_teams ? writer_.Size(value) : writer_.Index(value);
+    };
+    team_size_ = fixed_or_variable(schedule_.team_size);
+    if (schedule_.has_variable_teams || schedule_.team_size < schedule_.group_size) {
+      team = IndexAdd(IndexMul(team, fixed_or_variable(schedule_.group_size / schedule_.team_size)),
+                      lane_ >> fixed_or_variable(std::countr_zero(schedule_.team_size)));
+      lane_ = lane_ & (team_size_ - writer_.Index(1));
+      team_exists_ = team < writer_.Size(schedule_.teams);
+    }
+    std::vector<size_t> axes = Axes(/*reduced=*/false);
+    if (schedule_.chunks > 1) {
+      axes.insert(nest_.IsReduced(schedule_.lane_axis) ? axes.end() : axes.begin(), chunk_axis_);
+    }
+    Unravel(team, axes);
+  }
+
+  std::vector<size_t> Axes(bool reduced) const {
+    std::vector<size_t> axes;
+    for (size_t axis = 0; axis < chunk_axis_; ++axis) {
+      if (nest_.IsReduced(axis) == reduced) axes.push_back(axis);
+    }
+    return axes;
+  }
+
+  // Splits a row-major number into indices along `axes`. Unsigned division is the cheaper kind.
+  void Unravel(Value number, const std::vector<size_t>& axes) {
+    const DType type = schedule_.index_type;
+    const DType natural = UnsignedOfBits(Bits(type));
+    for (size_t i = axes.size(); i-- > 1;) {
+      const Value count =
+          writer_.Size(axes[i] == chunk_axis_ ? schedule_.chunks : schedule_.counts[axes[i]]);
+      const Value outer = Convert(Convert(number, natural) / Convert(count, natural), type);
+      indices_[axes[i]] = number - (outer * count);
+      number = outer;
+    }
+    if (!axes.empty()) indices_[axes[0]] = number;
+  }
+
+  // Runs `body` on the work-item's elements of the current tile, if it has any.
+  void ForTile(const std::function<void(std::span<const Point>)>& body) {
+    const Value tile_size = schedule_.has_variable_teams
+                                ? IndexMul(team_size_, writer_.Index(schedule_.unroll))
+                                : writer_.Index(schedule_.tile_size());
+    const Value first = IndexAdd(IndexMul(indices_[schedule_.lane_axis], tile_size), lane_);
+    const Value has_any = first < lane_extent_;
+    b_.If(team_exists_.exists() ? has_any & team_exists_ : has_any, [&] {
+      std::vector<Point> points(schedule_.unroll, Point{indices_});
+      for (int i = 0; i < schedule_.unroll; ++i) {
+        const Value index = IndexAdd(first, IndexMul(team_size_, writer_.Index(i)));
+        points[i].indices[schedule_.lane_axis] = index;
+        if (i > 0) points[i].exists = index < lane_extent_;
+      }
+      body(points);
+    });
+  }
+
+  // Runs `body` with the reduced indices at each step of the team's chunk.
+  void ForSteps(const ir::Builder::Block& body) {
+    Value first = indices_[chunk_axis_];
+    Value end = writer_.Size(schedule_.steps);
+    Value stride = writer_.Index(1);
+    if (schedule_.chunks > 1 && schedule_.interleaves_chunks) {
+      stride = writer_.Size(schedule_.chunks);
+    } else if (schedule_.chunks > 1) {
+      const Value length =
+          writer_.Size((schedule_.steps + schedule_.chunks - 1) / schedule_.chunks);
+      first = IndexMul(first, length);
+      end = Min(end, IndexAdd(first, length));
+    }
+    const Value step = b_.Variable(first);
+    b_.While([&] { return b_.Get(step) < end; },
+             [&] {
+               const Value current = b_.Get(step);
+               Unravel(current, Axes(/*reduced=*/true));
+               body();
+               b_.Set(step, IndexAdd(current, stride));
+             });
+    for (const size_t axis : Axes(/*reduced=*/true)) indices_[axis] = writer_.Index(0);
+  }
+
+  void Map(std::span<const Point> points) {
+    std::vector<std::vector<Value>> values = writer_.Evaluate(points);
+    for (size_t i = 0; i < points.size(); ++i) {
+      for (const Store& store : nest_.stores) {
+        writer_.Store(store.access, points[i], values[i][store.term]);
+      }
+    }
+  }
+
+  void ReduceInEachLane(std::span<const Point> tile) {
+    std::vector<Accumulator> accumulators = MakeAccumulators();
+    ForSteps([&] {
+      std::vector<Point> points(tile.begin(), tile.end());
+      for (Point& point : points) {
+        for (const size_t axis : Axes(/*reduced=*/true)) point.indices[axis] = indices_[axis];
+      }
+      Accumulate(points, accumulators);
+    });
+    for (size_t i = 0; i < tile.size(); ++i) StoreResult(tile[i], accumulators[i].Get());
+  }
+
+  void ReduceAlongLanes() {
+    std::vector<Accumulator> accumulators = MakeAccumulators();
+    ForSteps(
+        [&] { ForTile([&](std::span<const Point> points) { Accumulate(points, accumulators); }); });
+    for (size_t i = 1; i < accumulators.size(); ++i) {
+      accumulators[0].Take(accumulators[i].Get(), {}, /*comes_later=*/false);
+    }
+    const Accumulator::Item result = accumulators[0].CombineTeam(schedule_.team_size);
+    const Value leads = lane_ < writer_.Index(1);
+    b_.If(team_exists_.exists() ? leads & team_exists_ : leads,
+          [&] { StoreResult({indices_}, result); });
+  }
+
+  std::vector<Accumulator> MakeAccumulators() {
+    std::vector<Accumulator> accumulators;
+    accumulators.reserve(schedule_.unroll);
+    for (int i = 0; i < schedule_.unroll; ++i) {
+      accumulators.emplace_back(b_, *nest_.reduction,
+                                AccumulatorType(nest_.terms[nest_.reduced_term].dtype),
+                                schedule_.index_type);
+    }
+    return accumulators;
+  }
+
+  void Accumulate(std::span<const Point> points, std::vector<Accumulator>& accumulators) {
+    const bool finds_position = nest_.position_term >= 0;
+    const bool is_in_order = finds_position && std::popcount(nest_.reduced_axes) <= 1 &&
+                             nest_.terms[nest_.position_term].kind == Term::Kind::kPosition;
+    const std::vector<std::vector<Value>> values = writer_.Evaluate(points);
+    for (size_t i = 0; i < points.size(); ++i) {
+      const Value position = finds_position ? values[i][nest_.position_term] : Value();
+      accumulators[i].Take({values[i][nest_.reduced_term], position}, points[i].exists,
+                           is_in_order);
+    }
+  }
+
+  void StoreResult(const Point& point, Accumulator::Item result) {
+    if (nest_.reduction->averages) {
+      const DType type = result.value.type();
+      if (!divisor_.exists()) divisor_ = writer_.Param(type, ToBits(nest_.divisor, type));
+      result.value = result.value / divisor_;
+    }
+    for (const Store& store : nest_.stores) {
+      writer_.Store(store.access, point,
+                    store.term == nest_.position_term ? result.position : result.value);
+    }
+  }
+
+  const LoopNest& nest_;
+  const Schedule& schedule_;
+  KernelWriter writer_;
+  ir::Builder& b_;
+
+  const size_t chunk_axis_;
+  const Value lane_extent_;
+  // Along each axis, with tiles for the lane axis, and then the chunk.
+  absl::InlinedVector<Value, 6> indices_;
+  Value lane_;
+  Value team_size_;
+  Value team_exists_;  // nothing if every team does
+  Value divisor_;
+};
+
+}  // namespace
+
+WrittenKernel EmitKernel(const LoopNest& nest, const Schedule& schedule,
+                         std::span<const Storage> storages) {
+  return Emitter(nest, schedule, storages).Emit();
+}
+
+}  // namespace sw

@@ -1,0 +1,261 @@
+#include "core/compiler/fusion.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/compiler/mapping.h"
+
+namespace sw {
+namespace {
+
+// A value is computed again, rather than stored, while the repeats cost about this much or less.
+constexpr int kCheapCost = 40;
+constexpr int kLoadCost = 2;
+
+// A node as one kernel evaluates it.
+struct Instance {
+  const Node* node;
+  Mapping mapping;
+  bool is_stored;
+};
+
+struct Group {
+  size_t position;                  // of its last node in the graph, which is when it runs
+  std::vector<Instance> instances;  // each before those that it uses
+  absl::flat_hash_set<int> storages;
+
+  const Node& root() const { return *instances.front().node; }
+};
+
+// A group's need for elements of a temporary.
+struct Read {
+  size_t group;
+  Access access;
+  bool operator==(const Read&) const = default;
+};
+
+// Visits the nodes from last to first, so that all uses of a node are known when it is placed.
+class Grouper {
+ public:
+  Grouper(const Graph& graph, std::span<const Operand> results, FusionLimits limits)
+      : graph_(graph), limits_(limits), facts_(graph.storages().size()) {
+    for (const Operand& result : results) {
+      if (const auto* tensor = std::get_if<Tensor>(&result))
+        facts_[tensor->storage].is_result = true;
+    }
+    for (const Node& node : graph.nodes()) EstimateCost(node);
+  }
+
+  std::vector<Group> Run() && {
+    for (size_t position = graph_.nodes().size(); position-- > 0;) {
+      if (graph_.nodes()[position].target.layout.count() > 0) Place(position);
+    }
+    std::ranges::reverse(groups_);
+    return std::move(groups_);
+  }
+
+ private:
+  struct Facts {
+    bool is_result = false;
+    bool is_computed = false;  // by one elementwise node, and never written again
+    int cost = kLoadCost;      // of getting an element, if nothing elementwise is stored
+    size_t next_write = std::numeric_limits<size_t>::max();
+    std::vector<Read> reads;  // only the first, unless it is computed
+  };
+
+  void EstimateCost(const Node& node) {
+    if (node.reduction || graph_.storages()[node.target.storage].is_reassigned) return;
+    int cost = node.cost;
+    for (const Input& input : node.inputs) {
+      if (const auto* tensor = std::get_if<Tensor>(&input.source)) {
+        cost += facts_[tensor->storage].cost;
+      }
+    }
+    facts_[node.target.storage].is_computed = true;
+    facts_[node.target.storage].cost = std::min(cost, 4 * kCheapCost);
+  }
+
+  void Place(size_t position) {
+    const Node& node = graph_.nodes()[position];
+    const int storage = node.target.storage;
+    const Facts& facts = facts_[storage];
+    const bool is_reassigned = graph_.storages()[storage].is_reassigned;
+    if (!is_reassigned && !facts.is_result && facts.reads.empty()) return;
+    if (facts.is_computed && !facts.is_result && TryInline(node)) return;
+    if (facts.is_computed && TryJoinNextGroup(node)) return;
+
+    groups_.push_back({position});
+    AddInstance(groups_.size() - 1, {&node, Mapping::Identity(node.shape), true});
+    if (!is_reassigned) return;
+    facts_[storage].next_write = position;
+    for (const int alias : graph_.AliasesOf(storage)) facts_[alias].next_write = position;
+  }
+
+  bool TryInline(const Node& node) {
+    const Facts& facts = facts_[node.target.storage];
+    const auto repeats = static_cast<int>(facts.reads.size());
+    if (repeats > 1 && facts.cost > 2 * kCheapCost / repeats) return false;
+    std::vector<Mapping> mappings;
+    for (const Read& read : facts.reads) {
+      const Group& group = groups_[read.group];
+      const bool is_broadcast = ElementCount(group.root().shape) > ElementCount(node.shape);
+      if ((is_broadcast && facts.cost > kCheapCost) || !CanRunIn(group, node)) return false;
+      std::optional<Mapping> mapping = Mapping::Find(read.access, group.root().shape, node.target);
+      if (!mapping) return false;
+      mappings.push_back(*std::move(mapping));
+    }
+    for (size_t i = 0; i < mappings.size(); ++i) {
+      const size_t group = facts.reads[i].group;
+      groups_[group].storages.erase(node.target.storage);
+      AddInstance(group, {&node, std::move(mappings[i]), false});
+    }
+    return true;
+  }
+
+  // Makes the node one more output of the elementwise kernel that follows it.
+  bool TryJoinNextGroup(const Node& node) {
+    if (groups_.empty()) return false;
+    const size_t next = groups_.size() - 1;
+    const Node& root = groups_[next].root();
+    if (root.reduction || root.shape != node.shape || !CanRunIn(groups_[next], node)) return false;
+    Mapping mapping = Mapping::Identity(node.shape);
+    const Access stored = mapping.Locate(node.target);
+    for (const Read& read : facts_[node.target.storage].reads) {
+      if (read.group == next && read.access != stored) return false;
+    }
+    AddInstance(next, {&node, std::move(mapping), true});
+    return true;
+  }
+
+  // Whether the group has room, and runs before anything overwrites the node's inputs.
+  bool CanRunIn(const Group& group, const Node& node) const {
+    if (std::cmp_greater_equal(group.instances.size(), limits_.nodes)) return false;
+    size_t storages = group.storages.size() + 1;
+    for (const Input& input : node.inputs) {
+      const auto* tensor = std::get_if<Tensor>(&input.source);
+      if (tensor == nullptr) continue;
+      if (facts_[tensor->storage].next_write < group.position) return false;
+      if (!group.storages.contains(tensor->storage)) ++storages;
+    }
+    return storages <= limits_.storages;
+  }
+
+  void AddInstance(size_t group, Instance instance) {
+    if (instance.is_stored) groups_[group].storages.insert(instance.node->target.storage);
+    for (const Input& input : instance.node->inputs) {
+      const auto* tensor = std::get_if<Tensor>(&input.source);
+      if (tensor == nullptr) continue;
+      groups_[group].storages.insert(tensor->storage);
+      Facts& facts = facts_[tensor->storage];
+      if (!facts.is_computed && !facts.reads.empty()) continue;
+      Read read{group, instance.mapping.Locate(*tensor)};
+      // Past a few reads nothing is inlined, so repeats need not be found among many.
+      const auto recent = std::span(facts.reads).last(std::min<size_t>(facts.reads.size(), 128));
+      if (std::ranges::find(recent, read) == recent.end()) facts.reads.push_back(std::move(read));
+    }
+    groups_[group].instances.push_back(std::move(instance));
+  }
+
+  const Graph& graph_;
+  const FusionLimits limits_;
+  std::vector<Facts> facts_;  // by storage
+  std::vector<Group> groups_;
+};
+
+class NestBuilder {
+ public:
+  LoopNest Build(const Group& group) && {
+    nest_.extents = group.root().shape;
+    for (size_t i = group.instances.size(); i-- > 0;) Add(group.instances[i]);
+    std::ranges::reverse(nest_.stores);
+    if (group.root().reduction) MakeReduction(group.root());
+    return std::move(nest_);
+  }
+
+ private:
+  void Add(const Instance& instance) {
+    const Node& node = *instance.node;
+    Term term{.kind = Term::Kind::kApply, .dtype = node.target.dtype, .function = node.function};
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      term.inputs[i] = Evaluate(node.inputs[i], instance.mapping);
+    }
+    const int value = node.function == nullptr ? term.inputs[0] : nest_.Add(std::move(term));
+    const Access target = instance.mapping.Locate(node.target);
+    known_[target] = value;
+    if (instance.is_stored) nest_.stores.push_back({target, value});
+    nest_.cost += node.cost;
+  }
+
+  int Evaluate(const Input& input, const Mapping& mapping) {
+    if (const auto* scalar = std::get_if<Scalar>(&input.source)) {
+      return nest_.Add({.kind = Term::Kind::kScalar, .dtype = input.as, .scalar = *scalar});
+    }
+    const Access access = mapping.Locate(std::get<Tensor>(input.source));
+    const auto [entry, is_new] = known_.try_emplace(access);
+    if (is_new) entry->second = nest_.AddLoad(access);
+    if (access.dtype == input.as) return entry->second;
+    return nest_.Add(
+        {.kind = Term::Kind::kCast, .dtype = input.as, .inputs = {entry->second, -1, -1}});
+  }
+
+  void MakeReduction(const Node& node) {
+    nest_.reduction = node.reduction;
+    nest_.reduced_axes = node.reduced_axes;
+    nest_.reduced_term = nest_.stores[0].term;
+    Access position{.strides = Dims(node.shape.size())};
+    for (size_t axis = node.shape.size(); axis-- > 0;) {
+      if (!nest_.IsReduced(axis)) continue;
+      position.strides[axis] = nest_.divisor;
+      nest_.divisor *= node.shape[axis];
+    }
+    if (!node.reduction->finds_position) return;
+    nest_.position_term = nest_.Add({Term::Kind::kPosition, node.target.dtype, position});
+    nest_.stores[0].term = nest_.position_term;
+  }
+
+  LoopNest nest_;
+  absl::flat_hash_map<Access, int> known_;
+};
+
+// Whether one work-item could overwrite what another has yet to read.
+bool HasOverlapHazard(const Graph& graph, const LoopNest& nest) {
+  const Access& stored = nest.stores[0].access;
+  if (!graph.storages()[stored.storage].is_reassigned) return false;
+  const std::vector<int> aliases = graph.AliasesOf(stored.storage);
+  const Reach written = ReachOf(nest.extents, stored.strides);
+  return std::ranges::any_of(nest.terms, [&](const Term& term) {
+    const Access& loaded = term.access;
+    if (term.kind != Term::Kind::kLoad || loaded == stored) return false;
+    if (loaded.storage != stored.storage) return std::ranges::count(aliases, loaded.storage) > 0;
+    const Reach read = ReachOf(nest.extents, loaded.strides);
+    return loaded.offset + read.lowest <= stored.offset + written.highest &&
+           stored.offset + written.lowest <= loaded.offset + read.highest;
+  });
+}
+
+// Sends the nest's first store to a temporary, and returns the nest that copies it on.
+LoopNest StoreThroughTemporary(Graph& graph, LoopNest& nest) {
+  Access& stored = nest.stores[0].access;
+  const Dims order = MemoryOrder({nest.extents, stored.strides});
+  const Tensor between = graph.Temporary(stored.dtype, Layout::Dense(nest.extents, order));
+  LoopNest copy{.extents = nest.extents};
+  const Access target = std::exchange(stored, Mapping::Identity(nest.extents).Locate(between));
+  copy.stores.push_back({target, copy.AddLoad(stored)});
+  return copy;
+}
+
+}  // namespace
+
+std::vector<LoopNest> Fuse(Graph& graph, std::span<const Operand> results, FusionLimits limits) {
+  std::vector<LoopNest> nests;
+  for (const Group& group : Grouper(graph, results, limits).Run()) {
+    LoopNest& nest = nests.emplace_back(NestBuilder().Build(group));
+    if (HasOverlapHazard(graph, nest)) nests.push_back(StoreThroughTemporary(graph, nest));
+  }
+  return nests;
+}
+
+}  // namespace sw

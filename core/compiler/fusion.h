@@ -1,0 +1,21 @@
+// Groups a graph's nodes into loop nests, computing elementwise values where they are used instead
+// of storing them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/compiler/loop_nest.h"
+
+namespace sw {
+
+struct FusionLimits {
+  size_t storages;  // that one kernel touches
+  int nodes;
+};
+
+// The nests, in the order to run them. Temporaries that hold `results` are stored; the graph may
+// gain others.
+std::vector<LoopNest> Fuse(Graph& graph, std::span<const Operand> results, FusionLimits limits);
+
+}  // namespace sw

@@ -1,0 +1,143 @@
+#include "core/compiler/graph.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/memory/view.h"
+
+namespace sw {
+namespace {
+
+// Follows the inputs that have all of the elements, if they agree, so that the kernel walks every
+// array in memory order.
+Layout LayoutLike(const Dims& shape, std::span<const Input> inputs) {
+  std::optional<Dims> order;
+  for (const Input& input : inputs) {
+    const auto* tensor = std::get_if<Tensor>(&input.source);
+    if (tensor == nullptr || RepeatsElements(tensor->layout)) continue;
+    if (order && *order != MemoryOrder(tensor->layout)) return Layout::RowMajor(shape);
+    order = MemoryOrder(tensor->layout);
+  }
+  return order ? Layout::Dense(shape, *order) : Layout::RowMajor(shape);
+}
+
+// An array that kernels cannot compute with, as unsigned words along a new last axis.
+Tensor AsWords(Tensor tensor) {
+  const int word_bits = std::min(Bits(tensor.dtype), 32);
+  const int words = Bits(tensor.dtype) / word_bits;
+  for (size_t axis = 0; axis < tensor.layout.rank(); ++axis) {
+    tensor.layout.strides[axis] =
+        tensor.shape()[axis] > 1 ? tensor.layout.strides[axis] * words : 0;
+  }
+  tensor.layout.offset *= words;
+  tensor.layout.shape.push_back(words);
+  tensor.layout.strides.push_back(1);
+  tensor.dtype = UnsignedOfBits(word_bits);
+  return tensor;
+}
+
+}  // namespace
+
+Tensor Graph::AddExternal(const View& view) {
+  Tensor tensor{static_cast<int>(storages_.size()), view.dtype(), view.layout(), view.read_only()};
+  if (view.is_placeholder()) {
+    storages_.push_back({});
+    return tensor;
+  }
+  const auto lead = static_cast<int64_t>(view.byte_offset() - view.span_offset());
+  tensor.layout.offset = lead / ItemSize(view.dtype());
+  storages_.push_back({.bytes = view.span_length(), .is_aligned = view.is_aligned()});
+  return tensor;
+}
+
+void Graph::AddAlias(const Alias& alias, Tensor& later) {
+  if (!alias.is_same_array) {
+    overlaps_.push_back(alias);
+  } else if (later.storage == alias.later) {
+    later.storage = alias.earlier;
+  }
+}
+
+Tensor Graph::Temporary(DType dtype, Layout dense_layout) {
+  CheckShape(dense_layout.shape, ItemSize(dtype));
+  storages_.push_back({.bytes = static_cast<uint64_t>(dense_layout.count() * ItemSize(dtype))});
+  return {static_cast<int>(storages_.size()) - 1, dtype, std::move(dense_layout)};
+}
+
+Tensor Graph::Map(DType dtype, std::span<const Input> inputs, ElementFunction function, int cost) {
+  Node node{.inputs = {inputs.begin(), inputs.end()}, .function = function, .cost = cost};
+  for (const Input& input : inputs) {
+    if (const auto* tensor = std::get_if<Tensor>(&input.source)) {
+      node.shape = BroadcastShapes(node.shape, tensor->shape());
+    }
+  }
+  for (Input& input : node.inputs) {
+    if (auto* tensor = std::get_if<Tensor>(&input.source)) {
+      tensor->layout = Broadcast(tensor->layout, node.shape);
+    }
+  }
+  node.target = Temporary(dtype, LayoutLike(node.shape, node.inputs));
+  return nodes_.emplace_back(std::move(node)).target;
+}
+
+Tensor Graph::Copy(const Tensor& source, Layout dense_layout) {
+  Tensor target = Temporary(source.dtype, std::move(dense_layout));
+  AddCopy(target, source);
+  return target;
+}
+
+Tensor Graph::Reduce(DType dtype, const Input& input, uint32_t axes, Reduction reduction) {
+  const Layout& source = std::get<Tensor>(input.source).layout;
+  Dims shape = source.shape;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (((axes >> axis) & 1) != 0) shape[axis] = 1;
+  }
+  Tensor result =
+      Temporary(dtype, RepeatsElements(source) ? Layout::RowMajor(shape)
+                                               : Layout::Dense(shape, MemoryOrder(source)));
+  nodes_.push_back({.shape = source.shape,
+                    .inputs = {input},
+                    .target = result.WithLayout(Broadcast(result.layout, source.shape)),
+                    .cost = 1,
+                    .reduction = reduction,
+                    .reduced_axes = axes});
+  return result;
+}
+
+void Graph::Assign(const Tensor& target, const Tensor& source) {
+  if (MayOverlapItself(target.layout)) {
+    Fail(SW_INVALID_ARGUMENT, "cannot write to a view that overlaps itself: shape ",
+         ToString(target.shape()), " with strides ", ToString(target.layout.strides));
+  }
+  if (target.read_only) Fail(SW_READ_ONLY, "cannot write to a read-only array");
+  if (source.storage == target.storage && source.layout == target.layout) return;
+  storages_[target.storage].is_reassigned = true;
+  AddCopy(target, source);
+}
+
+void Graph::AddCopy(const Tensor& target, const Tensor& source) {
+  Tensor from = source.WithLayout(Broadcast(source.layout, target.shape()));
+  Tensor to = target;
+  if (target.layout.count() == 0) return;
+  if (!IsComputable(target.dtype)) {
+    from = AsWords(from);
+    to = AsWords(to);
+  }
+  nodes_.push_back({.shape = to.shape(), .inputs = {{from, to.dtype}}, .target = to});
+}
+
+Scalar Graph::Fold(const ScalarStep& step) {
+  scalar_steps_.push_back(step);
+  return RuntimeFloat{float_count_++};
+}
+
+std::vector<int> Graph::AliasesOf(int storage) const {
+  std::vector<int> aliases;
+  for (const Alias& alias : overlaps_) {
+    if (alias.earlier == storage) aliases.push_back(alias.later);
+    if (alias.later == storage) aliases.push_back(alias.earlier);
+  }
+  return aliases;
+}
+
+}  // namespace sw

@@ -1,0 +1,125 @@
+// What a call does, as a list of whole-array operations in program order.
+//
+// Arrays are strided views of numbered storages: first the caller's arrays, then temporaries. Views
+// cost nothing here, and a write through one is seen by every later read of the storage.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/base/dtype.h"
+#include "core/compiler/ir/builder.h"
+#include "core/memory/layout.h"
+
+namespace sw {
+
+class View;
+struct DeviceTraits;
+
+struct Tensor {
+  int storage;
+  DType dtype;
+  Layout layout;  // from the storage's first byte
+  bool read_only = false;
+
+  const Dims& shape() const { return layout.shape; }
+  Tensor WithLayout(Layout other) const { return {storage, dtype, std::move(other), read_only}; }
+  bool operator==(const Tensor&) const = default;
+};
+
+// One of the float64 numbers that are only known when a plan runs.
+struct RuntimeFloat {
+  int index;
+  bool operator==(const RuntimeFloat&) const = default;
+};
+
+// A number with no dtype of its own.
+using Scalar = std::variant<bool, int64_t, uint64_t, double, RuntimeFloat>;
+using Operand = std::variant<Tensor, Scalar>;
+
+// Computes one element of an op's result.
+using Elements = std::array<ir::Value, 3>;
+using ElementFunction = ir::Value (*)(const Elements&);
+
+struct Reduction {
+  ir::Op combine;       // kAdd, kMin or kMax
+  bool finds_position;  // gives where the extreme is, row-major within the reduced axes
+  bool averages;
+};
+
+struct Input {
+  Operand source;
+  DType as;  // what it is converted to first
+};
+
+struct Node {
+  Dims shape;                            // of the elements that it visits
+  absl::InlinedVector<Input, 2> inputs;  // tensors are broadcast to `shape`
+  Tensor target;                         // likewise; it repeats along reduced axes
+  ElementFunction function = nullptr;    // without one, the element is the only input
+  int cost = 0;                          // roughly the instructions for each element
+  std::optional<Reduction> reduction;
+  uint32_t reduced_axes = 0;  // a bit for each
+};
+
+struct Storage {
+  uint64_t bytes;
+  bool is_aligned = true;
+  bool is_reassigned = false;  // written other than by the node that makes it
+};
+
+// A run-time float that is computed on the host from others.
+struct ScalarStep {
+  double (*function)(double, double);
+  Scalar a;
+  Scalar b;
+};
+
+// Two of the caller's arrays that share memory, which matters only to a call that writes.
+struct Alias {
+  int earlier;
+  int later;
+  bool is_same_array;
+};
+
+class Graph {
+ public:
+  Graph(const DeviceTraits& device, int float_count) : device_(device), float_count_(float_count) {}
+
+  const DeviceTraits& device() const { return device_; }
+
+  Tensor AddExternal(const View& view);
+  // Makes `later`, which nothing has used yet, the same storage as `earlier` or notes the overlap.
+  void AddAlias(const Alias& alias, Tensor& later);
+  // With unspecified contents.
+  Tensor Temporary(DType dtype, Layout dense_layout);
+
+  // Broadcasts the inputs against each other. The result lies in memory as they do.
+  Tensor Map(DType dtype, std::span<const Input> inputs, ElementFunction function, int cost);
+  // A copy in a given dense layout.
+  Tensor Copy(const Tensor& source, Layout dense_layout);
+  // The reduced axes stay, with extent 1. None of them is empty.
+  Tensor Reduce(DType dtype, const Input& input, uint32_t axes, Reduction reduction);
+  void Assign(const Tensor& target, const Tensor& source);
+  Scalar Fold(const ScalarStep& step);
+
+  const std::vector<Node>& nodes() const { return nodes_; }
+  const std::vector<Storage>& storages() const { return storages_; }
+  const std::vector<ScalarStep>& scalar_steps() const { return scalar_steps_; }
+  // The other storages that share memory with one.
+  std::vector<int> AliasesOf(int storage) const;
+
+ private:
+  void AddCopy(const Tensor& target, const Tensor& source);
+
+  const DeviceTraits& device_;
+  int float_count_;
+  std::vector<Node> nodes_;
+  std::vector<Storage> storages_;
+  std::vector<ScalarStep> scalar_steps_;
+  std::vector<Alias> overlaps_;
+};
+
+}  // namespace sw

@@ -1,0 +1,68 @@
+// A graph made ready to run on arrays of fixed layouts: its kernels, and the memory between them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/compiler/kernel_writer.h"
+#include "core/device/command.h"
+#include "core/list.h"
+#include "core/memory/view.h"
+
+namespace sw {
+
+using Views = absl::InlinedVector<View*, 6>;
+using Floats = absl::InlinedVector<double, 4>;
+using Results = absl::InlinedVector<Slot, 2>;
+
+class Plan : public RefCounted {
+ public:
+  // `externals` are the tensors of the caller's arrays, whose storages come first in the graph.
+  Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
+       std::vector<Operand> results);
+
+  // Nothing is enqueued unless all memory could be had.
+  Results Run(Stream& stream, std::span<View* const> externals, Floats floats) const;
+
+ private:
+  struct Binding {
+    int storage;
+    uint32_t access;
+  };
+
+  struct Launch {
+    Ref<Executable> executable;
+    std::vector<Binding> bindings;
+    Constants constants;
+    std::vector<FloatConstant> floats;
+    bool spills_constants;
+    DType index_type;
+    int64_t group_count;
+    double group_cost;
+  };
+
+  struct Temporary {
+    uint64_t bytes = 0;
+    int block = -1;  // none if fusion has done away with it
+  };
+
+  struct Output {
+    Operand value;
+    int same_as_external = -1;
+  };
+
+  class Execution;
+
+  void AddLaunches(Graph& graph, LoopNest nest);
+  void AssignBlocks(const Graph& graph);
+
+  Device& device_;
+  int external_count_;
+  std::vector<ScalarStep> scalar_steps_;
+  std::vector<Launch> launches_;
+  std::vector<Output> outputs_;
+  std::vector<Temporary> temporaries_;  // by storage
+  std::vector<uint64_t> block_bytes_;   // temporaries that are not alive together share a block
+};
+
+}  // namespace sw

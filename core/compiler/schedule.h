@@ -1,0 +1,51 @@
+// How the iterations of a loop nest are dealt out to work-items.
+//
+// Work-items form teams. A team lies along one axis, the lane axis, which is cut into tiles of
+// team_size * unroll elements. Each team takes one point of the axes that are not reduced, counting
+// the lane axis in tiles, and steps through the reduced ones. A long reduction is cut into chunks
+// of steps, whose partial results a further nest combines.
+//
+// A schedule depends on the shape and the kind of device alone, so results never depend on timing
+// or on the number of threads.
+#pragma once
+
+#include "core/compiler/loop_nest.h"
+
+namespace sw {
+
+struct DeviceTraits;
+
+struct Schedule {
+  size_t lane_axis;
+  uint32_t group_size;
+  uint32_t team_size;  // a power of two, as is the group size
+  // The kernel reads the team size from its constants, so that one kernel serves every row length.
+  bool has_variable_teams = false;
+  int unroll = 1;
+
+  Dims counts;  // the nest's extents, with tiles along the lane axis
+  int64_t steps = 1;
+  int64_t chunks = 1;
+  // Chunk c takes steps c, c + chunks, ... instead of a run of them.
+  bool interleaves_chunks = false;
+  int64_t teams = 1;
+
+  DType index_type;
+  bool streams_large_arrays = false;
+
+  int64_t tile_size() const { return int64_t{team_size} * unroll; }
+  int64_t group_count() const { return ((teams * team_size) + group_size - 1) / group_size; }
+};
+
+// For a simplified nest.
+Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
+                      const DeviceTraits& device);
+
+// Makes a nest with several chunks store each one's partial result in new temporaries, and returns
+// the nest that combines those. Its stores then have one more stride, which is along the chunks.
+LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph);
+
+// The dtype in which elements of a dtype are combined.
+DType AccumulatorType(DType dtype);
+
+}  // namespace sw

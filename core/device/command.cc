@@ -1,0 +1,105 @@
+#include "core/device/command.h"
+
+#include <algorithm>
+
+#include "core/base/status.h"
+#include "core/device/device.h"
+
+namespace sw {
+namespace {
+
+bool Conflict(const Range& a, const Range& b) {
+  if (!a.writes() && !b.writes()) return false;
+  if (a.allocation.get() == b.allocation.get()) {
+    return a.offset < b.offset + b.length && b.offset < a.offset + a.length;
+  }
+  return a.allocation->foreign_address() != nullptr && b.allocation->foreign_address() != nullptr;
+}
+
+bool DependsOnAny(const Command& command, std::span<const Command> earlier) {
+  for (const Command& other : earlier) {
+    for (const Range& range : command.ranges) {
+      const auto conflicts = [&](const Range& theirs) { return Conflict(range, theirs); };
+      if (std::ranges::any_of(other.ranges, conflicts)) return true;
+    }
+  }
+  return false;
+}
+
+// A command as the driver sees it. It points into itself and into the core's command.
+class EncodedCommand {
+ public:
+  const sw_command* Encode(const Command& command, uint32_t flags) {
+    if (!command.executable) {
+      const Range& source = command.ranges[0];
+      const Range& target = command.ranges[1];
+      copy_ = {.header = {sizeof copy_, SW_COMMAND_COPY, flags},
+               .source = source.allocation->handle(),
+               .source_offset = source.offset,
+               .target = target.allocation->handle(),
+               .target_offset = target.offset,
+               .length = source.length};
+      return &copy_.header;
+    }
+    for (const Range& range : command.ranges) {
+      bindings_.push_back({range.allocation->handle(), range.offset, range.length, range.access});
+    }
+    dispatch_ = {.header = {sizeof dispatch_, SW_COMMAND_DISPATCH, flags},
+                 .workgroup_count = {command.workgroup_count, 1, 1},
+                 .executable = command.executable->handle(),
+                 .bindings = bindings_.data(),
+                 .constants = command.constants.data(),
+                 .cost = command.cost};
+    return &dispatch_.header;
+  }
+
+ private:
+  sw_copy_command copy_{};
+  sw_dispatch_command dispatch_{};
+  absl::InlinedVector<sw_binding, 4> bindings_;
+};
+
+}  // namespace
+
+Executable::Executable(Device& device, const sw_executable_source& source,
+                       std::shared_ptr<const void> context)
+    : device_(device), context_(std::move(context)) {
+  ThrowIfFailed(device.driver().executable_create(device.Handle(), &source, &handle_),
+                device.name());
+}
+
+Executable::~Executable() {
+  if (device_.CanCallDriver())
+    device_.driver().executable_destroy(device_.started_handle(), handle_);
+}
+
+Command Command::Copy(Allocation& source, uint64_t source_offset, Allocation& target,
+                      uint64_t target_offset, uint64_t length) {
+  constexpr uint64_t kBytesPerNanosecond = 8;
+  return {.ranges = {{Ref<Allocation>::Retain(&source), source_offset, length, SW_ACCESS_READ},
+                     {Ref<Allocation>::Retain(&target), target_offset, length, SW_ACCESS_WRITE}},
+          .cost = length / kBytesPerNanosecond};
+}
+
+void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command> commands,
+                 uint64_t value) {
+  absl::InlinedVector<EncodedCommand, 2> encoded(commands.size());
+  absl::InlinedVector<const sw_command*, 2> pointers;
+  size_t last_barrier = 0;
+  int64_t dispatches = 0;
+  for (size_t i = 0; i < commands.size(); ++i) {
+    // A barrier now and then costs little, and keeps the search for conflicts short.
+    constexpr size_t kMostOverlapping = 64;
+    const bool barrier =
+        i - last_barrier == kMostOverlapping ||
+        DependsOnAny(commands[i], commands.subspan(last_barrier, i - last_barrier));
+    if (barrier) last_barrier = i;
+    pointers.push_back(encoded[i].Encode(commands[i], barrier ? SW_COMMAND_AFTER_BARRIER : 0));
+    if (commands[i].executable) ++dispatches;
+  }
+  const auto count = static_cast<uint32_t>(pointers.size());
+  ThrowIfFailed(device.driver().queue_submit(queue, pointers.data(), count, value), device.name());
+  device.counters().dispatches.fetch_add(dispatches, std::memory_order_relaxed);
+}
+
+}  // namespace sw

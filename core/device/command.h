@@ -1,0 +1,54 @@
+// The core's form of a copy or a dispatch, which keeps what it uses alive, and its way to a driver.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "absl/container/inlined_vector.h"
+#include "core/memory/allocation.h"
+
+namespace sw {
+
+class Executable : public RefCounted {
+ public:
+  // `context` is whatever the code points to.
+  Executable(Device& device, const sw_executable_source& source,
+             std::shared_ptr<const void> context);
+  ~Executable() override;
+
+  sw_driver_executable* handle() const { return handle_; }
+
+ private:
+  Device& device_;
+  sw_driver_executable* handle_ = nullptr;
+  std::shared_ptr<const void> context_;
+};
+
+struct Range {
+  Ref<Allocation> allocation;
+  uint64_t offset;
+  uint64_t length;
+  uint32_t access;  // SW_ACCESS_ bits
+
+  bool writes() const { return (access & SW_ACCESS_WRITE) != 0; }
+};
+
+using Constants = absl::InlinedVector<uint64_t, 12>;
+
+struct Command {
+  static Command Copy(Allocation& source, uint64_t source_offset, Allocation& target,
+                      uint64_t target_offset, uint64_t length);
+
+  // Without one, the command copies its first range to its second.
+  Ref<Executable> executable;
+  absl::InlinedVector<Range, 4> ranges;
+  Constants constants;
+  uint32_t workgroup_count = 0;
+  uint64_t cost = 0;  // as in sw_dispatch_command
+};
+
+// Submits the commands as one batch, with a barrier wherever one depends on another.
+void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command> commands,
+                 uint64_t value);
+
+}  // namespace sw

@@ -1,0 +1,116 @@
+// One device of a driver, with its streams, memory pools and caches. It is never destroyed.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/base/cache.h"
+#include "core/base/deadline.h"
+#include "core/base/object.h"
+#include "core/device/stream.h"
+#include "core/device/traits.h"
+#include "core/memory/pool.h"
+
+namespace sw {
+
+class Device : public Object {
+ public:
+  static constexpr sw_kind kKind = SW_KIND_DEVICE;
+
+  struct Property {
+    const char* name;
+    std::variant<int64_t, std::string> value;
+  };
+
+  struct Counters {
+    std::atomic<int64_t> compiled_kernels = 0;
+    std::atomic<int64_t> dispatches = 0;
+  };
+
+  Device(const sw_driver_table& driver, uint32_t index);
+
+  const std::string& name() const { return name_; }
+  uint32_t index() const { return index_; }
+  const DeviceTraits& traits() const { return traits_; }
+  std::vector<Property> Properties();
+
+  const sw_driver_table& driver() const { return driver_; }
+  // Starts the device if need be. Fails unless it is usable.
+  sw_driver_device* Handle();
+  // For releasing what the device has made.
+  sw_driver_device* started_handle() const { return handle_; }
+  // A GPU's library does not survive a fork, and is torn down at exit.
+  bool CanCallDriver() const;
+  void CheckUsable() const;
+
+  Stream& default_stream() { return *default_stream_; }
+  // A stream that nothing else uses, until it is given back.
+  Stream& BorrowStream();
+  void ReturnStream(Stream& stream);
+  void Synchronize(const Deadline& deadline);
+  // Lets go of what finished work held. With `wait`, first waits for all work that can run.
+  void Reclaim(bool wait);
+
+  Pool& memory() { return memory_; }
+  Pool& staging() { return staging_; }
+  Cache& kernels() { return kernels_; }
+  Cache& op_plans() { return op_plans_; }
+  Counters& counters() { return counters_; }
+
+  // Guards the streams, the pools and each allocation's history.
+  std::mutex& mutex() { return mutex_; }
+
+ private:
+  std::vector<Stream*> Streams();
+  static void CloseAllAtExit();
+
+  const sw_driver_table& driver_;
+  const uint32_t index_;
+  const std::string name_;
+  const DeviceTraits traits_;
+  const uint32_t fork_generation_;
+
+  std::mutex start_mutex_;
+  std::atomic<sw_driver_device*> handle_ = nullptr;
+  std::atomic<bool> started_ = false;
+  std::atomic<bool> closed_ = false;
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Stream>> streams_;
+  std::vector<Stream*> spare_streams_;
+  Stream* default_stream_;
+
+  Pool memory_;
+  Pool staging_;
+  Cache kernels_{1024};
+  Cache op_plans_{2048};
+  Counters counters_;
+};
+
+// The public face of a stream.
+class Queue : public Object {
+ public:
+  static constexpr sw_kind kKind = SW_KIND_QUEUE;
+
+  static Ref<Queue> Default(Device& device) { return MakeRef<Queue>(device.default_stream()); }
+  static Ref<Queue> Create(Device& device) { return MakeRef<Queue>(device.BorrowStream()); }
+
+  explicit Queue(Stream& stream) : Object(kKind), stream_(stream) {}
+  ~Queue() override { stream_.device().ReturnStream(stream_); }
+
+  Stream& stream() const { return stream_; }
+
+ private:
+  Stream& stream_;
+};
+
+// The stream of `queue`, which must be one of `device`; or the default one.
+Stream& StreamFor(Device& device, const Queue* queue);
+
+}  // namespace sw

@@ -1,0 +1,236 @@
+#include "core/device/driver.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstddef>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/base/error.h"
+#include "core/base/platform.h"
+#include "core/base/settings.h"
+#include "core/base/status.h"
+#include "core/device/device.h"
+
+namespace sw {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kFilePrefix = "stridewise-driver-";
+constexpr const char* kStandardDriver = "local-task";
+
+sw_status* SW_CALL CreateStatusForDriver(sw_code code, const char* message) {
+  return MakeStatus(code == SW_OK ? SW_INTERNAL : code, message == nullptr ? "" : message);
+}
+
+const char* SW_CALL SettingForDriver(const char* name) {
+  try {
+    return name == nullptr ? nullptr : Setting(name);
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+constexpr sw_plugin_host kHost = {sizeof(sw_plugin_host), CreateStatusForDriver, SettingForDriver};
+
+struct Driver {
+  sw_driver_table table;
+  std::vector<Device*> devices;
+  std::optional<Error> failure;  // kept, since a driver is initialized only once
+};
+
+struct Registry {
+  // Recursive, since a driver that the program registered may look up another as it starts.
+  std::recursive_mutex mutex;
+  std::map<std::string, Driver, std::less<>> drivers;
+};
+
+Registry& TheRegistry() {
+  static auto* const registry = new Registry();
+  return *registry;
+}
+
+// Names become file names, so they cannot hold a path.
+bool IsDriverName(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](char c) {
+    return absl::ascii_isalnum(c) || c == '-' || c == '_';
+  });
+}
+
+const char* FindMissingEntry(const sw_driver_table& table) {
+  const std::initializer_list<std::pair<const char*, bool>> entries = {
+      {"initialize", table.initialize != nullptr},
+      {"device_query", table.device_query != nullptr},
+      {"device_query_string", table.device_query_string != nullptr},
+      {"device_create", table.device_create != nullptr},
+      {"memory_allocate", table.memory_allocate != nullptr},
+      {"memory_free", table.memory_free != nullptr},
+      {"executable_create", table.executable_create != nullptr},
+      {"executable_destroy", table.executable_destroy != nullptr},
+      {"queue_create", table.queue_create != nullptr},
+      {"queue_destroy", table.queue_destroy != nullptr},
+      {"queue_submit", table.queue_submit != nullptr},
+      {"queue_wait", table.queue_wait != nullptr},
+  };
+  for (const auto& [name, present] : entries) {
+    if (!present) return name;
+  }
+  return nullptr;
+}
+
+// A copy of today's size: entries that the driver is too old to have are null.
+sw_driver_table CheckedTable(const sw_driver_table& given, sw_code code, std::string_view origin) {
+  if (given.abi_version != SW_PLUGIN_ABI_VERSION) {
+    Fail(code, origin, " has plugin ABI version ", given.abi_version, ", and this library needs ",
+         SW_PLUGIN_ABI_VERSION);
+  }
+  constexpr size_t kRequiredSize = offsetof(sw_driver_table, memory_import_host);
+  if (given.struct_size < kRequiredSize) {
+    Fail(code, origin, " has a table of ", given.struct_size, " bytes; the least is ",
+         kRequiredSize);
+  }
+  sw_driver_table table{};
+  std::memcpy(&table, &given, std::min<size_t>(given.struct_size, sizeof table));
+  if (table.name == nullptr || !IsDriverName(table.name)) {
+    Fail(code, origin, " needs a name made of letters, digits, '-' and '_'");
+  }
+  if (const char* entry = FindMissingEntry(table)) {
+    Fail(code, origin, " lacks the required entry ", entry);
+  }
+  return table;
+}
+
+// Relative folders are passed over, so that the working directory never decides what is loaded.
+std::vector<fs::path> SearchFolders() {
+  std::vector<fs::path> folders;
+  if (const char* setting = Setting("plugin_path")) {
+    for (const std::string_view folder : absl::StrSplit(setting, kPathListSeparator)) {
+      folders.emplace_back(folder);
+    }
+  }
+  folders.push_back(LibraryFolder());
+  std::erase_if(folders, [](const fs::path& folder) { return !folder.is_absolute(); });
+  return folders;
+}
+
+fs::path FindPlugin(std::string_view name) {
+  std::vector<std::string> searched;
+  for (const fs::path& folder : SearchFolders()) {
+    fs::path file = folder / absl::StrCat(kFilePrefix, name, kLibrarySuffix);
+    std::error_code ignored;
+    if (IsDriverName(name) && fs::exists(file, ignored)) return file;
+    searched.push_back(folder.string());
+  }
+  Fail(SW_NOT_FOUND, "unknown driver '", name,
+       "'; the drivers are: ", absl::StrJoin(DriverNames(), ", "), " (searched ",
+       absl::StrJoin(searched, ", "), ")");
+}
+
+sw_driver_table LoadPlugin(std::string_view name) {
+  const fs::path file = FindPlugin(name);
+  const auto entry =
+      reinterpret_cast<decltype(&sw_plugin_entry)>(LoadSymbol(file, "sw_plugin_entry"));
+  const sw_driver_table* given = entry();
+  if (given == nullptr) Fail(SW_UNAVAILABLE, file.string(), " returned no driver table");
+  const sw_driver_table table = CheckedTable(*given, SW_UNAVAILABLE, file.string());
+  if (table.name != name) {
+    Fail(SW_UNAVAILABLE, file.string(), " holds the driver '", table.name, "', not '", name, "'");
+  }
+  return table;
+}
+
+void Initialize(Driver& driver) {
+  const sw_driver_table& table = driver.table;
+  try {
+    uint32_t count = 0;
+    ThrowIfFailed(table.initialize(table.self, &kHost, &count), table.name);
+    if (count == 0) Fail(SW_UNAVAILABLE, table.name, ": the driver found no device");
+    for (uint32_t index = 0; index < count; ++index) {
+      driver.devices.push_back(new Device(table, index));
+    }
+  } catch (const Error& error) {
+    driver.failure = error;
+  }
+}
+
+}  // namespace
+
+void RegisterDriver(const sw_driver_table& table) {
+  const sw_driver_table checked = CheckedTable(table, SW_INVALID_ARGUMENT, "the driver");
+  Registry& registry = TheRegistry();
+  const std::scoped_lock lock(registry.mutex);
+  if (!registry.drivers.try_emplace(checked.name, Driver{checked}).second) {
+    Fail(SW_INVALID_ARGUMENT, "a driver named '", checked.name, "' is in use already");
+  }
+}
+
+std::vector<std::string> DriverNames() {
+  std::vector<std::string> names;
+  for (const fs::path& folder : SearchFolders()) {
+    std::error_code error;
+    for (fs::directory_iterator file(folder, error), end; !error && file != end;
+         file.increment(error)) {
+      const std::string file_name = file->path().filename().string();
+      std::string_view name = file_name;
+      if (absl::ConsumePrefix(&name, kFilePrefix) && absl::ConsumeSuffix(&name, kLibrarySuffix) &&
+          IsDriverName(name)) {
+        names.emplace_back(name);
+      }
+    }
+  }
+  Registry& registry = TheRegistry();
+  const std::scoped_lock lock(registry.mutex);
+  for (const auto& [name, driver] : registry.drivers) names.push_back(name);
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+std::span<Device* const> DriverDevices(std::string_view driver) {
+  Registry& registry = TheRegistry();
+  const std::scoped_lock lock(registry.mutex);
+  auto entry = registry.drivers.find(driver);
+  if (entry == registry.drivers.end()) {
+    entry = registry.drivers.emplace(driver, Driver{LoadPlugin(driver)}).first;
+  }
+  Driver& found = entry->second;
+  if (found.devices.empty() && !found.failure) Initialize(found);
+  if (found.failure) throw Error(*found.failure);
+  return found.devices;
+}
+
+Device& FindDevice(std::string_view name) {
+  const size_t colon = name.find(':');
+  size_t index = 0;
+  if (colon != std::string_view::npos) {
+    const char* end = name.data() + name.size();
+    const auto [stop, error] = std::from_chars(name.data() + colon + 1, end, index);
+    if (error != std::errc() || stop != end) {
+      Fail(SW_INVALID_ARGUMENT, "device '", name, "' is not of the form driver or driver:index");
+    }
+  }
+  const std::span<Device* const> devices = DriverDevices(name.substr(0, colon));
+  if (index >= devices.size()) {
+    Fail(SW_NOT_FOUND, "there is no device '", name, "': the driver has ", devices.size());
+  }
+  return *devices[index];
+}
+
+Device& DefaultDevice() {
+  const char* name = Setting("device");
+  return FindDevice(name == nullptr ? kStandardDriver : name);
+}
+
+Device& HostDevice() {
+  Device& preferred = DefaultDevice();
+  return preferred.traits().host_memory ? preferred : FindDevice(kStandardDriver);
+}
+
+}  // namespace sw

@@ -1,0 +1,69 @@
+#include "core/device/traits.h"
+
+#include <dlpack/dlpack.h>
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "core/base/error.h"
+
+namespace sw {
+
+DeviceTraits DeviceTraits::Query(const sw_driver_table& driver, uint32_t index) {
+  const auto missing = [&](const char* key) {
+    Fail(SW_UNAVAILABLE, driver.name, ": the driver does not answer the required key ", key);
+  };
+  const auto text = [&](const char* key, const char* fallback = nullptr) -> std::string {
+    const char* value = driver.device_query_string(driver.self, index, key);
+    if (value == nullptr && fallback == nullptr) missing(key);
+    return value != nullptr ? value : fallback;
+  };
+  const auto number = [&](const char* key, std::optional<int64_t> fallback = {}) {
+    int64_t value = 0;
+    if (driver.device_query(driver.self, index, key, &value) != 0 && value > 0) return value;
+    if (!fallback) missing(key);
+    return fallback.value_or(0);
+  };
+  // A driver that states no limit has none that a kernel could reach.
+  constexpr int64_t kUnlimited = std::numeric_limits<int32_t>::max();
+  const auto limit = [&](const char* key) { return std::min(number(key, kUnlimited), kUnlimited); };
+  const auto flag = [&](const char* key) { return number(key, 0) != 0; };
+
+  return {
+      .description = text("description"),
+      .format = text("format"),
+      .vendor = text("vendor", ""),
+      .driver_version = text("driver_version", ""),
+      .type = text("type", "other"),
+      .memory_bytes = number("memory_bytes"),
+      .max_allocation_bytes = number("max_allocation_bytes"),
+      .compute_units = number("compute_units", 1),
+      .max_workgroup_size = limit("max_workgroup_size"),
+      .max_workgroup_count = limit("max_workgroup_count"),
+      .max_local_memory_bytes = number("max_local_memory_bytes", 0),
+      .max_argument_bytes = limit("max_argument_bytes"),
+      .dlpack_device_type = static_cast<int32_t>(number("dlpack_device_type", kDLExtDev)),
+      .int8 = flag("int8"),
+      .int16 = flag("int16"),
+      .int64 = flag("int64"),
+      // Its math works on the bits as integers.
+      .float64 = flag("float64") && flag("int64"),
+      .float_controls = flag("float_controls"),
+      .host_memory = flag("host_memory"),
+      .synchronous = flag("synchronous"),
+  };
+}
+
+bool DeviceTraits::Supports(DType type) const {
+  if (type == DType::kFloat64) return float64;
+  if (!IsInteger(type)) return true;
+  switch (Bits(type)) {
+    case 8: return int8;
+    case 16: return int16;
+    case 64: return int64;
+    default: return true;
+  }
+}
+
+}  // namespace sw

@@ -1,0 +1,44 @@
+// What a driver says of one of its devices, read once.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/base/dtype.h"
+#include "stridewise/plugin.h"
+
+namespace sw {
+
+struct DeviceTraits {
+  // Fails if the driver does not answer a required key.
+  static DeviceTraits Query(const sw_driver_table& driver, uint32_t index);
+
+  bool Supports(DType type) const;
+  DType DefaultFloat() const { return float64 ? DType::kFloat64 : DType::kFloat32; }
+  DType DefaultInteger() const { return int64 ? DType::kInt64 : DType::kInt32; }
+
+  std::string description;
+  std::string format;
+  std::string vendor;
+  std::string driver_version;
+  std::string type;
+
+  int64_t memory_bytes;
+  int64_t max_allocation_bytes;
+  int64_t compute_units;
+  int64_t max_workgroup_size;
+  int64_t max_workgroup_count;
+  int64_t max_local_memory_bytes;
+  int64_t max_argument_bytes;
+  int32_t dlpack_device_type;
+
+  bool int8;
+  bool int16;
+  bool int64;
+  bool float64;
+  bool float_controls;
+  bool host_memory;
+  bool synchronous;
+};
+
+}  // namespace sw

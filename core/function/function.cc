@@ -1,0 +1,25 @@
+#include "core/function/function.h"
+
+#include "core/base/error.h"
+
+namespace sw {
+
+View* Call::destination(size_t index) const {
+  if (index >= destinations.size() || KindOf(destinations[index]) == SW_KIND_NULL) return nullptr;
+  View* view = ObjectIn<View>(destinations[index]);
+  if (view == nullptr) {
+    Fail(SW_WRONG_TYPE, "destination ", index, " is ", DescribeKind(KindOf(destinations[index])),
+         ", not a view");
+  }
+  return view;
+}
+
+Results Function::Invoke(const Call& call) {
+  try {
+    return Dispatch(call);
+  } catch (const Error& error) {
+    Fail(error.code(), name(), ": ", error.what());
+  }
+}
+
+}  // namespace sw

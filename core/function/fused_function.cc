@@ -1,0 +1,269 @@
+// Fused functions: a trace for each signature, and a plan for each trace and set of layouts.
+
+#include <bit>
+
+#include "core/base/cache.h"
+#include "core/base/handle.h"
+#include "core/base/status.h"
+#include "core/device/device.h"
+#include "core/function/function.h"
+#include "core/function/trace.h"
+
+namespace sw {
+namespace {
+
+// Of lists within arguments and results, and of fused functions that call each other.
+constexpr int kMostNesting = 64;
+constexpr size_t kTracesKept = 128;
+constexpr size_t kPlansKept = 16;
+
+void CheckNesting(int depth) {
+  if (depth > kMostNesting)
+    Fail(SW_INVALID_ARGUMENT, "nesting exceeds the limit of ", kMostNesting);
+}
+
+// A copy of a slot and of the lists within it, with everything else replaced.
+Slot MapLeaves(const Slot& slot, const std::function<Slot(const Slot&)>& replace, int depth = 0) {
+  const List* list = ObjectIn<List>(slot);
+  if (list == nullptr) return replace(slot);
+  CheckNesting(depth);
+  Ref<List> copy = MakeRef<List>();
+  for (const Slot& item : list->slots()) copy->Append(MapLeaves(item, replace, depth + 1));
+  return Ref<Object>(std::move(copy));
+}
+
+// The arguments of one call.
+struct Signature {
+  explicit Signature(const Call& call) : device(call.queue) {
+    Add(call.arguments, 0);
+    key.AddPointer(device.chosen());
+  }
+
+  void Add(std::span<const Slot> slots, int depth) {
+    CheckNesting(depth);
+    key.Add(std::ssize(slots));
+    for (const Slot& slot : slots) {
+      key.Add(KindOf(slot));
+      if (const List* list = ObjectIn<List>(slot)) {
+        Add(list->slots(), depth + 1);
+      } else {
+        AddLeaf(slot);
+      }
+    }
+  }
+
+  void AddLeaf(const Slot& slot) {
+    switch (KindOf(slot)) {
+      case SW_KIND_NULL: return;
+      case SW_KIND_BOOL: return key.Add(std::get<bool>(slot) ? 1 : 0);
+      case SW_KIND_INT64: return key.Add(std::get<int64_t>(slot));
+      case SW_KIND_UINT64: return key.Add(static_cast<int64_t>(std::get<uint64_t>(slot)));
+      case SW_KIND_FLOAT64: return floats.push_back(std::get<double>(slot));
+      case SW_KIND_STRING: return key.Add(std::get<std::string>(slot));
+      case SW_KIND_DTYPE: return key.Add(static_cast<int64_t>(std::get<DType>(slot)));
+      case SW_KIND_DEVICE: return key.AddPointer(ObjectIn<Device>(slot));
+      case SW_KIND_VIEW: return key.AddType(AddArray(*ObjectIn<View>(slot)));
+      default: Fail(SW_WRONG_TYPE, "a fused function cannot take ", DescribeKind(KindOf(slot)));
+    }
+  }
+
+  const View& AddArray(View& view) {
+    CheckConcrete(view);
+    device.Require(view.device());
+    arrays.push_back(&view);
+    return view;
+  }
+
+  DeviceChoice device;
+  Key key;
+  Views arrays;
+  Floats floats;
+};
+
+// What the body did for one signature.
+struct Traced : RefCounted {
+  Tape tape;
+  Device* device = nullptr;  // null if it has no arrays and no queue chose one
+  // What the body returned, with a placeholder wherever a value of the tape goes.
+  std::vector<Slot> results;
+  std::vector<int> result_values;       // in the order of those placeholders
+  std::vector<size_t> first_of_result;  // where each result's own begin among them
+  Cache plans{kPlansKept};
+};
+
+void CheckDestinations(const Call& call, std::span<const Slot> results) {
+  if (call.destinations.size() > results.size()) {
+    Fail(SW_INVALID_ARGUMENT, "has ", results.size(), " results, but ", call.destinations.size(),
+         " destinations");
+  }
+  for (size_t i = 0; i < call.destinations.size(); ++i) {
+    if (call.destination(i) != nullptr && ObjectIn<View>(results[i]) == nullptr) {
+      Fail(SW_WRONG_TYPE, "result ", i, " has a destination, but is ",
+           DescribeKind(KindOf(results[i])));
+    }
+  }
+}
+
+// A result as it is now, whatever is written to other destinations first.
+Operand Snapshot(Graph& graph, const Operand& result) {
+  const auto* tensor = std::get_if<Tensor>(&result);
+  if (tensor == nullptr) return result;
+  return graph.Copy(*tensor, Layout::Dense(tensor->shape(), MemoryOrder(tensor->layout)));
+}
+
+// The destinations, as many as are not null, are the last of the externals.
+void WriteDestinations(Graph& graph, const Call& call, const Traced& traced,
+                       std::span<const Tensor> externals, std::vector<Operand>& results) {
+  std::vector<Operand*> written;
+  for (size_t i = 0; i < call.destinations.size(); ++i) {
+    if (call.destination(i) != nullptr) written.push_back(&results[traced.first_of_result[i]]);
+  }
+  for (Operand* result : written) *result = Snapshot(graph, *result);
+  const std::span<const Tensor> destinations = externals.last(written.size());
+  for (size_t i = 0; i < written.size(); ++i) {
+    AssignResult(graph, destinations[i], *written[i], /*may_broadcast=*/false);
+    *written[i] = destinations[i];
+  }
+}
+
+class FusedFunction : public Function {
+ public:
+  FusedFunction(std::string name, sw_function_body body, void* user_data, sw_deleter deleter)
+      : name_(std::move(name)), body_(body), user_data_(user_data), deleter_(deleter) {}
+  ~FusedFunction() override {
+    if (deleter_ != nullptr) deleter_(user_data_);
+  }
+
+  const char* name() const override { return name_.c_str(); }
+
+ private:
+  Results Dispatch(const Call& call) override {
+    if (Trace* trace = Trace::Current()) return Inline(call, *trace);
+    Signature signature(call);
+    const Ref<Traced> traced = traces_.GetOrMake<Traced>(
+        signature.key.bytes(), [&] { return TraceBody(call, signature); });
+    CheckDestinations(call, traced->results);
+    const Results values = RunTraced(call, *traced, signature);
+
+    const Slot* next = values.data();
+    const auto fill_in = [&](const Slot& slot) {
+      return ObjectIn<View>(slot) == nullptr ? slot : *next++;
+    };
+    Results results;
+    for (const Slot& result : traced->results)
+      results.push_back(MapLeaves(result, std::ref(fill_in)));
+    return results;
+  }
+
+  Ref<List> CallBody(std::span<const Slot> arguments) {
+    thread_local int depth = 0;
+    CheckNesting(depth);
+    const Ref<List> list = MakeRef<List>();
+    for (const Slot& argument : arguments) list->Append(argument);
+    Ref<List> results = MakeRef<List>();
+    ++depth;
+    sw_status* status =
+        body_(user_data_, ToHandle<sw_list>(list.get()), ToHandle<sw_list>(results.get()));
+    --depth;
+    ThrowIfFailed(status);
+    return results;
+  }
+
+  // Within another function's trace, the body simply becomes part of that.
+  Results Inline(const Call& call, Trace& trace) {
+    const Ref<List> returned = CallBody(call.arguments);
+    Results results(returned->slots().begin(), returned->slots().end());
+    CheckDestinations(call, results);
+    std::vector<std::pair<size_t, int>> snapshots;
+    for (size_t i = 0; i < call.destinations.size(); ++i) {
+      if (call.destination(i) == nullptr) continue;
+      const Ref<View> snapshot =
+          trace.Record([source = trace.ValueOf(*ObjectIn<View>(results[i]))](
+                           Graph& graph, const std::vector<Operand>& values) {
+            return Snapshot(graph, values[source]);
+          });
+      snapshots.emplace_back(i, trace.ValueOf(*snapshot));
+    }
+    for (const auto& [i, snapshot] : snapshots) {
+      trace.Record(
+          [source = snapshot, target = trace.ValueOf(*call.destination(i))](
+              Graph& graph, const std::vector<Operand>& values) {
+            AssignResult(graph, AsTensor(graph, values[target]), values[source], false);
+            return values[target];
+          },
+          /*writes=*/true);
+      results[i] = call.destinations[i];
+    }
+    return results;
+  }
+
+  Ref<Traced> TraceBody(const Call& call, const Signature& signature) {
+    Trace trace(signature.device, signature.arrays.size());
+    size_t arrays = 0;
+    int floats = 0;
+    std::vector<Slot> placeholders;
+    for (const Slot& argument : call.arguments) {
+      placeholders.push_back(MapLeaves(argument, [&](const Slot& slot) -> Slot {
+        if (const View* view = ObjectIn<View>(slot)) return trace.AddArray(*view, arrays++);
+        return KindOf(slot) == SW_KIND_FLOAT64 ? trace.AddFloat(floats++) : slot;
+      }));
+    }
+    const Ref<List> results = CallBody(placeholders);
+
+    Ref<Traced> traced = MakeRef<Traced>();
+    for (const Slot& result : results->slots()) {
+      traced->first_of_result.push_back(traced->result_values.size());
+      traced->results.push_back(MapLeaves(result, [&](const Slot& slot) {
+        if (View* view = ObjectIn<View>(slot))
+          traced->result_values.push_back(trace.ValueOf(*view));
+        return slot;
+      }));
+    }
+    traced->device = trace.device().chosen();
+    traced->tape = std::move(trace).Finish();
+    return traced;
+  }
+
+  static Results RunTraced(const Call& call, Traced& traced, Signature& signature) {
+    if (traced.device != nullptr) signature.device.Require(*traced.device);
+    for (const Ref<View>& view : traced.tape.captured) signature.arrays.push_back(view.get());
+    Key key;
+    key.Add(std::ssize(call.destinations));
+    for (size_t i = 0; i < call.destinations.size(); ++i) {
+      View* view = call.destination(i);
+      view == nullptr ? key.Add(0) : key.AddType(signature.AddArray(*view));
+    }
+    for (const View* view : signature.arrays) key.AddLayout(*view);
+    const bool writes = traced.tape.has_writes || !call.destinations.empty();
+    const Aliases aliases = writes ? FindAliases(signature.arrays) : Aliases();
+    key.Add(aliases);
+    Device& device = signature.device.Resolve();
+    key.AddPointer(&device);
+
+    const Ref<Plan> plan = traced.plans.GetOrMake<Plan>(key.bytes(), [&] {
+      Graph graph(device.traits(), static_cast<int>(signature.floats.size()));
+      const std::vector<Tensor> externals = AddExternals(graph, signature.arrays, aliases);
+      const std::vector<Operand> values = traced.tape.Replay(graph, externals);
+      std::vector<Operand> results;
+      for (const int value : traced.result_values) results.push_back(values[value]);
+      WriteDestinations(graph, call, traced, externals, results);
+      return MakeRef<Plan>(device, graph, externals, std::move(results));
+    });
+    return plan->Run(StreamFor(device, call.queue), signature.arrays, std::move(signature.floats));
+  }
+
+  const std::string name_;
+  const sw_function_body body_;
+  void* const user_data_;
+  const sw_deleter deleter_;
+  Cache traces_{kTracesKept};
+};
+
+}  // namespace
+
+Ref<Function> MakeFusedFunction(std::string name, sw_function_body body, void* user_data,
+                                sw_deleter deleter) {
+  return MakeRef<FusedFunction>(std::move(name), body, user_data, deleter);
+}
+
+}  // namespace sw

@@ -1,0 +1,86 @@
+#include "core/function/signature.h"
+
+#include <cstring>
+
+#include "core/device/device.h"
+#include "core/device/driver.h"
+
+namespace sw {
+
+void Key::Add(DimSpan dims) {
+  Add(std::ssize(dims));
+  for (const int64_t word : dims) Add(word);
+}
+
+void Key::Add(std::string_view text) {
+  Add(std::ssize(text));
+  const size_t first = words_.size();
+  words_.resize(first + (text.size() / sizeof(int64_t)) + 1);
+  std::memcpy(&words_[first], text.data(), text.size());
+}
+
+void Key::AddType(const View& view) {
+  Add(static_cast<int64_t>(view.dtype()));
+  Add(view.layout().shape);
+}
+
+void Key::AddLayout(const View& view) {
+  Add((view.read_only() ? 1 : 0) | (view.is_aligned() ? 2 : 0));
+  for (const int64_t stride : view.layout().strides) Add(stride);
+}
+
+void Key::Add(std::span<const Alias> aliases) {
+  Add(std::ssize(aliases));
+  for (const Alias& alias : aliases) {
+    Add(alias.earlier);
+    Add(alias.is_same_array ? alias.later : -alias.later);
+  }
+}
+
+DeviceChoice::DeviceChoice(const Queue* queue)
+    : device_(queue == nullptr ? nullptr : &queue->stream().device()) {}
+
+void DeviceChoice::Require(Device& device) {
+  if (device_ != nullptr && device_ != &device) {
+    Fail(SW_INVALID_ARGUMENT, "the call mixes the devices ", device_->name(), " and ",
+         device.name(), "; move its arrays to one with to_device");
+  }
+  device_ = &device;
+}
+
+Device& DeviceChoice::Resolve() const { return device_ != nullptr ? *device_ : DefaultDevice(); }
+
+Aliases FindAliases(std::span<View* const> views) {
+  Aliases aliases;
+  for (int later = 1; later < std::ssize(views); ++later) {
+    const View& b = *views[later];
+    for (int earlier = 0; earlier < later; ++earlier) {
+      const View& a = *views[earlier];
+      if (!a.extent().Overlaps(b.extent())) continue;
+      // A read-only import must not be written through, though it may have the same address.
+      const bool is_same = a.extent() == b.extent() && a.dtype() == b.dtype() &&
+                           a.layout() == b.layout() &&
+                           a.buffer().read_only() == b.buffer().read_only();
+      aliases.push_back({earlier, later, is_same});
+    }
+  }
+  return aliases;
+}
+
+std::vector<Tensor> AddExternals(Graph& graph, std::span<View* const> views,
+                                 std::span<const Alias> aliases) {
+  std::vector<Tensor> tensors;
+  for (const View* view : views) tensors.push_back(graph.AddExternal(*view));
+  for (const Alias& alias : aliases) graph.AddAlias(alias, tensors[alias.later]);
+  return tensors;
+}
+
+void CheckConcrete(const View& view) {
+  if (view.is_placeholder()) {
+    Fail(SW_INVALID_STATE,
+         "this array is a placeholder from the trace of a fused function; it has "
+         "no values, and means nothing outside that trace");
+  }
+}
+
+}  // namespace sw

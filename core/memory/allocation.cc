@@ -1,0 +1,72 @@
+#include "core/memory/allocation.h"
+
+#include <algorithm>
+
+#include "core/base/status.h"
+#include "core/device/device.h"
+
+namespace sw {
+
+Ref<Allocation> Allocation::Allocate(Device& device, uint32_t kind, uint64_t size) {
+  Ref<Allocation> allocation = MakeRef<Allocation>(device, size);
+  if (size == 0) return allocation;
+  ThrowIfFailed(device.driver().memory_allocate(device.Handle(), kind, size, &allocation->handle_,
+                                                &allocation->host_address_),
+                device.name());
+  allocation->is_live_ = true;
+  if (allocation->host_address_ == nullptr &&
+      (kind == SW_MEMORY_STAGING || device.traits().host_memory)) {
+    Fail(SW_INTERNAL, device.name(), ": the driver gave host memory without an address");
+  }
+  return allocation;
+}
+
+Ref<Allocation> Allocation::Import(Device& device, void* data, uint64_t size, uint32_t access) {
+  Ref<Allocation> allocation = MakeRef<Allocation>(device, size);
+  if (size == 0) return allocation;
+  const auto import = device.driver().memory_import_host;
+  if (import == nullptr) Fail(SW_UNSUPPORTED, device.name(), " cannot use host memory in place");
+  ThrowIfFailed(
+      import(device.Handle(), data, size, access, &allocation->handle_, &allocation->host_address_),
+      device.name());
+  allocation->is_live_ = true;
+  allocation->foreign_address_ = data;
+  if (device.traits().host_memory) allocation->host_address_ = data;
+  return allocation;
+}
+
+Allocation::~Allocation() {
+  if (is_live_ && device_.CanCallDriver()) {
+    device_.driver().memory_free(device_.started_handle(), handle_);
+  }
+  if (deleter_ != nullptr) deleter_(user_data_);
+}
+
+void Allocation::SetDeleter(sw_deleter deleter, void* user_data) {
+  deleter_ = deleter;
+  user_data_ = user_data;
+}
+
+bool Allocation::IsIdleExceptOn(const Stream* stream) const {
+  return std::ranges::all_of(history_.uses, [&](const Use& use) {
+    return use.stream == stream || use.last_use <= use.stream->completed();
+  });
+}
+
+bool Allocation::IsIdle() const {
+  device_.CheckUsable();
+  const std::scoped_lock lock(device_.mutex());
+  return IsIdleExceptOn(nullptr);
+}
+
+void Allocation::WaitForHost(uint32_t access) {
+  device_.CheckUsable();
+  std::unique_lock lock(device_.mutex());
+  const auto uses = history_.uses;
+  lock.unlock();
+  for (const Use& use : uses) use.stream->Wait(use.Before(access), Deadline::Never());
+  lock.lock();
+  if (history_.failure && (access & SW_ACCESS_READ) != 0) throw Error(*history_.failure);
+}
+
+}  // namespace sw

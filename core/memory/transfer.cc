@@ -1,0 +1,141 @@
+#include "core/memory/transfer.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <deque>
+
+#include "core/device/device.h"
+
+namespace sw {
+namespace {
+
+constexpr uint64_t kPieceBytes = uint64_t{8} << 20;
+constexpr size_t kPiecesInFlight = 3;
+
+// The default queue saves a round trip, but a transfer must not wait for a semaphore that holds it
+// back: the caller may mean to signal that afterwards.
+Ref<Queue> TransferQueue(Device& device) {
+  return device.default_stream().IsHeld() ? Queue::Create(device) : Queue::Default(device);
+}
+
+Ticket EnqueueCopy(Stream& stream, Allocation& source, uint64_t source_offset, Allocation& target,
+                   uint64_t target_offset, uint64_t length) {
+  Command command = Command::Copy(source, source_offset, target, target_offset, length);
+  return stream.Enqueue({&command, 1});
+}
+
+void ReadStaged(Allocation& source, uint64_t offset, std::byte* data, uint64_t length) {
+  const Ref<Queue> queue = TransferQueue(source.device());
+  std::deque<Lease> pieces;
+  uint64_t requested = 0;
+  for (uint64_t done = 0; done < length; done += kPieceBytes) {
+    for (; requested < length && pieces.size() < kPiecesInFlight; requested += kPieceBytes) {
+      const uint64_t size = std::min(kPieceBytes, length - requested);
+      const Lease& piece = pieces.emplace_back(source.device().staging().Acquire(size));
+      EnqueueCopy(queue->stream(), source, offset + requested, *piece, 0, size);
+    }
+    pieces.front()->WaitForHost(SW_ACCESS_READ);
+    std::memcpy(data + done, pieces.front()->host_address(), std::min(kPieceBytes, length - done));
+    pieces.pop_front();
+  }
+}
+
+Ticket WriteStaged(Stream& stream, Allocation& target, uint64_t offset, const std::byte* data,
+                   uint64_t length) {
+  std::deque<Ticket> pieces;
+  for (uint64_t done = 0; done < length; done += kPieceBytes) {
+    if (pieces.size() >= kPiecesInFlight && !stream.IsHeld()) {
+      stream.Wait(pieces.front(), Deadline::Never());
+      pieces.pop_front();
+    }
+    const uint64_t size = std::min(kPieceBytes, length - done);
+    const Lease piece = target.device().staging().Acquire(size);
+    std::memcpy(piece->host_address(), data + done, size);
+    pieces.push_back(EnqueueCopy(stream, *piece, 0, target, offset + done, size));
+  }
+  return pieces.back();
+}
+
+void WriteOn(const Queue* queue, Buffer& buffer, uint64_t offset, const void* data,
+             uint64_t length) {
+  Allocation& target = buffer.allocation();
+  if (queue == nullptr && target.host_address() != nullptr && target.IsIdle()) {
+    std::memmove(target.host_address() + offset, data, length);
+    return;
+  }
+  const Ref<Queue> fallback = queue == nullptr ? TransferQueue(buffer.device()) : Ref<Queue>();
+  Stream& stream = (queue == nullptr ? *fallback : *queue).stream();
+  const Ticket ticket =
+      WriteStaged(stream, target, offset, static_cast<const std::byte*>(data), length);
+  if (buffer.is_shared()) stream.Wait(ticket, Deadline::Never());
+}
+
+void CopyWithinDevice(Stream& stream, Buffer& source, uint64_t source_offset, Buffer& target,
+                      uint64_t target_offset, uint64_t length) {
+  Ticket ticket = 0;
+  if (source.ExtentOf(source_offset, length).Overlaps(target.ExtentOf(target_offset, length))) {
+    const Lease between = source.device().memory().Acquire(length, &stream);
+    std::array commands = {Command::Copy(source.allocation(), source_offset, *between, 0, length),
+                           Command::Copy(*between, 0, target.allocation(), target_offset, length)};
+    ticket = stream.Enqueue(commands);
+  } else {
+    ticket = EnqueueCopy(stream, source.allocation(), source_offset, target.allocation(),
+                         target_offset, length);
+  }
+  if (source.is_shared() || target.is_shared()) stream.Wait(ticket, Deadline::Never());
+}
+
+void CopyBetweenDevices(const Queue* queue, Buffer& source, uint64_t source_offset, Buffer& target,
+                        uint64_t target_offset, uint64_t length) {
+  const std::byte* source_address = source.allocation().host_address();
+  std::byte* target_address = target.allocation().host_address();
+  if (source_address != nullptr) {
+    source.allocation().WaitForHost(SW_ACCESS_READ);
+    WriteOn(queue, target, target_offset, source_address + source_offset, length);
+  } else if (queue == nullptr && target_address != nullptr && target.allocation().IsIdle()) {
+    ReadBuffer(source, source_offset, target_address + target_offset, length);
+  } else {
+    const uint64_t step = std::min(length, kPieceBytes * kPiecesInFlight);
+    const auto bounce = std::make_unique_for_overwrite<std::byte[]>(step);
+    for (uint64_t done = 0; done < length; done += step) {
+      const uint64_t size = std::min(step, length - done);
+      ReadBuffer(source, source_offset + done, bounce.get(), size);
+      WriteOn(queue, target, target_offset + done, bounce.get(), size);
+    }
+  }
+}
+
+}  // namespace
+
+void ReadBuffer(Buffer& buffer, uint64_t offset, void* data, uint64_t length) {
+  buffer.CheckAccess(offset, length, SW_ACCESS_READ);
+  if (length == 0) return;
+  Allocation& source = buffer.allocation();
+  if (source.host_address() == nullptr) {
+    ReadStaged(source, offset, static_cast<std::byte*>(data), length);
+    return;
+  }
+  source.WaitForHost(SW_ACCESS_READ);
+  std::memmove(data, source.host_address() + offset, length);
+}
+
+void WriteBuffer(Buffer& buffer, uint64_t offset, const void* data, uint64_t length) {
+  buffer.CheckAccess(offset, length, SW_ACCESS_WRITE);
+  if (length > 0) WriteOn(nullptr, buffer, offset, data, length);
+}
+
+void CopyBuffer(const Queue* queue, Buffer& source, uint64_t source_offset, Buffer& target,
+                uint64_t target_offset, uint64_t length) {
+  source.CheckAccess(source_offset, length, SW_ACCESS_READ);
+  target.CheckAccess(target_offset, length, SW_ACCESS_WRITE);
+  Stream& stream = StreamFor(target.device(), queue);
+  if (length == 0) return;
+  if (&source.device() == &target.device()) {
+    CopyWithinDevice(stream, source, source_offset, target, target_offset, length);
+  } else {
+    CopyBetweenDevices(queue, source, source_offset, target, target_offset, length);
+  }
+}
+
+}  // namespace sw

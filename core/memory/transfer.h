@@ -1,0 +1,17 @@
+// Moves bytes between the host and buffers, and between buffers of any devices. Memory that the
+// host cannot address is reached through staging memory, in pieces that overlap in time.
+#pragma once
+
+#include "core/memory/buffer.h"
+
+namespace sw {
+
+// Both are finished with `data` when they return.
+void ReadBuffer(Buffer& buffer, uint64_t offset, void* data, uint64_t length);
+void WriteBuffer(Buffer& buffer, uint64_t offset, const void* data, uint64_t length);
+
+// `queue` is optional, and one of the target's device.
+void CopyBuffer(const Queue* queue, Buffer& source, uint64_t source_offset, Buffer& target,
+                uint64_t target_offset, uint64_t length);
+
+}  // namespace sw

@@ -1,0 +1,92 @@
+#include "core/ops/promotion.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/device/traits.h"
+
+namespace sw {
+namespace {
+
+enum class Kind : uint8_t { kNothing, kBool, kInteger, kFloat };
+
+Kind KindOf(DType dtype) {
+  if (dtype == DType::kNone) return Kind::kNothing;
+  if (dtype == DType::kBool) return Kind::kBool;
+  return IsInteger(dtype) ? Kind::kInteger : Kind::kFloat;
+}
+
+Kind KindOf(const Scalar& scalar) {
+  if (std::holds_alternative<bool>(scalar)) return Kind::kBool;
+  const bool is_integer =
+      std::holds_alternative<int64_t>(scalar) || std::holds_alternative<uint64_t>(scalar);
+  return is_integer ? Kind::kInteger : Kind::kFloat;
+}
+
+}  // namespace
+
+void CheckComputable(DType dtype) {
+  if (!IsComputable(dtype)) {
+    Fail(SW_UNSUPPORTED, Name(dtype), " arrays can be stored and moved, but not computed with");
+  }
+}
+
+DType Promote(DType a, DType b, const DeviceTraits& device) {
+  if (KindOf(a) < KindOf(b)) std::swap(a, b);
+  if (KindOf(b) <= Kind::kBool) return a;
+  if (Code(a) == Code(b)) return Bits(a) >= Bits(b) ? a : b;
+  if (IsFloat(a)) return Bits(b) < 32 ? a : DType::kFloat64;
+  if (IsUnsigned(a)) std::swap(a, b);
+  return Bits(b) == 64 ? device.DefaultFloat() : SignedOfBits(std::max(Bits(a), 2 * Bits(b)));
+}
+
+DType ResultType(std::span<const Operand> operands, const DeviceTraits& device) {
+  DType dtype = DType::kNone;
+  Kind scalars = Kind::kNothing;
+  bool needs_uint64 = false;
+  for (const Operand& operand : operands) {
+    if (const auto* tensor = std::get_if<Tensor>(&operand)) {
+      CheckComputable(tensor->dtype);
+      dtype = Promote(dtype, tensor->dtype, device);
+    } else {
+      scalars = std::max(scalars, KindOf(std::get<Scalar>(operand)));
+      needs_uint64 = needs_uint64 || !Fits(std::get<Scalar>(operand), DType::kInt64);
+    }
+  }
+  if (scalars <= KindOf(dtype)) return dtype;
+  if (scalars == Kind::kBool) return DType::kBool;
+  if (scalars == Kind::kFloat) return device.DefaultFloat();
+  return needs_uint64 ? DType::kUint64 : device.DefaultInteger();
+}
+
+bool Fits(const Scalar& scalar, DType dtype) {
+  if (!IsInteger(dtype)) return true;
+  if (const auto* value = std::get_if<int64_t>(&scalar)) {
+    return *value >= MinOf(dtype) && std::cmp_less_equal(*value, MaxOf(dtype));
+  }
+  const auto* value = std::get_if<uint64_t>(&scalar);
+  return value == nullptr || *value <= MaxOf(dtype);
+}
+
+Input InputAs(const Operand& operand, DType dtype) {
+  CheckComputable(dtype);
+  const auto* scalar = std::get_if<Scalar>(&operand);
+  if (scalar == nullptr) {
+    CheckComputable(std::get<Tensor>(operand).dtype);
+  } else if (!Fits(*scalar, dtype)) {
+    const auto* value = std::get_if<int64_t>(scalar);
+    Fail(SW_OVERFLOW, "the integer ",
+         value != nullptr ? absl::StrCat(*value) : absl::StrCat(std::get<uint64_t>(*scalar)),
+         " does not fit ", Name(dtype));
+  } else if (KindOf(*scalar) == Kind::kFloat && IsInteger(dtype)) {
+    Fail(SW_WRONG_TYPE, "a float cannot become ", Name(dtype), " without loss");
+  }
+  return {operand, dtype};
+}
+
+Tensor Materialize(Graph& graph, const Operand& operand, DType dtype) {
+  const Input input = InputAs(operand, dtype);
+  return graph.Map(dtype, {&input, 1}, nullptr, 1);
+}
+
+}  // namespace sw
