@@ -1,8 +1,9 @@
-"""Runs every formatter and linter on the files that git knows or would add, for `tools/dev lint`."""
+"""Runs each formatter and linter on the files that git does not ignore, for `tools/dev lint`."""
 
 import argparse
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import clang_tidy
@@ -36,7 +37,7 @@ def main() -> int:
         passes("ruff", "format", "--quiet", *python)
 
     typed = [path for path in python if not path.is_relative_to(ROOT / "tests")]
-    checks = {
+    checks: dict[str, Callable[[], bool]] = {
         "clang-format": lambda: passes("clang-format", "--dry-run", "--Werror", *formatted),
         "ruff format": lambda: passes("ruff", "format", "--check", *python),
         "ruff check": lambda: passes("ruff", "check", *python),
