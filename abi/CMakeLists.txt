@@ -7,6 +7,10 @@ stridewise_limit_exports(stridewise ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Drivers, threads and exit handlers outlive a dlclose.
   target_link_options(stridewise PRIVATE LINKER:-z,nodelete LINKER:--as-needed LINKER:-z,defs)
+  # A linker with a sysroot does not follow the library's own search path to its dependencies.
+  find_package(absl CONFIG REQUIRED)
+  target_link_options(stridewise INTERFACE
+    $<BUILD_INTERFACE:LINKER:-rpath-link,$<TARGET_FILE_DIR:absl::strings>>)
 endif()
 
 install(TARGETS stridewise)

@@ -19,9 +19,10 @@ struct Entry {
 };
 
 Entry* Find(std::string_view name) {
-  static std::array<Entry, 3> entries = {{
+  static std::array<Entry, 4> entries = {{
       {"device", "STRIDEWISE_DEVICE"},
       {"plugin_path", "STRIDEWISE_PLUGIN_PATH"},
+      {"cache_dir", "STRIDEWISE_CACHE_DIR"},
       {"num_threads", "STRIDEWISE_NUM_THREADS"},
   }};
   for (Entry& entry : entries) {

@@ -53,8 +53,10 @@ ir::Kernel LoadConstantsFromBinding(const ir::Kernel& kernel) {
 Ref<Executable> CompileAfresh(Device& device, const ir::Kernel& kernel) {
   CheckTypes(device, kernel);
   const DeviceTraits& traits = device.traits();
-  const TargetCode code = TargetFor(device).compile(
-      kernel, {.int64 = traits.int64, .float_controls = traits.float_controls});
+  const TargetCode code =
+      TargetFor(device).compile(kernel, {.int64 = traits.int64,
+                                         .float_controls = traits.float_controls,
+                                         .exact_division = traits.exact_division});
   const auto& size = kernel.workgroup_size;
   const sw_executable_source source = {
       .struct_size = sizeof source,

@@ -73,6 +73,24 @@ Executable::~Executable() {
     device_.driver().executable_destroy(device_.started_handle(), handle_);
 }
 
+std::string Executable::Save() const {
+  std::string binary;
+  const auto save = device_.driver().executable_save;
+  if (save == nullptr) return binary;
+  const sw_binary_sink sink = [](void* target, const void* bytes, uint64_t size) noexcept {
+    try {
+      static_cast<std::string*>(target)->assign(static_cast<const char*>(bytes), size);
+    } catch (const std::exception&) {
+      static_cast<std::string*>(target)->clear();
+    }
+  };
+  if (sw_status* status = save(device_.Handle(), handle_, sink, &binary)) {
+    ReleaseStatus(status);
+    binary.clear();
+  }
+  return binary;
+}
+
 Command Command::Copy(Allocation& source, uint64_t source_offset, Allocation& target,
                       uint64_t target_offset, uint64_t length) {
   constexpr uint64_t kBytesPerNanosecond = 8;

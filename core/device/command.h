@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 
 #include "absl/container/inlined_vector.h"
 #include "core/memory/allocation.h"
@@ -17,6 +18,8 @@ class Executable : public RefCounted {
   ~Executable() override;
 
   sw_driver_executable* handle() const { return handle_; }
+  // Its compiled form; empty if the driver cannot give one.
+  std::string Save() const;
 
  private:
   Device& device_;

@@ -58,6 +58,7 @@ std::vector<Device::Property> Device::Properties() {
       {"allocations", pool.allocations},
       {"allocated_bytes", pool.allocated_bytes},
       {"compiled_kernels", counters_.compiled_kernels.load()},
+      {"loaded_kernels", counters_.loaded_kernels.load()},
       {"dispatches", counters_.dispatches.load()},
   };
 }

@@ -30,6 +30,7 @@ class Device : public Object {
 
   struct Counters {
     std::atomic<int64_t> compiled_kernels = 0;
+    std::atomic<int64_t> loaded_kernels = 0;
     std::atomic<int64_t> dispatches = 0;
   };
 

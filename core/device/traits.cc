@@ -50,6 +50,7 @@ DeviceTraits DeviceTraits::Query(const sw_driver_table& driver, uint32_t index) 
       // Its math works on the bits as integers.
       .float64 = flag("float64") && flag("int64"),
       .float_controls = flag("float_controls"),
+      .exact_division = flag("exact_division"),
       .host_memory = flag("host_memory"),
       .synchronous = flag("synchronous"),
   };

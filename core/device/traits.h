@@ -37,6 +37,7 @@ struct DeviceTraits {
   bool int64;
   bool float64;
   bool float_controls;
+  bool exact_division;
   bool host_memory;
   bool synchronous;
 };

@@ -137,6 +137,7 @@ SW_API sw_status* SW_CALL sw_dtype_parse(const char* name, sw_dtype* out_dtype);
  *
  *   "device"       STRIDEWISE_DEVICE       the default device; "local-task" if unset
  *   "plugin_path"  STRIDEWISE_PLUGIN_PATH  absolute folders to search for drivers, as in PATH
+ *   "cache_dir"    STRIDEWISE_CACHE_DIR    the folder for compiled kernels, or "off"
  *   "num_threads"  STRIDEWISE_NUM_THREADS  threads of local-task, read when that driver loads */
 SW_API sw_status* SW_CALL sw_configure(const char* name, const char* value);
 

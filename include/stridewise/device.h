@@ -33,7 +33,8 @@ SW_API sw_status* SW_CALL sw_device_name(const sw_device* device, const char** o
  *           max_workgroup_count, max_local_memory_bytes
  * 0 or 1    host_memory (its arrays are plain host memory), int8, int16, int64, float64
  * Counters  bytes_in_use, peak_bytes_in_use (since the last trim), bytes_pooled, and the totals
- *           so far of allocations, allocated_bytes, compiled_kernels and dispatches */
+ *           so far of allocations, allocated_bytes, compiled_kernels, loaded_kernels (from the
+ *           cache on disk) and dispatches */
 SW_API sw_status* SW_CALL sw_device_properties(sw_device* device, sw_list** out_properties);
 /* One integer property. */
 SW_API sw_status* SW_CALL sw_device_query(sw_device* device, const char* name, int64_t* out_value);

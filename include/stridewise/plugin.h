@@ -48,6 +48,12 @@ typedef struct sw_plugin_host {
 /* SPIR-V 1.5 of the Shader flavour, without descriptors. The push constants are each binding's
  * device address (8 bytes, offset included), followed by the constants. */
 #define SW_FORMAT_SPIRV_VULKAN "spirv-vulkan-v1"
+/* SPIR-V 1.2 of the Kernel flavour, with 64-bit addresses. The arguments are a global pointer for
+ * each binding (offset included), then a 64-bit integer for each 8 bytes of the constants. */
+#define SW_FORMAT_SPIRV_KERNEL "spirv-kernel-v1"
+/* OpenCL C 1.2 source. The arguments are a global pointer and a ulong byte offset for each binding,
+ * then a ulong for each 8 bytes of the constants. */
+#define SW_FORMAT_OPENCL_C "opencl-c-v1"
 
 typedef struct sw_host_dispatch {
   uint32_t struct_size;
@@ -74,7 +80,14 @@ typedef struct sw_executable_source {
   const char* entry_point;
   const void* code;
   uint64_t code_size;
+  /* NULL, or what executable_save gave for the same source on the same device and driver version.
+   * Use it instead of the code; if that fails, the core calls again without it. */
+  const void* binary;
+  uint64_t binary_size;
 } sw_executable_source;
+
+/* Takes a copy of an executable's binary. */
+typedef void(SW_CALL* sw_binary_sink)(void* user_data, const void* binary, uint64_t size);
 
 /* ---- Commands ---- */
 
@@ -142,6 +155,8 @@ typedef struct sw_driver_table {
    *           max_local_memory_bytes, max_argument_bytes (bindings and constants together, as the
    *           format lays them out)
    * 0 or 1    int8, int16, int64, float64: code may compute with, load and store that type
+   *           exact_division: with the driver's build options, division and square roots of
+   *           floats are correctly rounded, so code need not correct them
    *           float_controls: SPIR-V may ask to preserve signed zeros, infinities and NaNs
    *           host_memory: device memory is plain host memory, and memory_import_host takes any
    *           synchronous: work has ended when queue_submit returns; see there
@@ -195,6 +210,10 @@ typedef struct sw_driver_table {
   sw_status*(SW_CALL* memory_import_host)(sw_driver_device* device, void* data, uint64_t size,
                                           uint32_t access, sw_driver_memory** out_memory,
                                           void** out_host_address);
+  /* Passes the compiled form of an executable to `sink`, once, for the core's cache on disk. The
+   * device's "description" and "driver_version" must tell apart all that cannot share binaries. */
+  sw_status*(SW_CALL* executable_save)(sw_driver_device* device, sw_driver_executable* executable,
+                                       sw_binary_sink sink, void* user_data);
 } sw_driver_table;
 
 /* The one export of a plugin. It only returns the table: start up in `initialize`. */

@@ -12,6 +12,7 @@ namespace sw {
 struct TargetFeatures {
   bool int64 = true;
   bool float_controls = true;
+  bool exact_division = false;
 };
 
 struct TargetCode {
