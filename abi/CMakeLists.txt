@@ -9,8 +9,9 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(stridewise PRIVATE LINKER:-z,nodelete LINKER:--as-needed LINKER:-z,defs)
   # A linker with a sysroot does not follow the library's own search path to its dependencies.
   find_package(absl CONFIG REQUIRED)
-  target_link_options(stridewise INTERFACE
-    $<BUILD_INTERFACE:LINKER:-rpath-link,$<TARGET_FILE_DIR:absl::strings>>)
+  get_target_property(absl_library absl::strings LOCATION)
+  cmake_path(GET absl_library PARENT_PATH dependency_folder)
+  target_link_options(stridewise INTERFACE $<BUILD_INTERFACE:LINKER:-rpath-link,${dependency_folder}>)
 endif()
 
 install(TARGETS stridewise)
