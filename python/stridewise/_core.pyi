@@ -203,4 +203,158 @@ def asarray(
     copy: builtins.bool | None = None,
 ) -> Array: ...
 
-# The ops. All that follows is written by python/update_stubs.py.
+# The ops. All that follows is written by python/scripts/update_stubs.py.
+# fmt: off
+
+def abs(x: _Operand, *, out: Array | None = None) -> Array:
+    """The absolute value of x."""
+
+def add(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The sum x1 + x2."""
+
+def argmax(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """Where the largest element first is, counting row-major within the axes."""
+
+def argmin(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """Where the smallest element first is, counting row-major within the axes."""
+
+def astype(x: Array, dtype: _DTypeLike, copy: builtins.bool = True, *, out: Array | None = None) -> Array:
+    """x converted to a dtype. Floats saturate in integer dtypes, and NaN becomes 0."""
+
+def bitwise_and(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The bits of x1 & x2."""
+
+def bitwise_invert(x: _Operand, *, out: Array | None = None) -> Array:
+    """The bits of ~x."""
+
+def bitwise_left_shift(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """x1 << x2; 0 if x2 is negative or past the width."""
+
+def bitwise_or(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The bits of x1 | x2."""
+
+def bitwise_right_shift(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """x1 >> x2; 0 or -1 if x2 is negative or past the width."""
+
+def bitwise_xor(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The bits of x1 ^ x2."""
+
+def broadcast_to(x: Array, shape: _Integers, *, out: Array | None = None) -> Array:
+    """A view of x repeated to fill a shape."""
+
+def copy(x: _Operand, *, out: Array | None = None) -> Array:
+    """A copy of x; with a destination, an assignment to it."""
+
+def divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The true quotient x1 / x2."""
+
+def empty(shape: _Integers, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """A new array with unspecified contents."""
+
+def equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x1 == x2."""
+
+def exp(x: _Operand, *, out: Array | None = None) -> Array:
+    """e to the power x."""
+
+def floor(x: _Operand, *, out: Array | None = None) -> Array:
+    """The largest whole number that does not exceed x."""
+
+def floor_divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The quotient x1 / x2, rounded down; 0 for an integer divided by 0."""
+
+def full(shape: _Integers, fill_value: _Operand, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """A new array with one value throughout."""
+
+def greater(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x1 > x2."""
+
+def greater_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x1 >= x2."""
+
+def isnan(x: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x is NaN."""
+
+def less(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x1 < x2."""
+
+def less_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x1 <= x2."""
+
+def log(x: _Operand, *, out: Array | None = None) -> Array:
+    """The natural logarithm of x."""
+
+def logical_and(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """Whether both are nonzero."""
+
+def logical_not(x: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x is zero."""
+
+def logical_or(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """Whether either is nonzero."""
+
+def logical_xor(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """Whether exactly one is nonzero."""
+
+def max(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """The largest element along the axes; NaN if there is one."""
+
+def maximum(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The larger of x1 and x2; NaN if either is."""
+
+def mean(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """The arithmetic mean along the axes."""
+
+def min(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """The smallest element along the axes; NaN if there is one."""
+
+def minimum(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The smaller of x1 and x2; NaN if either is."""
+
+def multiply(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The product x1 * x2."""
+
+def negative(x: _Operand, *, out: Array | None = None) -> Array:
+    """The negation -x."""
+
+def not_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x1 != x2."""
+
+def ones(shape: _Integers, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """A new array of ones."""
+
+def permute_dims(x: Array, axes: _Integers, *, out: Array | None = None) -> Array:
+    """A view of x with its axes in another order."""
+
+def positive(x: _Operand, *, out: Array | None = None) -> Array:
+    """A copy of x."""
+
+def pow(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """x1 to the power x2."""
+
+def remainder(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """What floor_divide leaves, with the sign of x2; 0 for an integer divided by 0."""
+
+def reshape(x: Array, shape: _Integers, copy: builtins.bool | None = None, *, out: Array | None = None) -> Array:
+    """x with another shape, in which one extent may be -1; a view where the strides allow."""
+
+def sqrt(x: _Operand, *, out: Array | None = None) -> Array:
+    """The square root of x."""
+
+def square(x: _Operand, *, out: Array | None = None) -> Array:
+    """The product x * x."""
+
+def subtract(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The difference x1 - x2."""
+
+def sum(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """The sum along the axes. Integers are summed in 64 bits."""
+
+def tanh(x: _Operand, *, out: Array | None = None) -> Array:
+    """The hyperbolic tangent of x."""
+
+def where(condition: _Operand, x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """x1 where the condition is nonzero, and x2 elsewhere."""
+
+def zeros(shape: _Integers, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """A new array of zeros."""

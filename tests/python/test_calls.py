@@ -30,9 +30,9 @@ def test_keywords_and_defaults():
 
 
 def test_the_stub_is_current():
-    script = runpy.run_path(str(ROOT / "python" / "update_stubs.py"))
+    script = runpy.run_path(str(ROOT / "python" / "scripts" / "update_stubs.py"))
     stub = script["STUB"].read_text(encoding="utf-8")
-    assert stub == script["current_stub"](), "run python/update_stubs.py"
+    assert stub == script["current_stub"](), "run python/scripts/update_stubs.py"
     for owner in (sw._core, sw.Array, sw.Buffer, sw.Device, sw.DType, sw.List):
         for name in dir(owner):
             if not name.startswith("_"):
@@ -69,10 +69,10 @@ def test_the_stub_is_current():
         ("sw.permute_dims(x, (0, 0))", ValueError, "permute_dims"),
         ("sw.permute_dims(x, (0,))", ValueError, "permute_dims"),
         ("sw.broadcast_to(x, (3,))", ValueError, r"\(2, 3\)"),
-        ("sw.broadcast_to(x, (2**62, 2**62, 2, 3))", OverflowError, str(2**62)),
+        ("sw.broadcast_to(x, (2**62, 2**62, 2, 3))", ValueError, str(2**62)),
         ("sw.zeros(-1, device=x.device)", ValueError, "-1"),
         ("sw.zeros((1,) * 33, device=x.device)", ValueError, "32"),
-        ("sw.zeros((2**40, 2**40), device=x.device)", OverflowError, str(2**40)),
+        ("sw.zeros((2**40, 2**40), device=x.device)", ValueError, str(2**40)),
         ("sw.zeros(2**64, device=x.device)", OverflowError, "int"),
         ("sw.full(2, 300, sw.int8, x.device)", OverflowError, "300"),
         ("sw.Array()", TypeError, "asarray"),

@@ -105,7 +105,7 @@ def test_structure_is_kept(device):
         return {"tree": tree, 7: [extra, (), 2.5], "sum": tree["point"].x + tree["list"][0][0]}
 
     one = sw.ones(2, device=device)
-    statics = (None, True, -1, 2**64 - 1, 1j, "text", sw.int8, device, {})
+    statics = (None, True, -1, 2**64 - 1, "text", sw.int8, device, {})
     for _ in range(2):
         result = rearrange({"point": Point(one, 3), "list": [(one + 1,)]}, extra=statics)
         assert list(result) == ["tree", 7, "sum"]

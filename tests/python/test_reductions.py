@@ -167,5 +167,5 @@ def test_rank_32(device, rng):
 
 
 def test_argmax_past_2_to_the_31():
-    rows = sw.reshape(sw.asarray([0, 0, 1], sw.uint8, "local-task"), (3, 1))
-    assert sw.argmax(sw.broadcast_to(rows, (3, 2**30 + 1))).item() == 2**31 + 2
+    rows = sw.asarray([[0]] * 2048 + [[1]], sw.uint8, "local-task")
+    assert sw.argmax(sw.broadcast_to(rows, (2049, 2**20 + 1))).item() == 2**31 + 2048

@@ -1,6 +1,6 @@
 """Rewrites the ops in stridewise/_core.pyi from what the built library says of them.
 
-tools/dev exec python python/update_stubs.py
+tools/dev exec python python/scripts/update_stubs.py
 """
 
 import inspect
@@ -8,8 +8,8 @@ from pathlib import Path
 
 from stridewise import _core
 
-STUB = Path(__file__).parent / "stridewise" / "_core.pyi"
-MARKER = "# The ops. All that follows is written by python/update_stubs.py.\n"
+STUB = Path(__file__).parents[1] / "stridewise" / "_core.pyi"
+MARKER = "# The ops. All that follows is written by python/scripts/update_stubs.py.\n"
 
 # By sw_parameter_type.
 ANNOTATIONS = {
