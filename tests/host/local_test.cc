@@ -1,6 +1,7 @@
 // The parts of the local drivers.
 
 #include <gtest/gtest.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -109,6 +110,20 @@ TEST(ThreadPool, WorksInAChildForkedWhileItIsBusy) {
   int status = -1;
   ASSERT_EQ(waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0);
+}
+
+TEST(ThreadPool, WorksAloneWhileNoThreadCanStart) {
+  pthread_attr_t usual;
+  pthread_attr_t impossible;
+  ASSERT_EQ(pthread_getattr_default_np(&usual), 0);
+  pthread_attr_init(&impossible);
+  pthread_attr_setstacksize(&impossible, size_t{1} << 60);
+  ASSERT_EQ(pthread_setattr_default_np(&impossible), 0);
+  EXPECT_THROW(std::jthread([] {}), std::system_error);
+  ThreadPool pool(3);
+  EXPECT_TRUE(CoversOnce(pool, 1000, kCostly));
+  pthread_setattr_default_np(&usual);
+  EXPECT_TRUE(AllTakePart(pool, 3));
 }
 
 TEST(Allocation, IsAlignedAndWritable) {

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <random>
 
 #include "core/base/error.h"
 #include "core/compiler/targets/target.h"
+#include "stridewise/plugin.h"
 #include "tests/host/harness.h"
 #include "tests/host/reference.h"
 
@@ -289,6 +291,22 @@ TEST(HostPrograms, PairsOfFloatOpsRoundAfterEach) {
       ExpectSameAsReference(std::move(b).Finish(), 1, type, 64, {0, 1, 2}, {});
     }
   }
+}
+
+TEST(HostPrograms, NumbersWorkgroupsWithTheFirstAxisFastest) {
+  Builder b({1, 1, 1});
+  const auto id = [&](int axis, int scale) {
+    return b.GroupId(kInt32, axis) * b.Number(kInt32, scale);
+  };
+  b.Store(b.AddBinding(), id(0, 1) + id(1, 2) + id(2, 4), id(0, 1) + id(1, 10) + id(2, 100));
+  const TargetCode code = CompileForHost(std::move(b).Finish(), {});
+  sw_host_function function;
+  std::memcpy(&function, code.bytes.data(), sizeof function);
+  std::vector<int32_t> out(12, -1);
+  void* binding = out.data();
+  const sw_host_dispatch dispatch = {sizeof dispatch, {2, 2, 3}, &binding};
+  ASSERT_EQ(function.run(function.context, &dispatch, 7, 4), SW_OK);
+  EXPECT_EQ(out, std::vector({-1, -1, -1, -1, -1, -1, -1, 111, 200, 201, 210, -1}));
 }
 
 TEST(HostPrograms, LongKernel) {

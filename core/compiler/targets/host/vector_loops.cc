@@ -124,15 +124,15 @@ template <typename From, typename To>
 Primitive FindConversion() {
   constexpr bool kFromFloat = std::is_floating_point_v<From>;
   constexpr bool kToFloat = std::is_floating_point_v<To>;
-  if constexpr (kFromFloat == kToFloat && sizeof(From) == sizeof(To)) {
-    return {};
-  } else if constexpr (!kFromFloat && !kToFloat) {
+  constexpr bool kResizes = sizeof(From) != sizeof(To);
+  if constexpr (!kFromFloat && !kToFloat && kResizes) {
     // Only the sign of a widened value matters.
     using Source = std::conditional_t<(sizeof(From) < sizeof(To)), From, hwy::MakeUnsigned<From>>;
     using Target =
         std::conditional_t<std::is_signed_v<Source>, hwy::MakeSigned<To>, hwy::MakeUnsigned<To>>;
     return kMap<Conversion, Target, Source>;
-  } else if constexpr (kFromFloat == kToFloat || sizeof(From) == sizeof(To) ||
+  } else if constexpr ((kFromFloat && kToFloat && kResizes) ||
+                       (kFromFloat != kToFloat && !kResizes) ||
                        (std::is_same_v<From, int32_t> && std::is_same_v<To, double>) ||
                        (std::is_same_v<From, double> && std::is_same_v<To, int32_t>)) {
     return kMap<Conversion, To, From>;
