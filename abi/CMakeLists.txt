@@ -8,16 +8,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Drivers, threads and exit handlers outlive a dlclose.
   target_link_options(stridewise PRIVATE LINKER:-z,nodelete LINKER:--as-needed LINKER:-z,defs)
   # A linker with a sysroot does not follow the library's own search path to its dependencies.
-<<<<<<< Updated upstream
   find_package(absl CONFIG REQUIRED)
   get_target_property(absl_library absl::strings LOCATION)
   cmake_path(GET absl_library PARENT_PATH dependency_folder)
   target_link_options(stridewise INTERFACE $<BUILD_INTERFACE:LINKER:-rpath-link,${dependency_folder}>)
-=======
-  find_package(absl CONFIG REQUIRED GLOBAL)
-  target_link_options(stridewise INTERFACE
-    $<BUILD_INTERFACE:LINKER:-rpath-link,$<TARGET_FILE_DIR:absl::strings>>)
->>>>>>> Stashed changes
 endif()
 
 install(TARGETS stridewise)
