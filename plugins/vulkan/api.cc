@@ -1,8 +1,8 @@
 #include "vulkan/api.h"
 
-#include <dlfcn.h>
-
 #include <array>
+
+#include "common/library.h"
 
 namespace sw::vulkan {
 namespace {
@@ -28,15 +28,6 @@ constexpr auto kKnownErrors = std::to_array<KnownError>({
     {VK_ERROR_FEATURE_NOT_PRESENT, SW_UNSUPPORTED, "a feature is missing"},
     {VK_ERROR_INVALID_EXTERNAL_HANDLE, SW_UNSUPPORTED, "the device cannot use this memory"},
 });
-
-PFN_vkGetInstanceProcAddr OpenLoader() {
-  void* library = dlopen(kLoaderName, RTLD_NOW | RTLD_LOCAL);
-  void* entry = library != nullptr ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
-  if (entry == nullptr) {
-    throw Error(SW_UNAVAILABLE, std::string("cannot open the Vulkan loader: ") + dlerror());
-  }
-  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
-}
 
 VkInstance CreateInstance(PFN_vkGetInstanceProcAddr find) {
   uint32_t version = VK_API_VERSION_1_0;
@@ -66,7 +57,8 @@ VkInstance CreateInstance(PFN_vkGetInstanceProcAddr find) {
 
 InstanceApi InstanceApi::Create() {
   InstanceApi api;
-  api.vkGetInstanceProcAddr = OpenLoader();
+  const plugin::Library loader(kLoaderName, "the Vulkan loader");
+  api.vkGetInstanceProcAddr = loader.Find<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr");
   api.instance = CreateInstance(api.vkGetInstanceProcAddr);
 #define SW_VULKAN_LOAD(name) \
   api.name = reinterpret_cast<PFN_##name>(api.vkGetInstanceProcAddr(api.instance, #name));

@@ -1,26 +1,8 @@
 #include "vulkan/executable.h"
 
-#include <cstring>
+#include "common/source.h"
 
 namespace sw::vulkan {
-namespace {
-
-// A copy, because Vulkan needs the code aligned.
-std::vector<uint32_t> CodeWords(const sw_executable_source& source) {
-  if (std::string_view(source.format) != SW_FORMAT_SPIRV_VULKAN) {
-    throw Error(SW_UNSUPPORTED, std::string("cannot run code in the format '") + source.format +
-                                    "', only in '" SW_FORMAT_SPIRV_VULKAN "'");
-  }
-  if (source.code_size % sizeof(uint32_t) != 0) {
-    throw Error(SW_INVALID_ARGUMENT, "SPIR-V code of " + std::to_string(source.code_size) +
-                                         " bytes is not a whole number of words");
-  }
-  std::vector<uint32_t> words(source.code_size / sizeof(uint32_t));
-  std::memcpy(words.data(), source.code, source.code_size);
-  return words;
-}
-
-}  // namespace
 
 Executable::Executable(const Device& device, const sw_executable_source& source)
     : binding_count_(source.binding_count),
@@ -28,7 +10,8 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
       layout_(device.handle(), device.api().vkDestroyPipelineLayout),
       pipeline_(device.handle(), device.api().vkDestroyPipeline) {
   const DeviceApi& api = device.api();
-  const std::vector<uint32_t> words = CodeWords(source);
+  plugin::CheckFormat(source, SW_FORMAT_SPIRV_VULKAN);
+  const std::vector<uint32_t> words = plugin::SpirvWords(source);
   const VkShaderModuleCreateInfo module_info{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                              .codeSize = source.code_size,
                                              .pCode = words.data()};

@@ -85,7 +85,9 @@ std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, ui
   return memory;
 }
 
-std::unique_ptr<Memory> Memory::ImportHost(const Device& device, void* data, uint64_t size) {
+// Vulkan has no read-only import: a driver that needs writable pages refuses others itself.
+std::unique_ptr<Memory> Memory::ImportHost(const Device& device, void* data, uint64_t size,
+                                           uint32_t /*access*/) {
   CheckImportable(device, data, size);
   const DeviceApi& api = device.api();
   std::unique_ptr<Memory> memory(new Memory(device));

@@ -11,7 +11,8 @@ class Memory {
  public:
   // `kind` is an SW_MEMORY_ value.
   static std::unique_ptr<Memory> Allocate(const Device& device, uint32_t kind, uint64_t size);
-  static std::unique_ptr<Memory> ImportHost(const Device& device, void* data, uint64_t size);
+  static std::unique_ptr<Memory> ImportHost(const Device& device, void* data, uint64_t size,
+                                            uint32_t access);
 
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;

@@ -1,0 +1,154 @@
+// Makes the driver table of a C++ plugin from its classes. Each handle is a pointer to the class of
+// the same name, and failures are thrown (see status.h).
+//
+//   static constexpr sw_driver_table kTable =
+//       plugin::Table<Instance, Device, Memory, Executable, Queue>::Make("name");
+//
+// The classes have these members, of which the last two may be left out:
+//
+//   Instance()                                     throws if there is no device
+//   instance.devices()[index].Query(key)           an optional integer
+//   instance.devices()[index].QueryString(key)
+//   Device(instance.api(), instance.devices()[index])
+//   Memory::Allocate(device, kind, size)           a unique_ptr
+//   memory.host_address()
+//   Executable(device, source)
+//   Queue(device)
+//   queue.Submit(commands, value)
+//   queue.Wait(value, timeout_ns)                  the counter
+//   Memory::ImportHost(device, data, size, access) a unique_ptr
+//   executable.Binary()                            a container of bytes
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "common/status.h"
+
+namespace sw::plugin {
+
+template <typename Instance, typename Device, typename Memory, typename Executable, typename Queue>
+class Table {
+ public:
+  static constexpr sw_driver_table Make(const char* name) {
+    sw_driver_table table = {.struct_size = sizeof(sw_driver_table),
+                             .abi_version = SW_PLUGIN_ABI_VERSION,
+                             .name = name,
+                             .initialize = Initialize,
+                             .device_query = DeviceQuery,
+                             .device_query_string = DeviceQueryString,
+                             .device_create = DeviceCreate,
+                             .memory_allocate = MemoryAllocate,
+                             .memory_free = Destroy<Memory>,
+                             .executable_create = ExecutableCreate,
+                             .executable_destroy = Destroy<Executable>,
+                             .queue_create = QueueCreate,
+                             .queue_destroy = Destroy<Queue>,
+                             .queue_submit = QueueSubmit,
+                             .queue_wait = QueueWait};
+    if constexpr (requires { &Memory::ImportHost; }) table.memory_import_host = MemoryImportHost;
+    if constexpr (requires { &Executable::Binary; }) table.executable_save = ExecutableSave;
+    return table;
+  }
+
+ private:
+  static Device& AsDevice(sw_driver_device* device) { return *reinterpret_cast<Device*>(device); }
+
+  static void HandOver(std::unique_ptr<Memory> memory, sw_driver_memory** out_memory,
+                       void** out_host_address) {
+    *out_host_address = memory->host_address();
+    *out_memory = reinterpret_cast<sw_driver_memory*>(memory.release());
+  }
+
+  template <typename Object, typename Handle>
+  static void SW_CALL Destroy(sw_driver_device* /*device*/, Handle* handle) {
+    delete reinterpret_cast<Object*>(handle);
+  }
+
+  static sw_status* SW_CALL Initialize(void* /*self*/, const sw_plugin_host* core,
+                                       uint32_t* out_device_count) {
+    host = core;
+    return Guard([&] {
+      instance = new Instance();
+      *out_device_count = static_cast<uint32_t>(instance->devices().size());
+    });
+  }
+
+  static int32_t SW_CALL DeviceQuery(void* /*self*/, uint32_t index, const char* key,
+                                     int64_t* out_value) {
+    const std::optional<int64_t> value = instance->devices()[index].Query(key);
+    if (!value) return 0;
+    *out_value = *value;
+    return 1;
+  }
+
+  static const char* SW_CALL DeviceQueryString(void* /*self*/, uint32_t index, const char* key) {
+    return instance->devices()[index].QueryString(key);
+  }
+
+  static sw_status* SW_CALL DeviceCreate(void* /*self*/, uint32_t index, const void* extensions,
+                                         sw_driver_device** out_device) {
+    return Guard([&] {
+      if (extensions != nullptr) {
+        throw Error(SW_UNSUPPORTED, "the driver takes no creation options");
+      }
+      *out_device = reinterpret_cast<sw_driver_device*>(
+          new Device(instance->api(), instance->devices()[index]));
+    });
+  }
+
+  static sw_status* SW_CALL MemoryAllocate(sw_driver_device* device, uint32_t kind, uint64_t size,
+                                           sw_driver_memory** out_memory, void** out_host_address) {
+    return Guard([&] {
+      HandOver(Memory::Allocate(AsDevice(device), kind, size), out_memory, out_host_address);
+    });
+  }
+
+  static sw_status* SW_CALL MemoryImportHost(sw_driver_device* device, void* data, uint64_t size,
+                                             uint32_t access, sw_driver_memory** out_memory,
+                                             void** out_host_address) {
+    return Guard([&] {
+      HandOver(Memory::ImportHost(AsDevice(device), data, size, access), out_memory,
+               out_host_address);
+    });
+  }
+
+  static sw_status* SW_CALL ExecutableCreate(sw_driver_device* device,
+                                             const sw_executable_source* source,
+                                             sw_driver_executable** out_executable) {
+    return Guard([&] {
+      *out_executable =
+          reinterpret_cast<sw_driver_executable*>(new Executable(AsDevice(device), *source));
+    });
+  }
+
+  static sw_status* SW_CALL ExecutableSave(sw_driver_device* /*device*/,
+                                           sw_driver_executable* executable, sw_binary_sink sink,
+                                           void* user_data) {
+    return Guard([&] {
+      const auto binary = reinterpret_cast<Executable*>(executable)->Binary();
+      sink(user_data, binary.data(), binary.size());
+    });
+  }
+
+  static sw_status* SW_CALL QueueCreate(sw_driver_device* device, sw_driver_queue** out_queue) {
+    return Guard(
+        [&] { *out_queue = reinterpret_cast<sw_driver_queue*>(new Queue(AsDevice(device))); });
+  }
+
+  static sw_status* SW_CALL QueueSubmit(sw_driver_queue* queue, const sw_command* const* commands,
+                                        uint32_t command_count, uint64_t value) {
+    return Guard(
+        [&] { reinterpret_cast<Queue*>(queue)->Submit({commands, command_count}, value); });
+  }
+
+  static sw_status* SW_CALL QueueWait(sw_driver_queue* queue, uint64_t value, uint64_t timeout_ns,
+                                      uint64_t* out_counter) {
+    return Guard([&] { *out_counter = reinterpret_cast<Queue*>(queue)->Wait(value, timeout_ns); });
+  }
+
+  // Never destroyed: by the time static destructors run, the vendor's library may have shut down.
+  static inline const Instance* instance = nullptr;
+};
+
+}  // namespace sw::plugin
