@@ -12,6 +12,7 @@ target_link_libraries(stridewise_ir PUBLIC
 
 add_subdirectory(compiler/math)
 add_subdirectory(compiler/targets/spirv)
+add_subdirectory(compiler/targets/opencl)
 add_subdirectory(compiler/targets/host)
 
 find_package(dlpack CONFIG REQUIRED)
@@ -61,7 +62,8 @@ add_library(stridewise_core STATIC
   ops/reductions.cc)
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack absl::flat_hash_set
-  PRIVATE stridewise_target_host stridewise_target_spirv Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE stridewise_target_host stridewise_target_opencl stridewise_target_spirv
+          Threads::Threads ${CMAKE_DL_LIBS})
 # GCC takes the move of an empty absl::InlinedVector for a read of uninitialised memory.
 set_source_files_properties(function/trace.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -11,5 +11,6 @@ function(stridewise_add_plugin name)
   message(STATUS "Plugin ${name}: building")
 endfunction()
 
+add_subdirectory(opencl)
 add_subdirectory(vulkan)
 add_subdirectory(local)

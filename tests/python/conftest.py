@@ -55,4 +55,4 @@ def rng(request):
 @pytest.fixture
 def rounds(device):
     """Counts through the random cases of a test: fewer where each may compile a shader."""
-    return lambda count: range(count * (5 if device.properties["host_memory"] else 1))
+    return lambda count: range(count * (5 if device.name.startswith("local-") else 1))

@@ -41,7 +41,8 @@ def test_a_build_can_be_moved_and_a_broken_plugin_spares_the_others(tmp_path):
             print(error)
     """
     found, reason = run_python(source, PYTHONPATH=str(tmp_path / "python")).splitlines()
-    assert found == "local-sync:0 local-task:0 2.0"
+    assert "local-sync:0 local-task:0 " in found and found.endswith(" 2.0")
+    assert "vulkan" not in found
     assert plugin.name in reason and str(tmp_path) in reason
 
 
@@ -158,7 +159,7 @@ def test_fork(device):
             raise SystemExit
         print(os.wait()[1], total("{device}"))
     """
-    in_child = "6000000" if device.properties["host_memory"] else "refused"
+    in_child = "6000000" if device.name.startswith("local-") else "refused"
     assert run_python(source).split() == [in_child, "6000000", "0", "6000000"]
 
 

@@ -52,8 +52,9 @@ bool IsControlFlow(Op op) { return op >= Op::kIf && op <= Op::kEndLoop; }
 
 class Expander {
  public:
-  explicit Expander(const ir::Kernel& kernel)
-      : instructions_(kernel.instructions),
+  Expander(const ir::Kernel& kernel, ExpandOptions options)
+      : options_(options),
+        instructions_(kernel.instructions),
         builder_(kernel.workgroup_size),
         values_(instructions_.size()),
         last_uses_(instructions_.size(), ir::kNoId) {
@@ -93,7 +94,8 @@ class Expander {
     };
     const Value a = get(operands[0]);
     const Value b = get(operands[1]);
-    const auto [value, valid] = ExpandOp(op, type, a, b, path);
+    const bool stays = options_.exact_division && (op == Op::kDiv || op == Op::kSqrt);
+    const auto [value, valid] = stays ? Expansion() : ExpandOp(op, type, a, b, path);
     values_[id] = value.exists() ? value : builder_.Emit(op, type, a, b, get(operands[2]), imm);
     return valid;
   }
@@ -114,6 +116,7 @@ class Expander {
     attempts_ = 0;
   }
 
+  ExpandOptions options_;
   const std::vector<ir::Instruction>& instructions_;
   ir::Builder builder_;
   std::vector<Value> values_;
@@ -127,6 +130,8 @@ class Expander {
 
 }  // namespace
 
-ir::Kernel Expand(const ir::Kernel& kernel) { return Expander(kernel).Run(); }
+ir::Kernel Expand(const ir::Kernel& kernel, ExpandOptions options) {
+  return Expander(kernel, options).Run();
+}
 
 }  // namespace sw::math

@@ -5,6 +5,11 @@
 
 namespace sw::math {
 
+struct ExpandOptions {
+  bool exact_division =
+      false;  // The device rounds kDiv and kSqrt correctly, so they stay as they are.
+};
+
 // The result has no kExp, kLog, kTanh, kPow or float kRem. Its float kDiv and kSqrt stand for the
 // device's own instructions, which need only be as precise as Vulkan requires, except that 1 / 1
 // must be 1. Float32 code gains no 64-bit type; float64 code gains 64-bit integers.
@@ -12,6 +17,6 @@ namespace sw::math {
 // Where kFma is fused, division and square root come out correctly rounded; elsewhere they are
 // within 1 ULP. The other functions do not depend on it. A device may flush subnormals: that
 // affects only subnormal operands and results.
-ir::Kernel Expand(const ir::Kernel& kernel);
+ir::Kernel Expand(const ir::Kernel& kernel, ExpandOptions options = {});
 
 }  // namespace sw::math

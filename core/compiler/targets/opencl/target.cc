@@ -1,0 +1,178 @@
+// OpenCL C 1.2, with the calling convention of SW_FORMAT_OPENCL_C: a statement for each
+// instruction.
+//
+// The built-in exp, log, tanh and pow may be 3 to 16 ULP off, and differ between vendors, so
+// kernels use our own formulas.
+
+#include "core/compiler/targets/target.h"
+
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/error.h"
+#include "core/compiler/ir/lower_teams.h"
+#include "core/compiler/math/expand.h"
+#include "core/compiler/targets/opencl/arithmetic.h"
+#include "core/compiler/targets/spirv/legalize.h"
+
+namespace sw {
+namespace opencl {
+namespace {
+
+using absl::StrAppend;
+using absl::StrCat;
+using ir::Op;
+
+constexpr uint32_t kConstantBytes = 8;
+
+// The low half of a constant comes first in memory: the plugin offers no big-endian device.
+std::string Param(DType type, uint64_t offset) {
+  const std::string word = StrCat("constant", offset / kConstantBytes);
+  if (Bits(type) == 64) return StrCat("as_", TypeName(type), "(", word, ")");
+  return StrCat("as_", TypeName(type), "((uint)(", word, " >> ", offset % kConstantBytes * 8, "))");
+}
+
+class Writer {
+ public:
+  explicit Writer(const ir::Kernel& kernel) : kernel_(kernel) {}
+
+  std::string Write() && {
+    for (size_t i = 0; i < kernel_.local_arrays.size(); ++i) {
+      const auto [type, length] = kernel_.local_arrays[i];
+      has_float64_ |= type == DType::kFloat64;
+      Line(StrCat("__local ", TypeName(type), " shared", i, "[", length, "];"));
+    }
+    for (ir::Id id = 0; id < std::ssize(kernel_.instructions); ++id) Instruction(id);
+    return StrCat(Preamble(), Signature(), " {\n", body_, "}\n");
+  }
+
+ private:
+  std::string Preamble() const {
+    std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
+    if (has_float64_) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    // Bindings are untyped and may share memory.
+    for (const DType type : element_types_) {
+      StrAppend(&text, "typedef ", TypeName(type), " __attribute__((may_alias)) any_",
+                TypeName(type), ";\n");
+    }
+    return text;
+  }
+
+  std::string Signature() const {
+    std::vector<std::string> parameters;
+    parameters.reserve(kernel_.bindings.size() + (kernel_.constant_bytes / kConstantBytes));
+    for (size_t i = 0; i < kernel_.bindings.size(); ++i) {
+      parameters.push_back(StrCat(AddressSpace(i), " uchar* memory", i, ", ulong offset", i));
+    }
+    for (uint32_t i = 0; i < kernel_.constant_bytes / kConstantBytes; ++i) {
+      parameters.push_back(StrCat("ulong constant", i));
+    }
+    return StrCat("__kernel __attribute__((reqd_work_group_size(",
+                  absl::StrJoin(kernel_.workgroup_size, ", "), ")))\nvoid ", kEntryPoint, "(",
+                  absl::StrJoin(parameters, ", "), ")");
+  }
+
+  const char* AddressSpace(size_t binding) const {
+    const bool is_written = (kernel_.bindings[binding].access & SW_ACCESS_WRITE) != 0;
+    return is_written ? "__global" : "__global const";
+  }
+
+  Value ValueOf(ir::Id id) const {
+    return id == ir::kNoId ? Value() : Value{StrCat("v", id), kernel_.instructions[id].type};
+  }
+
+  void Instruction(ir::Id id) {
+    const ir::Instruction& instruction = kernel_.instructions[id];
+    const auto [a, b, c] = instruction.operands;
+    const Operands operands = {ValueOf(a), ValueOf(b), ValueOf(c)};
+    has_float64_ |= instruction.type == DType::kFloat64;
+    if (instruction.type == DType::kNone) {
+      Statement(instruction, operands);
+    } else {
+      Line(StrCat(TypeName(instruction.type), " ", ValueOf(id).name, " = ",
+                  Expression(instruction, operands), ";"));
+    }
+  }
+
+  std::string Expression(const ir::Instruction& instruction, const Operands& operands) {
+    const auto& [a, b, c] = operands;
+    const uint64_t imm = instruction.imm;
+    switch (instruction.op) {
+      case Op::kConstant: return Constant(instruction.type, imm);
+      case Op::kParam: return Param(instruction.type, imm);
+      case Op::kGroupId: return StrCat("get_group_id(", imm, ")");
+      case Op::kLocalId: return StrCat("get_local_id(", imm, ")");
+      case Op::kLoad: {
+        const std::string element = Element(imm, instruction.type, a);
+        return b.name.empty() ? element : StrCat(b.name, " ? ", element, " : 0");
+      }
+      case Op::kLocalLoad: return StrCat("shared", imm, "[", a.name, "]");
+      case Op::kVariable:
+      case Op::kGet: return a.name;
+      default: return Arithmetic(instruction.op, instruction.type, operands);
+    }
+  }
+
+  void Statement(const ir::Instruction& instruction, const Operands& operands) {
+    const auto& [a, b, c] = operands;
+    const uint64_t imm = instruction.imm;
+    switch (instruction.op) {
+      case Op::kStore:
+        Line(StrCat(c.name.empty() ? "" : StrCat("if (", c.name, ") "), Element(imm, b.type, a),
+                    " = ", b.name, ";"));
+        break;
+      case Op::kLocalStore: Line(StrCat("shared", imm, "[", a.name, "] = ", b.name, ";")); break;
+      case Op::kBarrier: Line("barrier(CLK_LOCAL_MEM_FENCE);"); break;
+      case Op::kSet: Line(StrCat(a.name, " = ", b.name, ";")); break;
+      case Op::kIf: Open(StrCat("if (", a.name, ")")); break;
+      case Op::kElse:
+        Close();
+        Open("else");
+        break;
+      case Op::kLoop: Open("for (;;)"); break;
+      case Op::kBreakUnless: Line(StrCat("if (!", a.name, ") break;")); break;
+      case Op::kEndIf:
+      case Op::kEndLoop: Close(); break;
+      default: Fail(SW_INTERNAL, "IR op ", static_cast<int>(instruction.op), " has no type");
+    }
+  }
+
+  std::string Element(size_t binding, DType type, const Value& index) {
+    element_types_.insert(type);
+    return StrCat("((", AddressSpace(binding), " any_", TypeName(type), "*)(memory", binding,
+                  " + offset", binding, "))[", index.name, "]");
+  }
+
+  void Line(const std::string& text) {
+    StrAppend(&body_, std::string(2 * depth_, ' '), text, "\n");
+  }
+
+  void Open(const std::string& head) {
+    Line(head + " {");
+    ++depth_;
+  }
+
+  void Close() {
+    --depth_;
+    Line("}");
+  }
+
+  const ir::Kernel& kernel_;
+  std::string body_;
+  size_t depth_ = 1;
+  bool has_float64_ = false;
+  std::set<DType> element_types_;
+};
+
+}  // namespace
+}  // namespace opencl
+
+TargetCode CompileForOpenCl(const ir::Kernel& kernel, const TargetFeatures& features) {
+  const ir::Kernel lowered = spirv::Legalize(
+      math::Expand(ir::LowerTeams(kernel), {.exact_division = features.exact_division}));
+  return {.bytes = opencl::Writer(lowered).Write()};
+}
+
+}  // namespace sw

@@ -1,0 +1,76 @@
+#include "opencl/api.h"
+
+#include <dlfcn.h>
+
+#include <array>
+
+namespace sw::opencl {
+namespace {
+
+constexpr const char* kLoaderName = "libOpenCL.so.1";
+
+struct KnownError {
+  cl_int result;
+  const char* name;
+  sw_code code;
+};
+
+#define SW_OPENCL_ERROR(result, code) {result, #result, code}
+constexpr auto kKnownErrors = std::to_array<KnownError>({
+    SW_OPENCL_ERROR(CL_DEVICE_NOT_AVAILABLE, SW_UNAVAILABLE),
+    SW_OPENCL_ERROR(CL_COMPILER_NOT_AVAILABLE, SW_UNAVAILABLE),
+    SW_OPENCL_ERROR(CL_MEM_OBJECT_ALLOCATION_FAILURE, SW_OUT_OF_MEMORY),
+    SW_OPENCL_ERROR(CL_OUT_OF_RESOURCES, SW_OUT_OF_MEMORY),
+    SW_OPENCL_ERROR(CL_OUT_OF_HOST_MEMORY, SW_OUT_OF_MEMORY),
+    SW_OPENCL_ERROR(CL_MAP_FAILURE, SW_OUT_OF_MEMORY),
+    SW_OPENCL_ERROR(CL_INVALID_BUFFER_SIZE, SW_OUT_OF_MEMORY),
+    SW_OPENCL_ERROR(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, SW_DEVICE_LOST),
+    SW_OPENCL_ERROR(CL_BUILD_PROGRAM_FAILURE, SW_INVALID_ARGUMENT),
+    SW_OPENCL_ERROR(CL_INVALID_BINARY, SW_INVALID_ARGUMENT),
+    SW_OPENCL_ERROR(CL_INVALID_KERNEL_NAME, SW_INVALID_ARGUMENT),
+    SW_OPENCL_ERROR(CL_INVALID_WORK_GROUP_SIZE, SW_UNSUPPORTED),
+});
+#undef SW_OPENCL_ERROR
+
+Api OpenLoader() {
+  void* library = dlopen(kLoaderName, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    throw Error(SW_UNAVAILABLE, std::string("cannot open the OpenCL loader: ") + dlerror());
+  }
+  Api api;
+#define SW_OPENCL_LOAD(name) api.name = reinterpret_cast<decltype(api.name)>(dlsym(library, #name));
+  SW_OPENCL_1_2_FUNCTIONS(SW_OPENCL_LOAD)
+  SW_OPENCL_2_0_FUNCTIONS(SW_OPENCL_LOAD)
+#undef SW_OPENCL_LOAD
+#define SW_OPENCL_REQUIRE(name) \
+  if (api.name == nullptr) throw Error(SW_UNAVAILABLE, "the OpenCL loader lacks " #name);
+  SW_OPENCL_1_2_FUNCTIONS(SW_OPENCL_REQUIRE)
+#undef SW_OPENCL_REQUIRE
+  return api;
+}
+
+KnownError Find(cl_int result) {
+  for (const KnownError& known : kKnownErrors) {
+    if (known.result == result) return known;
+  }
+  return {result, nullptr, SW_INTERNAL};
+}
+
+}  // namespace
+
+const Api& Cl() {
+  static const Api api = OpenLoader();
+  return api;
+}
+
+std::string ResultName(cl_int result) {
+  const char* name = Find(result).name;
+  return name != nullptr ? name : "OpenCL error " + std::to_string(result);
+}
+
+void Check(cl_int result, const char* call) {
+  if (result == CL_SUCCESS) return;
+  throw Error(Find(result).code, std::string(call) + " failed with " + ResultName(result));
+}
+
+}  // namespace sw::opencl

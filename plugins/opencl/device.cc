@@ -1,0 +1,28 @@
+#include "opencl/device.h"
+
+#include <array>
+
+namespace sw::opencl {
+
+Device::Device(const PhysicalDevice& physical) : physical_(physical) {
+  const std::array<cl_context_properties, 3> properties = {
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(physical.platform()), 0};
+  cl_device_id device = physical.handle();
+  context_ = Create("clCreateContext", Cl().clCreateContext, properties.data(), 1, &device, nullptr,
+                    nullptr);
+  service_queue_ = NewQueue();
+  if (physical.sharing() == Sharing::kMapped) common_queue_ = NewQueue();
+}
+
+std::shared_ptr<CommandQueue> Device::QueueForBatches() const {
+  return common_queue_ ? common_queue_ : NewQueue();
+}
+
+std::shared_ptr<CommandQueue> Device::NewQueue() const {
+  auto queue = std::make_shared<CommandQueue>();
+  queue->handle =
+      Create("clCreateCommandQueue", Cl().clCreateCommandQueue, context(), physical_.handle(), 0);
+  return queue;
+}
+
+}  // namespace sw::opencl

@@ -1,0 +1,58 @@
+// Memory in its four forms:
+//
+//                        buffer()   host_address()
+//   Sharing::kNone       yes        no
+//   Sharing::kMapped     yes        yes, mapped except during a batch that uses it
+//   Sharing::kPointers   no         yes
+//   staging              no         yes, and pinned with Sharing::kNone
+#pragma once
+
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+
+#include "opencl/device.h"
+
+namespace sw::opencl {
+
+class Memory {
+ public:
+  static std::unique_ptr<Memory> Allocate(const Device& device, uint32_t kind, uint64_t size);
+  static std::unique_ptr<Memory> ImportHost(const Device& device, void* data, uint64_t size,
+                                            uint32_t access);
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory();
+
+  cl_mem buffer() const { return is_staging_ ? nullptr : buffer_.get(); }
+  std::byte* host_address() const { return host_address_; }
+
+  // Whether the memory must be unmapped before a command uses it, after those enqueued so far.
+  bool needs_unmapping() const { return is_mapped_ && !is_staging_; }
+  void EnqueueUnmap(cl_command_queue queue);
+  void EnqueueMap(cl_command_queue queue, cl_bool blocking, cl_event* event);
+
+ private:
+  struct Free {
+    void operator()(void* pages) const { std::free(pages); }
+  };
+
+  Memory(const Device& device, uint64_t size) : device_(device), size_(size) {}
+
+  void CreateBuffer(cl_mem_flags flags, void* data);
+  void AllocateOnDevice();
+  void AllocatePinned();
+  void AllocatePages();
+  void Share(void* data);
+
+  const Device& device_;
+  uint64_t size_;
+  std::unique_ptr<void, Free> pages_;  // outlives the buffer that is made on it
+  Owned<cl_mem> buffer_;
+  std::byte* host_address_ = nullptr;
+  bool is_staging_ = false;
+  bool is_writable_ = true;
+  bool is_mapped_ = false;
+};
+
+}  // namespace sw::opencl

@@ -1,0 +1,52 @@
+// What an OpenCL device offers, known without making a context for it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opencl/api.h"
+
+namespace sw::opencl {
+
+// How the device reaches the host's memory.
+enum class Sharing {
+  kNone,      // by copies from pinned memory
+  kMapped,    // through buffers made on it, which the host may touch only while they are mapped
+  kPointers,  // at any time, by the host's own addresses (fine-grained system SVM)
+};
+
+class PhysicalDevice {
+ public:
+  // Fails with the reason if the driver cannot use the device.
+  PhysicalDevice(cl_platform_id platform, cl_device_id handle);
+
+  cl_platform_id platform() const { return platform_; }
+  cl_device_id handle() const { return handle_; }
+  bool is_gpu() const { return Text("type") == "gpu"; }
+  Sharing sharing() const { return sharing_; }
+  // Whether host memory is used in place whatever its alignment.
+  bool has_host_memory() const { return Query("host_memory") == 1; }
+  bool has_exact_division() const { return Query("exact_division") == 1; }
+
+  // As device_query and device_query_string.
+  std::optional<int64_t> Query(std::string_view key) const;
+  const char* QueryString(std::string_view key) const;
+
+ private:
+  std::string_view Text(std::string_view key) const { return QueryString(key); }
+
+  cl_platform_id platform_;
+  cl_device_id handle_;
+  Sharing sharing_;
+  std::map<std::string_view, int64_t> numbers_;
+  std::map<std::string_view, std::string> texts_;
+};
+
+// The usable devices of all platforms: discrete GPUs first, then other GPUs. Fails if there is
+// none.
+std::vector<PhysicalDevice> FindDevices();
+
+}  // namespace sw::opencl

@@ -1,0 +1,76 @@
+#include "opencl/queue.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace sw::opencl {
+namespace {
+
+// OpenCL has no wait with a timeout, and some drivers call an event's callback milliseconds late.
+constexpr uint64_t kShortestNapNs = 20'000;
+constexpr uint64_t kLongestNapNs = 1'000'000;
+
+uint64_t Nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// OpenCL leaves a context undefined after a command has failed, whatever the reason.
+void CheckNotLost(cl_int result) {
+  if (result >= 0) return;
+  throw Error(SW_DEVICE_LOST, "the device was lost: its work ended with " + ResultName(result));
+}
+
+bool HasEnded(cl_event event) {
+  cl_int state = CL_QUEUED;
+  CheckNotLost(
+      Cl().clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr));
+  CheckNotLost(state);
+  return state == CL_COMPLETE;
+}
+
+}  // namespace
+
+void Queue::Submit(Batch batch, uint64_t value) {
+  // Made first, because nothing may fail once the batch runs.
+  std::list added = {std::make_shared<Submission>(value)};
+  added.front()->end = Enqueue(*commands_, batch);
+  const std::scoped_lock lock(mutex_);
+  running_.splice(running_.end(), added);
+}
+
+uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) {
+  if (timeout_ns == SW_WAIT_FOREVER) Block(value);
+  for (const uint64_t start = Nanoseconds();;) {
+    const uint64_t counter = Counter();
+    const uint64_t waited_ns = Nanoseconds() - start;
+    if (counter >= value || waited_ns >= timeout_ns) return counter;
+    const uint64_t nap_ns = std::clamp(waited_ns / 8, kShortestNapNs, kLongestNapNs);
+    std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(nap_ns, timeout_ns - waited_ns)));
+  }
+}
+
+uint64_t Queue::Counter() {
+  const std::scoped_lock lock(mutex_);
+  while (!running_.empty() && HasEnded(running_.front()->end.get())) {
+    counter_ = running_.front()->value;
+    running_.pop_front();
+  }
+  return counter_;
+}
+
+void Queue::Block(uint64_t value) {
+  std::unique_lock lock(mutex_);
+  const auto found = std::ranges::find(running_, value, &Submission::value);
+  if (found == running_.end()) return;
+  const std::shared_ptr<Submission> submission = *found;
+  lock.unlock();
+  cl_event event = submission->end.get();
+  const cl_int result = Cl().clWaitForEvents(1, &event);
+  // In this case the event itself has the cause.
+  if (result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || HasEnded(event)) {
+    CheckNotLost(result);
+  }
+}
+
+}  // namespace sw::opencl
