@@ -14,6 +14,7 @@ add_subdirectory(abi)
 add_subdirectory(plugins)
 add_subdirectory(python)
 add_subdirectory(tools/cli)
+add_subdirectory(examples)
 
 if(STRIDEWISE_BUILD_TESTS)
   enable_testing()

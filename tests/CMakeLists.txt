@@ -12,6 +12,7 @@ function(stridewise_add_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+add_subdirectory(examples)
 add_subdirectory(math)
 add_subdirectory(spirv)
 add_subdirectory(host)

@@ -167,4 +167,5 @@ def run_python(source, **environment):
     # Passed on, so that a validation layer's messages reach whoever watches this process.
     print(result.stdout, end="")
     assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout
+    lines = result.stdout.splitlines(keepends=True)
+    return "".join(line for line in lines if not line.startswith("Validation Layer Info"))
