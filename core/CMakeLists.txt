@@ -30,6 +30,7 @@ add_library(stridewise_core STATIC
   compiler/emit.cc
   compiler/fusion.cc
   compiler/graph.cc
+  compiler/half.cc
   compiler/kernel_writer.cc
   compiler/loop_nest.cc
   compiler/mapping.cc
@@ -63,7 +64,4 @@ add_library(stridewise_core STATIC
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack absl::flat_hash_set
   PRIVATE stridewise_target_host stridewise_target_opencl stridewise_target_spirv
-          Threads::Threads ${CMAKE_DL_LIBS})
-# GCC takes the move of an empty absl::InlinedVector for a read of uninitialised memory.
-set_source_files_properties(function/trace.cc PROPERTIES
-  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+          absl::crc32c Threads::Threads ${CMAKE_DL_LIBS})

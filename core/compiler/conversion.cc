@@ -3,6 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/compiler/half.h"
+
 namespace sw {
 namespace {
 
@@ -32,8 +34,11 @@ T As(const Scalar& scalar, std::span<const double> floats) {
 
 }  // namespace
 
+ir::Value Widen(ir::Value held, DType type) { return IsHalf(type) ? DecodeHalf(held, type) : held; }
+
 ir::Value Cast(ir::Value value, DType type) {
   if (value.type() == type) return value;
+  if (IsHalf(type)) return EncodeHalf(value, type);
   if (type == DType::kBool) return value != value.Like(0);
   if (IsFloat(value.type()) && IsInteger(type)) return SaturatingCast(value, type);
   return Convert(value, type);
@@ -46,6 +51,8 @@ double ToDouble(const Scalar& scalar, std::span<const double> floats) {
 uint64_t ToBits(const Scalar& scalar, DType type, std::span<const double> floats) {
   switch (type) {
     case DType::kBool: return As<bool>(scalar, floats) ? 1 : 0;
+    case DType::kFloat16:
+    case DType::kBfloat16: return RoundToOdd(As<double>(scalar, floats));
     case DType::kFloat32: return std::bit_cast<uint32_t>(As<float>(scalar, floats));
     case DType::kFloat64: return std::bit_cast<uint64_t>(As<double>(scalar, floats));
     default: return As<uint64_t>(scalar, floats);

@@ -7,12 +7,23 @@
 
 namespace sw {
 
-// Anything but zero is true. Integers wrap. A float saturates in an integer type, and a NaN is 0.
+// Kernels hold float16 and bfloat16 as their bits, and compute on them in float32, so that they
+// need nothing of a device.
+constexpr bool IsHalf(DType type) { return IsFloat(type) && Bits(type) == 16; }
+constexpr DType HeldAs(DType type) { return IsHalf(type) ? DType::kUint16 : type; }
+constexpr DType ComputedAs(DType type) { return IsHalf(type) ? DType::kFloat32 : type; }
+
+// An element as it is held, in the type that it is computed in.
+ir::Value Widen(ir::Value held, DType type);
+
+// A computed value as an element of `type` is held. Anything but zero is true. Integers wrap. A
+// float saturates in an integer type, and a NaN is 0.
 ir::Value Cast(ir::Value value, DType type);
 
 // The value of a scalar, given a call's run-time floats.
 double ToDouble(const Scalar& scalar, std::span<const double> floats = {});
-// Its bits in a computable dtype. For an integer dtype the scalar is an integer that fits.
+// Its bits in ComputedAs(type), such that a Cast then gives the nearest element. For an integer
+// dtype the scalar is an integer that fits.
 uint64_t ToBits(const Scalar& scalar, DType type, std::span<const double> floats = {});
 
 }  // namespace sw

@@ -173,8 +173,9 @@ class Emitter {
     const std::vector<std::vector<Value>> values = writer_.Evaluate(points);
     for (size_t i = 0; i < points.size(); ++i) {
       const Value position = finds_position ? values[i][nest_.position_term] : Value();
-      accumulators[i].Take({values[i][nest_.reduced_term], position}, points[i].exists,
-                           is_in_order);
+      const Value value =
+          Widen(values[i][nest_.reduced_term], nest_.terms[nest_.reduced_term].dtype);
+      accumulators[i].Take({value, position}, points[i].exists, is_in_order);
     }
   }
 
@@ -185,8 +186,8 @@ class Emitter {
       result.value = result.value / divisor_;
     }
     for (const Store& store : nest_.stores) {
-      writer_.Store(store.access, point,
-                    store.term == nest_.position_term ? result.position : result.value);
+      const Value value = store.term == nest_.position_term ? result.position : result.value;
+      writer_.Store(store.access, point, Cast(value, store.access.dtype));
     }
   }
 

@@ -23,8 +23,7 @@ Layout LayoutLike(const Dims& shape, std::span<const Input> inputs) {
 
 // An array that kernels cannot compute with, as unsigned words along a new last axis.
 Tensor AsWords(Tensor tensor) {
-  const int word_bits = std::min(Bits(tensor.dtype), 32);
-  const int words = Bits(tensor.dtype) / word_bits;
+  const int words = Bits(tensor.dtype) / 32;
   for (size_t axis = 0; axis < tensor.layout.rank(); ++axis) {
     tensor.layout.strides[axis] =
         tensor.shape()[axis] > 1 ? tensor.layout.strides[axis] * words : 0;
@@ -32,7 +31,7 @@ Tensor AsWords(Tensor tensor) {
   tensor.layout.offset *= words;
   tensor.layout.shape.push_back(words);
   tensor.layout.strides.push_back(1);
-  tensor.dtype = UnsignedOfBits(word_bits);
+  tensor.dtype = DType::kUint32;
   return tensor;
 }
 
@@ -119,7 +118,7 @@ void Graph::AddCopy(const Tensor& target, const Tensor& source) {
   Tensor from = source.WithLayout(Broadcast(source.layout, target.shape()));
   Tensor to = target;
   if (target.layout.count() == 0) return;
-  if (!IsComputable(target.dtype)) {
+  if (IsComplex(target.dtype)) {
     from = AsWords(from);
     to = AsWords(to);
   }

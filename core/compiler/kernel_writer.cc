@@ -12,7 +12,7 @@ using ir::Value;
 // Arrays of this size and more are taken not to fit the CPU's caches.
 constexpr uint64_t kStreamingBytes = uint64_t{16} << 20;
 
-DType StoredType(DType type) { return type == DType::kBool ? DType::kUint8 : type; }
+DType StoredType(DType type) { return type == DType::kBool ? DType::kUint8 : HeldAs(type); }
 
 }  // namespace
 
@@ -63,7 +63,7 @@ Value KernelWriter::Compute(const Term& term, const Point& point,
                             const std::vector<Value>& earlier) {
   Elements inputs;
   for (size_t i = 0; i < inputs.size() && term.inputs[i] >= 0; ++i) {
-    inputs[i] = earlier[term.inputs[i]];
+    inputs[i] = Widen(earlier[term.inputs[i]], nest_.terms[term.inputs[i]].dtype);
   }
   switch (term.kind) {
     case Term::Kind::kLoad: return Load(term.access, point);
@@ -72,7 +72,7 @@ Value KernelWriter::Compute(const Term& term, const Point& point,
     case Term::Kind::kCast: return Cast(inputs[0], term.dtype);
     case Term::Kind::kApply: break;
   }
-  return term.function(inputs);
+  return Cast(term.function(inputs), term.dtype);
 }
 
 // Misaligned elements are taken apart into bytes, in little-endian order, on every target alike.
@@ -81,7 +81,7 @@ Value KernelWriter::Load(const Access& access, const Point& point) {
   const Value index = Address(access, point);
   if (storages_[access.storage].is_aligned) {
     return Cast(builder_.Load(StoredType(access.dtype), binding, index, point.exists),
-                access.dtype);
+                HeldAs(access.dtype));
   }
   const DType word = UnsignedOfBits(Bits(access.dtype));
   const Value first_byte = IndexMul(index, Index(ItemSize(word)));
@@ -91,7 +91,7 @@ Value KernelWriter::Load(const Access& access, const Point& point) {
         builder_.Load(DType::kUint8, binding, IndexAdd(first_byte, Index(i)), point.exists);
     bits = bits | (Convert(byte, word) << bits.Like(8.0 * i));
   }
-  return Bitcast(bits, access.dtype);
+  return Bitcast(bits, HeldAs(access.dtype));
 }
 
 void KernelWriter::Store(const Access& access, const Point& point, Value value) {
@@ -148,7 +148,8 @@ int KernelWriter::Binding(int storage) {
 // they are often sizes or counters, and each new one would compile another kernel.
 Value KernelWriter::ScalarValue(const Term& term) {
   if (std::holds_alternative<double>(term.scalar)) {
-    return builder_.Constant(term.dtype, ToBits(term.scalar, term.dtype));
+    return Cast(builder_.Constant(ComputedAs(term.dtype), ToBits(term.scalar, term.dtype)),
+                term.dtype);
   }
   Value& param = scalars_[&term];
   if (!param.exists()) {

@@ -49,7 +49,7 @@ class KernelWriter {
 
   // The value of every term at each point.
   std::vector<std::vector<ir::Value>> Evaluate(std::span<const Point> points);
-  // Converts the value to the access's dtype.
+  // The value is held as the access's dtype is.
   void Store(const Access& access, const Point& point, ir::Value value);
 
   WrittenKernel Finish() &&;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/compiler/conversion.h"
 #include "core/device/traits.h"
 
 namespace sw {
@@ -141,7 +142,7 @@ LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph) 
 }
 
 DType AccumulatorType(DType dtype) {
-  if (Bits(dtype) >= 32) return dtype;
+  if (Bits(dtype) >= 32 || IsHalf(dtype)) return ComputedAs(dtype);
   return IsSigned(dtype) ? DType::kInt32 : DType::kUint32;
 }
 

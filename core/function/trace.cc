@@ -78,7 +78,8 @@ Ref<View> Trace::AddValue(Operand value) {
   const Placeholder placeholder{id_, static_cast<int>(values_.size())};
   const auto* tensor = std::get_if<Tensor>(&values_.emplace_back(std::move(value)));
   Device& device = device_.Resolve();
-  if (tensor == nullptr) return MakeRef<View>(placeholder, device, DType::kFloat64, Layout(), true);
+  if (tensor == nullptr)
+    return MakeRef<View>(placeholder, device, DType::kFloat64, Layout::RowMajor({}), true);
   device_.Require(device);
   return MakeRef<View>(placeholder, device, tensor->dtype, tensor->layout, tensor->read_only);
 }

@@ -26,7 +26,7 @@ Kind KindOf(const Scalar& scalar) {
 }  // namespace
 
 void CheckComputable(DType dtype) {
-  if (!IsComputable(dtype)) {
+  if (IsComplex(dtype)) {
     Fail(SW_UNSUPPORTED, Name(dtype), " arrays can be stored and moved, but not computed with");
   }
 }
@@ -35,7 +35,12 @@ DType Promote(DType a, DType b, const DeviceTraits& device) {
   if (KindOf(a) < KindOf(b)) std::swap(a, b);
   if (KindOf(b) <= Kind::kBool) return a;
   if (Code(a) == Code(b)) return Bits(a) >= Bits(b) ? a : b;
-  if (IsFloat(a)) return Bits(b) < 32 ? a : DType::kFloat64;
+  if (IsFloat(a)) {
+    // A float holds the integers of half its width.
+    if (IsInteger(b) && Bits(a) >= 2 * Bits(b)) return a;
+    const int bits = std::max(Bits(a), IsInteger(b) ? 2 * Bits(b) : Bits(b));
+    return bits <= 32 ? DType::kFloat32 : DType::kFloat64;
+  }
   if (IsUnsigned(a)) std::swap(a, b);
   return Bits(b) == 64 ? device.DefaultFloat() : SignedOfBits(std::max(Bits(a), 2 * Bits(b)));
 }

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 FLOATS = ["float32", "float64"]
 DTYPES = ["bool", *INTEGERS, *FLOATS]
-# NumPy's share of the dtypes that can be stored but not computed on.
+# The other dtypes that NumPy has, for tests that only store and move them.
 STORAGE_DTYPES = ["float16", "complex64", "complex128"]
 
 

@@ -106,8 +106,8 @@ def test_bfloat16(device):
     assert torch.equal(torch.from_dlpack(sw.copy(array.T).to_device("local-task")), tensor.T)
 
 
-@pytest.mark.parametrize("dtype", ["bfloat16", *STORAGE_DTYPES])
-def test_storage_dtypes_refuse_arithmetic(dtype, device):
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_dtypes_refuse_arithmetic(dtype, device):
     x = sw.empty(2, dtype, device)
     for compute in (lambda: x + x, lambda: sw.sum(x)):
         with pytest.raises(NotImplementedError, match=dtype):

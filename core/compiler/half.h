@@ -1,0 +1,17 @@
+// Conversions between float32 and the bits of float16 or bfloat16, in integer arithmetic.
+#pragma once
+
+#include "core/compiler/ir/builder.h"
+
+namespace sw {
+
+// From uint16 bits to float32, exactly.
+ir::Value DecodeHalf(ir::Value bits, DType half);
+// From any type to uint16 bits, rounding to nearest even.
+ir::Value EncodeHalf(ir::Value value, DType half);
+
+// The bits of the float32 next to `number` whose last bit is set, unless it is exact. Rounding that
+// to a half type gives what rounding the number itself would.
+uint32_t RoundToOdd(double number);
+
+}  // namespace sw
