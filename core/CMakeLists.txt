@@ -39,6 +39,7 @@ add_library(stridewise_core STATIC
   device/command.cc
   device/device.cc
   device/driver.cc
+  device/kernel_store.cc
   device/semaphore.cc
   device/stream.cc
   device/traits.cc

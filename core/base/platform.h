@@ -12,6 +12,9 @@ extern const char kPathListSeparator;
 // The folder that holds the core library.
 std::filesystem::path LibraryFolder();
 
+// Where the user's programs keep caches; empty if there is no such place.
+std::filesystem::path UserCacheFolder();
+
 // Loads a library for good and returns one of its symbols. Fails with the path and the reason.
 void* LoadSymbol(const std::filesystem::path& library, const char* symbol);
 

@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <cstdlib>
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
@@ -31,6 +32,13 @@ const char kPathListSeparator = ':';
 
 std::filesystem::path LibraryFolder() {
   return kLibraryFolder == nullptr ? std::filesystem::path() : *kLibraryFolder;
+}
+
+std::filesystem::path UserCacheFolder() {
+  const char* caches = std::getenv("XDG_CACHE_HOME");
+  if (caches != nullptr && *caches == '/') return caches;
+  const char* home = std::getenv("HOME");
+  return home != nullptr && *home == '/' ? std::filesystem::path(home) / ".cache" : "";
 }
 
 void* LoadSymbol(const std::filesystem::path& library, const char* symbol) {

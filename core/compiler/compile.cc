@@ -5,6 +5,7 @@
 #include "core/compiler/ir/builder.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
+#include "core/device/kernel_store.h"
 
 namespace sw {
 namespace {
@@ -51,7 +52,22 @@ ir::Kernel LoadConstantsFromBinding(const ir::Kernel& kernel) {
   });
 }
 
-Ref<Executable> CompileAfresh(Device& device, const ir::Kernel& kernel) {
+// Nothing without a binary, or if the driver refuses it.
+Ref<Executable> TryLoad(Device& device, sw_executable_source source, const TargetCode& code,
+                        const std::string& binary) {
+  if (binary.empty()) return {};
+  source.binary = binary.data();
+  source.binary_size = binary.size();
+  try {
+    Ref<Executable> executable = MakeRef<Executable>(device, source, code.context);
+    ++device.counters().loaded_kernels;
+    return executable;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel) {
   CheckTypes(device, kernel);
   const DeviceTraits& traits = device.traits();
   const TargetCode code =
@@ -69,8 +85,16 @@ Ref<Executable> CompileAfresh(Device& device, const ir::Kernel& kernel) {
       .code = code.bytes.data(),
       .code_size = code.bytes.size(),
   };
+  std::optional<StoredKernel> stored;
+  if (device.driver().executable_save != nullptr) {
+    stored = StoredKernel::For(device.driver().name, traits, source);
+  }
+  if (stored) {
+    if (Ref<Executable> loaded = TryLoad(device, source, code, stored->Load())) return loaded;
+  }
   Ref<Executable> executable = MakeRef<Executable>(device, source, code.context);
   ++device.counters().compiled_kernels;
+  if (stored) stored->Save(executable->Save());
   return executable;
 }
 
@@ -91,8 +115,9 @@ bool SpillsConstants(const Device& device, const ir::Kernel& kernel) {
 
 Ref<Executable> Compile(Device& device, const ir::Kernel& kernel) {
   return device.kernels().GetOrMake<Executable>(ir::Serialize(kernel), [&] {
-    return SpillsConstants(device, kernel) ? CompileAfresh(device, LoadConstantsFromBinding(kernel))
-                                           : CompileAfresh(device, kernel);
+    return SpillsConstants(device, kernel)
+               ? MakeExecutable(device, LoadConstantsFromBinding(kernel))
+               : MakeExecutable(device, kernel);
   });
 }
 

@@ -33,12 +33,14 @@
   X(vkCreateBuffer)                      \
   X(vkCreateCommandPool)                 \
   X(vkCreateComputePipelines)            \
+  X(vkCreatePipelineCache)               \
   X(vkCreatePipelineLayout)              \
   X(vkCreateSemaphore)                   \
   X(vkCreateShaderModule)                \
   X(vkDestroyBuffer)                     \
   X(vkDestroyCommandPool)                \
   X(vkDestroyPipeline)                   \
+  X(vkDestroyPipelineCache)              \
   X(vkDestroyPipelineLayout)             \
   X(vkDestroySemaphore)                  \
   X(vkDestroyShaderModule)               \
@@ -49,6 +51,7 @@
   X(vkGetBufferMemoryRequirements)       \
   X(vkGetDeviceQueue)                    \
   X(vkGetMemoryHostPointerPropertiesEXT) \
+  X(vkGetPipelineCacheData)              \
   X(vkGetSemaphoreCounterValue)          \
   X(vkQueueSubmit)                       \
   X(vkWaitSemaphores)

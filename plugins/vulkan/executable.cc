@@ -3,6 +3,23 @@
 #include "common/source.h"
 
 namespace sw::vulkan {
+namespace {
+
+// Empty if the vendor's driver keeps nothing but the header there, as Mesa's lavapipe does.
+std::vector<std::byte> CacheData(const Device& device, VkPipelineCache cache) {
+  const auto get = device.api().vkGetPipelineCacheData;
+  size_t size = 0;
+  if (get(device.handle(), cache, &size, nullptr) != VK_SUCCESS ||
+      size <= sizeof(VkPipelineCacheHeaderVersionOne)) {
+    return {};
+  }
+  std::vector<std::byte> data(size);
+  if (get(device.handle(), cache, &size, data.data()) != VK_SUCCESS) return {};
+  data.resize(size);
+  return data;
+}
+
+}  // namespace
 
 Executable::Executable(const Device& device, const sw_executable_source& source)
     : binding_count_(source.binding_count),
@@ -33,10 +50,17 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
                 .module = module.get(),
                 .pName = source.entry_point},
       .layout = layout_.get()};
+  const VkPipelineCacheCreateInfo cache_info{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                             .initialDataSize = source.binary_size,
+                                             .pInitialData = source.binary};
+  Owned<VkPipelineCache> cache(device.handle(), api.vkDestroyPipelineCache);
+  cache.Create(api.vkCreatePipelineCache, cache_info, "vkCreatePipelineCache");
+
   VkPipeline pipeline = VK_NULL_HANDLE;
-  Check(api.vkCreateComputePipelines(device.handle(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+  Check(api.vkCreateComputePipelines(device.handle(), cache.get(), 1, &info, nullptr, &pipeline),
         "vkCreateComputePipelines");
   pipeline_.Adopt(pipeline);
+  if (source.binary == nullptr) binary_ = CacheData(device, cache.get());
 }
 
 }  // namespace sw::vulkan

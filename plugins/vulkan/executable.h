@@ -17,12 +17,15 @@ class Executable {
   uint32_t argument_bytes() const {
     return (binding_count_ * uint32_t{sizeof(VkDeviceAddress)}) + constant_bytes_;
   }
+  // The data of a pipeline cache that holds this pipeline alone; empty if it was made from one.
+  const std::vector<std::byte>& Binary() const { return binary_; }
 
  private:
   uint32_t binding_count_;
   uint32_t constant_bytes_;
   Owned<VkPipelineLayout> layout_;
   Owned<VkPipeline> pipeline_;
+  std::vector<std::byte> binary_;
 };
 
 }  // namespace sw::vulkan

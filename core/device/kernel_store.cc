@@ -1,0 +1,119 @@
+#include "core/device/kernel_store.h"
+
+#include <algorithm>
+#include <fstream>
+#include <random>
+#include <vector>
+
+#include "absl/crc/crc32c.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "core/base/platform.h"
+#include "core/base/settings.h"
+
+namespace sw {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The bound is kept for each shard by itself, so that a save looks at few files.
+constexpr uint32_t kShards = 32;
+constexpr uintmax_t kShardBytes = uintmax_t{8} << 20;
+constexpr uintmax_t kLeastFileBytes = 4096;
+
+// An entry is its key, the binary, and then the checksum of both.
+constexpr size_t kChecksumLength = 8;
+
+uint32_t Crc(std::string_view bytes) { return static_cast<uint32_t>(absl::ComputeCrc32c(bytes)); }
+std::string Hex(uint32_t number) { return absl::StrCat(absl::Hex(number, absl::kZeroPad8)); }
+
+fs::path StoreFolder() {
+  const char* setting = Setting("cache_dir");
+  if (setting != nullptr) return std::string_view(setting) == "off" ? fs::path() : setting;
+  const fs::path user_folder = UserCacheFolder();
+  return user_folder.empty() ? user_folder : user_folder / "stridewise";
+}
+
+// Removes the least recently used files, and with them what a killed writer left behind.
+void MakeRoom(const fs::path& shard, uintmax_t wanted) {
+  struct File {
+    fs::file_time_type used;
+    uintmax_t bytes;
+    fs::path path;
+  };
+  std::vector<File> files;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(shard)) {
+    File file{entry.last_write_time(error), entry.file_size(error), entry.path()};
+    if (!error) files.push_back(std::move(file));
+  }
+  std::ranges::sort(files, std::greater(), &File::used);
+  uintmax_t total = std::max(wanted, kLeastFileBytes);
+  for (const File& file : files) {
+    total += std::max(file.bytes, kLeastFileBytes);
+    if (total > kShardBytes) fs::remove(file.path, error);
+  }
+}
+
+void WriteAtomically(const fs::path& file, std::string_view contents) {
+  fs::path draft = file;
+  draft += absl::StrCat(".", Hex(std::random_device()()));
+  std::ofstream stream(draft, std::ios::binary);
+  stream.write(contents.data(), std::ssize(contents));
+  stream.close();
+  std::error_code error;
+  if (stream) fs::rename(draft, file, error);
+  if (!stream || error) fs::remove(draft, error);
+}
+
+}  // namespace
+
+std::optional<StoredKernel> StoredKernel::For(std::string_view driver, const DeviceTraits& device,
+                                              const sw_executable_source& source) {
+  const fs::path folder = StoreFolder();
+  if (folder.empty()) return std::nullopt;
+  StoredKernel stored;
+  const auto* size = source.workgroup_size;
+  stored.key_ = absl::StrCat(
+      driver, "\n", device.vendor, "\n", device.description, "\n", device.driver_version, "\n",
+      source.format, " ", source.entry_point, " ", size[0], " ", size[1], " ", size[2], " ",
+      source.binding_count, " ", source.constant_bytes, " ", source.code_size, "\n",
+      std::string_view(static_cast<const char*>(source.code), source.code_size));
+  const uint32_t hash = Crc(stored.key_);
+  stored.file_ = folder / "kernels" / absl::StrCat("shard-", hash % kShards) /
+                 absl::StrCat(Hex(hash), "-", stored.key_.size());
+  return stored;
+}
+
+std::string StoredKernel::Load() const {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(file_, error);
+  if (error || size > kShardBytes || size < kChecksumLength) return {};
+  std::string contents(size, '\0');
+  if (!std::ifstream(file_, std::ios::binary).read(contents.data(), std::ssize(contents)))
+    return {};
+  std::string_view body = std::string_view(contents).substr(0, size - kChecksumLength);
+  if (!contents.ends_with(Hex(Crc(body))) || !absl::ConsumePrefix(&body, key_)) return {};
+  fs::last_write_time(file_, fs::file_time_type::clock::now(), error);
+  return std::string(body);
+}
+
+void StoredKernel::Save(std::string_view binary) const {
+  std::string contents = absl::StrCat(key_, binary);
+  contents += Hex(Crc(contents));
+  if (binary.empty() || contents.size() > kShardBytes) return;
+  try {
+    const fs::path shard = file_.parent_path();
+    // The entries are code that we run, so they are the user's alone.
+    if (fs::create_directories(shard.parent_path())) {
+      fs::permissions(shard.parent_path(), fs::perms::owner_all);
+    }
+    fs::create_directory(shard);
+    MakeRoom(shard, contents.size());
+    WriteAtomically(file_, contents);
+  } catch (const std::exception&) {
+    return;  // A folder that cannot be written only costs the next process a compilation.
+  }
+}
+
+}  // namespace sw
