@@ -47,7 +47,7 @@ struct Loan {
   BorrowedMemory memory;
   std::vector<int64_t> shape;
   std::vector<int64_t> strides;
-  DLManagedTensorVersioned tensor{};
+  DLManagedTensorVersioned tensor{.dl_tensor = {.device = {kDLCPU, 0}}};
 };
 
 void EndLoan(DLManagedTensorVersioned* tensor) {

@@ -11,7 +11,8 @@ class _NumpyDType(Protocol):
 class _NumpyScalar(Protocol):
     @property
     def dtype(self) -> _NumpyDType: ...
-    def __complex__(self) -> complex: ...
+    def __float__(self) -> float: ...
+    def __hash__(self) -> int: ...  # Unlike an ndarray.
 
 class _DLPackProducer(Protocol):
     @property

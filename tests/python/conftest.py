@@ -26,6 +26,16 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("cpu_driver", [name for name in DRIVERS if name.startswith("local-")])
 
 
+def pytest_collection_modifyitems(config, items):
+    """Narrows `cpu` here, since a parameter without values would show as a skipped test."""
+    wanted = [None, *config.getoption("--drivers").split(",")]
+    items[:] = [
+        item
+        for item in items
+        if not hasattr(item, "callspec") or item.callspec.params.get("cpu_driver") in wanted
+    ]
+
+
 @functools.cache
 def best_device(driver):
     """Prefers real hardware to a software device that is installed beside it."""

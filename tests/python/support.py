@@ -69,12 +69,12 @@ def scatter(rng, values, device):
     rank = values.ndim
     plain = rng.random() < 0.2
     order = list(range(rank)) if plain or rng.random() < 0.5 else rng.permutation(rank).tolist()
+    # Gaps multiply the memory, so only a few axes get them.
+    gapped = [] if plain else rng.permutation(rank)[: rng.integers(4)].tolist()
     extents, slices = [], []
     for axis in order:
-        kept = plain or rng.random() < (0.5 if rank <= 5 else 0.9)
-        step, before, after = (
-            (1, 0, 0) if kept else (pick(rng, [1, 2, 3, -1, -2]), *rng.integers(3, size=2))
-        )
+        step = pick(rng, [1, 2, 3, -1, -2]) if axis in gapped else 1
+        before, after = rng.integers(3, size=2) if axis in gapped else (0, 0)
         span = values.shape[axis] * abs(step)
         extents.append(int(before + span + after))
         slices.append((slice(before, before + span), slice(None, None, step)))
