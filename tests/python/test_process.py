@@ -137,7 +137,16 @@ def test_a_deleter_may_call_back_from_any_thread(cpu):
     assert results == [[2, 2]]
 
 
-def test_fork(device):
+@pytest.mark.parametrize(
+    ("leave", "environment"),
+    [
+        ("os._exit(0)", {}),
+        # Khronos's validation layer hangs in its own exit handler in a forked child.
+        ("raise SystemExit", {"VK_INSTANCE_LAYERS": "", "VK_LOADER_LAYERS_ENABLE": ""}),
+    ],
+    ids=["as_multiprocessing_does", "through_exit_handlers"],
+)
+def test_fork(leave, environment, device):
     source = f"""
         import os, signal, warnings
         import stridewise as sw
@@ -155,12 +164,12 @@ def test_fork(device):
             except RuntimeError as error:
                 print("refused" if "fork" in str(error) else error)
             del inherited
-            print(total("local-task"))
-            raise SystemExit
+            print(total("local-task"), flush=True)
+            {leave}
         print(os.wait()[1], total("{device}"))
     """
     in_child = "6000000" if device.name.startswith("local-") else "refused"
-    assert run_python(source).split() == [in_child, "6000000", "0", "6000000"]
+    assert run_python(source, **environment).split() == [in_child, "6000000", "0", "6000000"]
 
 
 def test_exit_with_everything_alive(device):
