@@ -1,0 +1,5 @@
+find_package(dlpack CONFIG REQUIRED)
+
+stridewise_add_test(abi_test
+  SOURCES dlpack_test.cc function_test.cc mock_driver.cc objects_test.cc queue_test.cc support.cc
+  LIBRARIES stridewise dlpack::dlpack)

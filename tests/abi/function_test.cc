@@ -1,0 +1,160 @@
+// Ops by name, introspection and fused functions.
+
+#include <functional>
+
+#include "tests/abi/support.h"
+
+namespace sw::test {
+namespace {
+
+using Body = std::function<Owned<sw_list>(const sw_list* arguments)>;
+
+// For a body that returns views.
+Owned<sw_function> Fuse(const Body& body) {
+  const auto call = [](void* data, const sw_list* arguments, sw_list* results) -> sw_status* {
+    try {
+      const Owned<sw_list> views = (*static_cast<Body*>(data))(arguments);
+      for (int64_t i = 0; i < client::SizeOf(views); ++i) {
+        Check(sw_list_set_object(results, SW_APPEND, ViewAt(views, i)));
+      }
+      return nullptr;
+    } catch (const client::Failure& failure) {
+      return sw_status_create(failure.code(), failure.what());
+    }
+  };
+  Owned<sw_function> function;
+  Check(sw_function_fuse(
+      "test", call, new Body(body), [](void* data) { delete static_cast<Body*>(data); },
+      function.out()));
+  return function;
+}
+
+Owned<sw_list> Call(sw_function* function, const sw_list* arguments,
+                    const sw_list* destinations = nullptr) {
+  Owned<sw_list> results = ListOf();
+  Check(sw_function_call(function, nullptr, arguments, destinations, results));
+  return results;
+}
+
+TEST(Ops, DescribeThemselves) {
+  Owned<sw_function> sum;
+  Check(sw_op_find("sum", sum.out()));
+  sw_function_info info{.struct_size = sizeof info};
+  Check(sw_function_describe(sum, &info));
+  EXPECT_STREQ(info.name, "sum");
+  std::string signature;
+  sw_parameter_info parameter{.struct_size = sizeof parameter};
+  for (int32_t i = 0; i < info.parameter_count; ++i) {
+    Check(sw_function_parameter(sum, i, &parameter));
+    signature += std::string(parameter.name) + "=" +
+                 (parameter.default_value == nullptr ? "" : parameter.default_value) + " ";
+  }
+  EXPECT_EQ(signature, "x= axis=None dtype=None keepdims=False ");
+  EXPECT_TRUE(Fails(sw_function_parameter(sum, 4, &parameter), SW_OUT_OF_RANGE, "parameter 4"));
+}
+
+TEST(Ops, BadArgumentsAreNamedAndChangeNothing) {
+  const Owned<sw_view> x = Upload(nullptr, Counting(6), {2, 3});
+  const Owned<sw_list> results = ListOf(42);
+  const auto call = [&](const char* name, const sw_list* arguments, const sw_list* out = nullptr) {
+    return sw_op_call(name, nullptr, arguments, out, results);
+  };
+  EXPECT_TRUE(Fails(call("add", ListOf(x)), SW_WRONG_TYPE, "add: argument 'x2' is missing"));
+  EXPECT_TRUE(Fails(call("abs", ListOf(x, x)), SW_WRONG_TYPE, "at most 1"));
+  EXPECT_TRUE(Fails(call("sum", ListOf(x, 1.5)), SW_WRONG_TYPE, "'axis' must be an integer"));
+  EXPECT_TRUE(Fails(call("sum", ListOf(x, 2)), SW_OUT_OF_RANGE, "axis 2"));
+  EXPECT_TRUE(Fails(call("sum", ListOf(x, ListOf(0, -2))), SW_INVALID_ARGUMENT, "twice"));
+  EXPECT_TRUE(Fails(call("add", ListOf(x, Upload(nullptr, {1, 2})), ListOf(x)), SW_INVALID_ARGUMENT,
+                    "(2, 3) and (2,)"));
+  EXPECT_TRUE(Fails(call("sum", ListOf(x), ListOf(x)), SW_INVALID_ARGUMENT, "destination"));
+  EXPECT_TRUE(Fails(call("abs", ListOf(x), ListOf(1)), SW_WRONG_TYPE, "not a view"));
+  EXPECT_EQ(Download(x), Counting(6));
+  int64_t kept = 0;
+  Check(sw_list_get_int64(results, 0, &kept));
+  EXPECT_EQ(kept, 42);
+}
+
+TEST(Ops, OneListMayServeForArgumentsAndResults) {
+  const Owned<sw_list> list = ListOf(Upload(nullptr, {1, 2}), 3);
+  Check(sw_op_call("multiply", nullptr, list, nullptr, list));
+  EXPECT_EQ(client::SizeOf(list), 1);
+  EXPECT_EQ(Download(ViewAt(list, 0)), (Floats{3, 6}));
+}
+
+// On the small mock this also splits dispatches and spills constants.
+TEST_P(DriverTest, ManyInputsAndWorkgroupsFitAnyDevice) {
+  constexpr int kInputs = 40;
+  constexpr size_t kCount = 10'001;
+  const Owned<sw_function> weigh = Fuse([](const sw_list* arguments) {
+    Owned<sw_view> total = ViewAt(arguments, 0);
+    for (int i = 1; i < kInputs; ++i) {
+      total = CallOp("add", ListOf(total, CallOp("multiply", ListOf(ViewAt(arguments, i), i))));
+    }
+    return ListOf(total, CallOp("max", ListOf(total)));
+  });
+  const Owned<sw_list> arguments = ListOf();
+  for (int i = 0; i < kInputs; ++i) {
+    Check(sw_list_set_object(arguments, SW_APPEND, Upload(device, Counting(kCount))));
+  }
+  Floats expected = Counting(kCount);
+  for (float& value : expected) value *= 781;  // 1 + (1 + ... + 39)
+  const Owned<sw_list> results = Call(weigh, arguments);
+  EXPECT_TRUE(Download(ViewAt(results, 0)) == expected);
+  EXPECT_EQ(Download(ViewAt(results, 1)), Floats{expected.back()});
+}
+
+TEST_P(DriverTest, DestinationsAreWrittenAfterAllReads) {
+  const Owned<sw_function> pass = Fuse(
+      [](const sw_list* arguments) { return ListOf(ViewAt(arguments, 0), ViewAt(arguments, 1)); });
+  const Owned<sw_function> swap_within = Fuse([&](const sw_list* arguments) {
+    return Call(pass, arguments, ListOf(ViewAt(arguments, 1), ViewAt(arguments, 0)));
+  });
+  const Owned<sw_view> a = Upload(device, {1, 2});
+  const Owned<sw_view> b = Upload(device, {3, 4});
+  EXPECT_EQ(ViewAt(Call(pass, ListOf(a, b), ListOf(b, a)), 0).get(), b.get());
+  EXPECT_EQ(Download(a), (Floats{3, 4}));
+  EXPECT_EQ(Download(b), (Floats{1, 2}));
+  Call(swap_within, ListOf(a, b));
+  EXPECT_EQ(Download(a), (Floats{1, 2}));
+  EXPECT_EQ(Download(b), (Floats{3, 4}));
+}
+
+TEST(Fused, FloatsAreRunTimeValuesAndIntegersAreNot) {
+  int traces = 0;
+  const Owned<sw_function> scale = Fuse([&](const sw_list* arguments) {
+    ++traces;
+    return ListOf(CallOp("multiply", arguments));
+  });
+  const Owned<sw_view> x = Upload(nullptr, {1, 2});
+  EXPECT_EQ(Download(ViewAt(Call(scale, ListOf(x, 0.5)), 0)), (Floats{0.5, 1}));
+  EXPECT_EQ(Download(ViewAt(Call(scale, ListOf(x, 4.0)), 0)), (Floats{4, 8}));
+  EXPECT_EQ(traces, 1);
+  EXPECT_EQ(Download(ViewAt(Call(scale, ListOf(x, 2)), 0)), (Floats{2, 4}));
+  EXPECT_EQ(Download(ViewAt(Call(scale, ListOf(x, 3)), 0)), (Floats{3, 6}));
+  EXPECT_EQ(traces, 3);
+}
+
+TEST(Fused, PlaceholdersHaveNoValues) {
+  Owned<sw_view> escaped;
+  const Owned<sw_function> peek = Fuse([&](const sw_list* arguments) {
+    escaped = ViewAt(arguments, 0);
+    Download(escaped);
+    return ListOf();
+  });
+  const Owned<sw_list> arguments = ListOf(Upload(nullptr, {1}));
+  EXPECT_TRUE(Fails(sw_function_call(peek, nullptr, arguments, nullptr, nullptr), SW_INVALID_STATE,
+                    "test: cannot read an array while tracing"));
+  EXPECT_EQ(Describe(escaped).buffer, nullptr);
+  EXPECT_TRUE(Fails(sw_op_call("abs", nullptr, ListOf(escaped), nullptr, nullptr), SW_INVALID_STATE,
+                    "placeholder"));
+}
+
+TEST(Fused, EndlessRecursionIsAnError) {
+  Owned<sw_function> again;
+  again = Fuse([&](const sw_list* arguments) { return Call(again, arguments); });
+  EXPECT_TRUE(Fails(sw_function_call(again, nullptr, nullptr, nullptr, nullptr),
+                    SW_INVALID_ARGUMENT, "nesting exceeds"));
+}
+
+}  // namespace
+}  // namespace sw::test
