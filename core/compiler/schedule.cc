@@ -60,7 +60,7 @@ Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
 
 // Cuts a reduction until it fills the device, as long as each chunk is worth its start.
 int64_t ChunkCount(const Schedule& schedule, bool on_host) {
-  const int64_t wanted_items = on_host ? 64 * int64_t{schedule.group_size} : int64_t{1} << 20;
+  const int64_t wanted_items = on_host ? 64 * int64_t{schedule.group_size} : int64_t{1} << 18;
   constexpr int64_t kFewestSteps = 16;
   const int64_t for_speed =
       std::min(wanted_items / (schedule.teams * schedule.team_size), schedule.steps / kFewestSteps);
