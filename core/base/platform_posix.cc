@@ -1,8 +1,13 @@
 #include <dlfcn.h>
 #include <pthread.h>
+#ifdef __ELF__
+#include <link.h>
+#endif
 
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
+#include <fstream>
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
@@ -25,6 +30,26 @@ std::filesystem::path* FindLibraryFolder() noexcept {
 // Found at load time, since the library's path may be relative to a working directory that changes.
 const std::filesystem::path* const kLibraryFolder = FindLibraryFolder();
 
+// The system's loader maps segments without looking at the file's size, and then dies of SIGBUS.
+bool IsTruncated([[maybe_unused]] const std::filesystem::path& library) {
+#ifdef __ELF__
+  const uintmax_t size = std::filesystem::file_size(library);
+  std::ifstream file(library, std::ios::binary);
+  ElfW(Ehdr) header{};
+  ElfW(Phdr) segment{};
+  file.read(reinterpret_cast<char*>(&header), sizeof header);
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof segment) {
+    return false;
+  }
+  file.seekg(static_cast<std::streamoff>(header.e_phoff));
+  for (int i = 0; i < header.e_phnum; ++i) {
+    if (!file.read(reinterpret_cast<char*>(&segment), sizeof segment)) return true;
+    if (segment.p_type == PT_LOAD && segment.p_offset + segment.p_filesz > size) return true;
+  }
+#endif
+  return false;
+}
+
 }  // namespace
 
 const char* const kLibrarySuffix = ".so";
@@ -42,8 +67,17 @@ std::filesystem::path UserCacheFolder() {
 }
 
 void* LoadSymbol(const std::filesystem::path& library, const char* symbol) {
+  const auto refuse = [&](std::string_view reason) {
+    Fail(SW_UNAVAILABLE, "cannot load ", library.string(), ": ", reason);
+  };
+  std::error_code error;
+  // Opening a pipe would block.
+  if (!std::filesystem::is_regular_file(library, error)) {
+    refuse(error ? error.message() : "it is not a regular file");
+  }
+  if (IsTruncated(library)) refuse("the file is truncated");
   void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) Fail(SW_UNAVAILABLE, "cannot load ", library.string(), ": ", dlerror());
+  if (handle == nullptr) refuse(dlerror());
   void* address = dlsym(handle, symbol);
   if (address == nullptr) {
     Fail(SW_UNAVAILABLE, library.string(), " is no plugin: it does not export ", symbol);

@@ -42,6 +42,7 @@ constexpr sw_plugin_host kHost = {sizeof(sw_plugin_host), CreateStatusForDriver,
 
 struct Driver {
   sw_driver_table table;
+  std::string file;  // empty for a driver that the program registered
   std::vector<Device*> devices;
   std::optional<Error> failure;  // kept, since a driver is initialized only once
 };
@@ -125,7 +126,8 @@ fs::path FindPlugin(std::string_view name) {
   for (const fs::path& folder : SearchFolders()) {
     fs::path file = folder / absl::StrCat(kFilePrefix, name, kLibrarySuffix);
     std::error_code ignored;
-    if (IsDriverName(name) && fs::exists(file, ignored)) return file;
+    // A dangling link counts too, as it does among the names: loading it gives the reason.
+    if (IsDriverName(name) && fs::exists(fs::symlink_status(file, ignored))) return file;
     searched.push_back(folder.string());
   }
   Fail(SW_NOT_FOUND, "unknown driver '", name,
@@ -133,7 +135,7 @@ fs::path FindPlugin(std::string_view name) {
        absl::StrJoin(searched, ", "), ")");
 }
 
-sw_driver_table LoadPlugin(std::string_view name) {
+Driver LoadPlugin(std::string_view name) {
   const fs::path file = FindPlugin(name);
   const auto entry =
       reinterpret_cast<decltype(&sw_plugin_entry)>(LoadSymbol(file, "sw_plugin_entry"));
@@ -143,7 +145,7 @@ sw_driver_table LoadPlugin(std::string_view name) {
   if (table.name != name) {
     Fail(SW_UNAVAILABLE, file.string(), " holds the driver '", table.name, "', not '", name, "'");
   }
-  return table;
+  return {table, file.string()};
 }
 
 void Initialize(Driver& driver) {
@@ -154,9 +156,14 @@ void Initialize(Driver& driver) {
     if (count == 0) Fail(SW_UNAVAILABLE, table.name, ": the driver found no device");
     for (uint32_t index = 0; index < count; ++index) {
       driver.devices.push_back(new Device(table, index));
+      if (driver.devices.back()->traits().host_memory && table.memory_import_host == nullptr) {
+        Fail(SW_UNAVAILABLE, table.name, ": host_memory needs the entry memory_import_host");
+      }
     }
   } catch (const Error& error) {
-    driver.failure = error;
+    driver.failure = driver.file.empty()
+                         ? error
+                         : Error(error.code(), absl::StrCat(error.what(), " (", driver.file, ")"));
   }
 }
 
@@ -198,7 +205,7 @@ std::span<Device* const> DriverDevices(std::string_view driver) {
   const std::scoped_lock lock(registry.mutex);
   auto entry = registry.drivers.find(driver);
   if (entry == registry.drivers.end()) {
-    entry = registry.drivers.emplace(driver, Driver{LoadPlugin(driver)}).first;
+    entry = registry.drivers.emplace(driver, LoadPlugin(driver)).first;
   }
   Driver& found = entry->second;
   if (found.devices.empty() && !found.failure) Initialize(found);
