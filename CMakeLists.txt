@@ -9,12 +9,16 @@ option(STRIDEWISE_BUILD_TESTS "Build the tests" OFF)
 
 include(cmake/settings.cmake)
 
+# Installed files find their dependencies where the build did.
+option(CMAKE_INSTALL_RPATH_USE_LINK_PATH "Keep the dependencies' folders in installed RPATHs" ON)
+
 add_subdirectory(core)
 add_subdirectory(abi)
 add_subdirectory(plugins)
 add_subdirectory(python)
 add_subdirectory(tools/cli)
 add_subdirectory(examples)
+include(cmake/package.cmake)
 
 if(STRIDEWISE_BUILD_TESTS)
   enable_testing()
