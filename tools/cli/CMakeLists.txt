@@ -4,10 +4,34 @@ if(NOT CLI11_FOUND)
   return()
 endif()
 
-add_executable(stridewise_cli devices.cc main.cc)
-target_link_libraries(stridewise_cli PRIVATE stridewise CLI11::CLI11)
-# Parsing a command line needs no speed, and optimising CLI11 takes long.
-set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+find_package(Threads REQUIRED)
+
+add_executable(stridewise_cli
+  check/arrays.cc
+  check/child_posix.cc
+  check/failures.cc
+  check/kernels.cc
+  check/memory.cc
+  check/ops.cc
+  check/ordering.cc
+  check/process.cc
+  check/run.cc
+  check/semaphores.cc
+  check/support.cc
+  devices.cc
+  main.cc)
+target_link_libraries(stridewise_cli PRIVATE stridewise CLI11::CLI11 Threads::Threads)
+# Optimising takes long, and only the checks' loops over whole arrays gain from it.
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(stridewise_cli PRIVATE -O0)
+  set_source_files_properties(check/arrays.cc check/support.cc PROPERTIES COMPILE_OPTIONS -O1)
+endif()
+
+# One RPATH serves the build folder and the installation. To make room for changing it, CMake would
+# add an empty entry, which means the working directory.
+file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(stridewise_cli PROPERTIES
-  OUTPUT_NAME stridewise INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+  OUTPUT_NAME stridewise
+  INSTALL_RPATH "$ORIGIN/${to_library};$ORIGIN/../lib"
+  BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS stridewise_cli)

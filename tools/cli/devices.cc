@@ -1,5 +1,4 @@
 #include <iomanip>
-#include <map>
 
 #include "client.h"
 #include "commands.h"
@@ -11,19 +10,6 @@ using client::Check;
 using client::Owned;
 
 constexpr int kNameWidth = 16;
-
-std::map<std::string, std::string> TextProperties(sw_device* device) {
-  Owned<sw_list> list;
-  Check(sw_device_properties(device, list.out()));
-  std::map<std::string, std::string> properties;
-  for (int64_t i = 0; i < client::SizeOf(list); i += 2) {
-    sw_kind kind = SW_KIND_NULL;
-    Check(sw_list_kind(list, i + 1, &kind));
-    if (kind == SW_KIND_STRING)
-      properties[client::StringAt(list, i)] = client::StringAt(list, i + 1);
-  }
-  return properties;
-}
 
 void PrintDevice(std::ostream& out, sw_device* device) {
   constexpr double kGibibyte = 1 << 30;
@@ -56,6 +42,19 @@ bool PrintDriver(std::ostream& out, const std::string& driver) {
 }
 
 }  // namespace
+
+std::map<std::string, std::string> TextProperties(sw_device* device) {
+  Owned<sw_list> list;
+  Check(sw_device_properties(device, list.out()));
+  std::map<std::string, std::string> properties;
+  for (int64_t i = 0; i < client::SizeOf(list); i += 2) {
+    sw_kind kind = SW_KIND_NULL;
+    Check(sw_list_kind(list, i + 1, &kind));
+    if (kind == SW_KIND_STRING)
+      properties[client::StringAt(list, i)] = client::StringAt(list, i + 1);
+  }
+  return properties;
+}
 
 bool ListDevices(std::ostream& out) {
   Owned<sw_list> drivers;

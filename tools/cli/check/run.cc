@@ -1,0 +1,200 @@
+// Runs the checks in child processes, and reports on them.
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <random>
+#include <span>
+
+#include "../commands.h"
+#include "child.h"
+#include "support.h"
+
+namespace sw::cli {
+namespace {
+
+// A child's message is one of these, followed by the details.
+constexpr char kPassed = 'P';
+constexpr char kSkipped = 'S';
+constexpr char kFailed = 'F';
+
+// The user's cache could hold binaries from an earlier build of the driver, and would keep those of
+// a faulty one.
+class PrivateCache {
+ public:
+  PrivateCache() {
+    do {
+      folder_ = std::filesystem::temp_directory_path() /
+                Text("stridewise-check-", std::random_device()());
+    } while (!std::filesystem::create_directory(folder_));
+    std::filesystem::permissions(folder_, std::filesystem::perms::owner_all);
+    Check(sw_configure("cache_dir", std::filesystem::absolute(folder_).string().c_str()));
+  }
+  PrivateCache(const PrivateCache&) = delete;
+  PrivateCache& operator=(const PrivateCache&) = delete;
+  ~PrivateCache() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+ private:
+  std::filesystem::path folder_;
+};
+
+Suite SelectChecks(const std::vector<std::string>& prefixes) {
+  Suite all;
+  for (const auto add : {AddMemoryChecks, AddOpChecks, AddKernelChecks, AddOrderingChecks,
+                         AddSemaphoreChecks, AddFailureChecks, AddProcessChecks}) {
+    add(all);
+  }
+  for (const std::string& prefix : prefixes) {
+    if (std::ranges::none_of(all, [&](const Case& c) { return c.name.starts_with(prefix); })) {
+      throw UsageError("no check's name starts with '" + prefix + "'");
+    }
+  }
+  std::erase_if(all, [&](const Case& check) {
+    const auto selects = [&](const std::string& prefix) { return check.name.starts_with(prefix); };
+    return !prefixes.empty() && std::ranges::none_of(prefixes, selects);
+  });
+  all.back().ends_process = true;
+  return all;
+}
+
+std::string Attempt(const std::function<std::string()>& body) {
+  try {
+    return kPassed + body();
+  } catch (const Skipped& skipped) {
+    return kSkipped + skipped.reason;
+  } catch (const std::exception& error) {
+    return kFailed + std::string(error.what());
+  }
+}
+
+client::Owned<sw_device> GetDevice(const std::string& name) {
+  client::Owned<sw_device> device;
+  Check(sw_device_get(name.c_str(), device.out()));
+  return device;
+}
+
+// A line for each device that the name stands for: its own name, a space and its description.
+std::string DescribeDevices(const std::string& name) {
+  const auto line = [](sw_device* device) {
+    const char* own_name = nullptr;
+    Check(sw_device_name(device, &own_name));
+    std::string description = TextProperties(device)["description"];
+    std::ranges::replace(description, '\n', ' ');
+    return Text(own_name, ' ', description, '\n');
+  };
+  if (name.find(':') != std::string::npos) return line(GetDevice(name));
+  client::Owned<sw_list> devices;
+  Check(sw_driver_devices(name.c_str(), devices.out()));
+  std::string lines;
+  for (int64_t i = 0; i < client::SizeOf(devices); ++i)
+    lines += line(GetDevice(Text(name, ':', i)));
+  return lines;
+}
+
+std::string FindDevices(const CheckOptions& options) {
+  std::string answer;
+  try {
+    Child child(
+        [&](const Child::Send& send) {
+          send(Attempt([&] { return DescribeDevices(options.driver); }));
+        },
+        options.timeout);
+    answer = child.Receive();
+  } catch (const std::runtime_error& error) {
+    Expect(false, Text("cannot start ", options.driver, ": ", error.what()));
+  }
+  Expect(answer[0] == kPassed, answer.substr(1));
+  return answer.substr(1);
+}
+
+void RunInChild(const std::string& device_name, std::span<const Case> checks,
+                const Child::Send& send) {
+  for (const Case& check : checks) {
+    send(Attempt([&] {
+      const client::Owned<sw_device> device = GetDevice(device_name);
+      check.run(device);
+      if (!check.ends_process) Synchronize(device);
+      return std::string();
+    }));
+    if (check.ends_process) return;
+  }
+}
+
+class Report {
+ public:
+  explicit Report(std::ostream& out) : out_(out) {}
+
+  void Add(const std::string& name, const std::string& outcome) {
+    const char verdict = outcome[0];
+    ++(verdict == kPassed ? passed_ : verdict == kSkipped ? skipped_ : failed_);
+    out_ << (verdict == kPassed    ? "  ok    "
+             : verdict == kSkipped ? "  skip  "
+                                   : "  FAIL  ")
+         << name;
+    if (verdict != kPassed) out_ << ": " << outcome.substr(1);
+    out_ << '\n' << std::flush;
+  }
+
+  // Says whether all went well.
+  bool Finish(const std::string& device, size_t total) {
+    out_ << device << ": " << passed_ << " passed, " << failed_ << " failed, " << skipped_
+         << " skipped";
+    if (const size_t left = total - passed_ - failed_ - skipped_)
+      out_ << ", " << left << " not run";
+    out_ << '\n' << std::flush;
+    return failed_ == 0;
+  }
+
+ private:
+  std::ostream& out_;
+  size_t passed_ = 0;
+  size_t skipped_ = 0;
+  size_t failed_ = 0;
+};
+
+bool CheckDevice(std::ostream& out, const std::string& device, std::span<const Case> checks,
+                 std::chrono::seconds timeout) {
+  Report report(out);
+  std::optional<Child> child;
+  for (size_t i = 0; i < checks.size(); ++i) {
+    if (!child) {
+      child.emplace([&](const Child::Send& send) { RunInChild(device, checks.subspan(i), send); },
+                    timeout);
+    }
+    try {
+      const std::string outcome = child->Receive();
+      if (checks[i].ends_process) {
+        if (outcome[0] != kFailed) child->AwaitCleanExit();
+        child.reset();
+      }
+      report.Add(checks[i].name, outcome);
+    } catch (const Child::Died& error) {
+      report.Add(checks[i].name, Text(kFailed, error.what()));
+      child.reset();
+    } catch (const Child::Hung& error) {
+      // The rest would probably each take as long.
+      report.Add(checks[i].name, Text(kFailed, error.what()));
+      break;
+    }
+  }
+  return report.Finish(device, checks.size());
+}
+
+}  // namespace
+
+bool CheckDriver(std::ostream& out, const CheckOptions& options) {
+  const Suite checks = SelectChecks(options.only);
+  const PrivateCache cache;
+  std::istringstream devices(FindDevices(options));
+  bool passed = true;
+  for (std::string line; std::getline(devices, line);) {
+    out << line << '\n' << std::flush;
+    passed = CheckDevice(out, line.substr(0, line.find(' ')), checks, options.timeout) && passed;
+  }
+  return passed;
+}
+
+}  // namespace sw::cli
