@@ -1,4 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
+find_package(Threads REQUIRED)
 
 # One ctest entry for each executable: starting a process for each case would dominate the run.
 function(stridewise_add_test name)
@@ -12,7 +13,19 @@ function(stridewise_add_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+# Plugins for tests lie apart from the real ones, and are never installed.
+set(STRIDEWISE_TEST_PLUGINS ${PROJECT_BINARY_DIR}/tests/plugins)
+function(stridewise_add_test_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_library(${name} MODULE ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE stridewise_headers Threads::Threads ${arg_LIBRARIES})
+  set_target_properties(${name} PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${STRIDEWISE_TEST_PLUGINS})
+endfunction()
+
+add_subdirectory(conformance)
 add_subdirectory(examples)
+add_subdirectory(loader)
 add_subdirectory(math)
 add_subdirectory(spirv)
 add_subdirectory(host)

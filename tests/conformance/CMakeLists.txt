@@ -1,0 +1,15 @@
+stridewise_add_test_plugin(stridewise-driver-faulty SOURCES faulty_driver.cc)
+target_include_directories(stridewise-driver-faulty PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
+target_compile_options(stridewise-driver-faulty PRIVATE -O0)
+
+stridewise_add_test_plugin(new_op SOURCES new_op.c)
+
+# Built here too, so that warnings, lint and sanitizers see it.
+stridewise_add_test_plugin(stridewise-driver-example
+  SOURCES ${PROJECT_SOURCE_DIR}/examples/plugin/driver.c)
+
+foreach(driver local-sync local-task vulkan opencl example faulty)
+  add_test(NAME conformance_${driver} COMMAND stridewise_cli check ${driver})
+endforeach()
+set_tests_properties(conformance_example conformance_faulty PROPERTIES
+  ENVIRONMENT STRIDEWISE_PLUGIN_PATH=${STRIDEWISE_TEST_PLUGINS})
