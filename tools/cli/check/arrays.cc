@@ -1,5 +1,6 @@
 #include "arrays.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -12,7 +13,39 @@ static_assert(std::endian::native == std::endian::little);
 size_t ItemSize(sw_dtype dtype) { return SW_DTYPE_BITS(dtype) / 8; }
 bool IsSigned(sw_dtype dtype) { return SW_DTYPE_CODE(dtype) == SW_DTYPE_CODE(SW_INT8); }
 
+bool IsHalf(sw_dtype dtype) { return dtype == SW_FLOAT16 || dtype == SW_BFLOAT16; }
+
+// The two 16-bit floats, for finite values only.
+class HalfFormat {
+ public:
+  explicit HalfFormat(sw_dtype dtype)
+      : fraction_bits_(dtype == SW_FLOAT16 ? 10 : 7),
+        least_exponent_(dtype == SW_FLOAT16 ? -14 : -126) {}
+
+  uint64_t ToBits(double value) const {
+    const int exponent = std::max(std::ilogb(value), least_exponent_);
+    // Its leading 1 adds to the exponent's field, as does a carry from rounding.
+    const int64_t significand = std::llrint(std::ldexp(std::abs(value), fraction_bits_ - exponent));
+    const int64_t field = int64_t{exponent - least_exponent_} << fraction_bits_;
+    return (std::signbit(value) ? kSign : 0) + field + significand;
+  }
+
+  double FromBits(uint64_t bits) const {
+    const int steps = std::max(static_cast<int>(bits % kSign >> fraction_bits_) - 1, 0);
+    const int significand = static_cast<int>(bits % kSign) - (steps << fraction_bits_);
+    const double magnitude = std::ldexp(significand, least_exponent_ + steps - fraction_bits_);
+    return bits >= kSign ? -magnitude : magnitude;
+  }
+
+ private:
+  static constexpr uint64_t kSign = 0x8000;
+
+  int fraction_bits_;
+  int least_exponent_;
+};
+
 uint64_t ToBits(sw_dtype dtype, double value) {
+  if (IsHalf(dtype)) return HalfFormat(dtype).ToBits(value);
   if (dtype == SW_FLOAT64) return std::bit_cast<uint64_t>(value);
   if (dtype == SW_FLOAT32) return std::bit_cast<uint32_t>(static_cast<float>(value));
   if (dtype == SW_BOOL) return value != 0 ? 1 : 0;
@@ -20,6 +53,7 @@ uint64_t ToBits(sw_dtype dtype, double value) {
 }
 
 double FromBits(sw_dtype dtype, uint64_t bits) {
+  if (IsHalf(dtype)) return HalfFormat(dtype).FromBits(bits);
   if (dtype == SW_FLOAT64) return std::bit_cast<double>(bits);
   if (dtype == SW_FLOAT32) return std::bit_cast<float>(static_cast<uint32_t>(bits));
   if (!IsSigned(dtype)) return static_cast<double>(bits);
@@ -71,11 +105,13 @@ std::string NameOf(sw_dtype dtype) {
   return name;
 }
 
-bool IsFloat(sw_dtype dtype) { return SW_DTYPE_CODE(dtype) == SW_DTYPE_CODE(SW_FLOAT32); }
+bool IsFloat(sw_dtype dtype) { return IsHalf(dtype) || dtype == SW_FLOAT32 || dtype == SW_FLOAT64; }
 
 bool Supports(sw_device* device, sw_dtype dtype) {
   if (SW_DTYPE_BITS(dtype) == 32) return true;
-  return Query(device, Text(IsFloat(dtype) ? "float" : "int", SW_DTYPE_BITS(dtype)).c_str()) != 0;
+  // Bools and 16-bit floats are loaded and stored as integers.
+  const char* kind = dtype == SW_FLOAT64 ? "float" : "int";
+  return Query(device, Text(kind, SW_DTYPE_BITS(dtype)).c_str()) != 0;
 }
 
 void Require(sw_device* device, sw_dtype dtype) {

@@ -182,8 +182,9 @@ void AddKernelChecks(Suite& suite) {
                              {"kernels.many_workgroups", ManyWorkgroups},
                              {"kernels.long_reductions", LongReductions},
                              {"kernels.empty", Empty}});
-  for (const sw_dtype dtype : {SW_INT8, SW_INT16, SW_INT32, SW_INT64, SW_UINT8, SW_UINT16,
-                               SW_UINT32, SW_UINT64, SW_FLOAT32, SW_FLOAT64}) {
+  for (const sw_dtype dtype :
+       {SW_INT8, SW_INT16, SW_INT32, SW_INT64, SW_UINT8, SW_UINT16, SW_UINT32, SW_UINT64,
+        SW_FLOAT16, SW_BFLOAT16, SW_FLOAT32, SW_FLOAT64}) {
     suite.push_back(
         {"types." + NameOf(dtype), [=](sw_device* device) { Arithmetic(device, dtype); }});
   }
