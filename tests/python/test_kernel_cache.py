@@ -46,7 +46,15 @@ def flip_a_bit(contents):
     return contents[:-100] + bytes([contents[-100] ^ 1]) + contents[-99:]
 
 
-@pytest.mark.parametrize("damage", [flip_a_bit, lambda data: data[:-1], lambda data: b""])
+def cut_short(contents):
+    return contents[:-1]
+
+
+def empty(contents):
+    return b""
+
+
+@pytest.mark.parametrize("damage", [flip_a_bit, cut_short, empty])
 def test_a_damaged_entry_is_a_miss_and_is_replaced(tmp_path, entry, damage):
     entry.write_bytes(damage(entry.read_bytes()))
     assert [run("opencl", tmp_path) for _ in range(2)] == [COMPILED, LOADED]
