@@ -20,6 +20,7 @@ struct Target {
 constexpr auto kTargets = std::to_array<Target>({
     {SW_FORMAT_HOST, CompileForHost, 8, 16384},
     {SW_FORMAT_OPENCL_C, CompileForOpenCl, 16, 512},
+    {SW_FORMAT_SPIRV_KERNEL, CompileForLevelZero, 8, 512},
     {SW_FORMAT_SPIRV_VULKAN, CompileForVulkan, 8, 512},
 });
 

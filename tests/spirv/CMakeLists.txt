@@ -4,6 +4,11 @@ stridewise_add_test(spirv_module_test
   SOURCES module_test.cc
   LIBRARIES stridewise_target_spirv SPIRV-Tools)
 
+# The tests that run on both flavours' drivers, compiled once.
+add_library(spirv_device_tests OBJECT kernel_test.cc test_device.cc)
+target_link_libraries(spirv_device_tests PUBLIC stridewise_target_spirv GTest::gtest ${CMAKE_DL_LIBS})
+target_compile_options(spirv_device_tests PRIVATE -O0)
+
 if(NOT TARGET stridewise-driver-vulkan)
   message(STATUS "Test vulkan_test: skipped with its plugin")
   return()
@@ -13,9 +18,9 @@ find_package(VulkanHeaders CONFIG REQUIRED)
 
 # The plugin exports only its table, so the recorder's test links that part itself.
 stridewise_add_test(vulkan_test
-  SOURCES driver_test.cc kernel_test.cc recorder_test.cc test_device.cc
+  SOURCES driver_test.cc recorder_test.cc vulkan_setup.cc
           "$<FILTER:$<TARGET_OBJECTS:stridewise-driver-vulkan>,INCLUDE,/(api|recorder)[.]cc>"
-  LIBRARIES stridewise_target_spirv Vulkan::Headers ${CMAKE_DL_LIBS})
+  LIBRARIES spirv_device_tests Vulkan::Headers)
 target_include_directories(vulkan_test PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
 target_compile_definitions(vulkan_test PRIVATE
   SW_VULKAN_PLUGIN="$<TARGET_FILE:stridewise-driver-vulkan>")

@@ -1,4 +1,4 @@
-// Hand-built kernels, compiled to SPIR-V and run on a Vulkan device.
+// Hand-built kernels, compiled to SPIR-V and run, once for each flavour.
 
 #include <gtest/gtest.h>
 
@@ -47,7 +47,7 @@ std::vector<std::string> Spelled(const std::vector<float>& values) {
   return words;
 }
 
-TEST(VulkanKernel, LoopsAndBranchesDiverge) {
+TEST(SpirvKernel, LoopsAndBranchesDiverge) {
   const auto collatz_steps = [](Value start, Value) {
     Builder& b = start.builder();
     const Value one = start.Like(1);
@@ -67,7 +67,7 @@ TEST(VulkanKernel, LoopsAndBranchesDiverge) {
             (std::vector<int32_t>{0, 1, 7, 8, 16, 19, 111, 118}));
 }
 
-TEST(VulkanKernel, FalseConditionsTouchNoMemory) {
+TEST(SpirvKernel, FalseConditionsTouchNoMemory) {
   Builder b({4, 1, 1});
   const Value i =
       (b.GroupId(DType::kInt32) * b.Number(DType::kInt32, 4)) + b.LocalId(DType::kInt32);
@@ -101,7 +101,7 @@ ir::Kernel Increment(DType type) {
   return std::move(b).Finish();
 }
 
-TEST(VulkanKernel, SubWordStoresLeaveTheirNeighbours) {
+TEST(SpirvKernel, SubWordStoresLeaveTheirNeighbours) {
   for (const bool int64 : {true, false}) {
     std::vector<uint8_t> bytes = {9, 9, 9, 255, 1, 2, 9};
     RunKernel(Increment(DType::kUint8), {bytes}, {.offset = 3, .features = {.int64 = int64}});
@@ -112,7 +112,7 @@ TEST(VulkanKernel, SubWordStoresLeaveTheirNeighbours) {
   EXPECT_EQ(halves, (std::vector<int16_t>{9, 0, -32768, 256, 9}));
 }
 
-TEST(VulkanKernel, TeamsOfEverySizeReduceRepeatedly) {
+TEST(SpirvKernel, TeamsOfEverySizeReduceRepeatedly) {
   constexpr int kWidth = 256;
   constexpr int kSizes = 9;
   Builder b({kWidth / 2, 2, 1});
@@ -140,7 +140,7 @@ TEST(VulkanKernel, TeamsOfEverySizeReduceRepeatedly) {
   EXPECT_EQ(results, expected);
 }
 
-TEST(VulkanKernel, MinAndMaxPropagateNans) {
+TEST(SpirvKernel, MinAndMaxPropagateNans) {
   const std::vector<float> x = {kNan, 1, -kInfinity, 3};
   const std::vector<float> y = {1, kNan, 2, 2};
   EXPECT_EQ(Spelled(Map<float>(DType::kFloat32, x, y, ir::Min)),
@@ -150,7 +150,7 @@ TEST(VulkanKernel, MinAndMaxPropagateNans) {
   EXPECT_EQ(Spelled(Map<float>(DType::kFloat32, y, y, of_pairs)), Spelled({kNan, kNan, 2, 2}));
 }
 
-TEST(VulkanKernel, FloatArithmeticIsNotSimplified) {
+TEST(SpirvKernel, FloatArithmeticIsNotSimplified) {
   const std::vector<float> x = {kInfinity, -1, 1};
   const std::vector<float> big(3, 1e30F);
   const auto run = [&](const std::function<Value(Value, Value)>& apply) {
@@ -159,6 +159,12 @@ TEST(VulkanKernel, FloatArithmeticIsNotSimplified) {
   EXPECT_EQ(run([](Value a, Value) { return a * a.Like(0); }), Spelled({kNan, -0.0F, 0}));
   EXPECT_EQ(run([](Value a, Value b) { return (a + b) - b; }), Spelled({kInfinity, 0, 0}));
 
+  // Fused, this would leave the square's last bit, 2^-24.
+  const std::vector<float> root = {1 + 0x1p-12F};
+  const std::vector<float> rounded_square = {1 + 0x1p-11F};
+  const auto residual = [](Value a, Value b) { return (a * a) - b; };
+  EXPECT_EQ(Map<float>(DType::kFloat32, root, rounded_square, residual)[0], 0);
+
   const auto narrow_and_widen = [](Value a, Value) {
     return Convert(Convert(a, DType::kFloat32), DType::kFloat64);
   };
@@ -166,7 +172,7 @@ TEST(VulkanKernel, FloatArithmeticIsNotSimplified) {
   EXPECT_EQ(Map<double>(DType::kFloat64, tenth, tenth, narrow_and_widen)[0], double{0.1F});
 }
 
-TEST(VulkanKernel, SignedDivisionTruncatesAndNeverTraps) {
+TEST(SpirvKernel, SignedDivisionTruncatesAndNeverTraps) {
   // The last two pairs may give any value.
   const std::vector<int64_t> x = {7, -7, 7, -7, INT64_MIN, INT64_MIN, 1};
   const std::vector<int64_t> y = {2, 2, -2, -2, 3, -1, 0};
@@ -178,7 +184,7 @@ TEST(VulkanKernel, SignedDivisionTruncatesAndNeverTraps) {
   }
 }
 
-TEST(VulkanKernel, WideIntegersRoundToFloat32Once) {
+TEST(SpirvKernel, WideIntegersRoundToFloat32Once) {
   std::vector<uint64_t> values = {0, 1, UINT32_MAX, INT64_MAX, uint64_t{1} << 63, UINT64_MAX};
   for (int top = 24; top < 64; ++top) {
     // Around halfway between two floats.

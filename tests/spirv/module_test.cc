@@ -1,8 +1,12 @@
-// The modules that CompileForVulkan writes, examined without a device.
+// The modules of both flavours, examined without a device.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <set>
 #include <spirv-tools/libspirv.hpp>
 #include <sstream>
@@ -23,12 +27,11 @@ constexpr std::array kNumberTypes = {
     DType::kUint16, DType::kUint32, DType::kUint64, DType::kFloat32, DType::kFloat64};
 constexpr TargetFeatures kFewestFeatures = {.int64 = false, .float_controls = false};
 
-// The module as text, after checking that it is valid for Vulkan 1.2.
-std::string Compile(const ir::Kernel& kernel, const TargetFeatures& features) {
-  const std::string bytes = CompileForVulkan(kernel, features).bytes;
+// The module as text, after checking that it is valid.
+std::string Validated(const std::string& bytes, spv_target_env environment) {
   std::vector<uint32_t> words(bytes.size() / 4);
   std::memcpy(words.data(), bytes.data(), bytes.size());
-  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_2);
+  spvtools::SpirvTools tools(environment);
   tools.SetMessageConsumer([](spv_message_level_t, const char*, const spv_position_t&,
                               const char* message) { ADD_FAILURE() << message; });
   EXPECT_TRUE(tools.Validate(words));
@@ -37,12 +40,23 @@ std::string Compile(const ir::Kernel& kernel, const TargetFeatures& features) {
   return text;
 }
 
-// Those beyond the two that every module has.
+std::string Compile(const ir::Kernel& kernel, const TargetFeatures& features) {
+  return Validated(CompileForVulkan(kernel, features).bytes, SPV_ENV_VULKAN_1_2);
+}
+
+// Level Zero's rules derive from OpenCL's, and this is the environment that has SPIR-V 1.2.
+std::string CompileKernelFlavour(const ir::Kernel& kernel) {
+  return Validated(CompileForLevelZero(kernel, {}).bytes, SPV_ENV_OPENCL_2_2);
+}
+
+// Those beyond the two that every module of its flavour has.
 Names Capabilities(const std::string& text) {
   Names names;
   std::istringstream words(text);
   for (std::string op, name; words >> op >> name && op == "OpCapability";) names.insert(name);
-  EXPECT_EQ(names.erase("Shader") + names.erase("PhysicalStorageBufferAddresses"), 2);
+  const bool is_kernel = names.contains("Kernel");
+  EXPECT_EQ(names.erase(is_kernel ? "Kernel" : "Shader"), 1);
+  EXPECT_EQ(names.erase(is_kernel ? "Addresses" : "PhysicalStorageBufferAddresses"), 1);
   return names;
 }
 
@@ -104,7 +118,19 @@ TEST(SpirvModule, EveryOpIsValidAndNeedsOnlyItsOwnType) {
   }
 }
 
-TEST(SpirvModule, EveryConversionIsValid) {
+TEST(SpirvModule, EveryOpIsValidInTheKernelFlavourAndOnlyFloat64NeedsFloat64) {
+  for (const DType type : kNumberTypes) {
+    SCOPED_TRACE(Name(type));
+    Names expected = {"Int8", "Int64", "Linkage"};
+    if (Bits(type) == 16) expected.insert("Int16");
+    if (type == DType::kFloat64) expected.insert("Float64");
+    const std::string text = CompileKernelFlavour(EveryOp(type));
+    EXPECT_EQ(Capabilities(text), expected);
+    EXPECT_NE(text.find(" ContractionOff"), std::string::npos);
+  }
+}
+
+ir::Kernel EveryConversion() {
   Builder b({1, 1, 1});
   const int data = b.AddBinding();
   const Value i = b.GroupId(DType::kInt64) + b.LocalId(DType::kInt64);
@@ -115,12 +141,42 @@ TEST(SpirvModule, EveryConversionIsValid) {
       if (Bits(from) == Bits(to)) b.Store(data, i, Bitcast(x, to));
     }
   }
-  EXPECT_EQ(Capabilities(Compile(std::move(b).Finish(), {})),
+  return std::move(b).Finish();
+}
+
+TEST(SpirvModule, EveryConversionIsValid) {
+  const ir::Kernel kernel = EveryConversion();
+  EXPECT_EQ(Capabilities(CompileKernelFlavour(kernel)),
+            (Names{"Float64", "Int8", "Int16", "Int64", "Linkage"}));
+  EXPECT_EQ(Capabilities(Compile(kernel, {})),
             (Names{"Float64", "Int8", "Int16", "Int64", "SignedZeroInfNanPreserve",
                    "StorageBuffer8BitAccess", "StorageBuffer16BitAccess"}));
 }
 
-TEST(SpirvModule, AnEmptyKernelIsValid) { EXPECT_EQ(Capabilities(Compile({}, {})), Names{}); }
+bool IntelCompiles(const ir::Kernel& kernel, const std::string& gpu) {
+  const std::filesystem::path folder = testing::TempDir() + "ocloc_" + std::to_string(getpid());
+  std::filesystem::create_directory(folder);
+  std::ofstream(folder / "module.spv", std::ios::binary) << CompileForLevelZero(kernel, {}).bytes;
+  const std::string command = "cd '" + folder.string() +
+                              "' && ocloc compile -q -spirv_input -file module.spv -device " + gpu;
+  const bool compiles = std::system(command.c_str()) == 0;  // NOLINT(bugprone-command-processor)
+  std::filesystem::remove_all(folder);
+  return compiles;
+}
+
+// A valid module is not enough: this compiler cannot read every instruction.
+TEST(SpirvModule, IntelsGpuCompilerTakesEveryOp) {
+  for (const DType type : kNumberTypes) {
+    EXPECT_TRUE(IntelCompiles(EveryOp(type), type == DType::kFloat64 ? "pvc" : "dg2"))
+        << Name(type);
+  }
+  EXPECT_TRUE(IntelCompiles(EveryConversion(), "pvc"));
+}
+
+TEST(SpirvModule, AnEmptyKernelIsValid) {
+  EXPECT_EQ(Capabilities(Compile({}, {})), Names{});
+  EXPECT_EQ(Capabilities(CompileKernelFlavour({})), Names{"Int64"});
+}
 
 TEST(SpirvModule, NoFloatArithmeticMayBeContracted) {
   const Names rounding = {"OpFAdd", "OpFSub", "OpFMul", "OpFDiv", "OpExtInst"};

@@ -2,13 +2,8 @@
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
-#include <fstream>
-#include <sstream>
 #include <stdexcept>
 
 namespace sw::test {
@@ -19,34 +14,8 @@ constexpr sw_plugin_host kHost = {
     .status_create = [](sw_code code, const char* message) { return new sw_status{code, message}; },
     .setting = [](const char*) -> const char* { return nullptr; }};
 
-class Validation : public testing::Environment {
- public:
-  void SetUp() override {
-    log_path_ = testing::TempDir() + "vulkan_test_" + std::to_string(getpid()) + ".log";
-    setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", 1);
-    setenv("VK_LAYER_VALIDATE_SYNC", "1", 1);
-    setenv("VK_LAYER_REPORT_FLAGS", "error,warn", 1);
-    setenv("VK_LAYER_LOG_FILENAME", log_path_.c_str(), 1);
-  }
-
-  void TearDown() override {
-    Device();  // in case no test that ran has loaded the layer
-    const std::ifstream log(log_path_);
-    ASSERT_TRUE(log.is_open()) << "the Vulkan validation layer did not load";
-    std::ostringstream messages;
-    messages << log.rdbuf();
-    EXPECT_EQ(messages.str(), "");
-    std::remove(log_path_.c_str());
-  }
-
- private:
-  std::string log_path_;
-};
-
-const testing::Environment* const kValidation = testing::AddGlobalTestEnvironment(new Validation);
-
 const sw_driver_table& LoadDriver() {
-  void* library = dlopen(SW_VULKAN_PLUGIN, RTLD_NOW | RTLD_LOCAL);
+  void* library = dlopen(kBackend.plugin, RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw std::runtime_error(dlerror());
   const sw_driver_table* table =
       reinterpret_cast<decltype(&sw_plugin_entry)>(dlsym(library, "sw_plugin_entry"))();
@@ -100,18 +69,22 @@ Memory ImportHost(void* data, uint64_t size) {
   return Own(memory, host_address);
 }
 
+sw_executable_source SourceOf(const ir::Kernel& kernel, const std::string& code) {
+  const auto [x, y, z] = kernel.workgroup_size;
+  return {.struct_size = sizeof(sw_executable_source),
+          .workgroup_size = {x, y, z},
+          .binding_count = static_cast<uint32_t>(kernel.bindings.size()),
+          .constant_bytes = kernel.constant_bytes,
+          .format = kBackend.format,
+          .entry_point = kEntryPoint,
+          .code = code.data(),
+          .code_size = code.size()};
+}
+
 std::shared_ptr<sw_driver_executable> CreateExecutable(const ir::Kernel& kernel,
                                                        const TargetFeatures& features) {
-  const TargetCode code = CompileForVulkan(kernel, features);
-  const auto [x, y, z] = kernel.workgroup_size;
-  const sw_executable_source source{.struct_size = sizeof source,
-                                    .workgroup_size = {x, y, z},
-                                    .binding_count = static_cast<uint32_t>(kernel.bindings.size()),
-                                    .constant_bytes = kernel.constant_bytes,
-                                    .format = SW_FORMAT_SPIRV_VULKAN,
-                                    .entry_point = kEntryPoint,
-                                    .code = code.bytes.data(),
-                                    .code_size = code.bytes.size()};
+  const TargetCode code = kBackend.compile(kernel, features);
+  const sw_executable_source source = SourceOf(kernel, code.bytes);
   sw_driver_executable* executable = nullptr;
   Check(Driver().executable_create(Device(), &source, &executable));
   return {executable,

@@ -1,5 +1,4 @@
-// The Vulkan plugin's first device, driven through the driver table alone. The validation layer is
-// on, and any message from it fails the run.
+// The first device of a plugin that takes SPIR-V, driven through the driver table alone.
 #pragma once
 
 #include <memory>
@@ -17,6 +16,14 @@ struct sw_status {
 
 namespace sw::test {
 
+// The plugin under test, which each test program defines.
+struct Backend {
+  const char* plugin;  // its path
+  const char* format;
+  TargetCode (*compile)(const ir::Kernel&, const TargetFeatures&);
+};
+extern const Backend kBackend;
+
 const sw_driver_table& Driver();
 sw_driver_device* Device();
 
@@ -32,6 +39,7 @@ struct Memory {
 Memory Allocate(uint32_t kind, uint64_t size);
 Memory ImportHost(void* data, uint64_t size);
 
+sw_executable_source SourceOf(const ir::Kernel& kernel, const std::string& code);
 std::shared_ptr<sw_driver_executable> CreateExecutable(const ir::Kernel& kernel,
                                                        const TargetFeatures& features = {});
 

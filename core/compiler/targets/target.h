@@ -25,6 +25,7 @@ inline constexpr const char* kEntryPoint = "run";
 
 TargetCode CompileForHost(const ir::Kernel& kernel, const TargetFeatures& features);
 TargetCode CompileForOpenCl(const ir::Kernel& kernel, const TargetFeatures& features);
+TargetCode CompileForLevelZero(const ir::Kernel& kernel, const TargetFeatures& features);
 TargetCode CompileForVulkan(const ir::Kernel& kernel, const TargetFeatures& features);
 
 }  // namespace sw

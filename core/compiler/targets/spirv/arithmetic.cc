@@ -33,7 +33,7 @@ constexpr auto kOpcodes = std::to_array<Opcodes>({
     {Op::kAnd, spv::OpBitwiseAnd, spv::OpBitwiseAnd, kNone, spv::OpLogicalAnd},
     {Op::kOr, spv::OpBitwiseOr, spv::OpBitwiseOr, kNone, spv::OpLogicalOr},
     {Op::kXor, spv::OpBitwiseXor, spv::OpBitwiseXor, kNone, spv::OpLogicalNotEqual},
-    {Op::kNot, spv::OpNot, spv::OpNot, kNone, spv::OpLogicalNot},
+    {Op::kNot, spv::OpNot, spv::OpNot},
     {Op::kShiftLeft, spv::OpShiftLeftLogical, spv::OpShiftLeftLogical},
     {Op::kShiftRight, spv::OpShiftRightArithmetic, spv::OpShiftRightLogical},
     {Op::kEqual, spv::OpIEqual, spv::OpIEqual, spv::OpFOrdEqual},

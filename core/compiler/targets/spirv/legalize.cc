@@ -52,12 +52,14 @@ Value Conversion(Value a, DType type) {
   return is_wide_integer && type == DType::kFloat32 ? WideIntegerToFloat32(a) : Value();
 }
 
-Value Replace(ir::Builder& /*builder*/, const ir::Instruction& old,
+Value Replace(ir::Builder& builder, const ir::Instruction& old,
               const std::array<Value, 3>& operands) {
   const Value a = operands[0];
   const Value b = operands[1];
   if (old.op == Op::kMin || old.op == Op::kMax) return Extreme(old.op, a, b);
   if (old.op == Op::kConvert) return Conversion(a, old.type);
+  // Intel's GPU compiler (1.0.12504) ends the process when it reads OpLogicalNot.
+  if (old.op == Op::kNot && old.type == DType::kBool) return a ^ builder.Constant(DType::kBool, 1);
   if (!IsInteger(old.type)) return {};
   switch (old.op) {
     case Op::kAbs: return Magnitude(a);
