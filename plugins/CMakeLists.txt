@@ -13,4 +13,5 @@ endfunction()
 
 add_subdirectory(opencl)
 add_subdirectory(vulkan)
+add_subdirectory(level_zero)
 add_subdirectory(local)

@@ -1,0 +1,113 @@
+#include "level_zero/executable.h"
+
+#include <string>
+
+#include "common/source.h"
+#include "level_zero/memory.h"
+
+namespace sw::level_zero {
+namespace {
+
+// Without the flag, offsets into an allocation wrap at 4 GiB. Any kernel may meet any allocation,
+// so all get it on a device that allows larger ones.
+const char* BuildFlags(const PhysicalDevice& device) {
+  constexpr uint64_t kFourGib = uint64_t{1} << 32;
+  return device.max_allocation_bytes() >= kFourGib ? "-ze-opt-greater-than-4GB-buffer-required"
+                                                   : "";
+}
+
+// Empty if it cannot be read: the failure of the build is the one to report.
+std::string ReadLog(const Api& api, ze_module_build_log_handle_t log) {
+  size_t size = 0;
+  if (log == nullptr || api.zeModuleBuildLogGetString(log, &size, nullptr) != ZE_RESULT_SUCCESS) {
+    return {};
+  }
+  std::string text(size, '\0');
+  if (api.zeModuleBuildLogGetString(log, &size, text.data()) != ZE_RESULT_SUCCESS) return {};
+  text.resize(std::min(text.find('\0'), text.size()));
+  return text;
+}
+
+Owned<ze_module_handle_t> CreateModule(const Device& device, ze_module_format_t format,
+                                       const void* input, size_t size) {
+  const Api& api = device.api();
+  const ze_module_desc_t description{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                     .format = format,
+                                     .inputSize = size,
+                                     .pInputModule = static_cast<const uint8_t*>(input),
+                                     .pBuildFlags = BuildFlags(device.physical())};
+  ze_module_handle_t module = nullptr;
+  ze_module_build_log_handle_t log = nullptr;
+  const ze_result_t result =
+      api.zeModuleCreate(device.context(), device.handle(), &description, &module, &log);
+  const Owned<ze_module_build_log_handle_t> owned_log(log, api.zeModuleBuildLogDestroy);
+  if (result == ZE_RESULT_SUCCESS) return {module, api.zeModuleDestroy};
+
+  const Error error = ErrorOf(result, "zeModuleCreate");
+  const std::string text = ReadLog(api, log);
+  throw Error(error.code(), error.what() + (text.empty() ? "" : ". Build log:\n" + text));
+}
+
+Owned<ze_module_handle_t> CreateModule(const Device& device, const sw_executable_source& source) {
+  plugin::CheckFormat(source, SW_FORMAT_SPIRV_KERNEL);
+  if (const std::string_view binary = plugin::SavedBinary(source); !binary.empty()) {
+    return CreateModule(device, ZE_MODULE_FORMAT_NATIVE, binary.data(), binary.size());
+  }
+  const std::vector<uint32_t> words = plugin::SpirvWords(source);
+  return CreateModule(device, ZE_MODULE_FORMAT_IL_SPIRV, words.data(), source.code_size);
+}
+
+Owned<ze_kernel_handle_t> CreateKernel(const Api& api, ze_module_handle_t module,
+                                       const char* name) {
+  const ze_kernel_desc_t description{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
+  ze_kernel_handle_t kernel = nullptr;
+  SW_ZE_CALL(api, zeKernelCreate, module, &description, &kernel);
+  return {kernel, api.zeKernelDestroy};
+}
+
+}  // namespace
+
+Executable::Executable(const Device& device, const sw_executable_source& source)
+    : api_(device.api()),
+      binding_count_(source.binding_count),
+      constant_count_(source.constant_bytes / sizeof(uint64_t)),
+      module_(CreateModule(device, source)),
+      kernel_(CreateKernel(api_, module_.get(), source.entry_point)) {
+  ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+  SW_ZE_CALL(api_, zeKernelGetProperties, kernel_.get(), &properties);
+  if (properties.numKernelArgs != binding_count_ + constant_count_) {
+    throw Error(SW_INVALID_ARGUMENT, "the kernel takes " +
+                                         std::to_string(properties.numKernelArgs) +
+                                         " arguments, but its bindings and constants make " +
+                                         std::to_string(binding_count_ + constant_count_));
+  }
+  const auto [x, y, z] = source.workgroup_size;
+  SW_ZE_CALL(api_, zeKernelSetGroupSize, kernel_.get(), x, y, z);
+}
+
+std::vector<uint8_t> Executable::Binary() const {
+  size_t size = 0;
+  SW_ZE_CALL(api_, zeModuleGetNativeBinary, module_.get(), &size, nullptr);
+  std::vector<uint8_t> binary(size);
+  SW_ZE_CALL(api_, zeModuleGetNativeBinary, module_.get(), &size, binary.data());
+  return binary;
+}
+
+void Executable::AppendLaunch(ze_command_list_handle_t list, const sw_dispatch_command& dispatch) {
+  const std::scoped_lock lock(mutex_);
+  for (uint32_t i = 0; i < binding_count_; ++i) {
+    const sw_binding& binding = dispatch.bindings[i];
+    const void* address = Memory::Of(binding.memory).DeviceAddress(binding.offset);
+    SW_ZE_CALL(api_, zeKernelSetArgumentValue, kernel_.get(), i, sizeof address, &address);
+  }
+  for (uint32_t i = 0; i < constant_count_; ++i) {
+    SW_ZE_CALL(api_, zeKernelSetArgumentValue, kernel_.get(), binding_count_ + i, sizeof(uint64_t),
+               static_cast<const uint64_t*>(dispatch.constants) + i);
+  }
+  const auto [x, y, z] = dispatch.workgroup_count;
+  const ze_group_count_t groups{x, y, z};
+  SW_ZE_CALL(api_, zeCommandListAppendLaunchKernel, list, kernel_.get(), &groups, nullptr, 0,
+             nullptr);
+}
+
+}  // namespace sw::level_zero

@@ -1,0 +1,28 @@
+// A module and its kernel, made from code in SW_FORMAT_SPIRV_KERNEL or from a native binary.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "level_zero/device.h"
+
+namespace sw::level_zero {
+
+class Executable {
+ public:
+  Executable(const Device& device, const sw_executable_source& source);
+
+  std::vector<uint8_t> Binary() const;
+  // May be called for several lists at once.
+  void AppendLaunch(ze_command_list_handle_t list, const sw_dispatch_command& dispatch);
+
+ private:
+  const Api& api_;
+  uint32_t binding_count_;
+  uint32_t constant_count_;
+  Owned<ze_module_handle_t> module_;
+  Owned<ze_kernel_handle_t> kernel_;
+  std::mutex mutex_;  // arguments are the kernel's state until a launch takes a copy
+};
+
+}  // namespace sw::level_zero

@@ -1,0 +1,121 @@
+#include "level_zero/physical_device.h"
+
+#include <array>
+#include <cstdio>
+
+namespace sw::level_zero {
+namespace {
+
+constexpr uint32_t kIntel = 0x8086;
+constexpr uint32_t kSpirvVersion = ZE_MAKE_VERSION(1, 2);  // that of SW_FORMAT_SPIRV_KERNEL
+
+const char* TypeName(ze_device_type_t type) {
+  if (type == ZE_DEVICE_TYPE_GPU) return "gpu";
+  return type == ZE_DEVICE_TYPE_CPU ? "cpu" : "other";
+}
+
+std::string Hex(uint32_t value, int digits) {
+  std::array<char, 16> text{};
+  std::snprintf(text.data(), text.size(), "%0*x", digits, value);
+  return text.data();
+}
+
+}  // namespace
+
+PhysicalDevice::PhysicalDevice(const Api& api, ze_driver_handle_t driver, ze_device_handle_t handle)
+    : driver_(driver), handle_(handle) {
+  SW_ZE_CALL(api, zeDeviceGetProperties, handle, &properties_);
+  ChooseQueueGroups(api);
+  SW_ZE_CALL(api, zeDeviceGetComputeProperties, handle, &compute_);
+  SW_ZE_CALL(api, zeDeviceGetModuleProperties, handle, &modules_);
+  if (modules_.spirvVersionSupported < kSpirvVersion) Reject("does not take SPIR-V 1.2");
+  ReadMemory(api);
+  ReadDriver(api);
+}
+
+void PhysicalDevice::Reject(const std::string& reason) const {
+  throw Error(SW_UNAVAILABLE, properties_.name + (" " + reason));
+}
+
+void PhysicalDevice::ChooseQueueGroups(const Api& api) {
+  using Group = ze_command_queue_group_properties_t;
+  constexpr uint32_t kCopy = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+  constexpr uint32_t kBoth = kCopy | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE;
+  const auto groups = Enumerate("zeDeviceGetCommandQueueGroupProperties",
+                                Group{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES},
+                                api.zeDeviceGetCommandQueueGroupProperties, handle_);
+  const auto first_with = [&](uint32_t abilities) -> std::optional<uint32_t> {
+    for (uint32_t i = 0; i < groups.size(); ++i) {
+      if ((groups[i].flags & kBoth) == abilities && groups[i].numQueues != 0) return i;
+    }
+    return std::nullopt;
+  };
+  const std::optional<uint32_t> compute = first_with(kBoth);
+  if (!compute) Reject("has no queue that both computes and copies");
+  compute_group_ = *compute;
+  // A copy engine is there to cross the bus, which an integrated device does not have.
+  if (!is_integrated()) copy_group_ = first_with(kCopy);
+}
+
+void PhysicalDevice::ReadMemory(const Api& api) {
+  using Memory = ze_device_memory_properties_t;
+  const auto memories = Enumerate("zeDeviceGetMemoryProperties",
+                                  Memory{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES},
+                                  api.zeDeviceGetMemoryProperties, handle_);
+  if (memories.empty()) Reject("has no memory");
+  const auto largest = std::ranges::max_element(memories, {}, &Memory::totalSize);
+  memory_ordinal_ = static_cast<uint32_t>(largest - memories.begin());
+  memory_bytes_ = largest->totalSize;
+
+  ze_device_memory_access_properties_t access{
+      .stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
+  SW_ZE_CALL(api, zeDeviceGetMemoryAccessProperties, handle_, &access);
+  // On a discrete device shared memory would migrate to and fro.
+  shares_memory_ = is_integrated() &&
+                   (access.sharedSingleDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW) != 0;
+}
+
+void PhysicalDevice::ReadDriver(const Api& api) {
+  const auto extensions =
+      Enumerate("zeDriverGetExtensionProperties", ze_driver_extension_properties_t{},
+                api.zeDriverGetExtensionProperties, driver_);
+  can_relax_limits_ = std::ranges::any_of(extensions, [](const auto& extension) {
+    return std::string_view(extension.name) == ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME;
+  });
+
+  // This keys the saved binaries, and different chips may go by one name.
+  ze_driver_properties_t driver{.stype = ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES};
+  SW_ZE_CALL(api, zeDriverGetProperties, driver_, &driver);
+  driver_version_ = std::to_string(driver.driverVersion) + ", device " +
+                    Hex(properties_.deviceId, 4) + ", binary format ";
+  for (const uint8_t byte : modules_.nativeKernelSupported.id) driver_version_ += Hex(byte, 2);
+}
+
+std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
+  if (key == "memory_bytes") return memory_bytes_;
+  if (key == "max_allocation_bytes") return max_allocation_bytes();
+  // A workgroup runs on one sub-slice.
+  if (key == "compute_units") return properties_.numSlices * properties_.numSubslicesPerSlice;
+  if (key == "max_workgroup_size") {
+    return std::min(compute_.maxGroupSizeX, compute_.maxTotalGroupSize);
+  }
+  if (key == "max_workgroup_count") return compute_.maxGroupCountX;
+  if (key == "max_local_memory_bytes") return compute_.maxSharedLocalMemory;
+  if (key == "max_argument_bytes") return modules_.maxArgumentsSize;
+  if (key == "int8" || key == "int16" || key == "int64") return 1;
+  if (key == "float64") return (modules_.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0;
+  // The specification has no build flag that asks for correctly rounded division.
+  if (key == "exact_division" || key == "host_memory" || key == "synchronous") return 0;
+  return std::nullopt;
+}
+
+const char* PhysicalDevice::QueryString(std::string_view key) const {
+  if (key == "description") return properties_.name;
+  if (key == "format") return SW_FORMAT_SPIRV_KERNEL;
+  if (key == "vendor" && properties_.vendorId == kIntel) return "Intel";
+  if (key == "driver_version") return driver_version_.c_str();
+  if (key == "type") return TypeName(properties_.type);
+  return nullptr;
+}
+
+}  // namespace sw::level_zero

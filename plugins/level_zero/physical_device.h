@@ -1,0 +1,63 @@
+// What a Level Zero device offers, read once and without starting it.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "level_zero/api.h"
+
+namespace sw::level_zero {
+
+class PhysicalDevice {
+ public:
+  // Throws the reason if the device cannot run our kernels.
+  PhysicalDevice(const Api& api, ze_driver_handle_t driver, ze_device_handle_t handle);
+
+  ze_driver_handle_t driver() const { return driver_; }
+  ze_device_handle_t handle() const { return handle_; }
+  bool is_integrated() const {
+    return (properties_.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0;
+  }
+
+  // The ordinals of the queue group that does everything, and of one that only copies.
+  uint32_t compute_group() const { return compute_group_; }
+  std::optional<uint32_t> copy_group() const { return copy_group_; }
+
+  // The ordinal of the largest of the device's memories.
+  uint32_t memory_ordinal() const { return memory_ordinal_; }
+  // Whether the device works in the host's memory, so that the host can reach arrays in place.
+  bool shares_memory() const { return shares_memory_; }
+  uint64_t max_allocation_bytes() const {
+    return can_relax_limits_ ? memory_bytes_ : std::min(memory_bytes_, properties_.maxMemAllocSize);
+  }
+  bool NeedsRelaxedLimits(uint64_t size) const {
+    return can_relax_limits_ && size >= properties_.maxMemAllocSize;
+  }
+
+  // As device_query and device_query_string.
+  std::optional<int64_t> Query(std::string_view key) const;
+  const char* QueryString(std::string_view key) const;
+
+ private:
+  [[noreturn]] void Reject(const std::string& reason) const;
+  void ChooseQueueGroups(const Api& api);
+  void ReadMemory(const Api& api);
+  void ReadDriver(const Api& api);
+
+  ze_driver_handle_t driver_;
+  ze_device_handle_t handle_;
+  ze_device_properties_t properties_{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  ze_device_compute_properties_t compute_{.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
+  ze_device_module_properties_t modules_{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
+  uint32_t compute_group_ = 0;
+  std::optional<uint32_t> copy_group_;
+  uint32_t memory_ordinal_ = 0;
+  uint64_t memory_bytes_ = 0;
+  bool shares_memory_ = false;
+  bool can_relax_limits_ = false;
+  std::string driver_version_;
+};
+
+}  // namespace sw::level_zero

@@ -1,0 +1,51 @@
+// An in-order queue over a compute engine and, where the device has one, a copy engine.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "level_zero/submission.h"
+
+namespace sw::level_zero {
+
+class Queue {
+ public:
+  explicit Queue(const Device& device);
+
+  // As queue_submit and queue_wait. Wait may run on any thread, also during Submit.
+  void Submit(Batch batch, uint64_t value);
+  uint64_t Wait(uint64_t value, uint64_t timeout_ns);
+
+ private:
+  struct Engine {
+    Engine(const Device& device, uint32_t ordinal);
+
+    uint32_t group;
+    Owned<ze_command_queue_handle_t> queue;
+    // All that were ever made. One is free when nothing else refers to it: no batch in flight, and
+    // no waiting thread. References to them change only under the mutex.
+    std::vector<std::shared_ptr<Submission>> submissions;
+  };
+
+  struct InFlight {
+    uint64_t value;
+    std::shared_ptr<Submission> submission;
+    std::shared_ptr<Submission> previous;  // whose event it may be waiting for
+  };
+
+  Engine& EngineFor(Batch batch);
+  std::shared_ptr<Submission> TakeSubmission(Engine& engine);
+
+  const Device& device_;
+  Engine compute_;
+  std::optional<Engine> copy_;  // made when first needed
+
+  std::mutex mutex_;
+  std::deque<InFlight> in_flight_;  // oldest first
+  uint64_t counter_ = 0;
+};
+
+}  // namespace sw::level_zero

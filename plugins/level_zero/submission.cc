@@ -1,0 +1,96 @@
+#include "level_zero/submission.h"
+
+#include "level_zero/executable.h"
+#include "level_zero/memory.h"
+
+namespace sw::level_zero {
+namespace {
+
+Owned<ze_event_pool_handle_t> CreateEventPool(const Device& device) {
+  const ze_event_pool_desc_t description{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+                                         .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
+                                         .count = 1};
+  ze_device_handle_t handle = device.handle();
+  ze_event_pool_handle_t pool = nullptr;
+  SW_ZE_CALL(device.api(), zeEventPoolCreate, device.context(), &description, 1, &handle, &pool);
+  return {pool, device.api().zeEventPoolDestroy};
+}
+
+// The scopes make caches flush before the signal and after the wait, as far as the host.
+Owned<ze_event_handle_t> CreateEvent(const Api& api, ze_event_pool_handle_t pool) {
+  const ze_event_desc_t description{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
+                                    .signal = ZE_EVENT_SCOPE_FLAG_HOST,
+                                    .wait = ZE_EVENT_SCOPE_FLAG_HOST};
+  ze_event_handle_t event = nullptr;
+  SW_ZE_CALL(api, zeEventCreate, pool, &description, &event);
+  return {event, api.zeEventDestroy};
+}
+
+Owned<ze_fence_handle_t> CreateFence(const Api& api, ze_command_queue_handle_t queue) {
+  const ze_fence_desc_t description{.stype = ZE_STRUCTURE_TYPE_FENCE_DESC};
+  ze_fence_handle_t fence = nullptr;
+  SW_ZE_CALL(api, zeFenceCreate, queue, &description, &fence);
+  return {fence, api.zeFenceDestroy};
+}
+
+Owned<ze_command_list_handle_t> CreateList(const Device& device, uint32_t group) {
+  const ze_command_list_desc_t description{.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+                                           .commandQueueGroupOrdinal = group};
+  ze_command_list_handle_t list = nullptr;
+  SW_ZE_CALL(device.api(), zeCommandListCreate, device.context(), device.handle(), &description,
+             &list);
+  return {list, device.api().zeCommandListDestroy};
+}
+
+}  // namespace
+
+Submission::Submission(const Device& device, ze_command_queue_handle_t queue, uint32_t group)
+    : api_(device.api()),
+      queue_(queue),
+      event_pool_(CreateEventPool(device)),
+      event_(CreateEvent(api_, event_pool_.get())),
+      fence_(CreateFence(api_, queue)),
+      list_(CreateList(device, group)) {}
+
+void Submission::Start(Batch batch, const Submission* previous) {
+  ze_command_list_handle_t list = list_.get();
+  SW_ZE_CALL(api_, zeCommandListReset, list);
+  SW_ZE_CALL(api_, zeEventHostReset, event_.get());
+  SW_ZE_CALL(api_, zeFenceReset, fence_.get());
+
+  // Within one command queue, the barrier that ends each batch holds back the next.
+  if (previous != nullptr && previous->queue_ != queue_) {
+    ze_event_handle_t event = previous->event_.get();
+    SW_ZE_CALL(api_, zeCommandListAppendWaitOnEvents, list, 1, &event);
+  }
+  for (size_t i = 0; i < batch.size(); ++i) {
+    if (i != 0 && (batch[i]->flags & SW_COMMAND_AFTER_BARRIER) != 0) {
+      SW_ZE_CALL(api_, zeCommandListAppendBarrier, list, nullptr, 0, nullptr);
+    }
+    Append(*batch[i]);
+  }
+  SW_ZE_CALL(api_, zeCommandListAppendBarrier, list, event_.get(), 0, nullptr);
+  SW_ZE_CALL(api_, zeCommandListClose, list);
+  SW_ZE_CALL(api_, zeCommandQueueExecuteCommandLists, queue_, 1, &list, fence_.get());
+}
+
+void Submission::Append(const sw_command& command) {
+  if (command.type == SW_COMMAND_DISPATCH) {
+    const auto& dispatch = reinterpret_cast<const sw_dispatch_command&>(command);
+    reinterpret_cast<Executable*>(dispatch.executable)->AppendLaunch(list_.get(), dispatch);
+  } else if (command.type == SW_COMMAND_COPY) {
+    const auto& copy = reinterpret_cast<const sw_copy_command&>(command);
+    SW_ZE_CALL(api_, zeCommandListAppendMemoryCopy, list_.get(),
+               Memory::Of(copy.target).DeviceAddress(copy.target_offset),
+               Memory::Of(copy.source).DeviceAddress(copy.source_offset), copy.length, nullptr, 0,
+               nullptr);
+  } else {
+    throw Error(SW_UNSUPPORTED, "unknown command type " + std::to_string(command.type));
+  }
+}
+
+ze_result_t Submission::Wait(uint64_t timeout_ns) const {
+  return api_.zeFenceHostSynchronize(fence_.get(), timeout_ns);
+}
+
+}  // namespace sw::level_zero
