@@ -6,6 +6,7 @@ list(JOIN version_parts "." version)
 project(stridewise VERSION ${version} LANGUAGES C CXX)
 
 option(STRIDEWISE_BUILD_TESTS "Build the tests" OFF)
+option(STRIDEWISE_BUILD_TEST_DRIVER "Build the Level Zero test driver even without the tests" OFF)
 
 include(cmake/settings.cmake)
 
@@ -19,6 +20,10 @@ add_subdirectory(python)
 add_subdirectory(tools/cli)
 add_subdirectory(examples)
 include(cmake/package.cmake)
+
+if(STRIDEWISE_BUILD_TESTS OR STRIDEWISE_BUILD_TEST_DRIVER)
+  add_subdirectory(tests/level_zero/driver)
+endif()
 
 if(STRIDEWISE_BUILD_TESTS)
   enable_testing()

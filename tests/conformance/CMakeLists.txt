@@ -8,7 +8,7 @@ stridewise_add_test_plugin(new_op SOURCES new_op.c)
 stridewise_add_test_plugin(stridewise-driver-example
   SOURCES ${PROJECT_SOURCE_DIR}/examples/plugin/driver.c)
 
-foreach(driver local-sync local-task vulkan opencl example faulty)
+foreach(driver local-sync local-task vulkan opencl level-zero example faulty)
   add_test(NAME conformance_${driver} COMMAND stridewise_cli check ${driver})
 endforeach()
 set_tests_properties(conformance_example conformance_faulty PROPERTIES

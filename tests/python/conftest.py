@@ -10,7 +10,7 @@ import stridewise as sw
 
 pytest.register_assert_rewrite("support")
 
-DRIVERS = ["local-sync", "local-task", "vulkan"]
+DRIVERS = ["local-sync", "local-task", "vulkan", "level-zero"]
 
 
 def pytest_addoption(parser):

@@ -1,0 +1,134 @@
+#include "tests/level_zero/driver/engine.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <ranges>
+#include <thread>
+
+#include "tests/level_zero/driver/memory.h"
+
+namespace sw::test_driver {
+namespace {
+
+using Kind = Command::Kind;
+
+// A host that only polls must get its results too, but not at once.
+constexpr int kIgnoredPolls = 2;
+// Anything longer would overflow the clock.
+constexpr uint64_t kLongestTimeoutNs = uint64_t{1} << 60;
+
+class Engine {
+ public:
+  static Engine& Get() {
+    static auto* const engine = new Engine();
+    return *engine;
+  }
+
+  void Submit(const std::shared_ptr<Queue>& queue, const Command& command) {
+    if (queue->pending.empty()) busy_.push_back(queue);
+    queue->pending.push_back({command, ++submitted_, {}});
+    for (const std::weak_ptr<Object>& use : command.uses) {
+      const std::shared_ptr<Object> object = use.lock();
+      Require(object != nullptr, "a command uses something that has been freed");
+      const auto* memory = dynamic_cast<const Allocation*>(object.get());
+      Require(memory == nullptr || memory->is_resident,
+              "a command uses memory that is not resident");
+      queue->pending.back().held.push_back(object);
+    }
+  }
+
+  ze_result_t Await(const Queue& queue, Signal& fence, uint64_t timeout_ns) {
+    const auto is_over = [&] { return fence.is_set || queue.context->is_lost; };
+    if (!is_over() && (timeout_ns != 0 || ++fence.polls > kIgnoredPolls)) {
+      released_ = submitted_;
+      changed_.notify_all();
+      if (timeout_ns != 0) {
+        changed_.wait_for(
+            Mutex(), std::chrono::nanoseconds(std::min(timeout_ns, kLongestTimeoutNs)), is_over);
+      }
+    }
+    if (fence.is_set) return ZE_RESULT_SUCCESS;
+    return queue.context->is_lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_NOT_READY;
+  }
+
+ private:
+  Engine() { std::thread(&Engine::Run, this).detach(); }
+
+  void Run() {
+    std::unique_lock lock(Mutex());
+    while (true) {
+      Queue* queue = Choose();
+      if (queue == nullptr) {
+        changed_.wait(lock);
+        continue;
+      }
+      Advance(*queue, lock);
+      for (const auto& busy : busy_) {
+        if (busy->context->is_lost) busy->pending.clear();
+      }
+      std::erase_if(busy_, [](const auto& busy) { return busy->pending.empty(); });
+      changed_.notify_all();
+    }
+  }
+
+  Queue* Choose() const {
+    Queue* newest = nullptr;
+    bool is_waiting = false;
+    for (const auto& queue : busy_) {
+      const auto& [command, serial, held] = queue->pending.front();
+      if (serial > released_) continue;
+      if (command.kind == Kind::kWait && !command.signal->is_set) {
+        is_waiting = true;
+      } else if (newest == nullptr || serial > newest->pending.front().serial) {
+        newest = queue.get();
+      }
+    }
+    Require(newest != nullptr || !is_waiting,
+            "a queue waits for an event that nothing will signal");
+    return newest;
+  }
+
+  // Runs a barrier or a wait, or else all the commands up to the next one.
+  static void Advance(Queue& queue, std::unique_lock<std::mutex>& lock) {
+    std::vector<const Command*> stretch;
+    for (const Queue::Submitted& next : queue.pending) {
+      const bool orders = next.command.kind == Kind::kBarrier || next.command.kind == Kind::kWait;
+      if (!orders || stretch.empty()) stretch.push_back(&next.command);
+      if (orders) break;
+    }
+    for (const Command* command : stretch | std::views::reverse) {
+      if (command->kind == Kind::kLaunch && queue.device->model.lost_at_first_launch) {
+        queue.context->is_lost = true;
+        return;
+      }
+      if (!command->work) continue;
+      lock.unlock();
+      command->work();
+      lock.lock();
+    }
+    for (const Command* command : stretch) {
+      if (command->signal != nullptr && command->kind != Kind::kWait) {
+        Require(!command->signal->is_set, "an event or a fence was used again without a reset");
+        command->signal->is_set = true;
+      }
+      queue.pending.pop_front();
+    }
+  }
+
+  std::condition_variable_any changed_;
+  std::vector<std::shared_ptr<Queue>> busy_;
+  uint64_t submitted_ = 0;
+  uint64_t released_ = 0;  // the serial of the last command that may run
+};
+
+}  // namespace
+
+void Submit(const std::shared_ptr<Queue>& queue, const Command& command) {
+  Engine::Get().Submit(queue, command);
+}
+
+ze_result_t Await(const Queue& queue, Signal& fence, uint64_t timeout_ns) {
+  return Engine::Get().Await(queue, fence, timeout_ns);
+}
+
+}  // namespace sw::test_driver

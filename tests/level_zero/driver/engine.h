@@ -1,0 +1,49 @@
+// Runs submitted commands on a thread of its own, in the least helpful order that Level Zero
+// allows: not before the host asks for them, the newest queue's first, and backwards between two
+// barriers.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "tests/level_zero/driver/objects.h"
+
+namespace sw::test_driver {
+
+// An event or a fence.
+struct Signal : Object {
+  std::shared_ptr<Object> parent;
+  bool is_set = false;
+  bool flushes_caches = false;
+  int polls = 0;
+};
+
+struct Command {
+  // The end of a list is no barrier. It sets the fence, if there is one.
+  enum class Kind : uint8_t { kCopy, kLaunch, kBarrier, kWait, kEndOfList };
+
+  Kind kind;
+  std::function<void()> work;
+  Signal* signal = nullptr;  // which kWait waits for, and the others set
+  std::vector<std::weak_ptr<Object>> uses;
+};
+
+struct Queue : Object {
+  struct Submitted {
+    Command command;
+    uint64_t serial;
+    std::vector<std::shared_ptr<Object>> held;
+  };
+
+  std::shared_ptr<Context> context;
+  std::shared_ptr<Device> device;
+  uint32_t group = 0;
+  std::deque<Submitted> pending;
+};
+
+// These need the mutex.
+void Submit(const std::shared_ptr<Queue>& queue, const Command& command);
+ze_result_t Await(const Queue& queue, Signal& fence, uint64_t timeout_ns);
+
+}  // namespace sw::test_driver
