@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <thread>
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
@@ -19,6 +20,9 @@ StartedDevices& Started() {
   static auto* const started = new StartedDevices();
   return *started;
 }
+
+// Nearly always the main thread, which is the one that exits.
+const std::thread::id kLoadingThread = std::this_thread::get_id();
 
 }  // namespace
 
@@ -64,6 +68,22 @@ std::vector<Device::Property> Device::Properties() {
 }
 
 sw_driver_device* Device::Handle() {
+  // A vendor's compiler makes static objects as it goes, and exit destroys those before it reaches
+  // CloseAllAtExit, while work in flight may still need them. Only the exiting thread's own objects
+  // are destroyed earlier. The devices stay open, for the program's exit handlers.
+  struct WaitAtExit {
+    ~WaitAtExit() {
+      const std::scoped_lock lock(Started().mutex);
+      for (Device* device : Started().devices) {
+        if (!device->CanCallDriver()) continue;
+        for (Stream* stream : device->Streams()) stream->Close();
+      }
+    }
+  };
+  if (!traits_.synchronous && std::this_thread::get_id() == kLoadingThread) {
+    thread_local const WaitAtExit wait_at_exit;
+  }
+
   CheckUsable();
   if (started_) return handle_;
   const std::scoped_lock lock(start_mutex_);

@@ -181,7 +181,8 @@ void Stream::Close() noexcept {
     ReleaseStatus(
         device_.driver().queue_wait(handle_, in_flight_.back().last, SW_WAIT_FOREVER, &counter));
   }
-  progressed_.wait(lock, [&] { return driver_calls_ == 0; });
+  // While the device is open, other threads may go on calling the driver for ever.
+  if (!device_.CanCallDriver()) progressed_.wait(lock, [&] { return driver_calls_ == 0; });
 }
 
 sw_driver_queue* Stream::Handle() {

@@ -1,5 +1,6 @@
 """`stridewise check` must catch each fault of faulty_driver.cc, with the check that is meant to."""
 
+import os
 import re
 
 import pytest
@@ -122,3 +123,10 @@ def test_conformance_of_a_driver_covers_all_its_devices(check):
 def test_conformance_leaves_no_file_behind(check, tmp_path):
     assert check("crash", "--only", "ops.add", TMPDIR=tmp_path).returncode == 1
     assert list(tmp_path.iterdir()) == []
+
+
+def test_conformance_exit_waits_for_a_compiler_that_is_still_running(stridewise):
+    """PoCL compiles when a kernel is launched, with static objects that it made after starting."""
+    pocl = {"OCL_ICD_VENDORS": os.environ["STRIDEWISE_TEST_POCL"], "POCL_KERNEL_CACHE": 0}
+    result = stridewise("check", "opencl", "--only", "ops.abs,process.exit", **pocl)
+    assert result.stdout.endswith("2 passed, 0 failed, 0 skipped\n"), result.stdout + result.stderr
