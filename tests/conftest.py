@@ -20,7 +20,9 @@ def stridewise(build):
 
     def run(*arguments, program=build / "bin/stridewise", cwd=None, **variables):
         # No GPU runtime starts unless a test asks for it: they are slow to.
-        hidden = dict.fromkeys(["VK_DRIVER_FILES", "OCL_ICD_VENDORS"], os.devnull)
+        hidden = dict.fromkeys(
+            ["VK_DRIVER_FILES", "OCL_ICD_VENDORS", "ZE_ENABLE_ALT_DRIVERS"], os.devnull
+        )
         environment = os.environ | hidden | {name: str(value) for name, value in variables.items()}
         return subprocess.run(
             [program, *arguments],
