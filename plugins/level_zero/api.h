@@ -68,7 +68,7 @@ namespace sw::level_zero {
 struct Api {
   static Api Load();
 
-#define SW_LEVEL_ZERO_DECLARE(name) decltype(&::name) name = nullptr;
+#define SW_LEVEL_ZERO_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(*-parentheses)
   SW_LEVEL_ZERO_FUNCTIONS(SW_LEVEL_ZERO_DECLARE)
 #undef SW_LEVEL_ZERO_DECLARE
 };

@@ -48,7 +48,8 @@ class PhysicalDevice {
 
   ze_driver_handle_t driver_;
   ze_device_handle_t handle_;
-  ze_device_properties_t properties_{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  ze_device_properties_t properties_{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+                                     .type = ZE_DEVICE_TYPE_GPU};
   ze_device_compute_properties_t compute_{.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
   ze_device_module_properties_t modules_{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
   uint32_t compute_group_ = 0;

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import stridewise as sw
+
 # With what tools/dev sets, all of the loader's checks but that for leaks: the core keeps its pools.
 VALIDATION = {"ZE_ENABLE_HANDLE_LIFETIME": "1", "ZEL_ENABLE_EVENTS_CHECKER": "1"}
 LARGE_OFFSETS = "-ze-opt-greater-than-4GB-buffer-required"
@@ -129,17 +131,27 @@ def test_a_lost_device_fails_every_call_and_spares_the_others():
     assert other == "[1, 2, 3]"
 
 
-def test_a_machine_without_a_device_gets_the_reason(tmp_path):
+def reason_for_no_device(models="discrete", **environment):
     source = """
         try:
             sw.devices("level-zero")
         except RuntimeError as error:
             print(error)
     """
+    return "".join(python(*program(source), models=models, **environment))
 
-    def reason(models="discrete", **environment):
-        return "".join(python(*program(source), models=models, **environment))
 
-    assert "(copier) has no queue that both computes and copies" in reason("copier")
-    assert "have no device" in reason("")
-    assert "no Level Zero driver is installed" in reason(ZE_ENABLE_ALT_DRIVERS=str(tmp_path / "no"))
+def test_a_machine_without_a_device_gets_the_reason(tmp_path):
+    assert "(copier) has no queue that both computes and copies" in reason_for_no_device("copier")
+    assert "have no device" in reason_for_no_device("")
+    no_driver = reason_for_no_device(ZE_ENABLE_ALT_DRIVERS=str(tmp_path / "absent.so"))
+    assert "no Level Zero driver is installed" in no_driver
+
+
+def test_a_machine_without_the_loader_gets_the_reason(tmp_path):
+    """The loader is on every search path here, so a copy of the plugin asks for another name."""
+    plugin = Path(sw.__file__).parents[2] / "lib/stridewise-driver-level-zero.so"
+    renamed = plugin.read_bytes().replace(b"libze_loader.so.1", b"libze_absent.so.1")
+    (tmp_path / plugin.name).write_bytes(renamed)
+    reason = reason_for_no_device(STRIDEWISE_PLUGIN_PATH=str(tmp_path))
+    assert "cannot open the Level Zero loader: libze_absent.so.1" in reason

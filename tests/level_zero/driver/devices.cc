@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <sstream>
 #include <vector>
 
@@ -44,7 +45,11 @@ ze_result_t List(size_t total, uint32_t* count, Item* items, const Fill& fill) {
 template <typename Struct>
 Struct& Blank(Struct* results, ze_structure_type_t type) {
   RequireType(results, type);
-  return *results = {.stype = type, .pNext = results->pNext};
+  void* chain = results->pNext;
+  std::memset(results, 0, sizeof *results);
+  results->stype = type;
+  results->pNext = chain;
+  return *results;
 }
 
 ze_result_t Init(ze_init_flags_t /*flags*/) {
