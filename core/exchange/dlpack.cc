@@ -45,7 +45,7 @@ Layout LayoutOf(const DLTensor& tensor, DType dtype) {
 }
 
 // A view of the producer's memory that does not own it yet.
-Ref<View> Borrow(const DLTensor& tensor, Device& host, bool read_only) {
+Ref<View> Borrow(const DLTensor& tensor, Device& device, bool read_only) {
   const DLDeviceType where = tensor.device.device_type;
   if (where != kDLCPU && where != kDLCUDAHost && where != kDLROCMHost) {
     Fail(SW_UNSUPPORTED, "only host memory can be imported, not that of DLPack device type ",
@@ -71,24 +71,26 @@ Ref<View> Borrow(const DLTensor& tensor, Device& host, bool read_only) {
     }
     lowest = static_cast<std::byte*>(tensor.data) + tensor.byte_offset - lead;
   }
-  return View::Create(Buffer::Wrap(host, lowest, size, read_only), dtype, std::move(layout), lead,
+  return View::Create(Buffer::Wrap(device, lowest, size, read_only), dtype, std::move(layout), lead,
                       read_only);
 }
 
 template <typename Managed>
 Ref<View> Import(Managed& tensor, Device* device, uint32_t flags, uint64_t tensor_flags) {
   CheckFlags(flags);
-  const bool is_host = device == nullptr || device->traits().host_memory;
-  Device& host = is_host && device != nullptr ? *device : HostDevice();
+  // A GPU that can use host memory may do so across a bus, so it does only if it must.
+  const bool in_place =
+      device == nullptr || device->traits().host_memory || (flags & SW_DLPACK_COPY_NEVER) != 0;
+  Device& borrower = in_place && device != nullptr ? *device : HostDevice();
   const bool read_only = (tensor_flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
   const bool is_our_own_copy = (tensor_flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0 && !read_only;
   if (is_our_own_copy && Trace::Current() == nullptr) flags &= ~SW_DLPACK_COPY_ALWAYS;
 
-  const Ref<View> borrowed = Borrow(tensor.dl_tensor, host, read_only);
+  const Ref<View> borrowed = Borrow(tensor.dl_tensor, borrower, read_only);
   borrowed->buffer().AddSharers(1);
-  const bool copies = MustCopy(is_host ? "" : "the tensor must move to " + device->name(), flags);
+  const bool copies = !in_place || (flags & SW_DLPACK_COPY_ALWAYS) != 0;
   Ref<View> view =
-      copies ? FreshOnEachCall(CopyToDevice(*borrowed, is_host ? host : *device)) : borrowed;
+      copies ? FreshOnEachCall(CopyToDevice(*borrowed, in_place ? borrower : *device)) : borrowed;
   // Last, since after a failure the tensor is still the caller's.
   borrowed->buffer().allocation().SetDeleter(
       [](void* pointer) {
@@ -151,7 +153,7 @@ Ref<View> PrepareExport(View& view, const sw_dlpack_device* wanted, uint32_t fla
   }
   const bool is_host = device.traits().host_memory;
   std::string reason;
-  if (!is_host) {
+  if (!is_host && view.buffer().allocation().host_address() == nullptr) {
     reason = "the array must move from " + device.name() + " to the host";
   } else if ((flags & SW_DLPACK_NEGATIVE_STRIDES) == 0 && HasNegativeStride(view.layout())) {
     reason = "the array has negative strides and some consumers abort on those";

@@ -20,6 +20,8 @@ class Library {
     if (handle_ == nullptr) Fail();
   }
 
+  bool Has(const char* name) const { return dlsym(handle_, name) != nullptr; }
+
   template <typename Function>
   Function Find(const char* name) const {
     void* address = dlsym(handle_, name);

@@ -1,13 +1,11 @@
 #include "opencl/api.h"
 
-#include <dlfcn.h>
-
 #include <array>
+
+#include "common/library.h"
 
 namespace sw::opencl {
 namespace {
-
-constexpr const char* kLoaderName = "libOpenCL.so.1";
 
 struct KnownError {
   cl_int result;
@@ -33,19 +31,14 @@ constexpr auto kKnownErrors = std::to_array<KnownError>({
 #undef SW_OPENCL_ERROR
 
 Api OpenLoader() {
-  void* library = dlopen(kLoaderName, RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    throw Error(SW_UNAVAILABLE, std::string("cannot open the OpenCL loader: ") + dlerror());
-  }
+  const plugin::Library loader("libOpenCL.so.1", "the OpenCL loader");
   Api api;
-#define SW_OPENCL_LOAD(name) api.name = reinterpret_cast<decltype(api.name)>(dlsym(library, #name));
+#define SW_OPENCL_LOAD(name) api.name = loader.Find<decltype(api.name)>(#name);
   SW_OPENCL_1_2_FUNCTIONS(SW_OPENCL_LOAD)
-  SW_OPENCL_2_0_FUNCTIONS(SW_OPENCL_LOAD)
+  if (loader.Has("clSVMAlloc")) {
+    SW_OPENCL_2_0_FUNCTIONS(SW_OPENCL_LOAD)
+  }
 #undef SW_OPENCL_LOAD
-#define SW_OPENCL_REQUIRE(name) \
-  if (api.name == nullptr) throw Error(SW_UNAVAILABLE, "the OpenCL loader lacks " #name);
-  SW_OPENCL_1_2_FUNCTIONS(SW_OPENCL_REQUIRE)
-#undef SW_OPENCL_REQUIRE
   return api;
 }
 

@@ -2,13 +2,16 @@
 
 #include <array>
 
+#include "opencl/signal_guard.h"
+
 namespace sw::opencl {
 
-Device::Device(const PhysicalDevice& physical) : physical_(physical) {
+Device::Device(const Api& api, const PhysicalDevice& physical) : physical_(physical) {
+  const SignalGuard keep_handlers;
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(physical.platform()), 0};
   cl_device_id device = physical.handle();
-  context_ = Create("clCreateContext", Cl().clCreateContext, properties.data(), 1, &device, nullptr,
+  context_ = Create("clCreateContext", api.clCreateContext, properties.data(), 1, &device, nullptr,
                     nullptr);
   service_queue_ = NewQueue();
   if (physical.sharing() == Sharing::kMapped) common_queue_ = NewQueue();

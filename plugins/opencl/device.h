@@ -16,7 +16,7 @@ struct CommandQueue {
 
 class Device {
  public:
-  explicit Device(const PhysicalDevice& physical);
+  Device(const Api& api, const PhysicalDevice& physical);
 
   const PhysicalDevice& physical() const { return physical_; }
   cl_context context() const { return context_.get(); }

@@ -2,19 +2,17 @@
 
 #include <string_view>
 
+#include "common/source.h"
 #include "opencl/memory.h"
 
 namespace sw::opencl {
 namespace {
 
 Owned<cl_program> CreateProgram(const Device& device, const sw_executable_source& source) {
-  const bool has_binary =
-      source.struct_size >= offsetof(sw_executable_source, binary_size) + sizeof(uint64_t) &&
-      source.binary != nullptr;
-  if (has_binary) {
+  if (const std::string_view saved = plugin::SavedBinary(source); !saved.empty()) {
     cl_device_id handle = device.physical().handle();
-    const auto* binary = static_cast<const unsigned char*>(source.binary);
-    const size_t size = source.binary_size;
+    const auto* binary = reinterpret_cast<const unsigned char*>(saved.data());
+    const size_t size = saved.size();
     return Create("clCreateProgramWithBinary", Cl().clCreateProgramWithBinary, device.context(), 1,
                   &handle, &size, &binary, nullptr);
   }
@@ -45,10 +43,7 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
     : workgroup_size_{source.workgroup_size[0], source.workgroup_size[1], source.workgroup_size[2]},
       binding_count_(source.binding_count),
       constant_count_(source.constant_bytes / sizeof(cl_ulong)) {
-  if (std::string_view(source.format) != SW_FORMAT_OPENCL_C) {
-    throw Error(SW_UNSUPPORTED,
-                std::string("the driver takes " SW_FORMAT_OPENCL_C ", not ") + source.format);
-  }
+  plugin::CheckFormat(source, SW_FORMAT_OPENCL_C);
   program_ = CreateProgram(device, source);
   Build(program_.get(), device.physical());
   kernel_ = Create("clCreateKernel", Cl().clCreateKernel, program_.get(), source.entry_point);

@@ -1,13 +1,12 @@
 #include "opencl/physical_device.h"
 
 #include <algorithm>
-#include <functional>
-#include <utility>
+#include <vector>
 
 namespace sw::opencl {
 namespace {
 
-constexpr cl_int kNoPlatform = -1001;  // CL_PLATFORM_NOT_FOUND_KHR
+constexpr cl_uint kNvidia = 0x10DE;
 constexpr int64_t kDlpackOpenCl = 4;
 // OpenCL states no limit for the number of work-items, but some drivers count them in 32 bits.
 constexpr int64_t kMostWorkItems = int64_t{1} << 31;
@@ -59,6 +58,14 @@ std::string TypeOf(cl_device_id device) {
   return type == CL_DEVICE_TYPE_CPU ? "cpu" : "other";
 }
 
+// NVIDIA's exact division has a branch each time, and the option would impose it on the estimates
+// inside log and tanh too. Kernels that correct their own quotients are a fifth shorter there.
+bool UsesExactDivision(cl_device_id device) {
+  const auto float32 = Info<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+  return (float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0 &&
+         Info<cl_uint>(device, CL_DEVICE_VENDOR_ID) != kNvidia;
+}
+
 int64_t MaxWorkgroupSize(cl_device_id device) {
   std::vector<size_t> sizes(
       std::max<cl_uint>(Info<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 1));
@@ -69,40 +76,11 @@ int64_t MaxWorkgroupSize(cl_device_id device) {
   return std::clamp<size_t>(std::min(sizes[0], total), 1, kLargestWorkgroup);
 }
 
-std::vector<cl_platform_id> Platforms() {
-  cl_uint count = 0;
-  const cl_int result = Cl().clGetPlatformIDs(0, nullptr, &count);
-  if (result != kNoPlatform) Check(result, "clGetPlatformIDs");
-  if (count == 0) {
-    throw Error(SW_UNAVAILABLE,
-                "the OpenCL loader found no platform: no driver is installed, or none would load");
-  }
-  std::vector<cl_platform_id> platforms(count);
-  Check(Cl().clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
-  return platforms;
-}
+}  // namespace
 
 std::string PlatformName(cl_platform_id platform) {
   return GetText("clGetPlatformInfo", Cl().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
 }
-
-std::vector<cl_device_id> DevicesOf(cl_platform_id platform) {
-  cl_uint count = 0;
-  const cl_int result = Cl().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-  if (result != CL_DEVICE_NOT_FOUND) Check(result, "clGetDeviceIDs");
-  if (count == 0) throw Error(SW_UNAVAILABLE, PlatformName(platform) + " has no device");
-  std::vector<cl_device_id> devices(count);
-  Check(Cl().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr),
-        "clGetDeviceIDs");
-  return devices;
-}
-
-int Rank(const PhysicalDevice& device) {
-  if (device.is_gpu()) return device.sharing() == Sharing::kNone ? 0 : 1;
-  return device.has_host_memory() ? 2 : 3;
-}
-
-}  // namespace
 
 PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
     : platform_(platform), handle_(handle), sharing_(SharingOf(handle)) {
@@ -118,7 +96,6 @@ PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
              InfoText(handle, CL_DRIVER_VERSION) + ", " + InfoText(handle, CL_DEVICE_VERSION)},
             {"type", TypeOf(handle)}};
   const int64_t workgroup_size = MaxWorkgroupSize(handle);
-  const auto float32 = Info<cl_device_fp_config>(handle, CL_DEVICE_SINGLE_FP_CONFIG);
   numbers_ = {
       {"memory_bytes", Info<cl_ulong>(handle, CL_DEVICE_GLOBAL_MEM_SIZE)},
       {"max_allocation_bytes", Info<cl_ulong>(handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE)},
@@ -131,7 +108,7 @@ PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
       {"int16", 1},
       {"int64", 1},
       {"float64", Info<cl_device_fp_config>(handle, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
-      {"exact_division", (float32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0},
+      {"exact_division", UsesExactDivision(handle)},
       {"host_memory",
        sharing_ == Sharing::kPointers || (sharing_ == Sharing::kMapped && Text("type") == "cpu")},
       {"dlpack_device_type", kDlpackOpenCl},
@@ -146,30 +123,6 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
 const char* PhysicalDevice::QueryString(std::string_view key) const {
   const auto found = texts_.find(key);
   return found == texts_.end() ? nullptr : found->second.c_str();
-}
-
-std::vector<PhysicalDevice> FindDevices() {
-  std::vector<PhysicalDevice> devices;
-  std::string reasons;
-  // One broken platform or device must not hide the others.
-  const auto attempt = [&](const std::function<void()>& step) {
-    try {
-      step();
-    } catch (const Error& error) {
-      reasons.append(reasons.empty() ? "" : "; ").append(error.what());
-    }
-  };
-  const auto add = [&](PhysicalDevice device) {
-    const auto place = std::ranges::upper_bound(devices, Rank(device), {}, Rank);
-    devices.insert(place, std::move(device));
-  };
-  for (cl_platform_id platform : Platforms()) {
-    attempt([&] {
-      for (cl_device_id handle : DevicesOf(platform)) attempt([&] { add({platform, handle}); });
-    });
-  }
-  if (devices.empty()) throw Error(SW_UNAVAILABLE, "no OpenCL device is usable: " + reasons);
-  return devices;
 }
 
 }  // namespace sw::opencl

@@ -5,11 +5,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "opencl/api.h"
 
 namespace sw::opencl {
+
+std::string PlatformName(cl_platform_id platform);
 
 // How the device reaches the host's memory.
 enum class Sharing {
@@ -44,9 +45,5 @@ class PhysicalDevice {
   std::map<std::string_view, int64_t> numbers_;
   std::map<std::string_view, std::string> texts_;
 };
-
-// The usable devices of all platforms: discrete GPUs first, then other GPUs. Fails if there is
-// none.
-std::vector<PhysicalDevice> FindDevices();
 
 }  // namespace sw::opencl

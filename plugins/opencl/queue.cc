@@ -63,6 +63,7 @@ void Queue::Block(uint64_t value) {
   std::unique_lock lock(mutex_);
   const auto found = std::ranges::find(running_, value, &Submission::value);
   if (found == running_.end()) return;
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): another thread may drop it.
   const std::shared_ptr<Submission> submission = *found;
   lock.unlock();
   cl_event event = submission->end.get();

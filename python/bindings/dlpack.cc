@@ -114,12 +114,15 @@ struct ReadyCapsule {
 };
 
 nb::object ToNumpy(const Array& self, nb::handle dtype, std::optional<bool> copy) {
-  if (copy == false && !self.on_host()) {
+  const sw_dlpack_device host = {kDLCPU, 0};
+  ReadyCapsule ready;
+  try {
+    ready.capsule = Produce<Versioned>(self, &host, CopyFlags(copy) | SW_DLPACK_NEGATIVE_STRIDES);
+  } catch (const nb::python_error& error) {
+    if (copy != false || !error.matches(PyExc_BufferError)) throw;
     Raise(PyExc_ValueError, "an array on %s reaches NumPy only as a copy",
           DeviceName(self.device()));
   }
-  const sw_dlpack_device host = {kDLCPU, 0};
-  ReadyCapsule ready{Produce<Versioned>(self, &host, CopyFlags(copy) | SW_DLPACK_NEGATIVE_STRIDES)};
   const nb::module_ numpy = nb::module_::import_("numpy");
   nb::object array = numpy.attr("from_dlpack")(std::move(ready));
   if (dtype.is_none()) return array;

@@ -1,6 +1,7 @@
 """Runs each test that takes `device` on every driver. A driver without a device fails its tests."""
 
 import functools
+import itertools
 import zlib
 
 import numpy as np
@@ -10,7 +11,7 @@ import stridewise as sw
 
 pytest.register_assert_rewrite("support")
 
-DRIVERS = ["local-sync", "local-task", "vulkan", "level-zero"]
+DRIVERS = ["local-sync", "local-task", "vulkan", "opencl", "level-zero"]
 
 
 def pytest_addoption(parser):
@@ -20,7 +21,10 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     drivers = metafunc.config.getoption("--drivers").split(",")
-    if "driver" in metafunc.fixturenames:
+    if "other_driver" in metafunc.fixturenames:
+        pairs = itertools.permutations(dict.fromkeys([*drivers, "local-sync", "local-task"]), 2)
+        metafunc.parametrize(("driver", "other_driver"), list(pairs))
+    elif "driver" in metafunc.fixturenames:
         metafunc.parametrize("driver", drivers)
     if "cpu_driver" in metafunc.fixturenames:
         metafunc.parametrize("cpu_driver", [name for name in DRIVERS if name.startswith("local-")])
@@ -47,6 +51,11 @@ def device(driver):
     device = best_device(driver)
     yield device
     sw.synchronize(device)  # Charges a late failure to the test that caused it.
+
+
+@pytest.fixture
+def other_device(other_driver):
+    return best_device(other_driver)
 
 
 @pytest.fixture

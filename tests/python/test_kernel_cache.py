@@ -30,7 +30,7 @@ def test_a_second_process_compiles_nothing(device, tmp_path):
     assert run(device, tmp_path) == COMPILED
     # CPU kernels take microseconds to make, and lavapipe has no binaries to give.
     properties = device.properties
-    gives_none = properties["host_memory"] or properties["description"].startswith("llvmpipe")
+    gives_none = device.name.startswith("local-") or "llvmpipe" in properties["description"]
     assert run(device, tmp_path) == (COMPILED if gives_none else LOADED)
     assert len(entries(tmp_path)) == (0 if gives_none else 1)
 

@@ -94,7 +94,9 @@ class Expander {
     };
     const Value a = get(operands[0]);
     const Value b = get(operands[1]);
-    const bool stays = options_.exact_division && (op == Op::kDiv || op == Op::kSqrt);
+    const bool is_exact =
+        options_.exact_division || (options_.exact_float64_division && type == DType::kFloat64);
+    const bool stays = is_exact && (op == Op::kDiv || op == Op::kSqrt);
     const auto [value, valid] = stays ? Expansion() : ExpandOp(op, type, a, b, path);
     values_[id] = value.exists() ? value : builder_.Emit(op, type, a, b, get(operands[2]), imm);
     return valid;

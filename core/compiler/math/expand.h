@@ -6,8 +6,9 @@
 namespace sw::math {
 
 struct ExpandOptions {
-  bool exact_division =
-      false;  // The device rounds kDiv and kSqrt correctly, so they stay as they are.
+  // The device rounds kDiv and kSqrt correctly, so they stay as they are.
+  bool exact_division = false;
+  bool exact_float64_division = false;  // the same for that type alone
 };
 
 // The result has no kExp, kLog, kTanh, kPow or float kRem. Its float kDiv and kSqrt stand for the

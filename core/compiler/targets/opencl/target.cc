@@ -27,6 +27,26 @@ using ir::Op;
 
 constexpr uint32_t kConstantBytes = 8;
 
+// The float32 division and square root that math::Expand corrects. NVIDIA's compiler surrounds the
+// plain ones with a scaling of extreme operands, which Expand does not need and which makes the
+// option price a quarter longer. No specification bounds the error of native_divide.
+constexpr const char* kEstimates = R"(#ifdef __NV_CL_C_VERSION
+float estimate_quotient(float a, float b) {
+  float y;
+  __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(b));
+  return a * y;
+}
+float estimate_root(float a) {
+  float y;
+  __asm__("sqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(a));
+  return y;
+}
+#else
+#define estimate_quotient(a, b) (a / b)
+#define estimate_root sqrt
+#endif
+)";
+
 // The low half of a constant comes first in memory: the plugin offers no big-endian device.
 std::string Param(DType type, uint64_t offset) {
   const std::string word = StrCat("constant", offset / kConstantBytes);
@@ -36,7 +56,8 @@ std::string Param(DType type, uint64_t offset) {
 
 class Writer {
  public:
-  explicit Writer(const ir::Kernel& kernel) : kernel_(kernel) {}
+  Writer(const ir::Kernel& kernel, const TargetFeatures& features)
+      : kernel_(kernel), features_(features) {}
 
   std::string Write() && {
     for (size_t i = 0; i < kernel_.local_arrays.size(); ++i) {
@@ -52,6 +73,7 @@ class Writer {
   std::string Preamble() const {
     std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
     if (has_float64_) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    if (has_estimates_) text += kEstimates;
     // Bindings are untyped and may share memory.
     for (const DType type : element_types_) {
       StrAppend(&text, "typedef ", TypeName(type), " __attribute__((may_alias)) any_",
@@ -99,6 +121,12 @@ class Writer {
   std::string Expression(const ir::Instruction& instruction, const Operands& operands) {
     const auto& [a, b, c] = operands;
     const uint64_t imm = instruction.imm;
+    if (instruction.type == DType::kFloat32 && !features_.exact_division &&
+        (instruction.op == Op::kDiv || instruction.op == Op::kSqrt)) {
+      has_estimates_ = true;
+      return instruction.op == Op::kDiv ? StrCat("estimate_quotient(", a.name, ", ", b.name, ")")
+                                        : StrCat("estimate_root(", a.name, ")");
+    }
     switch (instruction.op) {
       case Op::kConstant: return Constant(instruction.type, imm);
       case Op::kParam: return Param(instruction.type, imm);
@@ -160,9 +188,11 @@ class Writer {
   }
 
   const ir::Kernel& kernel_;
+  TargetFeatures features_;
   std::string body_;
   size_t depth_ = 1;
   bool has_float64_ = false;
+  bool has_estimates_ = false;
   std::set<DType> element_types_;
 };
 
@@ -171,8 +201,9 @@ class Writer {
 
 TargetCode CompileForOpenCl(const ir::Kernel& kernel, const TargetFeatures& features) {
   const ir::Kernel lowered = spirv::Legalize(
-      math::Expand(ir::LowerTeams(kernel), {.exact_division = features.exact_division}));
-  return {.bytes = opencl::Writer(lowered).Write()};
+      math::Expand(ir::LowerTeams(kernel),
+                   {.exact_division = features.exact_division, .exact_float64_division = true}));
+  return {.bytes = opencl::Writer(lowered, features).Write()};
 }
 
 }  // namespace sw

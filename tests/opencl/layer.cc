@@ -1,0 +1,120 @@
+// An OpenCL loader layer that makes a CPU device pass for other devices, and makes calls fail.
+//
+//   OPENCL_LAYERS=build/dev/tests/opencl_layer.so STRIDEWISE_TEST_OPENCL=discrete,no-float64 ...
+//
+// The words are read at each call, so a test may change them as it goes.
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+namespace {
+
+constexpr size_t kScarceBytes = size_t{32} << 20;
+
+const cl_icd_dispatch* next = nullptr;
+cl_icd_dispatch table;
+
+bool Has(const char* word) {
+  const char* words = std::getenv("STRIDEWISE_TEST_OPENCL");
+  return words != nullptr && std::strstr(words, word) != nullptr;
+}
+
+template <typename T>
+cl_int Answer(const T& answer, void* value, size_t* out_size) {
+  if (value != nullptr) std::memcpy(value, &answer, sizeof answer);
+  if (out_size != nullptr) *out_size = sizeof answer;
+  return CL_SUCCESS;
+}
+
+cl_int GetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, void* value,
+                     size_t* out_size) {
+  if (Has("discrete") || Has("integrated")) {
+    switch (key) {
+      case CL_DEVICE_TYPE: return Answer(cl_device_type{CL_DEVICE_TYPE_GPU}, value, out_size);
+      case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return Answer(cl_bool{Has("integrated")}, value, out_size);
+      case CL_DEVICE_SVM_CAPABILITIES: return Answer(cl_bitfield{0}, value, out_size);
+      default: break;
+    }
+  }
+  if (key == CL_DEVICE_DOUBLE_FP_CONFIG && Has("no-float64")) {
+    return Answer(cl_bitfield{0}, value, out_size);
+  }
+  if (key == CL_DEVICE_VERSION && Has("version-1.1")) return Answer("OpenCL 1.1", value, out_size);
+  return next->clGetDeviceInfo(device, key, size, value, out_size);
+}
+
+cl_program CreateProgramWithSource(cl_context context, cl_uint /*count*/, const char** texts,
+                                   const size_t* sizes, cl_int* result) {
+  std::string source(texts[0], sizes[0]);
+  const auto uses = [&](const char* word) { return source.find(word) != std::string::npos; };
+  if (uses("half") || uses("fp16")) source += "#error no half\n";
+  if (Has("no-float64") && (uses("double") || uses("fp64"))) source += "#error no double\n";
+  if (Has("bad-source")) source += "void broken(void) { a_name_from_nowhere = 1; }\n";
+  if (Has("no-barriers")) source.insert(0, "#define barrier(flags)\n");
+  const char* text = source.c_str();
+  return next->clCreateProgramWithSource(context, 1, &text, nullptr, result);
+}
+
+// As with a real GPU, making a buffer that does not fit succeeds, and using it fails.
+cl_int EnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                          size_t length, const void* data, cl_uint wait_count,
+                          const cl_event* waits, cl_event* event) {
+  size_t size = 0;
+  next->clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr);
+  if (Has("scarce-memory") && size > kScarceBytes) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  return next->clEnqueueWriteBuffer(queue, buffer, blocking, offset, length, data, wait_count,
+                                    waits, event);
+}
+
+cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset,
+                     const size_t* work_items, const size_t* workgroup, cl_uint wait_count,
+                     const cl_event* waits, cl_event* event) {
+  if (Has("no-launch")) return CL_OUT_OF_RESOURCES;
+  return next->clEnqueueNDRangeKernel(queue, kernel, rank, offset, work_items, workgroup,
+                                      wait_count, waits, event);
+}
+
+cl_int Finish(cl_command_queue queue) {
+  const cl_int result = next->clFinish(queue);
+  return Has("lost") ? CL_OUT_OF_RESOURCES : result;
+}
+
+cl_int GetEventInfo(cl_event event, cl_event_info key, size_t size, void* value, size_t* out_size) {
+  if (key == CL_EVENT_COMMAND_EXECUTION_STATUS && Has("lost")) {
+    next->clWaitForEvents(1, &event);
+    return Answer(cl_int{CL_OUT_OF_RESOURCES}, value, out_size);
+  }
+  return next->clGetEventInfo(event, key, size, value, out_size);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+[[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info key, size_t /*size*/,
+                                                     void* value, size_t* out_size) {
+  if (key != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+  return Answer(cl_layer_api_version{CL_LAYER_API_VERSION_100}, value, out_size);
+}
+
+[[gnu::visibility("default")]] cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target,
+                                                  cl_uint* out_count,
+                                                  const cl_icd_dispatch** out_table) {
+  next = target;
+  // The loader passes on the calls that are left null.
+  table.clCreateProgramWithSource = CreateProgramWithSource;
+  table.clEnqueueNDRangeKernel = EnqueueKernel;
+  table.clEnqueueWriteBuffer = EnqueueWriteBuffer;
+  table.clFinish = Finish;
+  table.clGetDeviceInfo = GetDeviceInfo;
+  table.clGetEventInfo = GetEventInfo;
+  *out_count = std::min<cl_uint>(count, sizeof table / sizeof(void*));
+  *out_table = &table;
+  return CL_SUCCESS;
+}
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,191 @@
+"""Finding devices, their memory, and failures. layer.cc makes a CPU pass for a GPU."""
+
+import pytest
+from runs import RUNTIMES, run_program, run_tests
+
+
+def test_no_platform_gives_a_reason(tmp_path):
+    source = """
+        with pytest.raises(RuntimeError, match="found no platform"):
+            sw.devices("opencl")
+        assert (sw.ones(1, device="local-sync") + 1).item() == 2
+    """
+    run_program(source, str(tmp_path))
+
+
+def test_an_old_device_gives_a_reason():
+    source = """
+        with pytest.raises(RuntimeError, match="Oclgrind.* is older than OpenCL 1.2"):
+            sw.devices("opencl")
+    """
+    run_program(source, "oclgrind", "version-1.1")
+
+
+def test_arrays_move_between_the_devices_of_every_platform(tmp_path):
+    for name, library in RUNTIMES.items():
+        (tmp_path / f"{name}.icd").write_text(library)
+    source = """
+        import itertools
+        devices = sw.devices("opencl")
+        assert [device.properties["type"] for device in devices] == ["cpu", "cpu", "other"]
+        values = np.arange(60).reshape(6, 10)
+        for source, target in itertools.permutations(devices, 2):
+            x = sw.asarray(values, device=source, copy=True) + 1
+            assert x[::-2].T.to_device(target).tolist() == (values + 1)[::-2].T.tolist()
+    """
+    run_program(source, str(tmp_path))
+
+
+@pytest.mark.parametrize("runtime", ["intel", "pocl"])
+def test_a_cpu_uses_any_host_memory_in_place(runtime):
+    source = """
+        import mmap
+        host = np.zeros(41, np.uint8)[1:].view(np.int32)
+        x = sw.from_dlpack(host[::2], copy=False)
+        assert x.device == sw.Device("opencl")
+        for expected in (1, 12):
+            x += 1
+            assert host.tolist() == [expected, 0] * 5
+            host[::2] += 10
+
+        y = x + 1
+        exported = np.from_dlpack(y, copy=False)
+        y += 1
+        assert exported.tolist() == [24] * 5
+        exported[0] = 0
+        assert (y + 1).tolist() == [1, 25, 25, 25, 25]
+
+        row = np.arange(5000)
+        sw.add(sw.asarray(row[:-1]), 10, out=sw.asarray(row[1:]))
+        assert row.tolist() == [0, *range(10, 5009)]
+
+        read_only = sw.asarray(mmap.mmap(-1, 4096, prot=mmap.PROT_READ), copy=False)
+        assert (read_only[5:7] + 1).tolist() == [1, 1]
+    """
+    run_program(source, runtime)
+
+
+def test_an_integrated_gpu_shares_pages():
+    """Oclgrind reports a kernel that touches a buffer while it is mapped."""
+    source = """
+        import mmap
+        pages = np.frombuffer(mmap.mmap(-1, 8192), np.int32)
+        shared, copied = sw.from_dlpack(pages, device="opencl", copy=False), sw.asarray(pages)
+        assert not shared.device.properties["host_memory"]
+        pages += 1
+        shared += 2
+        assert (pages.min(), pages.max(), sw.max(copied).item()) == (3, 3, 0)
+        with pytest.raises(BufferError, match="multiple of 4096"):
+            sw.from_dlpack(pages[1:], device="opencl", copy=False)
+
+        exported = np.from_dlpack(copied, device="cpu", copy=False)
+        exported += 4
+        np.asarray(copied, copy=False)[:] += 6
+        copied += 1
+        assert (exported.min(), exported.max()) == (11, 11)
+    """
+    run_program(source, "oclgrind", "integrated")
+
+
+def test_a_discrete_gpu_refuses_to_share():
+    source = """
+        import mmap
+        with pytest.raises(BufferError, match="memory of its own"):
+            sw.from_dlpack(np.frombuffer(mmap.mmap(-1, 8192)), device="opencl", copy=False)
+        with pytest.raises(BufferError, match="must move"):
+            np.from_dlpack(sw.ones(3), device="cpu", copy=False)
+    """
+    run_program(source, "oclgrind", "discrete")
+
+
+@pytest.mark.parametrize("kind", ["discrete", "integrated"])
+def test_transfers_and_order(kind):
+    tests = [
+        "python/test_buffers_and_lists.py::test_random_byte_ranges",
+        "python/test_devices.py::test_random_hazards_without_waits",
+        "python/test_devices.py::test_recycled_memory_without_waits",
+        "python/test_devices.py::test_an_upload_is_finished_with_its_source",
+        "python/test_process.py::test_threads_share_a_device_and_a_fused_function",
+    ]
+    run_tests(tests, "intel", kind)
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_build_failure_carries_the_log(runtime):
+    source = """
+        with pytest.raises(ValueError, match="(?s)did not build.*a_name_from_nowhere"):
+            sw.ones(3)
+        pretend("")
+        assert sw.ones(3).tolist() == [1, 1, 1]
+    """
+    run_program(source, runtime, "bad-source", quiet=False)  # Clang prints a count of its errors.
+
+
+def test_a_device_without_float64():
+    source = """
+        x = sw.asarray([0.5, 2.0])
+        assert x.dtype == sw.float32
+        y = sw.fuse(lambda x: sw.sum(sw.tanh(x) ** x / sw.log(x + 3) % sw.exp(sw.sqrt(x))))(x)
+        x = np.array([0.5, 2.0])
+        assert y.item() == pytest.approx(np.sum(np.tanh(x) ** x / np.log(x + 3) % np.exp(x**0.5)))
+        with pytest.raises(NotImplementedError, match="float64"):
+            sw.asarray(x) + 1
+    """
+    run_program(source, "intel", "no-float64")
+
+
+def test_a_lack_of_memory_shows_at_the_allocation():
+    source = """
+        with pytest.raises(MemoryError, match="CL_MEM_OBJECT_ALLOCATION_FAILURE"):
+            sw.Buffer(2**26)
+        assert sw.ones(2).tolist() == [1, 1]
+    """
+    run_program(source, "intel", "discrete,scarce-memory")
+
+
+@pytest.mark.parametrize("kind", ["discrete", "integrated"])
+def test_a_failed_launch_spoils_only_its_results(kind):
+    source = f"""
+        x = sw.ones(2)
+        sw.synchronize()
+        pretend("{kind},no-launch")
+        y = x + 1
+        with pytest.raises(MemoryError, match="CL_OUT_OF_RESOURCES"):
+            y.tolist()
+        pretend("{kind}")
+        assert (x + 2).tolist() == [3, 3]
+    """
+    run_program(source, "oclgrind", kind)
+
+
+@pytest.mark.parametrize("when", ["lost", "lost,no-launch"])
+def test_device_loss(when):
+    source = f"""
+        x = sw.ones(2) + 1
+        sw.synchronize()
+        y = x + 1
+        pretend("{when}")
+        with pytest.raises(RuntimeError, match="device was lost.*CL_OUT_OF_RESOURCES"):
+            y.tolist()
+        pretend("")
+        with pytest.raises(RuntimeError, match="device was lost"):
+            x + 1
+    """
+    run_program(source, "oclgrind")
+
+
+@pytest.mark.parametrize("runtime", ["intel", "pocl"])
+def test_the_programs_signal_handlers_stay(runtime):
+    source = """
+        import re, signal
+        def caught():
+            return re.search("SigCgt:.*(.{7})", open("/proc/self/status").read())[1]
+
+        received = []
+        signal.signal(signal.SIGUSR1, lambda *_: received.append("signal"))
+        before = caught()
+        assert sw.ones(1).item() == 1
+        signal.raise_signal(signal.SIGUSR1)
+        assert (caught(), received) == (before, ["signal"])
+    """
+    run_program(source, runtime)

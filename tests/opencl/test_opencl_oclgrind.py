@@ -1,0 +1,39 @@
+"""Each kind of kernel under Oclgrind, which finds data races, stray accesses and misused calls."""
+
+import pytest
+from runs import run_program, run_tests
+
+# Teams of each size, reductions in one pass and in two, and rows that end within a workgroup.
+REDUCTIONS = """
+    rng = np.random.default_rng(0)
+    for shape, axis in [((3, 5), 1), ((7, 70), 1), ((2, 1100), 1), (40_000, 0), ((150, 9), 0)]:
+        values = rng.integers(-99, 99, shape, np.int32)
+        x = sw.asarray(values)
+        for name in ("sum", "argmax"):
+            actual, expected = getattr(sw, name)(x, axis=axis), getattr(np, name)(values, axis)
+            assert actual.tolist() == expected.tolist()
+"""
+
+
+def test_reductions():
+    run_program(REDUCTIONS, "oclgrind")
+
+
+def test_a_race_fails_the_run():
+    with pytest.raises(AssertionError, match="data race at local memory"):
+        run_program("sw.sum(sw.ones(2000)).item()", "oclgrind", "no-barriers")
+
+
+def test_a_cross_section_of_the_python_suite():
+    tests = [
+        "python/test_buffers_and_lists.py::test_single_bytes",
+        "python/test_elementwise.py::test_special_values_in_pairs[opencl-floor_divide]",
+        "python/test_elementwise.py::test_special_values_in_pairs[opencl-pow]",
+        "python/test_fuse.py::test_many_arguments",
+        "python/test_fuse.py::test_softmax",
+        "python/test_half.py::test_a_fused_chain_rounds_after_each_op",
+        "python/test_writes.py::test_neighbours_within_a_word",
+        "python/test_writes.py::test_out_leaves_the_gaps_untouched",
+        "python/test_writes.py::test_overlap_between_dtypes",
+    ]
+    run_tests(tests, "oclgrind")
