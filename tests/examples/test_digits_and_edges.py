@@ -29,7 +29,7 @@ def run_example(monkeypatch, capsys, tmp_path):
 def test_the_main_job_is_right_on_every_driver(run_example, tmp_path):
     code, output = run_example()
     assert code == 0
-    for driver in ["local-sync", "local-task", "vulkan"]:
+    for driver in ["local-sync", "local-task", "opencl", "vulkan"]:
         assert f"{driver}:0: " in output
     assert output.count("agrees with NumPy") == 2 * len(sw.devices())
 
