@@ -1,9 +1,20 @@
 #include "core/base/cache.h"
 
+#include "core/base/platform.h"
+
 namespace sw {
+namespace {
+
+// One for all caches, so that a fork can take it.
+std::mutex& Mutex() {
+  static std::mutex& mutex = NewForkSafeMutex();
+  return mutex;
+}
+
+}  // namespace
 
 Ref<RefCounted> Cache::Find(std::string_view key) {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock(Mutex());
   if (const auto entry = young_.find(key); entry != young_.end()) return entry->second;
   const auto entry = old_.find(key);
   if (entry == old_.end()) return {};
@@ -15,7 +26,7 @@ Ref<RefCounted> Cache::Find(std::string_view key) {
 
 void Cache::Insert(std::string_view key, const Ref<RefCounted>& value) {
   Generation evicted;  // Outlives the lock: destroying a value may call a user's deleter.
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(Mutex());
   if (young_.size() >= capacity_) evicted = std::exchange(old_, std::exchange(young_, {}));
   young_.try_emplace(key, value);
 }

@@ -3,7 +3,6 @@
 //   Ref<Plan> plan = cache.GetOrMake<Plan>(key, [&] { return MakePlan(...); });
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -33,7 +32,6 @@ class Cache {
   void Insert(std::string_view key, const Ref<RefCounted>& value);
 
   const size_t capacity_;
-  std::mutex mutex_;
   Generation young_;
   Generation old_;
 };

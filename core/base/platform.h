@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <mutex>
 
 namespace sw {
 
@@ -20,5 +22,17 @@ void* LoadSymbol(const std::filesystem::path& library, const char* symbol);
 
 // Differs in the child of a fork from its value in the parent.
 uint32_t ForkGeneration();
+
+// Keeps a lock from being copied into a child while a thread that does not exist there holds it.
+// The handlers of different callers run in no set order, and stay for good.
+struct ForkHandlers {
+  std::function<void()> before;
+  std::function<void()> in_parent;
+  std::function<void()> in_child;
+};
+void OnFork(ForkHandlers handlers);
+
+// A mutex that lasts for good and is free in a forked child. Nothing else may be locked under it.
+std::mutex& NewForkSafeMutex();
 
 }  // namespace sw

@@ -15,7 +15,32 @@
 namespace sw {
 namespace {
 
+struct ForkEntry {
+  ForkHandlers handlers;
+  ForkEntry* next;
+};
+
 std::atomic<uint32_t> fork_generation = 0;
+std::atomic<ForkEntry*> fork_entries = nullptr;
+// Those that this thread's fork has prepared; more may be added meanwhile.
+thread_local ForkEntry* prepared_entries = nullptr;
+
+void RunForkHandlers(std::function<void()> ForkHandlers::* which) {
+  for (const ForkEntry* entry = prepared_entries; entry != nullptr; entry = entry->next) {
+    if (entry->handlers.*which) (entry->handlers.*which)();
+  }
+}
+
+[[maybe_unused]] const int kWatchesForks = pthread_atfork(
+    [] {
+      prepared_entries = fork_entries;
+      RunForkHandlers(&ForkHandlers::before);
+    },
+    [] { RunForkHandlers(&ForkHandlers::in_parent); },
+    [] {
+      ++fork_generation;
+      RunForkHandlers(&ForkHandlers::in_child);
+    });
 
 std::filesystem::path* FindLibraryFolder() noexcept {
   try {
@@ -85,10 +110,19 @@ void* LoadSymbol(const std::filesystem::path& library, const char* symbol) {
   return address;
 }
 
-uint32_t ForkGeneration() {
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { ++fork_generation; });
-  return fork_generation.load(std::memory_order_relaxed);
+uint32_t ForkGeneration() { return fork_generation.load(std::memory_order_relaxed); }
+
+std::mutex& NewForkSafeMutex() {
+  auto* mutex = new std::mutex();
+  const auto unlock = [mutex] { mutex->unlock(); };
+  OnFork({[mutex] { mutex->lock(); }, unlock, unlock});
+  return *mutex;
+}
+
+void OnFork(ForkHandlers handlers) {
+  auto* entry = new ForkEntry{std::move(handlers), fork_entries};
+  while (!fork_entries.compare_exchange_weak(entry->next, entry)) {
+  }
 }
 
 }  // namespace sw

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/base/error.h"
+#include "core/base/platform.h"
 
 namespace sw {
 namespace {
@@ -33,7 +34,7 @@ Entry* Find(std::string_view name) {
 
 // Drivers may keep the pointers that they are given.
 const char* Intern(const char* text) {
-  static std::mutex mutex;
+  static std::mutex& mutex = NewForkSafeMutex();
   static auto* const texts = new std::set<std::string>();
   const std::scoped_lock lock(mutex);
   return texts->emplace(text).first->c_str();

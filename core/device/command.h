@@ -31,7 +31,8 @@ struct Range {
   Ref<Allocation> allocation;
   uint64_t offset;
   uint64_t length;
-  uint32_t access;  // SW_ACCESS_ bits
+  uint32_t access;     // SW_ACCESS_ bits
+  uint64_t lease = 0;  // of the allocation, when the command was enqueued
 
   bool writes() const { return (access & SW_ACCESS_WRITE) != 0; }
 };

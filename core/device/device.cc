@@ -35,7 +35,28 @@ Device::Device(const sw_driver_table& driver, uint32_t index)
       fork_generation_(ForkGeneration()),
       default_stream_(streams_.emplace_back(std::make_unique<Stream>(*this)).get()),
       memory_(*this, SW_MEMORY_DEVICE),
-      staging_(*this, SW_MEMORY_STAGING) {}
+      staging_(*this, SW_MEMORY_STAGING) {
+  // A vendor's compiler may itself fork while a call holds the mutex, so only that of a CPU device
+  // is taken. The child can only ask the others for their properties.
+  OnFork({.before =
+              [this] {
+                if (traits_.synchronous) mutex_.lock();
+              },
+          .in_parent =
+              [this] {
+                if (traits_.synchronous) mutex_.unlock();
+              },
+          .in_child =
+              [this] {
+                if (!traits_.synchronous) {
+                  std::construct_at(&mutex_);
+                  return;
+                }
+                std::construct_at(&start_mutex_);
+                for (const std::unique_ptr<Stream>& stream : streams_) stream->ResetAfterFork();
+                mutex_.unlock();
+              }});
+}
 
 std::vector<Device::Property> Device::Properties() {
   const Pool::Statistics pool = memory_.statistics();
@@ -112,8 +133,23 @@ void Device::CheckUsable() const {
        "the fork. Start the child with spawn or exec");
 }
 
+// A program that makes a queue for each job must not get ever further ahead of the device.
+void Device::LimitBusySpareStreams() {
+  constexpr size_t kMostBusy = 8;
+  std::unique_lock lock(mutex_);
+  if (spare_streams_.size() < kMostBusy ||
+      std::ranges::any_of(spare_streams_, &Stream::IsFreshLocked) ||
+      std::ranges::any_of(streams_, &Stream::AwaitsCallerLocked)) {
+    return;
+  }
+  Stream& oldest = *spare_streams_.front();
+  lock.unlock();
+  oldest.WaitForAll(Deadline::Never());
+}
+
 Stream& Device::BorrowStream() {
   CheckUsable();
+  LimitBusySpareStreams();
   const std::scoped_lock lock(mutex_);
   const auto spare = std::ranges::find_if(spare_streams_, &Stream::IsFreshLocked);
   if (spare == spare_streams_.end()) {

@@ -69,6 +69,7 @@ class Device : public Object {
 
  private:
   std::vector<Stream*> Streams();
+  void LimitBusySpareStreams();
   static void CloseAllAtExit();
 
   const sw_driver_table& driver_;

@@ -54,7 +54,12 @@ struct Registry {
 };
 
 Registry& TheRegistry() {
-  static auto* const registry = new Registry();
+  static auto* const registry = [] {
+    auto* made = new Registry();
+    // Not taken for the fork, which a vendor's library may make while a driver starts.
+    OnFork({.in_child = [made] { std::construct_at(&made->mutex); }});
+    return made;
+  }();
   return *registry;
 }
 

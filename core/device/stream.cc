@@ -23,8 +23,8 @@ constexpr uint64_t kWorkerLingerNs = 20'000'000;
 // The failure of the work that should have written one of the command's inputs.
 const Error* FailureOfInputs(const Command& command) {
   for (const Range& range : command.ranges) {
-    const std::optional<Error>& failure = range.allocation->history().failure;
-    if (failure && (range.access & SW_ACCESS_READ) != 0) return &*failure;
+    const Error* failure = range.allocation->history().FailureOf(range.lease);
+    if (failure != nullptr && (range.access & SW_ACCESS_READ) != 0) return failure;
   }
   return nullptr;
 }
@@ -53,9 +53,9 @@ class Stream::Lock : public std::unique_lock<std::mutex> {
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
   ~Lock() {
-    if (!drops_finished_ || !owns_lock() || stream_.finished_.empty()) return;
+    if (!drops_finished_ || !owns_lock() || stream_.Finished().empty()) return;
     std::list<Batch> finished;
-    finished.swap(stream_.finished_);
+    finished.swap(stream_.Finished());
     unlock();
   }
 
@@ -69,9 +69,11 @@ class Stream::Lock : public std::unique_lock<std::mutex> {
 
 Ticket Stream::Enqueue(std::span<Command> commands) {
   if (commands.empty()) return 0;
+  device_.Handle();  // Starts it now, since that takes other locks.
   Lock lock = Lock::ForCaller(*this);
   if (lost_) throw Error(*lost_);
-  for (const Command& command : commands) {
+  for (Command& command : commands) {
+    for (Range& range : command.ranges) range.lease = range.allocation->history().lease;
     if (const Error* failure = FailureOfInputs(command)) throw Error(*failure);
   }
   Handle();
@@ -133,12 +135,16 @@ void Stream::Wait(Ticket ticket, const Deadline& deadline) {
   }
 }
 
-void Stream::Synchronize(const Deadline& deadline) {
+void Stream::WaitForAll(const Deadline& deadline) {
   const auto last_ticket = [&] {
     const Lock lock = Lock::ForCaller(*this);
     return last_ticket_;
   };
   Wait(last_ticket(), deadline);
+}
+
+void Stream::Synchronize(const Deadline& deadline) {
+  WaitForAll(deadline);
   const Lock lock = Lock::ForCaller(*this);
   if (const std::optional<Error> failure = std::exchange(unreported_failure_, lost_)) {
     throw Error(*failure);
@@ -185,6 +191,21 @@ void Stream::Close() noexcept {
   if (!device_.CanCallDriver()) progressed_.wait(lock, [&] { return driver_calls_ == 0; });
 }
 
+void Stream::ResetAfterFork() {
+  // Their waiters are gone, and would never acknowledge a wake-up.
+  std::construct_at(&progressed_);
+  std::construct_at(&doorbell_);
+  submitting_ = false;
+}
+
+bool Stream::AwaitsCallerLocked() const {
+  return std::ranges::any_of(
+      backlog_, [](const Batch& batch) { return batch.IsHeld() && !batch.gate.is_internal; });
+}
+
+// One list for the device, so that a call on any of its queues drops it.
+std::list<Stream::Batch>& Stream::Finished() { return device_.default_stream().finished_; }
+
 sw_driver_queue* Stream::Handle() {
   if (!has_handle_) {
     ThrowIfFailed(device_.driver().queue_create(device_.Handle(), &handle_), device_.name());
@@ -205,7 +226,10 @@ bool Stream::CanRunAtOnce(std::span<const Command> commands) const {
 // Calls that overlap in time have no order, so threads that share the stream run side by side.
 void Stream::RunAtOnce(std::span<const Command> commands, Lock& lock) {
   sw_driver_queue* queue = handle_;
+  std::list<Batch> finished;
+  finished.swap(Finished());
   lock.unlock();
+  finished.clear();
   try {
     SubmitBatch(device_, queue, commands, 0);
   } catch (const Error& error) {
@@ -246,7 +270,7 @@ void Stream::WaitForOtherStreams(const Command& command) {
     for (const Allocation::Use& use : range.allocation->history().uses) {
       const Ticket needed = use.Before(range.access);
       if (use.stream == this || needed <= use.stream->completed_) continue;
-      const Point point{MakeRef<Semaphore>(0), 1};
+      const Point point{MakeRef<Semaphore>(0), 1, /*is_internal=*/true};
       use.stream->SignalAt(needed, point);
       AppendGate(point);
     }
@@ -284,7 +308,7 @@ void Stream::SubmitFront(Lock& lock) {
     }
   }
   if (runnable.size() < batch.commands.size()) {
-    finished_.push_back({.commands = std::move(batch.commands)});
+    Finished().push_back({.commands = std::move(batch.commands)});
   }
   batch.commands = std::move(runnable);
 
@@ -306,7 +330,7 @@ void Stream::SubmitFront(Lock& lock) {
     if (failure->code() == SW_DEVICE_LOST) lost_ = failure;
   }
   const bool is_running = !synchronous && !failure && !batch.commands.empty();
-  std::list<Batch>& next = is_running ? in_flight_ : finished_;
+  std::list<Batch>& next = is_running ? in_flight_ : Finished();
   next.splice(next.end(), backlog_, backlog_.begin());
 }
 
@@ -328,7 +352,7 @@ void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
     counter = last_ticket_;
   }
   while (!in_flight_.empty() && in_flight_.front().last <= counter) {
-    finished_.splice(finished_.end(), in_flight_, in_flight_.begin());
+    Finished().splice(Finished().end(), in_flight_, in_flight_.begin());
   }
   Settle();
 }
@@ -336,7 +360,7 @@ void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
 void Stream::MarkFailed(std::span<const Command> commands, const Error& error) {
   for (const Command& command : commands) {
     for (const Range& range : command.ranges) {
-      if (range.writes()) range.allocation->history().failure = error;
+      if (range.writes()) range.allocation->history().MarkFailed(range.lease, error);
     }
   }
 }

@@ -35,6 +35,7 @@ class Stream {
   bool IsHeld();
 
   void Wait(Ticket ticket, const Deadline& deadline);
+  void WaitForAll(const Deadline& deadline);
   // Waits for everything, then throws the first failure that has not been reported.
   void Synchronize(const Deadline& deadline);
   // Submits what is not held back.
@@ -48,8 +49,12 @@ class Stream {
   void Abandon() noexcept;
   // Whether a new queue can take it over. Needs the device's mutex.
   bool IsFreshLocked() const { return completed_ == last_ticket_ && !unreported_failure_; }
-  // At exit: waits for the driver, and drops what it has not been given.
+  // Whether only a semaphore of the caller's can let it go on. Needs the device's mutex.
+  bool AwaitsCallerLocked() const;
+  // At exit: waits for the work that the driver has been given.
   void Close() noexcept;
+  // In the child, where the threads that were using it do not exist.
+  void ResetAfterFork();
 
  private:
   class Lock;
@@ -57,6 +62,7 @@ class Stream {
   struct Point {
     Ref<Semaphore> semaphore;
     uint64_t value = 0;
+    bool is_internal = false;  // stands for work on another stream
   };
 
   struct Batch {
@@ -70,6 +76,7 @@ class Stream {
   };
 
   // The rest need the device's mutex; those that take the lock may release it for a while.
+  std::list<Batch>& Finished();
   sw_driver_queue* Handle();
   bool CanRunAtOnce(std::span<const Command> commands) const;
   void RunAtOnce(std::span<const Command> commands, Lock& lock);

@@ -41,24 +41,25 @@ void ReadView(View& view, void* data, uint64_t size) {
   Ref<View> source = Ref<View>::Retain(&view);
   if (!IsRowMajor(view.layout())) {
     source = View::Allocate(view.device(), view.dtype(), Layout::RowMajor(view.layout().shape));
-    Assign(nullptr, *source, SlotOf(view));
+    Assign(TransferQueue(view.device()).get(), *source, SlotOf(view));
   }
   if (size > 0) ReadBuffer(source->buffer(), source->byte_offset(), data, size);
 }
 
 Ref<View> CopyToDevice(View& view, Device& device) {
   Ref<View> source = Ref<View>::Retain(&view);
+  const Ref<Queue> queue = TransferQueue(view.device());
   if (!IsDense(view.layout())) {
     const Slot argument = SlotOf(view);
-    source = RunOp("copy", {.arguments = {&argument, 1}});
+    source = RunOp("copy", {queue.get(), {&argument, 1}});
     if (&view.device() == &device) return source;
   }
   const Layout& layout = source->layout();
   Ref<View> target =
       View::Allocate(device, view.dtype(), Layout::Dense(layout.shape, MemoryOrder(layout)));
   if (layout.count() > 0) {
-    CopyBuffer(nullptr, source->buffer(), source->byte_offset(), target->buffer(), 0,
-               source->span_length());
+    CopyBuffer(&view.device() == &device ? queue.get() : nullptr, source->buffer(),
+               source->byte_offset(), target->buffer(), 0, source->span_length());
   }
   return target;
 }

@@ -7,6 +7,17 @@
 
 namespace sw {
 
+void Allocation::History::MarkFailed(uint64_t failed_lease, const Error& error) {
+  if (!failure) first_failed_lease = failed_lease;
+  last_failed_lease = failed_lease;
+  failure = error;
+}
+
+const Error* Allocation::History::FailureOf(uint64_t some_lease) const {
+  const bool has_failed = some_lease >= first_failed_lease && some_lease <= last_failed_lease;
+  return failure && has_failed ? &*failure : nullptr;
+}
+
 Ref<Allocation> Allocation::Allocate(Device& device, uint32_t kind, uint64_t size) {
   Ref<Allocation> allocation = MakeRef<Allocation>(device, size);
   if (size == 0) return allocation;
@@ -66,7 +77,8 @@ void Allocation::WaitForHost(uint32_t access) {
   lock.unlock();
   for (const Use& use : uses) use.stream->Wait(use.Before(access), Deadline::Never());
   lock.lock();
-  if (history_.failure && (access & SW_ACCESS_READ) != 0) throw Error(*history_.failure);
+  const Error* failure = history_.FailureOf(history_.lease);
+  if (failure != nullptr && (access & SW_ACCESS_READ) != 0) throw Error(*failure);
 }
 
 }  // namespace sw

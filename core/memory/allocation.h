@@ -34,8 +34,16 @@ class Allocation : public RefCounted {
 
   // Guarded by the device's mutex.
   struct History {
+    // Records that work which was to write the memory for one of its leases has failed.
+    void MarkFailed(uint64_t failed_lease, const Error& error);
+    // Null unless that lease's contents are in doubt.
+    const Error* FailureOf(uint64_t some_lease) const;
+
     absl::InlinedVector<Use, 1> uses;
-    std::optional<Error> failure;  // of work that was to write the memory
+    uint64_t lease = 0;  // counts the pool's reuses; earlier leases' work may still be to come
+    std::optional<Error> failure;
+    uint64_t first_failed_lease = 0;
+    uint64_t last_failed_lease = 0;
   };
 
   // Neither reaches the driver for a size of 0.

@@ -52,7 +52,8 @@ Ref<Allocation> Pool::Reuse(int64_t size, const Stream* stream) {
   if (!newest && !entries.front().allocation->IsIdleExceptOn(stream)) return {};
   Ref<Allocation> allocation = std::move((newest ? entries.back() : entries.front()).allocation);
   newest ? entries.pop_back() : entries.pop_front();
-  allocation->history().failure.reset();
+  ++allocation->history().lease;
+  if (allocation->IsIdleExceptOn(nullptr)) allocation->history().failure.reset();
   statistics_.bytes_pooled -= size;
   statistics_.bytes_in_use += size;
   CountLease(size);

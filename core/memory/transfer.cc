@@ -13,12 +13,6 @@ namespace {
 constexpr uint64_t kPieceBytes = uint64_t{8} << 20;
 constexpr size_t kPiecesInFlight = 3;
 
-// The default queue saves a round trip, but a transfer must not wait for a semaphore that holds it
-// back: the caller may mean to signal that afterwards.
-Ref<Queue> TransferQueue(Device& device) {
-  return device.default_stream().IsHeld() ? Queue::Create(device) : Queue::Default(device);
-}
-
 Ticket EnqueueCopy(Stream& stream, Allocation& source, uint64_t source_offset, Allocation& target,
                    uint64_t target_offset, uint64_t length) {
   Command command = Command::Copy(source, source_offset, target, target_offset, length);
@@ -107,6 +101,10 @@ void CopyBetweenDevices(const Queue* queue, Buffer& source, uint64_t source_offs
 }
 
 }  // namespace
+
+Ref<Queue> TransferQueue(Device& device) {
+  return device.default_stream().IsHeld() ? Queue::Create(device) : Queue::Default(device);
+}
 
 void ReadBuffer(Buffer& buffer, uint64_t offset, void* data, uint64_t length) {
   buffer.CheckAccess(offset, length, SW_ACCESS_READ);

@@ -6,6 +6,10 @@
 
 namespace sw {
 
+// The default queue saves a round trip, but a transfer must not wait for a semaphore that holds it
+// back: the caller may mean to signal that afterwards.
+Ref<Queue> TransferQueue(Device& device);
+
 // Both are finished with `data` when they return.
 void ReadBuffer(Buffer& buffer, uint64_t offset, void* data, uint64_t length);
 void WriteBuffer(Buffer& buffer, uint64_t offset, const void* data, uint64_t length);

@@ -149,9 +149,14 @@ MockDriver& MockDriver::Register(const std::string& name) {
       .executable_destroy = [](sw_driver_device*, sw_driver_executable* made) { delete made; },
       .queue_create = [](sw_driver_device* device, sw_driver_queue** out) -> sw_status* {
         *out = new sw_driver_queue{Self(device)};
+        ++Self(device).queues;
         return nullptr;
       },
-      .queue_destroy = [](sw_driver_device*, sw_driver_queue* queue) { delete queue; },
+      .queue_destroy =
+          [](sw_driver_device*, sw_driver_queue* queue) {
+            --queue->driver.queues;
+            delete queue;
+          },
       .queue_submit = Submit,
       .queue_wait = Wait,
   };

@@ -31,6 +31,7 @@ struct MockDriver {
 
   // What it has seen.
   std::atomic<int64_t> allocated = 0;
+  std::atomic<int> queues = 0;  // alive
   std::mutex mutex;
   std::vector<std::string> batches;  // a letter for each command, and '|' for each barrier
 };

@@ -45,6 +45,9 @@ TEST_P(DriverTest, AWaitMayComeBeforeItsSignal) {
 
   // Transfers neither wait for the held queue nor overtake its reads.
   EXPECT_EQ(Download(Upload(device, {7})), Floats{7});
+  Owned<sw_view> transposed;
+  Check(sw_view_transpose(Upload(device, Counting(4), {2, 2}), 2, nullptr, transposed.out()));
+  EXPECT_EQ(Download(transposed), (Floats{0, 2, 1, 3}));
   Check(sw_buffer_write(Describe(x).buffer, 0, Floats{8, 9}.data(), 8));
 
   Check(sw_semaphore_signal(go, 1));
@@ -101,6 +104,28 @@ TEST_P(DriverTest, ThreadsShareADevice) {
   }
 }
 
+TEST(Queues, WhatAReleasedOneHeldGoesWithTheNextCall) {
+  const Owned<sw_device> device = GetDevice("local-sync");
+  const Owned<sw_semaphore> semaphore = NewSemaphore();
+  int deleted = 0;
+  char byte = 0;
+  {
+    Owned<sw_buffer> buffer;
+    Check(sw_buffer_wrap(
+        device, &byte, 1, 0, [](void* count) { ++*static_cast<int*>(count); }, &deleted,
+        buffer.out()));
+    const Owned<sw_queue> queue = NewQueue(device);
+    Check(sw_queue_wait(queue, semaphore, 1));
+    Check(sw_buffer_fill(queue, buffer, 0, 1, "x", 1));
+    Check(sw_queue_signal(queue, semaphore, 2));
+  }
+  Check(sw_semaphore_signal(semaphore, 1));
+  Check(sw_semaphore_wait(semaphore, 2, kPatiently));
+  EXPECT_EQ(byte, 'x');
+  CallOp("abs", ListOf(Upload(device, {1})));
+  EXPECT_EQ(deleted, 1);
+}
+
 TEST(Queues, BelongToOneDevice) {
   const Owned<sw_view> x = Upload(GetDevice("local-task"), {1});
   EXPECT_TRUE(
@@ -144,16 +169,15 @@ TEST_F(MockTest, RecycledMemoryIsOrderedAfterItsLastUse) {
 }
 
 TEST_F(MockTest, AFailedBatchMarksItsOutputsAndTheirDependants) {
-  mock.submit_failure = SW_OUT_OF_MEMORY;
-  const Owned<sw_view> failed = CallOp("add", ListOf(x, 1));
-  const Owned<sw_queue> other = NewQueue(device);
-  const Owned<sw_semaphore> done = NewSemaphore();
-  Owned<sw_queue> queue;
-  Check(sw_queue_get_default(device, queue.out()));
   const Owned<sw_semaphore> go = NewSemaphore();
+  const Owned<sw_semaphore> done = NewSemaphore();
+  const Owned<sw_queue> queue = NewQueue(device);
+  const Owned<sw_queue> other = NewQueue(device);
   Check(sw_queue_wait(queue, go, 1));
-  const Owned<sw_view> dependant = CallOp("abs", ListOf(failed));
+  const Owned<sw_view> failed = CallOp("add", ListOf(x, 1), queue);
+  const Owned<sw_view> dependant = CallOp("abs", ListOf(failed), other);
   Check(sw_queue_signal(queue, done, 1));
+  mock.submit_failure = SW_OUT_OF_MEMORY;
   Check(sw_semaphore_signal(go, 1));
 
   EXPECT_TRUE(Fails(sw_semaphore_wait(done, 1, kPatiently), SW_OUT_OF_MEMORY, "failed to submit"));
@@ -165,6 +189,31 @@ TEST_F(MockTest, AFailedBatchMarksItsOutputsAndTheirDependants) {
   EXPECT_TRUE(Fails(sw_queue_synchronize(queue, kPatiently), SW_OUT_OF_MEMORY, "failed to submit"));
   Check(sw_queue_synchronize(queue, kPatiently));
   EXPECT_EQ(Download(CallOp("add", ListOf(x, 1))), (Floats{2, 3}));
+}
+
+TEST_F(MockTest, AFailureStaysWithItsArrayWhenTheMemoryIsReused) {
+  Owned<sw_queue> queue;
+  Check(sw_queue_get_default(device, queue.out()));
+  const Owned<sw_semaphore> go = NewSemaphore();
+  Check(sw_queue_wait(queue, go, 1));
+  Owned<sw_view> failed = CallOp("add", ListOf(x, 1));
+  Check(sw_queue_wait(queue, go, 2));
+  const Owned<sw_view> dependant = CallOp("abs", ListOf(failed));
+  mock.submit_failure = SW_OUT_OF_MEMORY;
+  Check(sw_semaphore_signal(go, 1));
+  EXPECT_TRUE(Fails(sw_queue_synchronize(queue, kBriefly), SW_TIMEOUT, "timed out"));
+  const int64_t allocated = mock.allocated;
+  failed = {};
+  const Owned<sw_view> next_owner = CallOp("negative", ListOf(x));
+  EXPECT_EQ(mock.allocated, allocated);
+  Check(sw_semaphore_signal(go, 2));
+  EXPECT_TRUE(Fails(Read(dependant), SW_OUT_OF_MEMORY, "failed to submit"));
+  EXPECT_EQ(Download(next_owner), (Floats{-1, -2}));
+}
+
+TEST_F(MockTest, AQueueForEachJobDoesNotPileUp) {
+  for (int i = 0; i < 200; ++i) CallOp("abs", ListOf(x), NewQueue(device));
+  EXPECT_LE(mock.queues, 10);
 }
 
 TEST_F(MockTest, AFailedWaitCanBeRepeated) {

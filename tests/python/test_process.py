@@ -213,3 +213,30 @@ def test_exit_while_daemon_threads_compute(device):
         print("done")
     """
     assert run_python(source) == "done\n"
+
+
+def test_fork_while_other_threads_compute(cpu):
+    source = f"""
+        import os, signal, threading, warnings
+        import stridewise as sw
+        warnings.simplefilter("ignore", DeprecationWarning)  # about this very thing
+        x, stop = sw.ones(4, device="{cpu}"), threading.Event()
+        double = sw.fuse(lambda x: x + x)
+
+        def compute():
+            while not stop.is_set():
+                double(x)
+
+        threads = [threading.Thread(target=compute) for _ in range(2)]
+        for thread in threads:
+            thread.start()
+        codes = set()
+        for _ in range(400):
+            if os.fork() == 0:
+                signal.alarm(20)
+                os._exit(int(sw.sum(double(x)).item()))
+            codes.add(os.waitstatus_to_exitcode(os.wait()[1]))
+        stop.set()
+        print(codes)
+    """
+    assert run_python(source) == "{8}\n"
