@@ -20,7 +20,8 @@ std::optional<Mapping> Mapping::Find(const Access& access, const Dims& extents,
   const Layout& layout = dense.layout;
   Mapping mapping;
   for (size_t axis = 0; axis < layout.rank(); ++axis) {
-    mapping.start_.push_back(access.offset / layout.strides[axis] % layout.shape[axis]);
+    const int64_t extent = layout.shape[axis];
+    mapping.start_.push_back(extent == 1 ? 0 : access.offset / layout.strides[axis] % extent);
   }
 
   const Dims order = MemoryOrder(layout);

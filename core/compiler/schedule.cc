@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/base/error.h"
 #include "core/compiler/conversion.h"
 #include "core/device/traits.h"
 
@@ -13,7 +14,7 @@ namespace {
 // within what old software rasterisers allow.
 constexpr int64_t kMostSteps = 128;
 
-int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
+int64_t CeilDivide(int64_t a, int64_t b) { return ((a - 1) / b) + 1; }
 
 uint32_t PowerOfTwoFor(int64_t count, uint32_t least, uint32_t most) {
   return std::max(std::bit_ceil(static_cast<uint32_t>(std::min<int64_t>(count, most))), least);
@@ -63,15 +64,15 @@ int64_t ChunkCount(const Schedule& schedule, bool on_host) {
   const int64_t wanted_items = on_host ? 64 * int64_t{schedule.group_size} : int64_t{1} << 18;
   constexpr int64_t kFewestSteps = 16;
   const int64_t for_speed =
-      std::min(wanted_items / (schedule.teams * schedule.team_size), schedule.steps / kFewestSteps);
+      std::min(wanted_items / schedule.team_size / schedule.teams, schedule.steps / kFewestSteps);
   const int64_t chunks = std::max(for_speed, CeilDivide(schedule.steps, kMostSteps));
   return CeilDivide(schedule.steps, CeilDivide(schedule.steps, chunks));  // so that none is empty
 }
 
 DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages) {
   constexpr int64_t kLimit = (int64_t{1} << 31) - (int64_t{1} << 24);
-  int64_t largest = std::max(
-      {schedule.teams, 2 * schedule.steps, nest.divisor, *std::ranges::max_element(nest.extents)});
+  int64_t largest = std::max({schedule.teams, schedule.steps + schedule.chunks, nest.divisor,
+                              *std::ranges::max_element(nest.extents)});
   for (const Access* access : nest.Accesses()) {
     if (access->storage < 0) continue;
     const Storage& storage = storages[access->storage];
@@ -85,6 +86,11 @@ DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const 
 
 Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
                       const DeviceTraits& device) {
+  // Only broadcasting gets this far. It would take years, and the counts below would overflow.
+  if (ElementCount(nest.extents) > int64_t{1} << 56) {
+    Fail(SW_UNSUPPORTED, "a kernel over ", ElementCount(nest.extents),
+         " elements exceeds the limit of 2^56");
+  }
   const bool on_host = device.format == SW_FORMAT_HOST;
   Schedule schedule = on_host ? HostTeams(nest) : GpuTeams(nest, device);
   schedule.counts = nest.extents;

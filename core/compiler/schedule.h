@@ -34,7 +34,7 @@ struct Schedule {
   bool streams_large_arrays = false;
 
   int64_t tile_size() const { return int64_t{team_size} * unroll; }
-  int64_t group_count() const { return ((teams * team_size) + group_size - 1) / group_size; }
+  int64_t group_count() const { return ((teams - 1) / (group_size / team_size)) + 1; }
 };
 
 // For a simplified nest.

@@ -1,11 +1,21 @@
 #include "core/function/signature.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/device/device.h"
 #include "core/device/driver.h"
 
 namespace sw {
+namespace {
+
+// A read-only import must not be written through, though it may have the same address.
+bool IsSameArray(const View& a, const View& b) {
+  return a.extent() == b.extent() && a.dtype() == b.dtype() && a.layout() == b.layout() &&
+         a.buffer().read_only() == b.buffer().read_only();
+}
+
+}  // namespace
 
 void Key::Add(DimSpan dims) {
   Add(std::ssize(dims));
@@ -50,20 +60,24 @@ void DeviceChoice::Require(Device& device) {
 
 Device& DeviceChoice::Resolve() const { return device_ != nullptr ? *device_ : DefaultDevice(); }
 
+// Sorted by address, each array need only be compared with those that begin within it.
 Aliases FindAliases(std::span<View* const> views) {
+  absl::InlinedVector<std::pair<Extent, int>, 4> extents;
+  for (int i = 0; i < std::ssize(views); ++i) {
+    if (views[i]->span_length() > 0) extents.emplace_back(views[i]->extent(), i);
+  }
+  std::ranges::sort(extents, {}, [](const std::pair<Extent, int>& entry) {
+    return std::pair(reinterpret_cast<uintptr_t>(entry.first.space), entry.first.begin);
+  });
   Aliases aliases;
-  for (int later = 1; later < std::ssize(views); ++later) {
-    const View& b = *views[later];
-    for (int earlier = 0; earlier < later; ++earlier) {
-      const View& a = *views[earlier];
-      if (!a.extent().Overlaps(b.extent())) continue;
-      // A read-only import must not be written through, though it may have the same address.
-      const bool is_same = a.extent() == b.extent() && a.dtype() == b.dtype() &&
-                           a.layout() == b.layout() &&
-                           a.buffer().read_only() == b.buffer().read_only();
-      aliases.push_back({earlier, later, is_same});
+  for (size_t i = 0; i < extents.size(); ++i) {
+    for (size_t j = i + 1; j < extents.size() && extents[i].first.Overlaps(extents[j].first); ++j) {
+      const auto [earlier, later] = std::minmax(extents[i].second, extents[j].second);
+      aliases.push_back({earlier, later, IsSameArray(*views[earlier], *views[later])});
     }
   }
+  std::ranges::sort(aliases, {},
+                    [](const Alias& alias) { return std::pair(alias.later, alias.earlier); });
   return aliases;
 }
 

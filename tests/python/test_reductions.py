@@ -169,3 +169,9 @@ def test_rank_32(device, rng):
 def test_argmax_past_2_to_the_31():
     rows = sw.asarray([[0]] * 2048 + [[1]], sw.uint8, "local-task")
     assert sw.argmax(sw.broadcast_to(rows, (2049, 2**20 + 1))).item() == 2**31 + 2048
+
+
+def test_a_count_that_would_overflow_is_refused(device):
+    endless = sw.broadcast_to(sw.asarray(True, device=device), 2**63 - 1)
+    with pytest.raises(NotImplementedError, match="exceeds the limit"):
+        sw.sum(endless)
