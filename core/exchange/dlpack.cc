@@ -75,6 +75,12 @@ Ref<View> Borrow(const DLTensor& tensor, Device& device, bool read_only) {
                       read_only);
 }
 
+Ref<View> CopyNowOrOnEachCall(const Ref<View>& source, Device& device) {
+  const auto copy = [source, &device] { return CopyToDevice(*source, device); };
+  Trace* trace = Trace::Current();
+  return trace == nullptr ? copy() : trace->Capture({copy(), copy});
+}
+
 template <typename Managed>
 Ref<View> Import(Managed& tensor, Device* device, uint32_t flags, uint64_t tensor_flags) {
   CheckFlags(flags);
@@ -86,11 +92,13 @@ Ref<View> Import(Managed& tensor, Device* device, uint32_t flags, uint64_t tenso
   const bool is_our_own_copy = (tensor_flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0 && !read_only;
   if (is_our_own_copy && Trace::Current() == nullptr) flags &= ~SW_DLPACK_COPY_ALWAYS;
 
-  const Ref<View> borrowed = Borrow(tensor.dl_tensor, borrower, read_only);
+  // A trace cannot tell memory that its body has just made from memory that lasts, so a write there
+  // could wrongly carry over from one call to the next.
+  const Ref<View> borrowed =
+      Borrow(tensor.dl_tensor, borrower, read_only || Trace::Current() != nullptr);
   borrowed->buffer().AddSharers(1);
   const bool copies = !in_place || (flags & SW_DLPACK_COPY_ALWAYS) != 0;
-  Ref<View> view =
-      copies ? FreshOnEachCall(CopyToDevice(*borrowed, in_place ? borrower : *device)) : borrowed;
+  Ref<View> view = copies ? CopyNowOrOnEachCall(borrowed, in_place ? borrower : *device) : borrowed;
   // Last, since after a failure the tensor is still the caller's.
   borrowed->buffer().allocation().SetDeleter(
       [](void* pointer) {

@@ -226,7 +226,11 @@ class FusedFunction : public Function {
 
   static Results RunTraced(const Call& call, Traced& traced, Signature& signature) {
     if (traced.device != nullptr) signature.device.Require(*traced.device);
-    for (const Ref<View>& view : traced.tape.captured) signature.arrays.push_back(view.get());
+    std::vector<Ref<View>> remade;
+    for (const Tape::Capture& capture : traced.tape.captured) {
+      signature.arrays.push_back(capture.remake ? remade.emplace_back(capture.remake()).get()
+                                                : capture.view.get());
+    }
     Key key;
     key.Add(std::ssize(call.destinations));
     for (size_t i = 0; i < call.destinations.size(); ++i) {

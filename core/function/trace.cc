@@ -52,13 +52,17 @@ Ref<View> Trace::AddFloat(int index) {
 int Trace::ValueOf(View& view) {
   if (view.placeholder().trace == id_) return view.placeholder().value;
   CheckConcrete(view);
-  device_.Require(view.device());
-  const auto [entry, is_new] = captured_values_.try_emplace(&view, values_.size());
-  if (is_new) {
-    AddArray(view, argument_count_ + tape_.captured.size());
-    tape_.captured.push_back(Ref<View>::Retain(&view));
+  if (!captured_values_.contains(&view)) {
+    const int value = Capture({Ref<View>::Retain(&view)})->placeholder().value;
+    captured_values_[&view] = value;
   }
-  return entry->second;
+  return captured_values_[&view];
+}
+
+Ref<View> Trace::Capture(Tape::Capture capture) {
+  device_.Require(capture.view->device());
+  const View& view = *tape_.captured.emplace_back(std::move(capture)).view;
+  return AddArray(view, argument_count_ + tape_.captured.size() - 1);
 }
 
 Ref<View> Trace::Record(Tape::Step step, bool writes) {
@@ -75,12 +79,13 @@ Graph& Trace::graph() {
 }
 
 Ref<View> Trace::AddValue(Operand value) {
-  const Placeholder placeholder{id_, static_cast<int>(values_.size())};
+  const Placeholder placeholder{id_, static_cast<int>(values_.size()),
+                                std::holds_alternative<Scalar>(value)};
   const auto* tensor = std::get_if<Tensor>(&values_.emplace_back(std::move(value)));
+  // The default device is not chosen here: a captured array may yet choose another.
   Device& device = device_.Resolve();
   if (tensor == nullptr)
     return MakeRef<View>(placeholder, device, DType::kFloat64, Layout::RowMajor({}), true);
-  device_.Require(device);
   return MakeRef<View>(placeholder, device, tensor->dtype, tensor->layout, tensor->read_only);
 }
 

@@ -22,10 +22,16 @@ struct Tape {
     size_t index;
   };
 
+  struct Capture {
+    Ref<View> view;
+    // If set, makes the array anew for each call, with the same layout.
+    std::function<Ref<View>()> remake;
+  };
+
   std::vector<Operand> Replay(Graph& graph, std::span<const Tensor> externals) const;
 
   std::vector<std::variant<External, Step>> entries;
-  std::vector<Ref<View>> captured;
+  std::vector<Capture> captured;
   bool has_writes = false;
 };
 
@@ -47,6 +53,7 @@ class Trace {
 
   // The number of a placeholder's value. Any other view is captured.
   int ValueOf(View& view);
+  Ref<View> Capture(Tape::Capture capture);
   Ref<View> Record(Tape::Step step, bool writes = false);
 
   Tape Finish() && { return std::move(tape_); }

@@ -11,6 +11,7 @@ namespace sw {
 struct Placeholder {
   uint64_t trace = 0;
   int value = 0;
+  bool is_float = false;  // stands for a number rather than an array
 };
 
 class View : public Object {

@@ -66,7 +66,8 @@ typedef sw_status*(SW_CALL* sw_function_body)(void* user_data, const sw_list* ar
  * it as placeholders (a float as a float64 view of rank 0), also within nested lists. While it
  * runs, that thread's ops are recorded instead of run, and reading an array fails with
  * SW_INVALID_STATE. Other arrays that it uses are held by reference, and its writes to them and to
- * its arguments take effect on each call.
+ * its arguments take effect on each call. So is a DLPack tensor that it imports: that is
+ * read-only if it is shared, and otherwise copied anew for each call.
  *
  * `deleter`, if any, is called with `user_data` when the function is destroyed; if this call fails
  * it is not called. */

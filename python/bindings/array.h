@@ -23,6 +23,8 @@ class Array {
   std::span<const int64_t> strides() const { return {info_.strides, static_cast<size_t>(rank())}; }
   int64_t size() const { return size_; }
   bool on_host() const { return on_host_; }
+  // Whether it stands for a Python float in a trace.
+  bool is_number() const { return (info_.flags & SW_FLAG_NUMBER) != 0; }
   // Whether a pass over it is too short to release the GIL for.
   bool is_brief() const { return on_host_ && size_ <= kBriefElements; }
 

@@ -51,6 +51,9 @@ nb::object ImportAs(nb::handle value, sw_dtype dtype, sw_device* device, std::op
 
 nb::object AsArray(nb::handle value, nb::handle dtype, nb::handle device,
                    std::optional<bool> copy) {
+  if (const Array* array = MatchArray(value); array != nullptr && array->is_number()) {
+    return AsArray(WithOwnDType(value), dtype, device, std::nullopt);
+  }
   sw_device* target = ToDevice(device);
   const std::optional<sw_dtype> wanted =
       dtype.is_none() ? std::nullopt : std::optional(ToDType(dtype));

@@ -1,6 +1,7 @@
 #include "python/bindings/call.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <string>
 
@@ -166,6 +167,11 @@ const Op& FindOp(const char* name) {
 bool IsOperand(nb::handle value) {
   return MatchArray(value) != nullptr || PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr()) ||
          PyComplex_Check(value.ptr()) || IsNumpyScalar(value);
+}
+
+nb::object WithOwnDType(nb::handle array) {
+  if (!Unwrap(array).is_number()) return nb::borrow(array);
+  return CallOp(FindOp("copy"), std::array{array.ptr()});
 }
 
 nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {

@@ -21,6 +21,9 @@ const Op& FindOp(const char* name);
 // An Array, a Python number or a NumPy scalar.
 bool IsOperand(nb::handle value);
 
+// The array itself, unless it stands for a float: then an array of that float.
+nb::object WithOwnDType(nb::handle array);
+
 // Arguments that are null, or missing at the end, take their defaults. Returns `out` if that is
 // not null.
 nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle out = {});

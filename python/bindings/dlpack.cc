@@ -67,14 +67,23 @@ nb::object Produce(const Array& array, const sw_dlpack_device* device, uint32_t 
   return Own(capsule);
 }
 
-nb::object RequestCapsule(nb::handle producer, std::optional<bool> copy) {
+bool IsOffHost(nb::handle producer) {
+  if (!nb::hasattr(producer, "__dlpack_device__")) return false;
+  const int type = nb::cast<int>(nb::int_(producer.attr("__dlpack_device__")()[0]));
+  return type != kDLCPU && type != kDLCUDAHost && type != kDLROCMHost;
+}
+
+nb::object RequestCapsule(nb::handle producer, sw_device* device, std::optional<bool> copy) {
   const nb::object method = producer.attr("__dlpack__");
-  const auto version = nb::arg("max_version") =
-      nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
+  nb::dict keywords;
+  keywords["max_version"] = nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
+  // A copy that is asked for is ours to make, straight onto the device.
+  if (copy == false) keywords["copy"] = false;
+  // An array leaves its GPU only if the caller has named a device.
+  if (device != nullptr && IsOffHost(producer))
+    keywords["dl_device"] = nb::make_tuple(int{kDLCPU}, 0);
   try {
-    // A copy that is asked for is ours to make, straight onto the device.
-    return copy == false ? method(nb::arg_v(version), nb::arg("copy") = false)
-                         : method(nb::arg_v(version));
+    return method(**keywords);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
   }
@@ -154,7 +163,7 @@ void CheckExchange(sw_status* status) {
 
 nb::object ImportDLPack(nb::handle producer, sw_device* device, std::optional<bool> copy) {
   if (MatchArray(producer) != nullptr) return ImportArray(producer, device, copy);
-  const nb::object capsule = RequestCapsule(producer, copy);
+  const nb::object capsule = RequestCapsule(producer, device, copy);
   if (TensorIn<Versioned>(capsule.ptr()) != nullptr) {
     return Consume<Versioned>(capsule, device, CopyFlags(copy));
   }

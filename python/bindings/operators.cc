@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "python/bindings/array.h"
+#include "python/bindings/buffer_protocol.h"
 #include "python/bindings/call.h"
 
 namespace sw::python {
@@ -50,7 +52,12 @@ PyObject* Binary(PyObject* x1, PyObject* x2) {
 
 template <OpName kName>
 PyObject* InPlace(PyObject* x1, PyObject* x2) {
-  return Apply(cached_op<kName>, kName.text.data(), std::array{x1, x2}, x1);
+  if (Unwrap(x1).is_number()) return Binary<kName>(x1, x2);  // Floats are immutable.
+  return Guarded([&] {
+    // As in an assignment, a NumPy scalar adapts to the array.
+    const nb::object operand = IsNumpyScalar(x2) ? nb::handle(x2).attr("item")() : nb::borrow(x2);
+    return Own(Apply(cached_op<kName>, kName.text.data(), std::array{x1, operand.ptr()}, x1));
+  });
 }
 
 template <binaryfunc kPower>

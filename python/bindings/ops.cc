@@ -54,7 +54,8 @@ nb::object Call(const Op& op, PyObject* const* values, size_t positional, PyObje
     }
   }
   PyObject* out = arguments[count] == Py_None ? nullptr : arguments[count];
-  return CallOp(op, {arguments.data(), count}, out);
+  // Unlike an operator, a function makes an array even of floats.
+  return WithOwnDType(CallOp(op, {arguments.data(), count}, out));
 }
 
 PyObject* Enter(PyObject* holder, PyObject* const* values, Py_ssize_t positional,

@@ -287,3 +287,12 @@ def test_bad_requests():
         array.__dlpack__(stream=5)
     with pytest.raises(AttributeError, match="__dlpack__"):
         sw.from_dlpack([1, 2])
+
+
+def test_naming_a_device_asks_a_gpu_producer_for_host_memory(device):
+    class Foreign:
+        array = sw.asarray([1, 2], device=device)
+        __dlpack__ = array.__dlpack__
+        __dlpack_device__ = array.__dlpack_device__
+
+    assert sw.from_dlpack(Foreign(), device="local-sync").tolist() == [1, 2]

@@ -391,3 +391,62 @@ def test_a_long_chain(device):
 def test_many_arguments(device):
     arrays = [sw.full(5, value, device=device) for value in range(100)]
     assert sw.fuse(sum)(arrays).tolist() == [4950] * 5
+
+
+def test_floats_are_rebound_by_in_place_operators(device):
+    def step(x, dt):
+        time = 0.0
+        for _ in range(3):
+            time += dt
+            dt *= 0.5
+        return x * time, dt
+
+    x, dt = sw.fuse(step)(sw.ones(2, sw.float32, device), 4.0)
+    assert (x.dtype, x.tolist(), dt) == (sw.float32, [7, 7], 0.5)
+
+
+@pytest.mark.parametrize(
+    "make_array",
+    [sw.asarray, lambda a: sw.asarray(a, sw.float64), lambda a: sw.add(a, 0.0)],
+    ids=["asarray", "asarray_as", "function"],
+)
+def test_an_array_made_of_a_float_has_its_own_dtype(make_array):
+    def scale(x, a):
+        return x * make_array(a)
+
+    x = sw.ones(2, sw.float32)
+    assert_same(sw.fuse(scale)(x, 0.1), np.full(2, 0.1))
+    assert_same(scale(x, 0.1), np.full(2, 0.1))
+
+
+def test_a_captured_array_chooses_the_device_after_floats_were_used(device):
+    weights = sw.asarray([1.0, 2.0], device=device)
+    assert sw.fuse(lambda a: sw.where(a > 0, weights, 0.0))(2.0).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("copy", [None, True])
+def test_what_the_body_imports_is_read_on_each_call(device, copy):
+    weights = np.ones(3)
+    weigh = sw.fuse(lambda x: x * sw.asarray(weights, device=x.device, copy=copy))
+    x = sw.ones(3, device=device)
+    assert weigh(x).tolist() == [1, 1, 1]
+    weights[:] = 5
+    assert weigh(x).tolist() == [5, 5, 5]
+
+
+def test_a_write_to_what_the_body_imports_never_carries_over(cpu):
+    @sw.fuse
+    def accumulate(x, copy):
+        total = sw.asarray(np.zeros(2), device=x.device, copy=copy)
+        total += x
+        return total
+
+    x = sw.ones(2, device=cpu)
+    assert [accumulate(x, True).tolist() for _ in range(2)] == [[1, 1], [1, 1]]
+    with pytest.raises(ValueError, match="read-only"):
+        accumulate(x, None)
+
+
+def test_complex_copies_fuse(device):
+    z = np.array([[1j, 2, 3 - 1j]], np.complex64)
+    assert_same(sw.fuse(lambda z: sw.copy(sw.copy(z)))(upload(z, device)), z)

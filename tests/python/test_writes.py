@@ -173,3 +173,9 @@ def test_unwritable_destinations(device):
         with pytest.raises(ValueError, match="read-only|overlap"):
             target += 1
     assert buffer.read() == bytes(16)
+
+
+def test_a_numpy_scalar_adapts_in_place(device):
+    x = sw.ones(2, sw.float32, device)
+    x *= np.sqrt(2.0)
+    assert_same(x, np.full(2, np.sqrt(2.0), np.float32))
