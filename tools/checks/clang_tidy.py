@@ -14,8 +14,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-# GCC options that Clang refuses.
-GCC_ONLY = {"-fno-predictive-commoning"}
+# Options meant for GCC. With -Werror, Clang would refuse the warning options that it does not know.
+GCC_ONLY = {"-Werror", "-fno-predictive-commoning"}
 JOBS = len(os.sched_getaffinity(0))
 
 
@@ -35,12 +35,14 @@ def write_database(build: Path, sources: list[Path]) -> tuple[Path, dict[Path, l
 
 def scan_includes(database: Path) -> dict[Path, list[str]]:
     """Every file that each source reads. A source that does not preprocess is left out."""
-    command = ["clang-scan-deps", "--format=experimental-full", f"-j={JOBS}"]
+    command = ["clang-scan-deps", "--format=experimental-full", "-j", str(JOBS)]
     scan = subprocess.run(
         [*command, f"--compilation-database={database}"], capture_output=True, check=False
     )
+    if not scan.stdout:
+        raise RuntimeError(f"clang-scan-deps failed: {scan.stderr.decode()}")
     includes: dict[Path, list[str]] = defaultdict(list)
-    for unit in json.loads(scan.stdout or "{}").get("translation-units", []):
+    for unit in json.loads(scan.stdout)["translation-units"]:
         for step in unit["commands"]:
             includes[Path(step["input-file"])] += step["file-deps"]
     return dict(includes)
