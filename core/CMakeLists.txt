@@ -5,6 +5,7 @@ add_library(stridewise_ir STATIC
   base/dtype.cc
   compiler/ir/builder.cc
   compiler/ir/ir.cc
+  compiler/ir/legalize.cc
   compiler/ir/lower_teams.cc)
 target_include_directories(stridewise_ir PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stridewise_ir PUBLIC

@@ -12,10 +12,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/error.h"
+#include "core/compiler/ir/legalize.h"
 #include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/math/expand.h"
 #include "core/compiler/targets/opencl/arithmetic.h"
-#include "core/compiler/targets/spirv/legalize.h"
 
 namespace sw {
 namespace opencl {
@@ -200,9 +200,9 @@ class Writer {
 }  // namespace opencl
 
 TargetCode CompileForOpenCl(const ir::Kernel& kernel, const TargetFeatures& features) {
-  const ir::Kernel lowered = spirv::Legalize(
-      math::Expand(ir::LowerTeams(kernel),
-                   {.exact_division = features.exact_division, .exact_float64_division = true}));
+  const ir::Kernel lowered =
+      ir::Legalize(math::Expand(ir::LowerTeams(kernel), {.exact_division = features.exact_division,
+                                                         .exact_float64_division = true}));
   return {.bytes = opencl::Writer(lowered, features).Write()};
 }
 

@@ -2,7 +2,6 @@ find_package(SPIRV-Headers CONFIG REQUIRED)
 
 add_library(stridewise_target_spirv STATIC
   arithmetic.cc
-  legalize.cc
   level_zero.cc
   module.cc
   translate.cc

@@ -3,9 +3,9 @@
 #include <spirv/unified1/OpenCL.std.h>
 
 #include "core/base/error.h"
+#include "core/compiler/ir/legalize.h"
 #include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/math/expand.h"
-#include "core/compiler/targets/spirv/legalize.h"
 #include "core/compiler/targets/spirv/translate.h"
 #include "core/compiler/targets/target.h"
 
@@ -141,7 +141,7 @@ class Kernel final : public Flavour {
 }  // namespace spirv
 
 TargetCode CompileForLevelZero(const ir::Kernel& kernel, const TargetFeatures& /*features*/) {
-  const ir::Kernel lowered = spirv::Legalize(math::Expand(ir::LowerTeams(kernel)));
+  const ir::Kernel lowered = ir::Legalize(math::Expand(ir::LowerTeams(kernel)));
   return {.bytes = spirv::Kernel(lowered).Compile()};
 }
 

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/compiler/ir/legalize.h"
 #include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/math/expand.h"
-#include "core/compiler/targets/spirv/legalize.h"
 #include "core/compiler/targets/spirv/translate.h"
 #include "core/compiler/targets/target.h"
 
@@ -196,7 +196,7 @@ class Shader final : public Flavour {
 }  // namespace spirv
 
 TargetCode CompileForVulkan(const ir::Kernel& kernel, const TargetFeatures& features) {
-  const ir::Kernel lowered = spirv::Legalize(math::Expand(ir::LowerTeams(kernel)));
+  const ir::Kernel lowered = ir::Legalize(math::Expand(ir::LowerTeams(kernel)));
   return {.bytes = spirv::Shader(lowered, features).Compile()};
 }
 

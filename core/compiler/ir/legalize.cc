@@ -1,14 +1,11 @@
-#include "core/compiler/targets/spirv/legalize.h"
+#include "core/compiler/ir/legalize.h"
 
 #include "core/compiler/ir/builder.h"
 
-namespace sw::spirv {
+namespace sw::ir {
 namespace {
 
-using ir::Op;
-using ir::Value;
-
-// The extended instructions for min and max either drop NaNs or leave them undefined.
+// The built-in min and max either drop NaNs or leave them undefined.
 Value Extreme(Op op, Value a, Value b) {
   const Value a_wins = op == Op::kMin ? a < b : a > b;
   return Select(IsFloat(a.type()) ? a_wins | IsNan(a) : a_wins, a, b);
@@ -16,7 +13,7 @@ Value Extreme(Op op, Value a, Value b) {
 
 Value Magnitude(Value a) { return IsSigned(a.type()) ? Select(a < a.Like(0), -a, a) : a; }
 
-// In SPIR-V, x / 0 and MIN / -1 are undefined behaviour, not just undefined values.
+// On the targets, x / 0 and MIN / -1 are undefined behaviour, not just undefined values.
 Value SafeDivisor(Value a, Value b) {
   Value unsafe = b == b.Like(0);
   if (IsSigned(a.type())) {
@@ -46,14 +43,13 @@ Value WideIntegerToFloat32(Value a) {
 }
 
 Value Conversion(Value a, DType type) {
-  ir::Builder& b = a.builder();
+  Builder& b = a.builder();
   if (a.type() == DType::kBool) return Select(a, b.Number(type, 1), b.Number(type, 0));
   const bool is_wide_integer = IsInteger(a.type()) && Bits(a.type()) == 64;
   return is_wide_integer && type == DType::kFloat32 ? WideIntegerToFloat32(a) : Value();
 }
 
-Value Replace(ir::Builder& builder, const ir::Instruction& old,
-              const std::array<Value, 3>& operands) {
+Value Replace(Builder& builder, const Instruction& old, const std::array<Value, 3>& operands) {
   const Value a = operands[0];
   const Value b = operands[1];
   if (old.op == Op::kMin || old.op == Op::kMax) return Extreme(old.op, a, b);
@@ -71,6 +67,6 @@ Value Replace(ir::Builder& builder, const ir::Instruction& old,
 
 }  // namespace
 
-ir::Kernel Legalize(const ir::Kernel& kernel) { return ir::Rewrite(kernel, Replace); }
+Kernel Legalize(const Kernel& kernel) { return Rewrite(kernel, Replace); }
 
-}  // namespace sw::spirv
+}  // namespace sw::ir
