@@ -141,6 +141,7 @@ struct Exported {
 
   Ref<View> view;
   Layout layout;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the constructor sets the device.
   Managed managed{};
 };
 
