@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/ir/builder.h"
+#include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
 #include "core/device/kernel_store.h"
@@ -42,6 +43,19 @@ void CheckTypes(const Device& device, const ir::Kernel& kernel) {
   }
 }
 
+void CheckLocalMemory(const Device& device, const ir::Kernel& kernel) {
+  if (device.traits().format == SW_FORMAT_HOST) return;
+  int64_t bytes = 0;
+  const ir::Kernel lowered = ir::LowerTeams(kernel);
+  for (const ir::LocalArray& array : lowered.local_arrays) {
+    bytes += int64_t{array.length} * ItemSize(array.type);
+  }
+  if (bytes > device.traits().max_local_memory_bytes) {
+    Fail(SW_UNSUPPORTED, "the kernel needs ", bytes, " bytes of local memory, and ", device.name(),
+         " has ", device.traits().max_local_memory_bytes);
+  }
+}
+
 ir::Kernel LoadConstantsFromBinding(const ir::Kernel& kernel) {
   int binding = -1;
   return ir::Rewrite(kernel, [&](ir::Builder& builder, const ir::Instruction& instruction,
@@ -70,6 +84,7 @@ Ref<Executable> TryLoad(Device& device, sw_executable_source source, const Targe
 
 Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel) {
   CheckTypes(device, kernel);
+  CheckLocalMemory(device, kernel);
   const DeviceTraits& traits = device.traits();
   const TargetCode code =
       TargetFor(device).compile(kernel, {.int64 = traits.int64,

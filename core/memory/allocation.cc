@@ -75,7 +75,9 @@ void Allocation::WaitForHost(uint32_t access) {
   std::unique_lock lock(device_.mutex());
   const auto uses = history_.uses;
   lock.unlock();
-  for (const Use& use : uses) use.stream->Wait(use.Before(access), Deadline::Never());
+  // A driver may take memory from the host while any work uses it, even work that only reads.
+  const uint32_t excluded = device_.traits().synchronous ? access : SW_ACCESS_WRITE;
+  for (const Use& use : uses) use.stream->Wait(use.Before(excluded), Deadline::Never());
   lock.lock();
   const Error* failure = history_.FailureOf(history_.lease);
   if (failure != nullptr && (access & SW_ACCESS_READ) != 0) throw Error(*failure);

@@ -13,6 +13,19 @@ namespace {
 constexpr uint64_t kPieceBytes = uint64_t{8} << 20;
 constexpr size_t kPiecesInFlight = 3;
 
+// Null where the host would have to wait for other readers first, which may be held back.
+const std::byte* AddressForReading(Allocation& source) {
+  Device& device = source.device();
+  device.CheckUsable();
+  const std::scoped_lock lock(device.mutex());
+  const auto is_reading = [](const Allocation::Use& use) {
+    return use.last_use > std::max(use.last_write, use.stream->completed());
+  };
+  const bool is_busy =
+      !device.traits().synchronous && std::ranges::any_of(source.history().uses, is_reading);
+  return is_busy ? nullptr : source.host_address();
+}
+
 Ticket EnqueueCopy(Stream& stream, Allocation& source, uint64_t source_offset, Allocation& target,
                    uint64_t target_offset, uint64_t length) {
   Command command = Command::Copy(source, source_offset, target, target_offset, length);
@@ -82,7 +95,7 @@ void CopyWithinDevice(Stream& stream, Buffer& source, uint64_t source_offset, Bu
 
 void CopyBetweenDevices(const Queue* queue, Buffer& source, uint64_t source_offset, Buffer& target,
                         uint64_t target_offset, uint64_t length) {
-  const std::byte* source_address = source.allocation().host_address();
+  const std::byte* source_address = AddressForReading(source.allocation());
   std::byte* target_address = target.allocation().host_address();
   if (source_address != nullptr) {
     source.allocation().WaitForHost(SW_ACCESS_READ);
@@ -110,7 +123,7 @@ void ReadBuffer(Buffer& buffer, uint64_t offset, void* data, uint64_t length) {
   buffer.CheckAccess(offset, length, SW_ACCESS_READ);
   if (length == 0) return;
   Allocation& source = buffer.allocation();
-  if (source.host_address() == nullptr) {
+  if (AddressForReading(source) == nullptr) {
     ReadStaged(source, offset, static_cast<std::byte*>(data), length);
     return;
   }

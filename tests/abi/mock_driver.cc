@@ -58,7 +58,8 @@ sw_status* SW_CALL Allocate(sw_driver_device* device, uint32_t kind, uint64_t si
     Self(device).allocated += static_cast<int64_t>(size);
   }
   *out_memory = new sw_driver_memory{std::vector(size, std::byte{0xA5}), is_staging};
-  *out_host_address = is_staging ? (*out_memory)->bytes.data() : nullptr;
+  *out_host_address =
+      is_staging || Self(device).shows_memory ? (*out_memory)->bytes.data() : nullptr;
   return nullptr;
 }
 

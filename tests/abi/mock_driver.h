@@ -24,6 +24,8 @@ struct MockDriver {
   std::string name;
   sw_driver_table table{};
 
+  std::atomic<bool> shows_memory = false;  // new device memory has a host address after all
+
   // What to do wrong. The codes are for the next call only.
   std::atomic<sw_code> submit_failure = SW_OK;
   std::atomic<sw_code> wait_failure = SW_OK;

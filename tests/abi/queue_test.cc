@@ -216,6 +216,20 @@ TEST_F(MockTest, AQueueForEachJobDoesNotPileUp) {
   EXPECT_LE(mock.queues, 10);
 }
 
+TEST_F(MockTest, TheHostKeepsOffMemoryThatWorkIsReading) {
+  mock.shows_memory = true;
+  const Owned<sw_view> visible = Upload(device, Counting(1000));
+  CallOp("abs", ListOf(visible));
+  EXPECT_EQ(Download(visible), Counting(1000));
+  EXPECT_EQ(mock.batches, std::vector<std::string>{"dc"});
+
+  CallOp("abs", ListOf(visible));
+  void* data = nullptr;
+  Check(sw_buffer_map(Describe(visible).buffer, 0, 4, SW_ACCESS_READ, &data));
+  EXPECT_EQ(mock.batches, (std::vector<std::string>{"dc", "d"}));
+  Check(sw_buffer_unmap(Describe(visible).buffer, data));
+}
+
 TEST_F(MockTest, AFailedWaitCanBeRepeated) {
   const Owned<sw_view> y = CallOp("add", ListOf(x, 1));
   mock.wait_failure = SW_OUT_OF_MEMORY;
