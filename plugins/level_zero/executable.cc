@@ -8,14 +8,6 @@
 namespace sw::level_zero {
 namespace {
 
-// Without the flag, offsets into an allocation wrap at 4 GiB. Any kernel may meet any allocation,
-// so all get it on a device that allows larger ones.
-const char* BuildFlags(const PhysicalDevice& device) {
-  constexpr uint64_t kFourGib = uint64_t{1} << 32;
-  return device.max_allocation_bytes() >= kFourGib ? "-ze-opt-greater-than-4GB-buffer-required"
-                                                   : "";
-}
-
 // Empty if it cannot be read: the failure of the build is the one to report.
 std::string ReadLog(const Api& api, ze_module_build_log_handle_t log) {
   size_t size = 0;
@@ -35,7 +27,7 @@ Owned<ze_module_handle_t> CreateModule(const Device& device, ze_module_format_t 
                                      .format = format,
                                      .inputSize = size,
                                      .pInputModule = static_cast<const uint8_t*>(input),
-                                     .pBuildFlags = BuildFlags(device.physical())};
+                                     .pBuildFlags = device.physical().BuildFlags()};
   ze_module_handle_t module = nullptr;
   ze_module_build_log_handle_t log = nullptr;
   const ze_result_t result =

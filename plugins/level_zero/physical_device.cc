@@ -1,7 +1,6 @@
 #include "level_zero/physical_device.h"
 
-#include <array>
-#include <cstdio>
+#include "common/hex.h"
 
 namespace sw::level_zero {
 namespace {
@@ -12,12 +11,6 @@ constexpr uint32_t kSpirvVersion = ZE_MAKE_VERSION(1, 2);  // that of SW_FORMAT_
 const char* TypeName(ze_device_type_t type) {
   if (type == ZE_DEVICE_TYPE_GPU) return "gpu";
   return type == ZE_DEVICE_TYPE_CPU ? "cpu" : "other";
-}
-
-std::string Hex(uint32_t value, int digits) {
-  std::array<char, 16> text{};
-  std::snprintf(text.data(), text.size(), "%0*x", digits, value);
-  return text.data();
 }
 
 }  // namespace
@@ -87,8 +80,16 @@ void PhysicalDevice::ReadDriver(const Api& api) {
   ze_driver_properties_t driver{.stype = ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES};
   SW_ZE_CALL(api, zeDriverGetProperties, driver_, &driver);
   driver_version_ = std::to_string(driver.driverVersion) + ", device " +
-                    Hex(properties_.deviceId, 4) + ", binary format ";
-  for (const uint8_t byte : modules_.nativeKernelSupported.id) driver_version_ += Hex(byte, 2);
+                    plugin::Hex(properties_.deviceId, 4) + ", binary format " +
+                    plugin::Hex(modules_.nativeKernelSupported.id) + ", options '" + BuildFlags() +
+                    "'";
+}
+
+// Without the flag, offsets into an allocation wrap at 4 GiB. Any kernel may meet any allocation,
+// so all get it on a device that allows larger ones.
+const char* PhysicalDevice::BuildFlags() const {
+  constexpr uint64_t kFourGib = uint64_t{1} << 32;
+  return max_allocation_bytes() >= kFourGib ? "-ze-opt-greater-than-4GB-buffer-required" : "";
 }
 
 std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {

@@ -35,6 +35,7 @@ class PhysicalDevice {
   bool NeedsRelaxedLimits(uint64_t size) const {
     return can_relax_limits_ && size >= properties_.maxMemAllocSize;
   }
+  const char* BuildFlags() const;
 
   // As device_query and device_query_string.
   std::optional<int64_t> Query(std::string_view key) const;

@@ -23,11 +23,9 @@ Owned<cl_program> CreateProgram(const Device& device, const sw_executable_source
 }
 
 void Build(cl_program program, const PhysicalDevice& device) {
-  // Without -w some compilers print a count of their warnings.
-  std::string options = "-cl-std=CL1.2 -w";
-  if (device.has_exact_division()) options += " -cl-fp32-correctly-rounded-divide-sqrt";
   cl_device_id handle = device.handle();
-  const cl_int result = Cl().clBuildProgram(program, 1, &handle, options.c_str(), nullptr, nullptr);
+  const cl_int result =
+      Cl().clBuildProgram(program, 1, &handle, device.build_options(), nullptr, nullptr);
   if (result == CL_BUILD_PROGRAM_FAILURE) {
     throw Error(
         SW_INVALID_ARGUMENT,

@@ -37,7 +37,7 @@ std::vector<cl_device_id> DevicesOf(cl_platform_id platform) {
 
 int Rank(const PhysicalDevice& device) {
   if (device.is_gpu()) return device.sharing() == Sharing::kNone ? 0 : 1;
-  return device.has_host_memory() ? 2 : 3;
+  return device.is_cpu() ? 2 : 3;
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ void CheckImportable(const PhysicalDevice& device, const void* data, uint64_t si
   }
   const bool is_aligned =
       reinterpret_cast<uintptr_t>(data) % kPageBytes == 0 && size % kCacheLineBytes == 0;
-  if (!is_aligned && !device.has_host_memory()) {
+  if (!is_aligned && !device.shares_at_any_alignment()) {
     throw Error(SW_UNSUPPORTED, "cannot import host memory: its address must be a multiple of " +
                                     std::to_string(kPageBytes) + " and its size (" +
                                     std::to_string(size) + ") a multiple of " +
@@ -98,7 +98,8 @@ void Memory::AllocatePinned() {
 }
 
 void Memory::AllocatePages() {
-  const uint64_t alignment = device_.physical().has_host_memory() ? kCacheLineBytes : kPageBytes;
+  const uint64_t alignment =
+      device_.physical().shares_at_any_alignment() ? kCacheLineBytes : kPageBytes;
   size_ = RoundUp(size_, kCacheLineBytes);
   pages_.reset(std::aligned_alloc(alignment, RoundUp(size_, alignment)));
   if (!pages_) throw std::bad_alloc();
@@ -108,6 +109,7 @@ void Memory::AllocatePages() {
 void Memory::Share(void* data) {
   host_address_ = static_cast<std::byte*>(data);
   if (is_staging_ || device_.physical().sharing() == Sharing::kPointers) return;
+  claim_.emplace(data, size_);
   CreateBuffer(CL_MEM_USE_HOST_PTR | (is_writable_ ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY), data);
   EnqueueMap(device_.service_queue(), CL_TRUE, nullptr);
 }

@@ -10,8 +10,10 @@
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 
 #include "opencl/device.h"
+#include "opencl/host_claim.h"
 
 namespace sw::opencl {
 
@@ -48,6 +50,7 @@ class Memory {
   const Device& device_;
   uint64_t size_;
   std::unique_ptr<void, Free> pages_;  // outlives the buffer that is made on it
+  std::optional<HostClaim> claim_;
   Owned<cl_mem> buffer_;
   std::byte* host_address_ = nullptr;
   bool is_staging_ = false;

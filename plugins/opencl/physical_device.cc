@@ -66,6 +66,12 @@ bool UsesExactDivision(cl_device_id device) {
          Info<cl_uint>(device, CL_DEVICE_VENDOR_ID) != kNvidia;
 }
 
+// Without -w some compilers print a count of their warnings.
+const char* BuildOptions(cl_device_id device) {
+  return UsesExactDivision(device) ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+                                   : "-cl-std=CL1.2 -w";
+}
+
 int64_t MaxWorkgroupSize(cl_device_id device) {
   std::vector<size_t> sizes(
       std::max<cl_uint>(Info<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 1));
@@ -83,17 +89,23 @@ std::string PlatformName(cl_platform_id platform) {
 }
 
 PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
-    : platform_(platform), handle_(handle), sharing_(SharingOf(handle)) {
+    : platform_(platform),
+      handle_(handle),
+      sharing_(SharingOf(handle)),
+      build_options_(BuildOptions(handle)) {
   const std::string description =
       InfoText(handle, CL_DEVICE_NAME) + " (" + PlatformName(platform) + ")";
   if (const char* shortcoming = Shortcoming(handle)) {
     throw Error(SW_UNAVAILABLE, description + " " + shortcoming);
   }
+  // This keys the saved binaries, which keep the options that they were built with.
+  const std::string version = InfoText(handle, CL_DRIVER_VERSION) + ", " +
+                              InfoText(handle, CL_DEVICE_VERSION) + ", options '" + build_options_ +
+                              "'";
   texts_ = {{"description", description},
             {"format", SW_FORMAT_OPENCL_C},
             {"vendor", InfoText(handle, CL_DEVICE_VENDOR)},
-            {"driver_version",
-             InfoText(handle, CL_DRIVER_VERSION) + ", " + InfoText(handle, CL_DEVICE_VERSION)},
+            {"driver_version", version},
             {"type", TypeOf(handle)}};
   const int64_t workgroup_size = MaxWorkgroupSize(handle);
   numbers_ = {
@@ -109,8 +121,7 @@ PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
       {"int64", 1},
       {"float64", Info<cl_device_fp_config>(handle, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
       {"exact_division", UsesExactDivision(handle)},
-      {"host_memory",
-       sharing_ == Sharing::kPointers || (sharing_ == Sharing::kMapped && Text("type") == "cpu")},
+      {"host_memory", sharing_ == Sharing::kPointers},
       {"dlpack_device_type", kDlpackOpenCl},
   };
 }

@@ -27,10 +27,10 @@ class PhysicalDevice {
   cl_platform_id platform() const { return platform_; }
   cl_device_id handle() const { return handle_; }
   bool is_gpu() const { return Text("type") == "gpu"; }
+  bool is_cpu() const { return Text("type") == "cpu"; }
   Sharing sharing() const { return sharing_; }
-  // Whether host memory is used in place whatever its alignment.
-  bool has_host_memory() const { return Query("host_memory") == 1; }
-  bool has_exact_division() const { return Query("exact_division") == 1; }
+  bool shares_at_any_alignment() const { return sharing_ == Sharing::kPointers || is_cpu(); }
+  const char* build_options() const { return build_options_; }
 
   // As device_query and device_query_string.
   std::optional<int64_t> Query(std::string_view key) const;
@@ -42,6 +42,7 @@ class PhysicalDevice {
   cl_platform_id platform_;
   cl_device_id handle_;
   Sharing sharing_;
+  const char* build_options_;
   std::map<std::string_view, int64_t> numbers_;
   std::map<std::string_view, std::string> texts_;
 };

@@ -50,9 +50,10 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
                 .module = module.get(),
                 .pName = source.entry_point},
       .layout = layout_.get()};
+  const std::string_view saved = plugin::SavedBinary(source);
   const VkPipelineCacheCreateInfo cache_info{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
-                                             .initialDataSize = source.binary_size,
-                                             .pInitialData = source.binary};
+                                             .initialDataSize = saved.size(),
+                                             .pInitialData = saved.data()};
   Owned<VkPipelineCache> cache(device.handle(), api.vkDestroyPipelineCache);
   cache.Create(api.vkCreatePipelineCache, cache_info, "vkCreatePipelineCache");
 
@@ -60,7 +61,7 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
   Check(api.vkCreateComputePipelines(device.handle(), cache.get(), 1, &info, nullptr, &pipeline),
         "vkCreateComputePipelines");
   pipeline_.Adopt(pipeline);
-  if (source.binary == nullptr) binary_ = CacheData(device, cache.get());
+  if (saved.empty()) binary_ = CacheData(device, cache.get());
 }
 
 }  // namespace sw::vulkan

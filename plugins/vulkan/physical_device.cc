@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/hex.h"
+
 namespace sw::vulkan {
 namespace {
 
@@ -106,7 +108,11 @@ void PhysicalDevice::ReadProperties(const InstanceApi& api) {
 
   const auto v12 = GetProperties<VkPhysicalDeviceVulkan12Properties>(
       api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES);
-  driver_version_ = std::string(v12.driverName) + " " + v12.driverInfo;
+  // This keys the saved pipeline caches. Vulkan ignores one that does not fit without saying so,
+  // and it would never be replaced.
+  driver_version_ = std::string(v12.driverName) + " " + v12.driverInfo + ", device " +
+                    plugin::Hex(properties_.deviceID, 4) + ", binary format " +
+                    plugin::Hex(properties_.pipelineCacheUUID);
   float_controls_ = v12.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE &&
                     (v12.shaderSignedZeroInfNanPreserveFloat64 == VK_TRUE || !types_.float64);
 

@@ -13,3 +13,8 @@ foreach(driver local-sync local-task vulkan opencl level-zero example faulty)
 endforeach()
 set_tests_properties(conformance_example conformance_faulty PROPERTIES
   ENVIRONMENT STRIDEWISE_PLUGIN_PATH=${STRIDEWISE_TEST_PLUGINS})
+
+# tools/dev names the runtime when the tests run, which is later than this file is read.
+add_test(NAME conformance_opencl_pocl
+  COMMAND sh -c [[OCL_ICD_VENDORS=${STRIDEWISE_TEST_POCL:?} exec "$0" check opencl]]
+          $<TARGET_FILE:stridewise_cli>)

@@ -138,11 +138,19 @@ sw_status* SW_CALL CreateExecutable(sw_driver_device* /*device*/,
     if (Has("crash")) std::raise(SIGKILL);  // unlike a bad access, this leaves no core file
     if (Has("quiet_exit")) std::_Exit(0);
     if (Has("hang")) Hang();
+    if (source->binary != nullptr) throw Error(SW_INVALID_ARGUMENT, "the binary is of no use");
     sw_host_function function;
     std::memcpy(&function, source->code, sizeof function);
     *out_executable =
         new sw_driver_executable{function, source->binding_count, source->constant_bytes};
   });
+}
+
+// A host function has no binary, so a right driver saves nothing.
+sw_status* SW_CALL SaveExecutable(sw_driver_device* /*device*/, sw_driver_executable* executable,
+                                  sw_binary_sink sink, void* user_data) {
+  if (Has("useless_binaries")) sink(user_data, &executable->function, sizeof executable->function);
+  return nullptr;
 }
 
 sw_status* SW_CALL CreateQueue(sw_driver_device* /*device*/, sw_driver_queue** out_queue) {
@@ -170,7 +178,9 @@ Task DispatchTask(const sw_dispatch_command& command) {
   const sw_driver_executable& executable = *command.executable;
   std::vector<Memory> bindings;
   for (const sw_binding& binding : std::span(command.bindings, executable.binding_count)) {
-    bindings.push_back(At(binding.memory, Has("ignored_binding_offset") ? 0 : binding.offset));
+    const uint64_t offset =
+        Has("bindings_of_32_bits") ? static_cast<uint32_t>(binding.offset) : binding.offset;
+    bindings.push_back(At(binding.memory, Has("ignored_binding_offset") ? 0 : offset));
   }
   const auto constants =
       Has("shared_constants") ? executable.latest_constants : std::make_shared<Constants>();
@@ -265,6 +275,7 @@ const sw_driver_table* SW_CALL sw_plugin_entry() {
                                          .queue_create = CreateQueue,
                                          .queue_destroy = Destroy<sw_driver_queue>,
                                          .queue_submit = Submit,
-                                         .queue_wait = Wait};
+                                         .queue_wait = Wait,
+                                         .executable_save = SaveExecutable};
   return &kTable;
 }

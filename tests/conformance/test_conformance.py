@@ -35,6 +35,7 @@ FAULTS = [
     ("ignored_target_offset", "copy.offsets", "from offset 0 to offset 512", "ops.add"),
     ("ignored_binding_offset", "kernels.binding_offsets", WRONG_ELEMENT, "copy.offsets"),
     ("offsets_of_32_bits", "memory.far_offsets", WRONG_BYTE, "copy.offsets"),
+    ("bindings_of_32_bits", "memory.far_kernels", WRONG_ELEMENT, "memory.far_offsets"),
     ("copies_whole_words", "copy.sub_word", "copying 1 bytes.*: byte 1 of", "copy.offsets"),
     ("early_signal", "semaphores.signal_after_work", "signalled as ended", "ordering.barriers"),
     ("early_signal", "semaphores.polling", "reported as ended", "ops.add"),
@@ -42,6 +43,7 @@ FAULTS = [
     ("dropped_workgroup", "ops.exp", "exp of float32: element 0 ", "copy.offsets"),
     ("bound_to_thread", "threads.allocation", "this thread has no context", "ops.add"),
     ("wrong_failure_code", "failures.largest_allocation", "status 13, not 8", "ops.add"),
+    ("useless_binaries", "process.saved_kernels", "loaded 0 and compiled 1", "ops.add"),
     ("build_failure", "ops.add", "the compiler said no", "semaphores.timeouts"),
     # The checks after these two go on in a new process.
     ("crash", "ops.add", "the process crashed: Killed", "semaphores.timeouts"),
@@ -110,6 +112,15 @@ def test_conformance_skips_only_what_a_device_lacks(check):
     assert passed == {"types.int32", "types.uint32", "types.float32", "failures.missing_types"}
     assert found["types.float64"] == ("skip", "the device has no float64")
     assert result.returncode == 0
+
+
+def test_conformance_skips_saved_kernels_only_if_none_are_saved(check):
+    name = "process.saved_kernels"
+    assert verdicts(check("", "--only", name)) == {name: ("skip", "the driver saves no binaries")}
+    runtimes = {key: os.environ[key] for key in ("OCL_ICD_VENDORS", "ZE_ENABLE_ALT_DRIVERS")}
+    for device in ("opencl", "level-zero"):
+        result = check("", "--only", name, device=device, **runtimes)
+        assert verdicts(result) == {name: ("ok", "")}
 
 
 def test_conformance_of_a_driver_covers_all_its_devices(check):

@@ -36,8 +36,7 @@ def test_arrays_move_between_the_devices_of_every_platform(tmp_path):
     run_program(source, str(tmp_path))
 
 
-@pytest.mark.parametrize("runtime", ["intel", "pocl"])
-def test_a_cpu_uses_any_host_memory_in_place(runtime):
+def test_system_svm_uses_any_host_memory_in_place():
     source = """
         import mmap
         host = np.zeros(41, np.uint8)[1:].view(np.int32)
@@ -62,7 +61,44 @@ def test_a_cpu_uses_any_host_memory_in_place(runtime):
         read_only = sw.asarray(mmap.mmap(-1, 4096, prot=mmap.PROT_READ), copy=False)
         assert (read_only[5:7] + 1).tolist() == [1, 1]
     """
-    run_program(source, runtime)
+    run_program(source, "intel")
+
+
+def test_a_cpu_without_system_svm_shares_each_byte_once():
+    source = """
+        import mmap
+        def share(host):
+            return sw.from_dlpack(host, device="opencl", copy=False)
+
+        assert not sw.Device("opencl").properties["host_memory"]
+        row = np.arange(30)
+        copied, middle = sw.asarray(row), share(row[10:20])
+        for part in (row, row[10:20], row[:11], row[19:], row[12:14]):
+            with pytest.raises(BufferError, match="overlaps"):
+                share(part)
+        with pytest.raises(BufferError, match="overlaps"):
+            share(np.from_dlpack(copied, device="cpu", copy=False))
+
+        sw.add(share(row[:10]), middle, out=share(row[20:]))
+        assert row.tolist() == [*range(20), *range(10, 30, 2)]
+        assert copied.tolist() == [*range(30)]
+
+        del middle
+        whole = share(row)
+        sw.add(whole[:-1], 10, out=whole[1:])
+        assert row[:20].tolist() == [0, *range(10, 29)]
+
+        read_only = sw.asarray(mmap.mmap(-1, 4096, prot=mmap.PROT_READ), copy=False)
+        assert (read_only[5:7] + 1).tolist() == [1, 1]
+    """
+    run_program(source, "pocl")
+
+
+def test_build_options_are_in_the_key_of_saved_kernels():
+    source = """
+        assert "-cl-std=CL1.2" in sw.Device("opencl").properties["driver_version"]
+    """
+    run_program(source, "oclgrind")
 
 
 def test_an_integrated_gpu_shares_pages():
@@ -77,6 +113,8 @@ def test_an_integrated_gpu_shares_pages():
         assert (pages.min(), pages.max(), sw.max(copied).item()) == (3, 3, 0)
         with pytest.raises(BufferError, match="multiple of 4096"):
             sw.from_dlpack(pages[1:], device="opencl", copy=False)
+        with pytest.raises(BufferError, match="overlaps"):
+            sw.from_dlpack(pages[1024:], device="opencl", copy=False)
 
         exported = np.from_dlpack(copied, device="cpu", copy=False)
         exported += 4

@@ -98,30 +98,71 @@ void Wrap(sw_device* device) {
   Expect(page->deletions == 1, Text("the deleter was called ", page->deletions, " times"));
 }
 
-// Only a few bytes are touched, so memory that is committed on use stays free.
-void FarOffsets(sw_device* device) {
+constexpr int64_t kFarLength = 4096;
+
+// Its last kFarLength bytes lie past 4 GiB, if the device allows. The checks touch only a few
+// bytes, so memory that is committed on use stays free.
+void WithHugeBuffer(sw_device* device, void (*check)(sw_device*, sw_buffer*, int64_t size)) {
   constexpr int64_t kFourGibibytes = int64_t{1} << 32;
-  constexpr int64_t kLength = 4096;
-  const int64_t size = std::min({kFourGibibytes + kLength, Query(device, "max_allocation_bytes"),
+  const int64_t most = std::min({kFourGibibytes + kFarLength, Query(device, "max_allocation_bytes"),
                                  Query(device, "memory_bytes") / 4 * 3});
-  const std::vector<int64_t> offsets = {0, size / 2, size - kLength};
+  const int64_t size = most / kFarLength * kFarLength;
   try {
-    const Buffer buffer = Allocate(device, size);
-    for (size_t i = 0; i < offsets.size(); ++i) {
-      Check(sw_buffer_copy(nullptr, Upload(device, RandomBytes(kLength, i)), 0, buffer, offsets[i],
-                           kLength));
-      Synchronize(device);
-    }
-    for (size_t i = 0; i < offsets.size(); ++i) {
-      Bytes read(kLength);
-      Check(sw_buffer_read(buffer, offsets[i], read.data(), kLength));
-      ExpectBytes(read, RandomBytes(kLength, i), Text("the bytes from offset ", offsets[i]));
-    }
+    check(device, Allocate(device, size), size);
   } catch (const client::Failure& failure) {
     if (failure.code() != SW_OUT_OF_MEMORY) throw;
     throw Skipped(failure.what());  // Other programs may hold the memory.
   }
   Check(sw_device_trim(device));
+}
+
+void Place(sw_device* device, sw_buffer* buffer, int64_t offset, const Bytes& bytes) {
+  Check(sw_buffer_copy(nullptr, Upload(device, bytes), 0, buffer, offset, bytes.size()));
+  Synchronize(device);
+}
+
+void ExpectPlaced(sw_buffer* buffer, int64_t offset, const Bytes& expected) {
+  Bytes read(expected.size());
+  Check(sw_buffer_read(buffer, offset, read.data(), read.size()));
+  ExpectBytes(read, expected, Text("the bytes from offset ", offset));
+}
+
+void FarOffsets(sw_device* device, sw_buffer* buffer, int64_t size) {
+  const std::vector<int64_t> offsets = {0, size / 2, size - kFarLength};
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    Place(device, buffer, offsets[i], RandomBytes(kFarLength, i));
+  }
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    ExpectPlaced(buffer, offsets[i], RandomBytes(kFarLength, i));
+  }
+}
+
+// An address that wraps at 4 GiB lands in `head`.
+void FarKernels(sw_device* device, sw_buffer* buffer, int64_t size) {
+  constexpr int64_t kCount = kFarLength / sizeof(float);
+  const int64_t tail_offset = size - kFarLength;
+  Values head = RandomIntegers(kCount, -999, -1, 8);
+  Values tail = RandomIntegers(kCount, 1, 999, 9);
+  Place(device, buffer, 0, Encode(SW_FLOAT32, head));
+  Place(device, buffer, tail_offset, Encode(SW_FLOAT32, tail));
+
+  const View end = ViewOf(buffer, SW_FLOAT32, {kCount}, {}, tail_offset);
+  ExpectValues(Call("add", {end, 0.5}), SW_FLOAT32,
+               Tabulate(kCount, [&](int64_t i) { return tail[i] + 0.5; }),
+               Text("a sum of the view at offset ", tail_offset));
+
+  // The core needs int64 for so long a stride.
+  if (size > INT32_MAX && !Supports(device, SW_INT64)) return;
+  const View both_ends = ViewOf(buffer, SW_FLOAT32, {2}, {(size / int64_t{sizeof(float)}) - 1});
+  const View sum = Call("add", {both_ends, 0.5});
+  ExpectValues(sum, SW_FLOAT32, {head.front() + 0.5, tail.back() + 0.5},
+               Text("a sum of a view that spans ", size, " bytes"));
+  Call("add", {sum, 0.5}, both_ends);
+  Synchronize(device);
+  head.front() += 1;
+  tail.back() += 1;
+  ExpectPlaced(buffer, 0, Encode(SW_FLOAT32, head));
+  ExpectPlaced(buffer, tail_offset, Encode(SW_FLOAT32, tail));
 }
 
 void ExpectCopy(sw_device* device, uint64_t size, uint64_t from, uint64_t to, uint64_t length) {
@@ -188,15 +229,18 @@ void Fill(sw_device* device, sw_dtype word) {
 }  // namespace
 
 void AddMemoryChecks(Suite& suite) {
-  suite.insert(suite.end(), {{"memory.round_trip", RoundTrip},
-                             {"memory.separate_buffers", Separate},
-                             {"memory.ranges", Ranges},
-                             {"memory.map", Map},
-                             {"memory.wrap", Wrap},
-                             {"memory.far_offsets", FarOffsets},
-                             {"copy.offsets", CopyOffsets},
-                             {"copy.sub_word", CopySubWord},
-                             {"copy.overlapping", CopyOverlapping}});
+  suite.insert(
+      suite.end(),
+      {{"memory.round_trip", RoundTrip},
+       {"memory.separate_buffers", Separate},
+       {"memory.ranges", Ranges},
+       {"memory.map", Map},
+       {"memory.wrap", Wrap},
+       {"memory.far_offsets", [](sw_device* device) { WithHugeBuffer(device, FarOffsets); }},
+       {"memory.far_kernels", [](sw_device* device) { WithHugeBuffer(device, FarKernels); }},
+       {"copy.offsets", CopyOffsets},
+       {"copy.sub_word", CopySubWord},
+       {"copy.overlapping", CopyOverlapping}});
   for (const sw_dtype word : {SW_UINT8, SW_UINT16, SW_UINT32, SW_UINT64}) {
     suite.push_back({"fill." + NameOf(word), [=](sw_device* device) { Fill(device, word); }});
   }

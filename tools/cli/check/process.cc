@@ -80,8 +80,17 @@ void ExitWithWorkInFlight(sw_device* device) {
   Check(sw_queue_signal(queue, NewSemaphore(), 1));  // which submits the work
 }
 
-// The last process compiled this kernel, so a driver with executable_save now gets its binary.
-void SavedKernels(sw_device* device) { Compute(device, nullptr, 0); }
+void UseOneKernel(sw_device* device) { Compute(device, nullptr, 0); }
+
+// The core compiles again if the driver refuses a binary, so right values alone prove nothing.
+void SavedKernels(sw_device* device) {
+  UseOneKernel(device);
+  const int64_t loaded = Query(device, "loaded_kernels");
+  const int64_t compiled = Query(device, "compiled_kernels");
+  Expect(loaded > 0 && compiled == 0,
+         Text("the driver saved its kernels, but a new process loaded ", loaded, " and compiled ",
+              compiled));
+}
 
 }  // namespace
 
@@ -91,7 +100,7 @@ void AddProcessChecks(Suite& suite) {
                              {"threads.allocation", Allocation},
                              {"threads.compilation", Compilation},
                              {"process.exit_with_work_in_flight", ExitWithWorkInFlight, true},
-                             {"process.saved_kernels", SavedKernels}});
+                             {"process.saved_kernels", SavedKernels, true, UseOneKernel}});
 }
 
 }  // namespace sw::cli

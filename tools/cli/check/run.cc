@@ -37,6 +37,13 @@ class PrivateCache {
     std::filesystem::remove_all(folder_, ignored);
   }
 
+  bool IsEmpty() const { return std::filesystem::is_empty(folder_); }
+  void Clear() const {
+    for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+      std::filesystem::remove_all(entry);
+    }
+  }
+
  private:
   std::filesystem::path folder_;
 };
@@ -56,7 +63,9 @@ Suite SelectChecks(const std::vector<std::string>& prefixes) {
     const auto selects = [&](const std::string& prefix) { return check.name.starts_with(prefix); };
     return !prefixes.empty() && std::ranges::none_of(prefixes, selects);
   });
-  all.back().ends_process = true;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (i + 1 == all.size() || all[i + 1].warm_up) all[i].ends_process = true;
+  }
   return all;
 }
 
@@ -123,6 +132,17 @@ void RunInChild(const std::string& device_name, std::span<const Case> checks,
   }
 }
 
+std::string WarmUp(const std::string& device, const Case& check, const PrivateCache& cache,
+                   std::chrono::seconds timeout) {
+  cache.Clear();
+  const Case step = {check.name, check.warm_up, true};
+  Child child([&](const Child::Send& send) { RunInChild(device, {&step, 1}, send); }, timeout);
+  std::string outcome = child.Receive();
+  if (outcome[0] != kPassed) return outcome;
+  child.AwaitCleanExit();
+  return cache.IsEmpty() ? Text(kSkipped, "the driver saves no binaries") : outcome;
+}
+
 class Report {
  public:
   explicit Report(std::ostream& out) : out_(out) {}
@@ -156,15 +176,22 @@ class Report {
 };
 
 bool CheckDevice(std::ostream& out, const std::string& device, std::span<const Case> checks,
-                 std::chrono::seconds timeout) {
+                 const PrivateCache& cache, std::chrono::seconds timeout) {
   Report report(out);
   std::optional<Child> child;
   for (size_t i = 0; i < checks.size(); ++i) {
-    if (!child) {
-      child.emplace([&](const Child::Send& send) { RunInChild(device, checks.subspan(i), send); },
-                    timeout);
-    }
     try {
+      if (checks[i].warm_up) {
+        const std::string outcome = WarmUp(device, checks[i], cache, timeout);
+        if (outcome[0] != kPassed) {
+          report.Add(checks[i].name, outcome);
+          continue;
+        }
+      }
+      if (!child) {
+        child.emplace([&](const Child::Send& send) { RunInChild(device, checks.subspan(i), send); },
+                      timeout);
+      }
       const std::string outcome = child->Receive();
       if (checks[i].ends_process) {
         if (outcome[0] != kFailed) child->AwaitCleanExit();
@@ -192,7 +219,8 @@ bool CheckDriver(std::ostream& out, const CheckOptions& options) {
   bool passed = true;
   for (std::string line; std::getline(devices, line);) {
     out << line << '\n' << std::flush;
-    passed = CheckDevice(out, line.substr(0, line.find(' ')), checks, options.timeout) && passed;
+    passed =
+        CheckDevice(out, line.substr(0, line.find(' ')), checks, cache, options.timeout) && passed;
   }
   return passed;
 }

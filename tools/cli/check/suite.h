@@ -18,6 +18,9 @@ struct Case {
   std::function<void(sw_device*)> run;
   // The process exits afterwards, which must go well too. Later checks get a new one.
   bool ends_process = false;
+  // Fills an empty kernel cache, in a process of its own. `run` then starts a new process, or is
+  // skipped if the driver saved nothing.
+  std::function<void(sw_device*)> warm_up = nullptr;
 };
 
 // The device says that it lacks what the check needs.
