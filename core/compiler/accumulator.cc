@@ -22,7 +22,6 @@ Accumulator::Accumulator(ir::Builder& builder, Reduction reduction, DType value_
 }
 
 void Accumulator::Take(Item item, Value exists, bool comes_later) {
-  item.value = Convert(item.value, value_type_);
   const Item best = Get();
   if (!reduction_.finds_position) {
     const Value value = exists.exists() ? Select(exists, item.value, Identity()) : item.value;

@@ -15,6 +15,7 @@ class Emitter {
  public:
   Emitter(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages)
       : nest_(nest),
+        reduction_(nest.reduction.value_or(Reduction{})),
         schedule_(schedule),
         writer_(nest, schedule, storages),
         b_(writer_.builder()),
@@ -97,8 +98,9 @@ class Emitter {
     });
   }
 
-  // Runs `body` with the reduced indices at each step of the team's chunk.
-  void ForSteps(const ir::Builder::Block& body) {
+  // Runs `body` with the reduced indices at each step of the team's chunk. If it is given a
+  // distance, it must take the step that lies so far ahead too.
+  void ForSteps(const std::function<void(Value distance)>& body) {
     Value first = indices_[chunk_axis_];
     Value end = writer_.Size(schedule_.steps);
     Value stride = writer_.Index(1);
@@ -110,6 +112,18 @@ class Emitter {
       first = IndexMul(first, length);
       end = Min(end, IndexAdd(first, length));
     }
+    if (schedule_.pairs_steps) {
+      // The last step, whose tile may be short, is never one of a pair.
+      const Value half = (end - first - writer_.Index(1)) >> writer_.Index(1);
+      const Value middle = IndexAdd(first, half);
+      Loop(first, middle, stride, [&] { body(half); });
+      first = IndexAdd(middle, half);
+    }
+    Loop(first, end, stride, [&] { body({}); });
+    for (const size_t axis : Axes(/*reduced=*/true)) indices_[axis] = writer_.Index(0);
+  }
+
+  void Loop(Value first, Value end, Value stride, const ir::Builder::Block& body) {
     const Value step = b_.Variable(first);
     b_.While([&] { return b_.Get(step) < end; },
              [&] {
@@ -118,7 +132,6 @@ class Emitter {
                body();
                b_.Set(step, IndexAdd(current, stride));
              });
-    for (const size_t axis : Axes(/*reduced=*/true)) indices_[axis] = writer_.Index(0);
   }
 
   void Map(std::span<const Point> points) {
@@ -132,20 +145,21 @@ class Emitter {
 
   void ReduceInEachLane(std::span<const Point> tile) {
     std::vector<Accumulator> accumulators = MakeAccumulators();
-    ForSteps([&] {
+    ForSteps([&](Value distance) {
       std::vector<Point> points(tile.begin(), tile.end());
       for (Point& point : points) {
         for (const size_t axis : Axes(/*reduced=*/true)) point.indices[axis] = indices_[axis];
       }
-      Accumulate(points, accumulators);
+      Accumulate(points, distance, accumulators);
     });
     for (size_t i = 0; i < tile.size(); ++i) StoreResult(tile[i], accumulators[i].Get());
   }
 
   void ReduceAlongLanes() {
     std::vector<Accumulator> accumulators = MakeAccumulators();
-    ForSteps(
-        [&] { ForTile([&](std::span<const Point> points) { Accumulate(points, accumulators); }); });
+    ForSteps([&](Value distance) {
+      ForTile([&](std::span<const Point> points) { Accumulate(points, distance, accumulators); });
+    });
     for (size_t i = 1; i < accumulators.size(); ++i) {
       accumulators[0].Take(accumulators[i].Get(), {}, /*comes_later=*/false);
     }
@@ -159,28 +173,44 @@ class Emitter {
     std::vector<Accumulator> accumulators;
     accumulators.reserve(schedule_.unroll);
     for (int i = 0; i < schedule_.unroll; ++i) {
-      accumulators.emplace_back(b_, *nest_.reduction,
+      accumulators.emplace_back(b_, reduction_,
                                 AccumulatorType(nest_.terms[nest_.reduced_term].dtype),
                                 schedule_.index_type);
     }
     return accumulators;
   }
 
-  void Accumulate(std::span<const Point> points, std::vector<Accumulator>& accumulators) {
+  Value ReducedValue(const std::vector<Value>& terms) const {
+    const DType dtype = nest_.terms[nest_.reduced_term].dtype;
+    return Convert(Widen(terms[nest_.reduced_term], dtype), AccumulatorType(dtype));
+  }
+
+  void AccumulatePair(const Point& point, Value distance, Accumulator& accumulator) {
+    const size_t axis = std::countr_zero(nest_.reduced_axes);
+    const int64_t elements_in_step = axis == schedule_.lane_axis ? schedule_.tile_size() : 1;
+    std::array pair = {point, point};
+    pair[1].indices[axis] =
+        IndexAdd(point.indices[axis], IndexMul(distance, writer_.Index(elements_in_step)));
+    const std::vector<std::vector<Value>> values = writer_.Evaluate(pair);
+    const Value both = Apply(reduction_.combine, ReducedValue(values[0]), ReducedValue(values[1]));
+    accumulator.Take({both}, {}, /*comes_later=*/false);
+  }
+
+  void Accumulate(std::span<const Point> points, Value distance,
+                  std::vector<Accumulator>& accumulators) {
+    if (distance.exists()) return AccumulatePair(points[0], distance, accumulators[0]);
     const bool finds_position = nest_.position_term >= 0;
     const bool is_in_order = finds_position && std::popcount(nest_.reduced_axes) <= 1 &&
                              nest_.terms[nest_.position_term].kind == Term::Kind::kPosition;
     const std::vector<std::vector<Value>> values = writer_.Evaluate(points);
     for (size_t i = 0; i < points.size(); ++i) {
       const Value position = finds_position ? values[i][nest_.position_term] : Value();
-      const Value value =
-          Widen(values[i][nest_.reduced_term], nest_.terms[nest_.reduced_term].dtype);
-      accumulators[i].Take({value, position}, points[i].exists, is_in_order);
+      accumulators[i].Take({ReducedValue(values[i]), position}, points[i].exists, is_in_order);
     }
   }
 
   void StoreResult(const Point& point, Accumulator::Item result) {
-    if (nest_.reduction->averages) {
+    if (reduction_.averages) {
       const DType type = result.value.type();
       if (!divisor_.exists()) divisor_ = writer_.Param(type, ToBits(nest_.divisor, type));
       result.value = result.value / divisor_;
@@ -192,6 +222,7 @@ class Emitter {
   }
 
   const LoopNest& nest_;
+  const Reduction reduction_;  // if the nest has one
   const Schedule& schedule_;
   KernelWriter writer_;
   ir::Builder& b_;

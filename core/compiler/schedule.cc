@@ -23,9 +23,10 @@ uint32_t PowerOfTwoFor(int64_t count, uint32_t least, uint32_t most) {
 // On the CPU each instruction has a fixed cost for each block, so lanes go along a long axis even
 // where that means strided access.
 size_t HostLaneAxis(const LoopNest& nest) {
-  constexpr int64_t kLongEnough = 32;
-  for (size_t axis = nest.extents.size(); axis-- > 0;) {
-    if (nest.extents[axis] >= (nest.IsReduced(axis) ? 2 : 1) * kLongEnough) return axis;
+  const size_t innermost = nest.extents.size() - 1;
+  if (nest.extents[innermost] >= (nest.IsReduced(innermost) ? 64 : 32)) return innermost;
+  for (size_t axis = innermost; axis-- > 0;) {
+    if (nest.extents[axis] >= 128) return axis;
   }
   return std::ranges::max_element(nest.extents) - nest.extents.begin();
 }
@@ -69,6 +70,14 @@ int64_t ChunkCount(const Schedule& schedule, bool on_host) {
   return CeilDivide(schedule.steps, CeilDivide(schedule.steps, chunks));  // so that none is empty
 }
 
+// One sequential stream of reads cannot saturate a CPU core's way to memory.
+bool ShouldPairSteps(const LoopNest& nest, const Schedule& schedule) {
+  constexpr int kCostliestBoundByMemory = 2;
+  return nest.reduction && !nest.reduction->finds_position &&
+         std::has_single_bit(nest.reduced_axes) && nest.cost <= kCostliestBoundByMemory &&
+         schedule.steps / schedule.chunks >= kMostSteps / 2;
+}
+
 DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages) {
   constexpr int64_t kLimit = (int64_t{1} << 31) - (int64_t{1} << 24);
   int64_t largest = std::max({schedule.teams, schedule.steps + schedule.chunks, nest.divisor,
@@ -101,6 +110,7 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
   }
   schedule.chunks = ChunkCount(schedule, on_host);
   schedule.interleaves_chunks = !on_host;
+  schedule.pairs_steps = on_host && ShouldPairSteps(nest, schedule);
   schedule.teams *= schedule.chunks;
   schedule.index_type = IndexType(nest, schedule, storages);
   // Partial results add one more array, with an element for each output of each chunk.
@@ -133,7 +143,7 @@ LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph) 
   Store final_store = nest.stores.front();
   final_store.access.strides.push_back(0);
   nest.stores.clear();
-  nest.reduction->averages = false;
+  if (nest.reduction) nest.reduction->averages = false;
   const auto pass_on = [&](int term, DType dtype) {
     const Access partials{graph.Temporary(dtype, layout).storage, dtype, 0, layout.strides};
     nest.stores.push_back({partials, term});
