@@ -211,7 +211,7 @@ class NestBuilder {
       position.strides[axis] = nest_.divisor;
       nest_.divisor *= node.shape[axis];
     }
-    if (!node.reduction->finds_position) return;
+    if (!node.reduction || !node.reduction->finds_position) return;
     nest_.position_term = nest_.Add({Term::Kind::kPosition, node.target.dtype, position});
     nest_.stores[0].term = nest_.position_term;
   }

@@ -59,7 +59,7 @@ void WriteAtomically(const fs::path& file, std::string_view contents) {
   fs::path draft = file;
   draft += absl::StrCat(".", Hex(std::random_device()()));
   std::ofstream stream(draft, std::ios::binary);
-  stream.write(contents.data(), std::ssize(contents));
+  stream << contents;
   stream.close();
   std::error_code error;
   if (stream) fs::rename(draft, file, error);

@@ -249,6 +249,7 @@ class FusedFunction : public Function {
       const std::vector<Tensor> externals = AddExternals(graph, signature.arrays, aliases);
       const std::vector<Operand> values = traced.tape.Replay(graph, externals);
       std::vector<Operand> results;
+      results.reserve(traced.result_values.size());
       for (const int value : traced.result_values) results.push_back(values[value]);
       WriteDestinations(graph, call, traced, externals, results);
       return MakeRef<Plan>(device, graph, externals, std::move(results));

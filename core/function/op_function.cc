@@ -207,6 +207,7 @@ Results Record(const Op& op, const Call& call, Trace& trace) {
       [&op, sources, arguments = parsed.arguments, destination = parsed.destination](
           Graph& graph, const std::vector<Operand>& values) {
         std::vector<Operand> arrays;
+        arrays.reserve(sources.size());
         for (const int source : sources) arrays.push_back(values[source]);
         return Build(op, graph, arguments, destination, arrays, true);
       },

@@ -104,7 +104,9 @@ void Pool::Recycle(Ref<Allocation> allocation) noexcept {
   const std::scoped_lock lock(device_.mutex());
   statistics_.bytes_in_use -= size;
   try {
-    free_[size].push_back({allocation, ++clock_});
+    std::deque<Entry>& entries = free_[size];
+    entries.emplace_back();  // First, so that a failure does not free the block under the lock.
+    entries.back() = {std::move(allocation), ++clock_};
     statistics_.bytes_pooled += size;
     // Other programs need the device too, and a host that overcommits never reports pressure.
     EvictDownTo(std::min(device_.traits().memory_bytes / 4, budget() - statistics_.bytes_in_use),

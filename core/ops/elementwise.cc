@@ -272,6 +272,7 @@ DType CommonType(std::vector<Operand> operands, const OpCall& call) {
 Operand Build(const Row& row, const OpCall& call) {
   if (const std::optional<Scalar> folded = TryFold(row, call)) return *folded;
   std::vector<Operand> operands;
+  operands.reserve(row.arity);
   for (int i = 0; i < row.arity; ++i) operands.push_back(call.operand(i));
   const bool gives_bool = row.rule >= Rule::kComparison;
   const DType common =
@@ -280,6 +281,7 @@ Operand Build(const Row& row, const OpCall& call) {
   const bool is_wide = row.rule == Rule::kComparison && NeedsWideComparison(operands, common);
 
   std::vector<Input> inputs;
+  inputs.reserve(row.arity);
   for (const Operand& operand : operands) {
     inputs.push_back(InputAs(operand, is_wide ? WideIntegerType(operand) : type));
   }

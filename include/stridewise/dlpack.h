@@ -29,7 +29,8 @@ typedef struct sw_dlpack_device {
 
 /* On success the tensor is ours, and its deleter is called once its last use has ended. On failure
  * it stays the caller's. A NULL device means the default device if that has host memory, and
- * local-task if not. */
+ * local-task if not. A device without host_memory copies, unless SW_DLPACK_COPY_NEVER makes it try
+ * to use the memory in place. */
 SW_API sw_status* SW_CALL sw_dlpack_import(struct DLManagedTensorVersioned* tensor,
                                            sw_device* device, uint32_t flags, sw_view** out_view);
 SW_API sw_status* SW_CALL sw_dlpack_import_legacy(struct DLManagedTensor* tensor, sw_device* device,
