@@ -99,7 +99,7 @@ class Emitter {
   }
 
   // Runs `body` with the reduced indices at each step of the team's chunk. If it is given a
-  // distance, it must take the step that lies so far ahead too.
+  // distance, it must take a step of each strand, which lie so far apart.
   void ForSteps(const std::function<void(Value distance)>& body) {
     Value first = indices_[chunk_axis_];
     Value end = writer_.Size(schedule_.steps);
@@ -112,12 +112,12 @@ class Emitter {
       first = IndexMul(first, length);
       end = Min(end, IndexAdd(first, length));
     }
-    if (schedule_.pairs_steps) {
-      // The last step, whose tile may be short, is never one of a pair.
-      const Value half = (end - first - writer_.Index(1)) >> writer_.Index(1);
-      const Value middle = IndexAdd(first, half);
-      Loop(first, middle, stride, [&] { body(half); });
-      first = IndexAdd(middle, half);
+    if (schedule_.strands > 1) {
+      // The last step, whose tile may be short, is never part of a strand.
+      const Value strands = writer_.Index(schedule_.strands);
+      const Value length = (end - first - writer_.Index(1)) / strands;
+      Loop(first, IndexAdd(first, length), stride, [&] { body(length); });
+      first = IndexAdd(first, IndexMul(length, strands));
     }
     Loop(first, end, stride, [&] { body({}); });
     for (const size_t axis : Axes(/*reduced=*/true)) indices_[axis] = writer_.Index(0);
@@ -185,20 +185,24 @@ class Emitter {
     return Convert(Widen(terms[nest_.reduced_term], dtype), AccumulatorType(dtype));
   }
 
-  void AccumulatePair(const Point& point, Value distance, Accumulator& accumulator) {
-    const size_t axis = std::countr_zero(nest_.reduced_axes);
-    const int64_t elements_in_step = axis == schedule_.lane_axis ? schedule_.tile_size() : 1;
-    std::array pair = {point, point};
-    pair[1].indices[axis] =
-        IndexAdd(point.indices[axis], IndexMul(distance, writer_.Index(elements_in_step)));
-    const std::vector<std::vector<Value>> values = writer_.Evaluate(pair);
-    const Value both = Apply(reduction_.combine, ReducedValue(values[0]), ReducedValue(values[1]));
-    accumulator.Take({both}, {}, /*comes_later=*/false);
+  void AccumulateStrands(const Point& point, Value distance, Accumulator& accumulator) {
+    const size_t axis = schedule_.lane_axis;
+    std::vector<Point> points(schedule_.strands, point);
+    for (int i = 0; i < schedule_.strands; ++i) {
+      points[i].indices[axis] = IndexAdd(
+          point.indices[axis], IndexMul(distance, writer_.Index(i * schedule_.tile_size())));
+    }
+    Value all;
+    for (const std::vector<Value>& terms : writer_.Evaluate(points)) {
+      all =
+          all.exists() ? Apply(reduction_.combine, all, ReducedValue(terms)) : ReducedValue(terms);
+    }
+    accumulator.Take({all}, {}, /*comes_later=*/false);
   }
 
   void Accumulate(std::span<const Point> points, Value distance,
                   std::vector<Accumulator>& accumulators) {
-    if (distance.exists()) return AccumulatePair(points[0], distance, accumulators[0]);
+    if (distance.exists()) return AccumulateStrands(points[0], distance, accumulators[0]);
     const bool finds_position = nest_.position_term >= 0;
     const bool is_in_order = finds_position && std::popcount(nest_.reduced_axes) <= 1 &&
                              nest_.terms[nest_.position_term].kind == Term::Kind::kPosition;

@@ -36,7 +36,11 @@ Schedule HostTeams(const LoopNest& nest) {
   // Strided lanes each bring in a cache line, which the next block should still find there.
   const bool is_innermost = axis + 1 == nest.extents.size();
   uint32_t size = is_innermost ? 1024 : 256;
-  if (nest.IsReduced(axis)) size = PowerOfTwoFor(nest.extents[axis], 16, size);
+  if (nest.IsReduced(axis)) {
+    // A wider block costs less for each element, but more to combine at the end.
+    if (nest.extents[axis] >= kMostSteps * size) size *= 2;
+    size = PowerOfTwoFor(nest.extents[axis], 16, size);
+  }
   return {.lane_axis = axis, .group_size = size, .team_size = size, .streams_large_arrays = true};
 }
 
@@ -70,12 +74,11 @@ int64_t ChunkCount(const Schedule& schedule, bool on_host) {
   return CeilDivide(schedule.steps, CeilDivide(schedule.steps, chunks));  // so that none is empty
 }
 
-// One sequential stream of reads cannot saturate a CPU core's way to memory.
-bool ShouldPairSteps(const LoopNest& nest, const Schedule& schedule) {
+// Whether each team reduces a long run of elements with hardly any work on each.
+bool IsOneLongRead(const LoopNest& nest, const Schedule& schedule) {
   constexpr int kCostliestBoundByMemory = 2;
-  return nest.reduction && !nest.reduction->finds_position &&
-         std::has_single_bit(nest.reduced_axes) && nest.cost <= kCostliestBoundByMemory &&
-         schedule.steps / schedule.chunks >= kMostSteps / 2;
+  return nest.reduced_axes == uint64_t{1} << schedule.lane_axis && nest.position_term < 0 &&
+         nest.cost <= kCostliestBoundByMemory && schedule.steps / schedule.chunks >= kMostSteps / 4;
 }
 
 DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages) {
@@ -110,7 +113,12 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
   }
   schedule.chunks = ChunkCount(schedule, on_host);
   schedule.interleaves_chunks = !on_host;
-  schedule.pairs_steps = on_host && ShouldPairSteps(nest, schedule);
+  if (on_host && IsOneLongRead(nest, schedule)) {
+    // One sequential stream cannot saturate a core's way to memory. The CPU prefetches two better
+    // by itself than with our help.
+    schedule.strands = 2;
+    schedule.streams_large_arrays = false;
+  }
   schedule.teams *= schedule.chunks;
   schedule.index_type = IndexType(nest, schedule, storages);
   // Partial results add one more array, with an element for each output of each chunk.

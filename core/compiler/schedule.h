@@ -28,9 +28,9 @@ struct Schedule {
   int64_t chunks = 1;
   // Chunk c takes steps c, c + chunks, ... instead of a run of them.
   bool interleaves_chunks = false;
-  // A team walks the two halves of its chunk side by side. There is one reduced axis, and no
-  // unroll.
-  bool pairs_steps = false;
+  // A team walks this many parts of its chunk side by side. With more than one, the lane axis
+  // alone is reduced and there is no unroll.
+  int strands = 1;
   int64_t teams = 1;
 
   DType index_type;

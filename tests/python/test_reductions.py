@@ -175,3 +175,11 @@ def test_a_count_that_would_overflow_is_refused(device):
     endless = sw.broadcast_to(sw.asarray(True, device=device), 2**63 - 1)
     with pytest.raises(NotImplementedError, match="exceeds the limit"):
         sw.sum(endless)
+
+
+@pytest.mark.parametrize("count", [2**22 - 1, 2**22, 5_000_003])
+def test_a_long_run_counts_each_element_once(device, rng, count):
+    x = rng.integers(-(2**40), 2**40, count)
+    array = upload(x, device)
+    assert_same(sw.sum(array), x.sum())
+    assert_same(sw.max(array[::-1]), x.max())
