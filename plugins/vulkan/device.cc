@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "vulkan/fork_guard.h"
+
 namespace sw::vulkan {
 namespace {
 
@@ -55,6 +57,7 @@ Device::Device(const InstanceApi& instance, const PhysicalDevice& physical)
       queue_count_(std::min(physical.queue_count(), kMaxQueues)),
       handle_(CreateDevice(instance, physical, queue_count_)),
       api_(DeviceApi::Load(instance, handle_)) {
+  GuardForkedChildren(physical);
   for (uint32_t i = 0; i < queue_count_; ++i) {
     api_.vkGetDeviceQueue(handle_, physical.queue_family(), i, &queues_[i].handle);
   }

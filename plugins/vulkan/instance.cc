@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "vulkan/fork_guard.h"
+
 namespace sw::vulkan {
 namespace {
 
@@ -29,6 +31,7 @@ Instance::Instance() : api_(InstanceApi::Create()) {
   for (VkPhysicalDevice handle : handles) {
     try {
       PhysicalDevice device(api_, handle);
+      GuardForkedChildren(device);
       const auto place = std::ranges::upper_bound(devices_, Rank(device), {}, Rank);
       devices_.insert(place, std::move(device));
     } catch (const Error& error) {

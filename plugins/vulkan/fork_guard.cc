@@ -1,0 +1,28 @@
+#include "vulkan/fork_guard.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#ifdef __GLIBC__
+#include <unistd.h>
+#endif
+
+namespace sw::vulkan {
+
+void GuardForkedChildren([[maybe_unused]] const PhysicalDevice& device) {
+#ifdef __GLIBC__
+  const char* vendor = device.QueryString("vendor");
+  if (vendor == nullptr || std::string_view(vendor) != "NVIDIA") return;
+  static const pid_t kParent = getpid();
+  on_exit(
+      [](int status, void* /*unused*/) {
+        if (getpid() == kParent) return;
+        std::fflush(nullptr);
+        _exit(status);
+      },
+      nullptr);
+#endif
+}
+
+}  // namespace sw::vulkan
