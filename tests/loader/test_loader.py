@@ -58,7 +58,8 @@ def test_loader_takes_a_table_of_another_size(stridewise, place, tmp_path, name)
     result = stridewise("check", name, "--only", only, STRIDEWISE_PLUGIN_PATH=tmp_path)
     assert result.returncode == 0, result.stdout
     assert f"skip  memory.wrap: {name}:0 cannot use host memory in place" in result.stdout
-    assert f"{name}:0: 6 passed" in result.stdout
+    assert "skip  process.saved_kernels: the driver saves no binaries" in result.stdout
+    assert f"{name}:0: 5 passed, 0 failed, 2 skipped" in result.stdout
 
 
 @pytest.mark.parametrize(
