@@ -3,6 +3,10 @@ add_library(stridewise SHARED
 target_compile_definitions(stridewise PRIVATE
   SW_BUILDING_CORE STRIDEWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stridewise PUBLIC stridewise_headers PRIVATE stridewise_core)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*undefined")
+  # Telling a handle from another pointer means looking at things that are no objects.
+  target_compile_options(stridewise PRIVATE -fno-sanitize=vptr)
+endif()
 stridewise_limit_exports(stridewise ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Drivers, threads and exit handlers outlive a dlclose.
