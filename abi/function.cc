@@ -51,10 +51,14 @@ sw_status* sw_function_describe(const sw_function* function, sw_function_info* i
   return Guard([&] {
     const auto& source = Get<Function>(function, "function");
     const Op* op = source.op();
+    const bool is_named = op != nullptr && !op->result_names.empty();
     FillInfo(info,
              {.parameter_count = op == nullptr ? -1 : static_cast<int32_t>(op->parameters.size()),
               .name = source.name(),
-              .summary = op == nullptr ? "" : op->summary});
+              .summary = op == nullptr ? "" : op->summary,
+              .result_count = op == nullptr ? -1 : op->result_count(),
+              .result_kind = op == nullptr ? SW_KIND_NULL : op->result_kind,
+              .result_names = is_named ? op->result_names.data() : nullptr});
   });
 }
 
@@ -67,9 +71,10 @@ sw_status* sw_function_parameter(const sw_function* function, int32_t index,
       Fail(SW_OUT_OF_RANGE, source.name(), " has no parameter ", index);
     }
     const Parameter& parameter = op->parameters[index];
-    FillInfo(
-        info,
-        {.type = parameter.type, .name = parameter.name, .default_value = parameter.default_value});
+    FillInfo(info, {.type = parameter.type,
+                    .name = parameter.name,
+                    .default_value = parameter.default_value,
+                    .flags = parameter.is_variadic ? SW_FLAG_VARIADIC : 0});
   });
 }
 

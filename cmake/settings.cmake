@@ -23,6 +23,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Contracting a * b + c would make results depend on the compiler and on fusion.
   add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+  # GCC takes the unused room of every InlinedVector that is moved for a fault.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 endif()
 

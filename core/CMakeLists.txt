@@ -4,6 +4,7 @@ find_package(absl CONFIG REQUIRED)
 add_library(stridewise_ir STATIC
   base/dtype.cc
   compiler/ir/builder.cc
+  compiler/ir/complex.cc
   compiler/ir/ir.cc
   compiler/ir/legalize.cc
   compiler/ir/lower_teams.cc)
@@ -28,14 +29,18 @@ add_library(stridewise_core STATIC
   compiler/accumulator.cc
   compiler/compile.cc
   compiler/conversion.cc
+  compiler/dispatch_writer.cc
   compiler/emit.cc
   compiler/fusion.cc
   compiler/graph.cc
   compiler/half.cc
+  compiler/host_routine.cc
   compiler/kernel_writer.cc
   compiler/loop_nest.cc
   compiler/mapping.cc
+  compiler/nest_builder.cc
   compiler/plan.cc
+  compiler/plan_run.cc
   compiler/schedule.cc
   device/command.cc
   device/device.cc
@@ -49,6 +54,7 @@ add_library(stridewise_core STATIC
   function/function.cc
   function/fused_function.cc
   function/op_function.cc
+  function/parsed_call.cc
   function/signature.cc
   function/trace.cc
   list.cc

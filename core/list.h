@@ -11,11 +11,6 @@
 
 namespace sw {
 
-struct Complex {
-  double real;
-  double imaginary;
-};
-
 // Up to the last, the alternatives are in the order of the SW_KIND_ constants. A Ref is never null.
 using Slot = std::variant<std::monostate, bool, int64_t, uint64_t, double, Complex, std::string,
                           DType, Ref<Object>>;

@@ -39,7 +39,19 @@ constexpr bool IsFloat(DType type) {
 }
 constexpr bool IsComplex(DType type) { return Code(type) == Code(DType::kComplex64); }
 
-// Whether kernels compute with the type. The others can only be stored, copied and exchanged.
+constexpr bool IsInexact(DType type) { return IsFloat(type) || IsComplex(type); }
+
+// The type of a complex number's real and imaginary parts; any other type is its own.
+constexpr DType PartOf(DType type) {
+  if (!IsComplex(type)) return type;
+  return type == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64;
+}
+// The narrowest complex type that holds a float type.
+constexpr DType ComplexOf(DType type) {
+  return PartOf(type) == DType::kFloat64 ? DType::kComplex128 : DType::kComplex64;
+}
+
+// Whether targets compute with the type. The others are lowered to these.
 constexpr bool IsComputable(DType type) {
   return type == DType::kBool || IsInteger(type) || (IsFloat(type) && Bits(type) >= 32);
 }
@@ -54,6 +66,12 @@ constexpr uint64_t MaxOf(DType type) {
 constexpr int64_t MinOf(DType type) {
   return IsSigned(type) ? -static_cast<int64_t>(MaxOf(type)) - 1 : 0;
 }
+
+struct Complex {
+  double real;
+  double imaginary;
+  bool operator==(const Complex&) const = default;
+};
 
 const char* Name(DType type);
 // Both fail on an unknown dtype.

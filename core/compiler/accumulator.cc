@@ -52,6 +52,7 @@ Accumulator::Item Accumulator::CombineTeam(uint32_t team_size) const {
 
 Value Accumulator::Identity() const {
   if (reduction_.combine == Op::kAdd) return builder_.Constant(value_type_, 0);
+  if (reduction_.combine == Op::kMul) return builder_.Number(value_type_, 1);
   const bool is_min = reduction_.combine == Op::kMin;
   if (!IsFloat(value_type_)) {
     return builder_.Constant(value_type_, is_min ? MaxOf(value_type_) : MinOf(value_type_));

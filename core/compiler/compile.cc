@@ -44,7 +44,7 @@ void CheckTypes(const Device& device, const ir::Kernel& kernel) {
 }
 
 void CheckLocalMemory(const Device& device, const ir::Kernel& kernel) {
-  if (device.traits().format == SW_FORMAT_HOST) return;
+  if (device.traits().is_host()) return;
   int64_t bytes = 0;
   const ir::Kernel lowered = ir::LowerTeams(kernel);
   for (const ir::LocalArray& array : lowered.local_arrays) {

@@ -25,6 +25,8 @@ T As(const Scalar& scalar, std::span<const double> floats) {
       [&](auto value) {
         if constexpr (std::is_same_v<decltype(value), RuntimeFloat>) {
           return static_cast<T>(floats[value.index]);
+        } else if constexpr (std::is_same_v<decltype(value), Complex>) {
+          return static_cast<T>(value.real);
         } else {
           return static_cast<T>(value);
         }
@@ -38,8 +40,10 @@ ir::Value Widen(ir::Value held, DType type) { return IsHalf(type) ? DecodeHalf(h
 
 ir::Value Cast(ir::Value value, DType type) {
   if (value.type() == type) return value;
-  if (IsHalf(type)) return EncodeHalf(value, type);
   if (type == DType::kBool) return value != value.Like(0);
+  if (IsComplex(type)) return Convert(value, type);
+  value = value.real();
+  if (IsHalf(type)) return EncodeHalf(value, type);
   if (IsFloat(value.type()) && IsInteger(type)) return SaturatingCast(value, type);
   return Convert(value, type);
 }

@@ -13,6 +13,12 @@ constexpr bool IsHalf(DType type) { return IsFloat(type) && Bits(type) == 16; }
 constexpr DType HeldAs(DType type) { return IsHalf(type) ? DType::kUint16 : type; }
 constexpr DType ComputedAs(DType type) { return IsHalf(type) ? DType::kFloat32 : type; }
 
+// The dtype in which elements of a dtype are combined, and in which scalars reach a kernel.
+constexpr DType AccumulatorType(DType type) {
+  if (Bits(type) >= 32 || IsHalf(type)) return ComputedAs(type);
+  return IsSigned(type) ? DType::kInt32 : DType::kUint32;
+}
+
 // An element as it is held, in the type that it is computed in.
 ir::Value Widen(ir::Value held, DType type);
 
@@ -20,7 +26,7 @@ ir::Value Widen(ir::Value held, DType type);
 // float saturates in an integer type, and a NaN is 0.
 ir::Value Cast(ir::Value value, DType type);
 
-// The value of a scalar, given a call's run-time floats.
+// The value of a scalar, or its real part, given a call's run-time floats.
 double ToDouble(const Scalar& scalar, std::span<const double> floats = {});
 // Its bits in ComputedAs(type), such that a Cast then gives the nearest element. For an integer
 // dtype the scalar is an integer that fits.

@@ -11,6 +11,15 @@ namespace {
 using ir::Value;
 using Point = KernelWriter::Point;
 
+// In nanoseconds on one CPU core.
+double EstimateCost(const LoopNest& nest) {
+  constexpr double kPerByte = 0.05;
+  constexpr double kPerInstruction = 0.06;
+  double per_element = kPerInstruction * nest.cost;
+  for (const Access* access : nest.Accesses()) per_element += kPerByte * ItemSize(access->dtype);
+  return per_element * static_cast<double>(ElementCount(nest.extents));
+}
+
 class Emitter {
  public:
   Emitter(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages)
@@ -24,7 +33,7 @@ class Emitter {
     indices_.resize(chunk_axis_ + 1, writer_.Index(0));
   }
 
-  WrittenKernel Emit() && {
+  Dispatch Emit() && {
     FindTeam();
     if (!nest_.reduction) {
       ForTile([&](std::span<const Point> points) { Map(points); });
@@ -33,7 +42,7 @@ class Emitter {
     } else {
       ForTile([&](std::span<const Point> points) { ReduceInEachLane(points); });
     }
-    return std::move(writer_).Finish();
+    return std::move(writer_).Finish(schedule_.group_count(), EstimateCost(nest_));
   }
 
  private:
@@ -138,7 +147,7 @@ class Emitter {
     std::vector<std::vector<Value>> values = writer_.Evaluate(points);
     for (size_t i = 0; i < points.size(); ++i) {
       for (const Store& store : nest_.stores) {
-        writer_.Store(store.access, points[i], values[i][store.term]);
+        writer_.StoreTerm(store, points[i], values[i]);
       }
     }
   }
@@ -215,13 +224,15 @@ class Emitter {
 
   void StoreResult(const Point& point, Accumulator::Item result) {
     if (reduction_.averages) {
-      const DType type = result.value.type();
+      const DType type = PartOf(result.value.type());
       if (!divisor_.exists()) divisor_ = writer_.Param(type, ToBits(nest_.divisor, type));
-      result.value = result.value / divisor_;
+      const Value real = result.value.real() / divisor_;
+      result.value =
+          IsComplex(result.value.type()) ? Value(real, result.value.imaginary() / divisor_) : real;
     }
     for (const Store& store : nest_.stores) {
       const Value value = store.term == nest_.position_term ? result.position : result.value;
-      writer_.Store(store.access, point, Cast(value, store.access.dtype));
+      writer_.StoreAt(store.access, point, Cast(value, store.access.dtype));
     }
   }
 
@@ -243,8 +254,8 @@ class Emitter {
 
 }  // namespace
 
-WrittenKernel EmitKernel(const LoopNest& nest, const Schedule& schedule,
-                         std::span<const Storage> storages) {
+Dispatch EmitKernel(const LoopNest& nest, const Schedule& schedule,
+                    std::span<const Storage> storages) {
   return Emitter(nest, schedule, storages).Emit();
 }
 

@@ -5,7 +5,7 @@
 
 namespace sw {
 
-WrittenKernel EmitKernel(const LoopNest& nest, const Schedule& schedule,
-                         std::span<const Storage> storages);
+Dispatch EmitKernel(const LoopNest& nest, const Schedule& schedule,
+                    std::span<const Storage> storages);
 
 }  // namespace sw

@@ -4,9 +4,8 @@
 #include <cstdlib>
 #include <limits>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "core/compiler/mapping.h"
+#include "core/compiler/nest_builder.h"
 
 namespace sw {
 namespace {
@@ -14,13 +13,6 @@ namespace {
 // A value is computed again, rather than stored, while the repeats cost about this much or less.
 constexpr int kCheapCost = 40;
 constexpr int kLoadCost = 2;
-
-// A node as one kernel evaluates it.
-struct Instance {
-  const Node* node;
-  Mapping mapping;
-  bool is_stored;
-};
 
 struct Group {
   size_t position;                  // of its last node in the graph, which is when it runs
@@ -33,7 +25,7 @@ struct Group {
 // A group's need for elements of a temporary.
 struct Read {
   size_t group;
-  Access access;
+  Access access;  // with no dtype if it may be for any of them, which must then be stored
   bool operator==(const Read&) const = default;
 };
 
@@ -50,9 +42,7 @@ class Grouper {
   }
 
   std::vector<Group> Run() && {
-    for (size_t position = graph_.nodes().size(); position-- > 0;) {
-      if (graph_.nodes()[position].target.layout.count() > 0) Place(position);
-    }
+    for (size_t position = graph_.nodes().size(); position-- > 0;) Place(position);
     std::ranges::reverse(groups_);
     return std::move(groups_);
   }
@@ -67,6 +57,7 @@ class Grouper {
   };
 
   void EstimateCost(const Node& node) {
+    if (node.is_opaque()) return;
     if (node.reduction || graph_.storages()[node.target.storage].is_reassigned) return;
     int cost = node.cost;
     for (const Input& input : node.inputs) {
@@ -80,16 +71,33 @@ class Grouper {
 
   void Place(size_t position) {
     const Node& node = graph_.nodes()[position];
+    if (node.is_opaque()) return PlaceOpaque(node, position);
     const int storage = node.target.storage;
     const Facts& facts = facts_[storage];
-    const bool is_reassigned = graph_.storages()[storage].is_reassigned;
-    if (!is_reassigned && !facts.is_result && facts.reads.empty()) return;
+    if (!IsNeeded(node.target)) return;
     if (facts.is_computed && !facts.is_result && TryInline(node)) return;
     if (facts.is_computed && TryJoinNextGroup(node)) return;
-
     groups_.push_back({position});
     AddInstance(groups_.size() - 1, {&node, Mapping::Identity(node.shape), true});
-    if (!is_reassigned) return;
+    if (graph_.storages()[storage].is_reassigned) NoteWrite(storage, position);
+  }
+
+  void PlaceOpaque(const Node& node, size_t position) {
+    const auto is_needed = [&](const Tensor& target) { return IsNeeded(target); };
+    if (node.routine && std::ranges::none_of(node.routine->writes, is_needed)) return;
+    groups_.push_back({position});
+    AddInstance(groups_.size() - 1, {&node, {}, false});
+    if (!node.routine) return;
+    for (const Tensor& target : node.routine->writes) NoteWrite(target.storage, position);
+  }
+
+  bool IsNeeded(const Tensor& target) const {
+    const Facts& facts = facts_[target.storage];
+    return target.layout.count() > 0 && (graph_.storages()[target.storage].is_external ||
+                                         facts.is_result || !facts.reads.empty());
+  }
+
+  void NoteWrite(int storage, size_t position) {
     facts_[storage].next_write = position;
     for (const int alias : graph_.AliasesOf(storage)) facts_[alias].next_write = position;
   }
@@ -120,6 +128,7 @@ class Grouper {
     if (groups_.empty()) return false;
     const size_t next = groups_.size() - 1;
     const Node& root = groups_[next].root();
+    if (root.is_opaque() || root.kind == Node::Kind::kScatter) return false;
     if (root.reduction || root.shape != node.shape || !CanRunIn(groups_[next], node)) return false;
     Mapping mapping = Mapping::Identity(node.shape);
     const Access stored = mapping.Locate(node.target);
@@ -134,24 +143,29 @@ class Grouper {
   bool CanRunIn(const Group& group, const Node& node) const {
     if (std::cmp_greater_equal(group.instances.size(), limits_.nodes)) return false;
     size_t storages = group.storages.size() + 1;
+    // Nothing is known of where a scatter writes, so its own write counts too.
+    const size_t last_read = group.position + (group.root().kind == Node::Kind::kScatter ? 1 : 0);
     for (const Input& input : node.inputs) {
       const auto* tensor = std::get_if<Tensor>(&input.source);
       if (tensor == nullptr) continue;
-      if (facts_[tensor->storage].next_write < group.position) return false;
+      if (facts_[tensor->storage].next_write < last_read) return false;
       if (!group.storages.contains(tensor->storage)) ++storages;
     }
     return storages <= limits_.storages;
   }
 
   void AddInstance(size_t group, Instance instance) {
-    if (instance.is_stored) groups_[group].storages.insert(instance.node->target.storage);
-    for (const Input& input : instance.node->inputs) {
+    const Node& node = *instance.node;
+    if (instance.is_stored) groups_[group].storages.insert(node.target.storage);
+    for (const Input& input : node.inputs) {
       const auto* tensor = std::get_if<Tensor>(&input.source);
       if (tensor == nullptr) continue;
       groups_[group].storages.insert(tensor->storage);
       Facts& facts = facts_[tensor->storage];
       if (!facts.is_computed && !facts.reads.empty()) continue;
-      Read read{group, instance.mapping.Locate(*tensor)};
+      const bool reads_anywhere =
+          node.is_opaque() || (node.kind == Node::Kind::kGather && &input == &node.inputs[1]);
+      Read read{group, reads_anywhere ? Access{} : instance.mapping.Locate(*tensor)};
       // Past a few reads nothing is inlined, so repeats need not be found among many.
       const auto recent = std::span(facts.reads).last(std::min<size_t>(facts.reads.size(), 128));
       if (std::ranges::find(recent, read) == recent.end()) facts.reads.push_back(std::move(read));
@@ -165,74 +179,27 @@ class Grouper {
   std::vector<Group> groups_;
 };
 
-class NestBuilder {
- public:
-  LoopNest Build(const Group& group) && {
-    nest_.extents = group.root().shape;
-    for (size_t i = group.instances.size(); i-- > 0;) Add(group.instances[i]);
-    std::ranges::reverse(nest_.stores);
-    if (group.root().reduction) MakeReduction(group.root());
-    return std::move(nest_);
-  }
+// The bytes that an access reaches, as a half-open range.
+std::pair<int64_t, int64_t> BytesOf(const Access& access, const Dims& extents) {
+  const Reach reach = ReachOf(extents, access.strides);
+  const int size = ItemSize(access.dtype);
+  return {(access.offset + reach.lowest) * size, (access.offset + reach.highest + 1) * size};
+}
 
- private:
-  void Add(const Instance& instance) {
-    const Node& node = *instance.node;
-    Term term{.kind = Term::Kind::kApply, .dtype = node.target.dtype, .function = node.function};
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      term.inputs[i] = Evaluate(node.inputs[i], instance.mapping);
-    }
-    const int value = node.function == nullptr ? term.inputs[0] : nest_.Add(std::move(term));
-    const Access target = instance.mapping.Locate(node.target);
-    known_[target] = value;
-    if (instance.is_stored) nest_.stores.push_back({target, value});
-    nest_.cost += node.cost;
-  }
-
-  int Evaluate(const Input& input, const Mapping& mapping) {
-    if (const auto* scalar = std::get_if<Scalar>(&input.source)) {
-      return nest_.Add({.kind = Term::Kind::kScalar, .dtype = input.as, .scalar = *scalar});
-    }
-    const Access access = mapping.Locate(std::get<Tensor>(input.source));
-    const auto [entry, is_new] = known_.try_emplace(access);
-    if (is_new) entry->second = nest_.AddLoad(access);
-    if (access.dtype == input.as) return entry->second;
-    return nest_.Add(
-        {.kind = Term::Kind::kCast, .dtype = input.as, .inputs = {entry->second, -1, -1}});
-  }
-
-  void MakeReduction(const Node& node) {
-    nest_.reduction = node.reduction;
-    nest_.reduced_axes = node.reduced_axes;
-    nest_.reduced_term = nest_.stores[0].term;
-    Access position{.strides = Dims(node.shape.size())};
-    for (size_t axis = node.shape.size(); axis-- > 0;) {
-      if (!nest_.IsReduced(axis)) continue;
-      position.strides[axis] = nest_.divisor;
-      nest_.divisor *= node.shape[axis];
-    }
-    if (!node.reduction || !node.reduction->finds_position) return;
-    nest_.position_term = nest_.Add({Term::Kind::kPosition, node.target.dtype, position});
-    nest_.stores[0].term = nest_.position_term;
-  }
-
-  LoopNest nest_;
-  absl::flat_hash_map<Access, int> known_;
-};
-
-// Whether one work-item could overwrite what another has yet to read.
+// Whether one work-item could overwrite what another has yet to read. A scatter never reads its
+// target.
 bool HasOverlapHazard(const Graph& graph, const LoopNest& nest) {
   const Access& stored = nest.stores[0].access;
   if (!graph.storages()[stored.storage].is_reassigned) return false;
   const std::vector<int> aliases = graph.AliasesOf(stored.storage);
-  const Reach written = ReachOf(nest.extents, stored.strides);
+  const auto written = BytesOf(stored, nest.extents);
   return std::ranges::any_of(nest.terms, [&](const Term& term) {
     const Access& loaded = term.access;
-    if (term.kind != Term::Kind::kLoad || loaded == stored) return false;
+    if (!term.reads_memory()) return false;
     if (loaded.storage != stored.storage) return std::ranges::count(aliases, loaded.storage) > 0;
-    const Reach read = ReachOf(nest.extents, loaded.strides);
-    return loaded.offset + read.lowest <= stored.offset + written.highest &&
-           stored.offset + written.lowest <= loaded.offset + read.highest;
+    if (term.kind == Term::Kind::kGather) return true;
+    const auto read = BytesOf(loaded, nest.extents);
+    return loaded != stored && read.first < written.second && written.first < read.second;
   });
 }
 
@@ -249,13 +216,17 @@ LoopNest StoreThroughTemporary(Graph& graph, LoopNest& nest) {
 
 }  // namespace
 
-std::vector<LoopNest> Fuse(Graph& graph, std::span<const Operand> results, FusionLimits limits) {
-  std::vector<LoopNest> nests;
+std::vector<Stage> Fuse(Graph& graph, std::span<const Operand> results, FusionLimits limits) {
+  std::vector<Stage> stages;
   for (const Group& group : Grouper(graph, results, limits).Run()) {
-    LoopNest& nest = nests.emplace_back(NestBuilder().Build(group));
-    if (HasOverlapHazard(graph, nest)) nests.push_back(StoreThroughTemporary(graph, nest));
+    if (group.root().is_opaque()) {
+      stages.emplace_back(&group.root());
+      continue;
+    }
+    auto& nest = std::get<LoopNest>(stages.emplace_back(BuildNest(group.instances)));
+    if (HasOverlapHazard(graph, nest)) stages.emplace_back(StoreThroughTemporary(graph, nest));
   }
-  return nests;
+  return stages;
 }
 
 }  // namespace sw

@@ -14,8 +14,11 @@ struct FusionLimits {
   int nodes;
 };
 
-// The nests, in the order to run them. Temporaries that hold `results` are stored; the graph may
+// A nest, or an opaque node of the graph.
+using Stage = std::variant<LoopNest, const Node*>;
+
+// The stages, in the order to run them. Temporaries that hold `results` are stored; the graph may
 // gain others.
-std::vector<LoopNest> Fuse(Graph& graph, std::span<const Operand> results, FusionLimits limits);
+std::vector<Stage> Fuse(Graph& graph, std::span<const Operand> results, FusionLimits limits);
 
 }  // namespace sw

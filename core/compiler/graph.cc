@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/error.h"
+#include "core/device/traits.h"
 #include "core/memory/view.h"
 
 namespace sw {
@@ -21,7 +21,15 @@ Layout LayoutLike(const Dims& shape, std::span<const Input> inputs) {
   return order ? Layout::Dense(shape, *order) : Layout::RowMajor(shape);
 }
 
-// An array that kernels cannot compute with, as unsigned words along a new last axis.
+void BroadcastInputs(Node& node) {
+  for (Input& input : node.inputs) {
+    if (auto* tensor = std::get_if<Tensor>(&input.source)) {
+      tensor->layout = Broadcast(tensor->layout, node.shape);
+    }
+  }
+}
+
+// An array that the device cannot compute with, as unsigned words along a new last axis.
 Tensor AsWords(Tensor tensor) {
   const int words = Bits(tensor.dtype) / 32;
   for (size_t axis = 0; axis < tensor.layout.rank(); ++axis) {
@@ -40,12 +48,13 @@ Tensor AsWords(Tensor tensor) {
 Tensor Graph::AddExternal(const View& view) {
   Tensor tensor{static_cast<int>(storages_.size()), view.dtype(), view.layout(), view.read_only()};
   if (view.is_placeholder()) {
-    storages_.push_back({});
+    storages_.push_back({.is_external = true});
     return tensor;
   }
   const auto lead = static_cast<int64_t>(view.byte_offset() - view.span_offset());
   tensor.layout.offset = lead / ItemSize(view.dtype());
-  storages_.push_back({.bytes = view.span_length(), .is_aligned = view.is_aligned()});
+  storages_.push_back(
+      {.bytes = view.span_length(), .is_external = true, .is_aligned = view.is_aligned()});
   return tensor;
 }
 
@@ -64,17 +73,17 @@ Tensor Graph::Temporary(DType dtype, Layout dense_layout) {
 }
 
 Tensor Graph::Map(DType dtype, std::span<const Input> inputs, ElementFunction function, int cost) {
-  Node node{.inputs = {inputs.begin(), inputs.end()}, .function = function, .cost = cost};
-  for (const Input& input : inputs) {
+  return AddElementwise(
+      {.inputs = {inputs.begin(), inputs.end()}, .function = function, .cost = cost}, dtype);
+}
+
+Tensor Graph::AddElementwise(Node node, DType dtype) {
+  for (const Input& input : node.inputs) {
     if (const auto* tensor = std::get_if<Tensor>(&input.source)) {
       node.shape = BroadcastShapes(node.shape, tensor->shape());
     }
   }
-  for (Input& input : node.inputs) {
-    if (auto* tensor = std::get_if<Tensor>(&input.source)) {
-      tensor->layout = Broadcast(tensor->layout, node.shape);
-    }
-  }
+  BroadcastInputs(node);
   node.target = Temporary(dtype, LayoutLike(node.shape, node.inputs));
   return nodes_.emplace_back(std::move(node)).target;
 }
@@ -103,13 +112,20 @@ Tensor Graph::Reduce(DType dtype, const Input& input, uint32_t axes, Reduction r
   return result;
 }
 
-void Graph::Assign(const Tensor& target, const Tensor& source) {
+void CheckWritable(const Tensor& target) {
   if (MayOverlapItself(target.layout)) {
     Fail(SW_INVALID_ARGUMENT, "cannot write to a view that overlaps itself: shape ",
          ToString(target.shape()), " with strides ", ToString(target.layout.strides));
   }
   if (target.read_only) Fail(SW_READ_ONLY, "cannot write to a read-only array");
-  if (source.storage == target.storage && source.layout == target.layout) return;
+}
+
+void Graph::Assign(const Tensor& target, const Tensor& source) {
+  CheckWritable(target);
+  if (source.storage == target.storage && source.dtype == target.dtype &&
+      source.layout == target.layout) {
+    return;
+  }
   storages_[target.storage].is_reassigned = true;
   AddCopy(target, source);
 }
@@ -118,11 +134,60 @@ void Graph::AddCopy(const Tensor& target, const Tensor& source) {
   Tensor from = source.WithLayout(Broadcast(source.layout, target.shape()));
   Tensor to = target;
   if (target.layout.count() == 0) return;
-  if (IsComplex(target.dtype)) {
+  if (IsComplex(target.dtype) && from.dtype == to.dtype && !device_.Supports(PartOf(to.dtype))) {
     from = AsWords(from);
     to = AsWords(to);
   }
   nodes_.push_back({.shape = to.shape(), .inputs = {{from, to.dtype}}, .target = to});
+}
+
+Tensor Graph::Iota(int64_t count) {
+  Tensor target = Temporary(device_.DefaultInteger(), Layout::RowMajor({&count, 1}));
+  nodes_.push_back({.kind = Node::Kind::kIota, .shape = {count}, .target = target});
+  return target;
+}
+
+Tensor Graph::Gather(const Tensor& source, const Tensor& offsets) {
+  return AddElementwise({.kind = Node::Kind::kGather,
+                         .inputs = {{offsets, offsets.dtype}, {source, source.dtype}},
+                         .cost = 8},
+                        source.dtype);
+}
+
+void Graph::Scatter(const Tensor& target, const Tensor& offsets, const Input& values,
+                    const Operand& condition) {
+  Node node{.kind = Node::Kind::kScatter,
+            .shape = target.shape(),
+            .inputs = {values, {offsets, offsets.dtype}, {condition, DType::kBool}},
+            .target = target,
+            .cost = 8};
+  std::vector<int> overwritten = AliasesOf(target.storage);
+  overwritten.push_back(target.storage);
+  for (Input& input : node.inputs) {
+    auto* tensor = std::get_if<Tensor>(&input.source);
+    if (tensor != nullptr && std::ranges::count(overwritten, tensor->storage) > 0) {
+      *tensor = Copy(*tensor, DenseLike(tensor->layout));
+    }
+  }
+  BroadcastInputs(node);
+  storages_[target.storage].is_reassigned = true;
+  nodes_.push_back(std::move(node));
+}
+
+void Graph::Add(Routine routine) {
+  for (const Tensor& target : routine.writes) storages_[target.storage].is_reassigned = true;
+  const auto shared = std::make_shared<const Routine>(std::move(routine));
+  AddOpaque({.kind = Node::Kind::kRoutine, .routine = shared}, shared->reads);
+}
+
+void Graph::Add(Check check) {
+  const auto shared = std::make_shared<const Check>(std::move(check));
+  AddOpaque({.kind = Node::Kind::kCheck, .check = shared}, {&shared->report, 1});
+}
+
+void Graph::AddOpaque(Node node, std::span<const Tensor> reads) {
+  for (const Tensor& tensor : reads) node.inputs.push_back({tensor, tensor.dtype});
+  nodes_.push_back(std::move(node));
 }
 
 Scalar Graph::Fold(const ScalarStep& step) {

@@ -5,11 +5,14 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
 
 #include "core/base/dtype.h"
+#include "core/base/error.h"
 #include "core/compiler/ir/builder.h"
 #include "core/memory/layout.h"
 
@@ -17,6 +20,7 @@ namespace sw {
 
 class View;
 struct DeviceTraits;
+struct Dispatch;
 
 struct Tensor {
   int storage;
@@ -36,7 +40,7 @@ struct RuntimeFloat {
 };
 
 // A number with no dtype of its own.
-using Scalar = std::variant<bool, int64_t, uint64_t, double, RuntimeFloat>;
+using Scalar = std::variant<bool, int64_t, uint64_t, double, RuntimeFloat, Complex>;
 using Operand = std::variant<Tensor, Scalar>;
 
 // Computes one element of an op's result.
@@ -44,7 +48,7 @@ using Elements = std::array<ir::Value, 3>;
 using ElementFunction = ir::Value (*)(const Elements&);
 
 struct Reduction {
-  ir::Op combine;       // kAdd, kMin or kMax
+  ir::Op combine;       // kAdd, kMul, kMin or kMax
   bool finds_position;  // gives where the extreme is, row-major within the reduced axes
   bool averages;
 };
@@ -54,20 +58,52 @@ struct Input {
   DType as;  // what it is converted to first
 };
 
+struct Storage {
+  uint64_t bytes;
+  bool is_external = false;
+  bool is_aligned = true;
+  bool is_reassigned = false;  // written other than by the node that makes it
+};
+
+// A dispatch that an op writes for itself. Fusion leaves it alone, and stores what it reads.
+struct Routine {
+  std::vector<Tensor> reads;
+  std::vector<Tensor> writes;
+  // Called when a plan is made, which may be never, or after the op's own function has returned.
+  std::function<Dispatch(std::span<const Storage>)> make;
+};
+
+// A fault that only the device can find. The call fails if it leaves a number other than 0 in the
+// report, an integer of rank 0: at once on the CPU, and otherwise at the next wait.
+struct Check {
+  Tensor report;
+  std::function<Error(int64_t reported)> describe;
+  // A storage that the op leaves as it was after a fault. Whatever else the call writes is spoiled.
+  int spared_storage = -1;
+};
+
 struct Node {
+  enum class Kind : uint8_t {
+    kMap,      // or a reduction
+    kIota,     // no inputs
+    kGather,   // the inputs are the offsets and the source
+    kScatter,  // the inputs are the values, the offsets and the condition
+    kRoutine,  // this and kCheck have no target, and their inputs are what they read
+    kCheck,
+  };
+
+  Kind kind = Kind::kMap;
   Dims shape;                            // of the elements that it visits
   absl::InlinedVector<Input, 2> inputs;  // tensors are broadcast to `shape`
   Tensor target;                         // likewise; it repeats along reduced axes
-  ElementFunction function = nullptr;    // without one, the element is the only input
+  ElementFunction function = nullptr;    // without one, the element is the first input
   int cost = 0;                          // roughly the instructions for each element
   std::optional<Reduction> reduction;
   uint32_t reduced_axes = 0;  // a bit for each
-};
+  std::shared_ptr<const Routine> routine;
+  std::shared_ptr<const Check> check;
 
-struct Storage {
-  uint64_t bytes;
-  bool is_aligned = true;
-  bool is_reassigned = false;  // written other than by the node that makes it
+  bool is_opaque() const { return kind >= Kind::kRoutine; }
 };
 
 // A run-time float that is computed on the host from others.
@@ -83,6 +119,9 @@ struct Alias {
   int later;
   bool is_same_array;
 };
+
+// Fails if it is read-only or may overlap itself.
+void CheckWritable(const Tensor& target);
 
 class Graph {
  public:
@@ -103,6 +142,17 @@ class Graph {
   // The reduced axes stay, with extent 1. None of them is empty.
   Tensor Reduce(DType dtype, const Input& input, uint32_t axes, Reduction reduction);
   void Assign(const Tensor& target, const Tensor& source);
+  // 0 to count - 1 in the default integer dtype. Kernels that use them need no memory for them.
+  Tensor Iota(int64_t count);
+  // Each element of `source`, or rather the one that lies so many elements further in memory. The
+  // two are broadcast against each other, and every offset must lead to an element of the storage.
+  Tensor Gather(const Tensor& source, const Tensor& offsets);
+  // The reverse, where the condition holds. All three are broadcast to the target's shape. If
+  // several values have one place, any of them may be left there.
+  void Scatter(const Tensor& target, const Tensor& offsets, const Input& values,
+               const Operand& condition);
+  void Add(Routine routine);
+  void Add(Check check);
   Scalar Fold(const ScalarStep& step);
 
   const std::vector<Node>& nodes() const { return nodes_; }
@@ -112,7 +162,9 @@ class Graph {
   std::vector<int> AliasesOf(int storage) const;
 
  private:
+  Tensor AddElementwise(Node node, DType dtype);
   void AddCopy(const Tensor& target, const Tensor& source);
+  void AddOpaque(Node node, std::span<const Tensor> reads);
 
   const DeviceTraits& device_;
   int float_count_;

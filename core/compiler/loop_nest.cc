@@ -7,12 +7,13 @@ namespace sw {
 namespace {
 
 // A reduction follows what it reads. Anything else follows what it writes, so that workgroups do
-// not share cache lines of the output.
+// not share cache lines of the output; but a scatter's strides say little, so it keeps its order.
 int64_t GuidingStride(const LoopNest& nest, int64_t axis) {
+  if (nest.stores.front().offset_term >= 0) return 0;
   if (!nest.reduction) return std::abs(nest.stores.front().access.strides[axis]);
   int64_t stride = 0;
   for (const Term& term : nest.terms) {
-    if (term.kind != Term::Kind::kLoad) continue;
+    if (!term.reads_memory()) continue;
     stride = std::max(stride, std::abs(term.access.strides[axis]));
   }
   return stride;

@@ -26,6 +26,7 @@ struct Access {
 struct Term {
   enum class Kind : uint8_t {
     kLoad,      // of `access`
+    kGather,    // likewise, but further on by the first input
     kPosition,  // the number that `access` gives, rather than the element there
     kScalar,
     kCast,  // of the first input
@@ -39,12 +40,16 @@ struct Term {
   ElementFunction function = nullptr;
   std::array<int, 3> inputs = {-1, -1, -1};  // earlier terms
 
-  bool has_access() const { return kind == Kind::kLoad || kind == Kind::kPosition; }
+  bool reads_memory() const { return kind == Kind::kLoad || kind == Kind::kGather; }
+  bool has_access() const { return reads_memory() || kind == Kind::kPosition; }
 };
 
 struct Store {
   Access access;
   int term;
+  // Of a scatter.
+  int offset_term = -1;
+  int condition_term = -1;
 };
 
 struct LoopNest {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/compiler/kernel_writer.h"
+#include "core/compiler/dispatch.h"
 #include "core/device/command.h"
 #include "core/list.h"
 #include "core/memory/view.h"
@@ -14,6 +14,8 @@ namespace sw {
 using Views = absl::InlinedVector<View*, 6>;
 using Floats = absl::InlinedVector<double, 4>;
 using Results = absl::InlinedVector<Slot, 2>;
+
+struct LoopNest;
 
 class Plan : public RefCounted {
  public:
@@ -25,10 +27,7 @@ class Plan : public RefCounted {
   Results Run(Stream& stream, std::span<View* const> externals, Floats floats) const;
 
  private:
-  struct Binding {
-    int storage;
-    uint32_t access;
-  };
+  using Binding = Dispatch::Binding;
 
   struct Launch {
     Ref<Executable> executable;
@@ -41,6 +40,11 @@ class Plan : public RefCounted {
     double group_cost;
   };
 
+  struct PlannedCheck {
+    std::shared_ptr<const Check> check;
+    size_t launches_before;
+    std::vector<int> spoiled;  // the storages that a fault leaves without meaning
+  };
   struct Temporary {
     uint64_t bytes = 0;
     int block = -1;  // none if fusion has done away with it
@@ -54,12 +58,16 @@ class Plan : public RefCounted {
   class Execution;
 
   void AddLaunches(Graph& graph, LoopNest nest);
+  void AddLaunch(Dispatch dispatch);
+  std::vector<int> ResultStorages() const;
+  void FindSpoiled(PlannedCheck& planned) const;
   void AssignBlocks(const Graph& graph);
 
   Device& device_;
   int external_count_;
   std::vector<ScalarStep> scalar_steps_;
   std::vector<Launch> launches_;
+  std::vector<PlannedCheck> checks_;
   std::vector<Output> outputs_;
   std::vector<Temporary> temporaries_;  // by storage
   std::vector<uint64_t> block_bytes_;   // temporaries that are not alive together share a block

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/compiler/conversion.h"
+#include "core/compiler/dispatch_writer.h"
 #include "core/device/traits.h"
 
 namespace sw {
@@ -13,8 +14,6 @@ namespace {
 // No accumulator takes more values than this in turn, which bounds rounding errors and keeps loops
 // within what old software rasterisers allow.
 constexpr int64_t kMostSteps = 128;
-
-int64_t CeilDivide(int64_t a, int64_t b) { return ((a - 1) / b) + 1; }
 
 uint32_t PowerOfTwoFor(int64_t count, uint32_t least, uint32_t most) {
   return std::max(std::bit_ceil(static_cast<uint32_t>(std::min<int64_t>(count, most))), least);
@@ -82,16 +81,16 @@ bool IsOneLongRead(const LoopNest& nest, const Schedule& schedule) {
 }
 
 DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages) {
-  constexpr int64_t kLimit = (int64_t{1} << 31) - (int64_t{1} << 24);
   int64_t largest = std::max({schedule.teams, schedule.steps + schedule.chunks, nest.divisor,
                               *std::ranges::max_element(nest.extents)});
   for (const Access* access : nest.Accesses()) {
-    if (access->storage < 0) continue;
-    const Storage& storage = storages[access->storage];
-    const int unit = storage.is_aligned ? ItemSize(access->dtype) : 1;
-    largest = std::max(largest, static_cast<int64_t>(storage.bytes) / unit);
+    if (access->storage < 0) {
+      largest = std::max(largest, access->offset + ReachOf(nest.extents, access->strides).highest);
+      continue;
+    }
+    largest = std::max(largest, IndexCount(storages[access->storage], access->dtype));
   }
-  return largest < kLimit ? DType::kInt32 : DType::kInt64;
+  return IndexTypeFor(largest);
 }
 
 }  // namespace
@@ -103,7 +102,7 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
     Fail(SW_UNSUPPORTED, "a kernel over ", ElementCount(nest.extents),
          " elements exceeds the limit of 2^56");
   }
-  const bool on_host = device.format == SW_FORMAT_HOST;
+  const bool on_host = device.is_host();
   Schedule schedule = on_host ? HostTeams(nest) : GpuTeams(nest, device);
   schedule.counts = nest.extents;
   int64_t& tiles = schedule.counts[schedule.lane_axis];
@@ -122,7 +121,7 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
   schedule.teams *= schedule.chunks;
   schedule.index_type = IndexType(nest, schedule, storages);
   // Partial results add one more array, with an element for each output of each chunk.
-  if (schedule.chunks > 1 && schedule.teams > (int64_t{1} << 30) / schedule.tile_size()) {
+  if (schedule.chunks > 1 && schedule.teams > (int64_t{1} << 29) / schedule.tile_size()) {
     schedule.index_type = DType::kInt64;
   }
   return schedule;
@@ -163,11 +162,6 @@ LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph) 
     rest.position_term = pass_on(nest.position_term, schedule.index_type);
   rest.stores = {final_store};
   return rest;
-}
-
-DType AccumulatorType(DType dtype) {
-  if (Bits(dtype) >= 32 || IsHalf(dtype)) return ComputedAs(dtype);
-  return IsSigned(dtype) ? DType::kInt32 : DType::kUint32;
 }
 
 }  // namespace sw

@@ -48,7 +48,4 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
 // the nest that combines those. Its stores then have one more stride, which is along the chunks.
 LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph);
 
-// The dtype in which elements of a dtype are combined.
-DType AccumulatorType(DType dtype);
-
 }  // namespace sw

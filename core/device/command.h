@@ -39,6 +39,13 @@ struct Range {
 
 using Constants = absl::InlinedVector<uint64_t, 12>;
 
+// Looks at what a command has brought to the host, once it has ended. Runs with a lock held.
+class Verdict : public RefCounted {
+ public:
+  // The fault in the caller's data, if there is one.
+  virtual std::optional<Error> Judge() const = 0;
+};
+
 struct Command {
   static Command Copy(Allocation& source, uint64_t source_offset, Allocation& target,
                       uint64_t target_offset, uint64_t length);
@@ -46,6 +53,8 @@ struct Command {
   // Without one, the command copies its first range to its second.
   Ref<Executable> executable;
   absl::InlinedVector<Range, 4> ranges;
+  // Optional, for a copy. A fault spoils the further ranges, which the copy itself leaves alone.
+  Ref<Verdict> verdict;
   Constants constants;
   uint32_t workgroup_count = 0;
   uint64_t cost = 0;  // as in sw_dispatch_command

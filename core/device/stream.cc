@@ -29,6 +29,10 @@ const Error* FailureOfInputs(const Command& command) {
   return nullptr;
 }
 
+bool IsSame(const std::optional<Error>& a, const Error& b) {
+  return a && std::string_view(a->what()) == b.what();
+}
+
 Error CurrentError() {
   try {
     ThrowIfFailed(StatusFromException());
@@ -74,7 +78,10 @@ Ticket Stream::Enqueue(std::span<Command> commands) {
   if (lost_) throw Error(*lost_);
   for (Command& command : commands) {
     for (Range& range : command.ranges) range.lease = range.allocation->history().lease;
-    if (const Error* failure = FailureOfInputs(command)) throw Error(*failure);
+    const Error* failure = FailureOfInputs(command);
+    if (failure == nullptr) continue;
+    if (IsSame(unreported_fault_, *failure)) unreported_fault_.reset();
+    throw Error(*failure);
   }
   Handle();
   if (CanRunAtOnce(commands)) {
@@ -145,15 +152,16 @@ void Stream::WaitForAll(const Deadline& deadline) {
 
 void Stream::Synchronize(const Deadline& deadline) {
   WaitForAll(deadline);
+  ReportFault();
   const Lock lock = Lock::ForCaller(*this);
   if (const std::optional<Error> failure = std::exchange(unreported_failure_, lost_)) {
     throw Error(*failure);
   }
 }
 
-void Stream::Flush() {
-  Lock lock = Lock::ForCaller(*this);
-  Flush(lock);
+void Stream::ReportFault() {
+  const Lock lock = Lock::ForCaller(*this);
+  if (const std::optional<Error> fault = std::exchange(unreported_fault_, {})) throw Error(*fault);
 }
 
 void Stream::Drain() {
@@ -217,7 +225,7 @@ sw_driver_queue* Stream::Handle() {
 bool Stream::CanRunAtOnce(std::span<const Command> commands) const {
   if (!device_.traits().synchronous || !backlog_.empty()) return false;
   return std::ranges::all_of(commands, [](const Command& command) {
-    return std::ranges::all_of(command.ranges, [](const Range& range) {
+    return !command.verdict && std::ranges::all_of(command.ranges, [](const Range& range) {
       return range.allocation->IsIdleExceptOn(nullptr);
     });
   });
@@ -279,7 +287,7 @@ void Stream::WaitForOtherStreams(const Command& command) {
 
 void Stream::SignalAt(Ticket ticket, Point point) {
   if (ticket <= completed_) {
-    point.semaphore->Raise(point.value, unreported_failure_);
+    point.semaphore->Raise(point.value, Unreported());
     return;
   }
   EnsureWorker();
@@ -329,6 +337,7 @@ void Stream::SubmitFront(Lock& lock) {
     if (!unreported_failure_) unreported_failure_ = failure;
     if (failure->code() == SW_DEVICE_LOST) lost_ = failure;
   }
+  if (synchronous && !failure) Judge(backlog_);
   const bool is_running = !synchronous && !failure && !batch.commands.empty();
   std::list<Batch>& next = is_running ? in_flight_ : Finished();
   next.splice(next.end(), backlog_, backlog_.begin());
@@ -352,6 +361,7 @@ void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
     counter = last_ticket_;
   }
   while (!in_flight_.empty() && in_flight_.front().last <= counter) {
+    if (!lost_) Judge(in_flight_);
     Finished().splice(Finished().end(), in_flight_, in_flight_.begin());
   }
   Settle();
@@ -365,12 +375,32 @@ void Stream::MarkFailed(std::span<const Command> commands, const Error& error) {
   }
 }
 
+// The first of the batches has ended. Work that was submitted before a fault in it was known may
+// have used what that spoils.
+void Stream::Judge(std::list<Batch>& batches) {
+  bool has_fault = false;
+  for (const Batch& batch : batches) {
+    for (const Command& command : batch.commands) {
+      std::optional<Error> failure;
+      if (const Error* inherited = has_fault ? FailureOfInputs(command) : nullptr) {
+        failure = *inherited;
+      } else if (command.verdict && &batch == &batches.front()) {
+        failure = command.verdict->Judge();
+        if (!unreported_fault_) unreported_fault_ = failure;
+      }
+      if (failure) MarkFailed({&command, 1}, *failure);
+      has_fault = has_fault || failure;
+    }
+    if (!has_fault) return;
+  }
+}
+
 void Stream::Settle() {
   const std::list<Batch>& unfinished = in_flight_.empty() ? backlog_ : in_flight_;
   const Ticket completed = unfinished.empty() ? last_ticket_ : unfinished.front().first - 1;
   while (!signals_.empty() && signals_.begin()->first <= completed) {
     const Point& point = signals_.begin()->second;
-    point.semaphore->Raise(point.value, unreported_failure_);
+    point.semaphore->Raise(point.value, Unreported());
     signals_.erase(signals_.begin());
   }
   completed_ = completed;

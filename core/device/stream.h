@@ -38,9 +38,9 @@ class Stream {
   void WaitForAll(const Deadline& deadline);
   // Waits for everything, then throws the first failure that has not been reported.
   void Synchronize(const Deadline& deadline);
-  // Submits what is not held back.
-  void Flush();
-  // Flushes, and waits for what has been submitted.
+  // Throws the first fault that a verdict has found, once.
+  void ReportFault();
+  // Submits what is not held back, and waits for that.
   void Drain();
   // Notes what has ended, without waiting.
   void Poll();
@@ -48,7 +48,7 @@ class Stream {
   // Its queue has been released: the work goes on, but nobody will ask for more.
   void Abandon() noexcept;
   // Whether a new queue can take it over. Needs the device's mutex.
-  bool IsFreshLocked() const { return completed_ == last_ticket_ && !unreported_failure_; }
+  bool IsFreshLocked() const { return completed_ == last_ticket_ && !Unreported(); }
   // Whether only a semaphore of the caller's can let it go on. Needs the device's mutex.
   bool AwaitsCallerLocked() const;
   // At exit: waits for the work that the driver has been given.
@@ -89,6 +89,10 @@ class Stream {
   void SubmitFront(Lock& lock);
   void WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock);
   void MarkFailed(std::span<const Command> commands, const Error& error);
+  void Judge(std::list<Batch>& batches);
+  const std::optional<Error>& Unreported() const {
+    return unreported_failure_ ? unreported_failure_ : unreported_fault_;
+  }
   void Settle();
 
   void EnsureWorker();
@@ -111,6 +115,7 @@ class Stream {
   int driver_calls_ = 0;     // under way with the lock released
   bool submitting_ = false;  // a synchronous device is running the front of the backlog
   std::optional<Error> unreported_failure_;
+  std::optional<Error> unreported_fault_;
   std::optional<Error> lost_;
 
   Doorbell doorbell_;

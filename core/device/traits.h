@@ -14,6 +14,8 @@ struct DeviceTraits {
   static DeviceTraits Query(const sw_driver_table& driver, uint32_t index);
 
   bool Supports(DType type) const;
+  // Whether its kernels run as host functions.
+  bool is_host() const { return format == SW_FORMAT_HOST; }
   DType DefaultFloat() const { return float64 ? DType::kFloat64 : DType::kFloat32; }
   DType DefaultInteger() const { return int64 ? DType::kInt64 : DType::kInt32; }
 

@@ -55,8 +55,7 @@ Ref<View> CopyToDevice(View& view, Device& device) {
     if (&view.device() == &device) return source;
   }
   const Layout& layout = source->layout();
-  Ref<View> target =
-      View::Allocate(device, view.dtype(), Layout::Dense(layout.shape, MemoryOrder(layout)));
+  Ref<View> target = View::Allocate(device, view.dtype(), DenseLike(layout));
   if (layout.count() > 0) {
     CopyBuffer(&view.device() == &device ? queue.get() : nullptr, source->buffer(),
                source->byte_offset(), target->buffer(), 0, source->span_length());

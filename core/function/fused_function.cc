@@ -59,6 +59,7 @@ struct Signature {
       case SW_KIND_INT64: return key.Add(std::get<int64_t>(slot));
       case SW_KIND_UINT64: return key.Add(static_cast<int64_t>(std::get<uint64_t>(slot)));
       case SW_KIND_FLOAT64: return floats.push_back(std::get<double>(slot));
+      case SW_KIND_COMPLEX: return key.Add(std::get<Complex>(slot));
       case SW_KIND_STRING: return key.Add(std::get<std::string>(slot));
       case SW_KIND_DTYPE: return key.Add(static_cast<int64_t>(std::get<DType>(slot)));
       case SW_KIND_DEVICE: return key.AddPointer(ObjectIn<Device>(slot));
@@ -102,13 +103,6 @@ void CheckDestinations(const Call& call, std::span<const Slot> results) {
            DescribeKind(KindOf(results[i])));
     }
   }
-}
-
-// A result as it is now, whatever is written to other destinations first.
-Operand Snapshot(Graph& graph, const Operand& result) {
-  const auto* tensor = std::get_if<Tensor>(&result);
-  if (tensor == nullptr) return result;
-  return graph.Copy(*tensor, Layout::Dense(tensor->shape(), MemoryOrder(tensor->layout)));
 }
 
 // The destinations, as many as are not null, are the last of the externals.

@@ -1,218 +1,158 @@
 // Calls of built-in ops: run at once through a cached plan, or recorded in the thread's trace.
 
 #include <algorithm>
-#include <limits>
 
 #include "core/device/device.h"
 #include "core/device/driver.h"
+#include "core/exchange/arrays.h"
 #include "core/function/function.h"
+#include "core/function/parsed_call.h"
 #include "core/function/trace.h"
 
 namespace sw {
 namespace {
 
-// The caller's array with this index.
-struct ArrayIndex {
-  int index;
-};
+// Of the default integer dtype. This is all that an op ever reads back from a device.
+Dims ReadCounts(View& view) {
+  const auto count = static_cast<size_t>(view.layout().count());
+  if (view.dtype() == DType::kInt64) {
+    Dims counts(count);
+    ReadView(view, counts.data(), count * sizeof(int64_t));
+    return counts;
+  }
+  std::vector<int32_t> narrow(count);
+  ReadView(view, narrow.data(), count * sizeof(int32_t));
+  return {narrow.begin(), narrow.end()};
+}
 
-using ParsedArgument = std::variant<std::monostate, ArrayIndex, Scalar, bool, Dims, DType>;
-
-// A call whose arguments have been checked against the op's parameters.
-class ParsedCall {
+class EagerCall {
  public:
-  ParsedCall(const Op& op, const Call& call, DeviceChoice& device, bool keeps_floats)
-      : device_(device), keeps_floats_(keeps_floats) {
-    if (call.arguments.size() > op.parameters.size()) {
-      Fail(SW_WRONG_TYPE, "takes at most ", op.parameters.size(), " arguments, not ",
-           call.arguments.size());
+  EagerCall(const Op& op, const Call& call)
+      : op_(op), choice_(call.queue), parsed_(op, call, choice_, /*keeps_floats=*/false) {
+    for (const View* view : parsed_.arrays) {
+      CheckConcrete(*view);
+      choice_.Require(view->device());
     }
-    if (call.destinations.size() > 1) {
-      Fail(SW_INVALID_ARGUMENT, "has one result, but ", call.destinations.size(), " destinations");
-    }
-    for (size_t i = 0; i < op.parameters.size(); ++i) {
-      const Parameter& parameter = op.parameters[i];
-      if (i < call.arguments.size() && KindOf(call.arguments[i]) != SW_KIND_NULL) {
-        arguments.push_back(Parse(parameter, call.arguments[i]));
-      } else if (parameter.default_value != nullptr) {
-        arguments.emplace_back();
-      } else {
-        Fail(SW_WRONG_TYPE, "argument '", parameter.name, "' is missing");
-      }
-    }
-    if (View* view = call.destination(0)) destination = AddArray(*view).index;
+    stream_ = &StreamFor(choice_.Resolve(), call.queue);
+    key_.AddPointer(&op);
+    parsed_.AddTo(key_);
+    if (parsed_.writes) aliases_ = FindAliases(parsed_.arrays);
+    key_.Add(aliases_);
   }
 
-  absl::InlinedVector<ParsedArgument, 4> arguments;
-  int destination = -1;
-  Views arrays;
-  Floats floats;
+  Results Run() && {
+    const size_t own_arrays = parsed_.arrays.size();
+    const Results measured = op_.measure ? Measure() : Results();
+    const Dims counts = measured.empty() ? Dims() : ReadCounts(*ObjectIn<View>(measured[0]));
+    for (size_t i = 1; i < measured.size(); ++i) {
+      parsed_.arrays.push_back(ObjectIn<View>(measured[i]));
+    }
+    key_.Add(counts);
+    return RunPlan([&](Graph& graph, std::span<const Tensor> externals) {
+      const std::vector<Operand> arrays(externals.begin(), externals.end());
+      return parsed_.pattern.Build(
+          op_, arrays,
+          {.graph = graph, .counts = counts, .measured = externals.subspan(own_arrays)});
+    });
+  }
 
  private:
-  ParsedArgument Parse(const Parameter& parameter, const Slot& slot) {
-    const char* expected = "";
-    switch (parameter.type) {
-      case SW_PARAMETER_ARRAY:
-        if (View* view = ObjectIn<View>(slot)) return AddArray(*view);
-        expected = "an array";
-        break;
-      case SW_PARAMETER_OPERAND:
-        if (View* view = ObjectIn<View>(slot)) return AddArray(*view);
-        if (std::optional<Scalar> scalar = ParseScalar(slot)) return *scalar;
-        expected = "an array or a real number";
-        break;
-      case SW_PARAMETER_BOOL:
-        if (const auto* flag = std::get_if<bool>(&slot)) return *flag;
-        expected = "a bool";
-        break;
-      case SW_PARAMETER_INTEGERS:
-        if (std::optional<Dims> dims = ParseIntegers(slot)) return *std::move(dims);
-        expected = "an integer or a list of integers";
-        break;
-      case SW_PARAMETER_DTYPE:
-        if (const auto* dtype = std::get_if<DType>(&slot)) return *dtype;
-        expected = "a dtype";
-        break;
-      default:
-        if (ParseDevice(slot)) return {};
-        expected = "a device or its name";
-    }
-    Fail(SW_WRONG_TYPE, "argument '", parameter.name, "' must be ", expected, ", not ",
-         DescribeKind(KindOf(slot)));
+  Results Measure() {
+    return RunPlan([&](Graph& graph, std::span<const Tensor> externals) {
+      const std::vector<Operand> arrays(externals.begin(), externals.end());
+      return Operands(parsed_.pattern.Measure(op_, arrays, graph));
+    });
   }
 
-  ArrayIndex AddArray(View& view) {
-    arrays.push_back(&view);
-    return {static_cast<int>(arrays.size()) - 1};
+  template <typename Build>
+  Results RunPlan(const Build& build) {
+    Device& device = stream_->device();
+    const Ref<Plan> plan = device.op_plans().GetOrMake<Plan>(key_.bytes(), [&] {
+      Graph graph(device.traits(), static_cast<int>(parsed_.floats.size()));
+      const std::vector<Tensor> externals = AddExternals(graph, parsed_.arrays, aliases_);
+      return MakeRef<Plan>(device, graph, externals, build(graph, externals));
+    });
+    return plan->Run(*stream_, parsed_.arrays, parsed_.floats);
   }
 
-  std::optional<Scalar> ParseScalar(const Slot& slot) {
-    if (const auto* value = std::get_if<bool>(&slot)) return *value;
-    if (const auto* value = std::get_if<int64_t>(&slot)) return *value;
-    if (const auto* value = std::get_if<uint64_t>(&slot)) return *value;
-    const auto* value = std::get_if<double>(&slot);
-    if (value == nullptr) return std::nullopt;
-    if (keeps_floats_) return *value;
-    floats.push_back(*value);
-    return RuntimeFloat{static_cast<int>(floats.size()) - 1};
-  }
-
-  static std::optional<Dims> ParseIntegers(const Slot& slot) {
-    const List* list = ObjectIn<List>(slot);
-    Dims dims;
-    for (const Slot& item : list != nullptr ? std::span(list->slots()) : std::span(&slot, 1)) {
-      if (const auto* value = std::get_if<int64_t>(&item)) {
-        dims.push_back(*value);
-      } else if (const auto* natural = std::get_if<uint64_t>(&item)) {
-        if (!std::in_range<int64_t>(*natural)) Fail(SW_OVERFLOW, *natural, " does not fit int64");
-        dims.push_back(static_cast<int64_t>(*natural));
-      } else {
-        return std::nullopt;
-      }
-    }
-    return dims;
-  }
-
-  bool ParseDevice(const Slot& slot) {
-    const auto* name = std::get_if<std::string>(&slot);
-    Device* device = name != nullptr ? &FindDevice(*name) : ObjectIn<Device>(slot);
-    if (device != nullptr) device_.Require(*device);
-    return device != nullptr;
-  }
-
-  DeviceChoice& device_;
-  const bool keeps_floats_;
+  const Op& op_;
+  DeviceChoice choice_;
+  ParsedCall parsed_;
+  Stream* stream_;
+  Key key_;
+  Aliases aliases_;
 };
 
-struct KeyWriter {
-  void operator()(std::monostate /*unused*/) const {}
-  void operator()(ArrayIndex array) const {
-    key.AddType(*arrays[array.index]);
-    key.AddLayout(*arrays[array.index]);
-  }
-  void operator()(const Scalar& scalar) const {
-    key.Add(static_cast<int64_t>(scalar.index()));
-    if (const auto* flag = std::get_if<bool>(&scalar)) (*this)(*flag);
-    if (const auto* value = std::get_if<int64_t>(&scalar)) key.Add(*value);
-    if (const auto* value = std::get_if<uint64_t>(&scalar)) key.Add(static_cast<int64_t>(*value));
-  }
-  void operator()(bool flag) const { key.Add(flag ? 1 : 0); }
-  void operator()(const Dims& dims) const { key.Add(dims); }
-  void operator()(DType dtype) const { key.Add(static_cast<int64_t>(dtype)); }
-
-  Key& key;
-  const Views& arrays;
-};
-
-// `arrays` are the values that stand for the caller's.
-Operand Build(const Op& op, Graph& graph, std::span<const ParsedArgument> parsed, int destination,
-              std::span<const Operand> arrays, bool keeps_scalars) {
-  std::vector<Argument> arguments;
-  for (size_t i = 0; i < parsed.size(); ++i) {
-    const auto bind = [&]<typename T>(const T& value) -> Argument {
-      if constexpr (std::is_same_v<T, ArrayIndex>) {
-        if (op.parameters[i].type == SW_PARAMETER_OPERAND) return arrays[value.index];
-        return Operand(AsTensor(graph, arrays[value.index]));
-      } else if constexpr (std::is_same_v<T, Scalar>) {
-        return Operand(value);
-      } else {
-        return value;
-      }
-    };
-    arguments.push_back(std::visit(bind, parsed[i]));
-  }
-  const Tensor* target = destination < 0 ? nullptr : std::get_if<Tensor>(&arrays[destination]);
-  if (destination >= 0 && target == nullptr) Fail(SW_READ_ONLY, "cannot write to a float argument");
-  return BuildOp(op, {graph, arguments, std::nullopt, keeps_scalars}, target);
+// What stands for the first argument on the device that the call names; null if it is there.
+Ref<View> FirstOnNamedDevice(const Op& op, const Call& call) {
+  const auto named = std::ranges::find(op.parameters, SW_PARAMETER_DEVICE, &Parameter::type);
+  const auto position = static_cast<size_t>(named - op.parameters.begin());
+  if (position >= call.arguments.size()) return {};
+  View* first = ObjectIn<View>(call.arguments[0]);
+  Device* device = DeviceIn(call.arguments[position]);
+  if (first == nullptr || device == nullptr || device == &first->device()) return {};
+  CheckConcrete(*first);
+  if (op.kind == Op::Kind::kConversion) return CopyToDevice(*first, *device);
+  const Layout one = Layout::RowMajor({});
+  return View::Allocate(*device, first->dtype(), one)
+      ->WithLayout(Broadcast(one, first->layout().shape), /*read_only=*/true);
 }
 
 Results Run(const Op& op, const Call& call) {
-  DeviceChoice choice(call.queue);
-  ParsedCall parsed(op, call, choice, /*keeps_floats=*/false);
-  for (const View* view : parsed.arrays) {
-    CheckConcrete(*view);
-    choice.Require(view->device());
+  if (op.kind == Op::Kind::kLikeFirst || op.kind == Op::Kind::kConversion) {
+    if (Ref<View> first = FirstOnNamedDevice(op, call)) {
+      std::vector<Slot> arguments(call.arguments.begin(), call.arguments.end());
+      arguments[0] = Ref<Object>(std::move(first));
+      return EagerCall(op, {call.queue, arguments, call.destinations}).Run();
+    }
   }
-  Device& device = choice.Resolve();
-
-  Key key;
-  key.AddPointer(&op);
-  const KeyWriter writer{key, parsed.arrays};
-  for (const ParsedArgument& argument : parsed.arguments) {
-    key.Add(static_cast<int64_t>(argument.index()));
-    std::visit(writer, argument);
-  }
-  Aliases aliases;
-  if (parsed.destination >= 0) {
-    aliases = FindAliases(parsed.arrays);
-    writer(ArrayIndex{parsed.destination});
-    key.Add(aliases);
-  }
-
-  const Ref<Plan> plan = device.op_plans().GetOrMake<Plan>(key.bytes(), [&] {
-    Graph graph(device.traits(), static_cast<int>(parsed.floats.size()));
-    const std::vector<Tensor> externals = AddExternals(graph, parsed.arrays, aliases);
-    const std::vector<Operand> arrays(externals.begin(), externals.end());
-    Operand result = Build(op, graph, parsed.arguments, parsed.destination, arrays, false);
-    return MakeRef<Plan>(device, graph, externals, std::vector{std::move(result)});
-  });
-  return plan->Run(StreamFor(device, call.queue), parsed.arrays, std::move(parsed.floats));
+  return EagerCall(op, call).Run();
 }
 
 Results Record(const Op& op, const Call& call, Trace& trace) {
   const ParsedCall parsed(op, call, trace.device(), /*keeps_floats=*/true);
   std::vector<int> sources;
   for (View* view : parsed.arrays) sources.push_back(trace.ValueOf(*view));
-  const Ref<View> result = trace.Record(
-      [&op, sources, arguments = parsed.arguments, destination = parsed.destination](
-          Graph& graph, const std::vector<Operand>& values) {
-        std::vector<Operand> arrays;
-        arrays.reserve(sources.size());
-        for (const int source : sources) arrays.push_back(values[source]);
-        return Build(op, graph, arguments, destination, arrays, true);
-      },
-      /*writes=*/parsed.destination >= 0);
-  return {Ref<Object>::Retain(parsed.destination >= 0 ? call.destination(0) : result.get())};
+  const auto step = [&op, sources, pattern = parsed.pattern](Graph& graph,
+                                                             const std::vector<Operand>& values) {
+    std::vector<Operand> arrays;
+    arrays.reserve(sources.size());
+    for (const int source : sources) arrays.push_back(values[source]);
+    if (op.measure && !pattern.Measure(op, arrays, graph).empty()) {
+      Fail(SW_INVALID_STATE, "the shape of its result depends on the values of its arguments, so ",
+           "it cannot be part of a fused function. Use where, or call it outside the function");
+    }
+    return pattern.Build(op, arrays, {.graph = graph, .keeps_scalars = true});
+  };
+  Results results;
+  for (Ref<View>& result : trace.RecordAll(step, parsed.writes)) {
+    View* destination = call.destination(results.size());
+    results.emplace_back(Ref<Object>::Retain(destination != nullptr ? destination : result.get()));
+  }
+  return results;
+}
+
+// The device of the first array, for its default dtypes.
+Device* FindDeviceAmong(std::span<const Slot> slots, bool looks_in_lists) {
+  for (const Slot& slot : slots) {
+    if (const View* view = ObjectIn<View>(slot)) return &view->device();
+    const List* list = looks_in_lists ? ObjectIn<List>(slot) : nullptr;
+    if (Device* device = list == nullptr ? nullptr : FindDeviceAmong(list->slots(), false)) {
+      return device;
+    }
+  }
+  return nullptr;
+}
+
+Results Answer(const Op& op, const Call& call) {
+  CheckArgumentCount(op, call.arguments);
+  if (!call.destinations.empty()) Fail(SW_INVALID_ARGUMENT, "takes no destination");
+  std::vector<Slot> arguments(call.arguments.begin(), call.arguments.end());
+  arguments.resize(op.parameters.size());
+  const Device* device = FindDeviceAmong(arguments, true);
+  if (device == nullptr) device = &DeviceChoice(call.queue).Resolve();
+  const std::vector<Slot> results = op.answer(arguments, device->traits());
+  return {results.begin(), results.end()};
 }
 
 class BuiltIn : public Function {
@@ -224,6 +164,7 @@ class BuiltIn : public Function {
 
  private:
   Results Dispatch(const Call& call) override {
+    if (op_.answer) return Answer(op_, call);
     Trace* trace = Trace::Current();
     return trace == nullptr ? Run(op_, call) : Record(op_, call, *trace);
   }

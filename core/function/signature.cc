@@ -1,6 +1,7 @@
 #include "core/function/signature.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "core/device/device.h"
@@ -16,6 +17,11 @@ bool IsSameArray(const View& a, const View& b) {
 }
 
 }  // namespace
+
+void Key::Add(Complex number) {
+  Add(std::bit_cast<int64_t>(number.real));
+  Add(std::bit_cast<int64_t>(number.imaginary));
+}
 
 void Key::Add(DimSpan dims) {
   Add(std::ssize(dims));

@@ -13,6 +13,7 @@ class Queue;
 class Key {
  public:
   void Add(int64_t word) { words_.push_back(word); }
+  void Add(Complex number);
   void Add(DimSpan dims);
   void Add(std::string_view text);
   void AddPointer(const void* pointer) { Add(reinterpret_cast<intptr_t>(pointer)); }

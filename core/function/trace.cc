@@ -23,7 +23,8 @@ std::vector<Operand> Tape::Replay(Graph& graph, std::span<const Tensor> external
     if (const auto* external = std::get_if<External>(&entry)) {
       values.emplace_back(externals[external->index]);
     } else {
-      values.push_back(std::get<Step>(entry)(graph, values));
+      for (Operand& value : std::get<Step>(entry)(graph, values))
+        values.push_back(std::move(value));
     }
   }
   return values;
@@ -46,7 +47,7 @@ Ref<View> Trace::AddArray(const View& view, size_t index) {
 
 Ref<View> Trace::AddFloat(int index) {
   const Scalar scalar = RuntimeFloat{index};
-  return Record([scalar](Graph&, const std::vector<Operand>&) { return scalar; });
+  return Record([scalar](Graph&, const std::vector<Operand>&) { return Operand(scalar); });
 }
 
 int Trace::ValueOf(View& view) {
@@ -65,11 +66,14 @@ Ref<View> Trace::Capture(Tape::Capture capture) {
   return AddArray(view, argument_count_ + tape_.captured.size() - 1);
 }
 
-Ref<View> Trace::Record(Tape::Step step, bool writes) {
-  Operand value = step(graph(), values_);
+std::vector<Ref<View>> Trace::RecordAll(Tape::Step step, bool writes) {
+  Operands values = step(graph(), values_);
   tape_.entries.emplace_back(std::move(step));
   tape_.has_writes = tape_.has_writes || writes;
-  return AddValue(std::move(value));
+  std::vector<Ref<View>> placeholders;
+  placeholders.reserve(values.size());
+  for (Operand& value : values) placeholders.push_back(AddValue(std::move(value)));
+  return placeholders;
 }
 
 // Only the results of its steps matter, so the numbers of its run-time floats mean nothing.
@@ -136,8 +140,7 @@ Ref<View> FreshOnEachCall(Ref<View> view) {
   if (current_trace == nullptr) return view;
   return current_trace->Record(
       [source = current_trace->ValueOf(*view)](Graph& graph, const std::vector<Operand>& values) {
-        const auto& tensor = std::get<Tensor>(values[source]);
-        return graph.Copy(tensor, Layout::Dense(tensor.shape(), MemoryOrder(tensor.layout)));
+        return Snapshot(graph, values[source]);
       });
 }
 

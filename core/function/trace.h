@@ -11,12 +11,13 @@
 
 #include "core/compiler/plan.h"
 #include "core/function/signature.h"
+#include "core/ops/op.h"
 
 namespace sw {
 
 // Values are numbered in the order in which they are recorded.
 struct Tape {
-  using Step = std::function<Operand(Graph&, const std::vector<Operand>& values)>;
+  using Step = std::function<Operands(Graph&, const std::vector<Operand>& values)>;
   // An argument array, or after those a captured one.
   struct External {
     size_t index;
@@ -54,7 +55,11 @@ class Trace {
   // The number of a placeholder's value. Any other view is captured.
   int ValueOf(View& view);
   Ref<View> Capture(Tape::Capture capture);
-  Ref<View> Record(Tape::Step step, bool writes = false);
+  std::vector<Ref<View>> RecordAll(Tape::Step step, bool writes = false);
+  // For a step with one result.
+  Ref<View> Record(Tape::Step step, bool writes = false) {
+    return RecordAll(std::move(step), writes).front();
+  }
 
   Tape Finish() && { return std::move(tape_); }
 

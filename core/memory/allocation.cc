@@ -78,6 +78,9 @@ void Allocation::WaitForHost(uint32_t access) {
   // A driver may take memory from the host while any work uses it, even work that only reads.
   const uint32_t excluded = device_.traits().synchronous ? access : SW_ACCESS_WRITE;
   for (const Use& use : uses) use.stream->Wait(use.Before(excluded), Deadline::Never());
+  if ((access & SW_ACCESS_READ) != 0) {
+    for (const Use& use : uses) use.stream->ReportFault();
+  }
   lock.lock();
   const Error* failure = history_.FailureOf(history_.lease);
   if (failure != nullptr && (access & SW_ACCESS_READ) != 0) throw Error(*failure);

@@ -90,6 +90,16 @@ int NormalizeAxis(int64_t axis, size_t rank) {
   return static_cast<int>(axis < 0 ? axis + count : axis);
 }
 
+uint32_t AxisMask(DimSpan axes, size_t rank) {
+  uint32_t mask = 0;
+  for (const int64_t axis : axes) {
+    const uint32_t bit = uint32_t{1} << NormalizeAxis(axis, rank);
+    if ((mask & bit) != 0) Fail(SW_INVALID_ARGUMENT, "axes ", ToString(axes), " name one twice");
+    mask |= bit;
+  }
+  return mask;
+}
+
 Reach ReachOf(DimSpan shape, DimSpan strides) {
   // Leaves room for the widest item, so that callers can work in bytes without further checks.
   constexpr int64_t kLimit = kLargest / 32;
@@ -133,6 +143,11 @@ Dims MemoryOrder(const Layout& layout) {
     if (layout.shape[axis] > 1) axis = *next++;
   }
   return order;
+}
+
+Layout DenseLike(const Layout& layout) {
+  return RepeatsElements(layout) ? Layout::RowMajor(layout.shape)
+                                 : Layout::Dense(layout.shape, MemoryOrder(layout));
 }
 
 bool IsRowMajor(const Layout& layout) {
@@ -196,6 +211,16 @@ Layout Permute(const Layout& layout, DimSpan axes) {
          layout.rank());
   }
   return result;
+}
+
+Layout MoveAxis(const Layout& layout, int from, int to) {
+  Layout moved = layout;
+  for (Dims* dims : {&moved.shape, &moved.strides}) {
+    const int64_t value = (*dims)[from];
+    dims->erase(dims->begin() + from);
+    dims->insert(dims->begin() + to, value);
+  }
+  return moved;
 }
 
 Layout Broadcast(const Layout& layout, DimSpan shape) {

@@ -24,6 +24,9 @@ Dims BroadcastShapes(DimSpan a, DimSpan b);
 // Makes a negative axis count from the end.
 int NormalizeAxis(int64_t axis, size_t rank);
 
+// A bit for each of the axes, which may be negative. Fails if one is named twice.
+uint32_t AxisMask(DimSpan axes, size_t rank);
+
 // A closed range of offsets in elements.
 struct Reach {
   int64_t lowest = 0;
@@ -50,6 +53,8 @@ struct Layout {
 
 // The axes from the largest stride to the smallest. Those of extent 1 keep their places.
 Dims MemoryOrder(const Layout& layout);
+// Dense, and in the same order unless the layout repeats elements.
+Layout DenseLike(const Layout& layout);
 bool IsRowMajor(const Layout& layout);
 // Whether it is row-major once its axes are in memory order.
 bool IsDense(const Layout& layout);
@@ -59,6 +64,8 @@ bool MayOverlapItself(const Layout& layout);
 
 Layout Slice(const Layout& layout, int64_t axis, int64_t start, int64_t stop, int64_t step);
 Layout Permute(const Layout& layout, DimSpan axes);
+// The other axes keep their order.
+Layout MoveAxis(const Layout& layout, int from, int to);
 Layout Broadcast(const Layout& layout, DimSpan shape);
 // Nothing if the strides cannot express the shape, in which one extent may be -1.
 std::optional<Layout> TryReshape(const Layout& layout, DimSpan shape);

@@ -14,10 +14,7 @@ Layout NewLayout(const OpCall& call) {
   return Layout::RowMajor(shape);
 }
 
-Tensor CopyOf(Graph& graph, const Tensor& x) {
-  return graph.Copy(x, RepeatsElements(x.layout) ? Layout::RowMajor(x.shape())
-                                                 : Layout::Dense(x.shape(), MemoryOrder(x.layout)));
-}
+Tensor CopyOf(Graph& graph, const Tensor& x) { return graph.Copy(x, DenseLike(x.layout)); }
 
 Operand Copy(const OpCall& call) {
   if (const auto* x = std::get_if<Tensor>(&call.operand(0))) return CopyOf(call.graph, *x);
@@ -28,6 +25,9 @@ Operand Copy(const OpCall& call) {
 Operand AsType(const OpCall& call) {
   const Tensor& x = call.tensor(0);
   const DType dtype = std::get<DType>(call.arguments[1]);
+  if (IsComplex(x.dtype) && !IsComplex(dtype) && dtype != DType::kBool) {
+    Fail(SW_WRONG_TYPE, Name(x.dtype), " cannot become ", Name(dtype), "; take real or abs first");
+  }
   if (dtype != x.dtype) return Materialize(call.graph, x, dtype);
   return call.option<bool>(2).value_or(true) ? CopyOf(call.graph, x) : x;
 }
@@ -83,12 +83,12 @@ void AddArrayOps(std::vector<Op>& ops) {
            "A copy of x; with a destination, an assignment to it.",
            {{"x", SW_PARAMETER_OPERAND}},
            Copy,
-           true},
+           Op::Kind::kAssignment},
           {"astype",
            "x converted to a dtype. Floats saturate in integer dtypes, and NaN becomes 0.",
-           {kArray, {"dtype", SW_PARAMETER_DTYPE}, {"copy", SW_PARAMETER_BOOL, "True"}},
+           {kArray, {"dtype", SW_PARAMETER_DTYPE}, {"copy", SW_PARAMETER_BOOL, "True"}, kDevice},
            AsType,
-           true},
+           Op::Kind::kConversion},
           {"empty",
            "A new array with unspecified contents.",
            {kShape, kDType, kDevice},

@@ -306,13 +306,14 @@ void AddElementwiseOps(std::vector<Op>& ops) {
   const std::vector<Parameter> binary = {{"x1", kOperand}, {"x2", kOperand}};
   for (const Row& row : kRows) {
     ops.push_back({row.name, row.summary, row.arity == 1 ? unary : binary,
-                   [&row](const OpCall& call) { return Build(row, call); }, true});
+                   [&row](const OpCall& call) { return Build(row, call); },
+                   Op::Kind::kElementwise});
   }
   ops.push_back({"where",
                  "x1 where the condition is nonzero, and x2 elsewhere.",
                  {{"condition", kOperand}, {"x1", kOperand}, {"x2", kOperand}},
                  BuildWhere,
-                 true});
+                 Op::Kind::kElementwise});
 }
 
 }  // namespace sw

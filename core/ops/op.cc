@@ -15,9 +15,9 @@ std::string_view NameOf(const Op& op) { return op.name; }
 std::span<const Op> AllOps() {
   static const auto* const table = [] {
     auto* ops = new std::vector<Op>();
+    AddArrayOps(*ops);
     AddElementwiseOps(*ops);
     AddReductionOps(*ops);
-    AddArrayOps(*ops);
     std::ranges::sort(*ops, {}, NameOf);
     return ops;
   }();
@@ -31,26 +31,67 @@ const Op& FindOp(std::string_view name) {
   return *op;
 }
 
-Operand BuildOp(const Op& op, OpCall call, const Tensor* destination) {
-  if (destination == nullptr) return op.build(call);
-  call.destination_dtype = destination->dtype;
+Operands BuildOp(const Op& op, OpCall call, std::span<const std::optional<Tensor>> destinations) {
+  if (destinations.empty()) return op.build(call);
+  if (const std::optional<Tensor>& first = destinations[0]) call.destination_dtype = first->dtype;
   call.keeps_scalars = false;
   // Assigning straight from the source lets an assignment of an array to itself cost nothing.
-  const bool is_assignment = NameOf(op) == "copy";
-  AssignResult(call.graph, *destination, is_assignment ? call.operand(0) : op.build(call),
-               op.is_elementwise);
-  return *destination;
+  Operands results = op.kind == Op::Kind::kAssignment ? call.operand(0) : op.build(call);
+  if (destinations.size() > results.size()) {
+    Fail(SW_INVALID_ARGUMENT, "has ", results.size(), results.size() == 1 ? " result" : " results",
+         ", but ", destinations.size(), " destinations");
+  }
+  if (results.size() > 1) {
+    for (Operand& result : results) result = Snapshot(call.graph, result);
+  }
+  const bool may_broadcast = op.kind == Op::Kind::kElementwise ||
+                             op.kind == Op::Kind::kAssignment || op.kind == Op::Kind::kConversion;
+  for (size_t i = 0; i < destinations.size(); ++i) {
+    const std::optional<Tensor>& destination = destinations[i];
+    if (!destination) continue;
+    AssignResult(call.graph, *destination, results[i], may_broadcast);
+    results[i] = *destination;
+  }
+  return results;
+}
+
+Operand Snapshot(Graph& graph, const Operand& result) {
+  const auto* tensor = std::get_if<Tensor>(&result);
+  if (tensor == nullptr) return result;
+  return graph.Copy(*tensor, DenseLike(tensor->layout));
+}
+
+std::optional<int64_t> IntegerIn(const Slot& slot) {
+  if (const auto* value = std::get_if<int64_t>(&slot)) return *value;
+  const auto* natural = std::get_if<uint64_t>(&slot);
+  if (natural == nullptr) return std::nullopt;
+  if (!std::in_range<int64_t>(*natural)) Fail(SW_OVERFLOW, *natural, " does not fit int64");
+  return static_cast<int64_t>(*natural);
+}
+
+std::optional<Dims> IntegersIn(const Slot& slot) {
+  const List* list = ObjectIn<List>(slot);
+  Dims dims;
+  for (const Slot& item : list != nullptr ? std::span(list->slots()) : std::span(&slot, 1)) {
+    const std::optional<int64_t> value = IntegerIn(item);
+    if (!value) return std::nullopt;
+    dims.push_back(*value);
+  }
+  return dims;
+}
+
+void CheckAssignable(const Graph& graph, DType destination, const Operand& result) {
+  const std::array operands = {result, Operand(Tensor{.dtype = destination})};
+  if (ResultType(operands, graph.device()) != destination) {
+    Fail(SW_WRONG_TYPE, "writing ", Name(ResultType({&result, 1}, graph.device())), " to ",
+         Name(destination), " could lose information; convert it with astype");
+  }
 }
 
 void AssignResult(Graph& graph, const Tensor& destination, const Operand& result,
                   bool may_broadcast) {
-  const std::array operands = {result, Operand(destination)};
+  CheckAssignable(graph, destination.dtype, result);
   const auto* tensor = std::get_if<Tensor>(&result);
-  const bool is_same_type = tensor != nullptr && tensor->dtype == destination.dtype;
-  if (!is_same_type && ResultType(operands, graph.device()) != destination.dtype) {
-    Fail(SW_WRONG_TYPE, "writing ", Name(ResultType({&result, 1}, graph.device())), " to ",
-         Name(destination.dtype), " could lose information; convert it with astype");
-  }
   const Tensor source = tensor != nullptr ? *tensor : Materialize(graph, result, destination.dtype);
   if (!may_broadcast && source.shape() != destination.shape()) {
     Fail(SW_INVALID_ARGUMENT, "the result has shape ", ToString(source.shape()),

@@ -8,16 +8,18 @@
 namespace sw {
 namespace {
 
-enum class Kind : uint8_t { kNothing, kBool, kInteger, kFloat };
+enum class Kind : uint8_t { kNothing, kBool, kInteger, kFloat, kComplex };
 
 Kind KindOf(DType dtype) {
   if (dtype == DType::kNone) return Kind::kNothing;
   if (dtype == DType::kBool) return Kind::kBool;
+  if (IsComplex(dtype)) return Kind::kComplex;
   return IsInteger(dtype) ? Kind::kInteger : Kind::kFloat;
 }
 
 Kind KindOf(const Scalar& scalar) {
   if (std::holds_alternative<bool>(scalar)) return Kind::kBool;
+  if (std::holds_alternative<Complex>(scalar)) return Kind::kComplex;
   const bool is_integer =
       std::holds_alternative<int64_t>(scalar) || std::holds_alternative<uint64_t>(scalar);
   return is_integer ? Kind::kInteger : Kind::kFloat;
@@ -25,16 +27,11 @@ Kind KindOf(const Scalar& scalar) {
 
 }  // namespace
 
-void CheckComputable(DType dtype) {
-  if (IsComplex(dtype)) {
-    Fail(SW_UNSUPPORTED, Name(dtype), " arrays can be stored and moved, but not computed with");
-  }
-}
-
 DType Promote(DType a, DType b, const DeviceTraits& device) {
   if (KindOf(a) < KindOf(b)) std::swap(a, b);
   if (KindOf(b) <= Kind::kBool) return a;
   if (Code(a) == Code(b)) return Bits(a) >= Bits(b) ? a : b;
+  if (IsComplex(a)) return ComplexOf(Promote(PartOf(a), b, device));
   if (IsFloat(a)) {
     // A float holds the integers of half its width.
     if (IsInteger(b) && Bits(a) >= 2 * Bits(b)) return a;
@@ -51,7 +48,6 @@ DType ResultType(std::span<const Operand> operands, const DeviceTraits& device) 
   bool needs_uint64 = false;
   for (const Operand& operand : operands) {
     if (const auto* tensor = std::get_if<Tensor>(&operand)) {
-      CheckComputable(tensor->dtype);
       dtype = Promote(dtype, tensor->dtype, device);
     } else {
       scalars = std::max(scalars, KindOf(std::get<Scalar>(operand)));
@@ -61,6 +57,7 @@ DType ResultType(std::span<const Operand> operands, const DeviceTraits& device) 
   if (scalars <= KindOf(dtype)) return dtype;
   if (scalars == Kind::kBool) return DType::kBool;
   if (scalars == Kind::kFloat) return device.DefaultFloat();
+  if (scalars == Kind::kComplex) return ComplexOf(IsFloat(dtype) ? dtype : device.DefaultFloat());
   return needs_uint64 ? DType::kUint64 : device.DefaultInteger();
 }
 
@@ -74,19 +71,23 @@ bool Fits(const Scalar& scalar, DType dtype) {
 }
 
 Input InputAs(const Operand& operand, DType dtype) {
-  CheckComputable(dtype);
   const auto* scalar = std::get_if<Scalar>(&operand);
-  if (scalar == nullptr) {
-    CheckComputable(std::get<Tensor>(operand).dtype);
-  } else if (!Fits(*scalar, dtype)) {
+  if (scalar == nullptr) return {operand, dtype};
+  if (!Fits(*scalar, dtype)) {
     const auto* value = std::get_if<int64_t>(scalar);
     Fail(SW_OVERFLOW, "the integer ",
          value != nullptr ? absl::StrCat(*value) : absl::StrCat(std::get<uint64_t>(*scalar)),
          " does not fit ", Name(dtype));
-  } else if (KindOf(*scalar) == Kind::kFloat && IsInteger(dtype)) {
-    Fail(SW_WRONG_TYPE, "a float cannot become ", Name(dtype), " without loss");
+  }
+  if (KindOf(*scalar) > std::max(KindOf(dtype), Kind::kInteger) && dtype != DType::kBool) {
+    Fail(SW_WRONG_TYPE, KindOf(*scalar) == Kind::kFloat ? "a float" : "a complex number",
+         " cannot become ", Name(dtype), " without loss");
   }
   return {operand, dtype};
+}
+
+Tensor Converted(Graph& graph, const Tensor& tensor, DType dtype) {
+  return tensor.dtype == dtype ? tensor : Materialize(graph, tensor, dtype);
 }
 
 Tensor Materialize(Graph& graph, const Operand& operand, DType dtype) {

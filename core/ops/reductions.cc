@@ -31,17 +31,6 @@ constexpr auto kRows = std::to_array<Row>({
      {.combine = ir::Op::kMax, .finds_position = true}},
 });
 
-uint32_t AxisMask(const std::optional<Dims>& axes, size_t rank) {
-  if (!axes) return static_cast<uint32_t>((uint64_t{1} << rank) - 1);
-  uint32_t mask = 0;
-  for (const int64_t axis : *axes) {
-    const uint32_t bit = uint32_t{1} << NormalizeAxis(axis, rank);
-    if ((mask & bit) != 0) Fail(SW_INVALID_ARGUMENT, "axes ", ToString(*axes), " name one twice");
-    mask |= bit;
-  }
-  return mask;
-}
-
 DType ElementType(const Row& row, const OpCall& call) {
   const DType dtype = call.tensor(0).dtype;
   const DeviceTraits& device = call.graph.device();
@@ -58,7 +47,9 @@ DType ElementType(const Row& row, const OpCall& call) {
 
 Operand Build(const Row& row, const OpCall& call) {
   const Tensor& x = call.tensor(0);
-  const uint32_t axes = AxisMask(call.option<Dims>(1), x.layout.rank());
+  const std::optional<Dims> named = call.option<Dims>(1);
+  const uint32_t axes = named ? AxisMask(*named, x.layout.rank())
+                              : static_cast<uint32_t>((uint64_t{1} << x.layout.rank()) - 1);
   const bool keeps_dims = call.option<bool>(call.arguments.size() - 1).value_or(false);
   const Input input = InputAs(x, ElementType(row, call));
   const DType dtype =

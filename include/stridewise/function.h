@@ -7,7 +7,11 @@
  *   results       NULL, or a list whose contents a successful call replaces
  *
  * All arrays of a call lie on one device. Results are as if every input were read before any
- * destination is written; a destination that overlaps itself is refused. */
+ * destination is written; a destination that overlaps itself is refused.
+ *
+ * An index within an array that is out of range touches no memory and gives SW_OUT_OF_RANGE: from
+ * the call on the CPU drivers; on the others once, from the next read or wait, and from every use
+ * of the call's results. */
 #ifndef STRIDEWISE_FUNCTION_H_
 #define STRIDEWISE_FUNCTION_H_
 
@@ -25,6 +29,17 @@ typedef int32_t sw_parameter_type;
 #define SW_PARAMETER_INTEGERS 4 /* an integer or a list of them: axes, or a shape */
 #define SW_PARAMETER_DTYPE 5
 #define SW_PARAMETER_DEVICE 6 /* a device or its name */
+#define SW_PARAMETER_INTEGER 7
+#define SW_PARAMETER_NUMBER 8 /* a real number that a fused function must know as it is traced */
+#define SW_PARAMETER_STRING 9
+#define SW_PARAMETER_ARRAYS 10        /* a list of views */
+#define SW_PARAMETER_INDICES 11       /* a list of views and nulls; a null takes its whole axis */
+#define SW_PARAMETER_INTEGER_LISTS 12 /* an integer, or a list of what INTEGERS takes */
+#define SW_PARAMETER_ANY 13           /* the op's summary says what */
+
+/* In sw_parameter_info: the argument is a list, which a binding may let its callers write as any
+ * number of positional arguments. */
+#define SW_FLAG_VARIADIC 4U
 
 /* The strings in both structs are valid for as long as the function is. */
 typedef struct sw_function_info {
@@ -32,6 +47,9 @@ typedef struct sw_function_info {
   int32_t parameter_count; /* -1 for a fused function, which takes what its body takes */
   const char* name;
   const char* summary;
+  int32_t result_count;            /* -1 if it depends on the arguments */
+  sw_kind result_kind;             /* of every result; SW_KIND_NULL if they differ */
+  const char* const* result_names; /* one for each if result_count exceeds 1; otherwise NULL */
 } sw_function_info;
 
 typedef struct sw_parameter_info {
@@ -39,6 +57,7 @@ typedef struct sw_parameter_info {
   sw_parameter_type type;
   const char* name;
   const char* default_value; /* as Python spells it; NULL if the parameter is required */
+  uint64_t flags;            /* SW_FLAG_ bits */
 } sw_parameter_info;
 
 SW_API sw_status* SW_CALL sw_op_names(sw_list** out_names);

@@ -16,7 +16,7 @@ def test_signatures_and_docstrings():
     assert (
         str(inspect.signature(sw.sum)) == "(x, axis=None, dtype=None, keepdims=False, *, out=None)"
     )
-    assert str(inspect.signature(sw.astype)) == "(x, dtype, copy=True, *, out=None)"
+    assert str(inspect.signature(sw.astype)) == "(x, dtype, copy=True, device=None, *, out=None)"
     assert (sw.sum.__name__, sw.sum.__module__) == ("sum", "stridewise")
     assert "sum" in sw.sum.__doc__.lower()
     assert pickle.loads(pickle.dumps(sw.sum)) is sw.sum

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/base/error.h"
+#include "core/compiler/ir/complex.h"
 
 namespace sw::ir {
 
@@ -25,10 +26,10 @@ bool HasValidTypes(Op op, DType type, Value a, Value b, Value c) {
   };
   if (type != DType::kNone && !IsComputable(type)) return false;
   if (op >= Op::kAdd && op <= Op::kShiftRight) {
-    const bool allowed = op <= Op::kAbs    ? type != DType::kBool
-                         : op <= Op::kTanh ? IsFloat(type)
-                         : op <= Op::kNot  ? !IsFloat(type)
-                                           : IsInteger(type);
+    const bool allowed = op <= Op::kAbs     ? type != DType::kBool
+                         : op <= Op::kHypot ? IsFloat(type)
+                         : op <= Op::kNot   ? !IsFloat(type)
+                                            : IsInteger(type);
     return allowed && is(a, type) && is(b, type) && is(c, type);
   }
   if (op >= Op::kEqual && op <= Op::kLessEqual) return a.type() != DType::kBool && is(b, a.type());
@@ -50,7 +51,7 @@ bool HasValidTypes(Op op, DType type, Value a, Value b, Value c) {
 std::vector<bool> FindNeeded(const std::vector<Instruction>& instructions) {
   std::vector<bool> needed(instructions.size());
   for (size_t i = instructions.size(); i-- > 0;) {
-    if (instructions[i].type == DType::kNone) needed[i] = true;
+    if (instructions[i].type == DType::kNone || instructions[i].op == Op::kAtomic) needed[i] = true;
     if (!needed[i]) continue;
     for (const Id operand : instructions[i].operands) {
       if (operand != kNoId) needed[operand] = true;
@@ -108,12 +109,16 @@ int Builder::AddBinding(bool streaming) {
   return static_cast<int>(kernel_.bindings.size()) - 1;
 }
 
-int Builder::AddLocalArray(DType type, uint32_t length) {
-  kernel_.local_arrays.push_back({type, length});
+int Builder::AddLocalArray(DType type, uint32_t length, bool is_private) {
+  local_types_.push_back(type);
+  kernel_.local_arrays.push_back({PartOf(type), IsComplex(type) ? 2 * length : length, is_private});
   return static_cast<int>(kernel_.local_arrays.size()) - 1;
 }
 
 Value Builder::Emit(Op op, DType type, Value a, Value b, Value c, uint64_t imm) {
+  if (IsComplex(type) || IsComplex(a.type()) || IsComplex(b.type())) {
+    return EmitComplex(*this, op, type, {a, b, c}, imm);
+  }
   if (!HasValidTypes(op, type, a, b, c)) {
     Fail(SW_INTERNAL, "IR op ", static_cast<int>(op), " cannot make ", Name(type), " from ",
          Name(a.type()), ", ", Name(b.type()), " and ", Name(c.type()));
@@ -133,10 +138,12 @@ Value Builder::Emit(Op op, DType type, Value a, Value b, Value c, uint64_t imm) 
 }
 
 Value Builder::Constant(DType type, uint64_t bits) {
+  if (IsComplex(type)) return Convert(Constant(PartOf(type), bits), type);
   return Emit(Op::kConstant, type, {}, {}, {}, bits & MaxOf(UnsignedOfBits(Bits(type))));
 }
 
 Value Builder::Number(DType type, double number) {
+  if (IsComplex(type)) return Convert(Number(PartOf(type), number), type);
   if (type == DType::kFloat64) return Constant(type, std::bit_cast<uint64_t>(number));
   if (type == DType::kFloat32) {
     return Constant(type, std::bit_cast<uint32_t>(static_cast<float>(number)));
@@ -161,7 +168,7 @@ void Builder::Store(int binding, Value index, Value value, Value condition) {
 }
 
 Value Builder::LocalLoad(int array, Value index) {
-  return Emit(Op::kLocalLoad, kernel_.local_arrays[array].type, index, {}, {}, array);
+  return Emit(Op::kLocalLoad, local_types_[array], index, {}, {}, array);
 }
 
 void Builder::LocalStore(int array, Value index, Value value) {
@@ -194,6 +201,10 @@ Kernel Builder::Finish() && {
   for (const Instruction& instruction : kernel_.instructions) {
     if (instruction.op == Op::kLoad) kernel_.bindings[instruction.imm].access |= SW_ACCESS_READ;
     if (instruction.op == Op::kStore) kernel_.bindings[instruction.imm].access |= SW_ACCESS_WRITE;
+    if (instruction.op == Op::kAtomic && !Atomic::Decode(instruction.imm).is_local) {
+      kernel_.bindings[Atomic::Decode(instruction.imm).array].access =
+          SW_ACCESS_READ | SW_ACCESS_WRITE;
+    }
     if (instruction.op == Op::kParam) {
       const auto end = static_cast<uint32_t>((instruction.imm / 8 + 1) * 8);
       kernel_.constant_bytes = std::max(kernel_.constant_bytes, end);
@@ -206,7 +217,7 @@ Kernel Rewrite(const Kernel& kernel, const Rewriter& rewriter) {
   Builder builder(kernel.workgroup_size);
   for (const Binding& binding : kernel.bindings) builder.AddBinding(binding.streaming);
   for (const LocalArray& array : kernel.local_arrays) {
-    builder.AddLocalArray(array.type, array.length);
+    builder.AddLocalArray(array.type, array.length, array.is_private);
   }
   std::vector<Value> values;
   values.reserve(kernel.instructions.size());

@@ -4,8 +4,10 @@
 //   Builder b({256, 1, 1});
 //   const int x = b.AddBinding();
 //   const Value i = b.LocalId(DType::kInt32);
-//   b.If(i < b.Param(DType::kInt32, 0), [&] { b.Store(x, i, Exp(b.Load(DType::kFloat32, x, i)));
-//   }); Kernel kernel = std::move(b).Finish();
+//   b.Store(x, i, Exp(b.Load(DType::kFloat32, x, i)), i < b.Param(DType::kInt32, 0));
+//   Kernel kernel = std::move(b).Finish();
+//
+// A value may also be complex, and then stands for two instructions. complex.h says what it allows.
 #pragma once
 
 #include <functional>
@@ -23,10 +25,23 @@ class Value {
   Value() = default;
   Value(Builder* builder, Id id, DType type) : builder_(builder), id_(id), type_(type) {}
 
+  // A complex value.
+  Value(Value real, Value imaginary)
+      : builder_(real.builder_),
+        id_(real.id_),
+        imaginary_id_(imaginary.id_),
+        type_(ComplexOf(real.type_)) {}
+
   bool exists() const { return id_ != kNoId; }
   Builder& builder() const { return *builder_; }
   Id id() const { return id_; }
   DType type() const { return type_; }
+
+  // Any value is its own real part.
+  Value real() const { return {builder_, id_, PartOf(type_)}; }
+  Value imaginary() const {
+    return IsComplex(type_) ? Value(builder_, imaginary_id_, PartOf(type_)) : Like(0);
+  }
 
   // A constant of this value's type.
   Value Like(double number) const;
@@ -34,6 +49,7 @@ class Value {
  private:
   Builder* builder_ = nullptr;
   Id id_ = kNoId;
+  Id imaginary_id_ = kNoId;
   DType type_ = DType::kNone;
 };
 
@@ -48,7 +64,7 @@ class Builder {
 
   // A binding's access follows from the loads and stores that remain.
   int AddBinding(bool streaming = false);
-  int AddLocalArray(DType type, uint32_t length);
+  int AddLocalArray(DType type, uint32_t length, bool is_private = false);
 
   // Any instruction. Checks the operands' types.
   Value Emit(Op op, DType type, Value a = {}, Value b = {}, Value c = {}, uint64_t imm = 0);
@@ -63,6 +79,9 @@ class Builder {
   void Store(int binding, Value index, Value value, Value condition = {});
   Value LocalLoad(int array, Value index);
   void LocalStore(int array, Value index, Value value);
+  Value AtomicUpdate(Atomic atomic, Value index, Value value, Value expected = {}) {
+    return Emit(Op::kAtomic, value.type(), index, value, expected, atomic.Encode());
+  }
   void Barrier() { Emit(Op::kBarrier, DType::kNone); }
 
   Value Variable(Value initial) { return Emit(Op::kVariable, initial.type(), initial); }
@@ -80,6 +99,7 @@ class Builder {
   struct Scopes;
 
   Kernel kernel_;
+  std::vector<DType> local_types_;  // as they were asked for, so perhaps complex
   std::unique_ptr<Scopes> scopes_;
 };
 
@@ -126,6 +146,24 @@ inline Value Sqrt(Value a) { return Apply(Op::kSqrt, a); }
 inline Value Exp(Value a) { return Apply(Op::kExp, a); }
 inline Value Log(Value a) { return Apply(Op::kLog, a); }
 inline Value Tanh(Value a) { return Apply(Op::kTanh, a); }
+inline Value Expm1(Value a) { return Apply(Op::kExpm1, a); }
+inline Value Log1p(Value a) { return Apply(Op::kLog1p, a); }
+inline Value Log2(Value a) { return Apply(Op::kLog2, a); }
+inline Value Log10(Value a) { return Apply(Op::kLog10, a); }
+inline Value Sin(Value a) { return Apply(Op::kSin, a); }
+inline Value Cos(Value a) { return Apply(Op::kCos, a); }
+inline Value Tan(Value a) { return Apply(Op::kTan, a); }
+inline Value Asin(Value a) { return Apply(Op::kAsin, a); }
+inline Value Acos(Value a) { return Apply(Op::kAcos, a); }
+inline Value Atan(Value a) { return Apply(Op::kAtan, a); }
+inline Value Sinh(Value a) { return Apply(Op::kSinh, a); }
+inline Value Cosh(Value a) { return Apply(Op::kCosh, a); }
+inline Value Asinh(Value a) { return Apply(Op::kAsinh, a); }
+inline Value Acosh(Value a) { return Apply(Op::kAcosh, a); }
+inline Value Atanh(Value a) { return Apply(Op::kAtanh, a); }
+inline Value Erf(Value a) { return Apply(Op::kErf, a); }
+inline Value Atan2(Value a, Value b) { return Apply(Op::kAtan2, a, b); }
+inline Value Hypot(Value a, Value b) { return Apply(Op::kHypot, a, b); }
 inline Value IsNan(Value a) { return Compare(Op::kNotEqual, a, a); }
 
 inline Value Select(Value condition, Value a, Value b) {

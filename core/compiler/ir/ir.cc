@@ -16,7 +16,9 @@ std::string Serialize(const Kernel& kernel) {
   Append(bytes, kernel.workgroup_size, kernel.constant_bytes, kernel.bindings.size(),
          kernel.local_arrays.size());
   for (const Binding& binding : kernel.bindings) Append(bytes, binding.access, binding.streaming);
-  for (const LocalArray& array : kernel.local_arrays) Append(bytes, array.type, array.length);
+  for (const LocalArray& array : kernel.local_arrays) {
+    Append(bytes, array.type, array.length, array.is_private);
+  }
   for (const Instruction& instruction : kernel.instructions) {
     Append(bytes, instruction.op, instruction.type, instruction.operands, instruction.imm);
   }

@@ -31,6 +31,9 @@ enum class Op : uint8_t {
   kLocalLoad,   // imm: local array
   kLocalStore,  // imm: local array; stores b
   kBarrier,     // orders the workgroup's local memory; all of its work-items must reach it
+  // Updates element a with the value b indivisibly, and gives what it was before. For 32- and
+  // 64-bit types. imm: see Atomic
+  kAtomic,
 
   // Variables.
   kVariable,  // starts as a each time it is reached
@@ -68,6 +71,25 @@ enum class Op : uint8_t {
   kExp,
   kLog,
   kTanh,
+  // These, like the three before them, are as C's functions of the same names, within 4 ULP.
+  kExpm1,
+  kLog1p,
+  kLog2,
+  kLog10,
+  kSin,
+  kCos,
+  kTan,
+  kAsin,
+  kAcos,
+  kAtan,
+  kSinh,
+  kCosh,
+  kAsinh,
+  kAcosh,
+  kAtanh,
+  kErf,
+  kAtan2,  // of a and b, as is the next
+  kHypot,
 
   // Bools and integers.
   kAnd,
@@ -110,12 +132,29 @@ struct Instruction {
 
 // The immediate of kTeamReduce.
 struct TeamReduction {
-  Op combine;          // kAdd, kMin or kMax
+  Op combine;          // kAdd, kMul, kMin or kMax
   uint32_t team_size;  // a power of two that divides the workgroup size
 
   uint64_t Encode() const { return (uint64_t{team_size} << 8) | static_cast<uint8_t>(combine); }
   static TeamReduction Decode(uint64_t imm) {
     return {static_cast<Op>(imm & 0xFF), static_cast<uint32_t>(imm >> 8)};
+  }
+};
+
+// The immediate of kAtomic.
+struct Atomic {
+  // kCompareExchange stores b only if the element has the bits of c.
+  enum class Kind : uint8_t { kAdd, kMin, kMax, kExchange, kCompareExchange };
+
+  Kind kind;
+  bool is_local;
+  uint32_t array;  // a binding, or else a local array
+
+  uint64_t Encode() const {
+    return (uint64_t{array} << 9) | (is_local ? 0x100U : 0U) | static_cast<uint8_t>(kind);
+  }
+  static Atomic Decode(uint64_t imm) {
+    return {static_cast<Kind>(imm & 0xFF), (imm & 0x100) != 0, static_cast<uint32_t>(imm >> 9)};
   }
 };
 
@@ -128,6 +167,7 @@ struct Binding {
 struct LocalArray {
   DType type;
   uint32_t length;
+  bool is_private = false;  // each work-item has its own, rather than each workgroup
 };
 
 struct Kernel {

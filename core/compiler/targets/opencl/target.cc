@@ -61,7 +61,7 @@ class Writer {
 
   std::string Write() && {
     for (size_t i = 0; i < kernel_.local_arrays.size(); ++i) {
-      const auto [type, length] = kernel_.local_arrays[i];
+      const auto [type, length, is_private] = kernel_.local_arrays[i];
       has_float64_ |= type == DType::kFloat64;
       Line(StrCat("__local ", TypeName(type), " shared", i, "[", length, "];"));
     }

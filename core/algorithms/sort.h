@@ -1,0 +1,16 @@
+// Stable sorting along an axis, as nodes of a graph.
+//
+// Every dtype has NumPy's order: -0 equals 0, NaNs equal each other and exceed every number, and
+// complex numbers go by their real parts first. Equal elements keep their order, also when
+// descending. Results are new arrays.
+#pragma once
+
+#include "core/compiler/graph.h"
+
+namespace sw {
+
+Tensor Sort(Graph& graph, const Tensor& x, int axis, bool descending = false);
+// Where each element of the sorted array comes from, in the default integer dtype.
+Tensor ArgSort(Graph& graph, const Tensor& x, int axis, bool descending = false);
+
+}  // namespace sw

@@ -1,0 +1,47 @@
+// One kernel of a plan, and all that it must be given but the memory itself.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "core/base/object.h"
+#include "core/compiler/graph.h"
+
+namespace sw {
+
+class Device;
+class Executable;
+
+// A run-time float that a dispatch needs among its constants.
+struct FloatConstant {
+  RuntimeFloat source;
+  DType dtype;
+  uint32_t offset;
+};
+
+struct Dispatch {
+  struct Binding {
+    int storage;
+    uint32_t access;  // SW_ACCESS_ bits
+  };
+
+  ir::Kernel ir;
+  // If set, gives the executable instead of the IR.
+  std::function<Ref<Executable>(Device&)> load;
+  std::vector<Binding> bindings;
+  // Begins with the number of the first workgroup, of `index_type`, which the plan fills in: more
+  // workgroups than the device allows take several commands.
+  std::vector<uint64_t> constants;
+  std::vector<FloatConstant> floats;
+  DType index_type = DType::kInt64;
+  int64_t group_count = 0;
+  double cost = 0;  // in nanoseconds on one CPU core
+};
+
+// Sets a 32- or 64-bit field of a dispatch's constants.
+void SetConstant(std::span<uint64_t> constants, uint32_t offset, DType type, uint64_t bits);
+
+// For a >= 0 and b > 0.
+constexpr int64_t CeilDivide(int64_t a, int64_t b) { return (a / b) + (a % b != 0 ? 1 : 0); }
+
+}  // namespace sw

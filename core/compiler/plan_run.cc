@@ -1,0 +1,198 @@
+// Running a plan: its memory, its commands and the verdicts on its checks.
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/compiler/conversion.h"
+#include "core/compiler/plan.h"
+#include "core/device/device.h"
+
+namespace sw {
+namespace {
+
+Slot ToSlot(const Scalar& scalar, std::span<const double> floats) {
+  return std::visit(
+      [&](auto value) -> Slot {
+        if constexpr (std::is_same_v<decltype(value), RuntimeFloat>) {
+          return floats[value.index];
+        } else {
+          return value;
+        }
+      },
+      scalar);
+}
+
+std::optional<Error> Inspect(const Check& check, const std::byte* report) {
+  int32_t narrow = 0;
+  int64_t reported = 0;
+  if (check.report.dtype == DType::kInt32) {
+    std::memcpy(&narrow, report, sizeof narrow);
+    reported = narrow;
+  } else {
+    std::memcpy(&reported, report, sizeof reported);
+  }
+  return reported == 0 ? std::nullopt : std::optional(check.describe(reported));
+}
+
+class StagedReport : public Verdict {
+ public:
+  StagedReport(std::shared_ptr<const Check> check, Lease staging)
+      : check_(std::move(check)), staging_(std::move(staging)) {}
+
+  Allocation& staging() const { return *staging_; }
+  std::optional<Error> Judge() const override { return Inspect(*check_, staging_->host_address()); }
+
+ private:
+  std::shared_ptr<const Check> check_;
+  Lease staging_;
+};
+
+}  // namespace
+
+// One run of a plan.
+class Plan::Execution {
+ public:
+  Execution(const Plan& plan, Stream& stream, std::span<View* const> externals,
+            std::span<const double> floats)
+      : plan_(plan), stream_(stream), externals_(externals), floats_(floats) {
+    for (const uint64_t bytes : plan.block_bytes_) {
+      blocks_.push_back(Buffer::Allocate(plan.device_, bytes, &stream));
+    }
+  }
+
+  Slot MakeResult(const Output& output) const {
+    if (output.same_as_external >= 0) {
+      return Ref<Object>::Retain(externals_[output.same_as_external]);
+    }
+    const auto* tensor = std::get_if<Tensor>(&output.value);
+    if (tensor == nullptr) return ToSlot(std::get<Scalar>(output.value), floats_);
+    const Place place = Find(tensor->storage);
+    return Ref<Object>(MakeRef<View>(Ref<Buffer>::Retain(place.buffer), tensor->dtype,
+                                     tensor->layout, place.offset, tensor->read_only));
+  }
+
+  // More workgroups than the device allows take several dispatches.
+  void Add(const Launch& launch) {
+    const int64_t most = plan_.device_.traits().max_workgroup_count;
+    for (int64_t first = 0; first < launch.group_count; first += most) {
+      const int64_t count = std::min(most, launch.group_count - first);
+      Command command{
+          .executable = launch.executable,
+          .constants = launch.constants,
+          .workgroup_count = static_cast<uint32_t>(count),
+          .cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count))};
+      SetConstant(command.constants, 0, launch.index_type, first);
+      for (const FloatConstant& field : launch.floats) {
+        SetConstant(command.constants, field.offset, field.dtype,
+                    ToBits(field.source, field.dtype, floats_));
+      }
+      for (const Binding& binding : launch.bindings) {
+        command.ranges.push_back(RangeOf(binding.storage, binding.access));
+      }
+      if (launch.spills_constants) Spill(command);
+      commands_.push_back(std::move(command));
+    }
+  }
+
+  // Where the work so far can run at once, a fault stops the call before it does any harm.
+  void Add(const PlannedCheck& planned) {
+    if (plan_.device_.traits().synchronous) {
+      Submit();
+      const Place report = Find(planned.check->report.storage);
+      const std::byte* address = report.buffer->allocation().host_address();
+      if (address != nullptr && last_ticket_ == 0) {
+        if (std::optional<Error> fault = Inspect(*planned.check, address)) throw Error(*fault);
+        return;
+      }
+    }
+    undecided_.push_back(&planned);
+  }
+
+  void Finish() {
+    for (const PlannedCheck* planned : undecided_) AddVerdict(*planned);
+    Submit();
+    if (!touches_shared_memory_) return;
+    stream_.Wait(last_ticket_, Deadline::Never());
+    if (!undecided_.empty()) stream_.ReportFault();
+  }
+
+ private:
+  struct Place {
+    Buffer* buffer;
+    uint64_t offset;
+    uint64_t length;
+  };
+
+  Place Find(int storage) const {
+    if (storage < plan_.external_count_) {
+      const View& view = *externals_[storage];
+      return {&view.buffer(), view.span_offset(), view.span_length()};
+    }
+    const Temporary& temporary = plan_.temporaries_[storage];
+    return {blocks_[temporary.block].get(), 0, temporary.bytes};
+  }
+
+  Range RangeOf(int storage, uint32_t access) {
+    const Place place = Find(storage);
+    touches_shared_memory_ = touches_shared_memory_ || place.buffer->is_shared();
+    return {Ref<Allocation>::Retain(&place.buffer->allocation()), place.offset, place.length,
+            access};
+  }
+
+  void Submit() {
+    last_ticket_ = std::max(last_ticket_, stream_.Enqueue(commands_));
+    commands_.clear();
+  }
+
+  void AddVerdict(const PlannedCheck& planned) {
+    const Place report = Find(planned.check->report.storage);
+    const Ref<StagedReport> verdict =
+        MakeRef<StagedReport>(planned.check, plan_.device_.staging().Acquire(report.length));
+    Command& command = commands_.emplace_back(
+        Command::Copy(report.buffer->allocation(), 0, verdict->staging(), 0, report.length));
+    command.verdict = verdict;
+    for (const int storage : planned.spoiled) {
+      command.ranges.push_back(RangeOf(storage, SW_ACCESS_WRITE));
+    }
+  }
+
+  void Spill(Command& command) {
+    const uint64_t bytes = command.constants.size() * sizeof(uint64_t);
+    Allocation& staged = *spilled_.emplace_back(plan_.device_.staging().Acquire(bytes));
+    Allocation& block = *spilled_.emplace_back(plan_.device_.memory().Acquire(bytes, &stream_));
+    std::memcpy(staged.host_address(), command.constants.data(), bytes);
+    commands_.push_back(Command::Copy(staged, 0, block, 0, bytes));
+    command.constants.clear();
+    command.ranges.push_back({Ref<Allocation>::Retain(&block), 0, bytes, SW_ACCESS_READ});
+  }
+
+  const Plan& plan_;
+  Stream& stream_;
+  std::span<View* const> externals_;
+  std::span<const double> floats_;
+  absl::InlinedVector<Ref<Buffer>, 4> blocks_;
+  std::vector<Lease> spilled_;
+  absl::InlinedVector<Command, 2> commands_;
+  std::vector<const PlannedCheck*> undecided_;
+  Ticket last_ticket_ = 0;
+  bool touches_shared_memory_ = false;
+};
+
+Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats floats) const {
+  for (const ScalarStep& step : scalar_steps_) {
+    floats.push_back(step.function(ToDouble(step.a, floats), ToDouble(step.b, floats)));
+  }
+  Execution execution(*this, stream, externals, floats);
+  Results results;
+  for (const Output& output : outputs_) results.push_back(execution.MakeResult(output));
+  size_t added = 0;
+  for (const PlannedCheck& check : checks_) {
+    while (added < check.launches_before) execution.Add(launches_[added++]);
+    execution.Add(check);
+  }
+  while (added < launches_.size()) execution.Add(launches_[added++]);
+  execution.Finish();
+  return results;
+}
+
+}  // namespace sw

@@ -1,0 +1,235 @@
+#include "core/function/parsed_call.h"
+
+#include "core/device/device.h"
+#include "core/device/driver.h"
+#include "core/function/trace.h"
+
+namespace sw {
+namespace {
+
+const char* Describe(sw_parameter_type type) {
+  switch (type) {
+    case SW_PARAMETER_ARRAY: return "an array";
+    case SW_PARAMETER_OPERAND: return "an array or a number";
+    case SW_PARAMETER_BOOL: return "a bool";
+    case SW_PARAMETER_INTEGERS: return "an integer or a list of integers";
+    case SW_PARAMETER_DTYPE: return "a dtype";
+    case SW_PARAMETER_INTEGER: return "an integer";
+    case SW_PARAMETER_NUMBER: return "a real number";
+    case SW_PARAMETER_STRING: return "a string";
+    case SW_PARAMETER_ARRAYS: return "a list of arrays";
+    case SW_PARAMETER_INDICES: return "a list of arrays and nulls";
+    case SW_PARAMETER_INTEGER_LISTS: return "an integer or a list of integers or of their lists";
+    default: return "a device or its name";
+  }
+}
+
+[[noreturn]] void Refuse(const Parameter& parameter, const Slot& slot) {
+  const View* view = ObjectIn<View>(slot);
+  if (view != nullptr && view->placeholder().is_float && parameter.type == SW_PARAMETER_NUMBER) {
+    Fail(SW_WRONG_TYPE, "argument '", parameter.name, "' must be known while tracing, but a ",
+         "float argument of a fused function has no value until it runs");
+  }
+  Fail(SW_WRONG_TYPE, "argument '", parameter.name, "' must be ", Describe(parameter.type),
+       ", not ", DescribeKind(KindOf(slot)));
+}
+
+std::optional<std::vector<Dims>> IntegerListsIn(const List& list) {
+  std::vector<Dims> lists;
+  for (const Slot& item : list.slots()) {
+    std::optional<Dims> integers = IntegersIn(item);
+    if (!integers) return std::nullopt;
+    lists.push_back(*std::move(integers));
+  }
+  return lists;
+}
+
+template <typename T>
+std::optional<T> ValueIn(const Slot& slot) {
+  const T* value = std::get_if<T>(&slot);
+  return value == nullptr ? std::nullopt : std::optional<T>(*value);
+}
+
+void AddScalar(Key& key, const Scalar& scalar) {
+  key.Add(static_cast<int64_t>(scalar.index()));
+  if (const auto* flag = std::get_if<bool>(&scalar)) key.Add(*flag ? 1 : 0);
+  if (const auto* value = std::get_if<int64_t>(&scalar)) key.Add(*value);
+  if (const auto* value = std::get_if<uint64_t>(&scalar)) key.Add(static_cast<int64_t>(*value));
+  if (const auto* value = std::get_if<double>(&scalar)) key.Add(Complex{*value, 0});
+  if (const auto* value = std::get_if<Complex>(&scalar)) key.Add(*value);
+}
+
+}  // namespace
+
+void CheckArgumentCount(const Op& op, std::span<const Slot> arguments) {
+  if (arguments.size() > op.parameters.size()) {
+    Fail(SW_WRONG_TYPE, "takes at most ", op.parameters.size(), " arguments, not ",
+         arguments.size());
+  }
+  for (size_t i = 0; i < op.parameters.size(); ++i) {
+    if (op.parameters[i].default_value != nullptr) continue;
+    if (i >= arguments.size() || KindOf(arguments[i]) == SW_KIND_NULL) {
+      Fail(SW_WRONG_TYPE, "argument '", op.parameters[i].name, "' is missing");
+    }
+  }
+}
+
+Device* DeviceIn(const Slot& slot) {
+  const auto* name = std::get_if<std::string>(&slot);
+  return name != nullptr ? &FindDevice(*name) : ObjectIn<Device>(slot);
+}
+
+ParsedCall::ParsedCall(const Op& op, const Call& call, DeviceChoice& device, bool keeps_floats)
+    : writes(op.kind == Op::Kind::kInPlace), device_(device), keeps_floats_(keeps_floats) {
+  CheckArgumentCount(op, call.arguments);
+  for (size_t i = 0; i < op.parameters.size(); ++i) {
+    if (i >= call.arguments.size() || KindOf(call.arguments[i]) == SW_KIND_NULL) {
+      pattern.items_.emplace_back();
+    } else if (std::optional<Item> item = Parse(op.parameters[i], call.arguments[i])) {
+      pattern.items_.push_back(*std::move(item));
+    } else {
+      Refuse(op.parameters[i], call.arguments[i]);
+    }
+  }
+  for (size_t i = 0; i < call.destinations.size(); ++i) {
+    pattern.destinations_.push_back(AddArray(call.destination(i)));
+    writes = true;
+  }
+}
+
+std::optional<ParsedCall::Item> ParsedCall::Parse(const Parameter& parameter, const Slot& slot) {
+  View* view = ObjectIn<View>(slot);
+  switch (parameter.type) {
+    case SW_PARAMETER_ARRAY:
+      return view != nullptr ? std::optional<Item>(AddArray(view)) : std::nullopt;
+    case SW_PARAMETER_OPERAND:
+      return view != nullptr ? AddArray(view) : ParseScalar(slot, keeps_floats_);
+    case SW_PARAMETER_NUMBER:
+      return KindOf(slot) == SW_KIND_COMPLEX ? std::nullopt : ParseScalar(slot, true);
+    case SW_PARAMETER_BOOL: return ValueIn<bool>(slot);
+    case SW_PARAMETER_DTYPE: return ValueIn<DType>(slot);
+    case SW_PARAMETER_STRING: return ValueIn<std::string>(slot);
+    case SW_PARAMETER_INTEGERS: return IntegersIn(slot);
+    case SW_PARAMETER_INTEGER_LISTS:
+      if (const List* list = ObjectIn<List>(slot)) return IntegerListsIn(*list);
+      [[fallthrough]];
+    case SW_PARAMETER_INTEGER: return IntegerIn(slot);
+    case SW_PARAMETER_ARRAYS:
+    case SW_PARAMETER_INDICES: return ParseArrays(slot, parameter.type == SW_PARAMETER_INDICES);
+    default: break;
+  }
+  Device* device = DeviceIn(slot);
+  if (device == nullptr) return std::nullopt;
+  device_.Require(*device);
+  return Item();
+}
+
+ArgumentPattern::Array ParsedCall::AddArray(View* view) {
+  if (view == nullptr) return {-1};
+  arrays.push_back(view);
+  return {static_cast<int>(arrays.size()) - 1};
+}
+
+std::optional<ParsedCall::Item> ParsedCall::ParseArrays(const Slot& slot, bool allows_null) {
+  const List* list = ObjectIn<List>(slot);
+  if (list == nullptr) return std::nullopt;
+  ArgumentPattern::Arrays items;
+  for (const Slot& item : list->slots()) {
+    View* view = ObjectIn<View>(item);
+    if (view == nullptr && !(allows_null && KindOf(item) == SW_KIND_NULL)) {
+      Fail(SW_WRONG_TYPE, "item ", items.size(), " of a list of arrays is ",
+           DescribeKind(KindOf(item)));
+    }
+    items.push_back(AddArray(view));
+  }
+  return items;
+}
+
+std::optional<ParsedCall::Item> ParsedCall::ParseScalar(const Slot& slot, bool keeps_floats) {
+  if (const auto* value = std::get_if<bool>(&slot)) return Scalar(*value);
+  if (const auto* value = std::get_if<int64_t>(&slot)) return Scalar(*value);
+  if (const auto* value = std::get_if<uint64_t>(&slot)) return Scalar(*value);
+  if (const auto* value = std::get_if<Complex>(&slot)) return Scalar(*value);
+  const auto* value = std::get_if<double>(&slot);
+  if (value == nullptr) return std::nullopt;
+  if (keeps_floats) return Scalar(*value);
+  floats.push_back(*value);
+  return Scalar(RuntimeFloat{static_cast<int>(floats.size()) - 1});
+}
+
+void ParsedCall::AddTo(Key& key) const {
+  const auto add = [&]<typename T>(const T& value) {
+    if constexpr (std::is_same_v<T, ArgumentPattern::Arrays>) {
+      key.Add(std::ssize(value));
+      for (const ArgumentPattern::Array array : value) key.Add(array.index);
+    } else if constexpr (std::is_same_v<T, std::vector<Dims>>) {
+      key.Add(std::ssize(value));
+      for (const Dims& dims : value) key.Add(dims);
+    } else if constexpr (std::is_same_v<T, Scalar>) {
+      AddScalar(key, value);
+    } else if constexpr (std::is_same_v<T, Dims> || std::is_same_v<T, std::string>) {
+      key.Add(value);
+    } else if constexpr (std::is_scalar_v<T>) {
+      key.Add(static_cast<int64_t>(value));
+    }
+  };
+  for (const Item& item : pattern.items_) {
+    key.Add(static_cast<int64_t>(item.index()));
+    std::visit(add, item);
+  }
+  key.Add(std::ssize(pattern.destinations_));
+  for (const ArgumentPattern::Array array : pattern.destinations_) key.Add(array.index);
+  for (const View* view : arrays) {
+    key.AddType(*view);
+    key.AddLayout(*view);
+  }
+}
+
+std::vector<Argument> ArgumentPattern::Bind(const Op& op, std::span<const Operand> arrays,
+                                            Graph& graph) const {
+  std::vector<Argument> arguments;
+  arguments.reserve(items_.size());
+  for (size_t i = 0; i < items_.size(); ++i) {
+    const sw_parameter_type type = op.parameters[i].type;
+    const auto bind = [&]<typename T>(const T& value) -> Argument {
+      if constexpr (std::is_same_v<T, Array>) {
+        if (type == SW_PARAMETER_OPERAND) return arrays[value.index];
+        return Operand(AsTensor(graph, arrays[value.index]));
+      } else if constexpr (std::is_same_v<T, Arrays>) {
+        Tensors tensors;
+        Indices indices(value.size());
+        for (size_t j = 0; j < value.size(); ++j) {
+          if (value[j].index < 0) continue;
+          indices[j] = tensors.emplace_back(AsTensor(graph, arrays[value[j].index]));
+        }
+        return type == SW_PARAMETER_ARRAYS ? Argument(tensors) : Argument(indices);
+      } else if constexpr (std::is_same_v<T, Scalar>) {
+        return Operand(value);
+      } else {
+        return value;
+      }
+    };
+    arguments.push_back(std::visit(bind, items_[i]));
+  }
+  return arguments;
+}
+
+Operands ArgumentPattern::Build(const Op& op, std::span<const Operand> arrays, OpCall base) const {
+  const std::vector<Argument> arguments = Bind(op, arrays, base.graph);
+  base.arguments = arguments;
+  Indices destinations(destinations_.size());
+  for (size_t i = 0; i < destinations.size(); ++i) {
+    if (destinations_[i].index < 0) continue;
+    const auto* tensor = std::get_if<Tensor>(&arrays[destinations_[i].index]);
+    if (tensor == nullptr) Fail(SW_READ_ONLY, "cannot write to a float argument");
+    destinations[i] = *tensor;
+  }
+  return BuildOp(op, base, destinations);
+}
+
+Tensors ArgumentPattern::Measure(const Op& op, std::span<const Operand> arrays,
+                                 Graph& graph) const {
+  return op.measure({graph, Bind(op, arrays, graph)});
+}
+
+}  // namespace sw
