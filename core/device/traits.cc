@@ -53,6 +53,12 @@ DeviceTraits DeviceTraits::Query(const sw_driver_table& driver, uint32_t index) 
       .exact_division = flag("exact_division"),
       .host_memory = flag("host_memory"),
       .synchronous = flag("synchronous"),
+      .global_atomics = {.int64 = flag("int64_atomics"),
+                         .float32_add = flag("float32_atomic_add"),
+                         .float64_add = flag("float64_atomic_add")},
+      .local_atomics = {.int64 = flag("local_int64_atomics"),
+                        .float32_add = flag("local_float32_atomic_add"),
+                        .float64_add = flag("local_float64_atomic_add")},
   };
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "core/base/atomic_features.h"
 #include "core/base/dtype.h"
 #include "stridewise/plugin.h"
 
@@ -42,6 +43,8 @@ struct DeviceTraits {
   bool exact_division;
   bool host_memory;
   bool synchronous;
+  AtomicFeatures global_atomics;
+  AtomicFeatures local_atomics;
 };
 
 }  // namespace sw

@@ -155,6 +155,8 @@ typedef struct sw_driver_table {
    *           max_local_memory_bytes, max_argument_bytes (bindings and constants together, as the
    *           format lays them out)
    * 0 or 1    int8, int16, int64, float64: code may compute with, load and store that type
+   *           int64_atomics, float32_atomic_add, float64_atomic_add: code may use those atomic
+   *           instructions on bindings; with the prefix local_, on local memory
    *           exact_division: with the driver's build options, division and square roots of
    *           floats are correctly rounded, so code need not correct them
    *           float_controls: SPIR-V may ask to preserve signed zeros, infinities and NaNs
