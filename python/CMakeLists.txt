@@ -20,6 +20,7 @@ set(package_folder ${PROJECT_BINARY_DIR}/python/stridewise)
 
 nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   NB_DOMAIN stridewise
+  bindings/arguments.cc
   bindings/array.cc
   bindings/asarray.cc
   bindings/buffer.cc
@@ -46,7 +47,7 @@ set_target_properties(stridewise_python PROPERTIES
   BUILD_RPATH_USE_ORIGIN ON)
 
 # Copies rather than links, so that the build folder can be moved.
-foreach(name __init__.py _core.pyi _format.py _fuse.py py.typed)
+foreach(name __init__.py _core.pyi _format.py _fuse.py _info.py _methods.py py.typed)
   add_custom_command(OUTPUT ${package_folder}/${name}
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/stridewise/${name} ${package_folder}
     DEPENDS stridewise/${name})

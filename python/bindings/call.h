@@ -13,6 +13,8 @@ struct Op {
   Handle<sw_function> function;
   sw_function_info info{sizeof(sw_function_info)};
   std::vector<sw_parameter_info> parameters;
+
+  bool has_one_array() const { return info.result_count == 1 && info.result_kind == SW_KIND_VIEW; }
 };
 
 // Valid for good.
@@ -25,7 +27,7 @@ bool IsOperand(nb::handle value);
 nb::object WithOwnDType(nb::handle array);
 
 // Arguments that are null, or missing at the end, take their defaults. Returns `out` if that is
-// not null.
+// not null, and a tuple if the op has other than one result.
 nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle out = {});
 
 }  // namespace sw::python

@@ -17,6 +17,8 @@ sw_dtype ToDType(nb::handle value);
 
 const char* DTypeName(sw_dtype dtype);
 inline int64_t ItemSize(sw_dtype dtype) { return SW_DTYPE_BITS(dtype) / 8; }
+inline bool IsIntegral(sw_dtype dtype) { return SW_DTYPE_CODE(dtype) <= SW_DTYPE_CODE(SW_UINT8); }
+inline bool IsInexact(sw_dtype dtype) { return dtype != SW_BOOL && !IsIntegral(dtype); }
 
 void BindDType(nb::module_& module);
 

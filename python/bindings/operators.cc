@@ -96,6 +96,8 @@ void AddOperatorSlots(std::vector<PyType_Slot>& slots) {
   AddBinary<"bitwise_xor">(slots, Py_nb_xor, Py_nb_inplace_xor);
   AddBinary<"bitwise_left_shift">(slots, Py_nb_lshift, Py_nb_inplace_lshift);
   AddBinary<"bitwise_right_shift">(slots, Py_nb_rshift, Py_nb_inplace_rshift);
+  slots.push_back(Slot(Py_nb_matrix_multiply, Binary<"matmul">));
+  slots.push_back(Slot(Py_nb_inplace_matrix_multiply, InPlace<"matmul">));
   slots.insert(slots.end(), {
                                 Slot(Py_nb_power, WithoutModulus<Binary<"pow">>),
                                 Slot(Py_nb_inplace_power, WithoutModulus<InPlace<"pow">>),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <string>
 
 #include "python/bindings/call.h"
@@ -17,6 +18,8 @@ constexpr size_t kMaxParameters = 15;
 struct OpFunction {
   const Op* op;
   std::string docstring;
+  size_t variadic;         // The position of that parameter, or else the number of parameters.
+  nb::handle result_type;  // A named tuple, or null.
   PyMethodDef definition;
 };
 PyModuleDef holder_definition = {PyModuleDef_HEAD_INIT, "stridewise", nullptr, sizeof(void*)};
@@ -25,61 +28,111 @@ const OpFunction*& HeldFunction(PyObject* holder) {
   return *static_cast<const OpFunction**>(PyModule_GetState(holder));
 }
 
+bool IsVariadic(const sw_parameter_info& parameter) {
+  return (parameter.flags & SW_FLAG_VARIADIC) != 0;
+}
+
 // `out` follows the op's own parameters.
 size_t FindParameter(const Op& op, PyObject* keyword) {
-  for (size_t i = 0; i <= op.parameters.size(); ++i) {
-    const char* name = i < op.parameters.size() ? op.parameters[i].name : "out";
-    if (PyUnicode_CompareWithASCIIString(keyword, name) == 0) return i;
+  const size_t count = op.parameters.size();
+  for (size_t i = 0; i < count; ++i) {
+    const sw_parameter_info& parameter = op.parameters[i];
+    if (PyUnicode_CompareWithASCIIString(keyword, parameter.name) == 0 && !IsVariadic(parameter)) {
+      return i;
+    }
   }
+  if (op.has_one_array() && PyUnicode_CompareWithASCIIString(keyword, "out") == 0) return count;
   Raise(PyExc_TypeError, "%s has no parameter %R", op.info.name, keyword);
 }
 
-nb::object Call(const Op& op, PyObject* const* values, size_t positional, PyObject* keywords) {
+nb::object Pack(std::span<PyObject* const> values) {
+  nb::list list;
+  for (const nb::handle value : values) list.append(value);
+  return list;
+}
+
+nb::object Call(const OpFunction& function, PyObject* const* values, size_t positional,
+                PyObject* keywords) {
+  const Op& op = *function.op;
   const size_t count = op.parameters.size();
-  if (positional > count) {
+  const size_t named = std::min(positional, function.variadic);
+  std::array<PyObject*, kMaxParameters + 1> arguments{};
+  std::copy_n(values, named, arguments.begin());
+  nb::object rest;
+  if (function.variadic < count) {
+    rest = Pack({values + named, positional - named});
+    arguments[function.variadic] = rest.ptr();
+  } else if (positional > count) {
     Raise(PyExc_TypeError, "%s takes at most %zu positional arguments, not %zu", op.info.name,
           count, positional);
   }
-  std::array<PyObject*, kMaxParameters + 1> arguments{};
-  std::copy_n(values, positional, arguments.begin());
   for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_Size(keywords); ++i) {
     PyObject* keyword = PyTuple_GetItem(keywords, i);
     PyObject*& argument = arguments[FindParameter(op, keyword)];
     if (argument != nullptr) Raise(PyExc_TypeError, "%s got %R twice", op.info.name, keyword);
     argument = values[positional + i];
   }
-  for (size_t i = positional; i < count; ++i) {
+  for (size_t i = named; i < count; ++i) {
     if (arguments[i] == nullptr && op.parameters[i].default_value == nullptr) {
       Raise(PyExc_TypeError, "%s needs the argument '%s'", op.info.name, op.parameters[i].name);
     }
   }
   PyObject* out = arguments[count] == Py_None ? nullptr : arguments[count];
+  nb::object result = CallOp(op, {arguments.data(), count}, out);
   // Unlike an operator, a function makes an array even of floats.
-  return WithOwnDType(CallOp(op, {arguments.data(), count}, out));
+  if (op.has_one_array()) return WithOwnDType(result);
+  return function.result_type.is_valid() ? function.result_type(*result) : result;
 }
 
 PyObject* Enter(PyObject* holder, PyObject* const* values, Py_ssize_t positional,
                 PyObject* keywords) {
-  return Guarded([&] { return Call(*HeldFunction(holder)->op, values, positional, keywords); });
+  return Guarded([&] { return Call(*HeldFunction(holder), values, positional, keywords); });
 }
 
 // In the form from which `inspect` reads a signature.
 std::string Docstring(const Op& op) {
   std::string text = std::string(op.info.name) + "(";
+  const char* separator = "";
   for (const sw_parameter_info& parameter : op.parameters) {
-    text += parameter.name;
-    if (parameter.default_value != nullptr) text += std::string("=") + parameter.default_value;
-    text += ", ";
+    text += std::exchange(separator, ", ");
+    if (IsVariadic(parameter)) {
+      text += std::string("*") + parameter.name;
+    } else {
+      text += parameter.name;
+      if (parameter.default_value != nullptr) text += std::string("=") + parameter.default_value;
+    }
   }
-  return text + "*, out=None)\n--\n\n" + op.info.summary;
+  if (op.has_one_array()) {
+    text += separator;
+    text += std::ranges::any_of(op.parameters, IsVariadic) ? "out=None" : "*, out=None";
+  }
+  return text + ")\n--\n\n" + op.info.summary;
 }
 
-nb::object MakeFunction(const Op& op) {
+// For unique_all it is UniqueAllResult, which pickle finds in the package.
+nb::object MakeResultType(nb::module_& module, const Op& op) {
+  if (op.info.result_count <= 1) return {};
+  nb::list fields;
+  for (const char* field : std::span(op.info.result_names, op.info.result_count)) {
+    fields.append(field);
+  }
+  const nb::object name =
+      nb::str("{}Result").format(nb::str(op.info.name).attr("title")().attr("replace")("_", ""));
+  nb::object type = nb::module_::import_("collections")
+                        .attr("namedtuple")(name, fields, nb::arg("module") = "stridewise");
+  nb::setattr(module, name, type);
+  return type;
+}
+
+nb::object MakeFunction(const Op& op, nb::handle result_type) {
   if (op.parameters.size() > kMaxParameters) {
     Raise(PyExc_ImportError, "the op %s has too many parameters for this package", op.info.name);
   }
+  const auto variadic =
+      static_cast<size_t>(std::ranges::find_if(op.parameters, IsVariadic) - op.parameters.begin());
   const nb::object holder = Own(PyModule_Create(&holder_definition));
-  auto* function = new OpFunction{&op, Docstring(op)};  // Python borrows it for good.
+  // Python borrows it for good.
+  auto* function = new OpFunction{&op, Docstring(op), variadic, result_type.inc_ref()};
   HeldFunction(holder.ptr()) = function;
   function->definition = {op.info.name,
                           reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Enter)),
@@ -92,16 +145,18 @@ nb::object MakeFunction(const Op& op) {
 void BindOps(nb::module_& module) {
   Handle<sw_list> names;
   Check(sw_op_names(names.out()));
-  nb::dict parameter_types;
+  nb::dict table;
   for (int64_t i = 0; i < ListSize(names.get()); ++i) {
     const Op& op = FindOp(ToUtf8(GetSlot(names.get(), i)));
-    module.attr(op.info.name) = MakeFunction(op);
+    const nb::object result_type = MakeResultType(module, op);
+    module.attr(op.info.name) = MakeFunction(op, result_type);
     nb::list types;
     for (const sw_parameter_info& parameter : op.parameters) types.append(parameter.type);
-    parameter_types[op.info.name] = types;
+    table[op.info.name] = nb::make_tuple(types, op.info.result_count, op.info.result_kind,
+                                         result_type.is_valid() ? result_type : nb::none());
   }
-  // All that the stubs need beyond what `inspect` tells.
-  module.attr("_parameter_types") = parameter_types;
+  // All that the stub and the reference need beyond what `inspect` tells.
+  module.attr("_ops") = table;
 }
 
 }  // namespace sw::python

@@ -6,6 +6,18 @@ x = sw.asarray([[1.0, 2.0], [3.0, 4.0]], device="vulkan")
 print(sw.sum(x * x, axis=1))
 """
 
+from math import e as e
+from math import inf as inf
+from math import nan as nan
+from math import pi as pi
+
+from stridewise import _info, _methods
 from stridewise._core import *  # noqa: F403 (the library says which ops there are)
 from stridewise._core import __version__ as __version__
 from stridewise._fuse import fuse as fuse
+
+__array_api_version__ = _info.API_VERSIONS[-1]
+__array_namespace_info__ = _info.Info
+newaxis = None
+
+_methods.install()

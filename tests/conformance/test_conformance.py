@@ -94,7 +94,7 @@ def test_conformance_outlives_a_hang_at_the_start(check):
 
 def test_conformance_runs_every_op(stridewise):
     found = verdicts(stridewise("check", "local-sync", "--only", "ops."))
-    assert found == {f"ops.{name}": ("ok", "") for name in sw._core._parameter_types}
+    assert found == {f"ops.{name}": ("ok", "") for name in sw._core._ops}
 
 
 def test_conformance_fails_for_an_op_without_a_case(stridewise, build):

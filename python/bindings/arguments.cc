@@ -1,0 +1,206 @@
+#include "python/bindings/arguments.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "python/bindings/buffer_protocol.h"
+#include "python/bindings/device.h"
+#include "python/bindings/dtype.h"
+
+namespace sw::python {
+namespace {
+
+constexpr int kMaxDepth = 16;
+
+bool IsSequence(nb::handle value) {
+  return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value);
+}
+
+// Arrays have both __index__ and a length, whatever their rank.
+bool IsInteger(nb::handle value) {
+  if (PyLong_Check(value.ptr())) return true;
+  if (PyIndex_Check(value.ptr()) == 0) return false;
+  return !IsSequence(value) || nb::getattr(value, "ndim", nb::none()).equal(nb::int_(0));
+}
+
+}  // namespace
+
+Arguments::Arguments(const Op& op, std::span<PyObject* const> values, nb::handle out)
+    : op_(op), values_(values), out_(out) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    parameter_ = &op.parameters[i];
+    Append(values[i]);
+  }
+  if (out.is_valid()) CountWork(Unwrap(out));
+}
+
+void Arguments::Append(nb::handle value) {
+  if (!value.is_valid() || (value.is_none() && parameter_->default_value != nullptr)) {
+    AppendNone(value);
+    return;
+  }
+  sw_list* list = list_.get();
+  switch (parameter_->type) {
+    case SW_PARAMETER_ARRAY:
+    case SW_PARAMETER_OPERAND: AppendOperand(list, value); break;
+    case SW_PARAMETER_BOOL: AppendBool(list, value); break;
+    case SW_PARAMETER_INTEGER: AppendInteger(list, value); break;
+    case SW_PARAMETER_INTEGERS: AppendIntegers(list, value); break;
+    case SW_PARAMETER_NUMBER: AppendNumber(list, value); break;
+    case SW_PARAMETER_DTYPE: Check(sw_list_set_dtype(list, SW_APPEND, ToDType(value))); break;
+    case SW_PARAMETER_DEVICE: Check(sw_list_set_object(list, SW_APPEND, ToDevice(value))); break;
+    case SW_PARAMETER_STRING:
+      if (!nb::isinstance<nb::str>(value)) Refuse(value, "a string");
+      Check(sw_list_set_string(list, SW_APPEND, ToUtf8(value)));
+      break;
+    case SW_PARAMETER_ARRAYS:
+      AppendList(list, value, &Arguments::AppendArray, "a sequence of Arrays");
+      break;
+    case SW_PARAMETER_INDICES:
+      AppendList(list, value, &Arguments::AppendIndex, "a sequence of Arrays and Nones");
+      break;
+    case SW_PARAMETER_INTEGER_LISTS:
+      if (IsInteger(value)) {
+        AppendInteger(list, value);
+      } else {
+        AppendList(list, value, &Arguments::AppendIntegers, "an integer or a sequence");
+      }
+      break;
+    default: AppendAny(list, value);
+  }
+}
+
+// In C a null is the default. Where the default axis is a number, None means something else, as in
+// concat: an op that understands it takes an empty list, and the others must not see their default.
+void Arguments::AppendNone(nb::handle value) {
+  const sw_parameter_type type = parameter_->type;
+  const bool is_axis = type == SW_PARAMETER_INTEGER || type == SW_PARAMETER_INTEGERS;
+  if (!value.is_valid() || !is_axis || parameter_->default_value == std::string_view("None")) {
+    Check(sw_list_set_object(list_.get(), SW_APPEND, nullptr));
+  } else if (type == SW_PARAMETER_INTEGERS) {
+    AppendIntegers(list_.get(), nb::tuple());
+  } else {
+    Refuse(value, "an integer");
+  }
+}
+
+void Arguments::AppendList(sw_list* list, nb::handle items, Appender append, const char* wanted) {
+  if (!IsSequence(items)) Refuse(items, wanted);
+  if (++depth_ > kMaxDepth) {
+    Raise(PyExc_ValueError, "%s: %s nests too deeply", op_.info.name, parameter_->name);
+  }
+  Handle<sw_list> inner;
+  Check(sw_list_create(inner.out()));
+  for (const nb::handle item : items) (this->*append)(inner.get(), item);
+  Check(sw_list_set_object(list, SW_APPEND, inner.get()));
+  --depth_;
+}
+
+void Arguments::AppendBool(sw_list* list, nb::handle value) {
+  if (!PyLong_Check(value.ptr()) && !IsNumpyScalar(value)) Refuse(value, "a bool");
+  Check(sw_list_set_bool(list, SW_APPEND, nb::bool_(value) ? 1 : 0));
+}
+
+void Arguments::AppendInteger(sw_list* list, nb::handle value) {
+  if (!IsInteger(value)) Refuse(value, depth_ == 0 ? "an integer" : "made of integers");
+  const nb::object integer = Own(PyNumber_Index(value.ptr()));
+  SetNumber(list, SW_APPEND, integer);
+}
+
+void Arguments::AppendIntegers(sw_list* list, nb::handle value) {
+  if (IsInteger(value)) {
+    AppendInteger(list, value);
+  } else {
+    AppendList(list, value, &Arguments::AppendInteger, "an integer or a sequence of them");
+  }
+}
+
+void Arguments::AppendNumber(sw_list* list, nb::handle value) {
+  const Array* array = MatchArray(value);
+  if (array != nullptr && (array->is_number() || array->rank() > 0)) {
+    AppendOperand(list, value);  // The op says why it cannot take it.
+    return;
+  }
+  nb::object number =
+      array != nullptr || IsNumpyScalar(value) ? value.attr("item")() : nb::borrow(value);
+  if (PyLong_Check(number.ptr()) && !FitsSlot(number)) number = nb::float_(number);
+  if (!SetNumber(list, SW_APPEND, number)) Refuse(value, "a real number");
+}
+
+void Arguments::AppendOperand(sw_list* list, nb::handle value) {
+  if (const Array* array = MatchArray(value)) {
+    CountWork(*array);
+    if (depth_ > 0) last_item_ = nb::borrow(value);
+    Check(sw_list_set_object(list, SW_APPEND, array->view()));
+  } else if (PyLong_CheckExact(value.ptr()) && !FitsSlot(value) && ComputesInFloats()) {
+    SetNumber(list, SW_APPEND, nb::float_(value));
+  } else if (!IsPlainNumber(value) && IsNumpyScalar(value)) {
+    // As in NumPy, these keep their dtypes.
+    const nb::object scalar = ImportBuffer(value, TargetDevice(), SW_DLPACK_COPY_ALWAYS);
+    Check(sw_list_set_object(list, SW_APPEND, Unwrap(scalar).view()));
+  } else if (!SetNumber(list, SW_APPEND, value)) {
+    Refuse(value, parameter_->type == SW_PARAMETER_ARRAY ? "an Array (see asarray)"
+                                                         : "a number or an Array (see asarray)");
+  }
+}
+
+void Arguments::AppendArray(sw_list* list, nb::handle value) {
+  if (MatchArray(value) == nullptr) Refuse(value, "made of Arrays (see asarray)");
+  AppendOperand(list, value);
+}
+
+void Arguments::AppendIndex(sw_list* list, nb::handle value) {
+  if (value.is_none()) {
+    Check(sw_list_set_object(list, SW_APPEND, nullptr));
+  } else {
+    AppendArray(list, value);
+  }
+}
+
+void Arguments::AppendAny(sw_list* list, nb::handle value) {
+  if (PyTuple_Check(value.ptr()) || PyList_Check(value.ptr())) {
+    AppendList(list, value, &Arguments::AppendAny, "a sequence");
+  } else if (IsOperand(value)) {
+    AppendOperand(list, value);
+  } else if (!SetValue(list, SW_APPEND, value)) {
+    Refuse(value, "made of Arrays, dtypes, numbers and strings");
+  }
+}
+
+void Arguments::CountWork(const Array& array) {
+  on_host_ = on_host_ && array.on_host();
+  // Different shapes may broadcast against each other.
+  if (last_ == nullptr || !std::ranges::equal(last_->shape(), array.shape())) {
+    elements_ *= static_cast<double>(std::max<int64_t>(array.size(), 1));
+  }
+  last_ = &array;
+}
+
+bool Arguments::ComputesInFloats() const {
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const nb::handle value = values_[i];
+    if (!value.is_valid() || value.is_none()) continue;
+    if (op_.parameters[i].type == SW_PARAMETER_DTYPE) return IsInexact(ToDType(value));
+    const Array* array = MatchArray(value);
+    if (array != nullptr && IsInexact(array->dtype())) return true;
+  }
+  return false;
+}
+
+sw_device* Arguments::TargetDevice() const {
+  if (out_.is_valid()) return Unwrap(out_).device();
+  if (last_ != nullptr) return last_->device();
+  for (size_t i = 0; i < values_.size(); ++i) {
+    if (values_[i] == nullptr) continue;
+    if (const Array* array = MatchArray(values_[i])) return array->device();
+    if (op_.parameters[i].type == SW_PARAMETER_DEVICE) return ToDevice(values_[i]);
+  }
+  return nullptr;
+}
+
+void Arguments::Refuse(nb::handle value, const char* wanted) const {
+  Raise(PyExc_TypeError, "%s: %s must be %s, not %S", op_.info.name, parameter_->name, wanted,
+        nb::inst_name(value).ptr());
+}
+
+}  // namespace sw::python

@@ -1,0 +1,59 @@
+// Python values as the argument list of one call of an op, converted as its parameters ask.
+#ifndef STRIDEWISE_PYTHON_BINDINGS_ARGUMENTS_H_
+#define STRIDEWISE_PYTHON_BINDINGS_ARGUMENTS_H_
+
+#include <span>
+
+#include "python/bindings/array.h"
+#include "python/bindings/call.h"
+#include "python/bindings/list.h"
+
+namespace sw::python {
+
+class Arguments {
+ public:
+  // `out` is an Array, or null.
+  Arguments(const Op& op, std::span<PyObject* const> values, nb::handle out);
+
+  const sw_list* list() const { return list_.get(); }
+  // Whether the call is too short to release the GIL for.
+  bool is_brief() const { return last_ != nullptr && on_host_ && elements_ <= kBriefElements; }
+
+ private:
+  using Appender = void (Arguments::*)(sw_list*, nb::handle);
+
+  void Append(nb::handle value);
+  void AppendNone(nb::handle value);
+  void AppendList(sw_list* list, nb::handle items, Appender append, const char* wanted);
+  void AppendBool(sw_list* list, nb::handle value);
+  void AppendInteger(sw_list* list, nb::handle value);
+  void AppendIntegers(sw_list* list, nb::handle value);
+  void AppendNumber(sw_list* list, nb::handle value);
+  void AppendOperand(sw_list* list, nb::handle value);
+  void AppendArray(sw_list* list, nb::handle value);
+  void AppendIndex(sw_list* list, nb::handle value);
+  void AppendAny(sw_list* list, nb::handle value);
+
+  void CountWork(const Array& array);
+  bool ComputesInFloats() const;
+  // Where the call runs; null for the default device.
+  sw_device* TargetDevice() const;
+  [[noreturn]] void Refuse(nb::handle value, const char* wanted) const;
+
+  const Op& op_;
+  std::span<PyObject* const> values_;
+  nb::handle out_;
+  ScratchList list_;
+  const sw_parameter_info* parameter_ = nullptr;  // The one being converted.
+  int depth_ = 0;
+  nb::object last_item_;  // Keeps `last_` alive if it came from a sequence.
+
+  // A bound on the elements that the call touches.
+  const Array* last_ = nullptr;
+  double elements_ = 1;
+  bool on_host_ = true;
+};
+
+}  // namespace sw::python
+
+#endif  // STRIDEWISE_PYTHON_BINDINGS_ARGUMENTS_H_
