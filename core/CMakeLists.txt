@@ -65,10 +65,16 @@ add_library(stridewise_core STATIC
   memory/transfer.cc
   memory/view.cc
   ops/arrays.cc
+  ops/creation.cc
+  ops/creation_ranges.cc
+  ops/dtypes.cc
   ops/elementwise.cc
+  ops/manipulation.cc
+  ops/manipulation_edges.cc
   ops/op.cc
   ops/promotion.cc
-  ops/reductions.cc)
+  ops/reductions.cc
+  ops/statistics.cc)
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack absl::flat_hash_set
   PRIVATE stridewise_target_host stridewise_target_opencl stridewise_target_spirv

@@ -1,122 +1,123 @@
-// The ops that create, copy and rearrange arrays.
+// The ops that copy, convert and reshape an array.
+
+#include "core/ops/arrays.h"
 
 #include "core/base/error.h"
-#include "core/device/traits.h"
-#include "core/ops/op.h"
 #include "core/ops/promotion.h"
 
 namespace sw {
 namespace {
 
-Layout NewLayout(const OpCall& call) {
-  const Dims& shape = std::get<Dims>(call.arguments[0]);
-  CheckShape(shape, 1);
-  return Layout::RowMajor(shape);
-}
-
 Tensor CopyOf(Graph& graph, const Tensor& x) { return graph.Copy(x, DenseLike(x.layout)); }
 
-Operand Copy(const OpCall& call) {
+Tensor Copy(const OpCall& call) {
   if (const auto* x = std::get_if<Tensor>(&call.operand(0))) return CopyOf(call.graph, *x);
   return Materialize(call.graph, call.operand(0),
                      ResultType({&call.operand(0), 1}, call.graph.device()));
 }
 
-Operand AsType(const OpCall& call) {
+Tensor AsType(const OpCall& call) {
   const Tensor& x = call.tensor(0);
-  const DType dtype = std::get<DType>(call.arguments[1]);
-  if (IsComplex(x.dtype) && !IsComplex(dtype) && dtype != DType::kBool) {
-    Fail(SW_WRONG_TYPE, Name(x.dtype), " cannot become ", Name(dtype), "; take real or abs first");
-  }
+  const DType dtype = call.get<DType>(1);
+  CheckConvertible(x.dtype, dtype);
   if (dtype != x.dtype) return Materialize(call.graph, x, dtype);
   return call.option<bool>(2).value_or(true) ? CopyOf(call.graph, x) : x;
 }
 
-Operand Full(const OpCall& call) {
-  const Operand& value = call.operand(1);
-  const DType dtype = call.option<DType>(2).value_or(ResultType({&value, 1}, call.graph.device()));
-  return call.graph.Copy(Materialize(call.graph, value, dtype), NewLayout(call));
-}
-
-DType NewDType(const OpCall& call) {
-  return call.option<DType>(1).value_or(call.graph.device().DefaultFloat());
-}
-
-Operand Filled(const OpCall& call, bool value) {
-  return call.graph.Copy(Materialize(call.graph, Scalar(value), NewDType(call)), NewLayout(call));
-}
-
-Operand ReshapeOp(const OpCall& call) {
+Tensor ReshapeOp(const OpCall& call) {
   const Tensor& x = call.tensor(0);
-  const Dims& shape = std::get<Dims>(call.arguments[1]);
+  const Dims& shape = call.get<Dims>(1);
   const std::optional<bool> copy = call.option<bool>(2);
-  const bool copies = copy.has_value() ? *copy : !TryReshape(x.layout, shape);
-  const Tensor source = copies ? call.graph.Copy(x, Layout::RowMajor(x.shape())) : x;
+  if (!copy.has_value()) return Reshaped(call.graph, x, shape);
+  const Tensor source = *copy ? call.graph.Copy(x, Layout::RowMajor(x.shape())) : x;
   return source.WithLayout(Reshape(source.layout, shape));
 }
 
-Operand PermuteDims(const OpCall& call) {
+Tensor PermuteDims(const OpCall& call) {
   const Tensor& x = call.tensor(0);
-  return x.WithLayout(Permute(x.layout, std::get<Dims>(call.arguments[1])));
+  return x.WithLayout(Permute(x.layout, call.get<Dims>(1)));
 }
 
-Operand BroadcastTo(const OpCall& call) {
-  const Tensor& x = call.tensor(0);
-  const Dims& shape = std::get<Dims>(call.arguments[1]);
+Tensor BroadcastTo(const OpCall& call) { return BroadcastView(call.tensor(0), call.get<Dims>(1)); }
+
+}  // namespace
+
+void CheckConvertible(DType from, DType to) {
+  if (IsComplex(from) && !IsComplex(to) && to != DType::kBool) {
+    Fail(SW_WRONG_TYPE, Name(from), " cannot become ", Name(to), "; take real or abs first");
+  }
+}
+
+Layout NewLayout(DimSpan shape) {
+  CheckShape(shape, 1);
+  return Layout::RowMajor(shape);
+}
+
+Tensor Filled(Graph& graph, const Operand& value, DType dtype, Layout dense_layout) {
+  if (const auto* tensor = std::get_if<Tensor>(&value)) CheckConvertible(tensor->dtype, dtype);
+  return graph.Copy(Materialize(graph, value, dtype), std::move(dense_layout));
+}
+
+Tensor Reshaped(Graph& graph, const Tensor& x, DimSpan shape) {
+  const Tensor source =
+      TryReshape(x.layout, shape) ? x : graph.Copy(x, Layout::RowMajor(x.shape()));
+  return source.WithLayout(Reshape(source.layout, shape));
+}
+
+Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop) {
+  return x.WithLayout(Slice(x.layout, axis, start, stop, 1));
+}
+
+Tensor WithoutAxes(const Tensor& x, uint32_t axes) {
+  Layout layout{.offset = x.layout.offset};
+  for (size_t axis = 0; axis < x.layout.rank(); ++axis) {
+    if (((axes >> axis) & 1) != 0) continue;
+    layout.shape.push_back(x.shape()[axis]);
+    layout.strides.push_back(x.layout.strides[axis]);
+  }
+  return x.WithLayout(std::move(layout));
+}
+
+Tensor BroadcastView(const Tensor& x, DimSpan shape) {
   CheckShape(shape, ItemSize(x.dtype));
   Tensor result = x.WithLayout(Broadcast(x.layout, shape));
   result.read_only = x.read_only || RepeatsElements(result.layout);
   return result;
 }
 
-}  // namespace
+Tensor Positions(Graph& graph, int64_t count, size_t later_axes) {
+  Dims shape(later_axes + 1, 1);
+  shape[0] = count;
+  return graph.Iota(count).WithLayout(NewLayout(shape));
+}
 
 void AddArrayOps(std::vector<Op>& ops) {
-  constexpr Parameter kArray = {"x", SW_PARAMETER_ARRAY};
-  constexpr Parameter kShape = {"shape", SW_PARAMETER_INTEGERS};
-  constexpr Parameter kDType = {"dtype", SW_PARAMETER_DTYPE, "None"};
-  constexpr Parameter kDevice = {"device", SW_PARAMETER_DEVICE, "None"};
-  ops.insert(
-      ops.end(),
-      {
-          {"copy",
-           "A copy of x; with a destination, an assignment to it.",
-           {{"x", SW_PARAMETER_OPERAND}},
-           Copy,
-           Op::Kind::kAssignment},
-          {"astype",
-           "x converted to a dtype. Floats saturate in integer dtypes, and NaN becomes 0.",
-           {kArray, {"dtype", SW_PARAMETER_DTYPE}, {"copy", SW_PARAMETER_BOOL, "True"}, kDevice},
-           AsType,
-           Op::Kind::kConversion},
-          {"empty",
-           "A new array with unspecified contents.",
-           {kShape, kDType, kDevice},
-           [](const OpCall& call) {
-             return call.graph.Temporary(NewDType(call), NewLayout(call));
-           }},
-          {"zeros",
-           "A new array of zeros.",
-           {kShape, kDType, kDevice},
-           [](const OpCall& call) { return Filled(call, false); }},
-          {"ones",
-           "A new array of ones.",
-           {kShape, kDType, kDevice},
-           [](const OpCall& call) { return Filled(call, true); }},
-          {"full",
-           "A new array with one value throughout.",
-           {kShape, {"fill_value", SW_PARAMETER_OPERAND}, kDType, kDevice},
-           Full},
-          {"reshape",
-           "x with another shape, in which one extent may be -1; a view where the strides allow.",
-           {kArray, kShape, {"copy", SW_PARAMETER_BOOL, "None"}},
-           ReshapeOp},
-          {"permute_dims",
-           "A view of x with its axes in another order.",
-           {kArray, {"axes", SW_PARAMETER_INTEGERS}},
-           PermuteDims},
-          {"broadcast_to", "A view of x repeated to fill a shape.", {kArray, kShape}, BroadcastTo},
-      });
+  ops.push_back({"copy",
+                 "A copy of x; with a destination, an assignment to it.",
+                 {{"x", SW_PARAMETER_OPERAND}},
+                 Copy,
+                 Op::Kind::kAssignment});
+  ops.push_back({"astype",
+                 "x converted to a dtype. Floats saturate in integer dtypes, and NaN becomes 0.",
+                 {kArrayParameter,
+                  {"dtype", SW_PARAMETER_DTYPE},
+                  {"copy", SW_PARAMETER_BOOL, "True"},
+                  kDeviceParameter},
+                 AsType,
+                 Op::Kind::kConversion});
+  ops.push_back(
+      {"reshape",
+       "x with another shape, in which one extent may be -1; a view where the strides allow.",
+       {kArrayParameter, kShapeParameter, {"copy", SW_PARAMETER_BOOL, "None"}},
+       ReshapeOp});
+  ops.push_back({"permute_dims",
+                 "A view of x with its axes in another order.",
+                 {kArrayParameter, {"axes", SW_PARAMETER_INTEGERS}},
+                 PermuteDims});
+  ops.push_back({"broadcast_to",
+                 "A view of x repeated to fill a shape.",
+                 {kArrayParameter, kShapeParameter},
+                 BroadcastTo});
 }
 
 }  // namespace sw

@@ -16,8 +16,12 @@ std::span<const Op> AllOps() {
   static const auto* const table = [] {
     auto* ops = new std::vector<Op>();
     AddArrayOps(*ops);
+    AddCreationOps(*ops);
+    AddDTypeOps(*ops);
     AddElementwiseOps(*ops);
+    AddManipulationOps(*ops);
     AddReductionOps(*ops);
+    AddStatisticsOps(*ops);
     std::ranges::sort(*ops, {}, NameOf);
     return ops;
   }();

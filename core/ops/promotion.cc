@@ -46,6 +46,12 @@ DType ResultType(std::span<const Operand> operands, const DeviceTraits& device) 
   DType dtype = DType::kNone;
   Kind scalars = Kind::kNothing;
   bool needs_uint64 = false;
+  // Floats go first: int8 and uint8 each fit float16, but the int16 that they promote to does not.
+  for (const Operand& operand : operands) {
+    const auto* tensor = std::get_if<Tensor>(&operand);
+    if (tensor != nullptr && IsInexact(tensor->dtype))
+      dtype = Promote(dtype, tensor->dtype, device);
+  }
   for (const Operand& operand : operands) {
     if (const auto* tensor = std::get_if<Tensor>(&operand)) {
       dtype = Promote(dtype, tensor->dtype, device);

@@ -1,86 +1,189 @@
 // The ops that reduce an array along any of its axes.
 
+#include "core/ops/reductions.h"
+
 #include <limits>
 
 #include "core/base/error.h"
+#include "core/compiler/dispatch_writer.h"
 #include "core/device/traits.h"
-#include "core/ops/op.h"
+#include "core/ops/arrays.h"
 #include "core/ops/promotion.h"
 
 namespace sw {
 namespace {
 
+using E = const Elements&;
+
+enum class Rule : uint8_t { kTotal, kMean, kExtreme, kTruth, kCount };
+
 struct Row {
   const char* name;
   const char* summary;
+  Rule rule;
   Reduction reduction;
-
-  bool is_sum() const { return reduction.combine == ir::Op::kAdd && !reduction.averages; }
 };
 
 constexpr auto kRows = std::to_array<Row>({
-    {"sum", "The sum along the axes. Integers are summed in 64 bits.", {ir::Op::kAdd}},
-    {"mean", "The arithmetic mean along the axes.", {.combine = ir::Op::kAdd, .averages = true}},
-    {"min", "The smallest element along the axes; NaN if there is one.", {ir::Op::kMin}},
-    {"max", "The largest element along the axes; NaN if there is one.", {ir::Op::kMax}},
+    {"sum",
+     "The sum along the axes. Integers are summed in 64 bits.",
+     Rule::kTotal,
+     {ir::Op::kAdd}},
+    {"prod",
+     "The product along the axes. Integers are multiplied in 64 bits.",
+     Rule::kTotal,
+     {ir::Op::kMul}},
+    {"mean",
+     "The arithmetic mean along the axes.",
+     Rule::kMean,
+     {.combine = ir::Op::kAdd, .averages = true}},
+    {"min",
+     "The smallest element along the axes; NaN if there is one.",
+     Rule::kExtreme,
+     {ir::Op::kMin}},
+    {"max",
+     "The largest element along the axes; NaN if there is one.",
+     Rule::kExtreme,
+     {ir::Op::kMax}},
     {"argmin",
      "Where the smallest element first is, counting row-major within the axes.",
+     Rule::kExtreme,
      {.combine = ir::Op::kMin, .finds_position = true}},
     {"argmax",
      "Where the largest element first is, counting row-major within the axes.",
+     Rule::kExtreme,
      {.combine = ir::Op::kMax, .finds_position = true}},
+    {"all", "Whether no element along the axes is zero.", Rule::kTruth, {ir::Op::kMin}},
+    {"any", "Whether some element along the axes is not zero.", Rule::kTruth, {ir::Op::kMax}},
+    {"count_nonzero",
+     "How many elements along the axes are not zero.",
+     Rule::kCount,
+     {ir::Op::kAdd}},
 });
 
-DType ElementType(const Row& row, const OpCall& call) {
-  const DType dtype = call.tensor(0).dtype;
-  const DeviceTraits& device = call.graph.device();
-  if (row.reduction.averages) return IsFloat(dtype) ? dtype : device.DefaultFloat();
-  if (!row.is_sum()) return dtype;
-  if (const std::optional<DType> chosen = call.option<DType>(2)) {
-    if (*chosen == DType::kBool) Fail(SW_WRONG_TYPE, "a sum cannot have dtype bool");
-    return *chosen;
-  }
-  if (IsFloat(dtype)) return dtype;
-  const DType widest = device.DefaultInteger();
-  return IsUnsigned(dtype) ? UnsignedOfBits(Bits(widest)) : widest;
+// Multiplies the two halves of an axis. If its extent is odd they share an element, which the
+// second half leaves out.
+Tensor MultiplyHalves(Graph& graph, const Tensor& factors, int axis) {
+  // Too costly to be repeated, so that each halving is the same kernel whatever the extent.
+  constexpr int kCost = 48;
+  const int64_t extent = factors.shape()[axis];
+  const int64_t half = extent - (extent / 2);
+  const DType index = IndexTypeFor(half);
+  const Tensor positions = Positions(graph, half, factors.layout.rank() - 1 - axis);
+  const Tensor is_shared = Compute(graph, DType::kBool, {{positions, index}, {extent % 2, index}},
+                                   [](E x) { return x[0] < x[1]; });
+  return Compute(
+      graph, factors.dtype,
+      {AsIs(Sliced(factors, axis, 0, half)), AsIs(Sliced(factors, axis, extent - half, extent)),
+       AsIs(is_shared)},
+      [](E x) { return Select(x[2], x[0], x[0] * x[1]); }, kCost);
 }
 
-Operand Build(const Row& row, const OpCall& call) {
-  const Tensor& x = call.tensor(0);
-  const std::optional<Dims> named = call.option<Dims>(1);
-  const uint32_t axes = named ? AxisMask(*named, x.layout.rank())
-                              : static_cast<uint32_t>((uint64_t{1} << x.layout.rank()) - 1);
-  const bool keeps_dims = call.option<bool>(call.arguments.size() - 1).value_or(false);
-  const Input input = InputAs(x, ElementType(row, call));
-  const DType dtype =
-      row.reduction.finds_position ? call.graph.device().DefaultInteger() : input.as;
+// Teams cannot multiply complex numbers, whose parts depend on each other.
+Tensor ComplexProduct(Graph& graph, const Input& input, uint32_t axes) {
+  Tensor product = Materialize(graph, input.source, input.as);
+  for (const int64_t axis : MemoryOrder(product.layout)) {
+    while (((axes >> axis) & 1) != 0 && product.shape()[axis] > 1) {
+      product = MultiplyHalves(graph, product, static_cast<int>(axis));
+    }
+  }
+  return product;
+}
 
-  Dims shape;
-  bool reduces_nothing = false;
-  for (size_t axis = 0; axis < x.layout.rank(); ++axis) {
-    const bool is_reduced = ((axes >> axis) & 1) != 0;
-    reduces_nothing = reduces_nothing || (is_reduced && x.shape()[axis] == 0);
-    if (!is_reduced || keeps_dims) shape.push_back(is_reduced ? 1 : x.shape()[axis]);
+Scalar ResultForNothing(Reduction reduction, DType dtype, const Dims& shape) {
+  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+  if (reduction.averages) return IsComplex(dtype) ? Scalar(Complex{kNan, kNan}) : Scalar(kNan);
+  if (reduction.combine == ir::Op::kMin || reduction.combine == ir::Op::kMax) {
+    Fail(SW_INVALID_ARGUMENT, "not defined along an empty axis of shape ", ToString(shape));
   }
-  if (!reduces_nothing) {
-    const Tensor result = call.graph.Reduce(dtype, input, axes, row.reduction);
-    return result.WithLayout(Reshape(result.layout, shape));
+  return reduction.combine == ir::Op::kMul;
+}
+
+DType TotalType(const OpCall& call) {
+  const DType own = call.tensor(0).dtype;
+  const DType dtype = call.option<DType>(2).value_or(SumType(own, call.graph.device()));
+  if (dtype == DType::kBool) Fail(SW_WRONG_TYPE, "the result cannot have dtype bool");
+  CheckConvertible(own, dtype);
+  return dtype;
+}
+
+Tensor ReduceByRule(const Row& row, const OpCall& call, uint32_t axes) {
+  Graph& graph = call.graph;
+  const DeviceTraits& device = graph.device();
+  const Tensor& x = call.tensor(0);
+  const auto reduce = [&](const Tensor& source, DType dtype) {
+    return ReduceAxes(graph, dtype, {source, dtype}, axes, row.reduction);
+  };
+  switch (row.rule) {
+    case Rule::kTotal: return reduce(x, TotalType(call));
+    case Rule::kMean: return reduce(x, IsInexact(x.dtype) ? x.dtype : device.DefaultFloat());
+    case Rule::kCount: return reduce(Converted(graph, x, DType::kBool), device.DefaultInteger());
+    case Rule::kTruth:
+      if (ReducedCount(x.shape(), axes) > 0) return reduce(x, DType::kBool);
+      return Filled(graph, Scalar(row.reduction.combine == ir::Op::kMin), DType::kBool,
+                    NewLayout(ReducedShape(x.shape(), axes)));
+    case Rule::kExtreme: break;
   }
-  if (row.reduction.combine != ir::Op::kAdd) {
-    Fail(SW_INVALID_ARGUMENT, "not defined along an empty axis of shape ", ToString(x.shape()));
+  if (IsComplex(x.dtype)) {
+    Fail(SW_WRONG_TYPE, Name(x.dtype), " numbers have no order; take real or abs first");
   }
-  const Scalar fill = row.is_sum() ? Scalar(false) : std::numeric_limits<double>::quiet_NaN();
-  return call.graph.Copy(Materialize(call.graph, fill, dtype), Layout::RowMajor(shape));
+  return ReduceAxes(graph, row.reduction.finds_position ? device.DefaultInteger() : x.dtype,
+                    AsIs(x), axes, row.reduction);
+}
+
+Tensor Build(const Row& row, const OpCall& call) {
+  const uint32_t axes = AxesOrAll(call.option<Dims>(1), call.tensor(0).layout.rank());
+  const bool keeps_dims = call.option<bool>(call.arguments.size() - 1).value_or(false);
+  return WithoutAxes(ReduceByRule(row, call, axes), keeps_dims ? 0 : axes);
 }
 
 }  // namespace
 
+uint32_t AxesOrAll(const std::optional<Dims>& named, size_t rank) {
+  return named ? AxisMask(*named, rank) : static_cast<uint32_t>((uint64_t{1} << rank) - 1);
+}
+
+Dims ReducedShape(DimSpan shape, uint32_t axes) {
+  Dims reduced(shape.begin(), shape.end());
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (((axes >> axis) & 1) != 0) reduced[axis] = 1;
+  }
+  return reduced;
+}
+
+int64_t ReducedCount(DimSpan shape, uint32_t axes) {
+  return ElementCount(ReducedShape(shape, ~axes));
+}
+
+DType SumType(DType dtype, const DeviceTraits& device) {
+  if (IsInexact(dtype)) return dtype;
+  const DType widest = device.DefaultInteger();
+  return IsUnsigned(dtype) ? UnsignedOfBits(Bits(widest)) : widest;
+}
+
+Tensor ReduceAxes(Graph& graph, DType dtype, const Input& input, uint32_t axes,
+                  Reduction reduction) {
+  const auto& x = std::get<Tensor>(input.source);
+  const int64_t count = ReducedCount(x.shape(), axes);
+  if (count == 0) {
+    return Filled(graph, ResultForNothing(reduction, dtype, x.shape()), dtype,
+                  NewLayout(ReducedShape(x.shape(), axes)));
+  }
+  if (IsComplex(input.as) && reduction.combine == ir::Op::kMul) {
+    return Converted(graph, ComplexProduct(graph, input, axes), dtype);
+  }
+  if (x.dtype == DType::kBool && input.as == DType::kInt64) {
+    // Counting is faster in 32 bits, where they are enough.
+    return graph.Reduce(dtype, {x, IndexTypeFor(count)}, axes, reduction);
+  }
+  return graph.Reduce(dtype, input, axes, reduction);
+}
+
 void AddReductionOps(std::vector<Op>& ops) {
   for (const Row& row : kRows) {
-    std::vector<Parameter> parameters = {{"x", SW_PARAMETER_ARRAY},
-                                         {"axis", SW_PARAMETER_INTEGERS, "None"}};
-    if (row.is_sum()) parameters.push_back({"dtype", SW_PARAMETER_DTYPE, "None"});
-    parameters.push_back({"keepdims", SW_PARAMETER_BOOL, "False"});
+    std::vector<Parameter> parameters = {kArrayParameter, kAxesParameter};
+    if (row.rule == Rule::kTotal) parameters.push_back(kDTypeParameter);
+    parameters.push_back(kKeepDimsParameter);
     ops.push_back({row.name, row.summary, std::move(parameters),
                    [&row](const OpCall& call) { return Build(row, call); }});
   }
