@@ -9,6 +9,7 @@
 #include <numbers>
 #include <random>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace sw::math {
@@ -101,6 +102,27 @@ std::vector<T> UnarySamples(int count) {
     }
   }
   return samples;
+}
+
+template <typename T>
+using Pairs = std::vector<std::pair<T, T>>;
+
+// All pairs of edges, and 3 * count random pairs.
+template <typename T>
+Pairs<T> BinarySamples(int count) {
+  Pairs<T> pairs;
+  const std::vector<T> edges = Edges<T>();
+  for (const T a : edges) {
+    for (const T b : edges) pairs.emplace_back(a, b);
+  }
+  Random random;
+  for (int i = 0; i < count; ++i) {
+    pairs.emplace_back(FromBits<T>(random.Bits()), FromBits<T>(random.Bits()));
+    pairs.emplace_back(random.Between(-1000, 1000), random.Between(-4, 4));
+    pairs.emplace_back(random.Between(0, 64) * std::numeric_limits<T>::min(),
+                       random.Between(0, 256));
+  }
+  return pairs;
 }
 
 // The largest error seen, and where.

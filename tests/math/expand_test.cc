@@ -1,6 +1,8 @@
 #include "core/compiler/math/expand.h"
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -9,6 +11,7 @@
 #include "gtest/gtest.h"
 #include "tests/math/accuracy.h"
 #include "tests/math/evaluator.h"
+#include "tests/math/functions.h"
 
 namespace sw::math {
 namespace {
@@ -25,9 +28,6 @@ constexpr Device kDevices[] = {
 template <typename T>
 constexpr DType kType = sizeof(T) == 4 ? DType::kFloat32 : DType::kFloat64;
 
-template <typename T>
-using Pairs = std::vector<std::pair<T, T>>;
-
 // One op on loaded operands, or with a constant second one.
 ir::Kernel Expanded(Op op, DType type, std::optional<double> constant = {}) {
   ir::Builder builder({1, 1, 1});
@@ -35,7 +35,7 @@ ir::Kernel Expanded(Op op, DType type, std::optional<double> constant = {}) {
   const ir::Value a = builder.Load(type, builder.AddBinding(), index);
   ir::Value b = builder.Load(type, builder.AddBinding(), index);
   if (constant) b = a.Like(*constant);
-  builder.Store(builder.AddBinding(), index, Apply(op, a, op >= Op::kSqrt ? ir::Value() : b));
+  builder.Store(builder.AddBinding(), index, Apply(op, a, IsBinary(op) ? b : ir::Value()));
   return Expand(std::move(builder).Finish());
 }
 
@@ -47,9 +47,7 @@ long double Reference(Op op, T a, T b) {
     case Op::kSqrt: return std::sqrt(a);
     case Op::kRem: return std::fmod(a, b);
     case Op::kPow: return powl(a, b);
-    case Op::kExp: return expl(a);
-    case Op::kLog: return logl(a);
-    default: return tanhl(a);
+    default: return FunctionOf(op).reference(a, b);
   }
 }
 
@@ -95,24 +93,6 @@ Pairs<T> SamplesWith(T second, int count) {
   return pairs;
 }
 
-// All pairs of edges, and 3 * count random pairs.
-template <typename T>
-Pairs<T> BinarySamples(int count) {
-  Pairs<T> pairs;
-  const std::vector<T> edges = Edges<T>();
-  for (const T a : edges) {
-    for (const T b : edges) pairs.emplace_back(a, b);
-  }
-  Random random;
-  for (int i = 0; i < count; ++i) {
-    pairs.emplace_back(FromBits<T>(random.Bits()), FromBits<T>(random.Bits()));
-    pairs.emplace_back(random.Between(-1000, 1000), random.Between(-4, 4));
-    pairs.emplace_back(random.Between(0, 64) * std::numeric_limits<T>::min(),
-                       random.Between(0, 256));
-  }
-  return pairs;
-}
-
 // Quotients as close to halfway between two floats as any can be: with integer significands and an
 // odd m, a 2^(digits + 1) = m b + distance. Half of the divisors are just below a power of two.
 template <typename T>
@@ -143,18 +123,37 @@ TYPED_TEST_SUITE(ExpandFloat, Floats);
 
 constexpr int kCount = 1000;
 
-TYPED_TEST(ExpandFloat, Exp) {
-  ExpectWithin({1.5, 1.5}, Op::kExp, SamplesWith<TypeParam>(0, kCount));
+TYPED_TEST(ExpandFloat, Functions) {
+  for (const Function& function : kFunctions) {
+    SCOPED_TRACE(function.name);
+    ExpectWithin({function.max_ulp, function.max_unfused_ulp}, function.op,
+                 SamplesFor<TypeParam>(function.op, kCount / 5));
+  }
 }
 
-TYPED_TEST(ExpandFloat, Log) {
-  ExpectWithin({2.5, 2.5}, Op::kLog, SamplesWith<TypeParam>(0, kCount));
+TYPED_TEST(ExpandFloat, ExactValues) {
+  for (const auto& [op, a, b, expected] : ExactValues<TypeParam>()) {
+    for (const Device& device : kDevices) {
+      Evaluator evaluator(Expanded(op, kType<TypeParam>), device);
+      EXPECT_EQ(evaluator.Run(ToBits(a), ToBits(b)), ToBits(expected))
+          << FunctionOf(op).name << " of " << a << " on the " << device.name << " device";
+    }
+  }
 }
 
-TYPED_TEST(ExpandFloat, Tanh) {
-  constexpr TypeParam kInf = std::numeric_limits<TypeParam>::infinity();
-  ExpectWithin({3, 4}, Op::kTanh, SamplesWith<TypeParam>(0, kCount));
-  ExpectWithin<TypeParam>({0, 0}, Op::kTanh, {{100, 0}, {-100, 0}, {kInf, 0}, {-kInf, 0}});
+TYPED_TEST(ExpandFloat, FunctionsSeeSubnormalsThatTheDeviceFlushes) {
+  for (const Function& function : kFunctions) {
+    if (function.op == Op::kErf) continue;
+    Evaluator evaluator(Expanded(function.op, kType<TypeParam>), kDevices[3]);
+    const TypeParam b = function.op == Op::kHypot ? 0 : std::numeric_limits<TypeParam>::min() / 8;
+    for (const int64_t steps : {1, 3, 1000, 1 << 22}) {
+      for (const TypeParam a : {Step(TypeParam{0}, steps), -Step(TypeParam{0}, steps)}) {
+        const auto actual = FromBits<TypeParam>(evaluator.Run(ToBits(a), ToBits(b)));
+        EXPECT_LE(UlpError(actual, function.reference(a, b)), function.max_unfused_ulp)
+            << function.name << " of " << a;
+      }
+    }
+  }
 }
 
 TYPED_TEST(ExpandFloat, Divide) {
@@ -236,21 +235,29 @@ TYPED_TEST(ExpandFloat, ChainsRecoverFromRareOperands) {
 
 // A failed attempt takes its neighbours down the long path, which must not change their results.
 TYPED_TEST(ExpandFloat, BothPathsAgree) {
-  for (const Op op : {Op::kExp, Op::kLog}) {
-    ir::Builder builder({1, 1, 1});
-    const ir::Value zero = builder.Number(DType::kInt32, 0);
-    const ir::Value a = builder.Load(kType<TypeParam>, builder.AddBinding(), zero);
-    const ir::Value b = builder.Load(kType<TypeParam>, builder.AddBinding(), zero);
-    builder.Store(builder.AddBinding(), zero, Select(Sqrt(b) < a.Like(2), Apply(op, a), b));
-    Evaluator evaluator(Expand(std::move(builder).Finish()), kDevices[0]);
-    for (const TypeParam x : UnarySamples<TypeParam>(kCount / 4)) {
-      ASSERT_EQ(evaluator.Run(ToBits(x), ToBits(TypeParam{1})), evaluator.Run(ToBits(x), 0)) << x;
+  for (const Function& function : kFunctions) {
+    std::vector<Evaluator> paths;
+    for (const double radicand : {1, 0}) {
+      ir::Builder builder({1, 1, 1});
+      const ir::Value zero = builder.Number(DType::kInt32, 0);
+      const ir::Value a = builder.Load(kType<TypeParam>, builder.AddBinding(), zero);
+      const ir::Value b = builder.Load(kType<TypeParam>, builder.AddBinding(), zero);
+      const ir::Value result = Apply(function.op, a, IsBinary(function.op) ? b : ir::Value());
+      builder.Store(builder.AddBinding(), zero,
+                    Select(Sqrt(a.Like(radicand)) < a.Like(2), result, b));
+      paths.emplace_back(Expand(std::move(builder).Finish()), kDevices[0]);
+    }
+    for (const auto& [a, b] : SamplesFor<TypeParam>(function.op, kCount / 20)) {
+      ASSERT_EQ(paths[0].Run(ToBits(a), ToBits(b)), paths[1].Run(ToBits(a), ToBits(b)))
+          << function.name << " of " << std::hexfloat << a << ", " << b;
     }
   }
 }
 
 TEST(Expand, Float32UsesNoWideType) {
-  for (const Op op : {Op::kDiv, Op::kRem, Op::kPow, Op::kSqrt, Op::kExp, Op::kLog, Op::kTanh}) {
+  std::vector<Op> ops = {Op::kDiv, Op::kRem, Op::kPow, Op::kSqrt};
+  std::ranges::transform(kFunctions, std::back_inserter(ops), &Function::op);
+  for (const Op op : ops) {
     for (const ir::Instruction& instruction : Expanded(op, DType::kFloat32).instructions) {
       EXPECT_LE(Bits(instruction.type), 32);
     }

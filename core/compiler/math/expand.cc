@@ -27,6 +27,8 @@ using Expansion = symbolic::Attempt<Value, Value>;
 
 template <typename T>
 Expansion ExpandFloat(Op op, symbolic::Number<T> a, symbolic::Number<T> b, Path path) {
+  using enum symbolic::Base;
+  using enum symbolic::Circular;
   const auto attempt = [](auto tried) { return Expansion{tried.value.value(), tried.valid}; };
   const auto sure = [](auto number) { return Expansion{number.value(), {}}; };
   const bool is_short = path == Path::kShort;
@@ -35,17 +37,48 @@ Expansion ExpandFloat(Op op, symbolic::Number<T> a, symbolic::Number<T> b, Path 
     case Op::kSqrt: return is_short ? attempt(TrySquareRoot(a)) : sure(SquareRoot(a));
     case Op::kExp: return is_short ? attempt(TryExp(a)) : sure(Exp(a));
     case Op::kLog: return is_short ? attempt(TryLog(a)) : sure(Log(a));
+    case Op::kLog2: return is_short ? attempt(TryLog<kTwo>(a)) : sure(Log<kTwo>(a));
+    case Op::kLog10: return is_short ? attempt(TryLog<kTen>(a)) : sure(Log<kTen>(a));
+    case Op::kSin:
+      return is_short ? attempt(TryCircularFunction<kSin>(a)) : sure(CircularFunction<kSin>(a));
+    case Op::kCos:
+      return is_short ? attempt(TryCircularFunction<kCos>(a)) : sure(CircularFunction<kCos>(a));
+    case Op::kTan:
+      return is_short ? attempt(TryCircularFunction<kTan>(a)) : sure(CircularFunction<kTan>(a));
+    case Op::kAtan2: return is_short ? attempt(TryAtan2(a, b)) : sure(Atan2(a, b));
+    case Op::kHypot: return is_short ? attempt(TryHypot(a, b)) : sure(Hypot(a, b));
+    case Op::kExpm1: return sure(Expm1(a));
+    case Op::kLog1p: return sure(Log1p(a));
+    case Op::kAsin: return sure(Asin(a));
+    case Op::kAcos: return sure(Acos(a));
+    case Op::kAtan: return sure(Atan(a));
+    case Op::kSinh: return sure(Sinh(a));
+    case Op::kCosh: return sure(Cosh(a));
     case Op::kTanh: return sure(Tanh(a));
+    case Op::kAsinh: return sure(Asinh(a));
+    case Op::kAcosh: return sure(Acosh(a));
+    case Op::kAtanh: return sure(Atanh(a));
+    case Op::kErf: return sure(Erf(a));
     case Op::kPow: return sure(Power(a, b));
     case Op::kRem: return sure(Remainder(a, b));
     default: return {};
   }
 }
 
+// Whether f(x) is x for a subnormal x, and the formula loses that if the device flushes it.
+bool LosesSubnormals(Op op) {
+  return op == Op::kSin || op == Op::kTan || op == Op::kAsin || op == Op::kAtan ||
+         op == Op::kTanh || op == Op::kAsinh || op == Op::kAtanh;
+}
+
 Expansion ExpandOp(Op op, DType type, Value a, Value b, Path path) {
-  if (type == DType::kFloat32) return ExpandFloat<float>(op, a, b, path);
-  if (type == DType::kFloat64) return ExpandFloat<double>(op, a, b, path);
-  return {op == Op::kPow ? symbolic::IntegerPower(a, b) : Value(), {}};
+  if (!IsFloat(type)) return {op == Op::kPow ? symbolic::IntegerPower(a, b) : Value(), {}};
+  Expansion expansion = type == DType::kFloat32 ? ExpandFloat<float>(op, a, b, path)
+                                                : ExpandFloat<double>(op, a, b, path);
+  if (LosesSubnormals(op)) {
+    expansion.value = Select(Abs(a) < a.Like(symbolic::kNegligible), a, expansion.value);
+  }
+  return expansion;
 }
 
 bool IsControlFlow(Op op) { return op >= Op::kIf && op <= Op::kEndLoop; }

@@ -11,7 +11,7 @@ struct ExpandOptions {
   bool exact_float64_division = false;  // the same for that type alone
 };
 
-// The result has no kExp, kLog, kTanh, kPow or float kRem. Its float kDiv and kSqrt stand for the
+// The result has no kExp to kHypot, kPow or float kRem. Its float kDiv and kSqrt stand for the
 // device's own instructions, which need only be as precise as Vulkan requires, except that 1 / 1
 // must be 1. Float32 code gains no 64-bit type; float64 code gains 64-bit integers.
 //

@@ -20,6 +20,7 @@ struct Format {
   static constexpr bool kSingle = sizeof(T) == 4;
   using Word = std::conditional_t<kSingle, uint32_t, uint64_t>;
 
+  static constexpr int kWordBits = 8 * sizeof(T);
   static constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
   static constexpr int kBias = std::numeric_limits<T>::max_exponent - 1;
   static constexpr Word kFractionMask = (Word{1} << kFractionBits) - 1;

@@ -1,7 +1,7 @@
 // The functions of formulas.inc on Highway vectors of float or double. Include it once for each
 // target, after hwy/foreach_target.h. Vectors must have a fixed size, which rules out SVE and RVV.
 //
-//   hn::Store(sw::math::HWY_NAMESPACE::Exp(d, hn::Load(d, in)), d, out);
+//   hn::Store(Exp(Number<D>(hn::Load(d, in))).raw, d, out);
 
 // Highway's guard, which lets the header in again for each target.
 #if defined(STRIDEWISE_MATH_HIGHWAY_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -11,6 +11,7 @@
 #define STRIDEWISE_MATH_HIGHWAY_INL_H_
 #endif
 
+#include <array>
 #include <numbers>
 #include <type_traits>
 #include <utility>
@@ -20,12 +21,15 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace sw::math::HWY_NAMESPACE {
-namespace lanes {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+// Floats and words of one width share the mask of the floats.
 template <typename D>
 struct Mask {
+  HWY_INLINE Mask operator&(Mask b) const { return {hn::And(raw, b.raw)}; }
+  HWY_INLINE Mask operator|(Mask b) const { return {hn::Or(raw, b.raw)}; }
+
   hn::Mask<D> raw;
 };
 
@@ -38,15 +42,24 @@ struct Number {
   template <typename Constant, typename = std::enable_if_t<std::is_arithmetic_v<Constant>>>
   HWY_INLINE Number(Constant constant) : raw(hn::Set(D(), static_cast<hn::TFromD<D>>(constant))) {}
 
+  HWY_INLINE Number operator-() const { return hn::Neg(raw); }
   HWY_INLINE Number operator+(Number b) const { return hn::Add(raw, b.raw); }
   HWY_INLINE Number operator-(Number b) const { return hn::Sub(raw, b.raw); }
   HWY_INLINE Number operator*(Number b) const { return hn::Mul(raw, b.raw); }
   HWY_INLINE Number operator/(Number b) const { return hn::Div(raw, b.raw); }
   HWY_INLINE Number operator&(Number b) const { return hn::And(raw, b.raw); }
+  HWY_INLINE Number operator|(Number b) const { return hn::Or(raw, b.raw); }
+  HWY_INLINE Number operator^(Number b) const { return hn::Xor(raw, b.raw); }
+  HWY_INLINE Number operator<<(Number count) const { return hn::Shl(raw, count.raw); }
+  HWY_INLINE Number operator>>(Number count) const { return hn::Shr(raw, count.raw); }
   HWY_INLINE Number operator<<(int count) const { return hn::ShiftLeftSame(raw, count); }
   HWY_INLINE Number operator>>(int count) const { return hn::ShiftRightSame(raw, count); }
   HWY_INLINE Mask<D> operator<(Number b) const { return {hn::Lt(raw, b.raw)}; }
-  HWY_INLINE Mask<D> operator==(Number b) const { return {hn::Eq(raw, b.raw)}; }
+  HWY_INLINE Mask<D> operator<=(Number b) const { return {hn::Le(raw, b.raw)}; }
+  HWY_INLINE Mask<D> operator>(Number b) const { return b < *this; }
+  HWY_INLINE Mask<hn::RebindToFloat<D>> operator==(Number b) const {
+    return {hn::RebindMask(hn::RebindToFloat<D>(), hn::Eq(raw, b.raw))};
+  }
 
   hn::Vec<D> raw;
 };
@@ -58,6 +71,16 @@ using Operand = std::type_identity_t<Number<D>>;
 template <typename D>
 HWY_INLINE Number<D> Quotient(Number<D> a, Operand<D> b) {
   return a / b;
+}
+
+template <typename D>
+HWY_INLINE Number<D> Root(Number<D> a) {
+  return hn::Sqrt(a.raw);
+}
+
+template <typename D>
+HWY_INLINE Number<D> ConstantLike(Number<D> /*a*/, double constant) {
+  return constant;
 }
 
 template <typename D>
@@ -85,6 +108,11 @@ HWY_INLINE Number<D> Select(Mask<D> mask, Operand<D> a, Operand<D> b) {
   return hn::IfThenElse(mask.raw, a.raw, b.raw);
 }
 
+template <typename D, typename Words, typename = hwy::EnableIf<!std::is_same_v<D, Words>>>
+HWY_INLINE Number<Words> Select(Mask<D> mask, Operand<Words> a, Number<Words> b) {
+  return hn::IfThenElse(hn::RebindMask(Words(), mask.raw), a.raw, b.raw);
+}
+
 // Given a NaN, the minimum and maximum of x86 return their second operand.
 inline constexpr bool kMinKeepsSecond = HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2;
 
@@ -95,10 +123,14 @@ HWY_INLINE Number<D> AtMost(Number<D> a, Operand<D> limit) {
 }
 
 template <typename D>
+HWY_INLINE Number<D> AtLeast(Number<D> a, Operand<D> limit) {
+  if constexpr (kMinKeepsSecond) return hn::Max(limit.raw, a.raw);
+  return Select(a < limit, limit, a);
+}
+
+template <typename D>
 HWY_INLINE Number<D> Clamp(Number<D> a, double limit) {
-  const Number<D> lowest = -limit;
-  if constexpr (kMinKeepsSecond) return hn::Max(lowest.raw, AtMost(a, limit).raw);
-  return Select(a < lowest, lowest, AtMost(a, limit));
+  return AtLeast(AtMost(a, limit), -limit);
 }
 
 template <typename D>
@@ -114,25 +146,6 @@ HWY_INLINE Number<hn::RebindToFloat<D>> FromBits(Number<D> a) {
 #define SW_FORMULA HWY_INLINE
 #include "core/compiler/math/formulas.inc"
 #undef SW_FORMULA
-
-}  // namespace lanes
-
-template <typename D>
-HWY_INLINE hwy::HWY_NAMESPACE::Vec<D> Exp(D /*d*/, hwy::HWY_NAMESPACE::Vec<D> v) {
-  return lanes::Exp(lanes::Number<D>(v)).raw;
-}
-
-template <typename D>
-HWY_INLINE hwy::HWY_NAMESPACE::Vec<D> Log(D d, hwy::HWY_NAMESPACE::Vec<D> v) {
-  const auto [value, valid] = lanes::TryLog(lanes::Number<D>(v));
-  if (HWY_LIKELY(hwy::HWY_NAMESPACE::AllTrue(d, valid.raw))) return value.raw;
-  return lanes::Log(lanes::Number<D>(v)).raw;
-}
-
-template <typename D>
-HWY_INLINE hwy::HWY_NAMESPACE::Vec<D> Tanh(D /*d*/, hwy::HWY_NAMESPACE::Vec<D> v) {
-  return lanes::Tanh(lanes::Number<D>(v)).raw;
-}
 
 }  // namespace sw::math::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

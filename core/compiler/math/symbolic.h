@@ -2,6 +2,7 @@
 // Arithmetic on a Number emits instructions; a constant takes the type of the number beside it.
 #pragma once
 
+#include <array>
 #include <numbers>
 #include <type_traits>
 #include <utility>
@@ -111,6 +112,16 @@ Number<T> AtMost(Number<T> a, double limit) {
 }
 
 template <typename T>
+Number<T> AtLeast(Number<T> a, double limit) {
+  return Select(a < limit, limit, a);
+}
+
+template <typename T>
+Number<T> ConstantLike(Number<T> a, double constant) {
+  return a.value().Like(constant);
+}
+
+template <typename T>
 Number<T> Clamp(Number<T> a, double limit) {
   const Number<T> bound = a.value().Like(limit);
   return Select(Abs(a) > bound, WithSign(bound, a), a);
@@ -138,6 +149,16 @@ Number<T> Quotient(Number<T> a, Number<T> b) {
   const Number<T> y = Reciprocal(b);
   const Number<T> q = a * y;
   return Fma(Fnma(q, b, a), y, q);
+}
+
+// Newton's steps from the device's float32 estimate. The small term keeps the slope at 0 finite.
+template <typename T>
+Number<T> Root(Number<T> a) {
+  const Number<float> estimate = ir::Sqrt(Convert<Number<float>>(a).value());
+  const auto slope = Convert<Number<T>>(DeviceDivide(0.5, estimate + 0x1p-100));
+  auto root = Convert<Number<T>>(estimate);
+  if constexpr (!Format<T>::kSingle) root = Fma(Fnma(root, root, a), slope, root);
+  return Fma(Fnma(root, root, a), slope, root);
 }
 
 #define SW_FORMULA

@@ -2,6 +2,7 @@ find_package(hwy CONFIG REQUIRED)
 
 add_library(stridewise_target_host STATIC
   arithmetic.cc
+  function_loops.cc
   link.cc
   lower.cc
   optimize.cc

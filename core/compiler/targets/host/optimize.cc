@@ -132,7 +132,7 @@ void ReadDirectly(Draft& draft) {
 int Slack(const Node& node) {
   if (node.out.kind == Place::Kind::kMemory) return 5;
   if (node.role != Role::kArithmetic) return 1;
-  if (node.op == Op::kExp || node.op == Op::kLog || node.op == Op::kTanh) return 8;
+  if (node.op >= Op::kExp && node.op <= Op::kHypot) return 8;
   return node.op == Op::kSqrt || node.op == Op::kDiv ? 3 : 1;
 }
 

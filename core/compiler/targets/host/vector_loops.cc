@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "core/compiler/targets/host/function_loops.h"
+#include "core/compiler/targets/host/instruction_sets.h"
 #include "core/compiler/targets/host/primitives.h"
 
-// What remains is the baseline, AVX2, AVX-512 and NEON: the others add build time but little speed.
-#define HWY_DISABLED_TARGETS                                                         \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | \
-   HWY_NEON_BF16 | HWY_NEON | HWY_ALL_SVE | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/compiler/targets/host/vector_loops.cc"
 #include "hwy/foreach_target.h"
@@ -105,8 +103,8 @@ Primitive FindOp(Op op) {
   Primitive found = Among<Bits, kAnd, kOr, kXor, kNot, kSelect>(op);
   if (found.run) return found;
   if constexpr (std::is_floating_point_v<T>) {
-    return Among<T, kAdd, kSub, kMul, kDiv, kMin, kMax, kNeg, kAbs, kFma, kFloor, kSqrt, kExp, kLog,
-                 kTanh, kEqual, kNotEqual, kLess, kLessEqual>(op);
+    return Among<T, kAdd, kSub, kMul, kDiv, kMin, kMax, kNeg, kAbs, kFma, kFloor, kSqrt, kEqual,
+                 kNotEqual, kLess, kLessEqual>(op);
   } else {
     if constexpr (sizeof(T) >= 4) {
       if (op == kShiftLeft) return kMap<Single<kShiftLeft>, Bits>;
@@ -211,7 +209,10 @@ HWY_EXPORT(SquaredDifference);
 HWY_EXPORT(CopyOfWidth);
 HWY_EXPORT(RampOfWidth);
 
-Primitive FindVectorOp(ir::Op op, DType type) { return HWY_DYNAMIC_DISPATCH(VectorOp)(op, type); }
+Primitive FindVectorOp(ir::Op op, DType type) {
+  if (op >= ir::Op::kExp && op <= ir::Op::kHypot) return FindFunctionLoop(op, type);
+  return HWY_DYNAMIC_DISPATCH(VectorOp)(op, type);
+}
 
 Primitive FindVectorConversion(DType from, DType to) {
   return HWY_DYNAMIC_DISPATCH(VectorConversion)(from, to);

@@ -9,14 +9,12 @@
 #endif
 
 #include "core/compiler/ir/ir.h"
-#include "core/compiler/math/highway-inl.h"
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sw::host::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
-namespace math = sw::math::HWY_NAMESPACE;
 using ir::Op;
 
 // Instruction sets differ on NaNs and on zeros of either sign. Here a NaN wins, and -0 < +0.
@@ -47,9 +45,6 @@ struct Single {
     // Highway's baseline Floor loses the sign of -0.
     if constexpr (kOp == Op::kFloor) return hn::CopySign(hn::Floor(a), a);
     if constexpr (kOp == Op::kSqrt) return hn::Sqrt(a);
-    if constexpr (kOp == Op::kExp) return math::Exp(d, a);
-    if constexpr (kOp == Op::kLog) return math::Log(d, a);
-    if constexpr (kOp == Op::kTanh) return math::Tanh(d, a);
     if constexpr (kOp == Op::kAnd) return hn::And(a, b);
     if constexpr (kOp == Op::kOr) return hn::Or(a, b);
     if constexpr (kOp == Op::kXor) return hn::Xor(a, b);
