@@ -69,6 +69,8 @@ add_library(stridewise_core STATIC
   ops/creation_ranges.cc
   ops/dtypes.cc
   ops/elementwise.cc
+  ops/elementwise_functions.cc
+  ops/elementwise_row.cc
   ops/manipulation.cc
   ops/manipulation_edges.cc
   ops/op.cc
@@ -77,5 +79,5 @@ add_library(stridewise_core STATIC
   ops/statistics.cc)
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack absl::flat_hash_set
-  PRIVATE stridewise_target_host stridewise_target_opencl stridewise_target_spirv
+  PRIVATE stridewise_math stridewise_target_host stridewise_target_opencl stridewise_target_spirv
           absl::crc32c Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,5 +1,10 @@
 add_library(stridewise_math STATIC
+  complex.cc
+  complex_exponential.cc
+  complex_logarithm.cc
   division.cc
+  exact.cc
   expand.cc
+  log_add_exp.cc
   power.cc)
 target_link_libraries(stridewise_math PUBLIC stridewise_ir)
