@@ -75,6 +75,8 @@ add_library(stridewise_core STATIC
   ops/manipulation_edges.cc
   ops/op.cc
   ops/promotion.cc
+  ops/random.cc
+  ops/random_draws.cc
   ops/reductions.cc
   ops/statistics.cc)
 target_link_libraries(stridewise_core

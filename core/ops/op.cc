@@ -20,6 +20,7 @@ std::span<const Op> AllOps() {
     AddDTypeOps(*ops);
     AddElementwiseOps(*ops);
     AddManipulationOps(*ops);
+    AddRandomOps(*ops);
     AddReductionOps(*ops);
     AddStatisticsOps(*ops);
     std::ranges::sort(*ops, {}, NameOf);

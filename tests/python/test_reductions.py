@@ -10,11 +10,14 @@ import stridewise as sw
 from support import (
     DTYPES,
     FLOATS,
+    STORAGE_DTYPES,
     assert_same,
     layouts,
+    pick,
     random_shape,
     random_twin,
     random_values,
+    scatter,
     upload,
 )
 
@@ -46,11 +49,12 @@ def check(name, x, array, axis=None, keepdims=False):
         return np.asarray(getattr(np, name)(values, axis=axis, keepdims=keepdims))
 
     expected = reference(x)
-    if name in ("min", "max") or expected.dtype.kind != "f":
+    if name in ("min", "max") or expected.dtype.kind not in "fc":
         assert_same(actual, expected, note, signed_zeros=False)
         return
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), note
-    wide = x.astype(np.float64 if expected.dtype == np.float32 else np.longdouble)
+    wider = np.float64 if expected.real.dtype == np.float32 else np.longdouble
+    wide = x.astype(np.result_type(expected, wider))
     allowed = EPSILONS * np.finfo(expected.dtype).eps * reference(np.abs(wide))
     assert np.all(np.abs(actual - reference(wide)) <= allowed), note
 
@@ -183,3 +187,63 @@ def test_a_long_run_counts_each_element_once(device, rng, count):
     array = upload(x, device)
     assert_same(sw.sum(array), x.sum())
     assert_same(sw.max(array[::-1]), x.max())
+
+
+@pytest.mark.parametrize("name", ["all", "any", "count_nonzero"])
+def test_truth_and_counts(name, device, rng, rounds):
+    for _ in rounds(4):
+        shape = random_shape(rng)
+        values = random_values(rng, shape, pick(rng, [*DTYPES, *STORAGE_DTYPES]))
+        twin = scatter(rng, np.asarray(values * (rng.random(shape) < pick(rng, [0.02, 2]))), device)
+        check(name, twin.host, twin.array, random_axis(rng, len(shape)), bool(rng.integers(2)))
+    x = np.zeros((4, 70_001), np.complex64)
+    x[0], x[1, -1], x[2, :-1], x[3] = np.nan, 1j, 256, -0.0
+    check(name, x, upload(x, device), 1)
+    check(name, x[:0], upload(x[:0], device), 0)
+
+
+@pytest.mark.parametrize("name", ["sum", "mean"])
+def test_complex_sums(name, device, rng, rounds):
+    for dtype, _ in itertools.product(["complex64", "complex128"], rounds(1)):
+        twin = random_twin(rng, random_shape(rng), dtype, device)
+        check(name, twin.host, twin.array, random_axis(rng, twin.host.ndim))
+    x = random_values(rng, 300_001, "complex64") + (3 - 1j)
+    check(name, x, upload(x, device))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float16", "float32", "complex64"])
+def test_products_of_factors_that_multiply_exactly(dtype, device, rng, rounds):
+    factors = {"i": [1, -1, 3], "u": [1, 3, 7], "f": [1, -1], "c": [1, -1, 1j, -1j]}
+    cases = [((), None), ((0, 3), 0), ((70_001,), 0)]
+    cases += [(shape := random_shape(rng), random_axis(rng, len(shape))) for _ in rounds(1)]
+    for shape, axis in cases:
+        x = np.array(rng.choice(factors[np.dtype(dtype).kind], shape), dtype)
+        x.flat[-1:] *= 2
+        array = scatter(rng, x, device).array
+        assert_same(sw.prod(array, axis=axis), np.prod(x, axis), layouts(array))
+
+
+def test_a_complex_product_of_every_short_length(cpu, rng):
+    x = random_values(rng, (2, 70), "complex128")
+    for length in range(71):
+        actual = sw.prod(upload(x[:, :length], cpu), axis=1)
+        np.testing.assert_allclose(actual, np.prod(x[:, :length], 1), 1e-14, strict=True)
+
+
+def test_a_half_product_is_kept_in_float32(device):
+    assert sw.prod(upload(np.float16([2**15, 2**-14] * 4), device)).item() == 16
+
+
+def test_a_mean_of_integers_does_not_overflow(device):
+    assert sw.mean(sw.full(4096, 2**62, device=device)).item() == 2**62
+
+
+@pytest.mark.parametrize("name", ["min", "max", "argmin", "argmax"])
+def test_complex_numbers_have_no_extreme(name):
+    with pytest.raises(TypeError, match="no order"):
+        getattr(sw, name)(sw.ones(3, sw.complex64))
+
+
+def test_a_sum_keeps_its_imaginary_part():
+    with pytest.raises(TypeError, match="cannot become float32"):
+        sw.sum(sw.ones(3, sw.complex64), dtype=sw.float32)
