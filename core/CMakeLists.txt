@@ -21,6 +21,12 @@ find_package(dlpack CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(stridewise_core STATIC
+  algorithms/scan.cc
+  algorithms/scan_host.cc
+  algorithms/scan_kernel.cc
+  algorithms/sort.cc
+  algorithms/sort_host.cc
+  algorithms/sort_kernels.cc
   base/cache.cc
   base/object.cc
   base/platform_posix.cc
@@ -67,6 +73,7 @@ add_library(stridewise_core STATIC
   ops/arrays.cc
   ops/creation.cc
   ops/creation_ranges.cc
+  ops/cumulative.cc
   ops/dtypes.cc
   ops/elementwise.cc
   ops/elementwise_functions.cc
@@ -78,8 +85,12 @@ add_library(stridewise_core STATIC
   ops/random.cc
   ops/random_draws.cc
   ops/reductions.cc
+  ops/sorting.cc
   ops/statistics.cc)
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack absl::flat_hash_set
   PRIVATE stridewise_math stridewise_target_host stridewise_target_opencl stridewise_target_spirv
           absl::crc32c Threads::Threads ${CMAKE_DL_LIBS})
+# At -O2, GCC otherwise vectorises no loop of unknown length.
+set_source_files_properties(algorithms/scan_host.cc algorithms/sort_host.cc PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)

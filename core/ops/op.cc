@@ -17,11 +17,13 @@ std::span<const Op> AllOps() {
     auto* ops = new std::vector<Op>();
     AddArrayOps(*ops);
     AddCreationOps(*ops);
+    AddCumulativeOps(*ops);
     AddDTypeOps(*ops);
     AddElementwiseOps(*ops);
     AddManipulationOps(*ops);
     AddRandomOps(*ops);
     AddReductionOps(*ops);
+    AddSortingOps(*ops);
     AddStatisticsOps(*ops);
     std::ranges::sort(*ops, {}, NameOf);
     return ops;

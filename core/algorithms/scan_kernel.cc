@@ -1,0 +1,266 @@
+// The passes of a scan on a GPU, where a workgroup takes one tile, or several whole rows if they
+// fit in one.
+//
+// The tile is loaded in memory order into local memory. Each work-item scans a few consecutive
+// elements of one column, and their totals are scanned by doubling. The starts of rows and of
+// segments are flags that stop a scan, so no identity element is needed, which would spoil a -0 or
+// a complex infinity.
+
+#include <vector>
+
+#include "core/algorithms/scan_pass.h"
+#include "core/algorithms/workgroups.h"
+#include "core/compiler/conversion.h"
+#include "core/compiler/dispatch_writer.h"
+
+namespace sw {
+namespace {
+
+using ir::Value;
+
+constexpr DType kLocal = DType::kInt32;
+// Local memory leaves out a slot after so many, or all work-items would use the same few banks.
+constexpr int kBankShift = 5;
+
+int PaddedLength(int length) { return length + (length >> kBankShift); }
+
+int64_t RowsPerGroup(const ScanExtents& extents, const ScanTiling& tiling) {
+  return std::max<int64_t>(tiling.length / extents.length, 1);
+}
+
+int64_t GroupCount(const ScanExtents& extents, const ScanTiling& tiling, int64_t tiles) {
+  return CeilDivide(extents.outer, RowsPerGroup(extents, tiling)) * tiles *
+         CeilDivide(extents.inner, tiling.columns);
+}
+
+// A total, and whether it reaches back to a start.
+struct Partial {
+  Value total;
+  Value is_complete;
+};
+
+class ScanWriter {
+ public:
+  ScanWriter(const ScanPass& pass, std::span<const Storage> storages, DType index_type)
+      : pass_(pass),
+        group_size_(pass.tiling.group_size),
+        item_length_(pass.tiling.item_length),
+        total_type_(AccumulatorType(pass.dtype)),
+        index_type_(index_type),
+        writer_(storages, group_size_, index_type),
+        b_(writer_.builder()),
+        tile_array_(b_.AddLocalArray(total_type_, PaddedLength(group_size_ * item_length_))),
+        totals_array_(b_.AddLocalArray(total_type_, 2 * group_size_)),
+        item_(b_.LocalId(kLocal)),
+        column_shift_(writer_.Param(kLocal, CeilLog2(pass.tiling.columns))),
+        columns_(Local(1) << column_shift_),
+        column_(item_ & (columns_ - Local(1))),
+        slot_(item_ >> column_shift_),
+        inner_(writer_.Size(pass.extents.inner)) {}
+
+  Dispatch Write() && {
+    FindTile();
+    LoadTile();
+    const std::vector<Partial> own = ScanOwnElements();
+    const auto [through, before] = ScanAcrossItems(own.back());
+    if (pass_.gives_totals) {
+      writer_.Store(pass_.result, total_index_, through,
+                    has_column_ & (item_ >= Local(group_size_) - columns_));
+    } else {
+      for (int i = 0; i < item_length_; ++i) {
+        b_.LocalStore(tile_array_, OwnSlot(i), Extend(before, own[i]));
+      }
+      StoreTile();
+    }
+    const auto [outer, length, inner] = pass_.extents;
+    return std::move(writer_).Finish(GroupCount(pass_.extents, pass_.tiling, pass_.visited_tiles()),
+                                     static_cast<double>(outer * length * inner));
+  }
+
+ private:
+  Value Local(int number) { return b_.Number(kLocal, number); }
+  Value Wide(Value local) const { return Convert(local, index_type_); }
+  Value Padded(Value slot) { return slot + (slot >> Local(kBankShift)); }
+  Value OwnPosition(int i) { return (slot_ * Local(item_length_)) + Local(i); }
+  Value OwnSlot(int i) { return Padded((OwnPosition(i) << column_shift_) + column_); }
+  Value Extend(Value before, const Partial& partial) const {
+    return Select(partial.is_complete, partial.total, Apply(pass_.combine, before, partial.total));
+  }
+
+  void FindTile() {
+    const auto [outer, length, inner] = pass_.extents;
+    const Value blocks = writer_.Size(CeilDivide(inner, pass_.tiling.columns));
+    const Value tiles = writer_.Size(pass_.visited_tiles());
+    const Value tile_length = writer_.Size(pass_.tiling.length);
+    const Value span = writer_.Size(RowsPerGroup(pass_.extents, pass_.tiling) * length);
+
+    const Value group = writer_.GroupNumber();
+    const Value column = ((group % blocks) * Wide(columns_)) + Wide(column_);
+    const Value row = group / blocks / tiles;
+    tile_ = group / blocks % tiles;
+    first_position_ = (row * span) + (tile_ * tile_length);
+    const Value left =
+        Min(span - (tile_ * tile_length), writer_.Size(outer * length) - first_position_);
+    positions_ = Convert(Min(tile_length, left), kLocal);
+    has_column_ = column < inner_;
+    first_index_ = ((first_position_ + Wide(slot_)) * inner_) + column;
+    total_index_ = (((row * writer_.Size(pass_.tiles() - 1)) + tile_) * inner_) + column;
+  }
+
+  // Visits the work-item's share of the tile, such that neighbours are neighbours in memory.
+  void InMemoryOrder(const std::function<void(Value slot, Value index, Value exists)>& visit) {
+    const Value step = Local(group_size_) >> column_shift_;
+    Value position = slot_;
+    Value index = first_index_;
+    for (int i = 0; i < item_length_; ++i) {
+      visit(Padded(item_ + Local(i * group_size_)), index, has_column_ & (position < positions_));
+      position = position + step;
+      index = index + (Wide(step) * inner_);
+    }
+  }
+
+  void LoadTile() {
+    const Value offset = writer_.Size(pass_.x.layout.offset);
+    std::vector<std::pair<Value, Value>> loaded;
+    InMemoryOrder([&](Value slot, Value index, Value exists) {
+      loaded.emplace_back(slot, writer_.Load(pass_.x, offset + index, exists));
+    });
+    for (auto [slot, element] : loaded) {
+      element = Widen(element, pass_.x.dtype);
+      if (pass_.x.dtype != pass_.dtype) element = Widen(Cast(element, pass_.dtype), pass_.dtype);
+      b_.LocalStore(tile_array_, slot, Convert(element, total_type_));
+    }
+    b_.Barrier();
+  }
+
+  void StoreTile() {
+    b_.Barrier();
+    InMemoryOrder([&](Value slot, Value index, Value exists) {
+      writer_.Store(pass_.result, index, Cast(b_.LocalLoad(tile_array_, slot), pass_.dtype),
+                    exists);
+    });
+  }
+
+  // Whether a segment starts at each of the work-item's own elements.
+  std::vector<Value> LoadStarts() {
+    std::vector<Value> flags(item_length_, b_.Constant(DType::kBool, 0));
+    if (!pass_.starts) return flags;
+    const Tensor& starts = *pass_.starts;
+    const Value offset = writer_.Size(starts.layout.offset);
+    const Value stride = writer_.Size(starts.layout.strides[0]);
+    for (int i = 0; i < item_length_; ++i) {
+      const Value index = offset + ((first_position_ + Wide(OwnPosition(i))) * stride);
+      flags[i] = writer_.Load(starts, index, OwnPosition(i) < positions_);
+    }
+    return flags;
+  }
+
+  // The carry goes into the tile's first element, which then counts as a start.
+  Value WithCarry(Value element, Value is_start) {
+    if (!pass_.carries) return element;
+    const Value takes = has_column_ & (slot_ == Local(0)) & (tile_ > writer_.Index(0)) & ~is_start;
+    return Extend(writer_.Load(*pass_.carries, total_index_ - inner_, takes), {element, ~takes});
+  }
+
+  std::vector<Partial> ScanOwnElements() {
+    const std::vector<Value> starts = LoadStarts();
+    const Value period = writer_.Param(kLocal, std::min(pass_.extents.length, pass_.tiling.length));
+    Value phase = OwnPosition(0) % period;
+    std::vector<Partial> own;
+    own.reserve(item_length_);
+    for (int i = 0; i < item_length_; ++i) {
+      const Partial next = {b_.LocalLoad(tile_array_, OwnSlot(i)), starts[i] | (phase == Local(0))};
+      if (i == 0) {
+        own.push_back({WithCarry(next.total, starts[0]), next.is_complete});
+      } else {
+        own.push_back({Extend(own.back().total, next), own.back().is_complete | next.is_complete});
+      }
+      phase = Select(phase + Local(1) == period, Local(0), phase + Local(1));
+    }
+    return own;
+  }
+
+  // The column's running total through this work-item's elements, and before them. The halves of
+  // the local arrays take turns, which saves a barrier in each step.
+  std::pair<Value, Value> ScanAcrossItems(const Partial& own) {
+    const int flags_array = b_.AddLocalArray(kLocal, 2 * group_size_);
+    const Value total = b_.Variable(own.total);
+    const Value flag = b_.Variable(Select(own.is_complete, Local(1), Local(0)));
+    const Value half = b_.Variable(Local(0));
+    const auto earlier = [&](Value distance) {
+      return b_.Get(half) + Max(item_ - distance, Local(0));
+    };
+    ForDoubling(columns_, Local(group_size_), [&](Value distance) {
+      b_.LocalStore(totals_array_, b_.Get(half) + item_, b_.Get(total));
+      b_.LocalStore(flags_array, b_.Get(half) + item_, b_.Get(flag));
+      b_.Barrier();
+      const Value other = earlier(distance);
+      b_.Set(total,
+             Extend(b_.LocalLoad(totals_array_, other), {b_.Get(total), b_.Get(flag) != Local(0)}));
+      b_.Set(flag, b_.Get(flag) | b_.LocalLoad(flags_array, other));
+      b_.Set(half, Local(group_size_) - b_.Get(half));
+    });
+    if (pass_.gives_totals) return {b_.Get(total), {}};
+    b_.LocalStore(totals_array_, b_.Get(half) + item_, b_.Get(total));
+    b_.Barrier();
+    return {b_.Get(total), b_.LocalLoad(totals_array_, earlier(columns_))};
+  }
+
+  const ScanPass& pass_;
+  const int group_size_;
+  const int item_length_;
+  const DType total_type_;
+  const DType index_type_;
+  DispatchWriter writer_;
+  ir::Builder& b_;
+  const int tile_array_;
+  const int totals_array_;
+  const Value item_;
+  const Value column_shift_;
+  const Value columns_;
+  const Value column_;  // within the tile
+  const Value slot_;    // among the work-items of that column
+  const Value inner_;
+
+  Value tile_;
+  Value first_position_;  // counting through all rows
+  Value positions_;
+  Value has_column_;
+  Value first_index_;
+  Value total_index_;
+};
+
+}  // namespace
+
+ScanTiling KernelScanTiling(const ScanExtents& extents, DType dtype, const DeviceTraits& device) {
+  const int group_size = GroupSizeFor(device);
+  const auto local_bytes = [&](int item_length) {
+    const int totals = PaddedLength(group_size * item_length) + (2 * group_size);
+    return (totals * ItemSize(AccumulatorType(dtype))) + (2 * group_size * ItemSize(kLocal));
+  };
+  int item_length = 8;
+  while (item_length > 2 && local_bytes(item_length) > device.max_local_memory_bytes) {
+    item_length /= 2;
+  }
+  const auto with_columns = [&](int64_t columns) {
+    return ScanTiling{group_size / columns * item_length, columns, group_size, item_length};
+  };
+  const auto groups = [&](const ScanTiling& tiling) {
+    const int64_t tiles = CeilDivide(extents.length, tiling.length);
+    return GroupCount(extents, tiling, (2 * tiles) - 1);
+  };
+  // Wide enough for whole lines of the cache, and wider where fewer work-items then idle.
+  ScanTiling best = with_columns(
+      int64_t{1} << CeilLog2(std::min({extents.inner, int64_t{16}, int64_t{group_size}})));
+  for (int64_t columns = 2 * best.columns; columns <= group_size; columns *= 2) {
+    if (groups(with_columns(columns)) < groups(best)) best = with_columns(columns);
+  }
+  return best;
+}
+
+Dispatch ScanKernel(const ScanPass& pass, std::span<const Storage> storages) {
+  const std::array tensors = {pass.x, pass.result, pass.starts.value_or(pass.x)};
+  return ScanWriter(pass, storages, IndexTypeFor(storages, tensors, pass.extents.length)).Write();
+}
+
+}  // namespace sw

@@ -1,0 +1,224 @@
+// Sorts on the CPU. Where there are rows enough, or they are short, a thread sorts whole rows.
+//
+// Otherwise all threads first deal each row's keys into buckets that fit a core's cache, and then
+// sort those. The range of a sample of the keys is cut into equal cells, and a table gives each
+// cell the bucket of its quantile, so that buckets are of like size however the keys are spread.
+
+#include <memory>
+#include <numeric>
+
+#include "core/algorithms/sort_radix.h"
+#include "core/algorithms/sort_rows.h"
+#include "core/compiler/host_routine.h"
+
+namespace sw {
+namespace {
+
+constexpr int64_t kGroupItems = 4096;
+constexpr int64_t kLongRow = int64_t{1} << 16;
+constexpr int64_t kManyRows = 64;
+constexpr int64_t kBucketItems = int64_t{1} << 13;
+constexpr int64_t kMostBuckets = 1024;
+constexpr int64_t kMostChunks = 256;
+constexpr int64_t kSamplesPerBucket = 32;
+constexpr int64_t kCellsPerBucket = 64;
+
+enum Binding : uint8_t { kKeys, kSortedKeys, kPositions, kGrids, kTables, kCounts };
+
+// A cell is a key's distance from the lowest, less some low bits.
+struct Grid {
+  uint64_t lowest;
+  uint64_t highest;
+  uint64_t shift;
+
+  uint64_t CellOf(uint64_t rank) const {
+    return (std::min(std::max(rank, lowest), highest) - lowest) >> shift;
+  }
+};
+
+struct Arguments {
+  int64_t rows;
+  int64_t length;
+  Ties ties;
+  int64_t group_rows;  // if threads take whole rows
+  // Otherwise, for each row:
+  int64_t buckets;  // a power of two
+  int64_t chunks;   // consecutive keys that one thread deals
+
+  int64_t cells() const { return buckets * kCellsPerBucket; }
+};
+
+// A long row's share of the bindings.
+template <typename Items>
+struct Row {
+  Row(const Arguments& arguments, void* const* bindings, int64_t row)
+      : keys(static_cast<const Items::Key*>(bindings[kKeys]) + (row * arguments.length)),
+        sorted(Items{static_cast<Items::Key*>(bindings[kSortedKeys]),
+                     static_cast<int64_t*>(bindings[kPositions])} +
+               (row * arguments.length)),
+        grid(static_cast<Grid*>(bindings[kGrids]) + row),
+        table(static_cast<uint16_t*>(bindings[kTables]) + (row * arguments.cells())),
+        counts(static_cast<int64_t*>(bindings[kCounts]) +
+               (row * arguments.chunks * arguments.buckets)) {}
+
+  const Items::Key* keys;
+  Items sorted;
+  Grid* grid;
+  uint16_t* table;
+  int64_t* counts;  // by chunk and bucket; later where the chunk's keys go in the bucket
+};
+
+// Sorts in place, so many rows of one length.
+template <typename Items>
+void SortEach(Items items, int64_t rows, int64_t length, const Ties& ties) {
+  // NOLINTBEGIN(modernize-avoid-c-arrays): a vector would be zeroed.
+  const auto keys = std::make_unique_for_overwrite<typename Items::Key[]>(length);
+  const auto positions = std::make_unique_for_overwrite<int64_t[]>(Items::kPositions ? length : 0);
+  // NOLINTEND(modernize-avoid-c-arrays)
+  RadixSorter<Items> sorter(ties);
+  for (int64_t row = 0; row < rows; ++row) {
+    sorter.Sort(items + (row * length), {keys.get(), positions.get()}, length);
+  }
+}
+
+template <typename Items>
+void SortWholeRows(const Arguments& arguments, void* const* bindings, int64_t group) {
+  const int64_t first = group * arguments.group_rows;
+  const int64_t rows = std::min(arguments.group_rows, arguments.rows - first);
+  const Items items = Items{static_cast<Items::Key*>(bindings[kKeys]),
+                            static_cast<int64_t*>(bindings[kPositions])} +
+                      (first * arguments.length);
+  for (int64_t row = 0; Items::kPositions && row < rows; ++row) {
+    int64_t* positions = items.positions + (row * arguments.length);
+    std::iota(positions, positions + arguments.length, int64_t{0});
+  }
+  SortEach(items, rows, arguments.length, arguments.ties);
+}
+
+template <typename Items>
+void ChooseBuckets(const Arguments& arguments, void* const* bindings, int64_t group) {
+  const Row<Items> row(arguments, bindings, group);
+  const SortRank<Items> rank(arguments.ties);
+  std::vector<uint64_t> sample(arguments.buckets * kSamplesPerBucket);
+  const uint64_t step = arguments.length / sample.size();
+  for (size_t i = 0; i < sample.size(); ++i) {
+    // Jittered, or a period in the keys could match the step.
+    const uint64_t jitter = ((i * 0x9E3779B97F4A7C15) >> 32) % step;
+    sample[i] = rank(row.keys[(i * step) + jitter]);
+  }
+  // Without its outliers, which would leave most cells empty. They go in the outermost cells.
+  const auto low = sample.begin() + (kSamplesPerBucket / 2);
+  const auto high = sample.end() - (kSamplesPerBucket / 2);
+  std::ranges::nth_element(sample, high);
+  std::nth_element(sample.begin(), low, high);
+  Grid& grid = *row.grid = {*low, *high, 0};
+  while (std::cmp_greater_equal(grid.CellOf(grid.highest), arguments.cells())) ++grid.shift;
+
+  std::fill_n(row.table, arguments.cells(), 0);
+  for (const uint64_t key : sample) ++row.table[grid.CellOf(key)];
+  int64_t before = 0;
+  for (int64_t cell = 0; cell < arguments.cells(); ++cell) {
+    const int64_t bucket = std::min(before / kSamplesPerBucket, arguments.buckets - 1);
+    before += std::exchange(row.table[cell], static_cast<uint16_t>(bucket));
+  }
+}
+
+// Counts a chunk's keys for each bucket, or with kMoves, puts them there.
+template <typename Items, bool kMoves>
+void DealChunk(const Arguments& arguments, void* const* bindings, int64_t group) {
+  const Row<Items> row(arguments, bindings, group / arguments.chunks);
+  const SortRank<Items> rank(arguments.ties);
+  const Grid grid = *row.grid;
+  const int64_t chunk = group % arguments.chunks;
+  const int64_t chunk_length = CeilDivide(arguments.length, arguments.chunks);
+  const int64_t end = std::min((chunk + 1) * chunk_length, arguments.length);
+  int64_t* const counts = row.counts + (chunk * arguments.buckets);
+  std::array<int64_t, kMostBuckets> next{};
+  if constexpr (kMoves) std::copy_n(counts, arguments.buckets, next.begin());
+  for (int64_t i = chunk * chunk_length; i < end; ++i) {
+    const auto key = row.keys[i];
+    const int64_t place = next[row.table[grid.CellOf(rank(key))]]++;
+    if constexpr (kMoves) row.sorted.keys[place] = key;
+    if constexpr (kMoves && Items::kPositions) row.sorted.positions[place] = i;
+  }
+  if constexpr (!kMoves) std::copy_n(next.begin(), arguments.buckets, counts);
+}
+
+template <typename Items>
+void PlaceBuckets(const Arguments& arguments, void* const* bindings, int64_t group) {
+  const Row<Items> row(arguments, bindings, group);
+  int64_t total = 0;
+  for (int64_t bucket = 0; bucket < arguments.buckets; ++bucket) {
+    for (int64_t chunk = 0; chunk < arguments.chunks; ++chunk) {
+      total += std::exchange(row.counts[(chunk * arguments.buckets) + bucket], total);
+    }
+  }
+}
+
+template <typename Items>
+void SortBucket(const Arguments& arguments, void* const* bindings, int64_t group) {
+  const Row<Items> row(arguments, bindings, group / arguments.buckets);
+  const int64_t bucket = group % arguments.buckets;
+  const int64_t begin = row.counts[bucket];
+  const int64_t end = bucket + 1 < arguments.buckets ? row.counts[bucket + 1] : arguments.length;
+  SortEach(row.sorted + begin, 1, end - begin, arguments.ties);
+}
+
+// All steps have the same bindings.
+void AddStep(Graph& graph, HostFunction<Arguments> step, const Arguments& arguments,
+             const std::vector<Tensor>& tensors, int64_t groups, double cost_of_item) {
+  std::vector<Dispatch::Binding> bindings;
+  bindings.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) {
+    bindings.push_back({tensor.storage, SW_ACCESS_READ | SW_ACCESS_WRITE});
+  }
+  const double cost = cost_of_item * static_cast<double>(arguments.rows * arguments.length);
+  graph.Add(Routine{tensors, tensors, [=](std::span<const Storage>) {
+                      return HostRoutine(step, arguments, bindings, groups, cost);
+                    }});
+}
+
+template <typename Items>
+Tensor SortRows(Graph& graph, const RowSort& sort) {
+  const int64_t rows = sort.rows();
+  const Layout& layout = sort.keys.layout;
+  const bool takes_whole_rows = sort.length < kLongRow || rows >= kManyRows;
+  const Tensor sorted = takes_whole_rows ? sort.keys : graph.Temporary(sort.keys.dtype, layout);
+  Tensor result = Items::kPositions ? graph.Temporary(DType::kInt64, layout) : sorted;
+  std::vector<Tensor> tensors = {sort.keys, sorted, result};
+  Arguments arguments{.rows = rows, .length = sort.length, .ties = sort.ties};
+  if (takes_whole_rows) {
+    arguments.group_rows = CeilDivide(kGroupItems, sort.length);
+    AddStep(graph, SortWholeRows<Items>, arguments, tensors, CeilDivide(rows, arguments.group_rows),
+            10);
+    return result;
+  }
+  const auto pieces = static_cast<int64_t>(std::bit_floor<uint64_t>(sort.length / kBucketItems));
+  arguments.buckets = std::min(pieces, kMostBuckets);
+  arguments.chunks = std::min(pieces, kMostChunks);
+  const auto add_table = [&](DType dtype, int64_t columns) {
+    tensors.push_back(graph.Temporary(dtype, Layout::RowMajor(Dims{rows, columns})));
+  };
+  add_table(DType::kUint64, sizeof(Grid) / sizeof(uint64_t));
+  add_table(DType::kUint16, arguments.cells());
+  add_table(DType::kInt64, arguments.chunks * arguments.buckets);
+  AddStep(graph, ChooseBuckets<Items>, arguments, tensors, rows, 0.1);
+  AddStep(graph, DealChunk<Items, false>, arguments, tensors, rows * arguments.chunks, 1);
+  AddStep(graph, PlaceBuckets<Items>, arguments, tensors, rows, 0.01);
+  AddStep(graph, DealChunk<Items, true>, arguments, tensors, rows * arguments.chunks, 3);
+  AddStep(graph, SortBucket<Items>, arguments, tensors, rows * arguments.buckets, 6);
+  return result;
+}
+
+}  // namespace
+
+Tensor SortRowsOnHost(Graph& graph, const RowSort& sort) {
+  if (sort.keys.dtype == DType::kUint32) {
+    return sort.gives_positions ? SortRows<SortItems<uint32_t, true>>(graph, sort)
+                                : SortRows<SortItems<uint32_t, false>>(graph, sort);
+  }
+  return sort.gives_positions ? SortRows<SortItems<uint64_t, true>>(graph, sort)
+                              : SortRows<SortItems<uint64_t, false>>(graph, sort);
+}
+
+}  // namespace sw

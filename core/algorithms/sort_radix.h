@@ -1,0 +1,155 @@
+// A stable radix sort on one thread, of unsigned keys that may carry their positions along.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "core/algorithms/sort_rows.h"
+
+namespace sw {
+
+// Points to keys, and to their positions if those are wanted.
+template <typename KeyType, bool kHasPositions>
+struct SortItems {
+  using Key = KeyType;
+  static constexpr bool kPositions = kHasPositions;
+
+  Key* keys;
+  int64_t* positions;
+
+  SortItems operator+(int64_t count) const {
+    return {keys + count, kPositions ? positions + count : nullptr};
+  }
+  void Set(int64_t to, const SortItems& source, int64_t from) const {
+    keys[to] = source.keys[from];
+    if constexpr (kPositions) positions[to] = source.positions[from];
+  }
+  void CopyFrom(const SortItems& source, int64_t count) const {
+    std::copy_n(source.keys, count, keys);
+    if constexpr (kPositions) std::copy_n(source.positions, count, positions);
+  }
+};
+
+// What keys are compared by.
+template <typename Items>
+class SortRank {
+ public:
+  using Key = Items::Key;
+
+  explicit SortRank(const Ties& ties)
+      : twin_(static_cast<Key>(ties.twin)),
+        twin_rank_(static_cast<Key>(ties.twin_rank)),
+        highest_(static_cast<Key>(ties.highest_rank)) {}
+
+  Key operator()(Key key) const {
+    if constexpr (Items::kPositions) return key;
+    return std::min(key == twin_ ? twin_rank_ : key, highest_);
+  }
+
+ private:
+  Key twin_;
+  Key twin_rank_;
+  Key highest_;
+};
+
+template <typename Items>
+class RadixSorter {
+ public:
+  explicit RadixSorter(const Ties& ties) : rank_(ties) {}
+
+  // In place. The scratch has room for as many items.
+  void Sort(Items items, Items scratch, int64_t count) {
+    if (count <= kFewItems) return SortFew(items, scratch, static_cast<int>(count));
+    const auto [lowest, bits] = RangeOf(items.keys, count);
+    if (bits == 0) return;
+    const int widest = std::min(kDigitBits, Width(static_cast<uint64_t>(count)));
+    const int passes = (bits + widest - 1) / widest;
+    if (passes > (count <= kCachedItems ? kMostPasses : 1)) {
+      return SplitAndSort(items, scratch, count, {lowest, bits - widest, widest});
+    }
+    const int width = (bits + passes - 1) / passes;
+    for (int pass = 0; pass < passes; ++pass) {
+      Distribute(items, scratch, count, {lowest, pass * width, width});
+      std::swap(items, scratch);
+    }
+    if (passes % 2 != 0) scratch.CopyFrom(items, count);
+  }
+
+ private:
+  using Key = Items::Key;
+
+  static constexpr int kFewItems = 128 / sizeof(Key);
+  static constexpr int64_t kCachedItems = int64_t{1} << 18;
+  static constexpr int kDigitBits = 11;
+  // Beyond these it pays to begin with the highest digit, which soon leaves few items together.
+  static constexpr int kMostPasses = 4;
+
+  // Some bits of a rank's distance from the lowest.
+  struct Digit {
+    Key lowest;
+    int shift;
+    int width;
+  };
+
+  static int Width(uint64_t number) { return static_cast<int>(std::bit_width(number)); }
+
+  // Counts for each item those that go before it, which takes no branches.
+  void SortFew(Items items, Items scratch, int count) const {
+    std::array<Key, kFewItems> ranks;
+    for (int i = 0; i < count; ++i) {
+      ranks[i] = rank_(items.keys[i]);
+      scratch.Set(i, items, i);
+    }
+    for (int i = 0; i < count; ++i) {
+      int place = 0;
+      for (int j = 0; j < i; ++j) place += ranks[j] <= ranks[i] ? 1 : 0;
+      for (int j = i + 1; j < count; ++j) place += ranks[j] < ranks[i] ? 1 : 0;
+      items.Set(place, scratch, i);
+    }
+  }
+
+  // The lowest rank, and the bits that distances from it take.
+  std::pair<Key, int> RangeOf(const Key* keys, int64_t count) const {
+    Key lowest = keys[0];
+    Key highest = keys[0];
+    for (int64_t i = 1; i < count; ++i) {
+      lowest = std::min(lowest, keys[i]);
+      highest = std::max(highest, keys[i]);
+    }
+    return {rank_(lowest), Width(rank_(highest) - rank_(lowest))};
+  }
+
+  // Orders the items by a digit, and leaves in ends_ where those with each value end.
+  void Distribute(Items from, Items to, int64_t count, const Digit digit) {
+    const SortRank<Items> rank = rank_;
+    const Key mask = (Key{1} << digit.width) - 1;
+    const auto digit_of = [&](int64_t i) {
+      return ((rank(from.keys[i]) - digit.lowest) >> digit.shift) & mask;
+    };
+    std::fill_n(ends_.begin(), mask + 1, 0);
+    for (int64_t i = 0; i < count; ++i) ++ends_[digit_of(i)];
+    int64_t total = 0;
+    for (Key value = 0; value <= mask; ++value) total += std::exchange(ends_[value], total);
+    for (int64_t i = 0; i < count; ++i) to.Set(ends_[digit_of(i)]++, from, i);
+  }
+
+  void SplitAndSort(Items items, Items scratch, int64_t count, const Digit& highest) {
+    Distribute(items, scratch, count, highest);
+    items.CopyFrom(scratch, count);
+    const std::vector<int64_t> ends(ends_.begin(), ends_.begin() + (1 << highest.width));
+    int64_t begin = 0;
+    for (const int64_t end : ends) {
+      if (end - begin > 1) Sort(items + begin, scratch, end - begin);
+      begin = end;
+    }
+  }
+
+  SortRank<Items> rank_;
+  std::array<int64_t, size_t{1} << kDigitBits> ends_;
+};
+
+}  // namespace sw

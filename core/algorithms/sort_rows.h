@@ -1,0 +1,34 @@
+// The stable sort of rows of unsigned keys, which the CPU and the GPUs each do in their own way.
+#pragma once
+
+#include <optional>
+
+#include "core/compiler/graph.h"
+
+namespace sw {
+
+// Keys that differ, so that an element can be told from its key, but must sort as equal: the two
+// zeros, and the NaNs. A key's rank is min(key == twin ? twin_rank : key, highest_rank).
+struct Ties {
+  uint64_t twin = 0;
+  uint64_t twin_rank = 0;
+  uint64_t highest_rank = ~uint64_t{0};
+};
+
+struct RowSort {
+  // A dense temporary of uint32 or uint64 that may be overwritten, in which each row is contiguous.
+  Tensor keys;
+  int64_t length;  // of a row
+  // Whether the result is where in its row each key came from, in some integer dtype, rather than
+  // the keys themselves. Then there are no ties.
+  bool gives_positions;
+  Ties ties;
+
+  int64_t rows() const { return keys.layout.count() / length; }
+};
+
+// The result has the layout of the keys, which are not empty.
+Tensor SortRowsOnHost(Graph& graph, const RowSort& sort);
+Tensor SortRowsByKernels(Graph& graph, const RowSort& sort);
+
+}  // namespace sw

@@ -1,0 +1,36 @@
+// What the GPU kernels of scans and sorts have in common.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "core/compiler/ir/builder.h"
+#include "core/device/traits.h"
+
+namespace sw {
+
+// A power of two.
+inline int GroupSizeFor(const DeviceTraits& device) {
+  return static_cast<int>(
+      std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(device.max_workgroup_size, 256))));
+}
+
+// Of the smallest power of two that is not less than a positive number.
+inline int CeilLog2(int64_t number) {
+  return static_cast<int>(std::bit_width(static_cast<uint64_t>(number - 1)));
+}
+
+// Writes a loop over first, 2 * first and so on, while that is less than `limit`.
+inline void ForDoubling(ir::Value first, ir::Value limit,
+                        const std::function<void(ir::Value)>& body) {
+  ir::Builder& builder = first.builder();
+  const ir::Value variable = builder.Variable(first);
+  builder.While([&] { return builder.Get(variable) < limit; },
+                [&] {
+                  const ir::Value value = builder.Get(variable);
+                  body(value);
+                  builder.Set(variable, value + value);
+                });
+}
+
+}  // namespace sw
