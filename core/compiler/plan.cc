@@ -110,6 +110,7 @@ void Plan::AssignBlocks(const Graph& graph) {
       if (binding.storage < external_count_ || last_use[binding.storage] != i) continue;
       const Temporary& temporary = temporaries_[binding.storage];
       free_blocks.emplace(temporary.bytes, temporary.block);
+      last_use[binding.storage] = launches_.size();  // a routine may bind a storage twice
     }
   }
   for (const int storage : results) assign(storage);
