@@ -69,7 +69,9 @@ void ExpectWithin(Tolerance ulp, Op op, const Pairs<T>& inputs,
     Worst worst;
     for (size_t i = 0; i < inputs.size(); ++i) {
       const auto [a, b] = inputs[i];
-      if (device.flushes && (IsSubnormal(a) || IsSubnormal(b))) continue;
+      const bool flushed = (op == Op::kRem && (IsSubnormal(a) || IsSubnormal(b))) ||
+                           (op == Op::kPow && IsSubnormal(b));
+      if (device.flushes && flushed) continue;
       const T actual = FromBits<T>(evaluator.Run(ToBits(a), ToBits(b)));
       double error = UlpError(actual, expected[i]);
       // A zero may stand for any subnormal.

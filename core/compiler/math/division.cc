@@ -22,9 +22,9 @@ template <typename T>
 Parts<T> Split(Number<T> x) {
   using F = Format<T>;
   const Mask tiny = Abs(x) < F::kMinNormal;
-  const auto bits = Bitcast<Integer<T>>(Abs(Select(tiny, x * TwoTo(F::kFractionBits), x)));
+  const auto bits = Bitcast<Integer<T>>(Select(tiny, ScaleSubnormal(Magnitude(x)), Abs(x)));
   const Integer<T> field = bits >> F::kFractionBits;
-  return {Select(tiny, field - F::kFractionBits, field),
+  return {Select(tiny, field - (F::kBias - 1), field),
           FromBits((bits & F::kFractionMask) | F::BitsOf(1))};
 }
 
@@ -36,7 +36,7 @@ Integer<T> Significand(Number<T> x) {
 
 template <typename T>
 Mask IsFiniteNonzero(Number<T> x) {
-  return (x != 0) & (Abs(x) < kInfinity);
+  return ~IsZero(x) & (Abs(x) < kInfinity);
 }
 
 // 1 / b, as near as Correct needs it. Newton's step always falls short, which would round the wrong
@@ -131,7 +131,9 @@ Number<T> Divide(Number<T> a, Number<T> b) {
   const auto [b_exponent, b_mantissa] = Split(b);
   const Number<T> q = Correct(a_mantissa, b_mantissa, NearestReciprocal(b_mantissa));
   const Number<T> finite = Assemble(q, Fnma(q, b_mantissa, a_mantissa), a_exponent - b_exponent);
-  const Number<T> special = a * Select(b == 0, kInfinity, Select(Abs(b) == kInfinity, 0, b));
+  const auto unit = [](Number<T> x) { return Select(IsFiniteNonzero(x), 1, x); };
+  const Number<T> special =
+      unit(a) * Select(IsZero(b), kInfinity, Select(Abs(b) == kInfinity, 0, unit(b)));
   return WithSign(Select(IsFiniteNonzero(a) & IsFiniteNonzero(b), finite, Abs(special)),
                   FromBits(ToBits(a) ^ ToBits(b)));
 }
@@ -150,10 +152,14 @@ Attempt<Number<T>> TryDivide(Number<T> a, Number<T> b) {
 template <typename T>
 Number<T> SquareRoot(Number<T> x) {
   constexpr double kScale = TwoTo(2 * Format<T>::kFractionBits);
+  const Mask tiny = x < Format<T>::kMinNormal;
   const Mask small = x < 1;
-  const Number<T> root = TrySquareRoot(x * Select(small, Number<T>(kScale * kScale), 0.25)).value;
-  const Number<T> finite = root * Select(small, Number<T>(1 / kScale), 2);
-  return Select(x < 0, kNan, Select(IsFiniteNonzero(x), finite, x));
+  const Number<T> scaled =
+      Select(tiny, ScaleSubnormal(x), x * Select(small, Number<T>(kScale * kScale), 0.25));
+  const Number<T> back =
+      Select(tiny, TwoTo((1 - Format<T>::kBias) / 2), Select(small, Number<T>(1 / kScale), 2));
+  const Number<T> positive = Select(x < kInfinity, TrySquareRoot(scaled).value * back, x);
+  return Select(IsZero(x), x, Select(HasPlusSign(x), positive, kNan));
 }
 
 // Newton's step, aimed a little low, gives the right result or its predecessor; x exceeds their

@@ -103,5 +103,6 @@ SW_FORMULA R ErfSeries(R a) {
 template <typename R>
 SW_FORMULA R Erf(R x) {
   const R a = AtMost(Abs(x), R::Format::kSingle ? 4 : 6);
-  return WithSign(Abs(ScaledExpm1<0>(Fma(a, ErfSeries(a), -a))), x);
+  const R scaled = a * 16;  // or else a device could flush the product that an unfused Fma adds
+  return WithSign(Abs(ScaledExpm1<0>(Fma(scaled, ErfSeries(a), -scaled) * 0.0625)), x);
 }

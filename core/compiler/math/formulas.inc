@@ -51,10 +51,21 @@ SW_FORMULA R Polynomial(R x, double c0, double c1, Rest... rest) {
   }
 }
 
-// Tells zeros from subnormals even on a device that flushes those.
+// These three read the bits, and so see a subnormal even on a device that flushes it.
+
+template <typename R>
+SW_FORMULA R Magnitude(R x) {
+  return FromBits(ToBits(x) & ~R::Format::kSignMask);
+}
+
 template <typename R>
 SW_FORMULA auto IsZero(R x) {
-  return ToBits(Abs(x)) == 0;
+  return (ToBits(x) << 1) == 0;
+}
+
+template <typename R>
+SW_FORMULA auto HasPlusSign(R x) {
+  return (ToBits(x) & R::Format::kSignMask) == 0;
 }
 
 // a, negated if the sign bit of b is set.

@@ -18,13 +18,18 @@ SW_FORMULA LogParts<R> SplitForLog(R x) {
   return {biased - (F::kRounder + F::kBias), FromBits((bits & F::kFractionMask) + kLowest)};
 }
 
-// Splits a positive finite number. Only the bits of a subnormal are used, as a device may flush it.
+// x 2^(kBias - 1) for a positive subnormal x, even on a device that flushes it.
+template <typename R>
+SW_FORMULA R ScaleSubnormal(R x) {
+  return FromBits(ToBits(x) + R::Format::BitsOf(1)) - 1;
+}
+
+// Splits a positive finite number.
 template <typename R>
 SW_FORMULA LogParts<R> SplitAnyForLog(R x) {
   using F = typename R::Format;
   const auto tiny = x < F::kMinNormal;
-  const R scaled = FromBits(ToBits(x) + F::BitsOf(1)) - 1;
-  const auto [exponent, mantissa] = SplitForLog(Select(tiny, scaled, x));
+  const auto [exponent, mantissa] = SplitForLog(Select(tiny, ScaleSubnormal(x), x));
   return {Select(tiny, exponent - (F::kBias - 1), exponent), mantissa};
 }
 
@@ -82,8 +87,7 @@ SW_FORMULA R LogOfParts(LogParts<R> x) {
 template <Base kBase = Base::kE, typename R>
 SW_FORMULA R Log(R x) {
   const R finite = Select(x < kInfinity, LogOfParts<kBase>(SplitAnyForLog(x)), x);
-  const auto positive = (ToBits(x) & R::Format::kSignMask) == 0;
-  return Select(IsZero(x), -kInfinity, Select(positive, finite, kNan));
+  return Select(IsZero(x), -kInfinity, Select(HasPlusSign(x), finite, kNan));
 }
 
 template <Base kBase = Base::kE, typename R>

@@ -41,7 +41,7 @@ SW_FORMULA R Atan(R x) {
 template <typename R>
 SW_FORMULA LogParts<R> SplitMagnitude(R x) {
   constexpr double kFar = 4 * R::Format::kBias;
-  const R a = Abs(x);
+  const R a = Magnitude(x);
   const auto [exponent, mantissa] = SplitAnyForLog(a);
   const auto finite = a < kInfinity;
   return {Select(IsZero(a), -kFar, Select(finite, exponent, kFar)),
@@ -77,7 +77,7 @@ SW_FORMULA R Atan2(R y, R x) {
 template <typename R>
 SW_FORMULA Attempt<R> TryHypot(R x, R y) {
   const R square = Fma(x, x, y * y);
-  const R length = Select(IsZero(y), Abs(x), Select(IsZero(x), Abs(y), Root(square)));
+  const R length = Select(IsZero(y), Magnitude(x), Select(IsZero(x), Magnitude(y), Root(square)));
   return {length, ((square > 0x1p-100) & (square < 0x1p100)) | IsZero(x) | IsZero(y)};
 }
 

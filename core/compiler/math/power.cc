@@ -108,7 +108,7 @@ Number<T> PowerOfMagnitude(Number<T> x, Number<T> y) {
   const Number<T> finite = WideExp<T>({product.high, Fma(log.low, limited, product.low)});
   const Number<T> inverse = Select(x == 0, kInfinity, Select(x == kInfinity, 0, x));
   const Number<T> special = Select(y > 0, x, Select(y < 0, inverse, y));
-  return Select((x > 0) & (x < kInfinity), finite, special);
+  return Select(~IsZero(x) & (x < kInfinity), finite, special);
 }
 
 bool IsTwo(ir::Value x) { return x.id() == x.Like(2).id(); }
@@ -118,10 +118,10 @@ bool IsTwo(ir::Value x) { return x.id() == x.Like(2).id(); }
 template <typename T>
 Number<T> Power(Number<T> x, Number<T> y) {
   if (IsTwo(y.value())) return x * x;
-  const Number<T> magnitude = PowerOfMagnitude(Abs(x), y);
+  const Number<T> magnitude = PowerOfMagnitude(Magnitude(x), y);
   const Mask whole = Floor(y) == y;
   const Mask odd = whole & (Floor(y * 0.5) != y * 0.5);
-  const Mask complex = ~whole & (x < 0) & (x > -kInfinity);
+  const Mask complex = ~whole & ~HasPlusSign(x) & ~IsZero(x) & (x > -kInfinity);
   const Number<T> result = Select(complex, kNan, Select(odd, WithSign(magnitude, x), magnitude));
   return Select((y == 0) | (x == 1), 1, result);
 }
