@@ -17,7 +17,7 @@ struct ExpandOptions {
 //
 // Where kFma is fused, division and square root come out correctly rounded; elsewhere they are
 // within 1 ULP. The other functions do not depend on it. A device may flush subnormals: that
-// affects only subnormal results, and subnormal operands of kRem and exponents of kPow.
+// affects only subnormal results, and subnormal operands of kRem and kErf and exponents of kPow.
 ir::Kernel Expand(const ir::Kernel& kernel, ExpandOptions options = {});
 
 }  // namespace sw::math
