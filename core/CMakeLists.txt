@@ -21,12 +21,16 @@ find_package(dlpack CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(stridewise_core STATIC
+  algorithms/compaction.cc
   algorithms/scan.cc
   algorithms/scan_host.cc
   algorithms/scan_kernel.cc
+  algorithms/search.cc
+  algorithms/selection.cc
   algorithms/sort.cc
   algorithms/sort_host.cc
   algorithms/sort_kernels.cc
+  algorithms/tensors.cc
   base/cache.cc
   base/object.cc
   base/platform_posix.cc
@@ -78,6 +82,7 @@ add_library(stridewise_core STATIC
   ops/elementwise.cc
   ops/elementwise_functions.cc
   ops/elementwise_row.cc
+  ops/indexing.cc
   ops/manipulation.cc
   ops/manipulation_edges.cc
   ops/op.cc
@@ -85,6 +90,8 @@ add_library(stridewise_core STATIC
   ops/random.cc
   ops/random_draws.cc
   ops/reductions.cc
+  ops/searching.cc
+  ops/sets.cc
   ops/sorting.cc
   ops/statistics.cc)
 target_link_libraries(stridewise_core

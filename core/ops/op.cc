@@ -20,9 +20,12 @@ std::span<const Op> AllOps() {
     AddCumulativeOps(*ops);
     AddDTypeOps(*ops);
     AddElementwiseOps(*ops);
+    AddIndexingOps(*ops);
     AddManipulationOps(*ops);
     AddRandomOps(*ops);
     AddReductionOps(*ops);
+    AddSearchingOps(*ops);
+    AddSetOps(*ops);
     AddSortingOps(*ops);
     AddStatisticsOps(*ops);
     std::ranges::sort(*ops, {}, NameOf);

@@ -1,0 +1,196 @@
+#include "core/algorithms/selection.h"
+
+#include <algorithm>
+
+#include "core/algorithms/compaction.h"
+#include "core/algorithms/scan.h"
+#include "core/algorithms/sort.h"
+#include "core/algorithms/tensors.h"
+#include "core/compiler/conversion.h"
+#include "core/compiler/dispatch_writer.h"
+#include "core/device/traits.h"
+
+namespace sw {
+namespace {
+
+using ir::Value;
+
+// Of an index and an extent.
+Value IsOutside(E x) {
+  const Value is_high = x[0] >= x[1];
+  return IsSigned(x[0].type()) ? is_high | (x[0] < -x[1]) : is_high;
+}
+
+Value PositionOrZero(E x) {
+  const Value zero = x[0].Like(0);
+  return Select(IsOutside(x), zero, IsSigned(x[0].type()) ? Select(x[0] < zero, x[0] + x[1], x[0]) : x[0]);
+}
+
+Dims BroadcastIndexShapes(const Dims& a, const Dims& b) {
+  try {
+    return BroadcastShapes(a, b);
+  } catch (const Error&) {
+    Fail(SW_OUT_OF_RANGE, "index arrays of shapes ", ToString(a), " and ", ToString(b),
+         " cannot be broadcast together");
+  }
+}
+
+// A vector as an array of that rank whose other axes have extent 1.
+Tensor AsColumn(Tensor vector, size_t rank) {
+  vector.layout.shape.resize(rank, 1);
+  vector.layout.strides.resize(rank, 0);
+  return vector;
+}
+
+}  // namespace
+
+Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor& indices,
+                        bool spares_x, std::vector<Tensor>* reports) {
+  if (!IsInteger(indices.dtype)) {
+    Fail(SW_OUT_OF_RANGE, "indices must be integers, not ", Name(indices.dtype));
+  }
+  const int64_t extent = x.shape()[axis];
+  const DType type = graph.device().DefaultInteger();
+  const DType wide = indices.dtype == UnsignedOfBits(Bits(type)) ? indices.dtype : type;
+  Tensor positions = Compute(graph, type, wide, {indices, extent}, PositionOrZero, 4);
+  if (indices.layout.count() == 0) return positions;
+  if (extent == 0) Fail(SW_OUT_OF_RANGE, "every index is outside axis ", axis, ", of length 0");
+
+  // No index that is out of range is 0, so any one of them serves as the report.
+  const Tensor report = Filled(graph, {}, type, false);
+  graph.Scatter(report.WithLayout(Broadcast(report.layout, indices.shape())),
+                Filled(graph, {}, type, false), {indices, type},
+                Compute(graph, DType::kBool, wide, {indices, extent}, IsOutside, 2));
+  const auto describe = [=](int64_t index) {
+    const std::string text = IsSigned(wide) ? absl::StrCat(index) : absl::StrCat(static_cast<uint64_t>(index) & MaxOf(wide));
+    return Error(SW_OUT_OF_RANGE,
+                 absl::StrCat("index ", text, " is outside axis ", axis, ", of length ", extent));
+  };
+  graph.Add(Check{report, describe, spares_x ? x.storage : -1});
+  if (reports != nullptr) reports->push_back(report);
+  return positions;
+}
+
+Selection::Selection(Graph& graph, Tensor x, bool writes)
+    : graph_(graph),
+      x_(std::move(x)),
+      writes_(writes),
+      offsets_(Filled(graph, {}, graph.device().DefaultInteger(), false)) {
+  if (writes) CheckWritable(x_);
+}
+
+void Selection::KeepAxis() {
+  kept_.shape.push_back(x_.shape()[axis_]);
+  kept_.strides.push_back(x_.layout.strides[axis_++]);
+}
+
+void Selection::IndexAxis(const Tensor& indices) {
+  Step(CheckedPositions(graph_, x_, axis_, indices, writes_, &reports_), x_.layout.strides[axis_]);
+  may_repeat_ = true;
+  ++axis_;
+}
+
+void Selection::MaskAxes(const Tensor& positions, size_t rank) {
+  const DimSpan shape = DimSpan(x_.shape()).subspan(axis_, rank);
+  const DimSpan strides = DimSpan(x_.layout.strides).subspan(axis_, rank);
+  const Layout masked{{shape.begin(), shape.end()}, {strides.begin(), strides.end()}};
+  if (const std::optional<Layout> run = TryReshape(masked, Dims{masked.count()})) {
+    Step(positions, run->strides[0]);
+  } else {
+    const std::vector<Tensor> indices = Unravel(graph_, positions, shape);
+    for (size_t i = 0; i < rank; ++i) Step(indices[i], strides[i]);
+  }
+  axis_ += rank;
+}
+
+void Selection::Step(const Tensor& positions, int64_t stride) {
+  BroadcastIndexShapes(offsets_.shape(), positions.shape());
+  offsets_ = Compute(graph_, offsets_.dtype, offsets_.dtype, {positions, stride, offsets_},
+                     [](E x) { return (x[0] * x[1]) + x[2]; });
+  place_ = !has_arrays_ || place_ == kept_.rank() ? kept_.rank() : 0;
+  has_arrays_ = true;
+}
+
+Tensor Selection::Base(std::optional<int64_t> count) const {
+  Layout layout = kept_;
+  layout.offset = x_.layout.offset;
+  layout.shape.insert(layout.shape.end(), x_.shape().begin() + axis_, x_.shape().end());
+  layout.strides.insert(layout.strides.end(), x_.layout.strides.begin() + axis_,
+                        x_.layout.strides.end());
+  const Dims indexed = count ? Dims{*count} : offsets_.shape();
+  const size_t place = count ? 0 : place_;
+  layout.shape.insert(layout.shape.begin() + place, indexed.begin(), indexed.end());
+  layout.strides.insert(layout.strides.begin() + place, indexed.size(), 0);
+  CheckShape(layout.shape, ItemSize(x_.dtype));
+  return x_.WithLayout(std::move(layout));
+}
+
+Dims Selection::Shape() const { return Base().shape(); }
+
+Tensor Selection::Spread(const Tensor& tensor) const {
+  return AsColumn(tensor, Shape().size() - place_);
+}
+
+Tensor Selection::Read() const { return graph_.Gather(Base(), Spread(offsets_)); }
+
+// The offsets as a vector, as narrow as they can be, since that halves the work of sorting them.
+Tensor Selection::Keys() const {
+  const Reach reach = ReachOf(x_.shape(), x_.layout.strides);
+  const DType type = IndexTypeFor(reach.highest - reach.lowest);
+  return Flattened(graph_, Compute(graph_, type, type, {offsets_}, nullptr));
+}
+
+Tensor Selection::Guarded(const Tensor& condition) const {
+  Tensor guarded = condition;
+  for (const Tensor& report : reports_) {
+    guarded = Compute(graph_, DType::kBool, DType::kBool, {guarded, report},
+                      [](E x) { return x[0] & ~x[1]; });
+  }
+  return guarded;
+}
+
+void Selection::Write(const Tensor& values) const {
+  const Tensor target = Base();
+  const Layout layout = Broadcast(values.layout, target.shape());
+  if (layout.count() == 0) return;
+  bool values_differ = false;
+  for (size_t axis = place_; axis < place_ + offsets_.layout.rank(); ++axis) {
+    values_differ = values_differ || (layout.shape[axis] > 1 && layout.strides[axis] != 0);
+  }
+  Tensor condition = Filled(graph_, {}, DType::kBool, true);
+  if (may_repeat_ && values_differ) {
+    const Tensor keys = Keys();
+    const int64_t count = keys.shape()[0];
+    const Tensor order = ArgSort(graph_, keys, 0);
+    const Tensor ends_run = Window(RunEdges(graph_, Pick(graph_, keys, order)), 1, count + 1);
+    const Tensor is_last = graph_.Temporary(DType::kBool, Layout::RowMajor(offsets_.shape()));
+    graph_.Scatter(is_last.WithLayout({{count}, {0}}), order, {ends_run, DType::kBool}, true);
+    condition = Spread(is_last);
+  }
+  graph_.Scatter(target, Spread(offsets_), {values, x_.dtype}, Guarded(condition));
+}
+
+void Selection::Add(const Tensor& values) const {
+  Layout layout = Broadcast(values.layout, Shape());
+  if (layout.count() == 0) return;
+  for (int i = 0; std::cmp_less(i, offsets_.layout.rank()); ++i) {
+    layout = MoveAxis(layout, static_cast<int>(place_) + i, i);
+  }
+  const Tensor keys = Keys();
+  const int64_t count = keys.shape()[0];
+  const Tensor target = Base(count);
+  const size_t rank = target.layout.rank();
+  const Tensor order = ArgSort(graph_, keys, 0);
+  const Tensor sorted = Pick(graph_, keys, order);
+  const Tensor edges = RunEdges(graph_, sorted);
+
+  const DType type = AccumulatorType(x_.dtype);
+  const Tensor rows = Pick(graph_, Reshaped(graph_, values.WithLayout(layout), target.shape()), order);
+  const Tensor sums = SegmentedSum(graph_, Compute(graph_, type, type, {rows}, nullptr), Window(edges, 0, count));
+  const Tensor totals = Compute(graph_, x_.dtype, type, {graph_.Gather(target, AsColumn(sorted, rank)), sums},
+                                [](E x) { return x[0] + x[1]; });
+  graph_.Scatter(target, AsColumn(sorted, rank), {totals, x_.dtype},
+                 Guarded(AsColumn(Window(edges, 1, count + 1), rank)));
+}
+
+}  // namespace sw

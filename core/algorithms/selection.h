@@ -1,0 +1,58 @@
+// The elements of an array that integer and boolean arrays choose, and reading and writing them.
+//
+// Indexes are checked on the device. One that is out of range fails the call (see Check), and
+// meanwhile reads the first element, and keeps anything at all from being written.
+#pragma once
+
+#include "core/compiler/graph.h"
+
+namespace sw {
+
+class Selection {
+ public:
+  // With `writes`, x is what a fault spares.
+  Selection(Graph& graph, Tensor x, bool writes);
+
+  // These go through x's axes in turn. The arrays are broadcast against each other. As in NumPy,
+  // their axes take the place of the ones they index if those are adjacent, and else come first.
+  void KeepAxis();
+  void IndexAxis(const Tensor& indices);
+  // By the row-major positions of a mask's true elements within the next `rank` axes.
+  void MaskAxes(const Tensor& positions, size_t rank);
+
+  // Any further axes are kept.
+  Dims Shape() const;
+  Tensor Read() const;
+  // The values are broadcast to the shape. Where an element is chosen more than once, Write leaves
+  // the last of its values, and Add adds them all, in an order that is the same on every run.
+  void Write(const Tensor& values) const;
+  void Add(const Tensor& values) const;
+
+ private:
+  void Step(const Tensor& positions, int64_t stride);
+  // x with the shape of the result, repeating along the arrays' axes; or with `count` along a
+  // single first axis instead of those.
+  Tensor Base(std::optional<int64_t> count = {}) const;
+  // An array that is broadcast to the arrays' shape, as one that is to the result's.
+  Tensor Spread(const Tensor& tensor) const;
+  Tensor Keys() const;
+  Tensor Guarded(const Tensor& condition) const;
+
+  Graph& graph_;
+  const Tensor x_;
+  const bool writes_;
+  size_t axis_ = 0;   // of x: the next one
+  Layout kept_;       // the axes so far that no array indexes
+  size_t place_ = 0;  // of the arrays' axes among those
+  bool has_arrays_ = false;
+  bool may_repeat_ = false;
+  Tensor offsets_;
+  std::vector<Tensor> reports_;
+};
+
+// The positions, from 0, that indices stand for along an axis of x. Out of range they are 0, and
+// the report, which this adds to `reports`, is not.
+Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor& indices,
+                        bool spares_x = false, std::vector<Tensor>* reports = nullptr);
+
+}  // namespace sw

@@ -1,0 +1,209 @@
+// The ops that read and write the elements that other arrays choose.
+
+#include <algorithm>
+
+#include "core/algorithms/compaction.h"
+#include "core/algorithms/selection.h"
+#include "core/algorithms/tensors.h"
+#include "core/device/traits.h"
+#include "core/ops/op.h"
+#include "core/ops/promotion.h"
+
+namespace sw {
+namespace {
+
+bool IsMask(const std::optional<Tensor>& index) { return index && index->dtype == DType::kBool; }
+
+// As in NumPy, a mask without elements fits any axis.
+void CheckIndices(const Tensor& x, const Indices& indices) {
+  size_t axis = 0;
+  for (const std::optional<Tensor>& index : indices) {
+    const Dims mask = index && IsMask(index) ? index->shape() : Dims{0};
+    for (const int64_t extent : mask) {
+      if (axis == x.layout.rank()) {
+        Fail(SW_OUT_OF_RANGE, "too many indices for an array of shape ", ToString(x.shape()));
+      }
+      if (extent != 0 && extent != x.shape()[axis]) {
+        Fail(SW_OUT_OF_RANGE, "a mask of shape ", ToString(mask), " does not fit axis ", axis,
+             " of shape ", ToString(x.shape()));
+      }
+      ++axis;
+    }
+  }
+}
+
+// The counts of the masks, and then the marks of each.
+Tensors MeasureMasks(const OpCall& call) {
+  const auto& indices = call.get<Indices>(1);
+  CheckIndices(call.tensor(0), indices);
+  const int64_t masks = std::ranges::count_if(indices, IsMask);
+  if (masks == 0) return {};
+  Graph& graph = call.graph;
+  Tensors measured = {graph.Temporary(graph.device().DefaultInteger(), {{masks}, {1}})};
+  int64_t done = 0;
+  for (const std::optional<Tensor>& index : indices) {
+    if (!index || !IsMask(index)) continue;
+    const Marks marks = Mark(graph, *index);
+    graph.Assign(Window(measured[0], done, done + 1), CountOf(graph, marks));
+    measured.insert(measured.end(), {marks.flags, marks.running});
+    ++done;
+  }
+  return measured;
+}
+
+Selection Choose(const OpCall& call, bool writes) {
+  Selection selection(call.graph, call.tensor(0), writes);
+  size_t masks = 0;
+  for (const std::optional<Tensor>& index : call.get<Indices>(1)) {
+    if (!index) {
+      selection.KeepAxis();
+    } else if (IsMask(index)) {
+      const Marks marks{call.measured[2 * masks], call.measured[(2 * masks) + 1]};
+      selection.MaskAxes(PositionsOf(call.graph, marks, call.counts[masks++]), index->layout.rank());
+    } else {
+      selection.IndexAxis(*index);
+    }
+  }
+  return selection;
+}
+
+// The third argument, for writing to `rank` axes of the first. It may have further ones of extent 1.
+Tensor ValuesFor(const OpCall& call, size_t rank) {
+  const DType dtype = call.tensor(0).dtype;
+  CheckAssignable(call.graph, dtype, call.operand(2));
+  const auto* given = std::get_if<Tensor>(&call.operand(2));
+  Tensor values = given != nullptr ? *given : Materialize(call.graph, call.operand(2), dtype);
+  while (values.layout.rank() > rank && values.shape()[0] == 1) {
+    values.layout.shape.erase(values.layout.shape.begin());
+    values.layout.strides.erase(values.layout.strides.begin());
+  }
+  return values;
+}
+
+// A write of the same values wherever one mask is true. That needs no count, so it can be fused.
+struct MaskedFill {
+  Tensor mask;
+  size_t axis;      // where it begins
+  size_t trailing;  // the axes after it
+};
+
+std::optional<MaskedFill> AsMaskedFill(const OpCall& call) {
+  const auto& indices = call.get<Indices>(1);
+  const auto exists = [](const std::optional<Tensor>& index) { return index.has_value(); };
+  if (std::ranges::count_if(indices, exists) != 1) return std::nullopt;
+  const auto axis = static_cast<size_t>(std::ranges::find_if(indices, exists) - indices.begin());
+  const std::optional<Tensor>& mask = indices[axis];
+  if (!mask || !IsMask(mask)) return std::nullopt;
+  const size_t trailing = call.tensor(0).layout.rank() - axis - mask->layout.rank();
+  const auto* values = std::get_if<Tensor>(&call.operand(2));
+  const size_t rank = values == nullptr ? 0 : values->layout.rank();
+  if (rank > trailing && values->shape()[rank - trailing - 1] != 1) return std::nullopt;
+  return MaskedFill{*mask, axis, trailing};
+}
+
+void Fill(const OpCall& call, MaskedFill fill) {
+  const Tensor& x = call.tensor(0);
+  CheckWritable(x);
+  const size_t mask_rank = fill.mask.layout.rank();
+  Dims shape = x.shape();
+  shape.erase(shape.begin() + fill.axis, shape.begin() + fill.axis + mask_rank);
+  shape.insert(shape.begin() + fill.axis, 1);
+  Tensor values = ValuesFor(call, shape.size());
+  values.layout = Broadcast(values.layout, shape);
+  if (fill.mask.layout.count() == 0) return;
+
+  shape.erase(shape.begin() + fill.axis);
+  shape.insert(shape.begin() + fill.axis, mask_rank, 1);
+  values.layout = Reshape(values.layout, shape);
+  fill.mask.layout.shape.resize(mask_rank + fill.trailing, 1);
+  fill.mask.layout.strides.resize(mask_rank + fill.trailing, 0);
+  const std::array<Input, 3> inputs = {{{fill.mask, DType::kBool}, {values, x.dtype}, {x, x.dtype}}};
+  call.graph.Assign(x, call.graph.Map(x.dtype, inputs, [](E v) { return Select(v[0], v[1], v[2]); }, 1));
+}
+
+Tensors MeasurePut(const OpCall& call) {
+  CheckIndices(call.tensor(0), call.get<Indices>(1));
+  return AsMaskedFill(call) ? Tensors() : MeasureMasks(call);
+}
+
+Tensor IndexPut(const OpCall& call) {
+  if (const std::optional<MaskedFill> fill = AsMaskedFill(call)) {
+    Fill(call, *fill);
+  } else {
+    const Selection selection = Choose(call, /*writes=*/true);
+    selection.Write(ValuesFor(call, selection.Shape().size()));
+  }
+  return call.tensor(0);
+}
+
+Selection ChooseAlong(const OpCall& call, const Tensor& x, int64_t axis, bool writes) {
+  Selection selection(call.graph, x, writes);
+  for (int i = NormalizeAxis(axis, x.layout.rank()); i > 0; --i) selection.KeepAxis();
+  selection.IndexAxis(call.tensor(1));
+  return selection;
+}
+
+Tensor Take(const OpCall& call) {
+  const std::optional<int64_t> axis = call.option<int64_t>(2);
+  const Tensor x = axis ? call.tensor(0) : Flattened(call.graph, call.tensor(0));
+  return ChooseAlong(call, x, axis.value_or(0), /*writes=*/false).Read();
+}
+
+Tensor ScatterAdd(const OpCall& call) {
+  const Selection selection =
+      ChooseAlong(call, call.tensor(0), call.option<int64_t>(3).value_or(0), /*writes=*/true);
+  selection.Add(ValuesFor(call, selection.Shape().size()));
+  return call.tensor(0);
+}
+
+Tensor TakeAlongAxis(const OpCall& call) {
+  Tensor x = call.tensor(0);
+  const Tensor& indices = call.tensor(1);
+  const int axis = NormalizeAxis(call.option<int64_t>(2).value_or(-1), x.layout.rank());
+  if (indices.layout.rank() != x.layout.rank()) {
+    Fail(SW_INVALID_ARGUMENT, "indices of shape ", ToString(indices.shape()),
+         " must have as many axes as the array, of shape ", ToString(x.shape()));
+  }
+  const Tensor positions = CheckedPositions(call.graph, x, axis, indices);
+  x.layout.shape[axis] = 1;
+  return call.graph.Gather(x, Compute(call.graph, positions.dtype, positions.dtype,
+                                      {positions, x.layout.strides[axis]}, [](E v) { return v[0] * v[1]; }));
+}
+
+}  // namespace
+
+void AddIndexingOps(std::vector<Op>& ops) {
+  constexpr Parameter kArray = {"x", SW_PARAMETER_ARRAY};
+  constexpr Parameter kIndexArray = {"indices", SW_PARAMETER_ARRAY};
+  constexpr Parameter kIndices = {"indices", SW_PARAMETER_INDICES};
+  constexpr Parameter kValues = {"values", SW_PARAMETER_OPERAND};
+  ops.push_back({.name = "index",
+                 .summary = "A copy of x[indices], where each index is an integer array, a boolean mask or "
+                            "None for a whole axis. With a mask, the shape depends on its values.",
+                 .parameters = {kArray, kIndices},
+                 .build = [](const OpCall& call) { return Choose(call, /*writes=*/false).Read(); },
+                 .measure = MeasureMasks});
+  ops.push_back({.name = "index_put",
+                 .summary = "Does x[indices] = values in place, with indices as for index, and returns x. "
+                            "Of several values for one element, the last stays.",
+                 .parameters = {kArray, kIndices, kValues},
+                 .build = IndexPut,
+                 .kind = Op::Kind::kInPlace,
+                 .measure = MeasurePut});
+  ops.push_back({"scatter_add",
+                 "Adds values, in place, to the elements that take would give, and returns x. Repeated "
+                 "indices all count, and the sums have the same bits on every run.",
+                 {kArray, kIndexArray, kValues, {"axis", SW_PARAMETER_INTEGER, "0"}},
+                 ScatterAdd,
+                 Op::Kind::kInPlace});
+  ops.push_back({"take",
+                 "The elements at the indices along an axis; without one, of the flattened array.",
+                 {kArray, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "None"}},
+                 Take});
+  ops.push_back({"take_along_axis",
+                 "From each line of x along an axis, the elements at that line's indices.",
+                 {kArray, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "-1"}},
+                 TakeAlongAxis});
+}
+
+}  // namespace sw
