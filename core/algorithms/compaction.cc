@@ -40,8 +40,10 @@ std::vector<Tensor> Unravel(Graph& graph, const Tensor& positions, DimSpan shape
   Tensor rest = positions;
   for (size_t axis = shape.size(); axis-- > 1;) {
     const Scalar extent = shape[axis];
-    const Tensor outer = Compute(graph, dtype, natural, {rest, extent}, [](E x) { return x[0] / x[1]; }, 20);
-    indices[axis] = Compute(graph, dtype, dtype, {rest, outer, extent}, [](E x) { return x[0] - (x[1] * x[2]); });
+    const Tensor outer =
+        Compute(graph, dtype, natural, {rest, extent}, [](E x) { return x[0] / x[1]; }, 20);
+    indices[axis] = Compute(graph, dtype, dtype, {rest, outer, extent},
+                            [](E x) { return x[0] - (x[1] * x[2]); });
     rest = outer;
   }
   if (!shape.empty()) indices[0] = rest;
@@ -53,9 +55,10 @@ Tensor RunEdges(Graph& graph, const Tensor& sorted) {
   Tensor edges = Filled(graph, {length + 1}, DType::kBool, true);
   if (length < 2) return edges;
   const DType type = sorted.dtype == DType::kBool ? DType::kUint32 : sorted.dtype;
-  graph.Assign(Window(edges, 1, length),
-               Compute(graph, DType::kBool, type, {Window(sorted, 0, length - 1), Window(sorted, 1, length)},
-                       [](E x) { return x[0] != x[1]; }));
+  graph.Assign(
+      Window(edges, 1, length),
+      Compute(graph, DType::kBool, type, {Window(sorted, 0, length - 1), Window(sorted, 1, length)},
+              [](E x) { return x[0] != x[1]; }));
   return edges;
 }
 

@@ -37,7 +37,8 @@ Value AddressOf(DispatchWriter& writer, const Tensor& vector, Value index) {
 Value Search(DispatchWriter& writer, const Tensor& sorted, Value value, bool counts_equal) {
   ir::Builder& b = writer.builder();
   const auto is_counted = [&](Value index) {
-    const Value element = Widen(writer.Load(sorted, AddressOf(writer, sorted, index)), sorted.dtype);
+    const Value element =
+        Widen(writer.Load(sorted, AddressOf(writer, sorted, index)), sorted.dtype);
     return counts_equal ? ~IsBefore(value, element) : IsBefore(element, value);
   };
   const Value one = writer.Index(1);
@@ -58,7 +59,8 @@ Value Search(DispatchWriter& writer, const Tensor& sorted, Value value, bool cou
 
 Tensor SearchSorted(Graph& graph, const Tensor& sorted, const Tensor& values, bool counts_equal) {
   const DeviceTraits& device = graph.device();
-  if (sorted.layout.count() == 0) return Filled(graph, values.shape(), device.DefaultInteger(), false);
+  if (sorted.layout.count() == 0)
+    return Filled(graph, values.shape(), device.DefaultInteger(), false);
   const Tensor flat = Flattened(graph, values);
   const Tensor result = graph.Temporary(device.DefaultInteger(), Layout::RowMajor(flat.shape()));
   const auto group_size = static_cast<uint32_t>(std::min<int64_t>(256, device.max_workgroup_size));
@@ -73,7 +75,8 @@ Tensor SearchSorted(Graph& graph, const Tensor& sorted, const Tensor& values, bo
       writer.Store(result, i, Search(writer, sorted, value, counts_equal));
     });
     const auto steps = static_cast<double>(std::bit_width(static_cast<uint64_t>(length)));
-    return std::move(writer).Finish(CeilDivide(count, group_size), 2 * steps * static_cast<double>(count));
+    return std::move(writer).Finish(CeilDivide(count, group_size),
+                                    2 * steps * static_cast<double>(count));
   };
   graph.Add(Routine{{sorted, flat}, {result}, make});
   return Reshaped(graph, result, values.shape());

@@ -23,7 +23,8 @@ Value IsOutside(E x) {
 
 Value PositionOrZero(E x) {
   const Value zero = x[0].Like(0);
-  return Select(IsOutside(x), zero, IsSigned(x[0].type()) ? Select(x[0] < zero, x[0] + x[1], x[0]) : x[0]);
+  return Select(IsOutside(x), zero,
+                IsSigned(x[0].type()) ? Select(x[0] < zero, x[0] + x[1], x[0]) : x[0]);
 }
 
 Dims BroadcastIndexShapes(const Dims& a, const Dims& b) {
@@ -62,7 +63,9 @@ Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor
                 Filled(graph, {}, type, false), {indices, type},
                 Compute(graph, DType::kBool, wide, {indices, extent}, IsOutside, 2));
   const auto describe = [=](int64_t index) {
-    const std::string text = IsSigned(wide) ? absl::StrCat(index) : absl::StrCat(static_cast<uint64_t>(index) & MaxOf(wide));
+    const std::string text = IsSigned(wide)
+                                 ? absl::StrCat(index)
+                                 : absl::StrCat(static_cast<uint64_t>(index) & MaxOf(wide));
     return Error(SW_OUT_OF_RANGE,
                  absl::StrCat("index ", text, " is outside axis ", axis, ", of length ", extent));
   };
@@ -185,10 +188,13 @@ void Selection::Add(const Tensor& values) const {
   const Tensor edges = RunEdges(graph_, sorted);
 
   const DType type = AccumulatorType(x_.dtype);
-  const Tensor rows = Pick(graph_, Reshaped(graph_, values.WithLayout(layout), target.shape()), order);
-  const Tensor sums = SegmentedSum(graph_, Compute(graph_, type, type, {rows}, nullptr), Window(edges, 0, count));
-  const Tensor totals = Compute(graph_, x_.dtype, type, {graph_.Gather(target, AsColumn(sorted, rank)), sums},
-                                [](E x) { return x[0] + x[1]; });
+  const Tensor rows =
+      Pick(graph_, Reshaped(graph_, values.WithLayout(layout), target.shape()), order);
+  const Tensor sums =
+      SegmentedSum(graph_, Compute(graph_, type, type, {rows}, nullptr), Window(edges, 0, count));
+  const Tensor totals =
+      Compute(graph_, x_.dtype, type, {graph_.Gather(target, AsColumn(sorted, rank)), sums},
+              [](E x) { return x[0] + x[1]; });
   graph_.Scatter(target, AsColumn(sorted, rank), {totals, x_.dtype},
                  Guarded(AsColumn(Window(edges, 1, count + 1), rank)));
 }

@@ -18,7 +18,8 @@ Tensor Filled(Graph& graph, const Dims& shape, DType dtype, const Scalar& value)
 }
 
 Tensor Reshaped(Graph& graph, const Tensor& x, const Dims& shape) {
-  const Tensor source = TryReshape(x.layout, shape) ? x : graph.Copy(x, Layout::RowMajor(x.shape()));
+  const Tensor source =
+      TryReshape(x.layout, shape) ? x : graph.Copy(x, Layout::RowMajor(x.shape()));
   return source.WithLayout(Reshape(source.layout, shape));
 }
 

@@ -59,7 +59,8 @@ Selection Choose(const OpCall& call, bool writes) {
       selection.KeepAxis();
     } else if (IsMask(index)) {
       const Marks marks{call.measured[2 * masks], call.measured[(2 * masks) + 1]};
-      selection.MaskAxes(PositionsOf(call.graph, marks, call.counts[masks++]), index->layout.rank());
+      selection.MaskAxes(PositionsOf(call.graph, marks, call.counts[masks++]),
+                         index->layout.rank());
     } else {
       selection.IndexAxis(*index);
     }
@@ -67,7 +68,8 @@ Selection Choose(const OpCall& call, bool writes) {
   return selection;
 }
 
-// The third argument, for writing to `rank` axes of the first. It may have further ones of extent 1.
+// The third argument, for writing to `rank` axes of the first. It may have further ones of
+// extent 1.
 Tensor ValuesFor(const OpCall& call, size_t rank) {
   const DType dtype = call.tensor(0).dtype;
   CheckAssignable(call.graph, dtype, call.operand(2));
@@ -117,8 +119,10 @@ void Fill(const OpCall& call, MaskedFill fill) {
   values.layout = Reshape(values.layout, shape);
   fill.mask.layout.shape.resize(mask_rank + fill.trailing, 1);
   fill.mask.layout.strides.resize(mask_rank + fill.trailing, 0);
-  const std::array<Input, 3> inputs = {{{fill.mask, DType::kBool}, {values, x.dtype}, {x, x.dtype}}};
-  call.graph.Assign(x, call.graph.Map(x.dtype, inputs, [](E v) { return Select(v[0], v[1], v[2]); }, 1));
+  const std::array<Input, 3> inputs = {
+      {{fill.mask, DType::kBool}, {values, x.dtype}, {x, x.dtype}}};
+  call.graph.Assign(
+      x, call.graph.Map(x.dtype, inputs, [](E v) { return Select(v[0], v[1], v[2]); }, 1));
 }
 
 Tensors MeasurePut(const OpCall& call) {
@@ -166,8 +170,9 @@ Tensor TakeAlongAxis(const OpCall& call) {
   }
   const Tensor positions = CheckedPositions(call.graph, x, axis, indices);
   x.layout.shape[axis] = 1;
-  return call.graph.Gather(x, Compute(call.graph, positions.dtype, positions.dtype,
-                                      {positions, x.layout.strides[axis]}, [](E v) { return v[0] * v[1]; }));
+  return call.graph.Gather(
+      x, Compute(call.graph, positions.dtype, positions.dtype, {positions, x.layout.strides[axis]},
+                 [](E v) { return v[0] * v[1]; }));
 }
 
 }  // namespace
@@ -177,25 +182,28 @@ void AddIndexingOps(std::vector<Op>& ops) {
   constexpr Parameter kIndexArray = {"indices", SW_PARAMETER_ARRAY};
   constexpr Parameter kIndices = {"indices", SW_PARAMETER_INDICES};
   constexpr Parameter kValues = {"values", SW_PARAMETER_OPERAND};
-  ops.push_back({.name = "index",
-                 .summary = "A copy of x[indices], where each index is an integer array, a boolean mask or "
-                            "None for a whole axis. With a mask, the shape depends on its values.",
-                 .parameters = {kArray, kIndices},
-                 .build = [](const OpCall& call) { return Choose(call, /*writes=*/false).Read(); },
-                 .measure = MeasureMasks});
+  ops.push_back(
+      {.name = "index",
+       .summary = "A copy of x[indices], where each index is an integer array, a boolean mask or "
+                  "None for a whole axis. With a mask, the shape depends on its values.",
+       .parameters = {kArray, kIndices},
+       .build = [](const OpCall& call) { return Choose(call, /*writes=*/false).Read(); },
+       .measure = MeasureMasks});
   ops.push_back({.name = "index_put",
-                 .summary = "Does x[indices] = values in place, with indices as for index, and returns x. "
-                            "Of several values for one element, the last stays.",
+                 .summary =
+                     "Does x[indices] = values in place, with indices as for index, and returns x. "
+                     "Of several values for one element, the last stays.",
                  .parameters = {kArray, kIndices, kValues},
                  .build = IndexPut,
                  .kind = Op::Kind::kInPlace,
                  .measure = MeasurePut});
-  ops.push_back({"scatter_add",
-                 "Adds values, in place, to the elements that take would give, and returns x. Repeated "
-                 "indices all count, and the sums have the same bits on every run.",
-                 {kArray, kIndexArray, kValues, {"axis", SW_PARAMETER_INTEGER, "0"}},
-                 ScatterAdd,
-                 Op::Kind::kInPlace});
+  ops.push_back(
+      {"scatter_add",
+       "Adds values, in place, to the elements that take would give, and returns x. Repeated "
+       "indices all count, and the sums have the same bits on every run.",
+       {kArray, kIndexArray, kValues, {"axis", SW_PARAMETER_INTEGER, "0"}},
+       ScatterAdd,
+       Op::Kind::kInPlace});
   ops.push_back({"take",
                  "The elements at the indices along an axis; without one, of the flattened array.",
                  {kArray, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "None"}},

@@ -15,17 +15,20 @@ namespace sw {
 namespace {
 
 Tensors MeasureNonzero(const OpCall& call) {
-  if (call.tensor(0).layout.rank() == 0) Fail(SW_INVALID_ARGUMENT, "not defined for an array of rank 0");
+  if (call.tensor(0).layout.rank() == 0)
+    Fail(SW_INVALID_ARGUMENT, "not defined for an array of rank 0");
   const Marks marks = Mark(call.graph, call.tensor(0));
   return {CountOf(call.graph, marks), marks.flags, marks.running};
 }
 
 Tensors Nonzero(const OpCall& call) {
-  const Tensor positions = PositionsOf(call.graph, {call.measured[0], call.measured[1]}, call.counts[0]);
+  const Tensor positions =
+      PositionsOf(call.graph, {call.measured[0], call.measured[1]}, call.counts[0]);
   return Unravel(call.graph, positions, call.tensor(0).shape());
 }
 
-// The first two arguments in one dtype, which is a wider one if an integer does not fit the array's.
+// The first two arguments in one dtype, which is a wider one if an integer does not fit the
+// array's.
 std::array<Tensor, 2> Comparable(const OpCall& call) {
   const std::array operands = {call.operand(0), call.operand(1)};
   DType dtype = ResultType(operands, call.graph.device());
@@ -36,7 +39,8 @@ std::array<Tensor, 2> Comparable(const OpCall& call) {
   }
   const auto convert = [&](const Operand& operand) {
     const auto* tensor = std::get_if<Tensor>(&operand);
-    return tensor != nullptr ? Converted(call.graph, *tensor, dtype) : Materialize(call.graph, operand, dtype);
+    return tensor != nullptr ? Converted(call.graph, *tensor, dtype)
+                             : Materialize(call.graph, operand, dtype);
   };
   return {convert(operands[0]), convert(operands[1])};
 }
@@ -70,11 +74,14 @@ Tensor IsIn(const OpCall& call) {
   const Tensor sorted = Sort(graph, Flattened(graph, members), 0);
   const Tensor flat = Flattened(graph, values);
   // The last element is the candidate for whatever exceeds all the others.
-  const Tensor candidates = Pick(graph, sorted, SearchSorted(graph, Window(sorted, 0, count - 1), flat, false));
+  const Tensor candidates =
+      Pick(graph, sorted, SearchSorted(graph, Window(sorted, 0, count - 1), flat, false));
   const ElementFunction equal = [](E x) { return x[0] == x[1]; };
   const ElementFunction differs = [](E x) { return x[0] != x[1]; };
   const DType type = flat.dtype == DType::kBool ? DType::kUint32 : flat.dtype;
-  return Reshaped(graph, Compute(graph, DType::kBool, type, {flat, candidates}, inverts ? differs : equal), values.shape());
+  return Reshaped(graph,
+                  Compute(graph, DType::kBool, type, {flat, candidates}, inverts ? differs : equal),
+                  values.shape());
 }
 
 // The array that repeat works on, and its axis.
@@ -120,7 +127,8 @@ Tensor Repeat(const OpCall& call) {
   Dims shape = x.shape();
   if (!call.counts.empty()) {
     CheckRepeats(call.counts[1], call.counts[2], shape[axis], graph.device());
-    return Pick(graph, x, SearchSorted(graph, call.measured[0], graph.Iota(call.counts[0]), true), axis);
+    return Pick(graph, x, SearchSorted(graph, call.measured[0], graph.Iota(call.counts[0]), true),
+                axis);
   }
   const auto scalar = std::get<Scalar>(InputAs(call.operand(1), DType::kInt64).source);
   const auto times = static_cast<int64_t>(ToBits(scalar, DType::kInt64));
@@ -137,28 +145,35 @@ Tensor Repeat(const OpCall& call) {
 void AddSearchingOps(std::vector<Op>& ops) {
   constexpr Parameter kArray = {"x", SW_PARAMETER_ARRAY};
   ops.push_back({.name = "nonzero",
-                 .summary = "For each axis, the indices of the nonzero elements, in row-major order. "
-                            "Their shape depends on the values.",
+                 .summary =
+                     "For each axis, the indices of the nonzero elements, in row-major order. "
+                     "Their shape depends on the values.",
                  .parameters = {kArray},
                  .build = Nonzero,
                  .measure = MeasureNonzero,
                  .has_any_number_of_results = true});
-  ops.push_back({"searchsorted",
-                 "Where each of x2 would go in the ascending vector x1: before its equals, or after "
-                 "them if side is 'right'. A sorter holds the indices that put x1 in order.",
-                 {{"x1", SW_PARAMETER_ARRAY},
-                  {"x2", SW_PARAMETER_OPERAND},
-                  {"side", SW_PARAMETER_STRING, "'left'"},
-                  {"sorter", SW_PARAMETER_ARRAY, "None"}},
-                 SearchSortedOp});
+  ops.push_back(
+      {"searchsorted",
+       "Where each of x2 would go in the ascending vector x1: before its equals, or after "
+       "them if side is 'right'. A sorter holds the indices that put x1 in order.",
+       {{"x1", SW_PARAMETER_ARRAY},
+        {"x2", SW_PARAMETER_OPERAND},
+        {"side", SW_PARAMETER_STRING, "'left'"},
+        {"sorter", SW_PARAMETER_ARRAY, "None"}},
+       SearchSortedOp});
   ops.push_back({"isin",
                  "Whether each element of x1 equals some element of x2; with invert, none.",
-                 {{"x1", SW_PARAMETER_OPERAND}, {"x2", SW_PARAMETER_OPERAND}, {"invert", SW_PARAMETER_BOOL, "False"}},
+                 {{"x1", SW_PARAMETER_OPERAND},
+                  {"x2", SW_PARAMETER_OPERAND},
+                  {"invert", SW_PARAMETER_BOOL, "False"}},
                  IsIn});
   ops.push_back({.name = "repeat",
-                 .summary = "Repeats each element along an axis; without one, of the flattened array. "
-                            "If repeats is an array, the shape depends on its values.",
-                 .parameters = {kArray, {"repeats", SW_PARAMETER_OPERAND}, {"axis", SW_PARAMETER_INTEGER, "None"}},
+                 .summary =
+                     "Repeats each element along an axis; without one, of the flattened array. "
+                     "If repeats is an array, the shape depends on its values.",
+                 .parameters = {kArray,
+                                {"repeats", SW_PARAMETER_OPERAND},
+                                {"axis", SW_PARAMETER_INTEGER, "None"}},
                  .build = Repeat,
                  .measure = MeasureRepeats});
 }

@@ -19,12 +19,16 @@ struct Row {
 
 constexpr auto kRows = std::to_array<Row>({
     {"unique_values",
-     "The distinct elements of x in ascending order, of which each NaN is one. The shape depends on "
-     "the values.", false, false, false},
+     "The distinct elements of x in ascending order, of which each NaN is one. The shape depends "
+     "on "
+     "the values.",
+     false, false, false},
     {"unique_counts", "As unique_values, with how often each occurs.", false, false, true},
-    {"unique_inverse", "As unique_values, with the indices among them that give x again.", false, true, false},
+    {"unique_inverse", "As unique_values, with the indices among them that give x again.", false,
+     true, false},
     {"unique_all",
-     "As unique_inverse and unique_counts together, with where each first occurs in the flattened x.",
+     "As unique_inverse and unique_counts together, with where each first occurs in the flattened "
+     "x.",
      true, true, true},
 });
 
@@ -32,7 +36,8 @@ constexpr auto kRows = std::to_array<Row>({
 Tensors Measure(const Row& row, const OpCall& call) {
   Graph& graph = call.graph;
   const Tensor x = Flattened(graph, call.tensor(0));
-  const std::optional<Tensor> order = row.gives_inverse ? std::optional(ArgSort(graph, x, 0)) : std::nullopt;
+  const std::optional<Tensor> order =
+      row.gives_inverse ? std::optional(ArgSort(graph, x, 0)) : std::nullopt;
   const Tensor sorted = order ? Pick(graph, x, *order) : Sort(graph, x, 0);
   const Marks edges = Mark(graph, RunEdges(graph, sorted));
   Tensors measured = {CountOf(graph, edges), edges.flags, edges.running, sorted};
@@ -57,9 +62,11 @@ Tensors Build(const Row& row, const OpCall& call) {
   const Tensor starts = Window(bounds, 0, runs);
   Tensors results = {Pick(graph, call.measured[2], starts)};
   if (row.gives_indices) results.push_back(Pick(graph, call.measured[3], starts));
-  if (row.gives_inverse) results.push_back(Inverse(graph, edges, call.measured[3], call.tensor(0).shape()));
+  if (row.gives_inverse)
+    results.push_back(Inverse(graph, edges, call.measured[3], call.tensor(0).shape()));
   if (row.gives_counts) {
-    results.push_back(Compute(graph, bounds.dtype, bounds.dtype, {Window(bounds, 1, runs + 1), starts},
+    results.push_back(Compute(graph, bounds.dtype, bounds.dtype,
+                              {Window(bounds, 1, runs + 1), starts},
                               [](E x) { return x[0] - x[1]; }));
   }
   return results;

@@ -13,6 +13,9 @@ add_executable(stridewise_cli
   check/kernels.cc
   check/memory.cc
   check/ops.cc
+  check/ops_algorithms.cc
+  check/ops_elementwise.cc
+  check/ops_examples.cc
   check/ordering.cc
   check/process.cc
   check/run.cc

@@ -72,6 +72,7 @@ bool Agree(sw_dtype dtype, double actual, double expected, int ulps) {
 
 struct Appender {
   sw_status* operator()(const View& view) const { return Object(view.get()); }
+  sw_status* operator()(const List& items) const { return Object(items.get()); }
   sw_status* operator()(sw_device* device) const { return Object(device); }
   sw_status* operator()(int64_t value) const { return sw_list_set_int64(list, SW_APPEND, value); }
   sw_status* operator()(double value) const { return sw_list_set_float64(list, SW_APPEND, value); }
@@ -173,6 +174,15 @@ sw_view_info Describe(const sw_view* view) {
   sw_view_info info{sizeof info};
   Check(sw_view_describe(view, &info));
   return info;
+}
+
+Values Read(sw_view* view) {
+  const sw_view_info info = Describe(view);
+  size_t size = ItemSize(info.dtype);
+  for (int32_t axis = 0; axis < info.rank; ++axis) size *= info.shape[axis];
+  Bytes bytes(size);
+  Check(sw_view_read(view, bytes.data(), size));
+  return Decode(info.dtype, bytes);
 }
 
 List ListOf(const std::vector<Argument>& arguments) {

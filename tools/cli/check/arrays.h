@@ -14,7 +14,7 @@ using View = client::Owned<sw_view>;
 using List = client::Owned<sw_list>;
 using Shape = std::vector<int64_t>;
 using Values = std::vector<double>;
-using Argument = std::variant<View, int64_t, double, sw_dtype, Shape, sw_device*>;
+using Argument = std::variant<View, int64_t, double, sw_dtype, Shape, sw_device*, List>;
 
 std::string NameOf(sw_dtype dtype);
 bool IsFloat(sw_dtype dtype);
@@ -37,6 +37,9 @@ View ViewOf(sw_buffer* buffer, sw_dtype dtype, const Shape& shape, const Shape& 
 // An empty shape means one axis.
 View ToDevice(sw_device* device, sw_dtype dtype, const Values& values, const Shape& shape = {});
 sw_view_info Describe(const sw_view* view);
+
+// Waits for the elements, and gives them in row-major order.
+Values Read(sw_view* view);
 
 List ListOf(const std::vector<Argument>& arguments);
 View ViewAt(const sw_list* list, int64_t index);

@@ -1,0 +1,125 @@
+// A small worked example of each op that is made of the kernels that the other checks try harder.
+
+#include <algorithm>
+
+#include "ops.h"
+
+namespace sw::cli {
+namespace {
+
+struct Example {
+  const char* op;
+  std::vector<Argument> arguments;
+  std::vector<Values> results;  // the elements of each; one for a result that is no array
+};
+
+std::vector<Example> Examples(sw_device* d) {
+  const auto ints = [&](const Values& values, const Shape& shape = {}) {
+    return ToDevice(d, SW_INT32, values, shape);
+  };
+  const auto n = [](int64_t value) { return Argument(value); };
+  const auto list = [](const std::vector<Argument>& items) { return Argument(ListOf(items)); };
+  const View m = ints({1, 2, 3, 4, 5, 6}, {2, 3});
+  const View v = ints({3, 0, 3, 1});
+  const View pair = ints({1, 0});
+  const View reals = ToDevice(d, SW_FLOAT32, {1, 5, 1, 5});
+  const View complex = ViewOf(Describe(reals).buffer, SW_COMPLEX64, {2});
+  const Argument f32 = sw_dtype{SW_FLOAT32};
+  const Argument none = View();
+  return {
+      {"all", {v}, {{0}}},
+      {"any", {v}, {{1}}},
+      {"arange", {n(1), n(8), n(3), f32, d}, {{1, 4, 7}}},
+      {"broadcast_arrays", {list({pair, ints({7})})}, {{1, 0}, {7, 7}}},
+      {"broadcast_shapes", {list({Shape{2, 1}, Shape{3}})}, {{2}, {3}}},
+      {"can_cast", {f32, sw_dtype{SW_COMPLEX64}}, {{1}}},
+      {"concat", {list({pair, v})}, {{1, 0, 3, 0, 3, 1}}},
+      {"count_nonzero", {v}, {{3}}},
+      {"cumulative_prod", {m, n(1)}, {{1, 2, 6, 4, 20, 120}}},
+      {"diff", {v}, {{-3, 3, -2}}},
+      {"empty_like", {ints({}, {0, 2})}, {{}}},
+      {"expand_dims", {pair, n(0)}, {{1, 0}}},
+      {"eye", {n(2), n(3), n(1), f32, d}, {{0, 1, 0, 0, 0, 1}}},
+      {"finfo",
+       {sw_dtype{SW_FLOAT16}},
+       {{16}, {0x1p-10}, {65504}, {-65504}, {0x1p-14}, {SW_FLOAT16}}},
+      {"flip", {v}, {{1, 3, 0, 3}}},
+      {"full_like", {pair, n(9)}, {{9, 9}}},
+      {"iinfo", {sw_dtype{SW_INT8}}, {{8}, {127}, {-128}, {SW_INT8}}},
+      {"imag", {complex}, {{5, 5}}},
+      {"index", {m, list({none, pair})}, {{2, 1, 5, 4}}},
+      {"index_put", {ints({0, 0, 0, 0}), list({v}), ints({5, 6, 7, 8})}, {{6, 8, 0, 7}}},
+      {"isdtype", {f32, f32}, {{1}}},
+      {"isin", {v, pair}, {{0, 1, 0, 1}}},
+      {"linspace", {1.0, 2.0, n(3), f32, d}, {{1, 1.5, 2}}},
+      {"matrix_transpose", {m}, {{1, 4, 2, 5, 3, 6}}},
+      {"meshgrid", {list({pair, ints({7, 8})})}, {{1, 0, 1, 0}, {7, 7, 8, 8}}},
+      {"moveaxis", {m, n(0), n(1)}, {{1, 4, 2, 5, 3, 6}}},
+      {"nonzero", {v}, {{0, 2, 3}}},
+      {"ones_like", {pair}, {{1, 1}}},
+      {"pad", {pair, n(1)}, {{0, 1, 0, 0}}},
+      {"prod", {m}, {{720}}},
+      {"real", {complex}, {{1, 1}}},
+      {"repeat", {reals, v}, {{1, 1, 1, 1, 1, 1, 5}}},
+      {"result_type", {list({sw_dtype{SW_INT8}, sw_dtype{SW_UINT8}})}, {{SW_INT16}}},
+      {"roll", {v, n(1)}, {{1, 3, 0, 3}}},
+      {"searchsorted", {ints({0, 2, 4}), v}, {{2, 0, 2, 1}}},
+      {"squeeze", {ints({4, 5}, {1, 2}), n(0)}, {{4, 5}}},
+      {"stack", {list({pair, ints({7, 8})}), n(1)}, {{1, 7, 0, 8}}},
+      {"std", {reals}, {{2}}},
+      {"take_along_axis", {m, ints({2, 0}, {2, 1})}, {{3, 4}}},
+      {"tensordot", {m, m}, {{91}}},
+      {"tile", {pair, Shape{2}}, {{1, 0, 1, 0}}},
+      {"tril", {m}, {{1, 0, 0, 4, 5, 0}}},
+      {"triu", {m}, {{1, 2, 3, 0, 5, 6}}},
+      {"unique_all", {v}, {{0, 1, 3}, {1, 3, 0}, {2, 0, 2, 1}, {1, 1, 2}}},
+      {"unique_counts", {v}, {{0, 1, 3}, {1, 1, 2}}},
+      {"unique_inverse", {v}, {{0, 1, 3}, {2, 0, 2, 1}}},
+      {"unique_values", {v}, {{0, 1, 3}}},
+      {"unstack", {m}, {{1, 2, 3}, {4, 5, 6}}},
+      {"var", {reals}, {{4}}},
+      {"vecdot", {m, m}, {{14, 77}}},
+      {"zeros_like", {pair}, {{0, 0}}},
+  };
+}
+
+template <typename T>
+Values NumberAt(sw_status*(SW_CALL* get)(const sw_list*, int64_t, T*), const sw_list* list,
+                int64_t index) {
+  T value{};
+  Check(get(list, index, &value));
+  return {static_cast<double>(value)};
+}
+
+Values ValuesAt(const sw_list* list, int64_t index) {
+  sw_kind kind = SW_KIND_NULL;
+  Check(sw_list_kind(list, index, &kind));
+  switch (kind) {
+    case SW_KIND_BOOL: return NumberAt(sw_list_get_bool, list, index);
+    case SW_KIND_INT64: return NumberAt(sw_list_get_int64, list, index);
+    case SW_KIND_UINT64: return NumberAt(sw_list_get_uint64, list, index);
+    case SW_KIND_FLOAT64: return NumberAt(sw_list_get_float64, list, index);
+    case SW_KIND_DTYPE: return NumberAt(sw_list_get_dtype, list, index);
+    default: return Read(ViewAt(list, index));
+  }
+}
+
+}  // namespace
+
+void CheckExample(sw_device* device, const std::string& op) {
+  // Comparisons give bools, which are stored as bytes.
+  Require(device, SW_BOOL);
+  const std::vector<Example> examples = Examples(device);
+  const auto example = std::ranges::find(examples, op, &Example::op);
+  Expect(example != examples.end(), "the suite has no case for this op");
+  const List results = ListOf({});
+  Check(sw_op_call(op.c_str(), nullptr, ListOf(example->arguments), nullptr, results));
+  Expect(client::SizeOf(results) == std::ssize(example->results),
+         Text("there are ", client::SizeOf(results), " results"));
+  for (int64_t i = 0; i < client::SizeOf(results); ++i) {
+    Expect(ValuesAt(results, i) == example->results[i],
+           Text("result ", i, " of a small example is wrong"));
+  }
+}
+
+}  // namespace sw::cli
