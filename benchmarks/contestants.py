@@ -164,6 +164,8 @@ def torch_compile(cuda: bool) -> Contestant:
 def jax_jit(cuda: bool) -> Contestant:
     import jax
 
+    # On a GPU, JAX would otherwise round the factors of a float32 product to ten bits.
+    jax.config.update("jax_default_matmul_precision", "highest")
     device = jax.devices("gpu" if cuda else "cpu")[0]
     return Contestant(
         jax.numpy,

@@ -66,6 +66,10 @@ def nearest(xp: Namespace, points: Array, centres: Array) -> Array:
     return xp.argmin(squared_distances(xp, points, centres), axis=1)
 
 
+def matmul(xp: Namespace, a: Array, b: Array) -> Array:
+    return a @ b
+
+
 def random_array(rng: np.random.Generator, shape: Shape) -> NDArray[np.float32]:
     """Values from 0.5 to 1.5, aligned to a cache line so that every library can share them."""
     size = int(np.prod(shape))
@@ -123,4 +127,5 @@ WORKLOADS = {
     "column-sum": Workload(column_sum, square),
     "mixed-order": Workload(mixed_order, square),
     "nearest": Workload(nearest, lambda side: [(15 * side, 24), (40, 24)], squared_distances),
+    "matmul": Workload(matmul, lambda side: [(side // 3, side // 3)] * 2),
 }

@@ -18,10 +18,15 @@ add_subdirectory(compiler/targets/opencl)
 add_subdirectory(compiler/targets/host)
 
 find_package(dlpack CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(stridewise_core STATIC
   algorithms/compaction.cc
+  algorithms/matmul.cc
+  algorithms/matmul_gpu.cc
+  algorithms/matmul_host.cc
+  algorithms/matmul_loops.cc
   algorithms/scan.cc
   algorithms/scan_host.cc
   algorithms/scan_kernel.cc
@@ -86,6 +91,7 @@ add_library(stridewise_core STATIC
   ops/manipulation.cc
   ops/manipulation_edges.cc
   ops/op.cc
+  ops/products.cc
   ops/promotion.cc
   ops/random.cc
   ops/random_draws.cc
@@ -97,7 +103,7 @@ add_library(stridewise_core STATIC
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack absl::flat_hash_set
   PRIVATE stridewise_math stridewise_target_host stridewise_target_opencl stridewise_target_spirv
-          absl::crc32c Threads::Threads ${CMAKE_DL_LIBS})
+          absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # At -O2, GCC otherwise vectorises no loop of unknown length.
 set_source_files_properties(algorithms/scan_host.cc algorithms/sort_host.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)

@@ -22,6 +22,7 @@ std::span<const Op> AllOps() {
     AddElementwiseOps(*ops);
     AddIndexingOps(*ops);
     AddManipulationOps(*ops);
+    AddProductOps(*ops);
     AddRandomOps(*ops);
     AddReductionOps(*ops);
     AddSearchingOps(*ops);

@@ -1,0 +1,253 @@
+// Brings every product to one of two forms: elementwise products that fuse with their sum, or the
+// real, tiled product of matmul_tiled.h.
+
+#include "core/algorithms/matmul.h"
+
+#include <algorithm>
+
+#include "core/algorithms/matmul_tiled.h"
+#include "core/compiler/conversion.h"
+#include "core/device/traits.h"
+
+namespace sw {
+namespace {
+
+using matmul::kBatchAxes;
+
+constexpr Reduction kSum{ir::Op::kAdd};
+
+// Two stacks of one batch shape, as (..., m, k) and (..., k, n).
+struct Factors {
+  Tensor a;
+  Tensor b;
+
+  size_t batch_rank() const { return a.layout.rank() - 2; }
+  int64_t m() const { return a.shape()[batch_rank()]; }
+  int64_t k() const { return a.shape().back(); }
+  int64_t n() const { return b.shape().back(); }
+};
+
+// Sums that wrap have the same bits whatever their sign, and a count in floats never wraps to 0.
+DType SummedAs(DType dtype) {
+  if (dtype == DType::kBool) return DType::kFloat32;
+  return IsInteger(dtype) ? UnsignedOfBits(std::max(Bits(dtype), 32)) : ComputedAs(dtype);
+}
+
+DimSpan BatchOf(const Tensor& x) { return DimSpan(x.shape()).first(x.layout.rank() - 2); }
+
+Dims Stacked(DimSpan batch, int64_t rows, int64_t columns) {
+  Dims shape(batch.begin(), batch.end());
+  shape.insert(shape.end(), {rows, columns});
+  return shape;
+}
+
+Tensor WithBatch(const Tensor& x, DimSpan batch) {
+  const Dims shape = Stacked(batch, x.shape()[x.layout.rank() - 2], x.shape().back());
+  return x.WithLayout(Broadcast(x.layout, shape));
+}
+
+// Undoes the broadcasting of the batch.
+Tensor DistinctMatrices(Tensor x) {
+  for (size_t axis = 0; axis + 2 < x.layout.rank(); ++axis) {
+    if (x.layout.strides[axis] == 0) x.layout.shape[axis] = 1;
+  }
+  return x;
+}
+
+Tensor Transposed(const Tensor& x) {
+  const auto last = static_cast<int>(x.layout.rank()) - 1;
+  return x.WithLayout(MoveAxis(x.layout, last, last - 1));
+}
+
+Tensor WithNewAxis(Tensor x, int from_end) {
+  x.layout.shape.insert(x.layout.shape.end() - from_end, 1);
+  x.layout.strides.insert(x.layout.strides.end() - from_end, 0);
+  return x;
+}
+
+Tensor Convert(Graph& graph, const Operand& x, DType dtype) {
+  const Input input{x, dtype};
+  return graph.Map(dtype, {&input, 1}, nullptr, 1);
+}
+
+Tensor RowMajorCopy(Graph& graph, const Tensor& x) {
+  return graph.Copy(x, Layout::RowMajor(x.shape()));
+}
+
+Tensor Zeros(Graph& graph, DType dtype, DimSpan shape) {
+  CheckShape(shape, ItemSize(dtype));
+  return graph.Copy(Convert(graph, Scalar(false), dtype), Layout::RowMajor(shape));
+}
+
+ir::Value Times(const Elements& x) { return x[0] * x[1]; }
+ir::Value ConjugateTimes(const Elements& x) {
+  return ir::Value(x[0].real(), -x[0].imaginary()) * x[1];
+}
+
+// Along the last axis, which stays.
+Tensor SumOfProducts(Graph& graph, const Tensor& a, const Tensor& b, DType dtype,
+                     ElementFunction times) {
+  const DType wide = SummedAs(dtype);
+  const std::array<Input, 2> inputs = {{{a, wide}, {b, wide}}};
+  const Tensor products = graph.Map(wide, inputs, times, IsComplex(wide) ? 6 : 1);
+  return graph.Reduce(dtype, {products, wide}, 1U << (products.layout.rank() - 1), kSum);
+}
+
+// Joins neighbouring batch axes where the strides allow. Those along which `b` repeats may join
+// the rows of `a`, so that many small products become a large one.
+Factors MergeAxes(const Factors& given) {
+  const size_t rows = given.batch_rank();
+  const auto tail = [](const Tensor& x, size_t first) {
+    const Layout& all = x.layout;
+    return x.WithLayout({{all.shape.begin() + first, all.shape.end()},
+                         {all.strides.begin() + first, all.strides.end()},
+                         all.offset});
+  };
+  Factors merged{tail(given.a, rows), tail(given.b, rows)};
+  Layout& a = merged.a.layout;
+  Layout& b = merged.b.layout;
+  for (size_t axis = rows; axis-- > 0;) {
+    const int64_t extent = given.a.shape()[axis];
+    const int64_t a_stride = given.a.layout.strides[axis];
+    const int64_t b_stride = given.b.layout.strides[axis];
+    if (extent == 1) continue;
+    const bool is_batch = a.rank() > 2;
+    if (b_stride == (is_batch ? b.strides[0] * b.shape[0] : 0) &&
+        (a.shape[0] == 1 || a_stride == a.strides[0] * a.shape[0])) {
+      if (a.shape[0] == 1) a.strides[0] = a_stride;
+      a.shape[0] *= extent;
+      if (is_batch) b.shape[0] *= extent;
+      continue;
+    }
+    for (const auto& [layout, stride] : {std::pair(&a, a_stride), std::pair(&b, b_stride)}) {
+      layout->shape.insert(layout->shape.begin(), extent);
+      layout->strides.insert(layout->strides.begin(), stride);
+    }
+  }
+  return merged;
+}
+
+// Tiles pay when each element is used several times, and the result fills a fair part of one.
+bool SuitsTiles(const Factors& x, const DeviceTraits& device) {
+  if (x.m() == 1 || x.n() == 1 || x.k() == 1) return false;
+  return device.is_host() || (x.m() * x.n() > 32 && matmul::GpuHasRoomForTiles(device));
+}
+
+bool IsReadableAs(const Graph& graph, const Tensor& x, DType dtype) {
+  return x.dtype == dtype && graph.storages()[x.storage].is_aligned;
+}
+
+// Of a stack whose lines are its rows. Converting it beforehand costs little beside the product,
+// and keeps the kernels few.
+matmul::Factor FactorOf(Graph& graph, Tensor& x, DType dtype) {
+  if (IsInteger(x.dtype) && IsInteger(dtype) && Bits(x.dtype) == Bits(dtype)) x.dtype = dtype;
+  if (!IsReadableAs(graph, x, dtype)) {
+    x = WithBatch(Convert(graph, DistinctMatrices(x), dtype), BatchOf(x));
+  }
+  const Dims& strides = x.layout.strides;
+  const size_t rows = strides.size() - 2;
+  matmul::Factor factor{x.storage, x.layout.offset, x.shape()[rows], strides[rows], strides.back()};
+  std::copy_n(strides.begin(), rows, factor.batch_strides.begin());
+  return factor;
+}
+
+// The result is row-major.
+Tensor RealTiledProduct(Graph& graph, const Factors& x, DType dtype) {
+  const DeviceTraits& device = graph.device();
+  const DType wide = SummedAs(dtype);
+  std::vector<Tensor> reads = {x.a, Transposed(x.b)};
+  matmul::Product product{.dtype = wide,
+                          .left = FactorOf(graph, reads[0], wide),
+                          .right = FactorOf(graph, reads[1], wide),
+                          .depth = x.k()};
+  product.batch.fill(1);
+  std::ranges::copy(BatchOf(x.a), product.batch.begin());
+  product.chunk_depth = device.is_host() ? HostChunkDepth(product) : GpuChunkDepth(product, device);
+
+  Dims shape = Stacked(BatchOf(x.a), x.m(), x.n());
+  shape.insert(shape.begin(), product.chunk_count());
+  CheckShape(shape, ItemSize(wide));
+  Tensor result = graph.Temporary(wide, Layout::RowMajor(shape));
+  product.result_storage = result.storage;
+  graph.Add(Routine{std::move(reads), {result}, [product, &device](auto storages) {
+                      return device.is_host() ? MultiplyOnHost(product, device)
+                                              : MultiplyOnGpu(product, device, storages);
+                    }});
+  if (product.chunk_count() > 1) return graph.Reduce(dtype, {result, wide}, 1, kSum);
+  if (Bits(dtype) != Bits(wide)) return Convert(graph, result, dtype);
+  result.dtype = dtype;
+  return result;
+}
+
+// Complex rows without gaps as real ones of twice the length.
+Tensor AsParts(Tensor x) {
+  for (size_t axis = 0; axis < x.layout.rank(); ++axis) {
+    x.layout.strides[axis] = x.shape()[axis] > 1 ? 2 * x.layout.strides[axis] : 0;
+  }
+  x.layout.offset *= 2;
+  x.layout.shape.back() *= 2;
+  x.layout.strides.back() = 1;
+  x.dtype = PartOf(x.dtype);
+  return x;
+}
+
+ir::Value TimesIUnlessZero(const Elements& x) {
+  return Select(x[1] == x[1].Like(0), x[0], ir::Value(-x[0].imaginary(), x[0].real()));
+}
+
+// As real numbers, a row of `a` alternates between real and imaginary parts. So each row of `b` is
+// followed by i times itself, and one real product does the work with nothing wasted.
+Tensor ComplexTiledProduct(Graph& graph, const Factors& x, DType dtype) {
+  Tensor a = DistinctMatrices(x.a);
+  if (!IsReadableAs(graph, a, dtype) || a.layout.strides.back() != 1) {
+    a = RowMajorCopy(graph, Convert(graph, a, dtype));
+  }
+  const Tensor b = DistinctMatrices(x.b);
+  const std::array<Input, 2> inputs = {
+      {{WithNewAxis(b, 1), dtype}, {WithNewAxis(graph.Iota(2), 0), DType::kInt32}}};
+  Tensor doubled = RowMajorCopy(graph, graph.Map(dtype, inputs, TimesIUnlessZero, 4));
+  doubled.layout = Layout::RowMajor(Stacked(BatchOf(b), 2 * x.k(), x.n()));
+
+  const DimSpan batch = BatchOf(x.a);
+  const Factors parts{WithBatch(AsParts(a), batch), WithBatch(AsParts(doubled), batch)};
+  return {RealTiledProduct(graph, parts, PartOf(dtype)).storage, dtype,
+          Layout::RowMajor(Stacked(batch, x.m(), x.n()))};
+}
+
+// The result has the elements of (..., m, n) in that order, but its axes may be merged.
+Tensor Multiply(Graph& graph, const Factors& given, DType dtype) {
+  // With the vector on the left, a stack of them can become the rows of a matrix.
+  Factors x = MergeAxes(given.n() == 1 ? Factors{Transposed(given.b), Transposed(given.a)} : given);
+  if (!SuitsTiles(x, graph.device())) {
+    return SumOfProducts(graph, WithNewAxis(x.a, 1), WithNewAxis(Transposed(x.b), 2), dtype, Times);
+  }
+  if (x.batch_rank() > kBatchAxes) {
+    x = MergeAxes({RowMajorCopy(graph, x.a), RowMajorCopy(graph, x.b)});
+  }
+  return IsComplex(dtype) ? ComplexTiledProduct(graph, x, dtype)
+                          : RealTiledProduct(graph, x, dtype);
+}
+
+}  // namespace
+
+Tensor MatrixProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype) {
+  const Dims batch = BroadcastShapes(BatchOf(a), BatchOf(b));
+  const Factors x{WithBatch(a, batch), WithBatch(b, batch)};
+  const Dims shape = Stacked(batch, x.m(), x.n());
+  CheckShape(shape, ItemSize(dtype));
+  if (x.k() == 0 || ElementCount(shape) == 0) return Zeros(graph, dtype, shape);
+  const Tensor result = Multiply(graph, x, dtype);
+  return result.WithLayout(Reshape(result.layout, shape));
+}
+
+Tensor DotProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype) {
+  const Dims all = BroadcastShapes(a.shape(), b.shape());
+  const DimSpan shape = DimSpan(all).first(all.size() - 1);
+  CheckShape(all, 1);
+  if (ElementCount(all) == 0) return Zeros(graph, dtype, shape);
+  const Tensor result =
+      SumOfProducts(graph, a, b, dtype, IsComplex(a.dtype) ? ConjugateTimes : Times);
+  return result.WithLayout(Reshape(result.layout, shape));
+}
+
+}  // namespace sw
