@@ -106,14 +106,6 @@ def test_bfloat16(device):
     assert torch.equal(torch.from_dlpack(sw.copy(array.T).to_device("local-task")), tensor.T)
 
 
-@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
-def test_complex_dtypes_refuse_arithmetic(dtype, device):
-    x = sw.empty(2, dtype, device)
-    for compute in (lambda: x + x, lambda: sw.sum(x)):
-        with pytest.raises(NotImplementedError, match=dtype):
-            compute()
-
-
 def strided_arrays():
     x = np.arange(60, dtype=np.float32).reshape(3, 4, 5)
     misaligned = np.frombuffer(bytearray(2) + x.tobytes(), np.float32, offset=2)

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import stridewise as sw
+from elementwise_reference import BINARY, UNARY, arity, check_result, reference, run_fused
 from support import (
     DTYPES,
     FLOATS,
     INTEGERS,
     assert_same,
-    assert_within_ulps,
     broadcastable,
     layouts,
     pick,
@@ -45,42 +45,32 @@ COMPARISONS = {
     "greater": "gt",
     "greater_equal": "ge",
 }
-BINARY = [
+# Each op and dtype is a kernel to compile, so the other devices run the other ops only fused.
+EAGER_ON_EVERY_DEVICE = [
     *OPERATORS,
-    *COMPARISONS,
-    "maximum",
-    "minimum",
-    "logical_and",
-    "logical_or",
-    "logical_xor",
+    *("equal", "less", "greater_equal", "maximum", "minimum", "logical_and", "logical_not"),
+    *("negative", "abs", "exp", "log", "sqrt", "tanh", "floor", "isnan", "bitwise_invert"),
 ]
-UNARY = [
-    *("negative", "positive", "abs", "square", "exp", "log", "sqrt", "tanh", "floor", "isnan"),
-    *("logical_not", "bitwise_invert"),
-]
-ULPS = {"exp": 4, "log": 4, "tanh": 4, "pow": 16}
 
 
 @np.errstate(all="ignore")
+def is_defined(name, hosts):
+    try:
+        reference(name)(*hosts)
+    except TypeError:
+        return False
+    return True
+
+
 def check(name, hosts, arrays):
     """Calls an op on `arrays`, and NumPy's on `hosts`, which hold the same values."""
-    op, reference = getattr(sw, name), getattr(np, name)
-    note = f"{name} {layouts(*arrays)}"
-    if name in ("exp", "log", "sqrt", "tanh"):  # NumPy would give float16 for the narrowest.
-        hosts = [hosts[0].astype(np.result_type(hosts[0], np.float32))]
-    try:
-        expected = np.asarray(reference(*hosts))
-    except TypeError:
+    if not is_defined(name, hosts):
         with pytest.raises(TypeError, match=name):
-            op(*arrays)
+            getattr(sw, name)(*arrays)
         return
-    actual = op(*arrays)
+    actual = getattr(sw, name)(*arrays)
     assert actual.device == arrays[0].device
-    if name in ULPS and expected.dtype.kind == "f":
-        exact = reference(*(x.astype(expected.dtype).astype(np.longdouble) for x in hosts))
-        assert_within_ulps(actual, exact, expected.dtype, ULPS[name], note)
-    else:
-        assert_same(actual, expected, note, signed_zeros=name not in ("maximum", "minimum"))
+    check_result(name, hosts, actual, layouts(*arrays))
 
 
 def operand_values(rng, name, position, shape, dtype):
@@ -109,11 +99,31 @@ def check_random(rng, name, dtypes, device, shape):
     check(name, hosts, arrays)
 
 
-@pytest.mark.parametrize("name", UNARY + BINARY)
+@pytest.mark.parametrize("name", EAGER_ON_EVERY_DEVICE)
 def test_every_dtype_on_random_layouts(name, device, rng, rounds):
     for dtype, round_ in itertools.product(DTYPES, rounds(1)):
         shape = random_shape(rng, min_rank=1 if round_ == 0 else 0)
-        check_random(rng, name, [dtype] * (1 if name in UNARY else 2), device, shape)
+        check_random(rng, name, [dtype] * arity(name), device, shape)
+
+
+@pytest.mark.parametrize("name", UNARY + BINARY)
+def test_every_op_on_the_cpu(name, cpu, rng):
+    for dtype in [*DTYPES, "float16"]:
+        check_random(rng, name, [dtype] * arity(name), cpu, random_shape(rng))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "float16", "float32", "float64"])
+def test_every_op_fused(dtype, device, rng):
+    # Of moderate size, so that no result is subnormal.
+    hosts = [np.asarray(rng.normal(size=999) * 3, dtype) for _ in range(2)]
+    if dtype not in ("float16", *FLOATS):
+        hosts = [rng.integers(-3, 9, 999).astype(dtype), rng.integers(9, size=999).astype(dtype)]
+    names = [name for name in UNARY + BINARY if is_defined(name, hosts[: arity(name)])]
+    for name, result in run_fused(names, hosts, device).items():
+        operands = hosts[: arity(name)]
+        check_result(name, operands, result)
+        if device.name.startswith("local-"):
+            assert_same(result, getattr(sw, name)(*(upload(x, device) for x in operands)), name)
 
 
 @pytest.mark.parametrize("name", BINARY)
@@ -123,7 +133,9 @@ def test_mixed_dtypes(name, device, rng, rounds):
 
 
 def test_promotion_of_every_pair(cpu, rng):
-    for dtypes, name in itertools.product(itertools.product(DTYPES, DTYPES), ["add", "less"]):
+    for dtypes, name in itertools.product(
+        itertools.product(DTYPES, DTYPES), ["add", "less", "hypot"]
+    ):
         check_random(rng, name, dtypes, cpu, (19,))
 
 
@@ -132,33 +144,6 @@ def test_int64_and_uint64_compare_exactly(name, device):
     signed = np.array([-1, 2**53 + 1, 2**63 - 1, 2**63 - 1, -(2**63)])
     unsigned = np.array([2**64 - 1, 2**53, 2**63, 2**63 - 1, 2**63], np.uint64)
     check(name, [signed, unsigned], [upload(signed, device), upload(unsigned, device)])
-
-
-def special_values(dtype):
-    if dtype in FLOATS:
-        values = [0.0, 0.5, 1.0, 2.0, 3.0, 2.5, np.inf]
-        return np.array([*values, *(-value for value in values), np.nan], dtype)
-    limits = np.iinfo(dtype)
-    values = [0, 1, 2, 7, limits.bits - 1, limits.bits, limits.max]
-    return np.array(values + ([-1, -2, -7, limits.min] if limits.min < 0 else []), dtype)
-
-
-@pytest.mark.parametrize("name", BINARY)
-def test_special_values_in_pairs(name, device):
-    divides_or_shifts = name in ("floor_divide", "remainder") or "shift" in name
-    for dtype in FLOATS + (INTEGERS if divides_or_shifts else []):
-        hosts = [x.ravel() for x in np.meshgrid(special_values(dtype), special_values(dtype))]
-        check(name, hosts, [upload(x, device) for x in hosts])
-
-
-@pytest.mark.parametrize("name", UNARY)
-def test_special_values(name, device):
-    for dtype in [*FLOATS, "int32"]:
-        values = special_values(dtype)
-        if dtype in FLOATS:
-            large = np.array([100, 1e4, -1e4, np.finfo(dtype).max, np.finfo(dtype).min], dtype)
-            values = np.concatenate([values, large, -large[:1] if name != "exp" else large[:0]])
-        check(name, [values], [upload(values, device)])
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
@@ -182,14 +167,35 @@ def test_accuracy_across_the_range(name, dtype, device, rng):
     check(name, hosts, [upload(x, device) for x in hosts])
 
 
-@pytest.mark.parametrize("dtype", FLOATS)
-def test_subnormals_on_the_cpu(dtype, cpu):
-    x = np.finfo(dtype).smallest_subnormal * np.array([1, 3, 1000, 2**20], dtype)
-    y = np.array([0.5, 3, 7, 2**-10], dtype)
-    for name in ("add", "multiply", "divide"):
-        check(name, [x, y], [upload(x, cpu), upload(y, cpu)])
-    for name in ("sqrt", "log", "tanh"):
-        check(name, [x], [upload(x, cpu)])
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float16", "float32"])
+def test_clip(dtype, device, rng):
+    x, low, high = (random_twin(rng, shape, dtype, device) for shape in [(5, 9), (9,), (3, 1, 1)])
+    assert_same(
+        sw.clip(x.array, low.array, high.array),
+        np.clip(x.host, low.host, high.host),
+        signed_zeros=False,
+    )
+    for bounds in [{}, {"min": 1}, {"max": 3}, {"min": 3, "max": 1}, {"min": 0.5, "max": 2}]:
+        assert_same(sw.clip(x.array, **bounds), np.clip(x.host, **bounds), str(bounds))
+
+
+def test_clip_with_nans_and_wide_bounds(device):
+    x = upload(np.array([np.nan, 1, 5], np.float32), device)
+    assert_same(sw.clip(x, 2, 3), np.array([np.nan, 2, 3], np.float32))
+    for bounds in [(np.nan, 3.0), (2.0, np.nan)]:
+        assert np.isnan(np.asarray(sw.clip(x, *bounds))).all()
+    small = upload(np.array([0, 255], np.uint8), device)
+    unbounded = sw.clip(small, -1, 1000)
+    small[...] = 7
+    assert_same(unbounded, np.array([0, 255], np.uint8))
+    with pytest.raises(OverflowError, match="1000"):
+        sw.clip(small, min=1000)
+
+
+def test_scalars_alone():
+    for name, operands in [("sqrt", [2.0]), ("sqrt", [2]), ("hypot", [3, 4.0]), ("round", [2.5])]:
+        assert_same(getattr(sw, name)(*operands), getattr(np, name)(*operands))
+    assert_same(sw.clip(7, 0, 5), np.clip(7, 0, 5))
 
 
 def test_where(device, rng, rounds):

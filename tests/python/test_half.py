@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import stridewise as sw
+from elementwise_reference import FOR_FLOATS, arity, check_result, run_fused
 from support import DTYPES, assert_same, random_twin, upload
 
 EVERY_PATTERN = np.arange(2**16, dtype=np.uint16)
@@ -59,6 +60,31 @@ def test_a_fused_chain_rounds_after_each_op(device, rng):
     x, y = torch.from_numpy(x).bfloat16(), torch.from_numpy(y).bfloat16()
     result = sw.fuse(lambda x, y: x * y + x)(upload(x, device), upload(y, device))
     assert (result.dtype, result.tolist()) == (sw.bfloat16, (x * y + x).tolist())
+
+
+def test_every_float16_in_the_exact_functions(cpu, rng):
+    every = EVERY_PATTERN.view(np.float16)
+    hosts = [every, rng.permutation(every)]
+    names = ["nextafter", "copysign", "signbit", "sign", "round", "ceil", "trunc", "sqrt", "isinf"]
+    for name, result in run_fused([*names, "reciprocal"], hosts, cpu).items():
+        check_result(name, hosts[: arity(name)], result)
+
+
+def test_bfloat16_steps_through_its_own_values(device):
+    every = torch.from_numpy(EVERY_PATTERN).view(torch.bfloat16)
+    for towards in (np.inf, 0.0, -1.0):
+        actual = sw.astype(sw.nextafter(upload(every, device), towards), sw.float32)
+        assert_same(actual, torch.nextafter(every, torch.full_like(every, towards)).float().numpy())
+
+
+def test_bfloat16_functions_round_those_of_float32(cpu, rng):
+    hosts = torch.from_numpy(rng.normal(size=(2, 999)) * 3).bfloat16()
+    for name in sorted({*FOR_FLOATS} - {"nextafter"}):
+        op, operands = getattr(sw, name), hosts[: arity(name)]
+        expected = torch.from_dlpack(op(*(upload(x.float(), cpu) for x in operands)))
+        expected = expected.bfloat16() if expected.is_floating_point() else expected
+        actual = torch.from_dlpack(op(*(upload(x, cpu) for x in operands)))
+        torch.testing.assert_close(actual, expected, rtol=0, atol=0, equal_nan=True, msg=name)
 
 
 def test_reductions_accumulate_in_float32(device):

@@ -112,12 +112,9 @@ Value LogAddExp(Value a, Value b) {
   const Value rise = Log1p(Select(exact::IsFinite(gap.low), ratio + (ratio * gap.low), ratio));
   const Value sum = larger + rise;
 
-  // The error of `rise` counts for more as the sum cancels. That is rare, and costly to mend.
-  ir::Builder& builder = a.builder();
-  const Value result = builder.Variable(sum);
-  builder.If((larger < zero) & (Abs(sum) < rise) & (rise < larger * a.Like(-4)),
-             [&] { builder.Set(result, Log1p(Excess(larger, smaller))); });
-  return builder.Get(result);
+  // The error of `rise` counts for more as the sum cancels.
+  return Select((larger < zero) & (Abs(sum) < rise) & (rise < larger * a.Like(-4)),
+                Log1p(Excess(larger, smaller)), sum);
 }
 
 }  // namespace sw::math
