@@ -7,12 +7,15 @@ add_library(stridewise_ir STATIC
   compiler/ir/complex.cc
   compiler/ir/ir.cc
   compiler/ir/legalize.cc
+  compiler/ir/lower_atomics.cc
   compiler/ir/lower_teams.cc)
 target_include_directories(stridewise_ir PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stridewise_ir PUBLIC
   stridewise_headers absl::flat_hash_map absl::inlined_vector absl::strings)
 
 add_subdirectory(compiler/math)
+add_library(stridewise_target_gpu STATIC compiler/targets/gpu.cc)
+target_link_libraries(stridewise_target_gpu PUBLIC stridewise_math)
 add_subdirectory(compiler/targets/spirv)
 add_subdirectory(compiler/targets/opencl)
 add_subdirectory(compiler/targets/host)

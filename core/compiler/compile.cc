@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/compiler/ir/builder.h"
-#include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
 #include "core/device/kernel_store.h"
@@ -43,19 +42,6 @@ void CheckTypes(const Device& device, const ir::Kernel& kernel) {
   }
 }
 
-void CheckLocalMemory(const Device& device, const ir::Kernel& kernel) {
-  if (device.traits().is_host()) return;
-  int64_t bytes = 0;
-  const ir::Kernel lowered = ir::LowerTeams(kernel);
-  for (const ir::LocalArray& array : lowered.local_arrays) {
-    bytes += int64_t{array.length} * ItemSize(array.type);
-  }
-  if (bytes > device.traits().max_local_memory_bytes) {
-    Fail(SW_UNSUPPORTED, "the kernel needs ", bytes, " bytes of local memory, and ", device.name(),
-         " has ", device.traits().max_local_memory_bytes);
-  }
-}
-
 ir::Kernel LoadConstantsFromBinding(const ir::Kernel& kernel) {
   int binding = -1;
   return ir::Rewrite(kernel, [&](ir::Builder& builder, const ir::Instruction& instruction,
@@ -84,12 +70,15 @@ Ref<Executable> TryLoad(Device& device, sw_executable_source source, const Targe
 
 Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel) {
   CheckTypes(device, kernel);
-  CheckLocalMemory(device, kernel);
   const DeviceTraits& traits = device.traits();
   const TargetCode code =
       TargetFor(device).compile(kernel, {.int64 = traits.int64,
                                          .float_controls = traits.float_controls,
-                                         .exact_division = traits.exact_division});
+                                         .exact_division = traits.exact_division,
+                                         .global_atomics = traits.global_atomics,
+                                         .local_atomics = traits.local_atomics,
+                                         .max_local_memory_bytes = traits.max_local_memory_bytes,
+                                         .device_name = device.name()});
   const auto& size = kernel.workgroup_size;
   const sw_executable_source source = {
       .struct_size = sizeof source,

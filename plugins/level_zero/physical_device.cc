@@ -7,6 +7,8 @@ namespace {
 
 constexpr uint32_t kIntel = 0x8086;
 constexpr uint32_t kSpirvVersion = ZE_MAKE_VERSION(1, 2);  // that of SW_FORMAT_SPIRV_KERNEL
+constexpr uint32_t kGlobalAdd = ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD;
+constexpr uint32_t kLocalAdd = ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD;
 
 const char* TypeName(ze_device_type_t type) {
   if (type == ZE_DEVICE_TYPE_GPU) return "gpu";
@@ -72,9 +74,16 @@ void PhysicalDevice::ReadDriver(const Api& api) {
   const auto extensions =
       Enumerate("zeDriverGetExtensionProperties", ze_driver_extension_properties_t{},
                 api.zeDriverGetExtensionProperties, driver_);
-  can_relax_limits_ = std::ranges::any_of(extensions, [](const auto& extension) {
-    return std::string_view(extension.name) == ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME;
-  });
+  const auto has = [&](std::string_view name) {
+    return std::ranges::any_of(extensions,
+                               [&](const auto& extension) { return extension.name == name; });
+  };
+  can_relax_limits_ = has(ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME);
+  if (has(ZE_FLOAT_ATOMICS_EXT_NAME)) {
+    ze_device_module_properties_t head{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES,
+                                       .pNext = &float_atomics_};
+    SW_ZE_CALL(api, zeDeviceGetModuleProperties, handle_, &head);
+  }
 
   // This keys the saved binaries, and different chips may go by one name.
   ze_driver_properties_t driver{.stype = ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES};
@@ -105,6 +114,13 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
   if (key == "max_argument_bytes") return modules_.maxArgumentsSize;
   if (key == "int8" || key == "int16" || key == "int64") return 1;
   if (key == "float64") return (modules_.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0;
+  if (key == "int64_atomics" || key == "local_int64_atomics") {
+    return (modules_.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS) != 0;
+  }
+  if (key == "float32_atomic_add") return (float_atomics_.fp32Flags & kGlobalAdd) != 0;
+  if (key == "float64_atomic_add") return (float_atomics_.fp64Flags & kGlobalAdd) != 0;
+  if (key == "local_float32_atomic_add") return (float_atomics_.fp32Flags & kLocalAdd) != 0;
+  if (key == "local_float64_atomic_add") return (float_atomics_.fp64Flags & kLocalAdd) != 0;
   // The specification has no build flag that asks for correctly rounded division.
   if (key == "exact_division" || key == "host_memory" || key == "synchronous") return 0;
   return std::nullopt;

@@ -53,6 +53,8 @@ class PhysicalDevice {
                                      .type = ZE_DEVICE_TYPE_GPU};
   ze_device_compute_properties_t compute_{.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
   ze_device_module_properties_t modules_{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
+  ze_float_atomic_ext_properties_t float_atomics_{
+      .stype = ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES};
   uint32_t compute_group_ = 0;
   std::optional<uint32_t> copy_group_;
   uint32_t memory_ordinal_ = 0;

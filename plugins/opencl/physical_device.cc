@@ -7,6 +7,7 @@ namespace sw::opencl {
 namespace {
 
 constexpr cl_uint kNvidia = 0x10DE;
+constexpr cl_device_info kComputeCapabilityMajor = 0x4000;  // of cl_nv_device_attribute_query
 constexpr int64_t kDlpackOpenCl = 4;
 // OpenCL states no limit for the number of work-items, but some drivers count them in 32 bits.
 constexpr int64_t kMostWorkItems = int64_t{1} << 31;
@@ -29,6 +30,10 @@ bool IsAtLeast(cl_device_id device, cl_device_info key, std::string_view version
   return InfoText(device, key) >= version;
 }
 
+bool HasExtension(cl_device_id device, std::string_view name) {
+  return InfoText(device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
+}
+
 const char* Shortcoming(cl_device_id device) {
   if (!IsAtLeast(device, CL_DEVICE_VERSION, "OpenCL 1.2")) return "is older than OpenCL 1.2";
   if (Info<cl_bool>(device, CL_DEVICE_AVAILABLE) == 0) return "is not available";
@@ -36,7 +41,7 @@ const char* Shortcoming(cl_device_id device) {
   if (!IsAtLeast(device, CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2")) return "lacks OpenCL C 1.2";
   if (Info<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) == 0) return "is big-endian";
   if (InfoText(device, CL_DEVICE_PROFILE) != "FULL_PROFILE" &&
-      InfoText(device, CL_DEVICE_EXTENSIONS).find("cles_khr_int64") == std::string::npos) {
+      !HasExtension(device, "cles_khr_int64")) {
     return "has no 64-bit integers";
   }
   return nullptr;
@@ -70,6 +75,13 @@ bool UsesExactDivision(cl_device_id device) {
 const char* BuildOptions(cl_device_id device) {
   return UsesExactDivision(device) ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
                                    : "-cl-std=CL1.2 -w";
+}
+
+// 0 unless the compiler is NVIDIA's, which takes inline PTX.
+cl_uint ComputeCapability(cl_device_id device) {
+  return HasExtension(device, "cl_nv_compiler_options")
+             ? Info<cl_uint>(device, kComputeCapabilityMajor)
+             : 0;
 }
 
 int64_t MaxWorkgroupSize(cl_device_id device) {
@@ -108,6 +120,8 @@ PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
             {"driver_version", version},
             {"type", TypeOf(handle)}};
   const int64_t workgroup_size = MaxWorkgroupSize(handle);
+  const bool int64_atomics = HasExtension(handle, "cl_khr_int64_base_atomics") &&
+                             HasExtension(handle, "cl_khr_int64_extended_atomics");
   numbers_ = {
       {"memory_bytes", Info<cl_ulong>(handle, CL_DEVICE_GLOBAL_MEM_SIZE)},
       {"max_allocation_bytes", Info<cl_ulong>(handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE)},
@@ -120,6 +134,10 @@ PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
       {"int16", 1},
       {"int64", 1},
       {"float64", Info<cl_device_fp_config>(handle, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
+      {"int64_atomics", int64_atomics},
+      {"local_int64_atomics", int64_atomics},
+      {"float32_atomic_add", ComputeCapability(handle) >= 2},
+      {"float64_atomic_add", ComputeCapability(handle) >= 6},
       {"exact_division", UsesExactDivision(handle)},
       {"host_memory", sharing_ == Sharing::kPointers},
       {"dlpack_device_type", kDlpackOpenCl},

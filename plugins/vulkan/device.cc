@@ -15,9 +15,21 @@ VkBool32 ToVulkan(bool value) { return value ? VK_TRUE : VK_FALSE; }
 VkDevice CreateDevice(const InstanceApi& instance, const PhysicalDevice& physical,
                       uint32_t queue_count) {
   const OptionalTypes& types = physical.types();
+  const OptionalAtomics& buffer = physical.buffer_atomics();
+  const OptionalAtomics& shared = physical.shared_atomics();
+  const bool adds_floats = buffer.adds_floats() || shared.adds_floats();
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT floats{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
+      .shaderBufferFloat32AtomicAdd = ToVulkan(buffer.float32_add),
+      .shaderBufferFloat64AtomicAdd = ToVulkan(buffer.float64_add),
+      .shaderSharedFloat32AtomicAdd = ToVulkan(shared.float32_add),
+      .shaderSharedFloat64AtomicAdd = ToVulkan(shared.float64_add)};
   VkPhysicalDeviceVulkan12Features v12{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+      .pNext = adds_floats ? &floats : nullptr,
       .storageBuffer8BitAccess = ToVulkan(types.int8),
+      .shaderBufferInt64Atomics = ToVulkan(buffer.int64),
+      .shaderSharedInt64Atomics = ToVulkan(shared.int64),
       .shaderInt8 = ToVulkan(types.int8),
       .timelineSemaphore = VK_TRUE,
       .bufferDeviceAddress = VK_TRUE};
@@ -30,6 +42,7 @@ VkDevice CreateDevice(const InstanceApi& instance, const PhysicalDevice& physica
                                      .shaderInt16 = ToVulkan(types.int16)};
 
   std::vector<const char*> extensions;
+  if (adds_floats) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   if (physical.import_alignment() != 0) {
     extensions.push_back(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   }

@@ -39,8 +39,6 @@ Properties GetProperties(const InstanceApi& api, VkPhysicalDevice device, VkStru
   return properties;
 }
 
-using Extensions = std::vector<VkExtensionProperties>;
-
 bool Has(const Extensions& extensions, std::string_view name) {
   return std::ranges::any_of(extensions, [&](const VkExtensionProperties& extension) {
     return extension.extensionName == name;
@@ -71,8 +69,12 @@ PhysicalDevice::PhysicalDevice(const InstanceApi& api, VkPhysicalDevice handle) 
     Reject("has Vulkan " + VersionName(properties_.apiVersion) + ", but 1.2 or later is needed");
   }
   api.vkGetPhysicalDeviceMemoryProperties(handle, &memory_);
-  ReadFeatures(api);
-  ReadProperties(api);
+  const Extensions extensions = Enumerate<VkExtensionProperties>(
+      "vkEnumerateDeviceExtensionProperties", [&](uint32_t* count, VkExtensionProperties* items) {
+        return api.vkEnumerateDeviceExtensionProperties(handle_, nullptr, count, items);
+      });
+  ReadFeatures(api, extensions);
+  ReadProperties(api, extensions);
   ChooseQueueFamily(api);
 }
 
@@ -80,9 +82,12 @@ void PhysicalDevice::Reject(const std::string& reason) const {
   throw Error(SW_UNAVAILABLE, std::string(properties_.deviceName) + " " + reason);
 }
 
-void PhysicalDevice::ReadFeatures(const InstanceApi& api) {
-  VkPhysicalDeviceVulkan12Features v12{.sType =
-                                           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+void PhysicalDevice::ReadFeatures(const InstanceApi& api, const Extensions& extensions) {
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT floats{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
+  VkPhysicalDeviceVulkan12Features v12{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+      .pNext = Has(extensions, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME) ? &floats : nullptr};
   VkPhysicalDeviceVulkan11Features v11{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12};
   VkPhysicalDeviceFeatures2 v10{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
@@ -94,9 +99,15 @@ void PhysicalDevice::ReadFeatures(const InstanceApi& api) {
             .int16 = v10.features.shaderInt16 == VK_TRUE && v11.storageBuffer16BitAccess == VK_TRUE,
             .int64 = v10.features.shaderInt64 == VK_TRUE,
             .float64 = v10.features.shaderFloat64 == VK_TRUE};
+  buffer_atomics_ = {.int64 = v12.shaderBufferInt64Atomics == VK_TRUE,
+                     .float32_add = floats.shaderBufferFloat32AtomicAdd == VK_TRUE,
+                     .float64_add = floats.shaderBufferFloat64AtomicAdd == VK_TRUE};
+  shared_atomics_ = {.int64 = v12.shaderSharedInt64Atomics == VK_TRUE,
+                     .float32_add = floats.shaderSharedFloat32AtomicAdd == VK_TRUE,
+                     .float64_add = floats.shaderSharedFloat64AtomicAdd == VK_TRUE};
 }
 
-void PhysicalDevice::ReadProperties(const InstanceApi& api) {
+void PhysicalDevice::ReadProperties(const InstanceApi& api, const Extensions& extensions) {
   const auto v11 = GetProperties<VkPhysicalDeviceVulkan11Properties>(
       api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
   max_allocation_bytes_ = std::min(v11.maxMemoryAllocationSize, MemoryBytes());
@@ -116,10 +127,6 @@ void PhysicalDevice::ReadProperties(const InstanceApi& api) {
   float_controls_ = v12.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE &&
                     (v12.shaderSignedZeroInfNanPreserveFloat64 == VK_TRUE || !types_.float64);
 
-  const Extensions extensions = Enumerate<VkExtensionProperties>(
-      "vkEnumerateDeviceExtensionProperties", [&](uint32_t* count, VkExtensionProperties* items) {
-        return api.vkEnumerateDeviceExtensionProperties(handle_, nullptr, count, items);
-      });
   compute_units_ = CountComputeUnits(api, handle_, extensions);
   if (Has(extensions, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) {
     import_alignment_ =
@@ -168,6 +175,12 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
   if (key == "int16") return types_.int16;
   if (key == "int64") return types_.int64;
   if (key == "float64") return types_.float64;
+  if (key == "int64_atomics") return buffer_atomics_.int64;
+  if (key == "float32_atomic_add") return buffer_atomics_.float32_add;
+  if (key == "float64_atomic_add") return buffer_atomics_.float64_add;
+  if (key == "local_int64_atomics") return shared_atomics_.int64;
+  if (key == "local_float32_atomic_add") return shared_atomics_.float32_add;
+  if (key == "local_float64_atomic_add") return shared_atomics_.float64_add;
   if (key == "float_controls") return float_controls_;
   if (key == "host_memory" || key == "synchronous") return 0;
   if (key == "dlpack_device_type") return kDlpackVulkan;

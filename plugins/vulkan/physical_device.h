@@ -4,10 +4,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "vulkan/api.h"
 
 namespace sw::vulkan {
+
+using Extensions = std::vector<VkExtensionProperties>;
 
 // The optional types that kernels can compute with, load and store.
 struct OptionalTypes {
@@ -15,6 +18,15 @@ struct OptionalTypes {
   bool int16 = false;
   bool int64 = false;
   bool float64 = false;
+};
+
+// The optional atomics on one kind of memory.
+struct OptionalAtomics {
+  bool int64 = false;
+  bool float32_add = false;
+  bool float64_add = false;
+
+  bool adds_floats() const { return float32_add || float64_add; }
 };
 
 class PhysicalDevice {
@@ -29,6 +41,8 @@ class PhysicalDevice {
   VkPhysicalDevice handle() const { return handle_; }
   VkPhysicalDeviceType type() const { return properties_.deviceType; }
   const OptionalTypes& types() const { return types_; }
+  const OptionalAtomics& buffer_atomics() const { return buffer_atomics_; }
+  const OptionalAtomics& shared_atomics() const { return shared_atomics_; }
   const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
   uint32_t queue_family() const { return queue_family_; }
   uint32_t queue_count() const { return queue_count_; }
@@ -38,8 +52,8 @@ class PhysicalDevice {
 
  private:
   [[noreturn]] void Reject(const std::string& reason) const;
-  void ReadFeatures(const InstanceApi& api);
-  void ReadProperties(const InstanceApi& api);
+  void ReadFeatures(const InstanceApi& api, const Extensions& extensions);
+  void ReadProperties(const InstanceApi& api, const Extensions& extensions);
   void ChooseQueueFamily(const InstanceApi& api);
   uint64_t MemoryBytes() const;
 
@@ -47,6 +61,8 @@ class PhysicalDevice {
   VkPhysicalDeviceProperties properties_{};
   VkPhysicalDeviceMemoryProperties memory_{};
   OptionalTypes types_;
+  OptionalAtomics buffer_atomics_;
+  OptionalAtomics shared_atomics_;
   bool float_controls_ = false;
   uint64_t max_allocation_bytes_ = 0;
   uint64_t import_alignment_ = 0;

@@ -1,9 +1,12 @@
 // Targets turn an IR kernel into code in one of the executable formats of plugin.h.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <string>
+#include <string_view>
 
+#include "core/base/atomic_features.h"
 #include "core/compiler/ir/ir.h"
 
 namespace sw {
@@ -13,6 +16,10 @@ struct TargetFeatures {
   bool int64 = true;
   bool float_controls = true;
   bool exact_division = false;
+  AtomicFeatures global_atomics;
+  AtomicFeatures local_atomics;
+  int64_t max_local_memory_bytes = std::numeric_limits<int64_t>::max();
+  std::string_view device_name = "the device";  // for errors
 };
 
 struct TargetCode {

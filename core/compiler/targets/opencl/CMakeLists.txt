@@ -3,4 +3,4 @@ add_library(stridewise_target_opencl STATIC
   target.cc)
 target_link_libraries(stridewise_target_opencl
   PUBLIC stridewise_ir
-  PRIVATE stridewise_math)
+  PRIVATE stridewise_target_gpu)

@@ -12,9 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/error.h"
-#include "core/compiler/ir/legalize.h"
-#include "core/compiler/ir/lower_teams.h"
-#include "core/compiler/math/expand.h"
+#include "core/compiler/targets/gpu.h"
 #include "core/compiler/targets/opencl/arithmetic.h"
 
 namespace sw {
@@ -47,6 +45,26 @@ float estimate_root(float a) {
 #endif
 )";
 
+constexpr const char* kInt64Atomics =
+    "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+    "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
+
+// OpenCL C 1.2 cannot add floats atomically, so this is NVIDIA's PTX.
+std::string FloatAddDefinition(DType type) {
+  const char* name = TypeName(type);
+  const char* constraint = type == DType::kFloat64 ? "d" : "f";
+  return StrCat(name, " atomic_add_", name, "(volatile __global ", name, "* p, ", name, " x) {\n  ",
+                name, " old;\n  __asm__ volatile(\"atom.global.add.f", Bits(type),
+                " %0, [%1], %2;\" : \"=", constraint, "\"(old) : \"l\"(p), \"", constraint,
+                "\"(x) : \"memory\");\n  return old;\n}\n");
+}
+
+std::string AtomicFunction(ir::Atomic::Kind kind, DType type) {
+  if (IsFloat(type)) return StrCat("atomic_add_", TypeName(type));
+  constexpr std::array kNames = {"add", "min", "max", "xchg", "cmpxchg"};
+  return StrCat(Bits(type) == 64 ? "atom_" : "atomic_", kNames[static_cast<size_t>(kind)]);
+}
+
 // The low half of a constant comes first in memory: the plugin offers no big-endian device.
 std::string Param(DType type, uint64_t offset) {
   const std::string word = StrCat("constant", offset / kConstantBytes);
@@ -57,13 +75,15 @@ std::string Param(DType type, uint64_t offset) {
 class Writer {
  public:
   Writer(const ir::Kernel& kernel, const TargetFeatures& features)
-      : kernel_(kernel), features_(features) {}
+      : kernel_(kernel),
+        features_(features),
+        barriers_order_bindings_(BarriersOrderAnyBinding(kernel)) {}
 
   std::string Write() && {
     for (size_t i = 0; i < kernel_.local_arrays.size(); ++i) {
       const auto [type, length, is_private] = kernel_.local_arrays[i];
       has_float64_ |= type == DType::kFloat64;
-      Line(StrCat("__local ", TypeName(type), " shared", i, "[", length, "];"));
+      Line(StrCat(is_private ? "" : "__local ", TypeName(type), " array", i, "[", length, "];"));
     }
     for (ir::Id id = 0; id < std::ssize(kernel_.instructions); ++id) Instruction(id);
     return StrCat(Preamble(), Signature(), " {\n", body_, "}\n");
@@ -74,6 +94,8 @@ class Writer {
     std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
     if (has_float64_) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
     if (has_estimates_) text += kEstimates;
+    if (has_int64_atomics_) text += kInt64Atomics;
+    for (const DType type : float_add_types_) text += FloatAddDefinition(type);
     // Bindings are untyped and may share memory.
     for (const DType type : element_types_) {
       StrAppend(&text, "typedef ", TypeName(type), " __attribute__((may_alias)) any_",
@@ -136,7 +158,8 @@ class Writer {
         const std::string element = Element(imm, instruction.type, a);
         return b.name.empty() ? element : StrCat(b.name, " ? ", element, " : 0");
       }
-      case Op::kLocalLoad: return StrCat("shared", imm, "[", a.name, "]");
+      case Op::kLocalLoad: return StrCat("array", imm, "[", a.name, "]");
+      case Op::kAtomic: return Atomic(ir::Atomic::Decode(imm), instruction.type, operands);
       case Op::kVariable:
       case Op::kGet: return a.name;
       default: return Arithmetic(instruction.op, instruction.type, operands);
@@ -151,8 +174,11 @@ class Writer {
         Line(StrCat(c.name.empty() ? "" : StrCat("if (", c.name, ") "), Element(imm, b.type, a),
                     " = ", b.name, ";"));
         break;
-      case Op::kLocalStore: Line(StrCat("shared", imm, "[", a.name, "] = ", b.name, ";")); break;
-      case Op::kBarrier: Line("barrier(CLK_LOCAL_MEM_FENCE);"); break;
+      case Op::kLocalStore: Line(StrCat("array", imm, "[", a.name, "] = ", b.name, ";")); break;
+      case Op::kBarrier:
+        Line(StrCat("barrier(CLK_LOCAL_MEM_FENCE",
+                    barriers_order_bindings_ ? " | CLK_GLOBAL_MEM_FENCE);" : ");"));
+        break;
       case Op::kSet: Line(StrCat(a.name, " = ", b.name, ";")); break;
       case Op::kIf: Open(StrCat("if (", a.name, ")")); break;
       case Op::kElse:
@@ -165,6 +191,18 @@ class Writer {
       case Op::kEndLoop: Close(); break;
       default: Fail(SW_INTERNAL, "IR op ", static_cast<int>(instruction.op), " has no type");
     }
+  }
+
+  std::string Atomic(ir::Atomic atomic, DType type, const Operands& operands) {
+    const auto& [index, value, expected] = operands;
+    if (IsFloat(type)) float_add_types_.insert(type);
+    has_int64_atomics_ |= IsInteger(type) && Bits(type) == 64;
+    const std::string pointer = atomic.is_local
+                                    ? StrCat("&array", atomic.array, "[", index.name, "]")
+                                    : StrCat("(volatile __global ", TypeName(type), "*)&",
+                                             Element(atomic.array, type, index));
+    return StrCat(AtomicFunction(atomic.kind, type), "(", pointer, ", ", expected.name,
+                  expected.name.empty() ? "" : ", ", value.name, ")");
   }
 
   std::string Element(size_t binding, DType type, const Value& index) {
@@ -189,11 +227,14 @@ class Writer {
 
   const ir::Kernel& kernel_;
   TargetFeatures features_;
+  bool barriers_order_bindings_;
   std::string body_;
   size_t depth_ = 1;
   bool has_float64_ = false;
   bool has_estimates_ = false;
+  bool has_int64_atomics_ = false;
   std::set<DType> element_types_;
+  std::set<DType> float_add_types_;
 };
 
 }  // namespace
@@ -201,8 +242,8 @@ class Writer {
 
 TargetCode CompileForOpenCl(const ir::Kernel& kernel, const TargetFeatures& features) {
   const ir::Kernel lowered =
-      ir::Legalize(math::Expand(ir::LowerTeams(kernel), {.exact_division = features.exact_division,
-                                                         .exact_float64_division = true}));
+      LowerForGpu(kernel, features,
+                  {.exact_division = features.exact_division, .exact_float64_division = true});
   return {.bytes = opencl::Writer(lowered, features).Write()};
 }
 

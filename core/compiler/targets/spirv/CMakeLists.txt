@@ -8,4 +8,4 @@ add_library(stridewise_target_spirv STATIC
   vulkan.cc)
 target_link_libraries(stridewise_target_spirv
   PUBLIC stridewise_ir
-  PRIVATE stridewise_math SPIRV-Headers::SPIRV-Headers)
+  PRIVATE stridewise_target_gpu SPIRV-Headers::SPIRV-Headers)

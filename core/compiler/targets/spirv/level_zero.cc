@@ -3,9 +3,7 @@
 #include <spirv/unified1/OpenCL.std.h>
 
 #include "core/base/error.h"
-#include "core/compiler/ir/legalize.h"
-#include "core/compiler/ir/lower_teams.h"
-#include "core/compiler/math/expand.h"
+#include "core/compiler/targets/gpu.h"
 #include "core/compiler/targets/spirv/translate.h"
 #include "core/compiler/targets/target.h"
 
@@ -67,6 +65,10 @@ class Kernel final : public Flavour {
     const Id wide_index =
         Bits(index.type) == 64 ? index.id : module_.Compute(spv::OpSConvert, Wide(), {index.id});
     return module_.Compute(spv::OpInBoundsPtrAccessChain, pointer, {first, wide_index});
+  }
+
+  spv::MemorySemanticsMask BindingMemory() const override {
+    return spv::MemorySemanticsCrossWorkgroupMemoryMask;
   }
 
   Id FloatFunction(ir::Op op, DType type, const Words& operands) override {
@@ -140,8 +142,8 @@ class Kernel final : public Flavour {
 }  // namespace
 }  // namespace spirv
 
-TargetCode CompileForLevelZero(const ir::Kernel& kernel, const TargetFeatures& /*features*/) {
-  const ir::Kernel lowered = ir::Legalize(math::Expand(ir::LowerTeams(kernel)));
+TargetCode CompileForLevelZero(const ir::Kernel& kernel, const TargetFeatures& features) {
+  const ir::Kernel lowered = LowerForGpu(kernel, features);
   return {.bytes = spirv::Kernel(lowered).Compile()};
 }
 

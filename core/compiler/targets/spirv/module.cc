@@ -113,6 +113,7 @@ std::string Module::Assemble(uint32_t major_version, uint32_t minor_version) con
   for (const spv::Capability capability : capabilities_) {
     Encode(spv::OpCapability, {capability}, words);
   }
+  for (const std::string& name : extensions_) Encode(spv::OpExtension, Literal(name), words);
   for (const Words& section : sections_) words.insert(words.end(), section.begin(), section.end());
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
 }

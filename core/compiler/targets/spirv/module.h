@@ -20,7 +20,7 @@ namespace sw::spirv {
 using Id = spv::Id;
 using Words = std::vector<uint32_t>;
 
-// In the order that a module must have them, after its capabilities.
+// In the order that a module must have them, after its capabilities and extensions.
 enum class Section : uint8_t {
   kImports,
   kEntryPoint,  // with the memory model before it and the execution modes after it
@@ -34,6 +34,7 @@ class Module {
  public:
   Id NewId() { return next_id_++; }
   void Require(spv::Capability capability) { capabilities_.insert(capability); }
+  void RequireExtension(std::string_view name) { extensions_.emplace(name); }
   void Add(Section section, spv::Op op, const Words& operands);
   void Decorate(Id target, spv::Decoration decoration, const Words& operands = {});
 
@@ -63,6 +64,7 @@ class Module {
 
   Id next_id_ = 1;
   std::set<spv::Capability> capabilities_;
+  std::set<std::string> extensions_;
   std::array<Words, kSectionCount> sections_;
   std::map<Words, Id> declared_;  // by opcode and operands
   Words global_variables_;

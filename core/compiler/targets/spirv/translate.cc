@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/compiler/targets/gpu.h"
 #include "core/compiler/targets/spirv/arithmetic.h"
 
 namespace sw::spirv {
@@ -10,16 +11,35 @@ namespace {
 
 using ir::Op;
 
+spv::StorageClass StorageOf(const ir::LocalArray& array) {
+  return array.is_private ? spv::StorageClassFunction : spv::StorageClassWorkgroup;
+}
+
+spv::Op AtomicOpcode(ir::Atomic::Kind kind, DType type) {
+  using enum ir::Atomic::Kind;
+  switch (kind) {
+    case kAdd: return IsFloat(type) ? spv::OpAtomicFAddEXT : spv::OpAtomicIAdd;
+    case kMin: return IsSigned(type) ? spv::OpAtomicSMin : spv::OpAtomicUMin;
+    case kMax: return IsSigned(type) ? spv::OpAtomicSMax : spv::OpAtomicUMax;
+    case kExchange: return spv::OpAtomicExchange;
+    default: return spv::OpAtomicCompareExchange;
+  }
+}
+
 class Translator {
  public:
   Translator(const ir::Kernel& kernel, Id entry_block, Module& module, Flavour& flavour)
-      : kernel_(kernel), module_(module), flavour_(flavour), block_(entry_block) {}
+      : kernel_(kernel),
+        module_(module),
+        flavour_(flavour),
+        barriers_order_bindings_(BarriersOrderAnyBinding(kernel)),
+        block_(entry_block) {}
 
   void Run() {
     for (const ir::LocalArray& array : kernel_.local_arrays) {
       const Id type =
           module_.Type(spv::OpTypeArray, {module_.Type(array.type), module_.Uint32(array.length)});
-      local_arrays_.push_back(module_.Variable(spv::StorageClassWorkgroup, type));
+      local_arrays_.push_back(module_.Variable(StorageOf(array), type));
     }
     std::vector<Value> values;
     values.reserve(kernel_.instructions.size());
@@ -61,6 +81,7 @@ class Translator {
         return operands[1].exists() ? LoadIf(operands[1], imm, type, a) : Load(imm, type, a);
       case Op::kLocalLoad:
         return module_.Compute(spv::OpLoad, module_.Type(type), {LocalPointer(imm, a)});
+      case Op::kAtomic: return Atomic(ir::Atomic::Decode(imm), type, operands);
       case Op::kVariable: return Variable(a);
       case Op::kGet: return module_.Compute(spv::OpLoad, module_.Type(type), {a.id});
       default: return Arithmetic(module_, flavour_, instruction.op, type, operands);
@@ -124,17 +145,36 @@ class Translator {
     if (condition.exists()) EndIf();
   }
 
-  Id LocalPointer(size_t array, Value index) {
-    const Id element = module_.Type(kernel_.local_arrays[array].type);
+  Id LocalPointer(size_t number, Value index) {
+    const ir::LocalArray& array = kernel_.local_arrays[number];
     return module_.Compute(spv::OpAccessChain,
-                           module_.PointerType(spv::StorageClassWorkgroup, element),
-                           {local_arrays_[array], index.id});
+                           module_.PointerType(StorageOf(array), module_.Type(array.type)),
+                           {local_arrays_[number], index.id});
+  }
+
+  Id Atomic(ir::Atomic atomic, DType type, const std::array<Value, 3>& operands) {
+    const auto [index, value, expected] = operands;
+    if (IsFloat(type)) {
+      module_.RequireExtension("SPV_EXT_shader_atomic_float_add");
+      module_.Require(Bits(type) == 64 ? spv::CapabilityAtomicFloat64AddEXT
+                                       : spv::CapabilityAtomicFloat32AddEXT);
+    } else if (Bits(type) == 64) {
+      module_.Require(spv::CapabilityInt64Atomics);
+    }
+    const Id pointer = atomic.is_local ? LocalPointer(atomic.array, index)
+                                       : flavour_.ElementPointer(atomic.array, type, index);
+    const Id scope = module_.Uint32(atomic.is_local ? spv::ScopeWorkgroup : spv::ScopeDevice);
+    const Id relaxed = module_.Uint32(spv::MemorySemanticsMaskNone);
+    const Words rest = expected.exists() ? Words{relaxed, value.id, expected.id} : Words{value.id};
+    return module_.Compute(AtomicOpcode(atomic.kind, type), module_.Type(type),
+                           Join({pointer, scope, relaxed}, rest));
   }
 
   void Barrier() {
     const Id workgroup = module_.Uint32(spv::ScopeWorkgroup);
-    const Id semantics = module_.Uint32(spv::MemorySemanticsAcquireReleaseMask |
-                                        spv::MemorySemanticsWorkgroupMemoryMask);
+    const Id semantics = module_.Uint32(
+        spv::MemorySemanticsAcquireReleaseMask | spv::MemorySemanticsWorkgroupMemoryMask |
+        (barriers_order_bindings_ ? flavour_.BindingMemory() : spv::MemorySemanticsMaskNone));
     module_.Do(spv::OpControlBarrier, {workgroup, workgroup, semantics});
   }
 
@@ -194,6 +234,7 @@ class Translator {
   const ir::Kernel& kernel_;
   Module& module_;
   Flavour& flavour_;
+  bool barriers_order_bindings_;
   Id block_;  // the one being written
   std::vector<Id> local_arrays_;
   std::vector<Construct> open_;

@@ -5,9 +5,7 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/compiler/ir/legalize.h"
-#include "core/compiler/ir/lower_teams.h"
-#include "core/compiler/math/expand.h"
+#include "core/compiler/targets/gpu.h"
 #include "core/compiler/targets/spirv/translate.h"
 #include "core/compiler/targets/target.h"
 
@@ -29,10 +27,20 @@ GLSLstd450 GlslFunction(ir::Op op) {
   }
 }
 
+// What other work-items may do to the elements of a binding.
+enum class Use : uint8_t { kReadOnly, kWritable, kSharedAcrossBarriers };
+
+Use UseOf(const ir::Kernel& kernel, size_t binding) {
+  if ((kernel.bindings[binding].access & SW_ACCESS_WRITE) == 0) return Use::kReadOnly;
+  return BarriersOrder(kernel, binding) ? Use::kSharedAcrossBarriers : Use::kWritable;
+}
+
 class Shader final : public Flavour {
  public:
   Shader(const ir::Kernel& kernel, const TargetFeatures& features)
-      : kernel_(kernel), features_(features) {}
+      : kernel_(kernel), features_(features) {
+    for (size_t i = 0; i < kernel.bindings.size(); ++i) uses_.push_back(UseOf(kernel, i));
+  }
 
   std::string Compile() && {
     module_.Require(spv::CapabilityShader);
@@ -68,8 +76,7 @@ class Shader final : public Flavour {
   Id ElementPointer(size_t binding, DType type, Value index) override {
     if (Bits(type) == 8) module_.Require(spv::CapabilityStorageBuffer8BitAccess);
     if (Bits(type) == 16) module_.Require(spv::CapabilityStorageBuffer16BitAccess);
-    const bool writable = (kernel_.bindings[binding].access & SW_ACCESS_WRITE) != 0;
-    const Id block_pointer = module_.PointerType(kDeviceMemory, ElementBlock(type, writable));
+    const Id block_pointer = module_.PointerType(kDeviceMemory, ElementBlock(type, uses_[binding]));
     const uint32_t base = static_cast<uint32_t>(binding) * kAddressBytes;
     const Id block =
         features_.int64 || Bits(index.type) == 64
@@ -78,6 +85,10 @@ class Shader final : public Flavour {
     return module_.Compute(spv::OpAccessChain,
                            module_.PointerType(kDeviceMemory, module_.Type(type)),
                            {block, module_.Uint32(0)});
+  }
+
+  spv::MemorySemanticsMask BindingMemory() const override {
+    return spv::MemorySemanticsUniformMemoryMask;
   }
 
   Id FloatFunction(ir::Op op, DType type, const Words& operands) override {
@@ -105,14 +116,15 @@ class Shader final : public Flavour {
     return block;
   }
 
-  // A struct of one element, since only a member can be marked as read-only.
-  Id ElementBlock(DType type, bool writable) {
-    Id& block = element_blocks_[{type, writable}];
+  // A struct of one element, since only a member can be marked as read-only or coherent.
+  Id ElementBlock(DType type, Use use) {
+    Id& block = element_blocks_[{type, use}];
     if (block != 0) return block;
     block = NewBlock(module_.Type(type));
-    if (!writable) {
-      module_.Add(Section::kDecorations, spv::OpMemberDecorate,
-                  {block, 0, spv::DecorationNonWritable});
+    if (use != Use::kWritable) {
+      const spv::Decoration mark =
+          use == Use::kReadOnly ? spv::DecorationNonWritable : spv::DecorationCoherent;
+      module_.Add(Section::kDecorations, spv::OpMemberDecorate, {block, 0, mark});
     }
     return block;
   }
@@ -185,18 +197,19 @@ class Shader final : public Flavour {
 
   const ir::Kernel& kernel_;
   TargetFeatures features_;
+  std::vector<Use> uses_;  // of each binding
   Module module_;
   // These are declared when first used.
   Id arguments_ = 0;
   std::map<spv::BuiltIn, Id> built_ins_;
-  std::map<std::pair<DType, bool>, Id> element_blocks_;
+  std::map<std::pair<DType, Use>, Id> element_blocks_;
 };
 
 }  // namespace
 }  // namespace spirv
 
 TargetCode CompileForVulkan(const ir::Kernel& kernel, const TargetFeatures& features) {
-  const ir::Kernel lowered = ir::Legalize(math::Expand(ir::LowerTeams(kernel)));
+  const ir::Kernel lowered = LowerForGpu(kernel, features);
   return {.bytes = spirv::Shader(lowered, features).Compile()};
 }
 
