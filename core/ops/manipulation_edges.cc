@@ -1,9 +1,11 @@
-// The ops that read an array beyond its edges. They gather, so that they fuse into what uses them.
+// The ops that read an array beyond its edges. They gather, which fuses into what uses them, but
+// copy large arrays in blocks on the CPU, where that is several times as fast.
 
 #include <algorithm>
 
 #include "core/base/error.h"
 #include "core/compiler/dispatch_writer.h"
+#include "core/device/traits.h"
 #include "core/ops/arrays.h"
 #include "core/ops/manipulation.h"
 #include "core/ops/promotion.h"
@@ -13,6 +15,9 @@ namespace {
 
 using ir::Value;
 using E = const Elements&;
+
+// With fewer elements, one more kernel costs the CPU more than gathering does.
+constexpr int64_t kFewestToCut = 8192;
 
 enum class Mode : uint8_t { kConstant, kEdge, kReflect, kSymmetric, kWrap };
 
@@ -31,7 +36,7 @@ int64_t Modulo(int64_t number, int64_t period) {
   return remainder < 0 ? remainder + period : remainder;
 }
 
-// One axis of a result, whose element `lead` is the first of an axis of the source.
+// One axis of a result. The source's axis starts at its position `lead`, which may lie outside it.
 struct Window {
   int64_t lead;
   int64_t count;
@@ -79,7 +84,12 @@ Tensor Extend(Graph& graph, const Tensor& source, std::span<const Window> window
   Operand is_inside = true;
   for (size_t axis = 0; axis < windows.size(); ++axis) {
     const Window& window = windows[axis];
-    if (window.lead == 0 && window.count == window.source_extent) continue;
+    const int64_t start =
+        mode == Mode::kWrap ? Modulo(-window.lead, window.source_extent) : -window.lead;
+    if (start >= 0 && start + window.count <= window.source_extent) {
+      first = Sliced(first, static_cast<int>(axis), start, start + window.count);
+      continue;
+    }
     const Input positions = {Positions(graph, window.count, windows.size() - 1 - axis), type};
     const Tensor indices = SourceIndices(graph, mode, window, positions);
     offsets = Compute(
@@ -93,7 +103,7 @@ Tensor Extend(Graph& graph, const Tensor& source, std::span<const Window> window
     is_inside = Compute(graph, DType::kBool, {{is_inside, DType::kBool}, AsIs(is_own)},
                         [](E x) { return x[0] & x[1]; });
   }
-  if (std::holds_alternative<Scalar>(offsets)) return graph.Copy(source, DenseLike(source.layout));
+  if (std::holds_alternative<Scalar>(offsets)) return graph.Copy(first, DenseLike(first.layout));
   Tensor gathered = graph.Gather(first, std::get<Tensor>(offsets));
   if (mode != Mode::kConstant) return gathered;
   return Compute(graph, source.dtype,
@@ -101,17 +111,43 @@ Tensor Extend(Graph& graph, const Tensor& source, std::span<const Window> window
                  [](E x) { return Select(x[0], x[1], x[2]); });
 }
 
+// Assigns what Extend would give, cut along the source's edges into blocks.
+void ExtendInto(Graph& graph, const Tensor& target, const Tensor& source,
+                std::vector<Window> windows, Mode mode, const Operand& constant) {
+  const auto is_outside = [](const Window& window) {
+    return window.lead >= window.count || window.lead + window.source_extent <= 0;
+  };
+  if (mode == Mode::kConstant && std::ranges::any_of(windows, is_outside)) {
+    return graph.Assign(target, Materialize(graph, constant, target.dtype));
+  }
+  for (int axis = 0; axis < std::ssize(windows); ++axis) {
+    const auto [lead, count, extent] = windows[axis];
+    const int64_t edge = lead > 0 ? lead : lead + extent;
+    if (edge <= 0 || edge >= count || target.layout.count() < kFewestToCut) continue;
+    windows[axis] = {lead, edge, extent};
+    ExtendInto(graph, Sliced(target, axis, 0, edge), source, windows, mode, constant);
+    windows[axis] = {lead - edge, count - edge, extent};
+    return ExtendInto(graph, Sliced(target, axis, edge, count), source, windows, mode, constant);
+  }
+  graph.Assign(target, Extend(graph, source, windows, mode, constant));
+}
+
 Tensor ExtendInMemoryOrder(Graph& graph, const Tensor& x, std::span<const Window> windows,
                            Mode mode, const Operand& constant = false) {
   const Dims order = MemoryOrder(DenseLike(x.layout));
   std::vector<Window> ordered(order.size());
   Dims inverse(order.size());
+  Dims shape(order.size());
   for (int i = 0; i < std::ssize(order); ++i) {
     ordered[i] = windows[order[i]];
+    shape[i] = ordered[i].count;
     inverse[order[i]] = i;
   }
-  const Tensor result =
-      Extend(graph, x.WithLayout(Permute(x.layout, order)), ordered, mode, constant);
+  const Tensor source = x.WithLayout(Permute(x.layout, order));
+  const bool is_cut = graph.device().is_host() && ElementCount(shape) >= kFewestToCut;
+  const Tensor result = is_cut ? graph.Temporary(x.dtype, Layout::RowMajor(shape))
+                               : Extend(graph, source, ordered, mode, constant);
+  if (is_cut) ExtendInto(graph, result, source, ordered, mode, constant);
   return result.WithLayout(Permute(result.layout, inverse));
 }
 

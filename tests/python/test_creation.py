@@ -22,14 +22,14 @@ NAMES = [*DTYPES, *STORAGE_DTYPES]
 LENGTHS = [0, 1, 2, 15, 17, 255, 257, 1023, 1024, 1025, 4097, 100_003]
 
 
-def test_arange_of_every_length(device):
+def test_arange_of_every_length(cpu):
     for length in LENGTHS:
-        assert_same(sw.arange(length, device=device), np.arange(length))
-        assert_same(sw.arange(length, -3, -2, sw.int32, device), np.arange(length, -3, -2, "i4"))
+        assert_same(sw.arange(length, device=cpu), np.arange(length))
+        assert_same(sw.arange(length, -3, -2, sw.int32, cpu), np.arange(length, -3, -2, "i4"))
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)
-def test_arange_is_exact_over_a_whole_dtype(dtype, device):
+def test_arange_is_exact_over_a_whole_dtype(dtype, cpu):
     low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
     seventh = (high - low) // 7
     for arguments in [
@@ -40,23 +40,23 @@ def test_arange_is_exact_over_a_whole_dtype(dtype, device):
         (low, high, high),
         (high, low, 1),
     ]:
-        assert sw.arange(*arguments, dtype, device).tolist() == list(range(*arguments))
+        assert sw.arange(*arguments, dtype, cpu).tolist() == list(range(*arguments))
 
 
-def test_arange_of_floats_has_numpys_bits(device, rng):
+def test_arange_of_floats_has_numpys_bits(cpu, rng):
     cases = [(1, 2, 0.1), (0, 0.3, 0.1), (5.0,), (2.5, -1, -0.7), (1, 0, 0.5), (0, 1, np.inf)]
     cases += [(*rng.normal(size=2).tolist(), pick(rng, [-0.01, 0.003])) for _ in range(10)]
     for arguments in cases:
-        assert_same(sw.arange(*arguments, device=device), np.arange(*arguments), str(arguments))
+        assert_same(sw.arange(*arguments, device=cpu), np.arange(*arguments), str(arguments))
 
 
-def test_arange_in_other_dtypes(device):
+def test_arange_in_other_dtypes(cpu):
     for dtype in ("float16", "float32", "complex64"):
         expected = np.arange(-3000, 5000, 7).astype(dtype)
-        assert_same(sw.arange(-3000, 5000, 7, dtype, device), expected)
-        assert_same(sw.arange(-2, 2, 0.25, dtype, device), np.arange(-2, 2, 0.25).astype(dtype))
-    assert_same(sw.arange(0.0, 4.5, dtype=sw.int32, device=device), np.arange(5, dtype=np.int32))
-    assert_same(sw.arange(5, device=device) * 0.1, np.arange(5) * 0.1)
+        assert_same(sw.arange(-3000, 5000, 7, dtype, cpu), expected)
+        assert_same(sw.arange(-2, 2, 0.25, dtype, cpu), np.arange(-2, 2, 0.25).astype(dtype))
+    assert_same(sw.arange(0.0, 4.5, dtype=sw.int32, device=cpu), np.arange(5, dtype=np.int32))
+    assert_same(sw.arange(5, device=cpu) * 0.1, np.arange(5) * 0.1)
 
 
 def test_linspace_has_numpys_bits_in_float64(device, rng):
@@ -77,20 +77,38 @@ def test_linspace_in_float32_is_accurate_and_in_order(device):
     assert_same(sw.linspace(-1, 1, 21, sw.float32, device), np.linspace(-1, 1, 21, dtype="f4"))
 
 
-def test_linspace_in_other_dtypes(device):
+def test_linspace_in_other_dtypes(cpu):
     for dtype in ("float16", "int32", "complex64"):
-        assert_same(sw.linspace(-4, 3, 29, dtype, device), np.linspace(-4, 3, 29, dtype=dtype))
-    actual = np.asarray(sw.linspace(0.1 + 2j, -3.3j, 50, device=device))
+        assert_same(sw.linspace(-4, 3, 29, dtype, cpu), np.linspace(-4, 3, 29, dtype=dtype))
+    actual = np.asarray(sw.linspace(0.1 + 2j, -3.3j, 50, device=cpu))
     np.testing.assert_allclose(actual, np.linspace(0.1 + 2j, -3.3j, 50), 0, 1e-15, strict=True)
     assert (actual[0], actual[-1]) == (0.1 + 2j, -3.3j)
 
 
-def test_linspace_between_arrays_or_float_arguments(device):
+def test_linspace_between_arrays_or_float_arguments(cpu):
     starts = np.array([1.0, -2.0, 0.3])
-    assert_same(sw.linspace(upload(starts, device), 7, 5), np.linspace(starts, 7, 5))
+    assert_same(sw.linspace(upload(starts, cpu), 7, 5), np.linspace(starts, 7, 5))
     fused = sw.fuse(lambda x, stop: x + sw.linspace(0, stop, 3))
     for stop in (0.7, 9.0):
-        assert_same(fused(upload(starts, device), stop), starts + np.linspace(0, stop, 3))
+        assert_same(fused(upload(starts, cpu), stop), starts + np.linspace(0, stop, 3))
+
+
+def test_ranges_of_many_kinds_on_every_device(device):
+    @sw.fuse
+    def make(length):
+        return [
+            sw.arange(2**64 - 1, 2**64 - 1 - 7 * length, -7, sw.uint64, device),
+            sw.arange(-300, length - 300, 1, sw.int32, device),
+            sw.arange(0.7, 0.65 + 0.1 * length, 0.1, device=device),
+            sw.linspace(0, length - 1, length, sw.float16, device),
+        ]
+
+    for length in (255, 1025):
+        huge, integers, floats, halves = make(length)
+        assert huge.tolist() == [2**64 - 1 - 7 * i for i in range(length)]
+        assert_same(integers, np.arange(-300, length - 300, dtype=np.int32))
+        assert_same(floats, np.arange(0.7, 0.65 + 0.1 * length, 0.1))
+        assert_same(halves, np.arange(length, dtype=np.float16))
 
 
 def test_new_ranges_compile_nothing(device):
@@ -105,10 +123,10 @@ def test_new_ranges_compile_nothing(device):
     assert counters["compiled_kernels"] + counters["loaded_kernels"] == 0
 
 
-def test_eye(device):
+def test_eye(cpu):
     for rows, columns, k in itertools.product([0, 1, 5, 300], [None, 1, 257], [0, 2, -4, 400]):
-        assert_same(sw.eye(rows, columns, k=k, device=device), np.eye(rows, columns, k))
-    assert_same(sw.eye(3, k=-(2**63), device=device), np.zeros((3, 3)))
+        assert_same(sw.eye(rows, columns, k=k, device=cpu), np.eye(rows, columns, k))
+    assert_same(sw.eye(3, k=-(2**63), device=cpu), np.zeros((3, 3)))
 
 
 def test_eye_in_every_dtype(cpu):
@@ -117,20 +135,20 @@ def test_eye_in_every_dtype(cpu):
 
 
 @pytest.mark.parametrize("name", ["tril", "triu"])
-def test_triangles(name, device, rng, rounds):
-    for _ in rounds(6):
-        twin = random_twin(rng, random_shape(rng, min_rank=2), pick(rng, NAMES), device)
+def test_triangles(name, cpu, rng):
+    for _ in range(36):
+        twin = random_twin(rng, random_shape(rng, min_rank=2), pick(rng, NAMES), cpu)
         k = int(rng.integers(-9, 9))
         assert_same(getattr(sw, name)(twin.array, k=k), getattr(np, name)(twin.host, k))
     not_numbers = np.full((3, 3), np.nan)
-    assert_same(getattr(sw, name)(upload(not_numbers, device)), getattr(np, name)(not_numbers))
-    assert getattr(sw, name)(sw.empty((2, 0, 3), device=device)).shape == (2, 0, 3)
+    assert_same(getattr(sw, name)(upload(not_numbers, cpu)), getattr(np, name)(not_numbers))
+    assert getattr(sw, name)(sw.empty((2, 0, 3), device=cpu)).shape == (2, 0, 3)
 
 
 @pytest.mark.parametrize("indexing", ["xy", "ij"])
-def test_meshgrid(indexing, device, rng):
+def test_meshgrid(indexing, cpu, rng):
     for lengths in [(), (4,), (3, 70), (2, 0), (2, 3, 4)]:
-        twins = [random_twin(rng, (length,), pick(rng, NAMES), device) for length in lengths]
+        twins = [random_twin(rng, (length,), pick(rng, NAMES), cpu) for length in lengths]
         actual = sw.meshgrid(*(twin.array for twin in twins), indexing=indexing)
         expected = np.meshgrid(*(twin.host for twin in twins), indexing=indexing)
         for grid, wanted in zip(actual, expected, strict=True):
@@ -140,15 +158,15 @@ def test_meshgrid(indexing, device, rng):
             twin.assert_same_bytes()
 
 
-def test_like_keeps_shape_dtype_and_order(device, rng, rounds):
-    for _ in rounds(4):
-        twin = random_twin(rng, random_shape(rng), pick(rng, NAMES), device)
+def test_like_keeps_shape_dtype_and_order(cpu, rng):
+    for _ in range(24):
+        twin = random_twin(rng, random_shape(rng), pick(rng, NAMES), cpu)
         dtype = pick(rng, [None, "float32"])
         assert_same(sw.zeros_like(twin.array, dtype=dtype), np.zeros_like(twin.host, dtype))
         assert_same(sw.ones_like(twin.array, dtype=dtype), np.ones_like(twin.host, dtype))
         assert_same(sw.full_like(twin.array, 3, dtype=dtype), np.full_like(twin.host, 3, dtype))
         actual, expected = sw.empty_like(twin.array), np.empty_like(twin.host)
-        assert actual.device == device
+        assert actual.device == cpu
         for extent, stride, step in zip(
             actual.shape, actual.strides, expected.strides, strict=True
         ):

@@ -155,10 +155,10 @@ def test_bounds_may_be_arrays_or_far_apart(cpu):
     np.testing.assert_allclose(actual / 1e308, uniform("float64", -1, 1, seed=6), 0, 1e-15)
 
 
-def test_chunks_and_shapes_show_one_stream(device):
+def test_chunks_and_shapes_show_one_stream(cpu):
     whole = uniform("float32", seed=7)
     for offset, shape in [(0, ()), (9, (0, 3)), (1, (1023,)), (1024, (5, 41, 5)), (4098, (1,))]:
-        actual = sw.random_uniform(shape, 7, offset=offset, dtype=sw.float32, device=device)
+        actual = sw.random_uniform(shape, 7, offset=offset, dtype=sw.float32, device=cpu)
         assert_same(actual, whole[offset : offset + math.prod(shape)].reshape(shape))
 
 

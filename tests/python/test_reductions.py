@@ -190,37 +190,46 @@ def test_a_long_run_counts_each_element_once(device, rng, count):
 
 
 @pytest.mark.parametrize("name", ["all", "any", "count_nonzero"])
-def test_truth_and_counts(name, device, rng, rounds):
-    for _ in rounds(4):
+def test_truth_and_counts(name, cpu, rng):
+    for _ in range(24):
         shape = random_shape(rng)
         values = random_values(rng, shape, pick(rng, [*DTYPES, *STORAGE_DTYPES]))
-        twin = scatter(rng, np.asarray(values * (rng.random(shape) < pick(rng, [0.02, 2]))), device)
+        twin = scatter(rng, np.asarray(values * (rng.random(shape) < pick(rng, [0.02, 2]))), cpu)
         check(name, twin.host, twin.array, random_axis(rng, len(shape)), bool(rng.integers(2)))
     x = np.zeros((4, 70_001), np.complex64)
     x[0], x[1, -1], x[2, :-1], x[3] = np.nan, 1j, 256, -0.0
-    check(name, x, upload(x, device), 1)
-    check(name, x[:0], upload(x[:0], device), 0)
+    check(name, x, upload(x, cpu), 1)
+    check(name, x[:0], upload(x[:0], cpu), 0)
 
 
 @pytest.mark.parametrize("name", ["sum", "mean"])
-def test_complex_sums(name, device, rng, rounds):
-    for dtype, _ in itertools.product(["complex64", "complex128"], rounds(1)):
-        twin = random_twin(rng, random_shape(rng), dtype, device)
+def test_complex_sums(name, cpu, rng):
+    for dtype, _ in itertools.product(["complex64", "complex128"], range(6)):
+        twin = random_twin(rng, random_shape(rng), dtype, cpu)
         check(name, twin.host, twin.array, random_axis(rng, twin.host.ndim))
     x = random_values(rng, 300_001, "complex64") + (3 - 1j)
-    check(name, x, upload(x, device))
+    check(name, x, upload(x, cpu))
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint64", "float16", "float32", "complex64"])
-def test_products_of_factors_that_multiply_exactly(dtype, device, rng, rounds):
+def test_products_of_factors_that_multiply_exactly(dtype, cpu, rng):
     factors = {"i": [1, -1, 3], "u": [1, 3, 7], "f": [1, -1], "c": [1, -1, 1j, -1j]}
     cases = [((), None), ((0, 3), 0), ((70_001,), 0)]
-    cases += [(shape := random_shape(rng), random_axis(rng, len(shape))) for _ in rounds(1)]
+    cases += [(shape := random_shape(rng), random_axis(rng, len(shape))) for _ in range(6)]
     for shape, axis in cases:
         x = np.array(rng.choice(factors[np.dtype(dtype).kind], shape), dtype)
         x.flat[-1:] *= 2
-        array = scatter(rng, x, device).array
+        array = scatter(rng, x, cpu).array
         assert_same(sw.prod(array, axis=axis), np.prod(x, axis), layouts(array))
+
+
+def test_counts_and_products_on_every_device(device, rng):
+    z = np.array(rng.choice([1, -1, 1j, -1j], (2, 70_001)), np.complex64)
+    z[1, -1] = 0
+    for name in ("all", "count_nonzero", "mean"):
+        check(name, z, upload(z, device), 1)
+    for x in (z[0], np.int32(z[0].real + z[0].imag) * 3):
+        assert_same(sw.prod(upload(x, device)), np.prod(x))
 
 
 def test_a_complex_product_of_every_short_length(cpu, rng):
@@ -230,12 +239,12 @@ def test_a_complex_product_of_every_short_length(cpu, rng):
         np.testing.assert_allclose(actual, np.prod(x[:, :length], 1), 1e-14, strict=True)
 
 
-def test_a_half_product_is_kept_in_float32(device):
-    assert sw.prod(upload(np.float16([2**15, 2**-14] * 4), device)).item() == 16
+def test_a_half_product_is_kept_in_float32(cpu):
+    assert sw.prod(upload(np.float16([2**15, 2**-14] * 4), cpu)).item() == 16
 
 
-def test_a_mean_of_integers_does_not_overflow(device):
-    assert sw.mean(sw.full(4096, 2**62, device=device)).item() == 2**62
+def test_a_mean_of_integers_does_not_overflow(cpu):
+    assert sw.mean(sw.full(4096, 2**62, device=cpu)).item() == 2**62
 
 
 @pytest.mark.parametrize("name", ["min", "max", "argmin", "argmax"])
