@@ -1,8 +1,13 @@
 find_package(hwy CONFIG REQUIRED)
 
+# What every target is compared with.
+add_library(ir_reference STATIC random_kernel.cc reference.cc)
+target_link_libraries(ir_reference PUBLIC stridewise_ir)
+target_compile_options(ir_reference PRIVATE -O1)
+
 stridewise_add_test(host_target_test
-  SOURCES harness.cc ops_test.cc programs_test.cc reference.cc
-  LIBRARIES stridewise_target_host hwy::hwy)
+  SOURCES divergence_test.cc harness.cc ops_test.cc programs_test.cc
+  LIBRARIES ir_reference stridewise_target_host hwy::hwy)
 stridewise_add_test(local_driver_test
   SOURCES driver_test.cc local_test.cc ${PROJECT_SOURCE_DIR}/plugins/local/task.cc
   LIBRARIES stridewise_local)

@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <deque>
 
 #include "core/compiler/targets/target.h"
 #include "hwy/targets.h"
 #include "stridewise/plugin.h"
+#include "tests/host/reference.h"
 
 namespace sw::test {
 namespace {
@@ -77,6 +80,32 @@ void ForEachInstructionSet(const std::function<void()>& test) {
     test();
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+void FillWithSmallNumbers(Array& array, DType type, size_t size, size_t seed) {
+  for (size_t i = 0; i < size; ++i) array.Set(i, BitsOf(type, 1 + ((i * 37 + seed * 11) % 101)));
+}
+
+void ExpectSameAsReference(const ir::Kernel& kernel, uint32_t groups, DType type, size_t size,
+                           const std::vector<int>& arrays, const std::vector<int64_t>& params) {
+  const auto outcome = [&](const auto& run) {
+    std::deque<Array> memory;
+    for (size_t i = 0; i <= static_cast<size_t>(std::ranges::max(arrays)); ++i) {
+      FillWithSmallNumbers(memory.emplace_back(type, size), type, size, i);
+    }
+    std::vector<void*> bindings(arrays.size());
+    for (size_t i = 0; i < arrays.size(); ++i) bindings[i] = memory[arrays[i]].data();
+    run(kernel, groups, bindings, params);
+    std::vector<uint64_t> all;
+    for (const Array& array : memory) {
+      for (const uint64_t bits : array.Elements()) {
+        all.push_back(std::isnan(NumberOf(type, bits)) ? ~uint64_t{0} : bits);
+      }
+    }
+    return all;
+  };
+  const std::vector<uint64_t> wanted = outcome(RunReference);
+  ForEachInstructionSet([&] { ASSERT_EQ(outcome(RunOnHost), wanted); });
 }
 
 ir::Value GlobalId(ir::Builder& builder, uint32_t workgroup_size, DType type) {

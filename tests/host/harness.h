@@ -39,6 +39,13 @@ void RunOnHost(const ir::Kernel& kernel, uint32_t groups, const std::vector<void
 // Calls `test` once with each instruction set that this CPU has and that the target is built for.
 void ForEachInstructionSet(const std::function<void()>& test);
 
+void FillWithSmallNumbers(Array& array, DType type, size_t size, size_t seed);
+
+// With each instruction set. Binding k is array number `arrays[k]`, so that bindings can share
+// memory.
+void ExpectSameAsReference(const ir::Kernel& kernel, uint32_t groups, DType type, size_t size,
+                           const std::vector<int>& arrays, const std::vector<int64_t>& params);
+
 // The work-item's number within the dispatch.
 ir::Value GlobalId(ir::Builder& builder, uint32_t workgroup_size, DType type = DType::kInt32);
 

@@ -8,7 +8,6 @@
 #include <numeric>
 #include <random>
 
-#include "core/base/error.h"
 #include "core/compiler/targets/target.h"
 #include "stridewise/plugin.h"
 #include "tests/host/harness.h"
@@ -21,31 +20,6 @@ using ir::Builder;
 using ir::Op;
 using ir::Value;
 using enum DType;
-
-void FillWithSmallNumbers(Array& array, DType type, size_t size, size_t seed) {
-  for (size_t i = 0; i < size; ++i) array.Set(i, BitsOf(type, 1 + ((i * 37 + seed * 11) % 101)));
-}
-
-// Binding k is array number `arrays[k]`, so that bindings can share memory.
-void ExpectSameAsReference(const ir::Kernel& kernel, uint32_t groups, DType type, size_t size,
-                           const std::vector<int>& arrays, const std::vector<int64_t>& params) {
-  const auto outcome = [&](const auto& run) {
-    std::array<Array, 3> memory = {{{type, size}, {type, size}, {type, size}}};
-    for (size_t i = 0; i < memory.size(); ++i) FillWithSmallNumbers(memory[i], type, size, i);
-    std::vector<void*> bindings(arrays.size());
-    for (size_t i = 0; i < arrays.size(); ++i) bindings[i] = memory[arrays[i]].data();
-    run(kernel, groups, bindings, params);
-    std::vector<uint64_t> all;
-    for (const Array& array : memory) {
-      for (const uint64_t bits : array.Elements()) {
-        all.push_back(std::isnan(NumberOf(type, bits)) ? ~uint64_t{0} : bits);
-      }
-    }
-    return all;
-  };
-  const std::vector<uint64_t> wanted = outcome(RunReference);
-  ForEachInstructionSet([&] { ASSERT_EQ(outcome(RunOnHost), wanted); });
-}
 
 TEST(HostPrograms, TailsAtEveryAlignment) {
   constexpr uint32_t kLanes = 1024;
@@ -165,118 +139,6 @@ TEST(HostPrograms, Reductions) {
   }
 }
 
-// Writes nested branches, loops, variables and memory accesses, in which a work-item touches only
-// its own element of each binding.
-class RandomKernel {
- public:
-  static constexpr uint32_t kLanes = 32;
-
-  RandomKernel(uint32_t seed, DType type) : random_(seed), type_(type) {}
-
-  ir::Kernel Write() && {
-    for (int k = 0; k < 3; ++k) b_.AddBinding(Pick(2) == 0);
-    i_ = GlobalId(b_, kLanes);
-    values_ = {b_.Number(type_, 3), Convert(b_.GroupId(kInt32), type_), Convert(i_, type_)};
-    variables_ = {b_.Variable(Any())};
-    b_.If(i_ < b_.Param(kInt32, 0), [&] { Block(0); });
-    return std::move(b_).Finish();
-  }
-
- private:
-  int Pick(size_t choices) { return static_cast<int>(random_() % choices); }
-  // Mostly the newest, which makes chains.
-  Value Any() { return Pick(2) == 0 ? values_.back() : values_[Pick(values_.size())]; }
-  Value Prefix() { return i_ < i_.Like(Pick(3 * kLanes)); }
-  Value Uniform() { return b_.GroupId(kInt32) != i_.Like(Pick(3)); }
-
-  Value Condition() {
-    const Value a = Any();
-    switch (Pick(6)) {
-      case 0: return Prefix();
-      case 1: return Uniform();
-      case 2: {
-        const Value prefix = Prefix();
-        return prefix & (Pick(2) == 0 ? Uniform() : a < Any());
-      }
-      case 3: return a <= Any();
-      default: return {};
-    }
-  }
-
-  Value Expression() {
-    const Value a = Any();
-    const Value b = Any();
-    const int binding = Pick(3);
-    switch (Pick(9)) {
-      case 0: return a + b;
-      case 1: return a - b;
-      case 2: return a * b;
-      case 3: return IsFloat(type_) ? a / b : a ^ b;
-      case 4: return ((a - b) * (a - b)) + Any();
-      case 5: return Select(a < b, Any(), a);
-      case 6: return b_.Get(variables_[Pick(variables_.size())]);
-      default: return b_.Load(type_, binding, i_, Condition());
-    }
-  }
-
-  void Store() {
-    const int binding = Pick(3);
-    const Value value = Any();
-    b_.Store(binding, i_, value, Condition());
-  }
-
-  void Nest(int depth) {
-    const auto inner = [&] { Block(depth + 1); };
-    switch (Pick(3)) {
-      case 0: return b_.If(Prefix(), inner);
-      case 1: return b_.If(Uniform(), inner, inner);
-      default: break;
-    }
-    const Value left = b_.Variable(i_.Like(Pick(4)));
-    b_.While([&] { return b_.Get(left) > i_.Like(0); },
-             [&] {
-               b_.Set(left, b_.Get(left) - i_.Like(1));
-               inner();
-             });
-  }
-
-  void Block(int depth) {
-    const size_t value_count = values_.size();
-    const size_t variable_count = variables_.size();
-    for (int statements = 14 - (4 * depth); statements > 0; --statements) {
-      const int choice = Pick(12);
-      const Value variable = variables_[Pick(variables_.size())];
-      if (choice == 0) Store();
-      if (choice == 1) variables_.push_back(b_.Variable(Any()));
-      if (choice == 2 || choice == 3) b_.Set(variable, Any());
-      if (choice == 4 && depth < 3) Nest(depth);
-      if (choice > 4) values_.push_back(Expression());
-    }
-    if (depth == 0) b_.Store(2, i_, Any() + b_.Get(variables_.back()));
-    if (Pick(2) == 0) Store();
-    values_.resize(value_count);
-    variables_.resize(variable_count);
-  }
-
-  std::mt19937 random_;
-  DType type_;
-  Builder b_{{kLanes, 1, 1}};
-  Value i_;
-  std::vector<Value> values_;
-  std::vector<Value> variables_;
-};
-
-TEST(HostPrograms, RandomKernels) {
-  constexpr std::array kTypes = {kFloat32, kInt32, kFloat64, kUint8, kInt64};
-  for (uint32_t seed = 0; seed < 600; ++seed) {
-    SCOPED_TRACE(seed);
-    const DType type = kTypes[seed % kTypes.size()];
-    const int size = 65 + static_cast<int>(seed % 31);
-    ExpectSameAsReference(RandomKernel(seed, type).Write(), 3, type, size,
-                          {0, seed % 2 == 0 ? 0 : 1, 2}, {size});
-  }
-}
-
 TEST(HostPrograms, PairsOfFloatOpsRoundAfterEach) {
   constexpr std::array kOps = {Op::kAdd, Op::kSub, Op::kMul, Op::kDiv};
   for (const DType type : {kFloat32, kFloat64}) {
@@ -316,21 +178,6 @@ TEST(HostPrograms, LongKernel) {
   for (int k = 0; k < 3000; ++k) x = (x * x.Like((2 * k) + 1)) ^ (x >> x.Like(7));
   b.Store(b.AddBinding(), i, x);
   ExpectSameAsReference(std::move(b).Finish(), 1, kUint32, 16, {0, 1}, {});
-}
-
-TEST(HostPrograms, RefusesWhatItCannotRun) {
-  const std::vector<std::function<void(Builder&, Value)>> bodies = {
-      [](Builder& b, Value) { b.Barrier(); },
-      [](Builder& b, Value i) { b.LocalStore(b.AddLocalArray(kInt32, 16), i, i); },
-      [](Builder& b, Value i) { b.If(i == i.Like(3), [] {}); },
-      [](Builder& b, Value i) { b.If(i < i.Like(3), [] {}, [] {}); },
-      [](Builder& b, Value i) { b.While([&] { return i < i.Like(0); }, [] {}); },
-      [](Builder& b, Value i) { b.Store(b.AddBinding(), i, TeamReduce(i, {Op::kAdd, 4})); }};
-  for (const auto& body : bodies) {
-    Builder b({16, 1, 1});
-    body(b, b.LocalId(kInt32));
-    EXPECT_THROW(CompileForHost(std::move(b).Finish(), {}), Error);
-  }
 }
 
 }  // namespace

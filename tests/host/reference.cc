@@ -91,51 +91,121 @@ size_t BlockEnd(const std::vector<ir::Instruction>& code, size_t position) {
   }
 }
 
-void RunItem(const std::vector<ir::Instruction>& code, uint32_t group, uint32_t lane,
-             const std::vector<void*>& bindings, const std::vector<int64_t>& params) {
-  std::vector<uint64_t> values(code.size());
-  std::vector<size_t> loops;
-  for (size_t i = 0; i < code.size(); ++i) {
-    const auto& [op, type, operands, imm] = code[i];
+uint64_t Updated(ir::Atomic::Kind kind, DType type, uint64_t old, uint64_t value,
+                 uint64_t expected) {
+  using enum ir::Atomic::Kind;
+  if (kind == kExchange) return value;
+  if (kind == kCompareExchange) return old == expected ? value : old;
+  const Op extreme = kind == kMin ? Op::kMin : Op::kMax;
+  return Evaluate(kind == kAdd ? Op::kAdd : extreme, type, type, {old, value}).value_or(0);
+}
+
+using LocalArrays = std::vector<std::vector<uint64_t>>;
+
+LocalArrays MakeArrays(const ir::Kernel& kernel) {
+  LocalArrays arrays;
+  arrays.reserve(kernel.local_arrays.size());
+  for (const ir::LocalArray& array : kernel.local_arrays) arrays.emplace_back(array.length);
+  return arrays;
+}
+
+struct Workgroup {
+  const ir::Kernel& kernel;
+  const std::vector<void*>& bindings;
+  const std::vector<int64_t>& params;
+  uint32_t id;
+  LocalArrays arrays;
+};
+
+class WorkItem {
+ public:
+  WorkItem(Workgroup& group, uint32_t lane)
+      : group_(group),
+        code_(group.kernel.instructions),
+        lane_(lane),
+        values_(code_.size()),
+        arrays_(MakeArrays(group.kernel)) {}
+
+  // Returns whether it stopped at a barrier, and not at the end.
+  bool Resume() {
+    while (next_ < code_.size()) {
+      const bool waits = code_[next_].op == Op::kBarrier;
+      Execute(next_);
+      ++next_;
+      if (waits) return true;
+    }
+    return false;
+  }
+
+ private:
+  void* Element(bool is_local, uint64_t array, uint64_t index, DType type) {
+    if (!is_local) return static_cast<char*>(group_.bindings[array]) + (index * ItemSize(type));
+    const bool is_private = group_.kernel.local_arrays[array].is_private;
+    return &(is_private ? arrays_ : group_.arrays)[array].at(index);
+  }
+
+  // Moves `i` if the instruction jumps.
+  void Execute(size_t& i) {
+    const auto& [op, type, operands, imm] = code_[i];
     std::array<uint64_t, 3> in = {1, 1, 1};  // a missing condition holds
     DType last = DType::kNone;
     for (size_t k = 0; k < in.size() && operands[k] != ir::kNoId; ++k) {
-      in[k] = values[operands[k]];
-      last = code[operands[k]].type;
+      in[k] = values_[operands[k]];
+      last = code_[operands[k]].type;
     }
-    const auto element = [&](DType of) {
-      return static_cast<char*>(bindings[code[i].imm]) + (in[0] * ItemSize(of));
-    };
+    const bool is_local = op == Op::kLocalLoad || op == Op::kLocalStore;
+    uint64_t& result = values_[i];
+    result = 0;
     switch (op) {
-      case Op::kConstant: values[i] = imm; break;
-      case Op::kParam: values[i] = Wrap(type, params[imm / 8]); break;
-      case Op::kGroupId: values[i] = group; break;
-      case Op::kLocalId: values[i] = lane; break;
+      case Op::kConstant: result = imm; break;
+      case Op::kParam: result = Wrap(type, group_.params[imm / 8]); break;
+      case Op::kGroupId: result = group_.id; break;
+      case Op::kLocalId: result = lane_; break;
       case Op::kLoad:
-        values[i] = 0;
-        if (in[1] != 0) std::memcpy(&values[i], element(type), ItemSize(type));
+      case Op::kLocalLoad:
+        if (in[1] != 0) std::memcpy(&result, Element(is_local, imm, in[0], type), ItemSize(type));
         break;
       case Op::kStore:
-        last = code[operands[1]].type;
-        if (in[2] != 0) std::memcpy(element(last), &in[1], ItemSize(last));
+      case Op::kLocalStore:
+        last = code_[operands[1]].type;
+        if (in[2] != 0) std::memcpy(Element(is_local, imm, in[0], last), &in[1], ItemSize(last));
         break;
+      case Op::kAtomic: result = Update(ir::Atomic::Decode(imm), type, in); break;
       case Op::kVariable:
-      case Op::kGet: values[i] = in[0]; break;
-      case Op::kSet: values[operands[0]] = in[1]; break;
-      case Op::kIf: i = in[0] != 0 ? i : BlockEnd(code, i); break;
-      case Op::kElse: i = BlockEnd(code, i); break;
+      case Op::kGet: result = in[0]; break;
+      case Op::kSet: values_[operands[0]] = in[1]; break;
+      case Op::kIf: i = in[0] != 0 ? i : BlockEnd(code_, i); break;
+      case Op::kElse: i = BlockEnd(code_, i); break;
+      case Op::kBarrier:
       case Op::kEndIf: break;
-      case Op::kLoop: loops.push_back(i); break;
+      case Op::kLoop: loops_.push_back(i); break;
       case Op::kBreakUnless:
         if (in[0] != 0) break;
-        i = BlockEnd(code, i);
-        loops.pop_back();
+        i = BlockEnd(code_, i);
+        loops_.pop_back();
         break;
-      case Op::kEndLoop: i = loops.back(); break;
-      default: values[i] = Evaluate(op, last, type, in).value_or(0);
+      case Op::kEndLoop: i = loops_.back(); break;
+      default: result = Evaluate(op, last, type, in).value_or(0);
     }
   }
-}
+
+  uint64_t Update(ir::Atomic atomic, DType type, const std::array<uint64_t, 3>& in) {
+    void* element = Element(atomic.is_local, atomic.array, in[0], type);
+    uint64_t old = 0;
+    std::memcpy(&old, element, ItemSize(type));
+    const uint64_t updated = Updated(atomic.kind, type, old, in[1], in[2]);
+    std::memcpy(element, &updated, ItemSize(type));
+    return old;
+  }
+
+  Workgroup& group_;
+  const std::vector<ir::Instruction>& code_;
+  uint32_t lane_;
+  size_t next_ = 0;
+  std::vector<uint64_t> values_;
+  std::vector<size_t> loops_;
+  LocalArrays arrays_;
+};
 
 }  // namespace
 
@@ -179,9 +249,14 @@ Result Evaluate(Op op, DType from, DType to, std::array<uint64_t, 3> in) {
 
 void RunReference(const ir::Kernel& kernel, uint32_t groups, const std::vector<void*>& bindings,
                   const std::vector<int64_t>& params) {
-  for (uint32_t group = 0; group < groups; ++group) {
-    for (uint32_t lane = 0; lane < kernel.workgroup_size[0]; ++lane) {
-      RunItem(kernel.instructions, group, lane, bindings, params);
+  for (uint32_t id = 0; id < groups; ++id) {
+    Workgroup group = {kernel, bindings, params, id, MakeArrays(kernel)};
+    std::vector<WorkItem> items;
+    items.reserve(kernel.workgroup_size[0]);
+    for (uint32_t lane = 0; lane < kernel.workgroup_size[0]; ++lane)
+      items.emplace_back(group, lane);
+    for (bool waiting = true; waiting;) {
+      for (WorkItem& item : items) waiting = item.Resume();
     }
   }
 }

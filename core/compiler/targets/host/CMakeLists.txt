@@ -1,10 +1,14 @@
 find_package(hwy CONFIG REQUIRED)
 
 add_library(stridewise_target_host STATIC
+  access.cc
   arithmetic.cc
+  atomic_loops.cc
   function_loops.cc
+  index_arithmetic.cc
   link.cc
   lower.cc
+  masked_loops.cc
   optimize.cc
   program.cc
   scalar_functions.cc

@@ -10,6 +10,9 @@ namespace sw::host {
 // Any op from kAdd to kSelect. `type` is that of the last operand, and all have one width.
 Place WriteOp(Writer& writer, ir::Op op, DType type, const std::array<Place, 3>& in);
 
+// Integer kDiv or kRem by 2 to the power of `shift`.
+Place WriteDivisionByShift(Writer& writer, ir::Op op, DType type, const Place& in, int shift);
+
 // Neither type is bool.
 Place WriteConversion(Writer& writer, const Place& in, DType from, DType to);
 

@@ -21,13 +21,14 @@ struct Place {
     kLine,      // one value for all lanes
     kRegister,  // written by one node
     kVariable,  // a register that is written by several
-    kMemory,    // consecutive elements of a binding
+    kMemory,    // consecutive elements of a binding or local array
+    kSlots,     // a scalar or a mask, for a masked loop
   };
 
   Kind kind = Kind::kNone;
   uint8_t width = 0;       // of a lane, in bytes
-  uint32_t id = 0;         // the number of the line, register or binding
-  Slot index = kZeroSlot;  // of the first element in a binding
+  uint32_t id = 0;         // of the line, register or slot; local arrays follow the bindings
+  Slot index = kZeroSlot;  // of the first element in memory
   uint32_t offset = 0;     // in bytes
 
   bool in_register() const { return kind == Kind::kRegister || kind == Kind::kVariable; }
@@ -40,6 +41,7 @@ struct Node {
     kRemoved,
     kStep,  // a scalar one
     kPass,
+    kBarrier,  // no load may move past it
     // Control flow. The label is `step.out`.
     kJumpUnless,
     kLabel,
@@ -49,6 +51,7 @@ struct Node {
   // What a pass does, as far as the optimiser cares.
   enum class Role : uint8_t {
     kOther,       // must stay as and where it is
+    kAtomic,      // likewise, and it writes in[0]
     kCopy,        // out = in[0]
     kArithmetic,  // `op` on `type`
     kLanewise,    // any other function of each lane's inputs alone
@@ -61,7 +64,8 @@ struct Node {
   ir::Op op = {};
   DType type = DType::kNone;
   Primitive primitive;
-  Slot count = kZeroSlot;
+  MaskedLoop masked = nullptr;
+  Lanes lanes;
   Place out;
   std::array<Place, 3> in;
   uint8_t stream_count = 0;
@@ -79,7 +83,13 @@ struct Draft {
   uint32_t label_count = 0;
 };
 
-// Translates each instruction by itself. Fails on what the target cannot run.
+// A private array has a row of this many elements for each index, with one for each lane. The spare
+// ones keep rows from being 4 KiB apart.
+constexpr int64_t PrivatePitch(uint32_t lanes) {
+  return static_cast<int64_t>(((lanes / kGroupLanes) + 1) * kGroupLanes);
+}
+
+// Translates each instruction by itself. Workgroups have one axis, and teams fill them.
 Draft Lower(const ir::Kernel& kernel);
 // Merges passes, lets them work on memory and variables directly, and places prefetches.
 void Optimize(Draft& draft, const ir::Kernel& kernel);
@@ -87,7 +97,7 @@ void Optimize(Draft& draft, const ir::Kernel& kernel);
 Program Link(const Draft& draft, const ir::Kernel& kernel);
 
 // For each register, the last node that needs it. That is the end of a loop if the loop uses a
-// register from outside.
+// register from outside, and past all nodes if the body uses one from before it.
 std::vector<uint32_t> FindLastUses(const Draft& draft);
 
 }  // namespace sw::host

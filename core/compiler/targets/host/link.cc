@@ -2,6 +2,7 @@
 // which keeps it within the first-level cache.
 
 #include <algorithm>
+#include <limits>
 #include <span>
 #include <utility>
 
@@ -21,7 +22,7 @@ class Linker {
         kernel_(kernel),
         last_uses_(FindLastUses(draft)),
         offsets_(draft.register_count, kUnset),
-        dying_(draft.nodes.size()),
+        dying_(draft.nodes.size() + 1),
         frame_bytes_(uint64_t{draft.line_count} * kLineBytes) {
     program_.initial_slots = draft.initial_slots;
     program_.binding_count = static_cast<uint32_t>(kernel.bindings.size());
@@ -31,13 +32,14 @@ class Linker {
     std::vector<uint32_t> labels(draft_.label_count);
     for (size_t i = 0; i < draft_.nodes.size(); ++i) {
       const Node& node = draft_.nodes[i];
-      // Freed first, so that a pass can overwrite an input that it is the last to read.
+      // A primitive can overwrite an input that it is the last to read, but a masked loop cannot.
+      if (node.masked != nullptr) Allocate(node.out, i);
       for (const Place& place : dying_[i]) free_[place.width].push_back(offsets_[place.id]);
       if (node.kind == Node::Kind::kPass) {
         AddPass(node, i);
       } else if (node.kind == Node::Kind::kLabel || node.kind == Node::Kind::kLoop) {
         labels[node.step.out] = static_cast<uint32_t>(program_.steps.size());
-      } else if (node.kind != Node::Kind::kRemoved) {
+      } else if (node.kind != Node::Kind::kRemoved && node.kind != Node::Kind::kBarrier) {
         program_.steps.push_back(node.step);
       }
       if (i < draft_.body) program_.body = static_cast<uint32_t>(program_.steps.size());
@@ -45,18 +47,35 @@ class Linker {
     for (Step& step : program_.steps) {
       if (step.kind == Step::Kind::kJumpUnless) step.out = labels[step.out];
     }
+    for (const ir::LocalArray& array : kernel_.local_arrays) AllocateArray(array);
     program_.slots_offset = frame_bytes_;
     return std::move(program_);
   }
 
  private:
+  // The spare line takes a last granule, and keeps registers from being 4 KiB apart.
+  void Grow(uint64_t bytes) {
+    frame_bytes_ += (((bytes + kLineBytes - 1) / kLineBytes) + 1) * kLineBytes;
+  }
+
+  void AllocateArray(const ir::LocalArray& array) {
+    const int64_t rows = array.is_private ? PrivatePitch(kernel_.workgroup_size[0]) : 1;
+    const int64_t elements = rows * array.length;
+    if (elements > std::numeric_limits<int32_t>::max()) {
+      Fail(SW_OUT_OF_MEMORY, "an array of a kernel has over 2^31 elements in a workgroup");
+    }
+    program_.array_offsets.push_back(frame_bytes_);
+    Grow(elements * ItemSize(array.type));
+  }
+
+  // Does nothing but for a register that has no room yet.
   void Allocate(const Place& place, size_t position) {
+    if (!place.in_register() || offsets_[place.id] != kUnset) return;
     std::vector<uint32_t>& free = free_[place.width];
     if (free.empty()) {
       free.push_back(static_cast<uint32_t>(frame_bytes_));
-      // The spare line takes a last granule, and keeps registers from being 4 KiB apart.
-      const uint64_t bytes = uint64_t{kernel_.workgroup_size[0]} * place.width;
-      frame_bytes_ += (((bytes + kLineBytes - 1) / kLineBytes) + 1) * kLineBytes;
+      const uint64_t groups = (kernel_.workgroup_size[0] + kGroupLanes - 1) / kGroupLanes;
+      Grow(groups * kGroupLanes * place.width);
       if (frame_bytes_ >= kUnset) Fail(SW_OUT_OF_MEMORY, "a kernel needs over 4 GiB of registers");
     }
     offsets_[place.id] = free.back();
@@ -67,23 +86,28 @@ class Linker {
 
   Operand Locate(const Place& place) const {
     if (place.kind == Place::Kind::kMemory) {
-      return {kBindingSlots + place.id, place.index, place.offset, place.width, true};
+      return {kMemorySlots + place.id, place.index, place.offset, place.width, true};
+    }
+    if (place.kind == Place::Kind::kSlots) {
+      return {.base = kSlotsSlot, .offset = place.id * uint32_t{sizeof(int64_t)}};
     }
     if (!place.in_register()) return {.offset = place.id * kLineBytes};
     return {.offset = offsets_[place.id] + place.offset, .step = place.width};
   }
 
   bool BypassesCache(const Node& node) const {
-    if (node.out.kind != Place::Kind::kMemory) return false;
+    if (node.out.kind != Place::Kind::kMemory || node.out.id >= program_.binding_count)
+      return false;
     const ir::Binding& binding = kernel_.bindings[node.out.id];
     return binding.streaming && (binding.access & SW_ACCESS_READ) == 0 &&
            node.primitive.granule * node.out.width == kLineBytes;
   }
 
   void AddPass(const Node& node, size_t position) {
-    if (node.out.in_register() && offsets_[node.out.id] == kUnset) Allocate(node.out, position);
+    Allocate(node.out, position);
     Pass pass = {.primitive = node.primitive,
-                 .count = node.count,
+                 .masked = node.masked,
+                 .lanes = node.lanes,
                  .out = Locate(node.out),
                  .bypass_cache = BypassesCache(node)};
     // Lanes that are not active keep a variable's value.
@@ -98,7 +122,8 @@ class Linker {
       program_.initial_slots.push_back(0);
     }
     program_.bypasses_cache |= pass.bypass_cache;
-    program_.steps.push_back({Step::Kind::kPass, static_cast<uint32_t>(program_.passes.size())});
+    const Step::Kind kind = node.masked != nullptr ? Step::Kind::kMaskedPass : Step::Kind::kPass;
+    program_.steps.push_back({kind, static_cast<uint32_t>(program_.passes.size())});
     program_.passes.push_back(pass);
   }
 
@@ -124,6 +149,7 @@ std::vector<uint32_t> FindLastUses(const Draft& draft) {
   std::vector<uint32_t> open_loop_ends;
   for (uint32_t i = 0; i < draft.nodes.size(); ++i) {
     const Node& node = draft.nodes[i];
+    if (i == draft.body) open_loop_ends.push_back(static_cast<uint32_t>(draft.nodes.size()));
     if (node.kind == Node::Kind::kLoop) open_loop_ends.push_back(loop_ends[node.step.out]);
     if (node.kind == Node::Kind::kEndLoop) open_loop_ends.pop_back();
     for (const Place& place : {node.out, node.in[0], node.in[1], node.in[2]}) {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <utility>
 
-#include "core/base/error.h"
+#include "core/compiler/targets/host/access.h"
 #include "core/compiler/targets/host/arithmetic.h"
 #include "core/compiler/targets/host/draft.h"
+#include "core/compiler/targets/host/index_arithmetic.h"
 #include "core/compiler/targets/host/uniformity.h"
 #include "core/compiler/targets/host/value.h"
 #include "core/compiler/targets/host/writer.h"
@@ -16,10 +18,6 @@ namespace {
 
 using ir::Instruction;
 using ir::Op;
-
-[[noreturn]] void Unsupported(const char* what) {
-  Fail(SW_INTERNAL, "the host target cannot run ", what);
-}
 
 int64_t SignExtend(uint64_t bits, DType type) {
   if (type == DType::kBool) return bits != 0 ? -1 : 0;
@@ -32,12 +30,15 @@ int64_t BitsOfOne(DType type) {
   return type == DType::kFloat64 ? std::bit_cast<int64_t>(1.0) : 1;
 }
 
+// Of a bool that no comparison has given a width. Most are compared from values of this one.
+constexpr int kBoolWidth = 4;
+
 // The width of the first mask that already has one.
 int MaskWidth(const std::array<Value, 3>& masks) {
   for (const Value& mask : masks) {
     if (mask.place.in_register()) return mask.place.width;
   }
-  return 4;
+  return kBoolWidth;
 }
 
 class Lowering {
@@ -45,7 +46,12 @@ class Lowering {
   explicit Lowering(const ir::Kernel& kernel)
       : kernel_(kernel),
         varying_(FindVarying(kernel)),
-        writer_(static_cast<uint32_t>(kernel.bindings.size()), kernel.workgroup_size[0]) {}
+        is_set_(kernel.instructions.size()),
+        writer_(MemoryOf(kernel.local_arrays.size()), kernel.workgroup_size[0]) {
+    for (const Instruction& instruction : kernel.instructions) {
+      if (instruction.op == Op::kSet) is_set_[instruction.operands[0]] = true;
+    }
+  }
 
   Draft Run() && {
     values_.reserve(kernel_.instructions.size());
@@ -59,8 +65,8 @@ class Lowering {
   // An open If or loop.
   struct Block {
     uint32_t end_label;
-    Slot outer_active;
-    bool divergent = false;
+    Lanes outer;
+    bool divergent;
   };
 
   Value Operand(const Instruction& instruction, int i) const {
@@ -70,7 +76,9 @@ class Lowering {
     return kernel_.instructions[instruction.operands[i]].type;
   }
   Slot Scalar(const Value& value) { return ToScalar(writer_, value); }
-  Place Lanes(const Value& value, int width) { return ToLanes(writer_, value, width); }
+  Place PlaceOf(const Value& value, int width) { return ToLanes(writer_, value, width); }
+  // Of the instruction being lowered.
+  bool IsVarying() const { return varying_[values_.size()]; }
 
   Value LowerOne(const Instruction& instruction) {
     const DType type = instruction.type;
@@ -80,13 +88,14 @@ class Lowering {
       case Op::kParam: return Param(ItemSize(type), static_cast<int64_t>(imm));
       case Op::kGroupId: return Value::Scalar(kGroupIdSlots + static_cast<Slot>(imm));
       case Op::kLocalId: return Value::Affine(kZeroSlot, writer_.Constant(imm == 0 ? 1 : 0));
-      case Op::kLoad: return Load(instruction);
-      case Op::kStore: Store(instruction); break;
-      case Op::kLocalLoad:
-      case Op::kLocalStore: Unsupported("local arrays");
-      case Op::kBarrier: Unsupported("barriers");
-      case Op::kVariable: return Variable(Operand(instruction, 0), ItemSize(type));
-      case Op::kGet: return Get(Operand(instruction, 0));
+      case Op::kLoad:
+      case Op::kLocalLoad: return Load(instruction);
+      case Op::kStore:
+      case Op::kLocalStore: Store(instruction); break;
+      case Op::kBarrier: writer_.Barrier(); break;
+      case Op::kAtomic: return Atomic(instruction);
+      case Op::kVariable: return Variable(Operand(instruction, 0), type);
+      case Op::kGet: return Get(instruction.operands[0]);
       case Op::kSet: Set(Operand(instruction, 0), Operand(instruction, 1)); break;
       case Op::kIf: If(Operand(instruction, 0)); break;
       case Op::kElse: Else(); break;
@@ -109,123 +118,109 @@ class Lowering {
 
   // ---- Memory ----
 
-  static Place Memory(const Instruction& instruction, int width, Slot index) {
-    return {Place::Kind::kMemory, static_cast<uint8_t>(width),
-            static_cast<uint32_t>(instruction.imm), index};
+  uint32_t MemoryOf(size_t local_array) const {
+    return static_cast<uint32_t>(kernel_.bindings.size() + local_array);
   }
 
-  Place Indices(const Instruction& instruction) {
-    const DType type = OperandType(instruction, 0);
-    return WriteConversion(writer_, Lanes(Operand(instruction, 0), ItemSize(type)), type,
-                           DType::kInt64);
-  }
-
-  Value OrTrue(const Value& condition) {
-    return condition.kind == Value::Kind::kNone ? Value::Scalar(writer_.Constant(-1)) : condition;
+  Access AccessOf(const Instruction& instruction, DType type, bool is_local, uint64_t array) const {
+    return {.memory = is_local ? MemoryOf(array) : static_cast<uint32_t>(array),
+            .type = type,
+            .index = Operand(instruction, 0),
+            .index_type = OperandType(instruction, 0),
+            .is_private = is_local && kernel_.local_arrays[array].is_private};
   }
 
   Value Load(const Instruction& instruction) {
-    const int width = ItemSize(instruction.type);
-    const Value index = Operand(instruction, 0);
-    const Value condition = Operand(instruction, 1);
-    if (index.is_uniform() && OrTrue(condition).is_uniform()) {
-      return Value::Scalar(writer_.Load(width, static_cast<uint32_t>(instruction.imm),
-                                        Scalar(index), Scalar(OrTrue(condition))));
-    }
-    if (!index.is_affine() || !condition.is_prefix()) {
-      const Place out = writer_.NewRegister(width);
-      writer_.AddPass(FindGather(width), out,
-                      {Memory(instruction, width, kZeroSlot), Indices(instruction),
-                       Lanes(OrTrue(condition), 1)},
-                      writer_.active());
-      return Value::Lanes(out);
-    }
-    const bool partial = condition.kind != Value::Kind::kNone;
-    const Place out =
-        partial ? NewVariable(Value::Scalar(kZeroSlot), width) : writer_.NewRegister(width);
-    const Place memory = Memory(instruction, width, Scalar(index));
-    const Slot count = CountWhere(writer_, condition, writer_.active());
-    if (index.stride == writer_.Constant(1)) {
-      writer_.Copy(out, memory, count);
-    } else {
-      writer_.AddPass(FindStridedLoad(width), out, {memory, writer_.Splat(index.stride, 8)}, count);
-    }
-    return partial ? Get(Value::Lanes(out)) : Value::Lanes(out);
+    Access access =
+        AccessOf(instruction, instruction.type, instruction.op == Op::kLocalLoad, instruction.imm);
+    access.condition = Operand(instruction, 1);
+    return WriteLoad(writer_, access);
   }
 
   void Store(const Instruction& instruction) {
-    const int width = ItemSize(OperandType(instruction, 1));
-    const Value index = Operand(instruction, 0);
-    const Place value = Lanes(Operand(instruction, 1), width);
-    const Value condition = Operand(instruction, 2);
-    if (!index.is_affine() || !condition.is_prefix()) {
-      writer_.AddPass(FindScatter(width), Memory(instruction, width, kZeroSlot),
-                      {value, Indices(instruction), Lanes(OrTrue(condition), 1)}, writer_.active());
-      return;
-    }
-    const Place memory = Memory(instruction, width, Scalar(index));
-    const Slot count = CountWhere(writer_, condition, writer_.active());
-    if (index.stride == writer_.Constant(1)) {
-      writer_.Copy(memory, value, count);
-    } else {
-      writer_.AddPass(FindStridedStore(width), memory, {value, writer_.Splat(index.stride, 8)},
-                      count);
-    }
+    Access access = AccessOf(instruction, OperandType(instruction, 1),
+                             instruction.op == Op::kLocalStore, instruction.imm);
+    access.condition = Operand(instruction, 2);
+    WriteStore(writer_, access, Operand(instruction, 1));
+  }
+
+  Value Atomic(const Instruction& instruction) {
+    const ir::Atomic atomic = ir::Atomic::Decode(instruction.imm);
+    return WriteAtomic(writer_,
+                       AccessOf(instruction, instruction.type, atomic.is_local, atomic.array),
+                       atomic, Operand(instruction, 1), Operand(instruction, 2));
   }
 
   // ---- Variables ----
 
-  Place NewVariable(const Value& initial, int width) {
-    const Place variable = writer_.NewRegister(width, Place::Kind::kVariable);
-    Set(Value::Lanes(variable), initial);
-    return variable;
+  Value Variable(const Value& initial, DType type) {
+    if (!is_set_[values_.size()]) return initial;
+    if (!IsVarying()) return Value::Scalar(writer_.Snapshot(Scalar(initial)));
+    const int width = type == DType::kBool ? kBoolWidth : ItemSize(type);
+    return Value::InLanes(NewVariable(writer_, initial, width));
   }
 
-  Value Variable(const Value& initial, int width) {
-    if (varying_[values_.size()]) return Value::Lanes(NewVariable(initial, width));
-    return Value::Scalar(writer_.Snapshot(Scalar(initial)));
-  }
-
-  Value Get(const Value& variable) {
-    if (variable.is_uniform()) return Value::Scalar(writer_.Snapshot(variable.slot));
-    const Place copy = writer_.NewRegister(variable.place.width);
-    writer_.Copy(copy, variable.place, writer_.active());
-    return Value::Lanes(copy);
+  Value Get(ir::Id id) {
+    const Value& variable = values_[id];
+    if (!is_set_[id]) return variable;
+    return variable.is_uniform() ? Value::Scalar(writer_.Snapshot(variable.slot))
+                                 : CopyOf(writer_, variable.place);
   }
 
   void Set(const Value& variable, const Value& value) {
-    if (variable.is_uniform()) {
-      writer_.Assign(variable.slot, Scalar(value));
+    if (variable.is_uniform()) return writer_.Assign(variable.slot, Scalar(value));
+    const Place source = PlaceOf(value, variable.place.width);
+    if (IsVarying()) {
+      writer_.Blend(variable.place, source);
     } else {
-      writer_.Copy(variable.place, Lanes(value, variable.place.width), writer_.active());
+      writer_.Copy(variable.place, source, writer_.active());
     }
   }
 
-  // ---- Control flow ----
+  // ---- Control flow. No block runs without an active lane. ----
+
+  void Enter(const Lanes& lanes) {
+    writer_.set_active(lanes);
+    writer_.JumpUnless(lanes.end, blocks_.back().end_label);
+  }
 
   void If(const Value& condition) {
-    if (!condition.is_prefix()) Unsupported("a branch that differs freely between work-items");
-    const bool divergent = !condition.is_uniform();
-    blocks_.push_back({writer_.NewLabel(), writer_.active(), divergent});
-    if (divergent) writer_.set_active(CountWhere(writer_, condition, writer_.active()));
-    writer_.JumpUnless(divergent ? writer_.active() : Scalar(condition), blocks_.back().end_label);
+    blocks_.push_back({writer_.NewLabel(), writer_.active(), !condition.is_uniform()});
+    if (blocks_.back().divergent) {
+      Enter(Where(writer_, condition));
+    } else {
+      writer_.JumpUnless(Scalar(condition), blocks_.back().end_label);
+    }
   }
 
   void Else() {
-    if (blocks_.back().divergent) Unsupported("an else that only some work-items take");
-    const uint32_t else_label = std::exchange(blocks_.back().end_label, writer_.NewLabel());
-    writer_.JumpUnless(kZeroSlot, blocks_.back().end_label);
+    Block& block = blocks_.back();
+    const uint32_t else_label = std::exchange(block.end_label, writer_.NewLabel());
+    if (!block.divergent) writer_.JumpUnless(kZeroSlot, block.end_label);
     writer_.Bind(else_label);
+    if (!block.divergent) return;
+    const Lanes taken = writer_.active();
+    writer_.set_active(block.outer);
+    Enter(OtherLanes(writer_, taken));
   }
 
+  // A divergent loop has a mask of its own, which loses the lanes that leave.
   void Loop() {
-    blocks_.push_back({writer_.NewLabel(), writer_.active()});
+    blocks_.push_back({writer_.NewLabel(), writer_.active(), IsVarying()});
+    if (!IsVarying()) return writer_.BeginLoop();
+    const Lanes mask = MaskWhere(writer_, {});
     writer_.BeginLoop();
+    writer_.MarkChanging(mask);
+    writer_.set_active(mask);
   }
 
   void BreakUnless(const Value& condition) {
-    if (!condition.is_uniform()) Unsupported("a loop whose length differs between work-items");
-    writer_.JumpUnless(Scalar(condition), blocks_.back().end_label);
+    if (condition.is_uniform()) {
+      writer_.JumpUnless(Scalar(condition), blocks_.back().end_label);
+    } else {
+      KeepWhere(writer_, writer_.active(), condition);
+      Enter(writer_.active());
+    }
   }
 
   void EndLoop() {
@@ -235,7 +230,7 @@ class Lowering {
 
   void EndBlock() {
     writer_.Bind(blocks_.back().end_label);
-    writer_.set_active(blocks_.back().outer_active);
+    writer_.set_active(blocks_.back().outer);
     blocks_.pop_back();
   }
 
@@ -243,8 +238,7 @@ class Lowering {
 
   Value TeamReduce(const Instruction& instruction) {
     const auto [combine, team_size] = ir::TeamReduction::Decode(instruction.imm);
-    if (team_size != kernel_.workgroup_size[0]) Unsupported("teams smaller than a workgroup");
-    const Place in = Lanes(Operand(instruction, 0), ItemSize(instruction.type));
+    const Place in = PlaceOf(Operand(instruction, 0), ItemSize(instruction.type));
     return Value::Scalar(WriteReduction(writer_, combine, instruction.type, in, team_size));
   }
 
@@ -252,67 +246,58 @@ class Lowering {
     const int width = ItemSize(to);
     if (from == DType::kBool) {
       const Place one = writer_.Splat(writer_.Constant(BitsOfOne(to)), width);
-      return Value::Lanes(WriteOp(writer_, Op::kAnd, to, {Lanes(value, width), one}));
+      return Value::InLanes(WriteOp(writer_, Op::kAnd, to, {PlaceOf(value, width), one}));
     }
     if (value.kind == Value::Kind::kAffine && to == DType::kInt64) return value;
     if (value.kind == Value::Kind::kScalar && IsInteger(from) && IsInteger(to)) {
       const ScalarFunction function = FindScalarConversion(from, to);
       return function ? Value::Scalar(writer_.Apply(function, value.slot)) : value;
     }
-    return Value::Lanes(WriteConversion(writer_, Lanes(value, ItemSize(from)), from, to));
+    return Value::InLanes(WriteConversion(writer_, PlaceOf(value, ItemSize(from)), from, to));
   }
 
   Value Bitcast(const Value& value, int width) {
-    return value.kind == Value::Kind::kAffine ? Value::Lanes(Lanes(value, width)) : value;
+    return value.kind == Value::Kind::kAffine ? Value::InLanes(PlaceOf(value, width)) : value;
   }
 
-  // Index arithmetic and bounds checks need no lanes. Gives nothing for other instructions.
-  Value Symbolic(const Instruction& instruction, Value a, Value b) {
-    const DType type = OperandType(instruction, 0);
-    const Op op = instruction.op;
-    if (op == Op::kAnd && (a.kind == Value::Kind::kPrefix || b.kind == Value::Kind::kPrefix)) {
-      if (a.kind != Value::Kind::kPrefix) std::swap(a, b);
-      return b.is_prefix() ? Value::Prefix(CountWhere(writer_, b, a.slot)) : Value{};
+  // The exponent, if the instruction divides integers by a constant power of two.
+  std::optional<int> DivisorShift(const Instruction& instruction) const {
+    const bool divides = instruction.op == Op::kDiv || instruction.op == Op::kRem;
+    if (!divides || !IsInteger(instruction.type)) return std::nullopt;
+    const Instruction& divisor = kernel_.instructions[instruction.operands[1]];
+    if (divisor.op != Op::kConstant || !std::has_single_bit(divisor.imm) ||
+        divisor.imm > MaxOf(divisor.type)) {
+      return std::nullopt;
     }
-    if ((type != DType::kInt32 && type != DType::kInt64) || !a.is_affine() || !b.is_affine()) {
-      return {};
-    }
-    if (op == Op::kLess && a.stride == writer_.Constant(1) && b.is_uniform()) {
-      return Value::Prefix(writer_.Apply(PrefixLength, a.slot, Scalar(b), writer_.all_lanes()));
-    }
-    if (op != Op::kAdd && op != Op::kMul) return {};
-    if (a.is_uniform()) std::swap(a, b);
-    // Slots wrap just as int64 does.
-    if (instruction.imm != ir::kNoWrap && !(a.is_uniform() && type == DType::kInt64)) return {};
-    if (op == Op::kMul && !b.is_uniform()) return {};
-    const Slot left = Scalar(a);
-    const Slot right = Scalar(b);
-    const Slot base = op == Op::kAdd ? writer_.Add(left, right) : writer_.Mul(left, right);
-    if (a.is_uniform()) return Value::Scalar(base);
-    return Value::Affine(
-        base, op == Op::kAdd ? writer_.Add(a.stride, b.stride) : writer_.Mul(a.stride, right));
+    return std::countr_zero(divisor.imm);
   }
 
   Value Arithmetic(const Instruction& instruction) {
     const std::array<Value, 3> in = {Operand(instruction, 0), Operand(instruction, 1),
                                      Operand(instruction, 2)};
-    if (const Value value = Symbolic(instruction, in[0], in[1]); value.kind != Value::Kind::kNone) {
+    const DType type = OperandType(instruction, instruction.op == Op::kSelect ? 2 : 0);
+    if (const Value value = WriteIndexOp(writer_, instruction, type, in[0], in[1]);
+        value.exists()) {
       return value;
     }
-    const DType type = OperandType(instruction, instruction.op == Op::kSelect ? 2 : 0);
-    const bool uniform = std::ranges::all_of(in, [](const Value& value) {
-      return value.kind == Value::Kind::kNone || value.is_uniform();
-    });
+    const bool uniform = std::ranges::all_of(
+        in, [](const Value& value) { return !value.exists() || value.is_uniform(); });
     if (const ScalarFunction function = FindScalarOp(instruction.op, type); function && uniform) {
       return Value::Scalar(writer_.Apply(function, Scalar(in[0]), Scalar(in[1]), Scalar(in[2])));
     }
     const int width = type == DType::kBool ? MaskWidth(in) : ItemSize(type);
-    return Value::Lanes(WriteOp(writer_, instruction.op, type,
-                                {Lanes(in[0], width), Lanes(in[1], width), Lanes(in[2], width)}));
+    if (const std::optional<int> shift = DivisorShift(instruction)) {
+      return Value::InLanes(
+          WriteDivisionByShift(writer_, instruction.op, type, PlaceOf(in[0], width), *shift));
+    }
+    return Value::InLanes(
+        WriteOp(writer_, instruction.op, type,
+                {PlaceOf(in[0], width), PlaceOf(in[1], width), PlaceOf(in[2], width)}));
   }
 
   const ir::Kernel& kernel_;
   const std::vector<bool> varying_;
+  std::vector<bool> is_set_;  // for each variable; one that is not stands for its first value
   Writer writer_;
   std::vector<Value> values_;  // of the instructions so far
   std::vector<Block> blocks_;
@@ -320,11 +305,6 @@ class Lowering {
 
 }  // namespace
 
-Draft Lower(const ir::Kernel& kernel) {
-  if (kernel.workgroup_size[1] != 1 || kernel.workgroup_size[2] != 1) {
-    Unsupported("workgroups with more than one axis");
-  }
-  return Lowering(kernel).Run();
-}
+Draft Lower(const ir::Kernel& kernel) { return Lowering(kernel).Run(); }
 
 }  // namespace sw::host

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -14,12 +15,32 @@ namespace {
 using ir::Op;
 using Role = Node::Role;
 
+// Removes what fills a register or a line that nothing reads.
+void RemoveUnread(Draft& draft) {
+  std::vector<bool> read_registers(draft.register_count);
+  std::vector<bool> read_lines(draft.line_count);
+  for (Node& node : std::views::reverse(draft.nodes)) {
+    const Place::Kind kind = node.out.kind;
+    const bool unread = kind == Place::Kind::kLine
+                            ? !read_lines[node.out.id]
+                            : kind == Place::Kind::kRegister && !read_registers[node.out.id];
+    if (unread && node.role != Role::kAtomic) node = {};
+    for (const Place& input : node.in) {
+      if (input.in_register()) read_registers[input.id] = true;
+      if (input.kind == Place::Kind::kLine) read_lines[input.id] = true;
+    }
+  }
+}
+
 // Moves the pass that makes a register into the only pass that reads it. It runs while arithmetic
 // still reads only registers and lines, whose values cannot change in between.
 class Merger {
  public:
   explicit Merger(Draft& draft)
-      : nodes_(draft.nodes), writers_(draft.register_count), reads_(draft.register_count) {
+      : nodes_(draft.nodes),
+        body_(draft.body),
+        writers_(draft.register_count),
+        reads_(draft.register_count) {
     for (const Node& node : nodes_) {
       for (const Place& input : node.in) {
         if (input.in_register()) ++reads_[input.id];
@@ -30,7 +51,7 @@ class Merger {
   void Run() {
     for (size_t i = 0; i < nodes_.size(); ++i) {
       Node& node = nodes_[i];
-      if (node.is_control()) block_start_ = i;
+      if (node.is_control() || i == body_) block_start_ = i;
       if (node.role == Role::kCopy) WriteDirectly(node);
       if (node.role == Role::kArithmetic && !CombineSquare(node)) Combine(node);
       if (node.out.in_register()) writers_[node.out.id] = i;
@@ -43,7 +64,7 @@ class Merger {
     if (input.kind != Place::Kind::kRegister || reads_[input.id] != reads) return nullptr;
     Node& writer = nodes_[writers_[input.id]];
     const bool movable = writer.role == Role::kArithmetic || writer.role == Role::kLanewise;
-    return movable && writers_[input.id] >= block_start_ && writer.count == reader.count ? &writer
+    return movable && writers_[input.id] >= block_start_ && writer.lanes == reader.lanes ? &writer
                                                                                          : nullptr;
   }
 
@@ -94,26 +115,33 @@ class Merger {
   }
 
   std::vector<Node>& nodes_;
+  size_t body_;
   std::vector<size_t> writers_;  // of each register
   std::vector<uint32_t> reads_;
   size_t block_start_ = 0;
 };
 
 // Lets passes read memory and variables where they are, if nothing may overwrite them before the
-// last read. Bindings may share memory, so any store counts.
-void ReadDirectly(Draft& draft) {
+// last read. Bindings may share memory, so a store to any of them counts.
+void ReadDirectly(Draft& draft, const ir::Kernel& kernel) {
   constexpr size_t kNever = std::numeric_limits<size_t>::max();
   const std::vector<uint32_t> last_uses = FindLastUses(draft);
   std::vector<Place> sources(draft.register_count);
   std::vector<size_t> next_set(draft.register_count, kNever);
-  size_t next_store = kNever;
+  std::vector<size_t> next_stores(kernel.local_arrays.size() + 1, kNever);
+  const auto next_store = [&](const Place& memory) -> size_t& {
+    const size_t bindings = kernel.bindings.size();
+    return memory.id < bindings ? next_stores.back() : next_stores[memory.id - bindings];
+  };
   for (size_t i = draft.nodes.size(); i-- > 0;) {
     Node& node = draft.nodes[i];
-    if (node.out.kind == Place::Kind::kMemory) next_store = i;
+    if (node.out.kind == Place::Kind::kMemory) next_store(node.out) = i;
+    if (node.role == Role::kAtomic) next_store(node.in[0]) = i;
+    if (node.kind == Node::Kind::kBarrier) std::ranges::fill(next_stores, i);
     if (node.out.kind == Place::Kind::kVariable) next_set[node.out.id] = i;
     if (node.role != Role::kCopy || node.out.kind != Place::Kind::kRegister) continue;
     const Place& source = node.in[0];
-    const size_t next_write = source.in_register() ? next_set[source.id] : next_store;
+    const size_t next_write = source.in_register() ? next_set[source.id] : next_store(source);
     if (next_write < last_uses[node.out.id]) continue;
     sources[node.out.id] = source;
     node = {};
@@ -144,7 +172,7 @@ void PlacePrefetch(std::vector<Node>& nodes, size_t reader, const Place& memory)
     if (node.is_control()) break;
     // A vector loop prefetches a line for each granule.
     const uint32_t granule = node.primitive.granule;
-    if (node.role == Role::kOther || node.count != nodes[reader].count || granule == 1 ||
+    if (node.role == Role::kOther || node.lanes != nodes[reader].lanes || granule == 1 ||
         granule * memory.width > kLineBytes || node.stream_count == kMaxStreams) {
       continue;
     }
@@ -159,10 +187,10 @@ void PlacePrefetch(std::vector<Node>& nodes, size_t reader, const Place& memory)
 void PlacePrefetches(Draft& draft, const ir::Kernel& kernel) {
   absl::flat_hash_set<std::pair<uint32_t, Slot>> seen;
   for (size_t i = 0; i < draft.nodes.size(); ++i) {
-    if (draft.nodes[i].role == Role::kOther) continue;
+    if (draft.nodes[i].role == Role::kOther || draft.nodes[i].masked != nullptr) continue;
     for (const Place& input : draft.nodes[i].in) {
-      if (input.kind == Place::Kind::kMemory && kernel.bindings[input.id].streaming &&
-          seen.emplace(input.id, input.index).second) {
+      if (input.kind == Place::Kind::kMemory && input.id < kernel.bindings.size() &&
+          kernel.bindings[input.id].streaming && seen.emplace(input.id, input.index).second) {
         PlacePrefetch(draft.nodes, i, input);
       }
     }
@@ -172,8 +200,9 @@ void PlacePrefetches(Draft& draft, const ir::Kernel& kernel) {
 }  // namespace
 
 void Optimize(Draft& draft, const ir::Kernel& kernel) {
+  RemoveUnread(draft);
   Merger(draft).Run();
-  ReadDirectly(draft);
+  ReadDirectly(draft, kernel);
   PlacePrefetches(draft, kernel);
 }
 

@@ -41,9 +41,9 @@ std::byte* ReserveFrame(size_t size) {
   return scratch.data;
 }
 
-uintptr_t AddressOf(const Operand& operand, const int64_t* slots) {
+uintptr_t AddressOf(const Operand& operand, const int64_t* slots, size_t lane = 0) {
   return static_cast<uintptr_t>(slots[operand.base]) +
-         (static_cast<uintptr_t>(slots[operand.index]) * operand.step) + operand.offset;
+         ((static_cast<uintptr_t>(slots[operand.index]) + lane) * operand.step) + operand.offset;
 }
 
 using Line = std::array<std::byte, kLineBytes>;
@@ -132,16 +132,30 @@ size_t StartStreaming(const Pass& pass, int64_t* slots, Call& call, size_t lanes
   return lanes;
 }
 
-void RunPass(const Pass& pass, int64_t* slots) {
-  Call call;
-  call.out = reinterpret_cast<std::byte*>(AddressOf(pass.out, slots));
+[[gnu::always_inline]] inline void SetOperands(const Pass& pass, const int64_t* slots, size_t lane,
+                                               Call& call) {
+  call.out = reinterpret_cast<std::byte*>(AddressOf(pass.out, slots, lane));
 #pragma GCC unroll 3
   for (size_t i = 0; i < call.in.size(); ++i) {
-    call.in[i] = reinterpret_cast<const std::byte*>(AddressOf(pass.in[i], slots));
+    call.in[i] = reinterpret_cast<const std::byte*>(AddressOf(pass.in[i], slots, lane));
     call.step[i] = pass.in[i].step;
   }
+}
+
+void RunMaskedPass(const Pass& pass, int64_t* slots) {
+  Call call;
+  SetOperands(pass, slots, 0, call);
+  pass.masked(call, {static_cast<size_t>(slots[pass.lanes.first]),
+                     static_cast<size_t>(slots[pass.lanes.end]),
+                     reinterpret_cast<const std::byte*>(slots + pass.lanes.groups)});
+}
+
+void RunPass(const Pass& pass, int64_t* slots) {
+  Call call;
+  const auto first = static_cast<size_t>(slots[pass.lanes.first]);
+  SetOperands(pass, slots, first, call);
   call.streaming = call.bypass_cache = false;
-  auto lanes = static_cast<size_t>(slots[pass.count]);
+  size_t lanes = static_cast<size_t>(slots[pass.lanes.end]) - first;
   if (pass.bypass_cache || pass.stream_count != 0) lanes = StartStreaming(pass, slots, call, lanes);
 
   const size_t granule = pass.primitive.granule;
@@ -170,6 +184,8 @@ void RunSteps(const Program& program, size_t begin, size_t end, int64_t* slots) 
       RunPass(program.passes[step.out], slots);
     } else if (step.kind == Step::Kind::kScalar) {
       slots[step.out] = step.function(slots[step.a], slots[step.b], slots[step.c]);
+    } else if (step.kind == Step::Kind::kMaskedPass) {
+      RunMaskedPass(program.passes[step.out], slots);
     } else if (slots[step.a] == 0) {
       next = step.out;
     }
@@ -200,8 +216,13 @@ sw_code SW_CALL RunProgram(void* context, const sw_host_dispatch* dispatch, uint
       std::memcpy(frame + program.slots_offset, program.initial_slots.data(), slot_bytes));
   slots[kFrameSlot] = reinterpret_cast<intptr_t>(frame);
   slots[kConstantsSlot] = reinterpret_cast<intptr_t>(dispatch->constants);
+  slots[kSlotsSlot] = reinterpret_cast<intptr_t>(slots);
+  int64_t* memory = slots + kMemorySlots;
   for (uint32_t i = 0; i < program.binding_count; ++i) {
-    slots[kBindingSlots + i] = reinterpret_cast<intptr_t>(dispatch->bindings[i]);
+    *memory++ = reinterpret_cast<intptr_t>(dispatch->bindings[i]);
+  }
+  for (const size_t offset : program.array_offsets) {
+    *memory++ = reinterpret_cast<intptr_t>(frame + offset);
   }
   SetGroupId(*dispatch, first, slots + kGroupIdSlots);
 

@@ -2,14 +2,19 @@
 // share, and each pass runs one primitive over the lanes that are active.
 //
 // Its state is a frame in thread-local memory: lines (one value repeated, for passes that take a
-// uniform operand), then registers (one value for each lane), then slots (64-bit scalars).
+// uniform operand), then registers (one value for each lane), then local and private arrays, then
+// slots (64-bit scalars, and masks).
+//
+// Where control flow diverges, a mask says which lanes are active. Arithmetic runs on all lanes
+// from its first to its last, and only what has an effect looks at its bits. Since lanes run in
+// step, a barrier needs no code.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <vector>
 
-#include "core/compiler/targets/host/primitives.h"
+#include "core/compiler/targets/host/masked.h"
 #include "stridewise/plugin.h"
 
 namespace sw::host {
@@ -19,14 +24,26 @@ using Slot = uint32_t;
 inline constexpr Slot kZeroSlot = 0;
 inline constexpr Slot kFrameSlot = 1;      // the frame's address
 inline constexpr Slot kConstantsSlot = 2;  // the address of the dispatch's constants
-inline constexpr Slot kGroupIdSlots = 3;   // one for each axis
-inline constexpr Slot kBindingSlots = 6;   // each binding's address
+inline constexpr Slot kSlotsSlot = 3;      // the address of the slots
+inline constexpr Slot kGroupIdSlots = 4;   // one for each axis
+inline constexpr Slot kMemorySlots = 7;    // the address of each binding, then of each local array
+
+// Some of a workgroup's lanes: those from `first` up to `end`, and in the mask if there is one.
+struct Lanes {
+  Slot end = kZeroSlot;
+  Slot first = kZeroSlot;
+  Slot groups = kZeroSlot;  // the first of the slots that hold the mask's bits
+
+  bool is_masked() const { return groups != kZeroSlot; }
+  bool operator==(const Lanes&) const = default;
+};
 
 struct Step {
   enum class Kind : uint8_t {
     kMulAdd,      // out = a * b + c
     kScalar,      // out = function(a, b, c)
     kPass,        // runs pass number `out`
+    kMaskedPass,  // likewise
     kJumpUnless,  // if a is 0, continues at step number `out`
   };
 
@@ -56,7 +73,8 @@ struct Stream {
 
 struct Pass {
   Primitive primitive;
-  Slot count = kZeroSlot;  // of the active lanes, which are the first ones
+  MaskedLoop masked = nullptr;  // in place of the primitive, which ignores the mask
+  Lanes lanes;
   Operand out;
   std::array<Operand, 3> in;
   bool exact = false;  // whether any operand is
@@ -71,7 +89,8 @@ struct Program {
   uint32_t body = 0;
   std::vector<Pass> passes;
   std::vector<int64_t> initial_slots;
-  size_t slots_offset = 0;  // in the frame
+  std::vector<size_t> array_offsets;  // in the frame, as is the next
+  size_t slots_offset = 0;
   uint32_t binding_count = 0;
   bool bypasses_cache = false;
 };

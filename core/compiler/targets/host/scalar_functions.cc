@@ -27,6 +27,9 @@ int64_t Apply(int64_t first, int64_t second, [[maybe_unused]] int64_t third) {
   if constexpr (kOp == Op::kOr) return first | second;
   if constexpr (kOp == Op::kXor) return first ^ second;
   if constexpr (kOp == Op::kNot) return ~first;
+  [[maybe_unused]] const uint64_t shift = Wide(b) % (sizeof(T) * 8);
+  if constexpr (kOp == Op::kShiftLeft) return static_cast<Result>(Wide(a) << shift);
+  if constexpr (kOp == Op::kShiftRight) return static_cast<Result>(a >> shift);
   if constexpr (kOp == Op::kEqual) return a == b ? -1 : 0;
   if constexpr (kOp == Op::kNotEqual) return a != b ? -1 : 0;
   if constexpr (kOp == Op::kLess) return a < b ? -1 : 0;
@@ -44,8 +47,8 @@ ScalarFunction Among(Op op) {
 template <typename T>
 ScalarFunction FindOp(Op op) {
   using enum Op;
-  return Among<T, kAdd, kSub, kMul, kDiv, kRem, kMin, kMax, kAnd, kOr, kXor, kNot, kEqual,
-               kNotEqual, kLess, kLessEqual, kSelect>(op);
+  return Among<T, kAdd, kSub, kMul, kDiv, kRem, kMin, kMax, kAnd, kOr, kXor, kNot, kShiftLeft,
+               kShiftRight, kEqual, kNotEqual, kLess, kLessEqual, kSelect>(op);
 }
 
 template <typename T>

@@ -5,16 +5,11 @@
 namespace sw::host {
 namespace {
 
-Place WriteRamp(Writer& writer, Slot base, Slot stride, int width) {
-  const Place ramp = writer.NewRegister(width);
-  writer.AddPass(FindRamp(width), ramp, {writer.Splat(base, width), writer.Splat(stride, width)},
-                 writer.active());
-  return ramp;
-}
+Place SlotsAt(Slot slot) { return {.kind = Place::Kind::kSlots, .id = slot}; }
 
 Place WritePrefixMask(Writer& writer, Slot count, int width) {
   const DType type = width == 8 ? DType::kInt64 : DType::kInt32;
-  const Place lane = WriteRamp(writer, kZeroSlot, writer.Constant(1), ItemSize(type));
+  const Place lane = writer.Ramp(kZeroSlot, writer.Constant(1), ItemSize(type));
   const Place mask = WriteOp(writer, ir::Op::kLess, type, {lane, writer.Splat(count, lane.width)});
   return ResizeMask(writer, mask, width);
 }
@@ -29,7 +24,7 @@ Place ToLanes(Writer& writer, const Value& value, int width) {
   switch (value.kind) {
     case Value::Kind::kNone: break;
     case Value::Kind::kScalar: return writer.Splat(value.slot, width);
-    case Value::Kind::kAffine: return WriteRamp(writer, value.slot, value.stride, width);
+    case Value::Kind::kAffine: return writer.Ramp(value.slot, value.stride, width);
     case Value::Kind::kPrefix: return WritePrefixMask(writer, value.slot, width);
     case Value::Kind::kLanes: return ResizeMask(writer, value.place, width);
   }
@@ -44,6 +39,45 @@ Slot CountWhere(Writer& writer, const Value& condition, Slot lanes) {
   }
   if (lanes == writer.all_lanes()) return condition.slot;
   return writer.Apply(FindScalarOp(ir::Op::kMin, DType::kInt64), condition.slot, lanes);
+}
+
+Lanes Where(Writer& writer, const Value& condition) {
+  if (!condition.exists()) return writer.active();
+  if (writer.active().is_masked() || !condition.is_prefix()) return MaskWhere(writer, condition);
+  return {CountWhere(writer, condition, writer.active().end)};
+}
+
+Lanes MaskWhere(Writer& writer, const Value& condition) {
+  const Lanes mask = writer.NewMask();
+  KeepWhere(writer, mask, condition);
+  return mask;
+}
+
+void KeepWhere(Writer& writer, const Lanes& mask, const Value& condition) {
+  if (condition.is_prefix()) {
+    writer.Keep(mask, KeepBelow, SlotsAt(CountWhere(writer, condition, writer.active().end)));
+  } else {
+    writer.Keep(mask, FindKeepWhere(condition.place.width), condition.place);
+  }
+}
+
+Lanes OtherLanes(Writer& writer, const Lanes& taken) {
+  const Lanes bits = taken.is_masked() ? taken : MaskWhere(writer, Value::Prefix(taken.end));
+  const Lanes others = writer.NewMask();
+  writer.Keep(others, KeepOthers, SlotsAt(bits.groups));
+  return others;
+}
+
+Place NewVariable(Writer& writer, const Value& initial, int width) {
+  const Place variable = writer.NewRegister(width, Place::Kind::kVariable);
+  writer.Copy(variable, ToLanes(writer, initial, width), writer.active());
+  return variable;
+}
+
+Value CopyOf(Writer& writer, const Place& place) {
+  const Place copy = writer.NewRegister(place.width);
+  writer.Copy(copy, place, writer.active());
+  return Value::InLanes(copy);
 }
 
 }  // namespace sw::host

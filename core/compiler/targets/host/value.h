@@ -17,8 +17,9 @@ struct Value {
   static Value Scalar(Slot slot) { return {Kind::kScalar, slot}; }
   static Value Affine(Slot base, Slot stride) { return {Kind::kAffine, base, stride}; }
   static Value Prefix(Slot count) { return {Kind::kPrefix, count}; }
-  static Value Lanes(const Place& place) { return {.kind = Kind::kLanes, .place = place}; }
+  static Value InLanes(const Place& place) { return {.kind = Kind::kLanes, .place = place}; }
 
+  bool exists() const { return kind != Kind::kNone; }
   bool is_uniform() const { return kind == Kind::kScalar || place.kind == Place::Kind::kLine; }
   // A uniform integer is affine too, with a stride of 0.
   bool is_affine() const { return kind == Kind::kAffine || is_uniform(); }
@@ -29,6 +30,7 @@ struct Value {
   Slot slot = kZeroSlot;
   Slot stride = kZeroSlot;
   Place place;
+  Place addend;  // if there is one, the integer in `place` is also `slot` plus this
 };
 
 // The value in the first lane of an affine value.
@@ -39,5 +41,17 @@ Place ToLanes(Writer& writer, const Value& value, int width);
 
 // How many of the first `lanes` lanes meet a condition that is a prefix.
 Slot CountWhere(Writer& writer, const Value& condition, Slot lanes);
+
+// The active lanes that meet a condition. The second gives a mask even where a count would do.
+Lanes Where(Writer& writer, const Value& condition);
+Lanes MaskWhere(Writer& writer, const Value& condition);
+// Fills `mask`, which may be the active one, with those lanes.
+void KeepWhere(Writer& writer, const Lanes& mask, const Value& condition);
+// The active lanes that are not among `taken`, a result of Where.
+Lanes OtherLanes(Writer& writer, const Lanes& taken);
+
+Place NewVariable(Writer& writer, const Value& initial, int width);
+// What a variable, or memory that all lanes may read, holds now.
+Value CopyOf(Writer& writer, const Place& place);
 
 }  // namespace sw::host

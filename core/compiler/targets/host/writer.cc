@@ -4,13 +4,15 @@
 
 namespace sw::host {
 
-Writer::Writer(uint32_t binding_count, uint32_t lanes) : levels_(2) {
-  for (Slot slot = 0; slot < kBindingSlots + binding_count; ++slot) {
-    NewSlot(slot >= kGroupIdSlots && slot < kBindingSlots ? 1 : 0);
+Writer::Writer(uint32_t memory_count, uint32_t lanes) : levels_(2), lane_count_(lanes) {
+  for (Slot slot = 0; slot < kMemorySlots + memory_count; ++slot) {
+    NewSlot(slot >= kGroupIdSlots && slot < kMemorySlots ? 1 : 0);
   }
   constants_[0] = kZeroSlot;
   one_ = Constant(1);
-  all_lanes_ = active_ = Constant(lanes);
+  all_lanes_ = Constant(lanes);
+  active_ = {all_lanes_};
+  outer_lanes_ = {active_};
 }
 
 Slot Writer::NewSlot(uint32_t level, int64_t value) {
@@ -47,9 +49,9 @@ Slot Writer::Apply(ScalarFunction function, Slot a, Slot b, Slot c) {
   return AddPureStep({.kind = Step::Kind::kScalar, .a = a, .b = b, .c = c, .function = function});
 }
 
-Slot Writer::Load(int width, uint32_t binding, Slot index, Slot condition) {
+Slot Writer::Load(int width, uint32_t memory, Slot index, Slot condition) {
   return AddStep(current_level(), {.kind = Step::Kind::kScalar,
-                                   .a = kBindingSlots + binding,
+                                   .a = kMemorySlots + memory,
                                    .b = index,
                                    .c = condition,
                                    .function = FindScalarLoad(width)});
@@ -72,19 +74,31 @@ Place Writer::Splat(Slot value, int width) {
   }
   const Place line = NewLineAt(level, width);
   Apply(FindSplat(width), kFrameSlot, Constant(int64_t{line.id} * kLineBytes), value);
+  levels_[level].back().out = line;
   if (level == 0) invariant_splats_[{value, width}] = line;
   return line;
 }
 
 Slot Writer::Extract(const Place& line) {
-  return AddStep(line_levels_[line.id], {.kind = Step::Kind::kScalar,
-                                         .a = kFrameSlot,
-                                         .b = Constant(int64_t{line.id} * kLineBytes / line.width),
-                                         .c = one_,
-                                         .function = FindScalarLoad(line.width)});
+  const uint32_t level = line_levels_[line.id];
+  const Slot value = AddStep(level, {.kind = Step::Kind::kScalar,
+                                     .a = kFrameSlot,
+                                     .b = Constant(int64_t{line.id} * kLineBytes / line.width),
+                                     .c = one_,
+                                     .function = FindScalarLoad(line.width)});
+  levels_[level].back().in[0] = line;
+  return value;
+}
+
+uint32_t Writer::LevelOf(const Place& place) const {
+  if (place.kind == Place::Kind::kNone) return 0;
+  if (place.kind == Place::Kind::kLine) return line_levels_[place.id];
+  // A part of a register has fewer lanes than an outer level would take.
+  return place.offset != 0 ? current_level() : register_levels_[place.id];
 }
 
 Place Writer::NewRegister(int width, Place::Kind kind) {
+  register_levels_.push_back(current_level());
   return {kind, static_cast<uint8_t>(width), draft_.register_count++};
 }
 
@@ -95,30 +109,88 @@ Place Writer::NewLineAt(uint32_t level, int width) {
 
 Place Writer::NewLine(int width) { return NewLineAt(current_level(), width); }
 
-// Uniform values take the same primitives as varying ones, which makes their bits the same.
-Place Writer::Compute(Node node, int width) {
-  bool uniform = true;
-  uint32_t level = 0;
-  for (const Place& input : node.in) {
-    if (input.kind == Place::Kind::kLine) level = std::max(level, line_levels_[input.id]);
-    if (input.in_register()) uniform = false;
-  }
+Place Writer::AddAt(uint32_t level, Node node, int width) {
   node.kind = Node::Kind::kPass;
-  node.out = uniform ? NewLineAt(level, width) : NewRegister(width);
-  node.count = uniform ? Constant(kLineBytes / width) : active_;
-  levels_[uniform ? level : current_level()].push_back(node);
+  node.out = NewRegister(width);
+  node.lanes = level == current_level() ? active_ : outer_lanes_[level];
+  register_levels_.back() = level;
+  levels_[level].push_back(node);
   return node.out;
 }
 
-void Writer::AddPass(Primitive primitive, const Place& out, const std::array<Place, 3>& in,
-                     Slot count) {
-  levels_.back().push_back(
-      {.kind = Node::Kind::kPass, .primitive = primitive, .count = count, .out = out, .in = in});
+// Uniform values take the same primitives as varying ones, which makes their bits the same.
+Place Writer::Compute(Node node, int width) {
+  uint32_t level = 0;
+  for (const Place& input : node.in) level = std::max(level, LevelOf(input));
+  if (std::ranges::any_of(node.in, &Place::in_register)) return AddAt(level, node, width);
+  node.kind = Node::Kind::kPass;
+  node.out = NewLineAt(level, width);
+  node.lanes = {Constant(kLineBytes / width)};
+  levels_[level].push_back(node);
+  return node.out;
 }
 
-void Writer::Copy(const Place& out, const Place& in, Slot count) {
-  AddPass(FindCopy(out.width), out, {in}, count);
+Place Writer::Ramp(Slot base, Slot stride, int width) {
+  const std::tuple key = {base, stride, width};
+  if (const auto found = invariant_ramps_.find(key); found != invariant_ramps_.end()) {
+    return found->second;
+  }
+  const uint32_t level = std::max(LevelOf(base), LevelOf(stride));
+  const Place ramp =
+      AddAt(level, {.primitive = FindRamp(width), .in = {Splat(base, width), Splat(stride, width)}},
+            width);
+  levels_[level].back().lanes.first = kZeroSlot;  // it counts from where it starts
+  if (level == 0) invariant_ramps_[key] = ramp;
+  return ramp;
+}
+
+void Writer::AddPass(Primitive primitive, const Place& out, const std::array<Place, 3>& in,
+                     const Lanes& lanes) {
+  levels_.back().push_back(
+      {.kind = Node::Kind::kPass, .primitive = primitive, .lanes = lanes, .out = out, .in = in});
+}
+
+void Writer::Copy(const Place& out, const Place& in, const Lanes& lanes) {
+  AddPass(FindCopy(out.width), out, {in}, lanes);
   levels_.back().back().role = Node::Role::kCopy;
+}
+
+Slot Writer::NewGroups(int64_t bits) {
+  const Slot first = NewSlot(current_level(), bits);
+  for (uint32_t lane = 64; lane < lane_count_; lane += 64) NewSlot(current_level(), bits);
+  return first;
+}
+
+void Writer::AddMasked(MaskedLoop loop, const Place& out, const std::array<Place, 3>& in,
+                       Lanes lanes, Node::Role role) {
+  if (!lanes.is_masked()) {
+    if (full_groups_ == kZeroSlot) full_groups_ = NewGroups(-1);
+    lanes.groups = full_groups_;
+  }
+  levels_.back().push_back({.kind = Node::Kind::kPass,
+                            .role = role,
+                            .masked = loop,
+                            .lanes = lanes,
+                            .out = out,
+                            .in = in});
+}
+
+void Writer::Blend(const Place& out, const Place& in) {
+  if (active_.is_masked()) {
+    AddMasked(FindBlend(out.width), out, {in}, active_);
+  } else {
+    Copy(out, in, active_);
+  }
+}
+
+Lanes Writer::NewMask() {
+  const Slot first = NewSlot(current_level());
+  const Slot end = NewSlot(current_level());
+  return {end, first, NewGroups(0)};
+}
+
+void Writer::Keep(const Lanes& mask, MaskedLoop loop, const Place& in) {
+  AddMasked(loop, {.kind = Place::Kind::kSlots, .id = mask.first}, {in}, active_);
 }
 
 void Writer::AddControl(Node::Kind kind, uint32_t label, Slot condition) {
@@ -133,6 +205,7 @@ void Writer::JumpUnless(Slot condition, uint32_t label) {
 void Writer::Bind(uint32_t label) { AddControl(Node::Kind::kLabel, label); }
 
 void Writer::BeginLoop() {
+  outer_lanes_.push_back(active_);
   levels_.emplace_back();
   AddControl(Node::Kind::kLoop, NewLabel());
 }
@@ -141,8 +214,11 @@ void Writer::EndLoop() {
   AddControl(Node::Kind::kEndLoop, levels_.back().front().step.out);
   const std::vector<Node> loop = std::move(levels_.back());
   levels_.pop_back();
+  outer_lanes_.pop_back();
   levels_.back().insert(levels_.back().end(), loop.begin(), loop.end());
 }
+
+void Writer::Barrier() { levels_.back().push_back({.kind = Node::Kind::kBarrier}); }
 
 Draft Writer::Finish() && {
   draft_.nodes = std::move(levels_[0]);

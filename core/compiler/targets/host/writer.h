@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -14,7 +15,7 @@ namespace sw::host {
 
 class Writer {
  public:
-  Writer(uint32_t binding_count, uint32_t lanes);
+  Writer(uint32_t memory_count, uint32_t lanes);
 
   // ---- Scalars ----
 
@@ -25,7 +26,7 @@ class Writer {
   Slot Mul(Slot a, Slot b) { return MulAdd(a, b, kZeroSlot); }
   Slot Apply(ScalarFunction function, Slot a, Slot b = kZeroSlot, Slot c = kZeroSlot);
   // These three stay where they are written.
-  Slot Load(int width, uint32_t binding, Slot index, Slot condition);
+  Slot Load(int width, uint32_t memory, Slot index, Slot condition);
   Slot Snapshot(Slot source);
   void Assign(Slot target, Slot source);
 
@@ -35,18 +36,35 @@ class Writer {
 
   // ---- Passes ----
 
-  // The number of active lanes, which passes run over unless they name a count.
-  Slot active() const { return active_; }
-  void set_active(Slot count) { active_ = count; }
+  // Passes run over the active lanes unless they name others.
+  const Lanes& active() const { return active_; }
+  void set_active(const Lanes& lanes) { active_ = lanes; }
+  uint32_t lane_count() const { return lane_count_; }
   Slot all_lanes() const { return all_lanes_; }
 
   Place NewRegister(int width, Place::Kind kind = Place::Kind::kRegister);
   Place NewLine(int width);
   // Adds a pass whose result is a line if all of its inputs are, and otherwise a new register.
   Place Compute(Node node, int width);
-  // Adds a pass as it is.
-  void AddPass(Primitive primitive, const Place& out, const std::array<Place, 3>& in, Slot count);
-  void Copy(const Place& out, const Place& in, Slot count);
+  // base + lane * stride
+  Place Ramp(Slot base, Slot stride, int width);
+  // These add a pass as it is. The first two ignore the mask and take the whole range.
+  void AddPass(Primitive primitive, const Place& out, const std::array<Place, 3>& in,
+               const Lanes& lanes);
+  void Copy(const Place& out, const Place& in, const Lanes& lanes);
+  void AddMasked(MaskedLoop loop, const Place& out, const std::array<Place, 3>& in, Lanes lanes,
+                 Node::Role role = Node::Role::kOther);
+  // Copies exactly the active lanes, to a variable or to a row of a private array.
+  void Blend(const Place& out, const Place& in);
+
+  // Room for a mask, and a pass that fills it with the active lanes that `loop` keeps.
+  Lanes NewMask();
+  void Keep(const Lanes& mask, MaskedLoop loop, const Place& in);
+  // Says that the loop which has just begun changes a mask from before it.
+  void MarkChanging(const Lanes& mask) { slot_levels_[mask.end] = current_level(); }
+
+  uint32_t LevelOf(Slot slot) const { return slot_levels_[slot]; }
+  uint32_t LevelOf(const Place& place) const;
 
   // ---- Control flow ----
 
@@ -55,6 +73,7 @@ class Writer {
   void Bind(uint32_t label);
   void BeginLoop();
   void EndLoop();
+  void Barrier();
 
   Draft Finish() &&;
 
@@ -62,19 +81,27 @@ class Writer {
   uint32_t current_level() const { return static_cast<uint32_t>(levels_.size()) - 1; }
   Slot NewSlot(uint32_t level, int64_t value = 0);
   Place NewLineAt(uint32_t level, int width);
+  // Gives the pass a new register, and adds it to a level with the lanes that are active there.
+  Place AddAt(uint32_t level, Node node, int width);
+  Slot NewGroups(int64_t bits);
   Slot AddStep(uint32_t level, Step step);
   Slot AddPureStep(const Step& step);
   void AddControl(Node::Kind kind, uint32_t label, Slot condition = kZeroSlot);
 
   Draft draft_;
   std::vector<std::vector<Node>> levels_;  // the nodes so far of each open level
+  std::vector<Lanes> outer_lanes_;         // of each level but the last, where the next one begins
+  std::vector<uint32_t> register_levels_;
   std::vector<uint32_t> slot_levels_;
   std::vector<uint32_t> line_levels_;
   absl::flat_hash_map<int64_t, Slot> constants_;
   absl::flat_hash_map<std::pair<Slot, int>, Place> invariant_splats_;
+  absl::flat_hash_map<std::tuple<Slot, Slot, int>, Place> invariant_ramps_;
+  uint32_t lane_count_;
   Slot one_;
   Slot all_lanes_;
-  Slot active_;
+  Slot full_groups_ = kZeroSlot;  // made when first needed
+  Lanes active_;
 };
 
 }  // namespace sw::host

@@ -1,0 +1,23 @@
+// Writes the passes that load, store and update elements of bindings and local arrays.
+#pragma once
+
+#include "core/compiler/targets/host/value.h"
+
+namespace sw::host {
+
+// An element for each active lane that meets the condition.
+struct Access {
+  uint32_t memory;  // as in Place
+  DType type;
+  Value index;
+  DType index_type;
+  Value condition;
+  bool is_private = false;
+};
+
+Value WriteLoad(Writer& writer, const Access& access);
+void WriteStore(Writer& writer, const Access& access, const Value& value);
+Value WriteAtomic(Writer& writer, const Access& access, ir::Atomic atomic, const Value& value,
+                  const Value& expected);
+
+}  // namespace sw::host

@@ -1,0 +1,95 @@
+// Loops over the lanes of a mask: those that make masks, and those that must leave all other lanes
+// and their memory alone. They take a Call whose operands start at lane 0.
+#pragma once
+
+#include <bit>
+
+#include "core/compiler/targets/host/primitives.h"
+#include "core/compiler/targets/host/scalar_math.h"
+
+namespace sw::host {
+
+// A mask has a bit for each lane, and loops take it a group of lanes at a time.
+using GroupBits = uint16_t;
+inline constexpr size_t kGroupLanes = 16;
+inline constexpr uint32_t kWholeGroup = 0xFFFF;
+
+// The lanes from `first` up to `end` whose bits are set.
+struct Mask {
+  size_t first;  // a multiple of kGroupLanes
+  size_t end;
+  const std::byte* groups;
+
+  // The group that starts at `lane`.
+  uint32_t At(size_t lane) const {
+    const uint32_t bits = Read<GroupBits>(groups, static_cast<int64_t>(lane / kGroupLanes));
+    return end - lane >= kGroupLanes ? bits : bits & ((1U << (end - lane)) - 1);
+  }
+};
+
+using MaskedLoop = void (*)(const Call&, const Mask&);
+
+// ---- Loops that make a mask of some of the given lanes ----
+//
+// `out` takes its first and its end as int64, both 0 if it is empty, and then its groups. Those are
+// valid for the whole of the given range, and may be the given groups themselves.
+
+// The lanes where a, a bool of this width, holds.
+MaskedLoop FindKeepWhere(int width);
+// The lanes below the int64 at a, which is at most their end.
+void KeepBelow(const Call& call, const Mask& mask);
+// The lanes that are not in the groups at a.
+void KeepOthers(const Call& call, const Mask& mask);
+
+// ---- Loops that move elements. Loads give 0 in the other lanes, and `out` is none of the inputs.
+
+// out[lane] = a[lane], where the other lanes of `out` may be read and written back.
+MaskedLoop FindBlend(int width);
+// out[lane] = a[lane * b]; b is a line of int64.
+MaskedLoop FindMaskedLoad(int width);
+// out[lane * b] = a[lane]
+MaskedLoop FindMaskedStore(int width);
+// out[lane] = a[b[lane]]
+MaskedLoop FindGather(int width, int index_width);
+// out[b[lane]] = a[lane], in the order of the lanes
+MaskedLoop FindScatter(int width, int index_width);
+// Updates a[b[lane]] with c[lane], and leaves the old value in `out`. A compare-exchange finds the
+// expected value there. Unless the memory `is_shared`, only this thread may use it.
+MaskedLoop FindAtomic(ir::Atomic::Kind kind, DType type, int index_width, bool is_shared);
+
+// ---- For the loops themselves ----
+
+template <typename T>
+T LaneOf(const Call& call, size_t operand, size_t lane) {
+  return Read<T>(call.in[operand] + (lane * call.step[operand]));
+}
+
+template <typename Visit>
+void ForEachBit(uint32_t bits, size_t first, const Visit& visit) {
+  for (; bits != 0; bits &= bits - 1) visit(first + std::countr_zero(bits));
+}
+
+// Collects the groups of a new mask and finds its range.
+class MaskWriter {
+ public:
+  explicit MaskWriter(std::byte* out) : out_(out) {}
+
+  void Add(size_t lane, uint32_t bits) {
+    Write(out_ + (2 * sizeof(int64_t)), static_cast<int64_t>(lane / kGroupLanes),
+          static_cast<GroupBits>(bits));
+    first_ = end_ == 0 ? lane : first_;
+    end_ = bits != 0 ? lane + kGroupLanes : end_;
+  }
+
+  void Finish(const Mask& outer) const {
+    Write<uint64_t>(out_, 0, end_ == 0 ? 0 : first_);
+    Write<uint64_t>(out_, 1, end_ < outer.end ? end_ : outer.end);
+  }
+
+ private:
+  std::byte* out_;
+  size_t first_ = 0;
+  size_t end_ = 0;
+};
+
+}  // namespace sw::host
