@@ -30,6 +30,7 @@ add_library(stridewise_core STATIC
   algorithms/matmul_gpu.cc
   algorithms/matmul_host.cc
   algorithms/matmul_loops.cc
+  algorithms/matmul_vector_loops.cc
   algorithms/scan.cc
   algorithms/scan_host.cc
   algorithms/scan_kernel.cc

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/algorithms/matmul_tiled.h"
+#include "core/algorithms/tensors.h"
 #include "core/compiler/conversion.h"
 #include "core/device/traits.h"
 
@@ -65,18 +66,12 @@ Tensor WithNewAxis(Tensor x, int from_end) {
   return x;
 }
 
-Tensor Convert(Graph& graph, const Operand& x, DType dtype) {
-  const Input input{x, dtype};
-  return graph.Map(dtype, {&input, 1}, nullptr, 1);
+Tensor Convert(Graph& graph, const Tensor& x, DType dtype) {
+  return Compute(graph, dtype, dtype, {x}, nullptr);
 }
 
 Tensor RowMajorCopy(Graph& graph, const Tensor& x) {
   return graph.Copy(x, Layout::RowMajor(x.shape()));
-}
-
-Tensor Zeros(Graph& graph, DType dtype, DimSpan shape) {
-  CheckShape(shape, ItemSize(dtype));
-  return graph.Copy(Convert(graph, Scalar(false), dtype), Layout::RowMajor(shape));
 }
 
 ir::Value Times(const Elements& x) { return x[0] * x[1]; }
@@ -88,8 +83,7 @@ ir::Value ConjugateTimes(const Elements& x) {
 Tensor SumOfProducts(Graph& graph, const Tensor& a, const Tensor& b, DType dtype,
                      ElementFunction times) {
   const DType wide = SummedAs(dtype);
-  const std::array<Input, 2> inputs = {{{a, wide}, {b, wide}}};
-  const Tensor products = graph.Map(wide, inputs, times, IsComplex(wide) ? 6 : 1);
+  const Tensor products = Compute(graph, wide, wide, {a, b}, times, IsComplex(wide) ? 6 : 1);
   return graph.Reduce(dtype, {products, wide}, 1U << (products.layout.rank() - 1), kSum);
 }
 
@@ -127,14 +121,29 @@ Factors MergeAxes(const Factors& given) {
   return merged;
 }
 
-// Tiles pay when each element is used several times, and the result fills a fair part of one.
-bool SuitsTiles(const Factors& x, const DeviceTraits& device) {
-  if (x.m() == 1 || x.n() == 1 || x.k() == 1) return false;
-  return device.is_host() || (x.m() * x.n() > 32 && matmul::GpuHasRoomForTiles(device));
-}
-
 bool IsReadableAs(const Graph& graph, const Tensor& x, DType dtype) {
   return x.dtype == dtype && graph.storages()[x.storage].is_aligned;
+}
+
+// Whether the CPU's own loops beat a fused reduction for a vector times a matrix.
+bool SuitsVectorLoops(const Graph& graph, const Factors& x, DType dtype) {
+  constexpr int64_t kFewestElements = 256;
+  const Dims& strides = x.b.layout.strides;
+  return IsFloat(dtype) && !IsHalf(dtype) && IsReadableAs(graph, x.b, dtype) &&
+         x.k() * x.n() >= kFewestElements && (strides.back() == 1 || strides[x.batch_rank()] == 1);
+}
+
+// Tiles pay when each element is used several times, and the result fills a fair part of one.
+bool SuitsTiles(const Graph& graph, const Factors& x, DType dtype) {
+  if (x.n() == 1 || x.k() == 1) return false;
+  if (graph.device().is_host()) return x.m() > 1 || SuitsVectorLoops(graph, x, dtype);
+  return x.m() > 1 && x.m() * x.n() > 32 && matmul::GpuHasRoomForTiles(graph.device());
+}
+
+// The stack itself if its rows have no gaps and can be read as the dtype, and otherwise a copy.
+Tensor WithGaplessRows(Graph& graph, const Tensor& x, DType dtype) {
+  if (IsReadableAs(graph, x, dtype) && x.layout.strides.back() == 1) return x;
+  return WithBatch(RowMajorCopy(graph, Convert(graph, DistinctMatrices(x), dtype)), BatchOf(x));
 }
 
 // Of a stack whose lines are its rows. Converting it beforehand costs little beside the product,
@@ -198,10 +207,7 @@ ir::Value TimesIUnlessZero(const Elements& x) {
 // As real numbers, a row of `a` alternates between real and imaginary parts. So each row of `b` is
 // followed by i times itself, and one real product does the work with nothing wasted.
 Tensor ComplexTiledProduct(Graph& graph, const Factors& x, DType dtype) {
-  Tensor a = DistinctMatrices(x.a);
-  if (!IsReadableAs(graph, a, dtype) || a.layout.strides.back() != 1) {
-    a = RowMajorCopy(graph, Convert(graph, a, dtype));
-  }
+  const Tensor a = WithGaplessRows(graph, x.a, dtype);
   const Tensor b = DistinctMatrices(x.b);
   const std::array<Input, 2> inputs = {
       {{WithNewAxis(b, 1), dtype}, {WithNewAxis(graph.Iota(2), 0), DType::kInt32}}};
@@ -209,7 +215,7 @@ Tensor ComplexTiledProduct(Graph& graph, const Factors& x, DType dtype) {
   doubled.layout = Layout::RowMajor(Stacked(BatchOf(b), 2 * x.k(), x.n()));
 
   const DimSpan batch = BatchOf(x.a);
-  const Factors parts{WithBatch(AsParts(a), batch), WithBatch(AsParts(doubled), batch)};
+  const Factors parts{AsParts(a), WithBatch(AsParts(doubled), batch)};
   return {RealTiledProduct(graph, parts, PartOf(dtype)).storage, dtype,
           Layout::RowMajor(Stacked(batch, x.m(), x.n()))};
 }
@@ -218,12 +224,13 @@ Tensor ComplexTiledProduct(Graph& graph, const Factors& x, DType dtype) {
 Tensor Multiply(Graph& graph, const Factors& given, DType dtype) {
   // With the vector on the left, a stack of them can become the rows of a matrix.
   Factors x = MergeAxes(given.n() == 1 ? Factors{Transposed(given.b), Transposed(given.a)} : given);
-  if (!SuitsTiles(x, graph.device())) {
+  if (!SuitsTiles(graph, x, dtype)) {
     return SumOfProducts(graph, WithNewAxis(x.a, 1), WithNewAxis(Transposed(x.b), 2), dtype, Times);
   }
   if (x.batch_rank() > kBatchAxes) {
     x = MergeAxes({RowMajorCopy(graph, x.a), RowMajorCopy(graph, x.b)});
   }
+  if (x.m() == 1) x.a = WithGaplessRows(graph, x.a, dtype);
   return IsComplex(dtype) ? ComplexTiledProduct(graph, x, dtype)
                           : RealTiledProduct(graph, x, dtype);
 }
@@ -235,16 +242,16 @@ Tensor MatrixProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype
   const Factors x{WithBatch(a, batch), WithBatch(b, batch)};
   const Dims shape = Stacked(batch, x.m(), x.n());
   CheckShape(shape, ItemSize(dtype));
-  if (x.k() == 0 || ElementCount(shape) == 0) return Zeros(graph, dtype, shape);
+  if (x.k() == 0 || ElementCount(shape) == 0) return Filled(graph, shape, dtype, false);
   const Tensor result = Multiply(graph, x, dtype);
   return result.WithLayout(Reshape(result.layout, shape));
 }
 
 Tensor DotProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype) {
   const Dims all = BroadcastShapes(a.shape(), b.shape());
-  const DimSpan shape = DimSpan(all).first(all.size() - 1);
+  const Dims shape(all.begin(), all.end() - 1);
   CheckShape(all, 1);
-  if (ElementCount(all) == 0) return Zeros(graph, dtype, shape);
+  if (ElementCount(all) == 0) return Filled(graph, shape, dtype, false);
   const Tensor result =
       SumOfProducts(graph, a, b, dtype, IsComplex(a.dtype) ? ConjugateTimes : Times);
   return result.WithLayout(Reshape(result.layout, shape));

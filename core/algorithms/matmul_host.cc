@@ -40,6 +40,8 @@ struct Work {
   int right_binding;  // the result's is 0, and the left factor's 1
 };
 
+bool IsVector(const Product& product) { return product.left.lines == 1; }
+
 // Takes the last digit off a number.
 int64_t TakeDigit(int64_t& number, int64_t base) {
   if (base == 1) return 0;
@@ -104,15 +106,18 @@ void CutForThreads(Work& work, int64_t matrices, int64_t threads) {
 int64_t HostChunkDepth(const Product& product) {
   // A small result has too few blocks for many threads, so they share the depth instead.
   constexpr int64_t kWantedElements = int64_t{1} << 18;
-  constexpr int64_t kLeastDepth = 16 * kMostPassDepth;
+  // So they do for a vector times long rows, which are then read whole.
+  const Factor& right = product.right;
+  const bool has_long_rows = IsVector(product) && right.lies_across() && right.lines >= 1024;
+  const int64_t least_depth = (has_long_rows ? 2 : 16) * kMostPassDepth;
   const int64_t elements = product.batch_count() * product.left.lines * product.right.lines;
-  const int64_t for_speed = std::min(kWantedElements / elements, product.depth / kLeastDepth);
+  const int64_t for_speed = std::min(kWantedElements / elements, product.depth / least_depth);
   const int64_t for_accuracy = CeilDivide(product.depth, kMostPasses * kMostPassDepth);
   return CeilDivide(product.depth, std::max(for_speed, for_accuracy));
 }
 
 Dispatch MultiplyOnHost(const Product& product, const DeviceTraits& device) {
-  const BlockLoops loops = FindBlockLoops(product.dtype);
+  const BlockLoops loops = (IsVector(product) ? FindVectorLoops : FindBlockLoops)(product.dtype);
   const int64_t passes = CeilDivide(product.chunk_depth, kMostPassDepth);
   std::vector<Dispatch::Binding> bindings = {{product.result_storage, SW_ACCESS_WRITE},
                                              {product.left.storage, SW_ACCESS_READ}};
@@ -126,7 +131,8 @@ Dispatch MultiplyOnHost(const Product& product, const DeviceTraits& device) {
             .pass_depth = CeilDivide(product.chunk_depth, passes),
             .right_binding = static_cast<int>(bindings.size()) - 1};
   const int64_t panel_bytes = work.pass_depth * loops.tile_columns * ItemSize(product.dtype);
-  work.columns.blocks = CeilDivide(work.columns.tiles(), kPackedBytes / panel_bytes);
+  if (!IsVector(product))
+    work.columns.blocks = CeilDivide(work.columns.tiles(), kPackedBytes / panel_bytes);
   const int64_t matrices = product.chunk_count() * product.batch_count();
   CutForThreads(work, matrices, device.compute_units);
   return HostRoutine(MultiplyBlock, work, std::move(bindings),

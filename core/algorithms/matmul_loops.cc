@@ -26,6 +26,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int64_t kLineBytes = 64;
+constexpr int64_t kStepsAhead = 8;  // of the depth, for prefetching
 
 // A tile's sums take three quarters of the registers.
 constexpr int64_t kTileRows = HWY_REGISTERS >= 32 ? 8 : 6;
@@ -69,7 +70,6 @@ HWY_INLINE void PrefetchPast(const T* element, int64_t distance) {
 template <typename T>
 void PackAcross(const Matrix<T> from, int64_t width, T* HWY_RESTRICT to) {
   constexpr hn::ScalableTag<T> kTag;
-  constexpr int64_t kStepsAhead = 4;
   for (int64_t step = 0; step < from.depth; ++step) {
     const T* source = from.At(0, step);
     T* target = to + (step * width);
@@ -186,6 +186,10 @@ HWY_NOINLINE void MultiplyTile(const Matrix<T>& left, const T* panel, int64_t co
   const T* const end = panel + (left.depth * kTileColumns<T>);
   HWY_UNROLL(2)
   for (int64_t at = 0; panel != end; panel += kTileColumns<T>, at += stride) {
+    HWY_UNROLL(4)
+    for (int64_t i = 0; i < kTileColumns<T>; i += kPerLine<T>) {
+      PrefetchPast(panel, (kStepsAhead * kTileColumns<T>)+i);
+    }
     Row right;
     HWY_UNROLL(4)
     for (int64_t v = 0; v < kVectors; ++v) right[v] = hn::Load(kTag, panel + (v * kLanes<T>));
@@ -218,6 +222,13 @@ void MultiplyStrip(const Matrix<T>& left, const T* panels, int64_t columns, Targ
   for (int64_t row = 0; row < left.lines; row += kTileRows) {
     const Matrix<T> rows = left.Part(row, kTileRows);
     for (int64_t column = 0; column < columns; column += kTileColumns<T>) {
+      // Each of the first tiles asks for one of the next rows.
+      const int64_t next = kTileRows + (column / kTileColumns<T>);
+      if (left.depth_stride == 1 && next < 2 * kTileRows) {
+        for (int64_t step = 0; step < left.depth; step += kPerLine<T>) {
+          PrefetchPast(rows.first, (next * left.line_stride) + step);
+        }
+      }
       MultiplyTile(rows, panels + (column * left.depth),
                    std::min(kTileColumns<T>, columns - column),
                    {target.first + (row * target.stride) + column, target.stride, target.adds});

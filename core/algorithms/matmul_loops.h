@@ -28,14 +28,16 @@ struct Block {
 };
 
 struct BlockLoops {
-  // Copies pass_depth elements of every right line at a time, which should fit the L2 cache.
   void (*multiply)(const Block&);
   // Blocks are best made of whole tiles.
   int64_t tile_rows;
   int64_t tile_columns;
 };
 
-// For this processor's instruction set, and a dtype that a Product may have.
+// For this processor's instruction set, and a dtype that a Product may have. They copy pass_depth
+// elements of every right line at a time, which should fit the L2 cache.
 BlockLoops FindBlockLoops(DType dtype);
+// For float32 or float64, a single left line without gaps, and a right stride of 1 either way.
+BlockLoops FindVectorLoops(DType dtype);
 
 }  // namespace sw::matmul

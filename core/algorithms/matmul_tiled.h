@@ -43,12 +43,14 @@ struct Product {
   // As in Dispatch.
   double cost() const {
     constexpr double kCostOfByte = 0.005;
-    const auto padded = [](const Factor& factor) { return static_cast<double>(factor.lines + 16); };
+    const auto padded = [](const Factor& factor) { return static_cast<double>(factor.lines + 6); };
     return kCostOfByte * ItemSize(dtype) * static_cast<double>(batch_count()) * padded(left) *
            padded(right) * static_cast<double>(depth + 8);
   }
 };
 
+// A left factor of one line is only for the CPU, with what FindVectorLoops asks of it.
+//
 // For each kind of device: the chunk_depth that suits the rest of a product, and its dispatch.
 int64_t HostChunkDepth(const Product& product);
 Dispatch MultiplyOnHost(const Product& product, const DeviceTraits& device);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/algorithms/matmul.h"
+#include "core/algorithms/tensors.h"
 #include "core/base/error.h"
 #include "core/ops/op.h"
 #include "core/ops/promotion.h"
@@ -42,18 +43,14 @@ void CheckBroadcastable(const OpCall& call, const Dims& a, const Dims& b, size_t
   }
 }
 
-Tensor Reshaped(const Tensor& x, const Dims& shape) {
-  return x.WithLayout(Reshape(x.layout, shape));
-}
-
 Tensor Matmul(const OpCall& call) {
   CheckHaveAxes(call);
   const Tensor& x1 = call.tensor(0);
   const Tensor& x2 = call.tensor(1);
   const bool is_row = x1.layout.rank() == 1;
   const bool is_column = x2.layout.rank() == 1;
-  const Tensor a = is_row ? Reshaped(x1, {1, x1.shape()[0]}) : x1;
-  const Tensor b = is_column ? Reshaped(x2, {x2.shape()[0], 1}) : x2;
+  const Tensor a = is_row ? Reshaped(call.graph, x1, {1, x1.shape()[0]}) : x1;
+  const Tensor b = is_column ? Reshaped(call.graph, x2, {x2.shape()[0], 1}) : x2;
   CheckSummedExtents(call, a.shape().back(), b.shape()[b.layout.rank() - 2]);
   CheckBroadcastable(call, a.shape(), b.shape(), 2);
 
@@ -61,7 +58,7 @@ Tensor Matmul(const OpCall& call) {
   Dims shape = product.shape();
   if (is_row) shape.erase(shape.end() - 2);
   if (is_column) shape.pop_back();
-  return Reshaped(product, shape);
+  return Reshaped(call.graph, product, shape);
 }
 
 // For each array, in pairs, and not negative.
@@ -101,8 +98,7 @@ Tensor AsRows(Graph& graph, const Tensor& x, const Dims& summed, Dims& kept) {
   const DimSpan extents = moved.shape;
   const Dims shape = {ElementCount(extents.first(extents.size() - summed.size())),
                       ElementCount(extents.last(summed.size()))};
-  if (std::optional<Layout> view = TryReshape(moved, shape)) return x.WithLayout(*std::move(view));
-  return Reshaped(graph.Copy(x.WithLayout(moved), Layout::RowMajor(extents)), shape);
+  return Reshaped(graph, x.WithLayout(moved), shape);
 }
 
 Tensor Tensordot(const OpCall& call) {
@@ -117,7 +113,7 @@ Tensor Tensordot(const OpCall& call) {
   b.layout = MoveAxis(b.layout, 1, 0);
   const DType dtype = ProductType(call);
   CheckShape(shape, ItemSize(dtype));
-  return Reshaped(MatrixProduct(call.graph, a, b, dtype), shape);
+  return Reshaped(call.graph, MatrixProduct(call.graph, a, b, dtype), shape);
 }
 
 Tensor Vecdot(const OpCall& call) {

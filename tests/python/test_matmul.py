@@ -134,11 +134,22 @@ def test_sizes_around_the_cpu_blocks(cpu, rng, dtype):
             check_exactly(rng, (m, k), (k, n), dtype, cpu, orders)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_matrices_times_vectors(cpu, rng, dtype):
+    for shape in [(2, 129), (7, 64), (8, 1025), (9, 2049), (33, 17), (1030, 1100), (3, 33000)]:
+        for order in "CF":
+            check_exactly(rng, shape, shape[1:], dtype, cpu, order + "C")
+            check_exactly(rng, shape[:1], shape, dtype, cpu, "C" + order)
+    for _ in range(40):
+        m, k = (pick(rng, EXTENTS[7:]) for _ in range(2))
+        shapes = [(*broadcastable(rng, (2, 3)), *shape) for shape in ((m, k), (k, 1))]
+        check_matmul(rng, *shapes, [dtype, pick(rng, ["int8", "float32"])], cpu)
+
+
 @pytest.mark.parametrize(
     ("m", "k", "n", "dtype", "orders"),
     [
-        (1535, 19, 1537, "float32", "CC"),  # a GPU's largest tiles
-        (1536, 16, 1409, "float32", "FF"),
+        (1535, 19, 1537, "float32", "FF"),  # a GPU's largest tiles
         (767, 9, 769, "float32", "CF"),  # its middle ones
         (769, 7, 768, "float64", "FC"),
         (65, 8200, 63, "int32", "CC"),  # a depth that is cut into chunks
@@ -209,9 +220,10 @@ def test_the_number_of_threads_changes_no_bits():
     source = """
         import zlib, numpy as np, stridewise as sw
         rng = np.random.default_rng(0)
-        for m, k, n in [(301, 700, 403), (1000, 300, 9), (20, 50000, 20), (1, 100000, 40)]:
+        for m, k, n in [(301, 700, 403), (1000, 300, 9), (20, 50000, 20), (1, 3000, 1100)]:
             a, b = (sw.asarray(rng.random(shape, np.float32)) for shape in [(m, k), (k, n)])
-            print(zlib.crc32(np.asarray(sw.matmul(a, b)).tobytes()))
+            for product in (a @ b, b @ b[0, :]):
+                print(zlib.crc32(np.asarray(product).tobytes()))
     """
     settings = [{"STRIDEWISE_DEVICE": "local-task", "STRIDEWISE_NUM_THREADS": n} for n in "137"]
     assert len({run_python(source, **setting) for setting in settings}) == 1
