@@ -101,12 +101,7 @@ nb::class_<Array> BindArray(nb::module_& module) {
             return MoveToDevice(self, ToDevice(device));
           },
           nb::arg("device"), nb::kw_only(), nb::arg("stream") = nb::none(),
-          "A copy on another device, or this array if it is there already.")
-      .def("__repr__", [](nb::handle_t<Array> self) {
-        return nb::module_::import_("stridewise._format").attr("describe")(self);
-      });
-  // NumPy then leaves `ndarray + Array` to us, and its ufuncs refuse an Array.
-  type.attr("__array_ufunc__") = nb::none();
+          "A copy on another device, or this array if it is there already.");
   BindElements(type);
   return type;
 }

@@ -49,17 +49,53 @@ nb::object ImportAs(nb::handle value, sw_dtype dtype, sw_device* device, std::op
   return device != nullptr ? MoveToDevice(cast, device) : cast;
 }
 
-nb::object AsArray(nb::handle value, nb::handle dtype, nb::handle device,
-                   std::optional<bool> copy) {
-  if (const Array* array = MatchArray(value); array != nullptr && array->is_number()) {
-    return AsArray(WithOwnDType(value), dtype, device, std::nullopt);
+// That of the first Array within nested lists and tuples; null if there is none.
+sw_device* DeviceWithin(nb::handle value, int depth) {
+  if (const Array* array = MatchArray(value)) return array->device();
+  if (depth == SW_MAX_RANK || (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()))) {
+    return nullptr;
   }
-  sw_device* target = ToDevice(device);
-  const std::optional<sw_dtype> wanted =
-      dtype.is_none() ? std::nullopt : std::optional(ToDType(dtype));
+  for (const nb::handle item : value) {
+    if (sw_device* device = DeviceWithin(item, depth + 1)) return device;
+  }
+  return nullptr;
+}
+
+// The keywords of asarray, and how deep within its argument a value lies.
+struct Request {
+  std::optional<sw_dtype> dtype;
+  sw_device* device = nullptr;
+  std::optional<bool> copy;
+  int depth = 0;
+};
+
+nb::object Convert(nb::handle value, Request request);
+
+nb::object Stack(nb::handle sequence, Request request) {
+  if (request.depth == SW_MAX_RANK) {
+    Raise(PyExc_ValueError, "sequences nest past rank %d", SW_MAX_RANK);
+  }
+  // Arrays move only to a device that the caller has named.
+  sw_device* device = request.device != nullptr ? request.device : DeviceWithin(sequence, 0);
+  nb::list items;
+  for (const nb::handle item : sequence) {
+    const bool stays = request.device == nullptr && DeviceWithin(item, 0) != nullptr;
+    items.append(
+        Convert(item, {request.dtype, stays ? nullptr : device, std::nullopt, request.depth + 1}));
+  }
+  return CallOp(FindOp("stack"), std::array{items.ptr()});
+}
+
+nb::object Convert(nb::handle value, Request request) {
+  auto [wanted, target, copy, depth] = request;
+  if (const Array* array = MatchArray(value); array != nullptr && array->is_number()) {
+    return Convert(WithOwnDType(value), {wanted, target, std::nullopt, depth});
+  }
   if (!HasBuffer(value) && !nb::hasattr(value, "__dlpack__")) {
-    if (copy == false) Raise(PyExc_ValueError, "asarray: Python numbers need a copy");
-    return ArrayOfNumbers(value, wanted, target != nullptr ? target : DefaultDevice());
+    if (copy == false) Raise(PyExc_ValueError, "asarray: numbers and sequences need a copy");
+    const nb::object array =
+        ArrayOfNumbers(value, wanted, target != nullptr ? target : DefaultDevice());
+    return array.is_valid() ? array : Stack(value, request);
   }
   // Unlike from_dlpack, this is a creation function: it honours the default device.
   if (target == nullptr && MatchArray(value) == nullptr && copy != false) target = DefaultDevice();
@@ -71,14 +107,25 @@ nb::object AsArray(nb::handle value, nb::handle dtype, nb::handle device,
   }
 }
 
+nb::object AsArray(nb::handle value, nb::handle dtype, nb::handle device,
+                   std::optional<bool> copy) {
+  return Convert(value, {dtype.is_none() ? std::nullopt : std::optional(ToDType(dtype)),
+                         ToDevice(device), copy});
+}
+
 }  // namespace
+
+nb::object ToArray(nb::handle value, sw_device* device) {
+  return Convert(value, {.device = device});
+}
 
 void BindAsArray(nb::module_& module) {
   using nb::arg;
-  module.def("asarray", AsArray, arg("obj").none(), arg("dtype") = nb::none(),
-             arg("device") = nb::none(), arg("copy") = nb::none(),
-             "An array of a number, nested sequences, a DLPack producer or a buffer. Memory is "
-             "shared where it can be, unless `copy` says otherwise.");
+  module.def(
+      "asarray", AsArray, arg("obj").none(), arg("dtype") = nb::none(), arg("device") = nb::none(),
+      arg("copy") = nb::none(),
+      "An array of a number, a DLPack producer, a buffer, or nested sequences of them. Memory is "
+      "shared where it can be, unless `copy` says otherwise.");
 }
 
 }  // namespace sw::python

@@ -6,6 +6,9 @@
 
 namespace sw::python {
 
+// As asarray(value, device=device).
+nb::object ToArray(nb::handle value, sw_device* device);
+
 void BindAsArray(nb::module_& module);
 
 }  // namespace sw::python

@@ -60,13 +60,18 @@ nb::object Nest(sw_dtype dtype, std::span<const int64_t> shape, const char*& dat
   return list;
 }
 
-nb::object Read(const Array& array, std::span<const int64_t> shape) {
+nb::object ToBytes(const Array& array) {
   if (array.size() > PY_SSIZE_T_MAX / ItemSize(array.dtype())) throw std::bad_alloc();
   const int64_t size = array.size() * ItemSize(array.dtype());
-  const nb::object bytes = Own(PyBytes_FromStringAndSize(nullptr, size));
+  nb::object bytes = Own(PyBytes_FromStringAndSize(nullptr, size));
   char* data = PyBytes_AsString(bytes.ptr());
   Check(WithoutGil([&] { return sw_view_read(array.view(), data, size); }, !array.is_brief()));
-  const char* next = data;
+  return bytes;
+}
+
+nb::object Read(const Array& array, std::span<const int64_t> shape) {
+  const nb::object bytes = ToBytes(array);
+  const char* next = PyBytes_AsString(bytes.ptr());
   return Nest(array.dtype(), shape, next);
 }
 
@@ -87,7 +92,7 @@ nb::object Scalar(const Array& self) {
 }
 
 nb::object Index(const Array& self) {
-  if (SW_DTYPE_CODE(self.dtype()) > SW_DTYPE_CODE(SW_UINT8)) {
+  if (!IsIntegral(self.dtype())) {
     Raise(PyExc_TypeError, "an array of %s is not an integer", DTypeName(self.dtype()));
   }
   return Scalar(self);
@@ -99,6 +104,7 @@ void BindElements(nb::class_<Array>& type) {
   type.def(
           "tolist", [](const Array& self) { return Read(self, self.shape()); },
           "The elements as nested lists of Python numbers.")
+      .def("tobytes", ToBytes, "The elements' bytes, in row-major order.")
       .def("item", Item, "The only element, as a Python number.")
       .def("__bool__", [](const Array& self) { return nb::bool_(Item(self)); })
       .def("__int__", [](const Array& self) { return nb::int_(Scalar(self)); })

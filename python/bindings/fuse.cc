@@ -31,9 +31,7 @@ void TraceBody(const Invocation& invocation, const sw_list* arguments, sw_list* 
   TreeReader(arguments, invocation.fused.types).ReadArguments(positional, keywords);
   const nb::object result =
       Own(PyObject_Call(invocation.fused.body.ptr(), nb::tuple(positional).ptr(), keywords.ptr()));
-  TreeWriter writer(results, invocation.fused.types);
-  writer.Write(result);
-  writer.Finish();
+  TreeWriter(results, invocation.fused.types).Write(result);
 }
 
 sw_status* SW_CALL Trace(void* /*user_data*/, const sw_list* arguments, sw_list* results) {
@@ -89,7 +87,6 @@ nb::object Call(nb::handle self, PyObject* positional, PyObject* keywords) {
   }
   for (Py_ssize_t i = 1; i < count; ++i) writer.Write(PyTuple_GetItem(positional, i));
   if (keywords != nullptr && PyDict_Size(keywords) > 0) writer.WriteKeywords(keywords);
-  writer.Finish();
   return Invoke({*fused, instance}, arguments.get());
 }
 

@@ -1,4 +1,4 @@
-// Basic indexing, assignment, len and iteration of an Array.
+// Indexing, assignment, len and iteration of an Array.
 #ifndef STRIDEWISE_PYTHON_BINDINGS_INDEXING_H_
 #define STRIDEWISE_PYTHON_BINDINGS_INDEXING_H_
 

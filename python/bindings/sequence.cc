@@ -3,6 +3,7 @@
 #include <dlpack/dlpack.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -33,9 +34,13 @@ Kind KindOf(nb::handle number) {
   Raise(PyExc_TypeError, "an array's elements are numbers, not %S", nb::inst_name(number).ptr());
 }
 
+bool IsArray(nb::handle value) {
+  return !PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()) &&
+         nb::hasattr(value, "__dlpack__") && !IsNumpyScalar(value);
+}
+
 bool IsNested(nb::handle value) {
-  return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value) &&
-         !nb::hasattr(value, "__dlpack__");
+  return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value);
 }
 
 // The numbers within nested sequences, in row-major order.
@@ -43,16 +48,31 @@ class Numbers {
  public:
   explicit Numbers(nb::handle value) { Gather(value, 0); }
 
+  // If so, nothing else here means anything.
+  bool holds_arrays() const { return holds_arrays_; }
   Kind kind() const { return values_.empty() ? Kind::kFloat : kind_; }
+
+  // Whether `dtype` is of a kind that holds every value, to which they are then changed.
+  bool NarrowTo(sw_dtype dtype) {
+    if (values_.empty() || kind_ <= KindOf(dtype)) return true;
+    const auto fits = [&](nb::handle value) {
+      return KindOf(Narrowed(value, dtype)) <= KindOf(dtype);
+    };
+    if (!std::ranges::all_of(values_, fits)) return false;
+    for (nb::object& value : values_) value = Narrowed(value, dtype);
+    return true;
+  }
 
   sw_dtype DefaultDType(sw_device* device) const {
     if (numpy_type_.is_valid() && !mixed_) return ToDType(numpy_type_);
     if (kind() == Kind::kBool) return SW_BOOL;
-    if (kind() == Kind::kInteger) return ExceedsInt64() ? SW_UINT64 : SW_INT64;
-    int64_t has_float64 = 0;
-    Check(sw_device_query(device, "float64", &has_float64));
-    if (kind() == Kind::kFloat) return has_float64 != 0 ? SW_FLOAT64 : SW_FLOAT32;
-    return has_float64 != 0 ? SW_COMPLEX128 : SW_COMPLEX64;
+    const bool is_integer = kind() == Kind::kInteger;
+    int64_t is_wide = 0;
+    Check(sw_device_query(device, is_integer ? "int64" : "float64", &is_wide));
+    if (is_integer && is_wide == 0) return SW_INT32;
+    if (is_integer) return ExceedsInt64() ? SW_UINT64 : SW_INT64;
+    if (kind() == Kind::kFloat) return is_wide != 0 ? SW_FLOAT64 : SW_FLOAT32;
+    return is_wide != 0 ? SW_COMPLEX128 : SW_COMPLEX64;
   }
 
   const std::vector<int64_t>& shape() const { return shape_; }
@@ -60,6 +80,8 @@ class Numbers {
 
  private:
   void Gather(nb::handle value, size_t depth) {
+    holds_arrays_ = holds_arrays_ || (!IsPlainNumber(value) && IsArray(value));
+    if (holds_arrays_) return;
     if (!IsNested(value)) {
       if (depth != shape_.size()) RaiseRagged(depth);
       Add(value);
@@ -96,6 +118,7 @@ class Numbers {
   Kind kind_ = Kind::kBool;
   nb::object numpy_type_;  // NumPy scalars keep their dtype if all have this one type.
   bool mixed_ = false;
+  bool holds_arrays_ = false;
 };
 
 template <typename T>
@@ -124,6 +147,20 @@ void StoreComplex(char* data, nb::handle number) {
   Store(data + sizeof(T), static_cast<T>(ToDouble(number.attr("imag"))));
 }
 
+// The bits of the nearest float16 or bfloat16, the even one in a tie.
+uint16_t EncodeHalf(double value, int fraction_bits) {
+  const int bias = (1 << (14 - fraction_bits)) - 1;
+  const int infinity = 0x7FFF >> fraction_bits << fraction_bits;
+  int bits = std::isnan(value) ? infinity | (1 << (fraction_bits - 1)) : infinity;
+  if (std::isfinite(value)) {
+    const int exponent = std::max(std::ilogb(value), 1 - bias);
+    const double units = std::nearbyint(std::ldexp(std::abs(value), fraction_bits - exponent));
+    // The leading bit of the units adds one to the exponent.
+    bits = std::min(((exponent + bias - 1) << fraction_bits) + static_cast<int>(units), infinity);
+  }
+  return static_cast<uint16_t>(std::signbit(value) ? bits | 0x8000 : bits);
+}
+
 void Encode(char* data, nb::handle number, sw_dtype dtype) {
   switch (dtype) {
     case SW_BOOL: Store(data, static_cast<bool>(nb::bool_(number))); break;
@@ -135,13 +172,12 @@ void Encode(char* data, nb::handle number, sw_dtype dtype) {
     case SW_UINT16: StoreInteger<uint16_t>(data, number, dtype); break;
     case SW_UINT32: StoreInteger<uint32_t>(data, number, dtype); break;
     case SW_UINT64: StoreInteger<uint64_t>(data, number, dtype); break;
+    case SW_FLOAT16: Store(data, EncodeHalf(ToDouble(number), 10)); break;
+    case SW_BFLOAT16: Store(data, EncodeHalf(ToDouble(number), 7)); break;
     case SW_FLOAT32: Store(data, static_cast<float>(ToDouble(number))); break;
     case SW_FLOAT64: Store(data, ToDouble(number)); break;
     case SW_COMPLEX64: StoreComplex<float>(data, number); break;
-    case SW_COMPLEX128: StoreComplex<double>(data, number); break;
-    default:
-      Raise(PyExc_NotImplementedError, "Python numbers cannot be converted to %s yet",
-            DTypeName(dtype));
+    default: StoreComplex<double>(data, number);
   }
 }
 
@@ -164,14 +200,25 @@ nb::object Upload(const Numbers& numbers, sw_dtype dtype, sw_device* device) {
 
 nb::object ArrayOfNumbers(nb::handle value, std::optional<sw_dtype> dtype, sw_device* device) {
   const Numbers numbers(value);
+  if (numbers.holds_arrays()) return {};
   return Upload(numbers, dtype ? *dtype : numbers.DefaultDType(device), device);
 }
 
 nb::object ArrayLike(nb::handle value, const Array& model) {
-  const Numbers numbers(value);
-  const bool adapts = numbers.values().empty() || numbers.kind() <= KindOf(model.dtype());
+  Numbers numbers(value);
+  if (numbers.holds_arrays()) return {};
+  const bool adapts = numbers.NarrowTo(model.dtype());
   return Upload(numbers, adapts ? model.dtype() : numbers.DefaultDType(model.device()),
                 model.device());
+}
+
+nb::object Narrowed(nb::handle number, sw_dtype dtype) {
+  const Kind kind = KindOf(dtype);
+  if (KindOf(number) <= kind) return nb::borrow(number);
+  nb::object narrow = number.attr("real");
+  if (kind == Kind::kBool) narrow = nb::bool_(narrow);
+  if (kind == Kind::kInteger && std::isfinite(ToDouble(narrow))) narrow = nb::int_(narrow);
+  return narrow.equal(number) ? narrow : nb::borrow(number);
 }
 
 }  // namespace sw::python

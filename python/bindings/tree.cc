@@ -1,7 +1,9 @@
 #include "python/bindings/tree.h"
 
+#include <array>
+
 #include "python/bindings/array.h"
-#include "python/bindings/buffer_protocol.h"
+#include "python/bindings/call.h"
 #include "python/bindings/list.h"
 
 namespace sw::python {
@@ -22,12 +24,17 @@ bool IsNamedTuple(nb::handle value) {
   return PyTuple_Check(value.ptr()) && nb::hasattr(value, "_make");
 }
 
+nb::object Restore(nb::handle type, nb::handle value) {
+  if (MatchArray(value) == nullptr) return nb::getattr(type, "_make", type)(value);
+  // The placeholder of a NumPy float.
+  return CallOp(FindOp("full"), std::array{nb::tuple().ptr(), value.ptr(), type.ptr()});
+}
+
 }  // namespace
 
 bool TreeWriter::TryWrite(nb::handle value) {
   PyObject* object = value.ptr();
   if (const Array* array = MatchArray(value)) {
-    device_ = array->device();
     Check(sw_list_set_object(list_, SW_APPEND, array->view()));
   } else if (IsPlainNumber(value)) {
     SetNumber(list_, SW_APPEND, value);
@@ -90,21 +97,12 @@ void TreeWriter::WriteType(nb::handle type) {
   Check(sw_list_set_uint64(list_, SW_APPEND, kTyped | number << kCountShift));
 }
 
-// They keep their dtypes, as in an eager call. Integers are part of the signature, as Python's are.
+// They keep their dtypes, as in an eager call. They travel as Python's numbers do, so that they
+// belong to no device.
 void TreeWriter::WriteNumpyScalar(nb::handle value) {
-  const nb::object item = value.attr("item")();
-  if (PyLong_Check(item.ptr())) {
-    WriteType(value.type());
-    SetNumber(list_, SW_APPEND, item);
-    return;
-  }
-  numpy_floats_.emplace_back(ListSize(list_), nb::borrow(value));
-  Check(sw_list_set_object(list_, SW_APPEND, nullptr));
-}
-
-void TreeWriter::Finish() {
-  for (const auto& [index, value] : numpy_floats_) {
-    SetValue(list_, index, ImportBuffer(value, device_, SW_DLPACK_COPY_ALWAYS));
+  WriteType(value.type());
+  if (!SetNumber(list_, SW_APPEND, value.attr("item")())) {
+    Raise(PyExc_TypeError, "a fused function cannot take %S", nb::inst_name(value).ptr());
   }
 }
 
@@ -125,10 +123,7 @@ nb::object TreeReader::Read() {
   switch (marker & kKindMask) {
     case kTuple: return nb::tuple(ReadItems(count));
     case kList: return ReadItems(count);
-    case kTyped: {
-      const nb::object type = types_[count];
-      return nb::getattr(type, "_make", type)(Read());
-    }
+    case kTyped: return Restore(nb::object(types_[count]), Read());
     default: return ReadDict(count);
   }
 }

@@ -7,8 +7,6 @@
 #ifndef STRIDEWISE_PYTHON_BINDINGS_TREE_H_
 #define STRIDEWISE_PYTHON_BINDINGS_TREE_H_
 
-#include <vector>
-
 #include "python/bindings/support.h"
 
 namespace sw::python {
@@ -23,8 +21,6 @@ class TreeWriter {
   // Raises TypeError instead.
   void Write(nb::handle value);
   void WriteKeywords(nb::handle keywords);
-  // Puts NumPy's floats on the device of the arrays.
-  void Finish();
 
  private:
   void WriteItems(uint64_t marker, nb::handle container);
@@ -34,8 +30,6 @@ class TreeWriter {
   sw_list* list_;
   nb::handle types_;
   int depth_ = 0;
-  sw_device* device_ = nullptr;
-  std::vector<std::pair<int64_t, nb::object>> numpy_floats_;
 };
 
 class TreeReader {

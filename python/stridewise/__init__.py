@@ -11,7 +11,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from stridewise import _info, _methods
+from stridewise import _info, _methods, _numpy
 from stridewise._core import *  # noqa: F403 (the library says which ops there are)
 from stridewise._core import __version__ as __version__
 from stridewise._fuse import fuse as fuse
@@ -21,3 +21,4 @@ __array_namespace_info__ = _info.Info
 newaxis = None
 
 _methods.install()
+_numpy.install()

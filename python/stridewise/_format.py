@@ -1,70 +1,174 @@
-"""The repr of an Array."""
+"""The text of an Array: laid out as NumPy's repr is by default, and with the device."""
 
-from ctypes import c_float
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from stridewise._core import Array, complex128, float64
+from stridewise import _core
+from stridewise._core import Array, DType
 
 _PREFIX = "Array("
+_LINE_WIDTH = 75
 _MAX_ELEMENTS = 1000  # Larger arrays show only the ends of each axis.
 _EDGE = 3
-_GAP = "..."
+_PRECISION = 8
+_IMPLIED = (_core.bool, _core.int64, _core.float64, _core.complex128)
 
-type _Cells = str | list[_Cells]
+type _Formatter = Callable[[Any], str]
 
 
 def describe(array: Array) -> str:
-    details = f"dtype={array.dtype}, device={array.device.name!r})"
-    with_shape = f"shape={array.shape}, {details}"
-    if array.size == 0:
-        return f"{_PREFIX}[], {with_shape}"
     abridged = array.size > _MAX_ELEMENTS
     try:
-        cells = _cells(array, abridged)
+        text = _text_of_values(array, abridged) if array.size else "[]"
+        complete = array.size > 0
     except RuntimeError:  # While tracing, or after the work that computes it has failed.
-        return f"{_PREFIX}<no values>, {with_shape}"
-    values = _lay_out(cells, array.ndim, len(_PREFIX), _width(cells) if array.ndim > 1 else 0)
-    return f"{_PREFIX}{values}, {with_shape if abridged else details}"
+        text, complete = "<no values>", False
+    details = []
+    if abridged or not (complete or array.shape == (0,)):
+        details.append(f"shape={array.shape}")
+    if array.dtype not in _IMPLIED or not complete:
+        details.append(f"dtype={array.dtype}")
+    details.append(f"device={array.device.name!r}")
+    head, tail = f"{_PREFIX}{text},", f"{', '.join(details)})"
+    fits = len(head.rpartition("\n")[2]) + 1 + len(tail) <= _LINE_WIDTH
+    return head + (" " if fits else "\n" + " " * len(_PREFIX)) + tail
 
 
-def _cells(array: Array, abridged: bool) -> _Cells:
-    """The text of each element that is shown, nested as the array is."""
-    single = array.dtype not in (float64, complex128)
-
-    def rows(part: Array) -> list[_Cells]:
-        if part.ndim == 1:
-            return [_number(value, single) for value in part.tolist()]
-        return [_cells(row, abridged) for row in part]
-
-    if array.ndim == 0:
-        return _number(array.item(), single)
-    if abridged and len(array) > 2 * _EDGE:
-        return [*rows(array[:_EDGE]), _GAP, *rows(array[-_EDGE:])]
-    return rows(array)
-
-
-def _number(value: complex, single: bool) -> str:
-    if single and isinstance(value, complex):
-        return repr(complex(_shorten(value.real), _shorten(value.imag)))
-    return repr(_shorten(value) if single and isinstance(value, float) else value)
+def format_as(array: Array, spec: str) -> str:
+    """An array of rank 0 formats as its number."""
+    if array.ndim > 0 and spec:
+        raise TypeError(f"only an array of rank 0 takes a format, not one of rank {array.ndim}")
+    if spec:
+        return format(array.item(), spec)
+    if array.ndim > 0:
+        return describe(array)
+    try:
+        value = array.item()
+    except RuntimeError:
+        return describe(array)
+    if isinstance(value, complex):
+        return str(complex(_shortest(value.real, array.dtype), _shortest(value.imag, array.dtype)))
+    return str(_shortest(value, array.dtype) if isinstance(value, float) else value)
 
 
-def _shorten(value: float) -> float:
-    """The decimal of the fewest digits that gives the same float32."""
-    for digits in range(1, 9):
-        rounded = float(f"{value:.{digits}g}")
-        if c_float(rounded).value == value:
-            return rounded
-    return float(f"{value:.9g}")
+def _text_of_values(array: Array, abridged: bool) -> str:
+    shown = _read_ends(array) if abridged else array.tolist()
+    formatter = _formatter(list(_leaves(shown)), array)
+    return _lay_out(shown, array.ndim, len(_PREFIX) + 1, _LINE_WIDTH - 1, formatter)
 
 
-def _width(cells: _Cells) -> int:
-    if isinstance(cells, str):
-        return 0 if cells == _GAP else len(cells)
-    return max(map(_width, cells))
+def _read_ends(array: Array) -> list[Any]:
+    """Nested lists, with ... for what is left out."""
+    if max(array.shape) <= 2 * _EDGE:
+        return list(array.tolist())
+    if len(array) > 2 * _EDGE:
+        return [*_read_ends(array[:_EDGE]), ..., *_read_ends(array[-_EDGE:])]
+    return [_read_ends(row) for row in array]
 
 
-def _lay_out(cells: _Cells, rank: int, column: int, width: int) -> str:
-    if isinstance(cells, str):
-        return cells if cells == _GAP else cells.rjust(width)
-    separator = ", " if rank == 1 else "," + "\n" * (rank - 1) + " " * (column + 1)
-    return f"[{separator.join(_lay_out(cell, rank - 1, column + 1, width) for cell in cells)}]"
+def _leaves(shown: Any) -> Iterator[Any]:
+    if isinstance(shown, list):
+        for item in shown:
+            yield from _leaves(item)
+    elif shown is not ...:
+        yield shown
+
+
+def _lay_out(shown: Any, rank: int, indent: int, width: int, formatter: _Formatter) -> str:
+    if shown is ...:
+        return "..."
+    if rank == 0:
+        return formatter(shown)
+    parts = [_lay_out(item, rank - 1, indent + 1, width - 1, formatter) for item in shown]
+    if rank > 1:
+        return "[" + ("," + "\n" * (rank - 1) + " " * indent).join(parts) + "]"
+    lines = [parts[0]]
+    for part in parts[1:]:
+        if indent + len(lines[-1]) + len(", ") + len(part) < width:
+            lines[-1] += f", {part}"
+        else:
+            lines.append(part)
+    return "[" + (",\n" + " " * indent).join(lines) + "]"
+
+
+def _formatter(values: list[Any], array: Array) -> _Formatter:
+    """Gives all the values texts of one width."""
+    if isinstance(values[0], float):
+        return _float_formatter(values, array.dtype, "-")
+    if isinstance(values[0], complex):
+        real = _float_formatter([value.real for value in values], array.dtype, "-")
+        imag = _float_formatter([value.imag for value in values], array.dtype, "+")
+
+        def both(value: complex) -> str:
+            text = real(value.real) + imag(value.imag)
+            return f"{text.rstrip()}j".ljust(len(text) + 1)
+
+        return both
+    if array.dtype == _core.bool and array.ndim > 0:
+        values = [False]
+    width = max(len(str(value)) for value in values)
+    return lambda value: str(value).rjust(width)
+
+
+def _float_formatter(values: list[float], dtype: DType, sign: str) -> _Formatter:
+    finite = [value for value in values if math.isfinite(value)]
+    sizes = [abs(value) for value in finite if value]
+    limit = 10 ** min(_PRECISION, int(-math.log10(_core.finfo(dtype).eps)))
+    scientific = bool(sizes) and (
+        max(sizes) >= limit
+        or min(sizes) < _nearest(1e-4, dtype)
+        or _nearest(max(sizes) / min(sizes), dtype) > 1000
+    )
+
+    def parts(value: float) -> tuple[str, str, str]:
+        """Before the point, after it, and the exponent."""
+        text = f"{value:{sign}.{_PRECISION}{'e' if scientific else 'f'}}"
+        digits, exponent = _digits(value, dtype)
+        places = digits - 1 if scientific else max(digits - 1 - exponent, 0)
+        if places < _PRECISION:
+            text = f"{_shortest(value, dtype):{sign}#.{places}{'e' if scientific else 'f'}}"
+        mantissa, _, power = text.partition("e")
+        whole, _, fraction = mantissa.partition(".")
+        return whole, fraction.rstrip("0"), power
+
+    split = [parts(value) for value in finite]
+    left, places, power_width = (max((len(part[i]) for part in split), default=0) for i in range(3))
+    width = left + 1 + places + (power_width + 1 if scientific else 0)
+    if len(finite) < len(values):
+        width = max(width, 4 if sign == "+" or -math.inf in values else 3)
+
+    def text_of(value: float) -> str:
+        if not math.isfinite(value):
+            return f"{value:{sign}}".rjust(width)
+        if scientific:
+            mantissa, _, power = f"{value:{sign}#.{places}e}".partition("e")
+            return f"{mantissa}e{int(power):+0{power_width}}".rjust(width)
+        whole, fraction, _ = parts(value)
+        return f"{whole}.{fraction.ljust(places)}".rjust(width)
+
+    return text_of
+
+
+def _nearest(value: float, dtype: DType) -> float:
+    """Rounds to the dtype's precision, though not to its range."""
+    info = _core.finfo(dtype)
+    if info.bits == 64 or not math.isfinite(value):
+        return value
+    unit = max(math.ldexp(0.5, math.frexp(value)[1]), info.smallest_normal) * info.eps
+    return round(value / unit) * unit
+
+
+def _shortest(value: float, dtype: DType) -> float:
+    """The decimal of the fewest digits that gives the same number in the dtype."""
+    if _core.finfo(dtype).bits == 64 or not math.isfinite(value):
+        return value
+    decimals = (float(f"{value:.{places}e}") for places in range(9))
+    return next(decimal for decimal in decimals if _nearest(decimal, dtype) == value)
+
+
+def _digits(value: float, dtype: DType) -> tuple[int, int]:
+    """How many digits tell the number from its neighbours, and the power of ten of the first."""
+    shortest = _shortest(value, dtype)
+    digits = repr(abs(shortest)).partition("e")[0].replace(".", "").strip("0")
+    return max(len(digits), 1), int(f"{shortest:.{max(len(digits) - 1, 0)}e}".partition("e")[2])

@@ -1,0 +1,217 @@
+#include "python/bindings/selection.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "python/bindings/asarray.h"
+#include "python/bindings/dtype.h"
+#include "python/bindings/sequence.h"
+
+namespace sw::python {
+namespace {
+
+// Applies the basic items of an index in turn. Each slices its axis, and a last reshape drops the
+// axes that integers chose from and adds those of None.
+class ViewBuilder {
+ public:
+  explicit ViewBuilder(const Array& array) : array_(array) {}
+
+  // The next `count` axes stay whole.
+  void Keep(int64_t count) {
+    for (; count > 0; --count) AddExtent(array_.shape()[axis_++]);
+  }
+
+  // The number of the result's axes so far.
+  int32_t rank() const { return rank_; }
+
+  void Apply(nb::handle item) {
+    if (item.is_none()) {
+      AddExtent(1);
+      reshaped_ = true;
+    } else if (PySlice_Check(item.ptr())) {
+      ApplySlice(item);
+    } else {
+      ApplyInteger(item);
+    }
+  }
+
+  nb::object Finish() {
+    Keep(array_.rank() - axis_);
+    if (!reshaped_ && sliced_.get() != nullptr) return WrapView(std::move(sliced_));
+    Handle<sw_view> view;
+    Check(sw_view_reshape(current(), rank_, shape_.data(), view.out()));
+    return WrapView(std::move(view));
+  }
+
+ private:
+  sw_view* current() const { return sliced_.get() != nullptr ? sliced_.get() : array_.view(); }
+
+  void AddExtent(int64_t extent) {
+    if (rank_ == SW_MAX_RANK) Raise(PyExc_IndexError, "the index exceeds rank %d", SW_MAX_RANK);
+    shape_[rank_++] = extent;
+  }
+
+  void Slice(int64_t start, int64_t stop, int64_t step) {
+    Handle<sw_view> view;
+    Check(sw_view_slice(current(), axis_, start, stop, step, view.out()));
+    sliced_ = std::move(view);
+  }
+
+  void ApplySlice(nb::handle item) {
+    Py_ssize_t start = 0;
+    Py_ssize_t stop = 0;
+    Py_ssize_t step = 0;
+    if (PySlice_Unpack(item.ptr(), &start, &stop, &step) < 0) nb::raise_python_error();
+    if (start != 0 || stop != PY_SSIZE_T_MAX || step != 1) Slice(start, stop, step);
+    AddExtent(PySlice_AdjustIndices(array_.shape()[axis_++], &start, &stop, step));
+  }
+
+  void ApplyInteger(nb::handle item) {
+    const Py_ssize_t index = PyNumber_AsSsize_t(item.ptr(), PyExc_IndexError);
+    if (index == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
+    const Py_ssize_t extent = array_.shape()[axis_];
+    if (index < -extent || index >= extent) {
+      Raise(PyExc_IndexError, "index %zd is outside axis %d, of length %zd", index, axis_, extent);
+    }
+    const int64_t start = index < 0 ? index + extent : index;
+    Slice(start, start + 1, 1);
+    ++axis_;
+    reshaped_ = true;
+  }
+
+  const Array& array_;
+  Handle<sw_view> sliced_;
+  int32_t axis_ = 0;
+  std::array<int64_t, SW_MAX_RANK> shape_{};
+  int32_t rank_ = 0;
+  bool reshaped_ = false;
+};
+
+// None, ... or a slice.
+bool IsSeparator(nb::handle item) {
+  return item.is_none() || item.is(Py_Ellipsis) || PySlice_Check(item.ptr());
+}
+
+bool IsBasic(nb::handle item) {
+  if (PyLong_CheckExact(item.ptr()) || IsSeparator(item)) return true;
+  // Arrays have __index__ too, and a length.
+  return PyIndex_Check(item.ptr()) != 0 && !PyBool_Check(item.ptr()) &&
+         PySequence_Check(item.ptr()) == 0;
+}
+
+nb::object ToIndexArray(nb::handle item, sw_device* device) {
+  const bool is_sequence = PySequence_Check(item.ptr()) != 0 && !nb::isinstance<nb::str>(item);
+  if (!is_sequence && !PyBool_Check(item.ptr()) && !IsNumpyScalar(item)) {
+    Raise(PyExc_IndexError,
+          "an index is an integer, a slice, None, ... or an array of integers or bools, not %S",
+          nb::inst_name(item).ptr());
+  }
+  nb::object index = MatchArray(item) != nullptr ? nb::borrow(item) : ToArray(item, device);
+  if (!IsInexact(Unwrap(index).dtype())) return index;
+  // An empty list has no dtype of its own.
+  if (Unwrap(index).size() == 0 && !nb::hasattr(item, "dtype")) {
+    if (nb::object empty = ArrayOfNumbers(item, SW_INT32, device)) return empty;
+  }
+  Raise(PyExc_IndexError, "an index array holds integers or bools, not %s",
+        DTypeName(Unwrap(index).dtype()));
+}
+
+// How many of the array's axes an item other than ... takes.
+int32_t AxesOf(nb::handle item) {
+  if (item.is_none()) return 0;
+  const Array* index = MatchArray(item);
+  return index != nullptr && index->dtype() == SW_BOOL ? index->rank() : 1;
+}
+
+// How many axes are left for the ... to stand for.
+int64_t SpareAxes(const Array& array, const nb::tuple& items) {
+  Py_ssize_t indexed = 0;
+  int ellipses = 0;
+  for (const nb::handle item : items) {
+    if (item.is(Py_Ellipsis)) {
+      ++ellipses;
+    } else {
+      indexed += AxesOf(item);
+    }
+  }
+  if (ellipses > 1) Raise(PyExc_IndexError, "an index can hold only one ...");
+  if (indexed > array.rank()) {
+    Raise(PyExc_IndexError, "%zd indices for an array of rank %d", indexed, array.rank());
+  }
+  return array.rank() - indexed;
+}
+
+// Whether the arrays stand side by side, where NumPy counts the integers among them too.
+bool AreAdjacent(const nb::tuple& items) {
+  int runs = 0;
+  bool in_run = false;
+  for (const nb::handle item : items) {
+    if (!IsSeparator(item) && !in_run) ++runs;
+    in_run = !IsSeparator(item);
+  }
+  return runs == 1;
+}
+
+// The view with `axes` first, and the others after them in their order.
+nb::object MoveToFront(const Array& view, std::vector<int64_t> axes) {
+  for (int64_t axis = 0; axis < view.rank(); ++axis) {
+    if (std::ranges::find(axes, axis) == axes.end()) axes.push_back(axis);
+  }
+  Handle<sw_view> moved;
+  Check(sw_view_transpose(view.view(), view.rank(), axes.data(), moved.out()));
+  return WrapView(std::move(moved));
+}
+
+Selection SelectWithArrays(const Array& array, const nb::tuple& given) {
+  nb::list converted;
+  for (const nb::handle item : given) {
+    converted.append(IsBasic(item) ? nb::borrow(item) : ToIndexArray(item, array.device()));
+  }
+  const nb::tuple items(converted);
+  const int64_t spare = SpareAxes(array, items);
+  const bool adjacent = AreAdjacent(items);
+
+  ViewBuilder builder(array);
+  nb::list indices;
+  std::vector<int64_t> indexed_axes;
+  for (const nb::handle item : items) {
+    if (item.is(Py_Ellipsis)) {
+      builder.Keep(spare);
+    } else if (MatchArray(item) == nullptr) {
+      builder.Apply(item);
+    } else {
+      if (adjacent && indices.empty()) {
+        for (int32_t axis = 0; axis < builder.rank(); ++axis) indices.append(nb::none());
+      }
+      indices.append(item);
+      for (int32_t i = 0; i < AxesOf(item); ++i) indexed_axes.push_back(builder.rank() + i);
+      builder.Keep(AxesOf(item));
+    }
+  }
+  const nb::object view = builder.Finish();
+  // The ops cannot tell: an integer or an empty ... may have parted the arrays, and left no axis.
+  return {adjacent ? view : MoveToFront(Unwrap(view), std::move(indexed_axes)), indices};
+}
+
+}  // namespace
+
+Selection Select(const Array& array, nb::handle index) {
+  const nb::tuple items =
+      nb::isinstance<nb::tuple>(index) ? nb::borrow<nb::tuple>(index) : nb::make_tuple(index);
+  for (const nb::handle item : items) {
+    if (!IsBasic(item)) return SelectWithArrays(array, items);
+  }
+  const int64_t spare = SpareAxes(array, items);
+  ViewBuilder builder(array);
+  for (const nb::handle item : items) {
+    if (item.is(Py_Ellipsis)) {
+      builder.Keep(spare);
+    } else {
+      builder.Apply(item);
+    }
+  }
+  return {builder.Finish(), {}};
+}
+
+}  // namespace sw::python
