@@ -14,9 +14,8 @@ from stridewise._core import Array, Buffer
 from stridewise._info import API_VERSIONS
 
 if TYPE_CHECKING:
-    from stridewise._core import _DTypeLike, _Integers, _Operand
+    from stridewise._core import _Axes, _DTypeLike, _Integers, _Operand
 
-    type _Axes = _Integers | None
     type _Type = _DTypeLike | None
     type _Out = Array | None
 

@@ -12,6 +12,8 @@ import stridewise as sw
 pytest.register_assert_rewrite("support")
 
 DRIVERS = ["local-sync", "local-task", "vulkan", "opencl", "level-zero"]
+# For the fixtures `cpu` and `cpu_or_gpu`.
+SUBSETS = {"cpu_driver": ["local-sync", "local-task"], "sample_driver": ["local-task", "vulkan"]}
 
 
 def pytest_addoption(parser):
@@ -26,17 +28,18 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize(("driver", "other_driver"), list(pairs))
     elif "driver" in metafunc.fixturenames:
         metafunc.parametrize("driver", drivers)
-    if "cpu_driver" in metafunc.fixturenames:
-        metafunc.parametrize("cpu_driver", [name for name in DRIVERS if name.startswith("local-")])
+    for parameter, names in SUBSETS.items():
+        if parameter in metafunc.fixturenames:
+            metafunc.parametrize(parameter, names)
 
 
 def pytest_collection_modifyitems(config, items):
-    """Narrows `cpu` here, since a parameter without values would show as a skipped test."""
+    """Narrows the subsets here, since a parameter without values would show as a skipped test."""
     wanted = [None, *config.getoption("--drivers").split(",")]
     items[:] = [
         item
         for item in items
-        if not hasattr(item, "callspec") or item.callspec.params.get("cpu_driver") in wanted
+        if not hasattr(item, "callspec") or all(item.callspec.params.get(parameter) in wanted for parameter in SUBSETS)
     ]
 
 
@@ -62,6 +65,12 @@ def other_device(other_driver):
 def cpu(cpu_driver):
     """For what only devices with host memory promise."""
     return best_device(cpu_driver)
+
+
+@pytest.fixture
+def cpu_or_gpu(sample_driver):
+    """One driver of each kind, for what takes too long to run on all."""
+    return best_device(sample_driver)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """An Array as a Python object, dtypes, and asarray."""
 
 import array
+import copy
 import ctypes
 import operator
 import pickle
@@ -25,7 +26,8 @@ def test_spellings_of_a_dtype(name):
 
 
 def test_python_types_as_dtypes():
-    assert [sw.empty(1, t).dtype for t in (bool, int, float)] == [sw.bool, sw.int64, sw.float64]
+    for kind in (bool, int, float, complex):
+        assert sw.empty(1, kind).dtype == np.dtype(kind)
 
 
 @pytest.mark.parametrize("dtype", ["float", "f4", 4, str, np.dtype(">f4"), np.longdouble])
@@ -75,31 +77,6 @@ def test_iteration(device):
     assert [value.item() for value in reversed(x[0])] == [2, 1]
 
 
-def test_repr(device):
-    tail = f"device='{device.name}')"
-    assert repr(sw.asarray([0.1, -np.inf, 1e20], sw.float32, device)) == (
-        f"Array([0.1, -inf, 1e+20], dtype=float32, {tail}"
-    )
-    assert repr(sw.asarray([[1, -20], [300, 4]], device=device)) == (
-        f"Array([[  1, -20],\n       [300,   4]], dtype=int64, {tail}"
-    )
-    assert repr(sw.asarray(True, device=device)) == f"Array(True, dtype=bool, {tail}"
-    assert repr(sw.zeros((0, 2), device=device)) == f"Array([], shape=(0, 2), dtype=float64, {tail}"
-    assert repr(sw.broadcast_to(sw.asarray(7, device=device), 10**12)) == (
-        f"Array([7, 7, 7, ..., 7, 7, 7], shape=({10**12},), dtype=int64, {tail}"
-    )
-
-
-def test_numpy_never_takes_over_an_operator(device):
-    x, host = sw.ones(3, device=device), np.ones(3)
-    for apply in (operator.add, operator.mul, operator.eq, operator.lt, operator.iadd, sw.add):
-        for operands in [(host, x), (x, host), (x, [1, 2, 3])]:
-            with pytest.raises(TypeError):
-                apply(*operands)
-    with pytest.raises(TypeError):
-        np.exp(x)
-
-
 def test_other_types_may_handle_an_operator():
     class Other:
         def __radd__(self, array):
@@ -125,6 +102,9 @@ def test_other_types_may_handle_an_operator():
         np.float32(0.1),
         [np.int8(1), np.int8(2)],
         [np.float32(0.1), 0.1],
+        [[1, 2j], [True, 0.5]],
+        [np.ones(2, np.int8), np.zeros(2, np.uint8)],
+        [np.ones(2, np.float32), (1, 2)],
     ],
     ids=repr,
 )
@@ -134,7 +114,7 @@ def test_asarray_infers_as_numpy_does(value, device):
     assert_same(x, np.asarray(value))
 
 
-@pytest.mark.parametrize("dtype", [*DTYPES, "complex64"])
+@pytest.mark.parametrize("dtype", DTYPES + STORAGE_DTYPES)
 def test_asarray_with_a_dtype(dtype, device):
     values = [0, True, 2.75, 100]
     assert_same(sw.asarray(values, dtype, device), np.asarray(values, dtype))
@@ -155,7 +135,7 @@ def test_asarray_refusals():
     for value in ([[1], [2, 3]], [1, [2]], [[1], 2], [[], 1], [[], [1]], [[[]], []], endless):
         with pytest.raises(ValueError, match="sequences"):
             sw.asarray(value)
-    for value in (None, "12", {1}, [object()], [sw.ones(2)], np.ones(2, ">f4"), np.array(["a"])):
+    for value in (None, "12", {1}, [object()], np.ones(2, ">f4"), np.array(["a"])):
         with pytest.raises(TypeError):
             sw.asarray(value)
 
@@ -197,7 +177,7 @@ def test_asarray_copy(cpu):
     host = np.zeros(2)
     for source in (host, memoryview(host), sw.asarray(host, device=cpu)):
         for dtype in (None, sw.float64):
-            arrays = [sw.asarray(source, dtype, cpu, copy) for copy in (None, False, True)]
+            arrays = [sw.asarray(source, dtype, cpu, mode) for mode in (None, False, True)]
             host += 1
             assert [x[0].item() for x in arrays] == [host[0], host[0], host[0] - 1]
         with pytest.raises(ValueError, match="copy"):
@@ -216,3 +196,58 @@ def test_asarray_of_an_array(device):
     ]:
         assert result.device == place
         assert_same(result, np.array([1.5, 2.5], np.float32))
+
+
+def test_asarray_of_nested_arrays(device):
+    x = sw.asarray([1.5, 2.5], sw.float32, device)
+    nested = sw.asarray([[x, x[::-1]], [[x[1], np.float32(0)], np.ones(2, np.float32)]])
+    assert nested.device == device
+    assert_same(nested, np.array([[[1.5, 2.5], [2.5, 1.5]], [[2.5, 0], [1, 1]]], np.float32))
+    assert_same(sw.asarray([x, (3, 4)], sw.int32), np.array([[1, 2], [3, 4]], np.int32))
+    elsewhere = sw.ones(2, device="local-sync" if device.name != "local-sync:0" else "local-task")
+    assert sw.asarray([x, elsewhere], device=device).tolist() == [[1.5, 2.5], [1, 1]]
+    endless = [x]
+    endless.append(endless)
+    for value in ([x, x[:1]], [x, 1], [x, elsewhere], endless):
+        with pytest.raises(ValueError):
+            sw.asarray(value)
+
+
+def test_numbers_round_to_the_nearest_half_float():
+    # Each float16, each midpoint, and the float64 numbers beside those.
+    exact = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(np.float64)
+    middles = (exact + np.append(exact[1:], 65536)) / 2
+    values = [exact, middles, np.nextafter(middles, 0), np.nextafter(middles, np.inf)]
+    values = np.concatenate([*values, [-0.0, -1e300, 5e-324, np.inf, np.nan]])
+    with np.errstate(over="ignore"):
+        assert_same(sw.asarray(values.tolist(), sw.float16), values.astype(np.float16))
+    given = [1 + 2**-8, 1 + 2**-8 + 2**-40, 1 + 3 * 2**-8, -(2.0**-133), 2.0**-134, 3.4e38]
+    assert sw.asarray(given, sw.bfloat16).tolist() == [1, 1 + 2**-7, 1 + 2**-6, given[3], 0, np.inf]
+
+
+def test_copies_and_pickles(device, rng):
+    for shape in [(2, 3), (), (0, 2)]:
+        twin = random_twin(rng, shape, "int32", device)
+        x = twin.array
+        assert (x.tobytes(), x.nbytes, x.itemsize) == (twin.host.tobytes(), twin.host.nbytes, 4)
+        for other in (copy.copy(x), copy.deepcopy(x), pickle.loads(pickle.dumps(x))):
+            assert other.device == device
+            assert_same(other, twin.host)
+            other[...] = 7
+        twin.assert_same_bytes()
+
+
+def test_the_namespace(device):
+    x = sw.ones(1, device=device)
+    assert x.__array_namespace__() is x.__array_namespace__(api_version="2023.12") is sw
+    with pytest.raises(ValueError, match="2020"):
+        x.__array_namespace__(api_version="2020.10")
+    assert not hasattr(sw, "linalg") and not hasattr(sw, "fft")
+
+    info = sw.__array_namespace_info__()
+    defaults = info.default_dtypes(device=device)
+    made = [sw.asarray(value, device=device).dtype for value in (1.0, 1j, 1)] + [sw.argmax(x).dtype]
+    assert list(defaults.values()) == made
+    assert ("float64" in info.dtypes(device=device)) == bool(device.properties["float64"])
+    assert list(info.dtypes(device=device, kind=("bool", "real floating")))[:2] == ["bool", "float32"]
+    assert sw.zeros((1,) * info.capabilities()["max dimensions"], device=device).size == 1

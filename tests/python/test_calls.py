@@ -2,9 +2,11 @@
 
 import inspect
 import pickle
+import re
 import runpy
 import sys
 
+import numpy as np
 import pytest
 
 import stridewise as sw
@@ -29,16 +31,40 @@ def test_keywords_and_defaults():
     assert sw.subtract(x2=1, x1=x[0]).tolist() == [0, 1]
 
 
-def test_the_stub_is_current():
-    script = runpy.run_path(str(ROOT / "python" / "scripts" / "update_stubs.py"))
+def test_several_results_are_a_tuple_and_named_ones_have_fields():
+    x = sw.asarray([3, 1, 3])
+    assert [part.item() for part in sw.unstack(x)] == [3, 1, 3]
+    assert type(sw.unstack(x[:1])) is type(sw.unstack(x[:0])) is tuple
+    found = pickle.loads(pickle.dumps(sw.unique_counts(x)))
+    assert type(found) is sw.UniqueCountsResult
+    assert (found.values.tolist(), found.counts.tolist()) == ([1, 3], [1, 2])
+    assert pickle.loads(pickle.dumps(sw.iinfo(np.uint64))) == (64, 2**64 - 1, 0, sw.uint64)
+
+
+def test_variadic_parameters():
+    assert str(inspect.signature(sw.meshgrid)) == "(*arrays, indexing='xy')"
+    grids = sw.meshgrid(sw.ones(2), sw.ones(3), indexing="ij")
+    assert [grid.shape for grid in grids] == [(2, 3)] * 2
+    assert sw.broadcast_shapes((2, 1), [3], 1) == (2, 3)
+    assert sw.result_type(sw.ones(1, sw.int8), np.uint8, np.dtype("int8"), 1) is sw.int16
+
+
+def test_arrays_of_rank_0_serve_as_numbers():
+    three = sw.asarray(3)
+    assert sw.zeros(three).shape == (3,)
+    assert sw.eye(three, np.array(2), k=np.int8(1)).shape == (3, 2)
+    assert sw.var(sw.asarray([0.0, 0.0, 4.0, 4.0]), correction=three).item() == 16
+
+
+def test_the_stub_and_the_reference_are_current():
+    script = runpy.run_path(str(ROOT / "python" / "scripts" / "update_ops.py"))
+    for path, text in script["current_files"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run python/scripts/update_ops.py"
     stub = script["STUB"].read_text(encoding="utf-8")
-    assert stub == script["current_stub"](), "run python/scripts/update_stubs.py"
     for owner in (sw._core, sw.Array, sw.Buffer, sw.Device, sw.DType, sw.List):
         for name in dir(owner):
             if not name.startswith("_"):
-                assert any(
-                    form in stub for form in (f"def {name}(", f"class {name}:", f"\n{name}:")
-                )
+                assert re.search(rf"(def |class |\n){name}[(:]", stub), name
 
 
 @pytest.mark.parametrize(
@@ -75,6 +101,14 @@ def test_the_stub_is_current():
         ("sw.zeros((2**40, 2**40), device=x.device)", ValueError, str(2**40)),
         ("sw.zeros(2**64, device=x.device)", OverflowError, "int"),
         ("sw.full(2, 300, sw.int8, x.device)", OverflowError, "300"),
+        ("sw.concat([x, [1]])", TypeError, "concat.*arrays.*list"),
+        ("sw.stack(3)", TypeError, "stack.*arrays.*int"),
+        ("sw.sort(x, axis=None)", TypeError, "sort.*axis"),
+        ("sw.unstack(x, out=x)", TypeError, "unstack.*out"),
+        ("sw.meshgrid(arrays=[x])", TypeError, "meshgrid.*arrays"),
+        ("sw.meshgrid(x[0], indexing=1)", TypeError, "meshgrid.*indexing.*int"),
+        ("sw.var(x, correction='1')", TypeError, "var.*correction.*str"),
+        ("sw.result_type(x, object())", TypeError, "result_type.*object"),
         ("sw.Array()", TypeError, "asarray"),
         ("sw.Array.__new__(sw.Array)", TypeError, "asarray"),
         ("object.__new__(sw.Array)", TypeError, "Array"),

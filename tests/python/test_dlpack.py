@@ -155,22 +155,28 @@ def test_a_copy_is_independent(device):
     assert exported_flags(array, dl_device=CPU, copy=True) == IS_COPIED
 
 
-def test_memory_is_shared_only_where_it_is_the_hosts(device):
-    array = sw.ones(3, device=device)
-    sharers = [
-        (BufferError, lambda: sw.from_dlpack(np.ones(3), device=device, copy=False)),
-        (BufferError, lambda: np.from_dlpack(array)),
-        (BufferError, lambda: np.from_dlpack(array, device="cpu", copy=False)),
-        (ValueError, lambda: np.asarray(array, copy=False)),
-        (ValueError, lambda: sw.asarray(np.ones(3), device=device, copy=False)),
-    ]
-    assert (array.__dlpack_device__() == CPU) == bool(device.properties["host_memory"])
-    for error, share in sharers:
-        if device.properties["host_memory"]:
-            assert share().tolist() == [1, 1, 1]
-        else:
-            with pytest.raises(error):
-                share()
+def test_memory_is_shared_or_the_exchange_is_refused(device):
+    """A GPU may share too, if it and the host reach the same memory."""
+    on_host = bool(device.properties["host_memory"])
+    array, host = sw.ones(3, device=device), np.ones(3)
+    assert (array.__dlpack_device__() == CPU) == on_host
+    if not on_host:
+        with pytest.raises(BufferError):
+            np.from_dlpack(array)
+    for error, source, share in [
+        (BufferError, host, lambda: sw.from_dlpack(host, device=device, copy=False)),
+        (ValueError, host, lambda: sw.asarray(host, device=device, copy=False)),
+        (BufferError, array, lambda: np.from_dlpack(array, device="cpu", copy=False)),
+        (ValueError, array, lambda: np.asarray(array, copy=False)),
+    ]:
+        try:
+            shared = share()
+        except error:
+            assert not on_host
+            continue
+        source += 1
+        sw.synchronize(device)
+        assert shared.tolist() == source.tolist()
 
 
 def test_numpy_conversion_with_a_dtype(device):

@@ -99,6 +99,15 @@ def test_numpy_scalars_act_as_in_an_eager_call(device):
     assert fused.traces == 1
 
 
+def test_a_numpy_scalar_does_not_choose_the_device(device):
+    captured = sw.asarray([1, 2], sw.int16, device)
+    fused = counting(lambda factor: captured * factor)
+    for factor in (np.float32(0.1), np.float32(0.2)):
+        assert_same(fused(factor), np.array([1, 2], np.int16) * factor)
+    assert fused.traces == 1
+    assert_same(fused(np.complex64(2j)), np.array([2j, 4j], np.complex64))
+
+
 def test_structure_is_kept(device):
     @counting
     def rearrange(tree, *, extra):

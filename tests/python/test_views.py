@@ -73,7 +73,7 @@ def test_integer_likes_index(device):
 
 
 @pytest.mark.parametrize(
-    "index", [2, -3, (0, 3), (0, 0, 0), (..., ...), 1.0, "a", [0], True, 10**30, (None,) * 31]
+    "index", [2, -3, (0, 3), (0, 0, 0), (..., ...), 1.0, "a", [0.0], 10**30, (None,) * 31]
 )
 def test_bad_indices(index):
     with pytest.raises(IndexError):
@@ -86,8 +86,6 @@ def test_bad_slices():
         x[::0]
     with pytest.raises(TypeError):
         x[0.5:]
-    with pytest.raises(TypeError, match="bool"):
-        x[x > 0]
     with pytest.raises(TypeError, match="deleted"):
         del x[0]
 

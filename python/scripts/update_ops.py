@@ -1,0 +1,110 @@
+"""Rewrites the ops in stridewise/_core.pyi, and docs/ops.md, from what the built library says.
+
+tools/dev exec python python/scripts/update_ops.py
+"""
+
+import inspect
+import textwrap
+from pathlib import Path
+
+from stridewise import _core
+
+ROOT = Path(__file__).parents[2]
+STUB = ROOT / "python" / "stridewise" / "_core.pyi"
+REFERENCE = ROOT / "docs" / "ops.md"
+MARKER = "# The ops. All that follows is written by python/scripts/update_ops.py.\n"
+
+INTRODUCTION = """\
+<!-- Written by python/scripts/update_ops.py from the op table. -->
+# Ops
+
+Every op, as Python spells it. C calls the same names with the same parameters in order
+([C interface](c-api.md)), and gives a `*` parameter as one list. In Python an op that returns one array
+also takes `out=`. Names and meanings are those of the Array API standard 2025.12 wherever it has the op.
+
+| Op | Result |
+| --- | --- |
+"""
+
+# By sw_parameter_type.
+ANNOTATIONS = {
+    1: "Array",
+    2: "_Operand",
+    3: "builtins.bool",
+    4: "_Integers",
+    5: "_DTypeLike",
+    6: "_DeviceLike",
+    7: "SupportsIndex",
+    8: "_Real",
+    9: "str",
+    10: "Sequence[Array]",
+    11: "Sequence[Array | None]",
+    12: "SupportsIndex | Sequence[_Integers]",
+    13: "_Anything",
+}
+INTEGERS = 4
+# Of one item of a variadic parameter.
+ITEM_ANNOTATIONS = {4: "SupportsIndex", 10: "Array", 12: "_Integers", 13: "_Anything"}
+
+# By sw_kind.
+RESULTS = {1: "builtins.bool", 2: "int", 3: "int", 4: "float", 7: "DType", 37: "Array"}
+
+
+def declare_parameter(parameter: inspect.Parameter, kind: int) -> str:
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return f"*{parameter.name}: {ITEM_ANNOTATIONS[kind]}"
+    if parameter.default is parameter.empty:
+        return f"{parameter.name}: {ANNOTATIONS[kind]}"
+    optional = " | None" if parameter.default is None or kind == INTEGERS else ""
+    return f"{parameter.name}: {ANNOTATIONS[kind]}{optional} = {parameter.default!r}"
+
+
+def declare_result_type(name: str) -> str:
+    _, _, kind, result_type = _core._ops[name]
+    if kind in RESULTS:
+        types = [RESULTS[kind]] * len(result_type._fields)
+    else:  # The table does not say, so an example must.
+        example = getattr(_core, name)({"finfo": _core.float32, "iinfo": _core.int32}[name])
+        types = [type(value).__name__ for value in example]
+    fields = [f"    {field}: {t}\n" for field, t in zip(result_type._fields, types, strict=True)]
+    return f"class {result_type.__name__}(NamedTuple):\n{''.join(fields)}\n"
+
+
+def declare_op(name: str) -> str:
+    function = getattr(_core, name)
+    kinds, count, kind, result_type = _core._ops[name]
+    parameters = list(inspect.signature(function).parameters.values())
+    declared = [declare_parameter(*pair) for pair in zip(parameters, kinds, strict=False)]
+    if len(parameters) > len(kinds):
+        is_variadic = any(text.startswith("*") for text in declared)
+        declared.append(("" if is_variadic else "*, ") + "out: Array | None = None")
+    if result_type is not None:
+        before, result = declare_result_type(name), result_type.__name__
+    else:
+        before, result = "", RESULTS[kind] if count == 1 else f"tuple[{RESULTS[kind]}, ...]"
+    summary = textwrap.indent(textwrap.fill(f'"""{function.__doc__}"""', 96), "    ")
+    return f"{before}def {name}({', '.join(declared)}) -> {result}:\n{summary}\n"
+
+
+def describe_op(name: str) -> str:
+    function = getattr(_core, name)
+    kinds, _, _, result_type = _core._ops[name]
+    parameters = list(inspect.signature(function).parameters.values())[: len(kinds)]
+    summary = function.__doc__.replace("|", r"\|").replace("*", r"\*").replace("<", r"\<")
+    if result_type is not None:
+        summary += f" Gives `({', '.join(result_type._fields)})`."
+    return f"| `{name}({', '.join(map(str, parameters))})` | {summary} |\n"
+
+
+def current_files() -> dict[Path, str]:
+    names = sorted(_core._ops)
+    by_hand = STUB.read_text(encoding="utf-8").partition(MARKER)[0]
+    return {
+        STUB: "\n".join([by_hand + MARKER + "# fmt: off\n", *map(declare_op, names)]),
+        REFERENCE: INTRODUCTION + "".join(map(describe_op, names)),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in current_files().items():
+        path.write_text(text, encoding="utf-8")
