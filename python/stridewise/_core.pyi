@@ -110,25 +110,77 @@ class Array:
     def squeeze(self, axis: _Axes = None) -> Array: ...
     def transpose(self, *axes: _Axes) -> Array: ...
     def swapaxes(self, axis1: int, axis2: int) -> Array: ...
-    def take(self, indices: _IndexArray, axis: int | None = None, out: Array | None = None) -> Array: ...
+    def take(
+        self, indices: _IndexArray, axis: int | None = None, out: Array | None = None
+    ) -> Array: ...
     def nonzero(self) -> tuple[Array, ...]: ...
     def conj(self) -> Array: ...
-    def clip(self, min: _Operand | None = None, max: _Operand | None = None, out: Array | None = None) -> Array: ...
+    def clip(
+        self, min: _Operand | None = None, max: _Operand | None = None, out: Array | None = None
+    ) -> Array: ...
     def dot(self, b: _Operand, out: Array | None = None) -> Array: ...
     def argsort(self, axis: int | None = -1) -> Array: ...
-    def cumsum(self, axis: int | None = None, dtype: _DTypeLike | None = None, out: Array | None = None) -> Array: ...
-    def cumprod(self, axis: int | None = None, dtype: _DTypeLike | None = None, out: Array | None = None) -> Array: ...
-    def sum(self, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
-    def prod(self, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
-    def mean(self, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
-    def var(self, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, ddof: float = 0, keepdims: builtins.bool = False) -> Array: ...
-    def std(self, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, ddof: float = 0, keepdims: builtins.bool = False) -> Array: ...
-    def min(self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
-    def max(self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
-    def argmin(self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
-    def argmax(self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
-    def all(self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
-    def any(self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
+    def cumsum(
+        self, axis: int | None = None, dtype: _DTypeLike | None = None, out: Array | None = None
+    ) -> Array: ...
+    def cumprod(
+        self, axis: int | None = None, dtype: _DTypeLike | None = None, out: Array | None = None
+    ) -> Array: ...
+    def sum(
+        self,
+        axis: _Axes = None,
+        dtype: _DTypeLike | None = None,
+        out: Array | None = None,
+        keepdims: builtins.bool = False,
+    ) -> Array: ...
+    def prod(
+        self,
+        axis: _Axes = None,
+        dtype: _DTypeLike | None = None,
+        out: Array | None = None,
+        keepdims: builtins.bool = False,
+    ) -> Array: ...
+    def mean(
+        self,
+        axis: _Axes = None,
+        dtype: _DTypeLike | None = None,
+        out: Array | None = None,
+        keepdims: builtins.bool = False,
+    ) -> Array: ...
+    def var(
+        self,
+        axis: _Axes = None,
+        dtype: _DTypeLike | None = None,
+        out: Array | None = None,
+        ddof: float = 0,
+        keepdims: builtins.bool = False,
+    ) -> Array: ...
+    def std(
+        self,
+        axis: _Axes = None,
+        dtype: _DTypeLike | None = None,
+        out: Array | None = None,
+        ddof: float = 0,
+        keepdims: builtins.bool = False,
+    ) -> Array: ...
+    def min(
+        self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False
+    ) -> Array: ...
+    def max(
+        self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False
+    ) -> Array: ...
+    def argmin(
+        self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False
+    ) -> Array: ...
+    def argmax(
+        self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False
+    ) -> Array: ...
+    def all(
+        self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False
+    ) -> Array: ...
+    def any(
+        self, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False
+    ) -> Array: ...
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType: ...
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any: ...
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any: ...
@@ -258,10 +310,26 @@ def asarray(
 # fmt: off
 
 def abs(x: _Operand, *, out: Array | None = None) -> Array:
-    """The absolute value of x."""
+    """The absolute value of x, which is real for a complex x."""
+
+def acos(x: _Operand, *, out: Array | None = None) -> Array:
+    """The inverse cosine of x, in radians."""
+
+def acosh(x: _Operand, *, out: Array | None = None) -> Array:
+    """The inverse hyperbolic cosine of x."""
 
 def add(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The sum x1 + x2."""
+
+def all(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """Whether no element along the axes is zero."""
+
+def any(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """Whether some element along the axes is not zero."""
+
+def arange(start: _Real, stop: _Real | None = None, step: _Real = 1, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """The numbers from start up to but without stop, a step apart. With no stop, those from 0 up to
+    start."""
 
 def argmax(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
     """Where the largest element first is, counting row-major within the axes."""
@@ -269,8 +337,27 @@ def argmax(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = Fa
 def argmin(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
     """Where the smallest element first is, counting row-major within the axes."""
 
-def astype(x: Array, dtype: _DTypeLike, copy: builtins.bool = True, *, out: Array | None = None) -> Array:
+def argsort(x: Array, axis: SupportsIndex = -1, descending: builtins.bool = False, stable: builtins.bool = True, *, out: Array | None = None) -> Array:
+    """The positions along the axis that would sort the array. Those of equal elements always keep
+    their order."""
+
+def asin(x: _Operand, *, out: Array | None = None) -> Array:
+    """The inverse sine of x, in radians."""
+
+def asinh(x: _Operand, *, out: Array | None = None) -> Array:
+    """The inverse hyperbolic sine of x."""
+
+def astype(x: Array, dtype: _DTypeLike, copy: builtins.bool = True, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
     """x converted to a dtype. Floats saturate in integer dtypes, and NaN becomes 0."""
+
+def atan(x: _Operand, *, out: Array | None = None) -> Array:
+    """The inverse tangent of x, in radians."""
+
+def atan2(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The angle of the point (x2, x1), from -pi to pi."""
+
+def atanh(x: _Operand, *, out: Array | None = None) -> Array:
+    """The inverse hyperbolic tangent of x."""
 
 def bitwise_and(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The bits of x1 & x2."""
@@ -290,11 +377,57 @@ def bitwise_right_shift(x1: _Operand, x2: _Operand, *, out: Array | None = None)
 def bitwise_xor(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The bits of x1 ^ x2."""
 
+def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
+    """Views of the arrays, repeated to fill one shape."""
+
+def broadcast_shapes(*shapes: _Anything) -> tuple[int, ...]:
+    """The extents of the shape that a list of shapes broadcast to."""
+
 def broadcast_to(x: Array, shape: _Integers, *, out: Array | None = None) -> Array:
     """A view of x repeated to fill a shape."""
 
+def can_cast(from_: _Anything, to: _DTypeLike) -> builtins.bool:
+    """Whether a dtype, or that of an array, promotes to another dtype."""
+
+def ceil(x: _Operand, *, out: Array | None = None) -> Array:
+    """The smallest whole number that is not below x."""
+
+def clip(x: _Operand, min: _Operand | None = None, max: _Operand | None = None, *, out: Array | None = None) -> Array:
+    """x, raised to min and then lowered to max where those are given; NaN if any is."""
+
+def concat(arrays: Sequence[Array], axis: _Integers | None = 0, *, out: Array | None = None) -> Array:
+    """The arrays joined along an axis, or flattened and joined if the axis is None (in C, an empty
+    list)."""
+
+def conj(x: _Operand, *, out: Array | None = None) -> Array:
+    """The complex conjugate of x."""
+
 def copy(x: _Operand, *, out: Array | None = None) -> Array:
     """A copy of x; with a destination, an assignment to it."""
+
+def copysign(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The magnitude of x1 with the sign of x2."""
+
+def cos(x: _Operand, *, out: Array | None = None) -> Array:
+    """The cosine of x radians."""
+
+def cosh(x: _Operand, *, out: Array | None = None) -> Array:
+    """The hyperbolic cosine of x."""
+
+def count_nonzero(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """How many elements along the axes are not zero."""
+
+def cumulative_prod(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, include_initial: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """The running product along the axis, which only a vector may omit. Integers are multiplied in
+    64 bits."""
+
+def cumulative_sum(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, include_initial: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """The running sum along the axis, which only a vector may omit. Integers are summed in 64
+    bits."""
+
+def diff(x: Array, axis: SupportsIndex = -1, n: SupportsIndex = 1, prepend: _Operand | None = None, append: _Operand | None = None, *, out: Array | None = None) -> Array:
+    """Each element less the one before it along an axis, n times over, after joining prepend and
+    append to x. For bools, whether the two differ."""
 
 def divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The true quotient x1 / x2."""
@@ -302,11 +435,42 @@ def divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
 def empty(shape: _Integers, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
     """A new array with unspecified contents."""
 
+def empty_like(x: Array, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """A new array shaped and ordered as x, with unspecified contents."""
+
 def equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 == x2."""
 
+def erf(x: _Operand, *, out: Array | None = None) -> Array:
+    """The error function of x."""
+
 def exp(x: _Operand, *, out: Array | None = None) -> Array:
     """e to the power x."""
+
+def expand_dims(x: Array, axis: _Integers, *, out: Array | None = None) -> Array:
+    """A view of x with new axes of extent 1, at these places in the result."""
+
+def expm1(x: _Operand, *, out: Array | None = None) -> Array:
+    """exp(x) - 1, accurate near 0 too."""
+
+def eye(n_rows: SupportsIndex, n_cols: SupportsIndex | None = None, k: SupportsIndex = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """A matrix with ones on diagonal k, which is above the main one if positive, and zeros
+    elsewhere."""
+
+class FinfoResult(NamedTuple):
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: DType
+
+def finfo(type: _Anything) -> FinfoResult:
+    """The limits of a floating-point dtype, or of an array's. Those of a complex dtype are those of
+    its parts."""
+
+def flip(x: Array, axis: _Integers | None = None, *, out: Array | None = None) -> Array:
+    """A view of x reversed along the axes."""
 
 def floor(x: _Operand, *, out: Array | None = None) -> Array:
     """The largest whole number that does not exceed x."""
@@ -317,14 +481,53 @@ def floor_divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Arr
 def full(shape: _Integers, fill_value: _Operand, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
     """A new array with one value throughout."""
 
+def full_like(x: Array, fill_value: _Operand, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """A new array with one value throughout, shaped and ordered as x."""
+
 def greater(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 > x2."""
 
 def greater_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 >= x2."""
 
+def hypot(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """sqrt(x1 ** 2 + x2 ** 2), without overflow or underflow on the way."""
+
+class IinfoResult(NamedTuple):
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+
+def iinfo(type: _Anything) -> IinfoResult:
+    """The limits of an integer dtype, or of an array's."""
+
+def imag(x: _Operand, *, out: Array | None = None) -> Array:
+    """A view of the imaginary parts of x; read-only zeros if it is real."""
+
+def index(x: Array, indices: Sequence[Array | None], *, out: Array | None = None) -> Array:
+    """A copy of x[indices], where each index is an integer array, a boolean mask or None for a
+    whole axis. With a mask, the shape depends on its values."""
+
+def index_put(x: Array, indices: Sequence[Array | None], values: _Operand, *, out: Array | None = None) -> Array:
+    """Does x[indices] = values in place, with indices as for index, and returns x. Of several
+    values for one element, the last stays."""
+
+def isdtype(dtype: _DTypeLike, kind: _Anything) -> builtins.bool:
+    """Whether a dtype is of a kind: another dtype, a name such as 'integral' or 'real floating', or
+    any in a list of those."""
+
+def isfinite(x: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x is neither infinite nor NaN."""
+
+def isin(x1: _Operand, x2: _Operand, invert: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """Whether each element of x1 equals some element of x2; with invert, none."""
+
+def isinf(x: _Operand, *, out: Array | None = None) -> Array:
+    """Whether x, or either of its parts, is infinite."""
+
 def isnan(x: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x is NaN."""
+    """Whether x, or either of its parts, is NaN."""
 
 def less(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 < x2."""
@@ -332,8 +535,24 @@ def less(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
 def less_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 <= x2."""
 
+def linspace(start: _Operand, stop: _Operand, num: SupportsIndex, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, endpoint: builtins.bool = True, *, out: Array | None = None) -> Array:
+    """num evenly spaced numbers from start to stop, which is the last of them if endpoint is
+    true."""
+
 def log(x: _Operand, *, out: Array | None = None) -> Array:
     """The natural logarithm of x."""
+
+def log10(x: _Operand, *, out: Array | None = None) -> Array:
+    """The logarithm of x to base 10."""
+
+def log1p(x: _Operand, *, out: Array | None = None) -> Array:
+    """log(1 + x), accurate near 0 too."""
+
+def log2(x: _Operand, *, out: Array | None = None) -> Array:
+    """The logarithm of x to base 2."""
+
+def logaddexp(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """log(exp(x1) + exp(x2)), without overflow or underflow on the way."""
 
 def logical_and(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether both are nonzero."""
@@ -347,6 +566,13 @@ def logical_or(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array
 def logical_xor(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether exactly one is nonzero."""
 
+def matmul(x1: Array, x2: Array, *, out: Array | None = None) -> Array:
+    """The matrix product over the last two axes; the others are broadcast. A vector is a row on the
+    left and a column on the right."""
+
+def matrix_transpose(x: Array, *, out: Array | None = None) -> Array:
+    """A view of x with its last two axes swapped."""
+
 def max(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
     """The largest element along the axes; NaN if there is one."""
 
@@ -356,11 +582,18 @@ def maximum(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
 def mean(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
     """The arithmetic mean along the axes."""
 
+def meshgrid(*arrays: Array, indexing: str = 'xy') -> tuple[Array, ...]:
+    """Each vector repeated along the axes of the others. The indexing 'ij' keeps the axes in order,
+    and 'xy' swaps the first two."""
+
 def min(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
     """The smallest element along the axes; NaN if there is one."""
 
 def minimum(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The smaller of x1 and x2; NaN if either is."""
+
+def moveaxis(x: Array, source: _Integers, destination: _Integers, *, out: Array | None = None) -> Array:
+    """A view of x with some axes in new places. The others keep their order."""
 
 def multiply(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The product x1 * x2."""
@@ -368,11 +601,25 @@ def multiply(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
 def negative(x: _Operand, *, out: Array | None = None) -> Array:
     """The negation -x."""
 
+def nextafter(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The float next to x1 in the direction of x2."""
+
+def nonzero(x: Array) -> tuple[Array, ...]:
+    """For each axis, the indices of the nonzero elements, in row-major order. Their shape depends
+    on the values."""
+
 def not_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 != x2."""
 
 def ones(shape: _Integers, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
     """A new array of ones."""
+
+def ones_like(x: Array, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """A new array of ones, shaped and ordered as x."""
+
+def pad(x: Array, pad_width: SupportsIndex | Sequence[_Integers], mode: str = 'constant', constant_values: _Operand = 0, *, out: Array | None = None) -> Array:
+    """x extended by one width, by widths before and after, or by such a pair for each axis. The
+    mode is 'constant', 'edge', 'reflect', 'symmetric' or 'wrap', as in NumPy."""
 
 def permute_dims(x: Array, axes: _Integers, *, out: Array | None = None) -> Array:
     """A view of x with its axes in another order."""
@@ -383,11 +630,68 @@ def positive(x: _Operand, *, out: Array | None = None) -> Array:
 def pow(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """x1 to the power x2."""
 
+def prod(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """The product along the axes. Integers are multiplied in 64 bits."""
+
+def random_integers(shape: _Integers, seed: _Operand, low: _Real, high: _Real, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, endpoint: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """Random integers from low up to high, which is among them if endpoint is true. Element i
+    depends only on the seed and on offset + i."""
+
+def random_normal(shape: _Integers, seed: _Operand, mean: _Operand = 0.0, std: _Operand = 1.0, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """Normally distributed random floats. Element i depends only on the seed and on offset + i."""
+
+def random_uniform(shape: _Integers, seed: _Operand, low: _Operand = 0.0, high: _Operand = 1.0, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """Random floats from low up to but without high. Element i depends only on the seed and on
+    offset + i."""
+
+def real(x: _Operand, *, out: Array | None = None) -> Array:
+    """A view of the real parts of x."""
+
+def reciprocal(x: _Operand, *, out: Array | None = None) -> Array:
+    """1 / x. For integers it is rounded towards zero, and is 0 for 0."""
+
 def remainder(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """What floor_divide leaves, with the sign of x2; 0 for an integer divided by 0."""
 
+def repeat(x: Array, repeats: _Operand, axis: SupportsIndex | None = None, *, out: Array | None = None) -> Array:
+    """Repeats each element along an axis; without one, of the flattened array. If repeats is an
+    array, the shape depends on its values."""
+
 def reshape(x: Array, shape: _Integers, copy: builtins.bool | None = None, *, out: Array | None = None) -> Array:
     """x with another shape, in which one extent may be -1; a view where the strides allow."""
+
+def result_type(*arrays_and_dtypes: _Anything) -> DType:
+    """The dtype that arrays, dtypes and numbers promote to."""
+
+def roll(x: Array, shift: _Integers, axis: _Integers | None = None, *, out: Array | None = None) -> Array:
+    """x shifted along the axes, or as if it were flat; what leaves one end enters at the other."""
+
+def round(x: _Operand, *, out: Array | None = None) -> Array:
+    """The whole number nearest to x, or to each of its parts; the even one in a tie."""
+
+def scatter_add(x: Array, indices: Array, values: _Operand, axis: SupportsIndex = 0, *, out: Array | None = None) -> Array:
+    """Adds values, in place, to the elements that take would give, and returns x. Repeated indices
+    all count, and the sums have the same bits on every run."""
+
+def searchsorted(x1: Array, x2: _Operand, side: str = 'left', sorter: Array | None = None, *, out: Array | None = None) -> Array:
+    """Where each of x2 would go in the ascending vector x1: before its equals, or after them if
+    side is 'right'. A sorter holds the indices that put x1 in order."""
+
+def sign(x: _Operand, *, out: Array | None = None) -> Array:
+    """x / abs(x), and 0 for 0."""
+
+def signbit(x: _Operand, *, out: Array | None = None) -> Array:
+    """Whether the sign bit of x is set, as it is in -0.0."""
+
+def sin(x: _Operand, *, out: Array | None = None) -> Array:
+    """The sine of x radians."""
+
+def sinh(x: _Operand, *, out: Array | None = None) -> Array:
+    """The hyperbolic sine of x."""
+
+def sort(x: Array, axis: SupportsIndex = -1, descending: builtins.bool = False, stable: builtins.bool = True, *, out: Array | None = None) -> Array:
+    """A copy that is sorted along the axis, with NaNs as the largest elements. Equal elements
+    always keep their order."""
 
 def sqrt(x: _Operand, *, out: Array | None = None) -> Array:
     """The square root of x."""
@@ -395,17 +699,92 @@ def sqrt(x: _Operand, *, out: Array | None = None) -> Array:
 def square(x: _Operand, *, out: Array | None = None) -> Array:
     """The product x * x."""
 
+def squeeze(x: Array, axis: _Integers | None = None, *, out: Array | None = None) -> Array:
+    """A view of x without the named axes of extent 1, or else without all of them."""
+
+def stack(arrays: Sequence[Array], axis: SupportsIndex = 0, *, out: Array | None = None) -> Array:
+    """Arrays of one shape joined along a new axis."""
+
+def std(x: Array, axis: _Integers | None = None, correction: _Real = 0.0, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """The standard deviation along the axes: the square root of var."""
+
 def subtract(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The difference x1 - x2."""
 
 def sum(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
     """The sum along the axes. Integers are summed in 64 bits."""
 
+def take(x: Array, indices: Array, axis: SupportsIndex | None = None, *, out: Array | None = None) -> Array:
+    """The elements at the indices along an axis; without one, of the flattened array."""
+
+def take_along_axis(x: Array, indices: Array, axis: SupportsIndex = -1, *, out: Array | None = None) -> Array:
+    """From each line of x along an axis, the elements at that line's indices."""
+
+def tan(x: _Operand, *, out: Array | None = None) -> Array:
+    """The tangent of x radians."""
+
 def tanh(x: _Operand, *, out: Array | None = None) -> Array:
     """The hyperbolic tangent of x."""
+
+def tensordot(x1: Array, x2: Array, axes: SupportsIndex | Sequence[_Integers] = 2, *, out: Array | None = None) -> Array:
+    """The sum of products over pairs of axes: the last `axes` of x1 with the first of x2, or those
+    in two lists."""
+
+def tile(x: Array, repetitions: _Integers, *, out: Array | None = None) -> Array:
+    """x repeated as a whole, so many times along each axis."""
+
+def tril(x: Array, k: SupportsIndex = 0, *, out: Array | None = None) -> Array:
+    """x with zeros above diagonal k of its last two axes."""
+
+def triu(x: Array, k: SupportsIndex = 0, *, out: Array | None = None) -> Array:
+    """x with zeros below diagonal k of its last two axes."""
+
+def trunc(x: _Operand, *, out: Array | None = None) -> Array:
+    """x without its fraction."""
+
+class UniqueAllResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+def unique_all(x: Array) -> UniqueAllResult:
+    """As unique_inverse and unique_counts together, with where each first occurs in the flattened
+    x."""
+
+class UniqueCountsResult(NamedTuple):
+    values: Array
+    counts: Array
+
+def unique_counts(x: Array) -> UniqueCountsResult:
+    """As unique_values, with how often each occurs."""
+
+class UniqueInverseResult(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+def unique_inverse(x: Array) -> UniqueInverseResult:
+    """As unique_values, with the indices among them that give x again."""
+
+def unique_values(x: Array, *, out: Array | None = None) -> Array:
+    """The distinct elements of x in ascending order, of which each NaN is one. The shape depends on
+    the values."""
+
+def unstack(x: Array, axis: SupportsIndex = 0) -> tuple[Array, ...]:
+    """A view of x for each index along an axis."""
+
+def var(x: Array, axis: _Integers | None = None, correction: _Real = 0.0, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+    """The variance along the axes: the sum of the squared distances from the mean, divided by the
+    count less the correction. NaN unless that is positive."""
+
+def vecdot(x1: Array, x2: Array, axis: SupportsIndex = -1, *, out: Array | None = None) -> Array:
+    """The dot product along an axis, with x1 conjugated; the other axes are broadcast."""
 
 def where(condition: _Operand, x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """x1 where the condition is nonzero, and x2 elsewhere."""
 
 def zeros(shape: _Integers, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
     """A new array of zeros."""
+
+def zeros_like(x: Array, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+    """A new array of zeros, shaped and ordered as x."""

@@ -5,9 +5,6 @@ test_clients.py runs it, since SciPy reads SCIPY_ARRAY_API as it is imported.
 
 import numpy as np
 import sklearn
-from scipy import stats
-from sklearn import metrics, preprocessing
-from sklearn.metrics import pairwise
 
 import stridewise as sw
 

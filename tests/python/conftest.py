@@ -39,7 +39,8 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [
         item
         for item in items
-        if not hasattr(item, "callspec") or all(item.callspec.params.get(parameter) in wanted for parameter in SUBSETS)
+        if not hasattr(item, "callspec")
+        or all(item.callspec.params.get(parameter) in wanted for parameter in SUBSETS)
     ]
 
 

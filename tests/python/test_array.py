@@ -249,5 +249,8 @@ def test_the_namespace(device):
     made = [sw.asarray(value, device=device).dtype for value in (1.0, 1j, 1)] + [sw.argmax(x).dtype]
     assert list(defaults.values()) == made
     assert ("float64" in info.dtypes(device=device)) == bool(device.properties["float64"])
-    assert list(info.dtypes(device=device, kind=("bool", "real floating")))[:2] == ["bool", "float32"]
+    assert list(info.dtypes(device=device, kind=("bool", "real floating")))[:2] == [
+        "bool",
+        "float32",
+    ]
     assert sw.zeros((1,) * info.capabilities()["max dimensions"], device=device).size == 1

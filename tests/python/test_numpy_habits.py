@@ -18,7 +18,7 @@ x.argmax(); n.all(1); n.any(keepdims=True); x.copy(); x.astype(int); x.reshape(3
 x.reshape((1, -1)); x[None].squeeze(); x[None, None].squeeze(0); x.transpose(); x.transpose(0, 1)
 x[None].transpose((2, 0, 1)); x.swapaxes(0, -1); x.T.ravel(); x.flatten(); x.take([2, 0], 1)
 x.take([]); n.nonzero(); (x * 1j).conj(); (x * 1j).imag; x.real; x.clip(1, 3); x.clip(max=2)
-x.dot(v); x.dot(2); x[None].dot(x.T[None]); x.argsort(); x.argsort(None); x.cumsum(); n.cumprod(1)
+x.dot(v); x.dot(v[1]); x[None].dot(x.T[None]); x.argsort(); x.argsort(None); x.cumsum(); n.cumprod(1)
 x @ v; divmod(n, 2); divmod(7, n + 1); np.float64(2) * x; np.int8(2) < n; x - np.float32(1)
 np.exp(x); np.abs(-x); np.power(x, 2); np.arctan2(x, v); np.invert(n); np.left_shift(n, 2)
 np.rint(x); np.mod(n, 2); np.matmul(x, v); np.add(x, 1, where=True); scipy.special.erf(x)
@@ -128,7 +128,7 @@ def test_operators_do_not_mix_the_two_libraries(device):
     x, host = sw.ones(3, device=device), np.ones(3)
     for apply in (operator.add, operator.matmul, operator.eq, operator.lt, operator.iadd, sw.add):
         for operands in [(host, x), (x, host), (x, [1, 2, 3])]:
-            with pytest.raises(TypeError, match="asarray"):
+            with pytest.raises(TypeError, match="must be .*Array"):
                 apply(*operands)
 
 

@@ -22,7 +22,19 @@ def assert_prints_alike(host):
 
 @pytest.mark.parametrize("dtype", DTYPES + STORAGE_DTYPES)
 def test_random_arrays(dtype, rng):
-    shapes = [(), (1,), (3,), (40,), (2, 19), (2, 2, 3), (0,), (2, 0), (1001,), (3, 8, 50), (200, 6)]
+    shapes = [
+        (),
+        (1,),
+        (3,),
+        (40,),
+        (2, 19),
+        (2, 2, 3),
+        (0,),
+        (2, 0),
+        (1001,),
+        (3, 8, 50),
+        (200, 6),
+    ]
     for shape in shapes * 3:
         with np.errstate(over="ignore", invalid="ignore"):
             host = random_values(rng, shape, dtype)
