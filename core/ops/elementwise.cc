@@ -49,7 +49,7 @@ constexpr auto kRows = std::to_array<Row>({
      [](double a, double) { return std::abs(a); }},
     {"square", "The product x * x.", 1, Rule::kBoolAsInt8, 1, Both([](E x) { return x[0] * x[0]; })},
     {"reciprocal", "1 / x. For integers it is rounded towards zero, and is 0 for 0.", 1,
-     Rule::kBoolAsInt8, 6, {Of<Reciprocal>, Of<complex::Reciprocal>}},
+     Rule::kBoolAsInt8, 6, Both(Of<Reciprocal>)},
     {"conj", "The complex conjugate of x.", 1, Rule::kBoolAsInt8, 1,
      {[](E x) { return x[0]; }, Of<complex::Conjugate>}},
     {"maximum", "The larger of x1 and x2; NaN if either is.", 2, Rule::kAny, 2, {Of<Maximum>}},

@@ -81,8 +81,10 @@ Value NextHalf(Value from, Value towards) {
 Value Square(Value x) { return x * x; }
 Value Cube(Value x) { return x * x * x; }
 
-// Unlike a square root, it is +0 for -0 and infinite for minus infinity.
-Value HalfPower(Value x) { return Abs(Select(exact::IsInf(x), x, Sqrt(x))); }
+// Unlike a real square root, it is +0 for -0 and infinite for minus infinity.
+Value HalfPower(Value x) {
+  return IsComplex(x.type()) ? complex::Sqrt(x) : Abs(Select(exact::IsInf(x), x, Sqrt(x)));
+}
 
 struct EasyPower {
   double exponent;
@@ -98,13 +100,13 @@ std::optional<double> ConstantIn(Value x) {
   return std::bit_cast<float>(static_cast<uint32_t>(instruction.imm));
 }
 
-// All work-items have one exponent, so they branch together. It is a constant in a fused function
-// and a parameter in an eager call, and both must give the same bits.
+// All work-items have one real exponent, so they branch together. It is a constant in a fused
+// function and a parameter in an eager call, and both must give the same bits.
 Value UniformPower(Value x, Value exponent, std::span<const EasyPower> easy) {
-  if (easy.empty()) return Pow(x, exponent);
+  if (easy.empty()) return IsComplex(x.type()) ? complex::Pow(x, exponent) : Pow(x, exponent);
   const auto first = [&] { return easy[0].function(x); };
   const auto others = [&] { return UniformPower(x, exponent, easy.subspan(1)); };
-  if (const std::optional<double> known = ConstantIn(exponent)) {
+  if (const std::optional<double> known = ConstantIn(exponent.real())) {
     return *known == easy[0].exponent ? first() : others();
   }
   ir::Builder& builder = x.builder();
@@ -120,7 +122,7 @@ std::optional<Variant> WholePowerVariant(DType type, int64_t exponent) {
     Fail(SW_INVALID_ARGUMENT, "an integer cannot be raised to the negative power ", exponent);
   }
   switch (exponent) {
-    case -1: return Variant{IsComplex(type) ? Of<complex::Reciprocal> : Of<Reciprocal>, 6};
+    case -1: return Variant{Of<Reciprocal>, 6};
     case 2: return Variant{Of<Square>, 1};
     case 3: return Variant{Of<Cube>, 2};
     default: return {};
@@ -162,6 +164,7 @@ Value SignBit(Value x) {
 }
 
 Value Reciprocal(Value x) {
+  if (IsComplex(x.type())) return complex::Reciprocal(x);
   if (IsFloat(x.type())) return x.Like(1) / x;
   return Select(x == Sign(x), x, x.Like(0));
 }
@@ -204,7 +207,7 @@ std::optional<Variant> PowerVariant(DType type, const Operand& exponent) {
   const auto* scalar = std::get_if<Scalar>(&exponent);
   if (scalar == nullptr) return {};
   if (const auto* whole = std::get_if<int64_t>(scalar)) return WholePowerVariant(type, *whole);
-  if (!IsFloat(type)) return {};
+  if (!IsInexact(type) || std::holds_alternative<Complex>(*scalar)) return {};
   const auto* literal = std::get_if<double>(scalar);
   const bool is_easy =
       literal != nullptr && std::ranges::count(kEasyPowers, *literal, &EasyPower::exponent) > 0;

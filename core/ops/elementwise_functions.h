@@ -28,12 +28,12 @@ inline ir::Value Minimum(ir::Value a, ir::Value b) { return IsBool(a) ? a & b : 
 // These take every dtype, complex ones too.
 ir::Value IsInf(ir::Value x);
 ir::Value IsFinite(ir::Value x);
+ir::Value Reciprocal(ir::Value x);  // but not bool
 // Also compares bools, and an int64 with a uint64, exactly.
 ir::Value CompareValues(ir::Op op, ir::Value a, ir::Value b);
 
 ir::Value Sign(ir::Value x);
 ir::Value SignBit(ir::Value x);
-ir::Value Reciprocal(ir::Value x);
 // A count that is negative or past the width shifts every bit out.
 ir::Value Shift(ir::Op op, ir::Value a, ir::Value count);
 

@@ -89,11 +89,10 @@ std::optional<Scalar> TryFold(const Row& row, const OpCall& call) {
 
 Variant ChooseVariant(const Row& row, DType type, const Operand& last) {
   if (IsComplex(type) && row.element.complex == nullptr) RefuseComplex(type);
-  if (row.choose_variant != nullptr) {
-    if (const std::optional<Variant> variant = row.choose_variant(type, last)) return *variant;
-  }
-  if (IsComplex(type)) return {row.element.complex, kComplexCostFactor * row.cost};
-  return {row.element.real, row.cost};
+  Variant variant = {IsComplex(type) ? row.element.complex : row.element.real, row.cost};
+  if (row.choose_variant != nullptr) variant = row.choose_variant(type, last).value_or(variant);
+  if (IsComplex(type)) variant.cost *= kComplexCostFactor;
+  return variant;
 }
 
 // An integer beyond the dtype's range on its own side bounds nothing.

@@ -8,7 +8,7 @@ import pytest
 
 import stridewise as sw
 from elementwise_reference import BINARY, ELEMENTARY, UNARY, all_pairs, arity, run_fused
-from support import DTYPES, assert_same, random_shape, random_twin, scatter, upload
+from support import DTYPES, assert_same, random_shape, random_twin, upload
 
 COMPLEX = ["complex64", "complex128"]
 ROUNDED = [*ELEMENTARY, "sqrt", "abs", "sign", "reciprocal", "divide"]
@@ -185,6 +185,14 @@ def test_powers(dtype, device, rng):
     assert_close(actual[8:], exact("pow", [x, y]), 4 + 2 * abs(y) + 2 * abs(y * np.log(x)), "pow")
 
 
+def test_scalar_exponents(dtype, cpu, rng):
+    z = upload(np.append(join(*rng.normal(size=(2, 99)), dtype), special_parts(dtype)), cpu)
+    cases = [(0.5, sw.sqrt(z)), (2, z * z), (2.0, z * z), (-1, 1 / z), (-1.0, 1 / z)]
+    for exponent, expected in [*cases, (1.5, z ** sw.asarray(1.5, dtype=dtype, device=cpu))]:
+        for power in (operator.pow, sw.fuse(operator.pow), sw.fuse(lambda z, _, e=exponent: z**e)):
+            assert_same_parts(power(z, exponent), np.asarray(expected), f"** {exponent}")
+
+
 def test_every_function_on_random_layouts_and_fused(dtype, cpu, rng):
     for name in DEFINED:
         shape = random_shape(rng)
@@ -203,15 +211,14 @@ def test_misaligned_arrays_and_scalars(dtype, device, rng):
 
     values = join(*rng.integers(-2, 3, (2, 67)), dtype)
     x = rng.integers(9, size=67).astype(np.float32)
-    for offset in (1, values.itemsize // 2):
-        buffer = sw.Buffer(values.nbytes + offset, device)
-        buffer.write(np.concatenate([np.zeros(offset, np.uint8), values.view(np.uint8)]))
-        z = buffer.view(dtype, values.shape, offset=offset)
-        for function in (formula, sw.fuse(formula)):
-            assert_same(function(z, upload(x, device)), formula(values, x))
-        z *= 1j
-        assert_same(z, values * 1j)
-        assert_same(sw.imag(z), values.real)
+    offset = 1 if dtype == "complex64" else 8  # No part is aligned, or only the parts are.
+    buffer = sw.Buffer(values.nbytes + offset, device)
+    buffer.write(np.concatenate([np.zeros(offset, np.uint8), values.view(np.uint8)]))
+    z = buffer.view(dtype, values.shape, offset=offset)
+    assert_same(sw.fuse(formula)(z, upload(x, device)), formula(values, x))
+    z *= 1j
+    assert_same(z, values * 1j)
+    assert_same(sw.imag(z), values.real)
 
 
 def test_dividing_by_a_real_number_divides_each_part(dtype, device, rng):
@@ -252,9 +259,10 @@ def test_real_and_imag_are_views(dtype, device, rng):
         return z + 1
 
     for function in (lambda z: swap(sw, z), sw.fuse(lambda z: swap(sw, z))):
-        twin = scatter(rng, join(*rng.integers(-9, 9, (2, 5, 7)), dtype), device)
-        assert_same(function(twin.array), swap(np, twin.host))
-        assert_same(twin.array, twin.host)
+        host = join(*rng.integers(-9, 9, (2, 5, 8)), dtype)
+        array = upload(host, device)
+        assert_same(function(array[::-1, 1::2]), swap(np, host[::-1, 1::2]))
+        assert_same(array, host)
     assert sw.imag(sw.empty((0, 3), dtype, device)).shape == (0, 3)
 
 

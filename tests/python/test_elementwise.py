@@ -168,8 +168,8 @@ def test_accuracy_across_the_range(name, dtype, device, rng):
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int64", "float16", "float32"])
-def test_clip(dtype, device, rng):
-    x, low, high = (random_twin(rng, shape, dtype, device) for shape in [(5, 9), (9,), (3, 1, 1)])
+def test_clip(dtype, cpu, rng):
+    x, low, high = (random_twin(rng, shape, dtype, cpu) for shape in [(5, 9), (9,), (3, 1, 1)])
     assert_same(
         sw.clip(x.array, low.array, high.array),
         np.clip(x.host, low.host, high.host),

@@ -2,7 +2,9 @@
 //
 // Branch cuts, signed zeros, infinities and NaNs are those of the Array API standard, which follows
 // Annex G of C. No intermediate value overflows or underflows where the result's modulus does not.
-// Errors are a few ULP of that modulus; Pow's grow with the size of y * Log(x).
+// Errors are a few ULP of that modulus; Pow's grow with the size of y * Log(x). A much smaller
+// part is as accurate in its own right, except in quotients, powers and the real parts of Expm1 and
+// the logarithms, where terms can cancel.
 #pragma once
 
 #include "core/compiler/ir/builder.h"

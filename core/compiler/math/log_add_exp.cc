@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/compiler/math/exact.h"
+#include "core/compiler/math/format.h"
 
 namespace sw::math {
 namespace {
@@ -87,8 +88,9 @@ Value PowerOfTwo(Value exponent) {
 // (e^larger - 1) + e^smaller, for operands that are negative and have a result near 0.
 Value Excess(Value larger, Value smaller) {
   // The terms are lifted by 2^kLift, so that their low halves do not underflow.
-  constexpr double kLift = 80;
-  const Value lift = larger.Like(0x1p80);
+  constexpr int kLift = 80;
+  const Value lift = larger.Like(TwoTo(kLift));
+  // Then e^larger - 1 is `larger` itself, to twice its precision.
   const Value is_tiny = larger > ByWidth(larger, -0x1p-55, -0x1p-120);
   const Exponential first = PreciseExp(larger);
   const Value scale = PowerOfTwo(first.exponent + larger.Like(kLift));
@@ -98,7 +100,7 @@ Value Excess(Value larger, Value smaller) {
   const Exponential second = PreciseExp(smaller);
   const Pair addend = Scale(Add(second.fraction, smaller.Like(1)),
                             PowerOfTwo(second.exponent + smaller.Like(kLift)));
-  return ((deficit.high + addend.high) + (deficit.low + addend.low)) * larger.Like(0x1p-80);
+  return ((deficit.high + addend.high) + (deficit.low + addend.low)) * larger.Like(TwoTo(-kLift));
 }
 
 }  // namespace
@@ -112,9 +114,12 @@ Value LogAddExp(Value a, Value b) {
   const Value rise = Log1p(Select(exact::IsFinite(gap.low), ratio + (ratio * gap.low), ratio));
   const Value sum = larger + rise;
 
-  // The error of `rise` counts for more as the sum cancels.
-  return Select((larger < zero) & (Abs(sum) < rise) & (rise < larger * a.Like(-4)),
-                Log1p(Excess(larger, smaller)), sum);
+  // The error of `rise` counts for more as the sum cancels. Mending that is costly.
+  ir::Builder& builder = a.builder();
+  const Value result = builder.Variable(sum);
+  builder.If((larger < zero) & (Abs(sum) < rise) & (rise < larger * a.Like(-4)),
+             [&] { builder.Set(result, Log1p(Excess(larger, smaller))); });
+  return builder.Get(result);
 }
 
 }  // namespace sw::math
