@@ -63,7 +63,9 @@ class Sample:
             # Signalling NaNs are outside the standard.
             self.operands = [np.where(np.isnan(x), np.nan, x) for x in self.operands]
             self.exact = function.expected(self.operands)
-        self.has_subnormal = np.any([(x != 0) & (np.abs(x) < tiny) for x in self.operands], axis=0)
+            inner = [function.intermediate(*self.operands)] if function.intermediate else []
+        used = np.abs([*self.operands, *inner])
+        self.has_subnormal = np.any((used != 0) & (used < tiny), axis=0)
         # A result that is within the bound of a subnormal may be computed as one.
         limit = tiny * (1 + function.bound * np.finfo(dtype).eps) if function.bound else tiny
         self.underflows = (self.exact != 0) & (np.abs(self.exact) <= limit)

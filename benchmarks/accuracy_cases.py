@@ -150,6 +150,8 @@ class Function:
     reference: Callable[..., Floats]
     sampler: Sampler = numbers
     bound: float = 4  # in ULP; 0 means the correctly rounded result
+    # A value on the way to the result that is lost where subnormals are flushed.
+    intermediate: Callable[..., Floats] | None = None
 
     def expected(self, operands: list[Floats]) -> Floats:
         return self.reference(*(x if self.bound == 0 else widen(x) for x in operands))
@@ -160,7 +162,7 @@ FUNCTIONS = {
     "subtract": Function(np.subtract, pairs, 0),
     "multiply": Function(np.multiply, pairs, 0),
     "divide": Function(np.divide, pairs, 0),
-    "remainder": Function(np.remainder, pairs, 0),
+    "remainder": Function(np.remainder, pairs, 0, np.fmod),
     "reciprocal": Function(np.reciprocal, bound=0),
     "sqrt": Function(np.sqrt, bound=0),
     "pow": Function(np.power, powers, 16),

@@ -99,7 +99,8 @@ bool Agree(const Case& test, const std::array<uint64_t, 3>& in, uint64_t got, ui
     return Agree({Op::kAdd, type}, in, got, sum);
   }
   constexpr uint64_t kUlps = 4;
-  return test.op >= Op::kExp && test.op <= Op::kTanh && got - wanted + kUlps <= 2 * kUlps;
+  const bool is_function = test.op == Op::kPow || (test.op >= Op::kExp && test.op <= Op::kTanh);
+  return is_function && got - wanted + kUlps <= 2 * kUlps;
 }
 
 void Check(const Case& test) {

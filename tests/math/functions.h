@@ -1,6 +1,7 @@
 // The elementary functions, with their references, their bounds and the arguments that try them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
@@ -46,10 +47,11 @@ inline constexpr auto kFunctions = std::to_array<Function>({
     {ir::Op::kErf, "erf", OfFirst<erfl>, 3, 3},
     {ir::Op::kAtan2, "atan2", atan2l, 3, 4},
     {ir::Op::kHypot, "hypot", hypotl, 2, 2},
+    {ir::Op::kPow, "pow", powl, 2, 2},
 });
 
 inline const Function& FunctionOf(ir::Op op) {
-  return kFunctions.at(static_cast<size_t>(op) - static_cast<size_t>(ir::Op::kExp));
+  return *std::ranges::find(kFunctions, op, &Function::op);
 }
 
 inline bool IsBinary(ir::Op op) { return op < ir::Op::kNeg || op >= ir::Op::kAtan2; }
@@ -57,7 +59,7 @@ inline bool IsBinary(ir::Op op) { return op < ir::Op::kNeg || op >= ir::Op::kAta
 // Angles that are very near a multiple of pi / 2, the nearest of all floats among them.
 template <typename T>
 std::vector<T> HardAngles(int count) {
-  std::vector<T> angles = {0x1.f9cbe2p7, 0x1.47d0fep34, 0x1.f37c8ap95};
+  std::vector<T> angles = {0x1.f9cbe2p7, 0x1.47d0fep34, 0x1.f37c8ap95, 0x1.46664p112};
   if constexpr (sizeof(T) == 8) angles = {0x1.6c6cbc45dc8dep5, 0x1.6ac5b262ca1ffp849};
   Random random;
   for (int i = 1; i <= count; ++i) {
@@ -74,9 +76,16 @@ Pairs<T> SamplesFor(ir::Op op, int count) {
   Random random;
   if (IsBinary(op)) {
     pairs = BinarySamples<T>(count);
+    const long double range = std::log(std::numeric_limits<T>::denorm_min());
     for (int i = 0; i < 3 * count; ++i) {
-      const T x = FromBits<T>(random.Bits());
-      pairs.emplace_back(x * random.Between(-2, 2), x);
+      if (op == ir::Op::kPow) {
+        // Results all over the range from bases near 1 magnify the error of the logarithm most.
+        const long double x = random.Between(0.5, 2);
+        pairs.emplace_back(x, random.Between(range, -range) / std::log(x));
+      } else {
+        const T x = FromBits<T>(random.Bits());
+        pairs.emplace_back(x * random.Between(-2, 2), x);
+      }
     }
     return pairs;
   }
@@ -115,6 +124,7 @@ std::vector<ExactValue<T>> ExactValues() {
   T power = 1;
   for (int n = 0; n <= (sizeof(T) == 4 ? 10 : 22); ++n, power *= 10) {
     values.push_back({kLog10, power, 0, static_cast<T>(n)});
+    values.push_back({kPow, 10, static_cast<T>(n), power});
   }
   return values;
 }

@@ -22,25 +22,42 @@ SW_FORMULA R CosSeries(R z) {
   }
 }
 
+// (tan(r) / r - 1) / z likewise. Degrees 6 and 13; errors 2^-29.1 and 2^-55.3.
+template <typename R>
+SW_FORMULA R TanSeries(R z) {
+  if constexpr (R::Format::kSingle) {
+    return Polynomial(z, 0.33333355, 0.13332465, 0.054083165, 0.021159083, 0.011161106,
+                      -0.00032916115, 0.0045853606);
+  } else {
+    return Polynomial(z, 0.33333333333332305, 0.13333333333478276, 0.05396825389686333,
+                      0.02186949030930148, 0.008863209491282324, 0.003592374670570693,
+                      0.0014542478182637693, 0.000597171633775185, 0.00021627774243131585,
+                      0.00014888114354237865, -4.351403741949455e-05, 0.00010493898619974164,
+                      -5.310357698507697e-05, 2.2810655494581825e-05);
+  }
+}
+
 enum class Circular : uint8_t { kSin, kCos, kTan };
 
-// Given the reduced magnitude of x. The three share all but their last steps.
+// Given the reduced magnitude of x. The sine and cosine of one angle share all but the last step.
 template <Circular kWhich, typename R>
 SW_FORMULA R CircularOfAngle(Angle<R> angle, R x) {
-  using F = typename R::Format;
-  const R r = angle.rest;
+  constexpr int kTop = R::Format::kWordBits - 1;
+  const auto [quadrant, r] = angle;
   const R z = r * r;
-  const R sin = Fma(r * z, SinSeries(z), r);
-  const R cos = Fma(z, CosSeries(z), 1);
-  const auto even = (angle.quadrant & 1) == 0;
-  if constexpr (kWhich == Circular::kSin) {
-    return FlipSign(Select(even, sin, cos),
-                    FromBits((angle.quadrant << (F::kWordBits - 2)) ^ ToBits(x)));
-  } else if constexpr (kWhich == Circular::kCos) {
-    return FlipSign(Select(even, cos, sin), FromBits((angle.quadrant + 1) << (F::kWordBits - 2)));
+  const auto even = (quadrant & 1) == 0;
+  if constexpr (kWhich == Circular::kTan) {
+    const R tan = Fma(r * z, TanSeries(z), r);
+    return FlipSign(Select(even, tan, Quotient(ConstantLike(x, 1), tan)),
+                    FromBits((quadrant << kTop) ^ ToBits(x)));
   } else {
-    return FlipSign(Quotient(Select(even, sin, cos), Select(even, cos, sin)),
-                    FromBits((angle.quadrant << (F::kWordBits - 1)) ^ ToBits(x)));
+    const R sin = Fma(r * z, SinSeries(z), r);
+    const R cos = Fma(z, CosSeries(z), 1);
+    if constexpr (kWhich == Circular::kSin) {
+      return FlipSign(Select(even, sin, cos), FromBits((quadrant << (kTop - 1)) ^ ToBits(x)));
+    } else {
+      return FlipSign(Select(even, cos, sin), FromBits((quadrant + 1) << (kTop - 1)));
+    }
   }
 }
 

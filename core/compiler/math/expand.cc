@@ -59,7 +59,7 @@ Expansion ExpandFloat(Op op, symbolic::Number<T> a, symbolic::Number<T> b, Path 
     case Op::kAcosh: return sure(Acosh(a));
     case Op::kAtanh: return sure(Atanh(a));
     case Op::kErf: return sure(Erf(a));
-    case Op::kPow: return sure(Power(a, b));
+    case Op::kPow: return sure(symbolic::IsTwo(b.value()) ? a * a : Power(a, b));
     case Op::kRem: return sure(Remainder(a, b));
     default: return {};
   }

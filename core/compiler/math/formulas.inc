@@ -10,10 +10,11 @@
 //   Quotient(a, b)          likewise, but within a hair of 0.5 ULP
 //   Root(a)                 the square root, as close, for 0 and 2^-100 <= a <= 2^101
 //   Fma, Fnma(a, b, c)      c + a * b and c - a * b, which a device may round twice
+//   Floor(a), Reciprocal(b) the latter is 1 / b
 //   Abs(a), WithSign(a, b)  the latter gives a nonnegative a the sign of b
 //   AtMost, AtLeast(a, b)   limit a to b, and Clamp(a, b) to [-b, b]; a NaN stays
 //   ConstantLike(a, c)      a constant that may be a first operand
-//   a < b, a <= b, a > b, a == b, Select(m, a, b), m & m, m | m
+//   a < b, a <= b, a > b, a == b, Select(m, a, b), m & m, m | m, ~m
 //   ToBits(a), FromBits(w)  to and from unsigned words, which have + - * & | ^ << >> == and Select
 //
 // A formula must hold its accuracy if Fma rounds twice and if subnormals are flushed.
@@ -41,11 +42,24 @@ inline constexpr double kLn2High = F::kSingle ? 0x1.62e4p-1 : 0x1.62e42fefa4p-1;
 template <typename F>
 inline constexpr double kLn2Low = F::kSingle ? 1.4286068203094173e-06 : -1.7239444525614835e-13;
 
-// c0 + c1 x + c2 x^2 + ...
+// c0 + c1 x + c2 x^2 + ..., given z = x^2. The chain of dependent steps is half as long as
+// Horner's.
+template <typename R, typename... Rest>
+SW_FORMULA R PolynomialByPairs(R x, R z, double c0, double c1, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return Fma(x, c1, c0);
+  } else {
+    return Fma(z, PolynomialByPairs(x, z, rest...), Fma(x, c1, c0));
+  }
+}
+
+// c0 + c1 x + c2 x^2 + ... A long one would keep a CPU waiting, so its higher terms go by pairs.
 template <typename R, typename... Rest>
 SW_FORMULA R Polynomial(R x, double c0, double c1, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
     return Fma(x, c1, c0);
+  } else if constexpr (sizeof...(rest) >= 10 && sizeof...(rest) % 2 == 0) {
+    return Fma(x, Fma(x, PolynomialByPairs(x, x * x, rest...), c1), c0);
   } else {
     return Fma(x, Polynomial(x, c1, rest...), c0);
   }
@@ -86,8 +100,10 @@ inline constexpr double kNegligible = 0x1p-60;
 
 // Each family builds on those before it.
 // clang-format off
+#include "core/compiler/math/wide.inc"
 #include "core/compiler/math/exponential.inc"
 #include "core/compiler/math/logarithm.inc"
+#include "core/compiler/math/power.inc"
 #include "core/compiler/math/hyperbolic.inc"
 #include "core/compiler/math/quadrant.inc"
 #include "core/compiler/math/circular.inc"

@@ -27,6 +27,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Floats and words of one width share the mask of the floats.
 template <typename D>
 struct Mask {
+  HWY_INLINE Mask operator~() const { return {hn::Not(raw)}; }
   HWY_INLINE Mask operator&(Mask b) const { return {hn::And(raw, b.raw)}; }
   HWY_INLINE Mask operator|(Mask b) const { return {hn::Or(raw, b.raw)}; }
 
@@ -71,6 +72,16 @@ using Operand = std::type_identity_t<Number<D>>;
 template <typename D>
 HWY_INLINE Number<D> Quotient(Number<D> a, Operand<D> b) {
   return a / b;
+}
+
+template <typename D>
+HWY_INLINE Number<D> Reciprocal(Number<D> b) {
+  return Number<D>(1) / b;
+}
+
+template <typename D>
+HWY_INLINE Number<D> Floor(Number<D> a) {
+  return hn::Floor(a.raw);
 }
 
 template <typename D>

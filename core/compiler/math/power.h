@@ -1,13 +1,12 @@
-// The meaning of ir::Op::kPow, in simpler instructions.
+// The meaning of ir::Op::kPow on integers, in simpler instructions.
 #pragma once
 
-#include "core/compiler/math/symbolic.h"
+#include "core/compiler/ir/builder.h"
 
 namespace sw::math::symbolic {
 
-// For float and double.
-template <typename T>
-Number<T> Power(Number<T> x, Number<T> y);
+// Whether an exponent is the constant 2.
+bool IsTwo(ir::Value x);
 
 ir::Value IntegerPower(ir::Value base, ir::Value exponent);
 

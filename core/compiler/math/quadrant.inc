@@ -90,12 +90,14 @@ SW_FORMULA Angle<R> ReduceLarge(R a) {
   const R p1 = ValueOf(high & kLow) * TwoTo(-kHalf);
   const R p2 = ValueOf((low >> kHalf) + (more >> kHalf)) * TwoTo(-2 * kHalf);
   const R p3 = ValueOf((low & kLow) + (more & kLow)) * TwoTo(-3 * kHalf);
-  const R upper = p0 + p1;
-  const R sum = upper + p2;
-  const R lost = (p1 - (upper - p0)) + (p2 - (sum - upper)) + p3;
-  constexpr double kQuarterPi = std::numbers::pi / 4;
-  constexpr double kQuarterPiLow = F::kSingle ? -2.1855695000931214e-08 : 3.061616997868383e-17;
-  const R rest = Fma(sum, kQuarterPi, Fma(lost, kQuarterPi, sum * kQuarterPiLow));
+  const Wide<R> upper = ExactSum(p0, p1);
+  const Wide<R> sum = ExactSum(upper.high, p2);
+  // The leading product is exact, so that only the last step rounds even if Fma is not fused.
+  constexpr double kQuarterPiHigh = F::kSingle ? 0x1.922p-1 : 0x1.921fb58p-1;
+  constexpr double kQuarterPiLow = F::kSingle ? -2.2272275516903845e-06 : -6.954533807083558e-09;
+  const auto [lead, tail] = Halves(sum.high);
+  const R others = tail + (upper.low + sum.low + p3);
+  const R rest = Fma(lead, kQuarterPiHigh, Fma(others, std::numbers::pi / 4, lead * kQuarterPiLow));
   return {high >> (kBits - 2), rest * TwoTo(3 - kHalf)};
 }
 

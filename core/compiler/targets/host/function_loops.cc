@@ -22,6 +22,7 @@ using ir::Op;
 
 template <Op kOp, typename R>
 HWY_INLINE R Whole(R a, [[maybe_unused]] R b) {
+  if constexpr (kOp == Op::kPow) return Power(a, b);
   if constexpr (kOp == Op::kExp) return Exp(a);
   if constexpr (kOp == Op::kLog) return Log(a);
   if constexpr (kOp == Op::kTanh) return Tanh(a);
@@ -81,6 +82,7 @@ template <Op kOp, typename T>
 void Loop(const Call& original) {
   constexpr hn::ScalableTag<T> kTag;
   constexpr size_t kGranule = kLineBytes / sizeof(T);
+  constexpr bool kIsBinary = kOp == Op::kPow || kOp >= Op::kAtan2;
   const Call call = original;  // The compiler must assume that a store changes the original.
   const std::byte* first = call.in[0];
   const std::byte* second = call.in[1];
@@ -93,7 +95,7 @@ void Loop(const Call& original) {
     T* out = reinterpret_cast<T*>(call.out + done);
     for (size_t i = 0; i < kGranule; i += hn::MaxLanes(kTag)) {
       const auto a = hn::LoadU(kTag, reinterpret_cast<const T*>(first) + i);
-      const auto b = kOp < Op::kAtan2 ? a : hn::LoadU(kTag, reinterpret_cast<const T*>(second) + i);
+      const auto b = kIsBinary ? hn::LoadU(kTag, reinterpret_cast<const T*>(second) + i) : a;
       const auto result = Apply<kOp>(kTag, a, b);
       if (bypass_cache) {
         hn::Stream(result, kTag, out + i);
@@ -112,7 +114,8 @@ constexpr int kCount = static_cast<int>(Op::kHypot) + 1 - kFirst;
 template <typename T, int... kOffsets>
 Primitive LoopOf(Op op, std::integer_sequence<int, kOffsets...> /*offsets*/) {
   constexpr std::array kLoops = {&Loop<static_cast<Op>(kFirst + kOffsets), T>...};
-  return {kLoops[static_cast<int>(op) - kFirst], kLineBytes / sizeof(T)};
+  return {op == Op::kPow ? &Loop<Op::kPow, T> : kLoops[static_cast<int>(op) - kFirst],
+          kLineBytes / sizeof(T)};
 }
 
 Primitive FunctionLoop(Op op, DType type) {

@@ -5,7 +5,10 @@
 
 namespace sw::host {
 
-// For the ops from kExp to kHypot, on float32 and float64.
+constexpr bool HasFunctionLoop(ir::Op op, DType type) {
+  return IsFloat(type) && (op == ir::Op::kPow || (op >= ir::Op::kExp && op <= ir::Op::kHypot));
+}
+
 Primitive FindFunctionLoop(ir::Op op, DType type);
 
 }  // namespace sw::host

@@ -19,20 +19,16 @@ T Input(const Call& call, int operand, size_t lane) {
 
 template <typename T>
 T Power(T a, T b) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return std::pow(a, b);
-  } else {
-    if constexpr (std::is_signed_v<T>) {
-      if (b < 0 && a != 1 && a != -1) return 0;
-    }
-    uint64_t result = 1;
-    uint64_t square = Wide(a);
-    for (uint64_t rest = Wide(b); rest != 0; rest >>= 1) {
-      if ((rest & 1) != 0) result *= square;
-      square *= square;
-    }
-    return static_cast<T>(result);
+  if constexpr (std::is_signed_v<T>) {
+    if (b < 0 && a != 1 && a != -1) return 0;
   }
+  uint64_t result = 1;
+  uint64_t square = Wide(a);
+  for (uint64_t rest = Wide(b); rest != 0; rest >>= 1) {
+    if ((rest & 1) != 0) result *= square;
+    square *= square;
+  }
+  return static_cast<T>(result);
 }
 
 template <typename T>
@@ -125,8 +121,8 @@ void Scatter(const Call& original) {
 Primitive FindScalarLoop(Op op, DType type) {
   return VisitType(type, [&]<typename T>(T) -> Primitive {
     if (op == Op::kRem) return {&BinaryLoop<T, Remainder<T>>};
-    if (op == Op::kPow) return {&BinaryLoop<T, Power<T>>};
     if constexpr (std::is_integral_v<T>) {
+      if (op == Op::kPow) return {&BinaryLoop<T, Power<T>>};
       if (op == Op::kDiv) return {&BinaryLoop<T, Divide<T>>};
     }
     if constexpr (sizeof(T) < 4) {

@@ -210,7 +210,7 @@ HWY_EXPORT(CopyOfWidth);
 HWY_EXPORT(RampOfWidth);
 
 Primitive FindVectorOp(ir::Op op, DType type) {
-  if (op >= ir::Op::kExp && op <= ir::Op::kHypot) return FindFunctionLoop(op, type);
+  if (HasFunctionLoop(op, type)) return FindFunctionLoop(op, type);
   return HWY_DYNAMIC_DISPATCH(VectorOp)(op, type);
 }
 
