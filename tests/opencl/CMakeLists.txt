@@ -7,6 +7,13 @@ target_include_directories(opencl_layer SYSTEM PRIVATE ${STRIDEWISE_OPENCL_INCLU
 set_target_properties(opencl_layer PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+stridewise_add_test(opencl_kernel_test
+  SOURCES setup.cc
+  LIBRARIES spirv_device_tests stridewise_target_opencl)
+target_compile_definitions(opencl_kernel_test PRIVATE
+  SW_OPENCL_PLUGIN="$<TARGET_FILE:stridewise-driver-opencl>")
+add_dependencies(opencl_kernel_test stridewise-driver-opencl)
+
 # These need the test devices, so they stay out of the pytest suite, which also runs on real GPUs.
 find_package(Python QUIET COMPONENTS Interpreter)
 if(Python_FOUND)

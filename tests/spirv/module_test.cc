@@ -13,6 +13,7 @@
 
 #include "core/compiler/ir/builder.h"
 #include "core/compiler/targets/target.h"
+#include "tests/host/random_kernel.h"
 
 namespace sw {
 namespace {
@@ -26,6 +27,8 @@ constexpr std::array kNumberTypes = {
     DType::kInt8,   DType::kInt16,  DType::kInt32,  DType::kInt64,   DType::kUint8,
     DType::kUint16, DType::kUint32, DType::kUint64, DType::kFloat32, DType::kFloat64};
 constexpr TargetFeatures kFewestFeatures = {.int64 = false, .float_controls = false};
+constexpr TargetFeatures kEveryAtomic = {.global_atomics = {true, true, true},
+                                         .local_atomics = {true, true, true}};
 
 // The module as text, after checking that it is valid.
 std::string Validated(const std::string& bytes, spv_target_env environment) {
@@ -156,7 +159,8 @@ TEST(SpirvModule, EveryConversionIsValid) {
 bool IntelCompiles(const ir::Kernel& kernel, const std::string& gpu) {
   const std::filesystem::path folder = testing::TempDir() + "ocloc_" + std::to_string(getpid());
   std::filesystem::create_directory(folder);
-  std::ofstream(folder / "module.spv", std::ios::binary) << CompileForLevelZero(kernel, {}).bytes;
+  std::ofstream(folder / "module.spv", std::ios::binary)
+      << CompileForLevelZero(kernel, kEveryAtomic).bytes;
   const std::string command = "cd '" + folder.string() +
                               "' && ocloc compile -q -spirv_input -file module.spv -device " + gpu;
   const bool compiles = std::system(command.c_str()) == 0;  // NOLINT(bugprone-command-processor)
@@ -171,6 +175,58 @@ TEST(SpirvModule, IntelsGpuCompilerTakesEveryOp) {
         << Name(type);
   }
   EXPECT_TRUE(IntelCompiles(EveryConversion(), "pvc"));
+}
+
+TEST(SpirvModule, IntelsGpuCompilerTakesAtomicsAndPrivateArrays) {
+  EXPECT_TRUE(IntelCompiles(test::RandomKernel(1, DType::kFloat32, 16), "dg2"));
+  EXPECT_TRUE(IntelCompiles(test::RandomKernel(2, DType::kInt64, 16), "pvc"));
+}
+
+TEST(SpirvModule, RandomKernelsAreValid) {
+  for (uint32_t seed = 0; seed < 20; ++seed) {
+    Compile(test::RandomKernel(seed, kNumberTypes[seed % kNumberTypes.size()], 16), kEveryAtomic);
+  }
+}
+
+TEST(SpirvModule, FloatsAddNativelyOnlyWhereTheDeviceCan) {
+  for (const bool is_local : {false, true}) {
+    Builder b({4, 1, 1});
+    b.AddBinding();
+    b.AddLocalArray(DType::kFloat64, 4);
+    b.AtomicUpdate({ir::Atomic::Kind::kAdd, is_local, 0}, b.LocalId(DType::kInt32),
+                   b.Number(DType::kFloat64, 1));
+    const ir::Kernel kernel = std::move(b).Finish();
+    TargetFeatures features = kEveryAtomic;
+    const Names native = Capabilities(Compile(kernel, features));
+    (is_local ? features.local_atomics : features.global_atomics).float64_add = false;
+    const Names looping = Capabilities(Compile(kernel, features));
+    EXPECT_TRUE(native.contains("AtomicFloat64AddEXT") && !native.contains("Int64Atomics"));
+    EXPECT_TRUE(!looping.contains("AtomicFloat64AddEXT") && looping.contains("Int64Atomics"));
+  }
+}
+
+// No test device reorders enough to show a missing fence.
+TEST(SpirvModule, BarriersOrderBindingsOnlyIfThoseAreShared) {
+  const auto orders = [](int loaded, bool stores_first) {
+    Builder b({4, 1, 1});
+    b.AddBinding();
+    b.AddBinding();
+    const Value i = b.LocalId(DType::kInt32);
+    const Value x = b.Load(DType::kInt32, loaded, i);
+    if (stores_first) b.Store(1, i, x);
+    b.Barrier();
+    b.Store(1, i ^ i.Like(1), x);
+    const ir::Kernel kernel = std::move(b).Finish();
+    // AcquireRelease and WorkgroupMemory, with UniformMemory or CrossWorkgroupMemory.
+    const std::string shader = Compile(kernel, {});
+    const bool found = shader.find(" 328\n") != std::string::npos;
+    EXPECT_EQ(shader.find("Coherent") != std::string::npos, found);
+    EXPECT_EQ(CompileKernelFlavour(kernel).find(" 776\n") != std::string::npos, found);
+    return found;
+  };
+  EXPECT_FALSE(orders(0, false));
+  EXPECT_TRUE(orders(0, true));
+  EXPECT_TRUE(orders(1, false));
 }
 
 TEST(SpirvModule, AnEmptyKernelIsValid) {

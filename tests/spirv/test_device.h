@@ -1,4 +1,4 @@
-// The first device of a plugin that takes SPIR-V, driven through the driver table alone.
+// The first device of a GPU plugin, driven through the driver table alone.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,7 @@
 #include "tests/level_zero/driver/signature.h"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <spirv-tools/libspirv.hpp>
 #include <spirv/unified1/spirv.hpp>
@@ -11,9 +13,12 @@ namespace {
 constexpr size_t kHeaderWords = 5;
 
 // spirv-val has no environment for Level Zero, whose rules derive from those of OpenCL. This is the
-// one that goes up to SPIR-V 1.2.
+// one that goes up to SPIR-V 1.2. It does not know that a device may have 64-bit atomics.
 void Validate(std::span<const uint32_t> words) {
-  spvtools::SpirvTools tools(SPV_ENV_OPENCL_2_2);
+  constexpr std::array<uint32_t, 2> kAtomics = {(2 << spv::WordCountShift) | spv::OpCapability,
+                                                spv::CapabilityInt64Atomics};
+  const bool has_atomics = !std::ranges::search(words, kAtomics).empty();
+  spvtools::SpirvTools tools(has_atomics ? SPV_ENV_UNIVERSAL_1_2 : SPV_ENV_OPENCL_2_2);
   std::string verdict = "error: invalid SPIR-V";
   tools.SetMessageConsumer([&](spv_message_level_t, const char*, const spv_position_t&,
                                const char* message) { verdict.append(": ").append(message); });
