@@ -173,7 +173,7 @@ FUNCTIONS = {
     "log1p": Function(np.log1p),
     "log2": Function(np.log2),
     "log10": Function(np.log10),
-    "logaddexp": Function(np.logaddexp, logarithms),
+    "logaddexp": Function(np.logaddexp, logarithms, 4, lambda x, y: np.exp(-np.abs(x - y))),
     "sin": Function(np.sin, angles),
     "cos": Function(np.cos, angles),
     "tan": Function(np.tan, angles),
