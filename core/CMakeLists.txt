@@ -39,6 +39,7 @@ add_library(stridewise_core STATIC
   algorithms/sort.cc
   algorithms/sort_host.cc
   algorithms/sort_kernels.cc
+  algorithms/sort_vector.cc
   algorithms/tensors.cc
   base/cache.cc
   base/object.cc

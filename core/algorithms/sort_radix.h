@@ -1,4 +1,4 @@
-// A stable radix sort on one thread, of unsigned keys that may carry their positions along.
+// A stable radix sort on one thread, of unsigned keys that carry their positions along.
 #pragma once
 
 #include <algorithm>
@@ -8,58 +8,28 @@
 #include <utility>
 #include <vector>
 
-#include "core/algorithms/sort_rows.h"
-
 namespace sw {
 
-// Points to keys, and to their positions if those are wanted.
-template <typename KeyType, bool kHasPositions>
+template <typename Key>
 struct SortItems {
-  using Key = KeyType;
-  static constexpr bool kPositions = kHasPositions;
-
   Key* keys;
   int64_t* positions;
 
-  SortItems operator+(int64_t count) const {
-    return {keys + count, kPositions ? positions + count : nullptr};
-  }
+  SortItems operator+(int64_t count) const { return {keys + count, positions + count}; }
   void Set(int64_t to, const SortItems& source, int64_t from) const {
     keys[to] = source.keys[from];
-    if constexpr (kPositions) positions[to] = source.positions[from];
+    positions[to] = source.positions[from];
   }
   void CopyFrom(const SortItems& source, int64_t count) const {
     std::copy_n(source.keys, count, keys);
-    if constexpr (kPositions) std::copy_n(source.positions, count, positions);
+    std::copy_n(source.positions, count, positions);
   }
 };
 
-// What keys are compared by.
-template <typename Items>
-class SortRank {
- public:
-  using Key = Items::Key;
-
-  explicit SortRank(const Ties& ties)
-      : twin_(static_cast<Key>(ties.twin)),
-        twin_rank_(static_cast<Key>(ties.twin_rank)),
-        highest_(static_cast<Key>(ties.highest_rank)) {}
-
-  Key operator()(Key key) const {
-    if constexpr (Items::kPositions) return key;
-    return std::min(key == twin_ ? twin_rank_ : key, highest_);
-  }
-
- private:
-  Key twin_;
-  Key twin_rank_;
-  Key highest_;
-};
-
-template <typename Items>
+template <typename Key>
 class RadixSorter {
  public:
-  explicit RadixSorter(const Ties& ties) : rank_(ties) {}
+  using Items = SortItems<Key>;
 
   // In place. The scratch has room for as many items.
   void Sort(Items items, Items scratch, int64_t count) {
@@ -80,15 +50,13 @@ class RadixSorter {
   }
 
  private:
-  using Key = Items::Key;
-
   static constexpr int kFewItems = 128 / sizeof(Key);
   static constexpr int64_t kCachedItems = int64_t{1} << 18;
   static constexpr int kDigitBits = 11;
   // Beyond these it pays to begin with the highest digit, which soon leaves few items together.
   static constexpr int kMostPasses = 4;
 
-  // Some bits of a rank's distance from the lowest.
+  // Some bits of a key's distance from the lowest.
   struct Digit {
     Key lowest;
     int shift;
@@ -98,37 +66,33 @@ class RadixSorter {
   static int Width(uint64_t number) { return static_cast<int>(std::bit_width(number)); }
 
   // Counts for each item those that go before it, which takes no branches.
-  void SortFew(Items items, Items scratch, int count) const {
-    std::array<Key, kFewItems> ranks;
-    for (int i = 0; i < count; ++i) {
-      ranks[i] = rank_(items.keys[i]);
-      scratch.Set(i, items, i);
-    }
+  static void SortFew(Items items, Items scratch, int count) {
+    scratch.CopyFrom(items, count);
+    const Key* keys = scratch.keys;
     for (int i = 0; i < count; ++i) {
       int place = 0;
-      for (int j = 0; j < i; ++j) place += ranks[j] <= ranks[i] ? 1 : 0;
-      for (int j = i + 1; j < count; ++j) place += ranks[j] < ranks[i] ? 1 : 0;
+      for (int j = 0; j < i; ++j) place += keys[j] <= keys[i] ? 1 : 0;
+      for (int j = i + 1; j < count; ++j) place += keys[j] < keys[i] ? 1 : 0;
       items.Set(place, scratch, i);
     }
   }
 
-  // The lowest rank, and the bits that distances from it take.
-  std::pair<Key, int> RangeOf(const Key* keys, int64_t count) const {
+  // The lowest key, and the bits that distances from it take.
+  static std::pair<Key, int> RangeOf(const Key* keys, int64_t count) {
     Key lowest = keys[0];
     Key highest = keys[0];
     for (int64_t i = 1; i < count; ++i) {
       lowest = std::min(lowest, keys[i]);
       highest = std::max(highest, keys[i]);
     }
-    return {rank_(lowest), Width(rank_(highest) - rank_(lowest))};
+    return {lowest, Width(highest - lowest)};
   }
 
   // Orders the items by a digit, and leaves in ends_ where those with each value end.
   void Distribute(Items from, Items to, int64_t count, const Digit digit) {
-    const SortRank<Items> rank = rank_;
     const Key mask = (Key{1} << digit.width) - 1;
     const auto digit_of = [&](int64_t i) {
-      return ((rank(from.keys[i]) - digit.lowest) >> digit.shift) & mask;
+      return ((from.keys[i] - digit.lowest) >> digit.shift) & mask;
     };
     std::fill_n(ends_.begin(), mask + 1, 0);
     for (int64_t i = 0; i < count; ++i) ++ends_[digit_of(i)];
@@ -148,7 +112,6 @@ class RadixSorter {
     }
   }
 
-  SortRank<Items> rank_;
   std::array<int64_t, size_t{1} << kDigitBits> ends_;
 };
 

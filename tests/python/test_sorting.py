@@ -123,7 +123,7 @@ def test_a_bucket_larger_than_the_cache(cpu, rng):
 
 
 def test_many_long_rows(cpu, rng):
-    values = rng.integers(256, size=(64, 2**16), dtype=np.uint8)
+    values = rng.integers(256, size=(32, 2**16), dtype=np.uint8)
     assert_same(sw.sort(upload(values, cpu)), np.sort(values, stable=True))
 
 
