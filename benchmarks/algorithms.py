@@ -28,7 +28,11 @@ class Peer:
 
 def numpy_peer() -> Peer:
     """Its default sort is its fastest, and differs from a stable one only in zeros and NaNs."""
-    ops = {"sort": np.sort, "argsort": partial(np.argsort, stable=True), "cumulative_sum": np.cumsum}
+    ops = {
+        "sort": np.sort,
+        "argsort": partial(np.argsort, stable=True),
+        "cumulative_sum": np.cumsum,
+    }
     return Peer("NumPy", np, np.asarray, lambda _: None, ops)
 
 
@@ -96,7 +100,11 @@ def main() -> None:
         values = np.random.default_rng(0).standard_normal(2**power, arguments.dtype)
         short = arguments.row
         whole_rows = values[: values.size // short * short]
-        cases = [(values, 0), (whole_rows.reshape(-1, short), 1), (whole_rows.reshape(short, -1), 0)]
+        cases = [
+            (values, 0),
+            (whole_rows.reshape(-1, short), 1),
+            (whole_rows.reshape(short, -1), 0),
+        ]
         for op in arguments.ops:
             for array, axis in cases:
                 all_right &= compare(op, array, axis, device, peer)

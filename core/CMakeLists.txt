@@ -34,6 +34,7 @@ add_library(stridewise_core STATIC
   algorithms/scan.cc
   algorithms/scan_host.cc
   algorithms/scan_kernel.cc
+  algorithms/scan_totals.cc
   algorithms/search.cc
   algorithms/selection.cc
   algorithms/sort.cc

@@ -1,6 +1,7 @@
 #include "core/algorithms/scan.h"
 
 #include "core/algorithms/scan_pass.h"
+#include "core/algorithms/scan_totals.h"
 #include "core/compiler/conversion.h"
 #include "core/device/traits.h"
 #include "core/ops/promotion.h"
@@ -30,13 +31,14 @@ Tensor StartsOfTiles(Graph& graph, const Tensor& starts, int64_t tiles, int64_t 
 // Chooses the tiling of a scan's last pass, and adds it after those that find its carries.
 void AddPasses(Graph& graph, ScanPass last) {
   const DeviceTraits& device = graph.device();
+  const DType total_type = device.is_host() ? HostScanTotalType(last.dtype)
+                                            : ScanTotals(last.combine, last.dtype).type();
   last.tiling = device.is_host() ? HostScanTiling(last.extents, last.combine, last.dtype)
-                                 : KernelScanTiling(last.extents, last.dtype, device);
+                                 : KernelScanTiling(last.extents, total_type, device);
   if (last.tiles() > 1) {
     const ScanExtents extents = {last.extents.outer, last.tiles() - 1, last.extents.inner};
     const Tensor totals = graph.Temporary(
-        device.is_host() ? HostScanTotalType(last.dtype) : AccumulatorType(last.dtype),
-        Layout::RowMajor(Dims{extents.outer, extents.length, extents.inner}));
+        total_type, Layout::RowMajor(Dims{extents.outer, extents.length, extents.inner}));
     ScanPass first = last;
     first.gives_totals = true;
     first.result = totals;
@@ -44,8 +46,9 @@ void AddPasses(Graph& graph, ScanPass last) {
 
     ScanPass middle{.extents = extents,
                     .combine = last.combine,
-                    .dtype = totals.dtype,
+                    .dtype = last.dtype,
                     .x = totals,
+                    .holds_totals = true,
                     .result = totals};
     if (last.starts) {
       middle.starts = StartsOfTiles(graph, *last.starts, extents.length, last.tiling.length);

@@ -194,7 +194,7 @@ Dispatch HostScan(const ScanPass& pass) {
                                .has_starts = pass.starts.has_value(),
                                .gives_totals = pass.gives_totals};
   const int64_t tile_count = outer * arguments.visited_tiles * arguments.blocks;
-  return HostRoutine(FunctionFor(pass.combine, pass.dtype), arguments,
+  return HostRoutine(FunctionFor(pass.combine, pass.x.dtype), arguments,
                      {{pass.x.storage, SW_ACCESS_READ},
                       {pass.result.storage, SW_ACCESS_WRITE},
                       {pass.carries.value_or(pass.x).storage, SW_ACCESS_READ},

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/algorithms/scan_pass.h"
+#include "core/algorithms/scan_totals.h"
 #include "core/algorithms/workgroups.h"
 #include "core/compiler/conversion.h"
 #include "core/compiler/dispatch_writer.h"
@@ -45,12 +46,12 @@ class ScanWriter {
       : pass_(pass),
         group_size_(pass.tiling.group_size),
         item_length_(pass.tiling.item_length),
-        total_type_(AccumulatorType(pass.dtype)),
+        totals_(pass.combine, pass.dtype),
         index_type_(index_type),
         writer_(storages, group_size_, index_type),
         b_(writer_.builder()),
-        tile_array_(b_.AddLocalArray(total_type_, PaddedLength(group_size_ * item_length_))),
-        totals_array_(b_.AddLocalArray(total_type_, 2 * group_size_)),
+        tile_array_(b_.AddLocalArray(totals_.type(), PaddedLength(group_size_ * item_length_))),
+        totals_array_(b_.AddLocalArray(totals_.type(), 2 * group_size_)),
         item_(b_.LocalId(kLocal)),
         column_shift_(writer_.Param(kLocal, CeilLog2(pass.tiling.columns))),
         columns_(Local(1) << column_shift_),
@@ -84,7 +85,7 @@ class ScanWriter {
   Value OwnPosition(int i) { return (slot_ * Local(item_length_)) + Local(i); }
   Value OwnSlot(int i) { return Padded((OwnPosition(i) << column_shift_) + column_); }
   Value Extend(Value before, const Partial& partial) const {
-    return Select(partial.is_complete, partial.total, Apply(pass_.combine, before, partial.total));
+    return Select(partial.is_complete, partial.total, totals_.Combine(before, partial.total));
   }
 
   void FindTile() {
@@ -126,9 +127,10 @@ class ScanWriter {
       loaded.emplace_back(slot, writer_.Load(pass_.x, offset + index, exists));
     });
     for (auto [slot, element] : loaded) {
-      element = Widen(element, pass_.x.dtype);
-      if (pass_.x.dtype != pass_.dtype) element = Widen(Cast(element, pass_.dtype), pass_.dtype);
-      b_.LocalStore(tile_array_, slot, Convert(element, total_type_));
+      if (!pass_.holds_totals && pass_.x.dtype != pass_.dtype) {
+        element = Cast(Widen(element, pass_.x.dtype), pass_.dtype);
+      }
+      b_.LocalStore(tile_array_, slot, pass_.holds_totals ? element : totals_.Of(element));
     }
     b_.Barrier();
   }
@@ -136,7 +138,8 @@ class ScanWriter {
   void StoreTile() {
     b_.Barrier();
     InMemoryOrder([&](Value slot, Value index, Value exists) {
-      writer_.Store(pass_.result, index, Cast(b_.LocalLoad(tile_array_, slot), pass_.dtype),
+      const Value total = b_.LocalLoad(tile_array_, slot);
+      writer_.Store(pass_.result, index, pass_.holds_totals ? total : totals_.ToElement(total),
                     exists);
     });
   }
@@ -209,7 +212,7 @@ class ScanWriter {
   const ScanPass& pass_;
   const int group_size_;
   const int item_length_;
-  const DType total_type_;
+  const ScanTotals totals_;
   const DType index_type_;
   DispatchWriter writer_;
   ir::Builder& b_;
@@ -232,11 +235,12 @@ class ScanWriter {
 
 }  // namespace
 
-ScanTiling KernelScanTiling(const ScanExtents& extents, DType dtype, const DeviceTraits& device) {
+ScanTiling KernelScanTiling(const ScanExtents& extents, DType total_type,
+                            const DeviceTraits& device) {
   const int group_size = GroupSizeFor(device);
   const auto local_bytes = [&](int item_length) {
     const int totals = PaddedLength(group_size * item_length) + (2 * group_size);
-    return (totals * ItemSize(AccumulatorType(dtype))) + (2 * group_size * ItemSize(kLocal));
+    return (totals * ItemSize(total_type)) + (2 * group_size * ItemSize(kLocal));
   };
   int item_length = 8;
   while (item_length > 2 && local_bytes(item_length) > device.max_local_memory_bytes) {

@@ -32,6 +32,7 @@ struct ScanPass {
   ir::Op combine;
   DType dtype;  // to which the elements are converted first
   Tensor x;
+  bool holds_totals = false;     // whether x, and so the result, has those of an earlier pass
   std::optional<Tensor> starts;  // as for SegmentedSum; then `outer` is 1
   // Both of these have an element for each tile but the last along the axis.
   std::optional<Tensor> carries;  // the scanned totals
@@ -42,14 +43,15 @@ struct ScanPass {
   int64_t visited_tiles() const { return tiles() - (gives_totals ? 1 : 0); }
 };
 
-// On the CPU, x is aligned and has the pass's dtype, which is its own AccumulatorType, and is
+// On the CPU, x is aligned and needs no conversion. Its dtype is its own AccumulatorType, and is
 // complex only in a product.
 ScanTiling HostScanTiling(const ScanExtents& extents, ir::Op combine, DType dtype);
 DType HostScanTotalType(DType dtype);
 Dispatch HostScan(const ScanPass& pass);
 
-// On a GPU, totals have the AccumulatorType.
-ScanTiling KernelScanTiling(const ScanExtents& extents, DType dtype, const DeviceTraits& device);
+// On a GPU, totals are as in scan_totals.h.
+ScanTiling KernelScanTiling(const ScanExtents& extents, DType total_type,
+                            const DeviceTraits& device);
 Dispatch ScanKernel(const ScanPass& pass, std::span<const Storage> storages);
 
 }  // namespace sw

@@ -181,12 +181,13 @@ void DealChunk(const Arguments& arguments, void* const* bindings, int64_t group)
   int64_t* const counts = row.counts + (chunk * arguments.buckets);
   std::array<int64_t, kMostBuckets> next{};
   if constexpr (kMoves) std::copy_n(counts, arguments.buckets, next.begin());
-  for (int64_t i = chunk * chunk_length; i < end; ++i) {
-    const Key key = row.keys[i];
-    const int64_t place = next[row.table[grid.CellOf(RankOf(key, ties))]]++;
-    if constexpr (kMoves) row.sorted[place] = key;
-    if (kMoves && row.positions != nullptr) row.positions[place] = i;
-  }
+  Deal(
+      chunk * chunk_length, end, next.data(), [=](int64_t i) { return row.keys[i]; },
+      [=](Key key) { return row.table[grid.CellOf(RankOf(key, ties))]; },
+      [=](int64_t i, Key key, int64_t place) {
+        if (kMoves) row.sorted[place] = key;
+        if (kMoves && row.positions != nullptr) row.positions[place] = i;
+      });
   if constexpr (!kMoves) std::copy_n(next.begin(), arguments.buckets, counts);
 }
 

@@ -10,6 +10,23 @@
 
 namespace sw {
 
+// Calls take(i, item, next[bucket_of(item)]++) with the item_at(i) of each i in a range. Batches of
+// items are loaded first, since a CPU may make a load wait for the addresses of all earlier stores.
+template <typename ItemAt, typename BucketOf, typename Take>
+void Deal(int64_t begin, int64_t end, int64_t* next, ItemAt item_at, BucketOf bucket_of,
+          Take take) {
+  const auto deal_batch = [&]<int64_t... kSteps>(std::integer_sequence<int64_t, kSteps...>) {
+    const std::array items = {item_at(begin + kSteps)...};
+    const std::array buckets = {bucket_of(items[kSteps])...};
+    const std::array places = {next[buckets[kSteps]]++...};
+    (take(begin + kSteps, items[kSteps], places[kSteps]), ...);
+  };
+  constexpr int64_t kBatch = 4;
+  for (; begin + kBatch <= end; begin += kBatch)
+    deal_batch(std::make_integer_sequence<int64_t, kBatch>());
+  for (; begin < end; ++begin) deal_batch(std::make_integer_sequence<int64_t, 1>());
+}
+
 template <typename Key>
 struct SortItems {
   Key* keys;
@@ -91,14 +108,19 @@ class RadixSorter {
   // Orders the items by a digit, and leaves in ends_ where those with each value end.
   void Distribute(Items from, Items to, int64_t count, const Digit digit) {
     const Key mask = (Key{1} << digit.width) - 1;
-    const auto digit_of = [&](int64_t i) {
-      return ((from.keys[i] - digit.lowest) >> digit.shift) & mask;
+    using Item = std::pair<Key, int64_t>;
+    const auto item_at = [=](int64_t i) { return Item(from.keys[i], from.positions[i]); };
+    const auto digit_of = [=](Item item) {
+      return ((item.first - digit.lowest) >> digit.shift) & mask;
     };
     std::fill_n(ends_.begin(), mask + 1, 0);
-    for (int64_t i = 0; i < count; ++i) ++ends_[digit_of(i)];
+    Deal(0, count, ends_.data(), item_at, digit_of, [](int64_t, Item, int64_t) {});
     int64_t total = 0;
     for (Key value = 0; value <= mask; ++value) total += std::exchange(ends_[value], total);
-    for (int64_t i = 0; i < count; ++i) to.Set(ends_[digit_of(i)]++, from, i);
+    Deal(0, count, ends_.data(), item_at, digit_of, [=](int64_t, Item item, int64_t place) {
+      to.keys[place] = item.first;
+      to.positions[place] = item.second;
+    });
   }
 
   void SplitAndSort(Items items, Items scratch, int64_t count, const Digit& highest) {

@@ -31,7 +31,8 @@ def check(name, x, values, **options):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_dtype(device, rng, name):
-    for dtype in ALL_DTYPES if is_cpu(device) else ["bool", "float16", "complex128"]:
+    few = ["bool", "float16", "complex128"] if name == "cumulative_sum" else ["complex64"]
+    for dtype in ALL_DTYPES if is_cpu(device) else few:
         values = exact_values(rng, (2, 2500), dtype, name)
         check(name, upload(values, device), values, axis=1)
 
@@ -87,6 +88,21 @@ def test_long_sums_stay_accurate(device, shape):
     exact = np.arange(1, shape[0] + 1)[:, None] * np.float64(values[0, 0])
     error = np.asarray(sw.cumulative_sum(upload(values, device), axis=0)) / exact - 1
     assert np.abs(error).max() < 16 * np.finfo(np.float32).eps
+
+
+def test_products_whose_parts_are_out_of_range(device, rng):
+    """Every running product is an ordinary number, a zero that stays one, or an infinity."""
+    exponents = rng.integers(-60, 60, 5000)
+    exponents[::2] = 0
+    exponents[7::8], exponents[1::8] = -100, 100
+    swinging = np.ldexp(rng.uniform(0.99, 1.01, 5000), np.diff(exponents, prepend=0))
+    values = np.array([swinging, np.arange(5000), -np.arange(5000), np.arange(1, 5001)], np.float32)
+    values[2, 4000] = np.inf
+    with np.errstate(over="ignore", invalid="ignore"):
+        expected = np.cumprod(values, axis=1)
+    result = np.asarray(sw.cumulative_prod(upload(values, device), axis=1))
+    np.testing.assert_allclose(result, expected, rtol=2e-5)
+    assert_same(result[1:3], expected[1:3])
 
 
 def test_the_number_of_threads_does_not_matter(rng):
