@@ -26,6 +26,7 @@ find_package(Threads REQUIRED)
 
 add_library(stridewise_core STATIC
   algorithms/compaction.cc
+  algorithms/duplicates.cc
   algorithms/matmul.cc
   algorithms/matmul_gpu.cc
   algorithms/matmul_host.cc

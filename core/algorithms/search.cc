@@ -1,9 +1,9 @@
 #include "core/algorithms/search.h"
 
-#include <algorithm>
 #include <bit>
 
 #include "core/algorithms/tensors.h"
+#include "core/algorithms/workgroups.h"
 #include "core/compiler/conversion.h"
 #include "core/compiler/dispatch_writer.h"
 #include "core/device/traits.h"
@@ -63,7 +63,7 @@ Tensor SearchSorted(Graph& graph, const Tensor& sorted, const Tensor& values, bo
     return Filled(graph, values.shape(), device.DefaultInteger(), false);
   const Tensor flat = Flattened(graph, values);
   const Tensor result = graph.Temporary(device.DefaultInteger(), Layout::RowMajor(flat.shape()));
-  const auto group_size = static_cast<uint32_t>(std::min<int64_t>(256, device.max_workgroup_size));
+  const int group_size = GroupSizeFor(device);
   const auto make = [=](std::span<const Storage> storages) {
     const int64_t count = flat.shape()[0];
     const int64_t length = sorted.shape()[0];

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/algorithms/compaction.h"
+#include "core/algorithms/duplicates.h"
 #include "core/algorithms/scan.h"
 #include "core/algorithms/sort.h"
 #include "core/algorithms/tensors.h"
@@ -27,9 +28,9 @@ Value PositionOrZero(E x) {
                 IsSigned(x[0].type()) ? Select(x[0] < zero, x[0] + x[1], x[0]) : x[0]);
 }
 
-Dims BroadcastIndexShapes(const Dims& a, const Dims& b) {
+void CheckIndexShapes(const Dims& a, const Dims& b) {
   try {
-    return BroadcastShapes(a, b);
+    BroadcastShapes(a, b);
   } catch (const Error&) {
     Fail(SW_OUT_OF_RANGE, "index arrays of shapes ", ToString(a), " and ", ToString(b),
          " cannot be broadcast together");
@@ -78,7 +79,8 @@ Selection::Selection(Graph& graph, Tensor x, bool writes)
     : graph_(graph),
       x_(std::move(x)),
       writes_(writes),
-      offsets_(Filled(graph, {}, graph.device().DefaultInteger(), false)) {
+      offsets_(Filled(graph, {}, graph.device().DefaultInteger(), false)),
+      keys_(offsets_) {
   if (writes) CheckWritable(x_);
 }
 
@@ -88,7 +90,8 @@ void Selection::KeepAxis() {
 }
 
 void Selection::IndexAxis(const Tensor& indices) {
-  Step(CheckedPositions(graph_, x_, axis_, indices, writes_, &reports_), x_.layout.strides[axis_]);
+  Step(CheckedPositions(graph_, x_, axis_, indices, writes_, &reports_), x_.shape()[axis_],
+       x_.layout.strides[axis_]);
   may_repeat_ = true;
   ++axis_;
 }
@@ -98,18 +101,21 @@ void Selection::MaskAxes(const Tensor& positions, size_t rank) {
   const DimSpan strides = DimSpan(x_.layout.strides).subspan(axis_, rank);
   const Layout masked{{shape.begin(), shape.end()}, {strides.begin(), strides.end()}};
   if (const std::optional<Layout> run = TryReshape(masked, Dims{masked.count()})) {
-    Step(positions, run->strides[0]);
+    Step(positions, masked.count(), run->strides[0]);
   } else {
     const std::vector<Tensor> indices = Unravel(graph_, positions, shape);
-    for (size_t i = 0; i < rank; ++i) Step(indices[i], strides[i]);
+    for (size_t i = 0; i < rank; ++i) Step(indices[i], shape[i], strides[i]);
   }
   axis_ += rank;
 }
 
-void Selection::Step(const Tensor& positions, int64_t stride) {
-  BroadcastIndexShapes(offsets_.shape(), positions.shape());
-  offsets_ = Compute(graph_, offsets_.dtype, offsets_.dtype, {positions, stride, offsets_},
-                     [](E x) { return (x[0] * x[1]) + x[2]; });
+void Selection::Step(const Tensor& positions, int64_t extent, int64_t stride) {
+  CheckIndexShapes(offsets_.shape(), positions.shape());
+  const DType type = offsets_.dtype;
+  const ElementFunction multiply_add = [](E x) { return (x[0] * x[1]) + x[2]; };
+  offsets_ = Compute(graph_, type, type, {positions, stride, offsets_}, multiply_add);
+  keys_ = Compute(graph_, type, type, {keys_, extent, positions}, multiply_add);
+  key_count_ *= extent;
   place_ = !has_arrays_ || place_ == kept_.rank() ? kept_.rank() : 0;
   has_arrays_ = true;
 }
@@ -136,11 +142,10 @@ Tensor Selection::Spread(const Tensor& tensor) const {
 
 Tensor Selection::Read() const { return graph_.Gather(Base(), Spread(offsets_)); }
 
-// The offsets as a vector, as narrow as they can be, since that halves the work of sorting them.
+// As narrow as they can be, since that halves the work of sorting them.
 Tensor Selection::Keys() const {
-  const Reach reach = ReachOf(x_.shape(), x_.layout.strides);
-  const DType type = IndexTypeFor(reach.highest - reach.lowest);
-  return Flattened(graph_, Compute(graph_, type, type, {offsets_}, nullptr));
+  const DType type = IndexTypeFor(key_count_);
+  return Flattened(graph_, Compute(graph_, type, type, {keys_}, nullptr));
 }
 
 Tensor Selection::Guarded(const Tensor& condition) const {
@@ -162,13 +167,7 @@ void Selection::Write(const Tensor& values) const {
   }
   Tensor condition = Filled(graph_, {}, DType::kBool, true);
   if (may_repeat_ && values_differ) {
-    const Tensor keys = Keys();
-    const int64_t count = keys.shape()[0];
-    const Tensor order = ArgSort(graph_, keys, 0);
-    const Tensor ends_run = Window(RunEdges(graph_, Pick(graph_, keys, order)), 1, count + 1);
-    const Tensor is_last = graph_.Temporary(DType::kBool, Layout::RowMajor(offsets_.shape()));
-    graph_.Scatter(is_last.WithLayout({{count}, {0}}), order, {ends_run, DType::kBool}, true);
-    condition = Spread(is_last);
+    condition = Spread(Reshaped(graph_, IsLastOfItsKey(graph_, Keys(), key_count_), keys_.shape()));
   }
   graph_.Scatter(target, Spread(offsets_), {values, x_.dtype}, Guarded(condition));
 }
@@ -184,18 +183,17 @@ void Selection::Add(const Tensor& values) const {
   const Tensor target = Base(count);
   const size_t rank = target.layout.rank();
   const Tensor order = ArgSort(graph_, keys, 0);
-  const Tensor sorted = Pick(graph_, keys, order);
-  const Tensor edges = RunEdges(graph_, sorted);
+  const Tensor edges = RunEdges(graph_, Pick(graph_, keys, order));
+  const Tensor offsets = AsColumn(Pick(graph_, Flattened(graph_, offsets_), order), rank);
 
   const DType type = AccumulatorType(x_.dtype);
   const Tensor rows =
       Pick(graph_, Reshaped(graph_, values.WithLayout(layout), target.shape()), order);
   const Tensor sums =
       SegmentedSum(graph_, Compute(graph_, type, type, {rows}, nullptr), Window(edges, 0, count));
-  const Tensor totals =
-      Compute(graph_, x_.dtype, type, {graph_.Gather(target, AsColumn(sorted, rank)), sums},
-              [](E x) { return x[0] + x[1]; });
-  graph_.Scatter(target, AsColumn(sorted, rank), {totals, x_.dtype},
+  const Tensor totals = Compute(graph_, x_.dtype, type, {graph_.Gather(target, offsets), sums},
+                                [](E x) { return x[0] + x[1]; });
+  graph_.Scatter(target, offsets, {totals, x_.dtype},
                  Guarded(AsColumn(Window(edges, 1, count + 1), rank)));
 }
 

@@ -29,7 +29,7 @@ class Selection {
   void Add(const Tensor& values) const;
 
  private:
-  void Step(const Tensor& positions, int64_t stride);
+  void Step(const Tensor& positions, int64_t extent, int64_t stride);
   // x with the shape of the result, repeating along the arrays' axes; or with `count` along a
   // single first axis instead of those.
   Tensor Base(std::optional<int64_t> count = {}) const;
@@ -47,6 +47,9 @@ class Selection {
   bool has_arrays_ = false;
   bool may_repeat_ = false;
   Tensor offsets_;
+  // Row-major positions within the indexed axes, which are equal where the offsets are.
+  Tensor keys_;
+  int64_t key_count_ = 1;
   std::vector<Tensor> reports_;
 };
 

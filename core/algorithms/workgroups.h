@@ -1,4 +1,4 @@
-// What the GPU kernels of scans and sorts have in common.
+// What the algorithms' own kernels have in common.
 #pragma once
 
 #include <algorithm>

@@ -85,6 +85,15 @@ def test_lengths(length, device, rng):
     assert_same(array, x)
 
 
+def test_a_few_writes_into_a_long_array(device, rng):
+    x = np.zeros(1_000_000, "int32")
+    indices = rng.choice(rng.integers(-x.size, x.size, 300), 3000)
+    array = upload(x, device)
+    array[upload(indices, device)] = sw.arange(3000, dtype=sw.int32, device=device)
+    x[indices] = np.arange(3000)
+    assert_same(array, x)
+
+
 def test_a_write_reads_its_values_first(device, rng):
     x = rng.integers(3000, size=3000)
     order = rng.permutation(3000)
