@@ -36,6 +36,7 @@ add_library(stridewise_core STATIC
   algorithms/scan_host.cc
   algorithms/scan_kernel.cc
   algorithms/scan_totals.cc
+  algorithms/scatter_host.cc
   algorithms/search.cc
   algorithms/selection.cc
   algorithms/sort.cc

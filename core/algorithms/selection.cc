@@ -5,6 +5,7 @@
 #include "core/algorithms/compaction.h"
 #include "core/algorithms/duplicates.h"
 #include "core/algorithms/scan.h"
+#include "core/algorithms/scatter_host.h"
 #include "core/algorithms/sort.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/conversion.h"
@@ -167,6 +168,9 @@ void Selection::Write(const Tensor& values) const {
   }
   Tensor condition = Filled(graph_, {}, DType::kBool, true);
   if (may_repeat_ && values_differ) {
+    if (graph_.device().is_host() && offsets_.shape() == target.shape()) {
+      return ScatterInTurn(graph_, x_, offsets_, values.WithLayout(layout), Guarded(condition));
+    }
     condition = Spread(Reshaped(graph_, IsLastOfItsKey(graph_, Keys(), key_count_), keys_.shape()));
   }
   graph_.Scatter(target, Spread(offsets_), {values, x_.dtype}, Guarded(condition));
@@ -178,6 +182,31 @@ void Selection::Add(const Tensor& values) const {
   for (int i = 0; std::cmp_less(i, offsets_.layout.rank()); ++i) {
     layout = MoveAxis(layout, static_cast<int>(place_) + i, i);
   }
+  const int64_t count = offsets_.layout.count();
+  const Tensor rows = Reshaped(graph_, values.WithLayout(layout), Base(count).shape());
+  const bool fits_table = graph_.device().is_host() && !IsComplex(x_.dtype) &&
+                          key_count_ / 4 <= count && axis_ == kept_.rank() + 1;
+  fits_table ? AddByTable(rows) : AddBySorting(rows);
+}
+
+void Selection::AddByTable(const Tensor& rows) const {
+  const Tensor target = x_.WithLayout(MoveAxis(x_.layout, static_cast<int>(place_), 0));
+  const DType type = AccumulatorType(x_.dtype);
+  const Tensor sums = SumByKey(
+      graph_, Flattened(graph_, keys_), key_count_,
+      IsFloat(type) == IsFloat(rows.dtype) ? rows : Compute(graph_, type, type, {rows}, nullptr));
+  // Adding nothing keeps even the sign of a zero.
+  const std::array<Input, 3> inputs = {
+      {{Guarded(Filled(graph_, {}, DType::kBool, true)), DType::kBool},
+       {target, sums.dtype},
+       {sums, sums.dtype}}};
+  const ElementFunction add = [](E x) {
+    return Select(x[0] & (x[2] != x[2].Like(0)), x[1] + x[2], x[1]);
+  };
+  graph_.Assign(target, graph_.Map(x_.dtype, inputs, add, 3));
+}
+
+void Selection::AddBySorting(const Tensor& rows) const {
   const Tensor keys = Keys();
   const int64_t count = keys.shape()[0];
   const Tensor target = Base(count);
@@ -187,10 +216,9 @@ void Selection::Add(const Tensor& values) const {
   const Tensor offsets = AsColumn(Pick(graph_, Flattened(graph_, offsets_), order), rank);
 
   const DType type = AccumulatorType(x_.dtype);
-  const Tensor rows =
-      Pick(graph_, Reshaped(graph_, values.WithLayout(layout), target.shape()), order);
   const Tensor sums =
-      SegmentedSum(graph_, Compute(graph_, type, type, {rows}, nullptr), Window(edges, 0, count));
+      SegmentedSum(graph_, Compute(graph_, type, type, {Pick(graph_, rows, order)}, nullptr),
+                   Window(edges, 0, count));
   const Tensor totals = Compute(graph_, x_.dtype, type, {graph_.Gather(target, offsets), sums},
                                 [](E x) { return x[0] + x[1]; });
   graph_.Scatter(target, offsets, {totals, x_.dtype},

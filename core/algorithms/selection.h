@@ -36,6 +36,9 @@ class Selection {
   // An array that is broadcast to the arrays' shape, as one that is to the result's.
   Tensor Spread(const Tensor& tensor) const;
   Tensor Keys() const;
+  // The rows are the values with the arrays' axes as one, and first.
+  void AddByTable(const Tensor& rows) const;  // for a single array
+  void AddBySorting(const Tensor& rows) const;
   Tensor Guarded(const Tensor& condition) const;
 
   Graph& graph_;

@@ -60,8 +60,10 @@ void DeleteUnconsumed(PyObject* capsule) {
 template <typename Protocol>
 nb::object Produce(const Array& array, const sw_dlpack_device* device, uint32_t flags) {
   typename Protocol::Tensor* tensor = nullptr;
-  CheckExchange(WithoutGil([&] { return Protocol::kExport(array.view(), device, flags, &tensor); },
-                           !array.is_brief()));
+  sw_status* status = WithoutGil(
+      [&] { return Protocol::kExport(array.view(), device, flags, &tensor); }, !array.is_brief());
+  // A bad index in the work that the export waited for is no fault of the exchange.
+  sw_status_code(status) == SW_OUT_OF_RANGE ? Check(status) : CheckExchange(status);
   PyObject* capsule = PyCapsule_New(tensor, Protocol::kName, DeleteUnconsumed<Protocol>);
   if (capsule == nullptr) tensor->deleter(tensor);
   return Own(capsule);

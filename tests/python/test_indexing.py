@@ -205,7 +205,7 @@ def test_bad_indices(device):
     x = sw.zeros((2, 3), device=device)
     integers = sw.zeros(3, "int64", device)
     for index, message in [
-        (x[0], "integers, not float64"),
+        (x[0], "integers or bools, not float64"),
         (integers > 0, r"mask of shape \(3,\) does not fit axis 0"),
         ((integers, integers[:2]), "cannot be broadcast"),
     ]:
