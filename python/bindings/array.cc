@@ -34,10 +34,6 @@ nb::object TransposeMatrices(const Array& self) {
   return Transpose(self, axes.data());
 }
 
-void RequireNoStream(nb::handle stream) {
-  if (!stream.is_none()) Raise(PyExc_ValueError, "to_device: stream must be None");
-}
-
 // Slots skip nanobind's checks, so no empty instance may ever exist.
 PyObject* RefuseNew(PyTypeObject* /*type*/, PyObject* /*arguments*/, PyObject* /*keywords*/) {
   PyErr_SetString(PyExc_TypeError, "make an Array with asarray, from_dlpack or an op like zeros");
@@ -95,13 +91,11 @@ nb::class_<Array> BindArray(nb::module_& module) {
           "A view with the axes reversed.")
       .def_prop_ro("mT", TransposeMatrices, "A view with the last two axes swapped.")
       .def(
-          "to_device",
-          [](nb::handle_t<Array> self, nb::handle device, nb::handle stream) {
-            RequireNoStream(stream);
+          "_to_device",
+          [](nb::handle_t<Array> self, nb::handle device) {
             return MoveToDevice(self, ToDevice(device));
           },
-          nb::arg("device"), nb::kw_only(), nb::arg("stream") = nb::none(),
-          "A copy on another device, or this array if it is there already.");
+          nb::arg("device"));
   BindElements(type);
   return type;
 }

@@ -121,11 +121,8 @@ nb::object ToArray(nb::handle value, sw_device* device) {
 
 void BindAsArray(nb::module_& module) {
   using nb::arg;
-  module.def(
-      "asarray", AsArray, arg("obj").none(), arg("dtype") = nb::none(), arg("device") = nb::none(),
-      arg("copy") = nb::none(),
-      "An array of a number, a DLPack producer, a buffer, or nested sequences of them. Memory is "
-      "shared where it can be, unless `copy` says otherwise.");
+  module.def("_asarray", AsArray, arg("obj").none(), arg("dtype").none(), arg("device").none(),
+             arg("copy").none());
 }
 
 }  // namespace sw::python

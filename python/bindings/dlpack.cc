@@ -180,8 +180,8 @@ void BindDLPack(nb::module_& module, nb::class_<Array>& type) {
   nb::class_<ReadyCapsule>(module, "_ReadyCapsule")
       .def("__dlpack__",
            [](const ReadyCapsule& self, const nb::kwargs& /*keywords*/) { return self.capsule; });
-  type.def("__dlpack__", Export, nb::kw_only(), arg("stream") = nb::none(),
-           arg("max_version") = nb::none(), arg("dl_device") = nb::none(), arg("copy") = nb::none())
+  type.def("_export", Export, arg("stream").none(), arg("max_version").none(),
+           arg("dl_device").none(), arg("copy").none())
       .def("__dlpack_device__",
            [](const Array& self) {
              sw_dlpack_device device{};
@@ -190,12 +190,11 @@ void BindDLPack(nb::module_& module, nb::class_<Array>& type) {
            })
       .def("__array__", ToNumpy, arg("dtype") = nb::none(), arg("copy") = nb::none());
   module.def(
-      "from_dlpack",
+      "_from_dlpack",
       [](nb::handle x, nb::handle device, std::optional<bool> copy) {
         return ImportDLPack(x, ToDevice(device), copy);
       },
-      arg("x"), arg("device") = nb::none(), arg("copy") = nb::none(),
-      "An array of another library's memory: shared on a CPU device, copied to a GPU.");
+      arg("x").none(), arg("device").none(), arg("copy").none());
 }
 
 }  // namespace sw::python

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <vector>
 
 #include "python/bindings/asarray.h"
@@ -88,6 +89,8 @@ class ViewBuilder {
   bool reshaped_ = false;
 };
 
+using Items = std::span<const nb::handle>;
+
 // None, ... or a slice.
 bool IsSeparator(nb::handle item) {
   return item.is_none() || item.is(Py_Ellipsis) || PySlice_Check(item.ptr());
@@ -125,7 +128,7 @@ int32_t AxesOf(nb::handle item) {
 }
 
 // How many axes are left for the ... to stand for.
-int64_t SpareAxes(const Array& array, const nb::tuple& items) {
+int64_t SpareAxes(const Array& array, Items items) {
   Py_ssize_t indexed = 0;
   int ellipses = 0;
   for (const nb::handle item : items) {
@@ -143,7 +146,7 @@ int64_t SpareAxes(const Array& array, const nb::tuple& items) {
 }
 
 // Whether the arrays stand side by side, where NumPy counts the integers among them too.
-bool AreAdjacent(const nb::tuple& items) {
+bool AreAdjacent(Items items) {
   int runs = 0;
   bool in_run = false;
   for (const nb::handle item : items) {
@@ -163,12 +166,12 @@ nb::object MoveToFront(const Array& view, std::vector<int64_t> axes) {
   return WrapView(std::move(moved));
 }
 
-Selection SelectWithArrays(const Array& array, const nb::tuple& given) {
-  nb::list converted;
-  for (const nb::handle item : given) {
-    converted.append(IsBasic(item) ? nb::borrow(item) : ToIndexArray(item, array.device()));
+Selection SelectWithArrays(const Array& array, Items given) {
+  std::vector<nb::object> arrays;
+  std::vector<nb::handle> items(given.begin(), given.end());
+  for (nb::handle& item : items) {
+    if (!IsBasic(item)) item = arrays.emplace_back(ToIndexArray(item, array.device()));
   }
-  const nb::tuple items(converted);
   const int64_t spare = SpareAxes(array, items);
   const bool adjacent = AreAdjacent(items);
 
@@ -194,14 +197,8 @@ Selection SelectWithArrays(const Array& array, const nb::tuple& given) {
   return {adjacent ? view : MoveToFront(Unwrap(view), std::move(indexed_axes)), indices};
 }
 
-}  // namespace
-
-Selection Select(const Array& array, nb::handle index) {
-  const nb::tuple items =
-      nb::isinstance<nb::tuple>(index) ? nb::borrow<nb::tuple>(index) : nb::make_tuple(index);
-  for (const nb::handle item : items) {
-    if (!IsBasic(item)) return SelectWithArrays(array, items);
-  }
+Selection SelectItems(const Array& array, Items items) {
+  if (!std::ranges::all_of(items, IsBasic)) return SelectWithArrays(array, items);
   const int64_t spare = SpareAxes(array, items);
   ViewBuilder builder(array);
   for (const nb::handle item : items) {
@@ -212,6 +209,15 @@ Selection Select(const Array& array, nb::handle index) {
     }
   }
   return {builder.Finish(), {}};
+}
+
+}  // namespace
+
+Selection Select(const Array& array, nb::handle index) {
+  if (!nb::isinstance<nb::tuple>(index)) return SelectItems(array, {&index, 1});
+  std::vector<nb::handle> items(PyTuple_Size(index.ptr()));
+  for (Py_ssize_t i = 0; i < std::ssize(items); ++i) items[i] = PyTuple_GetItem(index.ptr(), i);
+  return SelectItems(array, items);
 }
 
 }  // namespace sw::python

@@ -19,8 +19,9 @@ INTRODUCTION = """\
 # Ops
 
 Every op, as Python spells it. C calls the same names with the same parameters in order
-([C interface](c-api.md)), and gives a `*` parameter as one list. In Python an op that returns one array
-also takes `out=`. Names and meanings are those of the Array API standard 2025.12 wherever it has the op.
+([C interface](c-api.md)), and gives a `*` parameter as one list. In Python an op that returns one
+array also takes `out=`. Names and meanings are those of the Array API standard 2025.12 wherever it
+has the op.
 
 | Op | Result |
 | --- | --- |

@@ -14,6 +14,8 @@ from math import pi as pi
 from stridewise import _info, _methods, _numpy
 from stridewise._core import *  # noqa: F403 (the library says which ops there are)
 from stridewise._core import __version__ as __version__
+from stridewise._exchange import asarray as asarray
+from stridewise._exchange import from_dlpack as from_dlpack
 from stridewise._fuse import fuse as fuse
 
 __array_api_version__ = _info.API_VERSIONS[-1]

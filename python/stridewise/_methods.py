@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from stridewise import _core, _format
 from stridewise._core import Array, Buffer
+from stridewise._exchange import asarray
 from stridewise._info import API_VERSIONS
 
 if TYPE_CHECKING:
-    from stridewise._core import _Axes, _DTypeLike, _Integers, _Operand
+    from stridewise._core import _Axes, _DeviceLike, _DTypeLike, _Integers, _Operand
 
     type _Type = _DTypeLike | None
     type _Out = Array | None
@@ -57,7 +58,7 @@ def index_array(indices: Any, x: Array) -> Array:
     """As in x[indices], lists and NumPy's arrays come to the device."""
     if isinstance(indices, Array):
         return indices
-    array = _core.asarray(indices, device=x.device)
+    array = asarray(indices, device=x.device)
     return array if array.size else _core.astype(array, _core.int32)
 
 
@@ -73,6 +74,26 @@ def __array_namespace__(self: Array, /, *, api_version: str | None = None) -> Mo
     if api_version is not None and api_version not in API_VERSIONS:
         raise ValueError(f"the Array API version {api_version!r} is none of {API_VERSIONS}")
     return sys.modules["stridewise"]
+
+
+@_method
+def __dlpack__(
+    self: Array,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> Any:
+    return self._export(stream, max_version, dl_device, copy)
+
+
+@_method
+def to_device(self: Array, device: _DeviceLike, *, stream: None = None) -> Array:
+    """A copy on another device, or this array if it is there already."""
+    if stream is not None:
+        raise ValueError("to_device: stream must be None")
+    return self._to_device(device)
 
 
 @_method

@@ -10,6 +10,7 @@ from typing import Any
 
 from stridewise import _core, _methods
 from stridewise._core import Array
+from stridewise._exchange import asarray
 
 # Ufuncs that we know by another name. The others have their op's.
 _UFUNCS = {
@@ -92,7 +93,7 @@ _VARIADIC = ("broadcast_arrays", "meshgrid", "result_type")
 
 # What `like=` can make: on that array's device.
 _CREATORS = {
-    "asarray asanyarray": "asarray a:obj dtype order",
+    "asarray asanyarray": "_asarray a:obj dtype order",
     "array": "_array object:obj dtype",
     "zeros ones empty": "= shape dtype order",
     "full": "= shape fill_value dtype order",
@@ -133,7 +134,7 @@ def _like(name: str, a: Array, shape: Any = None, **keywords: Any) -> Any:
 
 
 def _array(obj: Any, copy: bool | None = True, **keywords: Any) -> Array:
-    return _core.asarray(obj, copy=copy, **keywords)
+    return asarray(obj, copy=copy, **keywords)
 
 
 def _resolve(target: str, name: str) -> Callable[..., Any]:
@@ -141,6 +142,7 @@ def _resolve(target: str, name: str) -> Callable[..., Any]:
         "_transpose": _transpose,
         "_where": _where,
         "_array": _array,
+        "_asarray": asarray,
         "_like": functools.partial(_like, name),
         "_attribute": lambda a: getattr(a, name),
         "_is_complex": lambda x: _core.isdtype(x.dtype, "complex floating"),
@@ -239,5 +241,5 @@ def array_ufunc(self: Array, ufunc: Any, method: str, *inputs: Any, **kwargs: An
 
 
 def install() -> None:
-    Array.__array_function__ = array_function  # type: ignore[method-assign, assignment]
+    Array.__array_function__ = array_function  # type: ignore[method-assign]
     Array.__array_ufunc__ = array_ufunc  # type: ignore[method-assign]

@@ -5,6 +5,9 @@ test_clients.py runs it, since SciPy reads SCIPY_ARRAY_API as it is imported.
 
 import numpy as np
 import sklearn
+from scipy import stats
+from sklearn import metrics, preprocessing
+from sklearn.metrics import pairwise
 
 import stridewise as sw
 
@@ -13,6 +16,14 @@ def scaled(scaler, x, y):
     result = scaler.fit(x).transform(y)
     return result, scaler.inverse_transform(result), scaler.scale_
 
+
+SCOPE = {
+    "metrics": metrics,
+    "pairwise": pairwise,
+    "preprocessing": preprocessing,
+    "scaled": scaled,
+    "stats": stats,
+}
 
 # x and y are positive matrices, u and v vectors, and a and b labels.
 CASES = """
@@ -59,9 +70,9 @@ def compare(device_name, dtype):
     hosts |= {name: rng.integers(3, size=37) for name in "ab"}
     tolerance = 200 * np.finfo(dtype).eps
     for case in CASES:
-        theirs = eval(case, globals(), hosts)
+        theirs = eval(case, SCOPE, hosts)
         arrays = {name: sw.asarray(host, device=device, copy=True) for name, host in hosts.items()}
         with sklearn.config_context(array_api_dispatch=True):
-            ours = eval(case, globals(), arrays)
+            ours = eval(case, SCOPE, arrays)
         assert_agree(ours, theirs, device, tolerance, case)
     print(dtype)

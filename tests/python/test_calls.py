@@ -19,6 +19,7 @@ def test_signatures_and_docstrings():
         str(inspect.signature(sw.sum)) == "(x, axis=None, dtype=None, keepdims=False, *, out=None)"
     )
     assert str(inspect.signature(sw.astype)) == "(x, dtype, copy=True, device=None, *, out=None)"
+    assert list(inspect.signature(sw.asarray).parameters) == ["obj", "dtype", "device", "copy"]
     assert (sw.sum.__name__, sw.sum.__module__) == ("sum", "stridewise")
     assert "sum" in sw.sum.__doc__.lower()
     assert pickle.loads(pickle.dumps(sw.sum)) is sw.sum
@@ -112,7 +113,8 @@ def test_the_stub_and_the_reference_are_current():
         ("sw.Array()", TypeError, "asarray"),
         ("sw.Array.__new__(sw.Array)", TypeError, "asarray"),
         ("object.__new__(sw.Array)", TypeError, "Array"),
-        ("sw.Array.to_device(3, 'local-task')", TypeError, "to_device"),
+        ("sw.Array.tolist(3)", TypeError, "tolist"),
+        ("x.to_device('local-task', stream=1)", ValueError, "stream"),
     ],
 )
 def test_bad_input_names_its_cause_and_leaks_nothing(call, error, words, device):
