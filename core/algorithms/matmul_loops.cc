@@ -26,7 +26,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int64_t kLineBytes = 64;
-constexpr int64_t kStepsAhead = 8;  // of the depth, for prefetching
+constexpr int64_t kStepsAhead = 12;  // of the depth, for prefetching
 
 // A tile's sums take three quarters of the registers.
 constexpr int64_t kTileRows = HWY_REGISTERS >= 32 ? 8 : 6;
@@ -159,12 +159,13 @@ HWY_NOINLINE void WritePartialTile(const T* sums, int64_t rows, int64_t columns,
 }
 
 // Up to kTileRows lines times a panel with so many columns, in as few vectors as hold them.
+// Meanwhile it prefetches the `wanted` line, a little at each step.
 template <typename T, int64_t kVectors = kTileVectors>
 HWY_NOINLINE void MultiplyTile(const Matrix<T>& left, const T* panel, int64_t columns,
-                               const Target<T>& target) {
+                               const Target<T>& target, int64_t wanted) {
   if constexpr (kVectors > 1) {
     if (columns <= (kVectors - 1) * kLanes<T>) {
-      return MultiplyTile<T, kVectors - 1>(left, panel, columns, target);
+      return MultiplyTile<T, kVectors - 1>(left, panel, columns, target, wanted);
     }
   }
   constexpr hn::ScalableTag<T> kTag;
@@ -183,6 +184,7 @@ HWY_NOINLINE void MultiplyTile(const Matrix<T>& left, const T* panel, int64_t co
   }
 
   const int64_t stride = left.depth_stride;
+  const int64_t ahead = wanted * left.line_stride;
   const T* const end = panel + (left.depth * kTileColumns<T>);
   HWY_UNROLL(2)
   for (int64_t at = 0; panel != end; panel += kTileColumns<T>, at += stride) {
@@ -190,6 +192,7 @@ HWY_NOINLINE void MultiplyTile(const Matrix<T>& left, const T* panel, int64_t co
     for (int64_t i = 0; i < kTileColumns<T>; i += kPerLine<T>) {
       PrefetchPast(panel, (kStepsAhead * kTileColumns<T>)+i);
     }
+    PrefetchPast(lines[0], ahead + at);
     Row right;
     HWY_UNROLL(4)
     for (int64_t v = 0; v < kVectors; ++v) right[v] = hn::Load(kTag, panel + (v * kLanes<T>));
@@ -224,14 +227,10 @@ void MultiplyStrip(const Matrix<T>& left, const T* panels, int64_t columns, Targ
     for (int64_t column = 0; column < columns; column += kTileColumns<T>) {
       // Each of the first tiles asks for one of the next rows.
       const int64_t next = kTileRows + (column / kTileColumns<T>);
-      if (left.depth_stride == 1 && next < 2 * kTileRows) {
-        for (int64_t step = 0; step < left.depth; step += kPerLine<T>) {
-          PrefetchPast(rows.first, (next * left.line_stride) + step);
-        }
-      }
-      MultiplyTile(rows, panels + (column * left.depth),
-                   std::min(kTileColumns<T>, columns - column),
-                   {target.first + (row * target.stride) + column, target.stride, target.adds});
+      const int64_t wanted = left.depth_stride == 1 && next < 2 * kTileRows ? next : 0;
+      MultiplyTile(
+          rows, panels + (column * left.depth), std::min(kTileColumns<T>, columns - column),
+          {target.first + (row * target.stride) + column, target.stride, target.adds}, wanted);
     }
   }
 }
