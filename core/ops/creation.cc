@@ -1,8 +1,10 @@
 // The ops that make new arrays: filled ones, grids and triangles.
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/error.h"
+#include "core/compiler/conversion.h"
 #include "core/compiler/dispatch_writer.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
@@ -42,6 +44,15 @@ Tensor Full(const OpCall& call) {
   return Filled(call.graph, value, dtype, LayoutFor(call));
 }
 
+// Any whole number names a diagonal, also one that is too large to arrive as an integer.
+int64_t DiagonalOf(const OpCall& call, size_t place) {
+  const Scalar k = std::get<Scalar>(call.option<Operand>(place).value_or(int64_t{0}));
+  if (const auto* exact = std::get_if<int64_t>(&k)) return *exact;
+  const double value = ToDouble(k);
+  if (value != std::floor(value)) Fail(SW_WRONG_TYPE, "k must be an integer, not ", value);
+  return static_cast<int64_t>(std::clamp(value, -0x1p62, 0x1p62));
+}
+
 // A matrix of what `compare` says of each element's diagonal and diagonal k.
 Tensor CompareDiagonals(Graph& graph, DType dtype, int64_t rows, int64_t columns, int64_t k,
                         ElementFunction compare) {
@@ -57,7 +68,7 @@ Tensor Eye(const OpCall& call) {
   const int64_t columns = call.option<int64_t>(1).value_or(rows);
   const DType dtype = call.option<DType>(3).value_or(call.graph.device().DefaultFloat());
   CheckShape(Dims{rows, columns}, ItemSize(dtype));
-  return CompareDiagonals(call.graph, dtype, rows, columns, call.option<int64_t>(2).value_or(0),
+  return CompareDiagonals(call.graph, dtype, rows, columns, DiagonalOf(call, 2),
                           [](E x) { return x[0] == x[1]; });
 }
 
@@ -68,10 +79,9 @@ Tensor Triangle(const OpCall& call) {
   if (shape.size() < 2) {
     Fail(SW_INVALID_ARGUMENT, "needs at least 2 axes, but the shape is ", ToString(shape));
   }
-  const Tensor is_kept =
-      CompareDiagonals(call.graph, DType::kBool, shape[shape.size() - 2], shape.back(),
-                       call.option<int64_t>(1).value_or(0),
-                       [](E x) { return kIsLower ? x[0] <= x[1] : x[0] >= x[1]; });
+  const Tensor is_kept = CompareDiagonals(
+      call.graph, DType::kBool, shape[shape.size() - 2], shape.back(), DiagonalOf(call, 1),
+      [](E x) { return kIsLower ? x[0] <= x[1] : x[0] >= x[1]; });
   return Compute(call.graph, matrices.dtype, {AsIs(is_kept), AsIs(matrices)},
                  [](E x) { return Select(x[0], x[1], x[1].Like(0)); });
 }
@@ -126,7 +136,7 @@ void AddFilledOps(std::vector<Op>& ops) {
 void AddCreationOps(std::vector<Op>& ops) {
   AddFilledOps(ops);
   AddRangeOps(ops);
-  constexpr Parameter kDiagonal = {"k", SW_PARAMETER_INTEGER, "0"};
+  constexpr Parameter kDiagonal = {"k", SW_PARAMETER_NUMBER, "0"};
   ops.push_back({"eye",
                  "A matrix with ones on diagonal k, which is above the main one if positive, and "
                  "zeros elsewhere.",

@@ -33,9 +33,16 @@ Range RangeOf(const OpCall& call) {
   return {int64_t{0}, number(0), step};
 }
 
+std::optional<int128> WholeNumber(const Scalar& scalar) {
+  if (const std::optional<int128> exact = ExactInteger(scalar)) return exact;
+  const double value = ToDouble(scalar);
+  if (std::abs(value) > 0x1p64 || value != std::floor(value)) return std::nullopt;
+  return int128(value);
+}
+
 int64_t LengthOf(const Range& range) {
   const std::optional<int128> start = ExactInteger(range.start);
-  const std::optional<int128> stop = ExactInteger(range.stop);
+  const std::optional<int128> stop = WholeNumber(range.stop);  // 2^64 arrives as a float
   const std::optional<int128> step = ExactInteger(range.step);
   const double distance = start && stop ? static_cast<double>(*stop - *start)
                                         : ToDouble(range.stop) - ToDouble(range.start);
@@ -49,13 +56,6 @@ int64_t LengthOf(const Range& range) {
     return static_cast<int64_t>((*stop - *start - (*step > 0 ? 1 : -1)) / *step) + 1;
   }
   return std::max<int64_t>(static_cast<int64_t>(std::ceil(steps)), 1);
-}
-
-std::optional<int128> WholeNumber(const Scalar& scalar) {
-  if (const std::optional<int128> exact = ExactInteger(scalar)) return exact;
-  const double value = ToDouble(scalar);
-  if (std::abs(value) > 0x1p64 || value != std::floor(value)) return std::nullopt;
-  return int128(value);
 }
 
 Tensor Progression(Graph& graph, DType dtype, int64_t length, const Input& start,

@@ -123,7 +123,7 @@ Tensor Normal(const OpCall& call) {
 
 int128 BoundOf(const OpCall& call, Place place) {
   const std::optional<int128> bound = ExactInteger(std::get<Scalar>(call.operand(place)));
-  if (!bound) Fail(SW_WRONG_TYPE, "low and high must be integers");
+  if (!bound) Fail(SW_WRONG_TYPE, "low and high must be integers that fit 64 bits");
   return *bound;
 }
 

@@ -35,7 +35,7 @@ def test_arange_is_exact_over_a_whole_dtype(dtype, cpu):
     for arguments in [
         (low, high, seventh),
         (high, low, -seventh),
-        (high - 3, high, 1),
+        (high - 3, high + 1, 1),
         (low + 3, low, -1),
         (low, high, high),
         (high, low, 1),
@@ -126,7 +126,8 @@ def test_new_ranges_compile_nothing(device):
 def test_eye(cpu):
     for rows, columns, k in itertools.product([0, 1, 5, 300], [None, 1, 257], [0, 2, -4, 400]):
         assert_same(sw.eye(rows, columns, k=k, device=cpu), np.eye(rows, columns, k))
-    assert_same(sw.eye(3, k=-(2**63), device=cpu), np.zeros((3, 3)))
+    for k in (-(2**63), 2**63, -(2**100)):
+        assert_same(sw.eye(3, k=k, device=cpu), np.zeros((3, 3)))
 
 
 def test_eye_in_every_dtype(cpu):
@@ -204,6 +205,7 @@ def test_bad_input():
         (lambda: sw.arange(2, dtype=sw.bool), TypeError, "bool"),
         (lambda: sw.linspace(0, 1, -1), ValueError, "negative"),
         (lambda: sw.linspace(0, 1j, 3, dtype=sw.float64), TypeError, "cannot become float64"),
+        (lambda: sw.eye(3, k=0.5), TypeError, "must be an integer"),
         (lambda: sw.eye(-1), ValueError, "negative"),
         (lambda: sw.eye(2**40), ValueError, "too large"),
         (lambda: sw.tril(sw.ones(3)), ValueError, "at least 2 axes"),
