@@ -44,13 +44,16 @@ void CheckTypes(const Device& device, const ir::Kernel& kernel) {
 
 ir::Kernel LoadConstantsFromBinding(const ir::Kernel& kernel) {
   int binding = -1;
-  return ir::Rewrite(kernel, [&](ir::Builder& builder, const ir::Instruction& instruction,
-                                 const std::array<ir::Value, 3>&) {
-    if (instruction.op != ir::Op::kParam) return ir::Value();
-    if (binding < 0) binding = builder.AddBinding();
-    const uint64_t index = instruction.imm / ItemSize(instruction.type);
-    return builder.Load(instruction.type, binding, builder.Constant(DType::kInt32, index));
-  });
+  ir::Kernel rewritten =
+      ir::Rewrite(kernel, [&](ir::Builder& builder, const ir::Instruction& instruction,
+                              const std::array<ir::Value, 3>&) {
+        if (instruction.op != ir::Op::kParam) return ir::Value();
+        if (binding < 0) binding = builder.AddBinding();
+        const uint64_t index = instruction.imm / ItemSize(instruction.type);
+        return builder.Load(instruction.type, binding, builder.Constant(DType::kInt32, index));
+      });
+  rewritten.constant_bytes = 0;
+  return rewritten;
 }
 
 // Nothing without a binary, or if the driver refuses it.

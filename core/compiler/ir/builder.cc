@@ -231,7 +231,10 @@ Kernel Rewrite(const Kernel& kernel, const Rewriter& rewriter) {
                                           : builder.Emit(old.op, old.type, operands[0], operands[1],
                                                          operands[2], old.imm));
   }
-  return std::move(builder).Finish();
+  Kernel rewritten = std::move(builder).Finish();
+  // A dispatch passes all of its constants, used or not.
+  rewritten.constant_bytes = std::max(rewritten.constant_bytes, kernel.constant_bytes);
+  return rewritten;
 }
 
 Value IndexAdd(Value a, Value b) {

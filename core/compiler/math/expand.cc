@@ -168,7 +168,9 @@ class Expander {
 }  // namespace
 
 ir::Kernel Expand(const ir::Kernel& kernel, ExpandOptions options) {
-  return Expander(kernel, options).Run();
+  ir::Kernel expanded = Expander(kernel, options).Run();
+  expanded.constant_bytes = kernel.constant_bytes;  // used or not
+  return expanded;
 }
 
 }  // namespace sw::math
