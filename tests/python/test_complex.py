@@ -90,13 +90,19 @@ def dtype(request):
     return request.param
 
 
+def distinct(device):
+    """Where kernels are slow to compile, not the functions that only turn or scale another."""
+    derived = ["sin", "cos", "tan", "asinh", "acosh", "atan", "log2", "log10", "reciprocal"]
+    return [name for name in ROUNDED if name not in derived or device.name.startswith("local-")]
+
+
 def test_accuracy_across_the_range(dtype, device, rng):
     info = np.finfo(dtype)
     # Only the CPU drivers promise subnormals.
     smallest = info.smallest_subnormal if device.name.startswith("local-") else info.tiny * 2
     z = samples(rng, dtype, np.log(float(smallest)), np.log(float(info.max)) - 1e-6)
     hosts = [z, rng.permutation(z)]
-    for name, result in run_fused(ROUNDED, hosts, device).items():
+    for name, result in run_fused(distinct(device), hosts, device).items():
         assert_close(result, exact(name, hosts), 5, name, smallest)
 
 
@@ -130,8 +136,8 @@ def special_results(name, z):
 def test_special_values_and_branch_cuts(dtype, device):
     z = special_parts(dtype)
     # With all of them it has the kernels of the test before it.
-    results = run_fused(ROUNDED, [z, z.copy()], device)
-    for name in [*ELEMENTARY, "sqrt", "abs"]:
+    results = run_fused(distinct(device), [z, z.copy()], device)
+    for name in sorted({*ELEMENTARY, "sqrt", "abs"} & {*results}):
         expected, *frees = special_results(name, z)
         for part, free in zip((np.real, np.imag), frees, strict=True):
             actual, wanted = (

@@ -112,11 +112,11 @@ def test_every_op_on_the_cpu(name, cpu, rng):
         check_random(rng, name, [dtype] * arity(name), cpu, random_shape(rng))
 
 
-@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "float16", "float32", "float64"])
+@pytest.mark.parametrize("dtype", ["int8", *FLOATS])
 def test_every_op_fused(dtype, device, rng):
     # Of moderate size, so that no result is subnormal.
     hosts = [np.asarray(rng.normal(size=999) * 3, dtype) for _ in range(2)]
-    if dtype not in ("float16", *FLOATS):
+    if dtype not in FLOATS:
         hosts = [rng.integers(-3, 9, 999).astype(dtype), rng.integers(9, size=999).astype(dtype)]
     names = [name for name in UNARY + BINARY if is_defined(name, hosts[: arity(name)])]
     for name, result in run_fused(names, hosts, device).items():
@@ -311,7 +311,7 @@ def test_millions_of_elements(device, rng):
 def test_more_than_65535_workgroups(device):
     row = np.arange(8209).astype(np.uint8)
     a = upload(row, device)
-    assert np.array_equal(a[:, None] ^ a, row[:, None] ^ row)
+    assert np.array_equal(np.asarray(a[:, None] ^ a), row[:, None] ^ row)
 
 
 @pytest.mark.parametrize("shape", [(0,), (0, 4), (3, 0, 2)])

@@ -70,6 +70,14 @@ def test_every_float16_in_the_exact_functions(cpu, rng):
         check_result(name, hosts[: arity(name)], result)
 
 
+def test_fused_float16_functions_equal_eager_ones(cpu, rng):
+    hosts = list((rng.normal(size=(2, 999)) * 3).astype(np.float16))
+    for name, result in run_fused(FOR_FLOATS, hosts, cpu).items():
+        assert_same(
+            result, getattr(sw, name)(*(upload(x, cpu) for x in hosts[: arity(name)])), name
+        )
+
+
 def test_bfloat16_steps_through_its_own_values(device):
     every = torch.from_numpy(EVERY_PATTERN).view(torch.bfloat16)
     for towards in (np.inf, 0.0, -1.0):
