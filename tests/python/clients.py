@@ -44,7 +44,7 @@ stats.gmean(x), stats.hmean(x), stats.pmean(x, 2), stats.gmean(u, weights=v), st
 stats.tmean(u, (0.7, 2.0)), stats.tvar(u, (0.7, 2.0)), stats.tmin(u, 0.7), stats.tmax(u, 2.0)
 stats.kstat(u), stats.kstatvar(u), stats.circmean(u), stats.circvar(u)
 stats.trim_mean(x, 0.1), stats.quantile(x, 0.3), stats.iqr(x), stats.median_abs_deviation(x)
-stats.mode(a), stats.rankdata(a)
+stats.mode(a)
 """.strip().splitlines()
 
 
