@@ -450,7 +450,7 @@ def expand_dims(x: Array, axis: _Integers, *, out: Array | None = None) -> Array
 def expm1(x: _Operand, *, out: Array | None = None) -> Array:
     """exp(x) - 1, accurate near 0 too."""
 
-def eye(n_rows: SupportsIndex, n_cols: SupportsIndex | None = None, k: SupportsIndex = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def eye(n_rows: SupportsIndex, n_cols: SupportsIndex | None = None, k: _Real = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
     """A matrix with ones on diagonal k, which is above the main one if positive, and zeros
     elsewhere."""
 
@@ -730,10 +730,10 @@ def tensordot(x1: Array, x2: Array, axes: SupportsIndex | Sequence[_Integers] = 
 def tile(x: Array, repetitions: _Integers, *, out: Array | None = None) -> Array:
     """x repeated as a whole, so many times along each axis."""
 
-def tril(x: Array, k: SupportsIndex = 0, *, out: Array | None = None) -> Array:
+def tril(x: Array, k: _Real = 0, *, out: Array | None = None) -> Array:
     """x with zeros above diagonal k of its last two axes."""
 
-def triu(x: Array, k: SupportsIndex = 0, *, out: Array | None = None) -> Array:
+def triu(x: Array, k: _Real = 0, *, out: Array | None = None) -> Array:
     """x with zeros below diagonal k of its last two axes."""
 
 def trunc(x: _Operand, *, out: Array | None = None) -> Array:
