@@ -79,7 +79,7 @@ def operand_values(rng, name, position, shape, dtype):
     if name == "pow" and position == 1 and kind != "b":
         # NumPy refuses negative integer exponents, and large float ones end in subnormals.
         values = np.fmod(values, 5) if kind == "f" else values % 70
-    elif name == "exp" and kind in "if":
+    elif name in ("exp", "logaddexp") and kind in "if":
         values = np.fmod(values, 80)
     elif "shift" in name and position == 1 and kind in "iu":
         values = np.where(rng.random(shape) < 0.8, values % 70, values)
