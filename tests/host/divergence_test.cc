@@ -72,20 +72,41 @@ TEST(HostDivergence, AtomicsOnLocalMemoryGoInTheOrderOfTheLanes) {
   }
 }
 
+TEST(HostDivergence, Histogram) {
+  for (const DType type : {kInt32, kUint64}) {
+    Builder b({70, 1, 1});
+    const int x = b.AddBinding();
+    const auto counts = static_cast<uint32_t>(b.AddBinding());
+    const int bins = b.AddLocalArray(type, 70);
+    const Value lane = b.LocalId(kInt32);
+    b.LocalStore(bins, lane, b.Number(type, 0));
+    b.Barrier();
+    const Value value = b.Load(type, x, GlobalId(b, 70));
+    const Value bin = Convert(value % value.Like(40), Bits(type) == 32 ? kInt32 : kInt64);
+    b.AtomicUpdate({Kind::kAdd, true, 0}, bin, value.Like(3));
+    b.AtomicUpdate({Kind::kAdd, true, 0}, lane.Like(50), value.Like(1));
+    b.AtomicUpdate({Kind::kAdd, true, 0}, bin, value);
+    b.Barrier();
+    b.AtomicUpdate({Kind::kAdd, false, counts}, lane / lane.Like(3), b.LocalLoad(bins, lane));
+    ExpectSameAsReference(std::move(b).Finish(), 2, type, 140, {0, 1}, {});
+  }
+}
+
 TEST(HostDivergence, AtomicsOnBindingsHoldAcrossThreads) {
   constexpr uint32_t kLanes = 256;
   constexpr uint32_t kGroups = 2000;
   for (const DType type : {kInt32, kFloat64}) {
     Builder b({kLanes, 1, 1});
-    b.AtomicUpdate({Kind::kAdd, false, static_cast<uint32_t>(b.AddBinding())}, b.Number(kInt32, 0),
-                   b.Number(type, 1));
+    b.AtomicUpdate({Kind::kAdd, false, static_cast<uint32_t>(b.AddBinding())},
+                   b.LocalId(kInt32) & b.Number(kInt32, 1), b.Number(type, 1));
     const ir::Kernel kernel = std::move(b).Finish();
-    uint64_t total = 0;
-    const auto run = [&] { RunOnHost(kernel, kGroups, {&total}); };
+    Array totals(type, 2);
+    for (size_t i = 0; i < 2; ++i) totals.Set(i, 0);
+    const auto run = [&] { RunOnHost(kernel, kGroups, {totals.data()}); };
     std::thread other(run);
     run();
     other.join();
-    EXPECT_EQ(total, BitsOf(type, 2 * kLanes * kGroups));
+    EXPECT_EQ(totals.Elements(), std::vector(2, BitsOf(type, kLanes * kGroups)));
   }
 }
 

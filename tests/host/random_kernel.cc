@@ -150,11 +150,25 @@ class Generator {
     });
   }
 
+  // As a loop over a grid does. Its index may be read afterwards.
+  void StrideThroughTable(const ir::Builder::Block& inner) {
+    const Value position = b_.Variable(i_);
+    b_.While([&] { return b_.Get(position) < size_; },
+             [&] {
+               const Value index = b_.Get(position);
+               b_.Set(position, IndexAdd(index, Int(lanes_)));
+               b_.Set(AnyVariable(), b_.Load(type_, kTable, index));
+               inner();
+             });
+    if (Pick(3) == 0) values_.push_back(Convert(b_.Get(position), type_));
+  }
+
   void Nest(int depth) {
     const auto inner = [&] { Block(depth + 1); };
-    switch (Pick(4)) {
+    switch (Pick(5)) {
       case 0: return b_.If(Condition(), inner);
       case 1: return b_.If(Condition(), inner, inner);
+      case 2: return StrideThroughTable(inner);
       default: break;
     }
     const Value counter = counters_[depth];

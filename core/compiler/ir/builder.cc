@@ -41,6 +41,7 @@ bool HasValidTypes(Op op, DType type, Value a, Value b, Value c) {
     case Op::kSet: return is(b, a.type());
     case Op::kLoad: return type != DType::kBool && is(b, DType::kBool);
     case Op::kStore: return b.type() != DType::kBool && is(c, DType::kBool);
+    case Op::kAtomic: return Bits(type) >= 32 && is(b, type) && is(c, type);
     case Op::kIf:
     case Op::kBreakUnless: return is(a, DType::kBool);
     default: return true;

@@ -1,6 +1,5 @@
 #include "core/compiler/targets/host/access.h"
 
-#include "core/base/error.h"
 #include "core/compiler/targets/host/arithmetic.h"
 
 namespace sw::host {
@@ -118,10 +117,17 @@ Value WriteAtomic(Writer& writer, const Access& access, ir::Atomic atomic, const
   const Place old =
       expected.exists() ? NewVariable(writer, expected, width) : writer.NewRegister(width);
   const MaskedLoop loop = FindAtomic(atomic.kind, access.type, indexes.width, !atomic.is_local);
-  if (loop == nullptr) Fail(SW_INTERNAL, "there are no atomics on ", Name(access.type));
   writer.AddMasked(loop, old, {MemoryAt(access), indexes, source}, writer.active(),
                    Node::Role::kAtomic);
   return expected.exists() ? CopyOf(writer, old) : Value::InLanes(old);
+}
+
+void WriteCount(Writer& writer, const Access& access, bool is_shared, const Value& value) {
+  const int width = ItemSize(access.type);
+  const Place indexes = Indexes(writer, access);
+  writer.AddMasked(FindCounter(width, indexes.width, is_shared), {},
+                   {MemoryAt(access), indexes, ToLanes(writer, value, width)}, writer.active(),
+                   Node::Role::kAtomic);
 }
 
 }  // namespace sw::host

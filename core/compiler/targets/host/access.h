@@ -19,5 +19,7 @@ Value WriteLoad(Writer& writer, const Access& access);
 void WriteStore(Writer& writer, const Access& access, const Value& value);
 Value WriteAtomic(Writer& writer, const Access& access, ir::Atomic atomic, const Value& value,
                   const Value& expected);
+// An atomic add of integers whose result nothing reads.
+void WriteCount(Writer& writer, const Access& access, bool is_shared, const Value& value);
 
 }  // namespace sw::host

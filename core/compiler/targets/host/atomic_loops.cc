@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 #include <type_traits>
+#include <utility>
 
 #include "core/compiler/targets/host/masked.h"
 
@@ -10,6 +11,11 @@ namespace sw::host {
 namespace {
 
 using Kind = ir::Atomic::Kind;
+
+template <typename T>
+T* MemoryOf(const Call& call) {
+  return const_cast<T*>(reinterpret_cast<const T*>(call.in[0]));
+}
 
 // As kMin and kMax: a NaN wins, and -0 < +0.
 template <Kind kKind, typename T>
@@ -56,7 +62,7 @@ template <Kind kKind, typename T, typename Index, bool kIsShared>
 void AtomicLoop(const Call& original, const Mask& outer) {
   const Call call = original;
   const Mask mask = outer;
-  auto* memory = const_cast<T*>(reinterpret_cast<const T*>(call.in[0]));
+  T* memory = MemoryOf<T>(call);
   auto* out = reinterpret_cast<T*>(call.out);
   const auto update = [&](size_t lane) {
     T& element = memory[LaneOf<Index>(call, 1, lane)];
@@ -70,15 +76,57 @@ void AtomicLoop(const Call& original, const Mask& outer) {
     }
   };
   for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
+    ForEachBit(mask.At(lane), lane, update);
+  }
+}
+
+template <typename T, typename Index>
+void CountLocally(const Call& original, const Mask& outer) {
+  const Call call = original;
+  const Mask mask = outer;
+  T* memory = MemoryOf<T>(call);
+  const bool has_one_value = call.step[1] != 0 && call.step[2] == 0;
+  for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
     const uint32_t bits = mask.At(lane);
-    // Histograms make this case worth a loop of its own.
-    if (kKind == Kind::kAdd && !kIsShared && bits == kWholeGroup) {
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kGroupLanes; ++i) update(lane + i);
+    if (bits == kWholeGroup && has_one_value) {
+      const T value = Read<T>(call.in[2]);
+      const Index* indexes = reinterpret_cast<const Index*>(call.in[1]) + lane;
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kGroupLanes; ++i) memory[indexes[i]] += value;
     } else {
-      ForEachBit(bits, lane, update);
+      ForEachBit(bits, lane,
+                 [&](size_t i) { memory[LaneOf<Index>(call, 1, i)] += LaneOf<T>(call, 2, i); });
     }
   }
+}
+
+// An atomic instruction is slow, and slower still if another thread has the cache line. So lanes
+// that follow each other to one element share an instruction, and adding 0 takes none.
+template <typename T, typename Index>
+void CountShared(const Call& original, const Mask& outer) {
+  const Call call = original;
+  const Mask mask = outer;
+  T* memory = MemoryOf<T>(call);
+  Index pending = 0;
+  T sum = 0;
+  const auto flush = [&] {
+    if (sum != 0) UpdateShared<Kind::kAdd>(memory[pending], std::exchange(sum, 0), T{0});
+  };
+  for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
+    ForEachBit(mask.At(lane), lane, [&](size_t i) {
+      const auto index = LaneOf<Index>(call, 1, i);
+      if (index != pending) flush();
+      pending = index;
+      sum += LaneOf<T>(call, 2, i);
+    });
+  }
+  flush();
+}
+
+template <typename T>
+MaskedLoop ChooseCounter(int index_width, bool is_shared) {
+  if (index_width == 4) return is_shared ? &CountShared<T, int32_t> : &CountLocally<T, int32_t>;
+  return is_shared ? &CountShared<T, int64_t> : &CountLocally<T, int64_t>;
 }
 
 template <Kind kKind, typename T>
@@ -107,6 +155,11 @@ MaskedLoop FindAtomic(Kind kind, DType type, int index_width, bool is_shared) {
       }
     }
   });
+}
+
+MaskedLoop FindCounter(int width, int index_width, bool is_shared) {
+  return width == 4 ? ChooseCounter<uint32_t>(index_width, is_shared)
+                    : ChooseCounter<uint64_t>(index_width, is_shared);
 }
 
 }  // namespace sw::host

@@ -15,6 +15,14 @@ namespace {
 
 constexpr uint32_t kUnset = ~uint32_t{0};
 
+Step::Kind KindOf(const Pass& pass) {
+  if (pass.masked != nullptr) return Step::Kind::kMaskedPass;
+  const auto is_in_frame = [](const Operand& operand) { return operand.base == kFrameSlot; };
+  const bool is_plain =
+      pass.stream_count == 0 && is_in_frame(pass.out) && std::ranges::all_of(pass.in, is_in_frame);
+  return is_plain ? Step::Kind::kFramePass : Step::Kind::kPass;
+}
+
 class Linker {
  public:
   Linker(const Draft& draft, const ir::Kernel& kernel)
@@ -122,8 +130,7 @@ class Linker {
       program_.initial_slots.push_back(0);
     }
     program_.bypasses_cache |= pass.bypass_cache;
-    const Step::Kind kind = node.masked != nullptr ? Step::Kind::kMaskedPass : Step::Kind::kPass;
-    program_.steps.push_back({kind, static_cast<uint32_t>(program_.passes.size())});
+    program_.steps.push_back({KindOf(pass), static_cast<uint32_t>(program_.passes.size())});
     program_.passes.push_back(pass);
   }
 

@@ -41,17 +41,39 @@ int MaskWidth(const std::array<Value, 3>& masks) {
   return kBoolWidth;
 }
 
+// What other instructions do with a value or a variable.
+struct Use {
+  bool is_read = false;
+  bool is_set = false;
+  bool only_shifts = true;  // each Set adds the same to all lanes that will read it
+};
+
+std::vector<Use> FindUses(const std::vector<Instruction>& code, const std::vector<bool>& varying) {
+  const auto shifts = [&](const Instruction& sum, ir::Id variable) {
+    if (sum.op != Op::kAdd || sum.imm != ir::kNoWrap) return false;
+    const Instruction& old = code[sum.operands[0]];
+    return old.op == Op::kGet && old.operands[0] == variable && !varying[sum.operands[1]];
+  };
+  std::vector<Use> uses(code.size());
+  for (size_t id = 0; id < code.size(); ++id) {
+    const auto& [op, type, operands, imm] = code[id];
+    for (const ir::Id operand : operands) {
+      if (operand != ir::kNoId) uses[operand].is_read = true;
+    }
+    if (op != Op::kSet) continue;
+    uses[operands[0]].is_set = true;
+    uses[operands[0]].only_shifts &= !varying[id] && shifts(code[operands[1]], operands[0]);
+  }
+  return uses;
+}
+
 class Lowering {
  public:
   explicit Lowering(const ir::Kernel& kernel)
       : kernel_(kernel),
         varying_(FindVarying(kernel)),
-        is_set_(kernel.instructions.size()),
-        writer_(MemoryOf(kernel.local_arrays.size()), kernel.workgroup_size[0]) {
-    for (const Instruction& instruction : kernel.instructions) {
-      if (instruction.op == Op::kSet) is_set_[instruction.operands[0]] = true;
-    }
-  }
+        uses_(FindUses(kernel.instructions, varying_)),
+        writer_(MemoryOf(kernel.local_arrays.size()), kernel.workgroup_size[0]) {}
 
   Draft Run() && {
     values_.reserve(kernel_.instructions.size());
@@ -79,6 +101,7 @@ class Lowering {
   Place PlaceOf(const Value& value, int width) { return ToLanes(writer_, value, width); }
   // Of the instruction being lowered.
   bool IsVarying() const { return varying_[values_.size()]; }
+  Use OwnUse() const { return uses_[values_.size()]; }
 
   Value LowerOne(const Instruction& instruction) {
     const DType type = instruction.type;
@@ -146,29 +169,38 @@ class Lowering {
 
   Value Atomic(const Instruction& instruction) {
     const ir::Atomic atomic = ir::Atomic::Decode(instruction.imm);
-    return WriteAtomic(writer_,
-                       AccessOf(instruction, instruction.type, atomic.is_local, atomic.array),
-                       atomic, Operand(instruction, 1), Operand(instruction, 2));
+    const Access access = AccessOf(instruction, instruction.type, atomic.is_local, atomic.array);
+    const Value value = Operand(instruction, 1);
+    if (atomic.kind == ir::Atomic::Kind::kAdd && IsInteger(access.type) && !OwnUse().is_read) {
+      WriteCount(writer_, access, !atomic.is_local, value);
+      return {};
+    }
+    return WriteAtomic(writer_, access, atomic, value, Operand(instruction, 2));
   }
 
   // ---- Variables ----
 
+  // One that is never set stands for its first value. One that stays affine needs only a slot.
   Value Variable(const Value& initial, DType type) {
-    if (!is_set_[values_.size()]) return initial;
+    if (!OwnUse().is_set) return initial;
     if (!IsVarying()) return Value::Scalar(writer_.Snapshot(Scalar(initial)));
+    if (initial.kind == Value::Kind::kAffine && OwnUse().only_shifts) {
+      return Value::Affine(writer_.Snapshot(initial.slot), initial.stride);
+    }
     const int width = type == DType::kBool ? kBoolWidth : ItemSize(type);
     return Value::InLanes(NewVariable(writer_, initial, width));
   }
 
   Value Get(ir::Id id) {
-    const Value& variable = values_[id];
-    if (!is_set_[id]) return variable;
-    return variable.is_uniform() ? Value::Scalar(writer_.Snapshot(variable.slot))
-                                 : CopyOf(writer_, variable.place);
+    Value value = values_[id];
+    if (!uses_[id].is_set) return value;
+    if (!value.is_affine()) return CopyOf(writer_, value.place);
+    value.slot = writer_.Snapshot(value.slot);
+    return value;
   }
 
   void Set(const Value& variable, const Value& value) {
-    if (variable.is_uniform()) return writer_.Assign(variable.slot, Scalar(value));
+    if (variable.is_affine()) return writer_.Assign(variable.slot, Scalar(value));
     const Place source = PlaceOf(value, variable.place.width);
     if (IsVarying()) {
       writer_.Blend(variable.place, source);
@@ -297,7 +329,7 @@ class Lowering {
 
   const ir::Kernel& kernel_;
   const std::vector<bool> varying_;
-  std::vector<bool> is_set_;  // for each variable; one that is not stands for its first value
+  const std::vector<Use> uses_;
   Writer writer_;
   std::vector<Value> values_;  // of the instructions so far
   std::vector<Block> blocks_;

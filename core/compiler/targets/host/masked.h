@@ -56,6 +56,8 @@ MaskedLoop FindScatter(int width, int index_width);
 // Updates a[b[lane]] with c[lane], and leaves the old value in `out`. A compare-exchange finds the
 // expected value there. Unless the memory `is_shared`, only this thread may use it.
 MaskedLoop FindAtomic(ir::Atomic::Kind kind, DType type, int index_width, bool is_shared);
+// The same for an integer add, with no `out`.
+MaskedLoop FindCounter(int width, int index_width, bool is_shared);
 
 // ---- For the loops themselves ----
 
@@ -64,8 +66,9 @@ T LaneOf(const Call& call, size_t operand, size_t lane) {
   return Read<T>(call.in[operand] + (lane * call.step[operand]));
 }
 
+// Inlined by force, since it cannot otherwise inline a `visit` that is for another instruction set.
 template <typename Visit>
-void ForEachBit(uint32_t bits, size_t first, const Visit& visit) {
+[[gnu::always_inline]] inline void ForEachBit(uint32_t bits, size_t first, const Visit& visit) {
   for (; bits != 0; bits &= bits - 1) visit(first + std::countr_zero(bits));
 }
 

@@ -59,10 +59,6 @@ Primitive FindFloat32Conversion(DType from);
 Primitive FindStridedLoad(int width);
 // out[lane * b] = a[lane]
 Primitive FindStridedStore(int width);
-// out[lane] = c ? a[b] : 0; b is int64 and c a mask of one byte.
-Primitive FindGather(int width);
-// if (c) out[b] = a
-Primitive FindScatter(int width);
 
 // ---- Functions of scalars, each of which is sign-extended to 64 bits ----
 

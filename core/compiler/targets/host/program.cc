@@ -172,20 +172,43 @@ void RunPass(const Pass& pass, int64_t* slots) {
   }
 }
 
+// Most passes are of this kind, and short ones spend much of their time finding their operands.
+[[gnu::always_inline]] inline void RunFramePass(const Pass& pass, std::byte* frame,
+                                                int64_t* slots) {
+  const auto first = static_cast<size_t>(slots[pass.lanes.first]);
+  const size_t lanes = static_cast<size_t>(slots[pass.lanes.end]) - first;
+  if (lanes == 0) return;
+  Call call;
+  call.count = (lanes + pass.primitive.granule - 1) & ~(size_t{pass.primitive.granule} - 1);
+  if (pass.exact && call.count != lanes) return RunPass(pass, slots);
+  call.out = frame + pass.out.offset + (first * pass.out.step);
+#pragma GCC unroll 3
+  for (size_t i = 0; i < call.in.size(); ++i) {
+    call.in[i] = frame + pass.in[i].offset + (first * pass.in[i].step);
+    call.step[i] = pass.in[i].step;
+  }
+  call.streaming = call.bypass_cache = false;
+  pass.primitive.run(call);
+}
+
 void RunSteps(const Program& program, size_t begin, size_t end, int64_t* slots) {
   const Step* steps = program.steps.data();
+  const Pass* passes = program.passes.data();
+  auto* frame = reinterpret_cast<std::byte*>(slots[kFrameSlot]);
   for (size_t next = begin; next != end;) {
     const Step& step = steps[next++];
     // These branches predict better than the indirect jump of a switch.
     if (step.kind == Step::Kind::kMulAdd) {
       slots[step.out] = static_cast<int64_t>(
           (static_cast<uint64_t>(slots[step.a]) * slots[step.b]) + slots[step.c]);
+    } else if (step.kind == Step::Kind::kFramePass) {
+      RunFramePass(passes[step.out], frame, slots);
     } else if (step.kind == Step::Kind::kPass) {
-      RunPass(program.passes[step.out], slots);
+      RunPass(passes[step.out], slots);
     } else if (step.kind == Step::Kind::kScalar) {
       slots[step.out] = step.function(slots[step.a], slots[step.b], slots[step.c]);
     } else if (step.kind == Step::Kind::kMaskedPass) {
-      RunMaskedPass(program.passes[step.out], slots);
+      RunMaskedPass(passes[step.out], slots);
     } else if (slots[step.a] == 0) {
       next = step.out;
     }

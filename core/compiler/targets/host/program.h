@@ -43,6 +43,7 @@ struct Step {
     kMulAdd,      // out = a * b + c
     kScalar,      // out = function(a, b, c)
     kPass,        // runs pass number `out`
+    kFramePass,   // likewise, with only registers and lines, and without streams
     kMaskedPass,  // likewise
     kJumpUnless,  // if a is 0, continues at step number `out`
   };

@@ -98,24 +98,6 @@ void StridedStore(const Call& original) {
   }
 }
 
-template <typename T>
-void Gather(const Call& original) {
-  const Call call = original;
-  for (size_t i = 0; i < call.count; ++i) {
-    const bool wanted = Input<uint8_t>(call, 2, i) != 0;
-    Write(call.out, i, wanted ? Read<T>(call.in[0], Input<int64_t>(call, 1, i)) : T{0});
-  }
-}
-
-template <typename T>
-void Scatter(const Call& original) {
-  const Call call = original;
-  for (size_t i = 0; i < call.count; ++i) {
-    if (Input<uint8_t>(call, 2, i) == 0) continue;
-    Write(call.out, Input<int64_t>(call, 1, i), Input<T>(call, 0, i));
-  }
-}
-
 }  // namespace
 
 Primitive FindScalarLoop(Op op, DType type) {
@@ -143,14 +125,6 @@ Primitive FindStridedLoad(int width) {
 
 Primitive FindStridedStore(int width) {
   return {VisitWidth(width, []<typename T>(T) { return &StridedStore<T>; })};
-}
-
-Primitive FindGather(int width) {
-  return {VisitWidth(width, []<typename T>(T) { return &Gather<T>; })};
-}
-
-Primitive FindScatter(int width) {
-  return {VisitWidth(width, []<typename T>(T) { return &Scatter<T>; })};
 }
 
 }  // namespace sw::host
