@@ -10,9 +10,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from timing import Job, time_once
 
 import stridewise as sw
+from timing import Job, time_once
 
 OPS = ["sort", "argsort", "cumulative_sum"]
 
@@ -37,7 +37,7 @@ def numpy_peer() -> Peer:
 
 
 def cuda_peer() -> Peer:
-    import torch  # noqa: PLC0415
+    import torch
 
     return Peer(
         "PyTorch",

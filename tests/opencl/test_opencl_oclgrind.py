@@ -14,9 +14,25 @@ REDUCTIONS = """
             assert actual.tolist() == expected.tolist()
 """
 
+# Several rows in a workgroup, and rows of several tiles that end within one.
+SORTS_AND_SCANS = """
+    rng = np.random.default_rng(0)
+    for shape, axis in [((7, 70), 1), ((150, 9), 0), (4700, 0)]:
+        values = rng.integers(-99, 99, shape, np.int32)
+        x = sw.asarray(values)
+        for name in ("sort", "argsort"):
+            expected = getattr(np, name)(values, axis, stable=True)
+            assert getattr(sw, name)(x, axis=axis).tolist() == expected.tolist()
+        assert sw.cumulative_sum(x, axis=axis).tolist() == np.cumsum(values, axis).tolist()
+"""
+
 
 def test_reductions():
     run_program(REDUCTIONS, "oclgrind")
+
+
+def test_sorts_and_scans():
+    run_program(SORTS_AND_SCANS, "oclgrind")
 
 
 def test_a_race_fails_the_run():

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support import DTYPES, STORAGE_DTYPES, assert_same, pick, scatter, upload
 
 import stridewise as sw
+from support import DTYPES, STORAGE_DTYPES, assert_same, pick, scatter, upload
 
 ALL_DTYPES = DTYPES + STORAGE_DTYPES
 NAMES = ["cumulative_sum", "cumulative_prod"]

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support import DTYPES, STORAGE_DTYPES, assert_same, pick, random_values, scatter, upload
 
 import stridewise as sw
+from support import DTYPES, STORAGE_DTYPES, assert_same, pick, random_values, scatter, upload
 
 # One of each kind of key, for devices on which every kernel takes time to compile.
 FEW_DTYPES = ["int8", "float16", "float32", "int64", "complex64"]
