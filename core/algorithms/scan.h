@@ -1,7 +1,9 @@
 // Running sums and products, as nodes of a graph.
 //
 // The order of operations depends on the shape and the kind of device alone, and keeps rounding
-// errors from growing with the length. Half types accumulate in float32.
+// errors from growing with the length. Half types accumulate in float32. A product of floats that
+// has overflowed or underflowed stays so on the CPU, while on a GPU later factors can bring it
+// back.
 #pragma once
 
 #include "core/compiler/graph.h"

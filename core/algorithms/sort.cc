@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/algorithms/sort_rows.h"
+#include "core/algorithms/tensors.h"
 #include "core/device/traits.h"
 #include "core/ops/promotion.h"
 
@@ -14,14 +15,7 @@ namespace {
 
 using ir::Value;
 
-constexpr int kCost = 6;
-
 DType KeyType(DType dtype) { return UnsignedOfBits(std::max(Bits(dtype), 32)); }
-
-Tensor Map(Graph& graph, DType dtype, std::initializer_list<Input> inputs,
-           ElementFunction function) {
-  return graph.Map(dtype, {inputs.begin(), inputs.size()}, function, kCost);
-}
 
 Tensor Reinterpreted(Tensor tensor, DType dtype) {
   tensor.dtype = dtype;
@@ -43,18 +37,18 @@ uint64_t FractionMask(DType dtype) {
 
 // Floats are ordered by their bits alone, since a device may take subnormals for zeros. Subtracting
 // the count of negative NaNs makes -inf the lowest key, and wraps those around to the top.
-Value FloatToKey(const Elements& in) {
+Value FloatToKey(E in) {
   const Value sign = SignBit(in[0]);
   return Select(in[0] < sign, in[0] ^ sign, ~in[0]) - in[1];
 }
 
-Value KeyToFloat(const Elements& in) {
+Value KeyToFloat(E in) {
   const Value ordered = in[0] + in[1];
   const Value sign = SignBit(ordered);
   return Select(ordered < sign, ~ordered, ordered ^ sign);
 }
 
-Value FlipSign(const Elements& in) { return in[0] ^ SignBit(in[0]); }
+Value FlipSign(E in) { return in[0] ^ SignBit(in[0]); }
 
 Ties TiesOf(DType dtype) {
   if (!IsFloat(dtype)) return {};
@@ -67,10 +61,10 @@ Tensor ToKeys(Graph& graph, const Tensor& x) {
   const DType bits = UnsignedOfBits(Bits(x.dtype));
   const DType key = KeyType(x.dtype);
   if (IsFloat(x.dtype)) {
-    return Map(graph, key, {{Reinterpreted(x, bits), bits}, {Scalar(FractionMask(x.dtype)), bits}},
-               FloatToKey);
+    return Compute(graph, key, bits, {Reinterpreted(x, bits), Scalar(FractionMask(x.dtype))},
+                   FloatToKey);
   }
-  return IsSigned(x.dtype) ? Map(graph, key, {{x, bits}}, FlipSign) : Converted(graph, x, key);
+  return IsSigned(x.dtype) ? Compute(graph, key, bits, {x}, FlipSign) : Converted(graph, x, key);
 }
 
 // In a given dense layout.
@@ -78,10 +72,10 @@ Tensor FromKeys(Graph& graph, const Tensor& keys, DType dtype, const Layout& lay
   const DType bits = UnsignedOfBits(Bits(dtype));
   if (IsFloat(dtype)) {
     const Tensor floats =
-        Map(graph, bits, {{keys, bits}, {Scalar(FractionMask(dtype)), bits}}, KeyToFloat);
+        Compute(graph, bits, bits, {keys, Scalar(FractionMask(dtype))}, KeyToFloat);
     return Reinterpreted(graph.Copy(floats, layout), dtype);
   }
-  if (IsSigned(dtype)) return graph.Copy(Map(graph, dtype, {{keys, bits}}, FlipSign), layout);
+  if (IsSigned(dtype)) return graph.Copy(Compute(graph, dtype, bits, {keys}, FlipSign), layout);
   return graph.Copy(Converted(graph, keys, dtype), layout);
 }
 
@@ -91,11 +85,9 @@ Tensor ToRanks(Graph& graph, const Tensor& x) {
   if (!IsFloat(x.dtype)) return keys;
   const Ties ties = TiesOf(x.dtype);
   const DType type = keys.dtype;
-  return Map(graph, type,
-             {{keys, type}, {Scalar(ties.twin), type}, {Scalar(ties.highest_rank), type}},
-             [](const Elements& in) {
-               return Min(Select(in[0] == in[1], in[0] + in[0].Like(1), in[0]), in[2]);
-             });
+  return Compute(graph, type, type, {keys, Scalar(ties.twin), Scalar(ties.highest_rank)}, [](E in) {
+    return Min(Select(in[0] == in[1], in[0] + in[0].Like(1), in[0]), in[2]);
+  });
 }
 
 // A stable descending sort is the ascending one of the reversed array, reversed again.
@@ -125,8 +117,8 @@ Tensor AsResult(Graph& graph, const Tensor& tensor, DType dtype, const Layout& l
 Tensor TakeAlong(Graph& graph, const Tensor& x, const Tensor& positions, int axis) {
   const DType type = positions.dtype;
   const int64_t stride = x.shape()[axis] > 1 ? x.layout.strides[axis] : 0;
-  const Tensor offsets = Map(graph, type, {{positions, type}, {Scalar(stride), type}},
-                             [](const Elements& in) { return in[0] * in[1]; });
+  const Tensor offsets =
+      Compute(graph, type, type, {positions, Scalar(stride)}, [](E in) { return in[0] * in[1]; });
   Tensor firsts = x;
   firsts.layout.shape[axis] = 1;
   return graph.Gather(firsts, offsets);
@@ -145,12 +137,12 @@ Tensor Part(Tensor x, int part) {
 // imaginary part, in their real part, and in both, each in the order of the part that is left.
 Tensor ArgSortComplex(Graph& graph, const Tensor& x, int axis, bool descending) {
   const DType type = KeyType(PartOf(x.dtype));
-  const Input real = {ToRanks(graph, Part(x, 0)), type};
-  const Input imaginary = {ToRanks(graph, Part(x, 1)), type};
-  const Input nan = {Scalar(TiesOf(PartOf(x.dtype)).highest_rank), type};
-  const Tensor minor = Map(graph, type, {real, imaginary, nan},
-                           [](const Elements& in) { return Select(in[1] == in[2], in[0], in[1]); });
-  const Tensor major = Map(graph, type, {real, imaginary, nan}, [](const Elements& in) {
+  const Tensor real = ToRanks(graph, Part(x, 0));
+  const Tensor imaginary = ToRanks(graph, Part(x, 1));
+  const Scalar nan = TiesOf(PartOf(x.dtype)).highest_rank;
+  const Tensor minor = Compute(graph, type, type, {real, imaginary, nan},
+                               [](E in) { return Select(in[1] == in[2], in[0], in[1]); });
+  const Tensor major = Compute(graph, type, type, {real, imaginary, nan}, [](E in) {
     const Value nan = in[2];
     return Select(in[0] == nan, nan + Select(in[1] == nan, nan.Like(2), nan.Like(1)),
                   Select(in[1] == nan, nan, in[0]));
@@ -186,8 +178,8 @@ Tensor ArgSort(Graph& graph, const Tensor& x, int axis, bool descending) {
   const Tensor ranks = ToRanks(graph, Oriented(x, axis, descending));
   Tensor positions = Oriented(SortRows(graph, ranks, axis, true, {}), axis, descending);
   if (descending) {
-    positions = Map(graph, dtype, {{Scalar(x.shape()[axis] - 1), dtype}, {positions, dtype}},
-                    [](const Elements& in) { return in[0] - in[1]; });
+    positions = Compute(graph, dtype, dtype, {Scalar(x.shape()[axis] - 1), positions},
+                        [](E in) { return in[0] - in[1]; });
   }
   return AsResult(graph, positions, dtype, layout);
 }

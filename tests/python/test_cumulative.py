@@ -83,7 +83,7 @@ def test_half_types_accumulate_in_float32(device):
 
 @pytest.mark.parametrize("shape", [(5_000_000, 1), (100_000, 4)])
 def test_long_sums_stay_accurate(device, shape):
-    """Summing these in turn in float32 is wrong by 4% and by 0.01%."""
+    """Equal elements make the errors of a sum in turn pile up."""
     values = np.full(shape, 0.1, np.float32)
     exact = np.arange(1, shape[0] + 1)[:, None] * np.float64(values[0, 0])
     error = np.asarray(sw.cumulative_sum(upload(values, device), axis=0)) / exact - 1

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # Options meant for GCC. With -Werror, Clang would refuse the warning options that it does not know.
-GCC_ONLY = {"-Werror", "-fno-predictive-commoning"}
+GCC_ONLY = {"-Werror", "-fno-predictive-commoning", "-fvect-cost-model=dynamic"}
 JOBS = len(os.sched_getaffinity(0))
 
 
