@@ -19,6 +19,21 @@ struct FloatConstant {
   uint32_t offset;
 };
 
+// How code that is not ours is launched: as one command, and with just the bytes of each array.
+struct NativeLaunch {
+  struct Window {
+    uint64_t offset;  // in the binding's storage
+    uint64_t length;
+    uint64_t offset_alignment;   // within the allocation, for the device
+    uint64_t address_alignment;  // for the code
+    std::string name;            // for errors
+  };
+
+  std::array<uint32_t, 3> workgroup_count;
+  std::array<uint32_t, 3> workgroup_size;
+  std::vector<Window> windows;  // one for each binding
+};
+
 struct Dispatch {
   struct Binding {
     int storage;
@@ -36,6 +51,8 @@ struct Dispatch {
   DType index_type = DType::kInt64;
   int64_t group_count = 0;
   double cost = 0;  // in nanoseconds on one CPU core
+  // If set, the constants begin with no workgroup's number, and `group_count` is 1.
+  std::shared_ptr<const NativeLaunch> native;
 };
 
 // Sets a 32- or 64-bit field of a dispatch's constants.

@@ -56,6 +56,7 @@ void Plan::AddLaunch(Dispatch dispatch) {
       .index_type = dispatch.index_type,
       .group_count = dispatch.group_count,
       .group_cost = kCostOfGroup + (dispatch.cost / static_cast<double>(dispatch.group_count)),
+      .native = std::move(dispatch.native),
   });
 }
 

@@ -38,6 +38,7 @@ class Plan : public RefCounted {
     DType index_type;
     int64_t group_count;
     double group_cost;
+    std::shared_ptr<const NativeLaunch> native;
   };
 
   struct PlannedCheck {

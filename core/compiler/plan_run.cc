@@ -34,6 +34,28 @@ std::optional<Error> Inspect(const Check& check, const std::byte* report) {
   return reported == 0 ? std::nullopt : std::optional(check.describe(reported));
 }
 
+// Where an array begins is no part of a plan's key, so each run checks it.
+void Apply(const NativeLaunch& native, Command& command) {
+  command.workgroup_count = native.workgroup_count;
+  command.workgroup_size = native.workgroup_size;
+  for (size_t i = 0; i < native.windows.size(); ++i) {
+    const NativeLaunch::Window& window = native.windows[i];
+    Range& range = command.ranges[i];
+    range.offset += window.offset;
+    range.length = window.length;
+    if (range.offset % window.offset_alignment != 0) {
+      Fail(SW_INVALID_ARGUMENT, window.name, " begins ", range.offset,
+           " bytes into its buffer, but the device binds only at multiples of ",
+           window.offset_alignment, "; pass a copy");
+    }
+    const auto base = reinterpret_cast<uintptr_t>(range.allocation->host_address());
+    if ((base + range.offset) % window.address_alignment != 0) {
+      Fail(SW_INVALID_ARGUMENT, window.name, " is not aligned to the ", window.address_alignment,
+           " bytes that its type needs; pass a copy");
+    }
+  }
+}
+
 class StagedReport : public Verdict {
  public:
   StagedReport(std::shared_ptr<const Check> check, Lease staging)
@@ -79,9 +101,9 @@ class Plan::Execution {
       Command command{
           .executable = launch.executable,
           .constants = launch.constants,
-          .workgroup_count = static_cast<uint32_t>(count),
+          .workgroup_count = {static_cast<uint32_t>(count), 1, 1},
           .cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count))};
-      SetConstant(command.constants, 0, launch.index_type, first);
+      if (!launch.native) SetConstant(command.constants, 0, launch.index_type, first);
       for (const FloatConstant& field : launch.floats) {
         SetConstant(command.constants, field.offset, field.dtype,
                     ToBits(field.source, field.dtype, floats_));
@@ -89,6 +111,7 @@ class Plan::Execution {
       for (const Binding& binding : launch.bindings) {
         command.ranges.push_back(RangeOf(binding.storage, binding.access));
       }
+      if (launch.native) Apply(*launch.native, command);
       if (launch.spills_constants) Spill(command);
       commands_.push_back(std::move(command));
     }

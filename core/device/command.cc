@@ -44,12 +44,15 @@ class EncodedCommand {
     for (const Range& range : command.ranges) {
       bindings_.push_back({range.allocation->handle(), range.offset, range.length, range.access});
     }
+    const auto [x, y, z] = command.workgroup_count;
+    const auto [width, height, depth] = command.workgroup_size;
     dispatch_ = {.header = {sizeof dispatch_, SW_COMMAND_DISPATCH, flags},
-                 .workgroup_count = {command.workgroup_count, 1, 1},
+                 .workgroup_count = {x, y, z},
                  .executable = command.executable->handle(),
                  .bindings = bindings_.data(),
                  .constants = command.constants.data(),
-                 .cost = command.cost};
+                 .cost = command.cost,
+                 .workgroup_size = {width, height, depth}};
     return &dispatch_.header;
   }
 
@@ -89,6 +92,14 @@ std::string Executable::Save() const {
     binary.clear();
   }
   return binary;
+}
+
+std::optional<sw_executable_info> Executable::Describe() const {
+  const auto describe = device_.driver().executable_describe;
+  if (describe == nullptr) return std::nullopt;
+  sw_executable_info info{.struct_size = sizeof info};
+  ThrowIfFailed(describe(device_.Handle(), handle_, &info), device_.name());
+  return info;
 }
 
 Command Command::Copy(Allocation& source, uint64_t source_offset, Allocation& target,

@@ -1,6 +1,7 @@
 // The core's form of a copy or a dispatch, which keeps what it uses alive, and its way to a driver.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string>
@@ -20,6 +21,8 @@ class Executable : public RefCounted {
   sw_driver_executable* handle() const { return handle_; }
   // Its compiled form; empty if the driver cannot give one.
   std::string Save() const;
+  // Of a native kernel; nothing if the driver cannot tell.
+  std::optional<sw_executable_info> Describe() const;
 
  private:
   Device& device_;
@@ -56,8 +59,10 @@ struct Command {
   // Optional, for a copy. A fault spoils the further ranges, which the copy itself leaves alone.
   Ref<Verdict> verdict;
   Constants constants;
-  uint32_t workgroup_count = 0;
-  uint64_t cost = 0;  // as in sw_dispatch_command
+  // As in sw_dispatch_command.
+  std::array<uint32_t, 3> workgroup_count{};
+  std::array<uint32_t, 3> workgroup_size{};
+  uint64_t cost = 0;
 };
 
 // Submits the commands as one batch, with a barrier wherever one depends on another.

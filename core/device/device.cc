@@ -31,7 +31,7 @@ Device::Device(const sw_driver_table& driver, uint32_t index)
       driver_(driver),
       index_(index),
       name_(absl::StrCat(driver.name, ":", index)),
-      traits_(DeviceTraits::Query(driver, index)),
+      traits_(DeviceTraits::Query(driver, index, this)),
       fork_generation_(ForkGeneration()),
       default_stream_(streams_.emplace_back(std::make_unique<Stream>(*this)).get()),
       memory_(*this, SW_MEMORY_DEVICE),
@@ -60,6 +60,7 @@ Device::Device(const sw_driver_table& driver, uint32_t index)
 
 std::vector<Device::Property> Device::Properties() {
   const Pool::Statistics pool = memory_.statistics();
+  const uint32_t spirv = traits_.native.spirv_version;
   return {
       {"driver", driver_.name},
       {"description", traits_.description},
@@ -77,6 +78,8 @@ std::vector<Device::Property> Device::Properties() {
       {"int16", int64_t{traits_.int16}},
       {"int64", int64_t{traits_.int64}},
       {"float64", int64_t{traits_.float64}},
+      {"native_formats", traits_.native.formats},
+      {"spirv_version", spirv == 0 ? "" : SpirvVersionName(spirv)},
       {"bytes_in_use", pool.bytes_in_use},
       {"peak_bytes_in_use", pool.peak_bytes_in_use},
       {"bytes_pooled", pool.bytes_pooled},

@@ -10,7 +10,7 @@
 
 namespace sw {
 
-DeviceTraits DeviceTraits::Query(const sw_driver_table& driver, uint32_t index) {
+DeviceTraits DeviceTraits::Query(const sw_driver_table& driver, uint32_t index, Device* owner) {
   const auto missing = [&](const char* key) {
     Fail(SW_UNAVAILABLE, driver.name, ": the driver does not answer the required key ", key);
   };
@@ -27,6 +27,7 @@ DeviceTraits DeviceTraits::Query(const sw_driver_table& driver, uint32_t index) 
   };
   // A driver that states no limit has none that a kernel could reach.
   constexpr int64_t kUnlimited = std::numeric_limits<int32_t>::max();
+  constexpr int64_t kAnySize = std::numeric_limits<int64_t>::max();
   const auto limit = [&](const char* key) { return std::min(number(key, kUnlimited), kUnlimited); };
   const auto flag = [&](const char* key) { return number(key, 0) != 0; };
 
@@ -59,6 +60,20 @@ DeviceTraits DeviceTraits::Query(const sw_driver_table& driver, uint32_t index) 
       .local_atomics = {.int64 = flag("local_int64_atomics"),
                         .float32_add = flag("local_float32_atomic_add"),
                         .float64_add = flag("local_float64_atomic_add")},
+      .native = {.formats = text("native_formats", ""),
+                 .spirv_features = text("spirv_features", ""),
+                 .spirv_version = static_cast<uint32_t>(number("spirv_version", 0)),
+                 .scalar_block_layout = flag("scalar_block_layout"),
+                 .max_workgroup_size = {limit("max_workgroup_size"), limit("max_workgroup_size_y"),
+                                        limit("max_workgroup_size_z")},
+                 .max_workgroup_count = {limit("max_workgroup_count"),
+                                         limit("max_workgroup_count_y"),
+                                         limit("max_workgroup_count_z")},
+                 .storage = {number("storage_offset_alignment", 1),
+                             number("max_storage_binding_bytes", kAnySize)},
+                 .uniform = {number("uniform_offset_alignment", 1),
+                             number("max_uniform_binding_bytes", kAnySize)}},
+      .owner = owner,
   };
 }
 

@@ -1,6 +1,7 @@
 // What a driver says of one of its devices, read once.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -10,9 +11,33 @@
 
 namespace sw {
 
+class Device;
+
+// What it offers to users' native kernels. The fields are the keys of plugin.h.
+struct NativeTraits {
+  struct Buffers {
+    int64_t offset_alignment;
+    int64_t max_binding_bytes;
+  };
+
+  std::string formats;
+  std::string spirv_features;
+  uint32_t spirv_version;  // 0 if it takes none
+  bool scalar_block_layout;
+  std::array<int64_t, 3> max_workgroup_size;
+  std::array<int64_t, 3> max_workgroup_count;
+  Buffers storage;
+  Buffers uniform;
+};
+
+// "1.4", from the word in a module's header.
+inline std::string SpirvVersionName(uint32_t version) {
+  return std::to_string((version >> 16) & 0xFF) + "." + std::to_string((version >> 8) & 0xFF);
+}
+
 struct DeviceTraits {
   // Fails if the driver does not answer a required key.
-  static DeviceTraits Query(const sw_driver_table& driver, uint32_t index);
+  static DeviceTraits Query(const sw_driver_table& driver, uint32_t index, Device* owner);
 
   bool Supports(DType type) const;
   // Whether its kernels run as host functions.
@@ -45,6 +70,10 @@ struct DeviceTraits {
   bool synchronous;
   AtomicFeatures global_atomics;
   AtomicFeatures local_atomics;
+  NativeTraits native;
+
+  // For what must consult the driver while it adds to a graph.
+  Device* owner;
 };
 
 }  // namespace sw

@@ -28,7 +28,8 @@ SW_API sw_status* SW_CALL sw_device_name(const sw_device* device, const char** o
 
 /* Every property, as alternating names and values (strings or int64).
  *
- * Strings   driver, description, vendor, driver_version, type ("cpu", "gpu" or "other")
+ * Strings   driver, description, vendor, driver_version, type ("cpu", "gpu" or "other"),
+ *           native_formats and spirv_version (what native kernels it takes; perhaps empty)
  * Limits    memory_bytes, max_allocation_bytes, compute_units, max_workgroup_size,
  *           max_workgroup_count, max_local_memory_bytes
  * 0 or 1    host_memory (its arrays are plain host memory), int8, int16, int64, float64

@@ -55,6 +55,48 @@ typedef struct sw_plugin_host {
  * then a ulong for each 8 bytes of the constants. */
 #define SW_FORMAT_OPENCL_C "opencl-c-v1"
 
+/* The formats of users' native kernels. A driver gets only those that it lists in native_formats,
+ * and only SPIR-V that is valid, linked, specialised and within spirv_version and spirv_features.
+ * Each buffer argument takes the next binding, whose offset is a multiple of the key
+ * storage_offset_alignment or uniform_offset_alignment. */
+
+/* SPIR-V of the Shader flavour. The source's arguments are its buffers, each with a descriptor.
+ * The push constants are the constants. */
+#define SW_FORMAT_NATIVE_SPIRV_SHADER "native-spirv-shader-v1"
+/* SPIR-V of the Kernel flavour, with 64-bit addresses. The source's arguments are the kernel's. A
+ * buffer is a pointer (offset included), and each other argument takes the next 8 bytes of the
+ * constants. The workgroup size comes with each dispatch. */
+#define SW_FORMAT_NATIVE_SPIRV_KERNEL "native-spirv-kernel-v1"
+/* OpenCL C source, called likewise. The source states no arguments, bindings or constants: the
+ * driver finds them, for executable_describe. An empty entry point means the only kernel. */
+#define SW_FORMAT_NATIVE_OPENCL_C "native-opencl-c-v1"
+
+#define SW_ARGUMENT_BUFFER 1U
+#define SW_ARGUMENT_UNIFORM_BUFFER 2U /* only in the Shader flavour */
+#define SW_ARGUMENT_VALUE 3U          /* one number, in the first bytes of its 8 */
+#define SW_ARGUMENT_LOCAL 4U          /* local memory; its 8 bytes give the size */
+
+/* One argument of a native kernel. Passed in arrays, so it never grows. */
+typedef struct sw_argument {
+  const char* name;
+  uint32_t kind;   /* SW_ARGUMENT_ */
+  uint32_t access; /* of a buffer: SW_ACCESS_ bits */
+  sw_dtype dtype;  /* of a value, or of a buffer's numbers; 0 if those are unknown */
+  uint32_t lanes;  /* the numbers in each of a buffer's vectors, or else 1 */
+  uint32_t set;    /* with `binding`, where a descriptor goes */
+  uint32_t binding;
+} sw_argument;
+
+/* What only the driver's compiler knows of a native kernel. */
+typedef struct sw_executable_info {
+  uint32_t struct_size;
+  uint32_t workgroup_size[3];  /* that the code requires, or zeros */
+  uint32_t max_workgroup_size; /* in work-items */
+  uint32_t argument_count;
+  const sw_argument* arguments; /* valid as long as the executable */
+  uint64_t local_memory_bytes;  /* without that of the arguments */
+} sw_executable_info;
+
 typedef struct sw_host_dispatch {
   uint32_t struct_size;
   uint32_t workgroup_count[3];
@@ -84,6 +126,9 @@ typedef struct sw_executable_source {
    * Use it instead of the code; if that fails, the core calls again without it. */
   const void* binary;
   uint64_t binary_size;
+  /* Only for the native formats. */
+  const sw_argument* arguments;
+  uint64_t argument_count;
 } sw_executable_source;
 
 /* Takes a copy of an executable's binary. */
@@ -132,6 +177,7 @@ typedef struct sw_dispatch_command {
   const void* constants;      /* likewise; aligned to 8 bytes */
   /* Roughly the nanoseconds that one CPU core would need, for choosing how many threads to wake. */
   uint64_t cost;
+  uint32_t workgroup_size[3]; /* only for the native formats */
 } sw_dispatch_command;
 
 /* ---- The driver ---- */
@@ -162,11 +208,17 @@ typedef struct sw_driver_table {
    *           float_controls: SPIR-V may ask to preserve signed zeros, infinities and NaNs
    *           host_memory: device memory is plain host memory, and memory_import_host takes any
    *           synchronous: work has ended when queue_submit returns; see there
+   * Native    spirv_version (as in a module's header), scalar_block_layout (0 or 1),
+   *           max_workgroup_size_y and _z, max_workgroup_count_y and _z,
+   *           storage_offset_alignment, uniform_offset_alignment, max_storage_binding_bytes,
+   *           max_uniform_binding_bytes
    * Other     dlpack_device_type */
   int32_t(SW_CALL* device_query)(void* self, uint32_t index, const char* key, int64_t* out_value);
   /* A string that is valid for good, or NULL for a key that the driver does not know.
    *
    * Required  description, format (the SW_FORMAT_ that executables are made from)
+   * Native    native_formats, spirv_features (the capabilities and extensions that modules may
+   *           declare): names, with spaces between them
    * Other     vendor, driver_version, type ("cpu", "gpu" or "other") */
   const char*(SW_CALL* device_query_string)(void* self, uint32_t index, const char* key);
   /* `extensions` is reserved for a chain of creation options; fail with SW_UNSUPPORTED unless it
@@ -216,6 +268,11 @@ typedef struct sw_driver_table {
    * device's "description" and "driver_version" must tell apart all that cannot share binaries. */
   sw_status*(SW_CALL* executable_save)(sw_driver_device* device, sw_driver_executable* executable,
                                        sw_binary_sink sink, void* user_data);
+  /* Fills in as much of `info` as its struct_size covers, for an executable of a native format.
+   * Required with SW_FORMAT_NATIVE_OPENCL_C. */
+  sw_status*(SW_CALL* executable_describe)(sw_driver_device* device,
+                                           sw_driver_executable* executable,
+                                           sw_executable_info* info);
 } sw_driver_table;
 
 /* The one export of a plugin. It only returns the table: start up in `initialize`. */
