@@ -80,6 +80,24 @@ add_library(stridewise_core STATIC
   function/parsed_call.cc
   function/signature.cc
   function/trace.cc
+  kernel/arithmetic.cc
+  kernel/array.cc
+  kernel/builtins.cc
+  kernel/context.cc
+  kernel/expression_parser.cc
+  kernel/expressions.cc
+  kernel/interval.cc
+  kernel/join.cc
+  kernel/kernel.cc
+  kernel/lexer.cc
+  kernel/loops.cc
+  kernel/number.cc
+  kernel/op_table.cc
+  kernel/parser.cc
+  kernel/portable.cc
+  kernel/prune.cc
+  kernel/statements.cc
+  kernel/work_items.cc
   list.cc
   memory/allocation.cc
   memory/buffer.cc

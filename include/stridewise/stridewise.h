@@ -19,6 +19,7 @@
 #include "stridewise/device.h"
 #include "stridewise/dlpack.h"
 #include "stridewise/function.h"
+#include "stridewise/kernel.h"
 #include "stridewise/list.h"
 #include "stridewise/queue.h"
 #include "stridewise/view.h"

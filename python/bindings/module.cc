@@ -7,6 +7,7 @@
 #include "python/bindings/dlpack.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/fuse.h"
+#include "python/bindings/kernel.h"
 #include "python/bindings/list.h"
 #include "python/bindings/ops.h"
 
@@ -30,6 +31,7 @@ void Bind(nb::module_& module) {
   BindBuffer(module);
   BindList(module);
   BindFuse(module);
+  BindKernel(module);
   BindOps(module);
 
   module.attr("__name__") = name;

@@ -17,6 +17,8 @@ from stridewise._core import __version__ as __version__
 from stridewise._exchange import asarray as asarray
 from stridewise._exchange import from_dlpack as from_dlpack
 from stridewise._fuse import fuse as fuse
+from stridewise._kernel import kernel as kernel
+from stridewise._kernel_names import *  # noqa: F403
 
 __array_api_version__ = _info.API_VERSIONS[-1]
 __array_namespace_info__ = _info.Info

@@ -1,0 +1,301 @@
+#include "core/kernel/arithmetic.h"
+
+#include "absl/numeric/bits.h"
+#include "core/compiler/conversion.h"
+#include "core/kernel/op_table.h"
+#include "core/ops/promotion.h"
+
+namespace sw::kernel {
+namespace {
+
+using Numbers = absl::InlinedVector<Number, 3>;
+
+struct Comparison {
+  std::string_view name;
+  std::string_view opposite;  // for integers
+  ir::Op op;
+  bool is_reversed;
+};
+
+constexpr auto kComparisons = std::to_array<Comparison>({
+    {"less", "greater_equal", ir::Op::kLess, false},
+    {"less_equal", "greater", ir::Op::kLessEqual, false},
+    {"greater", "less_equal", ir::Op::kLess, true},
+    {"greater_equal", "less", ir::Op::kLessEqual, true},
+    {"equal", "not_equal", ir::Op::kEqual, false},
+    {"not_equal", "equal", ir::Op::kNotEqual, false},
+});
+
+const Comparison* FindComparison(std::string_view name) {
+  const auto* found = std::ranges::find(kComparisons, name, &Comparison::name);
+  return found == kComparisons.end() ? nullptr : found;
+}
+
+// Whether it may have no ResultInterval because its results are too large.
+bool GrowsFast(std::string_view op) {
+  return op == "multiply" || op == "square" || op == "pow" || op == "bitwise_left_shift";
+}
+
+// Bools that meet Python's numbers count as Python's, so that (x > 0) * 0.5 has no dtype.
+Type CommonType(const Context& context, std::span<const Number> operands) {
+  const std::array<Scalar, 4> examples = {false, int64_t{0}, 0.0, Complex{}};
+  absl::InlinedVector<Operand, 3> stand_ins;
+  Category typed = Category::kBool;
+  bool has_dtype = false;
+  for (const Number& operand : operands) {
+    if (operand.is_weak) {
+      stand_ins.emplace_back(examples[static_cast<size_t>(operand.category())]);
+    } else {
+      stand_ins.emplace_back(Tensor{.dtype = operand.dtype});
+      typed = std::max(typed, operand.category());
+      has_dtype = true;
+    }
+  }
+  const DType dtype = ResultType(stand_ins, context.defaults);
+  const bool is_weak = !has_dtype || (typed < CategoryOf(dtype) && typed < Category::kFloat);
+  return {is_weak && IsInteger(dtype) ? context.int_type : dtype, is_weak};
+}
+
+std::optional<Interval> RangeOf(std::string_view op, std::span<const Number> operands) {
+  absl::InlinedVector<Interval, 3> ranges;
+  for (const Number& operand : operands) {
+    if (operand.category() > Category::kInteger) return std::nullopt;
+    ranges.push_back(operand.range);
+  }
+  return ResultInterval(op, ranges);
+}
+
+template <typename T>
+bool Holds(const Comparison& comparison, T a, T b) {
+  if (comparison.is_reversed) std::swap(a, b);
+  if (comparison.op == ir::Op::kLess) return a < b;
+  if (comparison.op == ir::Op::kLessEqual) return a <= b;
+  return (a == b) == (comparison.op == ir::Op::kEqual);
+}
+
+// For operands that are all scalars. Float arguments are folded too, by the host on each call.
+std::optional<Number> TryFold(Context& context, const Op& op, std::span<const Number> operands,
+                              Category category) {
+  const Number& a = operands.front();
+  const Number& b = operands.back();
+  if (category == Category::kComplex || !a.scalar || !b.scalar) return std::nullopt;
+  const bool is_constant = a.is_constant() && b.is_constant();
+  const std::string_view name = op.name;
+  if (const Comparison* comparison = FindComparison(name)) {
+    if (!is_constant) return std::nullopt;
+    return Literal(context, category == Category::kFloat
+                                ? Holds(*comparison, ToDouble(*a.scalar), ToDouble(*b.scalar))
+                                : Holds(*comparison, a.range.lowest, b.range.lowest));
+  }
+  if (category == Category::kBool) return std::nullopt;
+  if (category == Category::kInteger && name != "divide" &&
+      !(name == "pow" && b.range.lowest < 0)) {
+    const std::optional<Interval> range = RangeOf(name, operands);
+    if (!range && GrowsFast(name)) Fail(SW_OVERFLOW, "this integer does not fit 64 bits");
+    if (!range || !range->is_point()) return std::nullopt;
+    return IntegerLiteral(context, range->lowest);
+  }
+  const FloatFunction function = FindFloatFunction(context, op);
+  if (function == nullptr) return std::nullopt;
+  if (is_constant) return Literal(context, function(ToDouble(*a.scalar), ToDouble(*b.scalar)));
+  return Literal(context, context.Fold({function, *a.scalar, *b.scalar}));
+}
+
+// The forms in which addresses stay cheap, and consecutive to the host target. The exact result is
+// known to fit. Nothing for other ops.
+ir::Value TryIndexArithmetic(Context& context, std::string_view op, const Number& a,
+                             const Number& b, DType holder) {
+  const ir::Value x = ValueAs(context, a, holder);
+  const ir::Value y = ValueAs(context, b, holder);
+  if (op == "add") return IndexAdd(x, y);
+  if (op == "multiply") return IndexMul(x, y);
+  if (op == "negative") return IndexMul(x, x.Like(-1));
+  if (op == "subtract") {
+    if (b.range.lowest == MinOf(holder)) return x - y;
+    const auto negated = static_cast<uint64_t>(-b.range.lowest);
+    return IndexAdd(
+        x, b.scalar ? context.builder().Constant(holder, negated) : IndexMul(y, y.Like(-1)));
+  }
+  if (op == "minimum" || op == "maximum") {
+    const auto wins = [&](const Number& one, const Number& other) {
+      return one.varies && (op == "minimum" ? one.range.highest <= other.range.lowest
+                                            : one.range.lowest >= other.range.highest);
+    };
+    if (wins(a, b)) return x;
+    return wins(b, a) ? y : ir::Value();
+  }
+  if ((op != "floor_divide" && op != "remainder") || b.range.lowest <= 0) return {};
+  const auto divisor = static_cast<uint64_t>(b.range.lowest);
+  if (b.scalar && absl::has_single_bit(divisor)) {
+    return op == "remainder" ? x & context.builder().Constant(holder, divisor - 1)
+                             : x >> x.Like(absl::countr_zero(divisor));
+  }
+  if (a.range.lowest < 0) return {};
+  return op == "remainder" ? x % y : x / y;
+}
+
+Number ApplyToInts(Context& context, const Op& op, Numbers operands) {
+  const std::optional<Interval> range = RangeOf(op.name, operands);
+  const Comparison* comparison = FindComparison(op.name);
+  const bool is_exact = range && range->Fits(context.int_type);
+  const bool may_wrap = !is_exact && (range || GrowsFast(op.name));
+  Interval needed = may_wrap ? Interval::Of(context.int_type) : range.value_or(Interval{});
+  bool varies = false;
+  for (const Number& operand : operands) {
+    if (operand.scalar) InputAs(*operand.scalar, context.int_type);  // Fails unless it fits.
+    needed = needed.Including(operand.range);
+    varies = varies || operand.varies;
+  }
+  const DType holder = HolderOf(context, needed);
+  if (comparison != nullptr) {
+    const ir::Value a = ValueAs(context, operands[comparison->is_reversed ? 1 : 0], holder);
+    const ir::Value b = ValueAs(context, operands[comparison->is_reversed ? 0 : 1], holder);
+    return Typed(ir::Compare(comparison->op, a, b), DType::kBool, varies);
+  }
+  if (is_exact) {
+    const ir::Value value =
+        TryIndexArithmetic(context, op.name, operands.front(), operands.back(), holder);
+    if (value.exists()) return Int(value, *range, varies);
+  }
+  for (Number& operand : operands) {
+    // A constant exponent lets the op choose a cheaper form.
+    if (operand.scalar && &operand != operands.data()) continue;
+    operand = Typed(ValueAs(context, operand, holder), holder, operand.varies);
+  }
+  Number result = ApplyOp(context, op, operands);
+  if (is_exact && IsInteger(result.dtype)) result.range = *range;
+  return result;
+}
+
+Number ApplyInType(Context& context, const Op& op, Numbers operands, Type common) {
+  const std::string_view name = op.name;
+  if (name == "divide" && !IsInexact(common.dtype)) common = {context.float_type, true};
+  // An int is compared with any integer exactly.
+  const bool keeps_ints = IsInteger(common.dtype) && FindComparison(name) != nullptr;
+  for (Number& operand : operands) {
+    if (operand.scalar || keeps_ints || !(operand.is_weak || common.is_weak)) continue;
+    operand = Convert(context, operand, {common.dtype});
+  }
+  Number result = ApplyOp(context, op, operands);
+  const std::optional<Interval> range = RangeOf(name, operands);
+  if (range && IsInteger(result.dtype) && range->Fits(result.dtype)) result.range = *range;
+  return result;
+}
+
+// What a comparison of integers shows of `number`, and of any value that it is a constant from.
+void AddBound(std::vector<Bound>& bounds, const Number& number, Interval range, ir::Id below) {
+  if (number.scalar) return;
+  bounds.push_back({number.value.id(), range, below});
+  ir::Builder& builder = number.value.builder();
+  const ir::Instruction sum = builder.instruction(number.value);
+  if (sum.op != ir::Op::kAdd || sum.imm != ir::kNoWrap) return;
+  const ir::Instruction term = builder.instruction({&builder, sum.operands[1], sum.type});
+  if (term.op != ir::Op::kConstant) return;
+  const int64_t shift =
+      sum.type == DType::kInt32 ? static_cast<int32_t>(term.imm) : static_cast<int64_t>(term.imm);
+  bounds.push_back({sum.operands[0], {range.lowest - shift, range.highest - shift}});
+}
+
+Interval Without(Interval range, const Interval& point) {
+  if (!point.is_point() || range.is_point()) return range;
+  if (range.lowest == point.lowest) ++range.lowest;
+  if (range.highest == point.lowest) --range.highest;
+  return range;
+}
+
+std::vector<Bound> BoundsFrom(const Comparison& comparison, const Number& left,
+                              const Number& right) {
+  const Number& a = comparison.is_reversed ? right : left;
+  const Number& b = comparison.is_reversed ? left : right;
+  std::vector<Bound> bounds;
+  if (comparison.op == ir::Op::kEqual || comparison.op == ir::Op::kNotEqual) {
+    const bool is_equal = comparison.op == ir::Op::kEqual;
+    AddBound(bounds, a, is_equal ? b.range : Without(a.range, b.range), ir::kNoId);
+    AddBound(bounds, b, is_equal ? a.range : Without(b.range, a.range), ir::kNoId);
+  } else {
+    const int gap = comparison.op == ir::Op::kLess ? 1 : 0;
+    AddBound(bounds, a, {a.range.lowest, b.range.highest - gap},
+             gap == 1 ? b.value.id() : ir::kNoId);
+    AddBound(bounds, b, {a.range.lowest + gap, b.range.highest}, ir::kNoId);
+  }
+  return bounds;
+}
+
+Condition FromBool(Context& context, const Number& flag) {
+  const ir::Value holds = ValueAs(context, flag, DType::kBool);
+  return {flag.scalar ? std::optional(flag.range.lowest != 0) : std::nullopt, holds, ~holds,
+          flag.varies, flag.is_weak};
+}
+
+}  // namespace
+
+Number Apply(Context& context, std::string_view name, std::span<const Number> operands) {
+  const Op& op = FindOp(name);
+  const Type common = CommonType(context, operands);
+  const auto is_scalar = [](const Number& operand) { return operand.scalar.has_value(); };
+  if (std::ranges::all_of(operands, is_scalar)) {
+    if (auto folded = TryFold(context, op, operands, CategoryOf(common.dtype))) return *folded;
+  }
+  // Python's bools are ints, except to the logical and bitwise ops.
+  const bool is_logical = name.starts_with("logical_") || name == "bitwise_and" ||
+                          name == "bitwise_or" || name == "bitwise_xor";
+  const bool on_ints =
+      common.is_weak && (IsInteger(common.dtype) || (common.dtype == DType::kBool && !is_logical));
+  const Numbers copies(operands.begin(), operands.end());
+  Number result =
+      on_ints ? ApplyToInts(context, op, copies) : ApplyInType(context, op, copies, common);
+  // Where NumPy would turn to its default float, the result is Python's.
+  const bool is_default = !IsInexact(common.dtype) && result.dtype == context.float_type;
+  const bool is_mask =
+      result.dtype == DType::kBool && !std::ranges::all_of(operands, &Number::is_weak);
+  result.is_weak = (common.is_weak && !is_mask) || is_default;
+  if (name == "add" || name == "subtract" || name == "minimum" || name == "maximum" ||
+      name == "remainder") {
+    result.follows_axis = std::max(operands.front().follows_axis, operands.back().follows_axis);
+  }
+  return result;
+}
+
+Condition Compare(Context& context, std::string_view op, const Number& a, const Number& b) {
+  Condition condition = FromBool(context, Apply(context, op, {a, b}));
+  if (condition.known || !IsInteger(a.dtype) || !IsInteger(b.dtype)) return condition;
+  const Comparison& comparison = *FindComparison(op);
+  condition.fails = Apply(context, comparison.opposite, {a, b}).value;
+  condition.if_holds = BoundsFrom(comparison, a, b);
+  condition.if_fails = BoundsFrom(*FindComparison(comparison.opposite), a, b);
+  return condition;
+}
+
+Condition IsNonzero(Context& context, const Number& number) {
+  if (number.dtype == DType::kBool) return FromBool(context, number);
+  return Compare(context, "not_equal", number, Literal(context, int64_t{0}));
+}
+
+Number ToNumber(const Context& context, const Condition& condition) {
+  if (condition.known) return Literal(context, *condition.known);
+  Number flag = Typed(condition.holds, DType::kBool, condition.varies);
+  flag.is_weak = condition.is_weak;
+  return flag;
+}
+
+Number Choose(Context& context, const Condition& condition, const Number& a, const Number& b) {
+  const Type type = CommonType(context, std::array{a, b});
+  const auto convert = [&](const Number& number, const Condition& chosen) {
+    const Context::Assumption assumption(context, chosen, /*speculative=*/true);
+    return Convert(context, number, type);
+  };
+  const Number first = convert(a, condition);
+  const Number second = convert(b, !condition);
+  if (condition.known) return *condition.known ? first : second;
+  const Interval range = first.range.Including(second.range);
+  const DType dtype = type.is_weak && IsInteger(type.dtype) ? HolderOf(context, range) : type.dtype;
+  Number result = Typed(
+      Select(condition.holds, ValueAs(context, first, dtype), ValueAs(context, second, dtype)),
+      dtype, condition.varies || a.varies || b.varies);
+  result.is_weak = type.is_weak;
+  if (IsInteger(dtype) && range.Fits(dtype)) result.range = range;
+  result.follows_axis = std::max(a.follows_axis, b.follows_axis);
+  return result;
+}
+
+}  // namespace sw::kernel

@@ -1,0 +1,47 @@
+// A kernel of the user's, and how a call of it is checked, cached, traced and run. What the kernel
+// does is up to a subclass, which adds it to a graph.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/base/cache.h"
+#include "core/function/function.h"
+
+namespace sw {
+
+struct Grid {
+  static constexpr size_t kMostAxes = 3;
+  static constexpr int64_t kMostItems = int64_t{1} << 42;
+
+  Dims items;
+  Dims workgroup;  // empty to leave the choice to the kernel
+};
+
+class Kernel : public Function {
+ public:
+  const char* name() const override { return name_.c_str(); }
+
+  // Recorded instead of run while the thread traces. Failures name the kernel.
+  void Launch(const Queue* queue, std::span<const Slot> arguments, const Grid& grid);
+
+ protected:
+  explicit Kernel(std::string name) : name_(std::move(name)) {}
+
+ private:
+  // The grid suits the device, but may be empty. Floats may be constants or RuntimeFloats.
+  virtual void Build(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const = 0;
+
+  Results Dispatch(const Call& call) override;
+  void Run(const Queue* queue, std::span<const Slot> arguments, const Grid& grid);
+  void Record(const Queue* queue, std::span<const Slot> arguments, const Grid& grid);
+  void CheckAndBuild(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const;
+
+  const std::string name_;
+  Cache plans_{128};
+};
+
+// From text in the kernel language. Without an entry name, the last function is the kernel.
+Ref<Kernel> MakePortableKernel(std::string_view source, std::optional<std::string_view> entry);
+
+}  // namespace sw

@@ -1,0 +1,168 @@
+// The lowering of while and for.
+
+#include "core/kernel/arithmetic.h"
+#include "core/kernel/lowering.h"
+
+namespace sw::kernel {
+namespace {
+
+// How often a loop is guessed to run when nothing says, or only a limit that is far off.
+constexpr double kUnknownRepeats = 64;
+constexpr double kMostGuessedRepeats = 1 << 20;
+
+bool IsEndless(const Statement& loop) {
+  const Expression& test = loop.value;
+  return loop.kind == Statement::Kind::kWhile && test.kind == Expression::Kind::kLiteral &&
+         (test.literal == Scalar(true) || test.literal == Scalar(int64_t{1}));
+}
+
+// Counts through a range.
+class Counter {
+ public:
+  Counter(Context& context, const Range& range) : context_(context), range_(range) {
+    const Interval& step = range.step.range;
+    const Interval& start = range.start.range;
+    const Interval& stop = range.stop.range;
+    // Of the values that the body sees, and then of those after the step.
+    within_ = start;
+    if (step.highest > 0) within_.highest = std::max(start.highest, stop.highest - 1);
+    if (step.lowest < 0) within_.lowest = std::min(start.lowest, stop.lowest + 1);
+    reach_ = within_.Including({within_.lowest + step.lowest, within_.highest + step.highest});
+    // A step follows only a value before the stop, however far the start may be.
+    if (step.lowest > 0) reach_.highest = std::max(start.highest, stop.highest - 1 + step.highest);
+    if (step.highest < 0) reach_.lowest = std::min(start.lowest, stop.lowest + 1 + step.lowest);
+    may_overflow_ = !reach_.Fits(context.int_type);
+    if (may_overflow_) reach_ = start.Including(stop);
+    holder_ = HolderOf(context, may_overflow_ ? Interval::Of(context.int_type) : reach_);
+    home_ = context.builder().Variable(ValueAs(context, range.start, holder_));
+    if (step.Contains({})) {
+      const Condition moves = IsNonzero(context, range.step);
+      if (moves.known) Fail(SW_INVALID_ARGUMENT, "the step of a range is 0");
+      context.Require(moves.holds, moves.varies, SW_INVALID_ARGUMENT, "the step of a range is 0");
+    }
+  }
+
+  double repeats() const {
+    const Interval& step = range_.step.range;
+    const auto span = static_cast<double>(within_.highest - within_.lowest + 1);
+    const double count =
+        span / static_cast<double>(std::max<absl::int128>({step.lowest, -step.highest, 1}));
+    return count < kMostGuessedRepeats ? std::max(count, 1.0) : kUnknownRepeats;
+  }
+
+  Condition Test() {
+    const bool varies = range_.start.varies || range_.step.varies;
+    value_ = Int(context_.builder().Get(home_), reach_, varies);
+    value_.follows_axis = range_.start.follows_axis;
+    const Condition is_below = Compare(context_, "less", value_, range_.stop);
+    const Condition is_above = Compare(context_, "greater", value_, range_.stop);
+    if (range_.step.range.lowest > 0) return is_below;
+    if (range_.step.range.highest < 0) return is_above;
+    const ir::Value holds =
+        (StepIs("greater") & is_below.holds) | (StepIs("less") & is_above.holds);
+    return {.holds = holds, .varies = is_below.varies, .if_holds = {{value_.value.id(), within_}}};
+  }
+
+  // Gives the value for this iteration.
+  Number Advance() {
+    const Number now = Refined(context_, value_);
+    context_.builder().Set(
+        home_, may_overflow_
+                   ? NextOrStop()
+                   : ValueAs(context_, Apply(context_, "add", {now, range_.step}), holder_));
+    return now;
+  }
+
+ private:
+  ir::Value StepIs(std::string_view comparison) {
+    return Compare(context_, comparison, range_.step, Literal(context_, int64_t{0})).holds;
+  }
+
+  ir::Value NextOrStop() {
+    const ir::Value stop = ValueAs(context_, range_.stop, holder_);
+    const ir::Value step = ValueAs(context_, range_.step, holder_);
+    const auto forwards = [&](ir::Value distance) {
+      return Bitcast(Select(StepIs("greater"), distance, -distance), UnsignedOfBits(Bits(holder_)));
+    };
+    return Select(forwards(step) < forwards(stop - value_.value), value_.value + step, stop);
+  }
+
+  Context& context_;
+  const Range& range_;
+  Interval within_;
+  Interval reach_;
+  bool may_overflow_;
+  DType holder_;
+  ir::Value home_;
+  Number value_;
+};
+
+}  // namespace
+
+bool Lowering::RunWhile(const Statement& statement) {
+  return RunLoop(statement, {[&] { return Test(statement.value); }, [] {}, kUnknownRepeats});
+}
+
+bool Lowering::RunFor(const Statement& statement) {
+  const Value iterable = Evaluate(statement.value);
+  const auto* range = std::get_if<RangeRef>(&iterable);
+  if (range == nullptr)
+    Fail(SW_WRONG_TYPE, "a for loop runs over a range, not ", Describe(iterable));
+  Counter counter(context_, **range);
+  return RunLoop(statement,
+                 {[&] { return counter.Test(); },
+                  [&] { Assign(statement.targets[0], counter.Advance()); }, counter.repeats()});
+}
+
+bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {
+  const Context::Level level(context_);
+  ir::Builder& builder = context_.builder();
+  Facts& facts = context_.facts;
+  facts.has_loops = true;
+  Join join(context_, SiteOf(&statement), frame_->variables, statement.effects.assigned,
+            /*is_loop=*/true);
+  join.Arrive(frame_->variables, !IsEndless(statement));
+  Region region{
+      join, {}, builder.Variable(context_.Bool(true)), &facts.diverges[SiteOf(&statement)]};
+
+  Condition condition;
+  const auto test = [&] {
+    frame_->variables = join.AtLoopHead();
+    const Effects& effects = statement.body.effects;
+    Condition goes_on;
+    if (effects.leaves_iteration || effects.returns) goes_on.holds = builder.Get(region.is_running);
+    if (statement.kind == Statement::Kind::kWhile) {
+      goes_on.holds = Conjoin(goes_on.holds, context_.IsUnharmed());
+    }
+    const Context::Assumption assumption(context_, goes_on, /*speculative=*/true);
+    condition = parts.test();
+    if (condition.varies) facts.Learn(*region.diverges);
+    return Conjoin(context_.Allowed(false), condition.holds);
+  };
+  const auto iterate = [&] {
+    const Context::Assumption assumption(context_, condition);
+    region.is_live = builder.Variable(context_.Bool(true));
+    parts.begin_iteration();
+    Run(statement.body.statements, [&] { join.Arrive(frame_->variables, /*goes_on=*/false); });
+  };
+
+  const double repeats =
+      std::exchange(context_.repeats, std::min(context_.repeats * parts.repeats, 1e12));
+  ++context_.open_loops;
+  frame_->regions.push_back(&region);
+  {
+    const Context::Assumption assumption(context_, {.varies = *region.diverges});
+    builder.While(test, iterate);
+  }
+  frame_->regions.pop_back();
+  --context_.open_loops;
+  context_.repeats = repeats;
+
+  frame_->variables = join.After();
+  if (join.is_reached() || !statement.effects.returns) return true;
+  // Only a fault ends such a loop without a return, and then counts as one.
+  Leave(frame_->regions, /*ends_loops=*/true);
+  return false;
+}
+
+}  // namespace sw::kernel

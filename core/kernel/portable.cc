@@ -1,0 +1,241 @@
+// Portable kernels: source in the kernel language, lowered for each set of arguments.
+
+#include "core/kernel/kernel.h"
+#include "core/kernel/lowering.h"
+#include "core/kernel/prune.h"
+#include "core/ops/promotion.h"
+
+namespace sw::kernel {
+namespace {
+
+constexpr int kMostPasses = 32;
+constexpr double kNanosecondsPerStep = 0.05;
+
+// Python's floats follow the arrays, so that a kernel of float32 arrays has no float64.
+DType FloatTypeFor(std::span<const Operand> arguments, const DeviceTraits& device) {
+  DType widest = DType::kNone;
+  for (const Operand& argument : arguments) {
+    const auto* tensor = std::get_if<Tensor>(&argument);
+    if (tensor != nullptr && IsInexact(tensor->dtype) && widest != DType::kFloat64) {
+      widest = PartOf(tensor->dtype) == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
+    }
+  }
+  return widest == DType::kNone ? device.DefaultFloat() : widest;
+}
+
+// None is a constant of the IR, so a new value compiles nothing.
+Number NumberArgument(Context& context, const Scalar& scalar) {
+  if (const auto* integer = std::get_if<int64_t>(&scalar)) return IntParam(context, *integer);
+  if (std::holds_alternative<RuntimeFloat>(scalar)) return Literal(context, scalar);
+  if (std::holds_alternative<double>(scalar)) {
+    return Literal(context, context.Fold({[](double a, double) { return a; }, scalar, scalar}));
+  }
+  const DType dtype = Literal(context, scalar).dtype;
+  ir::Value value = context.writer.ScalarParam(scalar, dtype);
+  if (dtype == DType::kBool) value = value != value.Like(0);
+  Number number = Typed(value, dtype, false);
+  number.is_weak = dtype != DType::kUint64;
+  return number;
+}
+
+bool MayOverlap(const Graph& graph, const Tensor& a, const Tensor& b) {
+  if (a.layout.count() == 0 || b.layout.count() == 0) return false;
+  if (a.storage != b.storage) return std::ranges::count(graph.AliasesOf(a.storage), b.storage) > 0;
+  const auto bytes = [](const Tensor& tensor) {
+    const Reach reach = ReachOf(tensor.shape(), tensor.layout.strides);
+    return std::pair((tensor.layout.offset + reach.lowest) * ItemSize(tensor.dtype),
+                     (tensor.layout.offset + reach.highest + 1) * ItemSize(tensor.dtype));
+  };
+  return bytes(a).first < bytes(b).second && bytes(b).first < bytes(a).second;
+}
+
+// Adds one call of a kernel to a graph.
+class Compilation {
+ public:
+  Compilation(std::shared_ptr<const Module> module, const Definition& entry, Graph& graph,
+              std::span<const Operand> arguments, const Grid& grid)
+      : module_(std::move(module)),
+        entry_(entry),
+        graph_(graph),
+        arguments_(arguments.begin(), arguments.end()),
+        grid_(grid),
+        is_empty_(std::ranges::count(grid.items, 0) > 0),
+        report_(graph.Temporary(graph.device().DefaultInteger(), {})) {
+    // An empty grid runs nothing, but has the errors of any other.
+    for (int64_t& items : grid_.items) items = std::max<int64_t>(items, 1);
+  }
+
+  void Run() && {
+    Lower();
+    CheckWritten();
+    if (is_empty_) return;
+    if (CopyOverlappedInputs()) Lower();
+    Routine routine;
+    for (int i = 0; i < std::ssize(arguments_); ++i) {
+      const auto* tensor = std::get_if<Tensor>(&arguments_[i]);
+      if (tensor == nullptr) continue;
+      routine.reads.push_back(*tensor);
+      if (facts_.is_written[i]) routine.writes.push_back(*tensor);
+    }
+    if (!faults_.empty()) {
+      graph_.Assign(report_, Materialize(graph_, Scalar(false), report_.dtype));
+      routine.reads.push_back(report_);
+      routine.writes.push_back(report_);
+    }
+    routine.make = [dispatch = std::move(dispatch_)](std::span<const Storage>) { return dispatch; };
+    graph_.Add(std::move(routine));
+    if (!faults_.empty()) graph_.Add(MakeCheck());
+  }
+
+ private:
+  void Lower() {
+    std::array<int, 3> votes{};
+    for (int pass = 0; pass < kMostPasses; ++pass) {
+      const Tiling tiling = ChooseTiling(grid_, graph_.device(), facts_, votes);
+      Context context(graph_, facts_, report_, static_cast<uint32_t>(tiling.group_size()),
+                      IndexTypeOf(tiling), FloatTypeFor(arguments_, graph_.device()));
+      ++facts_.pass;
+      facts_.changed = false;
+      try {
+        RunPass(context, tiling);
+      } catch (const Error& error) {
+        // It may come from a wrong assumption, which the next pass will not make.
+        if (facts_.changed || tiling != ChooseTiling(grid_, graph_.device(), facts_, votes))
+          continue;
+        Fail(error.code(), module_->files.Describe(context.at), ": ", error.what());
+      }
+      if (votes == std::array<int, 3>{}) votes = context.votes;
+      if (facts_.changed || tiling != ChooseTiling(grid_, graph_.device(), facts_, votes)) continue;
+      const double cost =
+          kNanosecondsPerStep * context.work * static_cast<double>(ElementCount(grid_.items));
+      faults_ = std::move(context.faults);
+      dispatch_ = std::move(context.writer).Finish(tiling.group_count(), std::min(cost, 1e15));
+      Prune(dispatch_.ir);
+      return;
+    }
+    module_->files.Refuse(entry_.at, "the types of its variables have not settled after ",
+                          kMostPasses, " passes; cast their first values");
+  }
+
+  DType IndexTypeOf(const Tiling& tiling) const {
+    int64_t largest = std::max(tiling.group_count(), std::ranges::max(tiling.items));
+    for (const Operand& argument : arguments_) {
+      const auto* tensor = std::get_if<Tensor>(&argument);
+      if (tensor == nullptr) continue;
+      largest = std::max(largest, IndexCount(graph_.storages()[tensor->storage], tensor->dtype));
+    }
+    return IndexTypeFor(largest);
+  }
+
+  void RunPass(Context& context, const Tiling& tiling) {
+    context.at = entry_.at;
+    const WorkItem item(context, tiling);
+    Arguments arguments;
+    for (int i = 0; i < std::ssize(arguments_); ++i) {
+      if (const auto* tensor = std::get_if<Tensor>(&arguments_[i])) {
+        arguments.positional.emplace_back(std::make_shared<const Array>(
+            ArgumentArray(context, entry_.parameters[i].name, i, *tensor,
+                          graph_.storages()[tensor->storage].is_aligned)));
+      } else {
+        arguments.positional.emplace_back(NumberArgument(context, std::get<Scalar>(arguments_[i])));
+      }
+    }
+    const bool cooperates = facts_.cooperates;
+    context.Where(cooperates ? ir::Value() : item.is_in_grid, [&] {
+      context.Begin(cooperates ? item.is_in_grid : ir::Value(), [&] { return item.Position(); });
+      const Value result = Lowering(context, *module_, item).Inline(entry_, arguments, nullptr);
+      if (!std::holds_alternative<None>(result)) {
+        Fail(SW_WRONG_TYPE, "a kernel returns nothing; write its results to an array");
+      }
+    });
+  }
+
+  void CheckWritten() const {
+    for (const auto& [position, is_written] : facts_.is_written) {
+      try {
+        if (is_written) CheckWritable(std::get<Tensor>(arguments_[position]));
+      } catch (const Error& error) {
+        Fail(error.code(), "argument '", entry_.parameters[position].name, "': ", error.what());
+      }
+    }
+  }
+
+  // So that an argument which is only read has the values from before the call.
+  bool CopyOverlappedInputs() {
+    bool copied = false;
+    for (int i = 0; i < std::ssize(arguments_); ++i) {
+      auto* input = std::get_if<Tensor>(&arguments_[i]);
+      if (input == nullptr || facts_.is_written[i]) continue;
+      if (std::ranges::none_of(facts_.is_written, [&](const auto& entry) {
+            return entry.second &&
+                   MayOverlap(graph_, *input, std::get<Tensor>(arguments_[entry.first]));
+          })) {
+        continue;
+      }
+      *input = graph_.Copy(*input, DenseLike(input->layout));
+      copied = true;
+    }
+    return copied;
+  }
+
+  Check MakeCheck() {
+    const bool has_position = report_.dtype == DType::kInt64;
+    return {report_, [module = module_, name = entry_.name, faults = std::move(faults_),
+                      items = grid_.items, has_position](int64_t reported) {
+              const size_t number = (reported & ((1 << Fault::kNumberBits) - 1)) - 1;
+              if (number >= faults.size()) return Error(SW_INTERNAL, name + ": unknown fault");
+              Dims id = items;
+              int64_t position = reported >> Fault::kNumberBits;
+              for (size_t axis = id.size(); axis-- > 0; position /= items[axis]) {
+                id[axis] = position % items[axis];
+              }
+              const Fault& fault = faults[number];
+              return Error(
+                  fault.code,
+                  absl::StrCat(name, ": ", module->files.Describe(fault.at), ": ", fault.cause,
+                               has_position ? ", in work-item " + ToString(id) : ""));
+            }};
+  }
+
+  const std::shared_ptr<const Module> module_;
+  const Definition& entry_;
+  Graph& graph_;
+  std::vector<Operand> arguments_;
+  Grid grid_;
+  const bool is_empty_;
+  const Tensor report_;
+  Facts facts_;
+  Dispatch dispatch_;
+  std::vector<Fault> faults_;
+};
+
+class PortableKernel : public Kernel {
+ public:
+  PortableKernel(std::shared_ptr<const Module> module, const Definition& entry)
+      : Kernel(entry.name), module_(std::move(module)), entry_(entry) {}
+
+ private:
+  void Build(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const override {
+    if (arguments.size() > entry_.parameters.size()) {
+      Fail(SW_WRONG_TYPE, "takes ", entry_.parameters.size(), " arguments, not ", arguments.size());
+    }
+    Compilation(module_, entry_, graph, arguments, grid).Run();
+  }
+
+  const std::shared_ptr<const Module> module_;
+  const Definition& entry_;
+};
+
+}  // namespace
+}  // namespace sw::kernel
+
+sw::Ref<sw::Kernel> sw::MakePortableKernel(std::string_view source,
+                                           std::optional<std::string_view> entry) {
+  const auto module = std::make_shared<const kernel::Module>(kernel::Parse(source));
+  const auto found = module->functions.find(entry.value_or(module->last_function));
+  if (found == module->functions.end()) {
+    Fail(SW_NOT_FOUND, "the source defines no function",
+         entry ? absl::StrCat(" '", *entry, "'") : "");
+  }
+  return MakeRef<kernel::PortableKernel>(module, found->second);
+}

@@ -1,0 +1,85 @@
+#include "python/bindings/kernel.h"
+
+#include "python/bindings/buffer_protocol.h"
+#include "python/bindings/device.h"
+#include "python/bindings/dlpack.h"
+#include "python/bindings/list.h"
+
+namespace sw::python {
+namespace {
+
+struct Kernel {
+  Handle<sw_function> function;
+  sw_function_info info{sizeof(sw_function_info)};
+};
+
+void Init(Kernel* self, const nb::str& source, nb::handle entry) {
+  Kernel kernel;
+  Check(sw_kernel_create(ToUtf8(source), entry.is_none() ? nullptr : ToUtf8(entry),
+                         kernel.function.out()));
+  Check(sw_function_describe(kernel.function.get(), &kernel.info));
+  new (self) Kernel(std::move(kernel));
+}
+
+// Null if there is no Array among them.
+sw_device* DeviceOf(const nb::tuple& arguments) {
+  for (const nb::handle argument : arguments) {
+    if (const Array* array = MatchArray(argument)) return array->device();
+  }
+  return nullptr;
+}
+
+// Another library's array is never copied, since the kernel's writes must reach it.
+nb::object ToArray(const Kernel& kernel, size_t position, nb::handle value, sw_device* device) {
+  if (MatchArray(value) != nullptr) return nb::borrow(value);
+  if (IsNumpyScalar(value)) return ImportBuffer(value, device, SW_DLPACK_COPY_ALWAYS);
+  if (!nb::hasattr(value, "__dlpack__")) {
+    Raise(PyExc_TypeError, "%s: argument %zu must be an array or a number, not %S",
+          kernel.info.name, position, nb::inst_name(value).ptr());
+  }
+  if (device != nullptr && !HasHostMemory(device)) {
+    Raise(PyExc_ValueError,
+          "%s: argument %zu is a %S, but others are on %s; move it there with asarray",
+          kernel.info.name, position, nb::inst_name(value).ptr(), DeviceName(device));
+  }
+  return ImportDLPack(value, device, false);
+}
+
+void Dispatch(const Kernel& kernel, const nb::tuple& arguments, nb::handle grid,
+              nb::handle workgroup) {
+  const std::vector<int64_t> items = ToIntegers(grid);
+  const std::vector<int64_t> sizes =
+      workgroup.is_none() ? std::vector<int64_t>() : ToIntegers(workgroup);
+  if (!workgroup.is_none() && sizes.size() != items.size()) {
+    Raise(PyExc_ValueError, "%s: the workgroup %R must have as many sizes as the grid %R",
+          kernel.info.name, workgroup.ptr(), grid.ptr());
+  }
+  const ScratchList list;
+  sw_device* device = DeviceOf(arguments);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const nb::object value = arguments[i];
+    const bool is_python_number =
+        MatchArray(value) == nullptr && (IsPlainNumber(value) || !IsNumpyScalar(value));
+    if (is_python_number && SetNumber(list.get(), SW_APPEND, value)) continue;
+    const nb::object array = ToArray(kernel, i, value, device);
+    device = Unwrap(array).device();
+    Check(sw_list_set_object(list.get(), SW_APPEND, Unwrap(array).view()));
+  }
+  Check(WithoutGil([&] {
+    return sw_kernel_dispatch(kernel.function.get(), nullptr, list.get(),
+                              static_cast<int32_t>(items.size()), items.data(),
+                              sizes.empty() ? nullptr : sizes.data());
+  }));
+}
+
+}  // namespace
+
+void BindKernel(nb::module_& module) {
+  nb::class_<Kernel>(module, "_Kernel")
+      .def("__init__", Init, nb::arg("source"), nb::arg("entry").none())
+      .def_prop_ro("name", [](const Kernel& self) { return self.info.name; })
+      .def("dispatch", Dispatch, nb::arg("arguments"), nb::arg("grid"),
+           nb::arg("workgroup").none());
+}
+
+}  // namespace sw::python
