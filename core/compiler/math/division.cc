@@ -172,8 +172,9 @@ Attempt<Number<T>> TrySquareRoot(Number<T> x) {
   const Number<T> residual = Fma(x, -TwoTo(-Format<T>::kFractionBits - 3), Fnma(root, root, x));
   const Number<T> low = Fma(residual, slope, root);
   const Number<T> high = FromBits(ToBits(low) + 1);
-  // Special arguments and overflow fail this one test too, as they leave a NaN or nothing positive.
-  const Mask valid = low >= std::sqrt(kMinForResidual<T>);
+  // Special arguments, overflow and an estimate that took a subnormal for zero fail this one test
+  // too: they leave a NaN or nothing positive, and the successor of infinity is a NaN.
+  const Mask valid = high > std::sqrt(kMinForResidual<T>);
   return {Select(Fnma(low, high, x) > 0, high, low), valid};
 }
 
