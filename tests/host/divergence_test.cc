@@ -52,6 +52,35 @@ TEST(HostDivergence, LanesOutsideABranchTouchNoMemory) {
   }
 }
 
+// The host remembers such loads, in a table that the longer rows overflow.
+TEST(HostDivergence, EachItemRereadsItsRow) {
+  Builder b({20, 1, 1});
+  const int x = b.AddBinding();
+  const Value i = GlobalId(b, 20);
+  const Value columns = b.Param(kInt32, 0);
+  const Value hash = b.Variable(b.Number(kUint32, 0));
+  const auto repeat = [&](Value count, const std::function<void(Value)>& body) {
+    const Value counter = b.Variable(i.Like(0));
+    b.While([&] { return b.Get(counter) < count; },
+            [&] {
+              body(b.Get(counter));
+              b.Set(counter, b.Get(counter) + i.Like(1));
+            });
+  };
+  repeat(i.Like(4), [&](Value round) {
+    const Value wanted = i < Min(round, i.Like(2)) * i.Like(25);
+    repeat(columns, [&](Value column) {
+      const Value element = b.Load(kUint32, x, IndexAdd(IndexMul(i, columns), column), wanted);
+      b.Set(hash, (b.Get(hash) * element.Like(31)) + element);
+    });
+  });
+  b.Store(b.AddBinding(), i, b.Get(hash), i < i.Like(50));
+  const ir::Kernel kernel = std::move(b).Finish();
+  for (const int64_t length : {1, 7, 300}) {
+    ExpectSameAsReference(kernel, 3, kUint32, 50 * length, {0, 1}, {length});
+  }
+}
+
 TEST(HostDivergence, AtomicsOnLocalMemoryGoInTheOrderOfTheLanes) {
   for (const DType type : {kInt32, kUint32, kInt64, kUint64, kFloat32, kFloat64}) {
     for (const Kind kind :

@@ -15,6 +15,7 @@ add_library(stridewise_target_host STATIC
   scalar_loops.cc
   target.cc
   uniformity.cc
+  uses.cc
   value.cc
   vector_loops.cc
   writer.cc)

@@ -1,5 +1,8 @@
 #include "core/compiler/targets/host/access.h"
 
+#include <algorithm>
+#include <bit>
+
 #include "core/compiler/targets/host/arithmetic.h"
 
 namespace sw::host {
@@ -30,8 +33,53 @@ Place Indexes(Writer& writer, const Access& access) {
 
 bool IsStrided(const Access& access) { return !access.is_private && access.index.is_affine(); }
 
+// The rows of a table for LoadRemembered, which is to stay within the second-level cache.
+int64_t RememberedRows(const Writer& writer, DType type) {
+  constexpr int64_t kTableBytes = 160 << 10;
+  const int64_t rows = kTableBytes / (PrivatePitch(writer.lane_count()) * ItemSize(type));
+  return std::min<int64_t>(static_cast<int64_t>(std::bit_floor<uint64_t>(rows)), 256);
+}
+
+// When each work-item goes through its own row of a matrix again and again, every lane reads
+// another cache line. So such a load keeps its results in a table, by the index of its first lane.
+Value LoadRemembered(Writer& writer, const Access& access) {
+  const int width = ItemSize(access.type);
+  const int64_t rows = RememberedRows(writer, access.type);
+  const int64_t pitch = PrivatePitch(writer.lane_count());
+  const Slot first = access.index.slot;
+  const Lanes lanes = Where(writer, access.condition);
+  const auto apply = [&](Op op, Slot a, Slot b) {
+    return writer.Apply(FindScalarOp(op, DType::kInt64), a, b);
+  };
+  const Slot row = apply(Op::kAnd, first, writer.Constant(rows - 1));
+  const Slot key = writer.MulAdd(first, writer.Constant(pitch + 1), lanes.end);
+  Place tag = writer.NewTable(sizeof(int64_t), rows);
+  writer.FillOnce(tag, writer.Constant(-1), rows);  // is no key
+  tag.index = row;
+  Place entry = writer.NewTable(width, rows * pitch);
+  entry.index = writer.Mul(row, writer.Constant(pitch));
+
+  const uint32_t found = writer.NewLabel();
+  const Slot stored = writer.Load(tag.width, tag.id, row, writer.Constant(-1));
+  writer.JumpUnless(writer.MulAdd(stored, writer.Constant(-1), key), found);
+  writer.AddPass(FindStridedLoad(width), entry,
+                 {MemoryAt(access, first), writer.Splat(access.index.stride, 8)}, lanes);
+  writer.Copy(entry, writer.Splat(kZeroSlot, width), {writer.all_lanes(), lanes.end});
+  writer.Copy(tag, writer.Splat(key, tag.width), {writer.Constant(1)});
+  writer.Bind(found);
+  return CopyOf(writer, entry);
+}
+
+bool IsWorthRemembering(Writer& writer, const Access& access) {
+  const Slot stride = access.index.stride;
+  return access.repeats && stride != kZeroSlot && stride != writer.Constant(1) &&
+         writer.LevelOf(stride) == 0 && RememberedRows(writer, access.type) >= 8 &&
+         writer.HasRoomForTables();
+}
+
 Value LoadPrefix(Writer& writer, const Access& access) {
   const int width = ItemSize(access.type);
+  if (IsWorthRemembering(writer, access)) return LoadRemembered(writer, access);
   const bool partial = access.condition.exists();
   const Place out =
       writer.NewRegister(width, partial ? Place::Kind::kVariable : Place::Kind::kRegister);

@@ -13,6 +13,7 @@ struct Access {
   DType index_type;
   Value condition;
   bool is_private = false;
+  bool repeats = false;  // as in Use
 };
 
 Value WriteLoad(Writer& writer, const Access& access);

@@ -26,8 +26,8 @@ struct Place {
   };
 
   Kind kind = Kind::kNone;
-  uint8_t width = 0;       // of a lane, in bytes
-  uint32_t id = 0;         // of the line, register or slot; local arrays follow the bindings
+  uint8_t width = 0;  // of a lane, in bytes
+  uint32_t id = 0;    // of the line, register or slot; memory has its address in kMemorySlots + id
   Slot index = kZeroSlot;  // of the first element in memory
   uint32_t offset = 0;     // in bytes
 

@@ -10,6 +10,7 @@
 #include "core/compiler/targets/host/draft.h"
 #include "core/compiler/targets/host/index_arithmetic.h"
 #include "core/compiler/targets/host/uniformity.h"
+#include "core/compiler/targets/host/uses.h"
 #include "core/compiler/targets/host/value.h"
 #include "core/compiler/targets/host/writer.h"
 
@@ -41,38 +42,12 @@ int MaskWidth(const std::array<Value, 3>& masks) {
   return kBoolWidth;
 }
 
-// What other instructions do with a value or a variable.
-struct Use {
-  bool is_read = false;
-  bool is_set = false;
-  bool only_shifts = true;  // each Set adds the same to all lanes that will read it
-};
-
-std::vector<Use> FindUses(const std::vector<Instruction>& code, const std::vector<bool>& varying) {
-  const auto shifts = [&](const Instruction& sum, ir::Id variable) {
-    if (sum.op != Op::kAdd || sum.imm != ir::kNoWrap) return false;
-    const Instruction& old = code[sum.operands[0]];
-    return old.op == Op::kGet && old.operands[0] == variable && !varying[sum.operands[1]];
-  };
-  std::vector<Use> uses(code.size());
-  for (size_t id = 0; id < code.size(); ++id) {
-    const auto& [op, type, operands, imm] = code[id];
-    for (const ir::Id operand : operands) {
-      if (operand != ir::kNoId) uses[operand].is_read = true;
-    }
-    if (op != Op::kSet) continue;
-    uses[operands[0]].is_set = true;
-    uses[operands[0]].only_shifts &= !varying[id] && shifts(code[operands[1]], operands[0]);
-  }
-  return uses;
-}
-
 class Lowering {
  public:
   explicit Lowering(const ir::Kernel& kernel)
       : kernel_(kernel),
         varying_(FindVarying(kernel)),
-        uses_(FindUses(kernel.instructions, varying_)),
+        uses_(FindUses(kernel, varying_)),
         writer_(MemoryOf(kernel.local_arrays.size()), kernel.workgroup_size[0]) {}
 
   Draft Run() && {
@@ -122,7 +97,7 @@ class Lowering {
       case Op::kSet: Set(Operand(instruction, 0), Operand(instruction, 1)); break;
       case Op::kIf: If(Operand(instruction, 0)); break;
       case Op::kElse: Else(); break;
-      case Op::kEndIf: EndBlock(); break;
+      case Op::kEndIf: EndIf(); break;
       case Op::kLoop: Loop(); break;
       case Op::kBreakUnless: BreakUnless(Operand(instruction, 0)); break;
       case Op::kEndLoop: EndLoop(); break;
@@ -157,6 +132,7 @@ class Lowering {
     Access access =
         AccessOf(instruction, instruction.type, instruction.op == Op::kLocalLoad, instruction.imm);
     access.condition = Operand(instruction, 1);
+    access.repeats = OwnUse().repeats;
     return WriteLoad(writer_, access);
   }
 
@@ -223,6 +199,12 @@ class Lowering {
     } else {
       writer_.JumpUnless(Scalar(condition), blocks_.back().end_label);
     }
+    writer_.BeginBranch();
+  }
+
+  void EndIf() {
+    writer_.EndBranch();
+    EndBlock();
   }
 
   void Else() {

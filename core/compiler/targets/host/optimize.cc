@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/compiler/targets/host/draft.h"
 
@@ -128,20 +129,22 @@ void ReadDirectly(Draft& draft, const ir::Kernel& kernel) {
   const std::vector<uint32_t> last_uses = FindLastUses(draft);
   std::vector<Place> sources(draft.register_count);
   std::vector<size_t> next_set(draft.register_count, kNever);
-  std::vector<size_t> next_stores(kernel.local_arrays.size() + 1, kNever);
+  absl::flat_hash_map<uint32_t, size_t> next_stores;
   const auto next_store = [&](const Place& memory) -> size_t& {
-    const size_t bindings = kernel.bindings.size();
-    return memory.id < bindings ? next_stores.back() : next_stores[memory.id - bindings];
+    const uint32_t id = memory.id < kernel.bindings.size() ? 0 : memory.id;
+    return next_stores.try_emplace(id, kNever).first->second;
   };
+  size_t next_barrier = kNever;
   for (size_t i = draft.nodes.size(); i-- > 0;) {
     Node& node = draft.nodes[i];
     if (node.out.kind == Place::Kind::kMemory) next_store(node.out) = i;
     if (node.role == Role::kAtomic) next_store(node.in[0]) = i;
-    if (node.kind == Node::Kind::kBarrier) std::ranges::fill(next_stores, i);
+    if (node.kind == Node::Kind::kBarrier) next_barrier = i;
     if (node.out.kind == Place::Kind::kVariable) next_set[node.out.id] = i;
     if (node.role != Role::kCopy || node.out.kind != Place::Kind::kRegister) continue;
     const Place& source = node.in[0];
-    const size_t next_write = source.in_register() ? next_set[source.id] : next_store(source);
+    const size_t next_write =
+        source.in_register() ? next_set[source.id] : std::min(next_store(source), next_barrier);
     if (next_write < last_uses[node.out.id]) continue;
     sources[node.out.id] = source;
     node = {};

@@ -109,6 +109,28 @@ Place Writer::NewLineAt(uint32_t level, int width) {
 
 Place Writer::NewLine(int width) { return NewLineAt(current_level(), width); }
 
+Place Writer::NewTable(int width, int64_t count) {
+  const Slot offset = Constant(int64_t{draft_.line_count} * kLineBytes);
+  const Slot address =
+      AddStep(0, {.kind = Step::Kind::kMulAdd, .a = offset, .b = one_, .c = kFrameSlot});
+  draft_.line_count += static_cast<uint32_t>(((count * width) + kLineBytes - 1) / kLineBytes);
+  line_levels_.resize(draft_.line_count);
+  return {Place::Kind::kMemory, static_cast<uint8_t>(width), address - kMemorySlots};
+}
+
+void Writer::FillOnce(const Place& table, Slot value, int64_t count) {
+  const Node fill = {.kind = Node::Kind::kPass,
+                     .primitive = FindCopy(table.width),
+                     .lanes = {Constant(count)},
+                     .out = table,
+                     .in = {Splat(value, table.width)}};
+  levels_[0].push_back(fill);
+}
+
+uint32_t Writer::PassLevel(uint32_t input_level) const {
+  return input_level == 0 ? 0 : std::max(input_level, branch_levels_.back());
+}
+
 Place Writer::AddAt(uint32_t level, Node node, int width) {
   node.kind = Node::Kind::kPass;
   node.out = NewRegister(width);
@@ -122,7 +144,8 @@ Place Writer::AddAt(uint32_t level, Node node, int width) {
 Place Writer::Compute(Node node, int width) {
   uint32_t level = 0;
   for (const Place& input : node.in) level = std::max(level, LevelOf(input));
-  if (std::ranges::any_of(node.in, &Place::in_register)) return AddAt(level, node, width);
+  if (std::ranges::any_of(node.in, &Place::in_register))
+    return AddAt(PassLevel(level), node, width);
   node.kind = Node::Kind::kPass;
   node.out = NewLineAt(level, width);
   node.lanes = {Constant(kLineBytes / width)};
@@ -135,7 +158,7 @@ Place Writer::Ramp(Slot base, Slot stride, int width) {
   if (const auto found = invariant_ramps_.find(key); found != invariant_ramps_.end()) {
     return found->second;
   }
-  const uint32_t level = std::max(LevelOf(base), LevelOf(stride));
+  const uint32_t level = PassLevel(std::max(LevelOf(base), LevelOf(stride)));
   const Place ramp =
       AddAt(level, {.primitive = FindRamp(width), .in = {Splat(base, width), Splat(stride, width)}},
             width);

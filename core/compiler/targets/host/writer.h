@@ -63,6 +63,11 @@ class Writer {
   // Says that the loop which has just begun changes a mask from before it.
   void MarkChanging(const Lanes& mask) { slot_levels_[mask.end] = current_level(); }
 
+  // Memory in the frame, and a pass that fills it before the first workgroup.
+  Place NewTable(int width, int64_t count);
+  void FillOnce(const Place& table, Slot value, int64_t count);
+  bool HasRoomForTables() const { return draft_.line_count < (256 << 10) / kLineBytes; }
+
   uint32_t LevelOf(Slot slot) const { return slot_levels_[slot]; }
   uint32_t LevelOf(const Place& place) const;
 
@@ -71,6 +76,10 @@ class Writer {
   uint32_t NewLabel() { return draft_.label_count++; }
   void JumpUnless(Slot condition, uint32_t label);
   void Bind(uint32_t label);
+  // A branch may never be taken, so passes leave it only for level 0, where they cost next to
+  // nothing.
+  void BeginBranch() { branch_levels_.push_back(current_level()); }
+  void EndBranch() { branch_levels_.pop_back(); }
   void BeginLoop();
   void EndLoop();
   void Barrier();
@@ -81,6 +90,7 @@ class Writer {
   uint32_t current_level() const { return static_cast<uint32_t>(levels_.size()) - 1; }
   Slot NewSlot(uint32_t level, int64_t value = 0);
   Place NewLineAt(uint32_t level, int width);
+  uint32_t PassLevel(uint32_t input_level) const;
   // Gives the pass a new register, and adds it to a level with the lanes that are active there.
   Place AddAt(uint32_t level, Node node, int width);
   Slot NewGroups(int64_t bits);
@@ -91,6 +101,7 @@ class Writer {
   Draft draft_;
   std::vector<std::vector<Node>> levels_;  // the nodes so far of each open level
   std::vector<Lanes> outer_lanes_;         // of each level but the last, where the next one begins
+  std::vector<uint32_t> branch_levels_ = {0};  // of the open ones
   std::vector<uint32_t> register_levels_;
   std::vector<uint32_t> slot_levels_;
   std::vector<uint32_t> line_levels_;
