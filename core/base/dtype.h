@@ -25,6 +25,14 @@ enum class DType : sw_dtype {
   kFloat64 = SW_FLOAT64,
   kComplex64 = SW_COMPLEX64,
   kComplex128 = SW_COMPLEX128,
+  kFloat8E3m4 = SW_FLOAT8_E3M4,
+  kFloat8E4m3 = SW_FLOAT8_E4M3,
+  kFloat8E4m3b11fnuz = SW_FLOAT8_E4M3B11FNUZ,
+  kFloat8E4m3fn = SW_FLOAT8_E4M3FN,
+  kFloat8E4m3fnuz = SW_FLOAT8_E4M3FNUZ,
+  kFloat8E5m2 = SW_FLOAT8_E5M2,
+  kFloat8E5m2fnuz = SW_FLOAT8_E5M2FNUZ,
+  kFloat8E8m0fnu = SW_FLOAT8_E8M0FNU,
 };
 
 constexpr sw_dtype Code(DType type) { return SW_DTYPE_CODE(static_cast<sw_dtype>(type)); }
@@ -36,6 +44,10 @@ constexpr bool IsUnsigned(DType type) { return Code(type) == Code(DType::kUint8)
 constexpr bool IsInteger(DType type) { return IsSigned(type) || IsUnsigned(type); }
 constexpr bool IsFloat(DType type) {
   return Code(type) == Code(DType::kFloat32) || type == DType::kBfloat16;
+}
+// These only store numbers, so IsFloat and IsInexact leave them out.
+constexpr bool IsFloat8(DType type) {
+  return type >= DType::kFloat8E3m4 && type <= DType::kFloat8E8m0fnu;
 }
 constexpr bool IsComplex(DType type) { return Code(type) == Code(DType::kComplex64); }
 

@@ -126,6 +126,15 @@ typedef uint32_t sw_dtype;
 #define SW_COMPLEX64 SW_DTYPE(5, 64)
 #define SW_COMPLEX128 SW_DTYPE(5, 128)
 #define SW_BOOL SW_DTYPE(6, 8)
+/* For storage: these are moved and converted, but take part in no arithmetic. */
+#define SW_FLOAT8_E3M4 SW_DTYPE(7, 8)
+#define SW_FLOAT8_E4M3 SW_DTYPE(8, 8)
+#define SW_FLOAT8_E4M3B11FNUZ SW_DTYPE(9, 8)
+#define SW_FLOAT8_E4M3FN SW_DTYPE(10, 8)
+#define SW_FLOAT8_E4M3FNUZ SW_DTYPE(11, 8)
+#define SW_FLOAT8_E5M2 SW_DTYPE(12, 8)
+#define SW_FLOAT8_E5M2FNUZ SW_DTYPE(13, 8)
+#define SW_FLOAT8_E8M0FNU SW_DTYPE(14, 8)
 
 /* Names are NumPy's: "bool", "int32", "float64". The name is valid for good. */
 SW_API sw_status* SW_CALL sw_dtype_name(sw_dtype dtype, const char** out_name);
