@@ -110,7 +110,7 @@ class Compilation {
           kNanosecondsPerStep * context.work * static_cast<double>(ElementCount(grid_.items));
       faults_ = std::move(context.faults);
       dispatch_ = std::move(context.writer).Finish(tiling.group_count(), std::min(cost, 1e15));
-      Prune(dispatch_.ir);
+      Prune(dispatch_);
       return;
     }
     module_->files.Refuse(entry_.at, "the types of its variables have not settled after ",

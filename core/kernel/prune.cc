@@ -1,5 +1,8 @@
 #include "core/kernel/prune.h"
 
+#include <cstring>
+#include <map>
+
 namespace sw::kernel {
 namespace {
 
@@ -47,9 +50,7 @@ std::vector<bool> FindNeeded(const std::vector<ir::Instruction>& instructions) {
   return needed;
 }
 
-}  // namespace
-
-void Prune(ir::Kernel& kernel) {
+void PruneInstructions(ir::Kernel& kernel) {
   const std::vector<bool> needed = FindNeeded(kernel.instructions);
   std::vector<Id> new_ids(needed.size(), ir::kNoId);
   std::vector<ir::Instruction> kept;
@@ -61,6 +62,35 @@ void Prune(ir::Kernel& kernel) {
     }
   }
   kernel.instructions = std::move(kept);
+}
+
+// Too many would have to be passed through memory. The first field stays where it is.
+void PruneConstants(Dispatch& dispatch) {
+  const std::vector<uint64_t> old = dispatch.constants;
+  std::ranges::fill(dispatch.constants, 0);
+  std::map<uint64_t, uint32_t> new_offsets;
+  uint32_t end = ItemSize(dispatch.index_type);
+  for (ir::Instruction& instruction : dispatch.ir.instructions) {
+    if (instruction.op != Op::kParam || instruction.imm == 0) continue;
+    const uint32_t size = ItemSize(instruction.type);
+    const auto offset = static_cast<uint32_t>(CeilDivide(end, size) * size);
+    std::memcpy(&std::as_writable_bytes(std::span(dispatch.constants))[offset],
+                &std::as_bytes(std::span(old))[instruction.imm], size);
+    new_offsets[std::exchange(instruction.imm, offset)] = offset;
+    end = offset + size;
+  }
+  dispatch.constants.resize(CeilDivide(end, sizeof(uint64_t)));
+  dispatch.ir.constant_bytes = static_cast<uint32_t>(dispatch.constants.size() * sizeof(uint64_t));
+  std::erase_if(dispatch.floats,
+                [&](const FloatConstant& field) { return !new_offsets.contains(field.offset); });
+  for (FloatConstant& field : dispatch.floats) field.offset = new_offsets[field.offset];
+}
+
+}  // namespace
+
+void Prune(Dispatch& dispatch) {
+  PruneInstructions(dispatch.ir);
+  PruneConstants(dispatch);
 }
 
 }  // namespace sw::kernel

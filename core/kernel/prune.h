@@ -1,11 +1,12 @@
-// Removes from a kernel what cannot affect memory: variables that nothing reads, and the branches
-// and loops that are then empty. Lowering makes many, since it cannot know what will be used.
+// Removes from a dispatch what cannot affect memory: variables that nothing reads, the branches and
+// loops that are then empty, and unused constants. Lowering makes many of each, since it cannot
+// know what will be used.
 #pragma once
 
-#include "core/compiler/ir/ir.h"
+#include "core/compiler/dispatch.h"
 
 namespace sw::kernel {
 
-void Prune(ir::Kernel& kernel);
+void Prune(Dispatch& dispatch);
 
 }  // namespace sw::kernel

@@ -4,6 +4,7 @@ python examples/kernels/histogram.py [DEVICE]
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 from sklearn.datasets import load_sample_image
@@ -16,7 +17,7 @@ PIXELS_EACH = 32
 
 
 @sw.kernel
-def count(pixels: sw.Array, counts: sw.Array) -> None:
+def count(pixels: Any, counts: Any) -> None:
     """Each workgroup counts apart, so that few atomics meet on one element."""
     own = sw.local_array((COLOURS, LEVELS), counts.dtype)
     for i in range(sw.global_id(0), len(pixels), sw.global_size(0)):

@@ -4,6 +4,7 @@ python examples/kernels/mandelbrot.py [DEVICE]
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -14,9 +15,9 @@ MOST_STEPS = 255
 
 
 @sw.kernel
-def escape(steps: sw.Array, left: float, top: float, pitch: float) -> None:
+def escape(steps: Any, left: float, top: float, pitch: float) -> None:
     row, column = sw.global_id(0), sw.global_id(1)
-    a, b = left + sw.float32(column) * pitch, top - sw.float32(row) * pitch
+    a, b = left + np.float32(column) * pitch, top - np.float32(row) * pitch
     x, y, n = a, b, 0
     while n < MOST_STEPS and x * x + y * y <= 4:
         x, y = x * x - y * y + a, 2 * x * y + b

@@ -5,6 +5,7 @@ python examples/kernels/nearest.py [DEVICE]
 
 import math
 import sys
+from typing import Any
 
 import numpy as np
 from sklearn.datasets import load_digits
@@ -15,7 +16,7 @@ K = 5
 CLASSES = 10
 
 
-def squared_distance(a: sw.Array, b: sw.Array) -> float:
+def squared_distance(a: Any, b: Any) -> float:
     total = 0.0
     for j in range(len(a)):
         total += (a[j] - b[j]) ** 2
@@ -23,7 +24,7 @@ def squared_distance(a: sw.Array, b: sw.Array) -> float:
 
 
 @sw.kernel
-def vote(known: sw.Array, labels: sw.Array, unknown: sw.Array, answers: sw.Array) -> None:
+def vote(known: Any, labels: Any, unknown: Any, answers: Any) -> None:
     i = sw.global_id(0)
     distances = sw.private_array(K, known.dtype)
     neighbours = sw.private_array(K, labels.dtype)

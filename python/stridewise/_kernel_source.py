@@ -172,8 +172,8 @@ class Bundle:
         elif chain[0].id not in source.locals:
             value = source.look_up(chain[0])
             while len(chain) > 1 and self.spell(value) is None and hasattr(value, chain[1].attr):
+                value = getattr(value, chain[1].attr)
                 del chain[0]
-                value = getattr(value, chain[0].attr)
             self.bind(source, chain[0], ast.unparse(chain[0]).replace(".", "_"), value)
 
     def bind(self, source: Source, node: ast.expr, wish: str, value: object) -> None:

@@ -25,19 +25,15 @@ Owned<sw_function> Create(const char* source, const char* entry) {
   return kernel;
 }
 
-TEST(KernelTest, RunsOnAQueueOfEachDevice) {
-  const Owned<sw_function> kernel = Create(kSource, "scaled_ends");
-  for (const char* name : {"local-sync", "local-task", "vulkan", "opencl"}) {
-    const Owned<sw_device> device = GetDevice(name);
-    Owned<sw_queue> queue;
-    Check(sw_queue_create(device, queue.out()));
-    const Owned<sw_view> out = Upload(device, {-1, -1, -1, -1});
-    const Owned<sw_list> arguments = ListOf(Upload(device, Counting(12), {4, 3}), 2.0, out);
-    const int64_t grid = 3;
-    const int64_t workgroup = 2;
-    Check(sw_kernel_dispatch(kernel, queue, arguments, 1, &grid, &workgroup));
-    EXPECT_EQ(Download(out), (Floats{4.5, 16.5, 28.5, -1})) << name;
-  }
+TEST_P(DriverTest, RunsAKernelFromText) {
+  Owned<sw_queue> queue;
+  Check(sw_queue_create(device, queue.out()));
+  const Owned<sw_view> out = Upload(device, {-1, -1, -1, -1});
+  const Owned<sw_list> arguments = ListOf(Upload(device, Counting(12), {4, 3}), 2.0, out);
+  const int64_t grid = 3;
+  const int64_t workgroup = 2;
+  Check(sw_kernel_dispatch(Create(kSource, "scaled_ends"), queue, arguments, 1, &grid, &workgroup));
+  EXPECT_EQ(Download(out), (Floats{4.5, 16.5, 28.5, -1}));
 }
 
 TEST(KernelTest, IsAFunctionThatOnlyADispatchCalls) {

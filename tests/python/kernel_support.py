@@ -12,12 +12,13 @@ from support import assert_same, scatter
 
 
 def interpret(function, *arguments, grid):
-    """One work-item after another, so not for kernels with barriers."""
+    """One work-item after another, so barriers must not matter."""
     grid, item = np.atleast_1d(grid).tolist(), []
     stand_ins = {
         "global_id": lambda axis: item[axis],
         "global_size": lambda axis: grid[axis],
         "private_array": np.zeros,
+        "barrier": lambda: None,
     }
     with mock.patch.multiple(sw, **stand_ins), np.errstate(all="ignore"):
         for item[:] in itertools.product(*map(range, grid)):

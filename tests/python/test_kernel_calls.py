@@ -160,7 +160,7 @@ def test_origin_changes_nothing(device, rng, tmp_path):
     mapped = np.load(tmp_path / "table.npy", mmap_mode="r")
     for table in (values, torch.tensor(values), mapped, upload(values, device)):
         out = sw.zeros(5, dtype=sw.float32, device=device)
-        direct = device.name.startswith("local-")
+        direct = device.properties["host_memory"]
         first_plus_last(table if direct else sw.asarray(table, device=device), out, grid=5)
         assert_same(out, values[:, 0] + values[:, -1])
 
@@ -192,7 +192,7 @@ def test_bad_calls(device):
     ]:
         with pytest.raises(error, match=f"^axpy: .*{message}"):
             axpy(*arguments, **{"grid": 4, **options})
-    if not device.name.startswith("local-"):
+    if not device.properties["host_memory"]:
         with pytest.raises(ValueError, match=f"argument 1 is a .*ndarray, but .* on {device.name}"):
             axpy(1, np.ones(4), x, grid=4)
 

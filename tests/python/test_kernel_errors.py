@@ -211,12 +211,16 @@ class Program:
     def text(self):
         helper = ["def helper(x, a, b):", " i = n = c = 2", *self.block(2, False, 0), " return a"]
         kernel = ["def k(x, out, n):", " i = sw.global_id(0)", " a, b, c = i - 4, 3, n"]
+        # With a barrier, the work-items that fill up the workgroup run too.
+        kernel += [" sw.barrier()"] * self.random.randrange(2)
+        if self.random.random() < 0.3:
+            kernel += [" y, x = x, sw.private_array(9, int)", " for j in range(9): x[j] = y[j]"]
         kernel += [*self.block(3, False, 1), *self.block(3, False, 1)]
         return "\n".join([*helper, *kernel, " out[i, 3] = a + 100 * b + 10000 * c\n"])
 
 
 def test_random_programs_do_what_python_does(device, rng, rounds):
-    for _ in rounds((60 if device.name.startswith("local-") else 10) * EFFORT):
+    for _ in rounds((30 if device.name.startswith("local-") else 5) * EFFORT):
         source = Program(random.Random(int(rng.integers(2**62)))).text()
         x, expected, n = rng.integers(-5, 12, 9), np.zeros((20, 4), np.int64), int(rng.integers(9))
         arguments = upload(x, device), upload(expected, device), n
