@@ -33,21 +33,22 @@ TEST(HostDivergence, RandomKernels) {
 
 TEST(HostDivergence, LanesOutsideABranchTouchNoMemory) {
   for (const DType type : {kUint8, kInt16, kFloat32, kInt64}) {
-    for (const int stride : {1, 3}) {
+    for (const int stride : {1, 2, 3, 4, 5}) {
+      const int size = (58 * stride) + 1;  // the last lane inside ends a group, and the memory
       Builder b({100, 1, 1});
       const int x = b.AddBinding();
       const int out = b.AddBinding();
       const Value lane = b.LocalId(kInt32);
       const Value i = IndexMul(IndexAdd(lane, lane.Like(-21)), lane.Like(stride));
       const Value far = lane.Like(1 << 30);
-      const Value inside = (i >= i.Like(0)) & (i < i.Like(40));
+      const Value inside = (i >= i.Like(0)) & (i < i.Like(size));
       b.If(inside, [&] {
         const Value wild = Select(inside, i, far);
         b.Store(out, i, b.Load(type, x, wild) + b.Load(type, x, i));
         b.Store(x, wild, b.Number(type, 5));
         b.If(~inside, [&] { b.Store(out, far, b.Load(type, x, far)); });
       });
-      ExpectSameAsReference(std::move(b).Finish(), 1, type, 40, {0, 1}, {});
+      ExpectSameAsReference(std::move(b).Finish(), 1, type, size, {0, 1}, {});
     }
   }
 }

@@ -25,6 +25,8 @@ struct Mask {
     const uint32_t bits = Read<GroupBits>(groups, static_cast<int64_t>(lane / kGroupLanes));
     return end - lane >= kGroupLanes ? bits : bits & ((1U << (end - lane)) - 1);
   }
+  // For the first lane of a group.
+  bool Has(size_t lane) const { return lane < end && (At(lane) & 1) != 0; }
 };
 
 using MaskedLoop = void (*)(const Call&, const Mask&);

@@ -2,7 +2,7 @@
 // group with vectors and any other lane by lane, since masked vector accesses are slow or may
 // fault.
 
-#include <cstring>
+#include <array>
 
 #include "core/compiler/targets/host/instruction_sets.h"
 #include "core/compiler/targets/host/masked.h"
@@ -49,6 +49,23 @@ HWY_INLINE void ClearGroup(T* out) {
   HWY_UNROLL(4)
   for (size_t i = 0; i < kGroupLanes; i += hn::MaxLanes(kTag<T>)) {
     hn::StoreU(hn::Zero(kTag<T>), kTag<T>, out + i);
+  }
+}
+
+// Every second, third or fourth element, as in pixels. It reads all of the elements up to the one
+// of the lane after the group.
+template <typename T>
+HWY_INLINE void CopyChannel(T* out, const T* in, int64_t stride) {
+  for (int64_t i = 0; i < int64_t{kGroupLanes}; i += hn::MaxLanes(kTag<T>)) {
+    std::array<decltype(hn::Zero(kTag<T>)), 4> v;
+    if (stride == 2) {
+      hn::LoadInterleaved2(kTag<T>, in + (i * 2), v[0], v[1]);
+    } else if (stride == 3) {
+      hn::LoadInterleaved3(kTag<T>, in + (i * 3), v[0], v[1], v[2]);
+    } else {
+      hn::LoadInterleaved4(kTag<T>, in + (i * 4), v[0], v[1], v[2], v[3]);
+    }
+    hn::StoreU(v[0], kTag<T>, out + i);
   }
 }
 
@@ -122,6 +139,8 @@ void MaskedLoad(const Call& original, const Mask& outer) {
       ForEachBit(bits, lane, load);
     } else if (stride == 1) {
       CopyGroup(out + lane, call.in[0] + (lane * sizeof(T)));
+    } else if (stride >= 2 && stride <= 4 && mask.Has(lane + kGroupLanes)) {
+      CopyChannel(out + lane, reinterpret_cast<const T*>(call.in[0]) + (lane * stride), stride);
     } else {
       HWY_UNROLL(4)
       for (size_t i = 0; i < kGroupLanes; ++i) load(lane + i);
@@ -147,9 +166,10 @@ void MaskedStore(const Call& original, const Mask& outer) {
   }
 }
 
+// Gathers of less than a line are no faster than scalar loads.
 template <typename T, typename Index>
 HWY_INLINE void GatherGroup(T* out, const std::byte* memory, const Index* indexes) {
-  if constexpr (sizeof(T) == sizeof(Index) && hn::MaxLanes(kTag<T>) >= 8) {
+  if constexpr (sizeof(T) == sizeof(Index) && hn::MaxLanes(kTag<T>) * sizeof(T) == kLineBytes) {
     for (size_t i = 0; i < kGroupLanes; i += hn::MaxLanes(kTag<T>)) {
       hn::StoreU(hn::GatherIndex(kTag<T>, reinterpret_cast<const T*>(memory),
                                  hn::LoadU(kTag<Index>, indexes + i)),
