@@ -21,11 +21,11 @@ bool Shifts(const Code& code, const std::vector<bool>& varying, Id set) {
 // variable within the loop to go through the same values if it starts with the same one.
 bool SeemsInvariant(const Code& code, Id value, Id loop, int& budget) {
   if (value < loop) return true;
+  if (--budget <= 0) return false;
   const Op op = code[value].op;
   const bool follows_operands =
       IsPure(op) || op == Op::kVariable || (op == Op::kGet && code[value].operands[0] > loop);
-  return follows_operands && --budget > 0 &&
-         std::ranges::all_of(code[value].operands, [&](Id operand) {
+  return follows_operands && std::ranges::all_of(code[value].operands, [&](Id operand) {
            return SeemsInvariant(code, operand, loop, budget);
          });
 }
