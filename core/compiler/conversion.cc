@@ -25,6 +25,8 @@ T As(const Scalar& scalar, std::span<const double> floats) {
       [&](auto value) {
         if constexpr (std::is_same_v<decltype(value), RuntimeFloat>) {
           return static_cast<T>(floats[value.index]);
+        } else if constexpr (std::is_same_v<decltype(value), RuntimeComplex>) {
+          return static_cast<T>(floats[value.real.index]);
         } else if constexpr (std::is_same_v<decltype(value), Complex>) {
           return static_cast<T>(value.real);
         } else {
@@ -50,6 +52,16 @@ ir::Value Cast(ir::Value value, DType type) {
 
 double ToDouble(const Scalar& scalar, std::span<const double> floats) {
   return As<double>(scalar, floats);
+}
+
+Scalar ImaginaryPart(const Scalar& scalar) {
+  if (const auto* runtime = std::get_if<RuntimeComplex>(&scalar)) return runtime->imaginary;
+  const auto* complex = std::get_if<Complex>(&scalar);
+  return complex != nullptr ? complex->imaginary : 0.0;
+}
+
+Complex ToComplex(const Scalar& scalar, std::span<const double> floats) {
+  return {ToDouble(scalar, floats), ToDouble(ImaginaryPart(scalar), floats)};
 }
 
 uint64_t ToBits(const Scalar& scalar, DType type, std::span<const double> floats) {

@@ -28,6 +28,8 @@ ir::Value Cast(ir::Value value, DType type);
 
 // The value of a scalar, or its real part, given a call's run-time floats.
 double ToDouble(const Scalar& scalar, std::span<const double> floats = {});
+Complex ToComplex(const Scalar& scalar, std::span<const double> floats);
+Scalar ImaginaryPart(const Scalar& scalar);
 // Its bits in ComputedAs(type), such that a Cast then gives the nearest element. For an integer
 // dtype the scalar is an integer that fits.
 uint64_t ToBits(const Scalar& scalar, DType type, std::span<const double> floats = {});

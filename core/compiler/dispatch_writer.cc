@@ -64,13 +64,17 @@ Value DispatchWriter::Param(DType type, uint64_t bits) {
 }
 
 Value DispatchWriter::ScalarParam(const Scalar& scalar, DType dtype) {
-  const auto* complex = std::get_if<Complex>(&scalar);
-  if (complex != nullptr && dtype == DType::kBool) return ScalarParam(*complex != Complex{}, dtype);
+  if (IsComplex(scalar) && dtype == DType::kBool) {
+    return IsRuntime(scalar) ? ScalarParam(scalar, DType::kComplex64)
+                             : ScalarParam(ToComplex(scalar, {}) != Complex{}, dtype);
+  }
   if (IsComplex(dtype)) {
     const Value real = ScalarParam(scalar, PartOf(dtype));
-    return {real, complex == nullptr ? real.Like(0) : ScalarParam(complex->imaginary, real.type())};
+    return {real,
+            IsComplex(scalar) ? ScalarParam(ImaginaryPart(scalar), real.type()) : real.Like(0)};
   }
-  const auto* runtime = std::get_if<RuntimeFloat>(&scalar);
+  const auto* pair = std::get_if<RuntimeComplex>(&scalar);
+  const auto* runtime = pair != nullptr ? &pair->real : std::get_if<RuntimeFloat>(&scalar);
   const Value param = Param(AccumulatorType(dtype), runtime != nullptr ? 0 : ToBits(scalar, dtype));
   const auto offset = static_cast<uint32_t>(builder_.instruction(param).imm);
   if (runtime != nullptr) dispatch_.floats.push_back({*runtime, dtype, offset});

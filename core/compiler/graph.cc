@@ -192,7 +192,9 @@ void Graph::AddOpaque(Node node, std::span<const Tensor> reads) {
 
 Scalar Graph::Fold(const ScalarStep& step) {
   scalar_steps_.push_back(step);
-  return RuntimeFloat{float_count_++};
+  const RuntimeFloat real{float_count_++};
+  if (step.on_complex == nullptr) return real;
+  return RuntimeComplex{real, {float_count_++}};
 }
 
 std::vector<int> Graph::AliasesOf(int storage) const {

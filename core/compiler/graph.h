@@ -39,9 +39,23 @@ struct RuntimeFloat {
   bool operator==(const RuntimeFloat&) const = default;
 };
 
+struct RuntimeComplex {
+  RuntimeFloat real;
+  RuntimeFloat imaginary;
+  bool operator==(const RuntimeComplex&) const = default;
+};
+
 // A number with no dtype of its own.
-using Scalar = std::variant<bool, int64_t, uint64_t, double, RuntimeFloat, Complex>;
+using Scalar = std::variant<bool, int64_t, uint64_t, double, RuntimeFloat, Complex, RuntimeComplex>;
 using Operand = std::variant<Tensor, Scalar>;
+
+inline bool IsComplex(const Scalar& scalar) {
+  return std::holds_alternative<Complex>(scalar) || std::holds_alternative<RuntimeComplex>(scalar);
+}
+inline bool IsRuntime(const Scalar& scalar) {
+  return std::holds_alternative<RuntimeFloat>(scalar) ||
+         std::holds_alternative<RuntimeComplex>(scalar);
+}
 
 // Computes one element of an op's result.
 using Elements = std::array<ir::Value, 3>;
@@ -106,11 +120,12 @@ struct Node {
   bool is_opaque() const { return kind >= Kind::kRoutine; }
 };
 
-// A run-time float that is computed on the host from others.
+// A run-time number that is computed on the host from others, by one of the two functions.
 struct ScalarStep {
-  double (*function)(double, double);
+  double (*on_floats)(double, double);
   Scalar a;
   Scalar b;
+  Complex (*on_complex)(Complex, Complex) = nullptr;
 };
 
 // Two of the caller's arrays that share memory, which matters only to a call that writes.

@@ -15,6 +15,8 @@ Slot ToSlot(const Scalar& scalar, std::span<const double> floats) {
       [&](auto value) -> Slot {
         if constexpr (std::is_same_v<decltype(value), RuntimeFloat>) {
           return floats[value.index];
+        } else if constexpr (std::is_same_v<decltype(value), RuntimeComplex>) {
+          return ToComplex(value, floats);
         } else {
           return value;
         }
@@ -203,7 +205,14 @@ class Plan::Execution {
 
 Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats floats) const {
   for (const ScalarStep& step : scalar_steps_) {
-    floats.push_back(step.function(ToDouble(step.a, floats), ToDouble(step.b, floats)));
+    const Complex a = ToComplex(step.a, floats);
+    const Complex b = ToComplex(step.b, floats);
+    if (step.on_complex == nullptr) {
+      floats.push_back(step.on_floats(a.real, b.real));
+    } else {
+      const Complex result = step.on_complex(a, b);
+      floats.insert(floats.end(), {result.real, result.imaginary});
+    }
   }
   Execution execution(*this, stream, externals, floats);
   Results results;

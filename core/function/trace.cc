@@ -88,14 +88,17 @@ Ref<View> Trace::AddValue(Operand value) {
   const auto* tensor = std::get_if<Tensor>(&values_.emplace_back(std::move(value)));
   // The default device is not chosen here: a captured array may yet choose another.
   Device& device = device_.Resolve();
-  if (tensor == nullptr)
-    return MakeRef<View>(placeholder, device, DType::kFloat64, Layout::RowMajor({}), true);
+  if (tensor == nullptr) {
+    const bool is_complex = IsComplex(std::get<Scalar>(values_.back()));
+    return MakeRef<View>(placeholder, device, is_complex ? DType::kComplex128 : DType::kFloat64,
+                         Layout::RowMajor({}), true);
+  }
   return MakeRef<View>(placeholder, device, tensor->dtype, tensor->layout, tensor->read_only);
 }
 
 Tensor AsTensor(Graph& graph, const Operand& value) {
   if (const auto* tensor = std::get_if<Tensor>(&value)) return *tensor;
-  return Materialize(graph, value, graph.device().DefaultFloat());
+  return Materialize(graph, value, ResultType({&value, 1}, graph.device()));
 }
 
 void CheckNotTracing(const char* action) {

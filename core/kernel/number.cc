@@ -58,7 +58,7 @@ Number Literal(const Context& context, const Scalar& scalar) {
   } else if (const auto* large = std::get_if<uint64_t>(&scalar)) {
     number.range = {*large, *large};
     number.dtype = DType::kUint64;
-  } else if (std::holds_alternative<Complex>(scalar)) {
+  } else if (IsComplex(scalar)) {
     number.dtype = ComplexOf(context.float_type);
   }
   return number;

@@ -11,7 +11,7 @@ Category CategoryOf(DType dtype);
 
 struct Number {
   Category category() const { return CategoryOf(dtype); }
-  bool is_constant() const { return scalar && !std::holds_alternative<RuntimeFloat>(*scalar); }
+  bool is_constant() const { return scalar && !IsRuntime(*scalar); }
 
   DType dtype = DType::kNone;  // for a weak number, the one that holds it here
   bool is_weak = false;

@@ -40,7 +40,7 @@ Operand OperandLike(const Slot& slot) {
   if (const auto* value = std::get_if<Complex>(&slot)) return Scalar(*value);
   const View* view = ObjectIn<View>(slot);
   if (KindOf(slot) == SW_KIND_FLOAT64 || (view != nullptr && view->placeholder().is_float)) {
-    return Scalar(0.0);
+    return view != nullptr && IsComplex(view->dtype()) ? Scalar(Complex{}) : Scalar(0.0);
   }
   return Tensor{.dtype = DTypeOfArrayOrIn(slot, "arrays_and_dtypes")};
 }

@@ -61,8 +61,7 @@ DType WideIntegerType(const Operand& operand) {
     return tensor->dtype == DType::kUint64 ? DType::kUint64 : DType::kInt64;
   }
   const auto& scalar = std::get<Scalar>(operand);
-  if (std::holds_alternative<double>(scalar) || std::holds_alternative<RuntimeFloat>(scalar) ||
-      std::holds_alternative<Complex>(scalar)) {
+  if (std::holds_alternative<double>(scalar) || IsRuntime(scalar) || IsComplex(scalar)) {
     return DType::kNone;
   }
   return Fits(scalar, DType::kInt64) ? DType::kInt64 : DType::kUint64;
@@ -79,12 +78,12 @@ bool NeedsWideComparison(std::span<const Operand> operands, DType common) {
 std::optional<Scalar> TryFold(const Row& row, const OpCall& call) {
   const auto* a = std::get_if<Scalar>(&call.operand(0));
   const auto* b = std::get_if<Scalar>(&call.operand(row.arity - 1));
-  if (!call.keeps_scalars || row.on_floats == nullptr || a == nullptr || b == nullptr) return {};
-  if (std::holds_alternative<Complex>(*a) || std::holds_alternative<Complex>(*b)) return {};
-  if (!std::holds_alternative<RuntimeFloat>(*a) && !std::holds_alternative<RuntimeFloat>(*b)) {
-    return {};
-  }
-  return call.graph.Fold({row.on_floats, *a, *b});
+  if (!call.keeps_scalars || a == nullptr || b == nullptr) return {};
+  if (!IsRuntime(*a) && !IsRuntime(*b)) return {};
+  ScalarStep step{row.on_numbers.on_floats, *a, *b};
+  if (IsComplex(*a) || IsComplex(*b)) step = {nullptr, *a, *b, row.on_numbers.on_complex};
+  if (step.on_floats == nullptr && step.on_complex == nullptr) return {};
+  return call.graph.Fold(step);
 }
 
 Variant ChooseVariant(const Row& row, DType type, const Operand& last) {

@@ -1,6 +1,8 @@
 // What a row of the table of elementwise ops holds, and how it becomes a node of a graph.
 #pragma once
 
+#include <complex>
+
 #include "core/ops/op.h"
 
 namespace sw::elementwise {
@@ -26,6 +28,22 @@ struct Element {
   ElementFunction complex = nullptr;
 };
 
+// What Python's operator does with numbers alone, for the ops that it has one for.
+struct Operator {
+  double (*on_floats)(double, double) = nullptr;
+  Complex (*on_complex)(Complex, Complex) = nullptr;
+};
+
+// From a lambda that takes two doubles, or two of std::complex.
+template <typename Lambda>
+constexpr Operator OnBoth(Lambda lambda) {
+  return {lambda, [](Complex a, Complex b) {
+            const std::complex<double> result =
+                Lambda()(std::complex(a.real, a.imaginary), std::complex(b.real, b.imaginary));
+            return Complex{result.real(), result.imag()};
+          }};
+}
+
 struct Variant {
   ElementFunction function;
   int cost;
@@ -38,8 +56,7 @@ struct Row {
   Rule rule;
   int cost;  // roughly the instructions for a real element
   Element element;
-  // For the ops that Python has float operators for.
-  double (*on_floats)(double, double) = nullptr;
+  Operator on_numbers = {};
   // May give another function, from the dtype that the op computes in and its last operand.
   std::optional<Variant> (*choose_variant)(DType, const Operand&) = nullptr;
 };

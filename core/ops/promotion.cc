@@ -19,7 +19,7 @@ Kind KindOf(DType dtype) {
 
 Kind KindOf(const Scalar& scalar) {
   if (std::holds_alternative<bool>(scalar)) return Kind::kBool;
-  if (std::holds_alternative<Complex>(scalar)) return Kind::kComplex;
+  if (IsComplex(scalar)) return Kind::kComplex;
   const bool is_integer =
       std::holds_alternative<int64_t>(scalar) || std::holds_alternative<uint64_t>(scalar);
   return is_integer ? Kind::kInteger : Kind::kFloat;

@@ -459,3 +459,17 @@ def test_a_write_to_what_the_body_imports_never_carries_over(cpu):
 def test_complex_copies_fuse(device):
     z = np.array([[1j, 2, 3 - 1j]], np.complex64)
     assert_same(sw.fuse(lambda z: sw.copy(sw.copy(z)))(upload(z, device)), z)
+
+
+def test_a_float_argument_times_a_complex_number_is_a_number(device):
+    def evolve(psi, energy, dt):
+        phase = -1j * dt / 2
+        return psi * sw.exp(phase * energy) + phase, (phase + 1) ** 2
+
+    psi = upload(np.array([1 + 2j, 3j], np.complex64), device)
+    energy = upload(np.array([0.5, 2], np.float32), device)
+    fused = sw.fuse(evolve)
+    for dt in (0.1, 0.7):
+        (state, number), expected = fused(psi, energy, dt), evolve(psi, energy, dt)
+        assert_same(state, expected[0])
+        assert number == pytest.approx(expected[1], rel=1e-15)
