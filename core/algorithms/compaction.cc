@@ -17,7 +17,7 @@ Tensor CountOf(Graph& graph, const Marks& marks) {
   const DType dtype = graph.device().DefaultInteger();
   const int64_t length = marks.flags.layout.count();
   if (length == 0) return Filled(graph, {1}, dtype, false);
-  return Compute(graph, dtype, dtype, {Window(marks.running, length - 1, length)}, nullptr);
+  return Compute(graph, dtype, dtype, {Sliced(marks.running, 0, length - 1, length)}, nullptr);
 }
 
 Tensor PositionsOf(Graph& graph, const Marks& marks, int64_t count) {
@@ -55,10 +55,10 @@ Tensor RunEdges(Graph& graph, const Tensor& sorted) {
   Tensor edges = Filled(graph, {length + 1}, DType::kBool, true);
   if (length < 2) return edges;
   const DType type = sorted.dtype == DType::kBool ? DType::kUint32 : sorted.dtype;
-  graph.Assign(
-      Window(edges, 1, length),
-      Compute(graph, DType::kBool, type, {Window(sorted, 0, length - 1), Window(sorted, 1, length)},
-              [](E x) { return x[0] != x[1]; }));
+  graph.Assign(Sliced(edges, 0, 1, length),
+               Compute(graph, DType::kBool, type,
+                       {Sliced(sorted, 0, 0, length - 1), Sliced(sorted, 0, 1, length)},
+                       [](E x) { return x[0] != x[1]; }));
   return edges;
 }
 

@@ -14,7 +14,7 @@ using ir::Value;
 Tensor BySorting(Graph& graph, const Tensor& keys) {
   const int64_t count = keys.shape()[0];
   const Tensor order = ArgSort(graph, keys, 0);
-  const Tensor ends_run = Window(RunEdges(graph, Pick(graph, keys, order)), 1, count + 1);
+  const Tensor ends_run = Sliced(RunEdges(graph, Pick(graph, keys, order)), 0, 1, count + 1);
   Tensor is_last = graph.Temporary(DType::kBool, {{count}, {1}});
   graph.Scatter(is_last.WithLayout({{count}, {0}}), order, {ends_run, DType::kBool}, true);
   return is_last;

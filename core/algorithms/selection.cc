@@ -23,10 +23,13 @@ Value IsOutside(E x) {
   return IsSigned(x[0].type()) ? is_high | (x[0] < -x[1]) : is_high;
 }
 
-Value PositionOrZero(E x) {
-  const Value zero = x[0].Like(0);
-  return Select(IsOutside(x), zero,
-                IsSigned(x[0].type()) ? Select(x[0] < zero, x[0] + x[1], x[0]) : x[0]);
+// The limit applies to the position itself, since the index may be read anew for each use, and
+// another thread may change it meanwhile.
+Value ClampedPosition(E x) {
+  const Value position =
+      IsSigned(x[0].type()) ? Select(x[0] < x[0].Like(0), x[0] + x[1], x[0]) : x[0];
+  const DType natural = UnsignedOfBits(Bits(position.type()));
+  return Min(Convert(position, natural), Convert(x[1] - x[1].Like(1), natural));
 }
 
 void CheckIndexShapes(const Dims& a, const Dims& b) {
@@ -48,14 +51,14 @@ Tensor AsColumn(Tensor vector, size_t rank) {
 }  // namespace
 
 Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor& indices,
-                        bool spares_x, std::vector<Tensor>* reports) {
+                        std::vector<Tensor>* reports) {
   if (!IsInteger(indices.dtype)) {
     Fail(SW_OUT_OF_RANGE, "indices must be integers, not ", Name(indices.dtype));
   }
   const int64_t extent = x.shape()[axis];
   const DType type = graph.device().DefaultInteger();
   const DType wide = indices.dtype == UnsignedOfBits(Bits(type)) ? indices.dtype : type;
-  Tensor positions = Compute(graph, type, wide, {indices, extent}, PositionOrZero, 4);
+  Tensor positions = Compute(graph, type, wide, {indices, extent}, ClampedPosition, 4);
   if (indices.layout.count() == 0) return positions;
   if (extent == 0) Fail(SW_OUT_OF_RANGE, "every index is outside axis ", axis, ", of length 0");
 
@@ -71,7 +74,7 @@ Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor
     return Error(SW_OUT_OF_RANGE,
                  absl::StrCat("index ", text, " is outside axis ", axis, ", of length ", extent));
   };
-  graph.Add(Check{report, describe, spares_x ? x.storage : -1});
+  graph.Add(Check{report, describe});
   if (reports != nullptr) reports->push_back(report);
   return positions;
 }
@@ -79,7 +82,6 @@ Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor
 Selection::Selection(Graph& graph, Tensor x, bool writes)
     : graph_(graph),
       x_(std::move(x)),
-      writes_(writes),
       offsets_(Filled(graph, {}, graph.device().DefaultInteger(), false)),
       keys_(offsets_) {
   if (writes) CheckWritable(x_);
@@ -91,7 +93,7 @@ void Selection::KeepAxis() {
 }
 
 void Selection::IndexAxis(const Tensor& indices) {
-  Step(CheckedPositions(graph_, x_, axis_, indices, writes_, &reports_), x_.shape()[axis_],
+  Step(CheckedPositions(graph_, x_, axis_, indices, &reports_), x_.shape()[axis_],
        x_.layout.strides[axis_]);
   may_repeat_ = true;
   ++axis_;
@@ -218,11 +220,11 @@ void Selection::AddBySorting(const Tensor& rows) const {
   const DType type = AccumulatorType(x_.dtype);
   const Tensor sums =
       SegmentedSum(graph_, Compute(graph_, type, type, {Pick(graph_, rows, order)}, nullptr),
-                   Window(edges, 0, count));
+                   Sliced(edges, 0, 0, count));
   const Tensor totals = Compute(graph_, x_.dtype, type, {graph_.Gather(target, offsets), sums},
                                 [](E x) { return x[0] + x[1]; });
   graph_.Scatter(target, offsets, {totals, x_.dtype},
-                 Guarded(AsColumn(Window(edges, 1, count + 1), rank)));
+                 Guarded(AsColumn(Sliced(edges, 0, 1, count + 1), rank)));
 }
 
 }  // namespace sw

@@ -1,7 +1,7 @@
 // The elements of an array that integer and boolean arrays choose, and reading and writing them.
 //
 // Indexes are checked on the device. One that is out of range fails the call (see Check), and
-// meanwhile reads the first element, and keeps anything at all from being written.
+// meanwhile reads the last element, and keeps anything at all from being written.
 #pragma once
 
 #include "core/compiler/graph.h"
@@ -10,7 +10,7 @@ namespace sw {
 
 class Selection {
  public:
-  // With `writes`, x is what a fault spares.
+  // With `writes`, fails unless x can be written.
   Selection(Graph& graph, Tensor x, bool writes);
 
   // These go through x's axes in turn. The arrays are broadcast against each other. As in NumPy,
@@ -43,7 +43,6 @@ class Selection {
 
   Graph& graph_;
   const Tensor x_;
-  const bool writes_;
   size_t axis_ = 0;   // of x: the next one
   Layout kept_;       // the axes so far that no array indexes
   size_t place_ = 0;  // of the arrays' axes among those
@@ -56,9 +55,9 @@ class Selection {
   std::vector<Tensor> reports_;
 };
 
-// The positions, from 0, that indices stand for along an axis of x. Out of range they are 0, and
-// the report, which this adds to `reports`, is not.
+// The positions, from 0, that indices stand for along an axis of x. Out of range they are the
+// last, and the report, which this adds to `reports`, is not 0.
 Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor& indices,
-                        bool spares_x = false, std::vector<Tensor>* reports = nullptr);
+                        std::vector<Tensor>* reports = nullptr);
 
 }  // namespace sw

@@ -25,8 +25,8 @@ Tensor Reshaped(Graph& graph, const Tensor& x, const Dims& shape) {
 
 Tensor Flattened(Graph& graph, const Tensor& x) { return Reshaped(graph, x, {x.layout.count()}); }
 
-Tensor Window(const Tensor& x, int64_t start, int64_t stop) {
-  return x.WithLayout(Slice(x.layout, 0, start, stop, 1));
+Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop) {
+  return x.WithLayout(Slice(x.layout, axis, start, stop, 1));
 }
 
 Tensor Pick(Graph& graph, const Tensor& x, const Tensor& positions, int axis) {

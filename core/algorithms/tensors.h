@@ -7,8 +7,6 @@
 
 namespace sw {
 
-using E = const Elements&;
-
 // An elementwise node of `dtype` whose operands, which must fit, are all converted to `as`.
 Tensor Compute(Graph& graph, DType dtype, DType as, std::initializer_list<Operand> operands,
                ElementFunction function, int cost = 1);
@@ -19,8 +17,8 @@ Tensor Filled(Graph& graph, const Dims& shape, DType dtype, const Scalar& value)
 Tensor Reshaped(Graph& graph, const Tensor& x, const Dims& shape);
 Tensor Flattened(Graph& graph, const Tensor& x);
 
-// x[start:stop]
-Tensor Window(const Tensor& x, int64_t start, int64_t stop);
+// A view of the elements from `start` up to `stop` along an axis.
+Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop);
 // The elements along an axis at a vector of positions, which are known to be in range.
 Tensor Pick(Graph& graph, const Tensor& x, const Tensor& positions, int axis = 0);
 

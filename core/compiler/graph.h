@@ -59,7 +59,8 @@ inline bool IsRuntime(const Scalar& scalar) {
 
 // Computes one element of an op's result.
 using Elements = std::array<ir::Value, 3>;
-using ElementFunction = ir::Value (*)(const Elements&);
+using E = const Elements&;  // for the many short lambdas
+using ElementFunction = ir::Value (*)(E);
 
 struct Reduction {
   ir::Op combine;       // kAdd, kMul, kMin or kMax
@@ -88,12 +89,11 @@ struct Routine {
 };
 
 // A fault that only the device can find. The call fails if it leaves a number other than 0 in the
-// report, an integer of rank 0: at once on the CPU, and otherwise at the next wait.
+// report, an integer of rank 0: at once on the CPU, and otherwise at the next wait. Its
+// new results are then spoiled, but never the caller's arrays, whatever it writes to them.
 struct Check {
   Tensor report;
   std::function<Error(int64_t reported)> describe;
-  // A storage that the op leaves as it was after a fault. Whatever else the call writes is spoiled.
-  int spared_storage = -1;
 };
 
 struct Node {
@@ -122,7 +122,7 @@ struct Node {
 
 // A run-time number that is computed on the host from others, by one of the two functions.
 struct ScalarStep {
-  double (*on_floats)(double, double);
+  double (*function)(double, double);
   Scalar a;
   Scalar b;
   Complex (*on_complex)(Complex, Complex) = nullptr;

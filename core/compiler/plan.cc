@@ -74,11 +74,10 @@ void Plan::FindSpoiled(PlannedCheck& planned) const {
   std::set<int> spoiled;
   for (const Launch& launch : std::span(launches_).subspan(planned.launches_before)) {
     for (const auto& [storage, access] : launch.bindings) {
-      const bool is_seen = storage < external_count_ || std::ranges::count(results, storage) > 0;
-      if (is_seen && (access & SW_ACCESS_WRITE) != 0) spoiled.insert(storage);
+      const bool is_new = storage >= external_count_ && std::ranges::count(results, storage) > 0;
+      if (is_new && (access & SW_ACCESS_WRITE) != 0) spoiled.insert(storage);
     }
   }
-  spoiled.erase(planned.check->spared_storage);
   planned.spoiled = {spoiled.begin(), spoiled.end()};
 }
 

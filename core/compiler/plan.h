@@ -24,7 +24,9 @@ class Plan : public RefCounted {
        std::vector<Operand> results);
 
   // Nothing is enqueued unless all memory could be had.
-  Results Run(Stream& stream, std::span<View* const> externals, Floats floats) const;
+  // `caller` is named in a fault that is found only after this has returned.
+  Results Run(Stream& stream, std::span<View* const> externals, Floats floats,
+              const char* caller) const;
 
  private:
   using Binding = Dispatch::Binding;

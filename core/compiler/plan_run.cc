@@ -60,15 +60,20 @@ void Apply(const NativeLaunch& native, Command& command) {
 
 class StagedReport : public Verdict {
  public:
-  StagedReport(std::shared_ptr<const Check> check, Lease staging)
-      : check_(std::move(check)), staging_(std::move(staging)) {}
+  StagedReport(std::shared_ptr<const Check> check, Lease staging, const char* caller)
+      : check_(std::move(check)), staging_(std::move(staging)), caller_(caller) {}
 
   Allocation& staging() const { return *staging_; }
-  std::optional<Error> Judge() const override { return Inspect(*check_, staging_->host_address()); }
+  std::optional<Error> Judge() const override {
+    const std::optional<Error> fault = Inspect(*check_, staging_->host_address());
+    if (!fault) return fault;
+    return Error(fault->code(), absl::StrCat(caller_, ": ", fault->what()));
+  }
 
  private:
   std::shared_ptr<const Check> check_;
   Lease staging_;
+  std::string caller_;
 };
 
 }  // namespace
@@ -133,8 +138,8 @@ class Plan::Execution {
     undecided_.push_back(&planned);
   }
 
-  void Finish() {
-    for (const PlannedCheck* planned : undecided_) AddVerdict(*planned);
+  void Finish(const char* caller) {
+    for (const PlannedCheck* planned : undecided_) AddVerdict(*planned, caller);
     Submit();
     if (!touches_shared_memory_) return;
     stream_.Wait(last_ticket_, Deadline::Never());
@@ -161,7 +166,7 @@ class Plan::Execution {
     const Place place = Find(storage);
     touches_shared_memory_ = touches_shared_memory_ || place.buffer->is_shared();
     return {Ref<Allocation>::Retain(&place.buffer->allocation()), place.offset, place.length,
-            access};
+            access, storage < plan_.external_count_};
   }
 
   void Submit() {
@@ -169,10 +174,10 @@ class Plan::Execution {
     commands_.clear();
   }
 
-  void AddVerdict(const PlannedCheck& planned) {
+  void AddVerdict(const PlannedCheck& planned, const char* caller) {
     const Place report = Find(planned.check->report.storage);
-    const Ref<StagedReport> verdict =
-        MakeRef<StagedReport>(planned.check, plan_.device_.staging().Acquire(report.length));
+    const Ref<StagedReport> verdict = MakeRef<StagedReport>(
+        planned.check, plan_.device_.staging().Acquire(report.length), caller);
     Command& command = commands_.emplace_back(
         Command::Copy(report.buffer->allocation(), 0, verdict->staging(), 0, report.length));
     command.verdict = verdict;
@@ -203,12 +208,13 @@ class Plan::Execution {
   bool touches_shared_memory_ = false;
 };
 
-Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats floats) const {
+Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats floats,
+                  const char* caller) const {
   for (const ScalarStep& step : scalar_steps_) {
     const Complex a = ToComplex(step.a, floats);
     const Complex b = ToComplex(step.b, floats);
     if (step.on_complex == nullptr) {
-      floats.push_back(step.on_floats(a.real, b.real));
+      floats.push_back(step.function(a.real, b.real));
     } else {
       const Complex result = step.on_complex(a, b);
       floats.insert(floats.end(), {result.real, result.imaginary});
@@ -223,7 +229,7 @@ Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats float
     execution.Add(check);
   }
   while (added < launches_.size()) execution.Add(launches_[added++]);
-  execution.Finish();
+  execution.Finish(caller);
   return results;
 }
 

@@ -34,8 +34,9 @@ struct Range {
   Ref<Allocation> allocation;
   uint64_t offset;
   uint64_t length;
-  uint32_t access;     // SW_ACCESS_ bits
-  uint64_t lease = 0;  // of the allocation, when the command was enqueued
+  uint32_t access;               // SW_ACCESS_ bits
+  bool outlasts_faults = false;  // one of the caller's own arrays, which no verdict may cost them
+  uint64_t lease = 0;            // of the allocation, when the command was enqueued
 
   bool writes() const { return (access & SW_ACCESS_WRITE) != 0; }
 };

@@ -29,8 +29,16 @@ const Error* FailureOfInputs(const Command& command) {
   return nullptr;
 }
 
-bool IsSame(const std::optional<Error>& a, const Error& b) {
-  return a && std::string_view(a->what()) == b.what();
+// What a verdict finds, as opposed to a failure of the device.
+bool IsFault(const Error& error) { return error.code() == SW_OUT_OF_RANGE; }
+
+// One error tells of all faults since the last was reported, or of as many as make a fair message.
+Error Together(const std::optional<Error>& earlier, const Error& later) {
+  constexpr size_t kLongest = 500;
+  if (!earlier) return later;
+  const std::string_view text = earlier->what();
+  if (text.size() > kLongest || text.find(later.what()) != std::string_view::npos) return *earlier;
+  return {earlier->code(), absl::StrCat(text, "; later, ", later.what())};
 }
 
 Error CurrentError() {
@@ -80,8 +88,8 @@ Ticket Stream::Enqueue(std::span<Command> commands) {
     for (Range& range : command.ranges) range.lease = range.allocation->history().lease;
     const Error* failure = FailureOfInputs(command);
     if (failure == nullptr) continue;
-    if (IsSame(unreported_fault_, *failure)) unreported_fault_.reset();
-    throw Error(*failure);
+    if (!IsFault(*failure)) throw Error(*failure);
+    throw Error(std::exchange(unreported_fault_, {}).value_or(*failure));
   }
   Handle();
   if (CanRunAtOnce(commands)) {
@@ -370,7 +378,8 @@ void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
 void Stream::MarkFailed(std::span<const Command> commands, const Error& error) {
   for (const Command& command : commands) {
     for (const Range& range : command.ranges) {
-      if (range.writes()) range.allocation->history().MarkFailed(range.lease, error);
+      if (!range.writes() || (range.outlasts_faults && IsFault(error))) continue;
+      range.allocation->history().MarkFailed(range.lease, error);
     }
   }
 }
@@ -386,7 +395,7 @@ void Stream::Judge(std::list<Batch>& batches) {
         failure = *inherited;
       } else if (command.verdict && &batch == &batches.front()) {
         failure = command.verdict->Judge();
-        if (!unreported_fault_) unreported_fault_ = failure;
+        if (failure) unreported_fault_ = Together(unreported_fault_, *failure);
       }
       if (failure) MarkFailed({&command, 1}, *failure);
       has_fault = has_fault || failure;

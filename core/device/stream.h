@@ -38,7 +38,7 @@ class Stream {
   void WaitForAll(const Deadline& deadline);
   // Waits for everything, then throws the first failure that has not been reported.
   void Synchronize(const Deadline& deadline);
-  // Throws the first fault that a verdict has found, once.
+  // Throws the faults that verdicts have found, once.
   void ReportFault();
   // Submits what is not held back, and waits for that.
   void Drain();

@@ -218,7 +218,7 @@ class FusedFunction : public Function {
     return traced;
   }
 
-  static Results RunTraced(const Call& call, Traced& traced, Signature& signature) {
+  Results RunTraced(const Call& call, Traced& traced, Signature& signature) const {
     if (traced.device != nullptr) signature.device.Require(*traced.device);
     std::vector<Ref<View>> remade;
     for (const Tape::Capture& capture : traced.tape.captured) {
@@ -248,7 +248,8 @@ class FusedFunction : public Function {
       WriteDestinations(graph, call, traced, externals, results);
       return MakeRef<Plan>(device, graph, externals, std::move(results));
     });
-    return plan->Run(StreamFor(device, call.queue), signature.arrays, std::move(signature.floats));
+    return plan->Run(StreamFor(device, call.queue), signature.arrays, std::move(signature.floats),
+                     name());
   }
 
   const std::string name_;

@@ -72,7 +72,7 @@ class EagerCall {
       const std::vector<Tensor> externals = AddExternals(graph, parsed_.arrays, aliases_);
       return MakeRef<Plan>(device, graph, externals, build(graph, externals));
     });
-    return plan->Run(*stream_, parsed_.arrays, parsed_.floats);
+    return plan->Run(*stream_, parsed_.arrays, parsed_.floats, op_.name);
   }
 
   const Op& op_;

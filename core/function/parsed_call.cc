@@ -111,7 +111,10 @@ std::optional<ParsedCall::Item> ParsedCall::Parse(const Parameter& parameter, co
     case SW_PARAMETER_STRING: return ValueIn<std::string>(slot);
     case SW_PARAMETER_INTEGERS: return IntegersIn(slot);
     case SW_PARAMETER_INTEGER_LISTS:
-      if (const List* list = ObjectIn<List>(slot)) return IntegerListsIn(*list);
+      if (const List* list = ObjectIn<List>(slot)) {
+        std::optional<Item> flat = IntegersIn(slot);
+        return flat ? flat : IntegerListsIn(*list);
+      }
       [[fallthrough]];
     case SW_PARAMETER_INTEGER: return IntegerIn(slot);
     case SW_PARAMETER_ARRAYS:

@@ -132,7 +132,7 @@ void Kernel::Run(const Queue* queue, std::span<const Slot> arguments, const Grid
     return MakeRef<Plan>(device, graph, externals, std::vector<Operand>());
   };
   plans_.GetOrMake<Plan>(signature.key.bytes(), [&] { return Named(name(), make_plan); })
-      ->Run(StreamFor(device, queue), signature.arrays, signature.floats);
+      ->Run(StreamFor(device, queue), signature.arrays, signature.floats, name());
 }
 
 void Kernel::Record(const Queue* queue, std::span<const Slot> arguments, const Grid& grid) {

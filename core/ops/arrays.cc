@@ -58,16 +58,6 @@ Tensor Filled(Graph& graph, const Operand& value, DType dtype, Layout dense_layo
   return graph.Copy(Materialize(graph, value, dtype), std::move(dense_layout));
 }
 
-Tensor Reshaped(Graph& graph, const Tensor& x, DimSpan shape) {
-  const Tensor source =
-      TryReshape(x.layout, shape) ? x : graph.Copy(x, Layout::RowMajor(x.shape()));
-  return source.WithLayout(Reshape(source.layout, shape));
-}
-
-Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop) {
-  return x.WithLayout(Slice(x.layout, axis, start, stop, 1));
-}
-
 Tensor WithoutAxes(const Tensor& x, uint32_t axes) {
   Layout layout{.offset = x.layout.offset};
   for (size_t axis = 0; axis < x.layout.rank(); ++axis) {

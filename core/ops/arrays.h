@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 
+#include "core/algorithms/tensors.h"
 #include "core/ops/op.h"
 
 namespace sw {
@@ -30,10 +31,6 @@ void CheckConvertible(DType from, DType to);
 Layout NewLayout(DimSpan shape);
 // A new array with a number, or another array, repeated throughout.
 Tensor Filled(Graph& graph, const Operand& value, DType dtype, Layout dense_layout);
-// A view if the strides allow it.
-Tensor Reshaped(Graph& graph, const Tensor& x, DimSpan shape);
-// A view of the elements from `start` up to `stop` along an axis.
-Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop);
 // A view without the axes that have a bit in the mask, which all have extent 1.
 Tensor WithoutAxes(const Tensor& x, uint32_t axes);
 // A view that repeats x, and is read-only if it does.

@@ -14,8 +14,6 @@
 namespace sw {
 namespace {
 
-using E = const Elements&;
-
 // The first argument is a shape, or an array to follow. The last two are the dtype and the device.
 Layout LayoutFor(const OpCall& call) {
   const auto* shape = std::get_if<Dims>(call.arguments.data());

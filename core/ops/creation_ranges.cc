@@ -17,7 +17,6 @@ namespace {
 
 using absl::int128;
 using ir::Value;
-using E = const Elements&;
 
 struct Range {
   Scalar start;

@@ -7,23 +7,10 @@
 #include "core/device/traits.h"
 #include "core/ops/op.h"
 #include "core/ops/promotion.h"
+#include "core/ops/reductions.h"
 
 namespace sw {
 namespace {
-
-DType ElementType(const OpCall& call) {
-  const DType dtype = call.tensor(0).dtype;
-  if (const std::optional<DType> chosen = call.option<DType>(2)) {
-    if (*chosen == DType::kBool) Fail(SW_WRONG_TYPE, "a running total cannot have dtype bool");
-    if (IsComplex(dtype) && !IsComplex(*chosen)) {
-      Fail(SW_WRONG_TYPE, "a running total of ", Name(dtype), " cannot have dtype ", Name(*chosen));
-    }
-    return *chosen;
-  }
-  if (IsInexact(dtype)) return dtype;
-  const DType widest = call.graph.device().DefaultInteger();
-  return IsUnsigned(dtype) ? UnsignedOfBits(Bits(widest)) : widest;
-}
 
 Tensor WithInitial(Graph& graph, const Tensor& totals, int axis, const Scalar& initial) {
   Dims shape = totals.shape();
@@ -47,7 +34,7 @@ Tensor Build(const OpCall& call, ir::Op combine) {
     Fail(SW_INVALID_ARGUMENT, "an array of shape ", ToString(x.shape()), " needs an axis");
   }
   const int axis = NormalizeAxis(named.value_or(0), x.layout.rank());
-  Tensor totals = Scan(call.graph, x, axis, combine, ElementType(call));
+  Tensor totals = Scan(call.graph, x, axis, combine, TotalType(call));
   if (!call.option<bool>(3).value_or(false)) return totals;
   return WithInitial(call.graph, totals, axis, int64_t{combine == ir::Op::kMul ? 1 : 0});
 }

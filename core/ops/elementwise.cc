@@ -14,7 +14,6 @@ namespace {
 
 namespace complex = math::complex;
 namespace exact = math::exact;
-using E = const Elements&;
 
 // One function for real and complex numbers.
 constexpr Element Both(ElementFunction function) { return {function, function}; }
@@ -66,7 +65,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"copysign", "The magnitude of x1 with the sign of x2.", 2, Rule::kInexact, 4,
      {Of<exact::CopySign>}},
     {"nextafter", "The float next to x1 in the direction of x2.", 2, Rule::kInexact, 20,
-     {Of<NextAfter>}, nullptr, NextAfterVariant},
+     {Of<NextAfter>}, {}, NextAfterVariant},
 
     {"sqrt", "The square root of x.", 1, Rule::kInexact, 6, {Of<ir::Sqrt>, Of<complex::Sqrt>}},
     {"hypot", "sqrt(x1 ** 2 + x2 ** 2), without overflow or underflow on the way.", 2,

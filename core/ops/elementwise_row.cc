@@ -82,7 +82,7 @@ std::optional<Scalar> TryFold(const Row& row, const OpCall& call) {
   if (!IsRuntime(*a) && !IsRuntime(*b)) return {};
   ScalarStep step{row.on_numbers.on_floats, *a, *b};
   if (IsComplex(*a) || IsComplex(*b)) step = {nullptr, *a, *b, row.on_numbers.on_complex};
-  if (step.on_floats == nullptr && step.on_complex == nullptr) return {};
+  if (step.function == nullptr && step.on_complex == nullptr) return {};
   return call.graph.Fold(step);
 }
 

@@ -6,7 +6,7 @@
 #include "core/algorithms/selection.h"
 #include "core/algorithms/tensors.h"
 #include "core/device/traits.h"
-#include "core/ops/op.h"
+#include "core/ops/arrays.h"
 #include "core/ops/promotion.h"
 
 namespace sw {
@@ -44,7 +44,7 @@ Tensors MeasureMasks(const OpCall& call) {
   for (const std::optional<Tensor>& index : indices) {
     if (!index || !IsMask(index)) continue;
     const Marks marks = Mark(graph, *index);
-    graph.Assign(Window(measured[0], done, done + 1), CountOf(graph, marks));
+    graph.Assign(Sliced(measured[0], 0, done, done + 1), CountOf(graph, marks));
     measured.insert(measured.end(), {marks.flags, marks.running});
     ++done;
   }
@@ -178,7 +178,6 @@ Tensor TakeAlongAxis(const OpCall& call) {
 }  // namespace
 
 void AddIndexingOps(std::vector<Op>& ops) {
-  constexpr Parameter kArray = {"x", SW_PARAMETER_ARRAY};
   constexpr Parameter kIndexArray = {"indices", SW_PARAMETER_ARRAY};
   constexpr Parameter kIndices = {"indices", SW_PARAMETER_INDICES};
   constexpr Parameter kValues = {"values", SW_PARAMETER_OPERAND};
@@ -186,31 +185,32 @@ void AddIndexingOps(std::vector<Op>& ops) {
       {.name = "index",
        .summary = "A copy of x[indices], where each index is an integer array, a boolean mask or "
                   "None for a whole axis. With a mask, the shape depends on its values.",
-       .parameters = {kArray, kIndices},
+       .parameters = {kArrayParameter, kIndices},
        .build = [](const OpCall& call) { return Choose(call, /*writes=*/false).Read(); },
        .measure = MeasureMasks});
   ops.push_back({.name = "index_put",
                  .summary =
                      "Does x[indices] = values in place, with indices as for index, and returns x. "
                      "Of several values for one element, the last stays.",
-                 .parameters = {kArray, kIndices, kValues},
+                 .parameters = {kArrayParameter, kIndices, kValues},
                  .build = IndexPut,
                  .kind = Op::Kind::kInPlace,
                  .measure = MeasurePut});
   ops.push_back(
       {"scatter_add",
        "Adds values, in place, to the elements that take would give, and returns x. Repeated "
-       "indices all count, and the sums have the same bits on every run.",
-       {kArray, kIndexArray, kValues, {"axis", SW_PARAMETER_INTEGER, "0"}},
+       "indices all count, and the sums have the same bits on every run. It is "
+       "NumPy's add.at and PyTorch's index_add_.",
+       {kArrayParameter, kIndexArray, kValues, {"axis", SW_PARAMETER_INTEGER, "0"}},
        ScatterAdd,
        Op::Kind::kInPlace});
   ops.push_back({"take",
                  "The elements at the indices along an axis; without one, of the flattened array.",
-                 {kArray, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "None"}},
+                 {kArrayParameter, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "None"}},
                  Take});
   ops.push_back({"take_along_axis",
                  "From each line of x along an axis, the elements at that line's indices.",
-                 {kArray, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "-1"}},
+                 {kArrayParameter, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "-1"}},
                  TakeAlongAxis});
 }
 

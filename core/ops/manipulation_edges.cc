@@ -14,7 +14,6 @@ namespace sw {
 namespace {
 
 using ir::Value;
-using E = const Elements&;
 
 // With fewer elements, one more kernel costs the CPU more than gathering does.
 constexpr int64_t kFewestToCut = 8192;
@@ -188,12 +187,10 @@ Tensor Roll(const OpCall& call) {
 
 // For each axis, one width or those before and after.
 std::vector<Dims> WidthsOf(const OpCall& call, size_t rank) {
-  const std::optional<int64_t> everywhere = call.option<int64_t>(1);
-  std::vector<Dims> widths =
-      everywhere ? std::vector{Dims{*everywhere}} : call.get<std::vector<Dims>>(1);
-  if (widths.size() == 2 && widths[0].size() == 1 && widths[1].size() == 1) {
-    widths = {Dims{widths[0][0], widths[1][0]}};
-  }
+  std::optional<Dims> everywhere = call.option<Dims>(1);
+  if (const std::optional<int64_t> width = call.option<int64_t>(1)) everywhere = Dims{*width};
+  std::vector<Dims> widths = everywhere ? std::vector{*everywhere} : call.get<std::vector<Dims>>(1);
+  if (rank == 0 && everywhere && everywhere->empty()) return {};
   for (const Dims& pair : widths) {
     if (pair.empty() || pair.size() > 2 || std::ranges::min(pair) < 0) {
       Fail(SW_INVALID_ARGUMENT, "the widths for an axis must be one or two numbers that are not ",

@@ -29,8 +29,9 @@ using Indices = std::vector<std::optional<Tensor>>;
 
 // An argument as its parameter's type has it; a missing one, or a device, is a monostate.
 //
-//   ARRAY, OPERAND, NUMBER  Operand     INTEGERS  Dims       INTEGER_LISTS  int64_t or vector<Dims>
-//   ARRAYS                  Tensors     INDICES   Indices
+//   ARRAY, OPERAND, NUMBER  Operand    INTEGERS       Dims
+//   ARRAYS                  Tensors    INTEGER_LISTS  int64_t, Dims or vector<Dims>, by its depth
+//   INDICES                 Indices
 using Argument = std::variant<std::monostate, Operand, bool, int64_t, Dims, std::vector<Dims>,
                               DType, std::string, Tensors, Indices>;
 

@@ -64,7 +64,12 @@ Tensor Matmul(const OpCall& call) {
 // For each array, in pairs, and not negative.
 std::vector<Dims> SummedAxes(const OpCall& call) {
   const std::array ranks = {call.tensor(0).layout.rank(), call.tensor(1).layout.rank()};
-  if (std::optional<std::vector<Dims>> named = call.option<std::vector<Dims>>(2)) {
+  std::optional<std::vector<Dims>> named = call.option<std::vector<Dims>>(2);
+  if (const std::optional<Dims> flat = call.option<Dims>(2)) {
+    named.emplace();
+    for (const int64_t axis : *flat) named->push_back({axis});
+  }
+  if (named) {
     std::vector<Dims>& axes = *named;
     if (axes.size() != 2 || axes[0].size() != axes[1].size()) {
       Fail(SW_INVALID_ARGUMENT, "axes must be a number, or two lists of the same length");

@@ -15,7 +15,6 @@ namespace {
 
 using absl::int128;
 using ir::Value;
-using E = const Elements&;
 
 // The places of the parameters that all of these ops have.
 enum Place : uint8_t { kShape, kSeed, kFirst, kSecond, kOffset, kDType };

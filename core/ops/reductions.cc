@@ -2,8 +2,10 @@
 
 #include "core/ops/reductions.h"
 
+#include <algorithm>
 #include <limits>
 
+#include "core/algorithms/scan.h"
 #include "core/base/error.h"
 #include "core/compiler/dispatch_writer.h"
 #include "core/device/traits.h"
@@ -12,8 +14,6 @@
 
 namespace sw {
 namespace {
-
-using E = const Elements&;
 
 enum class Rule : uint8_t { kTotal, kMean, kExtreme, kTruth, kCount };
 
@@ -61,33 +61,25 @@ constexpr auto kRows = std::to_array<Row>({
      {ir::Op::kAdd}},
 });
 
-// Multiplies the two halves of an axis. If its extent is odd they share an element, which the
-// second half leaves out.
-Tensor MultiplyHalves(Graph& graph, const Tensor& factors, int axis) {
-  // Too costly to be repeated, so that each halving is the same kernel whatever the extent.
-  constexpr int kCost = 48;
-  const int64_t extent = factors.shape()[axis];
-  const int64_t half = extent - (extent / 2);
-  const DType index = IndexTypeFor(half);
-  const Tensor positions = Positions(graph, half, factors.layout.rank() - 1 - axis);
-  const Tensor is_shared = Compute(graph, DType::kBool, {{positions, index}, {extent % 2, index}},
-                                   [](E x) { return x[0] < x[1]; });
-  return Compute(
-      graph, factors.dtype,
-      {AsIs(Sliced(factors, axis, 0, half)), AsIs(Sliced(factors, axis, extent - half, extent)),
-       AsIs(is_shared)},
-      [](E x) { return Select(x[2], x[0], x[0] * x[1]); }, kCost);
-}
-
-// Teams cannot multiply complex numbers, whose parts depend on each other.
-Tensor ComplexProduct(Graph& graph, const Input& input, uint32_t axes) {
-  Tensor product = Materialize(graph, input.source, input.as);
-  for (const int64_t axis : MemoryOrder(product.layout)) {
-    while (((axes >> axis) & 1) != 0 && product.shape()[axis] > 1) {
-      product = MultiplyHalves(graph, product, static_cast<int>(axis));
-    }
+// The last running product. A reduction's partial products could overflow and underflow apart, and
+// so give a NaN, where multiplying in turn gives a number.
+Tensor InexactProduct(Graph& graph, const Input& input, uint32_t axes) {
+  const auto& x = std::get<Tensor>(input.source);
+  const int64_t count = ReducedCount(x.shape(), axes);
+  Layout layout = x.layout;
+  int rank = static_cast<int>(layout.rank());
+  for (int axis = rank; axis-- > 0;) {
+    if (((axes >> axis) & 1) != 0) layout = MoveAxis(layout, axis, --rank);
   }
-  return product;
+  Dims shape(layout.shape.begin(), layout.shape.begin() + rank);
+  shape.erase(std::ranges::remove(shape, 1).begin(), shape.end());  // to make room
+  const auto last = static_cast<int>(shape.size());
+  shape.push_back(count);
+  const Tensor running =
+      Scan(graph, Reshaped(graph, x.WithLayout(layout), shape), last, ir::Op::kMul, input.as);
+  const Tensor products = Sliced(running, last, count - 1, count);
+  return Reshaped(graph, graph.Copy(products, Layout::RowMajor(products.shape())),
+                  ReducedShape(x.shape(), axes));
 }
 
 Scalar ResultForNothing(Reduction reduction, DType dtype, const Dims& shape) {
@@ -97,14 +89,6 @@ Scalar ResultForNothing(Reduction reduction, DType dtype, const Dims& shape) {
     Fail(SW_INVALID_ARGUMENT, "not defined along an empty axis of shape ", ToString(shape));
   }
   return reduction.combine == ir::Op::kMul;
-}
-
-DType TotalType(const OpCall& call) {
-  const DType own = call.tensor(0).dtype;
-  const DType dtype = call.option<DType>(2).value_or(SumType(own, call.graph.device()));
-  if (dtype == DType::kBool) Fail(SW_WRONG_TYPE, "the result cannot have dtype bool");
-  CheckConvertible(own, dtype);
-  return dtype;
 }
 
 Tensor ReduceByRule(const Row& row, const OpCall& call, uint32_t axes) {
@@ -161,6 +145,14 @@ DType SumType(DType dtype, const DeviceTraits& device) {
   return IsUnsigned(dtype) ? UnsignedOfBits(Bits(widest)) : widest;
 }
 
+DType TotalType(const OpCall& call) {
+  const DType own = call.tensor(0).dtype;
+  const DType dtype = call.option<DType>(2).value_or(SumType(own, call.graph.device()));
+  if (dtype == DType::kBool) Fail(SW_WRONG_TYPE, "the result cannot have dtype bool");
+  CheckConvertible(own, dtype);
+  return dtype;
+}
+
 Tensor ReduceAxes(Graph& graph, DType dtype, const Input& input, uint32_t axes,
                   Reduction reduction) {
   const auto& x = std::get<Tensor>(input.source);
@@ -169,8 +161,8 @@ Tensor ReduceAxes(Graph& graph, DType dtype, const Input& input, uint32_t axes,
     return Filled(graph, ResultForNothing(reduction, dtype, x.shape()), dtype,
                   NewLayout(ReducedShape(x.shape(), axes)));
   }
-  if (IsComplex(input.as) && reduction.combine == ir::Op::kMul) {
-    return Converted(graph, ComplexProduct(graph, input, axes), dtype);
+  if (IsInexact(input.as) && reduction.combine == ir::Op::kMul) {
+    return Converted(graph, InexactProduct(graph, input, axes), dtype);
   }
   if (x.dtype == DType::kBool && input.as == DType::kInt64) {
     // Counting is faster in 32 bits, where they are enough.

@@ -17,7 +17,10 @@ int64_t ReducedCount(DimSpan shape, uint32_t axes);
 // The dtype of a sum or a product when none is named.
 DType SumType(DType dtype, const DeviceTraits& device);
 
-// As Graph::Reduce, but also for empty axes and for products of complex numbers. The axes stay,
+// Likewise, for a call whose first and third arguments are the array and an optional dtype.
+DType TotalType(const OpCall& call);
+
+// As Graph::Reduce, but also for empty axes and for products of inexact numbers. The axes stay,
 // with extent 1; WithoutAxes drops them.
 Tensor ReduceAxes(Graph& graph, DType dtype, const Input& input, uint32_t axes,
                   Reduction reduction);

@@ -8,7 +8,7 @@
 #include "core/algorithms/tensors.h"
 #include "core/compiler/conversion.h"
 #include "core/device/traits.h"
-#include "core/ops/op.h"
+#include "core/ops/arrays.h"
 #include "core/ops/promotion.h"
 
 namespace sw {
@@ -65,9 +65,20 @@ Tensor SearchSortedOp(const OpCall& call) {
   return SearchSorted(call.graph, sorted, values, side == "right");
 }
 
+// No dtype holds both a signed integer and a uint64, but their bits can be compared.
+bool MixesSigns(const OpCall& call) {
+  const auto* a = std::get_if<Tensor>(&call.operand(0));
+  const auto* b = std::get_if<Tensor>(&call.operand(1));
+  return a != nullptr && b != nullptr && IsInteger(a->dtype) && IsInteger(b->dtype) &&
+         !IsInteger(Promote(a->dtype, b->dtype, call.graph.device()));
+}
+
 Tensor IsIn(const OpCall& call) {
   Graph& graph = call.graph;
-  const auto [values, members] = Comparable(call);
+  const bool mixes_signs = MixesSigns(call);
+  const auto as_bits = [&](size_t i) { return Converted(graph, call.tensor(i), DType::kInt64); };
+  const auto [values, members] =
+      mixes_signs ? std::array{as_bits(0), as_bits(1)} : Comparable(call);
   const bool inverts = call.option<bool>(2).value_or(false);
   const int64_t count = members.layout.count();
   if (count == 0) return Filled(graph, values.shape(), DType::kBool, inverts);
@@ -75,13 +86,15 @@ Tensor IsIn(const OpCall& call) {
   const Tensor flat = Flattened(graph, values);
   // The last element is the candidate for whatever exceeds all the others.
   const Tensor candidates =
-      Pick(graph, sorted, SearchSorted(graph, Window(sorted, 0, count - 1), flat, false));
-  const ElementFunction equal = [](E x) { return x[0] == x[1]; };
-  const ElementFunction differs = [](E x) { return x[0] != x[1]; };
+      Pick(graph, sorted, SearchSorted(graph, Sliced(sorted, 0, 0, count - 1), flat, false));
   const DType type = flat.dtype == DType::kBool ? DType::kUint32 : flat.dtype;
-  return Reshaped(graph,
-                  Compute(graph, DType::kBool, type, {flat, candidates}, inverts ? differs : equal),
-                  values.shape());
+  const ElementFunction same = [](E x) { return x[0] == x[1]; };
+  const ElementFunction same_natural = [](E x) { return (x[0] == x[1]) & (x[0] >= x[0].Like(0)); };
+  Tensor found =
+      Compute(graph, DType::kBool, type, {flat, candidates}, mixes_signs ? same_natural : same);
+  if (inverts)
+    found = Compute(graph, DType::kBool, DType::kBool, {found}, [](E x) { return ~x[0]; });
+  return Reshaped(graph, found, values.shape());
 }
 
 // The array that repeat works on, and its axis.
@@ -107,9 +120,9 @@ Tensors MeasureRepeats(const OpCall& call) {
   const Tensor ends = Scan(graph, each, 0, ir::Op::kAdd, type);
   const Tensor counts = Filled(graph, {3}, type, false);
   if (length > 0) {
-    graph.Assign(Window(counts, 0, 1), Window(ends, length - 1, length));
-    graph.Assign(Window(counts, 1, 2), graph.Reduce(type, {each, type}, 1, {ir::Op::kMin}));
-    graph.Assign(Window(counts, 2, 3), graph.Reduce(type, {each, type}, 1, {ir::Op::kMax}));
+    graph.Assign(Sliced(counts, 0, 0, 1), Sliced(ends, 0, length - 1, length));
+    graph.Assign(Sliced(counts, 0, 1, 2), graph.Reduce(type, {each, type}, 1, {ir::Op::kMin}));
+    graph.Assign(Sliced(counts, 0, 2, 3), graph.Reduce(type, {each, type}, 1, {ir::Op::kMax}));
   }
   return {counts, ends};
 }
@@ -143,12 +156,11 @@ Tensor Repeat(const OpCall& call) {
 }  // namespace
 
 void AddSearchingOps(std::vector<Op>& ops) {
-  constexpr Parameter kArray = {"x", SW_PARAMETER_ARRAY};
   ops.push_back({.name = "nonzero",
                  .summary =
                      "For each axis, the indices of the nonzero elements, in row-major order. "
                      "Their shape depends on the values.",
-                 .parameters = {kArray},
+                 .parameters = {kArrayParameter},
                  .build = Nonzero,
                  .measure = MeasureNonzero,
                  .has_any_number_of_results = true});
@@ -171,7 +183,7 @@ void AddSearchingOps(std::vector<Op>& ops) {
                  .summary =
                      "Repeats each element along an axis; without one, of the flattened array. "
                      "If repeats is an array, the shape depends on its values.",
-                 .parameters = {kArray,
+                 .parameters = {kArrayParameter,
                                 {"repeats", SW_PARAMETER_OPERAND},
                                 {"axis", SW_PARAMETER_INTEGER, "None"}},
                  .build = Repeat,

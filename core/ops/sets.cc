@@ -48,8 +48,9 @@ Tensors Measure(const Row& row, const OpCall& call) {
 Tensor Inverse(Graph& graph, const Marks& edges, const Tensor& order, const Dims& shape) {
   const int64_t length = order.shape()[0];
   Tensor inverse = graph.Temporary(order.dtype, Layout::RowMajor(shape));
-  const Tensor runs = Compute(graph, order.dtype, order.dtype, {Window(edges.running, 0, length)},
-                              [](E x) { return x[0] - x[0].Like(1); });
+  const Tensor runs =
+      Compute(graph, order.dtype, order.dtype, {Sliced(edges.running, 0, 0, length)},
+              [](E x) { return x[0] - x[0].Like(1); });
   graph.Scatter(inverse.WithLayout({{length}, {0}}), order, {runs, order.dtype}, true);
   return inverse;
 }
@@ -59,14 +60,14 @@ Tensors Build(const Row& row, const OpCall& call) {
   const Marks edges{call.measured[0], call.measured[1]};
   const int64_t runs = call.counts[0] - 1;
   const Tensor bounds = PositionsOf(graph, edges, runs + 1);
-  const Tensor starts = Window(bounds, 0, runs);
+  const Tensor starts = Sliced(bounds, 0, 0, runs);
   Tensors results = {Pick(graph, call.measured[2], starts)};
   if (row.gives_indices) results.push_back(Pick(graph, call.measured[3], starts));
   if (row.gives_inverse)
     results.push_back(Inverse(graph, edges, call.measured[3], call.tensor(0).shape()));
   if (row.gives_counts) {
     results.push_back(Compute(graph, bounds.dtype, bounds.dtype,
-                              {Window(bounds, 1, runs + 1), starts},
+                              {Sliced(bounds, 0, 1, runs + 1), starts},
                               [](E x) { return x[0] - x[1]; }));
   }
   return results;

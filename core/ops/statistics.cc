@@ -14,7 +14,6 @@ namespace sw {
 namespace {
 
 using ir::Value;
-using E = const Elements&;
 
 // The sum of the squared distances of real numbers from their mean. The mean that the first pass
 // finds is rounded, which matters if it is large; the sum of the distances tells by how much. Both
@@ -100,8 +99,8 @@ Tensor WithEnds(const OpCall& call, int axis) {
 
 Tensor Diff(const OpCall& call) {
   const int axis =
-      NormalizeAxis(call.option<int64_t>(1).value_or(-1), call.tensor(0).layout.rank());
-  const int64_t order = call.option<int64_t>(2).value_or(1);
+      NormalizeAxis(call.option<int64_t>(2).value_or(-1), call.tensor(0).layout.rank());
+  const int64_t order = call.option<int64_t>(1).value_or(1);
   if (order < 0) Fail(SW_INVALID_ARGUMENT, "n cannot be negative, but is ", order);
   Tensor values = WithEnds(call, axis);
   const int64_t extent = values.shape()[axis];
@@ -134,8 +133,8 @@ void AddStatisticsOps(std::vector<Op>& ops) {
                  "Each element less the one before it along an axis, n times over, after joining "
                  "prepend and append to x. For bools, whether the two differ.",
                  {kArrayParameter,
-                  {"axis", SW_PARAMETER_INTEGER, "-1"},
                   {"n", SW_PARAMETER_INTEGER, "1"},
+                  {"axis", SW_PARAMETER_INTEGER, "-1"},
                   {"prepend", SW_PARAMETER_OPERAND, "None"},
                   {"append", SW_PARAMETER_OPERAND, "None"}},
                  Diff});

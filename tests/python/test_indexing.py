@@ -1,5 +1,8 @@
 """Reads and writes through integer arrays and masks, against NumPy."""
 
+import contextlib
+import threading
+
 import numpy as np
 import pytest
 from support import Counters, assert_same, pick, random_shape, random_twin, scatter, upload
@@ -188,17 +191,49 @@ def test_an_index_out_of_range_is_an_error_once_and_nothing_is_written(index, dt
         assert_same(array, x)
 
 
-def test_what_a_bad_index_spoils_is_never_readable(device):
-    array = sw.ones(5, device=device)
+def test_a_bad_index_spoils_new_results_and_nothing_else(device):
+    array, other = sw.ones(5, device=device), sw.zeros(8, device=device)
     results = []
-    with pytest.raises(IndexError):  # noqa: PT012 - the CPU fails at once, a GPU at the wait
-        results.append(array[sw.asarray([9], device=device)])
+
+    def go_wrong():
+        """The CPU fails at the first call, and a GPU only at the wait."""
+        results.append(array[[9]])
         results.append(results[0] * 2)
+        array[[7]] += 1
+        sw.take(array, sw.asarray([0, 6], device=device), out=other[:2])
         sw.synchronize(device)
+
+    at_once = device.name.startswith("local-")
+    with pytest.raises(IndexError, match="index: index 9" + ("" if at_once else ".*7.*take: .*6")):
+        go_wrong()
+    assert len(results) == (0 if at_once else 2)
     for result in results:
         with pytest.raises(IndexError, match="index 9"):
             np.asarray(result)
-    assert (array[sw.asarray([4], device=device)] * 2).tolist() == [2]
+    assert (array * 2).tolist() == [2] * 5
+    assert other[2:].tolist() == [0] * 6
+
+
+def test_indices_that_another_thread_changes_stay_within_the_array(cpu):
+    memory, indices = np.zeros(2000), np.zeros(20_000, np.int64)
+    target, shared = (sw.from_dlpack(x, device=cpu) for x in (memory[:1000], indices))
+    done = threading.Event()
+
+    def meddle():
+        while not done.is_set():
+            indices.fill(1500)
+            indices.fill(0)
+
+    thread = threading.Thread(target=meddle)
+    thread.start()
+    try:
+        for _ in range(300):
+            with contextlib.suppress(IndexError):
+                target[shared] = 1.0
+    finally:
+        done.set()
+        thread.join()
+    assert not memory[1000:].any()
 
 
 def test_bad_indices(device):

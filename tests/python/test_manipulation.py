@@ -232,3 +232,9 @@ def test_bad_input():
     ]:
         with pytest.raises(error, match=message):
             call(sw.ones((2, 3), sw.int8))
+
+
+def test_pad_tells_a_pair_from_one_width_for_each_axis(cpu):
+    x = np.ones((2, 2))
+    for widths in ((1, 2), ((1,), (2,)), ((1, 2),), (3,)):
+        assert_same(sw.pad(upload(x, cpu), widths), np.pad(x, widths))

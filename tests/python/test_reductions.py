@@ -256,3 +256,9 @@ def test_complex_numbers_have_no_extreme(name):
 def test_a_sum_keeps_its_imaginary_part():
     with pytest.raises(TypeError, match="cannot become float32"):
         sw.sum(sw.ones(3, sw.complex64), dtype=sw.float32)
+
+
+def test_a_product_overflows_only_where_multiplying_in_turn_does(device):
+    assert sw.prod(sw.arange(1000.0, dtype=sw.float32, device=device)).item() == 0
+    factors = np.tile(np.float32([2, 0.5]), 5000)
+    assert sw.prod(upload(factors, device)).item() == 1

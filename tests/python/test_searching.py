@@ -61,6 +61,9 @@ def test_scalars_are_compared_by_value(device):
     assert [sw.searchsorted(x, value).item() for value in (-1, 2, 2.5, 300)] == [0, 1, 2, 3]
     assert sw.isin(x, 456).tolist() == [False] * 3
     assert sw.isin(200, x).item() is True
+    signed = upload(np.array([2**63 - 1, -1, 5]), device)
+    unsigned = upload(np.array([2**63, 2**64 - 1, 5], np.uint64), device)
+    assert sw.isin(signed, unsigned).tolist() == [False, False, True]
 
 
 def test_repeat(device, rng, rounds):
