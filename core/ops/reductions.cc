@@ -91,6 +91,12 @@ Scalar ResultForNothing(Reduction reduction, DType dtype, const Dims& shape) {
   return reduction.combine == ir::Op::kMul;
 }
 
+// As in NumPy, a total is not rounded to a narrower dtype than that of its destination.
+DType WidenedToDestination(const OpCall& call, DType dtype) {
+  const DType wanted = call.destination_dtype.value_or(dtype);
+  return Promote(dtype, wanted, call.graph.device()) == wanted ? wanted : dtype;
+}
+
 Tensor ReduceByRule(const Row& row, const OpCall& call, uint32_t axes) {
   Graph& graph = call.graph;
   const DeviceTraits& device = graph.device();
@@ -100,7 +106,9 @@ Tensor ReduceByRule(const Row& row, const OpCall& call, uint32_t axes) {
   };
   switch (row.rule) {
     case Rule::kTotal: return reduce(x, TotalType(call));
-    case Rule::kMean: return reduce(x, IsInexact(x.dtype) ? x.dtype : device.DefaultFloat());
+    case Rule::kMean:
+      return reduce(
+          x, WidenedToDestination(call, IsInexact(x.dtype) ? x.dtype : device.DefaultFloat()));
     case Rule::kCount: return reduce(Converted(graph, x, DType::kBool), device.DefaultInteger());
     case Rule::kTruth:
       if (ReducedCount(x.shape(), axes) > 0) return reduce(x, DType::kBool);
@@ -147,7 +155,8 @@ DType SumType(DType dtype, const DeviceTraits& device) {
 
 DType TotalType(const OpCall& call) {
   const DType own = call.tensor(0).dtype;
-  const DType dtype = call.option<DType>(2).value_or(SumType(own, call.graph.device()));
+  const DType dtype =
+      call.option<DType>(2).value_or(WidenedToDestination(call, SumType(own, call.graph.device())));
   if (dtype == DType::kBool) Fail(SW_WRONG_TYPE, "the result cannot have dtype bool");
   CheckConvertible(own, dtype);
   return dtype;

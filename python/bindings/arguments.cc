@@ -128,7 +128,12 @@ void Arguments::AppendNumber(sw_list* list, nb::handle value) {
 }
 
 void Arguments::AppendOperand(sw_list* list, nb::handle value) {
-  if (const Array* array = MatchArray(value)) {
+  const Array* array = MatchArray(value);
+  if (array != nullptr && array->is_placeless()) {
+    sw_device* target = TargetDevice();
+    const nb::object moved = target == nullptr ? nb::borrow(value) : MoveToDevice(value, target);
+    Check(sw_list_set_object(list, SW_APPEND, Unwrap(moved).view()));
+  } else if (array != nullptr) {
     CountWork(*array);
     if (depth_ > 0) last_item_ = nb::borrow(value);
     Check(sw_list_set_object(list, SW_APPEND, array->view()));
@@ -192,7 +197,8 @@ sw_device* Arguments::TargetDevice() const {
   if (last_ != nullptr) return last_->device();
   for (size_t i = 0; i < values_.size(); ++i) {
     if (values_[i] == nullptr) continue;
-    if (const Array* array = MatchArray(values_[i])) return array->device();
+    const Array* array = MatchArray(values_[i]);
+    if (array != nullptr && !array->is_placeless()) return array->device();
     if (op_.parameters[i].type == SW_PARAMETER_DEVICE) return ToDevice(values_[i]);
   }
   return nullptr;

@@ -17,6 +17,7 @@ class Arguments {
 
   const sw_list* list() const { return list_.get(); }
   // Whether the call is too short to release the GIL for.
+  bool has_placed_array() const { return last_ != nullptr; }
   bool is_brief() const { return last_ != nullptr && on_host_ && elements_ <= kBriefElements; }
 
  private:

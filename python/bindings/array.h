@@ -23,8 +23,13 @@ class Array {
   std::span<const int64_t> strides() const { return {info_.strides, static_cast<size_t>(rank())}; }
   int64_t size() const { return size_; }
   bool on_host() const { return on_host_; }
+  bool is_placeholder() const { return info_.buffer == nullptr; }
   // Whether it stands for a Python float in a trace.
   bool is_number() const { return (info_.flags & SW_FLAG_NUMBER) != 0; }
+  // Whether it was computed from numbers alone, as sqrt(2.0) is. Like a NumPy scalar, it then goes
+  // to the device of the arrays that it meets.
+  bool is_placeless() const { return is_placeless_; }
+  void MakePlaceless() { is_placeless_ = true; }
   // Whether a pass over it is too short to release the GIL for.
   bool is_brief() const { return on_host_ && size_ <= kBriefElements; }
 
@@ -33,6 +38,7 @@ class Array {
   sw_view_info info_{sizeof(sw_view_info)};
   int64_t size_ = 1;
   bool on_host_ = false;
+  bool is_placeless_ = false;
 };
 
 nb::object WrapView(Handle<sw_view> view);

@@ -1,5 +1,6 @@
 #include "python/bindings/call.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <string>
@@ -18,6 +19,12 @@ Op DescribeOp(const char* name) {
     Check(sw_function_parameter(op.function.get(), i, &op.parameters[i]));
   }
   return op;
+}
+
+bool TakesOnlyOperands(const Op& op) {
+  return std::ranges::all_of(op.parameters, [](const sw_parameter_info& parameter) {
+    return parameter.type == SW_PARAMETER_OPERAND;
+  });
 }
 
 void Run(const Op& op, const Arguments& arguments, const sw_list* destinations, sw_list* results) {
@@ -74,7 +81,14 @@ nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle
   const ScratchList outputs;
   if (!out.is_valid()) {
     Run(op, converted, nullptr, outputs.get());
-    if (op.has_one_array()) return GetSlot(outputs.get(), 0);
+    if (op.has_one_array()) {
+      nb::object result = GetSlot(outputs.get(), 0);
+      if (!converted.has_placed_array() && TakesOnlyOperands(op) &&
+          !Unwrap(result).is_placeholder()) {
+        nb::inst_ptr<Array>(result)->MakePlaceless();
+      }
+      return result;
+    }
     return op.info.result_count == 1 ? GetResult(outputs.get(), 0) : ToTuple(outputs.get());
   }
   Check(sw_list_set_object(outputs.get(), SW_APPEND, Unwrap(out).view()));

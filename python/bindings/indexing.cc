@@ -15,9 +15,12 @@ namespace {
 // Numbers adapt to the target's dtype, be they NumPy's or in lists. Other libraries' arrays come to
 // its device.
 nb::object ToAssignable(nb::handle value, const Array& target) {
-  if (MatchArray(value) != nullptr) return nb::borrow(value);
+  const Array* array = MatchArray(value);
+  if (array != nullptr && (!array->is_placeless() || target.is_placeholder()))
+    return nb::borrow(value);
   if (IsPlainNumber(value)) return Narrowed(value, target.dtype());
-  if (IsNumpyScalar(value)) return Narrowed(value.attr("item")(), target.dtype());
+  if (array != nullptr || IsNumpyScalar(value))
+    return Narrowed(value.attr("item")(), target.dtype());
   if (PySequence_Check(value.ptr()) == 0) return nb::borrow(value);
   const nb::object numbers = ArrayLike(value, target);
   return numbers.is_valid() ? numbers : ToArray(value, target.device());
@@ -35,11 +38,24 @@ nb::object WithoutLeadingOnes(nb::object value, int32_t rank) {
   return WrapView(std::move(view));
 }
 
+bool HasEllipsis(nb::handle index) {
+  if (!PyTuple_Check(index.ptr())) return index.is(Py_Ellipsis);
+  for (const nb::handle item : index) {
+    if (item.is(Py_Ellipsis)) return true;
+  }
+  return false;
+}
+
 nb::object Read(const Array& array, nb::handle index) {
   auto [view, indices] = Select(array, index);
-  if (!indices.is_valid()) return std::move(view);
-  static const Op& op = FindOp("index");
-  return CallOp(op, std::array{view.ptr(), indices.ptr()});
+  if (indices.is_valid()) {
+    static const Op& op = FindOp("index");
+    return CallOp(op, std::array{view.ptr(), indices.ptr()});
+  }
+  if (Unwrap(view).rank() > 0 || HasEllipsis(index)) return std::move(view);
+  // As with NumPy's scalars, later writes leave it alone: a[0], a[1] = a[1], a[0] must swap.
+  static const Op& copy = FindOp("copy");
+  return CallOp(copy, std::array{view.ptr()});
 }
 
 nb::object Write(const Array& array, nb::handle index, nb::handle value) {

@@ -55,7 +55,10 @@ PyObject* InPlace(PyObject* x1, PyObject* x2) {
   if (Unwrap(x1).is_number()) return Binary<kName>(x1, x2);  // Floats are immutable.
   return Guarded([&] {
     // As in an assignment, a NumPy scalar adapts to the array.
-    const nb::object operand = IsNumpyScalar(x2) ? nb::handle(x2).attr("item")() : nb::borrow(x2);
+    const Array* array = MatchArray(x2);
+    const bool is_scalar = array != nullptr ? array->is_placeless() && !Unwrap(x1).is_placeholder()
+                                            : IsNumpyScalar(x2);
+    const nb::object operand = is_scalar ? nb::handle(x2).attr("item")() : nb::borrow(x2);
     return Own(Apply(cached_op<kName>, kName.text.data(), std::array{x1, operand.ptr()}, x1));
   });
 }

@@ -430,7 +430,7 @@ def cumulative_sum(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLik
     """The running sum along the axis, which only a vector may omit. Integers are summed in 64
     bits."""
 
-def diff(x: Array, axis: SupportsIndex = -1, n: SupportsIndex = 1, prepend: _Operand | None = None, append: _Operand | None = None, *, out: Array | None = None) -> Array:
+def diff(x: Array, n: SupportsIndex = 1, axis: SupportsIndex = -1, prepend: _Operand | None = None, append: _Operand | None = None, *, out: Array | None = None) -> Array:
     """Each element less the one before it along an axis, n times over, after joining prepend and
     append to x. For bools, whether the two differ."""
 
@@ -676,7 +676,8 @@ def round(x: _Operand, *, out: Array | None = None) -> Array:
 
 def scatter_add(x: Array, indices: Array, values: _Operand, axis: SupportsIndex = 0, *, out: Array | None = None) -> Array:
     """Adds values, in place, to the elements that take would give, and returns x. Repeated indices
-    all count, and the sums have the same bits on every run."""
+    all count, and the sums have the same bits on every run. It is NumPy's add.at and PyTorch's
+    index_add_."""
 
 def searchsorted(x1: Array, x2: _Operand, side: str = 'left', sorter: Array | None = None, *, out: Array | None = None) -> Array:
     """Where each of x2 would go in the ascending vector x1: before its equals, or after them if

@@ -46,7 +46,7 @@ def _as(x: Array, dtype: _Type) -> Array:
 
 def _along(x: Array, axis: int | None) -> tuple[Array, int]:
     """To NumPy, no axis means the flattened array."""
-    return (ravel(x), 0) if axis is None else (x, axis)
+    return (_core.reshape(x, -1), 0) if axis is None else (x, axis)
 
 
 def _one_or_many(values: tuple[Any, ...]) -> Any:
@@ -129,7 +129,7 @@ def __reduce__(self: Array) -> tuple[Any, ...]:
 
 @_method
 def copy(self: Array) -> Array:
-    return _core.copy(self)
+    return _core.reshape(self, self.shape, copy=True)  # Row-major, as NumPy's method gives.
 
 
 @_method
@@ -149,7 +149,8 @@ def reshape(self: Array, *shape: _Integers, copy: bool | None = None) -> Array:
 
 @_method
 def ravel(self: Array) -> Array:
-    return _core.reshape(self, -1)
+    flat = _core.reshape(self, -1)
+    return flat if flat.size < 2 or flat.strides == (1,) else _core.copy(flat)
 
 
 @_method

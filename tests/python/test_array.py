@@ -254,3 +254,31 @@ def test_the_namespace(device):
         "float32",
     ]
     assert sw.zeros((1,) * info.capabilities()["max dimensions"], device=device).size == 1
+
+
+def test_an_element_is_a_copy_as_numpys_scalars_are(device):
+    v = sw.asarray([3, 1, 2], device=device)
+    v[0], v[1] = v[1], v[0]
+    total = v[0]
+    total += v[1]
+    assert (v.tolist(), total.item()) == ([1, 3, 2], 4)
+    v[2, ...].fill(9)
+    assert v.tolist() == [1, 3, 9]
+
+
+def test_ravel_and_copy_give_row_major_arrays(cpu):
+    m = sw.ones((3, 4), device=cpu)
+    m[:, 0].ravel().fill(0)
+    m[2].ravel().fill(5)
+    assert m[:, 0].tolist() == [1, 1, 5]
+    assert m.T.copy().strides == (3, 1)
+
+
+def test_what_comes_of_numbers_alone_joins_any_device(device):
+    x = sw.asarray([2, 4], dtype=sw.float32, device=device)
+    half = 1 / sw.sqrt(4.0)
+    product = half * x
+    assert (product.device, product.dtype, product.tolist()) == (device, sw.float64, [1, 2])
+    x /= half
+    x[0] = half
+    assert (x.dtype, x.tolist()) == (sw.float32, [0.5, 8])

@@ -148,5 +148,5 @@ def test_bad_arguments(name):
     with pytest.raises(IndexError, match="axis -3"):
         function(x, axis=-3)
     for dtype in ("bool", "float32"):
-        with pytest.raises(TypeError, match=f"cannot have dtype {dtype}"):
+        with pytest.raises(TypeError, match=f"cannot (have dtype|become) {dtype}"):
             function(x, axis=0, dtype=dtype)

@@ -262,3 +262,9 @@ def test_a_product_overflows_only_where_multiplying_in_turn_does(device):
     assert sw.prod(sw.arange(1000.0, dtype=sw.float32, device=device)).item() == 0
     factors = np.tile(np.float32([2, 0.5]), 5000)
     assert sw.prod(upload(factors, device)).item() == 1
+
+
+def test_a_wider_destination_gets_the_unrounded_total(cpu):
+    x = sw.full(3, 60000, sw.float16, cpu)
+    assert sw.sum(x, out=sw.zeros((), sw.float32, cpu)).item() == 180000
+    assert sw.cumulative_sum(x, out=sw.zeros(3, sw.float32, cpu)).tolist()[2] == 180000
