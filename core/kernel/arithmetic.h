@@ -11,8 +11,8 @@
 
 namespace sw::kernel {
 
-// `op` is the name of an elementwise op.
-Number Apply(Context& context, std::string_view op, std::span<const Number> operands);
+// Applies the elementwise op of that name.
+Number Apply(Context& context, std::string_view name, std::span<const Number> operands);
 inline Number Apply(Context& context, std::string_view op, std::initializer_list<Number> operands) {
   return Apply(context, op, std::span(operands.begin(), operands.size()));
 }

@@ -54,8 +54,8 @@ class Counter {
     const bool varies = range_.start.varies || range_.step.varies;
     value_ = Int(context_.builder().Get(home_), reach_, varies);
     value_.follows_axis = range_.start.follows_axis;
-    const Condition is_below = Compare(context_, "less", value_, range_.stop);
-    const Condition is_above = Compare(context_, "greater", value_, range_.stop);
+    Condition is_below = Compare(context_, "less", value_, range_.stop);
+    Condition is_above = Compare(context_, "greater", value_, range_.stop);
     if (range_.step.range.lowest > 0) return is_below;
     if (range_.step.range.highest < 0) return is_above;
     const ir::Value holds =

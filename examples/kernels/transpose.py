@@ -11,6 +11,7 @@ import numpy as np
 import stridewise as sw
 
 TILE = 32
+ROWS = 8  # Of a workgroup, which so takes four turns at a tile.
 
 
 @sw.kernel
@@ -19,12 +20,12 @@ def move_tile(source: Any, target: Any) -> None:
     tile = sw.local_array((TILE, TILE + 1), source.dtype)
     top, left, x = sw.group_id(0) * TILE, sw.group_id(1) * TILE, sw.local_id(1)
     rows, columns = source.shape
-    for turn in range(0, TILE, sw.local_size(0)):
+    for turn in range(0, TILE, ROWS):
         y = turn + sw.local_id(0)
         if top + y < rows and left + x < columns:
             tile[y, x] = source[top + y, left + x]
     sw.barrier()
-    for turn in range(0, TILE, sw.local_size(0)):
+    for turn in range(0, TILE, ROWS):
         y = turn + sw.local_id(0)
         if left + y < columns and top + x < rows:
             target[left + y, top + x] = tile[x, y]
@@ -33,9 +34,7 @@ def move_tile(source: Any, target: Any) -> None:
 def transpose(matrix: sw.Array) -> sw.Array:
     result = sw.empty(matrix.shape[::-1], dtype=matrix.dtype, device=matrix.device)
     down, across = (-(-size // TILE) for size in matrix.shape)
-    # The CPU's vectors load a row of work-items at once, but several rows element by element.
-    rows = 1 if matrix.device.name.startswith("local-") else 8
-    move_tile(matrix, result, grid=(down * rows, across * TILE), workgroup=(rows, TILE))
+    move_tile(matrix, result, grid=(down * ROWS, across * TILE), workgroup=(ROWS, TILE))
     return result
 
 
