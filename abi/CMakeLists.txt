@@ -1,5 +1,5 @@
 add_library(stridewise SHARED
-  base.cc boundary.cc buffer.cc device.cc dlpack.cc function.cc kernel.cc list.cc queue.cc
+  base.cc boundary.cc buffer.cc device.cc dlpack.cc function.cc kernel.cc list.cc native.cc queue.cc
   view.cc)
 target_compile_definitions(stridewise PRIVATE
   SW_BUILDING_CORE STRIDEWISE_VERSION="${PROJECT_VERSION}")

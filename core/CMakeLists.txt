@@ -105,6 +105,12 @@ add_library(stridewise_core STATIC
   memory/pool.cc
   memory/transfer.cc
   memory/view.cc
+  native/arguments.cc
+  native/device_kernels.cc
+  native/host_kernel.cc
+  native/native_kernel.cc
+  native/program.cc
+  native/workgroups.cc
   ops/arrays.cc
   ops/creation.cc
   ops/creation_ranges.cc
@@ -133,3 +139,5 @@ target_link_libraries(stridewise_core
 # At -O2, GCC otherwise vectorises no loop of unknown length.
 set_source_files_properties(algorithms/scan_host.cc algorithms/sort_host.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+
+add_subdirectory(native/spirv)

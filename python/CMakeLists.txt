@@ -35,6 +35,7 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/kernel.cc
   bindings/list.cc
   bindings/module.cc
+  bindings/native.cc
   bindings/operators.cc
   bindings/ops.cc
   bindings/selection.cc
@@ -50,7 +51,7 @@ set_target_properties(stridewise_python PROPERTIES
 
 # Copies rather than links, so that the build folder can be moved.
 foreach(name __init__.py _core.pyi _exchange.py _format.py _fuse.py _info.py _kernel.py
-    _kernel_names.py _kernel_source.py _methods.py _numpy.py py.typed)
+    _kernel_names.py _kernel_source.py _methods.py _native.py _numpy.py py.typed)
   add_custom_command(OUTPUT ${package_folder}/${name}
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/stridewise/${name} ${package_folder}
     DEPENDS stridewise/${name})

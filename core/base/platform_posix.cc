@@ -105,7 +105,7 @@ void* LoadSymbol(const std::filesystem::path& library, const char* symbol) {
   if (handle == nullptr) refuse(dlerror());
   void* address = dlsym(handle, symbol);
   if (address == nullptr) {
-    Fail(SW_UNAVAILABLE, library.string(), " is no plugin: it does not export ", symbol);
+    Fail(SW_UNAVAILABLE, library.string(), " does not export ", symbol);
   }
   return address;
 }

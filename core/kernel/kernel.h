@@ -41,6 +41,9 @@ class Kernel : public Function {
   Cache plans_{128};
 };
 
+// Whether two arguments may share memory.
+bool MayOverlap(const Graph& graph, const Tensor& a, const Tensor& b);
+
 // From text in the kernel language. Without an entry name, the last function is the kernel.
 Ref<Kernel> MakePortableKernel(std::string_view source, std::optional<std::string_view> entry);
 

@@ -38,17 +38,6 @@ Number NumberArgument(Context& context, const Scalar& scalar) {
   return number;
 }
 
-bool MayOverlap(const Graph& graph, const Tensor& a, const Tensor& b) {
-  if (a.layout.count() == 0 || b.layout.count() == 0) return false;
-  if (a.storage != b.storage) return std::ranges::count(graph.AliasesOf(a.storage), b.storage) > 0;
-  const auto bytes = [](const Tensor& tensor) {
-    const Reach reach = ReachOf(tensor.shape(), tensor.layout.strides);
-    return std::pair((tensor.layout.offset + reach.lowest) * ItemSize(tensor.dtype),
-                     (tensor.layout.offset + reach.highest + 1) * ItemSize(tensor.dtype));
-  };
-  return bytes(a).first < bytes(b).second && bytes(b).first < bytes(a).second;
-}
-
 // Adds one call of a kernel to a graph.
 class Compilation {
  public:

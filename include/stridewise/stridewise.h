@@ -21,6 +21,7 @@
 #include "stridewise/function.h"
 #include "stridewise/kernel.h"
 #include "stridewise/list.h"
+#include "stridewise/native.h"
 #include "stridewise/queue.h"
 #include "stridewise/view.h"
 

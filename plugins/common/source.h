@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,11 +11,25 @@
 
 namespace sw::plugin {
 
+inline bool HasFormat(const sw_executable_source& source, std::string_view format) {
+  return source.format == format;
+}
+
 inline void CheckFormat(const sw_executable_source& source, const char* format) {
-  if (std::string_view(source.format) != format) {
+  if (!HasFormat(source, format)) {
     throw Error(SW_UNSUPPORTED, std::string("cannot run code in the format '") + source.format +
                                     "', only in '" + format + "'");
   }
+}
+
+// Only of a source in a native format, whose struct is new enough.
+inline std::span<const sw_argument> ArgumentsOf(const sw_executable_source& source) {
+  return {source.arguments, source.argument_count};
+}
+
+// As the key spirv_version gives it.
+constexpr int64_t SpirvVersion(int64_t major, int64_t minor) {
+  return (major << 16) | (minor << 8);
 }
 
 // A copy, because drivers need SPIR-V aligned.

@@ -4,7 +4,7 @@
 //   static constexpr sw_driver_table kTable =
 //       plugin::Table<Instance, Device, Memory, Executable, Queue>::Make("name");
 //
-// The classes have these members, of which the last two may be left out:
+// The classes have these members, of which the last three may be left out:
 //
 //   Instance()                                     throws if there is no device
 //   instance.devices()[index].Query(key)           an optional integer
@@ -18,8 +18,11 @@
 //   queue.Wait(value, timeout_ns)                  the counter
 //   Memory::ImportHost(device, data, size, access) a unique_ptr
 //   executable.Binary()                            a container of bytes
+//   executable.Describe()                          an sw_executable_info
 #pragma once
 
+#include <algorithm>
+#include <cstring>
 #include <memory>
 #include <optional>
 
@@ -48,6 +51,7 @@ class Table {
                              .queue_wait = QueueWait};
     if constexpr (requires { &Memory::ImportHost; }) table.memory_import_host = MemoryImportHost;
     if constexpr (requires { &Executable::Binary; }) table.executable_save = ExecutableSave;
+    if constexpr (requires { &Executable::Describe; }) table.executable_describe = Describe;
     return table;
   }
 
@@ -128,6 +132,15 @@ class Table {
     return Guard([&] {
       const auto binary = reinterpret_cast<Executable*>(executable)->Binary();
       sink(user_data, binary.data(), binary.size());
+    });
+  }
+
+  static sw_status* SW_CALL Describe(sw_driver_device* /*device*/, sw_driver_executable* executable,
+                                     sw_executable_info* info) {
+    return Guard([&] {
+      sw_executable_info ours = reinterpret_cast<Executable*>(executable)->Describe();
+      ours.struct_size = info->struct_size;
+      std::memcpy(info, &ours, std::min<size_t>(info->struct_size, sizeof ours));
     });
   }
 

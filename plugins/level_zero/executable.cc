@@ -41,7 +41,6 @@ Owned<ze_module_handle_t> CreateModule(const Device& device, ze_module_format_t 
 }
 
 Owned<ze_module_handle_t> CreateModule(const Device& device, const sw_executable_source& source) {
-  plugin::CheckFormat(source, SW_FORMAT_SPIRV_KERNEL);
   if (const std::string_view binary = plugin::SavedBinary(source); !binary.empty()) {
     return CreateModule(device, ZE_MODULE_FORMAT_NATIVE, binary.data(), binary.size());
   }
@@ -57,22 +56,32 @@ Owned<ze_kernel_handle_t> CreateKernel(const Api& api, ze_module_handle_t module
   return {kernel, api.zeKernelDestroy};
 }
 
+std::vector<plugin::Argument> ListArguments(const sw_executable_source& source, bool is_native) {
+  if (is_native) return plugin::CopyArguments(plugin::ArgumentsOf(source));
+  plugin::CheckFormat(source, SW_FORMAT_SPIRV_KERNEL);
+  std::vector<plugin::Argument> arguments(source.binding_count, {SW_ARGUMENT_BUFFER});
+  arguments.insert(arguments.end(), source.constant_bytes / sizeof(uint64_t),
+                   {SW_ARGUMENT_VALUE, sizeof(uint64_t)});
+  return arguments;
+}
+
 }  // namespace
 
 Executable::Executable(const Device& device, const sw_executable_source& source)
     : api_(device.api()),
-      binding_count_(source.binding_count),
-      constant_count_(source.constant_bytes / sizeof(uint64_t)),
+      is_native_(plugin::HasFormat(source, SW_FORMAT_NATIVE_SPIRV_KERNEL)),
+      arguments_(ListArguments(source, is_native_)),
       module_(CreateModule(device, source)),
       kernel_(CreateKernel(api_, module_.get(), source.entry_point)) {
   ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
   SW_ZE_CALL(api_, zeKernelGetProperties, kernel_.get(), &properties);
-  if (properties.numKernelArgs != binding_count_ + constant_count_) {
+  if (properties.numKernelArgs != arguments_.size()) {
     throw Error(SW_INVALID_ARGUMENT, "the kernel takes " +
                                          std::to_string(properties.numKernelArgs) +
                                          " arguments, but its bindings and constants make " +
-                                         std::to_string(binding_count_ + constant_count_));
+                                         std::to_string(arguments_.size()));
   }
+  if (is_native_) return;
   const auto [x, y, z] = source.workgroup_size;
   SW_ZE_CALL(api_, zeKernelSetGroupSize, kernel_.get(), x, y, z);
 }
@@ -87,14 +96,17 @@ std::vector<uint8_t> Executable::Binary() const {
 
 void Executable::AppendLaunch(ze_command_list_handle_t list, const sw_dispatch_command& dispatch) {
   const std::scoped_lock lock(mutex_);
-  for (uint32_t i = 0; i < binding_count_; ++i) {
-    const sw_binding& binding = dispatch.bindings[i];
+  const auto set_value = [&](uint32_t index, size_t size, const void* value) {
+    SW_ZE_CALL(api_, zeKernelSetArgumentValue, kernel_.get(), index, size, value);
+  };
+  const auto set_buffer = [&](uint32_t index, const sw_binding& binding) {
     const void* address = Memory::Of(binding.memory).DeviceAddress(binding.offset);
-    SW_ZE_CALL(api_, zeKernelSetArgumentValue, kernel_.get(), i, sizeof address, &address);
-  }
-  for (uint32_t i = 0; i < constant_count_; ++i) {
-    SW_ZE_CALL(api_, zeKernelSetArgumentValue, kernel_.get(), binding_count_ + i, sizeof(uint64_t),
-               static_cast<const uint64_t*>(dispatch.constants) + i);
+    set_value(index, sizeof address, static_cast<const void*>(&address));
+  };
+  plugin::PassArguments(arguments_, dispatch, set_buffer, set_value);
+  if (is_native_) {
+    const auto [x, y, z] = dispatch.workgroup_size;
+    SW_ZE_CALL(api_, zeKernelSetGroupSize, kernel_.get(), x, y, z);
   }
   const auto [x, y, z] = dispatch.workgroup_count;
   const ze_group_count_t groups{x, y, z};

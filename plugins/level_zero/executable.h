@@ -1,9 +1,10 @@
-// A module and its kernel, made from code in SW_FORMAT_SPIRV_KERNEL or from a native binary.
+// A module and its kernel, made from code in SPIR-V or from a saved binary.
 #pragma once
 
 #include <mutex>
 #include <vector>
 
+#include "common/arguments.h"
 #include "level_zero/device.h"
 
 namespace sw::level_zero {
@@ -18,8 +19,8 @@ class Executable {
 
  private:
   const Api& api_;
-  uint32_t binding_count_;
-  uint32_t constant_count_;
+  bool is_native_;
+  std::vector<plugin::Argument> arguments_;
   Owned<ze_module_handle_t> module_;
   Owned<ze_kernel_handle_t> kernel_;
   std::mutex mutex_;  // arguments are the kernel's state until a launch takes a copy

@@ -1,6 +1,8 @@
 #include "level_zero/physical_device.h"
 
 #include "common/hex.h"
+#include "common/source.h"
+#include "common/spirv_features.h"
 
 namespace sw::level_zero {
 namespace {
@@ -26,6 +28,17 @@ PhysicalDevice::PhysicalDevice(const Api& api, ze_driver_handle_t driver, ze_dev
   if (modules_.spirvVersionSupported < kSpirvVersion) Reject("does not take SPIR-V 1.2");
   ReadMemory(api);
   ReadDriver(api);
+  spirv_features_ = SpirvFeatures();
+}
+
+std::string PhysicalDevice::SpirvFeatures() const {
+  const auto has = [&](std::string_view key) { return Query(key) == 1; };
+  std::string names =
+      plugin::KernelSpirvFeatures(has, (modules_.flags & ZE_DEVICE_MODULE_FLAG_FP16) != 0);
+  names += " GenericPointer Groups";
+  if (has("float32_atomic_add")) names += " AtomicFloat32AddEXT SPV_EXT_shader_atomic_float_add";
+  if (has("float64_atomic_add")) names += " AtomicFloat64AddEXT";
+  return names;
 }
 
 void PhysicalDevice::Reject(const std::string& reason) const {
@@ -110,6 +123,14 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
     return std::min(compute_.maxGroupSizeX, compute_.maxTotalGroupSize);
   }
   if (key == "max_workgroup_count") return compute_.maxGroupCountX;
+  if (key == "max_workgroup_count_y") return compute_.maxGroupCountY;
+  if (key == "max_workgroup_count_z") return compute_.maxGroupCountZ;
+  if (key == "max_workgroup_size_y") return compute_.maxGroupSizeY;
+  if (key == "max_workgroup_size_z") return compute_.maxGroupSizeZ;
+  if (key == "spirv_version") {
+    const uint32_t version = modules_.spirvVersionSupported;
+    return plugin::SpirvVersion(ZE_MAJOR_VERSION(version), ZE_MINOR_VERSION(version));
+  }
   if (key == "max_local_memory_bytes") return compute_.maxSharedLocalMemory;
   if (key == "max_argument_bytes") return modules_.maxArgumentsSize;
   if (key == "int8" || key == "int16" || key == "int64") return 1;
@@ -129,6 +150,8 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
 const char* PhysicalDevice::QueryString(std::string_view key) const {
   if (key == "description") return properties_.name;
   if (key == "format") return SW_FORMAT_SPIRV_KERNEL;
+  if (key == "native_formats") return SW_FORMAT_NATIVE_SPIRV_KERNEL;
+  if (key == "spirv_features") return spirv_features_.c_str();
   if (key == "vendor" && properties_.vendorId == kIntel) return "Intel";
   if (key == "driver_version") return driver_version_.c_str();
   if (key == "type") return TypeName(properties_.type);

@@ -46,6 +46,7 @@ class PhysicalDevice {
   void ChooseQueueGroups(const Api& api);
   void ReadMemory(const Api& api);
   void ReadDriver(const Api& api);
+  std::string SpirvFeatures() const;
 
   ze_driver_handle_t driver_;
   ze_device_handle_t handle_;
@@ -62,6 +63,7 @@ class PhysicalDevice {
   bool shares_memory_ = false;
   bool can_relax_limits_ = false;
   std::string driver_version_;
+  std::string spirv_features_;
 };
 
 }  // namespace sw::level_zero

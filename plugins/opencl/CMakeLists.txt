@@ -14,6 +14,6 @@ find_package(Threads REQUIRED)
 
 stridewise_add_plugin(opencl
   SOURCES api.cc device.cc executable.cc host_claim.cc instance.cc memory.cc physical_device.cc
-          plugin.cc queue.cc recorder.cc
+          plugin.cc queue.cc recorder.cc signature.cc
   LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(stridewise-driver-opencl SYSTEM PRIVATE ${STRIDEWISE_OPENCL_INCLUDE_DIR})

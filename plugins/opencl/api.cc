@@ -38,6 +38,9 @@ Api OpenLoader() {
   if (loader.Has("clSVMAlloc")) {
     SW_OPENCL_2_0_FUNCTIONS(SW_OPENCL_LOAD)
   }
+  if (loader.Has("clCreateProgramWithIL")) {
+    SW_OPENCL_2_1_FUNCTIONS(SW_OPENCL_LOAD)
+  }
 #undef SW_OPENCL_LOAD
   return api;
 }

@@ -1,7 +1,7 @@
 // The OpenCL functions that the driver calls, found at run time, and their results as errors.
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 200
+#define CL_TARGET_OPENCL_VERSION 210
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
@@ -19,6 +19,7 @@
   X(clCreateKernel)                \
   X(clCreateProgramWithBinary)     \
   X(clCreateProgramWithSource)     \
+  X(clCreateSubBuffer)             \
   X(clEnqueueCopyBuffer)           \
   X(clEnqueueMapBuffer)            \
   X(clEnqueueNDRangeKernel)        \
@@ -30,6 +31,9 @@
   X(clGetDeviceIDs)                \
   X(clGetDeviceInfo)               \
   X(clGetEventInfo)                \
+  X(clGetKernelArgInfo)            \
+  X(clGetKernelInfo)               \
+  X(clGetKernelWorkGroupInfo)      \
   X(clGetPlatformIDs)              \
   X(clGetPlatformInfo)             \
   X(clGetProgramBuildInfo)         \
@@ -47,6 +51,7 @@
 #define SW_OPENCL_2_0_FUNCTIONS(X) \
   X(clEnqueueSVMMemcpy)            \
   X(clSetKernelArgSVMPointer)
+#define SW_OPENCL_2_1_FUNCTIONS(X) X(clCreateProgramWithIL)
 
 namespace sw::opencl {
 
@@ -57,6 +62,7 @@ struct Api {
 #define SW_OPENCL_DECLARE(name) decltype(&::name) name = nullptr;
   SW_OPENCL_1_2_FUNCTIONS(SW_OPENCL_DECLARE)
   SW_OPENCL_2_0_FUNCTIONS(SW_OPENCL_DECLARE)
+  SW_OPENCL_2_1_FUNCTIONS(SW_OPENCL_DECLARE)
 #undef SW_OPENCL_DECLARE
 };
 

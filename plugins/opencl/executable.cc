@@ -1,5 +1,6 @@
 #include "opencl/executable.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "common/source.h"
@@ -16,16 +17,28 @@ Owned<cl_program> CreateProgram(const Device& device, const sw_executable_source
     return Create("clCreateProgramWithBinary", Cl().clCreateProgramWithBinary, device.context(), 1,
                   &handle, &size, &binary, nullptr);
   }
+  if (plugin::HasFormat(source, SW_FORMAT_NATIVE_SPIRV_KERNEL)) {
+    if (device.physical().Query("spirv_version") == 0) {
+      throw Error(SW_UNSUPPORTED, "the device takes no SPIR-V");
+    }
+    return Create("clCreateProgramWithIL", Cl().clCreateProgramWithIL, device.context(),
+                  plugin::SpirvWords(source).data(), source.code_size);
+  }
   const auto* text = static_cast<const char*>(source.code);
   const size_t size = source.code_size;
   return Create("clCreateProgramWithSource", Cl().clCreateProgramWithSource, device.context(), 1,
                 &text, &size);
 }
 
-void Build(cl_program program, const PhysicalDevice& device) {
+std::string BuildOptions(const PhysicalDevice& device, const sw_executable_source& source) {
+  if (plugin::HasFormat(source, SW_FORMAT_NATIVE_SPIRV_KERNEL)) return "";
+  const bool is_native = plugin::HasFormat(source, SW_FORMAT_NATIVE_OPENCL_C);
+  return std::string(device.build_options()) + (is_native ? " -cl-kernel-arg-info" : "");
+}
+
+void Build(cl_program program, const PhysicalDevice& device, const std::string& options) {
   cl_device_id handle = device.handle();
-  const cl_int result =
-      Cl().clBuildProgram(program, 1, &handle, device.build_options(), nullptr, nullptr);
+  const cl_int result = Cl().clBuildProgram(program, 1, &handle, options.c_str(), nullptr, nullptr);
   if (result == CL_BUILD_PROGRAM_FAILURE) {
     throw Error(
         SW_INVALID_ARGUMENT,
@@ -35,16 +48,64 @@ void Build(cl_program program, const PhysicalDevice& device) {
   Check(result, "clBuildProgram");
 }
 
+// Fails unless the program has the kernel that is wanted, or just one if none is.
+std::string ChooseKernel(cl_program program, const std::string& wanted) {
+  std::string names =
+      GetText("clGetProgramInfo", Cl().clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
+  if (names.empty()) throw Error(SW_NOT_FOUND, "the source has no kernel");
+  if (wanted.empty()) {
+    if (names.find(';') == std::string::npos) return names;
+    throw Error(SW_INVALID_ARGUMENT, "name one of the kernels as the entry: " + names);
+  }
+  if ((";" + names + ";").find(";" + wanted + ";") != std::string::npos) return wanted;
+  throw Error(SW_NOT_FOUND, "the source has no kernel '" + wanted + "', only " + names);
+}
+
+template <typename T>
+T WorkgroupInfo(cl_kernel kernel, const Device& device, cl_kernel_work_group_info key) {
+  T value{};
+  Check(Cl().clGetKernelWorkGroupInfo(kernel, device.physical().handle(), key, sizeof value, &value,
+                                      nullptr),
+        "clGetKernelWorkGroupInfo");
+  return value;
+}
+
 }  // namespace
 
 Executable::Executable(const Device& device, const sw_executable_source& source)
-    : workgroup_size_{source.workgroup_size[0], source.workgroup_size[1], source.workgroup_size[2]},
+    : is_native_(plugin::HasFormat(source, SW_FORMAT_NATIVE_OPENCL_C) ||
+                 plugin::HasFormat(source, SW_FORMAT_NATIVE_SPIRV_KERNEL)),
+      workgroup_size_{source.workgroup_size[0], source.workgroup_size[1], source.workgroup_size[2]},
       binding_count_(source.binding_count),
       constant_count_(source.constant_bytes / sizeof(cl_ulong)) {
-  plugin::CheckFormat(source, SW_FORMAT_OPENCL_C);
+  if (!is_native_) plugin::CheckFormat(source, SW_FORMAT_OPENCL_C);
   program_ = CreateProgram(device, source);
-  Build(program_.get(), device.physical());
-  kernel_ = Create("clCreateKernel", Cl().clCreateKernel, program_.get(), source.entry_point);
+  Build(program_.get(), device.physical(), BuildOptions(device.physical(), source));
+  const std::string name =
+      is_native_ ? ChooseKernel(program_.get(), source.entry_point) : source.entry_point;
+  kernel_ = Create("clCreateKernel", Cl().clCreateKernel, program_.get(), name.c_str());
+  if (is_native_) Inspect(device, source);
+}
+
+void Executable::Inspect(const Device& device, const sw_executable_source& source) {
+  cl_kernel kernel = kernel_.get();
+  const auto required =
+      WorkgroupInfo<std::array<size_t, 3>>(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  for (size_t axis = 0; axis < 3; ++axis) {
+    info_.workgroup_size[axis] = static_cast<uint32_t>(required[axis]);
+  }
+  info_.max_workgroup_size =
+      static_cast<uint32_t>(WorkgroupInfo<size_t>(kernel, device, CL_KERNEL_WORK_GROUP_SIZE));
+  info_.local_memory_bytes = WorkgroupInfo<cl_ulong>(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);
+  std::span<const sw_argument> arguments = plugin::ArgumentsOf(source);
+  if (plugin::HasFormat(source, SW_FORMAT_NATIVE_OPENCL_C)) {
+    arguments = signature_.emplace(kernel).arguments();
+    info_.arguments = arguments.data();
+    info_.argument_count = static_cast<uint32_t>(arguments.size());
+  }
+  arguments_ = plugin::CopyArguments(arguments);
+  binding_count_ =
+      static_cast<uint32_t>(std::ranges::count(arguments, SW_ARGUMENT_BUFFER, &sw_argument::kind));
 }
 
 std::vector<unsigned char> Executable::Binary() const {
@@ -61,12 +122,19 @@ std::vector<unsigned char> Executable::Binary() const {
 
 void Executable::Enqueue(cl_command_queue queue, const sw_dispatch_command& dispatch,
                          cl_event* event) {
-  std::array<size_t, 3> work_items = workgroup_size_;
+  std::array<size_t, 3> workgroup = workgroup_size_;
+  if (is_native_) std::ranges::copy(dispatch.workgroup_size, workgroup.begin());
+  std::array<size_t, 3> work_items = workgroup;
   for (size_t axis = 0; axis < 3; ++axis) work_items[axis] *= dispatch.workgroup_count[axis];
   const std::scoped_lock lock(mutex_);
-  SetArguments(dispatch);
+  std::vector<Owned<cl_mem>> parts;
+  if (is_native_) {
+    parts = SetNativeArguments(dispatch);
+  } else {
+    SetArguments(dispatch);
+  }
   Check(Cl().clEnqueueNDRangeKernel(queue, kernel_.get(), 3, nullptr, work_items.data(),
-                                    workgroup_size_.data(), 0, nullptr, event),
+                                    workgroup.data(), 0, nullptr, event),
         "clEnqueueNDRangeKernel");
 }
 
@@ -88,6 +156,32 @@ void Executable::SetArguments(const sw_dispatch_command& dispatch) {
   }
   const auto* constants = static_cast<const cl_ulong*>(dispatch.constants);
   for (uint32_t i = 0; i < constant_count_; ++i) add(sizeof(cl_ulong), &constants[i]);
+}
+
+std::vector<Owned<cl_mem>> Executable::SetNativeArguments(const sw_dispatch_command& dispatch) {
+  std::vector<Owned<cl_mem>> parts;
+  const auto set_value = [&](cl_uint index, size_t size, const void* value) {
+    Check(Cl().clSetKernelArg(kernel_.get(), index, size, value), "clSetKernelArg");
+  };
+  const auto set_buffer = [&](cl_uint index, const sw_binding& binding) {
+    const auto& memory = *reinterpret_cast<const Memory*>(binding.memory);
+    cl_mem buffer = memory.buffer();
+    if (buffer == nullptr) {
+      Check(Cl().clSetKernelArgSVMPointer(kernel_.get(), index,
+                                          memory.host_address() + binding.offset),
+            "clSetKernelArgSVMPointer");
+      return;
+    }
+    if (binding.offset != 0) {
+      const cl_buffer_region region{binding.offset, binding.length};
+      parts.push_back(Create("clCreateSubBuffer", Cl().clCreateSubBuffer, buffer, 0,
+                             CL_BUFFER_CREATE_TYPE_REGION, &region));
+      buffer = parts.back().get();
+    }
+    set_value(index, sizeof(cl_mem), static_cast<const void*>(&buffer));
+  };
+  plugin::PassArguments(arguments_, dispatch, set_buffer, set_value);
+  return parts;
 }
 
 }  // namespace sw::opencl

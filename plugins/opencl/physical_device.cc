@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <vector>
 
+#include "common/source.h"
+#include "common/spirv_features.h"
+
 namespace sw::opencl {
 namespace {
 
 constexpr cl_uint kNvidia = 0x10DE;
 constexpr cl_device_info kComputeCapabilityMajor = 0x4000;  // of cl_nv_device_attribute_query
+constexpr cl_device_info kCollectiveFunctions = 0x1068;     // of OpenCL 3.0
+constexpr cl_device_info kGenericAddressSpace = 0x1069;
 constexpr int64_t kDlpackOpenCl = 4;
 // OpenCL states no limit for the number of work-items, but some drivers count them in 32 bits.
 constexpr int64_t kMostWorkItems = int64_t{1} << 31;
@@ -84,14 +89,37 @@ cl_uint ComputeCapability(cl_device_id device) {
              : 0;
 }
 
-int64_t MaxWorkgroupSize(cl_device_id device) {
+int64_t MaxWorkgroupSize(cl_device_id device, size_t axis = 0) {
   std::vector<size_t> sizes(
-      std::max<cl_uint>(Info<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 1));
+      std::max<cl_uint>(Info<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 3));
   Check(Cl().clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes.size() * sizeof(size_t),
                              sizes.data(), nullptr),
         "clGetDeviceInfo");
   const auto total = Info<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-  return std::clamp<size_t>(std::min(sizes[0], total), 1, kLargestWorkgroup);
+  return std::clamp<size_t>(std::min(sizes[axis], total), 1, kLargestWorkgroup);
+}
+
+// The newest that it lists, or 0.
+int64_t SpirvVersion(cl_device_id device) {
+  size_t size = 0;
+  if (Cl().clCreateProgramWithIL == nullptr ||
+      !IsAtLeast(device, CL_DEVICE_VERSION, "OpenCL 2.1") ||
+      Info<cl_uint>(device, CL_DEVICE_ADDRESS_BITS) != 64 ||
+      Cl().clGetDeviceInfo(device, CL_DEVICE_IL_VERSION, 0, nullptr, &size) != CL_SUCCESS) {
+    return 0;
+  }
+  const std::string listed = InfoText(device, CL_DEVICE_IL_VERSION);
+  for (int minor = 9; minor >= 0; --minor) {
+    if (listed.find("SPIR-V_1." + std::to_string(minor)) != std::string::npos) {
+      return plugin::SpirvVersion(1, minor);
+    }
+  }
+  return 0;
+}
+
+// Whether it has what OpenCL 2 requires, and OpenCL 3 left to the device.
+bool HasOptional(cl_device_id device, cl_device_info key) {
+  return !IsAtLeast(device, CL_DEVICE_VERSION, "OpenCL 3.0") || Info<cl_bool>(device, key) != 0;
 }
 
 }  // namespace
@@ -142,6 +170,30 @@ PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
       {"host_memory", sharing_ == Sharing::kPointers},
       {"dlpack_device_type", kDlpackOpenCl},
   };
+  ReadNativeTraits(workgroup_size);
+}
+
+void PhysicalDevice::ReadNativeTraits(int64_t workgroup_size) {
+  // A binding at an offset is a sub-buffer, unless it is a pointer.
+  const int64_t alignment = Info<cl_uint>(handle_, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+  const int64_t spirv_version = SpirvVersion(handle_);
+  numbers_.insert({{"max_workgroup_size_y", MaxWorkgroupSize(handle_, 1)},
+                   {"max_workgroup_size_z", MaxWorkgroupSize(handle_, 2)},
+                   {"max_workgroup_count_y", kMostWorkItems / workgroup_size},
+                   {"max_workgroup_count_z", kMostWorkItems / workgroup_size},
+                   {"storage_offset_alignment", sharing_ == Sharing::kPointers ? 1 : alignment},
+                   {"spirv_version", spirv_version}});
+  texts_["native_formats"] = SW_FORMAT_NATIVE_OPENCL_C;
+  if (spirv_version == 0) return;
+  texts_["native_formats"] += " " SW_FORMAT_NATIVE_SPIRV_KERNEL;
+  std::string& features = texts_["spirv_features"];
+  features = plugin::KernelSpirvFeatures([&](std::string_view key) { return Query(key) == 1; },
+                                         HasExtension(handle_, "cl_khr_fp16"));
+  if (HasOptional(handle_, kGenericAddressSpace)) features += " GenericPointer";
+  if (HasOptional(handle_, kCollectiveFunctions)) features += " Groups";
+  if (HasExtension(handle_, "cl_khr_spirv_no_integer_wrap_decoration")) {
+    features += " SPV_KHR_no_integer_wrap_decoration";
+  }
 }
 
 std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {

@@ -37,6 +37,7 @@ class PhysicalDevice {
   const char* QueryString(std::string_view key) const;
 
  private:
+  void ReadNativeTraits(int64_t workgroup_size);
   std::string_view Text(std::string_view key) const { return QueryString(key); }
 
   cl_platform_id platform_;

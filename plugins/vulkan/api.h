@@ -22,9 +22,11 @@
 
 #define SW_VULKAN_DEVICE_FUNCTIONS(X)    \
   X(vkAllocateCommandBuffers)            \
+  X(vkAllocateDescriptorSets)            \
   X(vkAllocateMemory)                    \
   X(vkBeginCommandBuffer)                \
   X(vkBindBufferMemory)                  \
+  X(vkCmdBindDescriptorSets)             \
   X(vkCmdBindPipeline)                   \
   X(vkCmdCopyBuffer)                     \
   X(vkCmdDispatch)                       \
@@ -33,12 +35,16 @@
   X(vkCreateBuffer)                      \
   X(vkCreateCommandPool)                 \
   X(vkCreateComputePipelines)            \
+  X(vkCreateDescriptorPool)              \
+  X(vkCreateDescriptorSetLayout)         \
   X(vkCreatePipelineCache)               \
   X(vkCreatePipelineLayout)              \
   X(vkCreateSemaphore)                   \
   X(vkCreateShaderModule)                \
   X(vkDestroyBuffer)                     \
   X(vkDestroyCommandPool)                \
+  X(vkDestroyDescriptorPool)             \
+  X(vkDestroyDescriptorSetLayout)        \
   X(vkDestroyPipeline)                   \
   X(vkDestroyPipelineCache)              \
   X(vkDestroyPipelineLayout)             \
@@ -54,6 +60,7 @@
   X(vkGetPipelineCacheData)              \
   X(vkGetSemaphoreCounterValue)          \
   X(vkQueueSubmit)                       \
+  X(vkUpdateDescriptorSets)              \
   X(vkWaitSemaphores)
 
 namespace sw::vulkan {

@@ -30,7 +30,10 @@ VkDevice CreateDevice(const InstanceApi& instance, const PhysicalDevice& physica
       .storageBuffer8BitAccess = ToVulkan(types.int8),
       .shaderBufferInt64Atomics = ToVulkan(buffer.int64),
       .shaderSharedInt64Atomics = ToVulkan(shared.int64),
+      .shaderFloat16 = ToVulkan(physical.native().float16),
       .shaderInt8 = ToVulkan(types.int8),
+      .scalarBlockLayout = ToVulkan(physical.native().scalar_block_layout),
+      .shaderSubgroupExtendedTypes = ToVulkan(physical.native().subgroup_extended_types),
       .timelineSemaphore = VK_TRUE,
       .bufferDeviceAddress = VK_TRUE};
   const VkPhysicalDeviceVulkan11Features v11{

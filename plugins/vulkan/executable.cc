@@ -1,5 +1,7 @@
 #include "vulkan/executable.h"
 
+#include <algorithm>
+
 #include "common/source.h"
 
 namespace sw::vulkan {
@@ -19,29 +21,55 @@ std::vector<std::byte> CacheData(const Device& device, VkPipelineCache cache) {
   return data;
 }
 
+void CheckLimit(uint64_t needed, uint32_t limit, const char* things) {
+  if (needed <= limit) return;
+  throw Error(SW_UNSUPPORTED, "the module needs " + std::to_string(needed) + " " + things +
+                                  ", but the device allows " + std::to_string(limit));
+}
+
+std::vector<Descriptor> ListDescriptors(std::span<const sw_argument> arguments,
+                                        const VkPhysicalDeviceLimits& limits) {
+  const size_t uniforms =
+      std::ranges::count(arguments, SW_ARGUMENT_UNIFORM_BUFFER, &sw_argument::kind);
+  CheckLimit(uniforms, limits.maxPerStageDescriptorUniformBuffers, "uniform buffers");
+  CheckLimit(arguments.size() - uniforms, limits.maxPerStageDescriptorStorageBuffers,
+             "storage buffers");
+  CheckLimit(arguments.size(), limits.maxPerStageResources, "buffers");
+  std::vector<Descriptor> descriptors;
+  descriptors.reserve(arguments.size());
+  for (const sw_argument& argument : arguments) {
+    CheckLimit(uint64_t{argument.set} + 1, limits.maxBoundDescriptorSets, "descriptor sets");
+    // Drivers keep a table up to the highest number.
+    CheckLimit(uint64_t{argument.binding} + 1, 1U << 16, "binding numbers");
+    descriptors.push_back({argument.set, argument.binding,
+                           argument.kind == SW_ARGUMENT_UNIFORM_BUFFER
+                               ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
+                               : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER});
+  }
+  return descriptors;
+}
+
 }  // namespace
 
 Executable::Executable(const Device& device, const sw_executable_source& source)
-    : binding_count_(source.binding_count),
-      constant_bytes_(source.constant_bytes),
+    : constant_bytes_(source.constant_bytes),
       layout_(device.handle(), device.api().vkDestroyPipelineLayout),
       pipeline_(device.handle(), device.api().vkDestroyPipeline) {
   const DeviceApi& api = device.api();
-  plugin::CheckFormat(source, SW_FORMAT_SPIRV_VULKAN);
+  if (plugin::HasFormat(source, SW_FORMAT_NATIVE_SPIRV_SHADER)) {
+    descriptors_ = ListDescriptors(plugin::ArgumentsOf(source), device.physical().limits());
+    CreateSetLayouts(device);
+  } else {
+    plugin::CheckFormat(source, SW_FORMAT_SPIRV_VULKAN);
+    address_count_ = source.binding_count;
+  }
+  CreateLayout(device);
   const std::vector<uint32_t> words = plugin::SpirvWords(source);
   const VkShaderModuleCreateInfo module_info{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                              .codeSize = source.code_size,
                                              .pCode = words.data()};
   Owned<VkShaderModule> module(device.handle(), api.vkDestroyShaderModule);
   module.Create(api.vkCreateShaderModule, module_info, "vkCreateShaderModule");
-
-  const VkPushConstantRange arguments{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
-                                      .size = argument_bytes()};
-  const VkPipelineLayoutCreateInfo layout_info{
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-      .pushConstantRangeCount = arguments.size != 0 ? 1U : 0U,
-      .pPushConstantRanges = &arguments};
-  layout_.Create(api.vkCreatePipelineLayout, layout_info, "vkCreatePipelineLayout");
 
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
@@ -62,6 +90,39 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
         "vkCreateComputePipelines");
   pipeline_.Adopt(pipeline);
   if (saved.empty()) binary_ = CacheData(device, cache.get());
+}
+
+// A set that the module skips gets an empty layout.
+void Executable::CreateSetLayouts(const Device& device) {
+  std::vector<std::vector<VkDescriptorSetLayoutBinding>> sets;
+  for (const Descriptor& descriptor : descriptors_) {
+    if (sets.size() <= descriptor.set) sets.resize(descriptor.set + 1);
+    sets[descriptor.set].push_back(
+        {descriptor.binding, descriptor.type, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+  }
+  for (const auto& bindings : sets) {
+    const VkDescriptorSetLayoutCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+        .bindingCount = static_cast<uint32_t>(bindings.size()),
+        .pBindings = bindings.data()};
+    set_layouts_.emplace_back(device.handle(), device.api().vkDestroyDescriptorSetLayout)
+        .Create(device.api().vkCreateDescriptorSetLayout, info, "vkCreateDescriptorSetLayout");
+  }
+}
+
+void Executable::CreateLayout(const Device& device) {
+  std::vector<VkDescriptorSetLayout> sets;
+  sets.reserve(set_layouts_.size());
+  for (const auto& layout : set_layouts_) sets.push_back(layout.get());
+  const VkPushConstantRange arguments{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+                                      .size = argument_bytes()};
+  const VkPipelineLayoutCreateInfo layout_info{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+      .setLayoutCount = static_cast<uint32_t>(sets.size()),
+      .pSetLayouts = sets.data(),
+      .pushConstantRangeCount = arguments.size != 0 ? 1U : 0U,
+      .pPushConstantRanges = &arguments};
+  layout_.Create(device.api().vkCreatePipelineLayout, layout_info, "vkCreatePipelineLayout");
 }
 
 }  // namespace sw::vulkan

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/hex.h"
+#include "common/source.h"
 
 namespace sw::vulkan {
 namespace {
@@ -99,6 +100,9 @@ void PhysicalDevice::ReadFeatures(const InstanceApi& api, const Extensions& exte
             .int16 = v10.features.shaderInt16 == VK_TRUE && v11.storageBuffer16BitAccess == VK_TRUE,
             .int64 = v10.features.shaderInt64 == VK_TRUE,
             .float64 = v10.features.shaderFloat64 == VK_TRUE};
+  native_ = {.float16 = v12.shaderFloat16 == VK_TRUE,
+             .scalar_block_layout = v12.scalarBlockLayout == VK_TRUE,
+             .subgroup_extended_types = v12.shaderSubgroupExtendedTypes == VK_TRUE};
   buffer_atomics_ = {.int64 = v12.shaderBufferInt64Atomics == VK_TRUE,
                      .float32_add = floats.shaderBufferFloat32AtomicAdd == VK_TRUE,
                      .float64_add = floats.shaderBufferFloat64AtomicAdd == VK_TRUE};
@@ -127,6 +131,7 @@ void PhysicalDevice::ReadProperties(const InstanceApi& api, const Extensions& ex
   float_controls_ = v12.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE &&
                     (v12.shaderSignedZeroInfNanPreserveFloat64 == VK_TRUE || !types_.float64);
 
+  spirv_features_ = SpirvFeatures(v11);
   compute_units_ = CountComputeUnits(api, handle_, extensions);
   if (Has(extensions, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) {
     import_alignment_ =
@@ -134,6 +139,40 @@ void PhysicalDevice::ReadProperties(const InstanceApi& api, const Extensions& ex
             api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT)
             .minImportedHostPointerAlignment;
   }
+}
+
+// Only what CreateDevice enables.
+std::string PhysicalDevice::SpirvFeatures(const VkPhysicalDeviceVulkan11Properties& v11) const {
+  std::string names =
+      "Matrix Shader PhysicalStorageBufferAddresses SPV_KHR_8bit_storage SPV_KHR_16bit_storage "
+      "SPV_KHR_float_controls SPV_KHR_no_integer_wrap_decoration SPV_KHR_physical_storage_buffer "
+      "SPV_KHR_storage_buffer_storage_class";
+  const auto add = [&](bool is_offered, const char* more) {
+    if (is_offered) names.append(" ").append(more);
+  };
+  add(types_.int8, "Int8 StorageBuffer8BitAccess");
+  add(types_.int16, "Int16 StorageBuffer16BitAccess");
+  add(types_.int64, "Int64");
+  add(types_.float64, "Float64");
+  add(native_.float16, "Float16");
+  add(float_controls_, "SignedZeroInfNanPreserve");
+  // One capability covers both kinds of memory.
+  add(buffer_atomics_.int64 && shared_atomics_.int64, "Int64Atomics");
+  add(buffer_atomics_.float32_add && shared_atomics_.float32_add, "AtomicFloat32AddEXT");
+  add(buffer_atomics_.float64_add && shared_atomics_.float64_add, "AtomicFloat64AddEXT");
+  add(buffer_atomics_.adds_floats(), "SPV_EXT_shader_atomic_float_add");
+  const auto add_subgroup = [&](VkSubgroupFeatureFlags operation, const char* name) {
+    add((v11.subgroupSupportedOperations & operation) != 0, name);
+  };
+  add_subgroup(VK_SUBGROUP_FEATURE_BASIC_BIT, "GroupNonUniform");
+  add_subgroup(VK_SUBGROUP_FEATURE_VOTE_BIT, "GroupNonUniformVote");
+  add_subgroup(VK_SUBGROUP_FEATURE_ARITHMETIC_BIT, "GroupNonUniformArithmetic");
+  add_subgroup(VK_SUBGROUP_FEATURE_BALLOT_BIT, "GroupNonUniformBallot");
+  add_subgroup(VK_SUBGROUP_FEATURE_SHUFFLE_BIT, "GroupNonUniformShuffle");
+  add_subgroup(VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT, "GroupNonUniformShuffleRelative");
+  add_subgroup(VK_SUBGROUP_FEATURE_CLUSTERED_BIT, "GroupNonUniformClustered");
+  add_subgroup(VK_SUBGROUP_FEATURE_QUAD_BIT, "GroupNonUniformQuad");
+  return names;
 }
 
 // A family without graphics is best: its work does not wait behind the desktop's.
@@ -184,12 +223,31 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
   if (key == "float_controls") return float_controls_;
   if (key == "host_memory" || key == "synchronous") return 0;
   if (key == "dlpack_device_type") return kDlpackVulkan;
+  return QueryNative(key);
+}
+
+std::optional<int64_t> PhysicalDevice::QueryNative(std::string_view key) const {
+  const VkPhysicalDeviceLimits& limits = properties_.limits;
+  if (key == "spirv_version") {
+    return plugin::SpirvVersion(1, properties_.apiVersion >= VK_API_VERSION_1_3 ? 6 : 5);
+  }
+  if (key == "scalar_block_layout") return native_.scalar_block_layout;
+  if (key == "max_workgroup_size_y") return limits.maxComputeWorkGroupSize[1];
+  if (key == "max_workgroup_size_z") return limits.maxComputeWorkGroupSize[2];
+  if (key == "max_workgroup_count_y") return limits.maxComputeWorkGroupCount[1];
+  if (key == "max_workgroup_count_z") return limits.maxComputeWorkGroupCount[2];
+  if (key == "storage_offset_alignment") return limits.minStorageBufferOffsetAlignment;
+  if (key == "uniform_offset_alignment") return limits.minUniformBufferOffsetAlignment;
+  if (key == "max_storage_binding_bytes") return limits.maxStorageBufferRange;
+  if (key == "max_uniform_binding_bytes") return limits.maxUniformBufferRange;
   return std::nullopt;
 }
 
 const char* PhysicalDevice::QueryString(std::string_view key) const {
   if (key == "description") return properties_.deviceName;
   if (key == "format") return SW_FORMAT_SPIRV_VULKAN;
+  if (key == "native_formats") return SW_FORMAT_NATIVE_SPIRV_SHADER;
+  if (key == "spirv_features") return spirv_features_.c_str();
   if (key == "vendor") return VendorName(properties_.vendorID);
   if (key == "driver_version") return driver_version_.c_str();
   if (key == "type") return TypeName(type());

@@ -29,6 +29,13 @@ struct OptionalAtomics {
   bool adds_floats() const { return float32_add || float64_add; }
 };
 
+// The features that only native kernels use.
+struct NativeFeatures {
+  bool float16 = false;
+  bool scalar_block_layout = false;
+  bool subgroup_extended_types = false;
+};
+
 class PhysicalDevice {
  public:
   // Throws the device's name and the reason if the driver cannot use it.
@@ -43,6 +50,8 @@ class PhysicalDevice {
   const OptionalTypes& types() const { return types_; }
   const OptionalAtomics& buffer_atomics() const { return buffer_atomics_; }
   const OptionalAtomics& shared_atomics() const { return shared_atomics_; }
+  const NativeFeatures& native() const { return native_; }
+  const VkPhysicalDeviceLimits& limits() const { return properties_.limits; }
   const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
   uint32_t queue_family() const { return queue_family_; }
   uint32_t queue_count() const { return queue_count_; }
@@ -56,6 +65,8 @@ class PhysicalDevice {
   void ReadProperties(const InstanceApi& api, const Extensions& extensions);
   void ChooseQueueFamily(const InstanceApi& api);
   uint64_t MemoryBytes() const;
+  std::string SpirvFeatures(const VkPhysicalDeviceVulkan11Properties& v11) const;
+  std::optional<int64_t> QueryNative(std::string_view key) const;
 
   VkPhysicalDevice handle_;
   VkPhysicalDeviceProperties properties_{};
@@ -63,6 +74,7 @@ class PhysicalDevice {
   OptionalTypes types_;
   OptionalAtomics buffer_atomics_;
   OptionalAtomics shared_atomics_;
+  NativeFeatures native_;
   bool float_controls_ = false;
   uint64_t max_allocation_bytes_ = 0;
   uint64_t import_alignment_ = 0;
@@ -70,6 +82,7 @@ class PhysicalDevice {
   uint32_t queue_family_ = 0;
   uint32_t queue_count_ = 0;
   std::string driver_version_;
+  std::string spirv_features_;
 };
 
 }  // namespace sw::vulkan

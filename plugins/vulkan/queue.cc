@@ -40,7 +40,9 @@ void Queue::Submit(Batch batch, uint64_t value) {
   // Noted first, because nothing may fail once the batch runs.
   submissions_.push_back({buffer, value});
   try {
-    recorder_.Record(batch, buffer);
+    Descriptors& descriptors = submissions_.back().descriptors;
+    descriptors = Descriptors(device_, batch);
+    recorder_.Record(batch, buffer, descriptors.sets());
     Send(buffer, value);
   } catch (...) {
     submissions_.pop_back();
@@ -51,11 +53,12 @@ void Queue::Submit(Batch batch, uint64_t value) {
 
 VkCommandBuffer Queue::TakeCommandBuffer() {
   if (!submissions_.empty()) {
-    const Submission oldest = submissions_.front();
+    const Submission& oldest = submissions_.front();
     const uint64_t timeout_ns = submissions_.size() < kMaxInFlight ? 0 : SW_WAIT_FOREVER;
     if (Wait(oldest.value, timeout_ns) >= oldest.value) {
+      VkCommandBuffer buffer = oldest.buffer;
       submissions_.pop_front();
-      return oldest.buffer;
+      return buffer;
     }
   }
   const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,

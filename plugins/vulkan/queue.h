@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "vulkan/descriptors.h"
 #include "vulkan/device.h"
 #include "vulkan/recorder.h"
 
@@ -20,6 +21,7 @@ class Queue {
   struct Submission {
     VkCommandBuffer buffer;
     uint64_t value;
+    Descriptors descriptors;
   };
 
   uint64_t Counter() const;

@@ -11,8 +11,8 @@ namespace {
 constexpr VkPipelineStageFlags kWorkStages =
     VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
 constexpr VkAccessFlags kWorkWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-constexpr VkAccessFlags kWorkAccesses =
-    kWorkWrites | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+constexpr VkAccessFlags kWorkAccesses = kWorkWrites | VK_ACCESS_SHADER_READ_BIT |
+                                        VK_ACCESS_UNIFORM_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
 
 const Memory& AsMemory(const sw_driver_memory* memory) {
   return *reinterpret_cast<const Memory*>(memory);
@@ -20,7 +20,8 @@ const Memory& AsMemory(const sw_driver_memory* memory) {
 
 }  // namespace
 
-void Recorder::Record(Batch batch, VkCommandBuffer buffer) {
+void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDescriptorSet> sets) {
+  unbound_sets_ = sets;
   const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   Check(api_.vkBeginCommandBuffer(buffer, &begin), "vkBeginCommandBuffer");
@@ -60,15 +61,20 @@ void Recorder::Copy(VkCommandBuffer buffer, const sw_copy_command& copy) const {
 void Recorder::Dispatch(VkCommandBuffer buffer, const sw_dispatch_command& dispatch) {
   const auto& executable = *reinterpret_cast<const Executable*>(dispatch.executable);
   arguments_.resize(executable.argument_bytes() / sizeof(uint64_t));
-  for (uint32_t i = 0; i < executable.binding_count(); ++i) {
+  for (uint32_t i = 0; i < executable.address_count(); ++i) {
     const sw_binding& binding = dispatch.bindings[i];
     arguments_[i] = AsMemory(binding.memory).device_address() + binding.offset;
   }
   if (executable.constant_bytes() != 0) {
-    std::memcpy(&arguments_[executable.binding_count()], dispatch.constants,
+    std::memcpy(&arguments_[executable.address_count()], dispatch.constants,
                 executable.constant_bytes());
   }
   api_.vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, executable.pipeline());
+  if (const auto count = static_cast<uint32_t>(executable.set_layouts().size()); count != 0) {
+    api_.vkCmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, executable.layout(), 0,
+                                 count, unbound_sets_.data(), 0, nullptr);
+    unbound_sets_ = unbound_sets_.subspan(count);
+  }
   if (!arguments_.empty()) {
     api_.vkCmdPushConstants(buffer, executable.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
                             executable.argument_bytes(), arguments_.data());

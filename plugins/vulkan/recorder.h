@@ -14,8 +14,9 @@ class Recorder {
  public:
   explicit Recorder(const DeviceApi& api) : api_(api) {}
 
-  // Replaces what `buffer` holds, adding the barriers that queue_submit promises.
-  void Record(Batch batch, VkCommandBuffer buffer);
+  // Replaces what `buffer` holds, adding the barriers that queue_submit promises. `sets` are those
+  // of the batch's Descriptors.
+  void Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDescriptorSet> sets = {});
 
  private:
   void Barrier(VkCommandBuffer buffer, VkPipelineStageFlags next_stages,
@@ -25,6 +26,7 @@ class Recorder {
 
   const DeviceApi& api_;
   std::vector<uint64_t> arguments_;  // kept so that a dispatch allocates nothing
+  std::span<const VkDescriptorSet> unbound_sets_;
 };
 
 }  // namespace sw::vulkan

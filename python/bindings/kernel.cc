@@ -4,6 +4,7 @@
 #include "python/bindings/device.h"
 #include "python/bindings/dlpack.h"
 #include "python/bindings/list.h"
+#include "python/bindings/native.h"
 
 namespace sw::python {
 namespace {
@@ -19,6 +20,12 @@ void Init(Kernel* self, const nb::str& source, nb::handle entry) {
                          kernel.function.out()));
   Check(sw_function_describe(kernel.function.get(), &kernel.info));
   new (self) Kernel(std::move(kernel));
+}
+
+Kernel MakeNative(const nb::dict& fields) {
+  Kernel kernel{CreateNativeKernel(fields)};
+  Check(sw_function_describe(kernel.function.get(), &kernel.info));
+  return kernel;
 }
 
 // Null if there is no Array among them.
@@ -77,6 +84,7 @@ void Dispatch(const Kernel& kernel, const nb::tuple& arguments, nb::handle grid,
 void BindKernel(nb::module_& module) {
   nb::class_<Kernel>(module, "_Kernel")
       .def("__init__", Init, nb::arg("source"), nb::arg("entry").none())
+      .def_static("native", MakeNative, nb::arg("fields"))
       .def_prop_ro("name", [](const Kernel& self) { return self.info.name; })
       .def("dispatch", Dispatch, nb::arg("arguments"), nb::arg("grid"),
            nb::arg("workgroup").none());

@@ -19,6 +19,7 @@ from stridewise._exchange import from_dlpack as from_dlpack
 from stridewise._fuse import fuse as fuse
 from stridewise._kernel import kernel as kernel
 from stridewise._kernel_names import *  # noqa: F403
+from stridewise._native import native_kernel as native_kernel
 
 __array_api_version__ = _info.API_VERSIONS[-1]
 __array_namespace_info__ = _info.Info

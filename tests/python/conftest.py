@@ -21,11 +21,17 @@ def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=0, help="draws other random cases")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "drivers(*names): the only drivers that a test applies to")
+
+
 def pytest_generate_tests(metafunc):
     drivers = metafunc.config.getoption("--drivers").split(",")
     if "other_driver" in metafunc.fixturenames:
         pairs = itertools.permutations(dict.fromkeys([*drivers, "local-sync", "local-task"]), 2)
         metafunc.parametrize(("driver", "other_driver"), list(pairs))
+    elif only := metafunc.definition.get_closest_marker("drivers"):
+        metafunc.parametrize("driver", only.args)
     elif "driver" in metafunc.fixturenames:
         metafunc.parametrize("driver", drivers)
     for parameter, names in SUBSETS.items():
@@ -36,12 +42,12 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(config, items):
     """Narrows the subsets here, since a parameter without values would show as a skipped test."""
     wanted = [None, *config.getoption("--drivers").split(",")]
-    items[:] = [
-        item
-        for item in items
-        if not hasattr(item, "callspec")
-        or all(item.callspec.params.get(parameter) in wanted for parameter in SUBSETS)
-    ]
+
+    def is_wanted(item):
+        parameters = [*SUBSETS, "driver"] if item.get_closest_marker("drivers") else SUBSETS
+        return all(item.callspec.params.get(parameter) in wanted for parameter in parameters)
+
+    items[:] = [item for item in items if not hasattr(item, "callspec") or is_wanted(item)]
 
 
 @functools.cache

@@ -111,7 +111,7 @@ ze_result_t GetComputeProperties(ze_device_handle_t /*device*/,
 
 ze_result_t GetModuleProperties(ze_device_handle_t device, ze_device_module_properties_t* out) {
   Blank(out, ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES);
-  out->spirvVersionSupported = ZE_MAKE_VERSION(1, 2);
+  out->spirvVersionSupported = ZE_MAKE_VERSION(1, 4);
   out->flags = Get<Device>(device)->model.float64 ? ZE_DEVICE_MODULE_FLAG_FP64 : 0;
   out->flags |= ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS;
   out->maxArgumentsSize = kMaxArgumentBytes;

@@ -142,6 +142,11 @@ ze_result_t SetArgument(ze_kernel_handle_t handle, uint32_t index, size_t size, 
   const auto kernel = Get<Kernel>(handle);
   const std::vector<Parameter>& parameters = kernel->module->program.signature().parameters;
   if (index >= parameters.size()) return ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX;
+  if (parameters[index].is_local) {
+    Require(value == nullptr && size != 0, "local memory takes a size and no value");
+    kernel->arguments[index] = size;
+    return ZE_RESULT_SUCCESS;
+  }
   if (size != parameters[index].size) return ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE;
   uint64_t bits = 0;
   if (value != nullptr) std::memcpy(&bits, value, size);

@@ -100,6 +100,10 @@ void Program::Run(std::span<const uint64_t> arguments, std::array<size_t, 3> gro
                   std::array<size_t, 3> group_count) const {
   for (cl_uint i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = signature_.parameters[i];
+    if (parameter.is_local) {
+      Check(clSetKernelArg(kernel_.get(), i, arguments[i], nullptr), "clSetKernelArg");
+      continue;
+    }
     Check(parameter.is_pointer
               ? clSetKernelArgSVMPointer(kernel_.get(), i, reinterpret_cast<void*>(arguments[i]))
               : clSetKernelArg(kernel_.get(), i, parameter.size, &arguments[i]),

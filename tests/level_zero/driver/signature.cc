@@ -18,7 +18,8 @@ void Validate(std::span<const uint32_t> words) {
   constexpr std::array<uint32_t, 2> kAtomics = {(2 << spv::WordCountShift) | spv::OpCapability,
                                                 spv::CapabilityInt64Atomics};
   const bool has_atomics = !std::ranges::search(words, kAtomics).empty();
-  spvtools::SpirvTools tools(has_atomics ? SPV_ENV_UNIVERSAL_1_2 : SPV_ENV_OPENCL_2_2);
+  const bool is_newer = words.size() > 1 && words[1] > 0x10200;
+  spvtools::SpirvTools tools(has_atomics || is_newer ? SPV_ENV_UNIVERSAL_1_4 : SPV_ENV_OPENCL_2_2);
   std::string verdict = "error: invalid SPIR-V";
   tools.SetMessageConsumer([&](spv_message_level_t, const char*, const spv_position_t&,
                                const char* message) { verdict.append(": ").append(message); });
@@ -52,12 +53,14 @@ Signature Signature::Read(std::span<const uint32_t> words) {
       case spv::OpTypeFloat: types[operands[0]] = {false, operands[1] / 8}; break;
       case spv::OpTypePointer:
         if (operands[1] == spv::StorageClassCrossWorkgroup) types[operands[0]] = {true, 8};
+        if (operands[1] == spv::StorageClassUniformConstant) types[operands[0]] = {true, 8};
+        if (operands[1] == spv::StorageClassWorkgroup) types[operands[0]] = {false, 0, true};
         break;
       case spv::OpFunction: function = operands[1]; break;
       case spv::OpFunctionParameter:
         if (function != kernel) break;
         if (!types.contains(operands[0])) {
-          throw std::runtime_error("error: a parameter is neither a number nor a global pointer");
+          throw std::runtime_error("error: a parameter is neither a number nor a pointer");
         }
         signature.parameters.push_back(types[operands[0]]);
         break;

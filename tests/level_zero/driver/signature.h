@@ -12,6 +12,7 @@ namespace sw::test_driver {
 struct Parameter {
   bool is_pointer;
   uint32_t size;
+  bool is_local = false;  // its value is then the size of the memory
 };
 
 struct Signature {

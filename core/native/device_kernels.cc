@@ -1,0 +1,161 @@
+// Native kernels that a driver compiles: SPIR-V of both flavours, and OpenCL C.
+
+#include <algorithm>
+#include <bit>
+
+#include "core/base/platform.h"
+#include "core/device/device.h"
+#include "core/native/native_kernel.h"
+#include "core/native/workgroups.h"
+
+namespace sw::native {
+namespace {
+
+const SpirvTools& LoadSpirvTools() {
+  const std::filesystem::path file =
+      LibraryFolder() / absl::StrCat("stridewise-spirv", kLibrarySuffix);
+  const SpirvTools* tools = nullptr;
+  try {
+    tools = static_cast<const SpirvTools*>(LoadSymbol(file, "sw_spirv_tools"));
+  } catch (const Error& error) {
+    Fail(SW_UNAVAILABLE, "SPIR-V kernels need the companion library, which is built where ",
+         "SPIRV-Tools is found: ", error.what());
+  }
+  const std::string ours =
+      absl::StrCat(SW_VERSION_MAJOR, ".", SW_VERSION_MINOR, ".", SW_VERSION_PATCH);
+  if (tools->version != ours) {
+    Fail(SW_UNAVAILABLE, file.string(), " is of Stridewise ", tools->version, ", not ", ours);
+  }
+  return *tools;
+}
+
+void ThrowIf(const std::optional<Error>& error) {
+  if (error) Fail(error->code(), error->what());
+}
+
+// In the Shader flavour, only the buffers.
+std::vector<sw_argument> ListArguments(const Program& program, bool is_shader) {
+  std::vector<sw_argument> arguments;
+  for (const Parameter& parameter : program.parameters) {
+    if (is_shader && !parameter.is_buffer()) continue;
+    arguments.push_back({.name = parameter.name.c_str(),
+                         .kind = parameter.kind,
+                         .access = parameter.access,
+                         .dtype = static_cast<sw_dtype>(parameter.type.dtype),
+                         .lanes = 1,
+                         .set = parameter.set,
+                         .binding = parameter.binding});
+  }
+  return arguments;
+}
+
+Ref<Executable> Create(Device& device, const sw_executable_source& source) {
+  Ref<Executable> executable = MakeRef<Executable>(device, source, nullptr);
+  ++device.counters().compiled_kernels;
+  return executable;
+}
+
+class SpirvKernel : public NativeKernel {
+ public:
+  SpirvKernel(const SpirvTools& tools, LinkedSpirv linked)
+      : NativeKernel(linked.entry), tools_(tools), linked_(std::move(linked)) {}
+
+ private:
+  bool IsSpecializedOnWorkgroup() const override { return linked_.is_shader; }
+
+  Ref<Compiled> Compile(Device& device, const Axes& workgroup) const override {
+    const char* format =
+        linked_.is_shader ? SW_FORMAT_NATIVE_SPIRV_SHADER : SW_FORMAT_NATIVE_SPIRV_KERNEL;
+    RequireFormat(
+        device, format,
+        linked_.is_shader ? "SPIR-V of the Shader flavour" : "SPIR-V of the Kernel flavour");
+    PreparedSpirv prepared;
+    ThrowIf(tools_.prepare(linked_, device.traits(), device.name(), workgroup, prepared));
+    Ref<Compiled> compiled = MakeRef<Compiled>();
+    Program& program = compiled->program = std::move(prepared.program);
+    CheckLimits(program, device);
+
+    const std::vector<sw_argument> arguments = ListArguments(program, linked_.is_shader);
+    const auto buffers = std::ranges::count_if(program.parameters, &Parameter::is_buffer);
+    const auto [x, y, z] = program.workgroup;
+    compiled->executable = Create(device, {.struct_size = sizeof(sw_executable_source),
+                                           .workgroup_size = {x, y, z},
+                                           .binding_count = static_cast<uint32_t>(buffers),
+                                           .constant_bytes = program.constant_bytes,
+                                           .format = format,
+                                           .entry_point = linked_.entry.c_str(),
+                                           .code = prepared.words.data(),
+                                           .code_size = prepared.words.size() * sizeof(uint32_t),
+                                           .arguments = arguments.data(),
+                                           .argument_count = arguments.size()});
+    if (const std::optional<sw_executable_info> info = compiled->executable->Describe()) {
+      program.max_workgroup_size = info->max_workgroup_size;
+    }
+    return compiled;
+  }
+
+  const SpirvTools& tools_;
+  const LinkedSpirv linked_;
+};
+
+Parameter ToParameter(const sw_argument& argument) {
+  const DType dtype = argument.dtype == 0 ? DType::kNone : CheckedDType(argument.dtype);
+  // A vector of three has the size of four.
+  const uint64_t bytes = uint64_t{std::bit_ceil(argument.lanes)} * ItemSize(dtype);
+  return {.name = argument.name,
+          .kind = argument.kind,
+          .type = {dtype},
+          .access = argument.access,
+          .element_bytes = bytes,
+          .has_gaps = !std::has_single_bit(argument.lanes),
+          .alignment = std::max<uint64_t>(bytes, 1)};
+}
+
+class OpenClKernel : public NativeKernel {
+ public:
+  OpenClKernel(std::string source, std::optional<std::string> entry)
+      : NativeKernel(entry.value_or("opencl_kernel")),
+        source_(std::move(source)),
+        entry_(std::move(entry).value_or("")) {}
+
+ private:
+  Ref<Compiled> Compile(Device& device, const Axes& /*workgroup*/) const override {
+    RequireFormat(device, SW_FORMAT_NATIVE_OPENCL_C, "OpenCL C");
+    Ref<Compiled> compiled = MakeRef<Compiled>();
+    compiled->executable = Create(device, {.struct_size = sizeof(sw_executable_source),
+                                           .format = SW_FORMAT_NATIVE_OPENCL_C,
+                                           .entry_point = entry_.c_str(),
+                                           .code = source_.data(),
+                                           .code_size = source_.size()});
+    const std::optional<sw_executable_info> info = compiled->executable->Describe();
+    if (!info) Fail(SW_INTERNAL, device.name(), " takes OpenCL C, but lacks executable_describe");
+    Program& program = compiled->program;
+    for (const sw_argument& argument : std::span(info->arguments, info->argument_count)) {
+      program.Append(ToParameter(argument));
+    }
+    std::ranges::copy(info->workgroup_size, program.workgroup.begin());
+    program.max_workgroup_size = info->max_workgroup_size;
+    program.local_memory_bytes = info->local_memory_bytes;
+    CheckLimits(program, device);
+    return compiled;
+  }
+
+  const std::string source_;
+  const std::string entry_;
+};
+
+}  // namespace
+
+Ref<Kernel> MakeSpirvKernel(const SpirvSource& source) {
+  const SpirvTools& tools = LoadSpirvTools();
+  LinkedSpirv linked;
+  ThrowIf(tools.link(source, linked));
+  return MakeRef<SpirvKernel>(tools, std::move(linked));
+}
+
+Ref<Kernel> MakeOpenClKernel(std::string source, std::optional<std::string> entry) {
+  if (source.empty()) Fail(SW_INVALID_ARGUMENT, "the OpenCL C source is empty");
+  return MakeRef<OpenClKernel>(std::move(source), std::move(entry));
+}
+
+}  // namespace sw::native

@@ -1,0 +1,40 @@
+// Kernels in a device's own code: SPIR-V, OpenCL C, or a function of the host's. A subclass makes
+// the executable; checking a call and adding it to a graph is the same for all.
+#pragma once
+
+#include "core/device/command.h"
+#include "core/kernel/kernel.h"
+#include "core/native/spirv_tools.h"
+#include "stridewise/native.h"
+
+namespace sw::native {
+
+struct Compiled : RefCounted {
+  Program program;
+  Ref<Executable> executable;
+};
+
+class NativeKernel : public Kernel {
+ protected:
+  using Kernel::Kernel;
+
+ private:
+  // Whether another workgroup size may need another executable.
+  virtual bool IsSpecializedOnWorkgroup() const { return false; }
+  // `workgroup` is zeros unless the kernel is specialised on it and the caller has chosen one.
+  virtual Ref<Compiled> Compile(Device& device, const Axes& workgroup) const = 0;
+
+  void Build(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const final;
+
+  mutable Cache compiled_{16};
+};
+
+// Fails unless the device takes the format. `what` names the code for the error.
+void RequireFormat(const Device& device, std::string_view format, std::string_view what);
+
+Ref<Kernel> MakeSpirvKernel(const SpirvSource& source);
+Ref<Kernel> MakeOpenClKernel(std::string source, std::optional<std::string> entry);
+// The signature is as in sw_native_source.
+Ref<Kernel> MakeHostKernel(sw_host_kernel function, std::string name, std::string_view signature);
+
+}  // namespace sw::native

@@ -1,0 +1,100 @@
+// The companion library's one export, and the checks of a module against a device.
+
+#include <new>
+
+#include "core/native/spirv/link.h"
+#include "core/native/spirv/reflect.h"
+#include "core/native/spirv/specialize.h"
+
+namespace sw::native {
+namespace {
+
+using enum spv::Op;
+
+void CheckVersions(const LinkedSpirv& linked, const NativeTraits& device, std::string_view name) {
+  for (size_t i = 0; i < linked.versions.size(); ++i) {
+    if (linked.versions[i] <= device.spirv_version) continue;
+    Fail(SW_UNSUPPORTED, "module ", i, " is SPIR-V ", SpirvVersionName(linked.versions[i]),
+         ", but ", name, " takes up to SPIR-V ", SpirvVersionName(device.spirv_version));
+  }
+}
+
+void CheckNeeds(const Module& module, bool is_shader, const NativeTraits& device,
+                std::string_view name) {
+  const std::string offered = " " + device.spirv_features + " ";
+  const auto require = [&](const char* kind, const std::string& feature) {
+    if (feature.find(' ') == std::string::npos &&
+        offered.find(" " + feature + " ") != std::string::npos) {
+      return;
+    }
+    Fail(SW_UNSUPPORTED, "the module needs the ", kind, " ", feature, ", but ", name,
+         " offers only: ", device.spirv_features);
+  };
+  for (const Instruction& it : module.instructions) {
+    if (it.op == OpCapability) {
+      require("capability", spv::CapabilityToString(static_cast<spv::Capability>(it[0])));
+    } else if (it.op == OpExtension) {
+      require("extension", it.Text(0));
+    } else if (it.op == OpExtInstImport &&
+               !it.Text(1).starts_with(is_shader ? "GLSL." : "OpenCL.")) {
+      require("instruction set", it.Text(1));
+    }
+  }
+  if (!is_shader && module.First(OpMemoryModel)[0] != Word(spv::AddressingModel::Physical64)) {
+    Fail(SW_UNSUPPORTED, "the module does not have 64-bit addresses, but ", name, " needs them");
+  }
+}
+
+// The validator's environments for OpenCL end at SPIR-V 1.2, and know no optional capability.
+void Validate(const Words& words, bool is_shader, const NativeTraits& device,
+              std::string_view name) {
+  const spv_target_env vulkan =
+      device.spirv_version >= kNewestSpirv ? SPV_ENV_VULKAN_1_3 : SPV_ENV_VULKAN_1_2;
+  spvtools::ValidatorOptions options;
+  options.SetScalarBlockLayout(device.scalar_block_layout);
+  if (const auto fault = FindFault(words, is_shader ? vulkan : kUniversal, options)) {
+    Fail(SW_INVALID_ARGUMENT, "the module is not valid for ", name, ": ", *fault);
+  }
+}
+
+PreparedSpirv Prepare(const LinkedSpirv& linked, const DeviceTraits& device, std::string_view name,
+                      const Axes& workgroup) {
+  CheckVersions(linked, device.native, name);
+  Module module(linked.words);
+  CheckNeeds(module, linked.is_shader, device.native, name);
+  const Axes size = Freeze(module, workgroup);
+  PreparedSpirv prepared{module.ToWords()};
+  Validate(prepared.words, linked.is_shader, device.native, name);
+  prepared.program = Reflect(module, linked.is_shader, device.max_argument_bytes);
+  prepared.program.workgroup = size;
+  return prepared;
+}
+
+// An exception's type may not be recognised in another library.
+template <typename Body>
+std::optional<Error> Catch(const Body& body) {
+  try {
+    body();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return Error(SW_OUT_OF_MEMORY, "out of host memory");
+  } catch (const std::exception& error) {
+    return Error(SW_INVALID_ARGUMENT, absl::StrCat("cannot read the module: ", error.what()));
+  }
+}
+
+}  // namespace
+
+extern "C" SW_EXPORT const SpirvTools sw_spirv_tools = {
+    .version = STRIDEWISE_VERSION,
+    .link = [](const SpirvSource& source,
+               LinkedSpirv& out) { return Catch([&] { out = Link(source); }); },
+    .prepare =
+        [](const LinkedSpirv& linked, const DeviceTraits& device, std::string_view name,
+           const Axes& workgroup, PreparedSpirv& out) {
+          return Catch([&] { out = Prepare(linked, device, name, workgroup); });
+        }};
+
+}  // namespace sw::native

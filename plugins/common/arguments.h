@@ -1,0 +1,43 @@
+// Passing a dispatch to a native kernel whose arguments are set one by one, as in OpenCL.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/status.h"
+
+namespace sw::plugin {
+
+struct Argument {
+  uint32_t kind;
+  size_t value_bytes;
+};
+
+inline std::vector<Argument> CopyArguments(std::span<const sw_argument> arguments) {
+  std::vector<Argument> copies;
+  copies.reserve(arguments.size());
+  for (const sw_argument& argument : arguments) {
+    copies.push_back({argument.kind, SW_DTYPE_BITS(argument.dtype) / 8});
+  }
+  return copies;
+}
+
+// Calls set_buffer(index, binding) or set_value(index, size, value) for each argument. Local memory
+// is a value of null.
+template <typename SetBuffer, typename SetValue>
+void PassArguments(std::span<const Argument> arguments, const sw_dispatch_command& dispatch,
+                   const SetBuffer& set_buffer, const SetValue& set_value) {
+  const sw_binding* binding = dispatch.bindings;
+  const auto* word = static_cast<const uint64_t*>(dispatch.constants);
+  for (uint32_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].kind == SW_ARGUMENT_BUFFER) {
+      set_buffer(i, *binding++);
+    } else if (arguments[i].kind == SW_ARGUMENT_LOCAL) {
+      set_value(i, *word++, nullptr);
+    } else {
+      set_value(i, arguments[i].value_bytes, word++);
+    }
+  }
+}
+
+}  // namespace sw::plugin

@@ -1,0 +1,54 @@
+#include "python/bindings/native.h"
+
+#include "python/bindings/list.h"
+
+namespace sw::python {
+namespace {
+
+Handle<sw_list> ToConstants(nb::handle items) {
+  Handle<sw_list> list;
+  Check(sw_list_create(list.out()));
+  for (const nb::handle item : items) {
+    if (nb::isinstance<nb::str>(item)) {
+      Check(sw_list_set_string(list.get(), SW_APPEND, ToUtf8(item)));
+    } else if (!SetNumber(list.get(), SW_APPEND, item)) {
+      Raise(PyExc_TypeError, "the constants must map names or numbers to numbers; found %R",
+            item.ptr());
+    }
+  }
+  return list;
+}
+
+}  // namespace
+
+Handle<sw_function> CreateNativeKernel(const nb::dict& fields) {
+  const auto text = [&](const char* key) {
+    return fields.contains(key) ? ToUtf8(fields[key]) : nullptr;
+  };
+  sw_native_source source{.struct_size = sizeof source,
+                          .entry = text("entry"),
+                          .opencl_c = text("opencl_c"),
+                          .library = text("library"),
+                          .signature = text("signature")};
+  std::vector<sw_spirv_module> modules;
+  if (fields.contains("modules")) {
+    for (const nb::handle module : nb::object(fields["modules"])) {
+      const auto bytes = nb::cast<nb::bytes>(module);
+      modules.push_back({bytes.data(), bytes.size()});
+    }
+    source.modules = modules.data();
+    source.module_count = std::ssize(modules);
+  }
+  Handle<sw_list> constants;
+  if (fields.contains("constants")) constants = ToConstants(fields["constants"]);
+  source.constants = constants.get();
+  if (fields.contains("function")) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has only the address
+    source.function = reinterpret_cast<sw_host_kernel>(nb::cast<uintptr_t>(fields["function"]));
+  }
+  Handle<sw_function> kernel;
+  Check(WithoutGil([&] { return sw_kernel_create_native(&source, kernel.out()); }));
+  return kernel;
+}
+
+}  // namespace sw::python

@@ -1,0 +1,85 @@
+"""`native_kernel`, which makes a kernel of SPIR-V, OpenCL C or a C function."""
+
+import os
+import sys
+from collections.abc import Buffer, Mapping, Sequence
+from typing import Any
+
+from stridewise._core import _Kernel
+
+# Kept for good, since the trace of a fused function may outlive the kernel that it calls.
+_FUNCTIONS: dict[int, object] = {}
+
+
+class NativeKernel:
+    """A device's own code. Call it with its arguments, a grid and perhaps a workgroup size."""
+
+    def __init__(self, compiled: _Kernel) -> None:
+        self._compiled = compiled
+        self.__name__ = compiled.name
+
+    def __call__(
+        self,
+        *arguments: Any,
+        grid: int | Sequence[int],
+        workgroup: int | Sequence[int] | None = None,
+    ) -> None:
+        self._compiled.dispatch(tuple(map(_unbox, arguments)), grid, workgroup)
+
+    def __repr__(self) -> str:
+        return f"<native kernel {self.__name__}>"
+
+
+def _unbox(value: Any) -> Any:
+    """A NumPy scalar is a number here, since the code says what type it takes."""
+    numpy = sys.modules.get("numpy")
+    return value.item() if numpy and isinstance(value, numpy.generic) else value
+
+
+def _address(function: Any) -> int:
+    import ctypes  # Slow to import, and rarely needed.
+
+    if isinstance(function, ctypes._CFuncPtr):  # type: ignore[attr-defined]
+        address = ctypes.cast(function, ctypes.c_void_p).value or 0
+        _FUNCTIONS[address], function = function, address
+    if type(function) is not int:
+        raise TypeError(f"function must be an address or of ctypes, not {type(function).__name__}")
+    if not 0 < function <= 2 * sys.maxsize + 1:
+        raise ValueError(f"{function} is not the address of a function")
+    return function
+
+
+def _modules(spirv: Buffer | Sequence[Buffer]) -> list[bytes]:
+    modules = spirv if isinstance(spirv, list | tuple) else [spirv]
+    if not all(isinstance(module, Buffer) for module in modules):
+        raise TypeError("spirv must be the bytes of a module, or a list of those")
+    return [bytes(module) for module in modules]
+
+
+def native_kernel(
+    *,
+    spirv: Buffer | Sequence[Buffer] | None = None,
+    opencl: str | None = None,
+    function: Any = None,
+    library: str | os.PathLike[str] | None = None,
+    entry: str | None = None,
+    constants: Mapping[str | int, float] | None = None,
+    signature: str | None = None,
+) -> NativeKernel:
+    """Makes a kernel of exactly one of: SPIR-V modules, OpenCL C, a C function, a shared library.
+
+    `entry` names the kernel among several, or the library's symbol. `constants` sets SPIR-V's
+    specialisation constants, by name or number. A C function needs a `signature` such as
+    "const float32* x, float32* out, int64 n".
+    """
+    fields: dict[str, Any] = {"opencl_c": opencl, "entry": entry, "signature": signature}
+    if spirv is not None:
+        fields["modules"] = _modules(spirv)
+    if function is not None:
+        fields["function"] = _address(function)
+    if library is not None:
+        fields["library"] = os.fsdecode(library)
+    if constants:
+        fields["constants"] = [_unbox(item) for pair in constants.items() for item in pair]
+    given = {key: value for key, value in fields.items() if value is not None}
+    return NativeKernel(_Kernel.native(given))
