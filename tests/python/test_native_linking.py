@@ -65,16 +65,18 @@ def shader_library(version):
     return glsl(SHADER_LIBRARY, "--no-link", version=version)
 
 
-KERNEL = f"""{KERNEL_HEAD}
+# Like clang, it has pointers to bytes for the import and for an argument that is only passed on.
+KERNEL = f"""OpCapability Int8 {KERNEL_HEAD}
 OpEntryPoint Kernel %main "histogram" %ids; OpDecorate %count LinkageAttributes "count" Import
 {KERNEL_TYPES}
-%type = OpTypeFunction %void %ints %ints; %counter = OpTypeFunction %void %ints
-%count = OpFunction %void None %counter; %argument = OpFunctionParameter %ints; OpFunctionEnd
+%byte = OpTypeInt 8 0; %bytes = OpTypePointer CrossWorkgroup %byte
+%type = OpTypeFunction %void %ints %bytes; %counter = OpTypeFunction %void %bytes
+%count = OpFunction %void None %counter; %argument = OpFunctionParameter %bytes; OpFunctionEnd
 %main = OpFunction %void None %type; %x = OpFunctionParameter %ints
-%counts = OpFunctionParameter %ints; %start = OpLabel
+%raw = OpFunctionParameter %bytes; %start = OpLabel; %counts = OpBitcast %ints %raw
 %id = OpLoad %long3 %ids; %i = OpCompositeExtract %long %id 0
 %place = OpPtrAccessChain %ints %x %i; %value = OpLoad %int %place
-%bin = OpPtrAccessChain %ints %counts %value
+%typed = OpPtrAccessChain %ints %counts %value; %bin = OpBitcast %bytes %typed
 %first = OpFunctionCall %void %count %bin; %second = OpFunctionCall %void %count %bin
 OpReturn; OpFunctionEnd
 """

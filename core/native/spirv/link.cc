@@ -121,8 +121,11 @@ Module Join(std::span<const Module> modules) {
   std::string errors;
   spvtools::Context context(kUniversal);
   context.SetMessageConsumer(CollectErrors(errors));
+  // LLVM's pointers have no type, so clang declares an imported function with pointers to bytes.
+  spvtools::LinkerOptions options;
+  options.SetAllowPtrTypeMismatch(!IsShader(modules[0]));
   Words linked;
-  if (spvtools::Link(context, binaries, &linked) != SPV_SUCCESS) {
+  if (spvtools::Link(context, binaries, &linked, options) != SPV_SUCCESS) {
     Fail(SW_INVALID_ARGUMENT, "cannot link the modules: ", errors);
   }
   return Module(linked);

@@ -64,7 +64,8 @@ std::set<Id> Module::UsedGlobals() const {
   std::set<Id> globals;
   const auto code = std::ranges::find(instructions, OpFunction, &Instruction::op);
   for (auto at = instructions.end(); at != instructions.begin();) {
-    if (--at < code && !used.contains(at->result)) continue;
+    --at;
+    if (at < code && !used.contains(at->result)) continue;
     for (const uint16_t use : at->uses) used.insert((*at)[use]);
     if (at->IsGlobal()) globals.insert(at->result);
   }

@@ -168,9 +168,10 @@ class Reflection {
            " of the entry point is neither a pointer to memory nor a scalar, so cannot be passed");
     }
     const Extent& element = extents_[type[2]];
+    // Compilers write a pointer to bytes for void*, and for a pointer that is only passed on.
     return {.name = parameter.name,
             .kind = SW_ARGUMENT_BUFFER,
-            .type = element.type,
+            .type = element.bytes == 1 ? NumberType() : element.type,
             .access = is_constant || is_unwritten ? SW_ACCESS_READ : kReadWrite,
             .element_bytes = element.bytes,
             .has_gaps = element.payload < element.bytes,
