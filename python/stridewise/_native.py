@@ -50,7 +50,7 @@ def _address(function: Any) -> int:
 
 
 def _modules(spirv: Buffer | Sequence[Buffer]) -> list[bytes]:
-    modules = spirv if isinstance(spirv, list | tuple) else [spirv]
+    modules: Sequence[Any] = spirv if isinstance(spirv, list | tuple) else [spirv]
     if not all(isinstance(module, Buffer) for module in modules):
         raise TypeError("spirv must be the bytes of a module, or a list of those")
     return [bytes(module) for module in modules]
