@@ -54,6 +54,7 @@ add_library(stridewise_core STATIC
   compiler/conversion.cc
   compiler/dispatch_writer.cc
   compiler/emit.cc
+  compiler/float8.cc
   compiler/fusion.cc
   compiler/graph.cc
   compiler/half.cc
@@ -119,6 +120,7 @@ add_library(stridewise_core STATIC
   ops/elementwise.cc
   ops/elementwise_functions.cc
   ops/elementwise_row.cc
+  ops/float8.cc
   ops/indexing.cc
   ops/manipulation.cc
   ops/manipulation_edges.cc

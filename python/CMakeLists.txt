@@ -25,9 +25,11 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/asarray.cc
   bindings/buffer.cc
   bindings/buffer_protocol.cc
+  bindings/buffer_protocol_export.cc
   bindings/call.cc
   bindings/device.cc
   bindings/dlpack.cc
+  bindings/dlpack_api.cc
   bindings/dtype.cc
   bindings/elements.cc
   bindings/fuse.cc

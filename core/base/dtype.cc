@@ -28,6 +28,14 @@ constexpr auto kTypes = std::to_array<NamedType>({
     {DType::kFloat64, "float64"},
     {DType::kComplex64, "complex64"},
     {DType::kComplex128, "complex128"},
+    {DType::kFloat8E3m4, "float8_e3m4"},
+    {DType::kFloat8E4m3, "float8_e4m3"},
+    {DType::kFloat8E4m3b11fnuz, "float8_e4m3b11fnuz"},
+    {DType::kFloat8E4m3fn, "float8_e4m3fn"},
+    {DType::kFloat8E4m3fnuz, "float8_e4m3fnuz"},
+    {DType::kFloat8E5m2, "float8_e5m2"},
+    {DType::kFloat8E5m2fnuz, "float8_e5m2fnuz"},
+    {DType::kFloat8E8m0fnu, "float8_e8m0fnu"},
 });
 
 }  // namespace

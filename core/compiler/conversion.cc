@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/compiler/float8.h"
 #include "core/compiler/half.h"
 
 namespace sw {
@@ -38,7 +39,10 @@ T As(const Scalar& scalar, std::span<const double> floats) {
 
 }  // namespace
 
-ir::Value Widen(ir::Value held, DType type) { return IsHalf(type) ? DecodeHalf(held, type) : held; }
+ir::Value Widen(ir::Value held, DType type) {
+  if (IsFloat8(type)) return DecodeFloat8(held, type);
+  return IsHalf(type) ? DecodeHalf(held, type) : held;
+}
 
 ir::Value Cast(ir::Value value, DType type) {
   if (value.type() == type) return value;
@@ -46,8 +50,18 @@ ir::Value Cast(ir::Value value, DType type) {
   if (IsComplex(type)) return Convert(value, type);
   value = value.real();
   if (IsHalf(type)) return EncodeHalf(value, type);
+  if (IsFloat8(type)) return EncodeFloat8(value, type);
   if (IsFloat(value.type()) && IsInteger(type)) return SaturatingCast(value, type);
   return Convert(value, type);
+}
+
+ir::Value Recast(ir::Value held, DType from, DType to) {
+  // Its lowest number is subnormal in float32, which a device may take for zero.
+  if (from == DType::kFloat8E8m0fnu) {
+    if (to == DType::kBool) return held.builder().Constant(to, 1);
+    if (PartOf(to) == DType::kFloat64) return Cast(DecodeFloat8(held, from, PartOf(to)), to);
+  }
+  return Cast(Widen(held, from), to);
 }
 
 double ToDouble(const Scalar& scalar, std::span<const double> floats) {
@@ -65,10 +79,9 @@ Complex ToComplex(const Scalar& scalar, std::span<const double> floats) {
 }
 
 uint64_t ToBits(const Scalar& scalar, DType type, std::span<const double> floats) {
+  if (IsHeldAsBits(type)) return RoundToOdd(As<double>(scalar, floats));
   switch (type) {
     case DType::kBool: return As<bool>(scalar, floats) ? 1 : 0;
-    case DType::kFloat16:
-    case DType::kBfloat16: return RoundToOdd(As<double>(scalar, floats));
     case DType::kFloat32: return std::bit_cast<uint32_t>(As<float>(scalar, floats));
     case DType::kFloat64: return std::bit_cast<uint64_t>(As<double>(scalar, floats));
     default: return As<uint64_t>(scalar, floats);

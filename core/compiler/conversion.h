@@ -7,15 +7,18 @@
 
 namespace sw {
 
-// Kernels hold float16 and bfloat16 as their bits, and compute on them in float32, so that they
-// need nothing of a device.
+// Kernels hold float16, bfloat16 and float8 as their bits, and compute on them in float32, so that
+// they need nothing of a device.
 constexpr bool IsHalf(DType type) { return IsFloat(type) && Bits(type) == 16; }
-constexpr DType HeldAs(DType type) { return IsHalf(type) ? DType::kUint16 : type; }
-constexpr DType ComputedAs(DType type) { return IsHalf(type) ? DType::kFloat32 : type; }
+constexpr bool IsHeldAsBits(DType type) { return IsHalf(type) || IsFloat8(type); }
+constexpr DType HeldAs(DType type) {
+  return IsHeldAsBits(type) ? UnsignedOfBits(Bits(type)) : type;
+}
+constexpr DType ComputedAs(DType type) { return IsHeldAsBits(type) ? DType::kFloat32 : type; }
 
 // The dtype in which elements of a dtype are combined, and in which scalars reach a kernel.
 constexpr DType AccumulatorType(DType type) {
-  if (Bits(type) >= 32 || IsHalf(type)) return ComputedAs(type);
+  if (Bits(type) >= 32 || IsHeldAsBits(type)) return ComputedAs(type);
   return IsSigned(type) ? DType::kInt32 : DType::kUint32;
 }
 
@@ -25,6 +28,8 @@ ir::Value Widen(ir::Value held, DType type);
 // A computed value as an element of `type` is held. Anything but zero is true. Integers wrap. A
 // float saturates in an integer type, and a NaN is 0.
 ir::Value Cast(ir::Value value, DType type);
+// An element of one dtype as one of another, both as they are held.
+ir::Value Recast(ir::Value held, DType from, DType to);
 
 // The value of a scalar, or its real part, given a call's run-time floats.
 double ToDouble(const Scalar& scalar, std::span<const double> floats = {});

@@ -13,21 +13,6 @@ constexpr int kDroppedBits = 13;
 constexpr uint32_t kRebias = 112U << 23;
 constexpr uint32_t kInfinity32 = 0x7F80'0000;
 
-// As the RoundToOdd for the host.
-Value Float32Bits(Value value) {
-  const Value nearest = Convert(value, DType::kFloat32);
-  const Value bits = Bitcast(nearest, DType::kUint32);
-  if (value.type() != DType::kFloat64) return bits;
-  const Value back = Convert(nearest, DType::kFloat64);
-  const Value truncated = bits - Convert(Abs(back) > Abs(value), DType::kUint32);
-  return truncated | Convert(back != value, DType::kUint32);
-}
-
-Value ShiftRightToNearestEven(Value bits, int count) {
-  const Value is_odd = (bits >> bits.Like(count)) & bits.Like(1);
-  return (bits + bits.Like((1 << (count - 1)) - 1) + is_odd) >> bits.Like(count);
-}
-
 Value Float16Magnitude(Value magnitude) {
   const auto at = [&](uint32_t bits) { return magnitude.Like(bits); };
   const Value normal = ShiftRightToNearestEven(magnitude - at(kRebias), kDroppedBits);
@@ -41,6 +26,20 @@ Value Float16Magnitude(Value magnitude) {
 }
 
 }  // namespace
+
+Value Float32BitsToOdd(Value value) {
+  const Value nearest = Convert(value, DType::kFloat32);
+  const Value bits = Bitcast(nearest, DType::kUint32);
+  if (value.type() != DType::kFloat64) return bits;
+  const Value back = Convert(nearest, DType::kFloat64);
+  const Value truncated = bits - Convert(Abs(back) > Abs(value), DType::kUint32);
+  return truncated | Convert(back != value, DType::kUint32);
+}
+
+Value ShiftRightToNearestEven(Value bits, int count) {
+  const Value is_odd = (bits >> bits.Like(count)) & bits.Like(1);
+  return (bits + bits.Like((1 << (count - 1)) - 1) + is_odd) >> bits.Like(count);
+}
 
 Value DecodeHalf(Value bits, DType half) {
   const Value wide = Convert(bits, DType::kUint32);
@@ -56,7 +55,7 @@ Value DecodeHalf(Value bits, DType half) {
 }
 
 Value EncodeHalf(Value value, DType half) {
-  const Value bits = Float32Bits(value);
+  const Value bits = Float32BitsToOdd(value);
   const Value magnitude = bits & bits.Like(0x7FFF'FFFF);
   const Value sign = (bits ^ magnitude) >> bits.Like(16);
   const Value result = half == DType::kFloat16

@@ -13,5 +13,9 @@ ir::Value EncodeHalf(ir::Value value, DType half);
 // The bits of the float32 next to `number` whose last bit is set, unless it is exact. Rounding that
 // to a half type gives what rounding the number itself would.
 uint32_t RoundToOdd(double number);
+// The same in a kernel, for a float64. Any other type gives the bits of the nearest float32.
+ir::Value Float32BitsToOdd(ir::Value value);
+
+ir::Value ShiftRightToNearestEven(ir::Value bits, int count);
 
 }  // namespace sw

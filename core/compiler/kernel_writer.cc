@@ -40,7 +40,8 @@ Value KernelWriter::Compute(const Term& term, const Point& point,
                   point.exists);
     case Term::Kind::kPosition: return Address(term.access, point);
     case Term::Kind::kScalar: return ScalarValue(term);
-    case Term::Kind::kCast: return Cast(inputs[0], term.dtype);
+    case Term::Kind::kCast:
+      return Recast(earlier[term.inputs[0]], nest_.terms[term.inputs[0]].dtype, term.dtype);
     case Term::Kind::kApply: break;
   }
   return Cast(term.function(inputs), term.dtype);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/compiler/float8.h"
 #include "core/device/traits.h"
 #include "core/memory/view.h"
 #include "core/ops/op.h"
@@ -57,6 +58,7 @@ std::vector<Slot> ResultTypeOp(Slots arguments, const DeviceTraits& device) {
 std::vector<Slot> CanCast(Slots arguments, const DeviceTraits& device) {
   const DType from = DTypeOfArrayOrIn(arguments[0], "from_");
   const DType to = DTypeIn(arguments[1], "to");
+  if (IsFloat8(from) || IsFloat8(to)) return {from == to};
   const bool is_available =
       from == to || KindOf(arguments[0]) != SW_KIND_VIEW || device.Supports(PartOf(to));
   return {is_available && Promote(from, to, device) == to};
@@ -71,7 +73,7 @@ bool IsOfKind(DType dtype, const Slot& kind) {
   if (*name == "integral") return IsInteger(dtype);
   if (*name == "real floating") return IsFloat(dtype);
   if (*name == "complex floating") return IsComplex(dtype);
-  if (*name == "numeric") return dtype != DType::kBool;
+  if (*name == "numeric") return IsInteger(dtype) || IsInexact(dtype);
   Fail(SW_INVALID_ARGUMENT, "unknown kind '", *name, "'; the kinds are 'bool', 'signed integer', ",
        "'unsigned integer', 'integral', 'real floating', 'complex floating' and 'numeric'");
 }
@@ -85,6 +87,10 @@ std::vector<Slot> IsDType(Slots arguments, const DeviceTraits& /*device*/) {
 
 std::vector<Slot> FloatInfo(Slots arguments, const DeviceTraits& /*device*/) {
   const DType dtype = PartOf(DTypeOfArrayOrIn(arguments[0], "type"));
+  if (IsFloat8(dtype)) {
+    const auto [epsilon, highest, lowest, smallest_normal] = LimitsOfFloat8(dtype);
+    return {int64_t{Bits(dtype)}, epsilon, highest, lowest, smallest_normal, dtype};
+  }
   if (!IsFloat(dtype)) Fail(SW_INVALID_ARGUMENT, Name(dtype), " is no floating-point dtype");
   const int fraction_bits = FractionBits(dtype);
   const int highest_exponent = (1 << (Bits(dtype) - fraction_bits - 2)) - 1;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/ops/float8.h"
 #include "core/ops/promotion.h"
 
 namespace sw {
@@ -29,6 +30,7 @@ std::span<const Op> AllOps() {
     AddSetOps(*ops);
     AddSortingOps(*ops);
     AddStatisticsOps(*ops);
+    for (Op& op : *ops) RefuseFloat8IfItComputes(op);
     std::ranges::sort(*ops, {}, NameOf);
     return ops;
   }();

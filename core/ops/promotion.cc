@@ -29,6 +29,9 @@ Kind KindOf(const Scalar& scalar) {
 
 DType Promote(DType a, DType b, const DeviceTraits& device) {
   if (KindOf(a) < KindOf(b)) std::swap(a, b);
+  if ((IsFloat8(a) || IsFloat8(b)) && a != b && b != DType::kNone) {
+    Fail(SW_WRONG_TYPE, Name(a), " and ", Name(b), " have no common dtype; convert with astype");
+  }
   if (KindOf(b) <= Kind::kBool) return a;
   if (Code(a) == Code(b)) return Bits(a) >= Bits(b) ? a : b;
   if (IsComplex(a)) return ComplexOf(Promote(PartOf(a), b, device));

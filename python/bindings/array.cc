@@ -3,6 +3,7 @@
 #include <numeric>
 #include <vector>
 
+#include "python/bindings/buffer_protocol.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/elements.h"
@@ -73,6 +74,7 @@ nb::class_<Array> BindArray(nb::module_& module) {
   std::vector<PyType_Slot> slots = {Slot(Py_tp_new, RefuseNew)};
   AddOperatorSlots(slots);
   AddIndexingSlots(slots);
+  AddBufferSlots(slots);
   slots.push_back({});
 
   nb::class_<Array> type(module, "Array", nb::is_final(), nb::type_slots(slots.data()),

@@ -19,6 +19,7 @@ namespace {
 bool HasBuffer(nb::handle value) { return PyObject_CheckBuffer(value.ptr()) != 0; }
 
 nb::object Import(nb::handle value, sw_device* device, std::optional<bool> copy) {
+  if (MatchArray(value) != nullptr) return ImportDLPack(value, device, copy);
   if (IsNumpyScalar(value)) {
     // Its memory is immutable, and nobody means to share that.
     return ImportBuffer(value, device, CopyFlags(copy.value_or(true)));

@@ -12,6 +12,7 @@
 #include "python/bindings/array.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dlpack.h"
+#include "python/bindings/dtype.h"
 
 namespace sw::python {
 namespace {
@@ -38,6 +39,19 @@ sw_dtype ParseFormat(const Py_buffer& buffer) {
           format);
   }
   return SW_DTYPE(*code, static_cast<uint32_t>(buffer.itemsize * 8));
+}
+
+// The dtype of a NumPy array or scalar, if another package defines it. It then has no format.
+std::optional<sw_dtype> AddedDType(nb::handle owner) {
+  constexpr int kUserDefined = 2;
+  const nb::object dtype = nb::getattr(owner, "dtype", nb::none());
+  if (!nb::getattr(dtype, "isbuiltin", nb::none()).equal(nb::int_(kUserDefined)))
+    return std::nullopt;
+  return ToDType(dtype);
+}
+
+nb::object BitsOf(nb::handle owner, sw_dtype dtype) {
+  return LoadedNumpy("asarray")(owner).attr("view")(nb::str("u{}").format(ItemSize(dtype)));
 }
 
 // Lent memory, described as a DLPack tensor.
@@ -81,9 +95,10 @@ nb::object Gather(const Loan& loan, sw_dtype dtype, sw_device* device) {
 }  // namespace
 
 nb::object ImportBuffer(nb::handle owner, sw_device* device, uint32_t flags) {
-  auto loan = std::make_unique<Loan>(owner);
+  const std::optional<sw_dtype> added = AddedDType(owner);
+  auto loan = std::make_unique<Loan>(added ? BitsOf(owner, *added) : nb::borrow(owner));
   const Py_buffer& buffer = *loan->memory;
-  const sw_dtype dtype = ParseFormat(buffer);
+  const sw_dtype dtype = added ? *added : ParseFormat(buffer);
   loan->shape.assign(buffer.shape, buffer.shape + buffer.ndim);
   if (!ConvertStrides(*loan)) {
     if ((flags & SW_DLPACK_COPY_NEVER) != 0) {

@@ -1,4 +1,4 @@
-// Arrays from objects that lend their memory through Python's buffer protocol.
+// Python's buffer protocol: arrays of other objects' memory, and arrays that lend their own.
 #ifndef STRIDEWISE_PYTHON_BINDINGS_BUFFER_PROTOCOL_H_
 #define STRIDEWISE_PYTHON_BINDINGS_BUFFER_PROTOCOL_H_
 
@@ -25,6 +25,8 @@ class BorrowedMemory {
 
 // `device` and `flags` are those of sw_dlpack_import.
 nb::object ImportBuffer(nb::handle owner, sw_device* device, uint32_t flags);
+
+void AddBufferSlots(std::vector<PyType_Slot>& slots);
 
 }  // namespace sw::python
 

@@ -5,9 +5,12 @@
 #include <nanobind/stl/pair.h>
 
 #include <array>
+#include <tuple>
 
 #include "python/bindings/call.h"
 #include "python/bindings/device.h"
+#include "python/bindings/dlpack_api.h"
+#include "python/bindings/dtype.h"
 
 namespace sw::python {
 namespace {
@@ -17,14 +20,12 @@ struct Versioned {
   using Tensor = DLManagedTensorVersioned;
   static constexpr const char* kName = "dltensor_versioned";
   static constexpr const char* kUsedName = "used_dltensor_versioned";
-  static constexpr auto kImport = sw_dlpack_import;
   static constexpr auto kExport = sw_dlpack_export;
 };
 struct Legacy {
   using Tensor = DLManagedTensor;
   static constexpr const char* kName = "dltensor";
   static constexpr const char* kUsedName = "used_dltensor";
-  static constexpr auto kImport = sw_dlpack_import_legacy;
   static constexpr auto kExport = sw_dlpack_export_legacy;
 };
 
@@ -35,37 +36,90 @@ typename Protocol::Tensor* TensorIn(PyObject* capsule) {
   return static_cast<typename Protocol::Tensor*>(PyCapsule_GetPointer(capsule, Protocol::kName));
 }
 
+// A deleter may run Python code, which must not see or clear an exception that is on its way.
+template <typename Tensor>
+void Delete(Tensor* tensor) {
+  const nb::error_scope pending_error;
+  if (tensor->deleter != nullptr) tensor->deleter(tensor);
+}
+
+// Our last use of a tensor may end on any thread, with or without the GIL, and at any time.
+template <typename Tensor>
+void EndImport(DLManagedTensorVersioned* stand_in) {
+  const std::unique_ptr<DLManagedTensorVersioned> owned(stand_in);
+  if (Py_IsInitialized() == 0) return;  // The producer, and even its deleter, may be gone.
+  const WithGil gil;
+  Delete(static_cast<Tensor*>(stand_in->manager_ctx));
+}
+
+// The core gets a stand-in for the tensor, with EndImport as its deleter. After a failure the
+// tensor is still the caller's.
+template <typename Tensor>
+Handle<sw_view> Adopt(Tensor* tensor, DLPackVersion version, uint64_t tensor_flags,
+                      sw_device* device, uint32_t flags) {
+  auto stand_in = std::make_unique<DLManagedTensorVersioned>(DLManagedTensorVersioned{
+      version, tensor, EndImport<Tensor>, tensor_flags, {.device = {kDLCPU, 0}}});
+  if (version.major == DLPACK_MAJOR_VERSION) stand_in->dl_tensor = tensor->dl_tensor;
+  if ((flags & SW_DLPACK_COPY_NEVER) != 0 && (tensor_flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0) {
+    Raise(PyExc_BufferError, "the producer made a copy, but copying is forbidden");
+  }
+  Handle<sw_view> view;
+  CheckExchange(
+      WithoutGil([&] { return sw_dlpack_import(stand_in.get(), device, flags, view.out()); },
+                 ImportCopies(device, flags)));
+  std::ignore = stand_in.release();  // EndImport deletes it.
+  return view;
+}
+
+// A legacy tensor has no flags, but its producer may say so through the buffer protocol. JAX does.
+bool IsImmutable(nb::handle producer) {
+  if (PyObject_CheckBuffer(producer.ptr()) == 0) return false;
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(producer.ptr(), &buffer, PyBUF_STRIDES | PyBUF_WRITABLE) < 0) {
+    PyErr_Clear();
+    return true;
+  }
+  PyBuffer_Release(&buffer);
+  return false;
+}
+
 template <typename Protocol>
-nb::object Consume(nb::handle capsule, sw_device* device, uint32_t flags) {
+nb::object Consume(nb::handle capsule, DLPackVersion version, uint64_t tensor_flags,
+                   sw_device* device, uint32_t flags) {
   auto* tensor = TensorIn<Protocol>(capsule.ptr());
-  const bool copies = ImportCopies(device, flags);
   // Claimed first, since other threads may run during the import.
   PyCapsule_SetName(capsule.ptr(), Protocol::kUsedName);
   Handle<sw_view> view;
-  sw_status* status =
-      WithoutGil([&] { return Protocol::kImport(tensor, device, flags, view.out()); }, copies);
-  if (status != nullptr) PyCapsule_SetName(capsule.ptr(), Protocol::kName);
-  CheckExchange(status);
+  try {
+    view = Adopt(tensor, version, tensor_flags, device, flags);
+  } catch (...) {
+    PyCapsule_SetName(capsule.ptr(), Protocol::kName);
+    throw;
+  }
   return WrapView(std::move(view));
 }
 
 template <typename Protocol>
 void DeleteUnconsumed(PyObject* capsule) {
-  if (auto* tensor = TensorIn<Protocol>(capsule)) {
-    const nb::error_scope pending_error;
-    tensor->deleter(tensor);
-  }
+  if (auto* tensor = TensorIn<Protocol>(capsule)) Delete(tensor);
 }
 
 template <typename Protocol>
-nb::object Produce(const Array& array, const sw_dlpack_device* device, uint32_t flags) {
+typename Protocol::Tensor* TensorOf(const Array& array, const sw_dlpack_device* device,
+                                    uint32_t flags) {
   typename Protocol::Tensor* tensor = nullptr;
   sw_status* status = WithoutGil(
       [&] { return Protocol::kExport(array.view(), device, flags, &tensor); }, !array.is_brief());
   // A bad index in the work that the export waited for is no fault of the exchange.
   sw_status_code(status) == SW_OUT_OF_RANGE ? Check(status) : CheckExchange(status);
+  return tensor;
+}
+
+template <typename Protocol>
+nb::object Produce(const Array& array, const sw_dlpack_device* device, uint32_t flags) {
+  auto* tensor = TensorOf<Protocol>(array, device, flags);
   PyObject* capsule = PyCapsule_New(tensor, Protocol::kName, DeleteUnconsumed<Protocol>);
-  if (capsule == nullptr) tensor->deleter(tensor);
+  if (capsule == nullptr) Delete(tensor);
   return Own(capsule);
 }
 
@@ -135,7 +189,11 @@ nb::object ToNumpy(const Array& self, nb::handle dtype, std::optional<bool> copy
           DeviceName(self.device()));
   }
   const nb::module_ numpy = nb::module_::import_("numpy");
+  // NumPy's DLPack knows only its own dtypes, so the others cross as their bits.
+  const bool crosses_as_bits = NumpyLacks(self.dtype());
+  if (crosses_as_bits) TensorIn<Versioned>(ready.capsule.ptr())->dl_tensor.dtype.code = kDLUInt;
   nb::object array = numpy.attr("from_dlpack")(std::move(ready));
+  if (crosses_as_bits) array = array.attr("view")(ToNumpyDType(self.dtype()));
   if (dtype.is_none()) return array;
   return numpy.attr("asarray")(array, dtype, nb::arg("copy") = copy == false ? copy : std::nullopt);
 }
@@ -163,14 +221,31 @@ void CheckExchange(sw_status* status) {
   }
 }
 
+void TensorDeleter::operator()(DLManagedTensorVersioned* tensor) const { Delete(tensor); }
+
+OwnedTensor ExportTensor(const Array& array, const sw_dlpack_device* device, uint32_t flags) {
+  return OwnedTensor(TensorOf<Versioned>(array, device, flags));
+}
+
+nb::object ImportTensor(OwnedTensor tensor, sw_device* device, uint32_t flags) {
+  Handle<sw_view> view = Adopt(tensor.get(), tensor->version, tensor->flags, device, flags);
+  std::ignore = tensor.release();
+  return WrapView(std::move(view));
+}
+
 nb::object ImportDLPack(nb::handle producer, sw_device* device, std::optional<bool> copy) {
   if (MatchArray(producer) != nullptr) return ImportArray(producer, device, copy);
-  const nb::object capsule = RequestCapsule(producer, device, copy);
-  if (TensorIn<Versioned>(capsule.ptr()) != nullptr) {
-    return Consume<Versioned>(capsule, device, CopyFlags(copy));
+  const uint32_t flags = CopyFlags(copy);
+  if (OwnedTensor tensor = TakeThroughExchangeApi(producer)) {
+    return ImportTensor(std::move(tensor), device, flags);
   }
+  const nb::object capsule = RequestCapsule(producer, device, copy);
+  if (const auto* tensor = TensorIn<Versioned>(capsule.ptr())) {
+    return Consume<Versioned>(capsule, tensor->version, tensor->flags, device, flags);
+  }
+  const uint64_t read_only = IsImmutable(producer) ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
   if (TensorIn<Legacy>(capsule.ptr()) != nullptr) {
-    return Consume<Legacy>(capsule, device, CopyFlags(copy));
+    return Consume<Legacy>(capsule, {DLPACK_MAJOR_VERSION, 0}, read_only, device, flags);
   }
   Raise(PyExc_BufferError, "__dlpack__ returned %R, not an unused DLPack capsule", capsule.ptr());
 }
@@ -189,6 +264,7 @@ void BindDLPack(nb::module_& module, nb::class_<Array>& type) {
              return std::pair(device.device_type, device.device_id);
            })
       .def("__array__", ToNumpy, arg("dtype") = nb::none(), arg("copy") = nb::none());
+  BindExchangeApi(type);
   module.def(
       "_from_dlpack",
       [](nb::handle x, nb::handle device, std::optional<bool> copy) {

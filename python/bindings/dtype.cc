@@ -10,10 +10,18 @@ struct DType {
   sw_dtype value;
 };
 
-constexpr std::array<sw_dtype, 15> kDTypes = {SW_BOOL,    SW_INT8,      SW_INT16,     SW_INT32,
-                                              SW_INT64,   SW_UINT8,     SW_UINT16,    SW_UINT32,
-                                              SW_UINT64,  SW_FLOAT16,   SW_FLOAT32,   SW_BFLOAT16,
-                                              SW_FLOAT64, SW_COMPLEX64, SW_COMPLEX128};
+constexpr auto kDTypes = std::to_array<sw_dtype>({SW_BOOL,          SW_INT8,
+                                                  SW_INT16,         SW_INT32,
+                                                  SW_INT64,         SW_UINT8,
+                                                  SW_UINT16,        SW_UINT32,
+                                                  SW_UINT64,        SW_FLOAT16,
+                                                  SW_FLOAT32,       SW_BFLOAT16,
+                                                  SW_FLOAT64,       SW_COMPLEX64,
+                                                  SW_COMPLEX128,    SW_FLOAT8_E3M4,
+                                                  SW_FLOAT8_E4M3,   SW_FLOAT8_E4M3B11FNUZ,
+                                                  SW_FLOAT8_E4M3FN, SW_FLOAT8_E4M3FNUZ,
+                                                  SW_FLOAT8_E5M2,   SW_FLOAT8_E5M2FNUZ,
+                                                  SW_FLOAT8_E8M0FNU});
 std::array<PyObject*, kDTypes.size()> dtype_objects;
 
 sw_dtype ParseName(nb::handle name) {
@@ -70,15 +78,24 @@ const char* DTypeName(sw_dtype dtype) {
   return name;
 }
 
+nb::object ToNumpyDType(sw_dtype dtype) {
+  try {
+    if (NumpyLacks(dtype)) nb::module_::import_("ml_dtypes");
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_ImportError)) throw;
+    Raise(PyExc_TypeError,
+          "NumPy has %s only with the package ml_dtypes; install that, or use astype",
+          DTypeName(dtype));
+  }
+  return nb::module_::import_("numpy").attr("dtype")(DTypeName(dtype));
+}
+
 void BindDType(nb::module_& module) {
   const auto name = [](const DType& self) { return DTypeName(self.value); };
   nb::class_<DType>(module, "DType", nb::is_final(), "The type of an array's elements.")
       .def_prop_ro("name", name)
       .def_prop_ro("itemsize", [](const DType& self) { return ItemSize(self.value); })
-      .def_prop_ro("__numpy_dtype__",
-                   [](const DType& self) {
-                     return nb::module_::import_("numpy").attr("dtype")(DTypeName(self.value));
-                   })
+      .def_prop_ro("__numpy_dtype__", [](const DType& self) { return ToNumpyDType(self.value); })
       .def("__eq__", Equals, nb::arg("other").none())
       .def("__hash__", [](const DType& self) { return nb::hash(nb::str(DTypeName(self.value))); })
       .def("__reduce__", name)

@@ -20,6 +20,14 @@ inline int64_t ItemSize(sw_dtype dtype) { return SW_DTYPE_BITS(dtype) / 8; }
 inline bool IsIntegral(sw_dtype dtype) { return SW_DTYPE_CODE(dtype) <= SW_DTYPE_CODE(SW_UINT8); }
 inline bool IsInexact(sw_dtype dtype) { return dtype != SW_BOOL && !IsIntegral(dtype); }
 
+inline bool IsFloat8(sw_dtype dtype) {
+  return dtype >= SW_FLOAT8_E3M4 && dtype <= SW_FLOAT8_E8M0FNU;
+}
+
+// Whether it takes the package ml_dtypes to give NumPy the dtype.
+inline bool NumpyLacks(sw_dtype dtype) { return dtype == SW_BFLOAT16 || IsFloat8(dtype); }
+nb::object ToNumpyDType(sw_dtype dtype);
+
 void BindDType(nb::module_& module);
 
 }  // namespace sw::python

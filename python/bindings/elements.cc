@@ -1,10 +1,12 @@
 #include "python/bindings/elements.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
+#include "python/bindings/call.h"
 #include "python/bindings/dtype.h"
 
 namespace sw::python {
@@ -70,6 +72,11 @@ nb::object ToBytes(const Array& array) {
 }
 
 nb::object Read(const Array& array, std::span<const int64_t> shape) {
+  if (IsFloat8(array.dtype())) {
+    const nb::object wide =
+        CallOp(FindOp("astype"), std::array{nb::find(array).ptr(), WrapDType(SW_FLOAT32).ptr()});
+    return Read(Unwrap(wide), shape);
+  }
   const nb::object bytes = ToBytes(array);
   const char* next = PyBytes_AsString(bytes.ptr());
   return Nest(array.dtype(), shape, next);

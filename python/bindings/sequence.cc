@@ -3,11 +3,14 @@
 #include <dlpack/dlpack.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <utility>
 #include <vector>
 
+#include "python/bindings/call.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/list.h"
 
@@ -161,6 +164,14 @@ uint16_t EncodeHalf(double value, int fraction_bits) {
   return static_cast<uint16_t>(std::signbit(value) ? bits | 0x8000 : bits);
 }
 
+// The bits of a float32 that rounds to a narrower float as the value itself does: of the two around
+// it, the one whose last bit is set.
+uint32_t RoundToOdd(double value) {
+  const auto nearest = static_cast<float>(value);
+  const uint32_t excess = std::abs(double{nearest}) > std::abs(value) ? 1 : 0;
+  return (std::bit_cast<uint32_t>(nearest) - excess) | (nearest != value ? 1 : 0);
+}
+
 void Encode(char* data, nb::handle number, sw_dtype dtype) {
   switch (dtype) {
     case SW_BOOL: Store(data, static_cast<bool>(nb::bool_(number))); break;
@@ -181,19 +192,23 @@ void Encode(char* data, nb::handle number, sw_dtype dtype) {
   }
 }
 
+// Float8 goes up as float32, for astype to round.
 nb::object Upload(const Numbers& numbers, sw_dtype dtype, sw_device* device) {
-  std::vector<char> bytes(numbers.values().size() * ItemSize(dtype));
+  const sw_dtype sent = IsFloat8(dtype) ? SW_FLOAT32 : dtype;
+  std::vector<char> bytes(numbers.values().size() * ItemSize(sent));
   char* data = bytes.data();
   for (const nb::object& number : numbers.values()) {
-    Encode(data, number, dtype);
-    data += ItemSize(dtype);
+    sent == dtype ? Encode(data, number, dtype) : Store(data, RoundToOdd(ToDouble(number)));
+    data += ItemSize(sent);
   }
   Handle<sw_view> view;
   Check(WithoutGil([&] {
-    return sw_view_from_host(device, dtype, static_cast<int32_t>(numbers.shape().size()),
+    return sw_view_from_host(device, sent, static_cast<int32_t>(numbers.shape().size()),
                              numbers.shape().data(), bytes.data(), bytes.size(), view.out());
   }));
-  return WrapView(std::move(view));
+  nb::object array = WrapView(std::move(view));
+  if (sent == dtype) return array;
+  return CallOp(FindOp("astype"), std::array{array.ptr(), WrapDType(dtype).ptr()});
 }
 
 }  // namespace

@@ -59,6 +59,14 @@ float32: DType
 float64: DType
 complex64: DType
 complex128: DType
+float8_e3m4: DType
+float8_e4m3: DType
+float8_e4m3b11fnuz: DType
+float8_e4m3fn: DType
+float8_e4m3fnuz: DType
+float8_e5m2: DType
+float8_e5m2fnuz: DType
+float8_e8m0fnu: DType
 
 @final
 class Device:
@@ -73,6 +81,7 @@ class Device:
 @final
 class Array:
     __hash__: ClassVar[None]  # type: ignore[assignment]
+    __dlpack_c_exchange_api__: ClassVar[object]
     @property
     def shape(self) -> tuple[int, ...]: ...
     @property
@@ -98,6 +107,8 @@ class Array:
     @property
     def imag(self) -> Array: ...
     def _to_device(self, device: _DeviceLike) -> Array: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+    def __release_buffer__(self, buffer: memoryview, /) -> None: ...
     def _export(self, *arguments: object) -> Any: ...
     def to_device(self, device: _DeviceLike, *, stream: None = None) -> Array: ...
     def tolist(self) -> Any: ...

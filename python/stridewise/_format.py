@@ -49,7 +49,12 @@ def format_as(array: Array, spec: str) -> str:
         return describe(array)
     if isinstance(value, complex):
         return str(complex(_shortest(value.real, array.dtype), _shortest(value.imag, array.dtype)))
-    return str(_shortest(value, array.dtype) if isinstance(value, float) else value)
+    return str(_shortest(value, _precision_of(array)) if isinstance(value, float) else value)
+
+
+def _precision_of(array: Array) -> DType:
+    """The fewest digits that tell float8 numbers apart would mislead: 450 for 448."""
+    return _core.float32 if array.dtype.itemsize == 1 else array.dtype
 
 
 def _text_of_values(array: Array, abridged: bool) -> str:
@@ -95,7 +100,7 @@ def _lay_out(shown: Any, rank: int, indent: int, width: int, formatter: _Formatt
 def _formatter(values: list[Any], array: Array) -> _Formatter:
     """Gives all the values texts of one width."""
     if isinstance(values[0], float):
-        return _float_formatter(values, array.dtype, "-")
+        return _float_formatter(values, _precision_of(array), "-")
     if isinstance(values[0], complex):
         real = _float_formatter([value.real for value in values], array.dtype, "-")
         imag = _float_formatter([value.imag for value in values], array.dtype, "+")

@@ -1,90 +1,39 @@
 """DLPack with NumPy, PyTorch and tensors that are built field by field."""
 
 import ctypes
+import enum
+import sys
 import weakref
 
+import ml_dtypes
 import numpy as np
 import pytest
 import torch
 
 import stridewise as sw
-from support import DTYPES, STORAGE_DTYPES, Counters, assert_same, random_values, upload
-
-CPU = (1, 0)
-READ_ONLY, IS_COPIED = 1, 2
-Deleter = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
-
-
-class ManagedTensor(ctypes.Structure):
-    """DLManagedTensorVersioned, with its nested structs laid flat."""
-
-    _fields_ = (
-        ("major", ctypes.c_uint32),
-        ("minor", ctypes.c_uint32),
-        ("context", ctypes.c_void_p),
-        ("deleter", Deleter),
-        ("flags", ctypes.c_uint64),
-        ("data", ctypes.c_void_p),
-        ("device_type", ctypes.c_int32),
-        ("device_id", ctypes.c_int32),
-        ("ndim", ctypes.c_int32),
-        ("code", ctypes.c_uint8),
-        ("bits", ctypes.c_uint8),
-        ("lanes", ctypes.c_uint16),
-        ("shape", ctypes.POINTER(ctypes.c_int64)),
-        ("strides", ctypes.POINTER(ctypes.c_int64)),
-        ("byte_offset", ctypes.c_uint64),
-    )
-
-
-CAPSULE_NAME = b"dltensor_versioned"
-new_capsule = ctypes.PYFUNCTYPE(
-    ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
-)(("PyCapsule_New", ctypes.pythonapi))
-capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
+from dlpack_support import (
+    CAPSULE_NAME,
+    CPU,
+    FLOAT8,
+    IS_COPIED,
+    READ_ONLY,
+    Deleter,
+    Legacy,
+    Producer,
+    capsule_pointer,
+    exported_flags,
+    take_tensor,
 )
-
-
-class Producer:
-    """Offers the int32 values 0 to 11 without strides, and counts the calls of its deleter."""
-
-    def __init__(self, extents, **fields):
-        self.memory = np.arange(12, dtype=np.int32)
-        self.deletions = 0
-        defaults = {
-            "major": 1,
-            "deleter": Deleter(self.delete),
-            "data": self.memory.ctypes.data,
-            "device_type": 1,
-            "ndim": len(extents),
-            "bits": 32,
-            "lanes": 1,
-            "shape": (ctypes.c_int64 * len(extents))(*extents),
-        }
-        self.tensor = ManagedTensor(**defaults | fields)
-        self.capsule = new_capsule(ctypes.addressof(self.tensor), CAPSULE_NAME, None)
-
-    def delete(self, _):
-        self.deletions += 1
-
-    def __dlpack__(self, **_):
-        return self.capsule
-
-
-class Legacy:
-    """A producer from before DLPack 1.0."""
-
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, stream=None):
-        return self.array.__dlpack__()
-
-
-def exported_flags(array, **keywords):
-    capsule = array.__dlpack__(max_version=(1, 0), **keywords)
-    return ManagedTensor.from_address(capsule_pointer(capsule, CAPSULE_NAME)).flags
+from support import (
+    DTYPES,
+    ROOT,
+    STORAGE_DTYPES,
+    Counters,
+    assert_same,
+    random_values,
+    run_python,
+    upload,
+)
 
 
 @pytest.mark.parametrize("dtype", DTYPES + STORAGE_DTYPES)
@@ -104,6 +53,34 @@ def test_bfloat16(device):
     array = sw.from_dlpack(tensor, device=device)
     assert (array.dtype, array.tolist()) == (sw.bfloat16, tensor.tolist())
     assert torch.equal(torch.from_dlpack(sw.copy(array.T).to_device("local-task")), tensor.T)
+
+
+@pytest.mark.parametrize("name", [name for name in FLOAT8 if hasattr(torch, name)])
+def test_float8_with_pytorch(name, device):
+    tensor = torch.arange(256, dtype=torch.uint8).view(getattr(torch, name))
+    array = sw.from_dlpack(tensor, device=device)
+    assert array.dtype == name
+    np.testing.assert_array_equal(array.tolist(), tensor.double().tolist())
+    back = torch.from_dlpack(array.to_device("local-task")[::-1])
+    assert (back.dtype, back.view(torch.uint8).tolist()) == (tensor.dtype, [*range(255, -1, -1)])
+
+
+@pytest.mark.parametrize("name", ["bfloat16", *FLOAT8])
+def test_numpy_with_ml_dtypes(name, device):
+    x = np.array([[1, 2, 4], [8, 0.5, 0.25]], getattr(ml_dtypes, name))[:, ::-1]
+    array = sw.asarray(x, device=device)
+    back = np.asarray(array)
+    assert (array.dtype, back.dtype, back.tobytes()) == (name, x.dtype, x.tobytes())
+    if device.properties["host_memory"]:
+        assert np.shares_memory(back, x)
+    scalar = sw.asarray(x[0, 0], device=device)
+    assert (scalar.dtype, scalar.shape, scalar.tobytes()) == (name, (), x[0, 0].tobytes())
+
+
+def test_numpy_without_ml_dtypes(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
+    with pytest.raises(TypeError, match="ml_dtypes"):
+        np.asarray(sw.ones(2, sw.bfloat16))
 
 
 def strided_arrays():
@@ -204,6 +181,102 @@ def test_pytorch_gets_a_copy_of_a_reversed_view(cpu):
     assert torch.from_dlpack(array).tolist() == [3, 2, 1]
     with pytest.raises(BufferError):
         array.__dlpack__(max_version=(1, 0), copy=False)
+
+
+def test_pytorch_survives_every_negative_stride(cpu):
+    x = np.arange(12).reshape(3, 4)
+    array = sw.asarray(x, device=cpu)
+    back, whole = slice(None, None, -1), slice(None)
+    for index in [(whole, back), (slice(0, None, -1), whole), (slice(0, 0, -1), back), (back, 1)]:
+        for producer in (array[index], array[index].__dlpack__()):
+            assert_same(torch.from_dlpack(producer).clone().numpy(), x[index])
+    with pytest.raises(BufferError, match="negative strides"):
+        torch.from_dlpack(array[::-1], copy=False)
+
+
+@pytest.mark.parametrize(
+    ("max_version", "name"),
+    [(None, "dltensor"), ((0, 8), "dltensor")]
+    + [(version, "dltensor_versioned") for version in [(1, 0), (1, 3), (1, 99), (2, 0)]],
+)
+def test_the_consumer_chooses_the_capsule(max_version, name, device):
+    host = (enum.IntEnum("DeviceType", {"CPU": 1}).CPU, 0)
+    for stream in (None, -1):
+        array = sw.asarray([1], device=device)
+        capsule = array.__dlpack__(stream=stream, max_version=max_version, dl_device=host)
+        assert capsule_pointer(capsule, name.encode())
+
+
+def test_only_a_copy_is_flagged_as_one(cpu):
+    array = sw.broadcast_to(sw.ones(3, device=cpu), (2, 3))
+    assert [exported_flags(array, copy=copy) for copy in (None, False, True)] == [
+        READ_ONLY,
+        READ_ONLY,
+        IS_COPIED,
+    ]
+
+
+def test_a_producers_copy_is_not_copied_again(cpu):
+    producer = Producer((2,), flags=IS_COPIED)
+    with pytest.raises(BufferError, match="made a copy"):
+        sw.from_dlpack(producer, device=cpu, copy=False)
+    sw.from_dlpack(producer, device=cpu, copy=True)[0] = 7
+    assert producer.memory[0] == 7
+    assert producer.deletions == 1
+
+
+def test_a_deleter_runs_once_on_a_thread_that_python_does_not_know(cpu):
+    libc = ctypes.CDLL(None)
+    for _ in range(20):
+        producer = Producer((4,))
+        array = sw.from_dlpack(producer, device=cpu)
+        tensors = [take_tensor(array[i:]) for i in range(4)]
+        assert {(tensor.major, tensor.minor) for tensor in tensors} == {(1, 3)}
+        del array
+        assert producer.deletions == 0
+        threads = [ctypes.c_void_p() for _ in tensors]
+        for thread, tensor in zip(threads, tensors, strict=True):
+            arguments = (None, tensor.deleter, ctypes.byref(tensor))
+            assert libc.pthread_create(ctypes.byref(thread), *arguments) == 0
+        for thread in threads:
+            libc.pthread_join(thread, None)
+        assert producer.deletions == 1
+
+
+def test_a_deleter_spares_an_exception_that_is_on_its_way():
+    producer = Producer((2,))
+    with pytest.raises(ZeroDivisionError):
+        print(sw.from_dlpack(producer), 1 / 0)
+    assert producer.deletions == 1
+
+
+def test_deleters_during_and_after_the_interpreters_exit(device):
+    source = f"""
+        import ctypes, sys, threading
+        sys.path.append({str(ROOT / "tests" / "python")!r})
+        import numpy as np
+        import stridewise as sw
+        from dlpack_support import Producer, take_tensor
+
+        producers = [Producer((2,)), Producer((2,))]
+        alive = sw.from_dlpack(producers[0])
+        own = sw.asarray([1], device="{device}")
+        for source in (producers[1], np.ones(2), bytearray(2), own.to_device("local-task")):
+            tensor = take_tensor(sw.asarray(source))
+            ctypes.CDLL(None)["__cxa_atexit"](tensor.deleter, ctypes.byref(tensor), None)
+
+        def copy_for_ever():
+            while True:
+                sw.from_dlpack(np.ones(2), device="{device}", copy=True)
+                started.set()
+
+        started = threading.Event()
+        for _ in range(4):
+            threading.Thread(target=copy_for_ever, daemon=True).start()
+        started.wait()
+        print(sum(range(10**6)))
+    """
+    assert run_python(source) == "499999500000\n"
 
 
 def test_memory_lives_as_long_as_its_last_user(cpu):

@@ -1,0 +1,145 @@
+#include "python/bindings/dlpack_api.h"
+
+#include <dlpack/dlpack.h>
+
+namespace sw::python {
+namespace {
+
+constexpr const char* kAttribute = "__dlpack_c_exchange_api__";
+constexpr const char* kCapsuleName = "dlpack_exchange_api";
+
+// ---- Another library's ----
+
+nb::handle Interned(const char* text) { return Own(PyUnicode_InternFromString(text)).release(); }
+
+// Null if it has no table of our major version.
+const DLPackExchangeAPI* TableIn(nb::handle capsule) {
+  if (PyCapsule_IsValid(capsule.ptr(), kCapsuleName) == 0) return nullptr;
+  const auto* header =
+      static_cast<DLPackExchangeAPIHeader*>(PyCapsule_GetPointer(capsule.ptr(), kCapsuleName));
+  while (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION) {
+    header = header->prev_api;
+  }
+  return reinterpret_cast<const DLPackExchangeAPI*>(header);
+}
+
+// A subclass with a __dlpack__ of its own does not inherit the table, which would bypass that.
+const DLPackExchangeAPI* FindTable(nb::handle type) {
+  static const nb::handle mro = Interned("__mro__");
+  static const nb::handle dict = Interned("__dict__");
+  static const nb::handle table = Interned(kAttribute);
+  static const nb::handle method = Interned("__dlpack__");
+  for (const nb::handle base : nb::borrow<nb::tuple>(nb::getattr(type, mro))) {
+    const nb::object members = nb::getattr(base, dict);
+    if (PySequence_Contains(members.ptr(), table.ptr()) == 1) return TableIn(members[table]);
+    if (PySequence_Contains(members.ptr(), method.ptr()) == 1) break;
+  }
+  return nullptr;
+}
+
+// The table orders no work on a device. And PyTorch's skips two refusals of its __dlpack__: of
+// tensors that record gradients, and of complex ones whose conjugation is still to be done.
+bool NeedsMethod(nb::handle producer, const DLManagedTensorVersioned& tensor) {
+  static const nb::handle requires_grad = Interned("requires_grad");
+  return tensor.version.major != DLPACK_MAJOR_VERSION ||
+         tensor.dl_tensor.device.device_type != kDLCPU ||
+         tensor.dl_tensor.dtype.code == kDLComplex ||
+         nb::getattr(producer, requires_grad, nb::none()).is(Py_True);
+}
+
+// ---- Ours ----
+
+const Array& RequireArray(void* object) {
+  const Array* array = MatchArray(static_cast<PyObject*>(object));
+  if (array == nullptr) Raise(PyExc_TypeError, "this exchange API takes only a stridewise.Array");
+  return *array;
+}
+
+sw_status* TryAllocate(const DLTensor& prototype, DLManagedTensorVersioned** out) {
+  if (prototype.device.device_type != kDLCPU || prototype.device.device_id != 0) {
+    return sw_status_create(SW_UNSUPPORTED, "only the DLPack device (1, 0) can be allocated on");
+  }
+  if (prototype.dtype.lanes != 1) return sw_status_create(SW_WRONG_TYPE, "a dtype has one lane");
+  Handle<sw_device> device;
+  if (sw_status* status = sw_device_get("local-task", device.out())) return status;
+  const sw_dtype dtype = SW_DTYPE(sw_dtype{prototype.dtype.code}, prototype.dtype.bits);
+  Handle<sw_view> view;
+  sw_status* status =
+      sw_view_allocate(device.get(), dtype, prototype.ndim, prototype.shape, view.out());
+  return status != nullptr ? status : sw_dlpack_export(view.get(), nullptr, 0, out);
+}
+
+// The one entry that may be called without the GIL.
+int Allocate(DLTensor* prototype, DLManagedTensorVersioned** out, void* error_context,
+             void (*set_error)(void* context, const char* kind, const char* message)) {
+  *out = nullptr;
+  sw_status* status = TryAllocate(*prototype, out);
+  if (status == nullptr) return 0;
+  const bool lacks_memory = sw_status_code(status) == SW_OUT_OF_MEMORY;
+  set_error(error_context, lacks_memory ? "MemoryError" : "BufferError", sw_status_message(status));
+  sw_status_release(status);
+  return -1;
+}
+
+int ExportManaged(void* object, DLManagedTensorVersioned** out) {
+  *out = nullptr;
+  return ZeroOrRaised([&] { *out = ExportTensor(RequireArray(object), nullptr, 0).release(); });
+}
+
+int ImportManaged(DLManagedTensorVersioned* tensor, void** out) {
+  *out = nullptr;
+  return ZeroOrRaised(
+      [&] { *out = ImportTensor(OwnedTensor(tensor), nullptr, 0).release().ptr(); });
+}
+
+int Describe(void* object, DLTensor* out) {
+  return ZeroOrRaised([&] {
+    const Array& array = RequireArray(object);
+    const OwnedTensor tensor = ExportTensor(array, nullptr, SW_DLPACK_COPY_NEVER);
+    if ((tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
+      Raise(PyExc_BufferError, "the array is read-only and a bare DLTensor cannot say so");
+    }
+    *out = tensor->dl_tensor;
+    // These last as long as the array does.
+    out->shape = const_cast<int64_t*>(array.shape().data());
+    out->strides = const_cast<int64_t*>(array.strides().data());
+  });
+}
+
+// An export waits for its array, so there is no work for a consumer to follow.
+int CurrentStream(DLDeviceType /*device_type*/, int32_t /*device_id*/, void** out) {
+  *out = nullptr;
+  return 0;
+}
+
+constexpr DLPackExchangeAPI kTable = {
+    .header = {.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION}},
+    .managed_tensor_allocator = Allocate,
+    .managed_tensor_from_py_object_no_sync = ExportManaged,
+    .managed_tensor_to_py_object_no_sync = ImportManaged,
+    .dltensor_from_py_object_no_sync = Describe,
+    .current_work_stream = CurrentStream,
+};
+
+}  // namespace
+
+OwnedTensor TakeThroughExchangeApi(nb::handle producer) {
+  const DLPackExchangeAPI* table = FindTable(producer.type());
+  if (table == nullptr) return nullptr;
+  DLManagedTensorVersioned* taken = nullptr;
+  if (table->managed_tensor_from_py_object_no_sync(producer.ptr(), &taken) != 0) {
+    // __dlpack__ may do better, by a copy, or else gives the exception that the standard names.
+    PyErr_Clear();
+    return nullptr;
+  }
+  OwnedTensor tensor(taken);
+  if (tensor != nullptr && NeedsMethod(producer, *tensor)) tensor.reset();
+  return tensor;
+}
+
+void BindExchangeApi(nb::class_<Array>& type) {
+  type.attr(kAttribute) =
+      Own(PyCapsule_New(const_cast<DLPackExchangeAPI*>(&kTable), kCapsuleName, nullptr));
+}
+
+}  // namespace sw::python
