@@ -1,9 +1,9 @@
 add_library(stridewise SHARED
-  base.cc boundary.cc buffer.cc device.cc dlpack.cc function.cc kernel.cc list.cc native.cc queue.cc
-  view.cc)
+  base.cc boundary.cc buffer.cc device.cc dlpack.cc file.cc function.cc kernel.cc list.cc native.cc
+  queue.cc view.cc)
 target_compile_definitions(stridewise PRIVATE
   SW_BUILDING_CORE STRIDEWISE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stridewise PUBLIC stridewise_headers PRIVATE stridewise_core)
+target_link_libraries(stridewise PUBLIC stridewise_headers PRIVATE stridewise_core stridewise_io)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*undefined")
   # Telling a handle from another pointer means looking at things that are no objects.
   target_compile_options(stridewise PRIVATE -fno-sanitize=vptr)

@@ -142,4 +142,5 @@ target_link_libraries(stridewise_core
 set_source_files_properties(algorithms/scan_host.cc algorithms/sort_host.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 
+add_subdirectory(io)
 add_subdirectory(native/spirv)

@@ -32,6 +32,7 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/dlpack_api.cc
   bindings/dtype.cc
   bindings/elements.cc
+  bindings/file.cc
   bindings/fuse.cc
   bindings/indexing.cc
   bindings/kernel.cc
@@ -52,7 +53,7 @@ set_target_properties(stridewise_python PROPERTIES
   BUILD_RPATH_USE_ORIGIN ON)
 
 # Copies rather than links, so that the build folder can be moved.
-foreach(name __init__.py _core.pyi _exchange.py _format.py _fuse.py _info.py _kernel.py
+foreach(name __init__.py _core.pyi _exchange.py _files.py _format.py _fuse.py _info.py _kernel.py
     _kernel_names.py _kernel_source.py _methods.py _native.py _numpy.py py.typed)
   add_custom_command(OUTPUT ${package_folder}/${name}
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/stridewise/${name} ${package_folder}

@@ -18,6 +18,7 @@
 #include "stridewise/buffer.h"
 #include "stridewise/device.h"
 #include "stridewise/dlpack.h"
+#include "stridewise/file.h"
 #include "stridewise/function.h"
 #include "stridewise/kernel.h"
 #include "stridewise/list.h"

@@ -6,6 +6,7 @@
 #include "python/bindings/device.h"
 #include "python/bindings/dlpack.h"
 #include "python/bindings/dtype.h"
+#include "python/bindings/file.h"
 #include "python/bindings/fuse.h"
 #include "python/bindings/kernel.h"
 #include "python/bindings/list.h"
@@ -30,6 +31,7 @@ void Bind(nb::module_& module) {
   BindAsArray(module);
   BindBuffer(module);
   BindList(module);
+  BindFile(module);
   BindFuse(module);
   BindKernel(module);
   BindOps(module);

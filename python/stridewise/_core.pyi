@@ -1,5 +1,6 @@
 import builtins
 import collections.abc
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import EllipsisType, ModuleType
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, SupportsIndex, final
@@ -20,6 +21,7 @@ class _DLPackProducer(Protocol):
 
 type _DTypeLike = DType | str | type | _NumpyDType
 type _DeviceLike = Device | str
+type _Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 type _Operand = Array | complex | _NumpyScalar
 type _Integers = SupportsIndex | Sequence[SupportsIndex]
 type _Real = Array | float | _NumpyScalar
@@ -317,6 +319,13 @@ class _Kernel:
         self, arguments: tuple[Any, ...], grid: _Integers, workgroup: _Integers | None
     ) -> None: ...
 
+def _load(
+    path: _Path, device: _DeviceLike | None, mmap: builtins.bool, max_expanded_bytes: int
+) -> dict[str | None, Array]: ...
+def _load_metadata(path: _Path) -> dict[str, str]: ...
+def _save(
+    path: _Path, arrays: dict[str | None, Array], metadata: dict[str, str], compress: builtins.bool
+) -> None: ...
 def devices(driver: str | None = None) -> list[Device]: ...
 def synchronize(device: _DeviceLike | None = None, *, timeout: float | None = None) -> None: ...
 def _from_dlpack(x: object, device: _DeviceLike | None, copy: builtins.bool | None) -> Array: ...

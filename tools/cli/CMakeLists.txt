@@ -4,9 +4,11 @@ if(NOT CLI11_FOUND)
   return()
 endif()
 
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(stridewise_cli
+  bench.cc
   check/arrays.cc
   check/child_posix.cc
   check/failures.cc
@@ -22,8 +24,13 @@ add_executable(stridewise_cli
   check/semaphores.cc
   check/support.cc
   devices.cc
-  main.cc)
-target_link_libraries(stridewise_cli PRIVATE stridewise CLI11::CLI11 Threads::Threads)
+  main.cc
+  output.cc
+  run.cc
+  run_results.cc
+  run_values.cc)
+target_link_libraries(stridewise_cli
+  PRIVATE stridewise CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 # Optimising takes long, and only the checks' loops over whole arrays gain from it.
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(stridewise_cli PRIVATE -O0)

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "stridewise/base.h"
+#include "stridewise/file.h"
 
 namespace sw::cli {
 
@@ -16,11 +16,17 @@ struct UsageError : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+// The flags that the subcommands share.
+struct Style {
+  bool json = false;
+  bool progress = false;
+};
+
 // The properties of a device that are strings.
 std::map<std::string, std::string> TextProperties(sw_device* device);
 
 // False if there is no device at all.
-bool ListDevices(std::ostream& out);
+bool ListDevices(std::ostream& out, const Style& style);
 
 struct CheckOptions {
   std::string driver;             // "driver" for all of its devices, or "driver:index"
@@ -29,6 +35,32 @@ struct CheckOptions {
 };
 
 // False if a check failed. No driver may have been loaded before.
-bool CheckDriver(std::ostream& out, const CheckOptions& options);
+bool CheckDriver(std::ostream& out, const CheckOptions& options, const Style& style);
+
+struct RunOptions {
+  std::string program;  // an op's name or a kernel's file
+  std::vector<std::string> arguments;
+  std::string device;  // empty for the default
+  std::string output;  // empty to print
+  uint64_t max_expanded_bytes = SW_DEFAULT_MAX_EXPANDED_BYTES;
+
+  // For a kernel.
+  std::string entry;
+  std::vector<int64_t> grid;
+  std::vector<int64_t> workgroup;
+  std::vector<size_t> results;  // positions among the arguments; empty for the new arrays
+};
+
+void RunProgram(std::ostream& out, const RunOptions& options, const Style& style);
+// One op, or all if the name is empty.
+void ListOps(std::ostream& out, const std::string& name, const Style& style);
+
+struct BenchOptions {
+  std::string device;    // empty for the default
+  uint64_t bytes = 0;    // of each array; 0 to suit the device
+  double seconds = 0.5;  // for each measurement
+};
+
+void BenchDevice(std::ostream& out, const BenchOptions& options, const Style& style);
 
 }  // namespace sw::cli

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iostream>
 #include <optional>
 #include <random>
 #include <span>
 
 #include "../commands.h"
+#include "../output.h"
 #include "child.h"
 #include "support.h"
 
@@ -156,27 +158,38 @@ class Report {
          << name;
     if (verdict != kPassed) out_ << ": " << outcome.substr(1);
     out_ << '\n' << std::flush;
+    const char* word = verdict == kPassed ? "passed" : verdict == kSkipped ? "skipped" : "failed";
+    JsonObject check;
+    check.Add("name", Quoted(name)).Add("outcome", Quoted(word));
+    if (verdict != kPassed) check.Add("reason", Quoted(outcome.substr(1)));
+    checks_.push_back(check.text());
   }
 
   // Says whether all went well.
-  bool Finish(const std::string& device, size_t total) {
+  bool Finish(const std::string& device, size_t total, JsonObject& json) {
+    const size_t left = total - checks_.size();
     out_ << device << ": " << passed_ << " passed, " << failed_ << " failed, " << skipped_
          << " skipped";
-    if (const size_t left = total - passed_ - failed_ - skipped_)
-      out_ << ", " << left << " not run";
+    if (left > 0) out_ << ", " << left << " not run";
     out_ << '\n' << std::flush;
+    json.Add("passed", Text(passed_))
+        .Add("failed", Text(failed_))
+        .Add("skipped", Text(skipped_))
+        .Add("not_run", Text(left))
+        .Add("checks", JsonArray(checks_));
     return failed_ == 0;
   }
 
  private:
   std::ostream& out_;
+  std::vector<std::string> checks_;  // as JSON
   size_t passed_ = 0;
   size_t skipped_ = 0;
   size_t failed_ = 0;
 };
 
 bool CheckDevice(std::ostream& out, const std::string& device, std::span<const Case> checks,
-                 const PrivateCache& cache, std::chrono::seconds timeout) {
+                 const PrivateCache& cache, std::chrono::seconds timeout, JsonObject& json) {
   Report report(out);
   std::optional<Child> child;
   for (size_t i = 0; i < checks.size(); ++i) {
@@ -207,21 +220,30 @@ bool CheckDevice(std::ostream& out, const std::string& device, std::span<const C
       break;
     }
   }
-  return report.Finish(device, checks.size());
+  return report.Finish(device, checks.size(), json);
 }
 
 }  // namespace
 
-bool CheckDriver(std::ostream& out, const CheckOptions& options) {
+bool CheckDriver(std::ostream& out, const CheckOptions& options, const Style& style) {
   const Suite checks = SelectChecks(options.only);
   const PrivateCache cache;
   std::istringstream devices(FindDevices(options));
+  // The lines of text are the progress, so beside JSON they go to stderr.
+  std::ostream nowhere(nullptr);
+  std::ostream& progress = style.progress || HasTerminal() ? std::cerr : nowhere;
+  std::ostream& text = style.json ? progress : out;
+  std::vector<std::string> reports;
   bool passed = true;
   for (std::string line; std::getline(devices, line);) {
-    out << line << '\n' << std::flush;
-    passed =
-        CheckDevice(out, line.substr(0, line.find(' ')), checks, cache, options.timeout) && passed;
+    text << line << '\n' << std::flush;
+    const std::string name = line.substr(0, line.find(' '));
+    JsonObject json;
+    json.Add("name", Quoted(name)).Add("description", Quoted(line.substr(name.size() + 1)));
+    passed = CheckDevice(text, name, checks, cache, options.timeout, json) && passed;
+    reports.push_back(json.text());
   }
+  if (style.json) out << JsonObject().Add("devices", JsonArray(reports)).text() << '\n';
   return passed;
 }
 

@@ -1,0 +1,44 @@
+// What the formats have in common: named arrays, their limits, and their names in messages.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/memory/view.h"
+
+namespace sw::io {
+
+struct NamedArray {
+  std::optional<std::string> name;  // none in a .npy file
+  Ref<View> view;
+};
+using Arrays = std::vector<NamedArray>;
+using Metadata = std::vector<std::pair<std::string, std::string>>;
+
+struct LoadOptions {
+  Device& device;
+  bool may_map;
+  uint64_t max_expanded_bytes;
+};
+
+// How an array lies in a file: without gaps, in row-major or column-major order.
+struct StoredArray {
+  DType dtype = DType::kNone;
+  Layout layout;
+  bool big_endian = false;
+
+  uint64_t size() const { return layout.count() * ItemSize(dtype); }
+};
+
+// Text from a file, cut short and made safe to print.
+std::string Quote(std::string_view text);
+
+// Fails unless the C interface can carry it: UTF-8 without a zero byte.
+void CheckText(std::string_view text);
+// The same for each name, and fails if two are equal.
+void CheckNames(std::vector<std::string_view> names);
+
+}  // namespace sw::io

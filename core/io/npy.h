@@ -1,0 +1,22 @@
+// NumPy's .npy format: a header in Python's syntax, and then the elements.
+#pragma once
+
+#include "core/io/elements.h"
+
+namespace sw::io {
+
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
+// Reads the header from a source of `size` bytes, and checks that the elements fit in the rest.
+StoredArray ReadNpyHeader(const Source& source, uint64_t size);
+
+struct NpyImage {
+  std::string header;
+  Ref<View> elements;  // to follow in row-major order
+};
+NpyImage MakeNpyImage(View& view);
+
+Ref<View> LoadNpy(const InputFile& file, const LoadOptions& options);
+void SaveNpy(const OutputFile& file, View& view);
+
+}  // namespace sw::io

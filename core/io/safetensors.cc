@@ -1,0 +1,180 @@
+#include "core/io/safetensors.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "core/io/elements.h"
+#include "core/io/safetensors_header.h"
+
+namespace sw::io {
+namespace {
+
+using Tensor = SafetensorsHeader::Tensor;
+
+constexpr uint64_t kLongestHeader = 100'000'000;  // the format's own limit
+constexpr size_t kAlignment = 64;
+
+struct NamedType {
+  std::string_view name;
+  DType dtype;
+};
+
+constexpr auto kTypes = std::to_array<NamedType>({
+    {"BOOL", DType::kBool},
+    {"I8", DType::kInt8},
+    {"I16", DType::kInt16},
+    {"I32", DType::kInt32},
+    {"I64", DType::kInt64},
+    {"U8", DType::kUint8},
+    {"U16", DType::kUint16},
+    {"U32", DType::kUint32},
+    {"U64", DType::kUint64},
+    {"F8_E4M3", DType::kFloat8E4m3fn},
+    {"F8_E4M3FNUZ", DType::kFloat8E4m3fnuz},
+    {"F8_E5M2", DType::kFloat8E5m2},
+    {"F8_E5M2FNUZ", DType::kFloat8E5m2fnuz},
+    {"F8_E8M0", DType::kFloat8E8m0fnu},
+    {"F16", DType::kFloat16},
+    {"BF16", DType::kBfloat16},
+    {"F32", DType::kFloat32},
+    {"F64", DType::kFloat64},
+    {"C64", DType::kComplex64},
+});
+
+void CheckStrings(const SafetensorsHeader& header) {
+  std::vector<std::string_view> names;
+  names.reserve(header.tensors.size());
+  for (const Tensor& tensor : header.tensors) names.emplace_back(tensor.name);
+  CheckNames(names);
+  names.clear();
+  for (const auto& [key, value] : header.metadata) {
+    names.emplace_back(key);
+    CheckText(value);
+  }
+  CheckNames(names);
+}
+
+void CheckHeaderLength(uint64_t length) {
+  if (length > kLongestHeader) {
+    Fail(SW_INVALID_ARGUMENT, "a header of ", length, " bytes exceeds the limit of ",
+         kLongestHeader);
+  }
+}
+
+// Leaves `offset` where the data starts.
+SafetensorsHeader ReadHeader(const InputFile& file, uint64_t& offset) {
+  const Source source = SourceAt(file, offset);
+  uint64_t length = 0;
+  source(std::as_writable_bytes(std::span(&length, 1)));
+  CheckHeaderLength(length);
+  if (length > file.size() - offset) Fail(SW_INVALID_ARGUMENT, "the header is truncated");
+  std::string text(length, '\0');
+  source(std::as_writable_bytes(std::span(text)));
+  SafetensorsHeader header = ParseSafetensorsHeader(text);
+  CheckStrings(header);
+  return header;
+}
+
+StoredArray Describe(const Tensor& tensor) {
+  const auto* type = std::ranges::find(kTypes, tensor.dtype, &NamedType::name);
+  if (type == kTypes.end()) {
+    Fail(SW_WRONG_TYPE, "the dtype ", Quote(tensor.dtype), " of ", Quote(tensor.name),
+         " is not one that Stridewise has");
+  }
+  CheckShape(tensor.shape, ItemSize(type->dtype));
+  StoredArray stored = {type->dtype, Layout::RowMajor(tensor.shape)};
+  if (std::cmp_not_equal(stored.size(), tensor.offsets[1] - tensor.offsets[0])) {
+    Fail(SW_INVALID_ARGUMENT, Quote(tensor.name), " is ", Name(stored.dtype), " of shape ",
+         ToString(tensor.shape), " and needs ", stored.size(), " bytes, but its offsets are ",
+         ToString(tensor.offsets));
+  }
+  return stored;
+}
+
+// The format allows no byte to be shared or left over.
+void CheckCoverage(const std::vector<Tensor>& tensors, uint64_t size) {
+  std::vector<const Tensor*> order;
+  order.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) order.push_back(&tensor);
+  std::ranges::sort(order, [](auto* a, auto* b) { return a->offsets < b->offsets; });
+  int64_t end = 0;
+  for (size_t i = 0; i < order.size(); ++i) {
+    if (order[i]->offsets[0] < end) {
+      Fail(SW_INVALID_ARGUMENT, Quote(order[i]->name), " overlaps ", Quote(order[i - 1]->name));
+    }
+    if (order[i]->offsets[0] > end) {
+      Fail(SW_INVALID_ARGUMENT, "there is a gap before ", Quote(order[i]->name));
+    }
+    end = order[i]->offsets[1];
+  }
+  if (std::cmp_not_equal(end, size)) {
+    Fail(SW_INVALID_ARGUMENT, "the data is ", std::cmp_less(size, end) ? "truncated" : "too long",
+         ": the tensors need ", end, " bytes, but there are ", size);
+  }
+}
+
+Tensor EntryFor(const NamedArray& array) {
+  const DType dtype = array.view->dtype();
+  const auto* type = std::ranges::find(kTypes, dtype, &NamedType::dtype);
+  if (type == kTypes.end()) {
+    Fail(SW_WRONG_TYPE, ".safetensors cannot hold ", Name(dtype),
+         dtype == DType::kComplex128 ? "; save it as .npz" : "");
+  }
+  if (array.name == kMetadataKey) {
+    Fail(SW_INVALID_ARGUMENT, "the name ", Quote(kMetadataKey), " is reserved");
+  }
+  return {array.name.value_or(""), std::string(type->name), array.view->layout().shape};
+}
+
+}  // namespace
+
+Arrays LoadSafetensors(const InputFile& file, const LoadOptions& options) {
+  uint64_t start = 0;
+  const std::vector<Tensor> tensors = ReadHeader(file, start).tensors;
+  std::ranges::for_each(tensors, Describe);
+  CheckCoverage(tensors, file.size() - start);
+  const FileArrays source(file, options);
+  Arrays arrays;
+  arrays.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) {
+    arrays.push_back({tensor.name, source.At(start + tensor.offsets[0], Describe(tensor))});
+  }
+  return arrays;
+}
+
+Metadata LoadSafetensorsMetadata(const InputFile& file) {
+  uint64_t offset = 0;
+  return ReadHeader(file, offset).metadata;
+}
+
+void SaveSafetensors(const OutputFile& file, const Arrays& arrays, const Metadata& metadata) {
+  SafetensorsHeader header = {.metadata = metadata};
+  header.tensors.reserve(arrays.size());
+  for (const NamedArray& array : arrays) header.tensors.push_back(EntryFor(array));
+  CheckStrings(header);
+
+  // With the widest elements first, all are aligned.
+  const auto item_size = [&](size_t i) { return ItemSize(arrays[i].view->dtype()); };
+  std::vector<size_t> order(arrays.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), item_size);
+  int64_t end = 0;
+  for (const size_t i : order) {
+    const int64_t size = arrays[i].view->layout().count() * item_size(i);
+    if (size > INT64_MAX - end) Fail(SW_OVERFLOW, "the arrays are too large for a file");
+    header.tensors[i].offsets = {end, end + size};
+    end += size;
+  }
+
+  std::string text = ToJson(header);
+  text.append(-(sizeof(uint64_t) + text.size()) % kAlignment, ' ');
+  const uint64_t length = text.size();
+  CheckHeaderLength(length);
+  file.Write(0, std::as_bytes(std::span(&length, 1)));
+  file.Write(sizeof length, std::as_bytes(std::span(text)));
+  uint64_t offset = sizeof length + length;
+  for (const size_t i : order) offset = WritePieces(file, offset, Pieces(arrays[i].view));
+}
+
+}  // namespace sw::io
