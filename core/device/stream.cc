@@ -29,8 +29,19 @@ const Error* FailureOfInputs(const Command& command) {
   return nullptr;
 }
 
-// What a verdict finds, as opposed to a failure of the device.
-bool IsFault(const Error& error) { return error.code() == SW_OUT_OF_RANGE; }
+// The kinds of error that verdicts find, as opposed to failures of the device.
+bool IsFault(const Error& error) {
+  return error.code() == SW_OUT_OF_RANGE || error.code() == SW_INVALID_ARGUMENT ||
+         error.code() == SW_OVERFLOW;
+}
+
+// Marks what a command makes of bad data.
+void PassOn(const Command& command, const Error& error) {
+  for (const Range& range : command.ranges) {
+    if (!range.writes() || (range.outlasts_faults && IsFault(error))) continue;
+    range.allocation->history().MarkFailed(range.lease, error);
+  }
+}
 
 // One error tells of all faults since the last was reported, or of as many as make a fair message.
 Error Together(const std::optional<Error>& earlier, const Error& later) {
@@ -318,7 +329,7 @@ void Stream::SubmitFront(Lock& lock) {
   for (Command& command : batch.commands) {
     const Error* failure = lost_ ? &*lost_ : FailureOfInputs(command);
     if (failure != nullptr) {
-      MarkFailed({&command, 1}, Error(*failure));
+      PassOn(command, Error(*failure));
     } else {
       runnable.push_back(std::move(command));
     }
@@ -378,8 +389,7 @@ void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
 void Stream::MarkFailed(std::span<const Command> commands, const Error& error) {
   for (const Command& command : commands) {
     for (const Range& range : command.ranges) {
-      if (!range.writes() || (range.outlasts_faults && IsFault(error))) continue;
-      range.allocation->history().MarkFailed(range.lease, error);
+      if (range.writes()) range.allocation->history().MarkFailed(range.lease, error);
     }
   }
 }
@@ -397,7 +407,7 @@ void Stream::Judge(std::list<Batch>& batches) {
         failure = command.verdict->Judge();
         if (failure) unreported_fault_ = Together(unreported_fault_, *failure);
       }
-      if (failure) MarkFailed({&command, 1}, *failure);
+      if (failure) PassOn(command, *failure);
       has_fault = has_fault || failure;
     }
     if (!has_fault) return;

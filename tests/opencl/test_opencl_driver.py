@@ -1,7 +1,7 @@
 """Finding devices, their memory, and failures. layer.cc makes a CPU pass for a GPU."""
 
 import pytest
-from runs import RUNTIMES, run_program, run_tests
+from runs import LAYER, RUNTIMES, run_program, run_tests
 
 
 def test_no_platform_gives_a_reason(tmp_path):
@@ -170,6 +170,12 @@ def test_a_device_without_float64():
             sw.asarray(x) + 1
     """
     run_program(source, "intel", "no-float64")
+
+
+def test_no_op_on_float32_needs_float64():
+    command = str(LAYER.parents[1] / "bin/stridewise")
+    source = f"os.execv({command!r}, ['stridewise', 'check', 'opencl', '--only', 'ops.'])"
+    assert " 0 failed, 0 skipped" in run_program(source, "intel", "no-float64")
 
 
 def test_a_lack_of_memory_shows_at_the_allocation():
