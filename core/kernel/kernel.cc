@@ -143,7 +143,7 @@ void Kernel::Run(const Queue* queue, std::span<const Slot> arguments, const Grid
     return MakeRef<Plan>(device, graph, externals, std::vector<Operand>());
   };
   plans_.GetOrMake<Plan>(signature.key.bytes(), [&] { return Named(name(), make_plan); })
-      ->Run(StreamFor(device, queue), signature.arrays, signature.floats, name());
+      ->Run(StreamFor(device, queue), signature.arrays, signature.floats, /*caller=*/"");
 }
 
 void Kernel::Record(const Queue* queue, std::span<const Slot> arguments, const Grid& grid) {
