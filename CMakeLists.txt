@@ -8,7 +8,12 @@ project(stridewise VERSION ${version} LANGUAGES C CXX)
 option(STRIDEWISE_BUILD_TESTS "Build the tests" OFF)
 option(STRIDEWISE_BUILD_TEST_DRIVER "Build the Level Zero test driver even without the tests" OFF)
 
+# GoogleTest asks for this too, which would give builds with and without tests different flags.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 include(cmake/settings.cmake)
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+endif()
 
 # Installed files find their dependencies where the build did.
 option(CMAKE_INSTALL_RPATH_USE_LINK_PATH "Keep the dependencies' folders in installed RPATHs" ON)
@@ -18,7 +23,9 @@ add_subdirectory(abi)
 add_subdirectory(plugins)
 add_subdirectory(python)
 add_subdirectory(tools/cli)
-add_subdirectory(examples)
+if(NOT SKBUILD)
+  add_subdirectory(examples)
+endif()
 include(cmake/package.cmake)
 
 if(STRIDEWISE_BUILD_TESTS OR STRIDEWISE_BUILD_TEST_DRIVER)

@@ -16,5 +16,11 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   find_package(absl CONFIG REQUIRED)
   get_target_property(absl_library absl::strings LOCATION)
   cmake_path(GET absl_library PARENT_PATH dependency_folder)
-  target_link_options(stridewise INTERFACE LINKER:-rpath-link,${dependency_folder})
+  set(search LINKER:-rpath-link,${dependency_folder})
+  if(SKBUILD)
+    # Once installed, they lie beside it.
+    set(search "$<BUILD_INTERFACE:${search}>"
+      "$<INSTALL_INTERFACE:LINKER:-rpath-link,$<INSTALL_PREFIX>/lib>")
+  endif()
+  target_link_options(stridewise INTERFACE ${search})
 endif()

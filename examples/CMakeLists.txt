@@ -3,3 +3,10 @@ add_executable(heat heat.c)
 target_link_libraries(heat PRIVATE stridewise)
 target_compile_options(heat PRIVATE $<$<C_COMPILER_ID:GNU,Clang>:-pedantic-errors>)
 set_target_properties(heat PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
+# The oldest C++ that the wrapper promises.
+add_executable(wrapper wrapper.cc)
+target_link_libraries(wrapper PRIVATE stridewise)
+target_compile_options(wrapper PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-pedantic-errors>)
+set_target_properties(wrapper PROPERTIES
+  CXX_STANDARD 17 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)

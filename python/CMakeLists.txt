@@ -53,8 +53,9 @@ set_target_properties(stridewise_python PROPERTIES
   BUILD_RPATH_USE_ORIGIN ON)
 
 # Copies rather than links, so that the build folder can be moved.
-foreach(name __init__.py _core.pyi _exchange.py _files.py _format.py _fuse.py _info.py _kernel.py
-    _kernel_names.py _kernel_source.py _methods.py _native.py _numpy.py py.typed)
+foreach(name __init__.py _core.pyi _dask.py _exchange.py _files.py _format.py _fuse.py _info.py
+    _kernel.py _kernel_names.py _kernel_source.py _methods.py _native.py _numpy.py _pickling.py
+    py.typed)
   add_custom_command(OUTPUT ${package_folder}/${name}
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/stridewise/${name} ${package_folder}
     DEPENDS stridewise/${name})

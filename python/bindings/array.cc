@@ -35,6 +35,19 @@ nb::object TransposeMatrices(const Array& self) {
   return Transpose(self, axes.data());
 }
 
+// The memory from the first element on, as another row-major array.
+nb::object Alias(const Array& self, nb::handle dtype, nb::handle shape) {
+  sw_view_info info{sizeof info};
+  Check(sw_view_describe(self.view(), &info));
+  if (info.buffer == nullptr) Raise(PyExc_RuntimeError, "a placeholder has no values to read");
+  const std::vector<int64_t> extents = ToIntegers(shape);
+  Handle<sw_view> view;
+  Check(sw_view_create(info.buffer, ToDType(dtype), static_cast<int32_t>(extents.size()),
+                       extents.data(), nullptr, info.byte_offset, info.flags & SW_FLAG_READ_ONLY,
+                       view.out()));
+  return WrapView(std::move(view));
+}
+
 // Slots skip nanobind's checks, so no empty instance may ever exist.
 PyObject* RefuseNew(PyTypeObject* /*type*/, PyObject* /*arguments*/, PyObject* /*keywords*/) {
   PyErr_SetString(PyExc_TypeError, "make an Array with asarray, from_dlpack or an op like zeros");
@@ -92,6 +105,7 @@ nb::class_<Array> BindArray(nb::module_& module) {
           "T", [](const Array& self) { return Transpose(self, nullptr); },
           "A view with the axes reversed.")
       .def_prop_ro("mT", TransposeMatrices, "A view with the last two axes swapped.")
+      .def("_alias", Alias)
       .def(
           "_to_device",
           [](nb::handle_t<Array> self, nb::handle device) {

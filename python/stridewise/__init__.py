@@ -11,7 +11,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from stridewise import _info, _methods, _numpy
+from stridewise import _dask, _info, _methods, _numpy
 from stridewise._core import *  # noqa: F403 (the library says which ops there are)
 from stridewise._core import __version__ as __version__
 from stridewise._exchange import asarray as asarray
@@ -30,3 +30,4 @@ newaxis = None
 
 _methods.install()
 _numpy.install()
+_dask.install()

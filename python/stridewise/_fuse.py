@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stridewise._core import _Fused
+from stridewise._pickling import is_found_by_name, is_importable
 
 
 def _name_of(function: Callable[..., object]) -> str:
@@ -27,8 +28,22 @@ class FusedFunction(_Fused):
         self._is_method = True
         return self if instance is None else types.MethodType(self, instance)
 
-    def __reduce__(self) -> str:
-        return _name_of(self)
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if is_importable(self):
+            return _name_of(self)
+        has_name = is_found_by_name(self) and isinstance(self.__wrapped__, types.FunctionType)
+        return fuse, (self._body if has_name else self.__wrapped__,)
+
+    @functools.cached_property
+    def _body(self) -> Callable[..., object]:
+        """The function under a name that pickle can find, since its own name now means us."""
+        function: Any = self.__wrapped__
+        body = types.FunctionType(
+            function.__code__, function.__globals__, None, None, function.__closure__
+        )
+        body.__defaults__, body.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+        body.__module__, body.__qualname__ = self.__module__, f"{_name_of(self)}._body"
+        return body
 
     def __repr__(self) -> str:
         return f"<fused function {_name_of(self.__wrapped__)}>"

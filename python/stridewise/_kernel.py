@@ -7,6 +7,7 @@ from typing import Any
 
 from stridewise._core import _Kernel
 from stridewise._kernel_source import gather_source
+from stridewise._pickling import is_importable
 
 
 class Kernel:
@@ -16,7 +17,7 @@ class Kernel:
 
     def __init__(self, definition: Callable[..., object] | str, entry: str | None) -> None:
         if isinstance(definition, str):
-            self._compiled = _Kernel(definition, entry)
+            self._text = (definition, entry)
             self.__name__ = self.__qualname__ = self._compiled.name
             return
         functools.update_wrapper(self, definition)
@@ -25,8 +26,13 @@ class Kernel:
             _ = self._compiled
 
     @functools.cached_property
+    def _text(self) -> tuple[str, str | None]:
+        """The source, with all that it names, and the entry."""
+        return gather_source(self.__wrapped__)
+
+    @functools.cached_property
     def _compiled(self) -> _Kernel:
-        return _Kernel(*gather_source(self.__wrapped__))
+        return _Kernel(*self._text)
 
     def __call__(
         self,
@@ -36,8 +42,8 @@ class Kernel:
     ) -> None:
         self._compiled.dispatch(arguments, grid, workgroup)
 
-    def __reduce__(self) -> str:
-        return self.__qualname__
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        return self.__qualname__ if is_importable(self) else (kernel, self._text)
 
     def __repr__(self) -> str:
         return f"<kernel {self.__qualname__}>"

@@ -9,8 +9,8 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from stridewise import _core, _format
-from stridewise._core import Array, Buffer
+from stridewise import _core, _format, _pickling
+from stridewise._core import Array
 from stridewise._exchange import asarray
 from stridewise._info import API_VERSIONS
 
@@ -60,12 +60,6 @@ def index_array(indices: Any, x: Array) -> Array:
         return indices
     array = asarray(indices, device=x.device)
     return array if array.size else _core.astype(array, _core.int32)
-
-
-def _from_bytes(data: bytes, dtype: str, shape: tuple[int, ...], device: str) -> Array:
-    buffer = Buffer(len(data), device)
-    buffer.write(data)
-    return buffer.view(dtype, shape)
 
 
 @_method
@@ -123,8 +117,14 @@ def __deepcopy__(self: Array, memo: object, /) -> Array:
 
 
 @_method
-def __reduce__(self: Array) -> tuple[Any, ...]:
-    return _from_bytes, (self.tobytes(), self.dtype.name, self.shape, self.device.name)
+def __reduce_ex__(self: Array, protocol: int, /) -> tuple[Any, ...]:
+    return _pickling.reduce_array(self, protocol)
+
+
+@_method
+def __sizeof__(self: Array) -> int:
+    """With the elements, by which Dask judges a worker's memory."""
+    return object.__sizeof__(self) + self.nbytes
 
 
 @_method

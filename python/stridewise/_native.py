@@ -14,9 +14,10 @@ _FUNCTIONS: dict[int, object] = {}
 class NativeKernel:
     """A device's own code. Call it with its arguments, a grid and perhaps a workgroup size."""
 
-    def __init__(self, compiled: _Kernel) -> None:
-        self._compiled = compiled
-        self.__name__ = compiled.name
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self._fields = fields
+        self._compiled = _Kernel.native(fields)
+        self.__name__ = self._compiled.name
 
     def __call__(
         self,
@@ -25,6 +26,11 @@ class NativeKernel:
         workgroup: int | Sequence[int] | None = None,
     ) -> None:
         self._compiled.dispatch(tuple(map(_unbox, arguments)), grid, workgroup)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if "function" in self._fields:
+            raise TypeError("a function's address cannot be pickled; make the kernel of a library")
+        return NativeKernel, (self._fields,)
 
     def __repr__(self) -> str:
         return f"<native kernel {self.__name__}>"
@@ -82,4 +88,4 @@ def native_kernel(
     if constants:
         fields["constants"] = [_unbox(item) for pair in constants.items() for item in pair]
     given = {key: value for key, value in fields.items() if value is not None}
-    return NativeKernel(_Kernel.native(given))
+    return NativeKernel(given)

@@ -4,12 +4,13 @@ NumPy is imported already whenever it calls any of this.
 """
 
 import functools
+import math
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from stridewise import _core, _methods
-from stridewise._core import Array
+from stridewise._core import Array, DType
 from stridewise._exchange import asarray
 
 # Ufuncs that we know by another name. The others have their op's.
@@ -81,6 +82,8 @@ _FUNCTIONS = {
     "take_along_axis": "= arr:x indices axis",
     "searchsorted": "= a:x1 v:x2 side sorter",
     "isin": "= element:x1 test_elements:x2 assume_unique invert",
+    "unravel_index": "_unravel_index indices shape order",
+    "ravel_multi_index": "_ravel_multi_index multi_index dims mode order",
     "where": "_where condition x y",
     "zeros_like ones_like": "_like a dtype order subok shape",
     "empty_like": "_like prototype:a dtype order subok shape",
@@ -133,14 +136,39 @@ def _like(name: str, a: Array, shape: Any = None, **keywords: Any) -> Any:
     return getattr(_core, name.removesuffix("_like"))(shape, **keywords)
 
 
-def _array(obj: Any, copy: bool | None = True, **keywords: Any) -> Array:
-    return asarray(obj, copy=copy, **keywords)
+def _array(obj: Any, copy: bool | None = True, ndmin: int = 0, **keywords: Any) -> Array:
+    x = asarray(obj, copy=copy, **keywords)
+    return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
+
+
+def _checked(indices: Any, size: int) -> Array:
+    x = asarray(indices)
+    if not _core.isdtype(x.dtype, "integral"):
+        raise TypeError(f"indices must be integers, not {x.dtype}")
+    x = _core.astype(x, _core.int64, copy=False)
+    if _core.any((x < 0) | (x >= size)):
+        raise ValueError(f"an index is out of range for the size {size}")
+    return x
+
+
+def _unravel_index(indices: Array, shape: Sequence[int]) -> tuple[Array, ...]:
+    flat = _checked(indices, math.prod(shape))
+    return tuple(flat // math.prod(shape[i + 1 :]) % size for i, size in enumerate(shape))
+
+
+def _ravel_multi_index(multi_index: Sequence[Array], dims: Sequence[int]) -> Any:
+    flat: Any = 0
+    for indices, size in zip(multi_index, dims, strict=True):
+        flat = flat * size + _checked(indices, size)
+    return flat
 
 
 def _resolve(target: str, name: str) -> Callable[..., Any]:
     adapters: dict[str, Callable[..., Any]] = {
         "_transpose": _transpose,
         "_where": _where,
+        "_unravel_index": _unravel_index,
+        "_ravel_multi_index": _ravel_multi_index,
         "_array": _array,
         "_asarray": asarray,
         "_like": functools.partial(_like, name),
@@ -184,6 +212,27 @@ def _operand(value: Any) -> Any:
     """NumPy turns its scalars into arrays of rank 0 before it compares them."""
     is_scalar = type(value) is sys.modules["numpy"].ndarray and value.ndim == 0
     return value[()] if is_scalar else value
+
+
+def _in_dtype(ufunc: Any, operands: list[Any], dtype: Any) -> list[Any]:
+    """A ufunc's `dtype` is its result's. NumPy says which operands give that, or refuses."""
+    numpy = sys.modules["numpy"]
+    given = [type(x) if type(x) in (int, float, complex) else _dtype_of(x) for x in operands]
+    signature = (None,) * ufunc.nin + (numpy.dtype(dtype),)
+    wanted = ufunc.resolve_dtypes((*given, None), signature=signature)
+    return [
+        _core.astype(x, kind, copy=False) if isinstance(x, Array) else kind.type(x)
+        for x, kind in zip(operands, wanted, strict=False)
+    ]
+
+
+def _dtype_of(value: Any) -> Any:
+    return sys.modules["numpy"].dtype(getattr(value, "dtype", type(value)))
+
+
+def _kind(dtype: DType) -> str:
+    kinds = {"bool": "b", "signed integer": "i", "unsigned integer": "u", "complex floating": "c"}
+    return next((letter for kind, letter in kinds.items() if _core.isdtype(dtype, kind)), "f")
 
 
 def array_function(
@@ -232,6 +281,8 @@ def array_ufunc(self: Array, ufunc: Any, method: str, *inputs: Any, **kwargs: An
         return None
     if method == "__call__":
         name = _UFUNCS.get(name, name)
+        if "dtype" in keywords:
+            operands = _in_dtype(ufunc, operands, keywords.pop("dtype"))
     else:
         name = _UFUNC_METHODS.get(f"{name}.{method}")
         keywords.setdefault("axis", 0)
@@ -243,3 +294,7 @@ def array_ufunc(self: Array, ufunc: Any, method: str, *inputs: Any, **kwargs: An
 def install() -> None:
     Array.__array_function__ = array_function  # type: ignore[method-assign]
     Array.__array_ufunc__ = array_ufunc  # type: ignore[method-assign]
+    # What Dask reads off any array and dtype. The priority is that of CuPy's arrays.
+    Array.__array_priority__ = 100.0
+    DType.kind = property(_kind)  # type: ignore[assignment,method-assign]
+    DType.type = property(lambda self: self.__numpy_dtype__.type)  # type: ignore[assignment,method-assign]

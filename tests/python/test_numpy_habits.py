@@ -42,6 +42,8 @@ np.zeros_like(x); np.ones_like(x, int, 'K'); np.full_like(x, 3, shape=4); np.emp
 np.broadcast_arrays(x, v); np.meshgrid(v, v[1:], indexing='ij'); np.asarray([1, 2], like=x)
 np.asanyarray([1], like=x); np.array(x, float, like=x); np.zeros(2, like=x); np.ones(2, int, like=x)
 np.empty(0, like=x); np.full(2, 1.5, like=x); np.eye(2, k=1, like=x); np.arange(1, 7, 2, like=x)
+np.array([1, 2], ndmin=3, like=x); np.multiply(n, 2**30, dtype=np.int64); np.add(x, n, dtype='f4')
+np.unravel_index(n, (2, 3)); np.ravel_multi_index((n, n % 2), (6, 2))
 """.strip().replace("\n", "; ").split("; ")  # fmt: skip
 
 QUESTIONS = (
@@ -108,7 +110,7 @@ def test_destinations(device):
         "np.add.at(x, (0, 1), 1)",
         "np.add.at(np.ones(9), n, 1)",
         "np.add(x, x, where=x > 1)",
-        "np.add(x, x, dtype=float)",
+        "np.add(x, x, dtype=int)",
         "np.exp(v, out=np.ones(3))",
         "np.sum(x, initial=1)",
         "np.sum(np.ones(3), out=v[0])",

@@ -1,0 +1,13 @@
+"""Starts the `stridewise` command, which a wheel holds within the package."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    # Python ignores these, and the command would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(Path(__file__).parent / "bin/stridewise", ["stridewise", *sys.argv[1:]])
