@@ -3,6 +3,7 @@
 #include <miniz.h>
 
 #include <algorithm>
+#include <array>
 #include <exception>
 
 #include "absl/strings/strip.h"
@@ -67,6 +68,7 @@ class Reader : public Archive {
     };
     Check(mz_zip_reader_init(zip(), file.size(), MZ_ZIP_FLAG_DO_NOT_SORT_CENTRAL_DIRECTORY) != 0,
           kDamaged);
+    CheckMemberCount();
   }
 
   std::vector<Member> Members() {
@@ -121,6 +123,24 @@ class Reader : public Archive {
 
  private:
   static constexpr const char* kDamaged = "the archive is truncated or damaged";
+
+  // miniz trusts the count of members, and would silently drop those past a damaged one.
+  void CheckMemberCount() {
+    uint64_t end = zip()->m_central_directory_file_ofs;
+    if (const mz_uint count = mz_zip_reader_get_num_files(zip())) {
+      mz_zip_archive_file_stat last;
+      Check(mz_zip_reader_file_stat(zip(), count - 1, &last) != 0, kDamaged);
+      end += last.m_central_dir_ofs;
+      constexpr uint64_t kLengthsOffset = 28;
+      constexpr uint64_t kFixedSize = 46;
+      std::array<uint16_t, 3> lengths{};  // of the name, the extra fields and the comment
+      file_.Read(end + kLengthsOffset, std::as_writable_bytes(std::span(lengths)));
+      end += kFixedSize + lengths[0] + lengths[1] + lengths[2];
+    }
+    std::string next(4, '\0');
+    file_.Read(end, std::as_writable_bytes(std::span(next)));
+    Check(next == "PK\5\6" || next == "PK\6\6", kDamaged);
+  }
 
   const InputFile& file_;
 };

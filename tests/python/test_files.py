@@ -292,6 +292,7 @@ BAD_FILES = [
     (npy_of(shape="(2,), 'shape': (1,)"), ValueError, "repeated key 'shape'"),
     (npy_with("{'descr': '<f4'}"), ValueError, "lacks"),
     (STORED_ZIP[:-9], ValueError, "truncated or damaged"),
+    (STORED_ZIP[:-14] + bytes(4) + STORED_ZIP[-10:], ValueError, "damaged"),  # counts no member
     (STORED_ZIP.replace(GOOD_NPY, GOOD_NPY[:-1] + b"\1"), ValueError, "checksum"),
     (zip_of(("x.npy", GOOD_NPY[:-8])), ValueError, "member 'x.npy': the data is truncated"),
     (zip_of(("x.npy", GOOD_NPY + b"!")), ValueError, "400 of 401 bytes"),
