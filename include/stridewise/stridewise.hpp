@@ -226,13 +226,13 @@ View FromHost(sw_device* device, const std::vector<int64_t>& shape, const Values
 // Waits for the array and copies it in row-major order. T must be its dtype.
 template <typename T>
 std::vector<T> ToHost(sw_view* view) {
-  const sw_dtype dtype = internal::Describe(view).dtype;
-  if (dtype != internal::DTypeOf<T>()) {
-    throw Error(SW_WRONG_TYPE, "ToHost: the array is " + internal::NameOf(dtype) + ", not " +
+  const sw_view_info info = internal::Describe(view);
+  if (info.dtype != internal::DTypeOf<T>()) {
+    throw Error(SW_WRONG_TYPE, "ToHost: the array is " + internal::NameOf(info.dtype) + ", not " +
                                    internal::NameOf(internal::DTypeOf<T>()));
   }
   size_t count = 1;
-  for (const int64_t extent : Shape(view)) count *= static_cast<size_t>(extent);
+  for (int32_t axis = 0; axis < info.rank; ++axis) count *= static_cast<size_t>(info.shape[axis]);
   // A vector of bools is packed.
   std::vector<std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>> values(count);
   Check(sw_view_read(view, values.data(), count * sizeof(T)));

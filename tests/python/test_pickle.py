@@ -147,7 +147,7 @@ def test_those_of_the_main_module_reach_another_process():
 
 def test_a_native_kernel_goes_as_its_code(driver, device):
     x, out = sw.asarray([1, 2], sw.float32, device), sw.ones(2, sw.float32, device)
-    pickle.loads(pickle.dumps(axpy_for(driver)))(x, out, 3.0, 2, grid=2)
+    pickle.loads(pickle.dumps(axpy_for(driver)))(x, out, 3.0, 2, grid=8)
     assert out.tolist() == [4, 7]
 
 
