@@ -1,6 +1,7 @@
 """Native kernels: what holds on every driver, and then each kind of code."""
 
 import ctypes
+import re
 
 import numpy as np
 import pytest
@@ -289,12 +290,19 @@ def test_shader_structs_and_padding(device):
 
 
 @vulkan
-def test_a_binding_past_the_range_of_a_descriptor(device, axpy):
-    """The limit is a 32-bit number."""
-    size = min(2**32, device.properties["max_allocation_bytes"] // 2)
+def test_a_large_binding_is_within_the_range_of_a_descriptor_or_refused(device, axpy):
+    """The limit is a 32-bit number: 128 MiB on lavapipe, and more than it allocates on NVIDIA's."""
+    size = min(2**32, device.properties["max_allocation_bytes"] // 8 * 4)
     huge = sw.Buffer(size, device).view(sw.float32, (size // 4,))
-    with pytest.raises(NotImplementedError, match=f"has {size} bytes, but .* binds at most"):
-        axpy(huge, zeros(8, device), 1.0, 8, grid=8)
+    huge[:8] = 3
+    out = zeros(8, device)
+    try:
+        axpy(huge, out, 2.0, 8, grid=8)
+    except NotImplementedError as error:
+        limit = re.search(rf"has {size} bytes, but .* binds at most (\d+)", str(error))
+        assert limit and int(limit[1]) < size  # noqa: PT017, PT018 - either outcome is right
+    else:
+        assert out.tolist() == [6] * 8
 
 
 @vulkan
