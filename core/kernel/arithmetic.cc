@@ -152,7 +152,9 @@ Number ApplyToInts(Context& context, const Op& op, Numbers operands) {
     const ir::Value b = ValueAs(context, operands[comparison->is_reversed ? 0 : 1], holder);
     return Typed(ir::Compare(comparison->op, a, b), DType::kBool, varies);
   }
-  if (is_exact) {
+  // The host extends index arithmetic to idle lanes, for which it must not wrap either.
+  constexpr int64_t kRoomy = int64_t{1} << 62;
+  if (range && is_exact && Interval{-kRoomy, kRoomy}.Contains(*range)) {
     const ir::Value value =
         TryIndexArithmetic(context, op.name, operands.front(), operands.back(), holder);
     if (value.exists()) return Int(value, *range, varies);

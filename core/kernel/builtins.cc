@@ -189,7 +189,13 @@ Value Where(const Invocation& call) {
 
 Value Elementwise(const Invocation& call) {
   const Op& op = FindOp(call.name == "math.fabs" ? "abs" : LastPart(call.name));
-  return Apply(call.context, op.name, call.TakeNumbers(op.parameters.size(), op.parameters.size()));
+  std::vector<Number> numbers = call.TakeNumbers(op.parameters.size(), op.parameters.size());
+  for (Number& number : numbers) {
+    // Python's math computes in floats, where an op would keep a byte's dtype or take float16.
+    if (!call.name.starts_with("math.") || IsInexact(number.dtype)) continue;
+    number = Cast(call.context, number, {call.context.float_type, true});
+  }
+  return Apply(call.context, op.name, std::move(numbers));
 }
 
 struct Entry {

@@ -102,8 +102,9 @@ class Compilation {
       Prune(dispatch_);
       return;
     }
-    module_->files.Refuse(entry_.at, "the types of its variables have not settled after ",
-                          kMostPasses, " passes; cast their first values");
+    module_->files.Refuse(
+        entry_.at, "the types of its variables have not settled after ", kMostPasses,
+        " passes; cast their first values. An int constant of 2**63 or more needs sw.uint64");
   }
 
   DType IndexTypeOf(const Tiling& tiling) const {

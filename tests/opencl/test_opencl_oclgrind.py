@@ -43,11 +43,11 @@ def test_a_race_fails_the_run():
 def test_a_cross_section_of_the_python_suite():
     tests = [
         "python/test_buffers_and_lists.py::test_single_bytes",
-        "python/test_elementwise.py::test_special_values_in_pairs[opencl-floor_divide]",
-        "python/test_elementwise.py::test_special_values_in_pairs[opencl-pow]",
         "python/test_fuse.py::test_many_arguments",
         "python/test_fuse.py::test_softmax",
         "python/test_half.py::test_a_fused_chain_rounds_after_each_op",
+        "python/test_special_values.py::test_binary_functions[opencl-float32]",
+        "python/test_special_values.py::test_integers_never_trap[opencl-int32]",
         "python/test_writes.py::test_neighbours_within_a_word",
         "python/test_writes.py::test_out_leaves_the_gaps_untouched",
         "python/test_writes.py::test_overlap_between_dtypes",

@@ -7,8 +7,6 @@ def test_on_pocl():
     tests = [
         "python/test_buffers_and_lists.py::test_random_byte_ranges",
         "python/test_devices.py::test_random_hazards_without_waits",
-        "python/test_elementwise.py::test_special_values_in_pairs[opencl-floor_divide]",
-        "python/test_elementwise.py::test_special_values_in_pairs[opencl-divide]",
         "python/test_fuse.py::test_nearest_neighbours",
         "python/test_fuse.py::test_softmax",
         "python/test_half.py::test_a_fused_chain_rounds_after_each_op",
@@ -17,6 +15,8 @@ def test_on_pocl():
         "python/test_native.py::test_views_at_offsets",
         "python/test_process.py::test_threads_share_a_device_and_a_fused_function",
         "python/test_reductions.py::test_ties_go_to_the_first",
+        "python/test_special_values.py::test_binary_functions[opencl-float32]",
+        "python/test_special_values.py::test_integers_never_trap[opencl-int32]",
         "python/test_writes.py::test_overlap_between_dtypes",
     ]
     run_tests(tests, "pocl")

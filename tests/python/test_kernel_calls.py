@@ -264,3 +264,47 @@ def test_what_the_decorator_refuses():
         sw.kernel(3)
     with pytest.raises(ValueError, match="defines no function 'other'"):
         sw.kernel("def k(): pass", "other")
+
+
+def test_math_computes_in_floats(device):
+    @sw.kernel
+    def powers(x, out):
+        i = sw.global_id(0)
+        out[i] = math.pow(x[i], 2) + math.fabs(x[i]) * 2 + math.sqrt(x[i]) + math.pow(2, -i)
+
+    x, out = np.uint8([4, 196, 225]), sw.zeros(3, sw.float64, device)
+    powers(upload(x, device), out, grid=3)
+    wide = x.astype(float)
+    np.testing.assert_allclose(out.tolist(), wide**2 + wide * 2 + wide**0.5 + [1, 0.5, 0.25], 1e-14)
+
+
+def test_ints_near_their_limit_prove_nothing_false(device):
+    @sw.kernel
+    def far(out):
+        i = sw.global_id(0)
+        if i >= 6:
+            j = (i - 6) + -9223372036854775807
+            if j >= -9223372036854775805:
+                out[j + 9223372036854775805] = 7
+
+    memory = sw.zeros(8, sw.int64, device)
+    far(memory[4:], grid=9)
+    assert memory.tolist() == [0, 0, 0, 0, 7, 0, 0, 0]
+
+
+def test_an_index_that_is_being_changed_stays_within_its_check(cpu):
+    @sw.kernel
+    def race(indices, out):
+        lane = sw.local_id(0)
+        for step in range(2000):
+            if sw.group_id(0) % 2 == 0:
+                indices[lane] = (step % 2) * 100
+            else:
+                j = indices[lane]
+                if 0 <= j < len(out):
+                    out[j] = 1
+
+    memory = sw.zeros(200, sw.int32, cpu)
+    for _ in range(5):
+        race(sw.zeros(256, sw.int32, cpu), memory[:4], grid=256 * 64, workgroup=256)
+    assert not sw.any(memory[4:])

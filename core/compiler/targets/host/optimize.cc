@@ -123,10 +123,15 @@ class Merger {
 };
 
 // Lets passes read memory and variables where they are, if nothing may overwrite them before the
-// last read. Bindings may share memory, so a store to any of them counts.
+// last read. Bindings may share memory, so a store to any of them counts. An integer may be an
+// index that another thread is changing, so all of its readers must see one value.
 void ReadDirectly(Draft& draft, const ir::Kernel& kernel) {
   constexpr size_t kNever = std::numeric_limits<size_t>::max();
   const std::vector<uint32_t> last_uses = FindLastUses(draft);
+  const bool loads_integers = std::ranges::any_of(
+      kernel.instructions,
+      [](const ir::Instruction& it) { return it.op == Op::kLoad && IsInteger(it.type); });
+  std::vector<int> readers(draft.register_count);
   std::vector<Place> sources(draft.register_count);
   std::vector<size_t> next_set(draft.register_count, kNever);
   absl::flat_hash_map<uint32_t, size_t> next_stores;
@@ -141,8 +146,13 @@ void ReadDirectly(Draft& draft, const ir::Kernel& kernel) {
     if (node.role == Role::kAtomic) next_store(node.in[0]) = i;
     if (node.kind == Node::Kind::kBarrier) next_barrier = i;
     if (node.out.kind == Place::Kind::kVariable) next_set[node.out.id] = i;
+    for (const Place& input : node.in) {
+      if (input.in_register()) ++readers[input.id];
+    }
     if (node.role != Role::kCopy || node.out.kind != Place::Kind::kRegister) continue;
     const Place& source = node.in[0];
+    const bool is_shared = !source.in_register() && source.id < kernel.bindings.size();
+    if (loads_integers && is_shared && readers[node.out.id] > 1) continue;
     const size_t next_write =
         source.in_register() ? next_set[source.id] : std::min(next_store(source), next_barrier);
     if (next_write < last_uses[node.out.id]) continue;
