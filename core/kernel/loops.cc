@@ -27,6 +27,9 @@ class Counter {
     within_ = start;
     if (step.highest > 0) within_.highest = std::max(start.highest, stop.highest - 1);
     if (step.lowest < 0) within_.lowest = std::min(start.lowest, stop.lowest + 1);
+    if (start.is_point() && step.is_point() && step.lowest > 1) {
+      within_.highest -= (within_.highest - start.lowest) % step.lowest;
+    }
     reach_ = within_.Including({within_.lowest + step.lowest, within_.highest + step.highest});
     // A step follows only a value before the stop, however far the start may be.
     if (step.lowest > 0) reach_.highest = std::max(start.highest, stop.highest - 1 + step.highest);
@@ -35,6 +38,7 @@ class Counter {
     if (may_overflow_) reach_ = start.Including(stop);
     holder_ = HolderOf(context, may_overflow_ ? Interval::Of(context.int_type) : reach_);
     home_ = context.builder().Variable(ValueAs(context, range.start, holder_));
+    if (!context.device.is_host()) capped_stop_ = CappedStop();
     if (step.Contains({})) {
       const Condition moves = IsNonzero(context, range.step);
       if (moves.known) Fail(SW_INVALID_ARGUMENT, "the step of a range is 0");
@@ -56,6 +60,8 @@ class Counter {
     value_.follows_axis = range_.start.follows_axis;
     Condition is_below = Compare(context_, "less", value_, range_.stop);
     Condition is_above = Compare(context_, "greater", value_, range_.stop);
+    is_below.if_holds.push_back({value_.value.id(), within_});
+    if (capped_stop_.exists()) is_below.holds = value_.value < capped_stop_;
     if (range_.step.range.lowest > 0) return is_below;
     if (range_.step.range.highest < 0) return is_above;
     const ir::Value holds =
@@ -74,6 +80,20 @@ class Counter {
   }
 
  private:
+  // The cap changes nothing, but shows a GPU's compiler that the counter cannot wrap. It can then
+  // count the iterations, unroll them, and start their loads together.
+  ir::Value CappedStop() {
+    const Number& step = range_.step;
+    if (may_overflow_ || !step.is_constant() || step.range.lowest <= 1 || range_.stop.scalar ||
+        !range_.stop.range.Fits(holder_)) {
+      return {};
+    }
+    const absl::int128 cap = absl::int128(MaxOf(holder_)) - step.range.lowest + 1;
+    if (cap < range_.stop.range.highest || cap < 0) return {};
+    return Min(ValueAs(context_, range_.stop, holder_),
+               context_.builder().Constant(holder_, static_cast<uint64_t>(cap)));
+  }
+
   ir::Value StepIs(std::string_view comparison) {
     return Compare(context_, comparison, range_.step, Literal(context_, int64_t{0})).holds;
   }
@@ -94,6 +114,7 @@ class Counter {
   bool may_overflow_;
   DType holder_;
   ir::Value home_;
+  ir::Value capped_stop_;  // may be missing
   Number value_;
 };
 

@@ -35,8 +35,10 @@ Dims FreeWorkgroup(const Dims& items, const Dims& order, const DeviceTraits& dev
   const int64_t size = std::min(wanted, limit);
   Dims workgroup(items.size(), 1);
   workgroup[order[0]] = size;
-  // A GPU's idle work-items cost as much as its busy ones, so short rows share a workgroup.
-  if (!device.is_host() && items.size() > 1 && size > kWarp && items[order[0]] < 4 * size &&
+  // A GPU's idle work-items cost as much as its busy ones, so short rows share a workgroup. So do
+  // any rows if there are loops, which tend to take equally long in neighbours.
+  const bool prefers_block = has_loops || items[order[0]] < 4 * size;
+  if (!device.is_host() && items.size() > 1 && size > kWarp && prefers_block &&
       items[order[1]] >= size / kWarp) {
     workgroup[order[0]] = kWarp;
     workgroup[order[1]] = size / kWarp;

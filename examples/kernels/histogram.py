@@ -13,7 +13,7 @@ import stridewise as sw
 
 LEVELS = 256
 COLOURS = 3
-PIXELS_EACH = 32
+PIXELS_EACH = 64
 
 
 @sw.kernel
@@ -24,16 +24,17 @@ def count(pixels: Any, counts: Any) -> None:
         for colour in range(COLOURS):
             sw.atomic_add(own, (colour, pixels[i, colour]), 1)
     sw.barrier()
-    level = sw.local_id(0)
-    for colour in range(COLOURS):
-        sw.atomic_add(counts, (colour, level), own[colour, level])
+    for level in range(sw.local_id(0), LEVELS, sw.local_size(0)):
+        for colour in range(COLOURS):
+            sw.atomic_add(counts, (colour, level), own[colour, level])
 
 
 def histogram(picture: sw.Array) -> sw.Array:
     pixels = sw.reshape(picture, (-1, COLOURS))
     counts = sw.zeros((COLOURS, LEVELS), dtype=sw.int32, device=picture.device)
-    groups = -(-len(pixels) // (LEVELS * PIXELS_EACH))
-    count(pixels, counts, grid=groups * LEVELS, workgroup=LEVELS)
+    lanes = min(2048, picture.device.properties["max_workgroup_size"])
+    groups = -(-len(pixels) // (lanes * PIXELS_EACH))
+    count(pixels, counts, grid=groups * lanes, workgroup=lanes)
     return counts
 
 

@@ -10,8 +10,7 @@ import numpy as np
 
 import stridewise as sw
 
-TILE = 32
-ROWS = 8  # Of a workgroup, which so takes four turns at a tile.
+TILE = 64
 
 
 @sw.kernel
@@ -20,12 +19,12 @@ def move_tile(source: Any, target: Any) -> None:
     tile = sw.local_array((TILE, TILE + 1), source.dtype)
     top, left, x = sw.group_id(0) * TILE, sw.group_id(1) * TILE, sw.local_id(1)
     rows, columns = source.shape
-    for turn in range(0, TILE, ROWS):
+    for turn in range(0, TILE, sw.local_size(0)):
         y = turn + sw.local_id(0)
         if top + y < rows and left + x < columns:
             tile[y, x] = source[top + y, left + x]
     sw.barrier()
-    for turn in range(0, TILE, ROWS):
+    for turn in range(0, TILE, sw.local_size(0)):
         y = turn + sw.local_id(0)
         if left + y < columns and top + x < rows:
             target[left + y, top + x] = tile[x, y]
@@ -34,7 +33,9 @@ def move_tile(source: Any, target: Any) -> None:
 def transpose(matrix: sw.Array) -> sw.Array:
     result = sw.empty(matrix.shape[::-1], dtype=matrix.dtype, device=matrix.device)
     down, across = (-(-size // TILE) for size in matrix.shape)
-    move_tile(matrix, result, grid=(down * ROWS, across * TILE), workgroup=(ROWS, TILE))
+    # A CPU is fastest with a whole tile at once, and a GPU with many small workgroups.
+    rows = TILE if matrix.device.properties["max_workgroup_size"] >= TILE * TILE else 4
+    move_tile(matrix, result, grid=(down * rows, across * TILE), workgroup=(rows, TILE))
     return result
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import stridewise as sw
-from support import assert_same, upload
+from support import assert_same, scatter, upload
 
 
 def zeros(shape, dtype, device):
@@ -170,3 +170,50 @@ def test_atomics(device, rng, dtype):
     assert_same(np.sort(np.asarray(tickets)), np.arange(50, 1050).astype(dtype))
     assert sorted([*np.asarray(swapped), totals[3, 1]]) == sorted([*x, 50])
     assert (totals[3, 0], totals[3, 2] - 100 in x, totals[3, 3]) == (1050, True, 51)
+
+
+@sw.kernel
+def flip_corner(source, target, counts, rows, columns):
+    y, x = sw.global_id(0), sw.global_id(1)
+    own = sw.local_array(7, sw.int32)
+    if y < rows and x < columns:
+        target[x, y] = source[y, x]
+        sw.atomic_add(own, (y + x) % 7, 1)
+        if source[y, x] % 3 == 0 and x < columns - 1:
+            target[x, y] = source[rows - 1 - y, x + 1]
+    sw.barrier()
+    if sw.local_id(0) == 0 and sw.local_id(1) == 0:
+        for i in range(7):
+            sw.atomic_add(counts, i, own[i])
+
+
+@pytest.mark.parametrize("workgroup", [(4, 16), (3, 64)])
+def test_indexes_and_bounds_that_follow_rows_and_columns(device, rng, workgroup):
+    """The CPU drivers work these out for a whole row at once."""
+    values = rng.integers(1, 1000, (12, 128), np.int32)
+    for rows, columns in [(12, 128), (11, 127), (5, 65), (1, 16), (7, 15), (0, 9), (9, -1)]:
+        corner = values[:rows, : max(columns, 0)].copy()
+        corner[:, :-1] = np.where(corner[:, :-1] % 3 == 0, corner[::-1, 1:], corner[:, :-1])
+        expected = np.zeros((128, 12), np.int32)
+        expected[: corner.shape[1], :rows] = corner.T
+        source, target = scatter(rng, values, device).array, upload(expected * 0, device)
+        counts = upload(np.zeros(7, np.int32), device)
+        flip_corner(source, target, counts, rows, columns, grid=values.shape, workgroup=workgroup)
+        assert_same(target, expected)
+        sums = np.indices(corner.shape).sum(0).ravel()
+        assert_same(counts, np.bincount(sums % 7, minlength=7).astype(np.int32))
+
+
+@sw.kernel
+def every_fourth(x, shift):
+    for i in range(1, 12, 4):
+        x[i + shift] = i
+
+
+def test_a_range_ends_at_its_last_step(device):
+    x = upload(np.zeros(12, np.int32), device)
+    every_fourth(x, 2, grid=1)
+    assert np.asarray(x).tolist() == [0, 0, 0, 1, 0, 0, 0, 5, 0, 0, 0, 9]
+    with pytest.raises(IndexError, match="out of range"):
+        every_fourth(x, 3, grid=1)
+        sw.synchronize(device)

@@ -14,6 +14,7 @@ add_library(stridewise_target_host STATIC
   scalar_functions.cc
   scalar_loops.cc
   target.cc
+  tiles.cc
   uniformity.cc
   uses.cc
   value.cc

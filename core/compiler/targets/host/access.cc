@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/compiler/targets/host/arithmetic.h"
+#include "core/compiler/targets/host/tiles.h"
 
 namespace sw::host {
 namespace {
@@ -32,6 +33,23 @@ Place Indexes(Writer& writer, const Access& access) {
 }
 
 bool IsStrided(const Access& access) { return !access.is_private && access.index.is_affine(); }
+
+// Whether a masked loop can work out the indexes by itself.
+bool IsRegular(const Access& access) {
+  return IsStrided(access) || (!access.is_private && access.index.tiled.shift != 0);
+}
+
+// The operands of such a loop.
+struct Regular {
+  Place memory;
+  Place stride;
+  Place rows;
+};
+
+Regular AsRegular(Writer& writer, const Access& access) {
+  const auto [shift, base, stride, skip] = AsTiled(writer, access.index);
+  return {MemoryAt(access, base), SlotsAt(stride), SlotsAt(writer.Pair(skip, shift))};
+}
 
 // The rows of a table for LoadRemembered, which is to stay within the second-level cache.
 int64_t RememberedRows(const Writer& writer, DType type) {
@@ -102,10 +120,9 @@ Value LoadMasked(Writer& writer, const Access& access) {
   Lanes lanes = writer.active();
   if (access.condition.exists()) lanes.groups = MaskWhere(writer, access.condition).groups;
   const Place out = writer.NewRegister(width);
-  if (IsStrided(access)) {
-    const Place memory = MemoryAt(access, ToScalar(writer, access.index));
-    writer.AddMasked(FindMaskedLoad(width), out, {memory, writer.Splat(access.index.stride, 8)},
-                     lanes);
+  if (IsRegular(access)) {
+    const auto [memory, stride, rows] = AsRegular(writer, access);
+    writer.AddMasked(FindMaskedLoad(width), out, {memory, stride, rows}, lanes);
   } else {
     const Place indexes = Indexes(writer, access);
     writer.AddMasked(FindGather(width, indexes.width), out, {MemoryAt(access), indexes}, lanes);
@@ -116,10 +133,7 @@ Value LoadMasked(Writer& writer, const Access& access) {
 void StoreStrided(Writer& writer, const Access& access, const Place& value, const Lanes& lanes) {
   const Place memory = MemoryAt(access, ToScalar(writer, access.index));
   const Slot stride = access.index.stride;
-  if (lanes.is_masked()) {
-    writer.AddMasked(FindMaskedStore(memory.width), memory, {value, writer.Splat(stride, 8)},
-                     lanes);
-  } else if (stride == writer.Constant(1)) {
+  if (stride == writer.Constant(1)) {
     writer.Copy(memory, value, lanes);
   } else {
     writer.AddPass(FindStridedStore(memory.width), memory, {value, writer.Splat(stride, 8)}, lanes);
@@ -147,8 +161,11 @@ void WriteStore(Writer& writer, const Access& access, const Value& value) {
   const int width = ItemSize(access.type);
   const Place source = ToLanes(writer, value, width);
   const Lanes lanes = Where(writer, access.condition);
-  if (IsStrided(access)) {
+  if (IsStrided(access) && !lanes.is_masked()) {
     StoreStrided(writer, access, source, lanes);
+  } else if (IsRegular(access)) {
+    const auto [memory, stride, rows] = AsRegular(writer, access);
+    writer.AddMasked(FindMaskedStore(width), memory, {source, stride, rows}, lanes);
   } else if (access.index.is_uniform()) {
     writer.Blend(PrivateRow(writer, access), source);
   } else {

@@ -80,23 +80,32 @@ void AtomicLoop(const Call& original, const Mask& outer) {
   }
 }
 
+// Neighbouring lanes often go to one element, and would each wait for the last one's store. So
+// this takes turns among distant parts of the lanes. `count` is of whole groups.
+template <typename T, typename Index>
+void AddToEach(T* memory, const Index* indexes, size_t count, T value) {
+  constexpr size_t kParts = 8;
+  const size_t part = count / kParts;
+  for (size_t i = 0; i < part; ++i) {
+#pragma GCC unroll 8
+    for (size_t j = 0; j < kParts; ++j) memory[indexes[(j * part) + i]] += value;
+  }
+}
+
 template <typename T, typename Index>
 void CountLocally(const Call& original, const Mask& outer) {
   const Call call = original;
   const Mask mask = outer;
   T* memory = MemoryOf<T>(call);
-  const bool has_one_value = call.step[1] != 0 && call.step[2] == 0;
-  for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
-    const uint32_t bits = mask.At(lane);
-    if (bits == kWholeGroup && has_one_value) {
-      const T value = Read<T>(call.in[2]);
-      const Index* indexes = reinterpret_cast<const Index*>(call.in[1]) + lane;
-#pragma GCC unroll 16
-      for (size_t i = 0; i < kGroupLanes; ++i) memory[indexes[i]] += value;
-    } else {
-      ForEachBit(bits, lane,
-                 [&](size_t i) { memory[LaneOf<Index>(call, 1, i)] += LaneOf<T>(call, 2, i); });
-    }
+  size_t lane = mask.first;
+  if (call.step[1] != 0 && call.step[2] == 0) {
+    while (lane < mask.end && mask.At(lane) == kWholeGroup) lane += kGroupLanes;
+    AddToEach(memory, reinterpret_cast<const Index*>(call.in[1]) + mask.first, lane - mask.first,
+              Read<T>(call.in[2]));
+  }
+  for (; lane < mask.end; lane += kGroupLanes) {
+    ForEachBit(mask.At(lane), lane,
+               [&](size_t i) { memory[LaneOf<Index>(call, 1, i)] += LaneOf<T>(call, 2, i); });
   }
 }
 

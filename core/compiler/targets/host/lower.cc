@@ -9,6 +9,7 @@
 #include "core/compiler/targets/host/arithmetic.h"
 #include "core/compiler/targets/host/draft.h"
 #include "core/compiler/targets/host/index_arithmetic.h"
+#include "core/compiler/targets/host/tiles.h"
 #include "core/compiler/targets/host/uniformity.h"
 #include "core/compiler/targets/host/uses.h"
 #include "core/compiler/targets/host/value.h"
@@ -290,6 +291,16 @@ class Lowering {
     const std::array<Value, 3> in = {Operand(instruction, 0), Operand(instruction, 1),
                                      Operand(instruction, 2)};
     const DType type = OperandType(instruction, instruction.op == Op::kSelect ? 2 : 0);
+    Value result = Compute(instruction, type, in);
+    if (result.place.in_register() && in[1].exists()) {
+      const Instruction& second = kernel_.instructions[instruction.operands[1]];
+      const auto constant = second.op == Op::kConstant ? std::optional(second.imm) : std::nullopt;
+      DescribeTile(writer_, instruction, type, in[0], in[1], constant, result);
+    }
+    return result;
+  }
+
+  Value Compute(const Instruction& instruction, DType type, const std::array<Value, 3>& in) {
     if (const Value value = WriteIndexOp(writer_, instruction, type, in[0], in[1]);
         value.exists()) {
       return value;

@@ -40,6 +40,8 @@ using MaskedLoop = void (*)(const Call&, const Mask&);
 MaskedLoop FindKeepWhere(int width);
 // The lanes below the int64 at a, which is at most their end.
 void KeepBelow(const Call& call, const Mask& mask);
+// The first b lanes in each of the first a rows of 2^c lanes, all int64. Rows are whole groups.
+void KeepRectangle(const Call& call, const Mask& mask);
 // The lanes that are not in the groups at a.
 void KeepOthers(const Call& call, const Mask& mask);
 
@@ -47,9 +49,10 @@ void KeepOthers(const Call& call, const Mask& mask);
 
 // out[lane] = a[lane], where the other lanes of `out` may be read and written back.
 MaskedLoop FindBlend(int width);
-// out[lane] = a[lane * b]; b is a line of int64.
+// out[lane] = a[lane * b + (lane >> c[1]) * c[0]], with b and c of int64. Unless c[0] is 0, 2^c[1]
+// lanes are whole groups.
 MaskedLoop FindMaskedLoad(int width);
-// out[lane * b] = a[lane]
+// out[lane * b + (lane >> c[1]) * c[0]] = a[lane]
 MaskedLoop FindMaskedStore(int width);
 // out[lane] = a[b[lane]]
 MaskedLoop FindGather(int width, int index_width);

@@ -2,7 +2,9 @@
 // group with vectors and any other lane by lane, since masked vector accesses are slow or may
 // fault.
 
+#include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/compiler/targets/host/instruction_sets.h"
 #include "core/compiler/targets/host/masked.h"
@@ -123,45 +125,62 @@ void Blend(const Call& original, const Mask& outer) {
   }
 }
 
+// The index of each lane's element, for MaskedLoad and MaskedStore.
+struct Spacing {
+  explicit Spacing(const Call& call)
+      : stride(Read<int64_t>(call.in[1])),
+        skip(Read<int64_t>(call.in[2], 0)),
+        shift(Read<int64_t>(call.in[2], 1)) {}
+
+  int64_t At(size_t lane) const {
+    return static_cast<int64_t>((lane * stride) + ((lane >> shift) * skip));
+  }
+
+  int64_t stride;
+  int64_t skip;
+  int64_t shift;
+};
+
 template <typename T>
-void MaskedLoad(const Call& original, const Mask& outer) {
-  const Call call = original;
+void MaskedLoad(const Call& call, const Mask& outer) {
   const Mask mask = outer;
-  const auto stride = Read<int64_t>(call.in[1]);
+  const Spacing spacing(call);
+  const int64_t stride = spacing.stride;
+  const std::byte* memory = call.in[0];
   T* out = Elements<T>(call.out, 0);
-  const auto load = [&](size_t i) {
-    out[i] = Read<T>(call.in[0], static_cast<int64_t>(i) * stride);
-  };
   for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
     const uint32_t bits = mask.At(lane);
     if (bits != kWholeGroup) {
       ClearGroup(out + lane);
-      ForEachBit(bits, lane, load);
-    } else if (stride == 1) {
-      CopyGroup(out + lane, call.in[0] + (lane * sizeof(T)));
-    } else if (stride >= 2 && stride <= 4 && mask.Has(lane + kGroupLanes)) {
-      CopyChannel(out + lane, reinterpret_cast<const T*>(call.in[0]) + (lane * stride), stride);
+      ForEachBit(bits, lane, [&](size_t i) { out[i] = Read<T>(memory, spacing.At(i)); });
+      continue;
+    }
+    const std::byte* in = memory + (spacing.At(lane) * int64_t{sizeof(T)});
+    if (stride == 1) {
+      CopyGroup(out + lane, in);
+    } else if (stride >= 2 && stride <= 4 && spacing.skip == 0 && mask.Has(lane + kGroupLanes)) {
+      CopyChannel(out + lane, reinterpret_cast<const T*>(in), stride);
     } else {
-      HWY_UNROLL(4)
-      for (size_t i = 0; i < kGroupLanes; ++i) load(lane + i);
+      HWY_UNROLL(16)
+      for (int64_t i = 0; i < int64_t{kGroupLanes}; ++i) out[lane + i] = Read<T>(in, i * stride);
     }
   }
 }
 
 template <typename T>
-void MaskedStore(const Call& original, const Mask& outer) {
-  const Call call = original;
+void MaskedStore(const Call& call, const Mask& outer) {
   const Mask mask = outer;
-  const auto stride = Read<int64_t>(call.in[1]);
+  const Spacing spacing(call);
+  std::byte* memory = call.out;
+  const std::byte* in = call.in[0];
+  const size_t step = call.step[0];
   for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
     const uint32_t bits = mask.At(lane);
-    if (bits == kWholeGroup && stride == 1) {
-      CopyGroup(Elements<T>(call.out, static_cast<int64_t>(lane)),
-                call.in[0] + (lane * call.step[0]), call.step[0]);
+    if (bits == kWholeGroup && spacing.stride == 1) {
+      CopyGroup(Elements<T>(memory, spacing.At(lane)), in + (lane * step), step);
     } else {
-      ForEachBit(bits, lane, [&](size_t i) {
-        Write(call.out, static_cast<int64_t>(i) * stride, LaneOf<T>(call, 0, i));
-      });
+      ForEachBit(bits, lane,
+                 [&](size_t i) { Write(memory, spacing.At(i), Read<T>(in + (i * step))); });
     }
   }
 }
@@ -254,6 +273,16 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace sw::host {
+namespace {
+
+void KeepAll(const Call& call, const Mask& mask) {
+  const size_t bytes = (mask.end + kGroupLanes - 1) / kGroupLanes * sizeof(GroupBits);
+  std::memmove(call.out + (2 * sizeof(int64_t)), mask.groups, bytes);
+  Write<uint64_t>(call.out, 0, mask.first);
+  Write<uint64_t>(call.out, 1, mask.end);
+}
+
+}  // namespace
 
 HWY_EXPORT(KeepWhereOfWidth);
 HWY_EXPORT(BlendOfWidth);
@@ -266,9 +295,26 @@ MaskedLoop FindKeepWhere(int width) { return HWY_DYNAMIC_DISPATCH(KeepWhereOfWid
 
 void KeepBelow(const Call& call, const Mask& mask) {
   const Mask kept = {mask.first, Read<uint64_t>(call.in[0]), mask.groups};
+  if (kept.end == mask.end) return KeepAll(call, mask);
   MaskWriter writer(call.out);
   for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
     writer.Add(lane, lane < kept.end ? kept.At(lane) : 0);
+  }
+  writer.Finish(mask);
+}
+
+void KeepRectangle(const Call& call, const Mask& outer) {
+  const Mask mask = outer;
+  const auto shift = Read<uint64_t>(call.in[2]);
+  const size_t end = Read<uint64_t>(call.in[0]) << shift;
+  const auto columns = Read<uint64_t>(call.in[1]);
+  if (end >= mask.end && columns == size_t{1} << shift) return KeepAll(call, mask);
+  MaskWriter writer(call.out);
+  for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
+    const size_t column = lane & ((size_t{1} << shift) - 1);
+    const size_t kept =
+        lane < end && column < columns ? std::min(columns - column, kGroupLanes) : 0;
+    writer.Add(lane, mask.At(lane) & ((1U << kept) - 1));
   }
   writer.Finish(mask);
 }

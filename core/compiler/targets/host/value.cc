@@ -5,8 +5,6 @@
 namespace sw::host {
 namespace {
 
-Place SlotsAt(Slot slot) { return {.kind = Place::Kind::kSlots, .id = slot}; }
-
 Place WritePrefixMask(Writer& writer, Slot count, int width) {
   const DType type = width == 8 ? DType::kInt64 : DType::kInt32;
   const Place lane = writer.Ramp(kZeroSlot, writer.Constant(1), ItemSize(type));
@@ -15,6 +13,8 @@ Place WritePrefixMask(Writer& writer, Slot count, int width) {
 }
 
 }  // namespace
+
+Place SlotsAt(Slot slot) { return {.kind = Place::Kind::kSlots, .id = slot}; }
 
 Slot ToScalar(Writer& writer, const Value& value) {
   return value.kind == Value::Kind::kLanes ? writer.Extract(value.place) : value.slot;
@@ -56,6 +56,10 @@ Lanes MaskWhere(Writer& writer, const Value& condition) {
 void KeepWhere(Writer& writer, const Lanes& mask, const Value& condition) {
   if (condition.is_prefix()) {
     writer.Keep(mask, KeepBelow, SlotsAt(CountWhere(writer, condition, writer.active().end)));
+  } else if (const auto& [shift, rows, columns] = condition.rectangle; shift != 0) {
+    writer.AddMasked(KeepRectangle, SlotsAt(mask.first),
+                     {SlotsAt(rows), SlotsAt(columns), SlotsAt(writer.Constant(shift))},
+                     writer.active());
   } else {
     writer.Keep(mask, FindKeepWhere(condition.place.width), condition.place);
   }

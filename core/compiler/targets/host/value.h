@@ -5,6 +5,24 @@
 
 namespace sw::host {
 
+// A workgroup of several axes is rows of 2^shift lanes. What follows the rows and columns has one
+// of these two forms, which need no pass over the lanes. A shift of 0 marks one that is missing.
+
+// The integer base + lane * stride + (lane >> shift) * skip, which does not wrap.
+struct Tiled {
+  int shift = 0;
+  Slot base = kZeroSlot;
+  Slot stride = kZeroSlot;
+  Slot skip = kZeroSlot;
+};
+
+// A bool that is true in the first `columns` lanes of each of the first `rows` rows.
+struct Rectangle {
+  int shift = 0;
+  Slot rows = kZeroSlot;
+  Slot columns = kZeroSlot;
+};
+
 struct Value {
   enum class Kind : uint8_t {
     kNone,
@@ -31,7 +49,12 @@ struct Value {
   Slot stride = kZeroSlot;
   Place place;
   Place addend;  // if there is one, the integer in `place` is also `slot` plus this
+  // What `place` holds as well.
+  Tiled tiled;
+  Rectangle rectangle;
 };
+
+Place SlotsAt(Slot slot);
 
 // The value in the first lane of an affine value.
 Slot ToScalar(Writer& writer, const Value& value);

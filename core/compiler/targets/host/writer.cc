@@ -49,6 +49,12 @@ Slot Writer::Apply(ScalarFunction function, Slot a, Slot b, Slot c) {
   return AddPureStep({.kind = Step::Kind::kScalar, .a = a, .b = b, .c = c, .function = function});
 }
 
+Slot Writer::Pair(Slot first, int64_t second) {
+  const Slot pair = AddPureStep({.kind = Step::Kind::kMulAdd, .c = first});
+  NewSlot(0, second);
+  return pair;
+}
+
 Slot Writer::Load(int width, uint32_t memory, Slot index, Slot condition) {
   return AddStep(current_level(), {.kind = Step::Kind::kScalar,
                                    .a = kMemorySlots + memory,

@@ -25,6 +25,8 @@ class Writer {
   Slot Add(Slot a, Slot b) { return MulAdd(a, one_, b); }
   Slot Mul(Slot a, Slot b) { return MulAdd(a, b, kZeroSlot); }
   Slot Apply(ScalarFunction function, Slot a, Slot b = kZeroSlot, Slot c = kZeroSlot);
+  // The first of two slots in a row.
+  Slot Pair(Slot first, int64_t second);
   // These three stay where they are written.
   Slot Load(int width, uint32_t memory, Slot index, Slot condition);
   Slot Snapshot(Slot source);
