@@ -12,6 +12,7 @@ auto Named(const char* name, const Body& body) {
   try {
     return body();
   } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(absl::StrCat(name, ": "))) throw;
     Fail(error.code(), name, ": ", error.what());
   }
 }

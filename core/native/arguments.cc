@@ -29,7 +29,10 @@ const Tensor& MatchBuffer(const Parameter& parameter, const Operand& operand) {
   if (tensor == nullptr) Fail(SW_WRONG_TYPE, "must be an array, not a number");
   const bool takes_pairs =
       parameter.element_bytes == static_cast<uint64_t>(ItemSize(tensor->dtype));
-  if (!parameter.type.Admits(tensor->dtype) &&
+  // Only to read, since a bool must stay 0 or 1.
+  const bool takes_bools =
+      parameter.type.dtype == DType::kUint8 && (parameter.access & SW_ACCESS_WRITE) == 0;
+  if (!parameter.type.Admits(tensor->dtype) && !(takes_bools && tensor->dtype == DType::kBool) &&
       !(takes_pairs && parameter.type.Admits(PartOf(tensor->dtype)))) {
     Fail(SW_WRONG_TYPE, "must be an array of ", parameter.type.Name(), ", not of ",
          Name(tensor->dtype));
@@ -123,17 +126,17 @@ void CheckSize(const BufferArgument& buffer, const Device& device) {
     Fail(SW_UNSUPPORTED, buffer.name, " has ", BoundBytes(buffer), " bytes, but ", device.name(),
          " binds at most ", limit);
   }
-  if (parameter.element_bytes == 0) return;
   const uint64_t row_bytes =
       tensor.shape().empty() ? 0 : tensor.shape().back() * ItemSize(tensor.dtype);
-  if (parameter.has_gaps && parameter.type.dtype != DType::kNone && parameter.fixed_bytes == 0 &&
-      row_bytes != parameter.element_bytes) {
+  if (parameter.padded_bytes != 0 && parameter.type.dtype != DType::kNone &&
+      row_bytes != parameter.padded_bytes) {
     Fail(SW_INVALID_ARGUMENT, buffer.name, " has the shape ", ToString(tensor.shape()),
-         ", but the kernel pads each element to ", parameter.element_bytes,
+         ", but the kernel pads each element to ", parameter.padded_bytes,
          " bytes, so the last axis must have the extent ",
-         parameter.element_bytes / ItemSize(tensor.dtype));
+         parameter.padded_bytes / ItemSize(tensor.dtype));
   }
-  if ((bytes - parameter.fixed_bytes) % parameter.element_bytes != 0) {
+  if (parameter.element_bytes != 0 &&
+      (bytes - parameter.fixed_bytes) % parameter.element_bytes != 0) {
     Fail(SW_INVALID_ARGUMENT, buffer.name, " has ", bytes, " bytes, so it ends within one of the ",
          "kernel's elements of ", parameter.element_bytes, " bytes");
   }

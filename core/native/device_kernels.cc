@@ -61,7 +61,11 @@ class SpirvKernel : public NativeKernel {
       : NativeKernel(linked.entry), tools_(tools), linked_(std::move(linked)) {}
 
  private:
-  bool IsSpecializedOnWorkgroup() const override { return linked_.is_shader; }
+  Axes WorkgroupToCompile(const Grid& grid, const Device& device) const override {
+    if (!linked_.is_shader) return {};
+    if (!grid.workgroup.empty() || !linked_.open_workgroup) return WantedWorkgroup(grid);
+    return CompleteWorkgroup(*linked_.open_workgroup, grid, Program(), device);
+  }
 
   Ref<Compiled> Compile(Device& device, const Axes& workgroup) const override {
     const char* format =
@@ -107,7 +111,7 @@ Parameter ToParameter(const sw_argument& argument) {
           .type = {dtype},
           .access = argument.access,
           .element_bytes = bytes,
-          .has_gaps = !std::has_single_bit(argument.lanes),
+          .padded_bytes = std::has_single_bit(argument.lanes) ? 0 : bytes,
           .alignment = std::max<uint64_t>(bytes, 1)};
 }
 

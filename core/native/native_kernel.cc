@@ -28,7 +28,7 @@ void CopyOverlappedInputs(Graph& graph, std::vector<BufferArgument>& buffers) {
 
 void NativeKernel::Build(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const {
   Device& device = *graph.device().owner;
-  const Axes wanted = IsSpecializedOnWorkgroup() ? WantedWorkgroup(grid) : Axes{};
+  const Axes wanted = WorkgroupToCompile(grid, device);
   Key key;
   key.AddPointer(&device);
   for (const uint32_t size : wanted) key.Add(size);

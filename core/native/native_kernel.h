@@ -19,9 +19,10 @@ class NativeKernel : public Kernel {
   using Kernel::Kernel;
 
  private:
-  // Whether another workgroup size may need another executable.
-  virtual bool IsSpecializedOnWorkgroup() const { return false; }
-  // `workgroup` is zeros unless the kernel is specialised on it and the caller has chosen one.
+  // Zeros unless the call needs an executable that is specialised on a workgroup size.
+  virtual Axes WorkgroupToCompile(const Grid& /*grid*/, const Device& /*device*/) const {
+    return {};
+  }
   virtual Ref<Compiled> Compile(Device& device, const Axes& workgroup) const = 0;
 
   void Build(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const final;

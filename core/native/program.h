@@ -27,14 +27,14 @@ struct NumberType {
 
 struct Parameter {
   std::string name;  // may be empty
-  uint32_t kind;     // SW_ARGUMENT_
+  uint32_t kind;     // SW_ARGUMENT_; a pointer to constant memory is a uniform buffer
   NumberType type;
 
   // A buffer is a fixed part and then any number of elements.
   uint32_t access = 0;
   uint64_t fixed_bytes = 0;
   uint64_t element_bytes = 0;  // 0 if it has none, or they are unknown
-  bool has_gaps = false;       // within or between elements whose numbers have one type
+  uint64_t padded_bytes = 0;   // of each element of an array with gaps, or else 0
   uint64_t alignment = 1;
   uint32_t set = 0;
   uint32_t binding = 0;

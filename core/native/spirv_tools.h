@@ -29,6 +29,8 @@ struct LinkedSpirv {
   std::string entry;
   bool is_shader = false;          // the flavour, or else Kernel
   std::vector<uint32_t> versions;  // of the modules that it was made of
+  // A shader's workgroup size, if it leaves some axes to be chosen. Those are 0.
+  std::optional<Axes> open_workgroup;
 };
 
 struct PreparedSpirv {

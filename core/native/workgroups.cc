@@ -34,19 +34,6 @@ void CheckWorkgroup(const Axes& size, const Program& program, const Device& devi
        " work-items in all");
 }
 
-// The largest divisors that fit, from the first axis on.
-Axes ChooseWorkgroup(const Dims& items, const Program& program, const Device& device) {
-  Axes size{};
-  int64_t room = std::min(kUsualWorkgroup, MostItems(program, device));
-  for (size_t axis = 0; axis < size.size(); ++axis) {
-    int64_t divisor = std::min(room, device.traits().native.max_workgroup_size[axis]);
-    while (items[axis] % divisor != 0) --divisor;
-    size[axis] = static_cast<uint32_t>(divisor);
-    room /= divisor;
-  }
-  return size;
-}
-
 uint32_t CountWorkgroups(int64_t items, int64_t size, size_t axis, const Device& device) {
   const int64_t count = CeilDivide(items, size);
   const int64_t limit = device.traits().native.max_workgroup_count[axis];
@@ -64,6 +51,21 @@ Axes WantedWorkgroup(const Grid& grid) {
   if (!grid.workgroup.empty()) {
     std::ranges::transform(WithThreeAxes(grid.workgroup), size.begin(),
                            [](int64_t extent) { return static_cast<uint32_t>(extent); });
+  }
+  return size;
+}
+
+Axes CompleteWorkgroup(Axes size, const Grid& grid, const Program& program, const Device& device) {
+  const Dims items = WithThreeAxes(grid.items);
+  int64_t room = std::min(kUsualWorkgroup, MostItems(program, device));
+  for (const uint32_t stated : size) room /= std::max(stated, 1U);
+  for (size_t axis = 0; axis < size.size(); ++axis) {
+    if (size[axis] != 0) continue;
+    const int64_t limit = device.traits().native.max_workgroup_size[axis];
+    int64_t divisor = std::max<int64_t>(std::min(room, limit), 1);
+    while (items[axis] % divisor != 0) --divisor;
+    size[axis] = static_cast<uint32_t>(divisor);
+    room /= divisor;
   }
   return size;
 }
@@ -87,7 +89,7 @@ NativeLaunch LaunchOnDevice(const Grid& grid, const Device& device, const Progra
     }
     size = program.workgroup;
   }
-  if (size == Axes{}) size = ChooseWorkgroup(items, program, device);
+  if (size == Axes{}) size = CompleteWorkgroup(size, grid, program, device);
   CheckWorkgroup(size, program, device);
 
   NativeLaunch launch{.workgroup_size = size};

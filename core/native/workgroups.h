@@ -10,6 +10,9 @@ namespace sw::native {
 // Zeros if the caller has chosen none.
 Axes WantedWorkgroup(const Grid& grid);
 
+// Replaces each 0 with the largest divisor of the grid that fits, from the first axis on.
+Axes CompleteWorkgroup(Axes size, const Grid& grid, const Program& program, const Device& device);
+
 // Fails if the program's own workgroup or local memory is too large for the device.
 void CheckLimits(const Program& program, const Device& device);
 

@@ -13,6 +13,11 @@ struct Argument {
   size_t value_bytes;
 };
 
+// A pointer to constant memory is a uniform buffer.
+inline bool IsBuffer(uint32_t kind) {
+  return kind == SW_ARGUMENT_BUFFER || kind == SW_ARGUMENT_UNIFORM_BUFFER;
+}
+
 inline std::vector<Argument> CopyArguments(std::span<const sw_argument> arguments) {
   std::vector<Argument> copies;
   copies.reserve(arguments.size());
@@ -30,7 +35,7 @@ void PassArguments(std::span<const Argument> arguments, const sw_dispatch_comman
   const sw_binding* binding = dispatch.bindings;
   const auto* word = static_cast<const uint64_t*>(dispatch.constants);
   for (uint32_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].kind == SW_ARGUMENT_BUFFER) {
+    if (IsBuffer(arguments[i].kind)) {
       set_buffer(i, *binding++);
     } else if (arguments[i].kind == SW_ARGUMENT_LOCAL) {
       set_value(i, *word++, nullptr);

@@ -70,6 +70,28 @@ T WorkgroupInfo(cl_kernel kernel, const Device& device, cl_kernel_work_group_inf
   return value;
 }
 
+void CheckConstantArguments(std::span<const sw_argument> arguments, const PhysicalDevice& device) {
+  const auto count = std::ranges::count(arguments, SW_ARGUMENT_UNIFORM_BUFFER, &sw_argument::kind);
+  const int64_t limit = device.MaxConstantArguments();
+  if (count <= limit) return;
+  throw Error(SW_UNSUPPORTED, "the kernel has " + std::to_string(count) +
+                                  " constant pointers, but the device allows " +
+                                  std::to_string(limit));
+}
+
+bool IsSameView(const sw_binding& a, const sw_binding& b) {
+  return a.memory == b.memory && a.offset == b.offset && a.length == b.length;
+}
+
+// OpenCL leaves undefined the use of a buffer together with a sub-buffer of it, and holds the whole
+// of a constant buffer to its limit.
+bool NeedsSubBuffer(uint32_t kind, const sw_binding& binding, std::span<const sw_binding> all) {
+  return binding.offset != 0 || kind == SW_ARGUMENT_UNIFORM_BUFFER ||
+         std::ranges::any_of(all, [&](const sw_binding& other) {
+           return other.memory == binding.memory && !IsSameView(other, binding);
+         });
+}
+
 }  // namespace
 
 Executable::Executable(const Device& device, const sw_executable_source& source)
@@ -103,9 +125,10 @@ void Executable::Inspect(const Device& device, const sw_executable_source& sourc
     info_.arguments = arguments.data();
     info_.argument_count = static_cast<uint32_t>(arguments.size());
   }
+  CheckConstantArguments(arguments, device.physical());
   arguments_ = plugin::CopyArguments(arguments);
   binding_count_ =
-      static_cast<uint32_t>(std::ranges::count(arguments, SW_ARGUMENT_BUFFER, &sw_argument::kind));
+      static_cast<uint32_t>(std::ranges::count_if(arguments, plugin::IsBuffer, &sw_argument::kind));
 }
 
 std::vector<unsigned char> Executable::Binary() const {
@@ -159,7 +182,8 @@ void Executable::SetArguments(const sw_dispatch_command& dispatch) {
 }
 
 std::vector<Owned<cl_mem>> Executable::SetNativeArguments(const sw_dispatch_command& dispatch) {
-  std::vector<Owned<cl_mem>> parts;
+  const std::span bindings(dispatch.bindings, binding_count_);
+  std::vector<Owned<cl_mem>> parts(bindings.size());
   const auto set_value = [&](cl_uint index, size_t size, const void* value) {
     Check(Cl().clSetKernelArg(kernel_.get(), index, size, value), "clSetKernelArg");
   };
@@ -172,11 +196,16 @@ std::vector<Owned<cl_mem>> Executable::SetNativeArguments(const sw_dispatch_comm
             "clSetKernelArgSVMPointer");
       return;
     }
-    if (binding.offset != 0) {
-      const cl_buffer_region region{binding.offset, binding.length};
-      parts.push_back(Create("clCreateSubBuffer", Cl().clCreateSubBuffer, buffer, 0,
-                             CL_BUFFER_CREATE_TYPE_REGION, &region));
-      buffer = parts.back().get();
+    if (NeedsSubBuffer(arguments_[index].kind, binding, bindings)) {
+      // Equal views share one, since two would overlap.
+      const auto is_same = [&](const sw_binding& other) { return IsSameView(other, binding); };
+      Owned<cl_mem>& part = parts[std::ranges::find_if(bindings, is_same) - bindings.begin()];
+      if (!part) {
+        const cl_buffer_region region{binding.offset, binding.length};
+        part = Create("clCreateSubBuffer", Cl().clCreateSubBuffer, buffer, 0,
+                      CL_BUFFER_CREATE_TYPE_REGION, &region);
+      }
+      buffer = part.get();
     }
     set_value(index, sizeof(cl_mem), static_cast<const void*>(&buffer));
   };

@@ -175,14 +175,19 @@ PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
 
 void PhysicalDevice::ReadNativeTraits(int64_t workgroup_size) {
   // A binding at an offset is a sub-buffer, unless it is a pointer.
-  const int64_t alignment = Info<cl_uint>(handle_, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+  const int64_t alignment = sharing_ == Sharing::kPointers
+                                ? 1
+                                : Info<cl_uint>(handle_, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
   const int64_t spirv_version = SpirvVersion(handle_);
-  numbers_.insert({{"max_workgroup_size_y", MaxWorkgroupSize(handle_, 1)},
-                   {"max_workgroup_size_z", MaxWorkgroupSize(handle_, 2)},
-                   {"max_workgroup_count_y", kMostWorkItems / workgroup_size},
-                   {"max_workgroup_count_z", kMostWorkItems / workgroup_size},
-                   {"storage_offset_alignment", sharing_ == Sharing::kPointers ? 1 : alignment},
-                   {"spirv_version", spirv_version}});
+  numbers_.insert(
+      {{"max_workgroup_size_y", MaxWorkgroupSize(handle_, 1)},
+       {"max_workgroup_size_z", MaxWorkgroupSize(handle_, 2)},
+       {"max_workgroup_count_y", kMostWorkItems / workgroup_size},
+       {"max_workgroup_count_z", kMostWorkItems / workgroup_size},
+       {"storage_offset_alignment", alignment},
+       {"uniform_offset_alignment", alignment},
+       {"max_uniform_binding_bytes", Info<cl_ulong>(handle_, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)},
+       {"spirv_version", spirv_version}});
   texts_["native_formats"] = SW_FORMAT_NATIVE_OPENCL_C;
   if (spirv_version == 0) return;
   texts_["native_formats"] += " " SW_FORMAT_NATIVE_SPIRV_KERNEL;
@@ -194,6 +199,10 @@ void PhysicalDevice::ReadNativeTraits(int64_t workgroup_size) {
   if (HasExtension(handle_, "cl_khr_spirv_no_integer_wrap_decoration")) {
     features += " SPV_KHR_no_integer_wrap_decoration";
   }
+}
+
+uint32_t PhysicalDevice::MaxConstantArguments() const {
+  return Info<cl_uint>(handle_, CL_DEVICE_MAX_CONSTANT_ARGS);
 }
 
 std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {

@@ -31,6 +31,7 @@ class PhysicalDevice {
   Sharing sharing() const { return sharing_; }
   bool shares_at_any_alignment() const { return sharing_ == Sharing::kPointers || is_cpu(); }
   const char* build_options() const { return build_options_; }
+  uint32_t MaxConstantArguments() const;
 
   // As device_query and device_query_string.
   std::optional<int64_t> Query(std::string_view key) const;

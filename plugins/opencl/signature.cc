@@ -65,6 +65,7 @@ sw_argument ReadArgument(cl_kernel kernel, cl_uint index, const std::string& nam
   const bool is_const =
       space == CL_KERNEL_ARG_ADDRESS_CONSTANT || (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
   argument.kind = space == CL_KERNEL_ARG_ADDRESS_LOCAL ? SW_ARGUMENT_LOCAL : SW_ARGUMENT_BUFFER;
+  if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT) argument.kind = SW_ARGUMENT_UNIFORM_BUFFER;
   argument.access = is_const ? SW_ACCESS_READ : SW_ACCESS_READ | SW_ACCESS_WRITE;
   return argument;
 }

@@ -17,16 +17,20 @@ VkDevice CreateDevice(const InstanceApi& instance, const PhysicalDevice& physica
   const OptionalTypes& types = physical.types();
   const OptionalAtomics& buffer = physical.buffer_atomics();
   const OptionalAtomics& shared = physical.shared_atomics();
-  const bool adds_floats = buffer.adds_floats() || shared.adds_floats();
+  const bool has_floats = buffer.has_floats() || shared.has_floats();
   VkPhysicalDeviceShaderAtomicFloatFeaturesEXT floats{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
+      .shaderBufferFloat32Atomics = ToVulkan(buffer.float32),
       .shaderBufferFloat32AtomicAdd = ToVulkan(buffer.float32_add),
+      .shaderBufferFloat64Atomics = ToVulkan(buffer.float64),
       .shaderBufferFloat64AtomicAdd = ToVulkan(buffer.float64_add),
+      .shaderSharedFloat32Atomics = ToVulkan(shared.float32),
       .shaderSharedFloat32AtomicAdd = ToVulkan(shared.float32_add),
+      .shaderSharedFloat64Atomics = ToVulkan(shared.float64),
       .shaderSharedFloat64AtomicAdd = ToVulkan(shared.float64_add)};
   VkPhysicalDeviceVulkan12Features v12{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-      .pNext = adds_floats ? &floats : nullptr,
+      .pNext = has_floats ? &floats : nullptr,
       .storageBuffer8BitAccess = ToVulkan(types.int8),
       .shaderBufferInt64Atomics = ToVulkan(buffer.int64),
       .shaderSharedInt64Atomics = ToVulkan(shared.int64),
@@ -35,17 +39,22 @@ VkDevice CreateDevice(const InstanceApi& instance, const PhysicalDevice& physica
       .scalarBlockLayout = ToVulkan(physical.native().scalar_block_layout),
       .shaderSubgroupExtendedTypes = ToVulkan(physical.native().subgroup_extended_types),
       .timelineSemaphore = VK_TRUE,
-      .bufferDeviceAddress = VK_TRUE};
+      .bufferDeviceAddress = VK_TRUE,
+      .subgroupBroadcastDynamicId = ToVulkan(physical.native().subgroup_dynamic_broadcast)};
+  VkPhysicalDeviceVulkan13Features v13{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+      .pNext = &v12,
+      .shaderZeroInitializeWorkgroupMemory = VK_TRUE};
   const VkPhysicalDeviceVulkan11Features v11{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
-      .pNext = &v12,
+      .pNext = physical.native().zeroed_shared_memory ? static_cast<void*>(&v13) : &v12,
       .storageBuffer16BitAccess = ToVulkan(types.int16)};
   const VkPhysicalDeviceFeatures v10{.shaderFloat64 = ToVulkan(types.float64),
                                      .shaderInt64 = ToVulkan(types.int64),
                                      .shaderInt16 = ToVulkan(types.int16)};
 
   std::vector<const char*> extensions;
-  if (adds_floats) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  if (has_floats) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   if (physical.import_alignment() != 0) {
     extensions.push_back(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   }

@@ -91,8 +91,11 @@ void PhysicalDevice::ReadFeatures(const InstanceApi& api, const Extensions& exte
       .pNext = Has(extensions, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME) ? &floats : nullptr};
   VkPhysicalDeviceVulkan11Features v11{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12};
+  VkPhysicalDeviceVulkan13Features v13{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .pNext = &v11};
   VkPhysicalDeviceFeatures2 v10{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
                                 .pNext = &v11};
+  if (properties_.apiVersion >= VK_API_VERSION_1_3) v10.pNext = &v13;
   api.vkGetPhysicalDeviceFeatures2(handle_, &v10);
   if (v12.bufferDeviceAddress == VK_FALSE) Reject("lacks the feature bufferDeviceAddress");
   if (v12.timelineSemaphore == VK_FALSE) Reject("lacks the feature timelineSemaphore");
@@ -102,13 +105,19 @@ void PhysicalDevice::ReadFeatures(const InstanceApi& api, const Extensions& exte
             .float64 = v10.features.shaderFloat64 == VK_TRUE};
   native_ = {.float16 = v12.shaderFloat16 == VK_TRUE,
              .scalar_block_layout = v12.scalarBlockLayout == VK_TRUE,
-             .subgroup_extended_types = v12.shaderSubgroupExtendedTypes == VK_TRUE};
+             .subgroup_extended_types = v12.shaderSubgroupExtendedTypes == VK_TRUE,
+             .subgroup_dynamic_broadcast = v12.subgroupBroadcastDynamicId == VK_TRUE,
+             .zeroed_shared_memory = v13.shaderZeroInitializeWorkgroupMemory == VK_TRUE};
   buffer_atomics_ = {.int64 = v12.shaderBufferInt64Atomics == VK_TRUE,
                      .float32_add = floats.shaderBufferFloat32AtomicAdd == VK_TRUE,
-                     .float64_add = floats.shaderBufferFloat64AtomicAdd == VK_TRUE};
+                     .float64_add = floats.shaderBufferFloat64AtomicAdd == VK_TRUE,
+                     .float32 = floats.shaderBufferFloat32Atomics == VK_TRUE,
+                     .float64 = floats.shaderBufferFloat64Atomics == VK_TRUE};
   shared_atomics_ = {.int64 = v12.shaderSharedInt64Atomics == VK_TRUE,
                      .float32_add = floats.shaderSharedFloat32AtomicAdd == VK_TRUE,
-                     .float64_add = floats.shaderSharedFloat64AtomicAdd == VK_TRUE};
+                     .float64_add = floats.shaderSharedFloat64AtomicAdd == VK_TRUE,
+                     .float32 = floats.shaderSharedFloat32Atomics == VK_TRUE,
+                     .float64 = floats.shaderSharedFloat64Atomics == VK_TRUE};
 }
 
 void PhysicalDevice::ReadProperties(const InstanceApi& api, const Extensions& extensions) {
@@ -172,6 +181,14 @@ std::string PhysicalDevice::SpirvFeatures(const VkPhysicalDeviceVulkan11Properti
   add_subgroup(VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT, "GroupNonUniformShuffleRelative");
   add_subgroup(VK_SUBGROUP_FEATURE_CLUSTERED_BIT, "GroupNonUniformClustered");
   add_subgroup(VK_SUBGROUP_FEATURE_QUAD_BIT, "GroupNonUniformQuad");
+  // No capability stands for these features.
+  add(buffer_atomics_.float32, "shaderBufferFloat32Atomics");
+  add(buffer_atomics_.float64, "shaderBufferFloat64Atomics");
+  add(shared_atomics_.float32, "shaderSharedFloat32Atomics");
+  add(shared_atomics_.float64, "shaderSharedFloat64Atomics");
+  add(native_.subgroup_extended_types, "shaderSubgroupExtendedTypes");
+  add(native_.subgroup_dynamic_broadcast, "subgroupBroadcastDynamicId");
+  add(native_.zeroed_shared_memory, "shaderZeroInitializeWorkgroupMemory");
   return names;
 }
 

@@ -25,8 +25,12 @@ struct OptionalAtomics {
   bool int64 = false;
   bool float32_add = false;
   bool float64_add = false;
+  // Load, store and exchange.
+  bool float32 = false;
+  bool float64 = false;
 
   bool adds_floats() const { return float32_add || float64_add; }
+  bool has_floats() const { return adds_floats() || float32 || float64; }
 };
 
 // The features that only native kernels use.
@@ -34,6 +38,8 @@ struct NativeFeatures {
   bool float16 = false;
   bool scalar_block_layout = false;
   bool subgroup_extended_types = false;
+  bool subgroup_dynamic_broadcast = false;
+  bool zeroed_shared_memory = false;
 };
 
 class PhysicalDevice {

@@ -83,7 +83,7 @@ def test_within_a_fused_function(device, axpy):
         expected = 1 + 2 * a * values.reshape(4, 64)
         expected[2:] += expected[2:] + 1
         assert_same(f(sw.reshape(x, (4, 64)).T, a), expected * 10)
-    with pytest.raises(ValueError, match=r"argument 0 \('x'\) must be row-major"):
+    with pytest.raises(ValueError, match=r"(axpy|main|kernel): argument 0 \('x'\) must be row-m"):
         f(sw.reshape(x, (64, 4)), 1.0)
 
 
@@ -134,8 +134,9 @@ def test_refuses_what_the_code_would_misread(device, axpy):
         ((misaligned, out, 1.0, 16), ValueError, "not aligned for float32"),
         ((x[:0], out, 1.0, 0), ValueError, "is empty, though the grid is not"),
     ]:
-        with pytest.raises(error, match=message):
+        with pytest.raises(error, match=message) as caught:
             axpy(*arguments, grid=16)
+        assert re.match(r"\w+: (argument|takes) ", str(caught.value))
     assert counters["dispatches"] == 0
     assert_same(out, values * 0)
 
@@ -255,7 +256,7 @@ def test_shader_bindings_and_constants(device, version):
     kernel = sw.native_kernel(spirv=glsl(source, version=version), constants=constants)
     table, weights = np.arange(7, 104, dtype=np.uint32), np.float32([1, 2, 3, 4])
     swapped = (table[1:].reshape(-1, 4) * weights).reshape(-1, 2)[:, ::-1].reshape(2, 6, 8)
-    for workgroup, height in [(None, 1), ((2, 3, 1), 3)]:
+    for workgroup, height in [(None, 6), ((2, 3, 1), 3)]:
         out = zeros((2, 6, 8), device)
         buffers = upload(table, device), upload(weights, device), out
         kernel(*buffers, 8, 0, -20, 9.0, 0.5, grid=(8, 6, 2), workgroup=workgroup)
@@ -290,6 +291,56 @@ def test_shader_structs_and_padding(device):
 
 
 @vulkan
+@pytest.mark.parametrize(
+    ("block", "second", "position"),
+    [
+        ("buffer U { ivec3 w[4]; }", "w[1].x", 4),
+        ("uniform U { int w[4]; }", "w[1]", 4),
+        ("uniform U { int w[2][2]; }", "w[1][0]", 8),
+        ("buffer U { int n; ivec3 w[]; }", "w[1].x", 8),
+        ("uniform U { mat2 w[2]; }", "floatBitsToInt(w[1][0].x)", 8),
+    ],
+)
+def test_a_padded_block_needs_rows_that_span_the_padding(device, block, second, position):
+    source = f"""
+    layout(binding = 0) buffer Out {{ int result; }}; layout(binding = 1) {block};
+    void main() {{ result = {second}; }}
+    """
+    kernel, out = sw.native_kernel(spirv=glsl(source)), zeros(1, device, sw.int32)
+    values = np.arange(24, dtype=np.int32).view(np.float32 if "mat" in block else np.int32)
+    for shape in [(8, 3), (24,)]:
+        with pytest.raises(ValueError, match=r"pads each element to 16 bytes.* the extent 4"):
+            kernel(out, upload(values.reshape(shape), device), grid=1)
+    kernel(out, upload(values.reshape(6, 4), device), grid=1)
+    assert out.tolist() == [position]
+
+
+@vulkan
+@pytest.mark.parametrize(
+    ("sizes", "constants", "version", "expected"),
+    [
+        ("local_size_x_id = 0", None, "1.0", [250, 1]),
+        ("local_size_x_id = 0, local_size_y = 3", None, "1.6", [50, 3]),
+        ("local_size_x_id = 0, local_size_y_id = 1", {0: 1}, "1.0", [1, 6]),
+        ("local_size_x_id = 0, local_size_x = 20", None, "1.0", [20, 1]),
+    ],
+)
+def test_an_open_workgroup_size_is_chosen(device, sizes, constants, version, expected):
+    source = f"""
+    layout({sizes}) in;
+    layout(binding = 0) buffer Out {{ uint size[]; }};
+    void main() {{
+      atomicMax(size[0], gl_LocalInvocationID.x + 1);
+      atomicMax(size[1], gl_LocalInvocationID.y + 1);
+    }}
+    """
+    kernel = sw.native_kernel(spirv=glsl(source, version=version), constants=constants)
+    out = zeros(2, device, sw.uint32)
+    kernel(out, grid=(1000, 6))
+    assert out.tolist() == expected
+
+
+@vulkan
 def test_a_large_binding_is_within_the_range_of_a_descriptor_or_refused(device, axpy):
     """The limit is a 32-bit number: 128 MiB on lavapipe, and more than it allocates on NVIDIA's."""
     size = min(2**32, device.properties["max_allocation_bytes"] // 8 * 4)
@@ -300,7 +351,7 @@ def test_a_large_binding_is_within_the_range_of_a_descriptor_or_refused(device, 
         axpy(huge, out, 2.0, 8, grid=8)
     except NotImplementedError as error:
         limit = re.search(rf"has {size} bytes, but .* binds at most (\d+)", str(error))
-        assert limit and int(limit[1]) < size  # noqa: PT017, PT018 - either outcome is right
+        assert limit and int(limit[1]) < size
     else:
         assert out.tolist() == [6] * 8
 
@@ -311,6 +362,9 @@ def test_a_large_binding_is_within_the_range_of_a_descriptor_or_refused(device, 
     [
         ("layout(local_size_x = 1024, local_size_y = 64) in;", "", r"\(1024, 64, 1\) is too large"),
         ("shared float s[1 << 20];", "s[1] = 0;", "needs 4194304 bytes of local memory, but"),
+        ("shared bool s[30000];", "s[1] = true;", "needs 120000 bytes of local memory"),
+        ("shared vec3 s[9000];", "s[1].x = 0;", "needs 144000 bytes of local memory"),
+        ("shared struct { vec4 v; int i; } s[9000];", "s[1].i = 0;", "needs 288000 bytes of"),
         ("layout(push_constant) uniform P { int p[999]; };", "", "3996 bytes of push constants"),
         ("layout(push_constant) uniform P { mat2 m; };", "", "the push constant 'm' is not"),
         ("layout(set = 40, binding = 0) buffer B { int b; };", "", "41 descriptor sets, but"),
@@ -372,6 +426,49 @@ def test_opencl_argument_kinds(device):
         sw.native_kernel(opencl=source, entry="by_value")(out, grid=1)
     with pytest.raises(ValueError, match=r"name one of the kernels as the entry: .*mix_up"):
         sw.native_kernel(opencl=source)(out, grid=1)
+
+
+@opencl
+def test_opencl_takes_several_views_of_one_array(device):
+    source = """
+    kernel void views(global int* low, global int* high, global int* same) {
+      size_t i = get_global_id(0);
+      int old = low[i];
+      low[i] = high[i];
+      high[i] = old;
+      same[i] += 1000;
+    }
+    """
+    values = np.arange(512, dtype=np.int32)
+    x = upload(values, device)
+    sw.native_kernel(opencl=source)(x[:256], x[256:], x[256:], grid=256)
+    assert_same(x, np.concatenate([values[256:], values[:256] + 1000]))
+
+
+@opencl
+def test_opencl_reads_bools_as_bytes(device):
+    source = "kernel void f(global const uchar* x, global uchar* y) { y[1] = x[0] + 2 * x[2]; }"
+    kernel, out = sw.native_kernel(opencl=source), zeros(2, device, sw.uint8)
+    mask = upload(np.array([False, False, True]), device)
+    kernel(mask, out, grid=1)
+    assert out.tolist() == [0, 2]
+    with pytest.raises(TypeError, match=r"\('y'\) must be an array of uint8, not of bool"):
+        kernel(mask, mask, grid=1)
+
+
+@opencl
+def test_opencl_constant_memory_is_within_the_limits(device):
+    source = "kernel void f(global int* y, constant int* c) { y[0] = c[3]; }"
+    kernel, out = sw.native_kernel(opencl=source), zeros(1, device, sw.int32)
+    large = sw.Buffer(2**26, device).view(sw.int32, (2**24,))
+    large[:4] = 7
+    kernel(out, large[:4], grid=1)
+    assert out.tolist() == [7]
+    with pytest.raises(NotImplementedError, match=rf"has {2**26} bytes, but .* binds at most"):
+        kernel(out, large, grid=1)
+    pointers = ", ".join(f"constant int* c{i}" for i in range(481))
+    with pytest.raises(NotImplementedError, match="has 481 constant pointers, but the device"):
+        sw.native_kernel(opencl=f"kernel void f({pointers}) {{}}")(out, grid=1)
 
 
 @opencl

@@ -34,10 +34,10 @@ void count(uint bin) {
 """
 
 
-def shader(version):
+def shader_source(version):
     old = version < "1.3"
     block, storage = ("BufferBlock", "Uniform") if old else ("Block", "StorageBuffer")
-    source = f"""
+    return f"""
     OpCapability Shader; OpCapability Linkage; OpMemoryModel Logical GLSL450
     OpEntryPoint GLCompute %main "main" %ids {"%x" if version >= "1.4" else ""}
     OpExecutionMode %main LocalSize 64 1 1
@@ -58,7 +58,10 @@ def shader(version):
     %first = OpFunctionCall %void %count %bin; %second = OpFunctionCall %void %count %bin
     OpReturn; OpFunctionEnd
     """
-    return assemble(source, version)
+
+
+def shader(version):
+    return assemble(shader_source(version), version)
 
 
 def shader_library(version):
@@ -160,6 +163,87 @@ def test_a_valid_module_that_breaks_the_rules_of_vulkan(device):
     message = refusal(assemble(source), device)
     assert f"not valid for {device.name}: " in message
     assert "LocalSize" in message
+
+
+@pytest.mark.drivers("vulkan")
+@pytest.mark.parametrize(
+    ("feature", "declaration", "value"),
+    [
+        ("shaderZeroInitializeWorkgroupMemory", "shared int s[4] = {};", "s[i] + 5"),
+        ("shaderBufferFloat32Atomics", "", "atomicExchange(x[1], 5.0)"),
+        ("shaderSharedFloat32Atomics", "shared float s;", "(s = 5, atomicExchange(s, 1.0))"),
+        ("subgroupBroadcastDynamicId", "", "subgroupBroadcast(x[1], i)"),
+        ("shaderSubgroupExtendedTypes", "", "subgroupAdd(int64_t(x[1]))"),
+        ("shaderSharedFloat16Atomics", "shared float16_t s;", "atomicExchange(s, 1.0hf)"),
+    ],
+)
+def test_a_feature_without_a_capability_is_enabled_or_refused(device, feature, declaration, value):
+    extensions = """EXT_null_initializer EXT_shader_atomic_float EXT_shader_atomic_float2
+    KHR_shader_subgroup_ballot KHR_shader_subgroup_arithmetic EXT_shader_explicit_arithmetic_types
+    EXT_shader_subgroup_extended_types_int64"""
+    source = "".join(f"#extension GL_{name} : require\n" for name in extensions.split())
+    source += f"""layout(binding = 0) buffer X {{ float x[]; }}; {declaration}
+    void main() {{ uint i = uint(x[0]); x[0] = float({value}); }}
+    """
+    kernel = sw.native_kernel(spirv=glsl(source, version="1.5"))
+    x = upload(np.float32([0, 5]), device)
+    lacking = "OpCapability Shader; OpCapability Sampled1D; OpCapability Linkage"
+    library = assemble(f"{lacking}; OpMemoryModel Logical GLSL450")
+    offered = refusal([glsl(AXPY_GLSL), library], device).split("offers only: ")[1].split()
+    if feature in offered:
+        kernel(x, grid=1)
+        assert x.tolist() == [5, 5]
+    else:
+        need = feature if "Float16" in offered else r"\w+"
+        with pytest.raises(NotImplementedError, match=f"{need}, but {device.name} offers only"):
+            kernel(x, grid=1)
+
+
+@pytest.mark.drivers("opencl", "level-zero")
+@pytest.mark.parametrize(
+    ("built_in", "declared", "calls", "fault"),
+    [
+        ("GlobalSize", "%int3", "", "GlobalSize must be a vector of 3 64-bit integers"),
+        ("GlobalSize", "%float", "", "GlobalSize must be a vector of 3 64-bit integers"),
+        ("SubgroupSize", "%long3", "", "SubgroupSize must be a 32-bit integer"),
+        ("GlobalSize", "%long3", "%g", "a function calls itself"),
+        ("GlobalSize", "%long3", "%f", "a function calls itself"),
+    ],
+)
+def test_a_valid_module_that_breaks_the_rules_of_opencl(device, built_in, declared, calls, fault):
+    source = f"""{KERNEL_HEAD}
+    OpEntryPoint Kernel %main "main" %size; OpDecorate %size BuiltIn {built_in}
+    {KERNEL_TYPES}
+    %int3 = OpTypeVector %int 3; %pointer = OpTypePointer Input {declared}
+    %size = OpVariable %pointer Input; %plain = OpTypeFunction %void
+    %g = OpFunction %void None %plain; %g0 = OpLabel; %value = OpLoad {declared} %size
+    {calls and f"%g1 = OpFunctionCall %void {calls}"}; OpReturn; OpFunctionEnd
+    %f = OpFunction %void None %plain; %f0 = OpLabel; %f1 = OpFunctionCall %void %g
+    OpReturn; OpFunctionEnd
+    %main = OpFunction %void None %plain; %m0 = OpLabel; %m1 = OpFunctionCall %void %f
+    OpReturn; OpFunctionEnd
+    """
+    message = refusal(assemble(source), device)
+    if spirv_version(device):
+        assert f"not valid for {device.name}: " in message
+        assert fault in message
+
+
+@pytest.mark.drivers("vulkan")
+@pytest.mark.parametrize("version", ["1.0", "1.4"])
+def test_a_kernel_sees_its_library_write_a_buffer_that_both_declare(device, version):
+    """The kernel declares it readonly, and reads x[0] before and after a call that adds 1 to it."""
+    again = "%later = OpLoad %int %place; OpStore %bin %later; %second ="
+    library = """
+    layout(binding = 0) restrict buffer X { uint x[]; };
+    void count(uint seen) { x[x[0] + 1] = seen + 10; x[0] += 1; }
+    """
+    kernel = assemble(
+        shader_source(version).replace("%second =", again).replace(" 64 ", " 1 "), version
+    )
+    x = sw.zeros(3, dtype=sw.uint32, device=device)
+    sw.native_kernel(spirv=[kernel, glsl(library, "--no-link")])(x, grid=1)
+    assert x.tolist() == [2, 10, 11]
 
 
 def test_modules_that_do_not_link():

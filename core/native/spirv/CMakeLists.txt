@@ -9,7 +9,7 @@ if(NOT (SPIRV-Tools_FOUND AND SPIRV-Tools-opt_FOUND AND SPIRV-Tools-link_FOUND))
 endif()
 
 add_library(stridewise-spirv MODULE
-  ../program.cc extents.cc library.cc link.cc module.cc reflect.cc specialize.cc)
+  ../program.cc extents.cc library.cc link.cc module.cc needs.cc reflect.cc specialize.cc)
 set_target_properties(stridewise-spirv PROPERTIES PREFIX "")
 target_compile_definitions(stridewise-spirv PRIVATE
   SPV_ENABLE_UTILITY_CODE STRIDEWISE_VERSION="${PROJECT_VERSION}")

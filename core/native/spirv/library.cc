@@ -3,45 +3,18 @@
 #include <new>
 
 #include "core/native/spirv/link.h"
+#include "core/native/spirv/needs.h"
 #include "core/native/spirv/reflect.h"
 #include "core/native/spirv/specialize.h"
 
 namespace sw::native {
 namespace {
 
-using enum spv::Op;
-
 void CheckVersions(const LinkedSpirv& linked, const NativeTraits& device, std::string_view name) {
   for (size_t i = 0; i < linked.versions.size(); ++i) {
     if (linked.versions[i] <= device.spirv_version) continue;
     Fail(SW_UNSUPPORTED, "module ", i, " is SPIR-V ", SpirvVersionName(linked.versions[i]),
          ", but ", name, " takes up to SPIR-V ", SpirvVersionName(device.spirv_version));
-  }
-}
-
-void CheckNeeds(const Module& module, bool is_shader, const NativeTraits& device,
-                std::string_view name) {
-  const std::string offered = " " + device.spirv_features + " ";
-  const auto require = [&](const char* kind, const std::string& feature) {
-    if (feature.find(' ') == std::string::npos &&
-        offered.find(" " + feature + " ") != std::string::npos) {
-      return;
-    }
-    Fail(SW_UNSUPPORTED, "the module needs the ", kind, " ", feature, ", but ", name,
-         " offers only: ", device.spirv_features);
-  };
-  for (const Instruction& it : module.instructions) {
-    if (it.op == OpCapability) {
-      require("capability", spv::CapabilityToString(static_cast<spv::Capability>(it[0])));
-    } else if (it.op == OpExtension) {
-      require("extension", it.Text(0));
-    } else if (it.op == OpExtInstImport &&
-               !it.Text(1).starts_with(is_shader ? "GLSL." : "OpenCL.")) {
-      require("instruction set", it.Text(1));
-    }
-  }
-  if (!is_shader && module.First(OpMemoryModel)[0] != Word(spv::AddressingModel::Physical64)) {
-    Fail(SW_UNSUPPORTED, "the module does not have 64-bit addresses, but ", name, " needs them");
   }
 }
 
@@ -61,12 +34,18 @@ PreparedSpirv Prepare(const LinkedSpirv& linked, const DeviceTraits& device, std
                       const Axes& workgroup) {
   CheckVersions(linked, device.native, name);
   Module module(linked.words);
-  CheckNeeds(module, linked.is_shader, device.native, name);
+  CheckDeclaredNeeds(module, linked.is_shader, device.native, name);
   const Axes size = Freeze(module, workgroup);
   PreparedSpirv prepared{module.ToWords()};
   Validate(prepared.words, linked.is_shader, device.native, name);
+  linked.is_shader ? CheckVulkanFeatures(module, device.native, name)
+                   : CheckOpenClRules(module, name);
   prepared.program = Reflect(module, linked.is_shader, device.max_argument_bytes);
   prepared.program.workgroup = size;
+  if (linked.is_shader) {
+    AliasSharedBuffers(module, prepared.program);
+    prepared.words = module.ToWords();
+  }
   return prepared;
 }
 

@@ -206,14 +206,45 @@ LinkedSpirv Link(const SpirvSource& source) {
   MergeBuiltIns(whole);
   SettleLinkage(whole);
   ListInterface(whole);
-  SetConstants(whole, source.constants);
+  const std::set<uint32_t> set_ids = SetConstants(whole, source.constants);
 
   linked.words = whole.ToWords();
   if (const std::optional<std::string> fault = FindUniversalFault(linked.words)) {
     Fail(SW_INVALID_ARGUMENT, "the linked modules are not valid SPIR-V ", SpirvVersionName(version),
          ": ", *fault);
   }
+  linked.open_workgroup = OpenWorkgroup(whole, set_ids);
   return linked;
+}
+
+void AliasSharedBuffers(Module& module, const Program& program) {
+  std::set<Id> variables;
+  std::set<Id> blocks;
+  const Index index(module);
+  for (const Parameter& buffer : program.parameters) {
+    if ((buffer.access & SW_ACCESS_WRITE) == 0) continue;
+    Words sharers;
+    for (const Instruction& it : module.instructions) {
+      if (it.Decorates(Decoration::Binding) && it[2] == buffer.binding &&
+          index.Decoration(it[0], Decoration::DescriptorSet) == buffer.set) {
+        sharers.push_back(it[0]);
+      }
+    }
+    if (sharers.size() < 2) continue;
+    variables.insert(sharers.begin(), sharers.end());
+    for (const Id variable : sharers) blocks.insert(index[index[variable][0]][2]);
+  }
+  std::erase_if(module.instructions, [&](const Instruction& it) {
+    const bool is_own = it.op == OpDecorate && variables.contains(it[0]);
+    if (!is_own && !(it.op == OpMemberDecorate && blocks.contains(it[0]))) return false;
+    const auto decoration = static_cast<Decoration>(it[is_own ? 1 : 2]);
+    return decoration == Decoration::NonWritable || decoration == Decoration::NonReadable ||
+           decoration == Decoration::Restrict || decoration == Decoration::Aliased;
+  });
+  for (const Id variable : variables) {
+    module.instructions.insert(std::ranges::find(module.instructions, OpDecorate, &Instruction::op),
+                               {OpDecorate, {variable, Word(Decoration::Aliased)}});
+  }
 }
 
 }  // namespace sw::native

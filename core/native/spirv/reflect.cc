@@ -23,8 +23,8 @@ void Merge(Parameter& first, const Parameter& second) {
   if (first.type != second.type) first.type = {};
   if (first.element_bytes != second.element_bytes || first.fixed_bytes != second.fixed_bytes) {
     first.element_bytes = 0;
-    first.has_gaps = false;
   }
+  if (first.padded_bytes != second.padded_bytes) first.padded_bytes = 0;
   first.fixed_bytes = std::max(first.fixed_bytes, second.fixed_bytes);
   first.access |= second.access;
 }
@@ -38,7 +38,9 @@ class Reflection {
         used_(module.UsedGlobals()) {
     for (const Id global : used_) {
       if (index_[global][2] != Word(StorageClass::Workgroup)) continue;
-      program_.local_memory_bytes += extents_[Pointee(index_[global])].bytes;
+      const Extent& extent = extents_[Pointee(index_[global])];
+      program_.local_memory_bytes =
+          RoundUp(program_.local_memory_bytes, extent.alignment) + extent.bytes;
     }
   }
 
@@ -119,7 +121,7 @@ class Reflection {
             .access = is_storage && IsWritable(variable, block) ? kReadWrite : SW_ACCESS_READ,
             .fixed_bytes = extent.bytes,
             .element_bytes = extent.element_bytes,
-            .has_gaps = extent.element_payload < extent.element_bytes,
+            .padded_bytes = extent.padded_bytes,
             .set = set,
             .binding = binding};
   }
@@ -170,11 +172,11 @@ class Reflection {
     const Extent& element = extents_[type[2]];
     // Compilers write a pointer to bytes for void*, and for a pointer that is only passed on.
     return {.name = parameter.name,
-            .kind = SW_ARGUMENT_BUFFER,
+            .kind = is_constant ? SW_ARGUMENT_UNIFORM_BUFFER : SW_ARGUMENT_BUFFER,
             .type = element.bytes == 1 ? NumberType() : element.type,
             .access = is_constant || is_unwritten ? SW_ACCESS_READ : kReadWrite,
             .element_bytes = element.bytes,
-            .has_gaps = element.payload < element.bytes,
+            .padded_bytes = element.payload < element.bytes ? element.bytes : 0,
             .alignment = element.alignment};
   }
 

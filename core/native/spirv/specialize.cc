@@ -81,17 +81,41 @@ Axes SettleWorkgroup(Module& module) {
 
 }  // namespace
 
-void SetConstants(Module& module, std::span<const SpecConstant> constants) {
+std::set<uint32_t> SetConstants(Module& module, std::span<const SpecConstant> constants) {
+  std::set<uint32_t> set_ids;
   const Index index(module);
   for (const SpecConstant& constant : constants) {
     try {
-      Set(module, index, FindSpecId(module, index, constant), constant.value);
+      const uint32_t spec_id = FindSpecId(module, index, constant);
+      Set(module, index, spec_id, constant.value);
+      set_ids.insert(spec_id);
     } catch (const Error& error) {
       const auto text = [](const auto& key) { return absl::StrCat(key); };
       Fail(error.code(), "the specialisation constant ", std::visit(text, constant.key), " ",
            error.what());
     }
   }
+  return set_ids;
+}
+
+std::optional<Axes> OpenWorkgroup(const Module& module, const std::set<uint32_t>& set_ids) {
+  const Index index(module);
+  const Words ids = SizeConstants(module, index);
+  std::set<uint32_t> open_ids;
+  Axes size{};
+  for (size_t axis = 0; axis < ids.size(); ++axis) {
+    const Instruction& constant = index[ids[axis]];
+    if ((constant.op != OpConstant && constant.op != OpSpecConstant) || constant[2] == 0) {
+      return std::nullopt;
+    }
+    const std::optional<uint32_t> spec_id = index.Decoration(ids[axis], Decoration::SpecId);
+    if (!spec_id || set_ids.contains(*spec_id) || constant[2] != 1) {
+      size[axis] = constant[2];
+    } else if (!open_ids.insert(*spec_id).second) {
+      return std::nullopt;
+    }
+  }
+  return open_ids.empty() ? std::nullopt : std::optional(size);
 }
 
 Axes Freeze(Module& module, const Axes& workgroup) {
