@@ -12,6 +12,7 @@ def test_on_pocl():
         "python/test_half.py::test_a_fused_chain_rounds_after_each_op",
         "python/test_half.py::test_every_float16_widens_exactly",
         "python/test_native.py::test_opencl_argument_kinds",
+        "python/test_native.py::test_opencl_takes_several_views_of_one_array",
         "python/test_native.py::test_views_at_offsets",
         "python/test_process.py::test_threads_share_a_device_and_a_fused_function",
         "python/test_reductions.py::test_ties_go_to_the_first",
