@@ -303,8 +303,7 @@ void KeepBelow(const Call& call, const Mask& mask) {
   writer.Finish(mask);
 }
 
-void KeepRectangle(const Call& call, const Mask& outer) {
-  const Mask mask = outer;
+void KeepRectangle(const Call& call, const Mask& mask) {
   const auto shift = Read<uint64_t>(call.in[2]);
   const size_t end = Read<uint64_t>(call.in[0]) << shift;
   const auto columns = Read<uint64_t>(call.in[1]);
