@@ -28,7 +28,7 @@ class Peer:
 
 def numpy_peer() -> Peer:
     """Its default sort is its fastest, and differs from a stable one only in zeros and NaNs."""
-    ops = {
+    ops: dict[str, Callable[[Any, int], Any]] = {
         "sort": np.sort,
         "argsort": partial(np.argsort, stable=True),
         "cumulative_sum": np.cumsum,

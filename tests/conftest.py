@@ -24,7 +24,7 @@ def stridewise(build):
             ["VK_DRIVER_FILES", "OCL_ICD_VENDORS", "ZE_ENABLE_ALT_DRIVERS"], os.devnull
         )
         environment = os.environ | hidden | {name: str(value) for name, value in variables.items()}
-        return subprocess.run(
+        result = subprocess.run(
             [program, *arguments],
             cwd=cwd,
             env=environment,
@@ -33,5 +33,9 @@ def stridewise(build):
             timeout=300,
             check=False,
         )
+        # A validation layer's greeting is no part of the command's output.
+        lines = result.stdout.splitlines(keepends=True)
+        result.stdout = "".join(x for x in lines if not x.startswith("Validation Layer Info"))
+        return result
 
     return run

@@ -268,8 +268,14 @@ Tensor SortRows(Graph& graph, const RowSort& sort) {
 }  // namespace
 
 Tensor SortRowsOnHost(Graph& graph, const RowSort& sort) {
-  return sort.keys.dtype == DType::kUint32 ? SortRows<uint32_t>(graph, sort)
-                                           : SortRows<uint64_t>(graph, sort);
+  Tensor result = sort.keys.dtype == DType::kUint32 ? SortRows<uint32_t>(graph, sort)
+                                                    : SortRows<uint64_t>(graph, sort);
+  if (sort.gives_positions && !graph.device().int64) {
+    // Such a device's kernels can read only the low halves.
+    result.dtype = DType::kInt32;
+    for (int64_t& stride : result.layout.strides) stride *= 2;
+  }
+  return result;
 }
 
 }  // namespace sw

@@ -40,7 +40,7 @@ FAULTS = [
     ("early_signal", "semaphores.signal_after_work", "signalled as ended", "ordering.barriers"),
     ("early_signal", "semaphores.polling", "reported as ended", "ops.add"),
     ("shared_constants", "kernels.constants", "adding 0.5: element", "ops.add"),
-    ("dropped_workgroup", "ops.exp", "exp of float32: element 0 ", "copy.offsets"),
+    ("dropped_workgroup", "ops.cosh", "cosh of float32: element 0 ", "copy.offsets"),
     ("bound_to_thread", "threads.allocation", "this thread has no context", "ops.add"),
     ("wrong_failure_code", "failures.largest_allocation", "status 13, not 8", "ops.add"),
     ("useless_binaries", "process.saved_kernels", "loaded 0 and compiled 1", "ops.add"),

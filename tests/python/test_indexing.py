@@ -5,9 +5,9 @@ import threading
 
 import numpy as np
 import pytest
-from support import Counters, assert_same, pick, random_shape, random_twin, scatter, upload
 
 import stridewise as sw
+from support import Counters, assert_same, pick, random_shape, random_twin, scatter, upload
 
 DTYPES = ["bool", "int8", "uint16", "float16", "float32", "int64", "complex64", "complex128"]
 # Around vectors, workgroups, blocks of lanes and the passes of scans and sorts.

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support import assert_same, pick, random_shape, random_values, scatter, upload
 
 import stridewise as sw
+from support import assert_same, pick, random_shape, random_values, scatter, upload
 
 DTYPES = ["bool", "int8", "uint64", "float16", "float32", "float64", "complex64"]
 LENGTHS = [0, 1, 2, 255, 256, 257, 1025, 4096, 70001]
@@ -39,7 +39,9 @@ def test_dtypes_and_layouts(dtype, device, rng, rounds):
         members = np.sort(rng.choice(x.host.ravel(), 5))
         array = scatter(rng, members, device).array
         side = pick(rng, ["left", "right"])
-        assert_same(sw.searchsorted(array, x.array, side=side), np.searchsorted(members, x.host, side))
+        assert_same(
+            sw.searchsorted(array, x.array, side=side), np.searchsorted(members, x.host, side)
+        )
         assert_same(sw.isin(x.array, array), (x.host[..., None] == members).any(-1))
 
 

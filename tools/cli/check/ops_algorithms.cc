@@ -78,6 +78,7 @@ void Take(sw_device* device) {
 }
 
 void ScatterAdd(sw_device* device) {
+  Require(device, SW_BOOL);  // which mark the runs of equal indices
   const Values indices = RandomIntegers(kLong, 0, kRows - 1, 10);
   Values counts(kRows);
   const View x = ToDevice(device, SW_FLOAT32, counts);
