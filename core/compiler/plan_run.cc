@@ -65,7 +65,7 @@ class StagedReport : public Verdict {
 
   Allocation& staging() const { return *staging_; }
   std::optional<Error> Judge() const override {
-    const std::optional<Error> fault = Inspect(*check_, staging_->host_address());
+    std::optional<Error> fault = Inspect(*check_, staging_->host_address());
     if (!fault || caller_.empty()) return fault;
     return Error(fault->code(), absl::StrCat(caller_, ": ", fault->what()));
   }

@@ -28,6 +28,10 @@ nb::object ImportBuffer(nb::handle owner, sw_device* device, uint32_t flags);
 
 void AddBufferSlots(std::vector<PyType_Slot>& slots);
 
+// NumPy asks for a buffer, ignores any error and then calls __array__, which must call this. A late
+// error of the device, such as a bad index, comes only once and would otherwise be lost.
+void RaiseIgnoredBufferFailure();
+
 }  // namespace sw::python
 
 #endif  // STRIDEWISE_PYTHON_BINDINGS_BUFFER_PROTOCOL_H_

@@ -94,12 +94,21 @@ Py_buffer Lend(const Array& array, int request) {
   return buffer;
 }
 
+// Why the thread's last request for a buffer failed, unless it was simply refused.
+thread_local PyObject* last_failure = nullptr;
+
 int GetBuffer(PyObject* self, Py_buffer* buffer, int request) {
   buffer->obj = nullptr;
-  return ZeroOrRaised([&] {
+  Py_CLEAR(last_failure);
+  const int result = ZeroOrRaised([&] {
     *buffer = Lend(Unwrap(self), request);
     buffer->obj = Py_NewRef(self);
   });
+  if (result != 0 && PyErr_ExceptionMatches(PyExc_BufferError) == 0) {
+    last_failure = PyErr_GetRaisedException();
+    PyErr_SetRaisedException(Py_NewRef(last_failure));
+  }
+  return result;
 }
 
 void ReleaseBuffer(PyObject* /*self*/, Py_buffer* buffer) {
@@ -107,6 +116,12 @@ void ReleaseBuffer(PyObject* /*self*/, Py_buffer* buffer) {
 }
 
 }  // namespace
+
+void RaiseIgnoredBufferFailure() {
+  if (last_failure == nullptr) return;
+  PyErr_SetRaisedException(std::exchange(last_failure, nullptr));
+  nb::raise_python_error();
+}
 
 void AddBufferSlots(std::vector<PyType_Slot>& slots) {
   slots.push_back(Slot(Py_bf_getbuffer, GetBuffer));

@@ -7,6 +7,7 @@
 #include <array>
 #include <tuple>
 
+#include "python/bindings/buffer_protocol.h"
 #include "python/bindings/call.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dlpack_api.h"
@@ -179,6 +180,7 @@ struct ReadyCapsule {
 };
 
 nb::object ToNumpy(const Array& self, nb::handle dtype, std::optional<bool> copy) {
+  RaiseIgnoredBufferFailure();
   const sw_dlpack_device host = {kDLCPU, 0};
   ReadyCapsule ready;
   try {
