@@ -2,6 +2,8 @@
 
 #include <stridewise/native.h>
 
+/* NOLINTBEGIN(readability-identifier-naming): named as on the other drivers */
+
 /* const float32* x, float32* out, float32 a, int32 n */
 SW_EXPORT void axpy(void* const* arguments, int64_t first, int64_t end) {
   const float* x = arguments[0];
@@ -22,3 +24,5 @@ SW_EXPORT void report(void* const* arguments, int64_t first, int64_t end) {
   numbers[2] = *(const double*)arguments[3];
   numbers[3] = *(const uint8_t*)arguments[4];
 }
+
+/* NOLINTEND(readability-identifier-naming) */

@@ -55,6 +55,9 @@ def select_suites(build: Path, arguments: list[str]) -> dict[str, Command]:
         python += ["-k", " or ".join(arguments)]
         if not has_tests(ctest):
             del suites["ctest"]
+    else:
+        # Each worker compiles kernels for itself, so more than a few gain little.
+        python += ["--numprocesses", jobs, "--maxprocesses", "8", "--dist", "loadfile"]
     if "CMAKE_DISABLE_FIND_PACKAGE_Python:BOOL=ON" in (build / "CMakeCache.txt").read_text():
         print("This preset has no Python package, so only ctest runs.", flush=True)
         del suites["pytest"]

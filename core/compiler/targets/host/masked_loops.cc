@@ -8,6 +8,7 @@
 
 #include "core/compiler/targets/host/instruction_sets.h"
 #include "core/compiler/targets/host/masked.h"
+#include "hwy/cache_control.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/compiler/targets/host/masked_loops.cc"
@@ -136,6 +137,20 @@ struct Spacing {
     return static_cast<int64_t>((lane * stride) + ((lane >> shift) * skip));
   }
 
+  // The hardware cannot foresee the next rows of a tile, which are short and far apart.
+  template <typename T>
+  void PrefetchLaterRow(const std::byte* memory, size_t lane) const {
+    constexpr int64_t kFar = 256;
+    constexpr size_t kRowsAhead = 8;
+    if (skip < kFar) return;
+    const uintptr_t address =
+        reinterpret_cast<uintptr_t>(memory) + (At(lane + (kRowsAhead << shift)) * sizeof(T));
+    for (size_t offset = 0; offset < kGroupLanes * sizeof(T); offset += kLineBytes) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, which is harmless
+      hwy::Prefetch(reinterpret_cast<const std::byte*>(address + offset));
+    }
+  }
+
   int64_t stride;
   int64_t skip;
   int64_t shift;
@@ -157,6 +172,7 @@ void MaskedLoad(const Call& call, const Mask& outer) {
     }
     const std::byte* in = memory + (spacing.At(lane) * int64_t{sizeof(T)});
     if (stride == 1) {
+      spacing.PrefetchLaterRow<T>(memory, lane);
       CopyGroup(out + lane, in);
     } else if (stride >= 2 && stride <= 4 && spacing.skip == 0 && mask.Has(lane + kGroupLanes)) {
       CopyChannel(out + lane, reinterpret_cast<const T*>(in), stride);
@@ -177,6 +193,7 @@ void MaskedStore(const Call& call, const Mask& outer) {
   for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
     const uint32_t bits = mask.At(lane);
     if (bits == kWholeGroup && spacing.stride == 1) {
+      spacing.PrefetchLaterRow<T>(memory, lane);
       CopyGroup(Elements<T>(memory, spacing.At(lane)), in + (lane * step), step);
     } else {
       ForEachBit(bits, lane,
