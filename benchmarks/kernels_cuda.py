@@ -79,7 +79,7 @@ extern "C" __global__ void escape(unsigned char* steps, int height, int width, f
   const float a = left + column * pitch, b = top - row * pitch;
   float x = a, y = b;
   int n = 0;
-  for (; x * x + y * y <= 4 && n < 255; ++n) {
+  for (; n < 255 && x * x + y * y <= 4; ++n) {
     const float next = x * x - y * y + a;
     y = 2 * x * y + b;
     x = next;

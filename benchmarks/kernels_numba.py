@@ -80,7 +80,7 @@ def escape(
             for column in range(steps.shape[1]):
                 a, b = left + np.float32(column) * pitch, top - np.float32(row) * pitch
                 x, y, n = a, b, 0
-                while x * x + y * y <= np.float32(4) and n < 255:
+                while n < 255 and x * x + y * y <= np.float32(4):
                     x, y = x * x - y * y + a, np.float32(2) * x * y + b
                     n += 1
                 steps[row, column] = n

@@ -19,7 +19,7 @@ def escape(steps: Any, left: float, top: float, pitch: float) -> None:
     row, column = sw.global_id(0), sw.global_id(1)
     a, b = left + np.float32(column) * pitch, top - np.float32(row) * pitch
     x, y, n = a, b, 0
-    while x * x + y * y <= 4 and n < MOST_STEPS:
+    while n < MOST_STEPS and x * x + y * y <= 4:
         x, y = x * x - y * y + a, 2 * x * y + b
         n += 1
     steps[row, column] = n

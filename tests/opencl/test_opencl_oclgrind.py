@@ -46,8 +46,10 @@ def test_a_cross_section_of_the_python_suite():
         "python/test_fuse.py::test_many_arguments",
         "python/test_fuse.py::test_softmax",
         "python/test_half.py::test_a_fused_chain_rounds_after_each_op",
+        "python/test_indexing.py::test_take_along_axis",
         "python/test_special_values.py::test_binary_functions[opencl-float32]",
-        "python/test_special_values.py::test_integers_never_trap[opencl-int32]",
+        # Oclgrind lacks the instruction that Clang makes of a signed abs.
+        "python/test_special_values.py::test_integers_never_trap[opencl-uint32]",
         "python/test_writes.py::test_neighbours_within_a_word",
         "python/test_writes.py::test_out_leaves_the_gaps_untouched",
         "python/test_writes.py::test_overlap_between_dtypes",
