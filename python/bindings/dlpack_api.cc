@@ -47,6 +47,15 @@ bool NeedsMethod(nb::handle producer, const DLManagedTensorVersioned& tensor) {
          nb::getattr(producer, requires_grad, nb::none()).is(Py_True);
 }
 
+// PyTorch exports such a tensor's memory by either way, though the values are its negations.
+void RefusePendingNegation(nb::handle producer) {
+  static const nb::handle is_neg = Interned("is_neg");
+  const nb::object method = nb::getattr(producer, is_neg, nb::none());
+  if (!method.is_none() && method().is(Py_True)) {
+    Raise(PyExc_BufferError, "the tensor has a negation pending; call its resolve_neg first");
+  }
+}
+
 // ---- Ours ----
 
 const Array& RequireArray(void* object) {
@@ -126,6 +135,7 @@ constexpr DLPackExchangeAPI kTable = {
 OwnedTensor TakeThroughExchangeApi(nb::handle producer) {
   const DLPackExchangeAPI* table = FindTable(producer.type());
   if (table == nullptr) return nullptr;
+  RefusePendingNegation(producer);
   DLManagedTensorVersioned* taken = nullptr;
   if (table->managed_tensor_from_py_object_no_sync(producer.ptr(), &taken) != 0) {
     // __dlpack__ may do better, by a copy, or else gives the exception that the standard names.

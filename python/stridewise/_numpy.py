@@ -251,11 +251,11 @@ def array_function(
     if found is None or len(args) > len(found[1]):
         return NotImplemented
     target, ours, creates = found
-    keywords = {
-        ours.get(key, key): value
-        for key, value in (dict(zip(ours, args, strict=False)) | kwargs).items()
-        if not _is_neutral(key, value)
-    }
+    given = dict(zip(ours, args, strict=False)) | kwargs
+    if function.__name__.endswith("_like") and given.get("order") == "C":
+        # With a shape of its own, the result is row-major rather than like its model.
+        given["shape"] = self.shape if given.get("shape") is None else given["shape"]
+    keywords = {ours.get(key, key): x for key, x in given.items() if not _is_neutral(key, x)}
     if not isinstance(keywords.get("self", self), Array):
         return NotImplemented
     if creates and keywords.get("device") is None:

@@ -271,7 +271,7 @@ def test_ravel_and_copy_give_row_major_arrays(cpu):
     m[:, 0].ravel().fill(0)
     m[2].ravel().fill(5)
     assert m[:, 0].tolist() == [1, 1, 5]
-    assert m.T.copy().strides == (3, 1)
+    assert m.T.copy().strides == np.zeros_like(m.T, order="C").strides == (3, 1)
 
 
 def test_what_comes_of_numbers_alone_joins_any_device(device):

@@ -152,7 +152,8 @@ def test_pytorchs_table_is_used(monkeypatch, device):
 
 def test_pytorchs_refusals_still_hold():
     conjugate = torch.tensor([1j]).conj()
-    for tensor in (conjugate, torch.ones(2, requires_grad=True), torch.ones(2).to_sparse()):
+    recording, sparse = torch.ones(2, requires_grad=True), torch.ones(2).to_sparse()
+    for tensor in (conjugate, conjugate.imag, recording, sparse):
         with pytest.raises(BufferError):
             sw.from_dlpack(tensor)
 
