@@ -72,7 +72,7 @@ typedef struct sw_plugin_host {
 #define SW_FORMAT_NATIVE_OPENCL_C "native-opencl-c-v1"
 
 #define SW_ARGUMENT_BUFFER 1U
-#define SW_ARGUMENT_UNIFORM_BUFFER 2U /* only in the Shader flavour */
+#define SW_ARGUMENT_UNIFORM_BUFFER 2U /* elsewhere than in Vulkan, a constant pointer */
 #define SW_ARGUMENT_VALUE 3U          /* one number, in the first bytes of its 8 */
 #define SW_ARGUMENT_LOCAL 4U          /* local memory; its 8 bytes give the size */
 
@@ -217,8 +217,8 @@ typedef struct sw_driver_table {
   /* A string that is valid for good, or NULL for a key that the driver does not know.
    *
    * Required  description, format (the SW_FORMAT_ that executables are made from)
-   * Native    native_formats, spirv_features (the capabilities and extensions that modules may
-   *           declare): names, with spaces between them
+   * Native    native_formats, spirv_features (the capabilities, extensions and further Vulkan
+   *           features that modules may need): names, with spaces between them
    * Other     vendor, driver_version, type ("cpu", "gpu" or "other") */
   const char*(SW_CALL* device_query_string)(void* self, uint32_t index, const char* key);
   /* `extensions` is reserved for a chain of creation options; fail with SW_UNSUPPORTED unless it

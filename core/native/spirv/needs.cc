@@ -21,7 +21,7 @@ void Require(const char* kind, const std::string& feature, const NativeTraits& d
 const Instruction& TypeOf(Id value, const Index& index) { return index[index[value][0]]; }
 
 const Instruction& LaneOf(const Instruction& type, const Index& index) {
-  return type.op == OpTypeVector ? index[type[1]] : type;
+  return index[type.op == OpTypeVector ? type[1] : type.result];
 }
 
 bool IsExtendedType(const Instruction& type, const Index& index) {
