@@ -114,16 +114,6 @@ Tensor AsResult(Graph& graph, const Tensor& tensor, DType dtype, const Layout& l
   return graph.Copy(Converted(graph, tensor, dtype), layout);
 }
 
-Tensor TakeAlong(Graph& graph, const Tensor& x, const Tensor& positions, int axis) {
-  const DType type = positions.dtype;
-  const int64_t stride = x.shape()[axis] > 1 ? x.layout.strides[axis] : 0;
-  const Tensor offsets =
-      Compute(graph, type, type, {positions, Scalar(stride)}, [](E in) { return in[0] * in[1]; });
-  Tensor firsts = x;
-  firsts.layout.shape[axis] = 1;
-  return graph.Gather(firsts, offsets);
-}
-
 Tensor Part(Tensor x, int part) {
   x.dtype = PartOf(x.dtype);
   for (size_t axis = 0; axis < x.layout.rank(); ++axis) {

@@ -29,16 +29,19 @@ Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop) {
   return x.WithLayout(Slice(x.layout, axis, start, stop, 1));
 }
 
-Tensor Pick(Graph& graph, const Tensor& x, const Tensor& positions, int axis) {
+Tensor TakeAlong(Graph& graph, const Tensor& x, const Tensor& positions, int axis) {
   const DType type = graph.device().DefaultInteger();
-  Tensor source = x;
-  const int64_t stride = std::exchange(source.layout.strides[axis], 0);
-  source.layout.shape[axis] = positions.shape()[0];
-  const Tensor offsets =
-      Compute(graph, type, type, {positions, stride}, [](E v) { return v[0] * v[1]; });
+  const Tensor offsets = Compute(graph, type, type, {positions, x.layout.strides[axis]},
+                                 [](E v) { return v[0] * v[1]; });
+  Tensor firsts = x;
+  firsts.layout.shape[axis] = 1;
+  return graph.Gather(firsts, offsets);
+}
+
+Tensor Pick(Graph& graph, const Tensor& x, const Tensor& positions, int axis) {
   Dims shape(x.layout.rank(), 1);
   shape[axis] = positions.shape()[0];
-  return graph.Gather(source, Reshaped(graph, offsets, shape));
+  return TakeAlong(graph, x, Reshaped(graph, positions, shape), axis);
 }
 
 }  // namespace sw

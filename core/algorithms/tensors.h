@@ -19,7 +19,9 @@ Tensor Flattened(Graph& graph, const Tensor& x);
 
 // A view of the elements from `start` up to `stop` along an axis.
 Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop);
-// The elements along an axis at a vector of positions, which are known to be in range.
+// From each line along an axis, the elements at its positions, which are known to be in range.
+Tensor TakeAlong(Graph& graph, const Tensor& x, const Tensor& positions, int axis);
+// Likewise, with one vector of positions for all lines.
 Tensor Pick(Graph& graph, const Tensor& x, const Tensor& positions, int axis = 0);
 
 }  // namespace sw

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/algorithms/scan.h"
+#include "core/algorithms/tensors.h"
 #include "core/base/error.h"
 #include "core/device/traits.h"
 #include "core/ops/op.h"
@@ -20,9 +21,8 @@ Tensor WithInitial(Graph& graph, const Tensor& totals, int axis, const Scalar& i
   const int64_t length = ++shape[axis];
   CheckShape(shape, ItemSize(totals.dtype));
   Tensor result = graph.Temporary(totals.dtype, Layout::Dense(shape, MemoryOrder(totals.layout)));
-  graph.Assign(result.WithLayout(Slice(result.layout, axis, 0, 1, 1)),
-               Materialize(graph, initial, totals.dtype));
-  graph.Assign(result.WithLayout(Slice(result.layout, axis, 1, length, 1)), totals);
+  graph.Assign(Sliced(result, axis, 0, 1), Materialize(graph, initial, totals.dtype));
+  graph.Assign(Sliced(result, axis, 1, length), totals);
   return result;
 }
 

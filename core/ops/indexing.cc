@@ -161,18 +161,14 @@ Tensor ScatterAdd(const OpCall& call) {
 }
 
 Tensor TakeAlongAxis(const OpCall& call) {
-  Tensor x = call.tensor(0);
+  const Tensor& x = call.tensor(0);
   const Tensor& indices = call.tensor(1);
   const int axis = NormalizeAxis(call.option<int64_t>(2).value_or(-1), x.layout.rank());
   if (indices.layout.rank() != x.layout.rank()) {
     Fail(SW_INVALID_ARGUMENT, "indices of shape ", ToString(indices.shape()),
          " must have as many axes as the array, of shape ", ToString(x.shape()));
   }
-  const Tensor positions = CheckedPositions(call.graph, x, axis, indices);
-  x.layout.shape[axis] = 1;
-  return call.graph.Gather(
-      x, Compute(call.graph, positions.dtype, positions.dtype, {positions, x.layout.strides[axis]},
-                 [](E v) { return v[0] * v[1]; }));
+  return TakeAlong(call.graph, x, CheckedPositions(call.graph, x, axis, indices), axis);
 }
 
 }  // namespace
