@@ -1,5 +1,6 @@
 #include "abi/boundary.h"
 #include "core/base/dtype.h"
+#include "core/base/log.h"
 #include "core/base/settings.h"
 
 using namespace sw;
@@ -45,4 +46,8 @@ sw_status* sw_dtype_parse(const char* name, sw_dtype* out_dtype) {
 
 sw_status* sw_configure(const char* name, const char* value) {
   return Guard([&] { Configure(RequiredText(name, "name"), value); });
+}
+
+void sw_set_log_callback(sw_log_callback callback, void* user_data) {
+  SetLogCallback(callback, user_data);
 }

@@ -85,6 +85,23 @@ sw_status* sw_function_call(sw_function* function, sw_queue* queue, const sw_lis
   });
 }
 
+sw_status* sw_function_explain(sw_function* function, const sw_list* arguments,
+                               sw_list** out_kernels) {
+  return Produce(out_kernels, [&] {
+    const Call call{.arguments = GetSlots(arguments, "arguments")};
+    Ref<List> kernels = MakeRef<List>();
+    for (const KernelText& text : Get<Function>(function, "function").Explain(call)) {
+      Ref<List> kernel = MakeRef<List>();
+      for (const std::string& word : std::initializer_list<std::string>{
+               "name", text.name, "summary", text.summary, "ir", text.ir, "code", text.code}) {
+        kernel->Append(word);
+      }
+      kernels->Append(Ref<Object>(std::move(kernel)));
+    }
+    return kernels;
+  });
+}
+
 sw_status* sw_function_fuse(const char* name, sw_function_body body, void* user_data,
                             sw_deleter deleter, sw_function** out_function) {
   return Produce(out_function, [&] {

@@ -8,7 +8,8 @@ add_library(stridewise_ir STATIC
   compiler/ir/ir.cc
   compiler/ir/legalize.cc
   compiler/ir/lower_atomics.cc
-  compiler/ir/lower_teams.cc)
+  compiler/ir/lower_teams.cc
+  compiler/ir/text.cc)
 target_include_directories(stridewise_ir PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stridewise_ir PUBLIC
   stridewise_headers absl::flat_hash_map absl::inlined_vector absl::strings)
@@ -45,6 +46,7 @@ add_library(stridewise_core STATIC
   algorithms/sort_vector.cc
   algorithms/tensors.cc
   base/cache.cc
+  base/log.cc
   base/object.cc
   base/platform_posix.cc
   base/settings.cc
@@ -54,6 +56,7 @@ add_library(stridewise_core STATIC
   compiler/conversion.cc
   compiler/dispatch_writer.cc
   compiler/emit.cc
+  compiler/explain.cc
   compiler/float8.cc
   compiler/fusion.cc
   compiler/graph.cc
@@ -61,6 +64,7 @@ add_library(stridewise_core STATIC
   compiler/host_routine.cc
   compiler/kernel_writer.cc
   compiler/loop_nest.cc
+  compiler/lower.cc
   compiler/mapping.cc
   compiler/nest_builder.cc
   compiler/plan.cc

@@ -16,8 +16,17 @@ class Error : public std::runtime_error {
   Error(sw_code code, const std::string& message) : std::runtime_error(message), code_(code) {}
   sw_code code() const { return code_; }
 
+  // A fault is what finished work has found wrong with its data, as opposed to a failure to run.
+  bool is_fault() const { return is_fault_; }
+  Error AsFault() const {
+    Error fault = *this;
+    fault.is_fault_ = true;
+    return fault;
+  }
+
  private:
   sw_code code_;
+  bool is_fault_ = false;
 };
 
 template <typename... Parts>

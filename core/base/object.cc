@@ -2,6 +2,10 @@
 
 namespace sw {
 
+void* Object::operator new(size_t size) { return ::operator new(size); }
+
+void Object::operator delete(void* memory, size_t /*size*/) { ::operator delete(memory); }
+
 const char* DescribeKind(sw_kind kind) {
   switch (kind) {
     case SW_KIND_NULL: return "null";

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -76,6 +77,10 @@ Ref<T> MakeRef(Arguments&&... arguments) {
 // Each subclass names its kind in a constant kKind.
 class Object : public RefCounted {
  public:
+  // Out of line, so that validation can follow each object from its start to its end.
+  static void* operator new(size_t size);
+  static void operator delete(void* memory, size_t size);
+
   sw_kind kind() const { return kind_; }
 
   // Tells a handle from some other pointer that was passed by mistake.

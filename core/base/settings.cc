@@ -20,11 +20,13 @@ struct Entry {
 };
 
 Entry* Find(std::string_view name) {
-  static std::array<Entry, 4> entries = {{
+  static std::array<Entry, 6> entries = {{
       {"device", "STRIDEWISE_DEVICE"},
       {"plugin_path", "STRIDEWISE_PLUGIN_PATH"},
       {"cache_dir", "STRIDEWISE_CACHE_DIR"},
       {"num_threads", "STRIDEWISE_NUM_THREADS"},
+      {"validate", "STRIDEWISE_VALIDATE"},
+      {"trace", "STRIDEWISE_TRACE"},
   }};
   for (Entry& entry : entries) {
     if (entry.name == name) return &entry;

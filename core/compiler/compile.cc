@@ -6,6 +6,7 @@
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
 #include "core/device/kernel_store.h"
+#include "core/native/disassemble.h"
 
 namespace sw {
 namespace {
@@ -71,17 +72,25 @@ Ref<Executable> TryLoad(Device& device, sw_executable_source source, const Targe
   }
 }
 
-Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel) {
+TargetCode Generate(const Device& device, const ir::Kernel& kernel) {
   CheckTypes(device, kernel);
   const DeviceTraits& traits = device.traits();
-  const TargetCode code =
-      TargetFor(device).compile(kernel, {.int64 = traits.int64,
-                                         .float_controls = traits.float_controls,
-                                         .exact_division = traits.exact_division,
-                                         .global_atomics = traits.global_atomics,
-                                         .local_atomics = traits.local_atomics,
-                                         .max_local_memory_bytes = traits.max_local_memory_bytes,
-                                         .device_name = device.name()});
+  const bool shuffles = traits.subgroup_shuffle && traits.subgroup_size > 1 &&
+                        kernel.workgroup_size[0] % traits.subgroup_size == 0;
+  return TargetFor(device).compile(
+      kernel, {.int64 = traits.int64,
+               .float_controls = traits.float_controls,
+               .exact_division = traits.exact_division,
+               .shuffle_width = shuffles ? static_cast<uint32_t>(traits.subgroup_size) : 1,
+               .global_atomics = traits.global_atomics,
+               .local_atomics = traits.local_atomics,
+               .max_local_memory_bytes = traits.max_local_memory_bytes,
+               .device_name = device.name()});
+}
+
+Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel) {
+  const DeviceTraits& traits = device.traits();
+  const TargetCode code = Generate(device, kernel);
   const auto& size = kernel.workgroup_size;
   const sw_executable_source source = {
       .struct_size = sizeof source,
@@ -119,6 +128,14 @@ FusionLimits LimitsFor(const Device& device) {
 bool SpillsConstants(const Device& device, const ir::Kernel& kernel) {
   const int64_t binding_bytes = std::ssize(kernel.bindings) * TargetFor(device).binding_bytes;
   return binding_bytes + kernel.constant_bytes > device.traits().max_argument_bytes;
+}
+
+std::string CodeAsText(const Device& device, const ir::Kernel& kernel) {
+  if (device.traits().is_host()) return ir::ToText(kernel);
+  const TargetCode code =
+      Generate(device, SpillsConstants(device, kernel) ? LoadConstantsFromBinding(kernel) : kernel);
+  if (device.traits().format == SW_FORMAT_OPENCL_C) return code.bytes;
+  return native::Disassemble(code.bytes);
 }
 
 Ref<Executable> Compile(Device& device, const ir::Kernel& kernel) {

@@ -14,6 +14,9 @@ FusionLimits LimitsFor(const Device& device);
 // read them from one more binding, after the others.
 bool SpillsConstants(const Device& device, const ir::Kernel& kernel);
 
+// What the device's driver would be given, for people.
+std::string CodeAsText(const Device& device, const ir::Kernel& kernel);
+
 // Cached by the kernel's contents. Fails if it uses a type that the device lacks.
 Ref<Executable> Compile(Device& device, const ir::Kernel& kernel);
 

@@ -40,6 +40,7 @@ struct Dispatch {
     uint32_t access;  // SW_ACCESS_ bits
   };
 
+  std::string name;  // for people; the plan gives one if there is none
   ir::Kernel ir;
   // If set, gives the executable instead of the IR.
   std::function<Ref<Executable>(Device&)> load;

@@ -208,7 +208,7 @@ LoopNest StoreThroughTemporary(Graph& graph, LoopNest& nest) {
   Access& stored = nest.stores[0].access;
   const Dims order = MemoryOrder({nest.extents, stored.strides});
   const Tensor between = graph.Temporary(stored.dtype, Layout::Dense(nest.extents, order));
-  LoopNest copy{.extents = nest.extents};
+  LoopNest copy{.name = "copy", .extents = nest.extents};
   const Access target = std::exchange(stored, Mapping::Identity(nest.extents).Locate(between));
   copy.stores.push_back({target, copy.AddLoad(stored)});
   return copy;

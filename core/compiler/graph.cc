@@ -197,6 +197,10 @@ Scalar Graph::Fold(const ScalarStep& step) {
   return RuntimeComplex{real, {float_count_++}};
 }
 
+void Graph::NameNodes(size_t first, const char* op) {
+  for (Node& node : std::span(nodes_).subspan(first)) node.op = op;
+}
+
 std::vector<int> Graph::AliasesOf(int storage) const {
   std::vector<int> aliases;
   for (const Alias& alias : overlaps_) {

@@ -116,6 +116,7 @@ struct Node {
   uint32_t reduced_axes = 0;  // a bit for each
   std::shared_ptr<const Routine> routine;
   std::shared_ptr<const Check> check;
+  const char* op = "";  // the name of what added it; lasts as long as the graph
 
   bool is_opaque() const { return kind >= Kind::kRoutine; }
 };
@@ -169,6 +170,8 @@ class Graph {
   void Add(Routine routine);
   void Add(Check check);
   Scalar Fold(const ScalarStep& step);
+  // Gives the nodes from `first` on the name of the op or kernel that added them.
+  void NameNodes(size_t first, const char* op);
 
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<Storage>& storages() const { return storages_; }

@@ -53,7 +53,8 @@ struct Store {
 };
 
 struct LoopNest {
-  Dims extents;  // none is 0
+  std::string name;  // its ops, for people
+  Dims extents;      // none is 0
   std::vector<Term> terms;
   // All loads come before all stores. In a reduction the stores take their terms reduced.
   std::vector<Store> stores;

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/compiler/compile.h"
-#include "core/compiler/emit.h"
+#include "core/compiler/lower.h"
 #include "core/device/device.h"
 
 namespace sw {
@@ -15,15 +15,11 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
     : device_(device),
       external_count_(static_cast<int>(externals.size())),
       scalar_steps_(graph.scalar_steps()) {
-  for (Stage& stage : Fuse(graph, results, LimitsFor(device))) {
-    if (auto* nest = std::get_if<LoopNest>(&stage)) {
-      AddLaunches(graph, std::move(*nest));
-    } else if (const Node* node = std::get<const Node*>(stage); node->routine) {
-      AddLaunch(node->routine->make(graph.storages()));
-    } else {
-      checks_.push_back({node->check, launches_.size()});
-    }
-  }
+  LowerGraph(
+      device, graph, results, [&](Dispatch dispatch) { AddLaunch(std::move(dispatch)); },
+      [&](const std::shared_ptr<const Check>& check) {
+        checks_.push_back({check, launches_.size()});
+      });
   for (Operand& result : results) {
     Output& output = outputs_.emplace_back(Output{std::move(result)});
     const auto* tensor = std::get_if<Tensor>(&output.value);
@@ -33,16 +29,6 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
   }
   for (PlannedCheck& planned : checks_) FindSpoiled(planned);
   AssignBlocks(graph);
-}
-
-void Plan::AddLaunches(Graph& graph, LoopNest nest) {
-  Simplify(nest);
-  const Schedule schedule = ScheduleNest(nest, graph.storages(), device_.traits());
-  std::optional<LoopNest> rest;
-  if (schedule.chunks > 1) rest = SplitReduction(nest, schedule, graph);
-
-  AddLaunch(EmitKernel(nest, schedule, graph.storages()));
-  if (rest) AddLaunches(graph, *std::move(rest));
 }
 
 void Plan::AddLaunch(Dispatch dispatch) {
@@ -57,6 +43,7 @@ void Plan::AddLaunch(Dispatch dispatch) {
       .group_count = dispatch.group_count,
       .group_cost = kCostOfGroup + (dispatch.cost / static_cast<double>(dispatch.group_count)),
       .native = std::move(dispatch.native),
+      .name = std::make_shared<const std::string>(std::move(dispatch.name)),
   });
 }
 

@@ -15,7 +15,16 @@ using Views = absl::InlinedVector<View*, 6>;
 using Floats = absl::InlinedVector<double, 4>;
 using Results = absl::InlinedVector<Slot, 2>;
 
-struct LoopNest;
+// A kernel as sw_function_explain shows it.
+struct KernelText {
+  std::string name;
+  std::string summary;
+  std::string ir;
+  std::string code;
+};
+
+// The kernels of the plan that the same arguments would make.
+std::vector<KernelText> ExplainPlan(Device& device, Graph& graph, std::span<const Operand> results);
 
 class Plan : public RefCounted {
  public:
@@ -41,6 +50,7 @@ class Plan : public RefCounted {
     int64_t group_count;
     double group_cost;
     std::shared_ptr<const NativeLaunch> native;
+    std::shared_ptr<const std::string> name;
   };
 
   struct PlannedCheck {
@@ -60,7 +70,6 @@ class Plan : public RefCounted {
 
   class Execution;
 
-  void AddLaunches(Graph& graph, LoopNest nest);
   void AddLaunch(Dispatch dispatch);
   std::vector<int> ResultStorages() const;
   void FindSpoiled(PlannedCheck& planned) const;

@@ -118,6 +118,7 @@ class Plan::Execution {
       for (const Binding& binding : launch.bindings) {
         command.ranges.push_back(RangeOf(binding.storage, binding.access));
       }
+      command.name = launch.name;
       if (launch.native) Apply(*launch.native, command);
       if (launch.spills_constants) Spill(command);
       commands_.push_back(std::move(command));

@@ -129,7 +129,8 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
 
 LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph) {
   const size_t rank = nest.extents.size();
-  LoopNest rest{.cost = 1,
+  LoopNest rest{.name = nest.name + " (combining)",
+                .cost = 1,
                 .reduction = nest.reduction,
                 .reduced_axes = uint64_t{1} << rank,
                 .divisor = nest.divisor};

@@ -64,6 +64,7 @@ struct Command {
   std::array<uint32_t, 3> workgroup_count{};
   std::array<uint32_t, 3> workgroup_size{};
   uint64_t cost = 0;
+  std::shared_ptr<const std::string> name;  // of a dispatch, for a timeline
 };
 
 // Submits the commands as one batch, with a barrier wherever one depends on another.

@@ -113,7 +113,7 @@ sw_driver_device* Device::Handle() {
   const std::scoped_lock lock(start_mutex_);
   if (started_) return handle_;
   sw_driver_device* handle = nullptr;
-  ThrowIfFailed(driver_.device_create(driver_.self, index_, nullptr, &handle), name_);
+  ThrowIfFailed(driver_.device_create(driver_.self, index_, &handle), name_);
   handle_ = handle;
   started_ = true;
   if (!traits_.synchronous) {

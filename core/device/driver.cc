@@ -13,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "core/base/log.h"
 #include "core/base/platform.h"
 #include "core/base/settings.h"
 #include "core/base/status.h"
@@ -38,7 +39,12 @@ const char* SW_CALL SettingForDriver(const char* name) {
   }
 }
 
-constexpr sw_plugin_host kHost = {sizeof(sw_plugin_host), CreateStatusForDriver, SettingForDriver};
+void SW_CALL LogForDriver(sw_log_level level, const char* message) {
+  if (message != nullptr) Log(level, message);
+}
+
+constexpr sw_plugin_host kHost = {sizeof(sw_plugin_host), CreateStatusForDriver, SettingForDriver,
+                                  LogForDriver};
 
 struct Driver {
   sw_driver_table table;

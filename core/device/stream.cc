@@ -29,16 +29,10 @@ const Error* FailureOfInputs(const Command& command) {
   return nullptr;
 }
 
-// The kinds of error that verdicts find, as opposed to failures of the device.
-bool IsFault(const Error& error) {
-  return error.code() == SW_OUT_OF_RANGE || error.code() == SW_INVALID_ARGUMENT ||
-         error.code() == SW_OVERFLOW;
-}
-
 // Marks what a command makes of bad data.
 void PassOn(const Command& command, const Error& error) {
   for (const Range& range : command.ranges) {
-    if (!range.writes() || (range.outlasts_faults && IsFault(error))) continue;
+    if (!range.writes() || (range.outlasts_faults && error.is_fault())) continue;
     range.allocation->history().MarkFailed(range.lease, error);
   }
 }
@@ -49,7 +43,7 @@ Error Together(const std::optional<Error>& earlier, const Error& later) {
   if (!earlier) return later;
   const std::string_view text = earlier->what();
   if (text.size() > kLongest || text.find(later.what()) != std::string_view::npos) return *earlier;
-  return {earlier->code(), absl::StrCat(text, "; later, ", later.what())};
+  return Error(earlier->code(), absl::StrCat(text, "; later, ", later.what())).AsFault();
 }
 
 Error CurrentError() {
@@ -99,7 +93,7 @@ Ticket Stream::Enqueue(std::span<Command> commands) {
     for (Range& range : command.ranges) range.lease = range.allocation->history().lease;
     const Error* failure = FailureOfInputs(command);
     if (failure == nullptr) continue;
-    if (!IsFault(*failure)) throw Error(*failure);
+    if (!failure->is_fault()) throw Error(*failure);
     throw Error(std::exchange(unreported_fault_, {}).value_or(*failure));
   }
   Handle();
@@ -404,7 +398,7 @@ void Stream::Judge(std::list<Batch>& batches) {
       if (const Error* inherited = has_fault ? FailureOfInputs(command) : nullptr) {
         failure = *inherited;
       } else if (command.verdict && &batch == &batches.front()) {
-        failure = command.verdict->Judge();
+        if (const std::optional<Error> found = command.verdict->Judge()) failure = found->AsFault();
         if (failure) unreported_fault_ = Together(unreported_fault_, *failure);
       }
       if (failure) PassOn(command, *failure);

@@ -50,6 +50,9 @@ struct DeviceTraits {
   std::string vendor;
   std::string driver_version;
   std::string type;
+  std::string uuid;
+  std::string native_semaphores;
+  std::string matrix_tiles;
 
   int64_t memory_bytes;
   int64_t max_allocation_bytes;
@@ -58,6 +61,7 @@ struct DeviceTraits {
   int64_t max_workgroup_count;
   int64_t max_local_memory_bytes;
   int64_t max_argument_bytes;
+  int64_t subgroup_size;  // 0 unless it is known
   int32_t dlpack_device_type;
 
   bool int8;
@@ -66,6 +70,7 @@ struct DeviceTraits {
   bool float64;
   bool float_controls;
   bool exact_division;
+  bool subgroup_shuffle;
   bool host_memory;
   bool synchronous;
   AtomicFeatures global_atomics;

@@ -22,4 +22,8 @@ Results Function::Invoke(const Call& call) {
   }
 }
 
+std::vector<KernelText> Function::Explain(const Call& /*call*/) {
+  Fail(SW_WRONG_TYPE, name(), " is not a fused function; call it within one to see its kernels");
+}
+
 }  // namespace sw

@@ -31,6 +31,8 @@ class Function : public Object {
 
   // Recorded instead of run while the thread traces. Failures name the function.
   Results Invoke(const Call& call);
+  // Fails unless it is a fused function.
+  virtual std::vector<KernelText> Explain(const Call& call);
 
  protected:
   Function() : Object(kKind) {}

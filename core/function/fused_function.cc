@@ -120,6 +120,61 @@ void WriteDestinations(Graph& graph, const Call& call, const Traced& traced,
   }
 }
 
+// A trace with the arrays of one call: the arguments, then those it captured, then destinations.
+class BoundCall {
+ public:
+  struct Replay {
+    Graph graph;
+    std::vector<Tensor> externals;
+    std::vector<Operand> results;
+  };
+
+  // Adds the further arrays to the signature.
+  BoundCall(const Call& call, const Traced& traced, Signature& signature)
+      : call_(call), traced_(traced), signature_(signature) {
+    if (traced.device != nullptr) signature.device.Require(*traced.device);
+    for (const Tape::Capture& capture : traced.tape.captured) {
+      signature.arrays.push_back(capture.remake ? remade_.emplace_back(capture.remake()).get()
+                                                : capture.view.get());
+    }
+    key_.Add(std::ssize(call.destinations));
+    for (size_t i = 0; i < call.destinations.size(); ++i) {
+      View* view = call.destination(i);
+      view == nullptr ? key_.Add(0) : key_.AddType(signature.AddArray(*view));
+    }
+    for (const View* view : signature.arrays) key_.AddLayout(*view);
+    if (traced.tape.has_writes || !call.destinations.empty()) {
+      aliases_ = FindAliases(signature.arrays);
+    }
+    key_.Add(aliases_);
+    device_ = &signature.device.Resolve();
+    key_.AddPointer(device_);
+  }
+
+  Device& device() const { return *device_; }
+  // Of its plan among those of the trace.
+  const Key& key() const { return key_; }
+
+  Replay MakeGraph() const {
+    Replay replay{Graph(device_->traits(), static_cast<int>(signature_.floats.size()))};
+    replay.externals = AddExternals(replay.graph, signature_.arrays, aliases_);
+    const std::vector<Operand> values = traced_.tape.Replay(replay.graph, replay.externals);
+    replay.results.reserve(traced_.result_values.size());
+    for (const int value : traced_.result_values) replay.results.push_back(values[value]);
+    WriteDestinations(replay.graph, call_, traced_, replay.externals, replay.results);
+    return replay;
+  }
+
+ private:
+  const Call& call_;
+  const Traced& traced_;
+  const Signature& signature_;
+  std::vector<Ref<View>> remade_;
+  Key key_;
+  Aliases aliases_;
+  Device* device_;
+};
+
 class FusedFunction : public Function {
  public:
   FusedFunction(std::string name, sw_function_body body, void* user_data, sw_deleter deleter)
@@ -130,12 +185,25 @@ class FusedFunction : public Function {
 
   const char* name() const override { return name_.c_str(); }
 
+  std::vector<KernelText> Explain(const Call& call) override {
+    CheckNotTracing("explain a function");
+    Signature signature(call);
+    const Ref<Traced> traced = FindTrace(call, signature);
+    const BoundCall bound(call, *traced, signature);
+    BoundCall::Replay replay = bound.MakeGraph();
+    return ExplainPlan(bound.device(), replay.graph, replay.results);
+  }
+
  private:
+  Ref<Traced> FindTrace(const Call& call, const Signature& signature) {
+    return traces_.GetOrMake<Traced>(signature.key.bytes(),
+                                     [&] { return TraceBody(call, signature); });
+  }
+
   Results Dispatch(const Call& call) override {
     if (Trace* trace = Trace::Current()) return Inline(call, *trace);
     Signature signature(call);
-    const Ref<Traced> traced = traces_.GetOrMake<Traced>(
-        signature.key.bytes(), [&] { return TraceBody(call, signature); });
+    const Ref<Traced> traced = FindTrace(call, signature);
     CheckDestinations(call, traced->results);
     const Results values = RunTraced(call, *traced, signature);
 
@@ -219,37 +287,14 @@ class FusedFunction : public Function {
   }
 
   Results RunTraced(const Call& call, Traced& traced, Signature& signature) const {
-    if (traced.device != nullptr) signature.device.Require(*traced.device);
-    std::vector<Ref<View>> remade;
-    for (const Tape::Capture& capture : traced.tape.captured) {
-      signature.arrays.push_back(capture.remake ? remade.emplace_back(capture.remake()).get()
-                                                : capture.view.get());
-    }
-    Key key;
-    key.Add(std::ssize(call.destinations));
-    for (size_t i = 0; i < call.destinations.size(); ++i) {
-      View* view = call.destination(i);
-      view == nullptr ? key.Add(0) : key.AddType(signature.AddArray(*view));
-    }
-    for (const View* view : signature.arrays) key.AddLayout(*view);
-    const bool writes = traced.tape.has_writes || !call.destinations.empty();
-    const Aliases aliases = writes ? FindAliases(signature.arrays) : Aliases();
-    key.Add(aliases);
-    Device& device = signature.device.Resolve();
-    key.AddPointer(&device);
-
-    const Ref<Plan> plan = traced.plans.GetOrMake<Plan>(key.bytes(), [&] {
-      Graph graph(device.traits(), static_cast<int>(signature.floats.size()));
-      const std::vector<Tensor> externals = AddExternals(graph, signature.arrays, aliases);
-      const std::vector<Operand> values = traced.tape.Replay(graph, externals);
-      std::vector<Operand> results;
-      results.reserve(traced.result_values.size());
-      for (const int value : traced.result_values) results.push_back(values[value]);
-      WriteDestinations(graph, call, traced, externals, results);
-      return MakeRef<Plan>(device, graph, externals, std::move(results));
+    const BoundCall bound(call, traced, signature);
+    const Ref<Plan> plan = traced.plans.GetOrMake<Plan>(bound.key().bytes(), [&] {
+      BoundCall::Replay replay = bound.MakeGraph();
+      return MakeRef<Plan>(bound.device(), replay.graph, replay.externals,
+                           std::move(replay.results));
     });
-    return plan->Run(StreamFor(device, call.queue), signature.arrays, std::move(signature.floats),
-                     name());
+    return plan->Run(StreamFor(bound.device(), call.queue), signature.arrays,
+                     std::move(signature.floats), name());
   }
 
   const std::string name_;

@@ -227,12 +227,18 @@ Operands ArgumentPattern::Build(const Op& op, std::span<const Operand> arrays, O
     if (tensor == nullptr) Fail(SW_READ_ONLY, "cannot write to a float argument");
     destinations[i] = *tensor;
   }
-  return BuildOp(op, base, destinations);
+  const size_t first_node = base.graph.nodes().size();
+  Operands results = BuildOp(op, base, destinations);
+  base.graph.NameNodes(first_node, op.name);
+  return results;
 }
 
 Tensors ArgumentPattern::Measure(const Op& op, std::span<const Operand> arrays,
                                  Graph& graph) const {
-  return op.measure({graph, Bind(op, arrays, graph)});
+  const size_t first_node = graph.nodes().size();
+  Tensors measured = op.measure({graph, Bind(op, arrays, graph)});
+  graph.NameNodes(first_node, op.name);
+  return measured;
 }
 
 }  // namespace sw

@@ -71,6 +71,7 @@ class Compilation {
       routine.reads.push_back(report_);
       routine.writes.push_back(report_);
     }
+    dispatch_.name = entry_.name;
     routine.make = [dispatch = std::move(dispatch_)](std::span<const Storage>) { return dispatch; };
     graph_.Add(std::move(routine));
     if (!faults_.empty()) graph_.Add(MakeCheck());

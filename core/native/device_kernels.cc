@@ -5,6 +5,7 @@
 
 #include "core/base/platform.h"
 #include "core/device/device.h"
+#include "core/native/disassemble.h"
 #include "core/native/native_kernel.h"
 #include "core/native/workgroups.h"
 
@@ -149,6 +150,17 @@ class OpenClKernel : public NativeKernel {
 };
 
 }  // namespace
+
+std::string Disassemble(std::string_view module) {
+  std::string text;
+  try {
+    ThrowIf(LoadSpirvTools().disassemble(module, text));
+  } catch (const Error& error) {
+    if (error.code() != SW_UNAVAILABLE) throw;
+    text = absl::StrCat("; ", module.size(), " bytes of SPIR-V. ", error.what(), "\n");
+  }
+  return text;
+}
 
 Ref<Kernel> MakeSpirvKernel(const SpirvSource& source) {
   const SpirvTools& tools = LoadSpirvTools();

@@ -52,7 +52,8 @@ void NativeKernel::Build(Graph& graph, std::span<const Operand> arguments, const
   routine.make = [name = std::string(name()), executable = compiled->executable, launch, &device,
                   matched = std::move(matched)](std::span<const Storage> storages) {
     const auto native = std::make_shared<NativeLaunch>(launch);
-    sw::Dispatch dispatch{.load = [executable](Device&) { return executable; },
+    sw::Dispatch dispatch{.name = name,
+                          .load = [executable](Device&) { return executable; },
                           .constants = matched.constants,
                           .floats = matched.floats,
                           .group_count = 1,

@@ -47,6 +47,7 @@ struct SpirvTools {
   std::optional<Error> (*prepare)(const LinkedSpirv& linked, const DeviceTraits& device,
                                   std::string_view device_name, const Axes& workgroup,
                                   PreparedSpirv& out);
+  std::optional<Error> (*disassemble)(std::string_view module, std::string& out);
 };
 
 }  // namespace sw::native

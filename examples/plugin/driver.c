@@ -91,10 +91,8 @@ static const char* SW_CALL QueryString(void* self, uint32_t index, const char* k
   return NULL;
 }
 
-static sw_status* SW_CALL CreateDevice(void* self, uint32_t index, const void* extensions,
-                                       sw_driver_device** out_device) {
+static sw_status* SW_CALL CreateDevice(void* self, uint32_t index, sw_driver_device** out_device) {
   (void)self, (void)index;
-  if (extensions != NULL) return host->status_create(SW_UNSUPPORTED, "there are no extensions");
   *out_device = NULL; /* The core never looks inside a handle, and this device has no state. */
   return NULL;
 }

@@ -57,7 +57,10 @@ typedef int32_t sw_code;
 #define SW_INVALID_STATE 10 /* not now: for example, reading a value while tracing */
 #define SW_TIMEOUT 11
 #define SW_DEVICE_LOST 12
-#define SW_INTERNAL 13 /* a fault in Stridewise or in a driver */
+#define SW_INTERNAL 13          /* a fault in Stridewise or in a driver */
+#define SW_IO_ERROR 14          /* the system refused a file; the call sets errno to the cause */
+#define SW_INTERRUPTED 15       /* see sw_set_interrupt_check */
+#define SW_VALIDATION_FAILED 16 /* a bug that the "validate" setting has brought to light */
 
 /* Makes a status for a callback to return. Copies `message`. NULL only for SW_OK. */
 SW_API sw_status* SW_CALL sw_status_create(sw_code code, const char* message);
@@ -147,8 +150,26 @@ SW_API sw_status* SW_CALL sw_dtype_parse(const char* name, sw_dtype* out_dtype);
  *   "device"       STRIDEWISE_DEVICE       the default device; "local-task" if unset
  *   "plugin_path"  STRIDEWISE_PLUGIN_PATH  absolute folders to search for drivers, as in PATH
  *   "cache_dir"    STRIDEWISE_CACHE_DIR    the folder for compiled kernels, or "off"
- *   "num_threads"  STRIDEWISE_NUM_THREADS  threads of local-task, read when that driver loads */
+ *   "num_threads"  STRIDEWISE_NUM_THREADS  threads of local-task, read when that driver loads
+ *   "validate"     STRIDEWISE_VALIDATE     "1" looks for bugs; fixed once the first handle exists
+ *   "trace"        STRIDEWISE_TRACE        a file to write a timeline to, for Perfetto */
 SW_API sw_status* SW_CALL sw_configure(const char* name, const char* value);
+
+typedef int32_t sw_log_level;
+#define SW_LOG_ERROR 1   /* what validation has found where no call can return it */
+#define SW_LOG_WARNING 2 /* something that was asked for, such as a timeline, is incomplete */
+
+/* May be called from any thread, one call at a time. It must not call Stridewise. */
+typedef void(SW_CALL* sw_log_callback)(void* user_data, sw_log_level level, const char* message);
+/* Without a callback, messages go to stderr. Only "validate" and "trace" give rise to any. The old
+ * callback is no longer running when this returns. */
+SW_API void SW_CALL sw_set_log_callback(sw_log_callback callback, void* user_data);
+
+/* Called about every 50 ms by a thread that waits, with no lock held. */
+typedef int32_t(SW_CALL* sw_interrupt_check)(void* user_data);
+/* If the check returns other than 0, the call that waits fails with SW_INTERRUPTED, and the work
+ * that it waited for goes on. There is one check for the process; NULL removes it. */
+SW_API void SW_CALL sw_set_interrupt_check(sw_interrupt_check check, void* user_data);
 
 #define SW_WAIT_FOREVER UINT64_MAX /* as a timeout in nanoseconds */
 

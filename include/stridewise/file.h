@@ -16,9 +16,6 @@
 extern "C" {
 #endif
 
-/* An sw_code: the system could not open, read or write a file. The call sets errno to the cause. */
-#define SW_IO_ERROR 14
-
 #define SW_LOAD_NO_MMAP 1U    /* read everything now, so that the arrays are free of the file */
 #define SW_SAVE_COMPRESSED 2U /* for .npz only */
 

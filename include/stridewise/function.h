@@ -73,6 +73,13 @@ SW_API sw_status* SW_CALL sw_function_call(sw_function* function, sw_queue* queu
                                            const sw_list* arguments, const sw_list* destinations,
                                            sw_list* results);
 
+/* The kernels that sw_function_call would run for a fused function, in order. Runs none of them.
+ * Each is a list of alternating keys and strings, which are for people and may change with any
+ * release: name (its ops), summary (what it reads and writes), ir, and code (what the driver gets).
+ */
+SW_API sw_status* SW_CALL sw_function_explain(sw_function* function, const sw_list* arguments,
+                                              sw_list** out_kernels);
+
 /* The body of a fused function: it calls ops and view functions and appends to `results`. A status
  * that it returns passes to the caller of sw_function_call. */
 typedef sw_status*(SW_CALL* sw_function_body)(void* user_data, const sw_list* arguments,

@@ -25,6 +25,10 @@ typedef struct sw_driver_memory sw_driver_memory;
 typedef struct sw_driver_executable sw_driver_executable;
 typedef struct sw_driver_queue sw_driver_queue;
 
+/* Defined in interop.h. */
+struct sw_adoption;
+struct sw_native_handle;
+
 /* What the core offers a driver; valid for good. */
 typedef struct sw_plugin_host {
   uint32_t struct_size;
@@ -32,6 +36,8 @@ typedef struct sw_plugin_host {
   sw_status*(SW_CALL* status_create)(sw_code code, const char* message);
   /* A setting (see sw_configure), valid for good; NULL if it is unset. */
   const char*(SW_CALL* setting)(const char* name);
+  /* Only for what a setting has asked for, where no status can carry it. */
+  void(SW_CALL* log)(sw_log_level level, const char* message);
 } sw_plugin_host;
 
 /* ---- Memory ---- */
@@ -40,6 +46,15 @@ typedef struct sw_plugin_host {
 #define SW_MEMORY_DEVICE 1U
 /* Host memory that serves only as one side of a copy whose other side is device memory. */
 #define SW_MEMORY_STAGING 2U
+
+/* Memory as another interface to the same device can import it. */
+typedef struct sw_exported_memory {
+  uint32_t struct_size;
+  uint32_t is_dedicated; /* the block was allocated for this memory alone */
+  int64_t handle;        /* the system's, of the block; the caller's to close */
+  uint64_t block_size;
+  uint64_t offset; /* of the memory within the block */
+} sw_exported_memory;
 
 /* ---- Executables ---- */
 
@@ -138,10 +153,15 @@ typedef void(SW_CALL* sw_binary_sink)(void* user_data, const void* binary, uint6
 
 #define SW_COMMAND_COPY 1U
 #define SW_COMMAND_DISPATCH 2U
+/* Only for the kinds that the driver lists in native_semaphores. */
+#define SW_COMMAND_WAIT 3U   /* later commands, of later batches too, start after the semaphore */
+#define SW_COMMAND_SIGNAL 4U /* when all earlier commands have ended */
 
 /* The command starts only when all earlier ones of its batch have ended and their writes are
  * visible. Without this flag it may overlap the commands back to the last one that had it. */
 #define SW_COMMAND_AFTER_BARRIER 1U
+/* Set on all commands of a batch or on none, and only for a driver with queue_times. */
+#define SW_COMMAND_TIMED 2U
 
 /* The first member of each command; `type` says which struct it begins. */
 typedef struct sw_command {
@@ -180,6 +200,20 @@ typedef struct sw_dispatch_command {
   uint32_t workgroup_size[3]; /* only for the native formats */
 } sw_dispatch_command;
 
+/* Waits for or signals one of the application's own semaphores, without the host. */
+typedef struct sw_semaphore_command {
+  sw_command header;
+  const char* kind;
+  uint64_t handle;
+  uint64_t value;
+} sw_semaphore_command;
+
+/* In nanoseconds, on a clock of the device's that may start anywhere. */
+typedef struct sw_command_time {
+  uint64_t start;
+  uint64_t end;
+} sw_command_time;
+
 /* ---- The driver ---- */
 
 typedef struct sw_driver_table {
@@ -207,24 +241,29 @@ typedef struct sw_driver_table {
    *           floats are correctly rounded, so code need not correct them
    *           float_controls: SPIR-V may ask to preserve signed zeros, infinities and NaNs
    *           host_memory: device memory is plain host memory, and memory_import_host takes any
+   *           subgroup_shuffle: SPIR-V may use OpGroupNonUniformShuffleXor; see subgroup_size
    *           synchronous: work has ended when queue_submit returns; see there
    * Native    spirv_version (as in a module's header), scalar_block_layout (0 or 1),
    *           max_workgroup_size_y and _z, max_workgroup_count_y and _z,
    *           storage_offset_alignment, uniform_offset_alignment, max_storage_binding_bytes,
    *           max_uniform_binding_bytes
-   * Other     dlpack_device_type */
+   * Other     dlpack_device_type
+   *           subgroup_size: only if, in every workgroup whose first size is a multiple of it,
+   *           each subgroup is that many consecutive work-items, in order */
   int32_t(SW_CALL* device_query)(void* self, uint32_t index, const char* key, int64_t* out_value);
   /* A string that is valid for good, or NULL for a key that the driver does not know.
    *
    * Required  description, format (the SW_FORMAT_ that executables are made from)
    * Native    native_formats, spirv_features (the capabilities, extensions and further Vulkan
    *           features that modules may need): names, with spaces between them
-   * Other     vendor, driver_version, type ("cpu", "gpu" or "other") */
+   * Other     vendor, driver_version, type ("cpu", "gpu" or "other"), uuid (32 hexadecimal digits)
+   *           native_semaphores: the kinds that wait and signal commands take, likewise
+   *           matrix_tiles: the cooperative matrix products of subgroups that SPIR-V may use, each
+   *           as in "float16:float32:16x16x16" (the factors, the sum, and M, N and K), likewise */
   const char*(SW_CALL* device_query_string)(void* self, uint32_t index, const char* key);
-  /* `extensions` is reserved for a chain of creation options; fail with SW_UNSUPPORTED unless it
-   * is NULL. The device lives until the process ends. */
-  sw_status*(SW_CALL* device_create)(void* self, uint32_t index, const void* extensions,
-                                     sw_driver_device** out_device);
+  /* Called until it succeeds once. Unless it is adopted, the device lives until the process ends.
+   */
+  sw_status*(SW_CALL* device_create)(void* self, uint32_t index, sw_driver_device** out_device);
 
   /* `*out_host_address` is where the host can coherently read and write the memory while no work
    * uses it, or NULL. Staging memory must have one. Fail with SW_OUT_OF_MEMORY to make the core
@@ -273,6 +312,32 @@ typedef struct sw_driver_table {
   sw_status*(SW_CALL* executable_describe)(sw_driver_device* device,
                                            sw_driver_executable* executable,
                                            sw_executable_info* info);
+
+  /* Gives the times of a timed batch's commands. Called once, after the batch was seen to end and
+   * perhaps during a submission, unless the queue is destroyed first. */
+  sw_status*(SW_CALL* queue_times)(sw_driver_queue* queue, uint64_t value, uint32_t command_count,
+                                   sw_command_time* out_times);
+
+  /* Adds a device that works in an application's context. `*out_index` is the next free index, and
+   * answers queries for good. Calls come one at a time, and device_create follows each. */
+  sw_status*(SW_CALL* device_adopt)(void* self, const struct sw_adoption* adoption,
+                                    uint32_t* out_index);
+  /* Lets go of an adopted context, once all else of the device is gone. Required with adoption. */
+  void(SW_CALL* device_destroy)(sw_driver_device* device);
+  /* A handle of the interface beneath: of the queue or the memory if one is given, and otherwise of
+   * the device. Fail with SW_NOT_FOUND, naming the kinds that there are. */
+  sw_status*(SW_CALL* native_handle)(sw_driver_device* device, sw_driver_queue* queue,
+                                     sw_driver_memory* memory, const char* kind,
+                                     uint64_t* out_value);
+  /* Device memory that is the first `size` bytes of an application's buffer, freed by memory_free.
+   * Fail with SW_INVALID_ARGUMENT if that belongs to another context. */
+  sw_status*(SW_CALL* memory_import_native)(sw_driver_device* device,
+                                            const struct sw_native_handle* handles,
+                                            uint32_t handle_count, uint64_t size, uint32_t access,
+                                            sw_driver_memory** out_memory);
+  /* Fills in as much of `info` as its struct_size covers. `kind` is "opaque_fd". */
+  sw_status*(SW_CALL* memory_export)(sw_driver_device* device, sw_driver_memory* memory,
+                                     const char* kind, sw_exported_memory* info);
 } sw_driver_table;
 
 /* The one export of a plugin. It only returns the table: start up in `initialize`. */

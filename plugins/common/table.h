@@ -4,7 +4,7 @@
 //   static constexpr sw_driver_table kTable =
 //       plugin::Table<Instance, Device, Memory, Executable, Queue>::Make("name");
 //
-// The classes have these members, of which the last three may be left out:
+// The classes have these members:
 //
 //   Instance()                                     throws if there is no device
 //   instance.devices()[index].Query(key)           an optional integer
@@ -16,17 +16,27 @@
 //   Queue(device)
 //   queue.Submit(commands, value)
 //   queue.Wait(value, timeout_ns)                  the counter
+//
+// These may be left out:
+//
 //   Memory::ImportHost(device, data, size, access) a unique_ptr
 //   executable.Binary()                            a container of bytes
 //   executable.Describe()                          an sw_executable_info
+//   queue.Times(value, times)                      fills a span
+//   instance.Adopt(adoption)                       the new index
+//   device.NativeHandle(kind)                      and likewise of a queue and of memory
+//   Memory::ImportNative(device, handles, size, access)
+//   memory.Export(kind)                            an sw_exported_memory
 #pragma once
 
 #include <algorithm>
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "common/status.h"
+#include "stridewise/interop.h"
 
 namespace sw::plugin {
 
@@ -52,6 +62,18 @@ class Table {
     if constexpr (requires { &Memory::ImportHost; }) table.memory_import_host = MemoryImportHost;
     if constexpr (requires { &Executable::Binary; }) table.executable_save = ExecutableSave;
     if constexpr (requires { &Executable::Describe; }) table.executable_describe = Describe;
+    if constexpr (requires { &Queue::Times; }) table.queue_times = QueueTimes;
+    if constexpr (requires { &Instance::Adopt; }) {
+      table.device_adopt = DeviceAdopt;
+      table.device_destroy = DeviceDestroy;
+    }
+    if constexpr (requires {
+                    &Device::NativeHandle, &Queue::NativeHandle, &Memory::NativeHandle;
+                  }) {
+      table.native_handle = NativeHandle;
+    }
+    if constexpr (requires { &Memory::ImportNative; }) table.memory_import_native = ImportNative;
+    if constexpr (requires { &Memory::Export; }) table.memory_export = MemoryExport;
     return table;
   }
 
@@ -62,6 +84,12 @@ class Table {
                        void** out_host_address) {
     *out_host_address = memory->host_address();
     *out_memory = reinterpret_cast<sw_driver_memory*>(memory.release());
+  }
+
+  template <typename Info>
+  static void Fill(Info* info, Info ours) {
+    ours.struct_size = info->struct_size;
+    std::memcpy(info, &ours, std::min<size_t>(info->struct_size, sizeof ours));
   }
 
   template <typename Object, typename Handle>
@@ -90,12 +118,9 @@ class Table {
     return instance->devices()[index].QueryString(key);
   }
 
-  static sw_status* SW_CALL DeviceCreate(void* /*self*/, uint32_t index, const void* extensions,
+  static sw_status* SW_CALL DeviceCreate(void* /*self*/, uint32_t index,
                                          sw_driver_device** out_device) {
     return Guard([&] {
-      if (extensions != nullptr) {
-        throw Error(SW_UNSUPPORTED, "the driver takes no creation options");
-      }
       *out_device = reinterpret_cast<sw_driver_device*>(
           new Device(instance->api(), instance->devices()[index]));
     });
@@ -137,11 +162,7 @@ class Table {
 
   static sw_status* SW_CALL Describe(sw_driver_device* /*device*/, sw_driver_executable* executable,
                                      sw_executable_info* info) {
-    return Guard([&] {
-      sw_executable_info ours = reinterpret_cast<Executable*>(executable)->Describe();
-      ours.struct_size = info->struct_size;
-      std::memcpy(info, &ours, std::min<size_t>(info->struct_size, sizeof ours));
-    });
+    return Guard([&] { Fill(info, reinterpret_cast<Executable*>(executable)->Describe()); });
   }
 
   static sw_status* SW_CALL QueueCreate(sw_driver_device* device, sw_driver_queue** out_queue) {
@@ -160,8 +181,49 @@ class Table {
     return Guard([&] { *out_counter = reinterpret_cast<Queue*>(queue)->Wait(value, timeout_ns); });
   }
 
+  static sw_status* SW_CALL QueueTimes(sw_driver_queue* queue, uint64_t value,
+                                       uint32_t command_count, sw_command_time* out_times) {
+    return Guard(
+        [&] { reinterpret_cast<Queue*>(queue)->Times(value, {out_times, command_count}); });
+  }
+
+  static sw_status* SW_CALL DeviceAdopt(void* /*self*/, const sw_adoption* adoption,
+                                        uint32_t* out_index) {
+    return Guard([&] { *out_index = instance->Adopt(*adoption); });
+  }
+
+  static void SW_CALL DeviceDestroy(sw_driver_device* device) { delete &AsDevice(device); }
+
+  static sw_status* SW_CALL NativeHandle(sw_driver_device* device, sw_driver_queue* queue,
+                                         sw_driver_memory* memory, const char* kind,
+                                         uint64_t* out_value) {
+    return Guard([&] {
+      if (queue != nullptr) {
+        *out_value = reinterpret_cast<Queue*>(queue)->NativeHandle(kind);
+      } else if (memory != nullptr) {
+        *out_value = reinterpret_cast<Memory*>(memory)->NativeHandle(kind);
+      } else {
+        *out_value = AsDevice(device).NativeHandle(kind);
+      }
+    });
+  }
+
+  static sw_status* SW_CALL ImportNative(sw_driver_device* device, const sw_native_handle* handles,
+                                         uint32_t handle_count, uint64_t size, uint32_t access,
+                                         sw_driver_memory** out_memory) {
+    return Guard([&] {
+      *out_memory = reinterpret_cast<sw_driver_memory*>(
+          Memory::ImportNative(AsDevice(device), {handles, handle_count}, size, access).release());
+    });
+  }
+
+  static sw_status* SW_CALL MemoryExport(sw_driver_device* /*device*/, sw_driver_memory* memory,
+                                         const char* kind, sw_exported_memory* info) {
+    return Guard([&] { Fill(info, reinterpret_cast<Memory*>(memory)->Export(kind)); });
+  }
+
   // Never destroyed: by the time static destructors run, the vendor's library may have shut down.
-  static inline const Instance* instance = nullptr;
+  static inline Instance* instance = nullptr;
 };
 
 }  // namespace sw::plugin

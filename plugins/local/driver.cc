@@ -92,12 +92,9 @@ const char* SW_CALL QueryString(void* self, uint32_t /*index*/, const char* key)
   return found == strings.end() ? nullptr : found->second.c_str();
 }
 
-sw_status* SW_CALL CreateDevice(void* self, uint32_t /*index*/, const void* extensions,
-                                sw_driver_device** out_device) {
-  return Guard([&] {
-    if (extensions != nullptr) throw Error(SW_UNSUPPORTED, "the CPU takes no creation options");
-    *out_device = &DeviceOf(self);
-  });
+sw_status* SW_CALL CreateDevice(void* self, uint32_t /*index*/, sw_driver_device** out_device) {
+  *out_device = &DeviceOf(self);
+  return nullptr;
 }
 
 sw_status* SW_CALL Allocate(sw_driver_device* /*device*/, uint32_t /*kind*/, uint64_t size,

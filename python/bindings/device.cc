@@ -30,11 +30,7 @@ sw_device* GetDevice(const char* name) {
 nb::dict Properties(const Device& self) {
   Handle<sw_list> list;
   Check(WithoutGil([&] { return sw_device_properties(self.handle, list.out()); }));
-  nb::dict properties;
-  for (int64_t i = 0; i < ListSize(list.get()); i += 2) {
-    properties[GetSlot(list.get(), i)] = GetSlot(list.get(), i + 1);
-  }
-  return properties;
+  return ToDict(list.get());
 }
 
 sw_status* AppendDevices(const char* driver, nb::list& devices) {

@@ -46,21 +46,42 @@ sw_status* SW_CALL Trace(void* /*user_data*/, const sw_list* arguments, sw_list*
   }
 }
 
-nb::object Invoke(Invocation invocation, const sw_list* arguments) {
-  const ScratchList results;
+// Makes a call of the C interface that may trace the body.
+template <typename Body>
+void WithBody(Invocation invocation, const Body& call) {
   Invocation* outer = std::exchange(current_invocation, &invocation);
   // Small arguments do not make a call brief: its body may broadcast them, or hold large arrays.
-  sw_status* status = WithoutGil([&] {
-    return sw_function_call(invocation.fused.function.get(), nullptr, arguments, nullptr,
-                            results.get());
-  });
+  sw_status* status = WithoutGil(call);
   current_invocation = outer;
   if (invocation.error) {
     sw_status_release(status);
     std::rethrow_exception(invocation.error);
   }
   Check(status);
+}
+
+nb::object Invoke(const Invocation& invocation, const sw_list* arguments) {
+  const ScratchList results;
+  WithBody(invocation, [&] {
+    return sw_function_call(invocation.fused.function.get(), nullptr, arguments, nullptr,
+                            results.get());
+  });
   return TreeReader(results.get(), invocation.fused.types).Read();
+}
+
+// A list with a dict of strings for each kernel.
+nb::object Explain(const Invocation& invocation, const sw_list* arguments) {
+  Handle<sw_list> kernels;
+  WithBody(invocation, [&] {
+    return sw_function_explain(invocation.fused.function.get(), arguments, kernels.out());
+  });
+  nb::list explained;
+  for (int64_t i = 0; i < ListSize(kernels.get()); ++i) {
+    Handle<sw_list> kernel;
+    Check(sw_list_get_object(kernels.get(), i, SW_KIND_LIST, kernel.out()));
+    explained.append(ToDict(kernel.get()));
+  }
+  return explained;
 }
 
 const Fused& Initialized(nb::handle self) {
@@ -70,7 +91,8 @@ const Fused& Initialized(nb::handle self) {
   return *nb::inst_ptr<Fused>(self);
 }
 
-nb::object Call(nb::handle self, PyObject* positional, PyObject* keywords) {
+nb::object Call(nb::handle self, PyObject* positional, PyObject* keywords,
+                nb::object (*action)(const Invocation&, const sw_list*)) {
   const Fused* fused = &Initialized(self);
   const ScratchList arguments;
   TreeWriter writer(arguments.get(), fused->types);
@@ -87,11 +109,11 @@ nb::object Call(nb::handle self, PyObject* positional, PyObject* keywords) {
   }
   for (Py_ssize_t i = 1; i < count; ++i) writer.Write(PyTuple_GetItem(positional, i));
   if (keywords != nullptr && PyDict_Size(keywords) > 0) writer.WriteKeywords(keywords);
-  return Invoke({*fused, instance}, arguments.get());
+  return action({*fused, instance}, arguments.get());
 }
 
 PyObject* Enter(PyObject* self, PyObject* positional, PyObject* keywords) {
-  return Guarded([&] { return Call(self, positional, keywords); });
+  return Guarded([&] { return Call(self, positional, keywords, Invoke); });
 }
 
 int Traverse(PyObject* self, visitproc visit, void* arg) {
@@ -119,7 +141,11 @@ void Init(Fused* self, const nb::callable& body, const nb::str& name) {
 void BindFuse(nb::module_& module) {
   const std::array slots = {Slot(Py_tp_call, Enter), Slot(Py_tp_traverse, Traverse),
                             Slot(Py_tp_clear, Clear), PyType_Slot{}};
-  nb::class_<Fused>(module, "_Fused", nb::type_slots(slots.data())).def("__init__", Init);
+  nb::class_<Fused>(module, "_Fused", nb::type_slots(slots.data()))
+      .def("__init__", Init)
+      .def("_explain", [](nb::handle self, const nb::tuple& positional, const nb::dict& keywords) {
+        return Call(self, positional.ptr(), keywords.ptr(), Explain);
+      });
 }
 
 }  // namespace sw::python

@@ -130,6 +130,12 @@ nb::object GetSlot(const sw_list* list, int64_t index) {
   }
 }
 
+nb::dict ToDict(const sw_list* list) {
+  nb::dict items;
+  for (int64_t i = 0; i < ListSize(list); i += 2) items[GetSlot(list, i)] = GetSlot(list, i + 1);
+  return items;
+}
+
 bool FitsSlot(nb::handle integer) {
   int overflow = 0;
   PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);

@@ -23,6 +23,8 @@ class ScratchList {
 
 int64_t ListSize(const sw_list* list);
 nb::object GetSlot(const sw_list* list, int64_t index);
+// Of a list of alternating keys and values.
+nb::dict ToDict(const sw_list* list);
 
 // Exactly a bool, int, float or complex: NumPy's float64 is a subclass of float.
 inline bool IsPlainNumber(nb::handle value) {

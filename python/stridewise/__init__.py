@@ -19,6 +19,7 @@ from stridewise._exchange import from_dlpack as from_dlpack
 from stridewise._files import load as load
 from stridewise._files import load_metadata as load_metadata
 from stridewise._files import save as save
+from stridewise._fuse import explain as explain
 from stridewise._fuse import fuse as fuse
 from stridewise._kernel import kernel as kernel
 from stridewise._kernel_names import *  # noqa: F403

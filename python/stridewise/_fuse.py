@@ -72,3 +72,19 @@ def fuse[**P, R](function: Callable[P, R], /) -> Callable[P, R]:
     if not callable(function):
         raise TypeError(f"fuse takes a function, not {type(function).__name__}")
     return FusedFunction(function)
+
+
+def explain[**P](
+    function: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs
+) -> list[dict[str, str]]:
+    """The kernels that the function, fused, would run for these arguments. Runs none of them.
+
+    Each has a "name", a "summary" of what it reads and writes, its "ir", and the "code" that the
+    driver gets. These texts are for people, and may change with any release.
+    """
+    if isinstance(function, types.MethodType) and isinstance(function.__func__, FusedFunction):
+        return function.__func__._explain((function.__self__, *args), kwargs)
+    if not callable(function):
+        raise TypeError(f"explain takes a function, not {type(function).__name__}")
+    fused = function if isinstance(function, FusedFunction) else FusedFunction(function)
+    return fused._explain(args, kwargs)

@@ -140,7 +140,7 @@ MockDriver& MockDriver::Register(const std::string& name) {
       },
       .device_query = QueryNumber,
       .device_query_string = QueryText,
-      .device_create = [](void* self, uint32_t, const void*, sw_driver_device** out) -> sw_status* {
+      .device_create = [](void* self, uint32_t, sw_driver_device** out) -> sw_status* {
         *out = static_cast<sw_driver_device*>(self);
         return nullptr;
       },

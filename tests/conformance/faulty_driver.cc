@@ -108,8 +108,7 @@ const char* SW_CALL QueryString(void* /*self*/, uint32_t index, const char* key)
   return std::string_view(key) == "format" ? SW_FORMAT_HOST : nullptr;
 }
 
-sw_status* SW_CALL CreateDevice(void* /*self*/, uint32_t /*index*/, const void* /*extensions*/,
-                                sw_driver_device** out_device) {
+sw_status* SW_CALL CreateDevice(void* /*self*/, uint32_t /*index*/, sw_driver_device** out_device) {
   *out_device = nullptr;
   return nullptr;
 }

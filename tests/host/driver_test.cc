@@ -36,7 +36,7 @@ class LocalTask : public testing::Test {
   static void SetUpTestSuite() { ASSERT_EQ(Initialize("3"), nullptr); }
 
   void SetUp() override {
-    ASSERT_EQ(Driver().device_create(Driver().self, 0, nullptr, &device), nullptr);
+    ASSERT_EQ(Driver().device_create(Driver().self, 0, &device), nullptr);
     ASSERT_EQ(Driver().queue_create(device, &queue), nullptr);
   }
   void TearDown() override { Driver().queue_destroy(device, queue); }

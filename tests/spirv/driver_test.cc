@@ -138,9 +138,6 @@ TEST(VulkanDriver, RefusesOtherFormatsAndCreationOptions) {
   const sw_status status = Take(Driver().executable_create(Device(), &source, &executable));
   EXPECT_EQ(status.code, SW_UNSUPPORTED);
   EXPECT_TRUE(Mentions(status, SW_FORMAT_HOST)) << status.message;
-
-  sw_driver_device* device = nullptr;
-  EXPECT_EQ(Take(Driver().device_create(Driver().self, 0, &word, &device)).code, SW_UNSUPPORTED);
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ const sw_driver_table& Driver() {
 sw_driver_device* Device() {
   static sw_driver_device* const kDevice = [] {
     sw_driver_device* device = nullptr;
-    Check(Driver().device_create(Driver().self, 0, nullptr, &device));
+    Check(Driver().device_create(Driver().self, 0, &device));
     return device;
   }();
   return kDevice;

@@ -51,6 +51,9 @@ enum class Op : uint8_t {
   // Combines a over each team of consecutive work-items and gives all of them the result, in an
   // order that is the same on every run. The whole workgroup must reach it. See TeamReduction.
   kTeamReduce,
+  // The value a of the work-item whose local number differs in the bits of imm, which is less than
+  // the target's shuffle width. The whole workgroup must reach it. 32-bit types only.
+  kShuffleXor,
 
   // Arithmetic on integers and floats. Operands have the result's type.
   kAdd,  // this and kMul: imm may be kNoWrap
@@ -183,5 +186,7 @@ constexpr bool IsPure(Op op) { return op <= Op::kLocalId || op >= Op::kAdd; }
 
 // Equal for two kernels exactly when they are the same.
 std::string Serialize(const Kernel& kernel);
+// For people.
+std::string ToText(const Kernel& kernel);
 
 }  // namespace sw::ir

@@ -16,6 +16,7 @@ struct TargetFeatures {
   bool int64 = true;
   bool float_controls = true;
   bool exact_division = false;
+  uint32_t shuffle_width = 1;  // how many consecutive work-items kShuffleXor may reach across
   AtomicFeatures global_atomics;
   AtomicFeatures local_atomics;
   int64_t max_local_memory_bytes = std::numeric_limits<int64_t>::max();

@@ -1,5 +1,6 @@
 // The companion library's one export, and the checks of a module against a device.
 
+#include <cstring>
 #include <new>
 
 #include "core/native/spirv/link.h"
@@ -49,6 +50,18 @@ PreparedSpirv Prepare(const LinkedSpirv& linked, const DeviceTraits& device, std
   return prepared;
 }
 
+std::string ToText(std::string_view module) {
+  Words words(module.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), module.data(), words.size() * sizeof(uint32_t));
+  constexpr uint32_t kOptions =
+      SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT;
+  std::string text;
+  if (!spvtools::SpirvTools(kUniversal).Disassemble(words, &text, kOptions)) {
+    Fail(SW_INTERNAL, "cannot disassemble the module");
+  }
+  return text;
+}
+
 // An exception's type may not be recognised in another library.
 template <typename Body>
 std::optional<Error> Catch(const Body& body) {
@@ -74,6 +87,8 @@ extern "C" SW_EXPORT const SpirvTools sw_spirv_tools = {
         [](const LinkedSpirv& linked, const DeviceTraits& device, std::string_view name,
            const Axes& workgroup, PreparedSpirv& out) {
           return Catch([&] { out = Prepare(linked, device, name, workgroup); });
-        }};
+        },
+    .disassemble = [](std::string_view module,
+                      std::string& out) { return Catch([&] { out = ToText(module); }); }};
 
 }  // namespace sw::native

@@ -1,0 +1,48 @@
+// A graph's kernels as text.
+
+#include "absl/strings/str_join.h"
+#include "core/compiler/compile.h"
+#include "core/compiler/lower.h"
+#include "core/compiler/plan.h"
+
+namespace sw {
+namespace {
+
+// As in "argument 0 (64 bytes), temporary 5 (8 bytes)".
+std::string ListArrays(const Dispatch& dispatch, uint32_t access, const Graph& graph,
+                       std::span<const Operand> results) {
+  std::vector<std::string> arrays;
+  for (const Dispatch::Binding& binding : dispatch.bindings) {
+    if ((binding.access & access) == 0) continue;
+    const Storage& storage = graph.storages()[binding.storage];
+    std::string name = absl::StrCat(storage.is_external ? "array " : "temporary ", binding.storage);
+    for (size_t i = 0; i < results.size() && !storage.is_external; ++i) {
+      const auto* result = std::get_if<Tensor>(&results[i]);
+      if (result != nullptr && result->storage == binding.storage)
+        name = absl::StrCat("result ", i);
+    }
+    arrays.push_back(absl::StrCat(name, " (", storage.bytes, " bytes)"));
+  }
+  return arrays.empty() ? "nothing" : absl::StrJoin(arrays, ", ");
+}
+
+}  // namespace
+
+std::vector<KernelText> ExplainPlan(Device& device, Graph& graph,
+                                    std::span<const Operand> results) {
+  std::vector<KernelText> kernels;
+  const auto explain = [&](const Dispatch& dispatch) {
+    KernelText& text = kernels.emplace_back(KernelText{dispatch.name});
+    text.summary = absl::StrCat("reads ", ListArrays(dispatch, SW_ACCESS_READ, graph, results),
+                                "; writes ", ListArrays(dispatch, SW_ACCESS_WRITE, graph, results));
+    if (dispatch.load) return;  // Its code was written by hand.
+    absl::StrAppend(&text.summary, "; ", dispatch.group_count, " x ",
+                    absl::StrJoin(dispatch.ir.workgroup_size, " x "), " work-items");
+    text.ir = ir::ToText(dispatch.ir);
+    text.code = CodeAsText(device, dispatch.ir);
+  };
+  LowerGraph(device, graph, results, explain, [](const std::shared_ptr<const Check>&) {});
+  return kernels;
+}
+
+}  // namespace sw

@@ -1,0 +1,41 @@
+#include "core/compiler/lower.h"
+
+#include "core/compiler/compile.h"
+#include "core/compiler/emit.h"
+#include "core/device/device.h"
+
+namespace sw {
+namespace {
+
+void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
+               const std::function<void(Dispatch)>& on_dispatch) {
+  Simplify(nest);
+  const Schedule schedule = ScheduleNest(nest, graph.storages(), device);
+  std::optional<LoopNest> rest;
+  if (schedule.chunks > 1) rest = SplitReduction(nest, schedule, graph);
+
+  Dispatch dispatch = EmitKernel(nest, schedule, graph.storages());
+  dispatch.name = std::move(nest.name);
+  on_dispatch(std::move(dispatch));
+  if (rest) LowerNest(device, graph, *std::move(rest), on_dispatch);
+}
+
+}  // namespace
+
+void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> results,
+                const std::function<void(Dispatch)>& on_dispatch,
+                const std::function<void(const std::shared_ptr<const Check>&)>& on_check) {
+  for (Stage& stage : Fuse(graph, results, LimitsFor(device))) {
+    if (auto* nest = std::get_if<LoopNest>(&stage)) {
+      LowerNest(device.traits(), graph, std::move(*nest), on_dispatch);
+    } else if (const Node* node = std::get<const Node*>(stage); node->routine) {
+      Dispatch dispatch = node->routine->make(graph.storages());
+      if (dispatch.name.empty()) dispatch.name = node->op;
+      on_dispatch(std::move(dispatch));
+    } else {
+      on_check(node->check);
+    }
+  }
+}
+
+}  // namespace sw
