@@ -13,7 +13,8 @@ endif()
 find_package(Threads REQUIRED)
 
 stridewise_add_plugin(level-zero
-  SOURCES api.cc executable.cc instance.cc memory.cc physical_device.cc plugin.cc queue.cc
+  SOURCES device.cc
+          api.cc executable.cc instance.cc memory.cc physical_device.cc plugin.cc queue.cc
           submission.cc
   LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(stridewise-driver-level-zero SYSTEM PRIVATE

@@ -1,28 +1,35 @@
-// A started Level Zero device: a context of its own.
+// A started Level Zero device: a context of its own, or an application's.
 #pragma once
+
+#include <mutex>
 
 #include "level_zero/api.h"
 #include "level_zero/physical_device.h"
 
 namespace sw::level_zero {
 
-// Lives until the process ends, so it destroys nothing.
+// Only an adopted one is ever destroyed, so it destroys nothing.
 class Device {
  public:
-  Device(const Api& api, const PhysicalDevice& physical) : api_(api), physical_(physical) {
-    const ze_context_desc_t description{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
-    SW_ZE_CALL(api, zeContextCreate, physical.driver(), &description, &context_);
-  }
+  Device(const Api& api, const PhysicalDevice& physical);
 
   const Api& api() const { return api_; }
   const PhysicalDevice& physical() const { return physical_; }
   ze_device_handle_t handle() const { return physical_.handle(); }
   ze_context_handle_t context() const { return context_; }
 
+  // A new queue of that group, or the application's.
+  Owned<ze_command_queue_handle_t> MakeQueue(uint32_t group) const;
+  // Hold this while calling a function with one of those queues.
+  std::unique_lock<plugin::QueueMutex> LockQueue() const;
+
+  uint64_t NativeHandle(std::string_view kind) const;
+
  private:
   const Api& api_;
   const PhysicalDevice& physical_;
   ze_context_handle_t context_ = nullptr;
+  mutable plugin::QueueMutex adopted_queue_mutex_;
 };
 
 }  // namespace sw::level_zero

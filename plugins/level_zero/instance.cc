@@ -1,6 +1,6 @@
 #include "level_zero/instance.h"
 
-#include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace sw::level_zero {
@@ -17,9 +17,7 @@ Instance::Instance() : api_(Api::Load()) {
     }
   };
   const auto add = [&](PhysicalDevice device) {
-    const auto place = std::ranges::upper_bound(devices_, device.is_integrated(), {},
-                                                &PhysicalDevice::is_integrated);
-    devices_.insert(place, std::move(device));
+    devices_.AddFound(std::move(device), std::mem_fn(&PhysicalDevice::is_integrated));
   };
   for (auto* driver : Enumerate("zeDriverGet", ze_driver_handle_t{}, api_.zeDriverGet)) {
     attempt([&] {
@@ -29,9 +27,21 @@ Instance::Instance() : api_(Api::Load()) {
       }
     });
   }
-  if (!devices_.empty()) return;
+  if (!devices_.found().empty()) return;
   throw Error(SW_UNAVAILABLE, reasons.empty() ? "the installed Level Zero drivers have no device"
                                               : "no Level Zero device is usable: " + reasons);
+}
+
+uint32_t Instance::Adopt(const sw_adoption& adoption) {
+  const plugin::GivenHandles given(
+      adoption, {"ze_driver_handle_t", "ze_device_handle_t", "ze_context_handle_t",
+                 "ze_command_queue_handle_t", "ordinal"});
+  auto* driver = given.Get<ze_driver_handle_t>("ze_driver_handle_t");
+  auto* device = given.Get<ze_device_handle_t>("ze_device_handle_t");
+  const Adoption adopted{given.Get<ze_context_handle_t>("ze_context_handle_t"),
+                         given.Get<ze_command_queue_handle_t>("ze_command_queue_handle_t"),
+                         given.Get<uint32_t>("ordinal"), plugin::ApplicationLock::Of(adoption)};
+  return devices_.AddAdopted(PhysicalDevice(api_, driver, device, adopted));
 }
 
 }  // namespace sw::level_zero

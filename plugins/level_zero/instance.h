@@ -1,8 +1,7 @@
 // The Level Zero loader and the devices that its drivers offer.
 #pragma once
 
-#include <vector>
-
+#include "common/adoption.h"
 #include "level_zero/api.h"
 #include "level_zero/physical_device.h"
 
@@ -15,11 +14,13 @@ class Instance {
 
   const Api& api() const { return api_; }
   // Discrete GPUs come first.
-  const std::vector<PhysicalDevice>& devices() const { return devices_; }
+  const plugin::DeviceList<PhysicalDevice>& devices() const { return devices_; }
+  // As device_adopt.
+  uint32_t Adopt(const sw_adoption& adoption);
 
  private:
   Api api_;
-  std::vector<PhysicalDevice> devices_;
+  plugin::DeviceList<PhysicalDevice> devices_;
 };
 
 }  // namespace sw::level_zero

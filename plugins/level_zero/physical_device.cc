@@ -19,9 +19,11 @@ const char* TypeName(ze_device_type_t type) {
 
 }  // namespace
 
-PhysicalDevice::PhysicalDevice(const Api& api, ze_driver_handle_t driver, ze_device_handle_t handle)
-    : driver_(driver), handle_(handle) {
+PhysicalDevice::PhysicalDevice(const Api& api, ze_driver_handle_t driver, ze_device_handle_t handle,
+                               const std::optional<Adoption>& adoption)
+    : driver_(driver), handle_(handle), adoption_(adoption) {
   SW_ZE_CALL(api, zeDeviceGetProperties, handle, &properties_);
+  uuid_ = plugin::Hex(properties_.uuid.id);
   ChooseQueueGroups(api);
   SW_ZE_CALL(api, zeDeviceGetComputeProperties, handle, &compute_);
   SW_ZE_CALL(api, zeDeviceGetModuleProperties, handle, &modules_);
@@ -42,7 +44,7 @@ std::string PhysicalDevice::SpirvFeatures() const {
 }
 
 void PhysicalDevice::Reject(const std::string& reason) const {
-  throw Error(SW_UNAVAILABLE, properties_.name + (" " + reason));
+  throw Error(adoption_ ? SW_UNSUPPORTED : SW_UNAVAILABLE, properties_.name + (" " + reason));
 }
 
 void PhysicalDevice::ChooseQueueGroups(const Api& api) {
@@ -52,6 +54,11 @@ void PhysicalDevice::ChooseQueueGroups(const Api& api) {
   const auto groups = Enumerate("zeDeviceGetCommandQueueGroupProperties",
                                 Group{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES},
                                 api.zeDeviceGetCommandQueueGroupProperties, handle_);
+  if (adoption_) {
+    compute_group_ = adoption_->group;
+    if (compute_group_ < groups.size() && (groups[compute_group_].flags & kBoth) == kBoth) return;
+    Reject("cannot both compute and copy in the queue group " + std::to_string(compute_group_));
+  }
   const auto first_with = [&](uint32_t abilities) -> std::optional<uint32_t> {
     for (uint32_t i = 0; i < groups.size(); ++i) {
       if ((groups[i].flags & kBoth) == abilities && groups[i].numQueues != 0) return i;
@@ -154,6 +161,7 @@ const char* PhysicalDevice::QueryString(std::string_view key) const {
   if (key == "spirv_features") return spirv_features_.c_str();
   if (key == "vendor" && properties_.vendorId == kIntel) return "Intel";
   if (key == "driver_version") return driver_version_.c_str();
+  if (key == "uuid") return uuid_.c_str();
   if (key == "type") return TypeName(properties_.type);
   return nullptr;
 }

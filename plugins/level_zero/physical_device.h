@@ -6,17 +6,28 @@
 #include <string>
 #include <string_view>
 
+#include "common/adoption.h"
 #include "level_zero/api.h"
 
 namespace sw::level_zero {
 
+// An application's own context, and its queue there.
+struct Adoption {
+  ze_context_handle_t context;
+  ze_command_queue_handle_t queue;
+  uint32_t group;
+  plugin::ApplicationLock lock;
+};
+
 class PhysicalDevice {
  public:
   // Throws the reason if the device cannot run our kernels.
-  PhysicalDevice(const Api& api, ze_driver_handle_t driver, ze_device_handle_t handle);
+  PhysicalDevice(const Api& api, ze_driver_handle_t driver, ze_device_handle_t handle,
+                 const std::optional<Adoption>& adoption = {});
 
   ze_driver_handle_t driver() const { return driver_; }
   ze_device_handle_t handle() const { return handle_; }
+  const std::optional<Adoption>& adoption() const { return adoption_; }
   bool is_integrated() const {
     return (properties_.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0;
   }
@@ -50,6 +61,7 @@ class PhysicalDevice {
 
   ze_driver_handle_t driver_;
   ze_device_handle_t handle_;
+  std::optional<Adoption> adoption_;
   ze_device_properties_t properties_{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
                                      .type = ZE_DEVICE_TYPE_GPU};
   ze_device_compute_properties_t compute_{.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
@@ -63,6 +75,7 @@ class PhysicalDevice {
   bool shares_memory_ = false;
   bool can_relax_limits_ = false;
   std::string driver_version_;
+  std::string uuid_;
   std::string spirv_features_;
 };
 

@@ -28,6 +28,7 @@
   X(clEnqueueWriteBuffer)          \
   X(clFinish)                      \
   X(clFlush)                       \
+  X(clGetCommandQueueInfo)         \
   X(clGetDeviceIDs)                \
   X(clGetDeviceInfo)               \
   X(clGetEventInfo)                \
@@ -44,6 +45,8 @@
   X(clReleaseKernel)               \
   X(clReleaseMemObject)            \
   X(clReleaseProgram)              \
+  X(clRetainCommandQueue)          \
+  X(clRetainContext)               \
   X(clSetKernelArg)                \
   X(clWaitForEvents)
 

@@ -8,6 +8,10 @@ namespace sw::opencl {
 
 Device::Device(const Api& api, const PhysicalDevice& physical) : physical_(physical) {
   const SignalGuard keep_handlers;
+  if (const auto& adoption = physical.adoption()) {
+    Adopt(*adoption);
+    return;
+  }
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(physical.platform()), 0};
   cl_device_id device = physical.handle();
@@ -17,7 +21,25 @@ Device::Device(const Api& api, const PhysicalDevice& physical) : physical_(physi
   if (physical.sharing() == Sharing::kMapped) common_queue_ = NewQueue();
 }
 
-std::shared_ptr<CommandQueue> Device::QueueForBatches() const {
+void Device::Adopt(const Adoption& adoption) {
+  Check(Cl().clRetainContext(adoption.context), "clRetainContext");
+  context_.reset(adoption.context);
+  common_queue_ = std::make_shared<CommandQueue>();
+  Check(Cl().clRetainCommandQueue(adoption.queue), "clRetainCommandQueue");
+  common_queue_->handle.reset(adoption.queue);
+  common_queue_->mutex.Share(adoption.lock);
+  service_queue_ = NewQueue();
+}
+
+uint64_t Device::NativeHandle(std::string_view kind) const {
+  using plugin::Native;
+  return plugin::PickNative(
+      kind, "an OpenCL device",
+      {Native("cl_platform_id", physical_.platform()), Native("cl_device_id", physical_.handle()),
+       Native("cl_context", context())});
+}
+
+std::shared_ptr<CommandQueue> Device::MakeQueue() const {
   return common_queue_ ? common_queue_ : NewQueue();
 }
 

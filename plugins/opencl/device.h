@@ -1,4 +1,4 @@
-// An OpenCL context for one device, and its command queues.
+// An OpenCL context for one device, ours or an application's, and its command queues.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,7 @@ namespace sw::opencl {
 // Runs commands in order.
 struct CommandQueue {
   Owned<cl_command_queue> handle;
-  std::mutex mutex;  // held while a batch is enqueued
+  plugin::QueueMutex mutex;  // held while a batch is enqueued; the application's lock with it
 };
 
 class Device {
@@ -24,10 +24,13 @@ class Device {
   cl_command_queue service_queue() const { return service_queue_->handle.get(); }
 
   // With Sharing::kMapped this is always the same one: a batch maps its buffers at its end, which
-  // another batch that still reads them would not allow.
-  std::shared_ptr<CommandQueue> QueueForBatches() const;
+  // another batch that still reads them would not allow. So it is on an adopted device.
+  std::shared_ptr<CommandQueue> MakeQueue() const;
+
+  uint64_t NativeHandle(std::string_view kind) const;
 
  private:
+  void Adopt(const Adoption& adoption);
   std::shared_ptr<CommandQueue> NewQueue() const;
 
   const PhysicalDevice& physical_;

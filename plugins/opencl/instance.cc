@@ -1,8 +1,7 @@
 #include "opencl/instance.h"
 
-#include <algorithm>
 #include <functional>
-#include <utility>
+#include <vector>
 
 #include "opencl/signal_guard.h"
 
@@ -40,6 +39,18 @@ int Rank(const PhysicalDevice& device) {
   return device.is_cpu() ? 2 : 3;
 }
 
+template <typename T>
+T QueueInfo(cl_command_queue queue, cl_command_queue_info key) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the value may be a handle.
+  const cl_int result = Cl().clGetCommandQueueInfo(queue, key, sizeof value, &value, nullptr);
+  if (result == CL_INVALID_COMMAND_QUEUE) {
+    throw Error(SW_INVALID_ARGUMENT, "the native handle 'cl_command_queue' is not one");
+  }
+  Check(result, "clGetCommandQueueInfo");
+  return value;
+}
+
 }  // namespace
 
 Instance::Instance() {
@@ -53,16 +64,30 @@ Instance::Instance() {
       reasons.append(reasons.empty() ? "" : "; ").append(error.what());
     }
   };
-  const auto add = [&](PhysicalDevice device) {
-    const auto place = std::ranges::upper_bound(devices_, Rank(device), {}, Rank);
-    devices_.insert(place, std::move(device));
-  };
+  const auto add = [&](cl_device_id handle) { devices_.AddFound(PhysicalDevice(handle), Rank); };
   for (cl_platform_id platform : Platforms()) {
     attempt([&] {
-      for (cl_device_id handle : DevicesOf(platform)) attempt([&] { add({platform, handle}); });
+      for (cl_device_id handle : DevicesOf(platform)) attempt([&] { add(handle); });
     });
   }
-  if (devices_.empty()) throw Error(SW_UNAVAILABLE, "no OpenCL device is usable: " + reasons);
+  if (devices_.found().empty())
+    throw Error(SW_UNAVAILABLE, "no OpenCL device is usable: " + reasons);
+}
+
+uint32_t Instance::Adopt(const sw_adoption& adoption) {
+  const plugin::GivenHandles given(adoption, {"cl_context", "cl_command_queue"});
+  auto* context = given.Get<cl_context>("cl_context");
+  auto* queue = given.Get<cl_command_queue>("cl_command_queue");
+  if (QueueInfo<cl_context>(queue, CL_QUEUE_CONTEXT) != context) {
+    throw Error(SW_INVALID_ARGUMENT, "the cl_command_queue is not one of the cl_context's");
+  }
+  const auto properties = QueueInfo<cl_command_queue_properties>(queue, CL_QUEUE_PROPERTIES);
+  if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+    throw Error(SW_UNSUPPORTED, "the cl_command_queue runs out of order; give an in-order one");
+  }
+  return devices_.AddAdopted(
+      PhysicalDevice(QueueInfo<cl_device_id>(queue, CL_QUEUE_DEVICE),
+                     Adoption{context, queue, plugin::ApplicationLock::Of(adoption)}));
 }
 
 }  // namespace sw::opencl

@@ -1,8 +1,7 @@
 // The usable devices of all platforms: discrete GPUs first, then other GPUs.
 #pragma once
 
-#include <vector>
-
+#include "common/adoption.h"
 #include "opencl/physical_device.h"
 
 namespace sw::opencl {
@@ -13,10 +12,12 @@ class Instance {
   Instance();
 
   static const Api& api() { return Cl(); }
-  const std::vector<PhysicalDevice>& devices() const { return devices_; }
+  const plugin::DeviceList<PhysicalDevice>& devices() const { return devices_; }
+  // As device_adopt.
+  uint32_t Adopt(const sw_adoption& adoption);
 
  private:
-  std::vector<PhysicalDevice> devices_;
+  plugin::DeviceList<PhysicalDevice> devices_;
 };
 
 }  // namespace sw::opencl

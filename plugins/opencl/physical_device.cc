@@ -1,8 +1,10 @@
 #include "opencl/physical_device.h"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
+#include "common/hex.h"
 #include "common/source.h"
 #include "common/spirv_features.h"
 
@@ -13,6 +15,7 @@ constexpr cl_uint kNvidia = 0x10DE;
 constexpr cl_device_info kComputeCapabilityMajor = 0x4000;  // of cl_nv_device_attribute_query
 constexpr cl_device_info kCollectiveFunctions = 0x1068;     // of OpenCL 3.0
 constexpr cl_device_info kGenericAddressSpace = 0x1069;
+constexpr cl_device_info kUuid = 0x106A;  // of cl_khr_device_uuid
 constexpr int64_t kDlpackOpenCl = 4;
 // OpenCL states no limit for the number of work-items, but some drivers count them in 32 bits.
 constexpr int64_t kMostWorkItems = int64_t{1} << 31;
@@ -128,13 +131,15 @@ std::string PlatformName(cl_platform_id platform) {
   return GetText("clGetPlatformInfo", Cl().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
 }
 
-PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
-    : platform_(platform),
+// An adopted device has plain buffers, which the application's commands can use at any time.
+PhysicalDevice::PhysicalDevice(cl_device_id handle, const std::optional<Adoption>& adoption)
+    : platform_(Info<cl_platform_id>(handle, CL_DEVICE_PLATFORM)),
       handle_(handle),
-      sharing_(SharingOf(handle)),
+      adoption_(adoption),
+      sharing_(adoption ? Sharing::kNone : SharingOf(handle)),
       build_options_(BuildOptions(handle)) {
   const std::string description =
-      InfoText(handle, CL_DEVICE_NAME) + " (" + PlatformName(platform) + ")";
+      InfoText(handle, CL_DEVICE_NAME) + " (" + PlatformName(platform_) + ")";
   if (const char* shortcoming = Shortcoming(handle)) {
     throw Error(SW_UNAVAILABLE, description + " " + shortcoming);
   }
@@ -147,6 +152,9 @@ PhysicalDevice::PhysicalDevice(cl_platform_id platform, cl_device_id handle)
             {"vendor", InfoText(handle, CL_DEVICE_VENDOR)},
             {"driver_version", version},
             {"type", TypeOf(handle)}};
+  if (HasExtension(handle, "cl_khr_device_uuid")) {
+    texts_["uuid"] = plugin::Hex(Info<std::array<uint8_t, 16>>(handle, kUuid));
+  }
   const int64_t workgroup_size = MaxWorkgroupSize(handle);
   const bool int64_atomics = HasExtension(handle, "cl_khr_int64_base_atomics") &&
                              HasExtension(handle, "cl_khr_int64_extended_atomics");

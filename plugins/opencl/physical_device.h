@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/adoption.h"
 #include "opencl/api.h"
 
 namespace sw::opencl {
@@ -19,13 +20,21 @@ enum class Sharing {
   kPointers,  // at any time, by the host's own addresses (fine-grained system SVM)
 };
 
+// An application's own context, and its in-order queue there.
+struct Adoption {
+  cl_context context;
+  cl_command_queue queue;
+  plugin::ApplicationLock lock;
+};
+
 class PhysicalDevice {
  public:
   // Fails with the reason if the driver cannot use the device.
-  PhysicalDevice(cl_platform_id platform, cl_device_id handle);
+  explicit PhysicalDevice(cl_device_id handle, const std::optional<Adoption>& adoption = {});
 
   cl_platform_id platform() const { return platform_; }
   cl_device_id handle() const { return handle_; }
+  const std::optional<Adoption>& adoption() const { return adoption_; }
   bool is_gpu() const { return Text("type") == "gpu"; }
   bool is_cpu() const { return Text("type") == "cpu"; }
   Sharing sharing() const { return sharing_; }
@@ -43,6 +52,7 @@ class PhysicalDevice {
 
   cl_platform_id platform_;
   cl_device_id handle_;
+  std::optional<Adoption> adoption_;
   Sharing sharing_;
   const char* build_options_;
   std::map<std::string_view, int64_t> numbers_;

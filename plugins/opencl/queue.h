@@ -11,7 +11,7 @@ namespace sw::opencl {
 
 class Queue {
  public:
-  explicit Queue(const Device& device) : commands_(device.QueueForBatches()) {}
+  explicit Queue(const Device& device) : commands_(device.MakeQueue()) {}
 
   // As queue_submit and queue_wait. Wait may run on any thread, also during Submit.
   void Submit(Batch batch, uint64_t value);

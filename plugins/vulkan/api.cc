@@ -56,15 +56,25 @@ VkInstance CreateInstance(PFN_vkGetInstanceProcAddr find) {
 }  // namespace
 
 InstanceApi InstanceApi::Create() {
-  InstanceApi api;
   const plugin::Library loader(kLoaderName, "the Vulkan loader");
-  api.vkGetInstanceProcAddr = loader.Find<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr");
-  api.instance = CreateInstance(api.vkGetInstanceProcAddr);
+  const auto find = loader.Find<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr");
+  return Load(find, CreateInstance(find));
+}
+
+InstanceApi InstanceApi::Load(PFN_vkGetInstanceProcAddr find, VkInstance instance) {
+  InstanceApi api{.instance = instance, .vkGetInstanceProcAddr = find};
 #define SW_VULKAN_LOAD(name) \
   api.name = reinterpret_cast<PFN_##name>(api.vkGetInstanceProcAddr(api.instance, #name));
   SW_VULKAN_INSTANCE_FUNCTIONS(SW_VULKAN_LOAD)
 #undef SW_VULKAN_LOAD
   return api;
+}
+
+std::vector<VkPhysicalDevice> InstanceApi::PhysicalDevices() const {
+  return Enumerate<VkPhysicalDevice>("vkEnumeratePhysicalDevices",
+                                     [&](uint32_t* count, VkPhysicalDevice* items) {
+                                       return vkEnumeratePhysicalDevices(instance, count, items);
+                                     });
 }
 
 DeviceApi DeviceApi::Load(const InstanceApi& instance, VkDevice device) {

@@ -8,16 +8,17 @@
 
 #include "common/status.h"
 
-#define SW_VULKAN_INSTANCE_FUNCTIONS(X)   \
-  X(vkCreateDevice)                       \
-  X(vkDestroyDevice)                      \
-  X(vkEnumerateDeviceExtensionProperties) \
-  X(vkEnumeratePhysicalDevices)           \
-  X(vkGetDeviceProcAddr)                  \
-  X(vkGetPhysicalDeviceFeatures2)         \
-  X(vkGetPhysicalDeviceMemoryProperties)  \
-  X(vkGetPhysicalDeviceProperties)        \
-  X(vkGetPhysicalDeviceProperties2)       \
+#define SW_VULKAN_INSTANCE_FUNCTIONS(X)          \
+  X(vkCreateDevice)                              \
+  X(vkDestroyDevice)                             \
+  X(vkEnumerateDeviceExtensionProperties)        \
+  X(vkEnumeratePhysicalDevices)                  \
+  X(vkGetDeviceProcAddr)                         \
+  X(vkGetPhysicalDeviceExternalBufferProperties) \
+  X(vkGetPhysicalDeviceFeatures2)                \
+  X(vkGetPhysicalDeviceMemoryProperties)         \
+  X(vkGetPhysicalDeviceProperties)               \
+  X(vkGetPhysicalDeviceProperties2)              \
   X(vkGetPhysicalDeviceQueueFamilyProperties)
 
 #define SW_VULKAN_DEVICE_FUNCTIONS(X)    \
@@ -72,6 +73,9 @@ using plugin::Error;
 struct InstanceApi {
   // Opens the Vulkan loader and creates an instance, both for the life of the process.
   static InstanceApi Create();
+  static InstanceApi Load(PFN_vkGetInstanceProcAddr find, VkInstance instance);
+
+  std::vector<VkPhysicalDevice> PhysicalDevices() const;
 
   VkInstance instance = VK_NULL_HANDLE;
   PFN_vkGetInstanceProcAddr vkGetInstanceProcAddr = nullptr;

@@ -49,6 +49,15 @@ std::vector<Descriptor> ListDescriptors(std::span<const sw_argument> arguments,
   return descriptors;
 }
 
+// Full subgroups are what the key subgroup_size promises, and what cooperative matrices need.
+VkPipelineShaderStageCreateFlags StageFlags(const PhysicalDevice& device, uint32_t width) {
+  const uint32_t size = device.subgroup_size();
+  const bool is_full = size != 0 && width != 0 && width % size == 0;
+  return is_full && device.features().full_subgroups
+             ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
+             : 0;
+}
+
 }  // namespace
 
 Executable::Executable(const Device& device, const sw_executable_source& source)
@@ -74,6 +83,7 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .flags = StageFlags(device.physical(), source.workgroup_size[0]),
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module.get(),
                 .pName = source.entry_point},

@@ -1,6 +1,5 @@
 #include "vulkan/instance.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "vulkan/fork_guard.h"
@@ -21,10 +20,7 @@ int Rank(const PhysicalDevice& device) {
 }  // namespace
 
 Instance::Instance() : api_(InstanceApi::Create()) {
-  const auto handles = Enumerate<VkPhysicalDevice>(
-      "vkEnumeratePhysicalDevices", [&](uint32_t* count, VkPhysicalDevice* items) {
-        return api_.vkEnumeratePhysicalDevices(api_.instance, count, items);
-      });
+  const std::vector<VkPhysicalDevice> handles = api_.PhysicalDevices();
   if (handles.empty()) throw Error(SW_UNAVAILABLE, "the installed Vulkan drivers have no device");
 
   std::string reasons;
@@ -32,13 +28,17 @@ Instance::Instance() : api_(InstanceApi::Create()) {
     try {
       PhysicalDevice device(api_, handle);
       GuardForkedChildren(device);
-      const auto place = std::ranges::upper_bound(devices_, Rank(device), {}, Rank);
-      devices_.insert(place, std::move(device));
+      devices_.AddFound(std::move(device), Rank);
     } catch (const Error& error) {
       reasons.append(reasons.empty() ? "" : "; ").append(error.what());
     }
   }
-  if (devices_.empty()) throw Error(SW_UNAVAILABLE, "no Vulkan device is usable: " + reasons);
+  if (devices_.found().empty())
+    throw Error(SW_UNAVAILABLE, "no Vulkan device is usable: " + reasons);
+}
+
+uint32_t Instance::Adopt(const sw_adoption& adoption) {
+  return devices_.AddAdopted(PhysicalDevice(Adoption(adoption, api_.vkGetInstanceProcAddr)));
 }
 
 }  // namespace sw::vulkan

@@ -1,8 +1,7 @@
 // The Vulkan instance and the devices that it offers.
 #pragma once
 
-#include <vector>
-
+#include "common/adoption.h"
 #include "vulkan/api.h"
 #include "vulkan/physical_device.h"
 
@@ -15,11 +14,13 @@ class Instance {
 
   const InstanceApi& api() const { return api_; }
   // Discrete GPUs come first and software devices last.
-  const std::vector<PhysicalDevice>& devices() const { return devices_; }
+  const plugin::DeviceList<PhysicalDevice>& devices() const { return devices_; }
+  // As device_adopt.
+  uint32_t Adopt(const sw_adoption& adoption);
 
  private:
   InstanceApi api_;
-  std::vector<PhysicalDevice> devices_;
+  plugin::DeviceList<PhysicalDevice> devices_;
 };
 
 }  // namespace sw::vulkan

@@ -25,7 +25,7 @@ testing::AssertionResult Fails(sw_code code, std::string_view text, const Body& 
 
 TEST(LevelZeroPlugin, ListsUsableDevicesWithDiscreteOnesFirst) {
   std::vector<std::string> names;
-  for (const PhysicalDevice& device : TheInstance().devices()) {
+  for (const PhysicalDevice& device : TheInstance().devices().found()) {
     names.emplace_back(device.QueryString("description"));
   }
   EXPECT_EQ(names, (std::vector<std::string>{"Stridewise test driver on the CPU (discrete)",

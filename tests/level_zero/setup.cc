@@ -32,7 +32,7 @@ class Setup : public testing::Environment {
 const testing::Environment* const kSetup = testing::AddGlobalTestEnvironment(new Setup);
 
 const PhysicalDevice& Find(std::string_view model) {
-  for (const PhysicalDevice& device : TheInstance().devices()) {
+  for (const PhysicalDevice& device : TheInstance().devices().found()) {
     if (std::string_view(device.QueryString("description")).find(model) != std::string::npos) {
       return device;
     }
