@@ -73,6 +73,7 @@ add_library(stridewise_core STATIC
   device/command.cc
   device/device.cc
   device/driver.cc
+  device/exit.cc
   device/kernel_store.cc
   device/semaphore.cc
   device/stream.cc

@@ -1,38 +1,22 @@
 #include "core/device/device.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <thread>
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
 #include "core/base/status.h"
+#include "core/device/exit.h"
 
 namespace sw {
-namespace {
 
-struct StartedDevices {
-  std::mutex mutex;
-  std::vector<Device*> devices;
-};
-
-StartedDevices& Started() {
-  static auto* const started = new StartedDevices();
-  return *started;
-}
-
-// Nearly always the main thread, which is the one that exits.
-const std::thread::id kLoadingThread = std::this_thread::get_id();
-
-}  // namespace
-
-Device::Device(const sw_driver_table& driver, uint32_t index)
+Device::Device(const sw_driver_table& driver, uint32_t index, bool is_adopted)
     : Object(kKind),
       driver_(driver),
       index_(index),
       name_(absl::StrCat(driver.name, ":", index)),
       traits_(DeviceTraits::Query(driver, index, this)),
       fork_generation_(ForkGeneration()),
+      is_adopted_(is_adopted),
       default_stream_(streams_.emplace_back(std::make_unique<Stream>(*this)).get()),
       memory_(*this, SW_MEMORY_DEVICE),
       staging_(*this, SW_MEMORY_STAGING) {
@@ -92,22 +76,7 @@ std::vector<Device::Property> Device::Properties() {
 }
 
 sw_driver_device* Device::Handle() {
-  // A vendor's compiler makes static objects as it goes, and exit destroys those before it reaches
-  // CloseAllAtExit, while work in flight may still need them. Only the exiting thread's own objects
-  // are destroyed earlier. The devices stay open, for the program's exit handlers.
-  struct WaitAtExit {
-    ~WaitAtExit() {
-      const std::scoped_lock lock(Started().mutex);
-      for (Device* device : Started().devices) {
-        if (!device->CanCallDriver()) continue;
-        for (Stream* stream : device->Streams()) stream->Close();
-      }
-    }
-  };
-  if (!traits_.synchronous && std::this_thread::get_id() == kLoadingThread) {
-    thread_local const WaitAtExit wait_at_exit;
-  }
-
+  if (!traits_.synchronous) WaitAsThisThreadExits();
   CheckUsable();
   if (started_) return handle_;
   const std::scoped_lock lock(start_mutex_);
@@ -116,24 +85,29 @@ sw_driver_device* Device::Handle() {
   ThrowIfFailed(driver_.device_create(driver_.self, index_, &handle), name_);
   handle_ = handle;
   started_ = true;
-  if (!traits_.synchronous) {
-    const std::scoped_lock started_lock(Started().mutex);
-    Started().devices.push_back(this);
-    // Registered after the vendor's own handlers, so that it runs before them.
-    std::atexit(CloseAllAtExit);
-  }
+  if (!traits_.synchronous) CloseAtExit(*this);
   return handle;
 }
 
 bool Device::CanCallDriver() const {
-  return traits_.synchronous || (!closed_ && fork_generation_ == ForkGeneration());
+  return state_ == State::kOpen && (traits_.synchronous || fork_generation_ == ForkGeneration());
 }
 
 void Device::CheckUsable() const {
   if (CanCallDriver()) return;
-  if (closed_) Fail(SW_INVALID_STATE, name_, " is closed, since the process is exiting");
+  if (is_released()) Fail(SW_INVALID_STATE, name_, " has been closed");
+  if (state_ == State::kExiting) {
+    Fail(SW_INVALID_STATE, name_, " is closed, since the process is exiting");
+  }
   Fail(SW_INVALID_STATE, name_, " cannot be used in a forked child: its driver was loaded before ",
        "the fork. Start the child with spawn or exec");
+}
+
+uint64_t Device::NativeHandle(const char* kind, sw_driver_queue* queue, sw_driver_memory* memory) {
+  if (driver_.native_handle == nullptr) Fail(SW_NOT_FOUND, name_, " has no native handles");
+  uint64_t value = 0;
+  ThrowIfFailed(driver_.native_handle(Handle(), queue, memory, kind, &value), name_);
+  return value;
 }
 
 // A program that makes a queue for each job must not get ever further ahead of the device.
@@ -172,6 +146,7 @@ void Device::ReturnStream(Stream& stream) {
 }
 
 void Device::Synchronize(const Deadline& deadline) {
+  if (is_released()) return;
   CheckUsable();
   for (Stream* stream : Streams()) stream->Synchronize(deadline);
 }
@@ -188,13 +163,30 @@ std::vector<Stream*> Device::Streams() {
   return streams;
 }
 
-void Device::CloseAllAtExit() {
-  const std::scoped_lock lock(Started().mutex);
-  for (Device* device : Started().devices) {
-    if (!device->CanCallDriver()) continue;
-    device->closed_ = true;
-    for (Stream* stream : device->Streams()) stream->Close();
+void Device::Close() {
+  if (!is_adopted_) Fail(SW_INVALID_ARGUMENT, "only an adopted device can be closed, not ", name_);
+  if (is_released()) return;
+  // Without the lock, since this runs the deleters of buffers.
+  for (Stream* stream : Streams()) stream->WaitForAll(Deadline::Never());
+  memory_.Trim();
+  staging_.Trim();
+
+  const std::scoped_lock lock(close_mutex_);
+  if (is_released()) return;
+  if (const int64_t blocks = counters_.driver_blocks; blocks != 0) {
+    Fail(SW_INVALID_STATE, "cannot close ", name_, " while its buffers are alive: release the ",
+         blocks, " that remain, with their views and the functions that hold them");
   }
+  state_ = State::kReleased;
+  driver_.device_destroy(handle_);
+}
+
+void Device::WindDown(bool closes) {
+  if (!CanCallDriver()) return;
+  const std::scoped_lock lock(close_mutex_);
+  if (is_released()) return;
+  if (closes) state_ = State::kExiting;
+  for (Stream* stream : Streams()) stream->Close();
 }
 
 Stream& StreamFor(Device& device, const Queue* queue) {

@@ -32,9 +32,10 @@ class Device : public Object {
     std::atomic<int64_t> compiled_kernels = 0;
     std::atomic<int64_t> loaded_kernels = 0;
     std::atomic<int64_t> dispatches = 0;
+    std::atomic<int64_t> driver_blocks = 0;  // of memory, that the driver has not yet freed
   };
 
-  Device(const sw_driver_table& driver, uint32_t index);
+  Device(const sw_driver_table& driver, uint32_t index, bool is_adopted = false);
 
   const std::string& name() const { return name_; }
   uint32_t index() const { return index_; }
@@ -49,6 +50,15 @@ class Device : public Object {
   // A GPU's library does not survive a fork, and is torn down at exit.
   bool CanCallDriver() const;
   void CheckUsable() const;
+  // Of the queue or the memory if one is given, and otherwise of the device.
+  uint64_t NativeHandle(const char* kind, sw_driver_queue* queue = nullptr,
+                        sw_driver_memory* memory = nullptr);
+
+  // Lets go of an adopted context. No other thread may be using the device.
+  void Close();
+  bool is_released() const { return state_ == State::kReleased; }
+  // At exit: waits for the work that the driver has been given, and perhaps refuses more.
+  void WindDown(bool closes);
 
   Stream& default_stream() { return *default_stream_; }
   // A stream that nothing else uses, until it is given back.
@@ -68,20 +78,23 @@ class Device : public Object {
   std::mutex& mutex() { return mutex_; }
 
  private:
+  enum class State { kOpen, kExiting, kReleased };
+
   std::vector<Stream*> Streams();
   void LimitBusySpareStreams();
-  static void CloseAllAtExit();
 
   const sw_driver_table& driver_;
   const uint32_t index_;
   const std::string name_;
   const DeviceTraits traits_;
   const uint32_t fork_generation_;
+  const bool is_adopted_;
 
   std::mutex start_mutex_;
   std::atomic<sw_driver_device*> handle_ = nullptr;
   std::atomic<bool> started_ = false;
-  std::atomic<bool> closed_ = false;
+  std::atomic<State> state_ = State::kOpen;
+  std::mutex close_mutex_;
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Stream>> streams_;

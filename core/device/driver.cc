@@ -48,8 +48,8 @@ constexpr sw_plugin_host kHost = {sizeof(sw_plugin_host), CreateStatusForDriver,
 
 struct Driver {
   sw_driver_table table;
-  std::string file;  // empty for a driver that the program registered
-  std::vector<Device*> devices;
+  std::string file;              // empty for a driver that the program registered
+  std::vector<Device*> devices;  // by index; null where an adoption failed half-way
   std::optional<Error> failure;  // kept, since a driver is initialized only once
 };
 
@@ -116,6 +116,9 @@ sw_driver_table CheckedTable(const sw_driver_table& given, sw_code code, std::st
   if (const char* entry = FindMissingEntry(table)) {
     Fail(code, origin, " lacks the required entry ", entry);
   }
+  if (table.device_adopt != nullptr && table.device_destroy == nullptr) {
+    Fail(code, origin, " has the entry device_adopt without device_destroy");
+  }
   return table;
 }
 
@@ -178,6 +181,19 @@ void Initialize(Driver& driver) {
   }
 }
 
+// Needs the registry's mutex.
+Driver& StartedDriver(std::string_view name) {
+  auto& drivers = TheRegistry().drivers;
+  auto entry = drivers.find(name);
+  if (entry == drivers.end()) entry = drivers.emplace(name, LoadPlugin(name)).first;
+  Driver& found = entry->second;
+  if (found.devices.empty() && !found.failure) Initialize(found);
+  if (found.failure) throw Error(*found.failure);
+  return found;
+}
+
+bool IsGone(const Device* device) { return device == nullptr || device->is_released(); }
+
 }  // namespace
 
 void RegisterDriver(const sw_driver_table& table) {
@@ -211,17 +227,33 @@ std::vector<std::string> DriverNames() {
   return names;
 }
 
-std::span<Device* const> DriverDevices(std::string_view driver) {
-  Registry& registry = TheRegistry();
-  const std::scoped_lock lock(registry.mutex);
-  auto entry = registry.drivers.find(driver);
-  if (entry == registry.drivers.end()) {
-    entry = registry.drivers.emplace(driver, LoadPlugin(driver)).first;
+std::vector<Device*> DriverDevices(std::string_view driver) {
+  const std::scoped_lock lock(TheRegistry().mutex);
+  std::vector<Device*> devices = StartedDriver(driver).devices;
+  std::erase_if(devices, IsGone);
+  return devices;
+}
+
+Device& AdoptDevice(std::string_view driver, const sw_adoption& adoption) {
+  const std::scoped_lock lock(TheRegistry().mutex);
+  Driver& found = StartedDriver(driver);
+  const sw_driver_table& table = found.table;
+  if (table.device_adopt == nullptr) {
+    Fail(SW_UNSUPPORTED, "the driver ", driver, " cannot adopt a context");
   }
-  Driver& found = entry->second;
-  if (found.devices.empty() && !found.failure) Initialize(found);
-  if (found.failure) throw Error(*found.failure);
-  return found.devices;
+  found.devices.front()->CheckUsable();  // which tells of a fork or an exit
+  found.devices.reserve(found.devices.size() + 1);
+  uint32_t index = 0;
+  ThrowIfFailed(table.device_adopt(table.self, &adoption, &index), table.name);
+  if (index != found.devices.size()) {
+    Fail(SW_INTERNAL, driver, ": device_adopt gave the index ", index, ", not the next free one");
+  }
+  found.devices.push_back(nullptr);
+  // Never deleted, even if it does not start: the handlers of a fork know it.
+  auto* device = new Device(table, index, /*is_adopted=*/true);
+  device->Handle();
+  found.devices[index] = device;
+  return *device;
 }
 
 Device& FindDevice(std::string_view name) {
@@ -234,10 +266,12 @@ Device& FindDevice(std::string_view name) {
       Fail(SW_INVALID_ARGUMENT, "device '", name, "' is not of the form driver or driver:index");
     }
   }
-  const std::span<Device* const> devices = DriverDevices(name.substr(0, colon));
+  const std::scoped_lock lock(TheRegistry().mutex);
+  const std::vector<Device*>& devices = StartedDriver(name.substr(0, colon)).devices;
   if (index >= devices.size()) {
     Fail(SW_NOT_FOUND, "there is no device '", name, "': the driver has ", devices.size());
   }
+  if (IsGone(devices[index])) Fail(SW_NOT_FOUND, "the device '", name, "' has been closed");
   return *devices[index];
 }
 

@@ -1,7 +1,6 @@
 // Finds, loads and checks drivers, and keeps them and their devices for the life of the process.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,8 +13,10 @@ class Device;
 
 void RegisterDriver(const sw_driver_table& table);
 std::vector<std::string> DriverNames();
-// At least one, or it fails with the reason.
-std::span<Device* const> DriverDevices(std::string_view driver);
+// At least one, or it fails with the reason. Those that were closed are left out.
+std::vector<Device*> DriverDevices(std::string_view driver);
+// A further device of the driver, which has started.
+Device& AdoptDevice(std::string_view driver, const sw_adoption& adoption);
 
 // "driver" or "driver:index".
 Device& FindDevice(std::string_view name);
