@@ -19,6 +19,7 @@ SUBSETS = {"cpu_driver": ["local-sync", "local-task"], "sample_driver": ["local-
 def pytest_addoption(parser):
     parser.addoption("--drivers", default=",".join(DRIVERS), help="the drivers to test, by commas")
     parser.addoption("--seed", type=int, default=0, help="draws other random cases")
+    parser.addoption("--scale", type=int, default=1, help="multiplies the number of random cases")
 
 
 def pytest_configure(config):
@@ -88,6 +89,11 @@ def rng(request):
 
 
 @pytest.fixture
-def rounds(device):
+def scale(request):
+    return request.config.getoption("--scale")
+
+
+@pytest.fixture
+def rounds(device, scale):
     """Counts through the random cases of a test: fewer where each may compile a shader."""
-    return lambda count: range(count * (5 if device.name.startswith("local-") else 1))
+    return lambda count: range(count * scale * (5 if device.name.startswith("local-") else 1))
