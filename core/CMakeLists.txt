@@ -9,6 +9,7 @@ add_library(stridewise_ir STATIC
   compiler/ir/legalize.cc
   compiler/ir/lower_atomics.cc
   compiler/ir/lower_teams.cc
+  compiler/ir/split_offsets.cc
   compiler/ir/text.cc)
 target_include_directories(stridewise_ir PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stridewise_ir PUBLIC
@@ -56,6 +57,10 @@ add_library(stridewise_core STATIC
   compiler/conversion.cc
   compiler/dispatch_writer.cc
   compiler/emit.cc
+  compiler/emit_map.cc
+  compiler/emit_reduction.cc
+  compiler/emit_rows.cc
+  compiler/emit_squares.cc
   compiler/explain.cc
   compiler/float8.cc
   compiler/fusion.cc
@@ -66,10 +71,17 @@ add_library(stridewise_core STATIC
   compiler/loop_nest.cc
   compiler/lower.cc
   compiler/mapping.cc
+  compiler/merge.cc
+  compiler/merge_rows.cc
+  compiler/merge_short.cc
   compiler/nest_builder.cc
+  compiler/overlap.cc
   compiler/plan.cc
   compiler/plan_run.cc
+  compiler/row_terms.cc
   compiler/schedule.cc
+  compiler/schedule_shapes.cc
+  compiler/team.cc
   device/command.cc
   device/device.cc
   device/driver.cc

@@ -1,11 +1,12 @@
 #include "core/compiler/fusion.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/compiler/merge.h"
 #include "core/compiler/nest_builder.h"
+#include "core/compiler/overlap.h"
 
 namespace sw {
 namespace {
@@ -179,41 +180,6 @@ class Grouper {
   std::vector<Group> groups_;
 };
 
-// The bytes that an access reaches, as a half-open range.
-std::pair<int64_t, int64_t> BytesOf(const Access& access, const Dims& extents) {
-  const Reach reach = ReachOf(extents, access.strides);
-  const int size = ItemSize(access.dtype);
-  return {(access.offset + reach.lowest) * size, (access.offset + reach.highest + 1) * size};
-}
-
-// Whether one work-item could overwrite what another has yet to read. A scatter never reads its
-// target.
-bool HasOverlapHazard(const Graph& graph, const LoopNest& nest) {
-  const Access& stored = nest.stores[0].access;
-  if (!graph.storages()[stored.storage].is_reassigned) return false;
-  const std::vector<int> aliases = graph.AliasesOf(stored.storage);
-  const auto written = BytesOf(stored, nest.extents);
-  return std::ranges::any_of(nest.terms, [&](const Term& term) {
-    const Access& loaded = term.access;
-    if (!term.reads_memory()) return false;
-    if (loaded.storage != stored.storage) return std::ranges::count(aliases, loaded.storage) > 0;
-    if (term.kind == Term::Kind::kGather) return true;
-    const auto read = BytesOf(loaded, nest.extents);
-    return loaded != stored && read.first < written.second && written.first < read.second;
-  });
-}
-
-// Sends the nest's first store to a temporary, and returns the nest that copies it on.
-LoopNest StoreThroughTemporary(Graph& graph, LoopNest& nest) {
-  Access& stored = nest.stores[0].access;
-  const Dims order = MemoryOrder({nest.extents, stored.strides});
-  const Tensor between = graph.Temporary(stored.dtype, Layout::Dense(nest.extents, order));
-  LoopNest copy{.name = "copy", .extents = nest.extents};
-  const Access target = std::exchange(stored, Mapping::Identity(nest.extents).Locate(between));
-  copy.stores.push_back({target, copy.AddLoad(stored)});
-  return copy;
-}
-
 }  // namespace
 
 std::vector<Stage> Fuse(Graph& graph, std::span<const Operand> results, FusionLimits limits) {
@@ -226,7 +192,7 @@ std::vector<Stage> Fuse(Graph& graph, std::span<const Operand> results, FusionLi
     auto& nest = std::get<LoopNest>(stages.emplace_back(BuildNest(group.instances)));
     if (HasOverlapHazard(graph, nest)) stages.emplace_back(StoreThroughTemporary(graph, nest));
   }
-  return stages;
+  return MergeStages(graph, results, std::move(stages), limits);
 }
 
 }  // namespace sw

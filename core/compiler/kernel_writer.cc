@@ -11,20 +11,47 @@ KernelWriter::KernelWriter(const LoopNest& nest, const Schedule& schedule,
     : DispatchWriter(storages, schedule.group_size, schedule.index_type,
                      schedule.streams_large_arrays),
       nest_(nest),
-      schedule_(schedule) {}
+      schedule_(schedule),
+      varying_axes_(nest.VaryingAxes()) {}
 
 // With several points all loads come first, so that they are in flight together.
-std::vector<std::vector<Value>> KernelWriter::Evaluate(std::span<const Point> points) {
-  std::vector values(points.size(), std::vector<Value>(nest_.terms.size()));
+void KernelWriter::Evaluate(std::span<const Point> points, size_t axis, Values& values,
+                            const std::function<bool(int term)>& is_wanted) {
   for (const bool is_early_pass : {true, false}) {
     for (size_t i = 0; i < points.size(); ++i) {
-      for (size_t t = 0; t < nest_.terms.size(); ++t) {
+      for (int t = 0; t < std::ssize(nest_.terms); ++t) {
         const bool is_early = points.size() > 1 && nest_.terms[t].kind == Term::Kind::kLoad;
-        if (is_early == is_early_pass) values[i][t] = Compute(nest_.terms[t], points[i], values[i]);
+        if (is_early != is_early_pass || values[i][t].exists() || (is_wanted && !is_wanted(t)))
+          continue;
+        const bool is_shared = i > 0 && !VariesAlong(t, uint64_t{1} << axis);
+        values[i][t] = is_shared ? values[0][t] : Compute(nest_.terms[t], points[i], values[i]);
       }
     }
   }
+}
+
+KernelWriter::Values KernelWriter::Evaluate(std::span<const Point> points) {
+  Values values = NoValues(points.size());
+  Evaluate(points, schedule_.lane_axis, values);
   return values;
+}
+
+Value KernelWriter::LoadAt(const Term& term, const Point& point, Value further) {
+  return Load({term.access.storage, term.dtype}, Address(term.access, point, further, term.shift),
+              point.exists);
+}
+
+Value KernelWriter::ToReduce(const std::vector<Value>& terms, int term) const {
+  const DType dtype = nest_.terms[term].dtype;
+  return Convert(Widen(terms[term], dtype), AccumulatorType(dtype));
+}
+
+Value KernelWriter::Average(Value sum) {
+  const DType type = PartOf(sum.type());
+  Value& divisor = divisors_[type];
+  if (!divisor.exists()) divisor = Param(type, ToBits(nest_.divisor, type));
+  const Value real = sum.real() / divisor;
+  return IsComplex(sum.type()) ? Value(real, sum.imaginary() / divisor) : real;
 }
 
 Value KernelWriter::Compute(const Term& term, const Point& point,
@@ -35,13 +62,12 @@ Value KernelWriter::Compute(const Term& term, const Point& point,
   }
   switch (term.kind) {
     case Term::Kind::kLoad:
-    case Term::Kind::kGather:
-      return Load({term.access.storage, term.dtype}, Address(term.access, point, inputs[0]),
-                  point.exists);
-    case Term::Kind::kPosition: return Address(term.access, point);
+    case Term::Kind::kGather: return LoadAt(term, point, inputs[0]);
+    case Term::Kind::kPosition: return Address(term.access, point, {}, term.shift);
     case Term::Kind::kScalar: return ScalarValue(term);
     case Term::Kind::kCast:
       return Recast(earlier[term.inputs[0]], nest_.terms[term.inputs[0]].dtype, term.dtype);
+    case Term::Kind::kReduce: Fail(SW_INTERNAL, "a row was used before its reduction ended");
     case Term::Kind::kApply: break;
   }
   return Cast(term.function(inputs), term.dtype);
@@ -61,9 +87,14 @@ void KernelWriter::StoreTerm(const sw::Store& store, const Point& point,
 }
 
 // The lane axis comes last, so that the unrolled elements of a work-item share the rest.
-Value KernelWriter::Address(const Access& access, const Point& point, Value further) {
-  Value& offset = offsets_[&access];
-  if (!offset.exists()) offset = access.offset == 0 ? Index(0) : Size(access.offset);
+Value KernelWriter::Address(const Access& access, const Point& point, Value further,
+                            int64_t shift) {
+  if (point.unwrapped != nullptr && RunsThroughRows(access, nest_.extents)) {
+    return Address(access, *point.unwrapped, further, shift);
+  }
+  const int64_t start = access.offset - shift;
+  Value& offset = offsets_[{access.storage, start}];
+  if (!offset.exists()) offset = start == 0 ? Index(0) : Size(start);
   const std::vector<Value>& strides = Strides(access.strides);
   Value address = offset;
   for (size_t axis = 0; axis < strides.size(); ++axis) {
@@ -71,15 +102,20 @@ Value KernelWriter::Address(const Access& access, const Point& point, Value furt
     address = IndexAdd(address, IndexMul(point.indices[axis], strides[axis]));
   }
   if (further.exists()) address = IndexAdd(address, Convert(further, schedule_.index_type));
-  return IndexAdd(address,
-                  IndexMul(point.indices[schedule_.lane_axis], strides[schedule_.lane_axis]));
+  address =
+      IndexAdd(address, IndexMul(point.indices[schedule_.lane_axis], strides[schedule_.lane_axis]));
+  return IndexAdd(address, Index(shift));
 }
 
 const std::vector<Value>& KernelWriter::Strides(const Dims& strides) {
   std::vector<Value>& values = strides_[strides];
+  const size_t second_axis = schedule_.packed_rows > 0
+                                 ? strides.size() - 1
+                                 : schedule_.cross_axis.value_or(schedule_.lane_axis);
   for (size_t axis = values.size(); axis < strides.size(); ++axis) {
     const int64_t stride = strides[axis];
-    const bool is_fixed = stride == 0 || (stride == 1 && axis == schedule_.lane_axis);
+    const bool is_fixed =
+        stride == 0 || (stride == 1 && (axis == schedule_.lane_axis || axis == second_axis));
     values.push_back(is_fixed ? Index(stride) : Size(stride));
   }
   return values;

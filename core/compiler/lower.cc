@@ -1,5 +1,6 @@
 #include "core/compiler/lower.h"
 
+#include "absl/strings/str_join.h"
 #include "core/compiler/compile.h"
 #include "core/compiler/emit.h"
 #include "core/device/device.h"
@@ -15,7 +16,7 @@ void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
   if (schedule.chunks > 1) rest = SplitReduction(nest, schedule, graph);
 
   Dispatch dispatch = EmitKernel(nest, schedule, graph.storages());
-  dispatch.name = std::move(nest.name);
+  dispatch.name = nest.ops.empty() ? "copy" : absl::StrJoin(nest.ops, ", ");
   on_dispatch(std::move(dispatch));
   if (rest) LowerNest(device, graph, *std::move(rest), on_dispatch);
 }

@@ -3,28 +3,14 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_join.h"
 
 namespace sw {
 namespace {
-
-// The first few different ops, in the order in which they run.
-std::string NameOf(std::span<const Instance> instances) {
-  constexpr size_t kMostNames = 12;
-  std::vector<std::string_view> ops;
-  for (size_t i = instances.size(); i-- > 0 && ops.size() <= kMostNames;) {
-    const std::string_view op = instances[i].node->op;
-    if (!op.empty() && std::ranges::find(ops, op) == ops.end()) ops.push_back(op);
-  }
-  if (ops.size() > kMostNames) ops.back() = "...";
-  return ops.empty() ? "copy" : absl::StrJoin(ops, ", ");
-}
 
 class NestBuilder {
  public:
   LoopNest Build(std::span<const Instance> instances) && {
     const Node& root = *instances.front().node;
-    nest_.name = NameOf(instances);
     nest_.extents = root.shape;
     for (size_t i = instances.size(); i-- > 0;) Add(instances[i]);
     std::ranges::reverse(nest_.stores);
@@ -44,6 +30,7 @@ class NestBuilder {
     known_[target] = store.term;
     if (instance.is_stored) nest_.stores.push_back(std::move(store));
     nest_.cost += node.cost;
+    nest_.NoteOps(std::array{std::string_view(node.op)});
   }
 
   int Compute(const Node& node, const Mapping& mapping, const Access& target) {

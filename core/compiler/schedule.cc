@@ -1,71 +1,20 @@
 #include "core/compiler/schedule.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/base/error.h"
 #include "core/compiler/conversion.h"
 #include "core/compiler/dispatch_writer.h"
+#include "core/compiler/schedule_shapes.h"
 #include "core/device/traits.h"
 
 namespace sw {
 namespace {
 
-// No accumulator takes more values than this in turn, which bounds rounding errors and keeps loops
-// within what old software rasterisers allow.
-constexpr int64_t kMostSteps = 128;
-
-uint32_t PowerOfTwoFor(int64_t count, uint32_t least, uint32_t most) {
-  return std::max(std::bit_ceil(static_cast<uint32_t>(std::min<int64_t>(count, most))), least);
-}
-
-// On the CPU each instruction has a fixed cost for each block, so lanes go along a long axis even
-// where that means strided access.
-size_t HostLaneAxis(const LoopNest& nest) {
-  const size_t innermost = nest.extents.size() - 1;
-  if (nest.extents[innermost] >= (nest.IsReduced(innermost) ? 64 : 32)) return innermost;
-  for (size_t axis = innermost; axis-- > 0;) {
-    if (nest.extents[axis] >= 128) return axis;
-  }
-  return std::ranges::max_element(nest.extents) - nest.extents.begin();
-}
-
-Schedule HostTeams(const LoopNest& nest) {
-  const size_t axis = HostLaneAxis(nest);
-  // Strided lanes each bring in a cache line, which the next block should still find there.
-  const bool is_innermost = axis + 1 == nest.extents.size();
-  uint32_t size = is_innermost ? 1024 : 256;
-  if (nest.IsReduced(axis)) {
-    // A wider block costs less for each element, but more to combine at the end.
-    if (nest.extents[axis] >= kMostSteps * size) size *= 2;
-    size = PowerOfTwoFor(nest.extents[axis], 16, size);
-  }
-  return {.lane_axis = axis, .group_size = size, .team_size = size, .streams_large_arrays = true};
-}
-
-Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
-  constexpr int kCostliestToUnroll = 400;
-  const auto group_size =
-      std::bit_floor(static_cast<uint32_t>(std::min<int64_t>(256, device.max_workgroup_size)));
-  // Several loads in flight for each work-item are what saturate the memory system.
-  Schedule schedule{.lane_axis = nest.extents.size() - 1,
-                    .group_size = group_size,
-                    .team_size = group_size,
-                    .unroll = nest.cost <= kCostliestToUnroll ? 4 : 1};
-  const int64_t lanes = CeilDivide(nest.extents.back(), schedule.unroll);
-  if (nest.IsReduced(schedule.lane_axis)) {
-    // Each size here is a kernel of its own, so there are few.
-    if (lanes < group_size) schedule.team_size = std::min(lanes < 8 ? 1U : 16U, group_size);
-  } else if (nest.extents.size() > 1) {
-    schedule.team_size = PowerOfTwoFor(lanes, 1, group_size);
-    schedule.has_variable_teams = true;
-  }
-  return schedule;
-}
-
 // Cuts a reduction until it fills the device, as long as each chunk is worth its start.
-int64_t ChunkCount(const Schedule& schedule, bool on_host) {
-  const int64_t wanted_items = on_host ? 64 * int64_t{schedule.group_size} : int64_t{1} << 18;
+int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host) {
+  const int64_t on_gpu = int64_t{1} << (HasLongSteps(nest) ? 16 : 18);
+  const int64_t wanted_items = on_host ? 64 * int64_t{schedule.group_size} : on_gpu;
   constexpr int64_t kFewestSteps = 16;
   const int64_t for_speed =
       std::min(wanted_items / schedule.team_size / schedule.teams, schedule.steps / kFewestSteps);
@@ -95,6 +44,11 @@ DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const 
 
 }  // namespace
 
+bool CanScheduleRows(LoopNest nest, const DeviceTraits& device) {
+  Simplify(nest);
+  return RowTeams(nest, device).has_value();
+}
+
 Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
                       const DeviceTraits& device) {
   // Only broadcasting gets this far. It would take years, and the counts below would overflow.
@@ -103,14 +57,22 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
          " elements exceeds the limit of 2^56");
   }
   const bool on_host = device.is_host();
-  Schedule schedule = on_host ? HostTeams(nest) : GpuTeams(nest, device);
+  const std::optional<Schedule> special =
+      nest.has_rows() ? RowTeams(nest, device) : SquareTiles(nest, device);
+  Schedule schedule = special ? *special : LinearTeams(nest, device);
   schedule.counts = nest.extents;
   int64_t& tiles = schedule.counts[schedule.lane_axis];
   tiles = CeilDivide(tiles, schedule.tile_size());
+  if (schedule.packed_rows > 0) schedule.counts.back() = 1;
+  if (const std::optional<size_t> axis = schedule.cross_axis) {
+    schedule.counts[*axis] = CeilDivide(nest.extents[*axis], schedule.square_size);
+  }
   for (size_t axis = 0; axis < nest.extents.size(); ++axis) {
     (nest.IsReduced(axis) ? schedule.steps : schedule.teams) *= schedule.counts[axis];
   }
-  schedule.chunks = ChunkCount(schedule, on_host);
+  schedule.chunks = ChunkCount(nest, schedule, on_host);
+  // With more axes the constants would soon be too many to pass with the dispatch.
+  schedule.multiplies_to_divide = !on_host && device.int64 && nest.extents.size() <= 3;
   schedule.interleaves_chunks = !on_host;
   if (on_host && IsOneLongRead(nest, schedule)) {
     // One sequential stream cannot saturate a core's way to memory. The CPU prefetches two better
@@ -129,7 +91,7 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
 
 LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph) {
   const size_t rank = nest.extents.size();
-  LoopNest rest{.name = nest.name + " (combining)",
+  LoopNest rest{.ops = {"partial results"},
                 .cost = 1,
                 .reduction = nest.reduction,
                 .reduced_axes = uint64_t{1} << rank,

@@ -5,6 +5,9 @@
 // the lane axis in tiles, and steps through the reduced ones. A long reduction is cut into chunks
 // of steps, whose partial results a further nest combines.
 //
+// A nest of rows has a team for each row, which holds all of it. A map that reads an array across
+// its rows has square tiles instead, which a workgroup transposes in local memory.
+//
 // A schedule depends on the shape and the kind of device alone, so results never depend on timing
 // or on the number of threads.
 #pragma once
@@ -22,6 +25,18 @@ struct Schedule {
   // The kernel reads the team size from its constants, so that one kernel serves every row length.
   bool has_variable_teams = false;
   int unroll = 1;
+  // A work-item takes its elements in a loop instead, and loads each while it computes the one
+  // before. That keeps costly kernels small, and so quick to compile.
+  bool loads_ahead = false;
+  // Unless it is 0, a tile is this many whole runs along the last axis, which follows the lane
+  // axis.
+  int64_t packed_rows = 0;
+  int whole_points = 1;  // in a nest of rows: how many of a work-item's elements always exist
+
+  // The other axis of square tiles, and the terms that are loaded along it.
+  std::optional<size_t> cross_axis;
+  int64_t square_size = 0;
+  std::vector<int> crosswise_terms;
 
   Dims counts;  // the nest's extents, with tiles along the lane axis
   int64_t steps = 1;
@@ -35,10 +50,17 @@ struct Schedule {
 
   DType index_type;
   bool streams_large_arrays = false;
+  bool multiplies_to_divide = false;  // see Quotient
 
-  int64_t tile_size() const { return int64_t{team_size} * unroll; }
+  int64_t tile_size() const {
+    if (cross_axis) return square_size;
+    return packed_rows > 0 ? packed_rows : int64_t{team_size} * unroll;
+  }
   int64_t group_count() const { return ((teams - 1) / (group_size / team_size)) + 1; }
 };
+
+// Whether a team can hold each row of a nest of rows, and that is faster than its parts in turn.
+bool CanScheduleRows(LoopNest nest, const DeviceTraits& device);
 
 // For a simplified nest.
 Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "absl/numeric/bits.h"
+#include "core/compiler/quotient.h"
 
 namespace sw::kernel {
 namespace {
@@ -57,6 +58,7 @@ ir::Value TakeDigit(ir::Value& number, ir::Value base) {
 Tiling ChooseTiling(const Grid& grid, const DeviceTraits& device, const Facts& facts,
                     const std::array<int, 3>& votes) {
   Tiling tiling{grid.items, grid.workgroup};
+  tiling.multiplies_to_divide = !device.is_host() && device.int64;
   if (tiling.workgroup.empty() && facts.cooperates) {
     tiling.workgroup = CooperativeWorkgroup(grid.items.size(), device.max_workgroup_size);
   }
@@ -92,8 +94,12 @@ WorkItem::WorkItem(Context& context, const Tiling& tiling) : axes(tiling.items.s
         local = TakeDigit(lane, writer.Index(size));
       }
     }
-    const ir::Value place =
-        number == tiling.order.back() ? group : TakeDigit(group, axis.num_groups.value);
+    ir::Value place = group;
+    if (number != tiling.order.back()) {
+      group = Quotient(writer, group, axis.num_groups.value, tiling.groups[number],
+                       tiling.multiplies_to_divide);
+      place = place - (group * axis.num_groups.value);
+    }
     const ir::Value global = IndexAdd(IndexMul(place, writer.Index(size)), local);
     // They count as varying whatever the workgroup, so that errors do not depend on it.
     axis.local_id = Int(local, {0, size - 1}, true);

@@ -15,6 +15,7 @@ struct Tiling {
   Dims workgroup;
   Dims groups;
   Dims order;  // the axes, from the one along which neighbouring work-items lie
+  bool multiplies_to_divide = false;  // see Quotient
 };
 
 // `votes` are those of Context. The grid is not empty.

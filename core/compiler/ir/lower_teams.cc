@@ -1,5 +1,6 @@
 #include "core/compiler/ir/lower_teams.h"
 
+#include <algorithm>
 #include <bit>
 #include <map>
 
@@ -60,16 +61,43 @@ Value Reduce(Value value, TeamReduction reduction, Value id, Scratch scratch) {
   return CombineElements(reduction.combine, scratch.partials, first_partial, partial_count, 1);
 }
 
+// Each run of `width` work-items combines its values, and all then combine the runs' results. Only
+// a reduction that repeats can overwrite what some work-item has yet to read.
+Value ReduceByShuffles(Value value, TeamReduction reduction, Value id, uint32_t width,
+                       uint32_t work_items, bool repeats) {
+  Builder& b = value.builder();
+  for (uint32_t bit = std::min(width, reduction.team_size) / 2; bit > 0; bit /= 2) {
+    value =
+        Apply(reduction.combine, value, b.Emit(Op::kShuffleXor, value.type(), value, {}, {}, bit));
+  }
+  if (reduction.team_size <= width) return value;
+  const int results = b.AddLocalArray(value.type(), work_items / width);
+  const uint32_t runs = reduction.team_size / width;
+  const Value run = id >> id.Like(std::countr_zero(width));
+  if (repeats) b.Barrier();
+  b.If((id & id.Like(width - 1)) == id.Like(0), [&] { b.LocalStore(results, run, value); });
+  b.Barrier();
+  const Value first = reduction.team_size == work_items ? id.Like(0) : run & ~id.Like(runs - 1);
+  return CombineElements(reduction.combine, results, first, runs, 1);
+}
+
 }  // namespace
 
-Kernel LowerTeams(const Kernel& kernel) {
+Kernel LowerTeams(const Kernel& kernel, uint32_t shuffle_width) {
   const std::array<uint32_t, 3>& size = kernel.workgroup_size;
   const uint32_t work_items = size[0] * size[1] * size[2];
   std::map<DType, Scratch> scratch;
+  int open_loops = 0;
   return Rewrite(kernel, [&](Builder& b, const Instruction& old, const std::array<Value, 3>& in) {
+    if (old.op == Op::kLoop) ++open_loops;
+    if (old.op == Op::kEndLoop) --open_loops;
     if (old.op != Op::kTeamReduce) return Value();
     const TeamReduction reduction = TeamReduction::Decode(old.imm);
     if (reduction.team_size == 1) return in[0];
+    if (shuffle_width > 1 && Bits(old.type) == 32) {
+      return ReduceByShuffles(in[0], reduction, LinearLocalId(b, size), shuffle_width, work_items,
+                              open_loops > 0);
+    }
     if (!scratch.contains(old.type)) {
       scratch[old.type] = {b.AddLocalArray(old.type, work_items),
                            b.AddLocalArray(old.type, work_items / 2)};

@@ -51,7 +51,7 @@ Number<T> NearestReciprocal(Number<T> b) {
 template <typename T>
 Number<T> Correct(Number<T> a, Number<T> b, Number<T> y) {
   const Number<T> q = a * y;
-  return Fma(Fnma(q, b, a), y, q);
+  return Fma(Fnma(b, q, a), y, q);  // A GPU may pay for a negation, and -b is at hand.
 }
 
 // 2^exponent times a positive number, rounded once even if that is subnormal. The number is given
@@ -130,7 +130,7 @@ Number<T> Divide(Number<T> a, Number<T> b) {
   const auto [a_exponent, a_mantissa] = Split(a);
   const auto [b_exponent, b_mantissa] = Split(b);
   const Number<T> q = Correct(a_mantissa, b_mantissa, NearestReciprocal(b_mantissa));
-  const Number<T> finite = Assemble(q, Fnma(q, b_mantissa, a_mantissa), a_exponent - b_exponent);
+  const Number<T> finite = Assemble(q, Fnma(b_mantissa, q, a_mantissa), a_exponent - b_exponent);
   const auto unit = [](Number<T> x) { return Select(IsFiniteNonzero(x), 1, x); };
   const Number<T> special =
       unit(a) * Select(IsZero(b), kInfinity, Select(Abs(b) == kInfinity, 0, unit(b)));
@@ -167,15 +167,15 @@ Number<T> SquareRoot(Number<T> x) {
 template <typename T>
 Attempt<Number<T>> TrySquareRoot(Number<T> x) {
   Number<T> root = ir::Sqrt(x.value());
-  const Number<T> slope = DeviceDivide(0.5, root);
-  if constexpr (!Format<T>::kSingle) root = Fma(Fnma(root, root, x), slope, root);
-  const Number<T> residual = Fma(x, -TwoTo(-Format<T>::kFractionBits - 3), Fnma(root, root, x));
-  const Number<T> low = Fma(residual, slope, root);
+  const Number<T> slope = DeviceDivide(-0.5, root);
+  if constexpr (!Format<T>::kSingle) root = Fma(Fma(root, root, -x), slope, root);
+  const Number<T> excess = Fma(x, TwoTo(-Format<T>::kFractionBits - 3), Fma(root, root, -x));
+  const Number<T> low = Fma(excess, slope, root);
   const Number<T> high = FromBits(ToBits(low) + 1);
   // Special arguments, overflow and an estimate that took a subnormal for zero fail this one test
   // too: they leave a NaN or nothing positive, and the successor of infinity is a NaN.
   const Mask valid = high > std::sqrt(kMinForResidual<T>);
-  return {Select(Fnma(low, high, x) > 0, high, low), valid};
+  return {Select(Fma(low, high, -x) < 0, high, low), valid};
 }
 
 template <typename T>

@@ -11,6 +11,7 @@ add_library(stridewise_target_host STATIC
   masked_loops.cc
   optimize.cc
   program.cc
+  reduction_loops.cc
   scalar_functions.cc
   scalar_loops.cc
   target.cc

@@ -1,5 +1,9 @@
 #include "core/compiler/targets/host/arithmetic.h"
 
+#include <utility>
+
+#include "core/compiler/targets/host/reduction_loops.h"
+
 namespace sw::host {
 namespace {
 
@@ -86,18 +90,18 @@ Place ResizeMask(Writer& writer, Place mask, int width) {
   return mask;
 }
 
-Slot WriteReduction(Writer& writer, Op op, DType type, Place in, uint32_t count) {
-  const Lanes active = writer.active();
-  for (uint32_t half = count / 2; half > 0; half /= 2) {
-    Place upper = in;
-    if (in.kind != Place::Kind::kLine) upper.offset += half * in.width;
-    writer.set_active({writer.Constant(half)});
-    in = WriteOp(writer, op, type, {in, upper});
+Slot WriteReduction(Writer& writer, Op op, DType type, Place in) {
+  const DType wide = Bits(type) >= 32 ? type : DType::kInt32;
+  in = WriteConversion(writer, in, type, wide);
+  if (in.kind == Place::Kind::kLine) {
+    const Place line = std::exchange(in, writer.NewRegister(in.width, Place::Kind::kVariable));
+    writer.Copy(in, line, writer.active());
   }
-  writer.set_active(active);
   const Place result = writer.NewLine(in.width);
-  writer.Copy(result, in, {writer.Constant(1)});
-  return writer.Extract(result);
+  writer.AddPass(FindReduction(op, wide), result, {in}, writer.active());
+  const Slot scalar = writer.Extract(result);
+  const ScalarFunction narrow = wide == type ? nullptr : FindScalarConversion(wide, type);
+  return narrow == nullptr ? scalar : writer.Apply(narrow, scalar);
 }
 
 }  // namespace sw::host

@@ -18,7 +18,7 @@ Place WriteConversion(Writer& writer, const Place& in, DType from, DType to);
 
 Place ResizeMask(Writer& writer, Place mask, int width);
 
-// Combines `count` lanes, a power of two, pairwise. The order is the same on every CPU.
-Slot WriteReduction(Writer& writer, ir::Op op, DType type, Place in, uint32_t count);
+// Combines the active lanes, which have no mask. The order is the same on every CPU.
+Slot WriteReduction(Writer& writer, ir::Op op, DType type, Place in);
 
 }  // namespace sw::host

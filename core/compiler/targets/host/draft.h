@@ -29,7 +29,6 @@ struct Place {
   uint8_t width = 0;  // of a lane, in bytes
   uint32_t id = 0;    // of the line, register or slot; memory has its address in kMemorySlots + id
   Slot index = kZeroSlot;  // of the first element in memory
-  uint32_t offset = 0;     // in bytes
 
   bool in_register() const { return kind == Kind::kRegister || kind == Kind::kVariable; }
   bool is_mutable() const { return kind == Kind::kVariable || kind == Kind::kMemory; }

@@ -94,13 +94,13 @@ class Linker {
 
   Operand Locate(const Place& place) const {
     if (place.kind == Place::Kind::kMemory) {
-      return {kMemorySlots + place.id, place.index, place.offset, place.width, true};
+      return {kMemorySlots + place.id, place.index, 0, place.width, true};
     }
     if (place.kind == Place::Kind::kSlots) {
       return {.base = kSlotsSlot, .offset = place.id * uint32_t{sizeof(int64_t)}};
     }
     if (!place.in_register()) return {.offset = place.id * kLineBytes};
-    return {.offset = offsets_[place.id] + place.offset, .step = place.width};
+    return {.offset = offsets_[place.id], .step = place.width};
   }
 
   bool BypassesCache(const Node& node) const {

@@ -252,9 +252,9 @@ class Lowering {
   // ---- Computation ----
 
   Value TeamReduce(const Instruction& instruction) {
-    const auto [combine, team_size] = ir::TeamReduction::Decode(instruction.imm);
+    const Op combine = ir::TeamReduction::Decode(instruction.imm).combine;
     const Place in = PlaceOf(Operand(instruction, 0), ItemSize(instruction.type));
-    return Value::Scalar(WriteReduction(writer_, combine, instruction.type, in, team_size));
+    return Value::Scalar(WriteReduction(writer_, combine, instruction.type, in));
   }
 
   Value Convert(const Value& value, DType from, DType to) {

@@ -162,9 +162,7 @@ void ReadDirectly(Draft& draft, const ir::Kernel& kernel) {
   for (Node& node : draft.nodes) {
     for (Place& input : node.in) {
       if (!input.in_register() || sources[input.id].kind == Place::Kind::kNone) continue;
-      const uint32_t offset = input.offset;
       input = sources[input.id];
-      input.offset = offset;
     }
   }
 }

@@ -99,8 +99,7 @@ Slot Writer::Extract(const Place& line) {
 uint32_t Writer::LevelOf(const Place& place) const {
   if (place.kind == Place::Kind::kNone) return 0;
   if (place.kind == Place::Kind::kLine) return line_levels_[place.id];
-  // A part of a register has fewer lanes than an outer level would take.
-  return place.offset != 0 ? current_level() : register_levels_[place.id];
+  return register_levels_[place.id];
 }
 
 Place Writer::NewRegister(int width, Place::Kind kind) {

@@ -82,6 +82,7 @@ class Translator {
       case Op::kLocalLoad:
         return module_.Compute(spv::OpLoad, module_.Type(type), {LocalPointer(imm, a)});
       case Op::kAtomic: return Atomic(ir::Atomic::Decode(imm), type, operands);
+      case Op::kShuffleXor: return ShuffleXor(a, static_cast<uint32_t>(imm));
       case Op::kVariable: return Variable(a);
       case Op::kGet: return module_.Compute(spv::OpLoad, module_.Type(type), {a.id});
       default: return Arithmetic(module_, flavour_, instruction.op, type, operands);
@@ -110,6 +111,12 @@ class Translator {
   Id Position(spv::BuiltIn built_in, DType type, uint64_t axis) {
     const Value position = flavour_.Position(built_in, static_cast<uint32_t>(axis));
     return Arithmetic(module_, flavour_, Op::kConvert, type, {position});
+  }
+
+  Id ShuffleXor(Value value, uint32_t bits) {
+    module_.Require(spv::CapabilityGroupNonUniformShuffle);
+    return module_.Compute(spv::OpGroupNonUniformShuffleXor, module_.Type(value.type),
+                           {module_.Uint32(spv::ScopeSubgroup), value.id, module_.Uint32(bits)});
   }
 
   Id Variable(Value initial) {
