@@ -1,8 +1,27 @@
 #include "abi/boundary.h"
+#include "core/base/interrupt.h"
 #include "core/device/device.h"
+#include "stridewise/interop.h"
 
 using namespace sw;
 using namespace sw::abi;
+
+namespace {
+
+sw_status* EnqueueNative(sw_queue* queue, uint32_t type, const sw_native_handle* semaphore,
+                         uint64_t value) {
+  return Guard([&] {
+    Stream& stream = Get<Queue>(queue, "queue").stream();
+    const sw_native_handle& handle = Required(semaphore, "semaphore");
+    stream.EnqueueNative(type, RequiredText(handle.kind, "kind"), handle.value, value);
+  });
+}
+
+}  // namespace
+
+void sw_set_interrupt_check(sw_interrupt_check check, void* user_data) {
+  SetInterruptCheck(check, user_data);
+}
 
 sw_status* sw_queue_create(sw_device* device, sw_queue** out_queue) {
   return Produce(out_queue, [&] { return Queue::Create(Get<Device>(device, "device")); });
@@ -29,6 +48,22 @@ sw_status* sw_queue_signal(sw_queue* queue, sw_semaphore* semaphore, uint64_t va
         .stream()
         .EnqueueSignal(Get<Semaphore>(semaphore, "semaphore"), value);
   });
+}
+
+sw_status* sw_queue_native_handle(sw_queue* queue, const char* kind, uint64_t* out_value) {
+  return Answer(out_value, [&] {
+    return Get<Queue>(queue, "queue").stream().NativeHandle(&Required(kind, "kind"));
+  });
+}
+
+sw_status* sw_queue_wait_native(sw_queue* queue, const sw_native_handle* semaphore,
+                                uint64_t value) {
+  return EnqueueNative(queue, SW_COMMAND_WAIT, semaphore, value);
+}
+
+sw_status* sw_queue_signal_native(sw_queue* queue, const sw_native_handle* semaphore,
+                                  uint64_t value) {
+  return EnqueueNative(queue, SW_COMMAND_SIGNAL, semaphore, value);
 }
 
 sw_status* sw_semaphore_create(uint64_t value, sw_semaphore** out_semaphore) {

@@ -47,11 +47,14 @@ add_library(stridewise_core STATIC
   algorithms/sort_vector.cc
   algorithms/tensors.cc
   base/cache.cc
+  base/interrupt.cc
   base/log.cc
   base/object.cc
   base/platform_posix.cc
   base/settings.cc
   base/status.cc
+  base/timeline.cc
+  base/timeline_file_posix.cc
   compiler/accumulator.cc
   compiler/compile.cc
   compiler/conversion.cc
@@ -89,6 +92,10 @@ add_library(stridewise_core STATIC
   device/kernel_store.cc
   device/semaphore.cc
   device/stream.cc
+  device/stream_submit.cc
+  device/stream_wait.cc
+  device/stream_worker.cc
+  device/track.cc
   device/traits.cc
   exchange/arrays.cc
   exchange/dlpack.cc

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/timeline.h"
 #include "core/compiler/ir/builder.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
@@ -88,7 +89,8 @@ TargetCode Generate(const Device& device, const ir::Kernel& kernel) {
                .device_name = device.name()});
 }
 
-Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel) {
+Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel, std::string_view name) {
+  timeline::Span span({.category = "compile", .name = name, .device = device.name()});
   const DeviceTraits& traits = device.traits();
   const TargetCode code = Generate(device, kernel);
   const auto& size = kernel.workgroup_size;
@@ -107,7 +109,10 @@ Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel) {
     stored = StoredKernel::For(device.driver().name, traits, source);
   }
   if (stored) {
-    if (Ref<Executable> loaded = TryLoad(device, source, code, stored->Load())) return loaded;
+    if (Ref<Executable> loaded = TryLoad(device, source, code, stored->Load())) {
+      span.set_category("load");
+      return loaded;
+    }
   }
   Ref<Executable> executable = MakeRef<Executable>(device, source, code.context);
   ++device.counters().compiled_kernels;
@@ -138,11 +143,11 @@ std::string CodeAsText(const Device& device, const ir::Kernel& kernel) {
   return native::Disassemble(code.bytes);
 }
 
-Ref<Executable> Compile(Device& device, const ir::Kernel& kernel) {
+Ref<Executable> Compile(Device& device, const ir::Kernel& kernel, std::string_view name) {
   return device.kernels().GetOrMake<Executable>(ir::Serialize(kernel), [&] {
     return SpillsConstants(device, kernel)
-               ? MakeExecutable(device, LoadConstantsFromBinding(kernel))
-               : MakeExecutable(device, kernel);
+               ? MakeExecutable(device, LoadConstantsFromBinding(kernel), name)
+               : MakeExecutable(device, kernel, name);
   });
 }
 

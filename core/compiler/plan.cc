@@ -34,7 +34,8 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
 void Plan::AddLaunch(Dispatch dispatch) {
   constexpr double kCostOfGroup = 20;
   launches_.push_back({
-      .executable = dispatch.load ? dispatch.load(device_) : Compile(device_, dispatch.ir),
+      .executable =
+          dispatch.load ? dispatch.load(device_) : Compile(device_, dispatch.ir, dispatch.name),
       .bindings = std::move(dispatch.bindings),
       .constants = {dispatch.constants.begin(), dispatch.constants.end()},
       .floats = std::move(dispatch.floats),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/base/timeline.h"
 #include "core/compiler/conversion.h"
 #include "core/compiler/plan.h"
 #include "core/device/device.h"
@@ -118,7 +119,7 @@ class Plan::Execution {
       for (const Binding& binding : launch.bindings) {
         command.ranges.push_back(RangeOf(binding.storage, binding.access));
       }
-      command.name = launch.name;
+      if (timeline::IsOn()) command.name = launch.name;
       if (launch.native) Apply(*launch.native, command);
       if (launch.spills_constants) Spill(command);
       commands_.push_back(std::move(command));

@@ -1,7 +1,9 @@
 #include "core/device/command.h"
 
 #include <algorithm>
+#include <set>
 
+#include "core/base/platform.h"
 #include "core/base/status.h"
 #include "core/device/device.h"
 
@@ -62,6 +64,21 @@ class EncodedCommand {
   absl::InlinedVector<sw_binding, 4> bindings_;
 };
 
+struct LiveExecutables {
+  std::mutex mutex;  // also held while the driver destroys one, which must precede its device's end
+  std::set<Executable*> all;
+};
+
+LiveExecutables& Live() {
+  static auto* const live = [] {
+    auto* made = new LiveExecutables();
+    // Not locked for the fork, which a vendor's library may make. A child closes no old device.
+    OnFork({.in_child = [made] { std::construct_at(made); }});
+    return made;
+  }();
+  return *live;
+}
+
 }  // namespace
 
 Executable::Executable(Device& device, const sw_executable_source& source,
@@ -69,11 +86,29 @@ Executable::Executable(Device& device, const sw_executable_source& source,
     : device_(device), context_(std::move(context)) {
   ThrowIfFailed(device.driver().executable_create(device.Handle(), &source, &handle_),
                 device.name());
+  try {
+    const std::scoped_lock lock(Live().mutex);
+    Live().all.insert(this);
+  } catch (...) {
+    device.driver().executable_destroy(device.started_handle(), handle_);
+    throw;
+  }
 }
 
 Executable::~Executable() {
-  if (device_.CanCallDriver())
+  const std::scoped_lock lock(Live().mutex);
+  Live().all.erase(this);
+  if (!is_destroyed_ && device_.CanCallDriver()) {
     device_.driver().executable_destroy(device_.started_handle(), handle_);
+  }
+}
+
+void Executable::DestroyAll(Device& device) {
+  const std::scoped_lock lock(Live().mutex);
+  for (Executable* executable : Live().all) {
+    if (&executable->device_ != &device || std::exchange(executable->is_destroyed_, true)) continue;
+    device.driver().executable_destroy(device.started_handle(), executable->handle_);
+  }
 }
 
 std::string Executable::Save() const {
@@ -110,8 +145,16 @@ Command Command::Copy(Allocation& source, uint64_t source_offset, Allocation& ta
           .cost = length / kBytesPerNanosecond};
 }
 
+const Error* FailureOfInputs(const Command& command) {
+  for (const Range& range : command.ranges) {
+    const Error* failure = range.allocation->history().FailureOf(range.lease);
+    if (failure != nullptr && (range.access & SW_ACCESS_READ) != 0) return failure;
+  }
+  return nullptr;
+}
+
 void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command> commands,
-                 uint64_t value) {
+                 uint64_t value, uint32_t flags) {
   absl::InlinedVector<EncodedCommand, 2> encoded(commands.size());
   absl::InlinedVector<const sw_command*, 2> pointers;
   size_t last_barrier = 0;
@@ -123,12 +166,23 @@ void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command
         i - last_barrier == kMostOverlapping ||
         DependsOnAny(commands[i], commands.subspan(last_barrier, i - last_barrier));
     if (barrier) last_barrier = i;
-    pointers.push_back(encoded[i].Encode(commands[i], barrier ? SW_COMMAND_AFTER_BARRIER : 0));
+    pointers.push_back(
+        encoded[i].Encode(commands[i], flags | (barrier ? SW_COMMAND_AFTER_BARRIER : 0)));
     if (commands[i].executable) ++dispatches;
   }
   const auto count = static_cast<uint32_t>(pointers.size());
   ThrowIfFailed(device.driver().queue_submit(queue, pointers.data(), count, value), device.name());
   device.counters().dispatches.fetch_add(dispatches, std::memory_order_relaxed);
+}
+
+void SubmitNative(Device& device, sw_driver_queue* queue, const NativePoint& point,
+                  uint64_t value) {
+  const sw_semaphore_command command{.header = {sizeof command, point.type, 0},
+                                     .kind = point.kind.c_str(),
+                                     .handle = point.handle,
+                                     .value = point.value};
+  const sw_command* pointer = &command.header;
+  ThrowIfFailed(device.driver().queue_submit(queue, &pointer, 1, value), device.name());
 }
 
 }  // namespace sw

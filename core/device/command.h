@@ -18,6 +18,10 @@ class Executable : public RefCounted {
              std::shared_ptr<const void> context);
   ~Executable() override;
 
+  // Destroys the driver's side of each executable of a device that is being closed. They stay
+  // valid objects, since cached plans hold them, but must not run again.
+  static void DestroyAll(Device& device);
+
   sw_driver_executable* handle() const { return handle_; }
   // Its compiled form; empty if the driver cannot give one.
   std::string Save() const;
@@ -27,6 +31,7 @@ class Executable : public RefCounted {
  private:
   Device& device_;
   sw_driver_executable* handle_ = nullptr;
+  bool is_destroyed_ = false;
   std::shared_ptr<const void> context_;
 };
 
@@ -64,11 +69,25 @@ struct Command {
   std::array<uint32_t, 3> workgroup_count{};
   std::array<uint32_t, 3> workgroup_size{};
   uint64_t cost = 0;
-  std::shared_ptr<const std::string> name;  // of a dispatch, for a timeline
+  std::shared_ptr<const std::string> name;  // only while the timeline is on
 };
+
+// The failure of the work that should have written one of the command's inputs. Needs the device's
+// mutex.
+const Error* FailureOfInputs(const Command& command);
 
 // Submits the commands as one batch, with a barrier wherever one depends on another.
 void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command> commands,
-                 uint64_t value);
+                 uint64_t value, uint32_t flags = 0);
+
+// A wait for a semaphore of the application's, or a signal of one. As sw_semaphore_command.
+struct NativePoint {
+  uint32_t type;
+  std::string kind;
+  uint64_t handle;
+  uint64_t value;
+};
+
+void SubmitNative(Device& device, sw_driver_queue* queue, const NativePoint& point, uint64_t value);
 
 }  // namespace sw

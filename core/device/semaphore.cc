@@ -1,5 +1,8 @@
 #include "core/device/semaphore.h"
 
+#include "core/base/interrupt.h"
+#include "core/base/timeline.h"
+
 namespace sw {
 
 void Doorbell::Ring() {
@@ -37,12 +40,16 @@ void Semaphore::Raise(uint64_t value, const std::optional<Error>& failure) {
 }
 
 void Semaphore::Wait(uint64_t value, const Deadline& deadline) {
+  timeline::Span span;
+  if (value_ < value) span.Begin({.category = "wait", .name = "wait for a semaphore"});
+  InterruptTimer timer;
   std::unique_lock lock(mutex_);
   while (value_ < value && !failure_) {
     if (deadline.has_passed()) {
       Fail(SW_TIMEOUT, "timed out waiting for ", value, ": the semaphore is at ", value_.load());
     }
-    deadline.Wait(changed_, lock);
+    (IsInterruptible() ? timer.Shorten(deadline) : deadline).Wait(changed_, lock);
+    if (value_ < value && timer.IsDue()) CheckInterrupt(lock);
   }
   if (failure_ && value > last_good_value_) throw Error(*failure_);
 }

@@ -4,6 +4,9 @@
 // streams' work on the same memory, submits them, and keeps what they use alive until they end.
 // Callers drive all of this. Only while a semaphore is waiting to be signalled or is holding work
 // back does the stream run a thread of its own.
+//
+// stream.cc takes work in, stream_submit.cc hands it to the driver and judges its end,
+// stream_wait.cc has all that blocks a caller, and stream_worker.cc is the thread.
 #pragma once
 
 #include <deque>
@@ -15,25 +18,34 @@
 #include "core/base/deadline.h"
 #include "core/device/command.h"
 #include "core/device/semaphore.h"
+#include "core/device/track.h"
 
 namespace sw {
 
 class Stream {
  public:
-  explicit Stream(Device& device) : device_(device) {}
+  explicit Stream(Device& device) : device_(device), track_(device) {}
 
   Device& device() const { return device_; }
+  const Track& track() const { return track_; }
   // All work up to this ticket has ended, well or not.
   Ticket completed() const { return completed_; }
 
-  // Takes the commands and returns the ticket of the last; 0 if they have run already.
+  // Takes the commands and returns the ticket of the last; 0 if they have run already. If the
+  // caller is far ahead of the device it first waits, and an interrupt there has taken nothing.
   Ticket Enqueue(std::span<Command> commands);
   void EnqueueWait(Semaphore& semaphore, uint64_t value);
   void EnqueueSignal(Semaphore& semaphore, uint64_t value);
+  // `type` is SW_COMMAND_WAIT or SW_COMMAND_SIGNAL, for a semaphore of the application's.
+  void EnqueueNative(uint32_t type, std::string_view kind, uint64_t handle, uint64_t value);
+  uint64_t NativeHandle(const char* kind);
 
   // Whether new work would have to wait for a semaphore or for another stream.
   bool IsHeld();
+  // Whether waiting for its work might be waiting for a signal that the caller has yet to give.
+  bool MayAwaitCaller();
 
+  // These may fail with SW_INTERRUPTED.
   void Wait(Ticket ticket, const Deadline& deadline);
   void WaitForAll(const Deadline& deadline);
   // Waits for everything, then throws the first failure that has not been reported.
@@ -51,8 +63,12 @@ class Stream {
   bool IsFreshLocked() const { return completed_ == last_ticket_ && !Unreported(); }
   // Whether only a semaphore of the caller's can let it go on. Needs the device's mutex.
   bool AwaitsCallerLocked() const;
-  // At exit: waits for the work that the driver has been given.
+  // At exit: waits for the work that the driver has been given, though not for ever behind a
+  // semaphore of the application's.
   void Close() noexcept;
+  // Destroys the driver's queue for good, and drops what finished work held. Fails unless all work
+  // has ended. The device may have been marked as closed.
+  void ReleaseQueue();
   // In the child, where the threads that were using it do not exist.
   void ResetAfterFork();
 
@@ -67,16 +83,29 @@ class Stream {
 
   struct Batch {
     Point gate;  // optional: the commands wait for it
+    // Instead of commands. Alone in its batch, so that no failure of other work can lose it.
+    std::optional<NativePoint> native;
     std::vector<Command> commands;
     Ticket first = 0;
     Ticket last = 0;
     uint64_t cost = 0;
+    uint64_t fresh_bytes = 0;  // of the allocations that it is the first to use
+    int64_t timed_from = 0;    // when it was submitted, if the timeline was on
 
+    bool IsNativeWait() const { return native && native->type == SW_COMMAND_WAIT; }
     bool IsHeld() const { return gate.semaphore && gate.semaphore->value() < gate.value; }
   };
 
+  // What a device's streams share. The default stream keeps it.
+  struct Common {
+    std::list<Batch> finished;  // to be dropped by a caller's thread, with no lock held
+    int caller_gates = 0;       // in backlogs
+    // Unfinished ones. Each may hold up any stream, since those share the hardware's queues.
+    int native_waits = 0;
+  };
+
   // The rest need the device's mutex; those that take the lock may release it for a while.
-  std::list<Batch>& Finished();
+  Common& common() const;
   sw_driver_queue* Handle();
   bool CanRunAtOnce(std::span<const Command> commands) const;
   void RunAtOnce(std::span<const Command> commands, Lock& lock);
@@ -85,8 +114,15 @@ class Stream {
   void WaitForOtherStreams(const Command& command);
   void SignalAt(Ticket ticket, Point point);
 
+  bool MayAwaitCallerLocked() const;
+  bool IsFarAhead() const;
+  void WaitForRoom(Lock& lock);
+
   void Flush(Lock& lock);
+  void DropDoomedCommands(Batch& batch);
+  void SubmitCommands(Batch& batch);
   void SubmitFront(Lock& lock);
+  void FinishFront(std::list<Batch>& batches);
   void WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock);
   void MarkFailed(std::span<const Command> commands, const Error& error);
   void Judge(std::list<Batch>& batches);
@@ -102,12 +138,16 @@ class Stream {
   Device& device_;
   sw_driver_queue* handle_ = nullptr;
   bool has_handle_ = false;
+  bool is_released_ = false;
+  Track track_;
 
   // Lists, so that a batch moves from one to the next without any chance of failure.
   std::list<Batch> backlog_;
   std::list<Batch> in_flight_;
-  std::list<Batch> finished_;  // to be dropped by a caller's thread, with no lock held
   std::multimap<Ticket, Point> signals_;
+  Common common_;
+  uint64_t fresh_bytes_ = 0;  // of the unfinished batches
+  int native_waits_ = 0;      // likewise
 
   Ticket last_ticket_ = 0;
   std::atomic<Ticket> completed_ = 0;

@@ -4,7 +4,10 @@
 #include <array>
 #include <cstring>
 #include <deque>
+#include <optional>
 
+#include "core/base/interrupt.h"
+#include "core/base/timeline.h"
 #include "core/device/device.h"
 
 namespace sw {
@@ -12,6 +15,14 @@ namespace {
 
 constexpr uint64_t kPieceBytes = uint64_t{8} << 20;
 constexpr size_t kPiecesInFlight = 3;
+
+constexpr const char* kToHost = "to host";
+constexpr const char* kToDevice = "to device";
+
+timeline::Span TransferSpan(const char* direction, const Device& device, uint64_t bytes) {
+  return timeline::Span(
+      {.category = "transfer", .name = direction, .device = device.name(), .bytes = bytes});
+}
 
 // Null where the host would have to wait for other readers first, which may be held back.
 const std::byte* AddressForReading(Allocation& source) {
@@ -27,45 +38,58 @@ const std::byte* AddressForReading(Allocation& source) {
 }
 
 Ticket EnqueueCopy(Stream& stream, Allocation& source, uint64_t source_offset, Allocation& target,
-                   uint64_t target_offset, uint64_t length) {
+                   uint64_t target_offset, uint64_t length, const char* name) {
   Command command = Command::Copy(source, source_offset, target, target_offset, length);
+  if (timeline::IsOn()) command.name = std::make_shared<const std::string>(name);
   return stream.Enqueue({&command, 1});
 }
 
 void ReadStaged(Allocation& source, uint64_t offset, std::byte* data, uint64_t length) {
   const Ref<Queue> queue = TransferQueue(source.device());
+  std::optional<Uninterruptible> to_the_end;
   std::deque<Lease> pieces;
   uint64_t requested = 0;
   for (uint64_t done = 0; done < length; done += kPieceBytes) {
     for (; requested < length && pieces.size() < kPiecesInFlight; requested += kPieceBytes) {
       const uint64_t size = std::min(kPieceBytes, length - requested);
       const Lease& piece = pieces.emplace_back(source.device().staging().Acquire(size));
-      EnqueueCopy(queue->stream(), source, offset + requested, *piece, 0, size);
+      EnqueueCopy(queue->stream(), source, offset + requested, *piece, 0, size, kToHost);
     }
     pieces.front()->WaitForHost(SW_ACCESS_READ);
+    if (!to_the_end) to_the_end.emplace();
     std::memcpy(data + done, pieces.front()->host_address(), std::min(kPieceBytes, length - done));
     pieces.pop_front();
   }
 }
 
+// For a write in pieces, which must wait for the earlier work anyway, and can give up only before
+// the first piece.
+void WaitBeforeWriting(Stream& stream) {
+  if (IsInterruptible() && !stream.MayAwaitCaller()) stream.WaitForAll(Deadline::Never());
+}
+
 Ticket WriteStaged(Stream& stream, Allocation& target, uint64_t offset, const std::byte* data,
                    uint64_t length) {
+  if (length > kPiecesInFlight * kPieceBytes) WaitBeforeWriting(stream);
+  std::optional<Uninterruptible> to_the_end;
   std::deque<Ticket> pieces;
   for (uint64_t done = 0; done < length; done += kPieceBytes) {
-    if (pieces.size() >= kPiecesInFlight && !stream.IsHeld()) {
+    if (pieces.size() >= kPiecesInFlight && !stream.MayAwaitCaller()) {
       stream.Wait(pieces.front(), Deadline::Never());
       pieces.pop_front();
     }
     const uint64_t size = std::min(kPieceBytes, length - done);
     const Lease piece = target.device().staging().Acquire(size);
     std::memcpy(piece->host_address(), data + done, size);
-    pieces.push_back(EnqueueCopy(stream, *piece, 0, target, offset + done, size));
+    pieces.push_back(EnqueueCopy(stream, *piece, 0, target, offset + done, size, kToDevice));
+    if (!to_the_end) to_the_end.emplace();
   }
   return pieces.back();
 }
 
 void WriteOn(const Queue* queue, Buffer& buffer, uint64_t offset, const void* data,
              uint64_t length) {
+  const timeline::Span span = TransferSpan(kToDevice, buffer.device(), length);
   Allocation& target = buffer.allocation();
   if (queue == nullptr && target.host_address() != nullptr && target.IsIdle()) {
     std::memmove(target.host_address() + offset, data, length);
@@ -88,7 +112,7 @@ void CopyWithinDevice(Stream& stream, Buffer& source, uint64_t source_offset, Bu
     ticket = stream.Enqueue(commands);
   } else {
     ticket = EnqueueCopy(stream, source.allocation(), source_offset, target.allocation(),
-                         target_offset, length);
+                         target_offset, length, "copy");
   }
   if (source.is_shared() || target.is_shared()) stream.Wait(ticket, Deadline::Never());
 }
@@ -105,10 +129,12 @@ void CopyBetweenDevices(const Queue* queue, Buffer& source, uint64_t source_offs
   } else {
     const uint64_t step = std::min(length, kPieceBytes * kPiecesInFlight);
     const auto bounce = std::make_unique_for_overwrite<std::byte[]>(step);
+    std::optional<Uninterruptible> to_the_end;
     for (uint64_t done = 0; done < length; done += step) {
       const uint64_t size = std::min(step, length - done);
       ReadBuffer(source, source_offset + done, bounce.get(), size);
       WriteOn(queue, target, target_offset + done, bounce.get(), size);
+      if (!to_the_end) to_the_end.emplace();
     }
   }
 }
@@ -122,6 +148,7 @@ Ref<Queue> TransferQueue(Device& device) {
 void ReadBuffer(Buffer& buffer, uint64_t offset, void* data, uint64_t length) {
   buffer.CheckAccess(offset, length, SW_ACCESS_READ);
   if (length == 0) return;
+  const timeline::Span span = TransferSpan(kToHost, buffer.device(), length);
   Allocation& source = buffer.allocation();
   if (AddressForReading(source) == nullptr) {
     ReadStaged(source, offset, static_cast<std::byte*>(data), length);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/timeline.h"
 #include "core/device/device.h"
 #include "core/function/signature.h"
 #include "core/native/arguments.h"
@@ -32,8 +33,10 @@ void NativeKernel::Build(Graph& graph, std::span<const Operand> arguments, const
   Key key;
   key.AddPointer(&device);
   for (const uint32_t size : wanted) key.Add(size);
-  const Ref<Compiled> compiled =
-      compiled_.GetOrMake<Compiled>(key.bytes(), [&] { return Compile(device, wanted); });
+  const Ref<Compiled> compiled = compiled_.GetOrMake<Compiled>(key.bytes(), [&] {
+    const timeline::Span span({.category = "compile", .name = name(), .device = device.name()});
+    return Compile(device, wanted);
+  });
 
   Arguments matched = MatchArguments(compiled->program, arguments, device);
   const NativeLaunch launch = device.traits().is_host()

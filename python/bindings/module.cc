@@ -24,6 +24,7 @@ void Bind(nb::module_& module) {
   module.attr("__name__") = "stridewise";
 
   module.attr("__version__") = sw_version();
+  InstallInterruptCheck();
   BindDType(module);
   BindDevice(module);
   nb::class_<Array> array = BindArray(module);

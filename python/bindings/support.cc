@@ -20,6 +20,9 @@ PyObject* ExceptionFor(sw_code code) {
     case SW_UNSUPPORTED: return PyExc_NotImplementedError;
     case SW_OUT_OF_MEMORY: return PyExc_MemoryError;
     case SW_TIMEOUT: return PyExc_TimeoutError;
+    case SW_IO_ERROR: return PyExc_OSError;
+    case SW_INTERRUPTED: return PyExc_InterruptedError;
+    // Among them SW_VALIDATION_FAILED, which no handler of bad input should swallow.
     default: return PyExc_RuntimeError;
   }
 }
@@ -41,9 +44,28 @@ class ParkIfUnwound {
   bool dismissed_ = false;
 };
 
+// What a signal handler raised, kept aside while the call unwinds: deleters may run Python code.
+thread_local PyObject* interruption = nullptr;
+
+// Python runs handlers only on its main thread, and knows best which that is.
+int32_t SW_CALL RunSignalHandlers(void* /*user_data*/) {
+  if (!is_in_call) return 0;
+  const WithGil gil;
+  if (PyErr_CheckSignals() == 0) return 0;
+  Py_XDECREF(std::exchange(interruption, PyErr_GetRaisedException()));
+  return 1;
+}
+
 }  // namespace
 
+void InstallInterruptCheck() { sw_set_interrupt_check(RunSignalHandlers, nullptr); }
+
 void RaiseStatus(sw_status* status, PyObject* type) {
+  if (sw_status_code(status) == SW_INTERRUPTED && interruption != nullptr) {
+    sw_status_release(status);
+    PyErr_SetRaisedException(std::exchange(interruption, nullptr));
+    nb::raise_python_error();
+  }
   PyErr_Format(type != nullptr ? type : ExceptionFor(sw_status_code(status)), "%s",
                sw_status_message(status));
   sw_status_release(status);

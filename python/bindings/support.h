@@ -89,13 +89,21 @@ class WithGil {
 
 void RestoreThread(PyThreadState* thread);
 
+// Makes the library's waits run Python's signal handlers, within WithoutGil. If one raises, the
+// call fails with SW_INTERRUPTED, for which RaiseStatus raises the handler's exception.
+void InstallInterruptCheck();
+
+// Calls that come by other ways, as through ctypes, could not raise that exception.
+inline thread_local constinit bool is_in_call = false;
+
 // Makes a call of the C interface, letting other threads run meanwhile if `release` is set.
 template <typename Call>
 sw_status* WithoutGil(Call call, bool release = true) {
-  if (!release) return call();
-  PyThreadState* thread = PyEval_SaveThread();
+  const bool was_in_call = std::exchange(is_in_call, true);
+  PyThreadState* thread = release ? PyEval_SaveThread() : nullptr;
   sw_status* status = call();
-  RestoreThread(thread);
+  if (release) RestoreThread(thread);
+  is_in_call = was_in_call;
   return status;
 }
 

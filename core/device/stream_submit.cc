@@ -1,0 +1,184 @@
+// A stream's batches on their way through the driver, and the failures that they leave behind.
+
+#include "core/base/status.h"
+#include "core/base/timeline.h"
+#include "core/device/stream_lock.h"
+
+namespace sw {
+namespace {
+
+// Marks what a command makes of bad data.
+void PassOn(const Command& command, const Error& error) {
+  for (const Range& range : command.ranges) {
+    if (!range.writes() || (range.outlasts_faults && error.is_fault())) continue;
+    range.allocation->history().MarkFailed(range.lease, error);
+  }
+}
+
+// One error tells of all faults since the last was reported, or of as many as make a fair message.
+Error Together(const std::optional<Error>& earlier, const Error& later) {
+  constexpr size_t kLongest = 500;
+  if (!earlier) return later;
+  const std::string_view text = earlier->what();
+  if (text.size() > kLongest || text.find(later.what()) != std::string_view::npos) return *earlier;
+  return Error(earlier->code(), absl::StrCat(text, "; later, ", later.what())).AsFault();
+}
+
+Error CurrentError() {
+  try {
+    ThrowIfFailed(StatusFromException());
+  } catch (const Error& error) {
+    return error;
+  }
+  return {SW_INTERNAL, "unknown failure"};
+}
+
+}  // namespace
+
+void Stream::Flush(Lock& lock) {
+  while (!backlog_.empty() && !submitting_ && !backlog_.front().IsHeld() &&
+         device_.CanCallDriver()) {
+    SubmitFront(lock);
+    Settle();
+  }
+}
+
+// Commands that depend on failed work only pass the failure on.
+void Stream::DropDoomedCommands(Batch& batch) {
+  std::vector<Command> runnable;
+  runnable.reserve(batch.commands.size());
+  for (Command& command : batch.commands) {
+    const Error* failure = lost_ ? &*lost_ : FailureOfInputs(command);
+    if (failure != nullptr) {
+      PassOn(command, Error(*failure));
+    } else {
+      runnable.push_back(std::move(command));
+    }
+  }
+  if (runnable.size() < batch.commands.size()) {
+    common().finished.push_back({.commands = std::move(batch.commands)});
+  }
+  batch.commands = std::move(runnable);
+}
+
+void Stream::SubmitCommands(Batch& batch) {
+  if (batch.native) {
+    SubmitNative(device_, handle_, *batch.native, batch.last);
+  } else if (!timeline::IsOn()) {
+    SubmitBatch(device_, handle_, batch.commands, batch.last);
+  } else if (device_.traits().synchronous) {
+    track_.Run(handle_, batch.commands);
+  } else {
+    batch.timed_from = track_.Submit(handle_, batch.commands, batch.last);
+  }
+}
+
+void Stream::SubmitFront(Lock& lock) {
+  Batch& batch = backlog_.front();
+  DropDoomedCommands(batch);
+  const bool has_work = batch.native ? !lost_ : !batch.commands.empty();
+  const bool synchronous = device_.traits().synchronous;
+  std::optional<Error> failure;
+  submitting_ = true;
+  if (synchronous) lock.unlock();
+  try {
+    if (has_work) SubmitCommands(batch);
+  } catch (const std::exception&) {
+    failure = CurrentError();
+  }
+  if (synchronous) lock.lock();
+  submitting_ = false;
+
+  if (failure) {
+    MarkFailed(batch.commands, *failure);
+    if (!unreported_failure_) unreported_failure_ = failure;
+    // Without its wait, later work would run too early.
+    if (failure->code() == SW_DEVICE_LOST || batch.IsNativeWait()) lost_ = failure;
+  }
+  if (synchronous && !failure) Judge(backlog_);
+  if (batch.gate.semaphore && !batch.gate.is_internal) --common().caller_gates;
+  if (has_work && !synchronous && !failure) {
+    in_flight_.splice(in_flight_.end(), backlog_, backlog_.begin());
+  } else {
+    FinishFront(backlog_);
+  }
+}
+
+void Stream::FinishFront(std::list<Batch>& batches) {
+  fresh_bytes_ -= batches.front().fresh_bytes;
+  if (batches.front().IsNativeWait()) {
+    --native_waits_;
+    --common().native_waits;
+  }
+  common().finished.splice(common().finished.end(), batches, batches.begin());
+}
+
+void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
+  sw_driver_queue* queue = handle_;
+  uint64_t counter = 0;
+  ++driver_calls_;
+  lock.unlock();
+  sw_status* status = device_.driver().queue_wait(queue, value, timeout_ns, &counter);
+  lock.lock();
+  --driver_calls_;
+  progressed_.notify_all();
+  try {
+    ThrowIfFailed(status, device_.name());
+  } catch (const Error& error) {
+    if (error.code() != SW_DEVICE_LOST) throw;
+    lost_ = unreported_failure_ = error;
+    for (const Batch& batch : in_flight_) MarkFailed(batch.commands, error);
+    counter = last_ticket_;
+  }
+  while (!in_flight_.empty() && in_flight_.front().last <= counter) {
+    const Batch& batch = in_flight_.front();
+    if (!lost_) Judge(in_flight_);
+    if (!lost_ && batch.timed_from != 0) {
+      track_.Record(queue, batch.commands, batch.last, batch.timed_from);
+    }
+    FinishFront(in_flight_);
+  }
+  Settle();
+}
+
+void Stream::MarkFailed(std::span<const Command> commands, const Error& error) {
+  for (const Command& command : commands) {
+    for (const Range& range : command.ranges) {
+      if (range.writes()) range.allocation->history().MarkFailed(range.lease, error);
+    }
+  }
+}
+
+// The first of the batches has ended. Work that was submitted before a fault in it was known may
+// have used what that spoils.
+void Stream::Judge(std::list<Batch>& batches) {
+  bool has_fault = false;
+  for (const Batch& batch : batches) {
+    for (const Command& command : batch.commands) {
+      std::optional<Error> failure;
+      if (const Error* inherited = has_fault ? FailureOfInputs(command) : nullptr) {
+        failure = *inherited;
+      } else if (command.verdict && &batch == &batches.front()) {
+        if (const std::optional<Error> found = command.verdict->Judge()) failure = found->AsFault();
+        if (failure) unreported_fault_ = Together(unreported_fault_, *failure);
+      }
+      if (failure) PassOn(command, *failure);
+      has_fault = has_fault || failure;
+    }
+    if (!has_fault) return;
+  }
+}
+
+void Stream::Settle() {
+  const std::list<Batch>& unfinished = in_flight_.empty() ? backlog_ : in_flight_;
+  const Ticket completed = unfinished.empty() ? last_ticket_ : unfinished.front().first - 1;
+  while (!signals_.empty() && signals_.begin()->first <= completed) {
+    const Point& point = signals_.begin()->second;
+    point.semaphore->Raise(point.value, Unreported());
+    signals_.erase(signals_.begin());
+  }
+  completed_ = completed;
+  progressed_.notify_all();
+}
+
+}  // namespace sw
