@@ -96,13 +96,12 @@ void Stream::EnqueueNative(uint32_t type, std::string_view kind, uint64_t handle
 }
 
 uint64_t Stream::NativeHandle(const char* kind) {
-  const auto get = device_.driver().native_handle;
-  if (get == nullptr) Fail(SW_UNSUPPORTED, device_.name(), " has no native handles");
-  sw_driver_device* device = device_.Handle();
-  const Lock lock = Lock::ForCaller(*this);
-  uint64_t value = 0;
-  ThrowIfFailed(get(device, Handle(), nullptr, kind, &value), device_.name());
-  return value;
+  device_.Handle();
+  const auto queue = [&] {
+    const Lock lock = Lock::ForCaller(*this);
+    return Handle();
+  };
+  return device_.NativeHandle(kind, queue());
 }
 
 bool Stream::IsHeld() {
