@@ -1,25 +1,49 @@
-"""Times Stridewise beside NumPy or CuPy, PyTorch, torch.compile and jax.jit, in one process.
+"""Times Stridewise beside NumPy or CuPy, PyTorch, torch.compile and jax.jit.
 
-All get the same float32 data and are checked against float64. A figure is the median of warm runs,
-taken in turns. A run allocates its result, waits for the device and releases the result. On GPUs,
-"call in a stream" is the time per call of 20 calls with one wait at the end.
+All run in one process, get the same float32 data and are checked against float64. A figure is the
+median of warm runs, taken in turns. A run allocates its result, waits for the device and releases
+the result. A ratio is a peer's time over ours: above 1, Stridewise is faster.
 """
 
 import argparse
 import json
 import os
 import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import contestants
+import cold
+import encoder
+import growth
+import libraries
+import memory
 import overheads
-import report
+import scaling
 import stridewise as sw
-from contestants import OURS
-from throughput import Comparison, compare_copy, compare_workload
-from workloads import TOLERANCE, WORKLOADS
+import throughput
+from arena import Arena, is_gpu
+from contestants import describe, peer_makers
+from report import Table
+from workloads import HEADLINE, WORKLOADS
+
+# Each function's docstring is its line in the help.
+MEASURES: dict[str, Callable[[Arena], list[Table]]] = {
+    "workloads": throughput.measure,
+    "overheads": overheads.measure,
+    "memory": memory.measure,
+    "encoder": encoder.measure,
+    "cold": cold.measure,
+    "others": throughput.measure_others,
+    "growth": growth.measure,
+    "scaling": scaling.measure,
+    "libraries": libraries.measure,
+}
+WITHOUT_PEERS = {"memory", "growth", "scaling", "libraries"}
+PEERS = list(peer_makers(cuda=False) | peer_makers(cuda=True))
 
 # Defaults that the caller's environment may override.
 BEST_SETUP = {
@@ -47,18 +71,28 @@ def at_least(minimum: int, text: str) -> int:
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    lines = [f"  {name:10} {measure.__doc__}" for name, measure in MEASURES.items()]
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="\n".join(["measures:", *lines]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     add = parser.add_argument
     add("--device", nargs="+", help="default: local-task and every GPU")
-    add("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), metavar="NAME",
-        help="default: all of %(choices)s")  # fmt: skip
+    add("--measures", nargs="+", choices=[*MEASURES, "all"], default=["workloads", "overheads"],
+        metavar="NAME", help="of those below, or all; default: workloads overheads")  # fmt: skip
+    add("--workloads", nargs="+", choices=WORKLOADS, default=list(HEADLINE), metavar="NAME",
+        help="for workloads, growth, scaling; default: the first ten of %(choices)s")  # fmt: skip
+    add("--peers", nargs="*", choices=PEERS, default=PEERS, metavar="NAME",
+        help="none or some of %(choices)s; default: all")  # fmt: skip
     add("--size", type=lambda text: at_least(3, text), metavar="N",
         help="arrays are N x N; default: 4096 on a CPU, 8192 on a GPU")  # fmt: skip
     add("--repeats", type=lambda text: at_least(1, text), default=7, metavar="N",
-        help="turns for each contestant, of three or more runs; default: 7")  # fmt: skip
-    add("--no-small", action="store_true", help="leave out the small measures")
-    add("--json", type=Path, metavar="FILE", help="also write every figure to this file")
+        help="turns for each contestant; default: 7")  # fmt: skip
+    add("--json", type=Path, metavar="FILE", help="also write every figure there, for chart.py")
     options = parser.parse_args()
+    if "all" in options.measures:
+        options.measures = list(MEASURES)
     try:
         options.device = [sw.Device(name) for name in options.device or []]
     except (ValueError, RuntimeError) as error:
@@ -66,69 +100,62 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def is_gpu(device: sw.Device) -> bool:
-    return bool(device.properties["type"] == "gpu")
+def arenas(options: argparse.Namespace) -> Iterator[Arena]:
+    """One for the devices that meet the CPU's peers, and one for those that meet CUDA."""
+    devices = options.device or [sw.Device("local-task"), *filter(is_gpu, sw.devices())]
+    workloads = {name: WORKLOADS[name] for name in options.workloads}
+    for gpu, usual_side in ((False, 4096), (True, 8192)):
+        if group := [device for device in devices if is_gpu(device) == gpu]:
+            arena = Arena(group, options.size or usual_side, options.repeats, workloads)
+            if not WITHOUT_PEERS.issuperset(options.measures):
+                arena.invite(options.peers)
+            yield arena
 
 
-def is_right(comparison: Comparison) -> bool:
-    return OURS in comparison.errors and comparison.errors[OURS] <= TOLERANCE
-
-
-def run_device(device: sw.Device, options: argparse.Namespace) -> dict[str, Any]:
-    gpu = is_gpu(device)
-    host_memory = bool(device.properties["host_memory"])
-    side = options.size or (8192 if gpu else 4096)
-    kind = "a GPU" if gpu else "the CPU" if host_memory else "a software device, not a GPU"
-    print(f"\n{device} ({kind}), n = {side}", flush=True)
-
-    peers, missing = contestants.peers(cuda=gpu)
-    field = {OURS: contestants.ours(device)} | peers
-    for name, contestant in field.items():
-        print(f"  {name:14} {contestant.setup}")
-    for name, reason in missing.items():
-        print(f"  {name:14} MISSING: {reason}")
-
-    comparisons = {}
-    for name in options.workloads:
-        print(f"Timing {name}", flush=True)
-        comparisons[name] = compare_workload(WORKLOADS[name], field, side, options.repeats, gpu)
-    right = all(map(is_right, comparisons.values()))
-    comparisons[report.COPY] = compare_copy(field, side, options.repeats, gpu)
-    report.print_comparisons(comparisons)
-    sys.stdout.flush()
-
-    small = {}
-    if not options.no_small:
-        failed = {name for c in comparisons.values() for name in c.failures} - {OURS}
-        working = {name: c for name, c in field.items() if name not in failed}
-        small = overheads.measure_all(working, side, options.repeats, host_memory)
-        report.print_overheads(small)
-
+def introduce(arena: Arena) -> dict[str, Any]:
+    """Prints who takes part, and returns the same as the start of a record."""
+    setups = {name: contestant.setup for name, contestant in arena.everyone.items()}
+    print(f"\nOn {'a GPU' if arena.gpu else 'the CPU, not a GPU'}, n = {arena.side}")
+    for name, text in (setups | {n: f"MISSING: {why}" for n, why in arena.missing.items()}).items():
+        print(f"  {name:14} {text}")
     return {
-        "device": str(device),
-        "gpu": gpu,
-        "size": side,
-        "contestants": {name: contestant.setup for name, contestant in field.items()},
-        "missing": missing,
-        "right": right,
-        "workloads": {
-            name: asdict(c) | {"ratio": report.ratio(c.seconds)} for name, c in comparisons.items()
-        },
-        "geometric_mean": report.mean_ratio({n: c.seconds for n, c in comparisons.items()}),
-        "small_seconds": small,
+        "devices": {device.name: device.properties["description"] for device in arena.devices},
+        "gpu": arena.gpu,
+        "cores": sw.Device("local-task").properties["compute_units"],
+        "size": arena.side,
+        "contestants": setups,
+        "missing": arena.missing,
+        "tables": {},
     }
+
+
+def run_measure(name: str, arena: Arena) -> list[Table]:
+    start = time.perf_counter()
+    try:
+        tables = MEASURES[name](arena)
+    except Exception as error:  # It must not lose the figures of the other measures.
+        traceback.print_exc()
+        tables = [Table(name, faults=[describe(error)])]
+    print(f"Measured {name} in {time.perf_counter() - start:.1f} s", file=sys.stderr)
+    return tables
 
 
 def main() -> int:
     restart_with_best_setup()
     options = parse_options()
-    devices = options.device or [sw.Device("local-task"), *filter(is_gpu, sw.devices())]
-    results = []
-    for device in devices:
-        results.append(run_device(device, options))
-        if options.json:
-            options.json.write_text(json.dumps(results, indent=2) + "\n")
-    return 0 if all(result["right"] for result in results) else 1
+    records = []
+    failed = False
+    for arena in arenas(options):
+        records.append(introduce(arena))
+        for name in options.measures:
+            for table in run_measure(name, arena):
+                table.show()
+                records[-1]["tables"][table.title] = asdict(table)
+                failed |= bool(table.faults)
+            sys.stdout.flush()
+            if options.json:
+                options.json.write_text(json.dumps(records, indent=2) + "\n")
+    return int(failed)
 
 
 if __name__ == "__main__":

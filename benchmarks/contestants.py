@@ -1,6 +1,7 @@
 """Stridewise and its peers behind one interface, each with its best set-up.
 
-Peers are imported where they are set up, so that a missing one costs only its own column.
+Each is imported where it is set up, so that a missing one costs only its own column, and a new
+process pays for one alone.
 """
 
 import ctypes
@@ -14,11 +15,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import stridewise as sw
 from timing import Job
 from workloads import Array, Namespace
 
-OURS = "Stridewise"
+# Work on a GPU leaves the cores free, so all contestants there count as one pool.
+GPU_POOL = "GPU"
 
 type Function = Callable[..., Array]
 
@@ -30,8 +31,12 @@ class Contestant:
     upload: Callable[[NDArray[Any]], Array]  # on a CPU, all contestants read the same memory
     download: Callable[[Array], NDArray[Any]]
     wait: Callable[[Array], object]
+    pool: str  # the threads that it computes on
     compile: Callable[[Function], Function] | None = None
     copy: Function | None = None
+
+    def timed(self, call: Callable[[], object]) -> Job:
+        return Job(call, self.wait, self.pool)
 
     def job(self, compute: Function, arrays: list[Array]) -> Job:
         """A call of compute(xp, *arrays), compiled if this contestant compiles."""
@@ -41,7 +46,7 @@ class Contestant:
             return compute(xp, *arguments)
 
         function = self.compile(bound) if self.compile else bound
-        return Job(lambda: function(*arrays), self.wait)
+        return self.timed(lambda: function(*arrays))
 
 
 def no_wait(_: Array) -> None:
@@ -55,13 +60,17 @@ def processor_name() -> str:
     return names[0] if names else platform.machine()
 
 
-def ours(device: sw.Device) -> Contestant:
+def ours(name: str) -> Contestant:
+    import stridewise as sw
+
+    device = sw.Device(name)
     return Contestant(
         sw,
-        f"{sw.__version__}, {device}, {device.properties['description']}",
+        f"{sw.__version__}, {device.properties['description']}",
         upload=lambda array: sw.from_dlpack(array).to_device(device),
         download=np.asarray,
         wait=lambda _: sw.synchronize(device),
+        pool=GPU_POOL if device.properties["type"] == "gpu" else name,
         compile=sw.fuse,
         copy=sw.copy,
     )
@@ -69,7 +78,7 @@ def ours(device: sw.Device) -> Contestant:
 
 def numpy() -> Contestant:
     setup = f"{np.__version__}, {processor_name()}"
-    return Contestant(np, setup, np.asarray, np.asarray, no_wait, copy=np.copy)
+    return Contestant(np, setup, np.asarray, np.asarray, no_wait, "NumPy", copy=np.copy)
 
 
 def cupy() -> Contestant:
@@ -78,7 +87,9 @@ def cupy() -> Contestant:
     name = cp.cuda.runtime.getDeviceProperties(cp.cuda.runtime.getDevice())["name"].decode()
     synchronize = cp.cuda.runtime.deviceSynchronize
     setup = f"{cp.__version__}, {name}"
-    return Contestant(cp, setup, cp.asarray, cp.asnumpy, lambda _: synchronize(), copy=cp.copy)
+    return Contestant(
+        cp, setup, cp.asarray, cp.asnumpy, lambda _: synchronize(), GPU_POOL, copy=cp.copy
+    )
 
 
 def torch_namespace() -> Namespace:
@@ -87,6 +98,7 @@ def torch_namespace() -> Namespace:
 
     class TorchNamespace:
         exp, log, sqrt, tanh = torch.exp, torch.log, torch.sqrt, torch.tanh
+        reshape = torch.reshape
 
         @staticmethod
         def sum(x: Array, axis: int | None = None, keepdims: bool = False) -> Array:
@@ -121,6 +133,7 @@ def pytorch(cuda: bool) -> Contestant:
         upload=lambda array: torch.from_numpy(array).to("cuda" if cuda else "cpu"),
         download=lambda tensor: tensor.cpu().numpy(),
         wait=(lambda _: synchronize()) if synchronize else no_wait,
+        pool=GPU_POOL if cuda else "PyTorch",
         copy=torch.clone,
     )
 
@@ -173,26 +186,19 @@ def jax_jit(cuda: bool) -> Contestant:
         upload=lambda array: jax.device_put(array, device).block_until_ready(),
         download=np.asarray,
         wait=lambda array: array.block_until_ready(),
+        pool=GPU_POOL if cuda else "JAX",
         compile=jax.jit,
     )
 
 
-def peers(cuda: bool) -> tuple[dict[str, Contestant], dict[str, str]]:
-    """The peers that work here, and for each of the others the reason."""
+def peer_makers(cuda: bool) -> dict[str, Callable[[], Contestant]]:
     # PyTorch comes first: it may fail to import once another peer has loaded other CUDA libraries.
     makers: dict[str, Callable[[], Contestant]] = {
         "PyTorch": lambda: pytorch(cuda),
         "torch.compile": lambda: torch_compile(cuda),
         "jax.jit": lambda: jax_jit(cuda),
     }
-    makers |= {"CuPy": cupy} if cuda else {"NumPy": numpy}
-    found, missing = {}, {}
-    for name, make in makers.items():
-        try:
-            found[name] = make()
-        except Exception as error:  # Each library has its own ways to fail.
-            missing[name] = describe(error)
-    return found, missing
+    return makers | ({"CuPy": cupy} if cuda else {"NumPy": numpy})
 
 
 def describe(error: Exception) -> str:

@@ -1,105 +1,73 @@
-"""The small measures: what a call, an import, a compilation and a transfer cost."""
+"""What a call, an import and a transfer cost."""
 
 import operator
-import random
-import statistics
 from functools import partial
 
 import numpy as np
 
-from contestants import OURS, Contestant, Function, no_wait
-from timing import Job, median_times, time_once
-from workloads import WORKLOADS, Array, Namespace, random_array
+import stridewise as sw
+from arena import Arena
+from contestants import Function, no_wait
+from reference import random_vector
+from report import Table
+from timing import Job, Times, median_times
 
 CALLS_IN_ROW = 1000
+PINNED = "PyTorch, pinned"
 
-type Times = dict[str, float]  # seconds for each contestant
 
-
-def eager_add(contestants: dict[str, Contestant], rounds: int) -> Times:
-    array = random_array(np.random.default_rng(0), (16,))
+def eager_add(arena: Arena) -> Times:
     jobs = {}
-    for name, contestant in contestants.items():
-        if name == OURS or not contestant.compile:
+    for name, contestant in arena.everyone.items():
+        if name not in arena.peers or not contestant.compile:
             # The sum is the contestant's own array, whatever `upload` shares with NumPy.
-            x = contestant.upload(array) + 0.0
-            jobs[name] = Job(partial(operator.add, x, x), contestant.wait)
-    return median_times(jobs, rounds, CALLS_IN_ROW)
+            x = contestant.upload(random_vector(16)) + 0.0
+            jobs[name] = contestant.timed(partial(operator.add, x, x))
+    return median_times(jobs, arena.rounds, CALLS_IN_ROW)
 
 
-def dlpack_import(contestants: dict[str, Contestant], rounds: int) -> Times:
-    importers: dict[str, Function] = {OURS: contestants[OURS].xp.from_dlpack}
-    importers["NumPy"] = np.from_dlpack
-    if "PyTorch" in contestants:
+def dlpack_import(arena: Arena) -> Times:
+    """Of a NumPy array, which arrives on the default device."""
+    importers: dict[str, Function] = {sw.Device().name: sw.from_dlpack, "NumPy": np.from_dlpack}
+    if "PyTorch" in arena.peers:
         import torch
 
         importers["PyTorch"] = torch.from_dlpack
-    array = random_array(np.random.default_rng(0), (1024, 1024))
+    array = random_vector(1 << 20).reshape(1024, 1024)
     jobs = {name: Job(partial(function, array), no_wait) for name, function in importers.items()}
-    return median_times(jobs, rounds, CALLS_IN_ROW)
+    return median_times(jobs, arena.rounds, CALLS_IN_ROW)
 
 
-def unseen_chain() -> Function:
-    """Twelve random steps, so that no cache in memory or on disk holds their kernel."""
-    steps = random.choices(["tanh", "sqrt", "scale", "square", "shift"], k=12)
-
-    def chain(xp: Namespace, x: Array) -> Array:
-        y = x
-        for step in steps:
-            if step == "scale":
-                y = y * x
-            elif step == "square":
-                y = y * y
-            elif step == "shift":
-                y = y + x
-            else:
-                y = getattr(xp, step)(y)
-        return y
-
-    return chain
-
-
-def first_call(contestants: dict[str, Contestant]) -> Times:
-    array = random_array(np.random.default_rng(0), (1024,))
-    chains = [unseen_chain() for _ in range(3)]
-    return {
-        name: statistics.median(
-            time_once(contestant.job(chain, [contestant.upload(array)])) for chain in chains
-        )
-        for name, contestant in contestants.items()
-        if contestant.compile
-    }
-
-
-def transfers(contestants: dict[str, Contestant], side: int, rounds: int) -> dict[str, Times]:
+def transfers(arena: Arena) -> dict[str, Times]:
     """From and to ordinary NumPy arrays; and, as the limit, PyTorch with pinned memory."""
-    (array,) = WORKLOADS["total"].inputs(side)
+    array = random_vector(arena.side**2, 0)
+    names = [device.name for device in arena.devices if not device.properties["host_memory"]]
+    names += [name for name in ("CuPy", "PyTorch") if arena.gpu and name in arena.peers]
     uploads, downloads = {}, {}
-    for name in [name for name in (OURS, "CuPy", "PyTorch") if name in contestants]:
-        contestant = contestants[name]
+    for name in names:
+        contestant = arena.everyone[name]
         on_device = contestant.upload(array)
-        if getattr(on_device, "is_cpu", False):
-            continue  # PyTorch on the CPU transfers nothing.
-        uploads[name] = Job(partial(contestant.upload, array), contestant.wait)
-        downloads[name] = Job(partial(contestant.download, on_device), no_wait)
+        if not np.array_equal(contestant.download(on_device), array):
+            raise RuntimeError(f"{name} returned other values than it was sent")
+        uploads[name] = contestant.timed(partial(contestant.upload, array))
+        downloads[name] = Job(partial(contestant.download, on_device), no_wait, contestant.pool)
         if name == "PyTorch":
             pinned = on_device.cpu().pin_memory()
-            uploads["PyTorch, pinned"] = Job(partial(on_device.copy_, pinned), contestant.wait)
-            downloads["PyTorch, pinned"] = Job(partial(pinned.copy_, on_device), contestant.wait)
-    size = f"{array.nbytes / 1e6:.0f} MB"
+            uploads[PINNED] = contestant.timed(partial(on_device.copy_, pinned))
+            downloads[PINNED] = contestant.timed(partial(pinned.copy_, on_device))
+    size = f"{array.nbytes / 2**20:.3g} MiB"
     return {
-        f"{size} to the device": median_times(uploads, rounds),
-        f"{size} to the host": median_times(downloads, rounds),
+        f"{size} to the device": median_times(uploads, arena.rounds),
+        f"{size} to the host": median_times(downloads, arena.rounds),
     }
 
 
-def measure_all(
-    contestants: dict[str, Contestant], side: int, rounds: int, host_memory: bool
-) -> dict[str, Times]:
-    measures = {
-        "eager add of 16 elements": eager_add(contestants, rounds),
-        "first call of a fused function": first_call(contestants),
-    }
-    if host_memory:
-        return measures | {"DLPack import": dlpack_import(contestants, rounds)}
-    return measures | transfers(contestants, side, rounds)
+def measure(arena: Arena) -> list[Table]:
+    """an eager add of 16 elements, a DLPack import and transfers, against PyTorch"""
+    rows = {"eager add of 16 elements": eager_add(arena)} | transfers(arena)
+    if sw.Device() in arena.devices and not arena.gpu:
+        rows["DLPack import"] = dlpack_import(arena)
+    table = Table("overheads, against PyTorch")
+    for row, times in rows.items():
+        table.put_race(row, times, arena.ours, ["PyTorch"])
+    return [table]

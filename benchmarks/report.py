@@ -1,37 +1,73 @@
-"""Prints the figures as tables."""
+"""The table that every measure returns, and how it is printed."""
 
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
-from contestants import OURS
-from throughput import Comparison
-from workloads import TOLERANCE
+from timing import Times
 
-COPY = "(copy)"  # a yardstick, which is left out of the mean
-
-
-def ratio(seconds: dict[str, float]) -> float | None:
-    """The fastest peer's time over ours: above 1, Stridewise is faster."""
-    peers = [time for name, time in seconds.items() if name != OURS]
-    return min(peers) / seconds[OURS] if peers and OURS in seconds else None
+MEAN = "geometric mean"
+RATIO = "ratio "  # starts the name of a column of ratios, which ends in the name of our device
 
 
-def mean_ratio(rows: dict[str, dict[str, float]]) -> float | None:
-    """The geometric mean over the workloads; nothing unless each has a ratio."""
-    ratios = [ratio(seconds) for workload, seconds in rows.items() if workload != COPY]
-    known = [value for value in ratios if value is not None]
-    return statistics.geometric_mean(known) if known and known == ratios else None
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
+def duration(seconds: float) -> str:
     scale, unit = (1e6, "us") if seconds < 1e-3 else (1e3, "ms") if seconds < 1 else (1, "s")
     return f"{seconds * scale:.2f} {unit}"
 
 
-def number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}"
+def number(value: float) -> str:
+    return f"{value:.2f}"
+
+
+FORMATS: dict[str, Callable[[float], str]] = {
+    "seconds": duration,
+    "ratio": number,
+    "share": lambda value: f"{value:.2%}",
+    "bytes": lambda value: f"{value / 1e6:.2f} MB",
+    "bytes per second": lambda value: f"{value / 1e9:.1f}",
+    "seconds per element": lambda value: f"{value * 1e12:.{3 if value < 1e-11 else 0}f} ps",
+}
+
+
+@dataclass
+class Table:
+    title: str
+    units: dict[str, str] = field(default_factory=dict)  # of each column; keys of FORMATS
+    rows: dict[str, dict[str, float]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # of ours: they fail the run
+
+    def put(self, row: str, column: str, value: float, unit: str) -> None:
+        self.units[column] = unit
+        self.rows.setdefault(row, {})[column] = value
+
+    def put_race(
+        self, row: str, times: Times, ours: Collection[str], rivals: Collection[str]
+    ) -> None:
+        """The times, and the fastest rival's over each of ours: above 1, Stridewise is faster."""
+        for name, seconds in times.items():
+            self.put(row, name, seconds, "seconds")
+        best = min((times[name] for name in rivals if name in times), default=None)
+        for name in ours:
+            if best and name in times:
+                self.put(row, RATIO + name, best / times[name], "ratio")
+
+    def put_means(self, rows: Collection[str]) -> None:
+        """For each column of ratios in which none of these rows lacks one."""
+        for column in [column for column, unit in self.units.items() if unit == "ratio"]:
+            values = [self.rows.get(row, {}).get(column, 0) for row in rows]
+            if all(values):
+                self.put(MEAN, column, statistics.geometric_mean(values), "ratio")
+
+    def show(self) -> None:
+        columns = sorted(self.units, key=lambda column: self.units[column] == "ratio")
+        lines = [[self.title, *columns]]
+        for label, row in self.rows.items():
+            cells = [FORMATS[self.units[c]](row[c]) if c in row else "-" for c in columns]
+            lines.append([label, *cells])
+        print_table(lines)
+        for line in [*self.notes, *(f"FAILED: {fault}" for fault in self.faults)]:
+            print(line)
 
 
 def print_table(rows: list[list[str]]) -> None:
@@ -39,42 +75,3 @@ def print_table(rows: list[list[str]]) -> None:
     print()
     for label, *cells in rows:
         print(label.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
-
-
-def columns(rows: Iterable[dict[str, float]]) -> list[str]:
-    return list(dict.fromkeys(name for seconds in rows for name in seconds))
-
-
-def print_times(title: str, rows: dict[str, dict[str, float]], sizes: dict[str, int]) -> None:
-    names = columns(rows.values())
-    table = [[title, *names, "our GB/s", "best peer GB/s", "peer / ours"]]
-    for workload, seconds in rows.items():
-        fastest_peer = min((t for name, t in seconds.items() if name != OURS), default=None)
-        speeds = [
-            f"{sizes[workload] / time / 1e9:.1f}" if time and sizes[workload] else "-"
-            for time in (seconds.get(OURS), fastest_peer)
-        ]
-        times = [duration(seconds.get(name)) for name in names]
-        table.append([workload, *times, *speeds, number(ratio(seconds))])
-    table.append(["geometric mean", *[""] * (len(names) + 2), number(mean_ratio(rows))])
-    print_table(table)
-
-
-def print_comparisons(comparisons: dict[str, Comparison]) -> None:
-    sizes = {name: comparison.bytes_moved for name, comparison in comparisons.items()}
-    print_times("call and wait", {name: c.seconds for name, c in comparisons.items()}, sizes)
-    if comparisons[COPY].stream_seconds:
-        rows = {name: c.stream_seconds for name, c in comparisons.items()}
-        print_times("call in a stream", rows, sizes)
-    for workload, comparison in comparisons.items():
-        for name, failure in comparison.failures.items():
-            print(f"{workload}: {name} FAILED with {failure}")
-        for name, error in comparison.errors.items():
-            if not error <= TOLERANCE:
-                print(f"{workload}: {name} is INACCURATE, with a relative error of {error:.1e}")
-
-
-def print_overheads(measures: dict[str, dict[str, float]]) -> None:
-    names = columns(measures.values())
-    rows = [[label, *(duration(row.get(n)) for n in names)] for label, row in measures.items()]
-    print_table([["small measures", *names], *rows])

@@ -1,13 +1,22 @@
-"""Checks and times one workload for all contestants."""
+"""Checks and times the workloads for all contestants."""
 
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from contestants import OURS, Contestant, describe
-from timing import Job, median_times
-from workloads import WORKLOADS, Workload
+from arena import Arena
+from contestants import Contestant, describe
+from reference import TOLERANCE, Reference, random_inputs, random_vector
+from report import Table
+from timing import Job, Times, median_times
+from workloads import OTHERS, Workload
 
 CALLS_IN_STREAM = 20
+COPY = "(copy)"  # a yardstick, which is left out of the mean
+UNFUSED = " unfused"  # follows a device's name
 
 
 @dataclass
@@ -15,51 +24,115 @@ class Comparison:
     """Its tables are keyed by contestant."""
 
     bytes_moved: int = 0  # the inputs and the result, once each
-    seconds: dict[str, float] = field(default_factory=dict)  # a call and a wait
-    stream_seconds: dict[str, float] = field(default_factory=dict)  # per call, with one wait
-    errors: dict[str, float] = field(default_factory=dict)  # against float64
-    failures: dict[str, str] = field(default_factory=dict)
+    seconds: Times = field(default_factory=dict)  # a call and a wait
+    stream_seconds: Times = field(default_factory=dict)  # per call, with one wait
+    problems: dict[str, str] = field(default_factory=dict)
 
-    def measure(self, jobs: dict[str, Job], rounds: int, streams: bool) -> None:
-        self.seconds = median_times(jobs, rounds)
-        if streams:
-            self.stream_seconds = median_times(jobs, rounds, CALLS_IN_STREAM)
+    @contextmanager
+    def noting_failure(self, name: str) -> Iterator[None]:
+        """One contestant's failure must not lose the others' figures."""
+        try:
+            yield
+        except Exception as error:
+            self.problems[name] = f"failed with {describe(error)}"
+
+    def measure(self, jobs: dict[str, Job], arena: Arena) -> None:
+        self.seconds = median_times(jobs, arena.rounds)
+        if arena.gpu:
+            fused = {name: job for name, job in jobs.items() if not name.endswith(UNFUSED)}
+            self.stream_seconds = median_times(fused, arena.rounds, CALLS_IN_STREAM)
 
 
 def compare_workload(
-    workload: Workload, contestants: dict[str, Contestant], side: int, rounds: int, streams: bool
+    workload: Workload, entrants: dict[str, Contestant], arena: Arena
 ) -> Comparison:
-    inputs = workload.inputs(side)
-    reference = workload.reference(inputs)
+    inputs = random_inputs(workload.shapes(arena.side))
     comparison = Comparison()
-    jobs = {}
-    for name, contestant in contestants.items():
-        try:
-            job = contestant.job(workload.compute, [contestant.upload(x) for x in inputs])
-            job.call()  # The check is of a warm call, like those that are timed.
-            result = contestant.download(job.call())
-            comparison.errors[name] = workload.error(result, reference)
-        except Exception as error:  # One contestant's failure must not lose the others' figures.
-            comparison.failures[name] = describe(error)
-            continue
-        jobs[name] = job
-        if name == OURS:
-            comparison.bytes_moved = sum(x.nbytes for x in inputs) + result.nbytes
-    del reference
-    comparison.measure(jobs, rounds, streams)
+    warm, jobs = {}, {}
+    with ThreadPoolExecutor(1) as background:
+        reference = background.submit(Reference, workload, inputs)  # while the contestants compile
+        for name, contestant in entrants.items():
+            with comparison.noting_failure(name):
+                job = contestant.job(workload.compute, [contestant.upload(x) for x in inputs])
+                job.wait(job.call())
+                warm[name] = job
+    for name, job in warm.items():
+        with comparison.noting_failure(name):
+            result = entrants[name].download(job.call())  # a warm call, like those that are timed
+            if not (error := reference.result().error(result)) <= TOLERANCE:
+                comparison.problems[name] = f"is inaccurate, with a relative error of {error:.1e}"
+            jobs[name] = job
+            if name not in arena.peers:
+                comparison.bytes_moved = sum(x.nbytes for x in inputs) + result.nbytes
+    comparison.measure(jobs, arena)
     return comparison
 
 
-def compare_copy(
-    contestants: dict[str, Contestant], side: int, rounds: int, streams: bool
-) -> Comparison:
+def compare_copy(arena: Arena) -> Comparison:
     """A plain copy: the bandwidth that the workloads can hope for."""
-    (array,) = WORKLOADS["total"].inputs(side)
+    array = random_vector(arena.side**2, 0)
     comparison = Comparison(bytes_moved=2 * array.nbytes)
     jobs = {
-        name: Job(partial(contestant.copy, contestant.upload(array)), contestant.wait)
-        for name, contestant in contestants.items()
+        name: contestant.timed(partial(contestant.copy, contestant.upload(array)))
+        for name, contestant in arena.everyone.items()
         if contestant.copy
     }
-    comparison.measure(jobs, rounds, streams)
+    comparison.measure(jobs, arena)
     return comparison
+
+
+def compare_all(
+    workloads: dict[str, Workload], entrants: dict[str, Contestant], arena: Arena
+) -> dict[str, Comparison]:
+    comparisons = {}
+    for name, workload in workloads.items():
+        print(f"Timing {name}", file=sys.stderr)
+        comparisons[name] = compare_workload(workload, entrants, arena)
+    return comparisons
+
+
+def tabulate(
+    title: str,
+    comparisons: dict[str, Comparison],
+    ours: list[str],
+    rivals: list[str],
+    stream: bool = False,
+) -> Table:
+    table = Table(title)
+    for row, comparison in comparisons.items():
+        seconds = comparison.stream_seconds if stream else comparison.seconds
+        times = {name: seconds[name] for name in ours + rivals if name in seconds}
+        table.put_race(row, times, ours, rivals)
+        speeds = {name: time for name, time in times.items() if name in ours}
+        if theirs := [time for name, time in times.items() if name in rivals]:
+            speeds["peer"] = min(theirs)
+        for name, time in speeds.items():
+            table.put(row, f"GB/s {name}", comparison.bytes_moved / time, "bytes per second")
+        for name, problem in comparison.problems.items():
+            if name in ours + rivals:
+                (table.faults if name in ours else table.notes).append(f"{row}: {name} {problem}")
+    table.put_means([row for row in comparisons if row != COPY])
+    return table
+
+
+def fused_tables(title: str, comparisons: dict[str, Comparison], arena: Arena) -> list[Table]:
+    ours, peers = list(arena.ours), list(arena.peers)
+    tables = [tabulate(title, comparisons, ours, peers)]
+    if arena.gpu:
+        tables.append(tabulate(f"{title}, in a stream", comparisons, ours, peers, stream=True))
+    return tables
+
+
+def measure(arena: Arena) -> list[Table]:
+    """the workloads, fused against the fastest peer and unfused against eager PyTorch"""
+    entrants: dict[str, Contestant] = {}
+    for name, contestant in arena.ours.items():
+        entrants |= {name: contestant, name + UNFUSED: replace(contestant, compile=None)}
+    comparisons = compare_all(arena.workloads, entrants | arena.peers, arena)
+    unfused = tabulate("unfused", comparisons, [name + UNFUSED for name in arena.ours], ["PyTorch"])
+    return [*fused_tables("fused", comparisons | {COPY: compare_copy(arena)}, arena), unfused]
+
+
+def measure_others(arena: Arena) -> list[Table]:
+    """other expressions of the same kinds at other sizes, fused"""
+    return fused_tables("others", compare_all(OTHERS, arena.everyone, arena), arena)

@@ -8,12 +8,16 @@ from dataclasses import dataclass
 
 RUNS_PER_TURN = 3  # at least
 TURN_SECONDS = 0.02  # at least
+LONG_SECONDS = 0.1  # a run that takes longer needs no warming up, and is a turn by itself
+
+type Times = dict[str, float]  # seconds for each contestant
 
 
 @dataclass(frozen=True)
 class Job:
     call: Callable[[], object]
     wait: Callable[[object], object]  # returns once the given result is complete
+    pool: str | None = None  # jobs that name the same one take no cores from each other
 
 
 def time_once(job: Job, calls: int = 1) -> float:
@@ -27,33 +31,41 @@ def time_once(job: Job, calls: int = 1) -> float:
 
 
 def settle() -> None:
-    """Sleeps until the process is idle, for at most a second.
+    """Sleeps until the process is idle, for at most 0.4 s.
 
     Thread pools spin after their work, OpenMP's for 200 ms, and would take cores from the next
     contestant. Shortening their spin would slow their own runs instead.
     """
     interval = 0.01
-    for _ in range(100):
+    for _ in range(40):
         before = time.process_time()
         time.sleep(interval)
         if time.process_time() - before < interval / 10:
             return
 
 
-def median_times(jobs: Mapping[str, Job], rounds: int, calls: int = 1) -> dict[str, float]:
+def take_turn(job: Job, calls: int) -> list[float]:
+    first = time_once(job, calls)  # wakes this contestant's threads, or its GPU context
+    if first * calls > LONG_SECONDS:
+        return [first]
+    turn: list[float] = []
+    while len(turn) < RUNS_PER_TURN or sum(turn) * calls < TURN_SECONDS:
+        turn.append(time_once(job, calls))
+    return turn
+
+
+def median_times(jobs: Mapping[str, Job], rounds: int, calls: int = 1) -> Times:
     """Each job's median seconds per call."""
     samples: dict[str, list[float]] = {name: [] for name in jobs}
-    gc.collect()
+    pool = None
     gc.disable()
     try:
         for _ in range(rounds):
             for name, job in jobs.items():
-                settle()
-                time_once(job, calls)  # wakes this contestant's threads, or its GPU context
-                turn: list[float] = []
-                while len(turn) < RUNS_PER_TURN or sum(turn) * calls < TURN_SECONDS:
-                    turn.append(time_once(job, calls))
-                samples[name] += turn
+                if pool is None or job.pool != pool:
+                    settle()
+                pool = job.pool
+                samples[name] += take_turn(job, calls)
     finally:
         gc.enable()
     return {name: statistics.median(times) for name, times in samples.items()}

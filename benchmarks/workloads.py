@@ -4,15 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 # Namespaces and arrays differ from one library to the next.
 type Namespace = Any
 type Array = Any
 type Shape = tuple[int, ...]
-
-TOLERANCE = 1e-5  # of the error, as a share of the largest expected value
 
 
 def add(xp: Namespace, a: Array, b: Array) -> Array:
@@ -70,43 +65,34 @@ def matmul(xp: Namespace, a: Array, b: Array) -> Array:
     return a @ b
 
 
-def random_array(rng: np.random.Generator, shape: Shape) -> NDArray[np.float32]:
-    """Values from 0.5 to 1.5, aligned to a cache line so that every library can share them."""
-    size = int(np.prod(shape))
-    memory = np.empty(size + 16, np.float32)
-    start = -memory.ctypes.data % 64 // memory.itemsize
-    array = memory[start : start + size].reshape(shape)
-    rng.random(out=array, dtype=np.float32)
-    array += 0.5
-    return array
+def log_softmax(xp: Namespace, x: Array) -> Array:
+    shifted = x - xp.max(x, axis=1, keepdims=True)
+    return shifted - xp.log(xp.sum(xp.exp(shifted), axis=1, keepdims=True))
+
+
+def rms_norm(xp: Namespace, x: Array, weights: Array) -> Array:
+    return x / xp.sqrt(xp.mean(x * x, axis=1, keepdims=True) + 1e-6) * weights
+
+
+def column_variance(xp: Namespace, x: Array) -> Array:
+    centred = x - xp.mean(x, axis=0, keepdims=True)
+    return xp.mean(centred * centred, axis=0)
+
+
+def transposed_copy(xp: Namespace, x: Array) -> Array:
+    return xp.reshape(x.T, (-1,))
 
 
 @dataclass(frozen=True)
 class Workload:
     compute: Callable[..., Array]
-    shapes: Callable[[int], list[Shape]]
+    shapes: Callable[[int], list[Shape]]  # of the inputs, for a side
+    # Each row of the result depends only on the same row of this many leading inputs, and on the
+    # whole of the others.
+    by_rows: int = 0
     # For a result that is an argmin over rows: the values among which it chooses.
     costs: Callable[..., Array] | None = None
-
-    def inputs(self, side: int) -> list[NDArray[np.float32]]:
-        rng = np.random.default_rng(0)
-        return [random_array(rng, shape) for shape in self.shapes(side)]
-
-    def reference(self, inputs: list[NDArray[np.float32]]) -> NDArray[np.float64]:
-        wide = [array.astype(np.float64) for array in inputs]
-        return np.asarray((self.costs or self.compute)(np, *wide))
-
-    def error(self, result: NDArray[Any], reference: NDArray[np.float64]) -> float:
-        """The largest error, as a share of the largest expected value."""
-        if self.costs:
-            # Rounding may decide a near tie either way, so a choice is judged by what it costs.
-            result = reference[np.arange(len(reference)), result]
-            reference = reference.min(axis=1)
-        elif result.dtype != np.float32:
-            raise TypeError(f"the result is {result.dtype}, not float32")
-        if result.shape != reference.shape:
-            raise ValueError(f"the result has shape {result.shape}, not {reference.shape}")
-        return float(np.abs(result - reference).max() / np.abs(reference).max())
+    degree: int = 2  # the work grows as this power of the side
 
 
 def vectors(count: int) -> Callable[[int], list[Shape]]:
@@ -117,15 +103,38 @@ def square(side: int) -> list[Shape]:
     return [(side, side)]
 
 
-WORKLOADS = {
-    "add": Workload(add, vectors(2)),
-    "option-price": Workload(option_price, vectors(3)),
-    "softmax": Workload(softmax, square),
-    "layer-norm": Workload(layer_norm, square),
+def rows_of(length: int) -> Callable[[int], list[Shape]]:
+    return lambda side: [(max(side * side // length, 2), length)]
+
+
+def nearest_among(centres: int, dimensions: int, points_per_side: int) -> Workload:
+    def shapes(side: int) -> list[Shape]:
+        return [(points_per_side * side, dimensions), (centres, dimensions)]
+
+    return Workload(nearest, shapes, by_rows=1, costs=squared_distances, degree=1)
+
+
+HEADLINE = {
+    "add": Workload(add, vectors(2), by_rows=2),
+    "option-price": Workload(option_price, vectors(3), by_rows=3),
+    "softmax": Workload(softmax, square, by_rows=1),
+    "layer-norm": Workload(layer_norm, square, by_rows=1),
     "stencil": Workload(stencil, square),
     "total": Workload(total, vectors(1)),
     "column-sum": Workload(column_sum, square),
     "mixed-order": Workload(mixed_order, square),
-    "nearest": Workload(nearest, lambda side: [(15 * side, 24), (40, 24)], squared_distances),
-    "matmul": Workload(matmul, lambda side: [(side // 3, side // 3)] * 2),
+    "nearest": nearest_among(40, 24, points_per_side=15),
+    "matmul": Workload(matmul, lambda side: [(side // 3, side // 3)] * 2, degree=3),
 }
+# The same kinds in other forms and sizes, which show whether a gain is general.
+OTHERS = {
+    "log-softmax": Workload(log_softmax, lambda side: [(side + 1, side - 1)], by_rows=1),
+    "rms-norm": Workload(rms_norm, lambda side: [(side * 4, side // 3), (side // 3,)], by_rows=1),
+    "softmax-100": Workload(softmax, rows_of(100), by_rows=1),
+    "softmax-1000": Workload(softmax, rows_of(1000), by_rows=1),
+    "column-variance": Workload(column_variance, rows_of(1000)),
+    "nearest-7x3": nearest_among(7, 3, points_per_side=300),
+    "nearest-100x64": nearest_among(100, 64, points_per_side=2),
+    "transposed-copy": Workload(transposed_copy, lambda side: [(side + 1, side - 1)]),
+}
+WORKLOADS = HEADLINE | OTHERS

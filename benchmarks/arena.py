@@ -1,0 +1,44 @@
+"""Who takes part in a run, and on what terms."""
+
+from dataclasses import dataclass, field
+
+import contestants
+import stridewise as sw
+from contestants import Contestant
+from workloads import Workload
+
+
+@dataclass
+class Arena:
+    """Our devices, either all GPUs or none, and the peers that all of them meet."""
+
+    devices: list[sw.Device]
+    side: int
+    rounds: int
+    workloads: dict[str, Workload]
+    peers: dict[str, Contestant] = field(default_factory=dict)
+    missing: dict[str, str] = field(default_factory=dict)  # the reason for each absent peer
+
+    @property
+    def gpu(self) -> bool:
+        return is_gpu(self.devices[0])
+
+    @property
+    def ours(self) -> dict[str, Contestant]:
+        return {device.name: contestants.ours(device.name) for device in self.devices}
+
+    @property
+    def everyone(self) -> dict[str, Contestant]:
+        return self.ours | self.peers
+
+    def invite(self, names: list[str]) -> None:
+        for name, make in contestants.peer_makers(self.gpu).items():
+            if name in names:
+                try:
+                    self.peers[name] = make()
+                except Exception as error:  # Each library has its own ways to fail.
+                    self.missing[name] = contestants.describe(error)
+
+
+def is_gpu(device: sw.Device) -> bool:
+    return bool(device.properties["type"] == "gpu")
