@@ -158,6 +158,7 @@ const char* PhysicalDevice::QueryString(std::string_view key) const {
   if (key == "description") return properties_.name;
   if (key == "format") return SW_FORMAT_SPIRV_KERNEL;
   if (key == "native_formats") return SW_FORMAT_NATIVE_SPIRV_KERNEL;
+  if (key == "native_semaphores") return "ze_event_handle_t";
   if (key == "spirv_features") return spirv_features_.c_str();
   if (key == "vendor" && properties_.vendorId == kIntel) return "Intel";
   if (key == "driver_version") return driver_version_.c_str();

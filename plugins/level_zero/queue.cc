@@ -24,16 +24,12 @@ bool IsBulkTransfer(Batch batch) {
   return bytes >= kCopyEngineBytes;
 }
 
-// Index 0 is the one that every group has. Its other engines would share the same compute units.
-Owned<ze_command_queue_handle_t> CreateCommandQueue(const Device& device, uint32_t group) {
-  const ze_command_queue_desc_t description{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
-                                            .ordinal = group,
-                                            .index = 0,
-                                            .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
-  ze_command_queue_handle_t queue = nullptr;
-  SW_ZE_CALL(device.api(), zeCommandQueueCreate, device.context(), device.handle(), &description,
-             &queue);
-  return {queue, device.api().zeCommandQueueDestroy};
+// With this stype, the resolution is in nanoseconds.
+plugin::TickClock ClockOf(const Device& device) {
+  ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+                                    .type = ZE_DEVICE_TYPE_GPU};
+  SW_ZE_CALL(device.api(), zeDeviceGetProperties, device.handle(), &properties);
+  return {static_cast<double>(properties.timerResolution), properties.timestampValidBits};
 }
 
 uint64_t TimeLeft(uint64_t timeout_ns, std::chrono::steady_clock::time_point start) {
@@ -46,10 +42,12 @@ uint64_t TimeLeft(uint64_t timeout_ns, std::chrono::steady_clock::time_point sta
 }  // namespace
 
 Queue::Engine::Engine(const Device& device, uint32_t ordinal)
-    : group(ordinal), queue(CreateCommandQueue(device, ordinal)) {}
+    : group(ordinal), queue(device.MakeQueue(ordinal)) {}
 
 Queue::Queue(const Device& device)
-    : device_(device), compute_(device, device.physical().compute_group()) {}
+    : device_(device),
+      compute_(device, device.physical().compute_group()),
+      clock_(ClockOf(device)) {}
 
 Queue::Engine& Queue::EngineFor(Batch batch) {
   const std::optional<uint32_t> group = device_.physical().copy_group();
@@ -73,8 +71,13 @@ void Queue::Submit(Batch batch, uint64_t value) {
                         .submission = TakeSubmission(EngineFor(batch)),
                         .previous = in_flight_.empty() ? nullptr : in_flight_.back().submission});
   try {
-    in_flight_.back().submission->Start(batch, in_flight_.back().previous.get());
+    const Timestamps* timestamps = nullptr;
+    if (plugin::IsTimed(batch) && clock_.exists()) {
+      timestamps = timed_.Add(value, std::make_unique<Timestamps>(device_, batch.size()));
+    }
+    in_flight_.back().submission->Start(batch, in_flight_.back().previous.get(), timestamps);
   } catch (...) {
+    timed_.Take(value);
     in_flight_.pop_back();
     throw;
   }
@@ -100,6 +103,17 @@ uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) {
     }
   }
   return counter_;
+}
+
+void Queue::Times(uint64_t value, std::span<sw_command_time> times) {
+  clock_.Convert(timed_.Require(value)->Read(), times);
+}
+
+uint64_t Queue::NativeHandle(std::string_view kind) const {
+  using plugin::Native;
+  return plugin::PickNative(kind, "a Level Zero queue",
+                            {Native("ze_command_queue_handle_t", compute_.queue.get()),
+                             Native("ordinal", compute_.group)});
 }
 
 }  // namespace sw::level_zero

@@ -5,8 +5,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string_view>
 #include <vector>
 
+#include "common/timing.h"
 #include "level_zero/submission.h"
 
 namespace sw::level_zero {
@@ -15,9 +17,11 @@ class Queue {
  public:
   explicit Queue(const Device& device);
 
-  // As queue_submit and queue_wait. Wait may run on any thread, also during Submit.
+  // As queue_submit, queue_wait and queue_times. The last two may also run during Submit.
   void Submit(Batch batch, uint64_t value);
   uint64_t Wait(uint64_t value, uint64_t timeout_ns);
+  void Times(uint64_t value, std::span<sw_command_time> times);
+  uint64_t NativeHandle(std::string_view kind) const;
 
  private:
   struct Engine {
@@ -42,6 +46,8 @@ class Queue {
   const Device& device_;
   Engine compute_;
   std::optional<Engine> copy_;  // made when first needed
+  plugin::TimedBatches<Timestamps> timed_;
+  plugin::TickClock clock_;
 
   std::mutex mutex_;
   std::deque<InFlight> in_flight_;  // oldest first

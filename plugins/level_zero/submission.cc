@@ -45,14 +45,15 @@ Owned<ze_command_list_handle_t> CreateList(const Device& device, uint32_t group)
 }  // namespace
 
 Submission::Submission(const Device& device, ze_command_queue_handle_t queue, uint32_t group)
-    : api_(device.api()),
+    : device_(device),
+      api_(device.api()),
       queue_(queue),
       event_pool_(CreateEventPool(device)),
       event_(CreateEvent(api_, event_pool_.get())),
       fence_(CreateFence(api_, queue)),
       list_(CreateList(device, group)) {}
 
-void Submission::Start(Batch batch, const Submission* previous) {
+void Submission::Start(Batch batch, const Submission* previous, const Timestamps* timestamps) {
   ze_command_list_handle_t list = list_.get();
   SW_ZE_CALL(api_, zeCommandListReset, list);
   SW_ZE_CALL(api_, zeEventHostReset, event_.get());
@@ -64,13 +65,17 @@ void Submission::Start(Batch batch, const Submission* previous) {
     SW_ZE_CALL(api_, zeCommandListAppendWaitOnEvents, list, 1, &event);
   }
   for (size_t i = 0; i < batch.size(); ++i) {
-    if (i != 0 && (batch[i]->flags & SW_COMMAND_AFTER_BARRIER) != 0) {
+    if (timestamps != nullptr) {
+      AppendTimestamp(timestamps->Place(i));
+    } else if (i != 0 && (batch[i]->flags & SW_COMMAND_AFTER_BARRIER) != 0) {
       SW_ZE_CALL(api_, zeCommandListAppendBarrier, list, nullptr, 0, nullptr);
     }
     Append(*batch[i]);
   }
+  if (timestamps != nullptr) AppendTimestamp(timestamps->Place(batch.size()));
   SW_ZE_CALL(api_, zeCommandListAppendBarrier, list, event_.get(), 0, nullptr);
   SW_ZE_CALL(api_, zeCommandListClose, list);
+  const auto lock = device_.LockQueue();
   SW_ZE_CALL(api_, zeCommandQueueExecuteCommandLists, queue_, 1, &list, fence_.get());
 }
 
@@ -84,9 +89,25 @@ void Submission::Append(const sw_command& command) {
                Memory::Of(copy.target).DeviceAddress(copy.target_offset),
                Memory::Of(copy.source).DeviceAddress(copy.source_offset), copy.length, nullptr, 0,
                nullptr);
+  } else if (command.type == SW_COMMAND_WAIT || command.type == SW_COMMAND_SIGNAL) {
+    const uint64_t handle = reinterpret_cast<const sw_semaphore_command&>(command).handle;
+    auto* event = reinterpret_cast<ze_event_handle_t>(handle);  // NOLINT(performance-no-int-to-ptr)
+    if (command.type == SW_COMMAND_WAIT) {
+      SW_ZE_CALL(api_, zeCommandListAppendWaitOnEvents, list_.get(), 1, &event);
+    } else {
+      SW_ZE_CALL(api_, zeCommandListAppendBarrier, list_.get(), event, 0, nullptr);
+    }
   } else {
     throw Error(SW_UNSUPPORTED, "unknown command type " + std::to_string(command.type));
   }
+}
+
+// Nothing else orders it against the commands on either side.
+void Submission::AppendTimestamp(uint64_t* place) {
+  ze_command_list_handle_t list = list_.get();
+  SW_ZE_CALL(api_, zeCommandListAppendBarrier, list, nullptr, 0, nullptr);
+  SW_ZE_CALL(api_, zeCommandListAppendWriteGlobalTimestamp, list, place, nullptr, 0, nullptr);
+  SW_ZE_CALL(api_, zeCommandListAppendBarrier, list, nullptr, 0, nullptr);
 }
 
 ze_result_t Submission::Wait(uint64_t timeout_ns) const {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "level_zero/device.h"
+#include "level_zero/timestamps.h"
 
 namespace sw::level_zero {
 
@@ -17,13 +18,15 @@ class Submission {
 
   // Runs a batch after `previous`, if there is one, which must then stay as it is until this ends.
   // Nothing may still depend on this one's last batch.
-  void Start(Batch batch, const Submission* previous);
+  void Start(Batch batch, const Submission* previous, const Timestamps* timestamps = nullptr);
   // ZE_RESULT_NOT_READY if the batch outlasts the timeout. Several threads may wait at once.
   ze_result_t Wait(uint64_t timeout_ns) const;
 
  private:
   void Append(const sw_command& command);
+  void AppendTimestamp(uint64_t* place);
 
+  const Device& device_;
   const Api& api_;
   ze_command_queue_handle_t queue_;
   Owned<ze_event_pool_handle_t> event_pool_;

@@ -20,6 +20,7 @@
   X(clCreateProgramWithBinary)     \
   X(clCreateProgramWithSource)     \
   X(clCreateSubBuffer)             \
+  X(clEnqueueBarrierWithWaitList)  \
   X(clEnqueueCopyBuffer)           \
   X(clEnqueueMapBuffer)            \
   X(clEnqueueNDRangeKernel)        \
@@ -32,6 +33,7 @@
   X(clGetDeviceIDs)                \
   X(clGetDeviceInfo)               \
   X(clGetEventInfo)                \
+  X(clGetEventProfilingInfo)       \
   X(clGetKernelArgInfo)            \
   X(clGetKernelInfo)               \
   X(clGetKernelWorkGroupInfo)      \

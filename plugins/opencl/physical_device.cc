@@ -147,11 +147,9 @@ PhysicalDevice::PhysicalDevice(cl_device_id handle, const std::optional<Adoption
   const std::string version = InfoText(handle, CL_DRIVER_VERSION) + ", " +
                               InfoText(handle, CL_DEVICE_VERSION) + ", options '" + build_options_ +
                               "'";
-  texts_ = {{"description", description},
-            {"format", SW_FORMAT_OPENCL_C},
-            {"vendor", InfoText(handle, CL_DEVICE_VENDOR)},
-            {"driver_version", version},
-            {"type", TypeOf(handle)}};
+  texts_ = {{"description", description},      {"format", SW_FORMAT_OPENCL_C},
+            {"native_semaphores", "cl_event"}, {"vendor", InfoText(handle, CL_DEVICE_VENDOR)},
+            {"driver_version", version},       {"type", TypeOf(handle)}};
   if (HasExtension(handle, "cl_khr_device_uuid")) {
     texts_["uuid"] = plugin::Hex(Info<std::array<uint8_t, 16>>(handle, kUuid));
   }

@@ -10,6 +10,9 @@ namespace {
 // OpenCL has no wait with a timeout, and some drivers call an event's callback milliseconds late.
 constexpr uint64_t kShortestNapNs = 20'000;
 constexpr uint64_t kLongestNapNs = 1'000'000;
+// Even the shortest nap takes longer than small work. Polling takes a core from a software device.
+constexpr uint64_t kPollNs = 3'000'000;
+constexpr uint64_t kPollOnCpuNs = 100'000;
 
 uint64_t Nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -29,14 +32,49 @@ bool HasEnded(cl_event event) {
   return state == CL_COMPLETE;
 }
 
+uint64_t ProfiledTime(cl_event event, cl_profiling_info which) {
+  cl_ulong time = 0;
+  Check(Cl().clGetEventProfilingInfo(event, which, sizeof time, &time, nullptr),
+        "clGetEventProfilingInfo");
+  return time;
+}
+
 }  // namespace
 
 void Queue::Submit(Batch batch, uint64_t value) {
   // Made first, because nothing may fail once the batch runs.
   std::list added = {std::make_shared<Submission>(value)};
-  added.front()->end = Enqueue(*commands_, batch);
+  added.front()->end =
+      plugin::IsTimed(batch) ? StartTimed(batch, value) : Enqueue(*commands_, batch);
   const std::scoped_lock lock(mutex_);
   running_.splice(running_.end(), added);
+}
+
+Owned<cl_event> Queue::StartTimed(Batch batch, uint64_t value) {
+  if (!profiling_) {
+    profiling_ = Create("clCreateCommandQueue", Cl().clCreateCommandQueue, device_.context(),
+                        device_.physical().handle(), CL_QUEUE_PROFILING_ENABLE);
+  }
+  Events& events = *timed_.Add(value, std::make_unique<Events>());
+  try {
+    return EnqueueTimed(*commands_, profiling_.get(), batch, events);
+  } catch (...) {
+    timed_.Take(value);
+    throw;
+  }
+}
+
+void Queue::Times(uint64_t value, std::span<sw_command_time> times) {
+  const std::unique_ptr<Events> events = timed_.Require(value);
+  for (size_t i = 0; i < times.size(); ++i) {
+    times[i] = {ProfiledTime(events->at(i).get(), CL_PROFILING_COMMAND_START),
+                ProfiledTime(events->at(i).get(), CL_PROFILING_COMMAND_END)};
+  }
+}
+
+uint64_t Queue::NativeHandle(std::string_view kind) const {
+  return plugin::PickNative(kind, "an OpenCL queue",
+                            {plugin::Native("cl_command_queue", commands_->handle.get())});
 }
 
 uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) {
@@ -45,7 +83,11 @@ uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) {
     const uint64_t counter = Counter();
     const uint64_t waited_ns = Nanoseconds() - start;
     if (counter >= value || waited_ns >= timeout_ns) return counter;
-    const uint64_t nap_ns = std::clamp(waited_ns / 8, kShortestNapNs, kLongestNapNs);
+    if (waited_ns < (device_.physical().is_cpu() ? kPollOnCpuNs : kPollNs)) {
+      std::this_thread::yield();
+      continue;
+    }
+    const uint64_t nap_ns = std::clamp(waited_ns / 32, kShortestNapNs, kLongestNapNs);
     std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(nap_ns, timeout_ns - waited_ns)));
   }
 }

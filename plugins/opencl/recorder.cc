@@ -1,5 +1,6 @@
 #include "opencl/recorder.h"
 
+#include <utility>
 #include <vector>
 
 #include "opencl/executable.h"
@@ -8,11 +9,23 @@
 namespace sw::opencl {
 namespace {
 
+// The queue's later commands follow `event`, or without one only its earlier commands.
+Owned<cl_event> EnqueueBarrier(cl_command_queue queue, cl_event event) {
+  cl_event passed = nullptr;
+  const bool waits = event != nullptr;
+  Check(Cl().clEnqueueBarrierWithWaitList(queue, waits ? 1 : 0, waits ? &event : nullptr, &passed),
+        "clEnqueueBarrierWithWaitList");
+  Owned<cl_event> owned(passed);
+  Check(Cl().clFlush(queue), "clFlush");
+  return owned;
+}
+
 class Recorder {
  public:
-  explicit Recorder(cl_command_queue queue) : queue_(queue) {}
+  explicit Recorder(cl_command_queue queue, Events* events = nullptr)
+      : queue_(queue), events_(events) {}
 
-  // Events cost time, so only the last command gets one.
+  // Events cost time, so unless they are asked for only the last command gets one.
   Owned<cl_event> Run(Batch batch) {
     for (size_t i = 0; i < batch.size(); ++i) {
       is_last_ = i + 1 == batch.size();
@@ -23,8 +36,11 @@ class Recorder {
       } else {
         throw Error(SW_UNSUPPORTED, "unknown type of command " + std::to_string(batch[i]->type));
       }
+      if (events_ != nullptr) (*events_)[i].reset(std::exchange(latest_, nullptr));
     }
+    is_last_ = events_ == nullptr;
     ReturnToHost();
+    if (events_ != nullptr) return EnqueueBarrier(queue_, nullptr);
     Owned<cl_event> end(end_);
     Check(Cl().clFlush(queue_), "clFlush");
     return end;
@@ -42,7 +58,10 @@ class Recorder {
   }
 
  private:
-  cl_event* Event() { return is_last_ && taken_.empty() ? &end_ : nullptr; }
+  cl_event* Event() {
+    if (events_ != nullptr) return &latest_;
+    return is_last_ && taken_.empty() ? &end_ : nullptr;
+  }
 
   const Memory& TakeFromHost(sw_driver_memory* handle) {
     auto& memory = *reinterpret_cast<Memory*>(handle);
@@ -95,6 +114,8 @@ class Recorder {
   }
 
   cl_command_queue queue_;
+  Events* events_;
+  cl_event latest_ = nullptr;
   std::vector<Memory*> taken_;  // unmapped for this batch
   bool is_last_ = false;
   cl_event end_ = nullptr;
@@ -104,9 +125,33 @@ class Recorder {
 
 Owned<cl_event> Enqueue(CommandQueue& queue, Batch batch) {
   const std::scoped_lock lock(queue.mutex);
+  if (batch.size() == 1 && batch[0]->type == SW_COMMAND_WAIT) {
+    const uint64_t event = reinterpret_cast<const sw_semaphore_command*>(batch[0])->handle;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return EnqueueBarrier(queue.handle.get(), reinterpret_cast<cl_event>(event));
+  }
+  if (batch[0]->type == SW_COMMAND_SIGNAL) {
+    throw Error(SW_UNSUPPORTED,
+                "a device cannot signal a cl_event that exists already; enqueue a marker on the "
+                "queue's cl_command_queue instead");
+  }
   Recorder recorder(queue.handle.get());
   try {
     return recorder.Run(batch);
+  } catch (...) {
+    recorder.Abandon();
+    throw;
+  }
+}
+
+Owned<cl_event> EnqueueTimed(CommandQueue& queue, cl_command_queue profiling, Batch batch,
+                             Events& events) {
+  events.resize(batch.size());
+  const std::scoped_lock lock(queue.mutex);
+  Recorder recorder(profiling, &events);
+  try {
+    EnqueueBarrier(profiling, EnqueueBarrier(queue.handle.get(), nullptr).get());
+    return EnqueueBarrier(queue.handle.get(), recorder.Run(batch).get());
   } catch (...) {
     recorder.Abandon();
     throw;

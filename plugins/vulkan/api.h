@@ -33,6 +33,8 @@
   X(vkCmdDispatch)                       \
   X(vkCmdPipelineBarrier)                \
   X(vkCmdPushConstants)                  \
+  X(vkCmdResetQueryPool)                 \
+  X(vkCmdWriteTimestamp)                 \
   X(vkCreateBuffer)                      \
   X(vkCreateCommandPool)                 \
   X(vkCreateComputePipelines)            \
@@ -40,6 +42,7 @@
   X(vkCreateDescriptorSetLayout)         \
   X(vkCreatePipelineCache)               \
   X(vkCreatePipelineLayout)              \
+  X(vkCreateQueryPool)                   \
   X(vkCreateSemaphore)                   \
   X(vkCreateShaderModule)                \
   X(vkDestroyBuffer)                     \
@@ -49,6 +52,7 @@
   X(vkDestroyPipeline)                   \
   X(vkDestroyPipelineCache)              \
   X(vkDestroyPipelineLayout)             \
+  X(vkDestroyQueryPool)                  \
   X(vkDestroySemaphore)                  \
   X(vkDestroyShaderModule)               \
   X(vkEndCommandBuffer)                  \
@@ -59,6 +63,7 @@
   X(vkGetDeviceQueue)                    \
   X(vkGetMemoryHostPointerPropertiesEXT) \
   X(vkGetPipelineCacheData)              \
+  X(vkGetQueryPoolResults)               \
   X(vkGetSemaphoreCounterValue)          \
   X(vkQueueSubmit)                       \
   X(vkUpdateDescriptorSets)              \

@@ -160,6 +160,7 @@ void PhysicalDevice::ChooseQueueFamily(const InstanceApi& api) {
     queue_family_ = adoption_->queue_family;
     queue_count_ = 1;
     if (queue_family_ < count && (families[queue_family_].queueFlags & VK_QUEUE_COMPUTE_BIT) != 0) {
+      timestamp_bits_ = families[queue_family_].timestampValidBits;
       return;
     }
     Reject("cannot compute in the queue family " + std::to_string(queue_family_));
@@ -167,6 +168,7 @@ void PhysicalDevice::ChooseQueueFamily(const InstanceApi& api) {
   for (uint32_t i = 0; i < count; ++i) {
     if ((families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) continue;
     queue_family_ = i;
+    timestamp_bits_ = families[i].timestampValidBits;
     queue_count_ = families[i].queueCount;
     if ((families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0) break;
   }
@@ -232,6 +234,7 @@ const char* PhysicalDevice::QueryString(std::string_view key) const {
   if (key == "description") return properties_.deviceName;
   if (key == "format") return SW_FORMAT_SPIRV_VULKAN;
   if (key == "native_formats") return SW_FORMAT_NATIVE_SPIRV_SHADER;
+  if (key == "native_semaphores") return "VkSemaphore";
   if (key == "spirv_features") return spirv_features_.c_str();
   if (key == "matrix_tiles") return matrix_tiles_.c_str();
   if (key == "uuid") return uuid_.c_str();

@@ -37,6 +37,7 @@ class PhysicalDevice {
   const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
   uint32_t queue_family() const { return queue_family_; }
   uint32_t queue_count() const { return queue_count_; }
+  uint32_t timestamp_bits() const { return timestamp_bits_; }
   // What the address and size of imported host memory must be multiples of; 0 if there is no
   // import.
   uint64_t import_alignment() const { return import_alignment_; }
@@ -68,6 +69,7 @@ class PhysicalDevice {
   uint32_t compute_units_ = 0;  // 0 if unknown
   uint32_t queue_family_ = 0;
   uint32_t queue_count_ = 0;
+  uint32_t timestamp_bits_ = 0;
   std::string driver_version_;
   std::string uuid_;
   std::string spirv_features_;

@@ -1,6 +1,7 @@
 #include "vulkan/queue.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 namespace sw::vulkan {
@@ -8,8 +9,6 @@ namespace {
 
 // Waking from a blocking wait takes tens of microseconds, which only longer work hides.
 constexpr uint64_t kPollNanoseconds = 1'000'000;
-// Past this a submission waits for the oldest, or a fast host would pile up command buffers.
-constexpr size_t kMaxInFlight = 256;
 
 uint64_t Nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -22,7 +21,8 @@ Queue::Queue(Device& device)
       hardware_(device.NextQueue()),
       recorder_(device.api()),
       counter_(device.handle(), device.api().vkDestroySemaphore),
-      pool_(device.handle(), device.api().vkDestroyCommandPool) {
+      pool_(device.handle(), device.api().vkDestroyCommandPool),
+      clock_(device.physical().limits().timestampPeriod, device.physical().timestamp_bits()) {
   const VkSemaphoreTypeCreateInfo timeline{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                            .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
   const VkSemaphoreCreateInfo semaphore{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
@@ -36,15 +36,52 @@ Queue::Queue(Device& device)
 }
 
 void Queue::Submit(Batch batch, uint64_t value) {
+  const uint32_t type = batch.front()->type;
+  if (batch.size() == 1 && (type == SW_COMMAND_WAIT || type == SW_COMMAND_SIGNAL)) {
+    SubmitSemaphore(*reinterpret_cast<const sw_semaphore_command*>(batch.front()), value);
+  } else {
+    SubmitWork(batch, value);
+  }
+}
+
+// A wait covers all later submissions and a signal all earlier ones, with all their memory. The
+// counter has a submission of its own, since the signals of one have no order.
+void Queue::SubmitSemaphore(const sw_semaphore_command& command, uint64_t value) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  auto* const semaphore = reinterpret_cast<VkSemaphore>(command.handle);
+  const uint32_t waits = command.header.type == SW_COMMAND_WAIT ? 1 : 0;
+  const VkPipelineStageFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  const VkTimelineSemaphoreSubmitInfo timeline{
+      .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+      .waitSemaphoreValueCount = waits,
+      .pWaitSemaphoreValues = &command.value,
+      .signalSemaphoreValueCount = 1 - waits,
+      .pSignalSemaphoreValues = &command.value};
+  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .pNext = &timeline,
+                          .waitSemaphoreCount = waits,
+                          .pWaitSemaphores = &semaphore,
+                          .pWaitDstStageMask = &stages,
+                          .signalSemaphoreCount = 1 - waits,
+                          .pSignalSemaphores = &semaphore};
+  Send(&info, VK_NULL_HANDLE, value);
+}
+
+void Queue::SubmitWork(Batch batch, uint64_t value) {
   VkCommandBuffer buffer = TakeCommandBuffer();
   // Noted first, because nothing may fail once the batch runs.
   submissions_.push_back({buffer, value});
   try {
     Descriptors& descriptors = submissions_.back().descriptors;
     descriptors = Descriptors(device_, batch);
-    recorder_.Record(batch, buffer, descriptors.sets());
-    Send(buffer, value);
+    VkQueryPool timestamps = VK_NULL_HANDLE;
+    if (plugin::IsTimed(batch) && clock_.exists()) {
+      timestamps = timed_.Add(value, std::make_unique<Timestamps>(device_, batch.size()))->pool();
+    }
+    recorder_.Record(batch, buffer, descriptors.sets(), timestamps);
+    Send(nullptr, buffer, value);
   } catch (...) {
+    timed_.Take(value);
     submissions_.pop_back();
     device_.api().vkFreeCommandBuffers(device_.handle(), pool_.get(), 1, &buffer);
     throw;
@@ -52,14 +89,10 @@ void Queue::Submit(Batch batch, uint64_t value) {
 }
 
 VkCommandBuffer Queue::TakeCommandBuffer() {
-  if (!submissions_.empty()) {
-    const Submission& oldest = submissions_.front();
-    const uint64_t timeout_ns = submissions_.size() < kMaxInFlight ? 0 : SW_WAIT_FOREVER;
-    if (Wait(oldest.value, timeout_ns) >= oldest.value) {
-      VkCommandBuffer buffer = oldest.buffer;
-      submissions_.pop_front();
-      return buffer;
-    }
+  if (!submissions_.empty() && Counter() >= submissions_.front().value) {
+    VkCommandBuffer buffer = submissions_.front().buffer;
+    submissions_.pop_front();
+    return buffer;
   }
   const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                          .commandPool = pool_.get(),
@@ -71,19 +104,22 @@ VkCommandBuffer Queue::TakeCommandBuffer() {
   return buffer;
 }
 
-void Queue::Send(VkCommandBuffer buffer, uint64_t value) {
+void Queue::Send(const VkSubmitInfo* before, VkCommandBuffer buffer, uint64_t value) {
   const VkTimelineSemaphoreSubmitInfo timeline{
       .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
       .signalSemaphoreValueCount = 1,
       .pSignalSemaphoreValues = &value};
   const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                           .pNext = &timeline,
-                          .commandBufferCount = 1,
+                          .commandBufferCount = buffer == VK_NULL_HANDLE ? 0U : 1U,
                           .pCommandBuffers = &buffer,
                           .signalSemaphoreCount = 1,
                           .pSignalSemaphores = &counter_.get()};
+  const std::array infos = {before == nullptr ? info : *before, info};
+  const uint32_t count = before == nullptr ? 1 : 2;
   const std::scoped_lock lock(hardware_.mutex);
-  Check(device_.api().vkQueueSubmit(hardware_.handle, 1, &info, VK_NULL_HANDLE), "vkQueueSubmit");
+  Check(device_.api().vkQueueSubmit(hardware_.handle, count, infos.data(), VK_NULL_HANDLE),
+        "vkQueueSubmit");
 }
 
 uint64_t Queue::Counter() const {
@@ -114,6 +150,17 @@ uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) const {
   const uint64_t rest_ns = timeout_ns == SW_WAIT_FOREVER ? UINT64_MAX : timeout_ns - poll_ns;
   Check(device_.api().vkWaitSemaphores(device_.handle(), &info, rest_ns), "vkWaitSemaphores");
   return Counter();
+}
+
+void Queue::Times(uint64_t value, std::span<sw_command_time> times) {
+  clock_.Convert(timed_.Require(value)->Read(), times);
+}
+
+uint64_t Queue::NativeHandle(std::string_view kind) const {
+  using plugin::Native;
+  return plugin::PickNative(kind, "a Vulkan queue",
+                            {Native("VkQueue", hardware_.handle),
+                             Native("queueFamilyIndex", device_.physical().queue_family())});
 }
 
 }  // namespace sw::vulkan

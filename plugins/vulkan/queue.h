@@ -2,10 +2,13 @@
 #pragma once
 
 #include <deque>
+#include <string_view>
 
+#include "common/timing.h"
 #include "vulkan/descriptors.h"
 #include "vulkan/device.h"
 #include "vulkan/recorder.h"
+#include "vulkan/timestamps.h"
 
 namespace sw::vulkan {
 
@@ -13,9 +16,11 @@ class Queue {
  public:
   explicit Queue(Device& device);
 
-  // As queue_submit and queue_wait. Wait may run on any thread, also during Submit.
+  // As queue_submit, queue_wait and queue_times. The last two may also run during Submit.
   void Submit(Batch batch, uint64_t value);
   uint64_t Wait(uint64_t value, uint64_t timeout_ns) const;
+  void Times(uint64_t value, std::span<sw_command_time> times);
+  uint64_t NativeHandle(std::string_view kind) const;
 
  private:
   struct Submission {
@@ -26,7 +31,10 @@ class Queue {
 
   uint64_t Counter() const;
   VkCommandBuffer TakeCommandBuffer();
-  void Send(VkCommandBuffer buffer, uint64_t value);
+  void SubmitWork(Batch batch, uint64_t value);
+  void SubmitSemaphore(const sw_semaphore_command& command, uint64_t value);
+  // Submits `before` if there is one, then `buffer` if there is one, and then raises the counter.
+  void Send(const VkSubmitInfo* before, VkCommandBuffer buffer, uint64_t value);
 
   const Device& device_;
   HardwareQueue& hardware_;
@@ -34,6 +42,8 @@ class Queue {
   Owned<VkSemaphore> counter_;
   Owned<VkCommandPool> pool_;
   std::deque<Submission> submissions_;  // oldest first; those that have ended are there for reuse
+  plugin::TimedBatches<Timestamps> timed_;
+  plugin::TickClock clock_;
 };
 
 }  // namespace sw::vulkan

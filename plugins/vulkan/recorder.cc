@@ -20,17 +20,26 @@ const Memory& AsMemory(const sw_driver_memory* memory) {
 
 }  // namespace
 
-void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDescriptorSet> sets) {
+void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDescriptorSet> sets,
+                      VkQueryPool timestamps) {
   unbound_sets_ = sets;
   const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   Check(api_.vkBeginCommandBuffer(buffer, &begin), "vkBeginCommandBuffer");
-  for (size_t i = 0; i < batch.size(); ++i) {
+  const bool is_timed = timestamps != VK_NULL_HANDLE;
+  const auto count = static_cast<uint32_t>(batch.size());
+  const auto stamp = [&](uint32_t query) {
+    api_.vkCmdWriteTimestamp(buffer, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps, query);
+  };
+  if (is_timed) api_.vkCmdResetQueryPool(buffer, timestamps, 0, count + 1);
+  for (uint32_t i = 0; i < count; ++i) {
     const sw_command* command = batch[i];
     // Vulkan lets one submission overlap the last, so the first command needs a barrier too.
-    if (i == 0 || (command->flags & SW_COMMAND_AFTER_BARRIER) != 0) {
+    // Commands that overlapped would have no times of their own.
+    if (i == 0 || is_timed || (command->flags & SW_COMMAND_AFTER_BARRIER) != 0) {
       Barrier(buffer, kWorkStages, kWorkAccesses);
     }
+    if (is_timed) stamp(i);
     if (command->type == SW_COMMAND_DISPATCH) {
       Dispatch(buffer, *reinterpret_cast<const sw_dispatch_command*>(command));
     } else if (command->type == SW_COMMAND_COPY) {
@@ -39,6 +48,7 @@ void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDes
       throw Error(SW_UNSUPPORTED, "unknown command type " + std::to_string(command->type));
     }
   }
+  if (is_timed) stamp(count);
   Barrier(buffer, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
   Check(api_.vkEndCommandBuffer(buffer), "vkEndCommandBuffer");
 }

@@ -15,8 +15,9 @@ class Recorder {
   explicit Recorder(const DeviceApi& api) : api_(api) {}
 
   // Replaces what `buffer` holds, adding the barriers that queue_submit promises. `sets` are those
-  // of the batch's Descriptors.
-  void Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDescriptorSet> sets = {});
+  // of the batch's Descriptors, and `timestamps` is the pool of its Timestamps if it has any.
+  void Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDescriptorSet> sets = {},
+              VkQueryPool timestamps = VK_NULL_HANDLE);
 
  private:
   void Barrier(VkCommandBuffer buffer, VkPipelineStageFlags next_stages,

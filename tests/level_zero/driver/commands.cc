@@ -1,5 +1,6 @@
 #include "tests/level_zero/driver/commands.h"
 
+#include <chrono>
 #include <cstring>
 
 #include "tests/level_zero/driver/memory.h"
@@ -79,6 +80,23 @@ ze_result_t AppendCopy(ze_command_list_handle_t handle, void* target, const void
   return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t AppendTimestamp(ze_command_list_handle_t handle, uint64_t* target,
+                            ze_event_handle_t signal, uint32_t wait_count,
+                            ze_event_handle_t* /*waits*/) {
+  Require(signal == nullptr && wait_count == 0, "a timestamp with events is not implemented");
+  const auto list = Get<CommandList>(handle);
+  const auto memory = FindAllocation(*list->context, target, sizeof *target);
+  Require(memory != nullptr, "a timestamp is outside the context's allocations");
+  Command& command = Append(*list, Kind::kCopy);
+  command.uses = {memory};
+  command.work = [place = memory->Resolve(target)] {
+    const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+    const uint64_t ticks = (now.count() / kTickNs) % (uint64_t{1} << kTimestampBits);
+    std::memcpy(place, &ticks, sizeof ticks);
+  };
+  return ZE_RESULT_SUCCESS;
+}
+
 // The kernel's arguments as they are now, with the host's addresses for the device's.
 std::vector<uint64_t> ResolveArguments(const Kernel& kernel, Command& command) {
   const Module& module = *kernel.module;
@@ -127,6 +145,7 @@ zeGetCommandListProcAddrTable(ze_api_version_t /*version*/, ze_command_list_ddit
   table->pfnAppendBarrier = kLocked<AppendBarrier>;
   table->pfnAppendWaitOnEvents = kLocked<AppendWait>;
   table->pfnAppendMemoryCopy = kLocked<AppendCopy>;
+  table->pfnAppendWriteGlobalTimestamp = kLocked<AppendTimestamp>;
   table->pfnAppendLaunchKernel = kLocked<AppendLaunch>;
   return ZE_RESULT_SUCCESS;
 }

@@ -92,6 +92,8 @@ ze_result_t GetProperties(ze_device_handle_t device, ze_device_properties_t* out
   out->type = ZE_DEVICE_TYPE_CPU;  // so that no report takes it for a GPU
   out->flags = model.integrated ? ZE_DEVICE_PROPERTY_FLAG_INTEGRATED : 0;
   out->maxMemAllocSize = kMaxPlainAllocationBytes;
+  out->timerResolution = kTickNs;
+  out->timestampValidBits = kTimestampBits;
   out->numSlices = 1;
   out->numSubslicesPerSlice = 2;
   std::snprintf(out->name, sizeof out->name, "Stridewise test driver on the CPU (%s)",

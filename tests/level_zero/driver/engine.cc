@@ -37,18 +37,27 @@ class Engine {
     }
   }
 
-  ze_result_t Await(const Queue& queue, Signal& fence, uint64_t timeout_ns) {
-    const auto is_over = [&] { return fence.is_set || queue.context->is_lost; };
-    if (!is_over() && (timeout_ns != 0 || ++fence.polls > kIgnoredPolls)) {
+  ze_result_t Await(const Context& context, Signal& signal, uint64_t timeout_ns) {
+    const auto is_over = [&] { return signal.is_set || context.is_lost; };
+    if (!is_over() && (timeout_ns != 0 || ++signal.polls > kIgnoredPolls)) {
       released_ = submitted_;
-      changed_.notify_all();
+      Wake();
+      // A host that can give up may yet signal the event itself.
+      const auto would_hang = [&] { return timeout_ns == UINT64_MAX && is_stuck_; };
       if (timeout_ns != 0) {
-        changed_.wait_for(
-            Mutex(), std::chrono::nanoseconds(std::min(timeout_ns, kLongestTimeoutNs)), is_over);
+        changed_.wait_for(Mutex(),
+                          std::chrono::nanoseconds(std::min(timeout_ns, kLongestTimeoutNs)),
+                          [&] { return is_over() || would_hang(); });
       }
+      Require(is_over() || !would_hang(), "a queue waits for an event that nothing will signal");
     }
-    if (fence.is_set) return ZE_RESULT_SUCCESS;
-    return queue.context->is_lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_NOT_READY;
+    if (signal.is_set) return ZE_RESULT_SUCCESS;
+    return context.is_lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_NOT_READY;
+  }
+
+  void Wake() {
+    is_stuck_ = false;
+    changed_.notify_all();
   }
 
  private:
@@ -59,6 +68,7 @@ class Engine {
     while (true) {
       Queue* queue = Choose();
       if (queue == nullptr) {
+        if (is_stuck_) changed_.notify_all();
         changed_.wait(lock);
         continue;
       }
@@ -71,7 +81,7 @@ class Engine {
     }
   }
 
-  Queue* Choose() const {
+  Queue* Choose() {
     Queue* newest = nullptr;
     bool is_waiting = false;
     for (const auto& queue : busy_) {
@@ -83,8 +93,7 @@ class Engine {
         newest = queue.get();
       }
     }
-    Require(newest != nullptr || !is_waiting,
-            "a queue waits for an event that nothing will signal");
+    is_stuck_ = newest == nullptr && is_waiting;
     return newest;
   }
 
@@ -119,6 +128,7 @@ class Engine {
   std::vector<std::shared_ptr<Queue>> busy_;
   uint64_t submitted_ = 0;
   uint64_t released_ = 0;  // the serial of the last command that may run
+  bool is_stuck_ = false;  // all that may run waits for events
 };
 
 }  // namespace
@@ -127,8 +137,13 @@ void Submit(const std::shared_ptr<Queue>& queue, const Command& command) {
   Engine::Get().Submit(queue, command);
 }
 
-ze_result_t Await(const Queue& queue, Signal& fence, uint64_t timeout_ns) {
-  return Engine::Get().Await(queue, fence, timeout_ns);
+ze_result_t Await(const Context& context, Signal& signal, uint64_t timeout_ns) {
+  return Engine::Get().Await(context, signal, timeout_ns);
+}
+
+void SetFromHost(Signal& event) {
+  event.is_set = true;
+  Engine::Get().Wake();
 }
 
 }  // namespace sw::test_driver

@@ -44,6 +44,7 @@ struct Queue : Object {
 
 // These need the mutex.
 void Submit(const std::shared_ptr<Queue>& queue, const Command& command);
-ze_result_t Await(const Queue& queue, Signal& fence, uint64_t timeout_ns);
+ze_result_t Await(const Context& context, Signal& signal, uint64_t timeout_ns);
+void SetFromHost(Signal& event);
 
 }  // namespace sw::test_driver

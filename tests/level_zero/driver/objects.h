@@ -19,6 +19,9 @@ inline constexpr uint64_t kMemoryBytes = 4 * kFourGib;
 inline constexpr uint64_t kMaxPlainAllocationBytes = kFourGib - 4096;
 inline constexpr uint32_t kMaxGroupSize = 512;
 inline constexpr uint32_t kMaxArgumentBytes = 2048;
+// A coarse clock that wraps within minutes, as on some hardware.
+inline constexpr uint64_t kTickNs = 52;
+inline constexpr uint32_t kTimestampBits = 32;
 
 [[noreturn]] void Fault(std::string_view message);
 

@@ -6,6 +6,7 @@ namespace sw::test_driver {
 namespace {
 
 struct EventPool : Object {
+  std::shared_ptr<Context> context;
   uint32_t count = 0;
   bool is_host_visible = false;
 };
@@ -58,7 +59,7 @@ ze_result_t FenceCreate(ze_command_queue_handle_t queue, const ze_fence_desc_t* 
 
 ze_result_t FenceSynchronize(ze_fence_handle_t handle, uint64_t timeout_ns) {
   const auto fence = Get<Signal>(handle);
-  return Await(dynamic_cast<const Queue&>(*fence->parent), *fence, timeout_ns);
+  return Await(*dynamic_cast<const Queue&>(*fence->parent).context, *fence, timeout_ns);
 }
 
 ze_result_t ResetSignal(const void* handle) {
@@ -69,17 +70,33 @@ ze_result_t ResetSignal(const void* handle) {
   return ZE_RESULT_SUCCESS;
 }
 
+const EventPool& HostVisiblePool(ze_event_handle_t event) {
+  const auto& pool = dynamic_cast<const EventPool&>(*Get<Signal>(event)->parent);
+  Require(pool.is_host_visible, "the host used an event that it cannot see");
+  return pool;
+}
+
 ze_result_t EventHostReset(ze_event_handle_t event) {
-  Require(dynamic_cast<const EventPool&>(*Get<Signal>(event)->parent).is_host_visible,
-          "the host reset an event that it cannot see");
+  HostVisiblePool(event);
   return ResetSignal(event);
 }
 
-ze_result_t EventPoolCreate(ze_context_handle_t /*context*/,
-                            const ze_event_pool_desc_t* description, uint32_t /*device_count*/,
-                            ze_device_handle_t* /*devices*/, ze_event_pool_handle_t* out) {
+ze_result_t EventHostSignal(ze_event_handle_t event) {
+  HostVisiblePool(event);
+  SetFromHost(*Get<Signal>(event));
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t EventHostSynchronize(ze_event_handle_t event, uint64_t timeout_ns) {
+  return Await(*HostVisiblePool(event).context, *Get<Signal>(event), timeout_ns);
+}
+
+ze_result_t EventPoolCreate(ze_context_handle_t context, const ze_event_pool_desc_t* description,
+                            uint32_t /*device_count*/, ze_device_handle_t* /*devices*/,
+                            ze_event_pool_handle_t* out) {
   RequireType(description, ZE_STRUCTURE_TYPE_EVENT_POOL_DESC);
   const auto pool = std::make_shared<EventPool>();
+  pool->context = Get<Context>(context);
   pool->count = description->count;
   pool->is_host_visible = (description->flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE) != 0;
   return HandOut(pool, out);
@@ -129,6 +146,8 @@ ZE_DLLEXPORT ze_result_t zeGetEventProcAddrTable(ze_api_version_t /*version*/,
   table->pfnCreate = kLocked<EventCreate>;
   table->pfnDestroy = kLocked<Destroy>;
   table->pfnHostReset = kLocked<EventHostReset>;
+  table->pfnHostSignal = kLocked<EventHostSignal>;
+  table->pfnHostSynchronize = kLocked<EventHostSynchronize>;
   return ZE_RESULT_SUCCESS;
 }
 
