@@ -5,6 +5,7 @@
 #include "core/exchange/arrays.h"
 #include "core/function/trace.h"
 #include "core/memory/transfer.h"
+#include "stridewise/interop.h"
 
 using namespace sw;
 using namespace sw::abi;
@@ -30,6 +31,25 @@ sw_status* sw_buffer_wrap(sw_device* device, void* data, uint64_t size, uint32_t
     Ref<Buffer> buffer = Buffer::Wrap(GetDeviceOrDefault(device), data, size, flags != 0);
     buffer->allocation().SetDeleter(deleter, user_data);
     return buffer;
+  });
+}
+
+sw_status* sw_buffer_wrap_native(sw_device* device, const sw_native_handle* handles,
+                                 uint32_t handle_count, uint64_t size, uint32_t flags,
+                                 sw_deleter deleter, void* user_data, sw_buffer** out_buffer) {
+  return Produce(out_buffer, [&] {
+    CheckFlags(flags, SW_FLAG_READ_ONLY);
+    CheckData(handles, handle_count, "handles");
+    Ref<Buffer> buffer =
+        Buffer::WrapNative(GetDeviceOrDefault(device), {handles, handle_count}, size, flags != 0);
+    buffer->allocation().SetDeleter(deleter, user_data);
+    return buffer;
+  });
+}
+
+sw_status* sw_buffer_native_handle(sw_buffer* buffer, const char* kind, uint64_t* out_value) {
+  return Answer(out_value, [&] {
+    return Get<Buffer>(buffer, "buffer").NativeHandle(&Required(kind, "kind"));
   });
 }
 

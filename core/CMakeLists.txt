@@ -126,6 +126,7 @@ add_library(stridewise_core STATIC
   list.cc
   memory/allocation.cc
   memory/buffer.cc
+  memory/buffer_native.cc
   memory/layout.cc
   memory/pool.cc
   memory/transfer.cc

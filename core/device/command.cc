@@ -15,7 +15,9 @@ bool Conflict(const Range& a, const Range& b) {
   if (a.allocation.get() == b.allocation.get()) {
     return a.offset < b.offset + b.length && b.offset < a.offset + a.length;
   }
-  return a.allocation->foreign_address() != nullptr && b.allocation->foreign_address() != nullptr;
+  return (a.allocation->is_foreign() && b.allocation->is_foreign()) ||
+         a.allocation->ExtentOf(a.offset, a.length)
+             .Overlaps(b.allocation->ExtentOf(b.offset, b.length));
 }
 
 bool DependsOnAny(const Command& command, std::span<const Command> earlier) {

@@ -24,7 +24,7 @@ Ref<Allocation> Allocation::Allocate(Device& device, uint32_t kind, uint64_t siz
   ThrowIfFailed(device.driver().memory_allocate(device.Handle(), kind, size, &allocation->handle_,
                                                 &allocation->host_address_),
                 device.name());
-  allocation->is_live_ = true;
+  allocation->MarkLive();
   if (allocation->host_address_ == nullptr &&
       (kind == SW_MEMORY_STAGING || device.traits().host_memory)) {
     Fail(SW_INTERNAL, device.name(), ": the driver gave host memory without an address");
@@ -40,17 +40,54 @@ Ref<Allocation> Allocation::Import(Device& device, void* data, uint64_t size, ui
   ThrowIfFailed(
       import(device.Handle(), data, size, access, &allocation->handle_, &allocation->host_address_),
       device.name());
-  allocation->is_live_ = true;
+  allocation->MarkLive();
   allocation->foreign_address_ = data;
   if (device.traits().host_memory) allocation->host_address_ = data;
   return allocation;
 }
 
+Ref<Allocation> Allocation::ImportNative(Device& device, std::span<const sw_native_handle> handles,
+                                         uint64_t size, uint32_t access) {
+  const auto import = device.driver().memory_import_native;
+  if (import == nullptr) Fail(SW_UNSUPPORTED, device.name(), " has no native buffers");
+  Ref<Allocation> allocation = MakeRef<Allocation>(device, size);
+  if (size == 0) return allocation;
+  ThrowIfFailed(import(device.Handle(), handles.data(), static_cast<uint32_t>(handles.size()), size,
+                       access, &allocation->handle_),
+                device.name());
+  allocation->MarkLive();
+  return allocation;
+}
+
+void Allocation::MarkLive() {
+  is_live_ = true;
+  ++device_.counters().driver_blocks;
+}
+
 Allocation::~Allocation() {
+  delete borrower();
+  if (whole_) whole_->sharers_ -= sharers_;
   if (is_live_ && device_.CanCallDriver()) {
     device_.driver().memory_free(device_.started_handle(), handle_);
   }
+  if (is_live_) --device_.counters().driver_blocks;
+  whole_.reset();  // Before the deleter, after which the native handle may mean another buffer.
   if (deleter_ != nullptr) deleter_(user_data_);
+}
+
+void Allocation::MakePartOf(std::shared_ptr<Allocation> whole, uint64_t offset) {
+  whole_ = std::move(whole);
+  offset_in_whole_ = offset;
+}
+
+void Allocation::AddSharers(int count) {
+  sharers_ += count;
+  if (whole_) whole_->sharers_ += count;
+}
+
+Borrower& Allocation::SetBorrower(std::unique_ptr<Borrower> borrower) {
+  Borrower* first = nullptr;
+  return borrower_.compare_exchange_strong(first, borrower.get()) ? *borrower.release() : *first;
 }
 
 void Allocation::SetDeleter(sw_deleter deleter, void* user_data) {
@@ -59,7 +96,7 @@ void Allocation::SetDeleter(sw_deleter deleter, void* user_data) {
 }
 
 bool Allocation::IsIdleExceptOn(const Stream* stream) const {
-  return std::ranges::all_of(history_.uses, [&](const Use& use) {
+  return std::ranges::all_of(whole().history_.uses, [&](const Use& use) {
     return use.stream == stream || use.last_use <= use.stream->completed();
   });
 }
@@ -72,8 +109,9 @@ bool Allocation::IsIdle() const {
 
 void Allocation::WaitForHost(uint32_t access) {
   device_.CheckUsable();
+  WaitForBorrower();
   std::unique_lock lock(device_.mutex());
-  const auto uses = history_.uses;
+  const auto uses = history().uses;
   lock.unlock();
   // A driver may take memory from the host while any work uses it, even work that only reads.
   const uint32_t excluded = device_.traits().synchronous ? access : SW_ACCESS_WRITE;
@@ -82,7 +120,7 @@ void Allocation::WaitForHost(uint32_t access) {
     for (const Use& use : uses) use.stream->ReportFault();
   }
   lock.lock();
-  const Error* failure = history_.FailureOf(history_.lease);
+  const Error* failure = history().FailureOf(history().lease);
   if (failure != nullptr && (access & SW_ACCESS_READ) != 0) throw Error(*failure);
 }
 

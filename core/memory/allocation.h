@@ -3,8 +3,11 @@
 // The record stays with the block when the pool reuses it, so new work is ordered after the old.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <optional>
+#include <span>
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/error.h"
@@ -18,6 +21,31 @@ class Stream;
 
 // A position in the order of one stream's work. 0 is before all of it.
 using Ticket = uint64_t;
+
+// A range of bytes, in terms that show whether two ranges share any.
+struct Extent {
+  const void* space = nullptr;  // the allocation, or null for the host's address space
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  bool Overlaps(const Extent& other) const {
+    return space == other.space && std::max(begin, other.begin) < std::min(end, other.end);
+  }
+  bool operator==(const Extent&) const = default;
+};
+
+// Another interface's hold on an allocation, through which work may run that no stream knows of.
+class Borrower {
+ public:
+  Borrower() = default;
+  Borrower(const Borrower&) = delete;
+  Borrower& operator=(const Borrower&) = delete;
+  // Waits for that work too.
+  virtual ~Borrower() = default;
+
+  // Called with no lock held.
+  virtual void WaitForWork() = 0;
+};
 
 class Allocation : public RefCounted {
  public:
@@ -46,9 +74,11 @@ class Allocation : public RefCounted {
     uint64_t last_failed_lease = 0;
   };
 
-  // Neither reaches the driver for a size of 0.
+  // None reaches the driver for a size of 0.
   static Ref<Allocation> Allocate(Device& device, uint32_t kind, uint64_t size);
   static Ref<Allocation> Import(Device& device, void* data, uint64_t size, uint32_t access);
+  static Ref<Allocation> ImportNative(Device& device, std::span<const sw_native_handle> handles,
+                                      uint64_t size, uint32_t access);
 
   Allocation(Device& device, uint64_t size) : device_(device), size_(size) {}
   ~Allocation() override;
@@ -57,13 +87,39 @@ class Allocation : public RefCounted {
   sw_driver_memory* handle() const { return handle_; }
   uint64_t size() const { return size_; }
   // Null where the host cannot address the memory.
-  std::byte* host_address() const { return static_cast<std::byte*>(host_address_); }
-  // Null unless the memory is imported, and so may be part of another allocation too.
-  std::byte* foreign_address() const { return static_cast<std::byte*>(foreign_address_); }
+  std::byte* host_address() const {
+    return has_left_host_ ? nullptr : static_cast<std::byte*>(host_address_);
+  }
+  // For good: from now on the host reaches the memory through copies.
+  void LeaveHost() { has_left_host_ = true; }
+  // Whether the memory is imported, and so may be part of another allocation too.
+  bool is_foreign() const { return foreign_address_ != nullptr || whole_ != nullptr; }
+  Extent ExtentOf(uint64_t offset, uint64_t length) const {
+    const Allocation& all = whole();
+    const void* base = all.foreign_address_ != nullptr ? all.foreign_address_ : all.host_address_;
+    const uint64_t begin = reinterpret_cast<uintptr_t>(base) + offset_in_whole_ + offset;
+    return {base == nullptr ? &all : nullptr, begin, begin + length};
+  }
+
+  // Before any use. All parts of a whole share its history, its sharers and its borrower.
+  void MakePartOf(std::shared_ptr<Allocation> whole, uint64_t offset);
+
+  // See Buffer::AddSharers.
+  void AddSharers(int count);
+  bool is_shared() const { return whole().sharers_ > 0; }
+
+  // Null if there is none.
+  Borrower* borrower() const { return borrower_.load(std::memory_order_acquire); }
+  // It stays as long as the memory, through the pool's reuses. Of two, the first is kept.
+  Borrower& SetBorrower(std::unique_ptr<Borrower> borrower);
+  // Must come before new work on the memory, with no lock held.
+  void WaitForBorrower() const {
+    if (Borrower* other = whole().borrower()) other->WaitForWork();
+  }
 
   void SetDeleter(sw_deleter deleter, void* user_data);
 
-  History& history() { return history_; }
+  History& history() { return whole_ ? whole_->history_ : history_; }
   // Whether all unfinished work on it, if any, is on `stream`. Needs the device's mutex.
   bool IsIdleExceptOn(const Stream* stream) const;
   bool IsIdle() const;
@@ -71,12 +127,20 @@ class Allocation : public RefCounted {
   void WaitForHost(uint32_t access);
 
  private:
+  const Allocation& whole() const { return whole_ ? *whole_ : *this; }
+  void MarkLive();
+
   Device& device_;
   const uint64_t size_;
   sw_driver_memory* handle_ = nullptr;
   bool is_live_ = false;
+  std::atomic<bool> has_left_host_ = false;
+  std::atomic<int> sharers_ = 0;
   void* host_address_ = nullptr;
   void* foreign_address_ = nullptr;
+  std::shared_ptr<Allocation> whole_;  // optional, and not a part itself
+  uint64_t offset_in_whole_ = 0;
+  std::atomic<Borrower*> borrower_ = nullptr;  // owned
   sw_deleter deleter_ = nullptr;
   void* user_data_ = nullptr;
   History history_;

@@ -23,13 +23,6 @@ Ref<Buffer> Buffer::Wrap(Device& device, void* data, uint64_t size, bool read_on
   return MakeRef<Buffer>(Lease(Allocation::Import(device, data, size, access)), size, read_only);
 }
 
-Extent Buffer::ExtentOf(uint64_t offset, uint64_t length) const {
-  const std::byte* address = memory_->foreign_address();
-  if (address == nullptr) address = memory_->host_address();
-  const uint64_t begin = reinterpret_cast<uintptr_t>(address) + offset;
-  return {address == nullptr ? &*memory_ : nullptr, begin, begin + length};
-}
-
 void Buffer::CheckAccess(uint64_t offset, uint64_t length, uint32_t access) const {
   if (offset > size_ || length > size_ - offset) {
     Fail(SW_OUT_OF_RANGE, length, " bytes at offset ", offset, " reach past a buffer of ", size_,
@@ -44,9 +37,9 @@ void* Buffer::Map(uint64_t offset, uint64_t length, uint32_t access) {
   }
   CheckAccess(offset, length, access);
   Mapping mapping{nullptr, offset, length, access};
-  if (memory_->host_address() != nullptr) {
+  if (std::byte* address = memory_->host_address()) {
     memory_->WaitForHost(access);
-    mapping.data = memory_->host_address() + offset;
+    mapping.data = address + offset;
   } else {
     // Read even for writing, so that the bytes which the caller leaves alone stay as they are.
     mapping.copy = std::make_unique_for_overwrite<std::byte[]>(length);

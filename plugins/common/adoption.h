@@ -39,11 +39,22 @@ inline uint64_t PickNative(std::string_view kind, const char* owner,
                                 std::string(kind) + "', only: " + kinds);
 }
 
-// The handles of an adoption: each of one of `kinds`, and no two of the same.
+// For a part of an application's buffer, which is named as in "cl_mem".
+inline void CheckWithin(const char* name, uint64_t whole_size, uint64_t offset, uint64_t size) {
+  if (offset <= whole_size && size <= whole_size - offset) return;
+  throw Error(SW_OUT_OF_RANGE, std::to_string(size) + " bytes at offset " + std::to_string(offset) +
+                                   " reach past the " + std::to_string(whole_size) +
+                                   " bytes of the " + name);
+}
+
+// The handles of an adoption or a buffer: each of one of `kinds`, and no two of the same.
 class GivenHandles {
  public:
   GivenHandles(const sw_adoption& adoption, std::initializer_list<std::string_view> kinds)
-      : handles_(adoption.handles, adoption.handle_count) {
+      : GivenHandles({adoption.handles, adoption.handle_count}, kinds) {}
+  GivenHandles(std::span<const sw_native_handle> handles,
+               std::initializer_list<std::string_view> kinds)
+      : handles_(handles) {
     for (const std::string_view kind : kinds) kinds_.append(kinds_.empty() ? "" : ", ") += kind;
     for (const sw_native_handle& handle : handles_) {
       if (std::find(kinds.begin(), kinds.end(), handle.kind) == kinds.end()) {
@@ -54,6 +65,7 @@ class GivenHandles {
   }
 
   bool Has(const char* kind) const { return Find(kind) != nullptr; }
+  uint64_t NumberOrZero(const char* kind) const { return Has(kind) ? Find(kind)->value : 0; }
 
   // A pointer that is not null, or a 32-bit number.
   template <typename Handle>

@@ -54,6 +54,8 @@
   X(zeMemAllocHost)                          \
   X(zeMemAllocShared)                        \
   X(zeMemFree)                               \
+  X(zeMemGetAddressRange)                    \
+  X(zeMemGetAllocProperties)                 \
   X(zeModuleBuildLogDestroy)                 \
   X(zeModuleBuildLogGetString)               \
   X(zeModuleCreate)                          \

@@ -10,6 +10,21 @@ constexpr ze_relaxed_allocation_limits_exp_desc_t kRelaxedLimits = {
     .stype = ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
     .flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
 
+void CheckReachable(const Device& device, const void* pointer) {
+  ze_memory_allocation_properties_t properties{.stype =
+                                                   ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+  ze_device_handle_t owner = nullptr;
+  SW_ZE_CALL(device.api(), zeMemGetAllocProperties, device.context(), pointer, &properties, &owner);
+  if (properties.type == ZE_MEMORY_TYPE_UNKNOWN) {
+    throw Error(SW_INVALID_ARGUMENT,
+                "the pointer is in no allocation of this context; if it is another context's, "
+                "adopt that first");
+  }
+  if (owner != nullptr && owner != device.handle()) {
+    throw Error(SW_INVALID_ARGUMENT, "the pointer is to memory of another device");
+  }
+}
+
 }  // namespace
 
 Memory::Memory(const Device& device, bool is_staging, uint64_t size)
@@ -33,7 +48,9 @@ Memory::Memory(const Device& device, bool is_staging, uint64_t size)
   }
 }
 
-Memory::~Memory() { device_.api().zeMemFree(device_.context(), address_); }
+Memory::~Memory() {
+  if (!is_borrowed_) device_.api().zeMemFree(device_.context(), address_);
+}
 
 std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, uint64_t size) {
   if (kind != SW_MEMORY_DEVICE && kind != SW_MEMORY_STAGING) {
@@ -45,6 +62,32 @@ std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, ui
   SW_ZE_CALL(device.api(), zeContextMakeMemoryResident, device.context(), device.handle(),
              memory->address_, size);
   return memory;
+}
+
+std::unique_ptr<Memory> Memory::ImportNative(const Device& device,
+                                             std::span<const sw_native_handle> handles,
+                                             uint64_t size, uint32_t /*access*/) {
+  const plugin::GivenHandles given(handles, {"pointer", "offset"});
+  const auto* pointer = given.Get<const std::byte*>("pointer");
+  CheckReachable(device, pointer);
+  void* base = nullptr;
+  size_t whole_size = 0;
+  SW_ZE_CALL(device.api(), zeMemGetAddressRange, device.context(), pointer, &base, &whole_size);
+  const uint64_t lead = pointer - static_cast<const std::byte*>(base);
+  const uint64_t offset = given.NumberOrZero("offset");
+  plugin::CheckWithin("pointer's allocation", whole_size - lead, offset, size);
+  if ((reinterpret_cast<uintptr_t>(pointer) + offset) % 16 != 0) {
+    throw Error(SW_INVALID_ARGUMENT, "the pointer, with its offset, is no multiple of 16");
+  }
+  SW_ZE_CALL(device.api(), zeContextMakeMemoryResident, device.context(), device.handle(), base,
+             whole_size);
+  return std::unique_ptr<Memory>(new Memory(device, base, lead + offset));
+}
+
+uint64_t Memory::NativeHandle(std::string_view kind) const {
+  using plugin::Native;
+  return plugin::PickNative(kind, "a Level Zero buffer",
+                            {Native("pointer", address_), Native("offset", offset_)});
 }
 
 }  // namespace sw::level_zero

@@ -37,6 +37,7 @@
   X(clGetKernelArgInfo)            \
   X(clGetKernelInfo)               \
   X(clGetKernelWorkGroupInfo)      \
+  X(clGetMemObjectInfo)            \
   X(clGetPlatformIDs)              \
   X(clGetPlatformInfo)             \
   X(clGetProgramBuildInfo)         \
@@ -49,6 +50,7 @@
   X(clReleaseProgram)              \
   X(clRetainCommandQueue)          \
   X(clRetainContext)               \
+  X(clRetainMemObject)             \
   X(clSetKernelArg)                \
   X(clWaitForEvents)
 

@@ -79,16 +79,26 @@ void CheckConstantArguments(std::span<const sw_argument> arguments, const Physic
                                   std::to_string(limit));
 }
 
+const Memory& MemoryOf(const sw_binding& binding) {
+  return *reinterpret_cast<const Memory*>(binding.memory);
+}
+
+cl_ulong OffsetOf(const sw_binding& binding) { return MemoryOf(binding).offset() + binding.offset; }
+
+bool IsSameBuffer(const sw_binding& a, const sw_binding& b) {
+  return MemoryOf(a).buffer() == MemoryOf(b).buffer();
+}
+
 bool IsSameView(const sw_binding& a, const sw_binding& b) {
-  return a.memory == b.memory && a.offset == b.offset && a.length == b.length;
+  return IsSameBuffer(a, b) && OffsetOf(a) == OffsetOf(b) && a.length == b.length;
 }
 
 // OpenCL leaves undefined the use of a buffer together with a sub-buffer of it, and holds the whole
 // of a constant buffer to its limit.
 bool NeedsSubBuffer(uint32_t kind, const sw_binding& binding, std::span<const sw_binding> all) {
-  return binding.offset != 0 || kind == SW_ARGUMENT_UNIFORM_BUFFER ||
+  return OffsetOf(binding) != 0 || kind == SW_ARGUMENT_UNIFORM_BUFFER ||
          std::ranges::any_of(all, [&](const sw_binding& other) {
-           return other.memory == binding.memory && !IsSameView(other, binding);
+           return IsSameBuffer(other, binding) && !IsSameView(other, binding);
          });
 }
 
@@ -168,14 +178,15 @@ void Executable::SetArguments(const sw_dispatch_command& dispatch) {
   };
   for (uint32_t i = 0; i < binding_count_; ++i) {
     const sw_binding& binding = dispatch.bindings[i];
-    const auto& memory = *reinterpret_cast<const Memory*>(binding.memory);
+    const Memory& memory = MemoryOf(binding);
     if (cl_mem buffer = memory.buffer()) {
       add(sizeof(cl_mem), &buffer);
     } else {
       Check(Cl().clSetKernelArgSVMPointer(kernel_.get(), index++, memory.host_address()),
             "clSetKernelArgSVMPointer");
     }
-    add(sizeof(cl_ulong), &binding.offset);
+    const cl_ulong offset = OffsetOf(binding);
+    add(sizeof offset, &offset);
   }
   const auto* constants = static_cast<const cl_ulong*>(dispatch.constants);
   for (uint32_t i = 0; i < constant_count_; ++i) add(sizeof(cl_ulong), &constants[i]);
@@ -188,7 +199,7 @@ std::vector<Owned<cl_mem>> Executable::SetNativeArguments(const sw_dispatch_comm
     Check(Cl().clSetKernelArg(kernel_.get(), index, size, value), "clSetKernelArg");
   };
   const auto set_buffer = [&](cl_uint index, const sw_binding& binding) {
-    const auto& memory = *reinterpret_cast<const Memory*>(binding.memory);
+    const Memory& memory = MemoryOf(binding);
     cl_mem buffer = memory.buffer();
     if (buffer == nullptr) {
       Check(Cl().clSetKernelArgSVMPointer(kernel_.get(), index,
@@ -201,7 +212,7 @@ std::vector<Owned<cl_mem>> Executable::SetNativeArguments(const sw_dispatch_comm
       const auto is_same = [&](const sw_binding& other) { return IsSameView(other, binding); };
       Owned<cl_mem>& part = parts[std::ranges::find_if(bindings, is_same) - bindings.begin()];
       if (!part) {
-        const cl_buffer_region region{binding.offset, binding.length};
+        const cl_buffer_region region{OffsetOf(binding), binding.length};
         part = Create("clCreateSubBuffer", Cl().clCreateSubBuffer, buffer, 0,
                       CL_BUFFER_CREATE_TYPE_REGION, &region);
       }

@@ -1,11 +1,15 @@
 #include "opencl/memory.h"
 
+#include <algorithm>
+
 namespace sw::opencl {
 namespace {
 
 // A GPU uses host memory in place only if it has these multiples as its address and size.
 constexpr uint64_t kPageBytes = 4096;
 constexpr uint64_t kCacheLineBytes = 64;
+// A CPU's runtime keeps a copy of host memory that is not aligned for the largest type.
+constexpr uint64_t kLargestTypeBytes = sizeof(cl_long16);
 
 uint64_t RoundUp(uint64_t size, uint64_t step) { return (size + step - 1) / step * step; }
 
@@ -21,6 +25,31 @@ void CheckImportable(const PhysicalDevice& device, const void* data, uint64_t si
                                     std::to_string(size) + ") a multiple of " +
                                     std::to_string(kCacheLineBytes));
   }
+}
+
+template <typename T>
+T Info(cl_mem buffer, cl_mem_info key) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): some values are handles.
+  Check(Cl().clGetMemObjectInfo(buffer, key, sizeof value, static_cast<void*>(&value), nullptr),
+        "clGetMemObjectInfo");
+  return value;
+}
+
+// Kernels read even what they write, and transfers are reads and writes by the host.
+void CheckUsable(const Device& device, cl_mem buffer, uint32_t access) {
+  const auto require = [](bool holds, const char* otherwise) {
+    if (!holds) throw Error(SW_INVALID_ARGUMENT, std::string("the cl_mem ") + otherwise);
+  };
+  require(Info<cl_context>(buffer, CL_MEM_CONTEXT) == device.context(),
+          "belongs to another context; adopt that first");
+  require(Info<cl_mem_object_type>(buffer, CL_MEM_TYPE) == CL_MEM_OBJECT_BUFFER, "is no buffer");
+  const auto flags = Info<cl_mem_flags>(buffer, CL_MEM_FLAGS);
+  require((flags & (CL_MEM_WRITE_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)) == 0,
+          "has flags that forbid kernels or the host to read it");
+  require(
+      (access & SW_ACCESS_WRITE) == 0 || (flags & (CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY)) == 0,
+      "has flags that forbid kernels or the host to write it; mark it as read-only");
 }
 
 }  // namespace
@@ -48,6 +77,62 @@ std::unique_ptr<Memory> Memory::ImportHost(const Device& device, void* data, uin
   memory->is_writable_ = (access & SW_ACCESS_WRITE) != 0;
   memory->Share(data);
   return memory;
+}
+
+// A sub-buffer stands for a range of its parent: it could have no sub-buffers of its own, and
+// OpenCL leaves undefined its use together with others that it overlaps.
+std::unique_ptr<Memory> Memory::ImportNative(const Device& device,
+                                             std::span<const sw_native_handle> handles,
+                                             uint64_t size, uint32_t access) {
+  const plugin::GivenHandles given(handles, {"cl_mem", "offset"});
+  auto* buffer = given.Get<cl_mem>("cl_mem");
+  CheckUsable(device, buffer, access);
+  std::unique_ptr<Memory> memory(new Memory(device, size));
+  memory->offset_ = given.NumberOrZero("offset");
+  plugin::CheckWithin("cl_mem", Info<size_t>(buffer, CL_MEM_SIZE), memory->offset_, size);
+  // The core knows nothing of the offset, so it must spoil no alignment that the core relies on.
+  const auto step = std::max<uint64_t>(16, *device.physical().Query("storage_offset_alignment"));
+  if (memory->offset_ % step != 0) {
+    throw Error(SW_INVALID_ARGUMENT, "the offset " + std::to_string(memory->offset_) +
+                                         " is no multiple of " + std::to_string(step));
+  }
+  if (auto* parent = Info<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {
+    memory->offset_ += Info<size_t>(buffer, CL_MEM_OFFSET);
+    buffer = parent;
+  }
+  Check(Cl().clRetainMemObject(buffer), "clRetainMemObject");
+  memory->buffer_.reset(buffer);
+  return memory;
+}
+
+uint64_t Memory::NativeHandle(std::string_view kind) {
+  using plugin::Native;
+  return plugin::PickNative(
+      kind, "an OpenCL buffer",
+      {Native("cl_mem", kind == "cl_mem" ? Lend() : nullptr), Native("offset", offset_)});
+}
+
+cl_mem Memory::Lend() {
+  if (host_address_ == nullptr) return buffer_.get();
+  if (buffer_) {
+    const std::shared_ptr<CommandQueue> queue = device_.MakeQueue();
+    std::unique_lock lock(queue->mutex);
+    if (is_mapped_) EnqueueUnmap(queue->handle.get());
+    lock.unlock();
+    Check(Cl().clFinish(queue->handle.get()), "clFinish");
+    return buffer_.get();
+  }
+  if (reinterpret_cast<uintptr_t>(host_address_) % kLargestTypeBytes != 0) {
+    throw Error(SW_UNSUPPORTED, "host memory has a cl_mem only if its address is a multiple of " +
+                                    std::to_string(kLargestTypeBytes) + "; make a copy");
+  }
+  const std::scoped_lock lock(lent_mutex_);
+  if (!lent_) {
+    lent_ = Create("clCreateBuffer", Cl().clCreateBuffer, device_.context(),
+                   CL_MEM_USE_HOST_PTR | (is_writable_ ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY),
+                   size_, host_address_);
+  }
+  return lent_.get();
 }
 
 // The wait is for the owner of the pages, which may free them next. A failure has no one to go to.
@@ -99,7 +184,7 @@ void Memory::AllocatePinned() {
 
 void Memory::AllocatePages() {
   const uint64_t alignment =
-      device_.physical().shares_at_any_alignment() ? kCacheLineBytes : kPageBytes;
+      device_.physical().shares_at_any_alignment() ? kLargestTypeBytes : kPageBytes;
   size_ = RoundUp(size_, kCacheLineBytes);
   pages_.reset(std::aligned_alloc(alignment, RoundUp(size_, alignment)));
   if (!pages_) throw std::bad_alloc();

@@ -84,8 +84,8 @@ class Recorder {
   void Copy(const sw_copy_command& copy) {
     const Memory& source = TakeFromHost(copy.source);
     const Memory& target = TakeFromHost(copy.target);
-    const size_t from = copy.source_offset;
-    const size_t to = copy.target_offset;
+    const size_t from = source.offset() + copy.source_offset;
+    const size_t to = target.offset() + copy.target_offset;
     if (source.buffer() != nullptr && target.buffer() != nullptr) {
       Check(Cl().clEnqueueCopyBuffer(queue_, source.buffer(), target.buffer(), from, to,
                                      copy.length, 0, nullptr, Event()),

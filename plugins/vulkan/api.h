@@ -61,6 +61,7 @@
   X(vkGetBufferDeviceAddress)            \
   X(vkGetBufferMemoryRequirements)       \
   X(vkGetDeviceQueue)                    \
+  X(vkGetMemoryFdKHR)                    \
   X(vkGetMemoryHostPointerPropertiesEXT) \
   X(vkGetPipelineCacheData)              \
   X(vkGetQueryPoolResults)               \

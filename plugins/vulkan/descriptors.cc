@@ -62,8 +62,9 @@ void Descriptors::Write(const Device& device, const sw_dispatch_command& dispatc
                         size_t first_set) const {
   const sw_binding* binding = dispatch.bindings;
   for (const Descriptor& descriptor : ExecutableOf(dispatch).descriptors()) {
-    const VkDescriptorBufferInfo range{reinterpret_cast<const Memory*>(binding->memory)->buffer(),
-                                       binding->offset, binding->length};
+    const auto& memory = *reinterpret_cast<const Memory*>(binding->memory);
+    const VkDescriptorBufferInfo range{memory.buffer(), memory.offset() + binding->offset,
+                                       binding->length};
     const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                      .dstSet = sets_[first_set + descriptor.set],
                                      .dstBinding = descriptor.binding,

@@ -1,5 +1,7 @@
 #include "vulkan/memory.h"
 
+#include <algorithm>
+
 namespace sw::vulkan {
 namespace {
 
@@ -10,9 +12,6 @@ constexpr uint64_t kDedicatedBytes = uint64_t{16} << 20;
 
 constexpr VkBufferUsageFlags kCopyUsage =
     VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
-constexpr VkBufferUsageFlags kKernelUsage = kCopyUsage | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-                                            VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                                            VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
 constexpr VkMemoryPropertyFlags kCoherent =
     VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 constexpr auto kHostHandle = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
@@ -60,19 +59,37 @@ uint32_t ImportType(const Device& device, const void* data, VkBuffer buffer, uin
   throw Error(SW_UNSUPPORTED, "cannot import host memory: no coherent memory type can hold it");
 }
 
+// The core knows nothing of the offset, so it must spoil no alignment that the core relies on.
+void CheckPart(const Device& device, VkBuffer buffer, uint64_t offset, uint64_t size) {
+  const VkPhysicalDeviceLimits& limits = device.physical().limits();
+  const VkDeviceSize alignment = std::max({VkDeviceSize{16}, limits.minStorageBufferOffsetAlignment,
+                                           limits.minUniformBufferOffsetAlignment});
+  if (offset % alignment != 0) {
+    throw Error(SW_INVALID_ARGUMENT, "the offset " + std::to_string(offset) +
+                                         " is no multiple of " + std::to_string(alignment));
+  }
+  // Vulkan does not tell a buffer's size, only this bound of it.
+  VkMemoryRequirements needs{};
+  device.api().vkGetBufferMemoryRequirements(device.handle(), buffer, &needs);
+  plugin::CheckWithin("VkBuffer", needs.size, offset, size);
+}
+
 }  // namespace
 
 Memory::Memory(const Device& device)
     : device_(device), imported_(device.handle(), device.api().vkFreeMemory) {}
 
-Memory::~Memory() { vmaDestroyBuffer(device_.allocator(), buffer_, allocation_); }
+Memory::~Memory() {
+  if (!is_borrowed_) vmaDestroyBuffer(device_.allocator(), buffer_, allocation_);
+}
 
 std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, uint64_t size) {
   VmaAllocationCreateInfo placement = PlacementOf(kind);
   if (size >= kDedicatedBytes) placement.flags |= VMA_ALLOCATION_CREATE_DEDICATED_MEMORY_BIT;
-  const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                .size = size,
-                                .usage = kind == SW_MEMORY_DEVICE ? kKernelUsage : kCopyUsage};
+  VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                          .size = size,
+                          .usage = kind == SW_MEMORY_DEVICE ? kDeviceBufferUsage : kCopyUsage};
+  if (kind == SW_MEMORY_DEVICE) device.MakeExportable(info, placement);
   std::unique_ptr<Memory> memory(new Memory(device));
   VmaAllocationInfo allocation{};
   Check(vmaCreateBufferWithAlignment(device.allocator(), &info, &placement, kAlignment,
@@ -80,6 +97,7 @@ std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, ui
         "vmaCreateBufferWithAlignment");
   if (kind == SW_MEMORY_DEVICE) {
     memory->FindDeviceAddress();
+    memory->is_exportable_ = device.physical().exports_memory();
   } else {
     memory->host_address_ = allocation.pMappedData;
   }
@@ -98,7 +116,7 @@ std::unique_ptr<Memory> Memory::ImportHost(const Device& device, void* data, uin
   const VkBufferCreateInfo buffer_info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                        .pNext = &external,
                                        .size = size,
-                                       .usage = kKernelUsage};
+                                       .usage = kDeviceBufferUsage};
   VkBuffer buffer = VK_NULL_HANDLE;
   Check(api.vkCreateBuffer(device.handle(), &buffer_info, nullptr, &buffer), "vkCreateBuffer");
   memory->buffer_ = buffer;
@@ -122,10 +140,57 @@ std::unique_ptr<Memory> Memory::ImportHost(const Device& device, void* data, uin
   return memory;
 }
 
+std::unique_ptr<Memory> Memory::ImportNative(const Device& device,
+                                             std::span<const sw_native_handle> handles,
+                                             uint64_t size, uint32_t /*access*/) {
+  const plugin::GivenHandles given(handles, {"VkBuffer", "offset", "VkDevice"});
+  // A buffer cannot be asked for its device.
+  if (given.Has("VkDevice") && given.Get<VkDevice>("VkDevice") != device.handle()) {
+    throw Error(SW_INVALID_ARGUMENT, "the VkBuffer belongs to another VkDevice; adopt that first");
+  }
+  std::unique_ptr<Memory> memory(new Memory(device));
+  memory->is_borrowed_ = true;
+  memory->buffer_ = given.Get<VkBuffer>("VkBuffer");
+  memory->offset_ = given.NumberOrZero("offset");
+  CheckPart(device, memory->buffer_, memory->offset_, size);
+  memory->FindDeviceAddress();
+  if (memory->device_address_ == memory->offset_ || memory->device_address_ % 16 != 0) {
+    throw Error(SW_INVALID_ARGUMENT, "the VkBuffer has no device address that is a multiple of 16");
+  }
+  return memory;
+}
+
+uint64_t Memory::NativeHandle(std::string_view kind) const {
+  using plugin::Native;
+  return plugin::PickNative(kind, "a Vulkan buffer",
+                            {Native("VkBuffer", buffer_), Native("offset", offset_)});
+}
+
+sw_exported_memory Memory::Export(std::string_view kind) const {
+  if (!is_exportable_ || (kind != "opaque_fd" && kind != "identity")) {
+    throw Error(SW_UNSUPPORTED, "the memory cannot be exported as " + std::string(kind));
+  }
+  VmaAllocationInfo2 place{};
+  vmaGetAllocationInfo2(device_.allocator(), allocation_, &place);
+  VkDeviceMemory block = place.allocationInfo.deviceMemory;
+  sw_exported_memory exported{.is_dedicated = place.dedicatedMemory,
+                              .handle = reinterpret_cast<intptr_t>(block),
+                              .block_size = place.blockSize,
+                              .offset = place.allocationInfo.offset};
+  if (kind == "identity") return exported;
+  const VkMemoryGetFdInfoKHR info{.sType = VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR,
+                                  .memory = block,
+                                  .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT};
+  int descriptor = -1;
+  Check(device_.api().vkGetMemoryFdKHR(device_.handle(), &info, &descriptor), "vkGetMemoryFdKHR");
+  exported.handle = descriptor;
+  return exported;
+}
+
 void Memory::FindDeviceAddress() {
   const VkBufferDeviceAddressInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                        .buffer = buffer_};
-  device_address_ = device_.api().vkGetBufferDeviceAddress(device_.handle(), &info);
+  device_address_ = device_.api().vkGetBufferDeviceAddress(device_.handle(), &info) + offset_;
 }
 
 }  // namespace sw::vulkan

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <span>
+#include <string_view>
 
 #include "vulkan/device.h"
 
@@ -13,14 +15,21 @@ class Memory {
   static std::unique_ptr<Memory> Allocate(const Device& device, uint32_t kind, uint64_t size);
   static std::unique_ptr<Memory> ImportHost(const Device& device, void* data, uint64_t size,
                                             uint32_t access);
+  static std::unique_ptr<Memory> ImportNative(const Device& device,
+                                              std::span<const sw_native_handle> handles,
+                                              uint64_t size, uint32_t access);
 
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
   ~Memory();
 
   VkBuffer buffer() const { return buffer_; }
+  VkDeviceSize offset() const { return offset_; }  // in the buffer; part of the device address
   VkDeviceAddress device_address() const { return device_address_; }  // 0 for staging memory
   void* host_address() const { return host_address_; }                // null for device memory
+
+  uint64_t NativeHandle(std::string_view kind) const;
+  sw_exported_memory Export(std::string_view kind) const;
 
  private:
   explicit Memory(const Device& device);
@@ -28,7 +37,10 @@ class Memory {
 
   const Device& device_;
   VkBuffer buffer_ = VK_NULL_HANDLE;
-  // The memory is one of these two.
+  VkDeviceSize offset_ = 0;
+  bool is_borrowed_ = false;
+  bool is_exportable_ = false;
+  // Unless the buffer is borrowed, the memory is one of these two.
   VmaAllocation allocation_ = nullptr;
   Owned<VkDeviceMemory> imported_;
   VkDeviceAddress device_address_ = 0;

@@ -63,7 +63,8 @@ void Recorder::Barrier(VkCommandBuffer buffer, VkPipelineStageFlags next_stages,
 }
 
 void Recorder::Copy(VkCommandBuffer buffer, const sw_copy_command& copy) const {
-  const VkBufferCopy region{copy.source_offset, copy.target_offset, copy.length};
+  const VkBufferCopy region{AsMemory(copy.source).offset() + copy.source_offset,
+                            AsMemory(copy.target).offset() + copy.target_offset, copy.length};
   api_.vkCmdCopyBuffer(buffer, AsMemory(copy.source).buffer(), AsMemory(copy.target).buffer(), 1,
                        &region);
 }

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "python/bindings/array.h"
 #include "python/bindings/buffer_protocol.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
+#include "stridewise/interop.h"
 
 namespace sw::python {
 namespace {
@@ -47,6 +49,42 @@ void Init(Buffer* self, int64_t size, nb::handle device) {
   Check(WithoutGil([&] { return sw_buffer_allocate(handle, bytes, buffer.handle.out()); }));
   HasHostMemory(Describe(buffer).device);  // Counts the device as in use.
   new (self) Buffer(std::move(buffer));
+}
+
+// Our last use of a buffer may end on any thread, with or without the GIL, and at any time.
+void SW_CALL DropOwner(void* owner) {
+  if (Py_IsInitialized() == 0) return;
+  const WithGil gil;
+  const nb::error_scope pending_error;
+  Py_DECREF(static_cast<PyObject*>(owner));
+}
+
+Buffer WrapNative(int64_t size, nb::handle device, bool read_only, nb::object owner,
+                  const nb::kwargs& handles) {
+  std::vector<sw_native_handle> list;
+  for (const auto [kind, value] : handles) {
+    const nb::object number = Own(PyNumber_Index(value.ptr()));
+    list.push_back({ToUtf8(kind), PyLong_AsUnsignedLongLong(number.ptr())});
+    if (PyErr_Occurred() != nullptr) nb::raise_python_error();
+  }
+  sw_device* handle = ToDevice(device);
+  const uint64_t bytes = ToBytes(size, "size");
+  Buffer buffer;
+  Check(WithoutGil([&] {
+    return sw_buffer_wrap_native(handle, list.data(), static_cast<uint32_t>(list.size()), bytes,
+                                 read_only ? SW_FLAG_READ_ONLY : 0, DropOwner, owner.ptr(),
+                                 buffer.handle.out());
+  }));
+  std::ignore = owner.release();           // DropOwner has it.
+  HasHostMemory(Describe(buffer).device);  // Counts the device as in use.
+  return buffer;
+}
+
+uint64_t BufferHandle(const Buffer& self, const nb::str& kind) {
+  const char* name = ToUtf8(kind);
+  uint64_t value = 0;
+  Check(WithoutGil([&] { return sw_buffer_native_handle(self.handle.get(), name, &value); }));
+  return value;
 }
 
 nb::object Read(const Buffer& self, int64_t offset, std::optional<int64_t> length) {
@@ -112,6 +150,12 @@ void BindBuffer(nb::module_& module) {
   nb::class_<Buffer>(module, "Buffer", nb::is_final(),
                      "Untyped bytes on one device, unspecified until written.")
       .def("__init__", Init, arg("size"), arg("device") = nb::none())
+      .def_static("wrap_native", WrapNative, arg("size"), arg("device").none(), nb::kw_only(),
+                  arg("read_only") = false, arg("owner") = nb::none(), arg("handles"),
+                  "An application's buffer in the device's context, named by integer handles such "
+                  "as cl_mem. `owner` is kept alive until the last use has ended.")
+      .def("native_handle", BufferHandle, arg("kind"),
+           "A borrowed handle of the interface beneath the driver, such as \"cl_mem\".")
       .def_prop_ro("size", [](const Buffer& self) { return Describe(self).size; })
       .def_prop_ro("device", [](const Buffer& self) { return Device{Describe(self).device}; })
       .def("read", Read, arg("offset") = 0, arg("length") = nb::none(),

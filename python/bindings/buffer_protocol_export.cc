@@ -68,8 +68,9 @@ Py_buffer Lend(const Array& array, int request) {
   // A consumer that asks for no format reads bytes, which every dtype has.
   const char* format = Has(request, PyBUF_FORMAT) ? FormatOf(array.dtype()) : nullptr;
   const int64_t item_size = ItemSize(array.dtype());
+  const sw_dlpack_device host = {kDLCPU, 0};
   auto lent = std::make_unique<Lent>(
-      ExportTensor(array, nullptr, SW_DLPACK_COPY_NEVER | SW_DLPACK_NEGATIVE_STRIDES));
+      ExportTensor(array, &host, SW_DLPACK_COPY_NEVER | SW_DLPACK_NEGATIVE_STRIDES));
   const DLTensor& tensor = lent->tensor->dl_tensor;
   lent->shape.assign(tensor.shape, tensor.shape + tensor.ndim);
   lent->strides.assign(tensor.strides, tensor.strides + tensor.ndim);

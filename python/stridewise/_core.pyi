@@ -280,6 +280,16 @@ class Array:
 @final
 class Buffer:
     def __init__(self, size: int, device: _DeviceLike | None = None) -> None: ...
+    @staticmethod
+    def wrap_native(
+        size: int,
+        device: _DeviceLike | None,
+        *,
+        read_only: bool = False,
+        owner: object = None,
+        **handles: int,
+    ) -> Buffer: ...
+    def native_handle(self, kind: str) -> int: ...
     @property
     def size(self) -> int: ...
     @property

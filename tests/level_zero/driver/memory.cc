@@ -68,6 +68,28 @@ ze_result_t Free(ze_context_handle_t /*context*/, void* pointer) {
   return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t GetAllocProperties(ze_context_handle_t context, const void* pointer,
+                               ze_memory_allocation_properties_t* properties,
+                               ze_device_handle_t* out_device) {
+  RequireType(properties, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
+  const auto allocation = FindAllocation(*Get<Context>(context), pointer, 1);
+  if (out_device != nullptr) *out_device = nullptr;
+  properties->type = ZE_MEMORY_TYPE_UNKNOWN;
+  if (!allocation) return ZE_RESULT_SUCCESS;
+  properties->type = allocation->kind == Kind::kHost ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE;
+  if (allocation->kind == Kind::kShared) properties->type = ZE_MEMORY_TYPE_SHARED;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t GetAddressRange(ze_context_handle_t context, const void* pointer, void** out_base,
+                            size_t* out_size) {
+  const auto allocation = FindAllocation(*Get<Context>(context), pointer, 1);
+  Require(allocation != nullptr, "the range of an address in no allocation was asked for");
+  *out_base = allocation->address;
+  *out_size = allocation->size;
+  return ZE_RESULT_SUCCESS;
+}
+
 }  // namespace
 
 Mapping::Mapping(size_t size, size_t alignment, bool accessible) {
@@ -129,6 +151,8 @@ extern "C" ZE_DLLEXPORT ze_result_t zeGetMemProcAddrTable(ze_api_version_t /*ver
   table->pfnAllocHost = kLocked<AllocHost>;
   table->pfnAllocDevice = kLocked<AllocDevice>;
   table->pfnAllocShared = kLocked<AllocShared>;
+  table->pfnGetAllocProperties = kLocked<GetAllocProperties>;
+  table->pfnGetAddressRange = kLocked<GetAddressRange>;
   table->pfnFree = kLocked<Free>;
   return ZE_RESULT_SUCCESS;
 }
