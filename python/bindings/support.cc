@@ -51,6 +51,8 @@ thread_local PyObject* interruption = nullptr;
 int32_t SW_CALL RunSignalHandlers(void* /*user_data*/) {
   if (!is_in_call) return 0;
   const WithGil gil;
+  // A call that seemed brief has kept the GIL, and may be waiting for another Python thread.
+  RestoreThread(PyEval_SaveThread());
   if (PyErr_CheckSignals() == 0) return 0;
   Py_XDECREF(std::exchange(interruption, PyErr_GetRaisedException()));
   return 1;
