@@ -80,12 +80,12 @@ void Stream::EnqueueNative(uint32_t type, std::string_view kind, uint64_t handle
   if (lost_) throw Error(*lost_);
   sw_driver_queue* queue = Handle();
   const Ticket ticket = last_ticket_ + 1;
-  NativePoint point{type, std::string(kind), handle, value};
+  const NativePoint point{type, std::string(kind), handle, value};
   std::list<Batch> added(1);
-  added.front() = {.native = std::move(point), .first = ticket, .last = ticket};
+  added.front() = {.native = point, .first = ticket, .last = ticket};
   // At once if it can be, so that a refusal goes to the caller and changes nothing.
   const bool is_held = !backlog_.empty();
-  if (!is_held) SubmitNative(device_, queue, *added.front().native, ticket);
+  if (!is_held) SubmitNative(device_, queue, point, ticket);
   if (!is_held && device_.traits().synchronous) return;
   std::list<Batch>& next = is_held ? backlog_ : in_flight_;
   next.splice(next.end(), added);
