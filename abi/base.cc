@@ -7,6 +7,16 @@
 using namespace sw;
 using namespace sw::abi;
 
+namespace {
+
+// Null unless it is a handle that may be used so.
+const Object* ObjectFor(const void* handle, validation::Use use) {
+  if (handle == nullptr || (MayValidate() && !validation::Admit(handle, use))) return nullptr;
+  return FromHandle(handle)->is_genuine() ? FromHandle(handle) : nullptr;
+}
+
+}  // namespace
+
 const char* sw_version() { return STRIDEWISE_VERSION; }
 
 sw_status* sw_status_create(sw_code code, const char* message) {
@@ -14,26 +24,28 @@ sw_status* sw_status_create(sw_code code, const char* message) {
 }
 
 sw_code sw_status_code(const sw_status* status) {
-  return status == nullptr ? SW_OK : CodeOf(*status);
+  if (status == nullptr) return SW_OK;
+  return IsReleased(status) ? SW_VALIDATION_FAILED : CodeOf(*status);
 }
 
 const char* sw_status_message(const sw_status* status) {
-  return status == nullptr ? "" : MessageOf(*status);
+  if (status == nullptr) return "";
+  return IsReleased(status) ? "this status has been released" : MessageOf(*status);
 }
 
 void sw_status_release(sw_status* status) { ReleaseStatus(status); }
 
 void sw_retain(void* handle) {
-  if (sw_kind_of(handle) != SW_KIND_NULL) FromHandle(handle)->Retain();
+  if (const Object* object = ObjectFor(handle, validation::Use::kRetain)) object->Retain();
 }
 
 void sw_release(void* handle) {
-  if (sw_kind_of(handle) != SW_KIND_NULL) FromHandle(handle)->Release();
+  if (const Object* object = ObjectFor(handle, validation::Use::kRelease)) object->Release();
 }
 
 sw_kind sw_kind_of(const void* handle) {
-  const Object* object = FromHandle(handle);
-  return object != nullptr && object->is_genuine() ? object->kind() : SW_KIND_NULL;
+  const Object* object = ObjectFor(handle, validation::Use::kAskKind);
+  return object != nullptr ? object->kind() : SW_KIND_NULL;
 }
 
 sw_status* sw_dtype_name(sw_dtype dtype, const char** out_name) {

@@ -14,6 +14,7 @@ void CheckFlags(uint32_t flags, uint32_t known) {
 }
 
 Object& GetObject(const void* handle, const char* name) {
+  if (MayValidate() && handle != nullptr) validation::CheckArgument(handle, name);
   Object& object = Required(FromHandle(handle), name);
   if (!object.is_genuine()) Fail(SW_WRONG_TYPE, "'", name, "' is not a Stridewise handle");
   return object;

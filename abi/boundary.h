@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 #include "core/base/handle.h"
 #include "core/base/status.h"
+#include "core/validation/handles.h"
 #include "stridewise/stridewise.h"
 
 namespace sw {
@@ -19,8 +20,10 @@ class Device;
 
 namespace sw::abi {
 
+// Here and below, `call` is the entry point's name.
 template <typename Body>
-sw_status* Guard(const Body& body) noexcept {
+sw_status* Guard(const Body& body, const char* call = __builtin_FUNCTION()) noexcept {
+  const validation::CallScope scope(call);
   try {
     body();
     return nullptr;
@@ -62,17 +65,33 @@ Device& GetDeviceOrDefault(const sw_device* device);
 
 // Sets an output to what `make` returns, or to zero on failure.
 template <typename T, typename Make>
-sw_status* Answer(T* out, const Make& make) noexcept {
-  return Guard([&] {
+sw_status* Answer(T* out, const Make& make, const char* call = __builtin_FUNCTION()) noexcept {
+  const auto body = [&] {
     Required(out, "out") = {};
     *out = make();
-  });
+  };
+  return Guard(body, call);
 }
 
-// The same for a handle, which `make` returns as a Ref.
+// A reference that the caller must release.
+template <typename Handle>
+Handle* Give(Ref<Object> object) noexcept {
+  if (MayValidate() && object) validation::NoteGiven(*object);
+  return ToHandle<Handle>(object.Detach());
+}
+
+// A handle that the caller may use while the object lives, without a reference of their own.
+template <typename Handle>
+Handle* Lend(Object& object) noexcept {
+  if (MayValidate()) validation::NoteLent(object);
+  return ToHandle<Handle>(&object);
+}
+
+// As Answer, for a handle, which `make` returns as a Ref.
 template <typename Handle, typename Make>
-sw_status* Produce(Handle** out, const Make& make) noexcept {
-  return Answer(out, [&] { return ToHandle<Handle>(make().Detach()); });
+sw_status* Produce(Handle** out, const Make& make,
+                   const char* call = __builtin_FUNCTION()) noexcept {
+  return Answer(out, [&] { return Give<Handle>(make()); }, call);
 }
 
 // Fills as much of a size-prefixed struct as the caller has, and zeroes what is newer than us.

@@ -62,7 +62,11 @@ sw_status* sw_device_query(sw_device* device, const char* name, int64_t* out_val
 }
 
 sw_status* sw_device_synchronize(sw_device* device, uint64_t timeout_ns) {
-  return Guard([&] { Get<Device>(device, "device").Synchronize(Deadline::After(timeout_ns)); });
+  return Guard([&] {
+    auto& target = Get<Device>(device, "device");
+    target.Synchronize(Deadline::After(timeout_ns));
+    target.memory().CheckGuards();
+  });
 }
 
 sw_status* sw_device_trim(sw_device* device) {

@@ -15,9 +15,10 @@ namespace {
 
 // As Guard, but names the file in a failure and sets errno for one of the system's.
 template <typename Body>
-sw_status* GuardFile(const char* verb, const char* path, const Body& body) noexcept {
+sw_status* GuardFile(const char* verb, const char* path, const Body& body,
+                     const char* call = __builtin_FUNCTION()) noexcept {
   int cause = 0;
-  sw_status* status = Guard([&] {
+  const auto named = [&] {
     try {
       body();
     } catch (const Error& error) {
@@ -27,7 +28,8 @@ sw_status* GuardFile(const char* verb, const char* path, const Body& body) noexc
       if (path == nullptr) throw;
       Fail(error.code(), "cannot ", verb, " '", path, "': ", error.what());
     }
-  });
+  };
+  sw_status* status = Guard(named, call);
   if (cause != 0) errno = cause;
   return status;
 }
@@ -77,7 +79,7 @@ sw_status* sw_file_load(const char* path, sw_device* device, uint32_t flags,
       list->Append(array.name ? Slot(*array.name) : Slot());
       list->Append(Ref<Object>(array.view));
     }
-    *out_arrays = ToHandle<sw_list>(list.Detach());
+    *out_arrays = Give<sw_list>(std::move(list));
   });
 }
 
@@ -89,7 +91,7 @@ sw_status* sw_file_load_metadata(const char* path, sw_list** out_metadata) {
       list->Append(key);
       list->Append(value);
     }
-    *out_metadata = ToHandle<sw_list>(list.Detach());
+    *out_metadata = Give<sw_list>(std::move(list));
   });
 }
 

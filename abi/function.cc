@@ -2,6 +2,7 @@
 
 #include "abi/boundary.h"
 #include "core/device/device.h"
+#include "core/validation/findings.h"
 
 using namespace sw;
 using namespace sw::abi;
@@ -16,9 +17,11 @@ std::span<const Slot> GetSlots(const sw_list* list, const char* name) {
 void CallFunction(Function& function, sw_queue* queue, const sw_list* arguments,
                   const sw_list* destinations, sw_list* results) {
   List* list = GetOptional<List>(results, "results");
+  validation::Findings findings;
   Results values =
       function.Invoke({GetOptional<Queue>(queue, "queue"), GetSlots(arguments, "arguments"),
                        GetSlots(destinations, "destinations")});
+  findings.Throw();
   if (list == nullptr) return;
   list->Reserve(values.size());
   list->Resize(0);

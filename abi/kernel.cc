@@ -2,6 +2,7 @@
 
 #include "abi/boundary.h"
 #include "core/device/device.h"
+#include "core/validation/findings.h"
 
 using namespace sw;
 using namespace sw::abi;
@@ -27,9 +28,11 @@ sw_status* sw_kernel_dispatch(sw_function* kernel, sw_queue* queue, const sw_lis
     }
     Required(grid, "grid");
     const List* list = GetOptional<List>(arguments, "arguments");
+    validation::Findings findings;
     callee->Launch(GetOptional<Queue>(queue, "queue"),
                    list == nullptr ? std::span<const Slot>() : list->slots(),
                    {Dims(grid, grid + rank),
                     workgroup == nullptr ? Dims() : Dims(workgroup, workgroup + rank)});
+    findings.Throw();
   });
 }

@@ -32,8 +32,11 @@ sw_status* sw_queue_get_default(sw_device* device, sw_queue** out_queue) {
 }
 
 sw_status* sw_queue_synchronize(sw_queue* queue, uint64_t timeout_ns) {
-  return Guard(
-      [&] { Get<Queue>(queue, "queue").stream().Synchronize(Deadline::After(timeout_ns)); });
+  return Guard([&] {
+    Stream& stream = Get<Queue>(queue, "queue").stream();
+    stream.Synchronize(Deadline::After(timeout_ns));
+    stream.device().memory().CheckGuards();
+  });
 }
 
 sw_status* sw_queue_wait(sw_queue* queue, sw_semaphore* semaphore, uint64_t value) {

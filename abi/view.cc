@@ -67,16 +67,15 @@ sw_status* sw_view_describe(const sw_view* view, sw_view_info* info) {
   return Guard([&] {
     const auto& source = Get<View>(view, "view");
     const Layout& layout = source.layout();
-    FillInfo(info,
-             {.flags = (source.read_only() ? SW_FLAG_READ_ONLY : 0) |
-                       (source.placeholder().is_float ? SW_FLAG_NUMBER : 0),
-              .dtype = static_cast<sw_dtype>(source.dtype()),
-              .rank = static_cast<int32_t>(layout.rank()),
-              .shape = layout.shape.data(),
-              .strides = layout.strides.data(),
-              .byte_offset = source.byte_offset(),
-              .buffer = source.is_placeholder() ? nullptr : ToHandle<sw_buffer>(&source.buffer()),
-              .device = ToHandle<sw_device>(&source.device())});
+    FillInfo(info, {.flags = (source.read_only() ? SW_FLAG_READ_ONLY : 0) |
+                             (source.placeholder().is_float ? SW_FLAG_NUMBER : 0),
+                    .dtype = static_cast<sw_dtype>(source.dtype()),
+                    .rank = static_cast<int32_t>(layout.rank()),
+                    .shape = layout.shape.data(),
+                    .strides = layout.strides.data(),
+                    .byte_offset = source.byte_offset(),
+                    .buffer = source.is_placeholder() ? nullptr : Lend<sw_buffer>(source.buffer()),
+                    .device = ToHandle<sw_device>(&source.device())});
   });
 }
 

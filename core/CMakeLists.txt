@@ -158,7 +158,10 @@ add_library(stridewise_core STATIC
   ops/searching.cc
   ops/sets.cc
   ops/sorting.cc
-  ops/statistics.cc)
+  ops/statistics.cc
+  validation/findings.cc
+  validation/guards.cc
+  validation/handles.cc)
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack absl::flat_hash_set
   PRIVATE stridewise_math stridewise_target_host stridewise_target_opencl stridewise_target_spirv

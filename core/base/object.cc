@@ -1,10 +1,17 @@
 #include "core/base/object.h"
 
+#include "core/base/settings.h"
+#include "core/validation/handles.h"
+
 namespace sw {
 
-void* Object::operator new(size_t size) { return ::operator new(size); }
+void* Object::operator new(size_t size) {
+  return MayValidate() ? validation::AllocateObject(size) : ::operator new(size);
+}
 
-void Object::operator delete(void* memory, size_t /*size*/) { ::operator delete(memory); }
+void Object::operator delete(void* memory, size_t /*size*/) {
+  MayValidate() ? validation::FreeObject(memory) : ::operator delete(memory);
+}
 
 const char* DescribeKind(sw_kind kind) {
   switch (kind) {

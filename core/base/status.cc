@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/base/error.h"
+#include "core/validation/handles.h"
 
 struct sw_status {
   sw_code code;
@@ -25,7 +26,9 @@ sw_status* OutOfMemory() noexcept {
 
 sw_status* MakeStatus(sw_code code, std::string_view message) noexcept {
   try {
-    return new sw_status{code, std::string(message)};
+    auto status = std::make_unique<sw_status>(sw_status{code, std::string(message)});
+    if (MayValidate()) validation::NoteStatus(status.get());
+    return status.release();
   } catch (const std::exception&) {
     return OutOfMemory();
   }
@@ -54,11 +57,18 @@ const char* MessageOf(const sw_status& status) {
 }
 
 void ReleaseStatus(sw_status* status) noexcept {
-  if (status != OutOfMemory()) delete status;
+  if (status == nullptr || status == OutOfMemory()) return;
+  if (!MayValidate() || validation::AdmitStatus(status, /*releases=*/true)) delete status;
+}
+
+bool IsReleased(const sw_status* status) noexcept {
+  return MayValidate() && status != OutOfMemory() &&
+         !validation::AdmitStatus(status, /*releases=*/false);
 }
 
 void ThrowIfFailed(sw_status* status, std::string_view context) {
   if (status == nullptr) return;
+  if (IsReleased(status)) Fail(SW_VALIDATION_FAILED, "a callback returned a released status");
   const std::unique_ptr<sw_status, decltype(&ReleaseStatus)> owner(status, ReleaseStatus);
   Fail(status->code, context, context.empty() ? "" : ": ", MessageOf(*status));
 }

@@ -15,6 +15,8 @@ sw_status* StatusFromException() noexcept;
 sw_code CodeOf(const sw_status& status);
 const char* MessageOf(const sw_status& status);
 void ReleaseStatus(sw_status* status) noexcept;
+// Only validation can tell, and it logs the use.
+bool IsReleased(const sw_status* status) noexcept;
 
 // Releases a status and throws it as an Error, after `context` if there is one. Null does nothing.
 void ThrowIfFailed(sw_status* status, std::string_view context = {});

@@ -4,7 +4,9 @@
 #include <bit>
 #include <limits>
 
+#include "core/base/settings.h"
 #include "core/device/device.h"
+#include "core/validation/guards.h"
 
 namespace sw {
 namespace {
@@ -22,8 +24,17 @@ uint64_t RoundToSizeClass(uint64_t size) {
 }  // namespace
 
 Lease::~Lease() {
-  if (allocation_ && pool_ != nullptr) pool_->Recycle(std::move(allocation_));
+  if (allocation_ && pool_ != nullptr) pool_->Recycle(std::move(allocation_), size_class_);
 }
+
+Pool::Pool(Device& device, uint32_t kind)
+    : device_(device),
+      kind_(kind),
+      guards_(Validating() && kind == SW_MEMORY_DEVICE
+                  ? std::make_unique<validation::Guards>(device)
+                  : nullptr) {}
+
+Pool::~Pool() = default;
 
 Lease Pool::Acquire(uint64_t size, const Stream* stream) {
   device_.CheckUsable();
@@ -39,7 +50,9 @@ Lease Pool::Acquire(uint64_t size, const Stream* stream) {
     device_.Reclaim(/*wait=*/false);
     allocation = Reuse(rounded, stream);
   }
-  return Lease(allocation ? std::move(allocation) : AllocateFresh(rounded), this);
+  Lease lease(allocation ? std::move(allocation) : AllocateFresh(rounded), this, rounded);
+  if (guards_) guards_->Arm(*lease, size, stream);
+  return lease;
 }
 
 Ref<Allocation> Pool::Reuse(int64_t size, const Stream* stream) {
@@ -52,6 +65,7 @@ Ref<Allocation> Pool::Reuse(int64_t size, const Stream* stream) {
   if (!newest && !entries.front().allocation->IsIdleExceptOn(stream)) return {};
   Ref<Allocation> allocation = std::move((newest ? entries.back() : entries.front()).allocation);
   newest ? entries.pop_back() : entries.pop_front();
+  if (guards_) guards_->ReuseLocked(*allocation);
   ++allocation->history().lease;
   if (allocation->IsIdleExceptOn(nullptr)) allocation->history().failure.reset();
   statistics_.bytes_pooled -= size;
@@ -62,14 +76,17 @@ Ref<Allocation> Pool::Reuse(int64_t size, const Stream* stream) {
 
 Ref<Allocation> Pool::AllocateFresh(int64_t size) {
   Reserve(size);
+  const auto ask_driver = [&] {
+    return guards_ ? guards_->Allocate(size) : Allocation::Allocate(device_, kind_, size);
+  };
   const auto allocate = [&] {
     try {
-      return Allocation::Allocate(device_, kind_, size);
+      return ask_driver();
     } catch (const Error& error) {
       if (error.code() != SW_OUT_OF_MEMORY) throw;
     }
     Trim();
-    return Allocation::Allocate(device_, kind_, size);
+    return ask_driver();
   };
   try {
     Ref<Allocation> allocation = allocate();
@@ -97,9 +114,9 @@ void Pool::Reserve(int64_t size) {
   statistics_.bytes_in_use = in_use;
 }
 
-void Pool::Recycle(Ref<Allocation> allocation) noexcept {
+void Pool::Recycle(Ref<Allocation> allocation, int64_t size) noexcept {
   if (!device_.CanCallDriver()) return;
-  const auto size = static_cast<int64_t>(allocation->size());
+  if (guards_) guards_->Release(*allocation);
   Evicted evicted;
   const std::scoped_lock lock(device_.mutex());
   statistics_.bytes_in_use -= size;
@@ -112,7 +129,8 @@ void Pool::Recycle(Ref<Allocation> allocation) noexcept {
     EvictDownTo(std::min(device_.traits().memory_bytes / 4, budget() - statistics_.bytes_in_use),
                 evicted);
   } catch (const std::bad_alloc&) {
-    return;  // The block goes back to the driver instead.
+    // The block goes back to the driver instead.
+    if (guards_ && allocation) guards_->ForgetLocked(*allocation);
   }
 }
 
@@ -137,6 +155,10 @@ Pool::Statistics Pool::statistics() const {
   return statistics_;
 }
 
+void Pool::CheckGuards() {
+  if (guards_) guards_->CheckIdle();
+}
+
 void Pool::CountLease(int64_t size) {
   statistics_.peak_bytes_in_use = std::max(statistics_.peak_bytes_in_use, statistics_.bytes_in_use);
   statistics_.allocated_bytes += size;
@@ -150,6 +172,7 @@ void Pool::EvictDownTo(int64_t bytes_pooled, Evicted& evicted) {
       return entries.empty() ? std::numeric_limits<int64_t>::max() : entries.front().released_at;
     });
     evicted.push_back(oldest->second.front().allocation);
+    if (guards_) guards_->ForgetLocked(*evicted.back());
     oldest->second.pop_front();
     statistics_.bytes_pooled -= oldest->first;
   }

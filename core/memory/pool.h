@@ -6,6 +6,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "core/memory/allocation.h"
@@ -13,18 +14,22 @@
 namespace sw {
 
 class Pool;
+namespace validation {
+class Guards;
+}  // namespace validation
 
 // The use of an allocation, which returns to its pool, if it has one, when the lease ends. Work may
 // still be running on it then.
 class Lease {
  public:
   Lease() = default;
-  explicit Lease(Ref<Allocation> allocation, Pool* pool = nullptr)
-      : allocation_(std::move(allocation)), pool_(pool) {}
+  explicit Lease(Ref<Allocation> allocation, Pool* pool = nullptr, int64_t size_class = 0)
+      : allocation_(std::move(allocation)), pool_(pool), size_class_(size_class) {}
   Lease(Lease&&) = default;
   Lease& operator=(Lease&& other) noexcept {
     std::swap(allocation_, other.allocation_);
     std::swap(pool_, other.pool_);
+    std::swap(size_class_, other.size_class_);
     return *this;
   }
   ~Lease();
@@ -35,6 +40,7 @@ class Lease {
  private:
   Ref<Allocation> allocation_;
   Pool* pool_ = nullptr;
+  int64_t size_class_ = 0;  // what the pool counts: the allocation's size without any guard bytes
 };
 
 class Pool {
@@ -47,7 +53,10 @@ class Pool {
     int64_t allocated_bytes = 0;
   };
 
-  Pool(Device& device, uint32_t kind) : device_(device), kind_(kind) {}
+  Pool(Device& device, uint32_t kind);
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool();
 
   // `stream` is where the memory will be used first, so unfinished work there does no harm. Without
   // one the memory is idle.
@@ -55,6 +64,8 @@ class Pool {
   void Trim();
   void SetBudget(uint64_t bytes);
   Statistics statistics() const;
+  // Under validation, fails if idle memory has been written out of bounds. For after a wait.
+  void CheckGuards();
 
  private:
   friend class Lease;
@@ -69,13 +80,14 @@ class Pool {
   Ref<Allocation> Reuse(int64_t size, const Stream* stream);
   Ref<Allocation> AllocateFresh(int64_t size);
   void Reserve(int64_t size);
-  void Recycle(Ref<Allocation> allocation) noexcept;
+  void Recycle(Ref<Allocation> allocation, int64_t size) noexcept;
   void CountLease(int64_t size);
   void EvictDownTo(int64_t bytes_pooled, Evicted& evicted);
   int64_t budget() const;
 
   Device& device_;
   const uint32_t kind_;
+  const std::unique_ptr<validation::Guards> guards_;  // only under validation
 
   // Guarded by the device's mutex.
   std::map<int64_t, std::deque<Entry>> free_;  // by size, oldest first
