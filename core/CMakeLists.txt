@@ -108,6 +108,7 @@ add_library(stridewise_core STATIC
   kernel/arithmetic.cc
   kernel/array.cc
   kernel/builtins.cc
+  kernel/checked_dispatch.cc
   kernel/context.cc
   kernel/expression_parser.cc
   kernel/expressions.cc
@@ -121,6 +122,7 @@ add_library(stridewise_core STATIC
   kernel/parser.cc
   kernel/portable.cc
   kernel/prune.cc
+  kernel/shadow.cc
   kernel/statements.cc
   kernel/work_items.cc
   list.cc

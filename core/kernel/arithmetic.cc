@@ -243,6 +243,17 @@ Number Apply(Context& context, std::string_view name, std::span<const Number> op
                           name == "bitwise_or" || name == "bitwise_xor";
   const bool on_ints =
       common.is_weak && (IsInteger(common.dtype) || (common.dtype == DType::kBool && !is_logical));
+  // Python's result would be a float, but a type cannot depend on a value that is not a constant.
+  if (on_ints && name == "pow" && operands[1].range.lowest < 0) {
+    if (operands[1].scalar) {
+      return Apply(context, name,
+                   {Cast(context, operands[0], {context.float_type, true}), operands[1]});
+    }
+    const Condition is_natural =
+        Compare(context, "greater_equal", operands[1], Literal(context, int64_t{0}));
+    context.Require(is_natural.holds, is_natural.varies, SW_INVALID_ARGUMENT,
+                    "an int to a negative power is no int; make the base a float");
+  }
   const Numbers copies(operands.begin(), operands.end());
   Number result =
       on_ints ? ApplyToInts(context, op, copies) : ApplyInType(context, op, copies, common);

@@ -2,6 +2,7 @@
 
 #include "core/compiler/conversion.h"
 #include "core/kernel/arithmetic.h"
+#include "core/kernel/shadow.h"
 
 namespace sw::kernel {
 namespace {
@@ -99,28 +100,27 @@ Array::Axis Cut(Context& context, Array& view, const Array::Axis& axis, const Sl
   return {extent, axis.stride * ValueAs(context, step, context.index_type), false, axis.number};
 }
 
-void FillWithZeros(Context& context, const Array& array, uint32_t length, uint32_t fillers) {
+void Fill(Context& context, int array, ir::Value value, uint32_t length, uint32_t fillers) {
   constexpr uint32_t kMostUnrolled = 16;
   ir::Builder& builder = context.builder();
   const auto constant = [&](uint32_t value) { return builder.Constant(DType::kInt32, value); };
   const ir::Value first = fillers > 1 ? builder.LocalId(DType::kInt32) : constant(0);
-  const auto clear = [&](ir::Value base) {
-    builder.LocalStore(array.id, IndexAdd(base, first),
-                       builder.Constant(StoredType(array.dtype), 0));
+  const auto store = [&](ir::Value base) {
+    builder.LocalStore(array, IndexAdd(base, first), value);
   };
   const uint32_t whole = length / fillers * fillers;
   if (length / fillers <= kMostUnrolled) {
-    for (uint32_t base = 0; base < whole; base += fillers) clear(constant(base));
+    for (uint32_t base = 0; base < whole; base += fillers) store(constant(base));
   } else {
     const ir::Value base = builder.Variable(constant(0));
     builder.While([&] { return builder.Get(base) < constant(whole); },
                   [&] {
                     const ir::Value now = builder.Get(base);
-                    clear(now);
+                    store(now);
                     builder.Set(base, IndexAdd(now, constant(fillers)));
                   });
   }
-  if (whole < length) builder.If(first < constant(length - whole), [&] { clear(constant(whole)); });
+  if (whole < length) builder.If(first < constant(length - whole), [&] { store(constant(whole)); });
 }
 
 bool HasNoElements(const Array& array) {
@@ -135,6 +135,42 @@ ir::Value ToElement(Context& context, const Array& element, const Number& number
   }
   if (element.space == Space::kArgument) context.facts.Learn(context.facts.is_written[element.id]);
   return Convert(context, number, {element.dtype}).value;
+}
+
+void Note(Context& context, Shadow::Access access, const Array& element, ir::Value allowed,
+          ir::Value value = {}) {
+  if (context.shadow != nullptr) context.shadow->Note(context, access, element, allowed, value);
+}
+
+void Initialize(Context& context, Array& array, uint32_t length,
+                const std::optional<Number>& fill) {
+  ir::Builder& builder = context.builder();
+  const bool is_local = array.space == Space::kLocal;
+  const DType stored = StoredType(array.dtype);
+  if (fill && !Converts(context, *fill, {array.dtype})) {
+    Fail(SW_WRONG_TYPE, "an array of ", Name(array.dtype), " cannot be filled with ",
+         NameOf(TypeOf(context, *fill)), "; cast it");
+  }
+  if (fill && is_local && fill->varies) {
+    Fail(SW_INVALID_ARGUMENT, "the fill of a local array must be the same in all work-items");
+  }
+  const ir::Value value = fill ? ir::Convert(Convert(context, *fill, {array.dtype}).value, stored)
+                               : builder.Constant(stored, 0);
+  if (context.shadow != nullptr) {
+    if (!fill) array.written_flags = builder.AddLocalArray(DType::kUint8, length, !is_local);
+    if (is_local) array.first_cell = context.shadow->AddLocalCells(length);
+  }
+  const auto fill_all = [&](uint32_t fillers) {
+    Fill(context, array.id, value, length, fillers);
+    if (array.written_flags < 0) return;
+    Fill(context, array.written_flags, builder.Constant(DType::kUint8, 0), length, fillers);
+  };
+  if (!is_local) return fill_all(1);
+  context.Where(context.Allowed(false), [&] {
+    if (context.open_loops > 0) context.Barrier();
+    fill_all(context.group_size);
+    context.Barrier();
+  });
 }
 
 }  // namespace
@@ -158,7 +194,8 @@ Array ArgumentArray(Context& context, std::string name, int position, const Tens
   return array;
 }
 
-Array DeclareArray(Context& context, Space space, const Dims& shape, DType dtype) {
+Array DeclareArray(Context& context, Space space, const Dims& shape, DType dtype,
+                   const std::optional<Number>& fill) {
   const bool is_local = space == Space::kLocal;
   CheckShape(shape, ItemSize(dtype));
   const Layout layout = Layout::RowMajor(shape);
@@ -178,15 +215,7 @@ Array DeclareArray(Context& context, Space space, const Dims& shape, DType dtype
     array.axes.push_back({Literal(context, shape[axis]), context.writer.Index(layout.strides[axis]),
                           false, static_cast<int>(axis)});
   }
-  if (!is_local) {
-    FillWithZeros(context, array, length, 1);
-    return array;
-  }
-  context.Where(context.Allowed(false), [&] {
-    if (context.open_loops > 0) context.builder().Barrier();
-    FillWithZeros(context, array, length, context.group_size);
-    context.builder().Barrier();
-  });
+  Initialize(context, array, length, fill);
   return array;
 }
 
@@ -197,7 +226,7 @@ Array Subscript(Context& context, const Array& array, std::span<const Index> ind
   }
   context.Spend(array.axes.size());
   Array view = array;
-  view.axes.clear();
+  view.axes.store();
   for (size_t i = 0; i < array.axes.size(); ++i) {
     if (i >= indices.size()) {
       view.axes.push_back(array.axes[i]);
@@ -215,6 +244,7 @@ Number Load(Context& context, const Array& element) {
   const bool varies =
       element.varies || element.space != Space::kArgument || context.facts.is_written[element.id];
   const ir::Value allowed = Conjoin(context.Allowed(varies), element.is_valid);
+  if (!HasNoElements(element)) Note(context, Shadow::Access::kRead, element, allowed);
   const DType held = HeldAs(element.dtype);
   ir::Value value = context.builder().Constant(held, 0);
   if (element.space == Space::kArgument) {
@@ -234,6 +264,7 @@ void Store(Context& context, const Array& element, const Number& number) {
   const ir::Value value = ToElement(context, element, number);
   const ir::Value allowed = Conjoin(context.Allowed(true), element.is_valid);
   if (HasNoElements(element)) return;
+  Note(context, Shadow::Access::kWrite, element, allowed, value);
   if (element.space == Space::kArgument) {
     return context.writer.Store({element.storage, element.dtype}, element.offset, value, allowed);
   }
@@ -264,6 +295,7 @@ Number UpdateAtomically(Context& context, ir::Atomic::Kind kind, const Array& el
   const int array = is_local ? element.id : context.writer.Binding(element.storage);
   const ir::Value earlier = builder.Variable(value.Like(0));
   context.Where(Conjoin(context.Allowed(true), element.is_valid), [&] {
+    Note(context, Shadow::Access::kAtomic, element, {});
     builder.Set(earlier, builder.AtomicUpdate({kind, is_local, static_cast<uint32_t>(array)},
                                               element.offset, value, compared));
   });

@@ -30,6 +30,9 @@ struct Array {
   int id;            // the argument's position, or the IR's local array
   int storage = -1;  // of an argument that has elements
   bool is_aligned = true;
+  // For a Shadow.
+  int written_flags = -1;  // a local array of the IR, unless the array was filled
+  int64_t first_cell = 0;
 
   std::vector<Axis> axes;
   ir::Value offset;
@@ -46,8 +49,9 @@ using Index = std::variant<Number, Slice>;
 
 Array ArgumentArray(Context& context, std::string name, int position, const Tensor& tensor,
                     bool is_aligned);
-// Filled with zeros.
-Array DeclareArray(Context& context, Array::Space space, const Dims& shape, DType dtype);
+// Without a `fill` it holds zeros, but validation reports a read of one.
+Array DeclareArray(Context& context, Array::Space space, const Dims& shape, DType dtype,
+                   const std::optional<Number>& fill);
 
 Array Subscript(Context& context, const Array& array, std::span<const Index> indices);
 

@@ -10,10 +10,10 @@ namespace sw::kernel {
 namespace {
 
 struct Invocation {
-  // The values of the parameters, all of which are required.
-  Values Take(std::initializer_list<std::string_view> parameters) const {
+  // The values of the parameters, of which the last `optional` may be Unset.
+  Values Take(std::initializer_list<std::string_view> parameters, size_t optional = 0) const {
     Values values = arguments.Match(name, {parameters.begin(), parameters.size()});
-    for (size_t i = 0; i < values.size(); ++i) {
+    for (size_t i = 0; i + optional < values.size(); ++i) {
       if (!std::holds_alternative<Unset>(values[i])) continue;
       Fail(SW_WRONG_TYPE, name, ": argument '", parameters.begin()[i], "' is missing");
     }
@@ -94,20 +94,24 @@ void RequireWholeWorkgroup(const Invocation& call) {
 Value Barrier(const Invocation& call) {
   call.Take({});
   RequireWholeWorkgroup(call);
-  call.context.Where(call.context.Allowed(false), [&] { call.context.builder().Barrier(); });
+  call.context.Where(call.context.Allowed(false), [&] { call.context.Barrier(); });
   return None{};
 }
 
 template <Array::Space kSpace>
 Value Declare(const Invocation& call) {
-  const Values values = call.Take({"shape", "dtype"});
+  const Values values = call.Take({"shape", "dtype", "fill"}, 1);
   if (kSpace == Array::Space::kLocal) RequireWholeWorkgroup(call);
   Dims shape;
   for (const Value& extent : ItemsOrSelf(values[0])) {
     shape.push_back(ToConstant(extent, "each size of the shape"));
   }
+  std::optional<Number> fill;
+  if (!std::holds_alternative<Unset>(values[2]) && !std::holds_alternative<None>(values[2])) {
+    fill = ToNumber(call.context, values[2]);
+  }
   return std::make_shared<const Array>(
-      DeclareArray(call.context, kSpace, shape, ToDType(call.context, values[1])));
+      DeclareArray(call.context, kSpace, shape, ToDType(call.context, values[1]), fill));
 }
 
 template <ir::Atomic::Kind kKind>
@@ -187,13 +191,29 @@ Value Where(const Invocation& call) {
   return Choose(call.context, IsNonzero(call.context, numbers[0]), numbers[1], numbers[2]);
 }
 
+// Python's math computes in floats, where an op would keep a byte's dtype or take float16.
+Number ForMath(Context& context, const Number& number) {
+  return IsInexact(number.dtype) ? number : Cast(context, number, {context.float_type, true});
+}
+
+Value Fmod(const Invocation& call) {
+  Context& context = call.context;
+  const std::vector<Number> numbers = call.TakeNumbers(2, 2);
+  for (const Number& number : numbers) {
+    if (IsComplex(number.dtype)) Fail(SW_WRONG_TYPE, "math.fmod takes real numbers");
+  }
+  const Number a = ForMath(context, numbers[0]);
+  const Number b = ForMath(context, numbers[1]);
+  const Number size =
+      Apply(context, "remainder", {Apply(context, "abs", {a}), Apply(context, "abs", {b})});
+  return Apply(context, "copysign", {size, a});
+}
+
 Value Elementwise(const Invocation& call) {
   const Op& op = FindOp(call.name == "math.fabs" ? "abs" : LastPart(call.name));
   std::vector<Number> numbers = call.TakeNumbers(op.parameters.size(), op.parameters.size());
   for (Number& number : numbers) {
-    // Python's math computes in floats, where an op would keep a byte's dtype or take float16.
-    if (!call.name.starts_with("math.") || IsInexact(number.dtype)) continue;
-    number = Cast(call.context, number, {call.context.float_type, true});
+    if (call.name.starts_with("math.")) number = ForMath(call.context, number);
   }
   return Apply(call.context, op.name, std::move(numbers));
 }
@@ -218,6 +238,7 @@ constexpr auto kFunctions = std::to_array<Entry>({
     {"math.ceil", RoundToInt},
     {"math.fabs", Elementwise},
     {"math.floor", RoundToInt},
+    {"math.fmod", Fmod},
     {"math.trunc", RoundToInt},
     {"sw.astype", AsType},
     {"sw.atomic_add", Atomic<ir::Atomic::Kind::kAdd>},

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/kernel/shadow.h"
+
 namespace sw::kernel {
 namespace {
 
@@ -76,6 +78,7 @@ void Context::Begin(ir::Value is_real, std::function<ir::Value()> item_position)
   item_position_ = std::move(item_position);
   item_is_unharmed_ = builder().Variable(Bool(true));
   group_is_unharmed_ = builder().Variable(Bool(true));
+  if (shadow != nullptr) shadow->Begin(*this);
 }
 
 ir::Value Context::Allowed(bool is_own) const {
@@ -84,6 +87,11 @@ ir::Value Context::Allowed(bool is_own) const {
 
 void Context::Where(ir::Value condition, const ir::Builder::Block& body) {
   condition.exists() ? builder().If(condition, body) : body();
+}
+
+void Context::Barrier() {
+  builder().Barrier();
+  if (shadow != nullptr) shadow->Tick(*this);
 }
 
 void Context::Require(ir::Value condition, bool varies, sw_code code, std::string cause) {

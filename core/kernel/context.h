@@ -11,6 +11,8 @@
 
 namespace sw::kernel {
 
+class Shadow;
+
 inline constexpr int kMostSteps = 50000;  // expressions and merged variables, helpers inlined
 inline constexpr int kMostDepth = 200;    // of blocks and expressions, helpers inlined
 
@@ -101,6 +103,7 @@ class Context {
   ir::Value Allowed(bool is_own) const;
   // Runs `body` where the condition, if there is one, holds.
   void Where(ir::Value condition, const ir::Builder::Block& body);
+  void Barrier();
 
   // Reports a fault where the condition fails. The work-item goes on.
   void Require(ir::Value condition, bool varies, sw_code code, std::string cause);
@@ -120,7 +123,8 @@ class Context {
   const DType int_type;    // holds any other
   const DType float_type;
 
-  Location at;  // for errors
+  Shadow* shadow = nullptr;  // only under validation
+  Location at;               // for errors
   std::vector<Fault> faults;
   std::array<int, 3> votes{};  // for each axis of the grid: accesses that are consecutive along it
   int64_t local_bytes = 0;

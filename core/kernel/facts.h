@@ -32,6 +32,7 @@ struct Facts {
 
   // Of a variable where paths meet.
   struct Merged {
+    Type type;
     std::optional<Interval> range;
     bool varies = false;
   };

@@ -1,5 +1,7 @@
 #include "core/kernel/join.h"
 
+#include <cmath>
+
 #include "core/compiler/conversion.h"
 
 namespace sw::kernel {
@@ -18,18 +20,56 @@ bool IsSame(ir::Value a, ir::Value b) {
 
 bool IsInt(Type type) { return type.is_weak && IsInteger(type.dtype); }
 
+// Whether a variable that is of type `held` on other paths takes the type that it has on this one.
+bool Supersedes(Type given, Type held) {
+  return held.dtype == DType::kNone || !given.is_weak ||
+         CategoryOf(given.dtype) > CategoryOf(held.dtype);
+}
+
+// For a float dtype narrower than the kernel's float, and one of Python's numbers.
+bool HoldsExactly(DType dtype, const Number& number) {
+  const bool is_float16 = dtype == DType::kFloat16;
+  const int digits = is_float16 ? 11 : dtype == DType::kBfloat16 ? 8 : 24;
+  if (!number.is_constant()) {
+    return number.category() <= Category::kInteger &&
+           Interval{-(1 << digits), 1 << digits}.Contains(number.range);
+  }
+  const auto is_exact = [&](double value) {
+    if (!std::isfinite(value) || value == 0) return true;
+    int exponent = 0;
+    const double whole = std::ldexp(std::frexp(value, &exponent), digits);
+    const int limit = is_float16 ? 16 : 128;
+    return whole == std::trunc(whole) && exponent <= limit && exponent > 2 - limit;
+  };
+  const Complex value = ToComplex(*number.scalar, {});
+  return is_exact(value.real) && is_exact(value.imaginary);
+}
+
+// One of Python's numbers, as the type that its variable has on another path.
+Number Adapt(Context& context, const Number& number, Type type) {
+  const DType part = PartOf(type.dtype);
+  if (IsFloat(part) && Bits(part) < Bits(context.float_type) && !HoldsExactly(part, number)) {
+    Fail(SW_WRONG_TYPE, "a variable is ", NameOf(type), " on one path, and on another holds ",
+         number.category() <= Category::kInteger ? "an " : "a ", NameOf(TypeOf(context, number)),
+         " which that could not hold exactly; cast one of its values");
+  }
+  return Convert(context, number, type);
+}
+
 }  // namespace
 
 Join::Join(Context& context, Site site, const Values& variables, const std::set<int>& assigned,
            bool is_loop)
-    : context_(context), site_(site), before_(variables) {
+    : context_(context), site_(site), at_(context.at), before_(variables) {
   context.Spend(assigned.size() + (variables.size() / 8));
   cells_.reserve(assigned.size());
   for (const int variable : assigned) {
     const auto* first = std::get_if<Number>(&variables[variable]);
-    Cell& cell =
-        cells_.emplace_back(Cell{variable, context.facts.variables[{site.first, variable}].type});
-    if (first != nullptr) cell.type = TypeOf(context, *first);
+    Cell& cell = cells_.emplace_back(Cell{variable});
+    cell.type = FactsOf(cell).type;
+    if (first != nullptr && Supersedes(TypeOf(context, *first), cell.type)) {
+      cell.type = TypeOf(context, *first);
+    }
     if (cell.type.dtype == DType::kNone) continue;
     cell.is_carried = is_loop && first != nullptr;
     cell.assumed = first != nullptr ? first->range : Interval{};
@@ -63,12 +103,18 @@ void Join::Arrive(const Values& variables, bool goes_on) {
   }
 }
 
-void Join::Receive(Cell& cell, const Number& number) {
+void Join::Receive(Cell& cell, Number number) {
   Facts& facts = context_.facts;
   if (const Type type = TypeOf(context_, number); type != cell.type) {
-    cell.type = type;
-    cell.home = {};
-    facts.changed = true;
+    if (Supersedes(type, cell.type)) {
+      FactsOf(cell).type = cell.type = type;
+      cell.home = {};
+      facts.changed = true;
+    } else {
+      const Location inner = std::exchange(context_.at, at_);
+      number = Adapt(context_, number, cell.type);
+      context_.at = inner;
+    }
   }
   cell.range = number.range.Including(cell.range.value_or(number.range));
   cell.varies = cell.varies || number.varies || context_.diverged();

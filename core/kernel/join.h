@@ -37,12 +37,13 @@ class Join {
     const char* why_unset = nullptr;
   };
 
-  void Receive(Cell& cell, const Number& number);
+  void Receive(Cell& cell, Number number);
   Number Read(const Cell& cell, const Interval& range, bool varies);
   Facts::Merged& FactsOf(const Cell& cell) { return context_.facts.merged[{site_, cell.variable}]; }
 
   Context& context_;
   const Site site_;
+  const Location at_;
   const Values before_;
   std::vector<Cell> cells_;
   bool is_reached_ = false;

@@ -126,13 +126,28 @@ bool Lowering::RunWhile(const Statement& statement) {
 
 bool Lowering::RunFor(const Statement& statement) {
   const Value iterable = Evaluate(statement.value);
-  const auto* range = std::get_if<RangeRef>(&iterable);
-  if (range == nullptr)
-    Fail(SW_WRONG_TYPE, "a for loop runs over a range, not ", Describe(iterable));
-  Counter counter(context_, **range);
+  const auto* given = std::get_if<RangeRef>(&iterable);
+  const auto* array = std::get_if<ArrayRef>(&iterable);
+  if (given == nullptr && (array == nullptr || (*array)->axes.empty())) {
+    Fail(SW_WRONG_TYPE, "a for loop runs over a range or an array of rank 1 or more, not ",
+         array != nullptr ? "one of rank 0" : Describe(iterable));
+  }
+  const Range range = given != nullptr
+                          ? **given
+                          : Range{Literal(context_, int64_t{0}), (*array)->axes[0].extent,
+                                  Literal(context_, int64_t{1})};
+  Counter counter(context_, range);
+  const auto next_item = [&]() -> Value {
+    const Number position = counter.Advance();
+    if (given != nullptr) return position;
+    context_.at = statement.value.at;
+    const auto view =
+        std::make_shared<const Array>(Subscript(context_, **array, std::array{Index(position)}));
+    return view->axes.empty() ? Value(Load(context_, *view)) : Value(view);
+  };
   return RunLoop(statement,
                  {[&] { return counter.Test(); },
-                  [&] { Assign(statement.targets[0], counter.Advance()); }, counter.repeats()});
+                  [&] { Assign(statement.targets[0], next_item()); }, counter.repeats()});
 }
 
 bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {

@@ -1,5 +1,6 @@
 // Portable kernels: source in the kernel language, lowered for each set of arguments.
 
+#include "core/kernel/checked_dispatch.h"
 #include "core/kernel/kernel.h"
 #include "core/kernel/lowering.h"
 #include "core/kernel/prune.h"
@@ -59,6 +60,7 @@ class Compilation {
     CheckWritten();
     if (is_empty_) return;
     if (CopyOverlappedInputs()) Lower();
+    if (ChecksAccesses(graph_.device())) AddShadow();
     Routine routine;
     for (int i = 0; i < std::ssize(arguments_); ++i) {
       const auto* tensor = std::get_if<Tensor>(&arguments_[i]);
@@ -78,12 +80,21 @@ class Compilation {
   }
 
  private:
-  void Lower() {
+  void AddShadow() {
+    Dispatch plain = std::move(dispatch_);
+    Shadow shadow(graph_, arguments_, facts_);
+    const Tiling tiling = Lower(&shadow);
+    dispatch_ = CheckedDispatch(std::move(plain), std::move(dispatch_), shadow, tiling, entry_.name,
+                                module_->files);
+  }
+
+  Tiling Lower(Shadow* shadow = nullptr) {
     std::array<int, 3> votes{};
     for (int pass = 0; pass < kMostPasses; ++pass) {
-      const Tiling tiling = ChooseTiling(grid_, graph_.device(), facts_, votes);
+      Tiling tiling = ChooseTiling(grid_, graph_.device(), facts_, votes);
       Context context(graph_, facts_, report_, static_cast<uint32_t>(tiling.group_size()),
                       IndexTypeOf(tiling), FloatTypeFor(arguments_, graph_.device()));
+      context.shadow = shadow;
       ++facts_.pass;
       facts_.changed = false;
       try {
@@ -101,7 +112,7 @@ class Compilation {
       faults_ = std::move(context.faults);
       dispatch_ = std::move(context.writer).Finish(tiling.group_count(), std::min(cost, 1e15));
       Prune(dispatch_);
-      return;
+      return tiling;
     }
     module_->files.Refuse(
         entry_.at, "the types of its variables have not settled after ", kMostPasses,

@@ -16,7 +16,7 @@ constexpr int kMostResults = 8;
 bool MayJump(const Effects& effects) { return effects.leaves_iteration || effects.returns; }
 
 // A variable has the type of the first value with a dtype that it is given. Python's numbers
-// before that adapt to it, or if there is none, to each other.
+// before that stay as they are, until their path meets another (join.h).
 Type Settle(Facts& facts, Facts::Variable& variable, Type given) {
   if (std::exchange(variable.pass, facts.pass) != facts.pass) {
     variable.is_fixed = false;
@@ -249,7 +249,9 @@ void Lowering::SetVariable(int variable, std::string_view name, Value value) {
   if (auto* number = std::get_if<Number>(&value)) {
     Facts& facts = context_.facts;
     const Type given = TypeOf(context_, *number);
-    const Type type = Settle(facts, facts.variables[{frame_->copy, variable}], given);
+    Facts::Variable& known = facts.variables[{frame_->copy, variable}];
+    const Type settled = Settle(facts, known, given);
+    const Type type = given.is_weak && !known.is_fixed ? given : settled;
     if (!Converts(context_, *number, type)) {
       Fail(SW_WRONG_TYPE, "'", name, "' is ", NameOf(type), " and cannot take a value of type ",
            NameOf(given), "; cast one of its values");

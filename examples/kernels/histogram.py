@@ -19,7 +19,7 @@ PIXELS_EACH = 64
 @sw.kernel
 def count(pixels: Any, counts: Any) -> None:
     """Each workgroup counts apart, so that few atomics meet on one element."""
-    own = sw.local_array((COLOURS, LEVELS), counts.dtype)
+    own = sw.local_array((COLOURS, LEVELS), counts.dtype, fill=0)
     for i in range(sw.global_id(0), len(pixels), sw.global_size(0)):
         for colour in range(COLOURS):
             sw.atomic_add(own, (colour, pixels[i, colour]), 1)

@@ -26,10 +26,8 @@ def squared_distance(a: Any, b: Any) -> float:
 @sw.kernel
 def vote(known: Any, labels: Any, unknown: Any, answers: Any) -> None:
     i = sw.global_id(0)
-    distances = sw.private_array(K, known.dtype)
-    neighbours = sw.private_array(K, labels.dtype)
-    for k in range(K):
-        distances[k] = math.inf
+    distances = sw.private_array(K, known.dtype, fill=math.inf)
+    neighbours = sw.private_array(K, labels.dtype, fill=0)
     for j in range(len(known)):
         distance, label = squared_distance(unknown[i], known[j]), labels[j]
         if distance < distances[K - 1]:
@@ -39,9 +37,9 @@ def vote(known: Any, labels: Any, unknown: Any, answers: Any) -> None:
                 k -= 1
             distances[k], neighbours[k] = distance, label
 
-    votes = sw.private_array(CLASSES, sw.int32)
-    for k in range(K):
-        votes[neighbours[k]] += 1
+    votes = sw.private_array(CLASSES, sw.int32, fill=0)
+    for neighbour in neighbours:
+        votes[neighbour] += sw.int32(1)
     best = 0
     for label in range(CLASSES):
         if votes[label] > votes[best]:

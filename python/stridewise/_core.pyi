@@ -49,6 +49,7 @@ class DType:
     def type(self) -> Any: ...
     @property
     def __numpy_dtype__(self) -> Any: ...
+    def __call__(self, x: Any, /) -> Any: ...  # a cast, within a kernel only
 
 bool: DType
 int8: DType

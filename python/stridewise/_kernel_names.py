@@ -56,13 +56,13 @@ def num_groups(axis: int) -> int:
     _refuse("num_groups")
 
 
-def local_array(shape: _Index, dtype: Any) -> Any:
-    """Zeros of a constant shape, shared by the workgroup."""
+def local_array(shape: _Index, dtype: Any, fill: Any = None) -> Any:
+    """An array of a constant shape, shared by the workgroup. Each element starts as `fill`."""
     _refuse("local_array")
 
 
-def private_array(shape: _Index, dtype: Any) -> Any:
-    """Zeros of a constant shape, for this work-item alone."""
+def private_array(shape: _Index, dtype: Any, fill: Any = None) -> Any:
+    """An array of a constant shape, for this work-item alone. Each element starts as `fill`."""
     _refuse("private_array")
 
 

@@ -17,7 +17,7 @@ def interpret(function, *arguments, grid):
     stand_ins = {
         "global_id": lambda axis: item[axis],
         "global_size": lambda axis: grid[axis],
-        "private_array": np.zeros,
+        "private_array": lambda shape, dtype, fill=0: np.full(shape, fill, dtype),
         "barrier": lambda: None,
     }
     with mock.patch.multiple(sw, **stand_ins), np.errstate(all="ignore"):

@@ -217,7 +217,7 @@ def test_the_decorator_brings_in_what_a_kernel_names():
 
     @other_name.kernel
     def names(out: "np.ndarray", np_pi: int = 7) -> None:
-        table = other_name.private_array(SETTINGS.shape, SETTINGS.dtype)
+        table = other_name.private_array(SETTINGS.shape, SETTINGS.dtype, 0)
         out[0] = double(1) + 100 * triple(1)
         out[1] = np.float32(np.pi) + table[-1, -1]
         out[2] = root(np_pi + 2) + np.arctan(0.0) + max(lowest, 1)

@@ -55,7 +55,15 @@ def call(source, grid=2):
         ("a = ^x[::n]", ValueError, "the step of a slice must be a 32-bit constant"),
         ("^m[0] = 1", TypeError, "a kernel writes single elements"),
         ("^a, b = x.shape", TypeError, "expected a tuple of 2 to unpack, not one of 1"),
-        ("for a in ^x: pass", TypeError, "a for loop runs over a range, not an array"),
+        ("for a in ^n: pass", TypeError, "a for loop runs over a range or an array of rank 1"),
+        ("x[0] = 2 ^** -n", ValueError, "an int to a negative power is no int"),
+        ("^math.fmod(1j, 2)", TypeError, "math.fmod takes real numbers"),
+        ("^sw.private_array(2, sw.int8, 0.5)", TypeError, "an array of int8 cannot be filled with"),
+        ("^sw.local_array(2, int, sw.local_id(0))", ValueError, "the fill of a local array must"),
+        ("a = 0.1\n    if ^n: a = sw.float16(1)", TypeError, "a variable is float16 on one path"),
+        ("a = 1e5\n    if ^n: a = sw.float16(1)", TypeError, "a variable is float16 on one path"),
+        ("a = 2049\n    if ^n: a = sw.float16(1)", TypeError, "a variable is float16 on one path"),
+        ("a = 300\n    if ^n: a = sw.int8(1)", OverflowError, "the integer 300 does not fit int8"),
         ("for a in ^range(0, 1, n - 3): pass", ValueError, "the step of a range is 0"),
         ("^sw.private_array(n, int)", TypeError, "each size of the shape must be a constant"),
         ("^sw.private_array(999, int)", ValueError, "private arrays exceed the limit of 4096"),
@@ -111,8 +119,8 @@ def clamp(a, low=0.0, high=1e3):
     return min(a, high), True
 def k(x, m, n):
     i = sw.global_id(0)  # the item
-    tile = sw.local_array((SIZE, 2), x.dtype)
-    own = sw.private_array(3, sw.int32)
+    tile = sw.local_array((SIZE, 2), x.dtype, 0)
+    own = sw.private_array(3, sw.int32, fill=0)
     total = count = 0
     for j in range(n - 1, -1, -1):
         row = m[j, 1::2]

@@ -42,7 +42,7 @@ def test_ids_and_sizes(device, grid, workgroup):
 @sw.kernel
 def group_sums(x, sums):
     lane = sw.local_id(0)
-    partial = sw.local_array(sw.local_size(0), x.dtype)
+    partial = sw.local_array(sw.local_size(0), x.dtype, fill=0)
     partial[lane] = x[sw.global_id(0)]
     half = 1
     while 2 * half < len(partial):
@@ -68,7 +68,7 @@ def test_a_partial_workgroup_passes_its_barriers(device, rng, workgroup):
 
 def test_barriers_in_loops_helpers_and_uniform_branches(device, rng):
     def rotate(value):
-        ring = sw.local_array(8, sw.int64)
+        ring = sw.local_array(8, sw.int64, fill=0)
         ring[sw.local_id(0)] += value
         sw.barrier()
         return ring[sw.local_id(0) - 1]
@@ -147,7 +147,7 @@ def test_atomics(device, rng, dtype):
     @sw.kernel
     def gather(x, bins, totals, tickets, swapped):
         i = sw.global_id(0)
-        shared = sw.local_array(7, x.dtype)
+        shared = sw.local_array(7, x.dtype, fill=0)
         sw.atomic_add(shared, bins[i], x[i])
         sw.atomic_min(totals, (1, bins[i]), x[i])
         sw.atomic_max(totals[2], bins[i], x[i])
@@ -175,7 +175,7 @@ def test_atomics(device, rng, dtype):
 @sw.kernel
 def flip_corner(source, target, counts, rows, columns):
     y, x = sw.global_id(0), sw.global_id(1)
-    own = sw.local_array(7, sw.int32)
+    own = sw.local_array(7, sw.int32, fill=0)
     if y < rows and x < columns:
         target[x, y] = source[y, x]
         sw.atomic_add(own, (y + x) % 7, 1)

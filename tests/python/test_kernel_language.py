@@ -128,12 +128,12 @@ def test_ints_have_64_bits(device, rng):
     check_against_python(rng, device, wide, np.zeros((38, 4), np.int64), 2**40, grid=38)
 
 
-def test_private_arrays_start_as_zeros(device, rng):
+def test_private_arrays_are_filled_anew_each_time(device, rng):
     def smallest(table, out):
         i = sw.global_id(0)
         for repeat in range(2):
-            seen = sw.private_array((5, 8), np.bool_)
-            best = sw.private_array(4, table.dtype)
+            seen = sw.private_array((5, 8), np.bool_, fill=False)
+            best = sw.private_array(4, table.dtype, fill=-1)
             for j in range(table.shape[1]):
                 value = table[i, j]
                 if seen[value // 8, value % 8]:
