@@ -1,11 +1,42 @@
-"""Fixtures for the tests that run the `stridewise` command."""
+"""Fixtures for the tests that run the `stridewise` command, and a watch on validation's log."""
 
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+
+def findings(output):
+    text = output.decode(errors="replace") if isinstance(output, bytes) else output or ""
+    return [line for line in text.splitlines() if "stridewise: validation: " in line]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def show_findings_of_children():
+    """Also those of a child whose stderr a test captures and then ignores."""
+    communicate = subprocess.Popen.communicate
+
+    def passing_on(*arguments, **options):
+        out, errors = communicate(*arguments, **options)
+        sys.stderr.writelines(f"{line}\n" for line in findings(errors))
+        return out, errors
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(subprocess.Popen, "communicate", passing_on)
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    """A test that expects a message takes it from `capfd`, or sends a child's stderr to stdout."""
+    report = yield
+    logged = findings(dict(report.sections).get(f"Captured stderr {call.when}"))
+    if logged and report.passed:
+        report.outcome, report.longrepr = "failed", "\n".join(logged)
+    return report
 
 
 @pytest.fixture(scope="session")

@@ -226,7 +226,7 @@ Array Subscript(Context& context, const Array& array, std::span<const Index> ind
   }
   context.Spend(array.axes.size());
   Array view = array;
-  view.axes.store();
+  view.axes.clear();
   for (size_t i = 0; i < array.axes.size(); ++i) {
     if (i >= indices.size()) {
       view.axes.push_back(array.axes[i]);

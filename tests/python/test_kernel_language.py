@@ -271,3 +271,33 @@ def test_an_int_that_does_not_fit_is_an_error(device):
     assert_same(out, np.arange(257).astype(np.uint8))
     with pytest.raises(OverflowError, match=r"an int does not fit uint8, in work-item \(256,\)"):
         run(count, out, grid=257)
+
+
+def test_a_later_assignment_leaves_earlier_values_alone(device, rng):
+    def reuse(small, half, out):
+        i = sw.global_id(0)
+        a, b = 100, 0.1
+        for _ in range(3):
+            a += 100
+        out[i, 0], out[i, 1] = a * 3, b * i
+        a, b = small[i], half[i]
+        out[i, 2], out[i, 3] = a, b
+
+    small, half = random_values(rng, (9,), "int8"), rng.normal(size=9).astype(np.float16)
+    check_against_python(rng, device, reuse, small, half, np.zeros((9, 4)), grid=9)
+
+
+def test_loops_over_arrays_fmod_and_negative_powers(device, rng):
+    def fold(table, out):
+        i = sw.global_id(0)
+        total = 0
+        for row in table[i]:
+            for value in row[::-2]:
+                if value == 3:
+                    break
+                total = total / 2 + math.fmod(value, -2.5)
+        out[i, 0], out[i, 1] = total, math.fmod(7 - 3 * i, 4)
+        out[i, 2] = (2 << i) ** -2
+
+    table = rng.integers(-9, 9, (6, 3, 5)).astype(np.float64)
+    check_against_python(rng, device, fold, table, np.zeros((6, 3)), grid=6)

@@ -1,4 +1,7 @@
-"""Runs ctest and pytest under Vulkan validation, for `tools/dev test`.
+"""Runs ctest and pytest, for `tools/dev test`.
+
+The whole suite runs twice: as users have it, and then with Stridewise's validation and Vulkan's.
+Chosen tests run once, with Vulkan's, and with Stridewise's if STRIDEWISE_VALIDATE says so.
 
 usage: run_tests.py BUILD_FOLDER [WORD... | PYTEST_ARGUMENT...]
 """
@@ -8,6 +11,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -64,28 +68,61 @@ def select_suites(build: Path, arguments: list[str]) -> dict[str, Command]:
     return suites
 
 
-def main(build: Path, arguments: list[str]) -> int:
-    # A few chosen tests may not use Vulkan at all, so this command vouches for the layer.
-    devices = run_validated([build / "bin/stridewise", "devices"])
-    failures = faults("stridewise devices", devices, uses_vulkan=True)
+def logged_findings(build: Path) -> list[str]:
+    """What Stridewise's validation has said in the last ctest run. tests/conftest.py has pytest's."""
+    log = (build / "Testing/Temporary/LastTest.log").read_text(errors="replace")
+    return [line for line in log.splitlines() if "stridewise: validation: " in line]
 
+
+def run_suites(build: Path, arguments: list[str], *, with_layer: bool) -> list[str]:
+    """The reasons, if any, for which one pass has failed."""
+    failures = []
     ran_tests = False
     for name, command in select_suites(build, arguments).items():
-        outcome = run_validated(command, cwd=ROOT)
+        if with_layer:
+            outcome = run_validated(command, cwd=ROOT)
+        else:
+            outcome = Outcome(subprocess.run(command, cwd=ROOT, check=False).returncode, 0, [])
         nothing_chosen = (
             name == "pytest" and outcome.exit_code == pytest.ExitCode.NO_TESTS_COLLECTED
         )
         if arguments and nothing_chosen:
             continue
         ran_tests = True
-        failures += faults(name, outcome, uses_vulkan=not arguments)
-        print(
-            f"Vulkan validation of {name}: {outcome.validated_instances} instance(s), "
-            f"{len(outcome.messages)} message(s)",
-            flush=True,
-        )
+        failures += faults(name, outcome, uses_vulkan=with_layer and not arguments)
+        if name == "ctest":
+            failures += [f"ctest logged: {x}" for x in logged_findings(build)[:MESSAGES_SHOWN]]
+        if with_layer:
+            print(
+                f"Vulkan validation of {name}: {outcome.validated_instances} instance(s), "
+                f"{len(outcome.messages)} message(s)",
+                flush=True,
+            )
     if not ran_tests:
         failures.append(f"no test matches: {' '.join(arguments)}")
+    return failures
+
+
+def run_both_passes(build: Path) -> list[str]:
+    failures = []
+    # It starts empty, so the first pass compiles each kernel and the second loads it.
+    with tempfile.TemporaryDirectory() as cache:
+        for validate in "01":
+            print(f"Testing with STRIDEWISE_VALIDATE={validate}", flush=True)
+            os.environ.update(STRIDEWISE_CACHE_DIR=cache, STRIDEWISE_VALIDATE=validate)
+            found = run_suites(build, [], with_layer=validate == "1")
+            failures += [f"with STRIDEWISE_VALIDATE={validate}, {failure}" for failure in found]
+    return failures
+
+
+def main(build: Path, arguments: list[str]) -> int:
+    # A few chosen tests may not use Vulkan at all, so this command vouches for the layer.
+    devices = run_validated([build / "bin/stridewise", "devices"])
+    failures = faults("stridewise devices", devices, uses_vulkan=True)
+    if arguments:
+        failures += run_suites(build, arguments, with_layer=True)
+    else:
+        failures += run_both_passes(build)
 
     for failure in failures:
         print(f"FAILED: {failure}", file=sys.stderr)
