@@ -12,6 +12,7 @@ import numpy as np
 import stridewise as sw
 
 ROOT = Path(__file__).parents[2]
+VALIDATING = os.environ.get("STRIDEWISE_VALIDATE", "") not in ("", "0")
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 FLOATS = ["float32", "float64"]

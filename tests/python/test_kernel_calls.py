@@ -3,6 +3,7 @@
 import inspect
 import math
 import types
+from contextlib import nullcontext
 from math import sqrt as root
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 import stridewise as other_name
 import stridewise as sw
 from kernel_support import run
-from support import Counters, assert_same, scatter, upload
+from support import VALIDATING, Counters, assert_same, scatter, upload
 
 
 @sw.kernel
@@ -305,6 +306,7 @@ def test_an_index_that_is_being_changed_stays_within_its_check(cpu):
                     out[j] = 1
 
     memory = sw.zeros(200, sw.int32, cpu)
-    for _ in range(5):
-        race(sw.zeros(256, sw.int32, cpu), memory[:4], grid=256 * 64, workgroup=256)
+    for _ in range(1 if VALIDATING else 5):
+        with pytest.raises(RuntimeError, match="data race") if VALIDATING else nullcontext():
+            race(sw.zeros(256, sw.int32, cpu), memory[:4], grid=256 * 64, workgroup=256)
     assert not sw.any(memory[4:])
