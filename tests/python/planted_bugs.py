@@ -14,14 +14,11 @@ from support import Counters, assert_same, upload
 
 def poke(x, byte):
     """As a DLPack consumer with a wrong index would."""
-    ctypes.memset(np.from_dlpack(x, device="cpu", copy=False).ctypes.data + byte, 0, 1)
+    ctypes.memset(np.from_dlpack(x).ctypes.data + byte, 0, 1)
 
 
 def overrun(x):
-    if x.device.name.startswith("vulkan"):
-        poke(x, 4 * x.size)  # A shader's stores stop at the end of its binding.
-    else:
-        axpy_for(x.device.name.split(":")[0])(sw.ones(8, "float32", x.device), x, 1.0, 8, grid=8)
+    axpy_for(x.device.name.split(":")[0])(sw.ones(8, "float32", x.device), x, 1.0, 8, grid=8)
 
 
 def test_fresh_and_recycled_memory_is_poisoned(device):
@@ -33,6 +30,8 @@ def test_fresh_and_recycled_memory_is_poisoned(device):
         del x
 
 
+# On Vulkan, a shader's stores stop at the end of its binding.
+@pytest.mark.drivers("local-sync", "local-task", "opencl", "level-zero")
 def test_an_overrun_is_reported_by_a_wait_or_else_logged(device, capfd):
     damage = f"a buffer of 28 bytes on {device} has been written past its end, at byte 28"
     x = sw.zeros(7, dtype=sw.float32, device=device)
