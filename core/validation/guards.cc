@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/base/interrupt.h"
 #include "core/device/device.h"
 #include "core/validation/findings.h"
 
@@ -50,7 +51,7 @@ void AddPainting(Allocation& block, uint64_t size, Allocation& staging,
 // none.
 class Guards::GuardCopy : public Verdict {
  public:
-  GuardCopy(Guards& guards, Watch watch, Lease staging, std::shared_ptr<std::string> damage)
+  GuardCopy(Guards& guards, Watch watch, Lease staging, Damage damage)
       : guards_(guards),
         watch_(std::move(watch)),
         staging_(std::move(staging)),
@@ -60,14 +61,19 @@ class Guards::GuardCopy : public Verdict {
 
   std::optional<Error> Judge() const override {
     try {
-      if (damage_ == nullptr) {
+      if (!damage_) {
         guards_.InspectLocked(watch_, staging_->host_address());
         return std::nullopt;
       }
       // Another thread may have leased the block anew before the copy, and has then checked it.
       const auto found = guards_.watches_.find(watch_.block.get());
       if (found != guards_.watches_.end() && found->second.lease == watch_.lease) {
-        *damage_ += guards_.SettleLocked(found->second, staging_->host_address());
+        // If the check has not waited for this, a later one finds the damage again.
+        const std::shared_ptr<std::string> damage = damage_->lock();
+        if (damage != nullptr || found->second.is_released) {
+          const std::string text = guards_.SettleLocked(found->second, staging_->host_address());
+          if (damage != nullptr) *damage += text;
+        }
       }
     } catch (const std::bad_alloc&) {
       LogFinding("a buffer has been written out of bounds");
@@ -79,7 +85,7 @@ class Guards::GuardCopy : public Verdict {
   Guards& guards_;
   const Watch watch_;
   const Lease staging_;
-  const std::shared_ptr<std::string> damage_;  // null if the copy precedes the block's next lease
+  const Damage damage_;  // missing if the copy precedes the block's next lease
 };
 
 bool Guards::Watch::HasFailed() const {
@@ -118,7 +124,7 @@ void Guards::Arm(Allocation& block, uint64_t size, const Stream* stream) {
   } else {
     std::vector<Command> commands;
     if (last && RearLength(block, last.mapped().size) > 0) {
-      commands.push_back(CopyGuard(last.mapped(), nullptr));
+      commands.push_back(CopyGuard(last.mapped(), std::nullopt));
     }
     const Lease staging = device_.staging().Acquire(std::min(size, kSeedBytes) + kGuardBytes);
     AddPainting(block, size, *staging, commands);
@@ -191,7 +197,7 @@ void Guards::Check(const Allocation* only, std::string& damage) {
   const auto found = std::make_shared<std::string>();
   std::vector<Command> commands;
   commands.reserve(idle.size());
-  for (const Watch& watch : idle) commands.push_back(CopyGuard(watch, found));
+  for (const Watch& watch : idle) commands.push_back(CopyGuard(watch, std::weak_ptr(found)));
   RunApart(commands);
   const std::scoped_lock lock(device_.mutex());
   damage += *found;
@@ -230,7 +236,7 @@ std::string Guards::SettleLocked(const Watch& watch, const std::byte* rear) {
   return damage;
 }
 
-Command Guards::CopyGuard(const Watch& watch, std::shared_ptr<std::string> damage) {
+Command Guards::CopyGuard(const Watch& watch, Damage damage) {
   const Ref<GuardCopy> verdict =
       MakeRef<GuardCopy>(*this, watch, device_.staging().Acquire(kGuardBytes), std::move(damage));
   Command command = Command::Copy(*watch.block, watch.size, verdict->staging(), 0,
@@ -242,12 +248,12 @@ Command Guards::CopyGuard(const Watch& watch, std::shared_ptr<std::string> damag
 }
 
 void Guards::RunApart(std::span<Command> commands) {
+  const Uninterruptible to_the_end;  // A release could not pass an interruption on.
   const Ref<Queue> queue = Queue::Create(device_);
   Stream& stream = queue->stream();
   stream.Enqueue(commands);
-  stream.Drain();
-  // Another thread may have put work on a block since it was found idle.
-  if (!stream.IsHeld()) stream.Synchronize(Deadline::Never());
+  // The device may wait for a native semaphore, or another thread have put work on a block.
+  if (!stream.MayAwaitCaller()) stream.Synchronize(Deadline::Never());
 }
 
 }  // namespace sw::validation

@@ -33,6 +33,8 @@ class Guards {
 
  private:
   class GuardCopy;
+  // Where a check gathers what its copies show.
+  using Damage = std::optional<std::weak_ptr<std::string>>;
 
   // A lease whose guards were whole when last seen.
   struct Watch {
@@ -50,7 +52,7 @@ class Guards {
   std::string InspectLocked(const Watch& watch, const std::byte* rear);
   std::string SettleLocked(const Watch& watch, const std::byte* rear);
 
-  Command CopyGuard(const Watch& watch, std::shared_ptr<std::string> damage);
+  Command CopyGuard(const Watch& watch, Damage damage);
   void Check(const Allocation* only, std::string& damage);
   void RunApart(std::span<Command> commands);
   bool HasFrontGuards() const;

@@ -24,7 +24,12 @@ TEST(Handles, NullAndWrongKindsAreNamed) {
   EXPECT_TRUE(
       Fails(sw_list_set_object(list, SW_APPEND, junk.data()), SW_WRONG_TYPE, "not a Stride"));
   EXPECT_EQ(client::SizeOf(list), 0);
+  int logged = 0;
+  sw_set_log_callback([](void* count, sw_log_level, const char*) { ++*static_cast<int*>(count); },
+                      &logged);
   sw_release(junk.data());
+  sw_set_log_callback(nullptr, nullptr);
+  EXPECT_EQ(logged, IsValidating() ? 1 : 0);
   EXPECT_EQ(sw_kind_of(nullptr), SW_KIND_NULL);
   EXPECT_EQ(sw_kind_of(list), SW_KIND_LIST);
 }

@@ -156,7 +156,8 @@ TEST_F(MockTest, SmallWorkIsOneBatchWithBarriersOnlyWhereNeeded) {
   CallOp("copy", ListOf(x), nullptr, a);                 // write after read
   CallOp("abs", ListOf(x), nullptr, a);                  // write after write
   EXPECT_EQ(Download(c), (Floats{5, 7}));
-  EXPECT_EQ(mock.batches, std::vector<std::string>{"dd|d|d|dc"});
+  EXPECT_EQ(mock.batches,
+            std::vector<std::string>{IsValidating() ? "c|dc|dc|d|d|dc" : "dd|d|d|dc"});
 }
 
 TEST_F(MockTest, RecycledMemoryIsOrderedAfterItsLastUse) {
@@ -165,7 +166,8 @@ TEST_F(MockTest, RecycledMemoryIsOrderedAfterItsLastUse) {
   const Owned<sw_view> y = CallOp("add", ListOf(x, 2));
   Check(sw_device_synchronize(device, SW_WAIT_FOREVER));
   EXPECT_EQ(mock.allocated, allocated);
-  EXPECT_EQ(mock.batches, std::vector<std::string>{"d|d"});
+  EXPECT_EQ(mock.batches, (IsValidating() ? std::vector<std::string>{"c|dc|c|d", "cc"}
+                                          : std::vector<std::string>{"d|d"}));
 }
 
 TEST_F(MockTest, AFailedBatchMarksItsOutputsAndTheirDependants) {
@@ -250,6 +252,7 @@ TEST_F(MockTest, ALostDeviceNeverGivesGarbage) {
 
 TEST_F(MockTest, ThePoolGivesMemoryBackUnderPressureAndOnRequest) {
   constexpr int64_t kMebibyte = 1 << 20;
+  const int64_t guard = IsValidating() ? 256 : 0;
   const int64_t before = mock.allocated;
   mock.capacity = before + (5 * kMebibyte);
   const auto allocate = [&](int64_t size) {
@@ -259,10 +262,10 @@ TEST_F(MockTest, ThePoolGivesMemoryBackUnderPressureAndOnRequest) {
   Check(allocate(3 * kMebibyte));
   EXPECT_EQ(Query(device, "bytes_pooled"), 3 * kMebibyte);
   Check(allocate(4 * kMebibyte));
-  EXPECT_EQ(mock.allocated, before + (4 * kMebibyte));
+  EXPECT_EQ(mock.allocated, before + (4 * kMebibyte) + guard);
   EXPECT_TRUE(Fails(allocate(6 * kMebibyte), SW_OUT_OF_MEMORY, "the mock is full"));
   EXPECT_TRUE(Fails(allocate(int64_t{1} << 40), SW_OUT_OF_MEMORY, "largest allocation"));
-  EXPECT_EQ(Query(device, "bytes_in_use"), before);
+  EXPECT_EQ(Query(device, "bytes_in_use"), before - guard);
   Check(allocate(kMebibyte));
   Check(sw_device_trim(device));
   EXPECT_EQ(mock.allocated, before);

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <type_traits>
@@ -17,6 +18,12 @@ using client::Owned;
 using client::Query;
 using Shape = std::vector<int64_t>;
 using Floats = std::vector<float>;
+
+// Whether this run has validation on, which a driver sees as more copies and larger blocks.
+inline bool IsValidating() {
+  const char* setting = std::getenv("STRIDEWISE_VALIDATE");
+  return setting != nullptr && *setting != '\0' && std::strcmp(setting, "0") != 0;
+}
 
 // Releases the status.
 testing::AssertionResult Fails(sw_status* status, sw_code code, const std::string& words);

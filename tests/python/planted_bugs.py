@@ -81,9 +81,21 @@ LOCAL = "t = sw.local_array(4, sw.int32, 0)\n"
 RACES = [
     ("x[i // 2] = i", 3, "(1,) writes 'x' where work-item (0,) writes 'x' (line 3"),
     ("x[i % 4] = i", 3, "(4,) writes 'x' where work-item (0,) writes 'x' (line 3"),
-    ("x[i] = 1\nif i == 2: y[0] = x[3]", 4, "(2,) reads 'x' where work-item (3,) writes 'x' (line 3"),
-    ("y[i] = x[0]\nif i == 0: x[0] = 1", 4, "(0,) writes 'x' where work-item (3,) reads 'x' (line 3"),
-    ("y[i] = x[0]\nif i == 3: x[0] = 1", 4, "(3,) writes 'x' where work-item (0,) reads 'x' (line 3"),
+    (
+        "x[i] = 1\nif i == 2: y[0] = x[3]",
+        4,
+        "(2,) reads 'x' where work-item (3,) writes 'x' (line 3",
+    ),
+    (
+        "y[i] = x[0]\nif i == 0: x[0] = 1",
+        4,
+        "(0,) writes 'x' where work-item (3,) reads 'x' (line 3",
+    ),
+    (
+        "y[i] = x[0]\nif i == 3: x[0] = 1",
+        4,
+        "(3,) writes 'x' where work-item (0,) reads 'x' (line 3",
+    ),
     (
         "if i == 1: y[i] = x[0]\nsw.barrier()\nif i == 6: x[0] = 1",
         5,
@@ -160,7 +172,10 @@ def test_what_is_no_race(cpu, body):
     [
         ("t = sw.private_array(8, sw.int32)\nt[0] = 1\ny[i] = t[i // 5]", "(5,) reads"),
         ("t = sw.local_array(4, sw.int32)\nif i < 7: t[lane] = 1\ny[i] = t[lane]", "(7,) reads"),
-        ("t = sw.local_array(4, sw.int32)\ny[i] = 1\nsw.atomic_add(t, lane, 1)", "(0,) atomically updates"),
+        (
+            "t = sw.local_array(4, sw.int32)\ny[i] = 1\nsw.atomic_add(t, lane, 1)",
+            "(0,) atomically updates",
+        ),
     ],
 )
 def test_a_read_of_what_nothing_has_written(cpu, body, deed):
