@@ -69,7 +69,7 @@ def select_suites(build: Path, arguments: list[str]) -> dict[str, Command]:
 
 
 def logged_findings(build: Path) -> list[str]:
-    """What Stridewise's validation has said in the last ctest run. tests/conftest.py has pytest's."""
+    """What validation has logged in the last ctest run. tests/conftest.py watches pytest."""
     log = (build / "Testing/Temporary/LastTest.log").read_text(errors="replace")
     return [line for line in log.splitlines() if "stridewise: validation: " in line]
 
