@@ -112,6 +112,7 @@ Ref<Allocation> Guards::Allocate(uint64_t size) const {
 }
 
 void Guards::Arm(Allocation& block, uint64_t size, const Stream* stream) {
+  block.WaitForBorrower();
   std::unique_lock lock(device_.mutex());
   const bool by_host = block.host_address() != nullptr && block.IsIdleExceptOn(nullptr);
   const Watch watch{Ref<Allocation>::Retain(&block), size, block.history().lease};
@@ -212,7 +213,7 @@ std::string Guards::InspectLocked(const Watch& watch, const std::byte* rear) {
     offset = static_cast<int64_t>(watch.size) + (at - rear);
   }
   // Only a block with a front guard is imported.
-  if (block.foreign_address() != nullptr) {
+  if (block.is_foreign() && block.host_address() != nullptr) {
     std::byte* front = block.host_address() - kGuardBytes;
     if (const std::byte* at = FindDamage(front, kGuardBytes)) {
       offset = at - block.host_address();
