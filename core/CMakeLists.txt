@@ -129,6 +129,7 @@ add_library(stridewise_core STATIC
   memory/allocation.cc
   memory/buffer.cc
   memory/buffer_native.cc
+  memory/host_copy.cc
   memory/layout.cc
   memory/pool.cc
   memory/transfer.cc

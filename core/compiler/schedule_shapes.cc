@@ -11,6 +11,9 @@
 namespace sw {
 namespace {
 
+// So many lanes repay the fixed cost of an instruction on the CPU.
+constexpr int64_t kLongOnHost = 128;
+
 uint32_t PowerOfTwoFor(int64_t count, uint32_t least, uint32_t most) {
   return std::max(std::bit_ceil(static_cast<uint32_t>(std::min<int64_t>(count, most))), least);
 }
@@ -39,12 +42,10 @@ std::optional<size_t> SharingAxis(const LoopNest& nest, int64_t shortest) {
 // On the CPU each instruction has a fixed cost for each block, so lanes go along a long axis even
 // where that means strided access.
 size_t HostLaneAxis(const LoopNest& nest) {
-  constexpr int64_t kLong = 128;
-  if (const std::optional<size_t> axis = SharingAxis(nest, kLong)) return *axis;
   const size_t innermost = nest.extents.size() - 1;
   if (nest.extents[innermost] >= (nest.IsReduced(innermost) ? 64 : 32)) return innermost;
   for (size_t axis = innermost; axis-- > 0;) {
-    if (nest.extents[axis] >= kLong) return axis;
+    if (nest.extents[axis] >= kLongOnHost) return axis;
   }
   return std::ranges::max_element(nest.extents) - nest.extents.begin();
 }
@@ -52,11 +53,10 @@ size_t HostLaneAxis(const LoopNest& nest) {
 // Whether a map's last axis is too short for a block, but what it stores goes on in the next row.
 bool StoresShortRowsDensely(const LoopNest& nest) {
   constexpr int64_t kShortestAlone = 64;
-  constexpr int64_t kFewestLanes = 128;
   constexpr int64_t kWorthPreparing = 1 << 14;
   const size_t rank = nest.extents.size();
   if (nest.reduction || rank < 2 || nest.extents.back() >= kShortestAlone ||
-      nest.extents[rank - 2] * nest.extents.back() < kFewestLanes ||
+      nest.extents[rank - 2] * nest.extents.back() < kLongOnHost ||
       ElementCount(nest.extents) < kWorthPreparing) {
     return false;
   }
@@ -73,6 +73,9 @@ Schedule HostTeams(const LoopNest& nest) {
             .team_size = kBlock,
             .packed_rows = kBlock / nest.extents.back(),
             .streams_large_arrays = true};
+  }
+  if (const std::optional<size_t> axis = SharingAxis(nest, kLongOnHost)) {
+    return {.lane_axis = *axis, .group_size = kBlock, .team_size = kBlock};
   }
   const size_t axis = HostLaneAxis(nest);
   // Strided lanes each bring in a cache line, which the next block should still find there.

@@ -9,6 +9,7 @@
 #include "core/base/interrupt.h"
 #include "core/base/timeline.h"
 #include "core/device/device.h"
+#include "core/memory/host_copy.h"
 
 namespace sw {
 namespace {
@@ -57,7 +58,7 @@ void ReadStaged(Allocation& source, uint64_t offset, std::byte* data, uint64_t l
     }
     pieces.front()->WaitForHost(SW_ACCESS_READ);
     if (!to_the_end) to_the_end.emplace();
-    std::memcpy(data + done, pieces.front()->host_address(), std::min(kPieceBytes, length - done));
+    CopyOnHost(data + done, pieces.front()->host_address(), std::min(kPieceBytes, length - done));
     pieces.pop_front();
   }
 }
@@ -80,7 +81,7 @@ Ticket WriteStaged(Stream& stream, Allocation& target, uint64_t offset, const st
     }
     const uint64_t size = std::min(kPieceBytes, length - done);
     const Lease piece = target.device().staging().Acquire(size);
-    std::memcpy(piece->host_address(), data + done, size);
+    CopyOnHost(piece->host_address(), data + done, size);
     pieces.push_back(EnqueueCopy(stream, *piece, 0, target, offset + done, size, kToDevice));
     if (!to_the_end) to_the_end.emplace();
   }

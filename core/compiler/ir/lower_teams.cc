@@ -66,9 +66,15 @@ Value Reduce(Value value, TeamReduction reduction, Value id, Scratch scratch) {
 Value ReduceByShuffles(Value value, TeamReduction reduction, Value id, uint32_t width,
                        uint32_t work_items, bool repeats) {
   Builder& b = value.builder();
+  // Of two zeros, a minimum or maximum keeps the second, so partners must agree on their order.
+  const bool needs_order = IsFloat(value.type()) && reduction.team_size <= width &&
+                           (reduction.combine == Op::kMin || reduction.combine == Op::kMax);
   for (uint32_t bit = std::min(width, reduction.team_size) / 2; bit > 0; bit /= 2) {
-    value =
-        Apply(reduction.combine, value, b.Emit(Op::kShuffleXor, value.type(), value, {}, {}, bit));
+    const Value other = b.Emit(Op::kShuffleXor, value.type(), value, {}, {}, bit);
+    const Value is_first = (id & id.Like(bit)) == id.Like(0);
+    value = needs_order ? Apply(reduction.combine, Select(is_first, value, other),
+                                Select(is_first, other, value))
+                        : Apply(reduction.combine, value, other);
   }
   if (reduction.team_size <= width) return value;
   const int results = b.AddLocalArray(value.type(), work_items / width);
