@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/base/interrupt.h"
+#include "core/base/timeline.h"
 #include "core/device/device.h"
 #include "core/validation/findings.h"
 
@@ -43,6 +44,14 @@ void AddPainting(Allocation& block, uint64_t size, Allocation& staging,
     const uint64_t length = std::min(done, size - done);
     commands.push_back(Command::Copy(block, size - length, block, size - done - length, length));
   }
+}
+
+void Enqueue(Stream& stream, std::span<Command> commands) {
+  if (timeline::IsOn()) {
+    const auto name = std::make_shared<const std::string>("validation");
+    for (Command& command : commands) command.name = name;
+  }
+  stream.Enqueue(commands);
 }
 
 }  // namespace
@@ -132,7 +141,7 @@ void Guards::Arm(Allocation& block, uint64_t size, const Stream* stream) {
     if (stream == nullptr) {
       RunApart(commands);
     } else {
-      const_cast<Stream*>(stream)->Enqueue(commands);
+      Enqueue(*const_cast<Stream*>(stream), commands);
     }
   }
   lock.lock();
@@ -252,7 +261,7 @@ void Guards::RunApart(std::span<Command> commands) {
   const Uninterruptible to_the_end;  // A release could not pass an interruption on.
   const Ref<Queue> queue = Queue::Create(device_);
   Stream& stream = queue->stream();
-  stream.Enqueue(commands);
+  Enqueue(stream, commands);
   // The device may wait for a native semaphore, or another thread have put work on a block.
   if (!stream.MayAwaitCaller()) stream.Synchronize(Deadline::Never());
 }

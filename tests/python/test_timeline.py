@@ -88,9 +88,10 @@ def test_transfers_kernels_and_waits(device, trace):
     for span in of(spans, "kernel") + of(spans, "copy"):
         if span["args"]["device"] == device.name:
             assert span["start"] >= submitted[span["args"]["batch"]]
-    wait = of(spans, "wait")[-1]
+    # Validation waits again as the result is released, and has copies of its own.
+    wait = [span for span in of(spans, "wait") if span["start"] < transfers[-1]["end"]][-1]
     assert transfers[-1]["start"] <= wait["start"] and wait["end"] <= transfers[-1]["end"]
-    copies = of(spans, "copy")
+    copies = [span for span in of(spans, "copy") if span["name"] != "validation"]
     assert all(copy["args"]["bytes"] == 4000 for copy in copies)
     if not device.properties["host_memory"]:
         assert {copy["name"] for copy in copies} <= {"to device", "to host"}
