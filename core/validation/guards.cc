@@ -125,6 +125,7 @@ void Guards::Arm(Allocation& block, uint64_t size, const Stream* stream) {
   std::unique_lock lock(device_.mutex());
   const bool by_host = block.host_address() != nullptr && block.IsIdleExceptOn(nullptr);
   const Watch watch{Ref<Allocation>::Retain(&block), size, block.history().lease};
+  const bool is_fresh = block.history().uses.empty();
   const auto last = watches_.extract(&block);
   if (last && by_host) InspectLocked(last.mapped(), block.host_address() + last.mapped().size);
   lock.unlock();
@@ -145,6 +146,8 @@ void Guards::Arm(Allocation& block, uint64_t size, const Stream* stream) {
     }
   }
   lock.lock();
+  // Back-pressure counts the memory that no work has used before.
+  if (is_fresh && block.IsIdleExceptOn(nullptr)) block.history().uses.clear();
   watches_.emplace(&block, watch);
 }
 
