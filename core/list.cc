@@ -1,9 +1,64 @@
 #include "core/list.h"
 
+#include <optional>
+#include <set>
+
 #include "absl/container/flat_hash_set.h"
 #include "core/base/error.h"
+#include "core/base/platform.h"
 
 namespace sw {
+namespace {
+
+using Edges = std::multiset<std::pair<const List*, const List*>>;
+
+// Which lists hold which, in both directions. It is apart from the lists and under one lock, so
+// that two threads cannot each add half of a cycle, and a search reads no slot that may change.
+struct Nesting {
+  void Add(const List* parent, const List* child) {
+    const auto added = down.emplace(parent, child);
+    try {
+      up.emplace(child, parent);
+    } catch (...) {
+      down.erase(added);
+      throw;
+    }
+  }
+
+  void Remove(const List* parent, const List* child) {
+    const std::scoped_lock lock(mutex);
+    down.erase(down.find({parent, child}));
+    up.erase(up.find({child, parent}));
+  }
+
+  std::mutex& mutex = NewForkSafeMutex();
+  Edges down;
+  Edges up;
+};
+
+Nesting& TheNesting() {
+  static auto* const nesting = new Nesting();
+  return *nesting;
+}
+
+// Nothing if the answer takes more than `steps` edges.
+std::optional<bool> Leads(const Edges& edges, const List* from, const List* to, int64_t steps) {
+  absl::flat_hash_set<const List*> seen;
+  std::vector<const List*> pending = {from};
+  while (!pending.empty()) {
+    const List* list = pending.back();
+    pending.pop_back();
+    for (auto edge = edges.lower_bound({list, nullptr}); edge != edges.end() && edge->first == list;
+         ++edge) {
+      if (edge->second == to) return true;
+      if (--steps < 0) return std::nullopt;
+      if (seen.insert(edge->second).second) pending.push_back(edge->second);
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 // Nested lists are taken apart in a loop, so that depth costs neither stack nor memory.
 List::~List() {
@@ -12,6 +67,7 @@ List::~List() {
     for (Slot& slot : list.slots_) {
       List* child = ObjectIn<List>(slot);
       if (child == nullptr) continue;
+      TheNesting().Remove(&list, child);
       --child->holders_;
       if (!std::get_if<Ref<Object>>(&slot)->Detach()->ReleaseUnlessLast()) {
         child->next_to_drop_ = std::exchange(dying, child);
@@ -45,11 +101,17 @@ const Slot& List::At(int64_t index, sw_kind kind) const {
 
 void List::Set(int64_t index, Slot slot) {
   if (index != SW_APPEND) At(index);
-  List* child = ObjectIn<List>(slot);
-  if (child != nullptr && IsWithin(*child)) Fail(SW_INVALID_ARGUMENT, "a list cannot hold itself");
+  if (List* child = ObjectIn<List>(slot)) {
+    // Nothing may fail once the edge is there.
+    if (index == SW_APPEND && slots_.size() == slots_.capacity()) Reserve((2 * slots_.size()) + 1);
+    const std::scoped_lock lock(TheNesting().mutex);
+    if (IsWithin(*child)) Fail(SW_INVALID_ARGUMENT, "a list cannot hold itself");
+    TheNesting().Add(this, child);
+    ++child->holders_;
+  }
   Slot& target = index == SW_APPEND ? slots_.emplace_back() : slots_[index];
-  if (child != nullptr) ++child->holders_;
   target.swap(slot);
+  if (const List* old = ObjectIn<List>(slot)) TheNesting().Remove(this, old);
   Drop(std::move(slot));
 }
 
@@ -59,27 +121,20 @@ void List::Resize(int64_t size) {
   while (this->size() > size) {
     Slot last = std::move(slots_.back());
     slots_.pop_back();
+    if (const List* old = ObjectIn<List>(last)) TheNesting().Remove(this, old);
     Drop(std::move(last));
   }
   slots_.resize(size);
 }
 
+// Searches up and down by turns, so the cost is that of the smaller side.
 bool List::IsWithin(const List& other) const {
   if (&other == this) return true;
-  // This keeps building a deep nest from the inside out linear.
   if (holders_ == 0) return false;
-  absl::flat_hash_set<const List*> seen;
-  std::vector<const List*> pending = {&other};
-  while (!pending.empty()) {
-    const List* list = pending.back();
-    pending.pop_back();
-    for (const Slot& slot : list->slots_) {
-      const List* child = ObjectIn<List>(slot);
-      if (child == this) return true;
-      if (child != nullptr && seen.insert(child).second) pending.push_back(child);
-    }
+  for (int64_t steps = 4;; steps *= 2) {
+    if (const auto found = Leads(TheNesting().down, &other, this, steps)) return *found;
+    if (const auto found = Leads(TheNesting().up, this, &other, steps)) return *found;
   }
-  return false;
 }
 
 void List::Drop(Slot slot) {

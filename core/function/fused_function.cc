@@ -14,6 +14,8 @@ namespace {
 
 // Of lists within arguments and results, and of fused functions that call each other.
 constexpr int kMostNesting = 64;
+// In all those lists. One that is held twice counts twice, so a few lists can make very many.
+constexpr size_t kMostSlots = 250'000;
 constexpr size_t kTracesKept = 128;
 constexpr size_t kPlansKept = 16;
 
@@ -22,30 +24,43 @@ void CheckNesting(int depth) {
     Fail(SW_INVALID_ARGUMENT, "nesting exceeds the limit of ", kMostNesting);
 }
 
+// `count` is of the slots seen so far.
+void CheckSize(std::span<const Slot> slots, size_t& count, int depth = 0) {
+  CheckNesting(depth);
+  count += slots.size();
+  if (count > kMostSlots) {
+    Fail(SW_INVALID_ARGUMENT, "the arguments or results exceed the limit of ", kMostSlots,
+         " values");
+  }
+  for (const Slot& slot : slots) {
+    if (const List* list = ObjectIn<List>(slot)) CheckSize(list->slots(), count, depth + 1);
+  }
+}
+
 // A copy of a slot and of the lists within it, with everything else replaced.
-Slot MapLeaves(const Slot& slot, const std::function<Slot(const Slot&)>& replace, int depth = 0) {
+Slot MapLeaves(const Slot& slot, const std::function<Slot(const Slot&)>& replace) {
   const List* list = ObjectIn<List>(slot);
   if (list == nullptr) return replace(slot);
-  CheckNesting(depth);
   Ref<List> copy = MakeRef<List>();
-  for (const Slot& item : list->slots()) copy->Append(MapLeaves(item, replace, depth + 1));
+  for (const Slot& item : list->slots()) copy->Append(MapLeaves(item, replace));
   return Ref<Object>(std::move(copy));
 }
 
 // The arguments of one call.
 struct Signature {
   explicit Signature(const Call& call) : device(call.queue) {
-    Add(call.arguments, 0);
+    size_t count = 0;
+    CheckSize(call.arguments, count);
+    Add(call.arguments);
     key.AddPointer(device.chosen());
   }
 
-  void Add(std::span<const Slot> slots, int depth) {
-    CheckNesting(depth);
+  void Add(std::span<const Slot> slots) {
     key.Add(std::ssize(slots));
     for (const Slot& slot : slots) {
       key.Add(KindOf(slot));
       if (const List* list = ObjectIn<List>(slot)) {
-        Add(list->slots(), depth + 1);
+        Add(list->slots());
       } else {
         AddLeaf(slot);
       }
@@ -271,6 +286,8 @@ class FusedFunction : public Function {
       }));
     }
     const Ref<List> results = CallBody(placeholders);
+    size_t count = 0;
+    CheckSize(results->slots(), count);
 
     Ref<Traced> traced = MakeRef<Traced>();
     for (const Slot& result : results->slots()) {

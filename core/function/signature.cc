@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 #include "core/device/device.h"
 #include "core/device/driver.h"
@@ -73,13 +74,19 @@ Aliases FindAliases(std::span<View* const> views) {
     if (views[i]->span_length() > 0) extents.emplace_back(views[i]->extent(), i);
   }
   std::ranges::sort(extents, {}, [](const std::pair<Extent, int>& entry) {
-    return std::pair(reinterpret_cast<uintptr_t>(entry.first.space), entry.first.begin);
+    return std::tuple(reinterpret_cast<uintptr_t>(entry.first.space), entry.first.begin,
+                      entry.second);
   });
+  // The first mention of an array stands for all, so that many of them do not make many pairs.
+  absl::InlinedVector<bool, 4> is_repeat(extents.size());
   Aliases aliases;
   for (size_t i = 0; i < extents.size(); ++i) {
+    if (is_repeat[i]) continue;
     for (size_t j = i + 1; j < extents.size() && extents[i].first.Overlaps(extents[j].first); ++j) {
+      if (is_repeat[j]) continue;
       const auto [earlier, later] = std::minmax(extents[i].second, extents[j].second);
-      aliases.push_back({earlier, later, IsSameArray(*views[earlier], *views[later])});
+      is_repeat[j] = IsSameArray(*views[earlier], *views[later]);
+      aliases.push_back({earlier, later, is_repeat[j]});
     }
   }
   std::ranges::sort(aliases, {},

@@ -1,5 +1,7 @@
 #include "core/function/trace.h"
 
+#include <algorithm>
+
 #include "core/device/device.h"
 #include "core/device/driver.h"
 #include "core/ops/promotion.h"
@@ -9,6 +11,15 @@ namespace {
 
 thread_local Trace* current_trace = nullptr;
 std::atomic<uint64_t> last_trace_id = 0;
+
+// A step takes a few kilobytes, so a body that never ends is refused long before memory runs out.
+void CheckGraphSize(size_t size) {
+  constexpr size_t kMostSteps = 250'000;
+  if (size >= kMostSteps) {
+    Fail(SW_INVALID_ARGUMENT, "the trace exceeds the limit of ", kMostSteps,
+         " steps. Loops are unrolled: fuse the body of a long one, not the loop");
+  }
+}
 
 bool BecomesReadOnly(const Layout& before, const Layout& after) {
   return after.count() > before.count();
@@ -61,12 +72,14 @@ int Trace::ValueOf(View& view) {
 }
 
 Ref<View> Trace::Capture(Tape::Capture capture) {
+  CheckGraphSize(values_.size());
   device_.Require(capture.view->device());
   const View& view = *tape_.captured.emplace_back(std::move(capture)).view;
   return AddArray(view, argument_count_ + tape_.captured.size() - 1);
 }
 
 std::vector<Ref<View>> Trace::RecordAll(Tape::Step step, bool writes) {
+  CheckGraphSize(std::max({tape_.entries.size(), values_.size(), graph().nodes().size()}));
   Operands values = step(graph(), values_);
   tape_.entries.emplace_back(std::move(step));
   tape_.has_writes = tape_.has_writes || writes;
