@@ -7,6 +7,7 @@ project(stridewise VERSION ${version} LANGUAGES C CXX)
 
 option(STRIDEWISE_BUILD_TESTS "Build the tests" OFF)
 option(STRIDEWISE_BUILD_TEST_DRIVER "Build the Level Zero test driver even without the tests" OFF)
+option(STRIDEWISE_UNITY_BUILD "Compile the files of each folder together" OFF)
 
 # GoogleTest asks for this too, which would give builds with and without tests different flags.
 set(THREADS_PREFER_PTHREAD_FLAG ON)
@@ -35,4 +36,8 @@ endif()
 if(STRIDEWISE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(STRIDEWISE_UNITY_BUILD)
+  include(cmake/unity.cmake)
 endif()

@@ -172,6 +172,10 @@ target_link_libraries(stridewise_core
 # At -O2, GCC otherwise vectorises no loop of unknown length.
 set_source_files_properties(algorithms/scan_host.cc algorithms/sort_host.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  # It is all Highway's code, and takes a minute to instrument.
+  set_source_files_properties(algorithms/sort_vector.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+endif()
 
 add_subdirectory(io)
 add_subdirectory(native/spirv)
