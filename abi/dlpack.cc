@@ -30,7 +30,7 @@ sw_status* sw_dlpack_import_legacy(DLManagedTensor* tensor, sw_device* device, u
 }
 
 sw_status* sw_dlpack_locate(const sw_view* view, sw_dlpack_device* out_device) {
-  return Answer(out_device, [&] { return LocateForDlpack(Get<View>(view, "view").device()); });
+  return Answer(out_device, [&] { return LocateForDlpack(Get<View>(view, "view")); });
 }
 
 sw_status* sw_dlpack_export(sw_view* view, const sw_dlpack_device* dl_device, uint32_t flags,

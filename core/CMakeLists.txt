@@ -98,7 +98,13 @@ add_library(stridewise_core STATIC
   device/track.cc
   device/traits.cc
   exchange/arrays.cc
-  exchange/dlpack.cc
+  exchange/cuda_api_posix.cc
+  exchange/cuda_copy.cc
+  exchange/cuda_gpu.cc
+  exchange/cuda_mapping.cc
+  exchange/dlpack_export.cc
+  exchange/dlpack_import.cc
+  exchange/loan.cc
   function/function.cc
   function/fused_function.cc
   function/op_function.cc

@@ -25,6 +25,7 @@ endfunction()
 
 add_subdirectory(conformance)
 add_subdirectory(examples)
+add_subdirectory(exchange)
 add_subdirectory(loader)
 add_subdirectory(math)
 add_subdirectory(native)

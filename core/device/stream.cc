@@ -30,6 +30,9 @@ void CheckNativeSemaphore(const Device& device, std::string_view kind, uint64_t 
 Ticket Stream::Enqueue(std::span<Command> commands) {
   if (commands.empty()) return 0;
   device_.Handle();  // Starts it now, since that takes other locks.
+  for (const Command& command : commands) {
+    for (const Range& range : command.ranges) range.allocation->WaitForBorrower();
+  }
   Lock lock = Lock::ForCaller(*this);
   WaitForRoom(lock);
   if (lost_) throw Error(*lost_);

@@ -10,7 +10,7 @@ namespace sw {
 Ref<View> ImportTensor(DLManagedTensorVersioned& tensor, Device* device, uint32_t flags);
 Ref<View> ImportTensor(DLManagedTensor& tensor, Device* device, uint32_t flags);
 
-sw_dlpack_device LocateForDlpack(const Device& device);
+sw_dlpack_device LocateForDlpack(const View& view);
 
 // `wanted` is optional.
 DLManagedTensorVersioned* ExportTensor(View& view, const sw_dlpack_device* wanted, uint32_t flags);

@@ -5,6 +5,7 @@
 #include <nanobind/stl/pair.h>
 
 #include <array>
+#include <atomic>
 #include <tuple>
 
 #include "python/bindings/buffer_protocol.h"
@@ -67,7 +68,7 @@ Handle<sw_view> Adopt(Tensor* tensor, DLPackVersion version, uint64_t tensor_fla
   Handle<sw_view> view;
   CheckExchange(
       WithoutGil([&] { return sw_dlpack_import(stand_in.get(), device, flags, view.out()); },
-                 ImportCopies(device, flags)));
+                 ImportCopies(device, flags) || stand_in->dl_tensor.device.device_type != kDLCPU));
   std::ignore = stand_in.release();  // EndImport deletes it.
   return view;
 }
@@ -116,35 +117,102 @@ typename Protocol::Tensor* TensorOf(const Array& array, const sw_dlpack_device* 
   return tensor;
 }
 
+// PyTorch, on meeting a type of device that it cannot use, calls the deleter and yet leaves the
+// capsule unconsumed. So this stands in for the tensor, and lasts until both have let go.
+template <typename Protocol>
+struct DeletedOnce {
+  using Tensor = typename Protocol::Tensor;
+
+  static nb::object MakeCapsule(Tensor* tensor) {
+    auto* self = new DeletedOnce{*tensor, tensor};
+    self->stand_in.manager_ctx = self;
+    self->stand_in.deleter = OnDelete;
+    PyObject* capsule = PyCapsule_New(&self->stand_in, Protocol::kName, OnCapsuleEnd);
+    if (capsule != nullptr) return nb::steal(capsule);
+    delete self;
+    Delete(tensor);
+    nb::raise_python_error();
+  }
+
+  static void OnDelete(Tensor* stand_in) {
+    auto* self = static_cast<DeletedOnce*>(stand_in->manager_ctx);
+    Tensor* tensor = self->tensor.exchange(nullptr);
+    if (tensor == nullptr) return;
+    tensor->deleter(tensor);
+    self->LetGo();
+  }
+
+  static void OnCapsuleEnd(PyObject* capsule) {
+    auto* stand_in =
+        static_cast<Tensor*>(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)));
+    DeleteUnconsumed<Protocol>(capsule);
+    static_cast<DeletedOnce*>(stand_in->manager_ctx)->LetGo();
+  }
+
+  void LetGo() {
+    if (--holders == 0) delete this;
+  }
+
+  Tensor stand_in;
+  std::atomic<Tensor*> tensor;
+  std::atomic<int> holders = 2;
+};
+
 template <typename Protocol>
 nb::object Produce(const Array& array, const sw_dlpack_device* device, uint32_t flags) {
   auto* tensor = TensorOf<Protocol>(array, device, flags);
+  // Some consumers clear a capsule's destructor, which would leak the stand-in.
+  const DLDeviceType type = tensor->dl_tensor.device.device_type;
+  if (type != kDLCPU && type != kDLCUDA) return DeletedOnce<Protocol>::MakeCapsule(tensor);
   PyObject* capsule = PyCapsule_New(tensor, Protocol::kName, DeleteUnconsumed<Protocol>);
   if (capsule == nullptr) Delete(tensor);
   return Own(capsule);
 }
 
-bool IsOffHost(nb::handle producer) {
-  if (!nb::hasattr(producer, "__dlpack_device__")) return false;
+int DeviceTypeOf(nb::handle producer) {
+  if (!nb::hasattr(producer, "__dlpack_device__")) return kDLCPU;
   const int type = nb::cast<int>(nb::int_(producer.attr("__dlpack_device__")()[0]));
-  return type != kDLCPU && type != kDLCUDAHost && type != kDLROCMHost;
+  return type == kDLCUDAHost || type == kDLROCMHost ? kDLCPU : type;
 }
 
-nb::object RequestCapsule(nb::handle producer, sw_device* device, std::optional<bool> copy) {
+// Whether memory of that type of GPU is worth taking as it is, on its way to `device`.
+bool MayTakeInPlace(int type, sw_device* device) {
+  if (type != kDLCUDA && type != kDLCUDAManaged) {
+    return type == kDLOpenCL || type == kDLVulkan || type == kDLExtDev;
+  }
+  sw_dlpack_device place{};
+  Check(WithoutGil([&] { return LocateDevice(device, &place); }));
+  return place.device_type == kDLCUDA;
+}
+
+// It names no stream, since an import waits for all of them.
+nb::object RequestCapsule(nb::handle producer, std::optional<bool> copy, bool on_host) {
   const nb::object method = producer.attr("__dlpack__");
   nb::dict keywords;
   keywords["max_version"] = nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
   // A copy that is asked for is ours to make, straight onto the device.
   if (copy == false) keywords["copy"] = false;
-  // An array leaves its GPU only if the caller has named a device.
-  if (device != nullptr && IsOffHost(producer))
-    keywords["dl_device"] = nb::make_tuple(int{kDLCPU}, 0);
+  if (on_host) keywords["dl_device"] = nb::make_tuple(int{kDLCPU}, 0);
   try {
     return method(**keywords);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
   }
   return method();  // A producer from before these keywords.
+}
+
+nb::object ImportCapsule(nb::handle producer, sw_device* device, std::optional<bool> copy,
+                         bool through_host) {
+  const uint32_t flags = CopyFlags(copy);
+  const nb::object capsule = RequestCapsule(producer, copy, through_host);
+  if (const auto* tensor = TensorIn<Versioned>(capsule.ptr())) {
+    return Consume<Versioned>(capsule, tensor->version, tensor->flags, device, flags);
+  }
+  const uint64_t read_only = IsImmutable(producer) ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
+  if (TensorIn<Legacy>(capsule.ptr()) != nullptr) {
+    return Consume<Legacy>(capsule, {DLPACK_MAJOR_VERSION, 0}, read_only, device, flags);
+  }
+  Raise(PyExc_BufferError, "__dlpack__ returned %R, not an unused DLPack capsule", capsule.ptr());
 }
 
 nb::object ImportArray(nb::handle array, sw_device* device, std::optional<bool> copy) {
@@ -161,12 +229,30 @@ nb::object ImportArray(nb::handle array, sw_device* device, std::optional<bool> 
 
 using IntPair = std::optional<std::pair<int32_t, int32_t>>;
 
+sw_dlpack_device Locate(const Array& array) {
+  sw_dlpack_device device{};
+  // The first answer for a GPU may start CUDA.
+  CheckExchange(
+      WithoutGil([&] { return sw_dlpack_locate(array.view(), &device); }, !array.on_host()));
+  return device;
+}
+
+// An export waits for the array, which satisfies any stream, and -1, "do not synchronise", too.
+void CheckStream(const Array& array, nb::handle stream, IntPair dl_device) {
+  if (stream.is_none() || stream.equal(nb::int_(-1))) return;
+  const int32_t type = dl_device ? dl_device->first : Locate(array).device_type;
+  if (type != kDLCUDA) {
+    Raise(PyExc_ValueError, "__dlpack__: DLPack device type %d has no stream %R", type,
+          stream.ptr());
+  }
+  if (ToInt64(stream) <= 0) {
+    Raise(PyExc_ValueError, "__dlpack__: %R is no CUDA stream; the default one is 1", stream.ptr());
+  }
+}
+
 nb::object Export(const Array& self, nb::handle stream, IntPair max_version, IntPair dl_device,
                   std::optional<bool> copy) {
-  // An export waits for the array, which satisfies -1, "do not synchronise", too.
-  if (!stream.is_none() && !stream.equal(nb::int_(-1))) {
-    Raise(PyExc_ValueError, "__dlpack__: host memory has no stream %R", stream.ptr());
-  }
+  CheckStream(self, stream, dl_device);
   sw_dlpack_device wanted{};
   if (dl_device) wanted = {dl_device->first, dl_device->second};
   const sw_dlpack_device* device = dl_device ? &wanted : nullptr;
@@ -211,6 +297,13 @@ bool ImportCopies(sw_device* device, uint32_t flags) {
   return (flags & SW_DLPACK_COPY_ALWAYS) != 0 || (device != nullptr && !HasHostMemory(device));
 }
 
+sw_status* LocateDevice(sw_device* device, sw_dlpack_device* out_place) {
+  const int64_t extent = 0;
+  Handle<sw_view> empty;
+  sw_status* status = sw_view_allocate(device, SW_FLOAT32, 1, &extent, empty.out());
+  return status != nullptr ? status : sw_dlpack_locate(empty.get(), out_place);
+}
+
 void CheckExchange(sw_status* status) {
   switch (sw_status_code(status)) {
     case SW_INVALID_ARGUMENT:
@@ -237,19 +330,20 @@ nb::object ImportTensor(OwnedTensor tensor, sw_device* device, uint32_t flags) {
 
 nb::object ImportDLPack(nb::handle producer, sw_device* device, std::optional<bool> copy) {
   if (MatchArray(producer) != nullptr) return ImportArray(producer, device, copy);
-  const uint32_t flags = CopyFlags(copy);
   if (OwnedTensor tensor = TakeThroughExchangeApi(producer)) {
-    return ImportTensor(std::move(tensor), device, flags);
+    return ImportTensor(std::move(tensor), device, CopyFlags(copy));
   }
-  const nb::object capsule = RequestCapsule(producer, device, copy);
-  if (const auto* tensor = TensorIn<Versioned>(capsule.ptr())) {
-    return Consume<Versioned>(capsule, tensor->version, tensor->flags, device, flags);
+  // An array leaves its GPU only if the caller has named a device.
+  if (device == nullptr) return ImportCapsule(producer, device, copy, /*through_host=*/false);
+  const int type = DeviceTypeOf(producer);
+  try {
+    if (MayTakeInPlace(type, device)) {
+      return ImportCapsule(producer, device, copy, /*through_host=*/false);
+    }
+  } catch (const nb::python_error& error) {
+    if (copy == false || !error.matches(PyExc_BufferError)) throw;
   }
-  const uint64_t read_only = IsImmutable(producer) ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
-  if (TensorIn<Legacy>(capsule.ptr()) != nullptr) {
-    return Consume<Legacy>(capsule, {DLPACK_MAJOR_VERSION, 0}, read_only, device, flags);
-  }
-  Raise(PyExc_BufferError, "__dlpack__ returned %R, not an unused DLPack capsule", capsule.ptr());
+  return ImportCapsule(producer, device, copy, /*through_host=*/type != kDLCPU);
 }
 
 void BindDLPack(nb::module_& module, nb::class_<Array>& type) {
@@ -261,8 +355,7 @@ void BindDLPack(nb::module_& module, nb::class_<Array>& type) {
            arg("dl_device").none(), arg("copy").none())
       .def("__dlpack_device__",
            [](const Array& self) {
-             sw_dlpack_device device{};
-             CheckExchange(sw_dlpack_locate(self.view(), &device));
+             const sw_dlpack_device device = Locate(self);
              return std::pair(device.device_type, device.device_id);
            })
       .def("__array__", ToNumpy, arg("dtype") = nb::none(), arg("copy") = nb::none());

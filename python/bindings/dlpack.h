@@ -13,6 +13,8 @@ namespace sw::python {
 uint32_t CopyFlags(std::optional<bool> copy);
 // Whether an import will copy, and so may take long.
 bool ImportCopies(sw_device* device, uint32_t flags);
+// Where a device's new arrays lie. It needs no GIL.
+sw_status* LocateDevice(sw_device* device, sw_dlpack_device* out_place);
 // As Check, but a refused exchange is a BufferError.
 void CheckExchange(sw_status* status);
 

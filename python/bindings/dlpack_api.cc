@@ -2,6 +2,8 @@
 
 #include <dlpack/dlpack.h>
 
+#include <string>
+
 namespace sw::python {
 namespace {
 
@@ -64,13 +66,33 @@ const Array& RequireArray(void* object) {
   return *array;
 }
 
-sw_status* TryAllocate(const DLTensor& prototype, DLManagedTensorVersioned** out) {
-  if (prototype.device.device_type != kDLCPU || prototype.device.device_id != 0) {
-    return sw_status_create(SW_UNSUPPORTED, "only the DLPack device (1, 0) can be allocated on");
+sw_status* FindAllocator(DLDevice place, Handle<sw_device>& device) {
+  if (place.device_type == kDLCPU && place.device_id == 0) {
+    return sw_device_get("local-task", device.out());
   }
+  for (int index = 0; place.device_type == kDLCUDA; ++index) {
+    Handle<sw_device> candidate;
+    sw_dlpack_device found{};
+    sw_status* status = sw_device_get(("vulkan:" + std::to_string(index)).c_str(), candidate.out());
+    if (status == nullptr) status = LocateDevice(candidate.get(), &found);
+    if (status != nullptr) {
+      sw_status_release(status);
+      break;
+    }
+    if (found.device_type == kDLCUDA && found.device_id == place.device_id) {
+      device = std::move(candidate);
+      return nullptr;
+    }
+  }
+  return sw_status_create(SW_UNSUPPORTED,
+                          "only the DLPack device (1, 0) can be allocated on, and CUDA's devices "
+                          "that are Vulkan's too");
+}
+
+sw_status* TryAllocate(const DLTensor& prototype, DLManagedTensorVersioned** out) {
   if (prototype.dtype.lanes != 1) return sw_status_create(SW_WRONG_TYPE, "a dtype has one lane");
   Handle<sw_device> device;
-  if (sw_status* status = sw_device_get("local-task", device.out())) return status;
+  if (sw_status* status = FindAllocator(prototype.device, device)) return status;
   const sw_dtype dtype = SW_DTYPE(sw_dtype{prototype.dtype.code}, prototype.dtype.bits);
   Handle<sw_view> view;
   sw_status* status =
@@ -115,7 +137,8 @@ int Describe(void* object, DLTensor* out) {
   });
 }
 
-// An export waits for its array, so there is no work for a consumer to follow.
+// An export waits for its array, so there is no work for a consumer to follow. And whichever of
+// CUDA's streams it uses, we wait for that.
 int CurrentStream(DLDeviceType /*device_type*/, int32_t /*device_id*/, void** out) {
   *out = nullptr;
   return 0;

@@ -28,5 +28,8 @@ def asarray(
 def from_dlpack(
     x: _DLPackProducer, device: _DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
-    """An array of another library's memory: shared on a CPU device, copied to a GPU."""
+    """An array of another library's memory: shared where it can be, and otherwise copied.
+
+    Without a `device`, an array on a GPU stays on that GPU.
+    """
     return _from_dlpack(x, device, copy)

@@ -88,9 +88,9 @@ def exported_flags(array, **keywords):
     return ManagedTensor.from_address(capsule_pointer(capsule, CAPSULE_NAME)).flags
 
 
-def take_tensor(array):
+def take_tensor(array, **keywords):
     """Consumes an export. The caller must call its deleter."""
-    capsule = array.__dlpack__(max_version=(1, 0))
+    capsule = array.__dlpack__(max_version=(1, 0), **keywords)
     tensor = ManagedTensor.from_address(capsule_pointer(capsule, CAPSULE_NAME))
     rename_capsule(capsule, USED_CAPSULE_NAME)
     return tensor

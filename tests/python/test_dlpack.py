@@ -322,7 +322,8 @@ def test_a_null_deleter(device):
     ("extents", "fields"),
     [
         ((2,), {"major": 2}),
-        ((2,), {"device_type": 2}),
+        ((2,), {"device_type": 10}),
+        ((2,), {"device_type": 7}),
         ((2,), {"lanes": 4}),
         ((2,), {"bits": 24}),
         ((2,), {"code": 99}),

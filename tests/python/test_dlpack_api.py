@@ -96,13 +96,11 @@ def test_a_description_points_into_the_array():
             OURS.describe(refused, bare(tensor))
 
 
-def test_only_arrays_in_host_memory_go_out(device):
+def test_arrays_on_any_device_go_out_and_nothing_else_does(device):
     array = sw.asarray([1, 2], device=device)
-    if device.properties["host_memory"]:
-        assert wrap(OURS, export(OURS, array)).tolist() == [1, 2]
-    else:
-        with pytest.raises(BufferError, match=device.name):
-            export(OURS, array)
+    back = wrap(OURS, export(OURS, array))
+    back += 1
+    assert array.tolist() == [2, 3]
     with pytest.raises(TypeError, match="Array"):
         export(OURS, [1, 2])
 

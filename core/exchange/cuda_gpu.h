@@ -1,0 +1,46 @@
+// CUDA's devices, and which of ours is the same GPU. All work is in a GPU's primary context, which
+// is the one that CUDA's runtime uses, and so PyTorch, CuPy and JAX.
+#pragma once
+
+#include <atomic>
+#include <string>
+
+namespace sw {
+class Device;
+}  // namespace sw
+
+namespace sw::cuda {
+
+// Lives for good.
+class Gpu {
+ public:
+  // Null unless CUDA has the device and can import its memory. Opens CUDA's library only if the
+  // device exports memory.
+  static Gpu* Of(Device& device);
+  // Our first device that is CUDA's device of that number. Fails with the reason if there is none.
+  static Device& DeviceAt(int ordinal);
+
+  explicit Gpu(int ordinal);
+
+  int ordinal() const { return ordinal_; }
+  const std::string& uuid() const { return uuid_; }
+  // Starts it if need be.
+  void* Context();
+
+ private:
+  const int ordinal_;
+  int handle_ = 0;
+  std::string uuid_;
+  std::atomic<void*> context_ = nullptr;
+};
+
+// Makes a GPU's context the thread's current one for a while.
+class InContext {
+ public:
+  explicit InContext(Gpu& gpu);
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+  ~InContext();
+};
+
+}  // namespace sw::cuda

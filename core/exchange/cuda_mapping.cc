@@ -1,0 +1,143 @@
+#include "core/exchange/cuda_mapping.h"
+
+#include <map>
+
+#include "core/base/platform.h"
+#include "core/base/status.h"
+#include "core/device/device.h"
+
+namespace sw::cuda {
+namespace {
+
+sw_exported_memory ExportAs(const char* kind, const Allocation& memory) {
+  Device& device = memory.device();
+  sw_exported_memory exported{.struct_size = sizeof exported};
+  ThrowIfFailed(device.driver().memory_export(device.Handle(), memory.handle(), kind, &exported),
+                device.name());
+  return exported;
+}
+
+}  // namespace
+
+bool CanExport(const Allocation& memory) {
+  if (memory.borrower() != nullptr) return true;
+  if (memory.size() == 0 || memory.is_foreign()) return false;
+  try {
+    ExportAs("identity", memory);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != SW_UNSUPPORTED) throw;
+    return false;
+  }
+}
+
+// One of the driver's blocks, which CUDA imports once for all the small allocations in it. Each of
+// those lets go of it before it is freed, so an identity that is listed means the same block.
+class Mapping::Block {
+ public:
+  static std::shared_ptr<Block> Find(const Allocation& memory, int64_t identity) {
+    const Key key(&memory.device(), identity);
+    std::unique_lock lock(Mutex());
+    if (const auto found = All().find(key); found != All().end()) {
+      if (std::shared_ptr<Block> block = found->second.lock()) return block;
+    }
+    lock.unlock();
+    auto block = std::make_shared<Block>(memory, identity);
+    const std::scoped_lock again(Mutex());
+    All()[key] = block;
+    return block;
+  }
+
+  Block(const Allocation& memory, int64_t identity)
+      : device_(memory.device()), gpu_(*Gpu::Of(device_)), identity_(identity) {
+    const InContext context(gpu_);
+    const sw_exported_memory exported = ExportAs("opaque_fd", memory);
+    external_ = ImportBlock(exported.handle, exported.block_size, exported.is_dedicated != 0);
+    const MemoryRange range{.size = exported.block_size};
+    const Result result = Cu().cuExternalMemoryGetMappedBuffer(&address_, external_, &range);
+    if (result != 0) Cu().cuDestroyExternalMemory(external_);
+    Check(result, "cuExternalMemoryGetMappedBuffer");
+  }
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  ~Block() {
+    Unlist();
+    // After a fork, and at exit, CUDA is as unusable as the device.
+    if (!device_.CanCallDriver()) return;
+    try {
+      const InContext context(gpu_);
+      Cu().cuMemFree(address_);
+      Cu().cuDestroyExternalMemory(external_);
+    } catch (const std::exception&) {
+      return;  // The context has gone, and what it had imported with it.
+    }
+  }
+
+  Address address() const { return address_; }
+
+  // Of waiting for all streams.
+  Result Synchronize() const {
+    if (!device_.CanCallDriver()) return kShutDown;
+    void* context = gpu_.Context();
+    if (const Result result = Cu().cuCtxPushCurrent(context); result != 0) return result;
+    const Result result = Cu().cuCtxSynchronize();
+    Cu().cuCtxPopCurrent(&context);
+    return result;
+  }
+
+ private:
+  using Key = std::pair<const Device*, int64_t>;
+
+  static std::mutex& Mutex() {
+    static std::mutex& mutex = NewForkSafeMutex();
+    return mutex;
+  }
+  static std::map<Key, std::weak_ptr<Block>>& All() {
+    static auto* const all = new std::map<Key, std::weak_ptr<Block>>();
+    return *all;
+  }
+
+  void Unlist() const {
+    const std::scoped_lock lock(Mutex());
+    const auto found = All().find({&device_, identity_});
+    if (found != All().end() && found->second.expired()) All().erase(found);
+  }
+
+  Device& device_;
+  Gpu& gpu_;
+  const int64_t identity_;
+  void* external_ = nullptr;
+  Address address_ = 0;
+};
+
+// No other kind of borrower exists.
+Mapping& Mapping::Of(Allocation& memory) {
+  Borrower* borrower = memory.borrower();
+  return static_cast<Mapping&>(
+      borrower != nullptr ? *borrower : memory.SetBorrower(std::make_unique<Mapping>(memory)));
+}
+
+Mapping::Mapping(const Allocation& memory) {
+  const sw_exported_memory place = ExportAs("identity", memory);
+  block_ = Block::Find(memory, place.handle);
+  address_ = block_->address() + place.offset;
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): the context was started when the block was imported.
+Mapping::~Mapping() {
+  if (settled_ != begun_) block_->Synchronize();
+}
+
+void Mapping::WaitForWork() {
+  const uint64_t ended = ended_;  // first, so that equal counts mean that no loan was open
+  const uint64_t begun = begun_;
+  if (settled_ == begun) return;
+  const Result result = block_->Synchronize();
+  // Any other failure has ended the context's work, and must not make the memory useless for good.
+  const bool has_waited = result < kFirstCaptureError || result > kLastCaptureError;
+  if (has_waited && ended == begun) settled_ = begun;
+  if (result != kShutDown) Check(result, "waiting for CUDA's work on memory that it was lent");
+}
+
+}  // namespace sw::cuda

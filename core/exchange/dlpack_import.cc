@@ -1,0 +1,247 @@
+#include <dlpack/dlpack.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/device/device.h"
+#include "core/device/driver.h"
+#include "core/exchange/arrays.h"
+#include "core/exchange/cuda_copy.h"
+#include "core/exchange/cuda_gpu.h"
+#include "core/exchange/dlpack.h"
+#include "core/exchange/dlpack_flags.h"
+#include "core/exchange/loan.h"
+#include "core/function/trace.h"
+#include "stridewise/interop.h"
+#include "stridewise/view.h"
+
+namespace sw {
+namespace {
+
+// A tensor whose fields have been checked.
+struct Offered {
+  explicit Offered(const DLTensor& tensor);
+
+  // Its first element's address, on a device that has those.
+  uintptr_t CheckedAddress() const;
+
+  const DLTensor& tensor;
+  DType dtype;
+  Layout layout;
+  uint64_t lead = 0;  // the bytes of its span that come before its first element
+  uint64_t size = 0;  // of its span
+};
+
+DType DTypeOfTensor(const DLTensor& tensor) {
+  if (tensor.dtype.lanes != 1) {
+    Fail(SW_WRONG_TYPE, "a dtype of ", tensor.dtype.lanes, " lanes cannot be imported");
+  }
+  return CheckedDType(SW_DTYPE(sw_dtype{tensor.dtype.code}, tensor.dtype.bits));
+}
+
+Layout LayoutOfTensor(const DLTensor& tensor, DType dtype) {
+  if (tensor.ndim < 0 || tensor.ndim > SW_MAX_RANK) {
+    Fail(SW_INVALID_ARGUMENT, "rank ", tensor.ndim, " is outside 0 to ", SW_MAX_RANK);
+  }
+  if (tensor.ndim > 0 && tensor.shape == nullptr) Fail(SW_INVALID_ARGUMENT, "the shape is null");
+  const DimSpan shape(tensor.shape, tensor.ndim);
+  CheckShape(shape, ItemSize(dtype));
+  Layout layout = Layout::RowMajor(shape);
+  if (tensor.strides != nullptr)
+    layout.strides.assign(tensor.strides, tensor.strides + tensor.ndim);
+  if (tensor.device.device_type == kDLCUDA || tensor.device.device_type == kDLCUDAManaged) {
+    // CuPy divides a negative stride in bytes by the item size as if it were unsigned.
+    const int64_t item_size = ItemSize(dtype);
+    for (int64_t& stride : layout.strides) {
+      stride = static_cast<int64_t>(static_cast<uint64_t>(stride) * item_size) / item_size;
+    }
+  }
+  return layout;
+}
+
+Offered::Offered(const DLTensor& given)
+    : tensor(given), dtype(DTypeOfTensor(given)), layout(LayoutOfTensor(given, dtype)) {
+  if (layout.count() == 0) return;
+  const Reach reach = ReachOf(layout.shape, layout.strides);
+  lead = -reach.lowest * ItemSize(dtype);
+  size = (reach.highest - reach.lowest + 1) * ItemSize(dtype);
+  if (tensor.data == nullptr) {
+    Fail(SW_INVALID_ARGUMENT, "the data is null, but the tensor is not empty");
+  }
+}
+
+uintptr_t Offered::CheckedAddress() const {
+  if (size == 0) return 0;
+  const auto base = reinterpret_cast<uintptr_t>(tensor.data);
+  if (tensor.byte_offset > std::numeric_limits<uintptr_t>::max() - base ||
+      lead >= base + tensor.byte_offset) {
+    Fail(SW_INVALID_ARGUMENT, "the tensor's offset and strides overflow the address space");
+  }
+  return base + tensor.byte_offset;
+}
+
+// What the importer wants.
+struct Wish {
+  Device* device;  // optional
+  uint32_t flags;
+  bool read_only;
+};
+
+struct Imported {
+  Ref<View> view;
+  Ref<Allocation> keeper;  // lasts as long as the tensor must
+};
+
+template <typename Copy>
+Ref<View> CopyNowOrOnEachCall(const Copy& copy) {
+  Trace* trace = Trace::Current();
+  return trace == nullptr ? copy() : trace->Capture({copy(), copy});
+}
+
+Ref<View> ShareOrCopy(const Ref<View>& source, Device& device, uint32_t flags) {
+  std::string reason;
+  if (&source->device() != &device) {
+    reason = "the array must move from " + source->device().name() + " to " + device.name();
+  }
+  if (!MustCopy(reason, flags)) return source;
+  return CopyNowOrOnEachCall([source, &device] { return CopyToDevice(*source, device); });
+}
+
+// `buffer` is the producer's memory.
+Imported ImportBorrowed(Offered& offered, const Ref<Buffer>& buffer, uint64_t byte_offset,
+                        const Wish& wish) {
+  const Ref<View> view =
+      View::Create(buffer, offered.dtype, std::move(offered.layout), byte_offset, wish.read_only);
+  buffer->AddSharers(1);
+  return {ShareOrCopy(view, wish.device != nullptr ? *wish.device : buffer->device(), wish.flags),
+          Ref<Allocation>::Retain(&buffer->allocation())};
+}
+
+Imported ImportFromHost(Offered& offered, const Wish& wish) {
+  // A GPU that can use host memory may do so across a bus, so it does only if it must.
+  const bool in_place = wish.device != nullptr && (wish.device->traits().host_memory ||
+                                                   (wish.flags & SW_DLPACK_COPY_NEVER) != 0);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  auto* lowest = reinterpret_cast<void*>(offered.CheckedAddress() - offered.lead);
+  const Ref<Buffer> buffer =
+      Buffer::Wrap(in_place ? *wish.device : HostDevice(), lowest, offered.size, wish.read_only);
+  return ImportBorrowed(offered, buffer, offered.lead, wish);
+}
+
+// The one that is wanted comes first, and then the one that the tensor names: two may have adopted
+// the same context.
+std::vector<Device*> OpenClCandidates(const DLTensor& tensor, const Device* wanted) {
+  const auto all = DriverDevices("opencl");
+  std::vector<Device*> devices;
+  const auto add_if = [&](const auto& is_next) {
+    for (Device* device : all) {
+      if (is_next(*device) && std::count(devices.begin(), devices.end(), device) == 0) {
+        devices.push_back(device);
+      }
+    }
+  };
+  add_if([&](const Device& device) { return &device == wanted; });
+  add_if([&](const Device& device) {
+    return std::cmp_equal(device.index(), tensor.device.device_id);
+  });
+  add_if([](const Device& /*device*/) { return true; });
+  return devices;
+}
+
+Imported ImportFromOpenCl(Offered& offered, const Wish& wish) {
+  const DLTensor& tensor = offered.tensor;
+  const uint64_t byte_offset = offered.size == 0 ? 0 : tensor.byte_offset;
+  const uint64_t size = byte_offset + (offered.size - offered.lead);
+  if (size < byte_offset) Fail(SW_INVALID_ARGUMENT, "the tensor's offset and strides overflow");
+  const sw_native_handle handle{"cl_mem", reinterpret_cast<uintptr_t>(tensor.data)};
+  std::string reasons;
+  for (Device* device : OpenClCandidates(tensor, wish.device)) {
+    if (size > 0 && device->started_handle() == nullptr) continue;  // It has no context yet.
+    Ref<Buffer> buffer;
+    try {
+      buffer = Buffer::WrapNative(*device, {&handle, 1}, size, wish.read_only);
+    } catch (const Error& error) {
+      if (error.code() != SW_INVALID_ARGUMENT) throw;
+      absl::StrAppend(&reasons, reasons.empty() ? "" : ". ", error.what());
+      continue;
+    }
+    return ImportBorrowed(offered, buffer, byte_offset, wish);
+  }
+  Fail(SW_UNSUPPORTED, "no OpenCL device can use the tensor: ",
+       reasons.empty() ? "the cl_mem belongs to another context; adopt that first" : reasons);
+}
+
+// The array holds the buffer itself, so it has no more need of the tensor.
+Imported ImportOurOwn(Offered& offered, const Loan::Found& found, const Wish& wish) {
+  const Ref<View> view = View::Create(found.buffer, offered.dtype, std::move(offered.layout),
+                                      found.byte_offset, wish.read_only || found.read_only);
+  return {ShareOrCopy(view, wish.device != nullptr ? *wish.device : view->device(), wish.flags),
+          MakeRef<Allocation>(view->device(), 0)};
+}
+
+// Vulkan cannot import what CUDA has allocated, so CUDA copies it into memory of ours.
+Imported ImportFromCuda(const Offered& offered, const Wish& wish) {
+  const int ordinal = offered.tensor.device.device_id;
+  const cuda::Address first = offered.CheckedAddress();
+  const cuda::Gpu* wanted = wish.device != nullptr ? cuda::Gpu::Of(*wish.device) : nullptr;
+  Device& landing = wanted != nullptr && wanted->ordinal() == ordinal
+                        ? *wish.device
+                        : cuda::Gpu::DeviceAt(ordinal);
+  if (offered.size > 0) MustCopy("the tensor is in memory that CUDA has allocated", wish.flags);
+  Device& device = wish.device != nullptr ? *wish.device : landing;
+  const Ref<Allocation> keeper = MakeRef<Allocation>(landing, 0);
+  const auto copy = [keeper, &device, dtype = offered.dtype, layout = offered.layout, first] {
+    const Ref<View> landed = cuda::CopyIn(keeper->device(), dtype, layout, first);
+    return &landed->device() == &device ? landed : CopyToDevice(*landed, device);
+  };
+  return {CopyNowOrOnEachCall(copy), keeper};
+}
+
+Imported ImportFromAnywhere(const DLTensor& tensor, const Wish& wish) {
+  const DLDeviceType type = tensor.device.device_type;
+  Offered offered(tensor);
+  if (type == kDLCPU || type == kDLCUDAHost || type == kDLROCMHost) {
+    return ImportFromHost(offered, wish);
+  }
+  if (type == kDLOpenCL) return ImportFromOpenCl(offered, wish);
+  if (const auto found = Loan::Find(tensor)) return ImportOurOwn(offered, *found, wish);
+  if (type == kDLCUDA || type == kDLCUDAManaged) return ImportFromCuda(offered, wish);
+  Fail(SW_UNSUPPORTED, "another library's memory of DLPack device type ", type,
+       " cannot be imported; move it to the host first");
+}
+
+template <typename Managed>
+Ref<View> ImportManaged(Managed& tensor, Device* device, uint32_t flags, uint64_t tensor_flags) {
+  CheckDlpackFlags(flags);
+  const bool read_only = (tensor_flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+  const bool is_our_own_copy = (tensor_flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0 && !read_only;
+  if (is_our_own_copy && Trace::Current() == nullptr) flags &= ~SW_DLPACK_COPY_ALWAYS;
+  // A trace cannot tell memory that its body has just made from memory that lasts, so a write there
+  // could wrongly carry over from one call to the next.
+  Imported imported = ImportFromAnywhere(tensor.dl_tensor,
+                                         {device, flags, read_only || Trace::Current() != nullptr});
+  // Last, since after a failure the tensor is still the caller's.
+  imported.keeper->SetDeleter(
+      [](void* pointer) {
+        auto* managed = static_cast<Managed*>(pointer);
+        if (managed->deleter != nullptr) managed->deleter(managed);
+      },
+      &tensor);
+  return std::move(imported.view);
+}
+
+}  // namespace
+
+Ref<View> ImportTensor(DLManagedTensorVersioned& tensor, Device* device, uint32_t flags) {
+  if (tensor.version.major != DLPACK_MAJOR_VERSION) {
+    Fail(SW_UNSUPPORTED, "the tensor has DLPack version ", tensor.version.major, ".",
+         tensor.version.minor, ", and this library reads major version ", DLPACK_MAJOR_VERSION);
+  }
+  return ImportManaged(tensor, device, flags, tensor.flags);
+}
+
+Ref<View> ImportTensor(DLManagedTensor& tensor, Device* device, uint32_t flags) {
+  return ImportManaged(tensor, device, flags, 0);
+}
+
+}  // namespace sw

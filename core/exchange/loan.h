@@ -1,0 +1,57 @@
+// A view that a consumer holds through DLPack. Loans on a GPU are listed, so that a tensor which
+// comes back, even as a slice that another library has made, is known to be ours.
+#pragma once
+
+#include <dlpack/dlpack.h>
+
+#include <map>
+#include <optional>
+
+#include "core/memory/view.h"
+
+namespace sw {
+
+namespace cuda {
+class Mapping;
+}  // namespace cuda
+
+// For these types DLPack has no agreed handle, so a tensor's data is our sw_buffer.
+inline bool HasOurHandles(int32_t device_type) {
+  return device_type == kDLVulkan || device_type == kDLExtDev;
+}
+
+class Loan {
+ public:
+  struct Found {
+    Ref<Buffer> buffer;
+    uint64_t byte_offset;  // of the tensor's first element
+    bool read_only;        // as all its loans are, though a consumer may have dropped the flag
+  };
+  static std::optional<Found> Find(const DLTensor& tensor);
+
+  // The view's memory can be shared with that type of device.
+  Loan(Ref<View> view, DLDeviceType type);
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan();
+
+  const View& view() const { return *view_; }
+  // As in a DLTensor.
+  void* data() const { return data_; }
+  uint64_t byte_offset() const { return byte_offset_; }
+
+ private:
+  // By the type of device, and the buffer's address or handle.
+  using List = std::multimap<std::pair<int32_t, uintptr_t>, const Loan*>;
+
+  static List& All();
+  void Enlist(DLDeviceType type, uintptr_t buffer);
+
+  const Ref<View> view_;
+  void* data_ = nullptr;
+  uint64_t byte_offset_ = 0;
+  cuda::Mapping* mapping_ = nullptr;
+  std::optional<List::iterator> entry_;
+};
+
+}  // namespace sw
