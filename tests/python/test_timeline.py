@@ -12,7 +12,7 @@ import pytest
 
 import queue_support as c
 import stridewise as sw
-from support import assert_same, run_python, upload
+from support import VALIDATING, assert_same, run_python, upload
 
 
 @pytest.fixture
@@ -70,7 +70,8 @@ def test_transfers_kernels_and_waits(device, trace):
     x = upload(values, device)
     assert sw.negative(sw.abs(x)).tobytes() == (-values).tobytes()
     after = time.monotonic_ns()
-    spans = trace()
+    # Validation checks guard bytes in the wait that ends the timeline.
+    spans = [span for span in trace() if not (VALIDATING and span["start"] > after)]
 
     assert {span["pid"] for span in spans} == {os.getpid()}
     assert all(before <= span["start"] <= span["end"] <= after for span in spans)
