@@ -46,6 +46,7 @@ class ScanWriter {
       : pass_(pass),
         group_size_(pass.tiling.group_size),
         item_length_(pass.tiling.item_length),
+        is_one_run_(pass.extents.inner == 1 && pass.tiles() > 1),
         totals_(pass.combine, pass.dtype),
         index_type_(index_type),
         writer_(storages, group_size_, index_type),
@@ -53,11 +54,12 @@ class ScanWriter {
         tile_array_(b_.AddLocalArray(totals_.type(), PaddedLength(group_size_ * item_length_))),
         totals_array_(b_.AddLocalArray(totals_.type(), 2 * group_size_)),
         item_(b_.LocalId(kLocal)),
-        column_shift_(writer_.Param(kLocal, CeilLog2(pass.tiling.columns))),
+        column_shift_(is_one_run_ ? Local(0)
+                                  : writer_.Param(kLocal, CeilLog2(pass.tiling.columns))),
         columns_(Local(1) << column_shift_),
         column_(item_ & (columns_ - Local(1))),
         slot_(item_ >> column_shift_),
-        inner_(writer_.Size(pass.extents.inner)) {}
+        inner_(is_one_run_ ? writer_.Index(1) : writer_.Size(pass.extents.inner)) {}
 
   Dispatch Write() && {
     FindTile();
@@ -165,20 +167,34 @@ class ScanWriter {
     return Extend(writer_.Load(*pass_.carries, total_index_ - inner_, takes), {element, ~takes});
   }
 
-  std::vector<Partial> ScanOwnElements() {
-    const std::vector<Value> starts = LoadStarts();
+  // Whether each of the work-item's own elements is the first of its row within the tile.
+  std::vector<Value> FindRowStarts() {
+    std::vector<Value> flags(item_length_, b_.Constant(DType::kBool, 0));
+    if (is_one_run_) {
+      flags[0] = slot_ == Local(0);
+      return flags;
+    }
     const Value period = writer_.Param(kLocal, std::min(pass_.extents.length, pass_.tiling.length));
     Value phase = OwnPosition(0) % period;
+    for (Value& flag : flags) {
+      flag = phase == Local(0);
+      phase = Select(phase + Local(1) == period, Local(0), phase + Local(1));
+    }
+    return flags;
+  }
+
+  std::vector<Partial> ScanOwnElements() {
+    const std::vector<Value> starts = LoadStarts();
+    const std::vector<Value> row_starts = FindRowStarts();
     std::vector<Partial> own;
     own.reserve(item_length_);
     for (int i = 0; i < item_length_; ++i) {
-      const Partial next = {b_.LocalLoad(tile_array_, OwnSlot(i)), starts[i] | (phase == Local(0))};
+      const Partial next = {b_.LocalLoad(tile_array_, OwnSlot(i)), starts[i] | row_starts[i]};
       if (i == 0) {
         own.push_back({WithCarry(next.total, starts[0]), next.is_complete});
       } else {
         own.push_back({Extend(own.back().total, next), own.back().is_complete | next.is_complete});
       }
-      phase = Select(phase + Local(1) == period, Local(0), phase + Local(1));
     }
     return own;
   }
@@ -212,6 +228,8 @@ class ScanWriter {
   const ScanPass& pass_;
   const int group_size_;
   const int item_length_;
+  // Whether a tile is consecutive elements of one row, which spares most of the index arithmetic.
+  const bool is_one_run_;
   const ScanTotals totals_;
   const DType index_type_;
   DispatchWriter writer_;
@@ -245,6 +263,11 @@ ScanTiling KernelScanTiling(const ScanExtents& extents, DType total_type,
   int item_length = 8;
   while (item_length > 2 && local_bytes(item_length) > device.max_local_memory_bytes) {
     item_length /= 2;
+  }
+  // On a long row, half the work-items with twice the elements spend less time on their totals.
+  const int tile_length = group_size * item_length;
+  if (extents.inner == 1 && extents.length > tile_length && group_size > 1) {
+    return {tile_length, 1, group_size / 2, 2 * item_length};
   }
   const auto with_columns = [&](int64_t columns) {
     return ScanTiling{group_size / columns * item_length, columns, group_size, item_length};
