@@ -83,7 +83,9 @@ class Writer {
     for (size_t i = 0; i < kernel_.local_arrays.size(); ++i) {
       const auto [type, length, is_private] = kernel_.local_arrays[i];
       has_float64_ |= type == DType::kFloat64;
-      Line(StrCat(is_private ? "" : "__local ", TypeName(type), " array", i, "[", length, "];"));
+      // The alignment lets compilers join accesses to neighbours into vectors.
+      Line(StrCat(is_private ? "" : "__local ", TypeName(type), " array", i, "[", length,
+                  "] __attribute__((aligned(16)));"));
     }
     for (ir::Id id = 0; id < std::ssize(kernel_.instructions); ++id) Instruction(id);
     return StrCat(Preamble(), Signature(), " {\n", body_, "}\n");
