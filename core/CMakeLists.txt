@@ -42,8 +42,9 @@ add_library(stridewise_core STATIC
   algorithms/search.cc
   algorithms/selection.cc
   algorithms/sort.cc
+  algorithms/sort_digits.cc
   algorithms/sort_host.cc
-  algorithms/sort_kernels.cc
+  algorithms/sort_merge.cc
   algorithms/sort_vector.cc
   algorithms/tensors.cc
   base/cache.cc

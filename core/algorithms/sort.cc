@@ -99,13 +99,16 @@ Tensor Oriented(Tensor x, int axis, bool descending) {
   return x;
 }
 
-Tensor SortRows(Graph& graph, const Tensor& keys, int axis, bool gives_positions, Ties ties) {
+Tensor SortRows(Graph& graph, const Tensor& keys, int key_bits, int axis, bool gives_positions,
+                Ties ties) {
   Dims order = MemoryOrder(keys.layout);
   order.erase(std::ranges::find(order, axis));
   order.push_back(axis);
   const RowSort sort = {graph.Copy(keys, Layout::Dense(keys.shape(), order)), keys.shape()[axis],
-                        gives_positions, ties};
-  return graph.device().is_host() ? SortRowsOnHost(graph, sort) : SortRowsByKernels(graph, sort);
+                        key_bits, gives_positions, ties};
+  if (graph.device().is_host()) return SortRowsOnHost(graph, sort);
+  return SuitsSortByDigits(sort, graph.device()) ? SortRowsByDigits(graph, sort)
+                                                 : SortRowsByMerging(graph, sort);
 }
 
 // Copies only if the dtype or the layout is another.
@@ -152,8 +155,8 @@ Tensor Sort(Graph& graph, const Tensor& x, int axis, bool descending) {
     return AsResult(graph, sorted, x.dtype, layout);
   }
   const Tensor keys = ToKeys(graph, Oriented(x, axis, descending));
-  const Tensor sorted =
-      Oriented(SortRows(graph, keys, axis, false, TiesOf(x.dtype)), axis, descending);
+  const Tensor sorted = Oriented(SortRows(graph, keys, Bits(x.dtype), axis, false, TiesOf(x.dtype)),
+                                 axis, descending);
   if (sorted.dtype == x.dtype) return AsResult(graph, sorted, x.dtype, layout);
   return FromKeys(graph, sorted, x.dtype, layout);
 }
@@ -166,7 +169,8 @@ Tensor ArgSort(Graph& graph, const Tensor& x, int axis, bool descending) {
     return AsResult(graph, ArgSortComplex(graph, x, axis, descending), dtype, layout);
   }
   const Tensor ranks = ToRanks(graph, Oriented(x, axis, descending));
-  Tensor positions = Oriented(SortRows(graph, ranks, axis, true, {}), axis, descending);
+  Tensor positions =
+      Oriented(SortRows(graph, ranks, Bits(x.dtype), axis, true, {}), axis, descending);
   if (descending) {
     positions = Compute(graph, dtype, dtype, {Scalar(x.shape()[axis] - 1), positions},
                         [](E in) { return in[0] - in[1]; });

@@ -19,6 +19,7 @@ struct RowSort {
   // A dense temporary of uint32 or uint64 that may be overwritten, in which each row is contiguous.
   Tensor keys;
   int64_t length;  // of a row
+  int key_bits;    // those above are 0
   // Whether the result is where in its row each key came from, in some integer dtype, rather than
   // the keys themselves. Then there are no ties.
   bool gives_positions;
@@ -29,6 +30,10 @@ struct RowSort {
 
 // The result has the layout of the keys, which are not empty.
 Tensor SortRowsOnHost(Graph& graph, const RowSort& sort);
-Tensor SortRowsByKernels(Graph& graph, const RowSort& sort);
+Tensor SortRowsByMerging(Graph& graph, const RowSort& sort);
+Tensor SortRowsByDigits(Graph& graph, const RowSort& sort);
+
+// Which of the last two a GPU should use.
+bool SuitsSortByDigits(const RowSort& sort, const DeviceTraits& device);
 
 }  // namespace sw

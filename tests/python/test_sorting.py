@@ -116,6 +116,15 @@ def test_uneven_keys_in_long_rows(cpu, rng, dtype):
     check(upload(values, cpu), values)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "shape"),
+    [("int8", (3, 140_001)), ("float16", (2, 280_003)), ("float32", (1_120_007,))],
+)
+def test_rows_that_a_gpu_sorts_by_digits(device, rng, dtype, shape):
+    values = awkward_values(rng, shape, dtype)
+    check(upload(values, device), values, descending=dtype == "float16")
+
+
 def test_a_bucket_larger_than_the_cache(cpu, rng):
     """Two tight clusters far apart, each of which falls in one cell."""
     values = rng.integers(2**14, size=700_000) + (rng.integers(2, size=700_000) << 60)
