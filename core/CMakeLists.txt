@@ -31,6 +31,7 @@ add_library(stridewise_core STATIC
   algorithms/duplicates.cc
   algorithms/matmul.cc
   algorithms/matmul_gpu.cc
+  algorithms/matmul_half.cc
   algorithms/matmul_host.cc
   algorithms/matmul_loops.cc
   algorithms/matmul_vector_loops.cc

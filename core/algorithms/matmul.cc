@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "core/algorithms/matmul_half.h"
 #include "core/algorithms/matmul_tiled.h"
+#include "core/algorithms/stacks.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/conversion.h"
 #include "core/device/traits.h"
@@ -32,27 +34,6 @@ struct Factors {
 DType SummedAs(DType dtype) {
   if (dtype == DType::kBool) return DType::kFloat32;
   return IsInteger(dtype) ? UnsignedOfBits(std::max(Bits(dtype), 32)) : ComputedAs(dtype);
-}
-
-DimSpan BatchOf(const Tensor& x) { return DimSpan(x.shape()).first(x.layout.rank() - 2); }
-
-Dims Stacked(DimSpan batch, int64_t rows, int64_t columns) {
-  Dims shape(batch.begin(), batch.end());
-  shape.insert(shape.end(), {rows, columns});
-  return shape;
-}
-
-Tensor WithBatch(const Tensor& x, DimSpan batch) {
-  const Dims shape = Stacked(batch, x.shape()[x.layout.rank() - 2], x.shape().back());
-  return x.WithLayout(Broadcast(x.layout, shape));
-}
-
-// Undoes the broadcasting of the batch.
-Tensor DistinctMatrices(Tensor x) {
-  for (size_t axis = 0; axis + 2 < x.layout.rank(); ++axis) {
-    if (x.layout.strides[axis] == 0) x.layout.shape[axis] = 1;
-  }
-  return x;
 }
 
 Tensor Transposed(const Tensor& x) {
@@ -164,6 +145,9 @@ matmul::Factor FactorOf(Graph& graph, Tensor& x, DType dtype) {
 Tensor RealTiledProduct(Graph& graph, const Factors& x, DType dtype) {
   const DeviceTraits& device = graph.device();
   const DType wide = SummedAs(dtype);
+  if (IsHalf(dtype) && x.a.dtype == dtype && x.b.dtype == dtype) {
+    if (auto result = matmul::MultiplyOnMatrixUnits(graph, x.a, Transposed(x.b))) return *result;
+  }
   std::vector<Tensor> reads = {x.a, Transposed(x.b)};
   matmul::Product product{.dtype = wide,
                           .left = FactorOf(graph, reads[0], wide),

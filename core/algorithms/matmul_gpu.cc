@@ -97,6 +97,7 @@ class Feed {
   struct Start {
     std::array<Value, kBatchAxes> position;
     Value step;
+    Value depth;  // from there on
     Value line;
     Value line_count;
   };
@@ -123,12 +124,13 @@ class Feed {
       const Value next = IndexAdd(outer, Small(builder_, i));
       const Value line = lies_across ? inner : next;
       const Value step = lies_across ? next : inner;
-      // Lines past the end repeat the last, so that loads need no condition.
+      // Lines and steps past the end repeat the last, so that loads need no condition.
       const Value real_line =
           Min(start.line + Convert(line, first.type()), start.line_count - writer.Index(1));
       const Value wide_step = Convert(step, first.type());
+      const Value real_step = Min(wide_step, start.depth - writer.Index(1));
       elements_.push_back({.step = wide_step,
-                           .index = first + (real_line * line_stride) + (wide_step * depth_stride_),
+                           .index = first + (real_line * line_stride) + (real_step * depth_stride_),
                            .place = IndexAdd(IndexMul(step, Small(builder_, tiling.pitch())), line),
                            .held = builder_.Variable(builder_.Constant(dtype, 0))});
     }
@@ -199,8 +201,11 @@ class Sums {
     for (int64_t step = 0; step < tiling_.slab_depth; ++step) {
       for (int64_t i = 0; i < side; ++i) a[i] = left.Read(slab, first_row_, step, Line(i));
       for (int64_t j = 0; j < side; ++j) b[j] = right.Read(slab, first_column_, step, Line(j));
-      for (int64_t i = 0; i < side; ++i) {
-        for (int64_t j = 0; j < side; ++j) {
+      // In a zigzag, each product shares a factor with the one before, which spares a register
+      // read.
+      for (int64_t j = 0; j < side; ++j) {
+        for (int64_t turn = 0; turn < side; ++turn) {
+          const int64_t i = j % 2 == 0 ? turn : side - 1 - turn;
           Value& sum = sums[(i * side) + j];
           sum = IsFloat(sum.type()) ? Fma(a[i], b[j], sum) : (a[i] * b[j]) + sum;
         }
@@ -238,12 +243,14 @@ class Sums {
   std::vector<Value> sums_;
 };
 
-// The last slab, which alone may be partial, goes first: then the loop needs no bounds.
+// The last slab, which alone may be partial, goes first: then the loop needs no bounds. Its last
+// turn fetches a slab in vain, which costs less than a branch in each.
 void SumChunk(ir::Builder& builder, const Tiling& tiling, Value depth, Feed& left, Feed& right,
               Sums& sums) {
   const Value slab_depth = Convert(Small(builder, tiling.slab_depth), depth.type());
   const Value last = (depth - depth.Like(1)) / slab_depth;
   for (Feed* feed : {&left, &right}) feed->Fetch(last * slab_depth, depth);
+  const Value last_whole = Max(last - last.Like(1), last.Like(0));
   const Value counter = builder.Variable(depth.Like(0));
   builder.While([&] { return builder.Get(counter) <= last; },
                 [&] {
@@ -253,9 +260,8 @@ void SumChunk(ir::Builder& builder, const Tiling& tiling, Value depth, Feed& lef
                   // Whoever is still at the turn before reads the other place.
                   for (Feed* feed : {&left, &right}) feed->Share(slab);
                   builder.Barrier();
-                  builder.If(turn < last, [&] {
-                    for (Feed* feed : {&left, &right}) feed->Fetch(turn * slab_depth);
-                  });
+                  const Value next = Min(turn, last_whole) * slab_depth;
+                  for (Feed* feed : {&left, &right}) feed->Fetch(next);
                   sums.AddSlab(left, right, slab);
                   builder.Set(counter, turn + turn.Like(1));
                 });
@@ -269,10 +275,7 @@ bool GpuHasRoomForTiles(const DeviceTraits& device) {
 
 int64_t GpuChunkDepth(const Product& product, const DeviceTraits& device) {
   const Tiling& tiling = ChooseTiling(product, device);
-  // Short chunks bound rounding errors, and keep loops within what old software rasterisers allow.
-  // A large result gets longer ones, so that its partial sums take less memory than its factors.
-  const int64_t longest =
-      4 * std::clamp<int64_t>(std::min(product.left.lines, product.right.lines), 256, 8192);
+  const int64_t longest = LongestGpuChunk(product.left.lines, product.right.lines);
   const int64_t chunks =
       std::max(ChunksForSpeed(product, tiling), CeilDivide(product.depth, longest));
   return CeilDivide(CeilDivide(product.depth, chunks), tiling.slab_depth) * tiling.slab_depth;
@@ -299,14 +302,14 @@ Dispatch MultiplyOnGpu(const Product& product, const DeviceTraits& device,
   const Value chunk_depth = writer.Size(product.chunk_depth);
   columns.position = rows.position;
   columns.step = rows.step = group * chunk_depth;
+  columns.depth = rows.depth = Min(chunk_depth, writer.Size(product.depth) - rows.step);
 
   Feed left(writer, tiling, product.left, product.dtype, rows,
             tiling.follows_layouts && product.left.lies_across());
   Feed right(writer, tiling, product.right, product.dtype, columns,
              !tiling.follows_layouts || product.right.lies_across());
   Sums sums(writer.builder(), tiling, product.dtype);
-  const Value depth = Min(chunk_depth, writer.Size(product.depth) - rows.step);
-  SumChunk(writer.builder(), tiling, depth, left, right, sums);
+  SumChunk(writer.builder(), tiling, rows.depth, left, right, sums);
   sums.Store(writer, {product.result_storage, product.dtype}, matrix, rows, columns);
   return std::move(writer).Finish(product.chunk_count() * tiling.TileCount(product),
                                   product.cost());

@@ -2,6 +2,7 @@
 // of one dtype, multiplied tile by tile.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <span>
@@ -54,6 +55,12 @@ struct Product {
 // For each kind of device: the chunk_depth that suits the rest of a product, and its dispatch.
 int64_t HostChunkDepth(const Product& product);
 Dispatch MultiplyOnHost(const Product& product, const DeviceTraits& device);
+
+// Short chunks bound rounding errors, and keep loops within what old software rasterisers allow.
+// A large result gets longer ones, so that its partial sums take less memory than its factors.
+inline int64_t LongestGpuChunk(int64_t rows, int64_t columns) {
+  return 4 * std::clamp<int64_t>(std::min(rows, columns), 256, 8192);
+}
 
 // The other two need this to be true.
 bool GpuHasRoomForTiles(const DeviceTraits& device);

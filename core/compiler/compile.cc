@@ -89,10 +89,11 @@ TargetCode Generate(const Device& device, const ir::Kernel& kernel) {
                .device_name = device.name()});
 }
 
-Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel, std::string_view name) {
+Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel, std::string_view name,
+                               const std::string* written = nullptr) {
   timeline::Span span({.category = "compile", .name = name, .device = device.name()});
   const DeviceTraits& traits = device.traits();
-  const TargetCode code = Generate(device, kernel);
+  const TargetCode code = written != nullptr ? TargetCode{*written} : Generate(device, kernel);
   const auto& size = kernel.workgroup_size;
   const sw_executable_source source = {
       .struct_size = sizeof source,
@@ -149,6 +150,12 @@ Ref<Executable> Compile(Device& device, const ir::Kernel& kernel, std::string_vi
                ? MakeExecutable(device, LoadConstantsFromBinding(kernel), name)
                : MakeExecutable(device, kernel, name);
   });
+}
+
+Ref<Executable> CompileWritten(Device& device, const ir::Kernel& outline, const std::string& code,
+                               std::string_view name) {
+  return device.kernels().GetOrMake<Executable>(
+      ir::Serialize(outline) + code, [&] { return MakeExecutable(device, outline, name, &code); });
 }
 
 }  // namespace sw

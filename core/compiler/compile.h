@@ -20,5 +20,8 @@ std::string CodeAsText(const Device& device, const ir::Kernel& kernel);
 // Cached by the kernel's contents. Fails if it uses a type that the device lacks. The name is for
 // the timeline.
 Ref<Executable> Compile(Device& device, const ir::Kernel& kernel, std::string_view name = {});
+// Likewise for code that is already in the device's format. The outline has no instructions.
+Ref<Executable> CompileWritten(Device& device, const ir::Kernel& outline, const std::string& code,
+                               std::string_view name);
 
 }  // namespace sw

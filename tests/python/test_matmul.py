@@ -196,8 +196,65 @@ def test_half_types_round_only_once(device, dtype, side):
     assert_same(product(a, b), np.full((side, side), -64 * e * e, np.float32))
 
 
-def test_infinities_and_nans_stay_in_their_rows_and_columns(device, rng):
-    a, b = (rng.integers(1, 4, shape).astype(np.float32) for shape in ((17, 11), (11, 19)))
+@pytest.mark.parametrize(
+    ("shape_a", "shape_b", "dtype"),
+    [
+        ((128, 64), (64, 256), "float16"),
+        ((131, 45), (45, 97), "float16"),
+        ((97, 45), (45, 131), "bfloat16"),
+        ((2, 1, 100, 33), (3, 33, 90), "float16"),
+        ((70, 2101), (2101, 120), "float16"),  # a depth that is cut into chunks
+    ],
+)
+def test_half_types_at_sizes_for_matrix_units(device, rng, shape_a, shape_b, dtype):
+    def convert(x, name):
+        return sw.astype(x, getattr(sw, name), copy=False)
+
+    for _ in range(3):
+        a, b = (
+            scatter(rng, whole_numbers(rng, shape, "float16"), device)
+            for shape in (shape_a, shape_b)
+        )
+        result = sw.matmul(convert(a.array, dtype), convert(b.array, dtype))
+        expected = (np.float32(a.host) @ np.float32(b.host)).astype(dtype).astype(np.float32)
+        note = layouts(a.host, b.host)
+        assert_same(convert(result, "float32"), expected, note, signed_zeros=False)
+
+
+@pytest.mark.parametrize("start", [0, 1, 8])
+def test_float16_in_whole_tiles_from_any_address(device, rng, start):
+    values = whole_numbers(rng, (2, 256, 136), "float16")
+    a, b = (z[:, :, start : start + 128] for z in (values, upload(values, device)))
+    assert_same(
+        b @ b[0, :128, :].T,
+        np.float16(np.float32(a) @ np.float32(a[0, :128].T)),
+        signed_zeros=False,
+    )
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_half_types_round_to_nearest_even_on_matrix_units(device, rng, dtype):
+    """Each result is one product, which is exact in float32: ties, overflows and subnormals."""
+    a, b = np.zeros((2, 128, 64), np.float32)
+    for z in (a, b):
+        z[:, 5] = np.ldexp(rng.integers(-127, 128, 128), rng.integers(-22, 9, 128)).astype(dtype)
+    x, y = (sw.astype(upload(z, device), getattr(sw, np.dtype(dtype).name)) for z in (a, b))
+    with np.errstate(over="ignore"):
+        expected = (a @ b.T).astype(dtype).astype(np.float32)
+    assert_same(sw.astype(x @ y.T, sw.float32), expected, signed_zeros=False)
+
+
+@pytest.mark.parametrize("orders", ["CC", "CF", "FC", "FF"])
+def test_float16_in_either_order_and_after_nans(device, rng, orders):
+    """The first product leaves NaNs in the memory that pads the second one's factors."""
+    nans = upload(np.full((127, 63), np.nan, np.float16), device)
+    assert np.isnan(np.asarray(nans @ nans.T)).all()
+    check_exactly(rng, (125, 57), (57, 123), "float16", device, orders)
+
+
+@pytest.mark.parametrize(("dtype", "m", "k"), [("float32", 17, 11), ("float16", 117, 27)])
+def test_infinities_and_nans_stay_in_their_rows_and_columns(device, rng, dtype, m, k):
+    a, b = (rng.integers(1, 4, shape).astype(dtype) for shape in ((m, k), (k, m + 2)))
     a[16, 10], a[3, 0], b[10, 18], b[5, 2] = np.inf, np.nan, np.inf, -np.inf
     with np.errstate(invalid="ignore"):
         expected = np.sum(a[:, :, None] * b, axis=1)

@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "core/compiler/ir/builder.h"
+#include "core/compiler/targets/spirv/matrix_product.h"
 #include "core/compiler/targets/target.h"
 #include "tests/host/random_kernel.h"
 
@@ -249,6 +250,24 @@ TEST(SpirvModule, NoFloatArithmeticMayBeContracted) {
     EXPECT_NE(text.find("OpDecorate " + result + " NoContraction"), std::string::npos) << line;
   }
   EXPECT_EQ(seen, rounding);
+}
+
+TEST(MatrixProduct, IsValidInEveryForm) {
+  for (const DType dtype : {DType::kFloat16, DType::kBfloat16}) {
+    for (const int form : {0, 1, 2, 3, 4}) {
+      const spirv::MatrixProduct product{
+          .dtype = dtype,
+          .sides = {{{128, 2, 16, (form & 1) != 0}, {128, 2, 16, (form & 2) != 0}}},
+          .matrix_depth = 16,
+          .slab_depth = 64,
+          .subgroup_size = 32,
+          .rounds = form < 4};
+      ASSERT_TRUE(product.DividesEvenly());
+      const Names needs = Capabilities(Validated(WriteMatrixProduct(product), SPV_ENV_VULKAN_1_2));
+      EXPECT_EQ(needs.contains("Float16"), dtype == DType::kFloat16);
+      EXPECT_EQ(needs.contains("BFloat16CooperativeMatrixKHR"), dtype == DType::kBfloat16);
+    }
+  }
 }
 
 }  // namespace

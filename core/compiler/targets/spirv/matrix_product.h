@@ -1,0 +1,64 @@
+// A product of float16 or bfloat16 matrices on a Vulkan device's matrix units, summed in float32.
+// The IR has neither matrices nor vectors, so this kernel's SPIR-V is written directly.
+//
+// Its bindings are the left factor, the right one and the result. They consist of whole tiles and
+// slabs, so that the kernel has no edges to look after. A factor that does not begin at a multiple
+// of 16 bytes takes a slower path, and the result must begin at one.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "core/base/dtype.h"
+
+namespace sw::spirv {
+
+// Factors are read in vectors of so many elements.
+inline constexpr uint32_t kMatrixVectorLength = 8;
+
+// What the code depends on. All numbers are powers of two.
+struct MatrixProduct {
+  // Lines are the rows of the left factor, or the columns of the right one.
+  struct Side {
+    uint32_t lines;         // of a workgroup's tile
+    uint32_t subgroups;     // that share them out
+    uint32_t matrix_lines;  // of the device's matrices
+    bool lies_across;       // whether neighbours in memory belong to different lines
+  };
+
+  DType dtype;
+  std::array<Side, 2> sides;
+  uint32_t matrix_depth;
+  uint32_t slab_depth;  // so much passes through local memory at a time
+  uint32_t subgroup_size;
+  bool rounds;  // the sums to the dtype, rather than leave them as float32
+
+  uint32_t group_size() const { return sides[0].subgroups * sides[1].subgroups * subgroup_size; }
+  uint32_t local_bytes() const;
+  // Whether the matrices divide the subgroups' shares, and the work-items a slab's vectors.
+  bool DividesEvenly() const;
+};
+
+// The result is row-major with shape (chunks, batch..., rows, columns), and has a workgroup for
+// each tile.
+struct MatrixProductConstants {
+  // Offsets and strides count vectors.
+  struct Side {
+    uint32_t tiles;
+    uint32_t offset;
+    uint32_t stride;  // between lines, or between steps of the depth if it lies across
+    std::array<uint32_t, 3> batch_strides;
+  };
+
+  uint32_t first_group;
+  uint32_t slabs;
+  uint32_t chunk_slabs;  // each chunk of the depth has a product of its own
+  std::array<uint32_t, 3> batch;
+  std::array<Side, 2> sides;
+};
+
+// In the format SW_FORMAT_SPIRV_VULKAN, for a device with 16- and 64-bit integers.
+std::string WriteMatrixProduct(const MatrixProduct& product);
+
+}  // namespace sw::spirv

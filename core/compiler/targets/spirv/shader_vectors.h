@@ -1,0 +1,37 @@
+// Vectors of 16 bytes in a hand-written shader: the halves in them, and an array in local memory.
+#pragma once
+
+#include "core/compiler/targets/spirv/shader_writer.h"
+
+namespace sw::spirv {
+
+inline constexpr uint32_t kVectorBytes = 16;
+inline constexpr uint32_t kVectorWords = 4;
+
+Id VectorType(Module& module);
+// Of eight 16-bit elements, which are asked for in order.
+Id PackHalves(Module& module, const std::function<Number(uint32_t)>& element);
+// From the bits of a float32 to those of a float16 or bfloat16, as EncodeHalf does in the IR.
+// Vulkan's own conversions may round towards zero.
+Number RoundToHalf(Number bits, DType dtype);
+
+// Slots and pitches count vectors.
+class LocalVectors {
+ public:
+  LocalVectors(Module& module, uint32_t bytes);
+
+  Id Load(Number slot);
+  void Store(Number slot, Id vector);
+  Id LoadMatrix(Id type, Number slot, spv::CooperativeMatrixLayout layout, uint32_t pitch);
+  void StoreMatrix(Number slot, Id matrix, spv::CooperativeMatrixLayout layout, uint32_t pitch);
+
+ private:
+  Id Pointer(Number slot);
+  // The last operands of an access that other work-items see, or that sees theirs.
+  Words Shared(spv::MemoryAccessMask direction);
+
+  Module& module_;
+  const Id array_;
+};
+
+}  // namespace sw::spirv
