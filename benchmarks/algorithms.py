@@ -1,10 +1,13 @@
-"""Times sort, argsort and cumulative_sum beside NumPy on the CPU, or PyTorch on an NVIDIA GPU.
+"""Times sorts, running sums and matrix products beside other libraries, and checks the results.
 
-Every result is checked against the peer's first.
+On an NVIDIA GPU the peers are PyTorch and, for products, JAX. The CPU has NumPy as well. The speed
+is the fastest peer's time over ours.
 """
 
 import argparse
-from collections.abc import Callable
+import importlib.util
+import os
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,103 +15,174 @@ from typing import Any
 import numpy as np
 
 import stridewise as sw
-from timing import Job, time_once
+from timing import Job, median_times
 
-OPS = ["sort", "argsort", "cumulative_sum"]
+LINE_OPS = ["sort", "argsort", "cumulative_sum"]
+# Of a product's largest element: twice the rounding of a half type, and far under TF32's errors.
+TOLERANCES = {"float64": 1e-13, "float32": 1e-5, "float16": 2**-10, "bfloat16": 2**-7}
 
 
 @dataclass(frozen=True)
 class Peer:
     name: str
-    xp: Any
-    upload: Callable[[np.ndarray], Any]
-    wait: Callable[[object], object]
-    ops: dict[str, Callable[[Any, int], Any]]  # of an array and an axis
+    upload: Callable[[np.ndarray, str], Any]  # and convert to the named dtype
+    wait: Callable[[Any], object]
+    ops: dict[str, Callable[..., Any]]  # of an array and an axis, or of two matrices
+
+
+@dataclass(frozen=True)
+class Case:
+    op: str
+    dtype: str
+    arrays: tuple[np.ndarray, ...]
+    axis: int | None = None
 
 
 def numpy_peer() -> Peer:
     """Its default sort is its fastest, and differs from a stable one only in zeros and NaNs."""
-    ops: dict[str, Callable[[Any, int], Any]] = {
+    ops: dict[str, Callable[..., Any]] = {
         "sort": np.sort,
         "argsort": partial(np.argsort, stable=True),
         "cumulative_sum": np.cumsum,
+        "matmul": np.matmul,
     }
-    return Peer("NumPy", np, np.asarray, lambda _: None, ops)
+    return Peer("NumPy", np.asarray, lambda _: None, ops)
 
 
-def cuda_peer() -> Peer:
+def torch_peer(on_gpu: bool) -> Peer:
     import torch
 
+    ops: dict[str, Callable[..., Any]] = {"matmul": torch.matmul}
+    if on_gpu:
+        ops["sort"] = lambda x, axis: torch.sort(x, dim=axis, stable=True).values
+        ops["argsort"] = lambda x, axis: torch.argsort(x, dim=axis, stable=True)
+        ops["cumulative_sum"] = torch.cumsum
     return Peer(
         "PyTorch",
-        torch,
-        lambda values: torch.from_numpy(values).cuda(),
-        lambda _: torch.cuda.synchronize(),
-        {
-            "sort": lambda x, axis: torch.sort(x, dim=axis, stable=True).values,
-            "argsort": lambda x, axis: torch.argsort(x, dim=axis, stable=True),
-            "cumulative_sum": torch.cumsum,
-        },
+        lambda x, dtype: torch.from_numpy(x).to("cuda" if on_gpu else "cpu", getattr(torch, dtype)),
+        lambda _: torch.cuda.synchronize() if on_gpu else None,
+        ops,
     )
 
 
-def agrees(peer: Peer, op: str, ours: sw.Array, x: Any, axis: int) -> bool:
-    result = peer.upload(np.array(ours))
-    if op != "cumulative_sum":
-        return bool((result == peer.ops[op](x, axis)).all())
-    exact = peer.ops[op](peer.xp.asarray(x, dtype=peer.xp.float64), axis)
-    return bool(abs(result - exact).max() <= 1e-5 * abs(exact).max())
+def jax_peer(on_gpu: bool) -> Peer:
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    import jax
 
-
-def best_milliseconds(job: Job) -> float:
-    """Of a call and a wait, once warm."""
-    times = [time_once(job), time_once(job)]
-    while sum(times[1:]) < 0.05:
-        times.append(time_once(job))
-    return 1e3 * min(times)
-
-
-def compare(op: str, values: np.ndarray, axis: int, device: sw.Device, peer: Peer) -> bool:
-    x, peer_x = sw.asarray(values, device=device), peer.upload(values)
-    call = partial(getattr(sw, op), x, axis=axis)
-    is_right = agrees(peer, op, call(), peer_x, axis)
-    ours = best_milliseconds(Job(call, lambda _: sw.synchronize(device)))
-    theirs = best_milliseconds(Job(partial(peer.ops[op], peer_x, axis), peer.wait))
-    print(
-        f"{op:15}{values.shape!s:>18}{axis:5}{ours:11.3f}{theirs:11.3f}{theirs / ours:7.2f}",
-        "" if is_right else "WRONG",
-        flush=True,
+    jax.config.update("jax_enable_x64", True)
+    device = jax.devices("gpu" if on_gpu else "cpu")[0]
+    return Peer(
+        "jax.jit",
+        lambda x, dtype: jax.device_put(x, device).astype(dtype),
+        lambda result: result.block_until_ready(),
+        {"matmul": jax.jit(partial(jax.numpy.matmul, precision="highest"))},
     )
-    return is_right
+
+
+def find_peers(on_gpu: bool) -> list[Peer]:
+    makers = {"torch": torch_peer, "jax": jax_peer}
+    peers = [make(on_gpu) for module, make in makers.items() if importlib.util.find_spec(module)]
+    return peers if on_gpu else [numpy_peer(), *peers]
+
+
+def cases(arguments: argparse.Namespace, on_gpu: bool) -> Iterator[Case]:
+    rng = np.random.default_rng(0)
+    line_ops = [op for op in arguments.ops if op in LINE_OPS]
+    for power in arguments.powers if line_ops else []:
+        values = rng.standard_normal(2**power, arguments.dtype)
+        lines = [(values, 0)]
+        if short := arguments.row:
+            whole_rows = values[: values.size // short * short]
+            lines += [(whole_rows.reshape(-1, short), 1), (whole_rows.reshape(short, -1), 0)]
+        for op in line_ops:
+            for array, axis in lines:
+                yield Case(op, arguments.dtype, (array,), axis)
+    if "matmul" in arguments.ops:
+        for side in arguments.sides or ([2730, 4096] if on_gpu else [1365]):
+            factors = tuple(rng.standard_normal((2, side, side), arguments.dtype))
+            for dtype in [arguments.dtype, *(["float16", "bfloat16"] if on_gpu else [])]:
+                yield Case("matmul", dtype, factors)
+
+
+def is_right(case: Case, inputs: list[sw.Array], result: Any, peer_result: Any) -> bool:
+    """Sorts are compared with a peer's, and sums with float64: for a product, every 37th row."""
+    if case.op in ("sort", "argsort"):
+        expected = peer_result if isinstance(peer_result, np.ndarray) else peer_result.cpu().numpy()
+        return np.array_equal(np.asarray(result), expected)
+    host_type = getattr(sw, case.arrays[0].dtype.name)
+    *factors, actual = (np.asarray(sw.astype(x, host_type)) for x in (*inputs, result))
+    if case.op == "matmul":
+        exact, actual = factors[0][::37].astype(np.float64) @ factors[1], actual[::37]
+    else:
+        exact = np.cumsum(factors[0], case.axis, np.float64)
+    tolerance = TOLERANCES[case.dtype] if case.op == "matmul" else 1e-5
+    return bool(abs(actual - exact).max() <= tolerance * abs(exact).max())
+
+
+def our_job(case: Case, device: sw.Device) -> tuple[Job, list[sw.Array]]:
+    inputs = [sw.astype(sw.asarray(x, device=device), getattr(sw, case.dtype)) for x in case.arrays]
+    options = {} if case.axis is None else {"axis": case.axis}
+    call = partial(getattr(sw, case.op), *inputs, **options)
+    return Job(call, lambda _: sw.synchronize(device)), inputs
+
+
+def compare(case: Case, devices: list[sw.Device], peers: list[Peer], rounds: int) -> bool:
+    axis = [] if case.axis is None else [case.axis]
+    jobs = {
+        peer.name: Job(
+            partial(peer.ops[case.op], *(peer.upload(x, case.dtype) for x in case.arrays), *axis),
+            peer.wait,
+        )
+        for peer in peers
+        if case.op in peer.ops
+    }
+    rivals = list(jobs)
+    peer_result, *_ = [job.call() for job in jobs.values()]  # which compiles them too
+    right = {}
+    for device in devices:
+        jobs[device.name], inputs = our_job(case, device)
+        right[device.name] = is_right(case, inputs, jobs[device.name].call(), peer_result)
+    times = {name: 1e3 * seconds for name, seconds in median_times(jobs, rounds).items()}
+    fastest = min(times[name] for name in rivals)
+    for name, is_correct in right.items():
+        print(
+            f"{name:13}{case.op:15}{case.dtype:9}{case.arrays[0].shape!s:>15}",
+            f"{'' if case.axis is None else case.axis:4}{times[name]:10.3f}",
+            f"{fastest / times[name]:6.2f}  ",
+            ", ".join(f"{rival} {times[rival]:.3f}" for rival in rivals),
+            "" if is_correct else "WRONG",
+            flush=True,
+        )
+    return all(right.values())
 
 
 def main() -> None:
+    ops = [*LINE_OPS, "matmul"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", default="local-task")
+    parser.add_argument("--device", nargs="+", default=["local-task"], help="all GPUs, or none")
     parser.add_argument("--dtype", default="float32", choices=["float32", "float64"])
-    parser.add_argument("--ops", nargs="+", default=OPS, choices=OPS)
+    parser.add_argument("--ops", nargs="+", default=ops, choices=ops)
     parser.add_argument("--powers", nargs="+", type=int, default=[20, 23, 26], help="of two")
-    parser.add_argument("--row", type=int, default=256, help="the length of short rows")
+    parser.add_argument("--row", type=int, default=256, help="the length of short rows; 0 for none")
+    parser.add_argument("--sides", nargs="+", type=int, help="of the square matrices")
+    parser.add_argument("--repeats", type=int, default=3, help="turns of each contestant")
     arguments = parser.parse_args()
-    device = sw.asarray(0, device=arguments.device).device
-    peer = cuda_peer() if device.properties["type"] == "gpu" else numpy_peer()
+    devices = [sw.asarray(0, device=name).device for name in arguments.device]
+    kinds = {device.properties["type"] == "gpu" for device in devices}
+    if len(kinds) > 1:
+        parser.error("a GPU and a CPU have different peers; time them in separate runs")
+    on_gpu = kinds.pop()
+    if on_gpu and not importlib.util.find_spec("torch"):
+        parser.error("timing a GPU needs PyTorch")
+    peers = find_peers(on_gpu)
 
-    print(f"{device.name}: {device.properties['description']}; {arguments.dtype}; milliseconds")
-    print(f"{'op':15}{'shape':>18}{'axis':>5}{'ours':>11}{peer.name:>11}{'speed':>7}")
-    all_right = True
-    for power in arguments.powers:
-        values = np.random.default_rng(0).standard_normal(2**power, arguments.dtype)
-        short = arguments.row
-        whole_rows = values[: values.size // short * short]
-        cases = [
-            (values, 0),
-            (whole_rows.reshape(-1, short), 1),
-            (whole_rows.reshape(short, -1), 0),
-        ]
-        for op in arguments.ops:
-            for array, axis in cases:
-                all_right &= compare(op, array, axis, device, peer)
-    if not all_right:
+    for device in devices:
+        print(f"{device.name}: {device.properties['description']}")
+    print(f"{'device':13}{'op':15}{'dtype':9}{'shape':>15} axis{'ms':>10}  speed   peers, ms")
+    results = [
+        compare(case, devices, peers, arguments.repeats) for case in cases(arguments, on_gpu)
+    ]
+    if not all(results):
         raise SystemExit("some results are wrong")
 
 
