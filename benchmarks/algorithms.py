@@ -119,11 +119,16 @@ def is_right(case: Case, inputs: list[sw.Array], result: Any, peer_result: Any) 
     return bool(abs(actual - exact).max() <= tolerance * abs(exact).max())
 
 
+def pool_of(device: sw.Device) -> str | None:
+    """On a GPU, no contestant need wait for another's threads to settle."""
+    return "gpu" if device.properties["type"] == "gpu" else None
+
+
 def our_job(case: Case, device: sw.Device) -> tuple[Job, list[sw.Array]]:
     inputs = [sw.astype(sw.asarray(x, device=device), getattr(sw, case.dtype)) for x in case.arrays]
     options = {} if case.axis is None else {"axis": case.axis}
     call = partial(getattr(sw, case.op), *inputs, **options)
-    return Job(call, lambda _: sw.synchronize(device)), inputs
+    return Job(call, lambda _: sw.synchronize(device), pool_of(device)), inputs
 
 
 def compare(case: Case, devices: list[sw.Device], peers: list[Peer], rounds: int) -> bool:
@@ -132,6 +137,7 @@ def compare(case: Case, devices: list[sw.Device], peers: list[Peer], rounds: int
         peer.name: Job(
             partial(peer.ops[case.op], *(peer.upload(x, case.dtype) for x in case.arrays), *axis),
             peer.wait,
+            pool_of(devices[0]),
         )
         for peer in peers
         if case.op in peer.ops

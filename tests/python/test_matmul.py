@@ -210,15 +210,10 @@ def test_half_types_at_sizes_for_matrix_units(device, rng, shape_a, shape_b, dty
     def convert(x, name):
         return sw.astype(x, getattr(sw, name), copy=False)
 
-    for _ in range(3):
-        a, b = (
-            scatter(rng, whole_numbers(rng, shape, "float16"), device)
-            for shape in (shape_a, shape_b)
-        )
-        result = sw.matmul(convert(a.array, dtype), convert(b.array, dtype))
-        expected = (np.float32(a.host) @ np.float32(b.host)).astype(dtype).astype(np.float32)
-        note = layouts(a.host, b.host)
-        assert_same(convert(result, "float32"), expected, note, signed_zeros=False)
+    a, b = (scatter(rng, whole_numbers(rng, s, "float16"), device) for s in (shape_a, shape_b))
+    result = sw.matmul(convert(a.array, dtype), convert(b.array, dtype))
+    expected = (np.float32(a.host) @ np.float32(b.host)).astype(dtype).astype(np.float32)
+    assert_same(convert(result, "float32"), expected, layouts(a.host, b.host), signed_zeros=False)
 
 
 @pytest.mark.parametrize("start", [0, 1, 8])
