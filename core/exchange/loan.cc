@@ -3,6 +3,7 @@
 #include "core/base/handle.h"
 #include "core/base/platform.h"
 #include "core/exchange/cuda_mapping.h"
+#include "core/validation/handles.h"
 
 namespace sw {
 namespace {
@@ -38,6 +39,7 @@ std::optional<Loan::Found> Loan::Find(const DLTensor& tensor) {
 Loan::Loan(Ref<View> view, DLDeviceType type) : view_(std::move(view)) {
   Buffer& buffer = view_->buffer();
   if (HasOurHandles(type)) {
+    if (MayValidate()) validation::NoteLent(buffer);
     data_ = ToHandle<sw_buffer>(&buffer);
     byte_offset_ = view_->byte_offset();
     Enlist(type, reinterpret_cast<uintptr_t>(data_));

@@ -131,7 +131,7 @@ def test_allocation(extents):
 @pytest.mark.parametrize(
     ("extents", "fields", "kind"),
     [
-        ((2,), {"device_type": 2}, b"BufferError"),
+        ((2,), {"device_type": 10}, b"BufferError"),
         ((2,), {"lanes": 2}, b"BufferError"),
         ((2,), {"bits": 24}, b"BufferError"),
         ((-1,), {}, b"BufferError"),
