@@ -25,9 +25,6 @@ struct Schedule {
   // The kernel reads the team size from its constants, so that one kernel serves every row length.
   bool has_variable_teams = false;
   int unroll = 1;
-  // A work-item takes its elements in a loop instead, and loads each while it computes the one
-  // before. That keeps costly kernels small, and so quick to compile.
-  bool loads_ahead = false;
   // Unless it is 0, a tile is this many whole runs along the last axis, which follows the lane
   // axis.
   int64_t packed_rows = 0;

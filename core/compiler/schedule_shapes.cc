@@ -91,17 +91,12 @@ Schedule HostTeams(const LoopNest& nest) {
 
 Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
   constexpr int kCostliestToUnroll = 400;
-  constexpr int kCostliestMapToUnroll = 40;
   const uint32_t group_size = GpuGroupSize(device);
   // Several loads in flight for each work-item are what saturate the memory system.
   Schedule schedule{.lane_axis = SharingAxis(nest, 4096).value_or(nest.extents.size() - 1),
                     .group_size = group_size,
                     .team_size = group_size,
                     .unroll = nest.cost <= kCostliestToUnroll && !HasLongSteps(nest) ? 4 : 1};
-  if (!nest.reduction && nest.cost > kCostliestMapToUnroll) {
-    schedule.unroll = 8;
-    schedule.loads_ahead = true;
-  }
   const int64_t lanes = CeilDivide(nest.extents[schedule.lane_axis], schedule.unroll);
   if (nest.IsReduced(schedule.lane_axis)) {
     // Each size here is a kernel of its own, so there are few.

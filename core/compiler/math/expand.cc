@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/compiler/ir/redo.h"
 #include "core/compiler/math/division.h"
 #include "core/compiler/math/power.h"
 #include "core/compiler/math/symbolic.h"
@@ -83,6 +84,10 @@ Expansion ExpandOp(Op op, DType type, Value a, Value b, Path path) {
 
 bool IsControlFlow(Op op) { return op >= Op::kIf && op <= Op::kEndLoop; }
 
+bool MayRedo(const ir::Instruction& instruction) {
+  return instruction.op == Op::kIf && instruction.imm == ir::kMayRedo;
+}
+
 class Expander {
  public:
   Expander(const ir::Kernel& kernel, ExpandOptions options)
@@ -90,7 +95,8 @@ class Expander {
         instructions_(kernel.instructions),
         builder_(kernel.workgroup_size),
         values_(instructions_.size()),
-        last_uses_(instructions_.size(), ir::kNoId) {
+        last_uses_(instructions_.size(), ir::kNoId),
+        redoes_(std::ranges::any_of(instructions_, MayRedo)) {
     for (const ir::Binding& binding : kernel.bindings) builder_.AddBinding(binding.streaming);
     for (const ir::LocalArray& array : kernel.local_arrays) {
       builder_.AddLocalArray(array.type, array.length, array.is_private);
@@ -105,8 +111,12 @@ class Expander {
   ir::Kernel Run() && {
     for (ir::Id id = 0; id < std::ssize(instructions_); ++id) {
       const Op op = instructions_[id].op;
+      if (MayRedo(instructions_[id])) {
+        id = CommitOrRedo(id);
+        continue;
+      }
       const bool escapes = IsControlFlow(op) || (!IsPure(op) && UsesDoubtful(id));
-      if (escapes || attempts_ == kMaxAttemptsPerBranch) Settle(id);
+      if (escapes || (attempts_ == kMaxAttemptsPerBranch && !redoes_)) Settle(id);
       const Value valid = Emit(id, Path::kShort);
       if (valid.exists()) all_valid_ = attempts_++ == 0 ? valid : all_valid_ & valid;
       if (valid.exists() || UsesDoubtful(id)) doubtful_.push_back(id);
@@ -137,6 +147,36 @@ class Expander {
     return valid;
   }
 
+  // The kElse or the end of the block that begins at `id`.
+  ir::Id EndOfBlock(ir::Id id) const {
+    for (int depth = 0;;) {
+      const Op op = instructions_[++id].op;
+      const bool ends = op == Op::kEndIf || op == Op::kEndLoop;
+      if (depth == 0 && (ends || op == Op::kElse)) return id;
+      if (op == Op::kIf || op == Op::kLoop) ++depth;
+      if (ends) --depth;
+    }
+  }
+
+  // Returns the last instruction of the statement.
+  ir::Id CommitOrRedo(ir::Id start) {
+    const ir::Id middle = EndOfBlock(start);
+    const ir::Id end = EndOfBlock(middle);
+    const auto emit_between = [&](ir::Id before, ir::Id after) {
+      for (ir::Id id = before + 1; id < after; ++id) Emit(id, Path::kWhole);
+    };
+    const auto commit = [&] { emit_between(start, middle); };
+    const auto redo = [&] {
+      // It may share some of them, and the rest are dropped.
+      for (const ir::Id id : doubtful_) Emit(id, Path::kWhole);
+      emit_between(middle, end);
+    };
+    attempts_ == 0 ? commit() : builder_.If(all_valid_, commit, redo);
+    doubtful_.clear();
+    attempts_ = 0;
+    return end;
+  }
+
   // Makes sure of the values that instruction `next` and those after it use.
   void Settle(ir::Id next) {
     if (doubtful_.empty()) return;
@@ -158,6 +198,7 @@ class Expander {
   ir::Builder builder_;
   std::vector<Value> values_;
   std::vector<ir::Id> last_uses_;
+  const bool redoes_;
 
   // The attempts since the last branch and what was computed from them, in order.
   std::vector<ir::Id> doubtful_;
