@@ -177,7 +177,10 @@ void Device::Close() {
     Fail(SW_INVALID_STATE, "cannot close ", name_, " while its buffers are alive: release the ",
          blocks, " that remain, with their views and the functions that hold them");
   }
+  // While the device is open, so that a kernel that another thread releases is destroyed there.
+  Executable::DestroyAll(*this);
   state_ = State::kReleased;
+  for (Stream* stream : Streams()) stream->ReleaseQueue();
   driver_.device_destroy(handle_);
 }
 

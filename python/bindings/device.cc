@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "python/bindings/list.h"
+#include "stridewise/interop.h"
 
 namespace sw::python {
 namespace {
@@ -76,6 +77,29 @@ void Synchronize(nb::handle device, std::optional<double> timeout) {
   for (const UsedDevice& used : std::vector(UsedDevices())) wait(used.handle);
 }
 
+Device Adopt(const nb::str& driver, const nb::kwargs& handles) {
+  std::vector<sw_native_handle> list;
+  for (const auto [kind, value] : handles) {
+    const nb::object number = Own(PyNumber_Index(value.ptr()));
+    list.push_back({ToUtf8(kind), PyLong_AsUnsignedLongLong(number.ptr())});
+    if (PyErr_Occurred() != nullptr) nb::raise_python_error();
+  }
+  const sw_adoption adoption{.struct_size = sizeof adoption,
+                             .handle_count = static_cast<uint32_t>(list.size()),
+                             .handles = list.data()};
+  const char* name = ToUtf8(driver);
+  Handle<sw_device> device;
+  Check(WithoutGil([&] { return sw_device_adopt(name, &adoption, device.out()); }));
+  return {device.get()};
+}
+
+uint64_t NativeHandle(const Device& self, const nb::str& kind) {
+  const char* name = ToUtf8(kind);
+  uint64_t value = 0;
+  Check(WithoutGil([&] { return sw_device_native_handle(self.handle, name, &value); }));
+  return value;
+}
+
 }  // namespace
 
 sw_device* ToDevice(nb::handle value) {
@@ -128,6 +152,14 @@ void BindDevice(nb::module_& module) {
                 [&] { return sw_device_set_memory_budget(self.handle, size.value_or(0)); }));
           },
           nb::arg("size").none(), "Caps the bytes in use and kept for reuse; None lifts the cap.")
+      .def("native_handle", NativeHandle, nb::arg("kind"),
+           "A borrowed handle of the interface beneath the driver, such as \"cl_context\".")
+      .def(
+          "close",
+          [](const Device& self) {
+            Check(WithoutGil([&] { return sw_device_close(self.handle); }));
+          },
+          "Lets go of an adopted device's context. None of its arrays may be alive.")
       .def(
           "__eq__",
           [](const Device& self, const Device& other) { return self.handle == other.handle; },
@@ -144,6 +176,9 @@ void BindDevice(nb::module_& module) {
 
   module.def("devices", Devices, nb::arg("driver") = nb::none(),
              "The devices of all drivers; or those of one, with the reason raised if it has none.");
+  module.def("adopt_device", Adopt, nb::arg("driver"), nb::arg("handles"),
+             "A further device of a driver, which works in the context and on the queue that the "
+             "integer handles name.");
   module.def(
       "synchronize", Synchronize, nb::arg("device") = nb::none(), nb::kw_only(),
       nb::arg("timeout") = nb::none(),

@@ -151,6 +151,11 @@ ze_result_t ContextCreate(ze_driver_handle_t /*driver*/, const ze_context_desc_t
   return HandOut(std::make_shared<Context>(), out);
 }
 
+ze_result_t ContextDestroy(ze_context_handle_t context) {
+  RequireUnused(context, "a context was destroyed before all that was made in it");
+  return Destroy(context);
+}
+
 }  // namespace
 
 extern "C" {
@@ -184,6 +189,7 @@ ZE_DLLEXPORT ze_result_t zeGetDeviceProcAddrTable(ze_api_version_t /*version*/,
 ZE_DLLEXPORT ze_result_t zeGetContextProcAddrTable(ze_api_version_t /*version*/,
                                                    ze_context_dditable_t* table) {
   table->pfnCreate = kLocked<ContextCreate>;
+  table->pfnDestroy = kLocked<ContextDestroy>;
   table->pfnMakeMemoryResident = kLocked<MakeResident>;
   return ZE_RESULT_SUCCESS;
 }
