@@ -73,7 +73,8 @@ sw_status* sw_file_load(const char* path, sw_device* device, uint32_t flags,
     Required(out_arrays, "out_arrays") = nullptr;
     CheckFlags(flags, SW_LOAD_NO_MMAP);
     CheckNotTracing("load a file");
-    const io::LoadOptions options = {GetDeviceOrDefault(device), flags == 0, max_expanded_bytes};
+    const io::LoadOptions options = {GetDeviceOrDefault(device), (flags & SW_LOAD_NO_MMAP) == 0,
+                                     max_expanded_bytes};
     Ref<List> list = MakeRef<List>();
     for (const io::NamedArray& array : io::Load(RequiredText(path, "path"), options)) {
       list->Append(array.name ? Slot(*array.name) : Slot());
@@ -100,6 +101,7 @@ sw_status* sw_file_save(const char* path, const sw_list* arrays, const sw_list* 
   return GuardFile("save", path, [&] {
     CheckFlags(flags, SW_SAVE_COMPRESSED);
     io::Save(RequiredText(path, "path"), GetArrays(Get<List>(arrays, "arrays")),
-             GetMetadata(GetOptional<List>(metadata, "metadata")), flags != 0);
+             GetMetadata(GetOptional<List>(metadata, "metadata")),
+             (flags & SW_SAVE_COMPRESSED) != 0);
   });
 }

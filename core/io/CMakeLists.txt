@@ -1,5 +1,5 @@
-find_package(miniz CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(zlib-ng CONFIG REQUIRED)
 
 add_library(stridewise_io STATIC
   contents.cc
@@ -9,7 +9,9 @@ add_library(stridewise_io STATIC
   npy.cc
   npz.cc
   safetensors.cc
-  safetensors_header.cc)
+  safetensors_header.cc
+  zip_reader.cc
+  zip_writer.cc)
 target_link_libraries(stridewise_io
   PUBLIC stridewise_core
-  PRIVATE miniz::miniz nlohmann_json::nlohmann_json)
+  PRIVATE nlohmann_json::nlohmann_json zlib-ng::zlib)

@@ -18,6 +18,12 @@ struct NamedArray {
 using Arrays = std::vector<NamedArray>;
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
+// A dtype, as a format spells it.
+struct NamedType {
+  std::string_view name;
+  DType dtype;
+};
+
 struct LoadOptions {
   Device& device;
   bool may_map;

@@ -14,11 +14,6 @@ namespace {
 constexpr uint32_t kLongestHeader = 1 << 20;
 constexpr size_t kAlignment = 64;
 
-struct NamedType {
-  std::string_view name;
-  DType dtype;
-};
-
 constexpr auto kTypes = std::to_array<NamedType>({
     {"b1", DType::kBool},
     {"i1", DType::kInt8},

@@ -15,11 +15,6 @@ using Tensor = SafetensorsHeader::Tensor;
 constexpr uint64_t kLongestHeader = 100'000'000;  // the format's own limit
 constexpr size_t kAlignment = 64;
 
-struct NamedType {
-  std::string_view name;
-  DType dtype;
-};
-
 constexpr auto kTypes = std::to_array<NamedType>({
     {"BOOL", DType::kBool},
     {"I8", DType::kInt8},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +53,7 @@ def save(
     An existing file is replaced only once the new one is complete. `metadata` is for .safetensors,
     and `compress` for .npz.
     """
+    path = os.fspath(path)  # First, so that swapped arguments are the error.
     metadata = dict(metadata or {})
     names = list(arrays) if isinstance(arrays, Mapping) else []
     for text in (*names, *metadata, *metadata.values()):
@@ -59,11 +61,15 @@ def save(
             raise TypeError(f"names and metadata must be strings, unlike {text!r}")
     named: dict[str | None, Array]
     if isinstance(arrays, Mapping):
-        named = {name: _as_array(value) for name, value in arrays.items()}
+        named = {name: _as_array(value, name) for name, value in arrays.items()}
     else:
-        named = {None: _as_array(arrays)}
+        named = {None: arrays if isinstance(arrays, Array) else asarray(arrays)}
     _save(path, named, metadata, bool(compress))
 
 
-def _as_array(value: _Nested) -> Array:
-    return value if isinstance(value, Array) else asarray(value)
+def _as_array(value: _Nested, name: str) -> Array:
+    try:
+        return value if isinstance(value, Array) else asarray(value)
+    except (TypeError, ValueError) as error:
+        error.add_note(f"while saving {name!r}")
+        raise

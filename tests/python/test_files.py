@@ -157,6 +157,17 @@ def test_npz_to_numpy(tmp_path, rng, compress):
     assert_same_dict(sw.load(tmp_path / "a.npz"), arrays)
 
 
+@pytest.mark.parametrize("compress", [False, True])
+def test_npz_of_several_blocks(tmp_path, rng, compress):
+    arrays = {"noise": rng.integers(256, size=700_001, dtype=np.uint8), "last": np.ones(2)}
+    sw.save(tmp_path / "a.npz", arrays, compress=compress)
+    with zipfile.ZipFile(tmp_path / "a.npz", "a") as archive:
+        assert archive.testzip() is None
+        archive.mkdir("folder")
+        archive.comment = b"added by another tool"
+    assert_same_dict(sw.load(tmp_path / "a.npz"), arrays)
+
+
 def test_safetensors_both_ways(tmp_path, rng, device):
     arrays = samples(rng, [dtype for dtype in ALL_DTYPES if dtype != "complex128"])
     metadata = {"format": "np", 'a "key"\n': "ünï\t😀"}
@@ -424,6 +435,7 @@ def agrees_with_peer(ours, data, kind):
         ("a.npy", {"x": [1]}, {}, ValueError, "one array without a name"),
         ("a.npz", [1], {}, ValueError, "needs a name"),
         ("a.npz", {1: [1]}, {}, TypeError, "must be strings"),
+        ("a.npz", {"x": [1], "label": "cat"}, {}, TypeError, "while saving 'label'"),
         ("a.npz", {"/x": [1]}, {}, ValueError, "starts with a slash"),
         ("a.npz", {"x": [1]}, {"metadata": {"k": "v"}}, ValueError, "only .safetensors"),
         ("a.npy", [1], {"compress": True}, ValueError, "only .npz"),
