@@ -1,10 +1,10 @@
 """Makes an installation self-contained. `cmake --install` runs it for a wheel.
 
-usage: bundle.py FOLDER PATCHELF STRIP [PRIVATE_PATH...]
+usage: bundle.py FOLDER PATCHELF STRIP NM [PRIVATE_PATH...]
 
 Each shared library that the folder's binaries need, and that not every Linux has, is copied into
-FOLDER/lib. Its name gains a digest of its contents, so the loader never takes another copy for it,
-or it for another copy.
+FOLDER/lib. Its name and its symbols gain a digest of its contents, so the loader never takes
+another copy for it, or it for another copy, however either is loaded.
 """
 
 import hashlib
@@ -13,6 +13,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 # A private C++ runtime would share its global objects with the system's, so ours is linked
@@ -29,19 +30,38 @@ def is_binary(path: Path) -> bool:
 
 
 def dependencies(binary: Path) -> dict[str, Path]:
-    """Where the loader finds each library that it needs, directly or not, but the system's."""
+    """Where the loader finds each library that it needs, directly or not."""
     found = {}
     for name, place in re.findall(r"^\t(\S+) => (.*?)(?: \(0x\w+\))?$", run("ldd", binary), re.M):
-        if not SYSTEM.fullmatch(Path(name).name):
-            if place == "not found":
-                sys.exit(f"{binary.name} needs {name}, which the loader does not find")
-            found[name] = Path(place)
+        if place == "not found":
+            sys.exit(f"{binary.name} needs {name}, which the loader does not find")
+        found[Path(name).name] = Path(place)
     return found
 
 
-def private_name(name: str, library: Path) -> str:
-    digest = hashlib.sha256(library.read_bytes()).hexdigest()[:8]
-    return name.replace(".so", f"-sw{digest}.so", 1)
+def digest(*files: Path) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
+
+
+def exports(nm: str, libraries: list[Path]) -> set[str]:
+    """Without their versions, and without the symbols that only name a version."""
+    listing = run(nm, "--dynamic", "--defined-only", "--portability", *libraries)
+    return set(re.findall(r"^([^@\s]+)\S* [^A] ", listing, re.M))
+
+
+def private_symbols(nm: str, bundled: list[Path], system: list[Path]) -> dict[str, str]:
+    """Those that the system defines too, such as a template's instances, may be needed of it."""
+    suffix = f".sw{digest(*sorted(bundled))}"  # Debuggers still demangle a name with this.
+    return {name: name + suffix for name in exports(nm, bundled) - exports(nm, system)}
+
+
+def rename_symbols(patchelf: str, binary: Path, symbols: dict[str, str]) -> None:
+    with tempfile.NamedTemporaryFile("w") as table:
+        table.writelines(f"{old} {new}\n" for old, new in symbols.items())
+        table.flush()
+        run(patchelf, "--rename-dynamic-symbols", table.name, binary)
+    # auditwheel takes zlib-ng's symbol versions for unknown ones of the system's zlib.
+    binary.write_bytes(binary.read_bytes().replace(b"\0ZLIB_NG_", b"\0SW_ZLNG_"))
 
 
 def blank_paths(binary: Path, paths: list[str]) -> None:
@@ -52,18 +72,23 @@ def blank_paths(binary: Path, paths: list[str]) -> None:
     binary.write_bytes(data)
 
 
-def main(folder: Path, patchelf: str, strip: str, private_paths: list[str]) -> None:
+def main(folder: Path, patchelf: str, strip: str, nm: str, private_paths: list[str]) -> None:
     lib = folder / "lib"
     binaries = [path for path in folder.rglob("*") if is_binary(path)]
     # Until they are rewritten, the binaries search where the build found their dependencies.
     needed = {name: path for binary in binaries for name, path in dependencies(binary).items()}
+    system = [path for name, path in needed.items() if SYSTEM.fullmatch(name)]
     names = {
-        name: private_name(name, path) for name, path in needed.items() if not (lib / name).exists()
+        name: name.replace(".so", f"-sw{digest(path)}.so", 1)
+        for name, path in needed.items()
+        if not SYSTEM.fullmatch(name) and not (lib / name).exists()
     }
     copies = [Path(shutil.copyfile(needed[name], lib / new)) for name, new in names.items()]
+    symbols = private_symbols(nm, copies, system) if copies else {}
 
     for binary in binaries + copies:
         run(strip, "--strip-unneeded", binary)
+        rename_symbols(patchelf, binary, symbols)
         # An RPATH rather than a RUNPATH, which would hide the program's own search path from our
         # libraries: a conda Python would get the system's libstdc++, too old for its packages.
         way = os.path.relpath(lib, binary.parent)
@@ -76,4 +101,4 @@ def main(folder: Path, patchelf: str, strip: str, private_paths: list[str]) -> N
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3], sys.argv[4:])
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3], sys.argv[4], sys.argv[5:])

@@ -42,6 +42,7 @@ try:
 except ValueError as error:
     print(error)
 """
+GLOBALLY = ["import ctypes, os, sys", "sys.setdlopenflags(os.RTLD_GLOBAL | os.RTLD_NOW)"]
 WITH_TORCH = """
 import {}, {}
 x = torch.arange(6.0).reshape(2, 3)
@@ -119,6 +120,7 @@ def test_the_wheel_is_small_and_has_its_licences(wheel):
     names = "\n".join(zipfile.ZipFile(wheel).namelist())
     licensed = set(re.findall(r"dist-info/licenses/([^/\n]+)", names))
     assert licensed >= {"LICENSE", "cli11", "dlpack", "gcc", "libabseil", "libhwy", "nanobind"}
+    assert "zlib-ng" in licensed
 
 
 def test_the_package_is_whole_and_self_contained(package, check_self_contained):
@@ -162,6 +164,26 @@ def test_either_order_of_imports(environment, package, order, run):
     program = WITH_TORCH.format(*order.split())
     output = run(environment / "bin/python", "-c", program, PYTHONPATH=PEERS)
     assert output == f"True {package}/__init__.py\n"
+
+
+@pytest.mark.parametrize("environment", ["wheel"], indirect=True)
+@pytest.mark.parametrize("ours_first", [False, True])
+def test_other_copies_of_our_libraries_stay_apart(environment, ours_first, run, tmp_path):
+    stems = ("hwy", "z-ng", "absl_strings", "absl_raw_hash_set", "SPIRV-Tools-opt")
+    others = [str((PREFIX / f"lib/lib{stem}.so").resolve()) for stem in stems]
+    steps = ["import stridewise", f"[ctypes.CDLL(name, os.RTLD_GLOBAL) for name in {others}]"]
+    program = "\n".join([*GLOBALLY, *(steps if ours_first else reversed(steps)), JOB])
+    log = {"LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": tmp_path / "log", "LD_BIND_NOW": "1"}
+    assert run(environment / "bin/python", "-c", program, **log) == "local-task:0 [2, 0, 2]\n"
+
+    text = "".join(file.read_text() for file in tmp_path.iterdir())
+    is_other = re.compile(r"/lib(hwy|z-ng|absl|SPIRV)(?!.*-sw\w{8}\.so)[^/]*$").search
+    bindings = set(re.findall(r"binding file (\S+) \S+ to (\S+) .*`(?!_Z[A-Z]*S[ta])(.*)'", text))
+    assert any(is_other(user) for user, _, _ in bindings)
+    assert any("libstridewise" in user and "libhwy" in owner for user, owner, _ in bindings)
+    for user, owner, symbol in bindings:
+        pair = (user, owner)
+        assert not (any(map(is_other, pair)) and any("/stridewise/" in x for x in pair)), symbol
 
 
 def test_a_build_without_the_dependencies_names_them(run, tmp_path):
