@@ -1,5 +1,7 @@
 """Arrays as the chunks of dask.array, against the same expression in NumPy."""
 
+import zipfile
+
 import dask
 import dask.array as da
 import numpy as np
@@ -100,8 +102,25 @@ def test_dask_may_be_imported_later():
         assert "dask" not in sys.modules
         import dask.array as da
 
+        assert "stridewise" not in repr((sys.meta_path, da.__loader__, da.__spec__.loader))
+        assert da.chunk_types.is_valid_chunk_type(sw.Array)
         print(repr(da.from_array(sw.ones((2, 2)), chunks=1).mean(axis=0).compute()))
     """)
+
+
+def test_a_dask_that_has_changed_can_still_be_imported(tmp_path):
+    with zipfile.ZipFile(tmp_path / "dask.zip", "w") as archive:
+        archive.writestr("dask/__init__.py", "")
+        archive.writestr("dask/array/__init__.py", "answer = 42")
+    printed = run_python(f"""
+        import sys, warnings, stridewise
+
+        sys.path.insert(0, {str(tmp_path / "dask.zip")!r})
+        with warnings.catch_warnings(record=True) as caught:
+            import dask.array
+        print(dask.array.answer, caught[0].message)
+    """)
+    assert printed.startswith("42 this Dask cannot take Stridewise arrays")
 
 
 def test_an_index_out_of_range_is_not_unravelled():

@@ -77,6 +77,25 @@ def test_a_stored_pickle_still_loads():
     assert (x.tolist(), x.dtype, x.device.name) == ([[1, 3], [2, -1]], sw.int8, "local-sync:0")
 
 
+def test_what_the_first_release_wrote_still_loads():
+    """Never change these bytes, nor move what they name."""
+    x = pickle.loads(
+        b"\x80\x05\x95^\0\0\0\0\0\0\0\x8c\x14stridewise._pickling\x94\x8c\nload_array\x94\x93\x94("
+        b"K\x01\x96\x08\0\0\0\0\0\0\0\x01\0\x02\0\x03\0\x04\0\x94\x8c\x05int16\x94K\x02K\x02\x86"
+        b"\x94\x88\x8c\x0clocal-sync:0\x94t\x94R\x94."
+    )
+    assert (x.tolist(), x.dtype, x.device.name) == ([[1, 3], [2, 4]], sw.int16, "local-sync:0")
+    assert pickle.loads(b"cstridewise\nint16\n.") == x.dtype
+    assert pickle.loads(b"cstridewise\nDevice\n(Vlocal-sync:0\ntR.") == x.device
+    kernel = b"cstridewise._kernel\nkernel\n(Vdef f(x):\\u000a    x[0, 0] = -7\nNtR."
+    pickle.loads(kernel)(x, grid=1)
+    fused = pickle.loads(b"cstridewise._fuse\nfuse\n(cbuiltins\nabs\ntR.")
+    assert fused(x).tolist() == [[7, 3], [2, 4]]
+    native = f"(dVlibrary\nV{LIBRARY}\nsVentry\nVaxpy\nsVsignature\nV{AXPY_SIGNATURE}\ns"
+    axpy = pickle.loads(f"cstridewise._native\nNativeKernel\n({native}tR.".encode())
+    assert axpy.__name__ == "axpy"
+
+
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
