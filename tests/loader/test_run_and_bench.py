@@ -118,6 +118,7 @@ def test_kernels(run, tmp_path, device):
         ("sum", 2, "sum(x, axis=None, dtype=None, keepdims=False) needs 'x'"),
         ("exp x.npy x.npy", 2, "no room for 'x.npy'"),
         ("sum x.npy axes=0", 2, "no parameter 'axes'"),
+        ("sum step=3/x.npy", 2, "a file is ./step=3/x.npy"),
         ("sum x.npy 0 axis=0", 2, "'axis' twice"),
         ("sum x.npy --fast", 2, "no option --fast"),
         ("sum x.csv", 2, "'x.csv' is no number"),
@@ -147,6 +148,11 @@ def test_failures(run, line, code, words):
     result = run(f"{line} --json")
     assert (result.returncode, result.stdout) == (code, "")
     assert words in result.stderr
+
+
+def test_a_kernel_saved_on_windows(run, tmp_path):
+    (tmp_path / "seven.py").write_text("def f(x):\r\n    x[0] = 7\r\n", encoding="utf-8-sig")
+    assert run("seven.py int8[1] --grid 1").stdout == "int8[1]\n[7]\n"
 
 
 def test_list(run):

@@ -66,23 +66,25 @@ sw_buffer* BufferOf(const sw_view* view) {
   return info.buffer;
 }
 
-// `host` has the size of each array.
-std::vector<Measurement> Plan(sw_device* device, std::vector<float>& host) {
-  const uint64_t bytes = host.size() * sizeof(float);
-  const Owned<sw_view> x = Random(device, std::ssize(host), 1);
-  const Owned<sw_view> y = Random(device, std::ssize(host), 2);
-  const Owned<sw_view> z = Random(device, std::ssize(host), 3);
+Work Transfer(const Owned<sw_view>& source, const Owned<sw_view>& target, uint64_t bytes) {
+  return [=] { Check(sw_buffer_copy(nullptr, BufferOf(source), 0, BufferOf(target), 0, bytes)); };
+}
+
+std::vector<Measurement> Plan(sw_device* device, uint64_t bytes) {
+  const auto count = static_cast<int64_t>(bytes / sizeof(float));
+  // Like NumPy's, and unlike a vector, a large array of ours lies in huge pages.
+  const Owned<sw_view> host = Random(DeviceNamed("local-sync"), count, 5);
+  const Owned<sw_view> x = Random(device, count, 1);
+  const Owned<sw_view> y = Random(device, count, 2);
+  const Owned<sw_view> z = Random(device, count, 3);
   const Owned<sw_view> one = Random(device, 1, 4);
   const Work tiny = OpCall("negative", ListOf(one), one);
-  const Work download = [=, &host] { Check(sw_view_read(x, host.data(), bytes)); };
-  download();
   return {
       {"copy", "z = x", 2 * bytes, OpCall("copy", ListOf(x), z)},
       {"add", "z = x + y", 3 * bytes, OpCall("add", ListOf(x, y), z)},
       {"sum", "sum(x)", bytes, OpCall("sum", ListOf(x), {})},
-      {"upload", "host to device", bytes,
-       [=, &host] { Check(sw_buffer_write(BufferOf(z), 0, host.data(), bytes)); }},
-      {"download", "device to host", bytes, download},
+      {"upload", "host to device", bytes, Transfer(host, z, bytes)},
+      {"download", "device to host", bytes, Transfer(x, host, bytes)},
       {"dispatch", "one of many dependent tiny ops", 0, tiny},
       {"round_trip", "a tiny op, and reading its result", 0,
        [=] {
@@ -110,8 +112,7 @@ void BenchDevice(std::ostream& out, const BenchOptions& options, const Style& st
   const Owned<sw_device> device = DeviceNamed(options.device);
   progress.Step("Making random arrays on " + NameOf(device));
   const uint64_t bytes = ArrayBytes(device, options.bytes);
-  std::vector<float> host(bytes / sizeof(float));
-  const std::vector<Measurement> plan = Plan(device, host);
+  const std::vector<Measurement> plan = Plan(device, bytes);
 
   std::map<std::string, std::string> properties = TextProperties(device);
   std::ostringstream text;

@@ -63,7 +63,8 @@ std::vector<std::optional<Value>> Bind(const Op& op, const std::vector<std::stri
     const size_t index = keyword.empty() ? next : named - op.parameters.begin();
     if (index == values.size()) {
       refuse(keyword.empty() ? " has no room for '" + argument + "'"
-                             : " has no parameter '" + keyword + "'");
+                             : " has no parameter '" + keyword + "'" +
+                                   (IsArrayFileName(argument) ? "; a file is ./" + argument : ""));
     }
     std::optional<Value>& slot = values[index];
     if (keyword.empty() && Op::IsVariadic(op.parameters[index])) {
@@ -134,6 +135,8 @@ Owned<sw_function> ReadKernel(const RunOptions& options) {
     throw std::system_error(errno, std::generic_category(), "cannot read " + options.program);
   }
   text.resize(file.gcount());
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   if (text.find('\0') != std::string::npos) {
     throw std::runtime_error(options.program + " is not text, so it is no kernel");
   }
