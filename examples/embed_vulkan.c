@@ -217,18 +217,14 @@ static void Call(const char* op, sw_queue* queue, sw_view* a, sw_view* b, sw_vie
   sw_release(arguments);
 }
 
-static void SubmitUpdate(sw_device* device, sw_view* x, VkSemaphore timeline) {
+static void SubmitUpdate(sw_device* device, sw_view* x, sw_view* squares, VkSemaphore timeline) {
   const sw_native_handle semaphore = {"VkSemaphore", (uint64_t)timeline};
-  const int64_t shape = kCount;
   sw_queue* queue = NULL;
-  sw_view* squares = NULL;
   Check(sw_queue_get_default(device, &queue));
-  Check(sw_view_allocate(device, SW_FLOAT32, 1, &shape, &squares));
   Check(sw_queue_wait_native(queue, &semaphore, kFilled));
   Call("multiply", queue, x, x, squares);
   Call("add", queue, squares, x, x);
   Check(sw_queue_signal_native(queue, &semaphore, kUpdated));
-  sw_release(squares);
   sw_release(queue);
 }
 
@@ -260,8 +256,11 @@ int main(void) {
 
   sw_device* device = Adopt(&app, &info);
   sw_view* x = Wrap(device, field);
+  const int64_t shape = kCount;
+  sw_view* squares = NULL;
+  Check(sw_view_allocate(device, SW_FLOAT32, 1, &shape, &squares));
   SubmitCopy(&app, host, field, kFilled);
-  SubmitUpdate(device, x, app.timeline);
+  SubmitUpdate(device, x, squares, app.timeline);
   SubmitCopy(&app, field, host, kCopied);
   StartAndWait(&app);
 
@@ -269,6 +268,7 @@ int main(void) {
   for (int i = 0; i < kCount; ++i) right += values[i] == (float)((i * i) + i);
   printf("%d of %d values are right\n", right, kCount);
 
+  sw_release(squares);
   sw_release(x);
   Check(sw_device_close(device));
   sw_release(device);

@@ -182,6 +182,11 @@ void Device::Close() {
   state_ = State::kReleased;
   for (Stream* stream : Streams()) stream->ReleaseQueue();
   driver_.device_destroy(handle_);
+  // This object stays for good, so it gets caches that keep nothing.
+  for (Cache* cache : {&op_plans_, &kernels_}) {
+    std::destroy_at(cache);
+    std::construct_at(cache, 0);
+  }
 }
 
 void Device::WindDown(bool closes) {

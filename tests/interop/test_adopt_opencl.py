@@ -59,20 +59,23 @@ def test_updates_the_applications_buffer_and_then_lets_go(queue):
     np.testing.assert_array_equal(result, VALUES**2)
 
 
-def test_work_waits_behind_the_applications_own(queue):
-    gate = cl.UserEvent(queue.context)
+def test_both_sides_are_ordered_by_the_queue_with_no_wait(queue):
+    source = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=VALUES)
+    buffer = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, VALUES.nbytes)
+    gate, result = cl.UserEvent(queue.context), np.zeros_like(VALUES)
     with embedding.adopted("opencl", handles_of(queue)) as device:
-        x = sw.asarray(VALUES, device=device)
-        sw.synchronize(device)
-        cl.enqueue_marker(queue, wait_for=[gate])
+        x = sw.Buffer.wrap_native(buffer.size, device, cl_mem=buffer.int_ptr).view(sw.float32, 1000)
         try:
-            x += 1
+            cl.enqueue_copy(queue, buffer, source, wait_for=[gate])
+            x *= x
             with pytest.raises(TimeoutError):
-                sw.synchronize(device, timeout=0.05)
+                sw.synchronize(device, timeout=0)
+            read = cl.enqueue_copy(queue, result, buffer, is_blocking=False)
         finally:
             gate.set_status(cl.command_execution_status.COMPLETE)
-        assert float(x[5]) == 6
+        read.wait()
         del x
+    np.testing.assert_array_equal(result, VALUES**2)
 
 
 @pytest.mark.parametrize("whose", ["ours", "adopted"])

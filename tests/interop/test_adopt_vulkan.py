@@ -4,13 +4,14 @@ import ctypes
 import struct
 import sys
 from contextlib import contextmanager
-from ctypes import CFUNCTYPE, byref, c_char_p, c_int, c_uint32, c_void_p
+from ctypes import CFUNCTYPE, byref, c_char_p, c_int, c_size_t, c_uint32, c_void_p
 from pathlib import Path
 
 import embedding
 import pytest
 
 import stridewise as sw
+from support import run_python
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tools/checks"))
 from vulkan_validation import run_validated
@@ -71,6 +72,32 @@ def test_life_cycle(handles):
 
 def test_closing(handles):
     embedding.check_closes_under_what_is_still_alive("vulkan", handles)
+
+
+def heap_after_each_adoption(rounds):
+    class Heap(ctypes.Structure):  # struct mallinfo2
+        _fields_ = (("before", c_size_t * 7), ("in_use", c_size_t), ("after", c_size_t * 2))
+
+    measure = CFUNCTYPE(Heap)(("mallinfo2", ctypes.CDLL(None)))
+    with application(VULKAN_1_2, core=[SHADER_INT64]) as made:
+        for _ in range(rounds):
+            with embedding.adopted("vulkan", made) as device:
+                x = sw.ones(9, dtype=sw.float32, device=device)
+                assert float(sw.sum(x * x + x) - sw.max(-x)) == 19
+                del x
+            yield measure().in_use
+
+
+def test_a_closed_device_keeps_little_memory():
+    """Without validation, which keeps objects. The median, since the driver's caches leap."""
+    source = f"""
+        import sys
+        sys.path[:0] = {sys.path}
+        import numpy as np, test_adopt_vulkan
+        growth = np.median(np.diff(list(test_adopt_vulkan.heap_after_each_adoption(25))))
+        assert growth < 18_000, growth
+    """
+    run_python(source, STRIDEWISE_VALIDATE="0")
 
 
 def test_lock(handles):
