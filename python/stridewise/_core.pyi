@@ -288,7 +288,7 @@ class Buffer:
         size: int,
         device: _DeviceLike | None,
         *,
-        read_only: bool = False,
+        read_only: builtins.bool = False,
         owner: object = None,
         **handles: int,
     ) -> Buffer: ...
