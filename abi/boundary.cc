@@ -9,6 +9,17 @@ void CheckData(const void* data, uint64_t size, const char* name) {
   if (data == nullptr && size > 0) Fail(SW_INVALID_ARGUMENT, "'", name, "' is null");
 }
 
+void CheckStruct(const void* given, size_t size, size_t first_size, size_t known_size) {
+  constexpr size_t kLargest = 4096;
+  if (size < first_size || size > kLargest) {
+    Fail(SW_INVALID_ARGUMENT, "struct_size is ", size, "; set it to the sizeof the struct");
+  }
+  const std::string_view bytes(static_cast<const char*>(given), size);
+  if (bytes.find_first_not_of('\0', known_size) != std::string_view::npos) {
+    Fail(SW_UNSUPPORTED, "the struct sets a field that this version does not know");
+  }
+}
+
 void CheckFlags(uint32_t flags, uint32_t known) {
   if ((flags & ~known) != 0) Fail(SW_INVALID_ARGUMENT, "unknown flags ", flags & ~known);
 }

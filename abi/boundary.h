@@ -45,6 +45,7 @@ inline std::string_view RequiredText(const char* text, const char* name) {
 // Only memory of no bytes may be null.
 void CheckData(const void* data, uint64_t size, const char* name);
 void CheckFlags(uint32_t flags, uint32_t known);
+void CheckStruct(const void* given, size_t size, size_t first_size, size_t known_size);
 
 // Of any kind.
 Object& GetObject(const void* handle, const char* name);
@@ -92,6 +93,17 @@ template <typename Handle, typename Make>
 sw_status* Produce(Handle** out, const Make& make,
                    const char* call = __builtin_FUNCTION()) noexcept {
   return Answer(out, [&] { return Give<Handle>(make()); }, call);
+}
+
+// What a caller's struct holds, with zeros for the fields that it is too old for. A newer one will
+// do, unless it uses a field that is unknown here. `first_size` is that of the first release.
+template <typename Struct>
+Struct ReadStruct(const Struct& given, size_t first_size) {
+  CheckStruct(&given, given.struct_size, first_size, sizeof given);
+  Struct known{};
+  std::memcpy(&known, &given, std::min<size_t>(given.struct_size, sizeof known));
+  known.struct_size = sizeof known;
+  return known;
 }
 
 // Fills as much of a size-prefixed struct as the caller has, and zeroes what is newer than us.

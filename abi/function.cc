@@ -77,7 +77,7 @@ sw_status* sw_function_parameter(const sw_function* function, int32_t index,
     FillInfo(info, {.type = parameter.type,
                     .name = parameter.name,
                     .default_value = parameter.default_value,
-                    .flags = parameter.is_variadic ? SW_FLAG_VARIADIC : 0});
+                    .flags = parameter.is_variadic ? SW_PARAMETER_FLAG_VARIADIC : 0});
   });
 }
 

@@ -11,13 +11,8 @@ namespace {
 
 // A copy of today's size, in which all that drivers rely on holds.
 sw_adoption CheckedAdoption(const sw_adoption& given) {
-  if (given.struct_size < offsetof(sw_adoption, user_data) + sizeof given.user_data) {
-    Fail(SW_INVALID_ARGUMENT, "struct_size is ", given.struct_size,
-         "; set it to the sizeof the struct");
-  }
-  sw_adoption adoption{};
-  std::memcpy(&adoption, &given, std::min<size_t>(given.struct_size, sizeof adoption));
-  adoption.struct_size = sizeof adoption;
+  const sw_adoption adoption =
+      ReadStruct(given, offsetof(sw_adoption, user_data) + sizeof given.user_data);
   CheckData(adoption.handles, adoption.handle_count, "handles");
   for (uint32_t i = 0; i < adoption.handle_count; ++i) {
     if (adoption.handles[i].kind == nullptr) {

@@ -8,18 +8,9 @@ using namespace sw::native;
 
 namespace {
 
-// A newer caller's struct will do, unless it uses a field that is unknown here.
-const sw_native_source& CheckedSource(const sw_native_source* source) {
-  constexpr uint32_t kLargest = 4096;
-  const uint32_t size = Required(source, "source").struct_size;
-  if (size < sizeof *source || size > kLargest) {
-    Fail(SW_INVALID_ARGUMENT, "struct_size is ", size, "; set it to the sizeof the struct");
-  }
-  const std::string_view bytes(reinterpret_cast<const char*>(source), size);
-  if (bytes.find_first_not_of('\0', sizeof *source) != std::string_view::npos) {
-    Fail(SW_UNSUPPORTED, "the source sets a field that this version does not know");
-  }
-  return *source;
+sw_native_kernel_source CheckedSource(const sw_native_kernel_source* source) {
+  return ReadStruct(Required(source, "source"),
+                    offsetof(sw_native_kernel_source, signature) + sizeof source->signature);
 }
 
 SpecConstant ToConstant(const Slot& key, const Slot& value) {
@@ -42,7 +33,7 @@ SpecConstant ToConstant(const Slot& key, const Slot& value) {
   return constant;
 }
 
-Ref<Kernel> FromSpirv(const sw_native_source& source, std::optional<std::string> entry) {
+Ref<Kernel> FromSpirv(const sw_native_kernel_source& source, std::optional<std::string> entry) {
   SpirvSource spirv{.entry = std::move(entry)};
   if (source.module_count < 1) Fail(SW_INVALID_ARGUMENT, "there is no SPIR-V module");
   for (const sw_spirv_module& module : std::span(source.modules, source.module_count)) {
@@ -58,7 +49,7 @@ Ref<Kernel> FromSpirv(const sw_native_source& source, std::optional<std::string>
   return MakeSpirvKernel(spirv);
 }
 
-Ref<Kernel> FromHost(const sw_native_source& source) {
+Ref<Kernel> FromHost(const sw_native_kernel_source& source) {
   const std::string_view signature = RequiredText(source.signature, "signature");
   if (source.function != nullptr) {
     return MakeHostKernel(source.function, source.entry != nullptr ? source.entry : "host_kernel",
@@ -70,7 +61,7 @@ Ref<Kernel> FromHost(const sw_native_source& source) {
   return MakeHostKernel(reinterpret_cast<sw_host_kernel>(address), symbol, signature);
 }
 
-Ref<Kernel> FromSource(const sw_native_source& source) {
+Ref<Kernel> FromSource(const sw_native_kernel_source& source) {
   const auto given = std::to_array({source.modules != nullptr, source.opencl_c != nullptr,
                                     source.function != nullptr, source.library != nullptr});
   if (std::ranges::count(given, true) != 1) {
@@ -91,6 +82,7 @@ Ref<Kernel> FromSource(const sw_native_source& source) {
 
 }  // namespace
 
-sw_status* sw_kernel_create_native(const sw_native_source* source, sw_function** out_kernel) {
+sw_status* sw_kernel_create_native(const sw_native_kernel_source* source,
+                                   sw_function** out_kernel) {
   return Produce(out_kernel, [&] { return FromSource(CheckedSource(source)); });
 }

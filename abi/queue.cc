@@ -24,11 +24,11 @@ void sw_set_interrupt_check(sw_interrupt_check check, void* user_data) {
 }
 
 sw_status* sw_queue_create(sw_device* device, sw_queue** out_queue) {
-  return Produce(out_queue, [&] { return Queue::Create(Get<Device>(device, "device")); });
+  return Produce(out_queue, [&] { return Queue::Create(GetDeviceOrDefault(device)); });
 }
 
 sw_status* sw_queue_get_default(sw_device* device, sw_queue** out_queue) {
-  return Produce(out_queue, [&] { return Queue::Default(Get<Device>(device, "device")); });
+  return Produce(out_queue, [&] { return Queue::Default(GetDeviceOrDefault(device)); });
 }
 
 sw_status* sw_queue_synchronize(sw_queue* queue, uint64_t timeout_ns) {

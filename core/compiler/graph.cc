@@ -60,7 +60,9 @@ Tensor Graph::AddExternal(const View& view) {
 
 void Graph::AddAlias(const Alias& alias, Tensor& later) {
   if (!alias.is_same_array) {
-    overlaps_.push_back(alias);
+    aliases_.resize(std::max<size_t>(aliases_.size(), alias.later + 1));
+    aliases_[alias.earlier].push_back(alias.later);
+    aliases_[alias.later].push_back(alias.earlier);
   } else if (later.storage == alias.later) {
     later.storage = alias.earlier;
   }
@@ -202,12 +204,7 @@ void Graph::NameNodes(size_t first, const char* op) {
 }
 
 std::vector<int> Graph::AliasesOf(int storage) const {
-  std::vector<int> aliases;
-  for (const Alias& alias : overlaps_) {
-    if (alias.earlier == storage) aliases.push_back(alias.later);
-    if (alias.later == storage) aliases.push_back(alias.earlier);
-  }
-  return aliases;
+  return storage < std::ssize(aliases_) ? aliases_[storage] : std::vector<int>();
 }
 
 }  // namespace sw

@@ -189,7 +189,7 @@ class Graph {
   std::vector<Node> nodes_;
   std::vector<Storage> storages_;
   std::vector<ScalarStep> scalar_steps_;
-  std::vector<Alias> overlaps_;
+  std::vector<std::vector<int>> aliases_;  // by storage, as far as any has some
 };
 
 }  // namespace sw

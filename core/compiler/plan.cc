@@ -27,7 +27,7 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
       if (externals[i] == *tensor) output.same_as_external = i;
     }
   }
-  for (PlannedCheck& planned : checks_) FindSpoiled(planned);
+  FindSpoiled();
   AssignBlocks(graph);
 }
 
@@ -57,16 +57,28 @@ std::vector<int> Plan::ResultStorages() const {
   return storages;
 }
 
-void Plan::FindSpoiled(PlannedCheck& planned) const {
-  const std::vector<int> results = ResultStorages();
-  std::set<int> spoiled;
-  for (const Launch& launch : std::span(launches_).subspan(planned.launches_before)) {
-    for (const auto& [storage, access] : launch.bindings) {
-      const bool is_new = storage >= external_count_ && std::ranges::count(results, storage) > 0;
-      if (is_new && (access & SW_ACCESS_WRITE) != 0) spoiled.insert(storage);
+// A fault spoils the new results that are written after its check. So that many checks cost linear
+// time, each names only the nearer results, and the report of the check that names the next ones.
+void Plan::FindSpoiled() {
+  constexpr size_t kChecksAhead = 8;
+  if (checks_.empty()) return;
+  const std::vector<int> all = ResultStorages();
+  const std::set<int> results(all.begin(), all.end());
+  for (size_t i = 0; i < checks_.size(); ++i) {
+    std::set<int> spoiled;
+    size_t end = launches_.size();
+    if (i + kChecksAhead < checks_.size()) {
+      end = checks_[i + kChecksAhead].launches_before;
+      spoiled.insert(checks_[i + kChecksAhead].check->report.storage);
     }
+    for (size_t launch = checks_[i].launches_before; launch < end; ++launch) {
+      for (const auto& [storage, access] : launches_[launch].bindings) {
+        const bool is_new = storage >= external_count_ && results.contains(storage);
+        if (is_new && (access & SW_ACCESS_WRITE) != 0) spoiled.insert(storage);
+      }
+    }
+    checks_[i].spoiled = {spoiled.begin(), spoiled.end()};
   }
-  planned.spoiled = {spoiled.begin(), spoiled.end()};
 }
 
 void Plan::AssignBlocks(const Graph& graph) {

@@ -72,7 +72,7 @@ class Plan : public RefCounted {
 
   void AddLaunch(Dispatch dispatch);
   std::vector<int> ResultStorages() const;
-  void FindSpoiled(PlannedCheck& planned) const;
+  void FindSpoiled();
   void AssignBlocks(const Graph& graph);
 
   Device& device_;

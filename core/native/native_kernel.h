@@ -5,7 +5,7 @@
 #include "core/device/command.h"
 #include "core/kernel/kernel.h"
 #include "core/native/spirv_tools.h"
-#include "stridewise/native.h"
+#include "stridewise/native_kernel.h"
 
 namespace sw::native {
 
@@ -35,7 +35,7 @@ void RequireFormat(const Device& device, std::string_view format, std::string_vi
 
 Ref<Kernel> MakeSpirvKernel(const SpirvSource& source);
 Ref<Kernel> MakeOpenClKernel(std::string source, std::optional<std::string> entry);
-// The signature is as in sw_native_source.
+// The signature is as in sw_native_kernel_source.
 Ref<Kernel> MakeHostKernel(sw_host_kernel function, std::string name, std::string_view signature);
 
 }  // namespace sw::native

@@ -7,8 +7,13 @@
  *            Handles passed in are borrowed. Work in flight keeps what it needs alive.
  * Threads    Any handle may be used from any thread. Only changing a list that another thread
  *            uses needs a lock of the caller's.
- * Structs    Set `struct_size` to the sizeof the struct. Fields are only ever appended.
- * Strings    are UTF-8 and end with a zero byte. */
+ * Structs    Zero a struct, then set `struct_size` to its sizeof. Fields are only ever appended,
+ * and zero means absent. A struct without `struct_size` never grows. Callbacks  must not throw or
+ * longjmp. What they are passed is borrowed for the call, and a status that they return becomes
+ * Stridewise's. Strings    are UTF-8 and end with a zero byte. Growth     Later versions may add
+ * codes, kinds, dtypes, flags, levels, properties, and parameters and results at the end of an
+ * op's: expect some that you do not know. A flag or field that this version does not know is
+ * refused. The text of messages may change. */
 #ifndef STRIDEWISE_BASE_H_
 #define STRIDEWISE_BASE_H_
 
@@ -145,14 +150,15 @@ SW_API sw_status* SW_CALL sw_dtype_parse(const char* name, sw_dtype* out_dtype);
 
 /* ---- Settings ---- */
 
-/* Overrides a setting's environment variable; a NULL value returns to it.
+/* Overrides a setting's environment variable; a NULL value returns to it. Empty means unset.
  *
  *   "device"       STRIDEWISE_DEVICE       the default device; "local-task" if unset
  *   "plugin_path"  STRIDEWISE_PLUGIN_PATH  absolute folders to search for drivers, as in PATH
  *   "cache_dir"    STRIDEWISE_CACHE_DIR    the folder for compiled kernels, or "off"
  *   "num_threads"  STRIDEWISE_NUM_THREADS  threads of local-task, read when that driver loads
  *   "validate"     STRIDEWISE_VALIDATE     "1" looks for bugs; fixed once the first handle exists
- *   "trace"        STRIDEWISE_TRACE        a file to write a timeline to, for Perfetto */
+ *   "trace"        STRIDEWISE_TRACE        a file to write a timeline to, for Perfetto
+ *   "validate_leaks"  STRIDEWISE_VALIDATE_LEAKS  "0" keeps validation from listing leaks at exit */
 SW_API sw_status* SW_CALL sw_configure(const char* name, const char* value);
 
 typedef int32_t sw_log_level;
@@ -161,14 +167,15 @@ typedef int32_t sw_log_level;
 
 /* May be called from any thread, one call at a time. It must not call Stridewise. */
 typedef void(SW_CALL* sw_log_callback)(void* user_data, sw_log_level level, const char* message);
-/* Without a callback, messages go to stderr. Only "validate" and "trace" give rise to any. The old
+/* Without a callback, messages go to stderr. There are none unless a setting asks for them. The old
  * callback is no longer running when this returns. */
 SW_API void SW_CALL sw_set_log_callback(sw_log_callback callback, void* user_data);
 
-/* Called about every 50 ms by a thread that waits, with no lock held. */
+/* Called about every 50 ms by a thread that waits, with no lock held. It may call Stridewise. */
 typedef int32_t(SW_CALL* sw_interrupt_check)(void* user_data);
 /* If the check returns other than 0, the call that waits fails with SW_INTERRUPTED, and the work
- * that it waited for goes on. There is one check for the process; NULL removes it. */
+ * that it waited for goes on. There is one check for the process; NULL removes it, and importing
+ * the Python package sets its own. The old check may still be running when this returns. */
 SW_API void SW_CALL sw_set_interrupt_check(sw_interrupt_check check, void* user_data);
 
 #define SW_WAIT_FOREVER UINT64_MAX /* as a timeout in nanoseconds */
@@ -176,6 +183,8 @@ SW_API void SW_CALL sw_set_interrupt_check(sw_interrupt_check check, void* user_
 /* What a mapping or a dispatch does with memory. */
 #define SW_ACCESS_READ 1U
 #define SW_ACCESS_WRITE 2U
+
+#define SW_FLAG_READ_ONLY 1U /* of a buffer or a view */
 
 #ifdef __cplusplus
 }

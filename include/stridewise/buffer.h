@@ -8,11 +8,9 @@
 extern "C" {
 #endif
 
-#define SW_FLAG_READ_ONLY 1U /* of a buffer or a view */
-
 typedef struct sw_buffer_info {
   uint32_t struct_size;
-  uint32_t flags;
+  uint32_t flags; /* SW_FLAG_READ_ONLY */
   uint64_t size;
   sw_device* device; /* borrowed */
 } sw_buffer_info;

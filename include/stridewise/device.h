@@ -37,7 +37,7 @@ SW_API sw_status* SW_CALL sw_device_name(const sw_device* device, const char** o
  *           so far of allocations, allocated_bytes, compiled_kernels, loaded_kernels (from the
  *           cache on disk) and dispatches */
 SW_API sw_status* SW_CALL sw_device_properties(sw_device* device, sw_list** out_properties);
-/* One integer property. */
+/* One property that is an integer. */
 SW_API sw_status* SW_CALL sw_device_query(sw_device* device, const char* name, int64_t* out_value);
 
 /* Waits for the work so far on all of the device's queues; see sw_queue_synchronize. */

@@ -28,9 +28,10 @@ typedef struct sw_dlpack_device {
 } sw_dlpack_device;
 
 /* On success the tensor is ours, and its deleter is called once its last use has ended. On failure
- * it stays the caller's. A NULL device means the default device if that has host memory, and
- * local-task if not. A device without host_memory copies, unless SW_DLPACK_COPY_NEVER makes it try
- * to use the memory in place. */
+ * it stays the caller's. With a NULL device, a GPU's tensor stays on its GPU, and host memory goes
+ * to the default device if that has host_memory, and to local-task if not. A device without
+ * host_memory copies host memory, unless SW_DLPACK_COPY_NEVER makes it try to use that in place.
+ * docs/dlpack.md says which GPUs' tensors are taken, and how their work is ordered. */
 SW_API sw_status* SW_CALL sw_dlpack_import(struct DLManagedTensorVersioned* tensor,
                                            sw_device* device, uint32_t flags, sw_view** out_view);
 SW_API sw_status* SW_CALL sw_dlpack_import_legacy(struct DLManagedTensor* tensor, sw_device* device,
@@ -39,9 +40,8 @@ SW_API sw_status* SW_CALL sw_dlpack_import_legacy(struct DLManagedTensor* tensor
 /* Where the view lies, in DLPack's terms. */
 SW_API sw_status* SW_CALL sw_dlpack_locate(const sw_view* view, sw_dlpack_device* out_device);
 
-/* Waits for the array; the caller owns the tensor and calls its deleter. `dl_device` is where the
- * consumer wants it, NULL for where it is. Only host memory can be exported: for an array on a GPU,
- * ask for {kDLCPU, 0}. */
+/* Waits for the array; the caller owns the tensor and calls its deleter, on any thread. `dl_device`
+ * is where the consumer wants it: NULL for where it is, or {kDLCPU, 0} for host memory. */
 SW_API sw_status* SW_CALL sw_dlpack_export(sw_view* view, const sw_dlpack_device* dl_device,
                                            uint32_t flags,
                                            struct DLManagedTensorVersioned** out_tensor);

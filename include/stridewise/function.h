@@ -39,12 +39,12 @@ typedef int32_t sw_parameter_type;
 
 /* In sw_parameter_info: the argument is a list, which a binding may let its callers write as any
  * number of positional arguments. */
-#define SW_FLAG_VARIADIC 4U
+#define SW_PARAMETER_FLAG_VARIADIC 1U
 
 /* The strings in both structs are valid for as long as the function is. */
 typedef struct sw_function_info {
   uint32_t struct_size;
-  int32_t parameter_count; /* -1 for a fused function, which takes what its body takes */
+  int32_t parameter_count; /* -1 for a fused function or a kernel */
   const char* name;
   const char* summary;
   int32_t result_count;            /* -1 if it depends on the arguments */
@@ -57,7 +57,7 @@ typedef struct sw_parameter_info {
   sw_parameter_type type;
   const char* name;
   const char* default_value; /* as Python spells it; NULL if the parameter is required */
-  uint64_t flags;            /* SW_FLAG_ bits */
+  uint64_t flags;            /* SW_PARAMETER_FLAG_ bits */
 } sw_parameter_info;
 
 SW_API sw_status* SW_CALL sw_op_names(sw_list** out_names);

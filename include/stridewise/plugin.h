@@ -34,7 +34,7 @@ typedef struct sw_plugin_host {
   uint32_t struct_size;
   /* The only source of the statuses that a driver returns. */
   sw_status*(SW_CALL* status_create)(sw_code code, const char* message);
-  /* A setting (see sw_configure), valid for good; NULL if it is unset. */
+  /* A setting (see sw_configure), valid for good; NULL if it is unset or unknown to the core. */
   const char*(SW_CALL* setting)(const char* name);
   /* Only for what a setting has asked for, where no status can carry it. */
   void(SW_CALL* log)(sw_log_level level, const char* message);
@@ -153,7 +153,8 @@ typedef void(SW_CALL* sw_binary_sink)(void* user_data, const void* binary, uint6
 
 #define SW_COMMAND_COPY 1U
 #define SW_COMMAND_DISPATCH 2U
-/* Only for the kinds that the driver lists in native_semaphores. */
+/* Only for the kinds that the driver lists in native_semaphores. Each is alone in its batch, and is
+ * never timed. */
 #define SW_COMMAND_WAIT 3U   /* later commands, of later batches too, start after the semaphore */
 #define SW_COMMAND_SIGNAL 4U /* when all earlier commands have ended */
 
@@ -198,6 +199,7 @@ typedef struct sw_dispatch_command {
   /* Roughly the nanoseconds that one CPU core would need, for choosing how many threads to wake. */
   uint64_t cost;
   uint32_t workgroup_size[3]; /* only for the native formats */
+  uint32_t reserved;          /* 0; without it, a later field could hide in padding */
 } sw_dispatch_command;
 
 /* Waits for or signals one of the application's own semaphores, without the host. */
@@ -228,13 +230,16 @@ typedef struct sw_driver_table {
   sw_status*(SW_CALL* initialize)(void* self, const sw_plugin_host* host,
                                   uint32_t* out_device_count);
 
-  /* Returns 1 and sets the value, or 0 for a key that the driver does not know.
+  /* Returns 1 and sets the value, or 0 for a key that the driver does not know. A value below 1
+   * counts as unknown. An unknown limit means none, but for max_local_memory_bytes, which is then
+   * 0. Keys, formats and kinds of handles with a dot in them are free for vendors' own use.
    *
    * Required  memory_bytes, max_allocation_bytes
    * Limits    compute_units, max_workgroup_size, max_workgroup_count (both along the first axis),
    *           max_local_memory_bytes, max_argument_bytes (bindings and constants together, as the
    *           format lays them out)
-   * 0 or 1    int8, int16, int64, float64: code may compute with, load and store that type
+   * 0 or 1    int8, int16, int64, float64: code may compute with, load and store that type;
+   *           float64 counts only with int64
    *           int64_atomics, float32_atomic_add, float64_atomic_add: code may use those atomic
    *           instructions on bindings; with the prefix local_, on local memory
    *           exact_division: with the driver's build options, division and square roots of
@@ -247,7 +252,7 @@ typedef struct sw_driver_table {
    *           max_workgroup_size_y and _z, max_workgroup_count_y and _z,
    *           storage_offset_alignment, uniform_offset_alignment, max_storage_binding_bytes,
    *           max_uniform_binding_bytes
-   * Other     dlpack_device_type
+   * Other     dlpack_device_type: kDLExtDev if unknown
    *           subgroup_size: only if, in every workgroup whose first size is a multiple of it,
    *           each subgroup is that many consecutive work-items, in order */
   int32_t(SW_CALL* device_query)(void* self, uint32_t index, const char* key, int64_t* out_value);
@@ -325,17 +330,20 @@ typedef struct sw_driver_table {
   /* Lets go of an adopted context, once all else of the device is gone. Required with adoption. */
   void(SW_CALL* device_destroy)(sw_driver_device* device);
   /* A handle of the interface beneath: of the queue or the memory if one is given, and otherwise of
-   * the device. Fail with SW_NOT_FOUND, naming the kinds that there are. */
+   * the device. Fail with SW_NOT_FOUND, naming the kinds that there are. Memory answers "offset"
+   * and one kind for the whole native buffer, by which the core orders memory that overlaps. */
   sw_status*(SW_CALL* native_handle)(sw_driver_device* device, sw_driver_queue* queue,
                                      sw_driver_memory* memory, const char* kind,
                                      uint64_t* out_value);
   /* Device memory that is the first `size` bytes of an application's buffer, freed by memory_free.
-   * Fail with SW_INVALID_ARGUMENT if that belongs to another context. */
+   * Fail with SW_INVALID_ARGUMENT if that belongs to another context. Needs native_handle. */
   sw_status*(SW_CALL* memory_import_native)(sw_driver_device* device,
                                             const struct sw_native_handle* handles,
                                             uint32_t handle_count, uint64_t size, uint32_t access,
                                             sw_driver_memory** out_memory);
-  /* Fills in as much of `info` as its struct_size covers. `kind` is "opaque_fd". */
+  /* Fills in as much of `info` as its struct_size covers. `kind` is "opaque_fd", or
+   * "identity", whose handle is a number that tells live blocks apart, with nothing to close.
+   * Refuse other kinds with SW_UNSUPPORTED. */
   sw_status*(SW_CALL* memory_export)(sw_driver_device* device, sw_driver_memory* memory,
                                      const char* kind, sw_exported_memory* info);
 } sw_driver_table;

@@ -16,6 +16,7 @@
 extern "C" {
 #endif
 
+/* For both, a NULL device is the default one. */
 SW_API sw_status* SW_CALL sw_queue_create(sw_device* device, sw_queue** out_queue);
 SW_API sw_status* SW_CALL sw_queue_get_default(sw_device* device, sw_queue** out_queue);
 /* Waits for the work so far. Returns, once, the first failure since the last such call. */

@@ -20,9 +20,10 @@
 #include "stridewise/dlpack.h"
 #include "stridewise/file.h"
 #include "stridewise/function.h"
+#include "stridewise/interop.h"
 #include "stridewise/kernel.h"
 #include "stridewise/list.h"
-#include "stridewise/native.h"
+#include "stridewise/native_kernel.h"
 #include "stridewise/queue.h"
 #include "stridewise/view.h"
 

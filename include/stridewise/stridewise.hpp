@@ -14,6 +14,7 @@
 
 #include <complex>
 #include <cstddef>
+#include <iterator>
 #include <memory>
 #include <new>
 #include <stdexcept>
@@ -74,6 +75,10 @@ class Handle {
  private:
   T* handle_ = nullptr;
 };
+
+// It would release twice.
+template <typename T>
+void sw_release(const Handle<T>& handle) = delete;
 
 using Buffer = Handle<sw_buffer>;
 using Device = Handle<sw_device>;

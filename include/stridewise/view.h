@@ -14,12 +14,12 @@ extern "C" {
 #define SW_MAX_RANK 32
 
 /* In sw_view_info: a placeholder for a float (see sw_function_fuse), which promotes as a number. */
-#define SW_FLAG_NUMBER 2U
+#define SW_VIEW_FLAG_FLOAT 2U
 
 /* The pointers and handles are borrowed from the view. */
 typedef struct sw_view_info {
   uint32_t struct_size;
-  uint32_t flags; /* SW_FLAG_ bits */
+  uint32_t flags; /* SW_FLAG_READ_ONLY and SW_VIEW_FLAG_ bits */
   sw_dtype dtype;
   int32_t rank;
   const int64_t* shape;

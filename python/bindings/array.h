@@ -25,7 +25,7 @@ class Array {
   bool on_host() const { return on_host_; }
   bool is_placeholder() const { return info_.buffer == nullptr; }
   // Whether it stands for a Python float in a trace.
-  bool is_number() const { return (info_.flags & SW_FLAG_NUMBER) != 0; }
+  bool is_number() const { return (info_.flags & SW_VIEW_FLAG_FLOAT) != 0; }
   // Whether it was computed from numbers alone, as sqrt(2.0) is. Like a NumPy scalar, it then goes
   // to the device of the arrays that it meets.
   bool is_placeless() const { return is_placeless_; }

@@ -176,9 +176,18 @@ void BindDevice(nb::module_& module) {
 
   module.def("devices", Devices, nb::arg("driver") = nb::none(),
              "The devices of all drivers; or those of one, with the reason raised if it has none.");
-  module.def("adopt_device", Adopt, nb::arg("driver"), nb::arg("handles"),
+  module.def("adopt_device", Adopt, nb::arg(), nb::arg("handles"),
              "A further device of a driver, which works in the context and on the queue that the "
              "integer handles name.");
+  module.def(
+      "configure",
+      [](const nb::str& name, const std::optional<nb::str>& value) {
+        const char* key = ToUtf8(name);
+        const char* text = value ? ToUtf8(*value) : nullptr;
+        Check(WithoutGil([&] { return sw_configure(key, text); }));
+      },
+      nb::arg("name"), nb::arg("value").none(),
+      "Overrides a setting's environment variable; None returns to it.");
   module.def(
       "synchronize", Synchronize, nb::arg("device") = nb::none(), nb::kw_only(),
       nb::arg("timeout") = nb::none(),

@@ -1,5 +1,6 @@
 #include "python/bindings/list.h"
 
+#include <memory>
 #include <vector>
 
 #include "python/bindings/array.h"
@@ -178,6 +179,20 @@ bool SetValue(sw_list* list, int64_t index, nb::handle value) {
   return true;
 }
 
+namespace {
+
+// Lists may nest deeper than any stack.
+nb::str Repr(nb::handle_t<List> self) {
+  constexpr int kDeepest = 32;
+  thread_local int depth = 0;
+  if (depth == kDeepest) return nb::str("List([...])");
+  ++depth;
+  const std::unique_ptr<int, void (*)(int*)> leave(&depth, [](int* level) { --*level; });
+  return nb::str("List({!r})").format(nb::list(self));
+}
+
+}  // namespace
+
 void BindList(nb::module_& module) {
   nb::class_<List>(module, "List", nb::is_final(), "A variant list of the C interface.")
       .def("__init__", InitList, nb::arg("values") = nb::tuple())
@@ -196,8 +211,7 @@ void BindList(nb::module_& module) {
           },
           nb::arg("index"), nb::arg("value").none())
       .def("__iter__", [](nb::handle_t<List> self) { return Own(PySeqIter_New(self.ptr())); })
-      .def("__repr__",
-           [](nb::handle_t<List> self) { return nb::str("List({!r})").format(nb::list(self)); });
+      .def("__repr__", Repr);
 }
 
 }  // namespace sw::python

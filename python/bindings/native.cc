@@ -25,11 +25,11 @@ Handle<sw_function> CreateNativeKernel(const nb::dict& fields) {
   const auto text = [&](const char* key) {
     return fields.contains(key) ? ToUtf8(fields[key]) : nullptr;
   };
-  sw_native_source source{.struct_size = sizeof source,
-                          .entry = text("entry"),
-                          .opencl_c = text("opencl_c"),
-                          .library = text("library"),
-                          .signature = text("signature")};
+  sw_native_kernel_source source{.struct_size = sizeof source,
+                                 .entry = text("entry"),
+                                 .opencl_c = text("opencl_c"),
+                                 .library = text("library"),
+                                 .signature = text("signature")};
   std::vector<sw_spirv_module> modules;
   if (fields.contains("modules")) {
     for (const nb::handle module : nb::object(fields["modules"])) {

@@ -6,7 +6,7 @@
 
 namespace sw::python {
 
-// The keys are fields of sw_native_source: `modules` is a list of bytes, `constants` one of
+// The keys are fields of sw_native_kernel_source: `modules` is a list of bytes, `constants` one of
 // alternating keys and values, `function` an address, and the others are strings.
 Handle<sw_function> CreateNativeKernel(const nb::dict& fields);
 

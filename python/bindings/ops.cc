@@ -29,7 +29,7 @@ const OpFunction*& HeldFunction(PyObject* holder) {
 }
 
 bool IsVariadic(const sw_parameter_info& parameter) {
-  return (parameter.flags & SW_FLAG_VARIADIC) != 0;
+  return (parameter.flags & SW_PARAMETER_FLAG_VARIADIC) != 0;
 }
 
 // `out` follows the op's own parameters.

@@ -19,6 +19,7 @@ constexpr int kCountShift = 3;
 constexpr uint64_t kKindMask = (1 << kCountShift) - 1;
 
 constexpr int kMaxDepth = 64;
+constexpr int64_t kMostSlots = 250'000;
 
 bool IsNamedTuple(nb::handle value) {
   return PyTuple_Check(value.ptr()) && nb::hasattr(value, "_make");
@@ -68,6 +69,10 @@ void TreeWriter::WriteKeywords(nb::handle keywords) { WriteItems(kKeywords, keyw
 void TreeWriter::WriteItems(uint64_t marker, nb::handle container) {
   if (++depth_ > kMaxDepth) {
     Raise(PyExc_ValueError, "a fused function's values nest deeper than %d levels", kMaxDepth);
+  }
+  // Containers that share their items could expand beyond any memory.
+  if (ListSize(list_) > kMostSlots) {
+    Raise(PyExc_ValueError, "a fused function's values exceed the limit of 250000");
   }
   const bool is_dict = marker == kDict || marker == kKeywords;
   // A snapshot, so that the count stays true whatever other threads do.

@@ -65,7 +65,7 @@ def _modules(spirv: Buffer | Sequence[Buffer]) -> list[bytes]:
 def native_kernel(
     *,
     spirv: Buffer | Sequence[Buffer] | None = None,
-    opencl: str | None = None,
+    opencl_c: str | None = None,
     function: Any = None,
     library: str | os.PathLike[str] | None = None,
     entry: str | None = None,
@@ -78,7 +78,7 @@ def native_kernel(
     specialisation constants, by name or number. A C function needs a `signature` such as
     "const float32* x, float32* out, int64 n".
     """
-    fields: dict[str, Any] = {"opencl_c": opencl, "entry": entry, "signature": signature}
+    fields: dict[str, Any] = {"opencl_c": opencl_c, "entry": entry, "signature": signature}
     if spirv is not None:
         fields["modules"] = _modules(spirv)
     if function is not None:

@@ -10,9 +10,9 @@ void SW_CALL Scale(void* const* arguments, int64_t first, int64_t end) {
   for (int64_t i = first; i < end; ++i) x[i] *= *static_cast<const float*>(arguments[1]);
 }
 
-constexpr sw_native_source kHost = {
+constexpr sw_native_kernel_source kHost = {
     .struct_size = sizeof kHost, .function = Scale, .signature = "float32* x, float32 a"};
-constexpr sw_native_source kOpenCl = {
+constexpr sw_native_kernel_source kOpenCl = {
     .struct_size = sizeof kOpenCl,
     .opencl_c = "kernel void scale(global float* x, float a) { x[get_global_id(0)] *= a; }"};
 
@@ -43,19 +43,19 @@ TEST(NativeKernelTest, IsRefusedByADriverWithoutTheFormat) {
 
 TEST(NativeKernelTest, ChecksItsSource) {
   Owned<sw_function> kernel;
-  const auto create = [&](const sw_native_source& source) {
+  const auto create = [&](const sw_native_kernel_source& source) {
     return sw_kernel_create_native(&source, kernel.out());
   };
   EXPECT_TRUE(Fails(sw_kernel_create_native(nullptr, kernel.out()), SW_INVALID_ARGUMENT, "null"));
   EXPECT_TRUE(Fails(create({}), SW_INVALID_ARGUMENT, "struct_size is 0"));
   const sw_spirv_module module = {nullptr, 20};
-  sw_native_source spirv = {.struct_size = sizeof spirv, .modules = &module};
+  sw_native_kernel_source spirv = {.struct_size = sizeof spirv, .modules = &module};
   EXPECT_TRUE(Fails(create(spirv), SW_INVALID_ARGUMENT, "no SPIR-V module"));
   spirv.module_count = 1;
   EXPECT_TRUE(Fails(create(spirv), SW_INVALID_ARGUMENT, "null"));
 
   struct {
-    sw_native_source source;
+    sw_native_kernel_source source;
     int64_t newer_field;
   } newer = {kHost, 1};
   newer.source.struct_size = sizeof newer;

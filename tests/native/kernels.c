@@ -1,6 +1,6 @@
 /* Host kernels for tests/python/test_native.py. */
 
-#include <stridewise/native.h>
+#include <stridewise/native_kernel.h>
 
 /* NOLINTBEGIN(readability-identifier-naming): named as on the other drivers */
 

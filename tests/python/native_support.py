@@ -88,7 +88,7 @@ def axpy_for(driver):
     if driver == "vulkan":
         return sw.native_kernel(spirv=glsl(AXPY_GLSL))
     if driver == "opencl":
-        return sw.native_kernel(opencl=AXPY_OPENCL)
+        return sw.native_kernel(opencl_c=AXPY_OPENCL)
     if driver == "level-zero":
         return sw.native_kernel(spirv=assemble(AXPY_KERNEL))
     return sw.native_kernel(library=LIBRARY, entry="axpy", signature=AXPY_SIGNATURE)

@@ -146,3 +146,32 @@ def test_a_higher_rank_is_refused():
     ):
         with pytest.raises((ValueError, IndexError), match="32"):
             grow()
+
+
+def test_a_bad_index_spoils_every_later_result_however_many_checks_follow(device):
+    x = sw.arange(4, device=device)
+    good, bad = (sw.asarray([i], device=device) for i in (1, 4))
+    gather = sw.fuse(lambda x, first, rest: [x[first], *(x[rest + 0 * k] for k in range(30))])
+    assert gather(x, good, good)[-1].tolist() == [1]
+    results = []
+    with pytest.raises(IndexError):
+        results += gather(x, bad, good)
+        sw.synchronize(device)
+    for result in results:
+        with pytest.raises(IndexError):
+            result.tolist()
+
+
+def test_values_that_share_their_items_are_refused_before_they_expand():
+    value = ()
+    for _ in range(60):
+        value = (value, value)
+    with pytest.raises(ValueError, match="limit of 250000"):
+        sw.fuse(lambda _: None)(value)
+
+
+def test_a_deep_list_can_be_shown():
+    nested = sw.List()
+    for _ in range(100_000):
+        nested = sw.List([nested])
+    assert repr(nested) == "List([" * 32 + "List([...])" + "])" * 32

@@ -411,7 +411,7 @@ def test_opencl_argument_kinds(device):
     }
     kernel void by_value(float4 v) {}
     """
-    kernel = sw.native_kernel(opencl=source, entry="mix_up")
+    kernel = sw.native_kernel(opencl_c=source, entry="mix_up")
     item = upload(np.array([(1.5, 2)], "f4,i4").view(np.uint8), device)
     x, out = upload(np.arange(8, dtype=np.uint32), device), zeros((8, 4), device)
     kernel(item, -5, out, 16, 65535, x, -(2**40), grid=(4, 2))
@@ -423,9 +423,9 @@ def test_opencl_argument_kinds(device):
     with pytest.raises(ValueError, match=r"\('tile'\) asks for 1073741824 bytes of local memory"):
         kernel(item, 0, out, 2**30, 0, x, 0, grid=(4, 2))
     with pytest.raises(NotImplementedError, match="'v' has the type float4"):
-        sw.native_kernel(opencl=source, entry="by_value")(out, grid=1)
+        sw.native_kernel(opencl_c=source, entry="by_value")(out, grid=1)
     with pytest.raises(ValueError, match=r"name one of the kernels as the entry: .*mix_up"):
-        sw.native_kernel(opencl=source)(out, grid=1)
+        sw.native_kernel(opencl_c=source)(out, grid=1)
 
 
 @opencl
@@ -441,14 +441,14 @@ def test_opencl_takes_several_views_of_one_array(device):
     """
     values = np.arange(512, dtype=np.int32)
     x = upload(values, device)
-    sw.native_kernel(opencl=source)(x[:256], x[256:], x[256:], grid=256)
+    sw.native_kernel(opencl_c=source)(x[:256], x[256:], x[256:], grid=256)
     assert_same(x, np.concatenate([values[256:], values[:256] + 1000]))
 
 
 @opencl
 def test_opencl_reads_bools_as_bytes(device):
     source = "kernel void f(global const uchar* x, global uchar* y) { y[1] = x[0] + 2 * x[2]; }"
-    kernel, out = sw.native_kernel(opencl=source), zeros(2, device, sw.uint8)
+    kernel, out = sw.native_kernel(opencl_c=source), zeros(2, device, sw.uint8)
     mask = upload(np.array([False, False, True]), device)
     kernel(mask, out, grid=1)
     assert out.tolist() == [0, 2]
@@ -459,7 +459,7 @@ def test_opencl_reads_bools_as_bytes(device):
 @opencl
 def test_opencl_constant_memory_is_within_the_limits(device):
     source = "kernel void f(global int* y, constant int* c) { y[0] = c[3]; }"
-    kernel, out = sw.native_kernel(opencl=source), zeros(1, device, sw.int32)
+    kernel, out = sw.native_kernel(opencl_c=source), zeros(1, device, sw.int32)
     large = sw.Buffer(2**26, device).view(sw.int32, (2**24,))
     large[:4] = 7
     kernel(out, large[:4], grid=1)
@@ -468,16 +468,16 @@ def test_opencl_constant_memory_is_within_the_limits(device):
         kernel(out, large, grid=1)
     pointers = ", ".join(f"constant int* c{i}" for i in range(481))
     with pytest.raises(NotImplementedError, match="has 481 constant pointers, but the device"):
-        sw.native_kernel(opencl=f"kernel void f({pointers}) {{}}")(out, grid=1)
+        sw.native_kernel(opencl_c=f"kernel void f({pointers}) {{}}")(out, grid=1)
 
 
 @opencl
 def test_opencl_errors_have_the_build_log(device):
     x = zeros(8, device)
     with pytest.raises(ValueError, match=r"(?s)did not build.*:3:.*oops"):
-        sw.native_kernel(opencl=AXPY_OPENCL.replace("(0)", "(oops)"))(x, grid=1)
+        sw.native_kernel(opencl_c=AXPY_OPENCL.replace("(0)", "(oops)"))(x, grid=1)
     with pytest.raises(ValueError, match="has no kernel 'saxpy', only axpy"):
-        sw.native_kernel(opencl=AXPY_OPENCL, entry="saxpy")(x, grid=1)
+        sw.native_kernel(opencl_c=AXPY_OPENCL, entry="saxpy")(x, grid=1)
 
 
 @pytest.mark.drivers("level-zero")

@@ -179,7 +179,7 @@ class MemoryTest : public LogTest, public testing::WithParamInterface<const char
     const auto poke = [](void* const* arguments, int64_t, int64_t) {
       static_cast<float*>(arguments[0])[*static_cast<const int32_t*>(arguments[1])] = 1;
     };
-    const sw_native_source source = {
+    const sw_native_kernel_source source = {
         .struct_size = sizeof source, .function = poke, .signature = "float32* x, int32 i"};
     Check(sw_kernel_create_native(&source, poke_.out()));
   }

@@ -37,7 +37,7 @@ struct Op {
   }
 
   static bool IsVariadic(const sw_parameter_info& parameter) {
-    return (parameter.flags & SW_FLAG_VARIADIC) != 0;
+    return (parameter.flags & SW_PARAMETER_FLAG_VARIADIC) != 0;
   }
 
   Owned<sw_function> function;

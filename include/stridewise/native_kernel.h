@@ -1,10 +1,10 @@
 /* Native kernels: SPIR-V, OpenCL C or a C function, each for one kind of device. They are called
  * with sw_kernel_dispatch.
  *
- *   sw_native_source source = {.struct_size = sizeof source, .opencl_c = text};
+ *   sw_native_kernel_source source = {.struct_size = sizeof source, .opencl_c = text};
  *   sw_kernel_create_native(&source, &kernel); */
-#ifndef STRIDEWISE_NATIVE_H_
-#define STRIDEWISE_NATIVE_H_
+#ifndef STRIDEWISE_NATIVE_KERNEL_H_
+#define STRIDEWISE_NATIVE_KERNEL_H_
 
 #include "stridewise/base.h"
 
@@ -23,7 +23,7 @@ typedef struct sw_spirv_module {
 
 /* Code for one kind of device: exactly one of `modules`, `opencl_c`, `function` and `library`.
  * Zero the other fields. docs/native-kernels.md describes each kind. */
-typedef struct sw_native_source {
+typedef struct sw_native_kernel_source {
   uint32_t struct_size;
   const char* entry; /* a library's symbol, or a kernel's name; NULL if there is just one kernel */
 
@@ -37,18 +37,18 @@ typedef struct sw_native_source {
   sw_host_kernel function; /* must outlive the kernel and its work */
   const char* library;     /* the path of a shared library, which is never unloaded */
   const char* signature;   /* of either, as in "const float32* x, float32* out, int64 n" */
-} sw_native_source;
+} sw_native_kernel_source;
 
 /* Copies what it needs of `source`. SPIR-V is validated and linked here. What depends on the
  * device, such as building OpenCL C, is left to the first dispatch there.
  *
  * Unlike a portable kernel, a native one takes only row-major views without gaps, its indexes are
  * not checked, and on a GPU driver its grid must be a whole number of workgroups. */
-SW_API sw_status* SW_CALL sw_kernel_create_native(const sw_native_source* source,
+SW_API sw_status* SW_CALL sw_kernel_create_native(const sw_native_kernel_source* source,
                                                   sw_function** out_kernel);
 
 #ifdef __cplusplus
 }
 #endif
 
-#endif /* STRIDEWISE_NATIVE_H_ */
+#endif /* STRIDEWISE_NATIVE_KERNEL_H_ */
