@@ -20,14 +20,12 @@ class SquareEmitter {
         schedule_(schedule),
         cross_axis_(schedule.cross_axis.value_or(0)),
         rows_at_once_(schedule.group_size / schedule.square_size),
-        // Padding spreads a column over a GPU's banks, and over the sets of a CPU's cache.
-        pitch_(schedule.square_size + (rows_at_once_ > 1 ? 1 : 16)),
         writer_(nest, schedule, storages),
         b_(writer_.builder()),
         team_(writer_, nest, schedule) {
     for (const int term : schedule.crosswise_terms) {
       const DType type = HeldAs(nest.terms[term].dtype);
-      const auto length = static_cast<uint32_t>(schedule.square_size * pitch_);
+      const auto length = static_cast<uint32_t>(schedule.square_size * schedule.square_pitch);
       tiles_.push_back(
           {term, b_.AddLocalArray(type == DType::kBool ? DType::kUint8 : type, length)});
     }
@@ -101,7 +99,7 @@ class SquareEmitter {
   }
 
   Value LocalIndex(Value row, Value column) {
-    return IndexAdd(IndexMul(row, writer_.Index(pitch_)), column);
+    return IndexAdd(IndexMul(row, writer_.Index(schedule_.square_pitch)), column);
   }
 
   void Stage(const Rows& rows) {
@@ -137,7 +135,6 @@ class SquareEmitter {
   const Schedule& schedule_;
   const size_t cross_axis_;
   const int64_t rows_at_once_;
-  const int64_t pitch_;
   KernelWriter writer_;
   ir::Builder& b_;
   Team team_;

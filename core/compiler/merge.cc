@@ -9,8 +9,7 @@
 namespace sw {
 namespace {
 
-// These keep the time to merge linear in the number of stages.
-constexpr size_t kMostTerms = 512;
+// With kMostMergedTerms, this keeps the time to merge linear in the number of stages.
 constexpr size_t kMostNestsOfRows = 16;
 
 // How many terms read each storage. A result or an array of the caller's has readers without end.
@@ -100,7 +99,7 @@ class Merger {
 
   static bool IsPlain(const LoopNest* nest) {
     return nest != nullptr && nest->stores[0].offset_term < 0 && !nest->has_rows() &&
-           nest->terms.size() <= kMostTerms;
+           nest->terms.size() <= kMostMergedTerms;
   }
 
   bool IsAllowed(const LoopNest& nest) const {
@@ -109,7 +108,7 @@ class Merger {
       if (std::ranges::count(storages, access->storage) == 0) storages.push_back(access->storage);
     }
     return storages.size() <= limits_.storages &&
-           nest.terms.size() <= std::min<size_t>(kMostTerms, limits_.nodes) &&
+           nest.terms.size() <= std::min<size_t>(kMostMergedTerms, limits_.nodes) &&
            !HasOverlapHazard(graph_, nest);
   }
 

@@ -5,6 +5,8 @@
 
 namespace sw {
 
+inline constexpr size_t kMostMergedTerms = 512;
+
 // The same work in as many stages or fewer. Temporaries that no later stage reads are not stored.
 std::vector<Stage> MergeStages(const Graph& graph, std::span<const Operand> results,
                                std::vector<Stage> stages, FusionLimits limits);

@@ -10,8 +10,8 @@
 namespace sw {
 namespace {
 
+constexpr int64_t kFewElements = 8;
 constexpr int64_t kMostElements = 64;
-constexpr size_t kMostTerms = 512;
 
 ElementFunction Combiner(ir::Op combine) {
   switch (combine) {
@@ -25,12 +25,11 @@ ElementFunction Combiner(ir::Op combine) {
 // Each work-item reads all the elements of its own reduction. That is slow if they are many, lie
 // side by side and are read only once.
 bool SuitsOneWorkItem(const LoopNest& nest) {
-  constexpr int64_t kFewElements = 8;
   if (nest.divisor <= kFewElements) return true;
   return std::ranges::all_of(nest.terms, [&](const Term& term) {
     if (!term.reads_memory() || (term.access.VaryingAxes() & nest.reduced_axes) == 0) return true;
     for (size_t axis = 0; axis < nest.extents.size(); ++axis) {
-      const bool is_long = !nest.IsReduced(axis) && nest.extents[axis] >= kFewElements;
+      const bool is_long = !nest.IsReduced(axis) && nest.extents[axis] >= 4;
       if (is_long && std::abs(term.access.strides[axis]) <= 1) return true;
     }
     return false;
@@ -48,11 +47,18 @@ class Inliner {
 
   int AddResult() {
     const DType type = AccumulatorType(reduction_.terms[reduction_.reduced_term].dtype);
-    // Any sum starts from +0.
-    int total = rule_.combine == ir::Op::kAdd ? AddNumber(0, type) : -1;
-    for (int64_t i = 0; i < reduction_.divisor; ++i) {
-      const int element = AddCast(AddElement(i), type);
-      total = total < 0 ? element : AddApply(Combiner(rule_.combine), total, element);
+    const auto combine = [&](int a, int b) {
+      return a < 0 ? b : AddApply(Combiner(rule_.combine), a, b);
+    };
+    // Any sum starts from +0. Short runs keep its rounding errors small.
+    const int start = rule_.combine == ir::Op::kAdd ? AddNumber(0, type) : -1;
+    int total = -1;
+    for (int64_t first = 0; first < reduction_.divisor; first += kFewElements) {
+      int run = start;
+      for (int64_t i = first; i < std::min(first + kFewElements, reduction_.divisor); ++i) {
+        run = combine(run, AddCast(AddElement(i), type));
+      }
+      total = combine(total, run);
     }
     if (rule_.averages) {
       total = AddApply([](E x) { return x[0] / x[1]; }, total, AddNumber(reduction_.divisor, type));
@@ -122,7 +128,7 @@ Tensor ResultOf(const LoopNest& reduction) {
 std::optional<LoopNest> InlineShortReduction(const LoopNest& reduction, const LoopNest& consumer) {
   const Tensor result = ResultOf(reduction);
   if (reduction.divisor > kMostElements || reduction.position_term >= 0 ||
-      reduction.divisor * reduction.terms.size() > kMostTerms ||
+      reduction.divisor * reduction.terms.size() > kMostMergedTerms ||
       IsComplex(reduction.terms[reduction.reduced_term].dtype) ||
       ElementCount(consumer.extents) > result.layout.count() || !SuitsOneWorkItem(reduction)) {
     return std::nullopt;

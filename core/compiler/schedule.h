@@ -33,6 +33,7 @@ struct Schedule {
   // The other axis of square tiles, and the terms that are loaded along it.
   std::optional<size_t> cross_axis;
   int64_t square_size = 0;
+  int64_t square_pitch = 0;  // from row to row in local memory
   std::vector<int> crosswise_terms;
 
   Dims counts;  // the nest's extents, with tiles along the lane axis

@@ -14,6 +14,9 @@ namespace {
 // So many lanes repay the fixed cost of an instruction on the CPU.
 constexpr int64_t kLongOnHost = 128;
 
+// Four copies of more would take a GPU's compiler too long.
+constexpr int kCostliestToUnroll = 400;
+
 uint32_t PowerOfTwoFor(int64_t count, uint32_t least, uint32_t most) {
   return std::max(std::bit_ceil(static_cast<uint32_t>(std::min<int64_t>(count, most))), least);
 }
@@ -90,7 +93,6 @@ Schedule HostTeams(const LoopNest& nest) {
 }
 
 Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
-  constexpr int kCostliestToUnroll = 400;
   const uint32_t group_size = GpuGroupSize(device);
   // Several loads in flight for each work-item are what saturate the memory system.
   Schedule schedule{.lane_axis = SharingAxis(nest, 4096).value_or(nest.extents.size() - 1),
@@ -130,14 +132,17 @@ std::optional<Schedule> GpuRowTeams(const LoopNest& nest, const DeviceTraits& de
   constexpr int kMostInstructions = 4096;
   const int most = std::min(kMostRegisters / RegistersAcrossReductions(nest),
                             kMostInstructions / std::max(nest.cost, 1));
-  if (most == 0) return std::nullopt;
+  // Without shuffles, a work-item may need this much local memory for reductions of all six types.
+  constexpr int64_t kLocalBytes = 54;
+  const int64_t most_items = std::min<int64_t>(512, device.max_local_memory_bytes / kLocalBytes);
+  if (most == 0 || most_items < GpuGroupSize(device)) return std::nullopt;
   // Eight elements repay a work-item's share in the reductions. More than sixteen leave registers
   // for too few work-items, so they are the last resort.
   const int64_t length = nest.extents.back();
   const uint32_t usual =
       PowerOfTwoFor(CeilDivide(length, std::min(most, 8)), 1, GpuGroupSize(device));
-  const uint32_t team_size =
-      PowerOfTwoFor(CeilDivide(length, std::min(most, 16)), usual, GpuGroupSize(device, 512));
+  const uint32_t team_size = PowerOfTwoFor(CeilDivide(length, std::min(most, 16)), usual,
+                                           GpuGroupSize(device, most_items));
   const int* unroll = std::ranges::lower_bound(kRowUnrolls, CeilDivide(length, team_size));
   if (unroll == kRowUnrolls.end() || *unroll > most || team_size > length) return std::nullopt;
   return Schedule{.lane_axis = nest.extents.size() - 1,
@@ -155,6 +160,21 @@ std::optional<size_t> CrossAxisOf(const Term& term, const Dims& extents, int64_t
     if (std::abs(strides[axis]) == 1 && extents[axis] >= shortest) return axis;
   }
   return std::nullopt;
+}
+
+// Larger squares make longer runs of memory, but give a work-item sixteen elements instead of four.
+int64_t GpuSquareSize(const LoopNest& nest, size_t cross_axis) {
+  const bool is_large = std::min(nest.extents.back(), nest.extents[cross_axis]) >= 512;
+  return is_large && nest.cost <= kCostliestToUnroll / 16 ? 64 : 32;
+}
+
+// On the CPU a row is one block, which must repay its instructions' fixed costs. The fewer passes
+// over memory that saves, the longer it must be.
+int64_t ShortestHostRow(const LoopNest& nest) {
+  const bool stores_elements = std::ranges::any_of(
+      nest.stores, [](const Store& store) { return store.access.strides.back() != 0; });
+  if (!stores_elements) return 128;
+  return std::ranges::count(nest.terms, Term::Kind::kReduce, &Term::kind) > 1 ? 32 : 64;
 }
 
 }  // namespace
@@ -178,11 +198,10 @@ std::optional<Schedule> RowTeams(const LoopNest& nest, const DeviceTraits& devic
     return std::nullopt;
   }
   if (!device.is_host()) return GpuRowTeams(nest, device);
-  // A row is one block. A short one does not repay its instructions' fixed costs, and the values of
-  // a long one would leave the second-level cache.
-  constexpr int64_t kShortest = 32;
+  // The values of a longer row would leave the second-level cache.
   constexpr uint32_t kLongest = 1 << 15;
-  if (nest.extents[axis] < kShortest || nest.extents[axis] > kLongest) return std::nullopt;
+  if (nest.extents[axis] < ShortestHostRow(nest) || nest.extents[axis] > kLongest)
+    return std::nullopt;
   const uint32_t size = PowerOfTwoFor(nest.extents[axis], 1024, kLongest);
   return Schedule{.lane_axis = axis,
                   .group_size = size,
@@ -194,9 +213,8 @@ std::optional<Schedule> RowTeams(const LoopNest& nest, const DeviceTraits& devic
 std::optional<Schedule> SquareTiles(const LoopNest& nest, const DeviceTraits& device) {
   const bool on_host = device.is_host();
   const int64_t shortest = on_host ? 64 : 16;
-  constexpr int kCostliestOnGpu = 400;
   if (nest.reduction || nest.stores[0].offset_term >= 0 || nest.extents.back() < shortest ||
-      (!on_host && nest.cost > kCostliestOnGpu)) {
+      (!on_host && nest.cost > kCostliestToUnroll)) {
     return std::nullopt;
   }
   Schedule schedule{.lane_axis = nest.extents.size() - 1, .streams_large_arrays = on_host};
@@ -210,16 +228,15 @@ std::optional<Schedule> SquareTiles(const LoopNest& nest, const DeviceTraits& de
   }
   if (!schedule.cross_axis) return std::nullopt;
 
-  // The CPU keeps its tiles in the second-level cache, and wants long runs of memory.
+  // The CPU keeps its tiles in the second-level cache. Padding spreads a column over that cache's
+  // sets, and over a GPU's banks.
   const int64_t room = on_host ? 300 << 10 : device.max_local_memory_bytes;
-  const auto fits = [&](int64_t size) {
-    return size * (size + (on_host ? 16 : 1)) * element_bytes <= room;
-  };
-  int64_t size = on_host                                                                   ? 256
-                 : std::min(nest.extents.back(), nest.extents[*schedule.cross_axis]) < 512 ? 32
-                                                                                           : 64;
+  const int64_t padding = on_host ? 16 : 1;
+  const auto fits = [&](int64_t size) { return size * (size + padding) * element_bytes <= room; };
+  int64_t size = on_host ? 256 : GpuSquareSize(nest, *schedule.cross_axis);
   while (size > shortest && !fits(size)) size /= 2;
   schedule.square_size = size;
+  schedule.square_pitch = size + padding;
   schedule.group_size = schedule.team_size = on_host ? size : GpuGroupSize(device);
   if (!fits(size) || schedule.group_size < size) return std::nullopt;
   return schedule;

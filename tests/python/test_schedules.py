@@ -164,3 +164,17 @@ def test_short_rows_with_broadcast_operands(device, rng, length):
         return (x - for_columns) * for_rows + for_layers[..., ::-1]
 
     assert_same(fused(mixed)(*(upload(x, device) for x in arrays)), mixed(np, *arrays))
+
+
+@pytest.mark.parametrize("shape", [(4, 1024), (2000,)])
+def test_a_row_s_state_is_read_before_it_is_updated(device, shape):
+    def scale(xp, x, state):
+        total = xp.sum(x, axis=-1, keepdims=True)
+        scaled = x * total * state
+        state += total
+        return scaled
+
+    x, state = np.ones(shape, np.int64), np.full((*shape[:-1], 1), 3)
+    on_device = upload(state, device)
+    assert_same(fused(scale)(upload(x, device), on_device), scale(np, x, state))
+    assert_same(on_device, state)
