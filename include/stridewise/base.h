@@ -7,13 +7,13 @@
  *            Handles passed in are borrowed. Work in flight keeps what it needs alive.
  * Threads    Any handle may be used from any thread. Only changing a list that another thread
  *            uses needs a lock of the caller's.
- * Structs    Zero a struct, then set `struct_size` to its sizeof. Fields are only ever appended,
- * and zero means absent. A struct without `struct_size` never grows. Callbacks  must not throw or
- * longjmp. What they are passed is borrowed for the call, and a status that they return becomes
- * Stridewise's. Strings    are UTF-8 and end with a zero byte. Growth     Later versions may add
- * codes, kinds, dtypes, flags, levels, properties, and parameters and results at the end of an
- * op's: expect some that you do not know. A flag or field that this version does not know is
- * refused. The text of messages may change. */
+ * Structs    Zero one, then set `struct_size` to its sizeof. Fields are only ever appended, and
+ *            zero means absent. A struct without `struct_size` never grows.
+ * Callbacks  must not throw or longjmp. They borrow their arguments, and hand over their status.
+ * Strings    are UTF-8 and end with a zero byte. The text of a message may change.
+ * Growth     Later versions may add codes, kinds, dtypes, flags, levels, properties, and parameters
+ *            and results at the end of an op's: expect some that you do not know. A flag or field
+ *            that this version does not know is refused. */
 #ifndef STRIDEWISE_BASE_H_
 #define STRIDEWISE_BASE_H_
 

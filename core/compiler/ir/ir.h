@@ -49,9 +49,9 @@ enum class Op : uint8_t {
   kEndLoop,
 
   // Combines a over each team of consecutive work-items and gives all of them the result, in an
-  // order that is the same on every run. The whole workgroup must reach it; on the host, where it
-  // is
-  // one team, its first so many work-items will do. See TeamReduction.
+  // order that is the same on every run. The whole workgroup must reach it. On the host, where a
+  // workgroup is one team, its first so many work-items will do, and only they are combined.
+  // See TeamReduction.
   kTeamReduce,
   // The value a of the work-item whose local number differs in the bits of imm, which is less than
   // the target's shuffle width. The whole workgroup must reach it. 32-bit types only.
