@@ -8,6 +8,10 @@
 
 namespace sw::plugin {
 
+// Whatever their bytes, a kernel has at most 255 arguments, in OpenCL and in SPIR-V. The generated
+// formats give each of them 8 bytes.
+inline constexpr int64_t kMostArgumentBytes = int64_t{255} * 8;
+
 struct Argument {
   uint32_t kind;
   size_t value_bytes;

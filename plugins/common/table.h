@@ -34,7 +34,9 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 
+#include "common/findings.h"
 #include "common/status.h"
 #include "stridewise/interop.h"
 
@@ -80,10 +82,17 @@ class Table {
  private:
   static Device& AsDevice(sw_driver_device* device) { return *reinterpret_cast<Device*>(device); }
 
+  template <typename Object, typename Handle>
+  static void HandOver(std::unique_ptr<Object> object, Handle** out_handle) {
+    Findings::ThrowOwn();
+    *out_handle = reinterpret_cast<Handle*>(object.release());
+  }
+
   static void HandOver(std::unique_ptr<Memory> memory, sw_driver_memory** out_memory,
                        void** out_host_address) {
-    *out_host_address = memory->host_address();
-    *out_memory = reinterpret_cast<sw_driver_memory*>(memory.release());
+    void* address = memory->host_address();
+    HandOver(std::move(memory), out_memory);
+    *out_host_address = address;
   }
 
   template <typename Info>
@@ -100,7 +109,9 @@ class Table {
   static sw_status* SW_CALL Initialize(void* /*self*/, const sw_plugin_host* core,
                                        uint32_t* out_device_count) {
     host = core;
-    return Guard([&] {
+    const char* validate = host->setting("validate");
+    validating = validate != nullptr && std::string_view(validate) == "1";
+    return Findings::Guard([&] {
       instance = new Instance();
       *out_device_count = static_cast<uint32_t>(instance->devices().size());
     });
@@ -120,7 +131,7 @@ class Table {
 
   static sw_status* SW_CALL DeviceCreate(void* /*self*/, uint32_t index,
                                          sw_driver_device** out_device) {
-    return Guard([&] {
+    return Findings::Guard([&] {
       *out_device = reinterpret_cast<sw_driver_device*>(
           new Device(instance->api(), instance->devices()[index]));
     });
@@ -128,7 +139,7 @@ class Table {
 
   static sw_status* SW_CALL MemoryAllocate(sw_driver_device* device, uint32_t kind, uint64_t size,
                                            sw_driver_memory** out_memory, void** out_host_address) {
-    return Guard([&] {
+    return Findings::Guard([&] {
       HandOver(Memory::Allocate(AsDevice(device), kind, size), out_memory, out_host_address);
     });
   }
@@ -136,7 +147,7 @@ class Table {
   static sw_status* SW_CALL MemoryImportHost(sw_driver_device* device, void* data, uint64_t size,
                                              uint32_t access, sw_driver_memory** out_memory,
                                              void** out_host_address) {
-    return Guard([&] {
+    return Findings::Guard([&] {
       HandOver(Memory::ImportHost(AsDevice(device), data, size, access), out_memory,
                out_host_address);
     });
@@ -145,16 +156,14 @@ class Table {
   static sw_status* SW_CALL ExecutableCreate(sw_driver_device* device,
                                              const sw_executable_source* source,
                                              sw_driver_executable** out_executable) {
-    return Guard([&] {
-      *out_executable =
-          reinterpret_cast<sw_driver_executable*>(new Executable(AsDevice(device), *source));
-    });
+    return Findings::Guard(
+        [&] { HandOver(std::make_unique<Executable>(AsDevice(device), *source), out_executable); });
   }
 
   static sw_status* SW_CALL ExecutableSave(sw_driver_device* /*device*/,
                                            sw_driver_executable* executable, sw_binary_sink sink,
                                            void* user_data) {
-    return Guard([&] {
+    return Findings::Guard([&] {
       const auto binary = reinterpret_cast<Executable*>(executable)->Binary();
       sink(user_data, binary.data(), binary.size());
     });
@@ -162,34 +171,41 @@ class Table {
 
   static sw_status* SW_CALL Describe(sw_driver_device* /*device*/, sw_driver_executable* executable,
                                      sw_executable_info* info) {
-    return Guard([&] { Fill(info, reinterpret_cast<Executable*>(executable)->Describe()); });
+    return Findings::Guard(
+        [&] { Fill(info, reinterpret_cast<Executable*>(executable)->Describe()); });
   }
 
   static sw_status* SW_CALL QueueCreate(sw_driver_device* device, sw_driver_queue** out_queue) {
-    return Guard(
-        [&] { *out_queue = reinterpret_cast<sw_driver_queue*>(new Queue(AsDevice(device))); });
+    return Findings::Guard([&] { HandOver(std::make_unique<Queue>(AsDevice(device)), out_queue); });
   }
 
   static sw_status* SW_CALL QueueSubmit(sw_driver_queue* queue, const sw_command* const* commands,
                                         uint32_t command_count, uint64_t value) {
-    return Guard(
-        [&] { reinterpret_cast<Queue*>(queue)->Submit({commands, command_count}, value); });
+    return Findings::Guard([&] {
+      Findings::ThrowStrays();
+      reinterpret_cast<Queue*>(queue)->Submit({commands, command_count}, value);
+    });
   }
 
   static sw_status* SW_CALL QueueWait(sw_driver_queue* queue, uint64_t value, uint64_t timeout_ns,
                                       uint64_t* out_counter) {
-    return Guard([&] { *out_counter = reinterpret_cast<Queue*>(queue)->Wait(value, timeout_ns); });
+    return Findings::Guard([&] {
+      *out_counter = reinterpret_cast<Queue*>(queue)->Wait(value, timeout_ns);
+      Findings::ThrowOwn();
+      // The core also polls on the side, in calls that have no other reason to fail.
+      if (timeout_ns != 0) Findings::ThrowStrays();
+    });
   }
 
   static sw_status* SW_CALL QueueTimes(sw_driver_queue* queue, uint64_t value,
                                        uint32_t command_count, sw_command_time* out_times) {
-    return Guard(
+    return Findings::Guard(
         [&] { reinterpret_cast<Queue*>(queue)->Times(value, {out_times, command_count}); });
   }
 
   static sw_status* SW_CALL DeviceAdopt(void* /*self*/, const sw_adoption* adoption,
                                         uint32_t* out_index) {
-    return Guard([&] { *out_index = instance->Adopt(*adoption); });
+    return Findings::Guard([&] { *out_index = instance->Adopt(*adoption); });
   }
 
   static void SW_CALL DeviceDestroy(sw_driver_device* device) { delete &AsDevice(device); }
@@ -197,7 +213,7 @@ class Table {
   static sw_status* SW_CALL NativeHandle(sw_driver_device* device, sw_driver_queue* queue,
                                          sw_driver_memory* memory, const char* kind,
                                          uint64_t* out_value) {
-    return Guard([&] {
+    return Findings::Guard([&] {
       if (queue != nullptr) {
         *out_value = reinterpret_cast<Queue*>(queue)->NativeHandle(kind);
       } else if (memory != nullptr) {
@@ -211,15 +227,15 @@ class Table {
   static sw_status* SW_CALL ImportNative(sw_driver_device* device, const sw_native_handle* handles,
                                          uint32_t handle_count, uint64_t size, uint32_t access,
                                          sw_driver_memory** out_memory) {
-    return Guard([&] {
-      *out_memory = reinterpret_cast<sw_driver_memory*>(
-          Memory::ImportNative(AsDevice(device), {handles, handle_count}, size, access).release());
+    return Findings::Guard([&] {
+      HandOver(Memory::ImportNative(AsDevice(device), {handles, handle_count}, size, access),
+               out_memory);
     });
   }
 
   static sw_status* SW_CALL MemoryExport(sw_driver_device* /*device*/, sw_driver_memory* memory,
                                          const char* kind, sw_exported_memory* info) {
-    return Guard([&] { Fill(info, reinterpret_cast<Memory*>(memory)->Export(kind)); });
+    return Findings::Guard([&] { Fill(info, reinterpret_cast<Memory*>(memory)->Export(kind)); });
   }
 
   // Never destroyed: by the time static destructors run, the vendor's library may have shut down.

@@ -15,7 +15,7 @@ find_package(Threads REQUIRED)
 stridewise_add_plugin(level-zero
   SOURCES device.cc
           api.cc executable.cc instance.cc memory.cc physical_device.cc plugin.cc queue.cc
-          submission.cc
+          submission.cc validation.cc
   LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(stridewise-driver-level-zero SYSTEM PRIVATE
   ${STRIDEWISE_LEVEL_ZERO_INCLUDE_DIR})

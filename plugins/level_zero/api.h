@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "common/library.h"
 #include "common/status.h"
 
 // All are in version 1.0 of the specification.
@@ -69,7 +70,7 @@
 namespace sw::level_zero {
 
 struct Api {
-  static Api Load();
+  static Api Load(const plugin::Library& loader);
 
 #define SW_LEVEL_ZERO_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(*-parentheses)
   SW_LEVEL_ZERO_FUNCTIONS(SW_LEVEL_ZERO_DECLARE)

@@ -21,7 +21,7 @@ std::string ReadLog(const Api& api, ze_module_build_log_handle_t log) {
 }
 
 Owned<ze_module_handle_t> CreateModule(const Device& device, ze_module_format_t format,
-                                       const void* input, size_t size) {
+                                       const void* input, size_t size, bool is_users = false) {
   const Api& api = device.api();
   const ze_module_desc_t description{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                      .format = format,
@@ -37,7 +37,10 @@ Owned<ze_module_handle_t> CreateModule(const Device& device, ze_module_format_t 
 
   const Error error = ErrorOf(result, "zeModuleCreate");
   const std::string text = ReadLog(api, log);
-  throw Error(error.code(), error.what() + (text.empty() ? "" : ". Build log:\n" + text));
+  const bool is_bad_code = result == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE ||
+                           result == ZE_RESULT_ERROR_MODULE_LINK_FAILURE;
+  throw Error(is_users && is_bad_code ? SW_INVALID_ARGUMENT : error.code(),
+              error.what() + (text.empty() ? "" : ". Build log:\n" + text));
 }
 
 Owned<ze_module_handle_t> CreateModule(const Device& device, const sw_executable_source& source) {
@@ -45,7 +48,8 @@ Owned<ze_module_handle_t> CreateModule(const Device& device, const sw_executable
     return CreateModule(device, ZE_MODULE_FORMAT_NATIVE, binary.data(), binary.size());
   }
   const std::vector<uint32_t> words = plugin::SpirvWords(source);
-  return CreateModule(device, ZE_MODULE_FORMAT_IL_SPIRV, words.data(), source.code_size);
+  return CreateModule(device, ZE_MODULE_FORMAT_IL_SPIRV, words.data(), source.code_size,
+                      plugin::HasFormat(source, SW_FORMAT_NATIVE_SPIRV_KERNEL));
 }
 
 Owned<ze_kernel_handle_t> CreateKernel(const Api& api, ze_module_handle_t module,
@@ -81,6 +85,11 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
                                          " arguments, but its bindings and constants make " +
                                          std::to_string(arguments_.size()));
   }
+  // A kernel that needs many registers has narrower or fewer subgroups than its device allows.
+  info_ = {.workgroup_size = {properties.requiredGroupSizeX, properties.requiredGroupSizeY,
+                              properties.requiredGroupSizeZ},
+           .max_workgroup_size = properties.maxSubgroupSize * properties.maxNumSubgroups,
+           .local_memory_bytes = properties.localMemSize};
   if (is_native_) return;
   const auto [x, y, z] = source.workgroup_size;
   SW_ZE_CALL(api_, zeKernelSetGroupSize, kernel_.get(), x, y, z);

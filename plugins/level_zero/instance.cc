@@ -3,10 +3,18 @@
 #include <functional>
 #include <utility>
 
+#include "common/findings.h"
+#include "level_zero/validation.h"
+
 namespace sw::level_zero {
 
-Instance::Instance() : api_(Api::Load()) {
+Instance::Instance() {
+  if (plugin::validating) RequestValidationLayer();
+  const plugin::Library loader("libze_loader.so.1", "the Level Zero loader");
+  api_ = Api::Load(loader);
   SW_ZE_CALL(api_, zeInit, ZE_INIT_FLAG_GPU_ONLY);
+  const auto drivers = Enumerate("zeDriverGet", ze_driver_handle_t{}, api_.zeDriverGet);
+  if (plugin::validating) UseErrorDescriptions(loader, drivers);
   std::string reasons;
   // One faulty driver or device must not hide the others.
   const auto attempt = [&](const auto& step) {
@@ -19,7 +27,7 @@ Instance::Instance() : api_(Api::Load()) {
   const auto add = [&](PhysicalDevice device) {
     devices_.AddFound(std::move(device), std::mem_fn(&PhysicalDevice::is_integrated));
   };
-  for (auto* driver : Enumerate("zeDriverGet", ze_driver_handle_t{}, api_.zeDriverGet)) {
+  for (auto* driver : drivers) {
     attempt([&] {
       for (auto* device :
            Enumerate("zeDeviceGet", ze_device_handle_t{}, api_.zeDeviceGet, driver)) {

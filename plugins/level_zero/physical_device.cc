@@ -1,5 +1,6 @@
 #include "level_zero/physical_device.h"
 
+#include "common/arguments.h"
 #include "common/hex.h"
 #include "common/source.h"
 #include "common/spirv_features.h"
@@ -139,7 +140,9 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
     return plugin::SpirvVersion(ZE_MAJOR_VERSION(version), ZE_MINOR_VERSION(version));
   }
   if (key == "max_local_memory_bytes") return compute_.maxSharedLocalMemory;
-  if (key == "max_argument_bytes") return modules_.maxArgumentsSize;
+  if (key == "max_argument_bytes") {
+    return std::min<int64_t>(modules_.maxArgumentsSize, plugin::kMostArgumentBytes);
+  }
   if (key == "int8" || key == "int16" || key == "int64") return 1;
   if (key == "float64") return (modules_.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0;
   if (key == "int64_atomics" || key == "local_int64_atomics") {

@@ -2,19 +2,14 @@
 
 #include <array>
 
+#include "common/known_errors.h"
 #include "common/library.h"
 
 namespace sw::opencl {
 namespace {
 
-struct KnownError {
-  cl_int result;
-  const char* name;
-  sw_code code;
-};
-
-#define SW_OPENCL_ERROR(result, code) {result, #result, code}
-constexpr auto kKnownErrors = std::to_array<KnownError>({
+#define SW_OPENCL_ERROR(result, code) {result, code, #result}
+constexpr auto kKnownErrors = std::to_array<plugin::KnownError>({
     SW_OPENCL_ERROR(CL_DEVICE_NOT_AVAILABLE, SW_UNAVAILABLE),
     SW_OPENCL_ERROR(CL_COMPILER_NOT_AVAILABLE, SW_UNAVAILABLE),
     SW_OPENCL_ERROR(CL_MEM_OBJECT_ALLOCATION_FAILURE, SW_OUT_OF_MEMORY),
@@ -26,7 +21,16 @@ constexpr auto kKnownErrors = std::to_array<KnownError>({
     SW_OPENCL_ERROR(CL_BUILD_PROGRAM_FAILURE, SW_INVALID_ARGUMENT),
     SW_OPENCL_ERROR(CL_INVALID_BINARY, SW_INVALID_ARGUMENT),
     SW_OPENCL_ERROR(CL_INVALID_KERNEL_NAME, SW_INVALID_ARGUMENT),
+    // An application's own handles bring these.
+    SW_OPENCL_ERROR(CL_INVALID_CONTEXT, SW_INVALID_ARGUMENT),
+    SW_OPENCL_ERROR(CL_INVALID_EVENT_WAIT_LIST, SW_INVALID_ARGUMENT),
+    SW_OPENCL_ERROR(CL_INVALID_MEM_OBJECT, SW_INVALID_ARGUMENT),
+    SW_OPENCL_ERROR(CL_MEM_COPY_OVERLAP, SW_INVALID_ARGUMENT),
+    SW_OPENCL_ERROR(CL_INVALID_GLOBAL_WORK_SIZE, SW_UNSUPPORTED),
     SW_OPENCL_ERROR(CL_INVALID_WORK_GROUP_SIZE, SW_UNSUPPORTED),
+    SW_OPENCL_ERROR(CL_INVALID_WORK_ITEM_SIZE, SW_UNSUPPORTED),
+    SW_OPENCL_ERROR(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, SW_UNSUPPORTED),
+    SW_OPENCL_ERROR(CL_PROFILING_INFO_NOT_AVAILABLE, SW_UNSUPPORTED),
 });
 #undef SW_OPENCL_ERROR
 
@@ -45,13 +49,6 @@ Api OpenLoader() {
   return api;
 }
 
-KnownError Find(cl_int result) {
-  for (const KnownError& known : kKnownErrors) {
-    if (known.result == result) return known;
-  }
-  return {result, nullptr, SW_INTERNAL};
-}
-
 }  // namespace
 
 const Api& Cl() {
@@ -60,13 +57,15 @@ const Api& Cl() {
 }
 
 std::string ResultName(cl_int result) {
-  const char* name = Find(result).name;
-  return name != nullptr ? name : "OpenCL error " + std::to_string(result);
+  const plugin::KnownError* known = plugin::FindKnown(kKnownErrors, result);
+  return known != nullptr ? known->text : "OpenCL error " + std::to_string(result);
 }
 
 void Check(cl_int result, const char* call) {
   if (result == CL_SUCCESS) return;
-  throw Error(Find(result).code, std::string(call) + " failed with " + ResultName(result));
+  const plugin::KnownError* known = plugin::FindKnown(kKnownErrors, result);
+  throw Error(known != nullptr ? known->code : SW_INTERNAL,
+              std::string(call) + " failed with " + ResultName(result));
 }
 
 }  // namespace sw::opencl

@@ -2,9 +2,18 @@
 
 #include <array>
 
+#include "common/findings.h"
 #include "opencl/signal_guard.h"
 
 namespace sw::opencl {
+namespace {
+
+void CL_CALLBACK Listen(const char* message, const void* /*details*/, size_t /*size*/,
+                        void* /*unused*/) {
+  plugin::Findings::Report(message != nullptr ? message : "the OpenCL context reports an error");
+}
+
+}  // namespace
 
 Device::Device(const Api& api, const PhysicalDevice& physical) : physical_(physical) {
   const SignalGuard keep_handlers;
@@ -15,8 +24,8 @@ Device::Device(const Api& api, const PhysicalDevice& physical) : physical_(physi
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(physical.platform()), 0};
   cl_device_id device = physical.handle();
-  context_ = Create("clCreateContext", api.clCreateContext, properties.data(), 1, &device, nullptr,
-                    nullptr);
+  context_ = Create("clCreateContext", api.clCreateContext, properties.data(), 1, &device,
+                    plugin::validating ? Listen : nullptr, nullptr);
   service_queue_ = NewQueue();
   if (physical.sharing() == Sharing::kMapped) common_queue_ = NewQueue();
 }

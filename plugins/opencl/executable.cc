@@ -70,6 +70,18 @@ T WorkgroupInfo(cl_kernel kernel, const Device& device, cl_kernel_work_group_inf
   return value;
 }
 
+// A kernel that needs many registers has a lower limit than its device. Its launch would fail much
+// later, and perhaps as if for want of memory.
+void CheckWorkgroup(cl_kernel kernel, const Device& device, const std::array<size_t, 3>& size) {
+  if (device.physical().UnderstatesKernelLimits()) return;
+  const size_t items = size[0] * size[1] * size[2];
+  const auto limit = WorkgroupInfo<size_t>(kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
+  if (items <= limit) return;
+  throw Error(SW_UNSUPPORTED, "the kernel has workgroups of " + std::to_string(items) +
+                                  " work-items, but the device can run only " +
+                                  std::to_string(limit) + " of this kernel's together");
+}
+
 void CheckConstantArguments(std::span<const sw_argument> arguments, const PhysicalDevice& device) {
   const auto count = std::ranges::count(arguments, SW_ARGUMENT_UNIFORM_BUFFER, &sw_argument::kind);
   const int64_t limit = device.MaxConstantArguments();
@@ -105,7 +117,8 @@ bool NeedsSubBuffer(uint32_t kind, const sw_binding& binding, std::span<const sw
 }  // namespace
 
 Executable::Executable(const Device& device, const sw_executable_source& source)
-    : is_native_(plugin::HasFormat(source, SW_FORMAT_NATIVE_OPENCL_C) ||
+    : device_(device.physical().handle()),
+      is_native_(plugin::HasFormat(source, SW_FORMAT_NATIVE_OPENCL_C) ||
                  plugin::HasFormat(source, SW_FORMAT_NATIVE_SPIRV_KERNEL)),
       workgroup_size_{source.workgroup_size[0], source.workgroup_size[1], source.workgroup_size[2]},
       binding_count_(source.binding_count),
@@ -116,7 +129,11 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
   const std::string name =
       is_native_ ? ChooseKernel(program_.get(), source.entry_point) : source.entry_point;
   kernel_ = Create("clCreateKernel", Cl().clCreateKernel, program_.get(), name.c_str());
-  if (is_native_) Inspect(device, source);
+  if (is_native_) {
+    Inspect(device, source);
+  } else {
+    CheckWorkgroup(kernel_.get(), device, workgroup_size_);
+  }
 }
 
 void Executable::Inspect(const Device& device, const sw_executable_source& source) {
@@ -141,15 +158,26 @@ void Executable::Inspect(const Device& device, const sw_executable_source& sourc
       static_cast<uint32_t>(std::ranges::count_if(arguments, plugin::IsBuffer, &sw_argument::kind));
 }
 
+// A program has a binary for each device of its context, of which an application's may have many.
 std::vector<unsigned char> Executable::Binary() const {
-  size_t size = 0;
-  Check(Cl().clGetProgramInfo(program_.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr),
-        "clGetProgramInfo");
-  if (size == 0) throw Error(SW_UNSUPPORTED, "the device gives no binary of a program");
-  std::vector<unsigned char> binary(size);
-  unsigned char* data = binary.data();
-  Check(Cl().clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof data, &data, nullptr),
-        "clGetProgramInfo");
+  const auto get = [&]<typename T>(cl_program_info key, std::vector<T> values) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some values are handles.
+    Check(Cl().clGetProgramInfo(program_.get(), key, values.size() * sizeof(T),
+                                static_cast<void*>(values.data()), nullptr),
+          "clGetProgramInfo");
+    return values;
+  };
+  const size_t count = get(CL_PROGRAM_NUM_DEVICES, std::vector<cl_uint>(1))[0];
+  const auto devices = get(CL_PROGRAM_DEVICES, std::vector<cl_device_id>(count));
+  const auto sizes = get(CL_PROGRAM_BINARY_SIZES, std::vector<size_t>(count));
+  const size_t ours = std::find(devices.begin(), devices.end(), device_) - devices.begin();
+  if (ours == count || sizes[ours] == 0) {
+    throw Error(SW_UNSUPPORTED, "the device gives no binary of a program");
+  }
+  std::vector<unsigned char> binary(sizes[ours]);
+  std::vector<unsigned char*> places(count);
+  places[ours] = binary.data();
+  get(CL_PROGRAM_BINARIES, places);
   return binary;
 }
 

@@ -29,6 +29,7 @@ class Executable {
   // Returns the sub-buffers, which must live until the kernel is enqueued.
   std::vector<Owned<cl_mem>> SetNativeArguments(const sw_dispatch_command& dispatch);
 
+  cl_device_id device_;
   bool is_native_;
   std::array<size_t, 3> workgroup_size_;
   uint32_t binding_count_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "common/arguments.h"
 #include "common/hex.h"
 #include "common/source.h"
 #include "common/spirv_features.h"
@@ -38,8 +39,9 @@ bool IsAtLeast(cl_device_id device, cl_device_info key, std::string_view version
   return InfoText(device, key) >= version;
 }
 
-bool HasExtension(cl_device_id device, std::string_view name) {
-  return InfoText(device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
+bool HasExtension(cl_device_id device, const std::string& name) {
+  return (" " + InfoText(device, CL_DEVICE_EXTENSIONS) + " ").find(" " + name + " ") !=
+         std::string::npos;
 }
 
 const char* Shortcoming(cl_device_id device) {
@@ -51,6 +53,11 @@ const char* Shortcoming(cl_device_id device) {
   if (InfoText(device, CL_DEVICE_PROFILE) != "FULL_PROFILE" &&
       !HasExtension(device, "cles_khr_int64")) {
     return "has no 64-bit integers";
+  }
+  // The embedded profile may round towards zero, and do without infinities and NaNs.
+  constexpr cl_device_fp_config kIeee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
+  if ((Info<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & kIeee) != kIeee) {
+    return "has no IEEE 754 floats";
   }
   return nullptr;
 }
@@ -163,7 +170,8 @@ PhysicalDevice::PhysicalDevice(cl_device_id handle, const std::optional<Adoption
       {"max_workgroup_size", workgroup_size},
       {"max_workgroup_count", kMostWorkItems / workgroup_size},
       {"max_local_memory_bytes", Info<cl_ulong>(handle, CL_DEVICE_LOCAL_MEM_SIZE)},
-      {"max_argument_bytes", Info<size_t>(handle, CL_DEVICE_MAX_PARAMETER_SIZE)},
+      {"max_argument_bytes", std::min<int64_t>(Info<size_t>(handle, CL_DEVICE_MAX_PARAMETER_SIZE),
+                                               plugin::kMostArgumentBytes)},
       {"int8", 1},
       {"int16", 1},
       {"int64", 1},
@@ -205,6 +213,10 @@ void PhysicalDevice::ReadNativeTraits(int64_t workgroup_size) {
   if (HasExtension(handle_, "cl_khr_spirv_no_integer_wrap_decoration")) {
     features += " SPV_KHR_no_integer_wrap_decoration";
   }
+}
+
+bool PhysicalDevice::UnderstatesKernelLimits() const {
+  return Info<cl_uint>(handle_, CL_DEVICE_VENDOR_ID) == kNvidia;
 }
 
 uint32_t PhysicalDevice::MaxConstantArguments() const {

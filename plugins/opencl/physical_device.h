@@ -41,6 +41,8 @@ class PhysicalDevice {
   bool shares_at_any_alignment() const { return sharing_ == Sharing::kPointers || is_cpu(); }
   const char* build_options() const { return build_options_; }
   uint32_t MaxConstantArguments() const;
+  // Whether it runs larger workgroups than CL_KERNEL_WORK_GROUP_SIZE says.
+  bool UnderstatesKernelLimits() const;
 
   // As device_query and device_query_string.
   std::optional<int64_t> Query(std::string_view key) const;

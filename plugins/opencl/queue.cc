@@ -24,12 +24,22 @@ void CheckNotLost(cl_int result) {
   throw Error(SW_DEVICE_LOST, "the device was lost: its work ended with " + ResultName(result));
 }
 
+// A call that lacks host memory says nothing of the work, which may still be using its buffers.
+void CheckAsked(cl_int result, const char* call) {
+  if (result == CL_OUT_OF_HOST_MEMORY) Check(result, call);
+  CheckNotLost(result);
+}
+
 bool HasEnded(cl_event event) {
   cl_int state = CL_QUEUED;
-  CheckNotLost(
-      Cl().clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr));
+  CheckAsked(
+      Cl().clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
+      "clGetEventInfo");
   CheckNotLost(state);
-  return state == CL_COMPLETE;
+  if (state != CL_COMPLETE) return false;
+  // Only a wait makes the command's writes visible, to the host and to other queues.
+  CheckAsked(Cl().clWaitForEvents(1, &event), "clWaitForEvents");
+  return true;
 }
 
 uint64_t ProfiledTime(cl_event event, cl_profiling_info which) {
@@ -112,7 +122,7 @@ void Queue::Block(uint64_t value) {
   const cl_int result = Cl().clWaitForEvents(1, &event);
   // In this case the event itself has the cause.
   if (result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || HasEnded(event)) {
-    CheckNotLost(result);
+    CheckAsked(result, "clWaitForEvents");
   }
 }
 

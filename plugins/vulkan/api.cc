@@ -2,24 +2,20 @@
 
 #include <array>
 
-#include "common/library.h"
+#include "common/known_errors.h"
 
 namespace sw::vulkan {
 namespace {
 
-constexpr const char* kLoaderName = "libvulkan.so.1";
-
-struct KnownError {
-  VkResult result;
-  sw_code code;
-  const char* text;
-};
-
-constexpr auto kKnownErrors = std::to_array<KnownError>({
+constexpr auto kKnownErrors = std::to_array<plugin::KnownError>({
     {VK_ERROR_OUT_OF_HOST_MEMORY, SW_OUT_OF_MEMORY, "out of host memory"},
     {VK_ERROR_OUT_OF_DEVICE_MEMORY, SW_OUT_OF_MEMORY, "out of device memory"},
     {VK_ERROR_TOO_MANY_OBJECTS, SW_OUT_OF_MEMORY, "too many objects"},
     {VK_ERROR_MEMORY_MAP_FAILED, SW_OUT_OF_MEMORY, "the memory could not be mapped"},
+    {VK_ERROR_OUT_OF_POOL_MEMORY, SW_OUT_OF_MEMORY, "out of memory for descriptors"},
+    {VK_ERROR_FRAGMENTED_POOL, SW_OUT_OF_MEMORY, "the memory for descriptors is fragmented"},
+    {VK_ERROR_FRAGMENTATION, SW_OUT_OF_MEMORY, "the memory for descriptors is fragmented"},
+    {VK_ERROR_VALIDATION_FAILED_EXT, SW_VALIDATION_FAILED, "validation refused the call"},
     {VK_ERROR_DEVICE_LOST, SW_DEVICE_LOST, "the device was lost"},
     {VK_ERROR_INITIALIZATION_FAILED, SW_UNAVAILABLE, "initialization failed"},
     {VK_ERROR_INCOMPATIBLE_DRIVER, SW_UNAVAILABLE, "no usable Vulkan driver is installed"},
@@ -29,42 +25,11 @@ constexpr auto kKnownErrors = std::to_array<KnownError>({
     {VK_ERROR_INVALID_EXTERNAL_HANDLE, SW_UNSUPPORTED, "the device cannot use this memory"},
 });
 
-VkInstance CreateInstance(PFN_vkGetInstanceProcAddr find) {
-  uint32_t version = VK_API_VERSION_1_0;
-  if (const auto get_version = reinterpret_cast<PFN_vkEnumerateInstanceVersion>(
-          find(VK_NULL_HANDLE, "vkEnumerateInstanceVersion"))) {
-    Check(get_version(&version), "vkEnumerateInstanceVersion");
-  }
-  if (version < VK_API_VERSION_1_2) {
-    throw Error(SW_UNAVAILABLE, "the Vulkan loader has version " + VersionName(version) +
-                                    ", but 1.2 or later is needed");
-  }
-  const VkApplicationInfo application{
-      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-      .pEngineName = "Stridewise",
-      .engineVersion = VK_MAKE_API_VERSION(0, SW_VERSION_MAJOR, SW_VERSION_MINOR, SW_VERSION_PATCH),
-      .apiVersion = VK_API_VERSION_1_3};  // the highest that is used where a device has it
-  const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                  .pApplicationInfo = &application};
-  const auto create =
-      reinterpret_cast<PFN_vkCreateInstance>(find(VK_NULL_HANDLE, "vkCreateInstance"));
-  VkInstance instance = VK_NULL_HANDLE;
-  Check(create(&info, nullptr, &instance), "vkCreateInstance");
-  return instance;
-}
-
 }  // namespace
-
-InstanceApi InstanceApi::Create() {
-  const plugin::Library loader(kLoaderName, "the Vulkan loader");
-  const auto find = loader.Find<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr");
-  return Load(find, CreateInstance(find));
-}
 
 InstanceApi InstanceApi::Load(PFN_vkGetInstanceProcAddr find, VkInstance instance) {
   InstanceApi api{.instance = instance, .vkGetInstanceProcAddr = find};
-#define SW_VULKAN_LOAD(name) \
-  api.name = reinterpret_cast<PFN_##name>(api.vkGetInstanceProcAddr(api.instance, #name));
+#define SW_VULKAN_LOAD(name) api.name = SW_VULKAN_FIND(find, instance, name);
   SW_VULKAN_INSTANCE_FUNCTIONS(SW_VULKAN_LOAD)
 #undef SW_VULKAN_LOAD
   return api;
@@ -88,11 +53,8 @@ DeviceApi DeviceApi::Load(const InstanceApi& instance, VkDevice device) {
 
 void Check(VkResult result, const char* call) {
   if (result >= VK_SUCCESS) return;
-  const std::string failed = std::string(call) + " failed with VkResult " + std::to_string(result);
-  for (const KnownError& known : kKnownErrors) {
-    if (known.result == result) throw Error(known.code, failed + ": " + known.text);
-  }
-  throw Error(SW_INTERNAL, failed);
+  throw plugin::ErrorOf(kKnownErrors, result,
+                        std::string(call) + " failed with VkResult " + std::to_string(result));
 }
 
 std::string VersionName(uint32_t version) {

@@ -70,6 +70,9 @@
   X(vkUpdateDescriptorSets)              \
   X(vkWaitSemaphores)
 
+// A function of the instance, or with VK_NULL_HANDLE of the loader; null if there is none.
+#define SW_VULKAN_FIND(find, instance, name) reinterpret_cast<PFN_##name>((find)(instance, #name))
+
 namespace sw::vulkan {
 
 using plugin::Error;
@@ -77,8 +80,6 @@ using plugin::Error;
 #define SW_VULKAN_DECLARE(name) PFN_##name name = nullptr;
 
 struct InstanceApi {
-  // Opens the Vulkan loader and creates an instance, both for the life of the process.
-  static InstanceApi Create();
   static InstanceApi Load(PFN_vkGetInstanceProcAddr find, VkInstance instance);
 
   std::vector<VkPhysicalDevice> PhysicalDevices() const;

@@ -45,7 +45,8 @@ Device::Device(const InstanceApi& own_instance, const PhysicalDevice& physical)
       queue_count_(std::min(physical.queue_count(), kMaxQueues)),
       handle_(physical.adoption() ? physical.adoption()->device
                                   : CreateDevice(instance_, physical, queue_count_)),
-      api_(DeviceApi::Load(instance_, handle_)) {
+      api_(DeviceApi::Load(instance_, handle_)),
+      blocks_(physical.limits().maxMemoryAllocationCount) {
   GuardForkedChildren(physical);
   if (const auto& adoption = physical.adoption()) {
     queues_[0].handle = adoption->queue;
@@ -68,10 +69,17 @@ Device::Device(const InstanceApi& own_instance, const PhysicalDevice& physical)
 void Device::CreateAllocator() {
   const VmaVulkanFunctions functions{.vkGetInstanceProcAddr = instance_.vkGetInstanceProcAddr,
                                      .vkGetDeviceProcAddr = instance_.vkGetDeviceProcAddr};
+  const VmaDeviceMemoryCallbacks counting{
+      .pfnAllocate = [](auto, auto, auto, auto,
+                        void* blocks) { static_cast<BlockCount*>(blocks)->Add(); },
+      .pfnFree = [](auto, auto, auto, auto,
+                    void* blocks) { static_cast<BlockCount*>(blocks)->Remove(); },
+      .pUserData = &blocks_};
   const VmaAllocatorCreateInfo info{.flags = VMA_ALLOCATOR_CREATE_BUFFER_DEVICE_ADDRESS_BIT,
                                     .physicalDevice = physical_.handle(),
                                     .device = handle_,
                                     .preferredLargeHeapBlockSize = kBlockBytes,
+                                    .pDeviceMemoryCallbacks = &counting,
                                     .pVulkanFunctions = &functions,
                                     .instance = instance_.instance,
                                     .vulkanApiVersion = VK_API_VERSION_1_2};

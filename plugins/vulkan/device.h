@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "vulkan/api.h"
+#include "vulkan/block_count.h"
 #include "vulkan/physical_device.h"
 
 namespace sw::vulkan {
@@ -28,6 +29,7 @@ class Device {
   const DeviceApi& api() const { return api_; }
   const PhysicalDevice& physical() const { return physical_; }
   VmaAllocator allocator() const { return allocator_.get(); }
+  BlockCount& blocks() const { return blocks_; }
 
   // Each in turn.
   HardwareQueue& NextQueue() { return queues_[next_queue_++ % queue_count_]; }
@@ -56,6 +58,7 @@ class Device {
   uint32_t queue_count_;
   VkDevice handle_;
   DeviceApi api_;
+  mutable BlockCount blocks_;
   std::unique_ptr<VmaAllocator_T, Destroy> allocator_;
   std::unique_ptr<VmaPool_T, Destroy> exportable_pool_;
   std::array<HardwareQueue, kMaxQueues> queues_;

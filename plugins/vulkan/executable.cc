@@ -49,13 +49,24 @@ std::vector<Descriptor> ListDescriptors(std::span<const sw_argument> arguments,
   return descriptors;
 }
 
-// Full subgroups are what the key subgroup_size promises, and what cooperative matrices need.
-VkPipelineShaderStageCreateFlags StageFlags(const PhysicalDevice& device, uint32_t width) {
-  const uint32_t size = device.subgroup_size();
+// A module's capabilities are the first instructions after its header.
+bool UsesMatrices(std::span<const uint32_t> words) {
+  constexpr size_t kHeaderWords = 5;
+  constexpr uint32_t kOpCapability = (2U << 16) | 17;
+  constexpr uint32_t kCooperativeMatrix = 6022;
+  for (size_t i = kHeaderWords; i + 1 < words.size() && words[i] == kOpCapability; i += 2) {
+    if (words[i + 1] == kCooperativeMatrix) return true;
+  }
+  return false;
+}
+
+// Full subgroups are what the key subgroup_size promises, and what cooperative matrices need. Where
+// sizes vary, asking for them would also take the choice of a size from the compiler.
+VkPipelineShaderStageCreateFlags StageFlags(const PhysicalDevice& device, uint32_t width,
+                                            std::span<const uint32_t> words) {
+  const uint32_t size = UsesMatrices(words) ? device.max_subgroup_size() : device.subgroup_size();
   const bool is_full = size != 0 && width != 0 && width % size == 0;
-  return is_full && device.features().full_subgroups
-             ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
-             : 0;
+  return is_full ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0;
 }
 
 }  // namespace
@@ -83,7 +94,7 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                .flags = StageFlags(device.physical(), source.workgroup_size[0]),
+                .flags = StageFlags(device.physical(), source.workgroup_size[0], words),
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module.get(),
                 .pName = source.entry_point},

@@ -112,6 +112,7 @@ struct PlainExtension {
 constexpr PlainExtension kPlainExtensions[] = {
     {&Features::host_import, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME},
     {&Features::fd_export, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME},
+    {&Features::portability_subset, "VK_KHR_portability_subset"},
 };
 // NOLINTEND(*-avoid-c-arrays)
 
@@ -147,6 +148,17 @@ Extensions::Extensions(const InstanceApi& api, VkPhysicalDevice device)
           [&](uint32_t* count, VkExtensionProperties* items) {
             return api.vkEnumerateDeviceExtensionProperties(device, nullptr, count, items);
           })) {}
+
+Extensions::Extensions(PFN_vkGetInstanceProcAddr find, const char* layer) {
+  const auto list = SW_VULKAN_FIND(find, VK_NULL_HANDLE, vkEnumerateInstanceExtensionProperties);
+  extensions_ = Enumerate<VkExtensionProperties>(
+      "vkEnumerateInstanceExtensionProperties", [&](uint32_t* count, VkExtensionProperties* items) {
+        const VkResult result = list(layer, count, items);
+        if (result != VK_ERROR_LAYER_NOT_PRESENT) return result;
+        *count = 0;
+        return VK_SUCCESS;
+      });
+}
 
 bool Extensions::Has(std::string_view name) const {
   return std::ranges::any_of(extensions_, [&](const VkExtensionProperties& extension) {

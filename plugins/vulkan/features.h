@@ -10,10 +10,12 @@
 
 namespace sw::vulkan {
 
-// The extensions that a physical device has.
+// The extensions that a physical device, the loader or a layer has.
 class Extensions {
  public:
   Extensions(const InstanceApi& api, VkPhysicalDevice device);
+  // Those for instances. A layer that is missing has none, and null means the loader.
+  Extensions(PFN_vkGetInstanceProcAddr find, const char* layer);
 
   bool Has(std::string_view name) const;
 
@@ -78,6 +80,7 @@ struct Features {
   // Extensions that have no feature struct.
   bool host_import = false;
   bool fd_export = false;
+  bool portability_subset = false;  // of no use, but a device that has it must be given it
 };
 
 // Whether the application is known to use Vulkan 1.3 or later.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/findings.h"
+
 namespace sw::vulkan {
 namespace {
 
@@ -14,6 +16,9 @@ constexpr VkBufferUsageFlags kCopyUsage =
     VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
 constexpr VkMemoryPropertyFlags kCoherent =
     VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+// Memory of these types takes features that are not enabled.
+constexpr VkMemoryPropertyFlags kForbidden =
+    VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD | VK_MEMORY_PROPERTY_PROTECTED_BIT;
 constexpr auto kHostHandle = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
 
 VmaAllocationCreateInfo PlacementOf(uint32_t kind) {
@@ -29,8 +34,9 @@ VmaAllocationCreateInfo PlacementOf(uint32_t kind) {
 void CheckImportable(const Device& device, const void* data, uint64_t size) {
   const uint64_t alignment = device.physical().import_alignment();
   if (alignment == 0) {
-    throw Error(SW_UNSUPPORTED,
-                "cannot import host memory: the device lacks VK_EXT_external_memory_host");
+    throw Error(
+        SW_UNSUPPORTED,
+        "cannot import host memory: the device lacks VK_EXT_external_memory_host for buffers");
   }
   if (reinterpret_cast<uintptr_t>(data) % alignment != 0 || size % alignment != 0) {
     throw Error(SW_UNSUPPORTED, "cannot import host memory: its address and its size (" +
@@ -54,7 +60,8 @@ uint32_t ImportType(const Device& device, const void* data, VkBuffer buffer, uin
   const VkPhysicalDeviceMemoryProperties& memory = device.physical().memory();
   for (uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
     const bool allowed = (host.memoryTypeBits & needs.memoryTypeBits & (1U << i)) != 0;
-    if (allowed && (memory.memoryTypes[i].propertyFlags & kCoherent) == kCoherent) return i;
+    const VkMemoryPropertyFlags flags = memory.memoryTypes[i].propertyFlags;
+    if (allowed && (flags & (kCoherent | kForbidden)) == kCoherent) return i;
   }
   throw Error(SW_UNSUPPORTED, "cannot import host memory: no coherent memory type can hold it");
 }
@@ -71,6 +78,7 @@ void CheckPart(const Device& device, VkBuffer buffer, uint64_t offset, uint64_t 
   // Vulkan does not tell a buffer's size, only this bound of it.
   VkMemoryRequirements needs{};
   device.api().vkGetBufferMemoryRequirements(device.handle(), buffer, &needs);
+  plugin::Findings::ThrowOwn();
   plugin::CheckWithin("VkBuffer", needs.size, offset, size);
 }
 
@@ -85,7 +93,12 @@ Memory::~Memory() {
 
 std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, uint64_t size) {
   VmaAllocationCreateInfo placement = PlacementOf(kind);
-  if (size >= kDedicatedBytes) placement.flags |= VMA_ALLOCATION_CREATE_DEDICATED_MEMORY_BIT;
+  const BlockCount::Place place(device.blocks());
+  if (!place.is_within_limit()) {
+    placement.flags |= VMA_ALLOCATION_CREATE_NEVER_ALLOCATE_BIT;
+  } else if (size >= kDedicatedBytes) {
+    placement.flags |= VMA_ALLOCATION_CREATE_DEDICATED_MEMORY_BIT;
+  }
   VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                           .size = size,
                           .usage = kind == SW_MEMORY_DEVICE ? kDeviceBufferUsage : kCopyUsage};
@@ -110,6 +123,12 @@ std::unique_ptr<Memory> Memory::ImportHost(const Device& device, void* data, uin
   CheckImportable(device, data, size);
   const DeviceApi& api = device.api();
   std::unique_ptr<Memory> memory(new Memory(device));
+  if (!memory->imported_place_.emplace(device.blocks()).is_within_limit()) {
+    throw Error(SW_OUT_OF_MEMORY,
+                "cannot import host memory: the device allows only " +
+                    std::to_string(device.physical().limits().maxMemoryAllocationCount) +
+                    " allocations and imports at a time");
+  }
 
   const VkExternalMemoryBufferCreateInfo external{
       .sType = VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, .handleTypes = kHostHandle};

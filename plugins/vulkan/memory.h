@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -42,6 +43,7 @@ class Memory {
   bool is_exportable_ = false;
   // Unless the buffer is borrowed, the memory is one of these two.
   VmaAllocation allocation_ = nullptr;
+  std::optional<BlockCount::Place> imported_place_;
   Owned<VkDeviceMemory> imported_;
   VkDeviceAddress device_address_ = 0;
   void* host_address_ = nullptr;

@@ -42,15 +42,16 @@ Properties GetProperties(const InstanceApi& api, VkPhysicalDevice device, VkStru
 }
 
 // Without a block of its own for each buffer, that is.
-bool CanExport(const InstanceApi& api, VkPhysicalDevice device) {
+bool CanShare(const InstanceApi& api, VkPhysicalDevice device,
+              VkExternalMemoryHandleTypeFlagBits handle, VkExternalMemoryFeatureFlags direction) {
   const VkPhysicalDeviceExternalBufferInfo info{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
       .usage = kDeviceBufferUsage,
-      .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT};
+      .handleType = handle};
   VkExternalBufferProperties properties{.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
   api.vkGetPhysicalDeviceExternalBufferProperties(device, &info, &properties);
   const auto abilities = properties.externalMemoryProperties.externalMemoryFeatures;
-  return (abilities & VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT) != 0 &&
+  return (abilities & direction) != 0 &&
          (abilities & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT) == 0;
 }
 
@@ -91,7 +92,13 @@ void PhysicalDevice::Read(const InstanceApi& api) {
   const Extensions extensions(api, handle_);
   features_ =
       adoption_ ? adoption_->features : Features::Offered(api, handle_, version_, extensions);
-  features_.fd_export = features_.fd_export && CanExport(api, handle_);
+  features_.fd_export =
+      features_.fd_export && CanShare(api, handle_, VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT,
+                                      VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT);
+  features_.host_import =
+      features_.host_import &&
+      CanShare(api, handle_, VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT,
+               VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT);
   CheckFeatures();
   ReadProperties(api, extensions);
   ChooseQueueFamily(api);
@@ -115,18 +122,22 @@ void PhysicalDevice::ReadProperties(const InstanceApi& api, const Extensions& ex
   const auto v11 = GetProperties<VkPhysicalDeviceVulkan11Properties>(
       api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
   max_allocation_bytes_ = std::min(v11.maxMemoryAllocationSize, MemoryBytes());
-  if (version_ >= VK_API_VERSION_1_3) {
-    const auto v13 = GetProperties<VkPhysicalDeviceVulkan13Properties>(
-        api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES);
-    max_allocation_bytes_ = std::min(max_allocation_bytes_, v13.maxBufferSize);
+  // The limit binds also an application that asked for an older version.
+  if (version_ >= VK_API_VERSION_1_3 || extensions.Has(VK_KHR_MAINTENANCE_4_EXTENSION_NAME)) {
+    const auto buffers = GetProperties<VkPhysicalDeviceMaintenance4Properties>(
+        api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
+    max_allocation_bytes_ = std::min(max_allocation_bytes_, buffers.maxBufferSize);
   }
-  if (version_ >= VK_API_VERSION_1_3 ||
-      extensions.Has(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) {
+  // Unless a pipeline can ask for full subgroups, any of them may have idle lanes.
+  if (features_.full_subgroups) {
     const auto sizes = GetProperties<VkPhysicalDeviceSubgroupSizeControlProperties>(
         api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+    max_subgroup_size_ = sizes.maxSubgroupSize;
     if (sizes.minSubgroupSize == sizes.maxSubgroupSize) subgroup_size_ = sizes.minSubgroupSize;
   }
-  subgroup_shuffle_ = (v11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0;
+  // Kernels shuffle integers of every width.
+  subgroup_shuffle_ = (v11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0 &&
+                      features_.subgroup_extended_types;
   uuid_ = plugin::Hex(v11.deviceUUID);
 
   const auto v12 = GetProperties<VkPhysicalDeviceVulkan12Properties>(

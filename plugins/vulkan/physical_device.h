@@ -43,8 +43,9 @@ class PhysicalDevice {
   uint64_t import_alignment() const { return import_alignment_; }
   // Whether device memory can be exported as an opaque fd; see Device::MakeExportable.
   bool exports_memory() const { return features_.fd_export; }
-  // 0 unless all subgroups have one size.
+  // Both are 0 unless a pipeline can ask for full subgroups, and the first also if sizes vary.
   uint32_t subgroup_size() const { return subgroup_size_; }
+  uint32_t max_subgroup_size() const { return max_subgroup_size_; }
 
  private:
   [[noreturn]] void Reject(const std::string& reason) const;
@@ -64,6 +65,7 @@ class PhysicalDevice {
   bool float_controls_ = false;
   bool subgroup_shuffle_ = false;
   uint32_t subgroup_size_ = 0;
+  uint32_t max_subgroup_size_ = 0;
   uint64_t max_allocation_bytes_ = 0;
   uint64_t import_alignment_ = 0;
   uint32_t compute_units_ = 0;  // 0 if unknown

@@ -4,6 +4,8 @@
 #include <array>
 #include <chrono>
 
+#include "common/findings.h"
+
 namespace sw::vulkan {
 namespace {
 
@@ -117,6 +119,7 @@ void Queue::Send(const VkSubmitInfo* before, VkCommandBuffer buffer, uint64_t va
                           .pSignalSemaphores = &counter_.get()};
   const std::array infos = {before == nullptr ? info : *before, info};
   const uint32_t count = before == nullptr ? 1 : 2;
+  plugin::Findings::ThrowOwn();
   const std::scoped_lock lock(hardware_.mutex);
   Check(device_.api().vkQueueSubmit(hardware_.handle, count, infos.data(), VK_NULL_HANDLE),
         "vkQueueSubmit");

@@ -257,6 +257,22 @@ sw_status* SW_CALL Wait(sw_driver_queue* queue, uint64_t value, uint64_t timeout
   });
 }
 
+sw_status* SW_CALL Times(sw_driver_queue* /*queue*/, uint64_t /*value*/, uint32_t count,
+                         sw_command_time* out_times) {
+  return Guard([&] {
+    if (Has("forgotten_times")) throw Error(SW_INTERNAL, "no record of that batch");
+    for (uint32_t i = 0; i < count; ++i) out_times[i] = {};
+  });
+}
+
+sw_status* SW_CALL NativeHandle(sw_driver_device* /*device*/, sw_driver_queue* queue,
+                                sw_driver_memory* /*memory*/, const char* /*kind*/,
+                                uint64_t* /*out_value*/) {
+  return Guard([&] {
+    if (queue == nullptr || !Has("any_kind")) throw Error(SW_NOT_FOUND, "there are no handles");
+  });
+}
+
 }  // namespace
 
 const sw_driver_table* SW_CALL sw_plugin_entry() {
@@ -275,6 +291,8 @@ const sw_driver_table* SW_CALL sw_plugin_entry() {
                                          .queue_destroy = Destroy<sw_driver_queue>,
                                          .queue_submit = Submit,
                                          .queue_wait = Wait,
-                                         .executable_save = SaveExecutable};
+                                         .executable_save = SaveExecutable,
+                                         .queue_times = Times,
+                                         .native_handle = NativeHandle};
   return &kTable;
 }

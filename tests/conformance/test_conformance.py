@@ -43,6 +43,8 @@ FAULTS = [
     ("dropped_workgroup", "ops.cosh", "cosh of float32: element 0 ", "copy.offsets"),
     ("bound_to_thread", "threads.allocation", "this thread has no context", "ops.add"),
     ("wrong_failure_code", "failures.largest_allocation", "status 13, not 8", "ops.add"),
+    ("any_kind", "optional.unknown_handles", "asking a queue", "optional.times"),
+    ("forgotten_times", "optional.times", "no record of that batch", "optional.unknown_handles"),
     ("useless_binaries", "process.saved_kernels", "loaded 0 and compiled 1", "ops.add"),
     ("build_failure", "ops.add", "the compiler said no", "semaphores.timeouts"),
     # The checks after these two go on in a new process.

@@ -96,5 +96,10 @@ def test_install_builds_and_checks_the_example_plugin(prefix, stridewise, tmp_pa
     result = stridewise("check", "example", program=command, STRIDEWISE_PLUGIN_PATH=plugins)
     assert result.returncode == 0, result.stdout + result.stderr
     skipped = re.findall(r"^  skip  (\S+):", result.stdout, re.MULTILINE)
-    assert skipped == ["memory.wrap", "failures.missing_types", "process.saved_kernels"]
+    assert skipped == [
+        "memory.wrap",
+        "failures.missing_types",
+        "optional.times",
+        "process.saved_kernels",
+    ]
     assert "  ok    ops.add\n" in result.stdout

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "common/findings.h"
 #include "tests/level_zero/setup.h"
 
 namespace sw::level_zero {
@@ -125,6 +126,74 @@ TEST(LevelZeroPluginDeathTest, BuildFailuresCarryTheLog) {
   unfinished.source.code_size -= 4;
   EXPECT_EXIT(BuildInNewProcess(unfinished.source), testing::ExitedWithCode(SW_INTERNAL),
               "Build log:.*Missing OpFunctionEnd");
+  Code users(Step(DType::kFloat64));
+  users.source.format = SW_FORMAT_NATIVE_SPIRV_KERNEL;
+  EXPECT_EXIT(BuildInNewProcess(users.source), testing::ExitedWithCode(SW_INVALID_ARGUMENT),
+              "Build log:");
+}
+
+// In a process whose environment asks for no validation. Exits with the code of the failure.
+template <typename Body>
+[[noreturn]] void RunInNewProcess(bool validating, const Body& body) {
+  for (const char* name : {"ZE_ENABLE_VALIDATION_LAYER", "ZE_ENABLE_PARAMETER_VALIDATION",
+                           "ZE_ENABLE_HANDLE_LIFETIME", "ZEL_ENABLE_CERTIFICATION_CHECKER"}) {
+    unsetenv(name);
+  }
+  plugin::validating = validating;
+  try {
+    Rig rig("discrete");
+    body(rig);
+  } catch (const Error& error) {
+    std::cerr << error.what() << "|";
+    std::_Exit(error.code());
+  }
+  std::_Exit(0);
+}
+
+TEST(LevelZeroPluginDeathTest, ValidationSwitchesTheLoadersChecksOn) {
+  const auto copy_with_unknown_flags = [](Rig& rig) {
+    rig.api.zeFenceCreate = [](auto queue, const ze_fence_desc_t* description, auto out) {
+      ze_fence_desc_t spoiled = *description;
+      spoiled.flags = 1 << 20;
+      return TheInstance().api().zeFenceCreate(queue, &spoiled, out);
+    };
+    const test::Memory memory = rig.Allocate(SW_MEMORY_DEVICE, 8);
+    const sw_copy_command copy = test::Copy(memory, 0, memory, 4, 4);
+    rig.Submit({&copy.header});
+    rig.Finish();
+  };
+  EXPECT_EXIT(RunInNewProcess(false, copy_with_unknown_flags), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(RunInNewProcess(true, copy_with_unknown_flags),
+              testing::ExitedWithCode(SW_VALIDATION_FAILED), "zeFenceCreate.*a flag or an enum");
+}
+
+TEST(LevelZeroPluginDeathTest, ValidationAddsTheDriversDescription) {
+  const auto misname = [](const Rig& rig) {
+    Code code(Step());
+    code.source.entry_point = "walk";
+    const Executable executable(rig.device, code.source);
+  };
+  EXPECT_EXIT(RunInNewProcess(true, misname), testing::ExitedWithCode(SW_INVALID_ARGUMENT),
+              "entry point. The driver's last error: the module's one kernel has another name[|]");
+}
+
+TEST(LevelZeroPlugin, AKernelStatesItsOwnLargestWorkgroup) {
+  Rig rig("discrete");
+  rig.api.zeKernelGetProperties = [](auto kernel, ze_kernel_properties_t* properties) {
+    const ze_result_t result = TheInstance().api().zeKernelGetProperties(kernel, properties);
+    properties->maxSubgroupSize = 8;
+    properties->maxNumSubgroups = 32;
+    return result;
+  };
+  EXPECT_EQ(Executable(rig.device, Code(Step()).source).Describe().max_workgroup_size, 256);
+}
+
+// The test driver allows the bytes of 256 arguments, as Intel's does, and SPIR-V only 255.
+TEST(LevelZeroPlugin, AKernelWithTheMostArgumentsBuilds) {
+  const Rig rig("discrete");
+  ir::Kernel kernel = Step();
+  kernel.constant_bytes = rig.device.physical().Query("max_argument_bytes").value_or(0) - 8;
+  EXPECT_NO_THROW(Executable(rig.device, Code(kernel).source));
 }
 
 TEST(LevelZeroPlugin, RefusesASourceThatMisstatesItsCode) {

@@ -8,9 +8,11 @@
 #include <CL/cl_layer.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <utility>
 
 namespace {
 
@@ -18,6 +20,8 @@ constexpr size_t kScarceBytes = size_t{32} << 20;
 
 const cl_icd_dispatch* next = nullptr;
 cl_icd_dispatch table;
+// Seen by this thread to be complete, which makes no writes visible until it is waited for too.
+thread_local cl_event only_polled = nullptr;
 
 bool Has(const char* word) {
   const char* words = std::getenv("STRIDEWISE_TEST_OPENCL");
@@ -45,6 +49,12 @@ cl_int GetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, void*
   if (key == CL_DEVICE_DOUBLE_FP_CONFIG && Has("no-float64")) {
     return Answer(cl_bitfield{0}, value, out_size);
   }
+  if (key == CL_DEVICE_SINGLE_FP_CONFIG && Has("round-to-zero")) {
+    return Answer(cl_bitfield{CL_FP_ROUND_TO_ZERO}, value, out_size);
+  }
+  if (key == CL_DEVICE_MAX_PARAMETER_SIZE && Has("many-bytes")) {
+    return Answer(size_t{4352}, value, out_size);
+  }
   if (key == CL_DEVICE_VERSION && Has("version-1.1")) return Answer("OpenCL 1.1", value, out_size);
   return next->clGetDeviceInfo(device, key, size, value, out_size);
 }
@@ -55,6 +65,11 @@ cl_program CreateProgramWithSource(cl_context context, cl_uint /*count*/, const 
   const auto uses = [&](const char* word) { return source.find(word) != std::string::npos; };
   if (uses("half") || uses("fp16")) source += "#error no half\n";
   if (Has("no-float64") && (uses("double") || uses("fp64"))) source += "#error no double\n";
+  const auto parameters = source.begin() + static_cast<ptrdiff_t>(source.rfind("__kernel") + 1);
+  if (Has("many-bytes") &&
+      std::count(parameters, std::find(parameters, source.end(), '{'), ',') > 256) {
+    source += "#error more than 255 arguments\n";  // Two of the commas are in the attribute.
+  }
   if (Has("bad-source")) source += "void broken(void) { a_name_from_nowhere = 1; }\n";
   if (Has("no-barriers")) source.insert(0, "#define barrier(flags)\n");
   const char* text = source.c_str();
@@ -90,7 +105,31 @@ cl_int GetEventInfo(cl_event event, cl_event_info key, size_t size, void* value,
     next->clWaitForEvents(1, &event);
     return Answer(cl_int{CL_OUT_OF_RESOURCES}, value, out_size);
   }
-  return next->clGetEventInfo(event, key, size, value, out_size);
+  if (Has("no-host-memory")) return CL_OUT_OF_HOST_MEMORY;
+  const cl_int result = next->clGetEventInfo(event, key, size, value, out_size);
+  if (key == CL_EVENT_COMMAND_EXECUTION_STATUS && Has("watch-events") &&
+      *static_cast<const cl_int*>(value) == CL_COMPLETE) {
+    only_polled = event;
+  }
+  return result;
+}
+
+cl_int WaitForEvents(cl_uint count, const cl_event* events) {
+  if (events[0] == only_polled) only_polled = nullptr;
+  return next->clWaitForEvents(count, events);
+}
+
+cl_int ReleaseEvent(cl_event event) {
+  if (std::exchange(only_polled, nullptr) == event) std::fputs("no wait for an event\n", stderr);
+  return next->clReleaseEvent(event);
+}
+
+cl_int GetWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info key,
+                        size_t size, void* value, size_t* out_size) {
+  if (key == CL_KERNEL_WORK_GROUP_SIZE && Has("few-registers")) {
+    return Answer(size_t{16}, value, out_size);
+  }
+  return next->clGetKernelWorkGroupInfo(kernel, device, key, size, value, out_size);
 }
 
 }  // namespace
@@ -113,6 +152,9 @@ cl_int GetEventInfo(cl_event event, cl_event_info key, size_t size, void* value,
   table.clFinish = Finish;
   table.clGetDeviceInfo = GetDeviceInfo;
   table.clGetEventInfo = GetEventInfo;
+  table.clGetKernelWorkGroupInfo = GetWorkGroupInfo;
+  table.clReleaseEvent = ReleaseEvent;
+  table.clWaitForEvents = WaitForEvents;
   *out_count = std::min<cl_uint>(count, sizeof table / sizeof(void*));
   *out_table = &table;
   return CL_SUCCESS;

@@ -13,12 +13,16 @@ def test_no_platform_gives_a_reason(tmp_path):
     run_program(source, str(tmp_path))
 
 
-def test_an_old_device_gives_a_reason():
-    source = """
-        with pytest.raises(RuntimeError, match="Oclgrind.* is older than OpenCL 1.2"):
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [("version-1.1", "is older than OpenCL 1.2"), ("round-to-zero", "has no IEEE 754 floats")],
+)
+def test_an_unfit_device_gives_a_reason(fault, reason):
+    source = f"""
+        with pytest.raises(RuntimeError, match="Oclgrind.* {reason}"):
             sw.devices("opencl")
     """
-    run_program(source, "oclgrind", "version-1.1")
+    run_program(source, "oclgrind", fault)
 
 
 def test_arrays_move_between_the_devices_of_every_platform(tmp_path):
@@ -216,6 +220,74 @@ def test_device_loss(when):
             x + 1
     """
     run_program(source, "oclgrind")
+
+
+def test_events_and_the_limits_of_kernels():
+    source = """
+        x = sw.ones(1000, dtype=sw.float32)
+        assert (x + 1).tolist() == [2] * 1000
+
+        terms = [sw.asarray(np.full(3, i, np.int32), copy=True) for i in range(140)]
+        assert sw.fuse(lambda *all: sum(all[1:], all[0]))(*terms).tolist() == [139 * 70] * 3
+
+        y = x + 1
+        pretend("discrete,no-host-memory")
+        with pytest.raises(MemoryError, match="CL_OUT_OF_HOST_MEMORY"):
+            sw.synchronize()
+        pretend("discrete,few-registers")
+        assert y.tolist() == [2] * 1000
+        with pytest.raises(NotImplementedError, match="can run only 16 of this kernel's"):
+            x * x
+    """
+    run_program(source, "intel", "discrete,watch-events,many-bytes")
+
+
+def test_kernels_are_saved_in_a_context_of_two_devices():
+    source = """
+        import ctypes
+        cl = ctypes.CDLL("libOpenCL.so.1")
+        cl.clCreateContext.restype = cl.clCreateCommandQueue.restype = ctypes.c_void_p
+        whole = ctypes.c_void_p(sw.Device("opencl").native_handle("cl_device_id"))
+        one_core_each, both = (ctypes.c_int64 * 5)(0x1087, 1, 1), (ctypes.c_void_p * 2)()
+        assert cl.clCreateSubDevices(whole, one_core_each, 2, both, None) == 0
+        context = cl.clCreateContext(None, 2, both, None, None, None)
+        second = ctypes.c_void_p(both[1])
+        queue = cl.clCreateCommandQueue(ctypes.c_void_p(context), second, ctypes.c_uint64(), None)
+        for counter in ("compiled_kernels", "loaded_kernels"):
+            device = sw.adopt_device("opencl", cl_context=context, cl_command_queue=queue)
+            assert sw.ones(2, device=device).tolist() == [1, 1]
+            assert device.properties[counter] == 1
+            device.close()
+    """
+    run_program(source, "intel")
+
+
+@pytest.mark.parametrize("validate", ["0", "1"])
+def test_validation_returns_what_the_context_reports(validate):
+    source = """
+        import ctypes
+        logged = []
+        log = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int32, ctypes.c_char_p)(
+            lambda _data, _level, text: logged.append(text)
+        )
+        library = ctypes.CDLL(sw._core.__file__)
+        library.sw_set_log_callback(log, None)
+        x = sw.asarray([1, 2], copy=True)
+        sw.synchronize()
+
+        context = ctypes.c_void_p(x.device.native_handle("cl_context"))
+        nothing = ctypes.c_uint64()
+        ctypes.CDLL("libOpenCL.so.1").clCreateBuffer(context, nothing, nothing, None, None)
+        if os.environ["STRIDEWISE_VALIDATE"] == "1":
+            assert b"CL_INVALID_BUFFER_SIZE" in logged.pop()
+            with pytest.raises(RuntimeError, match="CL_INVALID_BUFFER_SIZE"):
+                x.tolist()
+        assert x.tolist() == [1, 2] and not logged
+        library.sw_set_log_callback(None, None)
+    """
+    run_program(
+        source, "oclgrind", "discrete", STRIDEWISE_VALIDATE=validate, OCLGRIND_CHECK_API="0"
+    )
 
 
 @pytest.mark.parametrize("runtime", ["intel", "pocl"])

@@ -18,6 +18,7 @@ add_executable(stridewise_cli
   check/ops_algorithms.cc
   check/ops_elementwise.cc
   check/ops_examples.cc
+  check/optional.cc
   check/ordering.cc
   check/process.cc
   check/run.cc

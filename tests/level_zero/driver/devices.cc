@@ -81,6 +81,11 @@ ze_result_t DriverGetExtensions(ze_driver_handle_t /*driver*/, uint32_t* count,
   });
 }
 
+ze_result_t DescribeLastError(ze_driver_handle_t /*driver*/, const char** out) {
+  *out = last_error;
+  return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t DeviceGet(ze_driver_handle_t driver, uint32_t* count, ze_device_handle_t* devices) {
   const auto& all = Get<Driver>(driver)->devices;
   return List(all.size(), count, devices, [&](uint32_t i, auto& out) { out = all[i]; });
@@ -166,11 +171,15 @@ ZE_DLLEXPORT ze_result_t zeGetGlobalProcAddrTable(ze_api_version_t /*version*/,
   return ZE_RESULT_SUCCESS;
 }
 
-ZE_DLLEXPORT ze_result_t zeGetDriverProcAddrTable(ze_api_version_t /*version*/,
+ZE_DLLEXPORT ze_result_t zeGetDriverProcAddrTable(ze_api_version_t version,
                                                   ze_driver_dditable_t* table) {
   table->pfnGet = kLocked<DriverGet>;
   table->pfnGetProperties = kLocked<DriverGetProperties>;
   table->pfnGetExtensionProperties = kLocked<DriverGetExtensions>;
+  // The table's seventh entry, which the headers may predate.
+  if (static_cast<uint32_t>(version) >= ZE_MAKE_VERSION(1, 6)) {
+    reinterpret_cast<decltype(&DescribeLastError)*>(table)[6] = DescribeLastError;
+  }
   return ZE_RESULT_SUCCESS;
 }
 

@@ -112,7 +112,10 @@ ze_result_t KernelCreate(ze_module_handle_t module, const ze_kernel_desc_t* desc
   const auto kernel = std::make_shared<Kernel>();
   kernel->module = Get<Module>(module);
   const Signature& signature = kernel->module->program.signature();
-  if (signature.name != description->pKernelName) return ZE_RESULT_ERROR_INVALID_KERNEL_NAME;
+  if (signature.name != description->pKernelName) {
+    last_error = "the module's one kernel has another name";
+    return ZE_RESULT_ERROR_INVALID_KERNEL_NAME;
+  }
   size_t argument_bytes = 0;
   for (const Parameter& parameter : signature.parameters) argument_bytes += parameter.size;
   Require(argument_bytes <= kMaxArgumentBytes, "a kernel has too many bytes of arguments");

@@ -31,6 +31,9 @@ inline void Require(bool condition, std::string_view fault) {
 
 std::mutex& Mutex();
 
+// For zeDriverGetLastErrorDescription.
+inline thread_local const char* last_error = "";
+
 // Converts to an entry of a dispatch table that calls the function under the mutex.
 template <auto kFunction>
 inline constexpr auto kLocked = [](auto... arguments) -> ze_result_t {

@@ -52,8 +52,9 @@ class PrivateCache {
 
 Suite SelectChecks(const std::vector<std::string>& prefixes) {
   Suite all;
-  for (const auto add : {AddMemoryChecks, AddOpChecks, AddKernelChecks, AddOrderingChecks,
-                         AddSemaphoreChecks, AddFailureChecks, AddProcessChecks}) {
+  for (const auto add :
+       {AddMemoryChecks, AddOpChecks, AddKernelChecks, AddOrderingChecks, AddSemaphoreChecks,
+        AddFailureChecks, AddOptionalChecks, AddProcessChecks}) {
     add(all);
   }
   for (const std::string& prefix : prefixes) {

@@ -36,6 +36,7 @@ void AddKernelChecks(Suite& suite);
 void AddOrderingChecks(Suite& suite);
 void AddSemaphoreChecks(Suite& suite);
 void AddFailureChecks(Suite& suite);
+void AddOptionalChecks(Suite& suite);
 void AddProcessChecks(Suite& suite);
 
 }  // namespace sw::cli
