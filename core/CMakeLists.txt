@@ -13,7 +13,7 @@ add_library(stridewise_ir STATIC
   compiler/ir/text.cc)
 target_include_directories(stridewise_ir PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stridewise_ir PUBLIC
-  stridewise_headers absl::flat_hash_map absl::inlined_vector absl::strings)
+  stridewise_headers absl::hash absl::inlined_vector absl::strings)
 
 add_subdirectory(compiler/math)
 add_library(stridewise_target_gpu STATIC compiler/targets/gpu.cc)
@@ -174,7 +174,7 @@ add_library(stridewise_core STATIC
   validation/guards.cc
   validation/handles.cc)
 target_link_libraries(stridewise_core
-  PUBLIC stridewise_ir dlpack::dlpack absl::flat_hash_set
+  PUBLIC stridewise_ir dlpack::dlpack
   PRIVATE stridewise_math stridewise_target_host stridewise_target_opencl stridewise_target_spirv
           absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # At -O2, GCC otherwise vectorises no loop of unknown length.

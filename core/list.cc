@@ -3,8 +3,8 @@
 #include <optional>
 #include <set>
 
-#include "absl/container/flat_hash_set.h"
 #include "core/base/error.h"
+#include "core/base/hash_tables.h"
 #include "core/base/platform.h"
 
 namespace sw {
@@ -43,7 +43,7 @@ Nesting& TheNesting() {
 
 // Nothing if the answer takes more than `steps` edges.
 std::optional<bool> Leads(const Edges& edges, const List* from, const List* to, int64_t steps) {
-  absl::flat_hash_set<const List*> seen;
+  HashSet<const List*> seen;
   std::vector<const List*> pending = {from};
   while (!pending.empty()) {
     const List* list = pending.back();

@@ -1,5 +1,6 @@
 #include "core/base/cache.h"
 
+#include "absl/hash/hash.h"
 #include "core/base/platform.h"
 
 namespace sw {
@@ -12,6 +13,16 @@ std::mutex& Mutex() {
 }
 
 }  // namespace
+
+size_t Cache::KeyHash::operator()(std::string_view key) const { return absl::HashOf(key); }
+
+void Cache::Clear() {
+  Generation young;  // Both outlive the lock, as in Insert.
+  Generation old;
+  const std::scoped_lock lock(Mutex());
+  young.swap(young_);
+  old.swap(old_);
+}
 
 Ref<RefCounted> Cache::Find(std::string_view key) {
   std::unique_lock lock(Mutex());
@@ -28,7 +39,7 @@ void Cache::Insert(std::string_view key, const Ref<RefCounted>& value) {
   Generation evicted;  // Outlives the lock: destroying a value may call a user's deleter.
   const std::scoped_lock lock(Mutex());
   if (young_.size() >= capacity_) evicted = std::exchange(old_, std::exchange(young_, {}));
-  young_.try_emplace(key, value);
+  young_.emplace(key, value);
 }
 
 }  // namespace sw

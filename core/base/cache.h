@@ -5,8 +5,8 @@
 
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/base/object.h"
 
 namespace sw {
@@ -25,8 +25,14 @@ class Cache {
     return made;
   }
 
+  void Clear();
+
  private:
-  using Generation = absl::flat_hash_map<std::string, Ref<RefCounted>>;
+  struct KeyHash {
+    using is_transparent = void;
+    size_t operator()(std::string_view key) const;
+  };
+  using Generation = std::unordered_map<std::string, Ref<RefCounted>, KeyHash, std::equal_to<>>;
 
   Ref<RefCounted> Find(std::string_view key);
   void Insert(std::string_view key, const Ref<RefCounted>& value);

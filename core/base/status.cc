@@ -22,6 +22,9 @@ sw_status* OutOfMemory() noexcept {
   return status;
 }
 
+// Made as the library loads, since a copy of it needs no memory. Never destroyed.
+const Error& out_of_memory = *new Error(SW_OUT_OF_MEMORY, "out of host memory");
+
 }  // namespace
 
 sw_status* MakeStatus(sw_code code, std::string_view message) noexcept {
@@ -70,7 +73,11 @@ void ThrowIfFailed(sw_status* status, std::string_view context) {
   if (status == nullptr) return;
   if (IsReleased(status)) Fail(SW_VALIDATION_FAILED, "a callback returned a released status");
   const std::unique_ptr<sw_status, decltype(&ReleaseStatus)> owner(status, ReleaseStatus);
-  Fail(status->code, context, context.empty() ? "" : ": ", MessageOf(*status));
+  try {
+    Fail(status->code, context, context.empty() ? "" : ": ", MessageOf(*status));
+  } catch (const std::bad_alloc&) {
+    throw Error(out_of_memory);  // Callers that clean up after a driver count on an Error.
+  }
 }
 
 }  // namespace sw

@@ -44,6 +44,15 @@ void CheckTypes(const Device& device, const ir::Kernel& kernel) {
   }
 }
 
+// Fusion keeps within this limit, but a user's kernel takes what arrays it likes.
+void CheckBindings(const Device& device, const ir::Kernel& kernel) {
+  const int64_t limit = device.traits().max_argument_bytes;
+  const int64_t most = limit / TargetFor(device).binding_bytes;
+  if (std::ssize(kernel.bindings) <= most) return;
+  Fail(SW_UNSUPPORTED, "the kernel needs ", kernel.bindings.size(), " buffers, and the ", limit,
+       " bytes of arguments on ", device.name(), " have room for ", most);
+}
+
 ir::Kernel LoadConstantsFromBinding(const ir::Kernel& kernel) {
   int binding = -1;
   ir::Kernel rewritten =
@@ -75,6 +84,7 @@ Ref<Executable> TryLoad(Device& device, sw_executable_source source, const Targe
 
 TargetCode Generate(const Device& device, const ir::Kernel& kernel) {
   CheckTypes(device, kernel);
+  CheckBindings(device, kernel);
   const DeviceTraits& traits = device.traits();
   const bool shuffles = traits.subgroup_shuffle && traits.subgroup_size > 1 &&
                         kernel.workgroup_size[0] % traits.subgroup_size == 0;

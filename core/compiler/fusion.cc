@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "absl/container/flat_hash_set.h"
+#include "core/base/hash_tables.h"
 #include "core/compiler/merge.h"
 #include "core/compiler/nest_builder.h"
 #include "core/compiler/overlap.h"
@@ -18,7 +18,7 @@ constexpr int kLoadCost = 2;
 struct Group {
   size_t position;                  // of its last node in the graph, which is when it runs
   std::vector<Instance> instances;  // each before those that it uses
-  absl::flat_hash_set<int> storages;
+  HashSet<int> storages;
 
   const Node& root() const { return *instances.front().node; }
 };

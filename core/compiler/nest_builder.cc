@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/base/hash_tables.h"
 
 namespace sw {
 namespace {
@@ -84,7 +84,7 @@ class NestBuilder {
   }
 
   LoopNest nest_;
-  absl::flat_hash_map<Access, int> known_;
+  HashMap<Access, int> known_;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ void Plan::AddLaunch(Dispatch dispatch) {
       .bindings = std::move(dispatch.bindings),
       .constants = {dispatch.constants.begin(), dispatch.constants.end()},
       .floats = std::move(dispatch.floats),
-      .spills_constants = !dispatch.load && SpillsConstants(device_, dispatch.ir),
+      .spills_constants = SpillsConstants(device_, dispatch.ir),
       .index_type = dispatch.index_type,
       .group_count = dispatch.group_count,
       .group_cost = kCostOfGroup + (dispatch.cost / static_cast<double>(dispatch.group_count)),

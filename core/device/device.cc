@@ -81,11 +81,12 @@ sw_driver_device* Device::Handle() {
   if (started_) return handle_;
   const std::scoped_lock lock(start_mutex_);
   if (started_) return handle_;
+  std::list<Device*> entry = {this};  // Nothing may fail once the driver has started it.
   sw_driver_device* handle = nullptr;
   ThrowIfFailed(driver_.device_create(driver_.self, index_, &handle), name_);
   handle_ = handle;
   started_ = true;
-  if (!traits_.synchronous) CloseAtExit(*this);
+  if (!traits_.synchronous) CloseAtExit(std::move(entry));
   return handle;
 }
 
@@ -145,29 +146,34 @@ void Device::ReturnStream(Stream& stream) {
   spare_streams_.push_back(&stream);
 }
 
+template <typename Visit>
+void Device::ForEachStream(const Visit& visit) {
+  std::unique_lock lock(mutex_);
+  const size_t count = streams_.size();
+  for (size_t i = 0; i < count; ++i) {
+    Stream& stream = *streams_[i];
+    lock.unlock();
+    visit(stream);
+    lock.lock();
+  }
+}
+
 void Device::Synchronize(const Deadline& deadline) {
   if (is_released()) return;
   CheckUsable();
-  for (Stream* stream : Streams()) stream->Synchronize(deadline);
+  ForEachStream([&](Stream& stream) { stream.Synchronize(deadline); });
 }
 
 void Device::Reclaim(bool wait) {
   CheckUsable();
-  for (Stream* stream : Streams()) wait ? stream->Drain() : stream->Poll();
-}
-
-std::vector<Stream*> Device::Streams() {
-  const std::scoped_lock lock(mutex_);
-  std::vector<Stream*> streams(streams_.size());
-  std::ranges::transform(streams_, streams.begin(), &std::unique_ptr<Stream>::get);
-  return streams;
+  ForEachStream([&](Stream& stream) { wait ? stream.Drain() : stream.Poll(); });
 }
 
 void Device::Close() {
   if (!is_adopted_) Fail(SW_INVALID_ARGUMENT, "only an adopted device can be closed, not ", name_);
   if (is_released()) return;
   // Without the lock, since this runs the deleters of buffers.
-  for (Stream* stream : Streams()) stream->WaitForAll(Deadline::Never());
+  ForEachStream([&](Stream& stream) { stream.WaitForAll(Deadline::Never()); });
   memory_.Trim();
   staging_.Trim();
 
@@ -180,13 +186,10 @@ void Device::Close() {
   // While the device is open, so that a kernel that another thread releases is destroyed there.
   Executable::DestroyAll(*this);
   state_ = State::kReleased;
-  for (Stream* stream : Streams()) stream->ReleaseQueue();
+  ForEachStream([&](Stream& stream) { stream.ReleaseQueue(); });
   driver_.device_destroy(handle_);
-  // This object stays for good, so it gets caches that keep nothing.
-  for (Cache* cache : {&op_plans_, &kernels_}) {
-    std::destroy_at(cache);
-    std::construct_at(cache, 0);
-  }
+  op_plans_.Clear();
+  kernels_.Clear();
 }
 
 void Device::WindDown(bool closes) {
@@ -194,7 +197,12 @@ void Device::WindDown(bool closes) {
   const std::scoped_lock lock(close_mutex_);
   if (is_released()) return;
   if (closes) state_ = State::kExiting;
-  for (Stream* stream : Streams()) stream->Close();
+  ForEachStream([&](Stream& stream) { stream.Close(); });
+}
+
+Ref<Queue> Queue::Create(Device& device) {
+  // Unlike MakeRef, this has its memory before it borrows the stream.
+  return Ref<Queue>::Adopt(new Queue(device.BorrowStream()));
 }
 
 Stream& StreamFor(Device& device, const Queue* queue) {

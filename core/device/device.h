@@ -80,7 +80,9 @@ class Device : public Object {
  private:
   enum class State { kOpen, kExiting, kReleased };
 
-  std::vector<Stream*> Streams();
+  // Needs no memory, and holds no lock during a visit.
+  template <typename Visit>
+  void ForEachStream(const Visit& visit);
   void LimitBusySpareStreams();
 
   const sw_driver_table& driver_;
@@ -114,7 +116,7 @@ class Queue : public Object {
   static constexpr sw_kind kKind = SW_KIND_QUEUE;
 
   static Ref<Queue> Default(Device& device) { return MakeRef<Queue>(device.default_stream()); }
-  static Ref<Queue> Create(Device& device) { return MakeRef<Queue>(device.BorrowStream()); }
+  static Ref<Queue> Create(Device& device);
 
   explicit Queue(Stream& stream) : Object(kKind), stream_(stream) {}
   ~Queue() override { stream_.device().ReturnStream(stream_); }

@@ -51,6 +51,7 @@ struct Driver {
   std::string file;              // empty for a driver that the program registered
   std::vector<Device*> devices;  // by index; null where an adoption failed half-way
   std::optional<Error> failure;  // kept, since a driver is initialized only once
+  uint32_t listed = 0;           // the devices that it has of its own, once it is initialized
 };
 
 struct Registry {
@@ -162,22 +163,28 @@ Driver LoadPlugin(std::string_view name) {
   return {table, file.string()};
 }
 
+// If host memory runs out, a later call goes on from there.
 void Initialize(Driver& driver) {
   const sw_driver_table& table = driver.table;
   try {
-    uint32_t count = 0;
-    ThrowIfFailed(table.initialize(table.self, &kHost, &count), table.name);
-    if (count == 0) Fail(SW_UNAVAILABLE, table.name, ": the driver found no device");
-    for (uint32_t index = 0; index < count; ++index) {
+    if (driver.listed == 0) {
+      uint32_t count = 0;
+      ThrowIfFailed(table.initialize(table.self, &kHost, &count), table.name);
+      if (count == 0) Fail(SW_UNAVAILABLE, table.name, ": the driver found no device");
+      driver.listed = count;
+    }
+    driver.devices.reserve(driver.listed);
+    for (auto index = static_cast<uint32_t>(driver.devices.size()); index < driver.listed;
+         ++index) {
       driver.devices.push_back(new Device(table, index));
       if (driver.devices.back()->traits().host_memory && table.memory_import_host == nullptr) {
         Fail(SW_UNAVAILABLE, table.name, ": host_memory needs the entry memory_import_host");
       }
     }
   } catch (const Error& error) {
-    driver.failure = driver.file.empty()
-                         ? error
-                         : Error(error.code(), absl::StrCat(error.what(), " (", driver.file, ")"));
+    driver.failure = error;
+    if (driver.file.empty()) return;
+    driver.failure = Error(error.code(), absl::StrCat(error.what(), " (", driver.file, ")"));
   }
 }
 
@@ -187,7 +194,8 @@ Driver& StartedDriver(std::string_view name) {
   auto entry = drivers.find(name);
   if (entry == drivers.end()) entry = drivers.emplace(name, LoadPlugin(name)).first;
   Driver& found = entry->second;
-  if (found.devices.empty() && !found.failure) Initialize(found);
+  if (!found.failure && (found.listed == 0 || found.devices.size() < found.listed))
+    Initialize(found);
   if (found.failure) throw Error(*found.failure);
   return found;
 }

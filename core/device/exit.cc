@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 #include "core/device/device.h"
 
@@ -12,27 +11,25 @@ namespace {
 
 struct StartedDevices {
   std::mutex mutex;
-  std::vector<Device*> devices;
+  std::list<Device*> devices;
 };
 
-StartedDevices& Started() {
-  static auto* const started = new StartedDevices();
-  return *started;
-}
+StartedDevices& started = *new StartedDevices();  // never destroyed
 
 // Nearly always the main thread, which is the one that exits.
 const std::thread::id kLoadingThread = std::this_thread::get_id();
 
 void WindDownAll(bool closes) {
-  const std::scoped_lock lock(Started().mutex);
-  for (Device* device : Started().devices) device->WindDown(closes);
+  const std::scoped_lock lock(started.mutex);
+  for (Device* device : started.devices) device->WindDown(closes);
 }
 
 }  // namespace
 
-void CloseAtExit(Device& device) {
-  const std::scoped_lock lock(Started().mutex);
-  Started().devices.push_back(&device);
+void CloseAtExit(std::list<Device*> entry) noexcept {
+  const std::scoped_lock lock(started.mutex);
+  started.devices.remove_if([](const Device* device) { return device->is_released(); });
+  started.devices.splice(started.devices.end(), entry);
   std::atexit([] { WindDownAll(/*closes=*/true); });
 }
 

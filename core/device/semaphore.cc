@@ -43,8 +43,10 @@ void Semaphore::Wait(uint64_t value, const Deadline& deadline) {
   timeline::Span span;
   if (value_ < value) span.Begin({.category = "wait", .name = "wait for a semaphore"});
   InterruptTimer timer;
+  const auto start = Stall::Clock::now();
   std::unique_lock lock(mutex_);
   while (value_ < value && !failure_) {
+    Stall::ThrowIfSince(stall_, start);
     if (deadline.has_passed()) {
       Fail(SW_TIMEOUT, "timed out waiting for ", value, ": the semaphore is at ", value_.load());
     }
@@ -61,6 +63,18 @@ void Semaphore::RingAt(uint64_t value, Doorbell& bell) {
   } else {
     listeners_.push_back({value, &bell});
   }
+}
+
+void Semaphore::Announce(const Stall& stall) {
+  const std::scoped_lock lock(mutex_);
+  stall_ = stall;
+  for (const Listener& listener : listeners_) listener.bell->Ring();
+  changed_.notify_all();
+}
+
+std::optional<Stall> Semaphore::stall() {
+  const std::scoped_lock lock(mutex_);
+  return stall_;
 }
 
 }  // namespace sw

@@ -1,6 +1,7 @@
 // A timeline semaphore: a counter that only rises, on the host, for ordering any queues.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -25,6 +26,19 @@ class Doorbell {
   bool rung_ = false;
 };
 
+// News that a signal may never come, since the driver keeps failing to wait for the work before it.
+// Those who were waiting at that time get the error. A later wait may succeed.
+struct Stall {
+  using Clock = std::chrono::steady_clock;
+
+  static void ThrowIfSince(const std::optional<Stall>& stall, Clock::time_point start) {
+    if (stall && stall->time > start) throw Error(stall->error);
+  }
+
+  Error error;
+  Clock::time_point time = Clock::now();
+};
+
 class Semaphore : public Object {
  public:
   static constexpr sw_kind kKind = SW_KIND_SEMAPHORE;
@@ -40,6 +54,9 @@ class Semaphore : public Object {
   void Wait(uint64_t value, const Deadline& deadline);
   // Rings the bell, which must last for good, once the counter has reached `value`.
   void RingAt(uint64_t value, Doorbell& bell);
+  // Also rings all bells.
+  void Announce(const Stall& stall);
+  std::optional<Stall> stall();
 
  private:
   struct Listener {
@@ -53,6 +70,7 @@ class Semaphore : public Object {
   std::vector<Listener> listeners_;
   std::optional<Error> failure_;
   uint64_t last_good_value_ = 0;
+  std::optional<Stall> stall_;  // the latest
 };
 
 }  // namespace sw

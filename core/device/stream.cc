@@ -1,6 +1,7 @@
 #include "core/device/stream.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "absl/strings/match.h"
 #include "core/base/status.h"
@@ -48,15 +49,18 @@ Ticket Stream::Enqueue(std::span<Command> commands) {
     RunAtOnce(commands, lock);
     return 0;
   }
-  for (Command& command : commands) {
-    WaitForOtherStreams(command);
-    Append(std::move(command));
-  }
+  for (const Command& command : commands) WaitForOtherStreams(command);
+  std::list<Batch> reserved = ReserveFor(commands);
+  for (Command& command : commands) Append(std::move(command), reserved);
   const Ticket ticket = last_ticket_;
   const Batch& newest = backlog_.back();
   if (device_.traits().synchronous || backlog_.size() > 1 || newest.cost >= kWorthSubmittingNs) {
     Flush(lock);
-    if (in_flight_.size() > 1) WaitForDriver(in_flight_.front().last, 0, lock);
+    try {
+      if (in_flight_.size() > 1) WaitForDriver(in_flight_.front().last, 0, lock);
+    } catch (const Error&) {
+      return ticket;  // The work will run all the same, so the call must not seem to have failed.
+    }
   }
   return ticket;
 }
@@ -121,7 +125,7 @@ void Stream::Abandon() noexcept {
       has_handle_ = false;
     }
   } catch (const std::exception&) {
-    return;  // The next wait for the work meets the same failure, and can report it.
+    return;  // The device has been closed meanwhile.
   }
 }
 
@@ -132,6 +136,9 @@ void Stream::ReleaseQueue() {
     Fail(SW_INVALID_STATE, "a queue of ", device_.name(), " still has work");
   }
   is_released_ = true;
+  unreported_failure_ = unreported_fault_ = lost_ = std::nullopt;
+  stall_.reset();
+  doorbell_.Ring();  // which ends its thread
   if (std::exchange(has_handle_, false)) {
     device_.driver().queue_destroy(device_.started_handle(), handle_);
   }
@@ -178,10 +185,35 @@ void Stream::RunAtOnce(std::span<const Command> commands, Lock& lock) {
   }
 }
 
-void Stream::Append(Command command) {
-  if (backlog_.empty() || backlog_.back().commands.size() >= kFullBatch || backlog_.back().native ||
-      (submitting_ && backlog_.size() == 1)) {
-    backlog_.push_back({.first = last_ticket_ + 1, .last = last_ticket_});
+size_t Stream::RoomInLastBatch() const {
+  if (backlog_.empty() || backlog_.back().native || (submitting_ && backlog_.size() == 1)) return 0;
+  return kFullBatch - backlog_.back().commands.size();
+}
+
+// Gets all the memory that appending the commands will need. Returns the further batches.
+std::list<Stream::Batch> Stream::ReserveFor(std::span<const Command> commands) {
+  for (const Command& command : commands) {
+    for (const Range& range : command.ranges) {
+      auto& uses = range.allocation->history().uses;
+      if (std::ranges::count(uses, this, &Allocation::Use::stream) == 0) uses.push_back({this});
+    }
+  }
+  const size_t fitting = std::min(RoomInLastBatch(), commands.size());
+  if (fitting > 0) {
+    std::vector<Command>& last = backlog_.back().commands;
+    last.reserve(std::bit_ceil(last.size() + fitting));
+  }
+  std::list<Batch> reserved;
+  for (size_t placed = fitting; placed < commands.size(); placed += kFullBatch) {
+    reserved.emplace_back().commands.reserve(std::min(commands.size() - placed, kFullBatch));
+  }
+  return reserved;
+}
+
+void Stream::Append(Command command, std::list<Batch>& reserved) noexcept {
+  if (RoomInLastBatch() == 0) {
+    backlog_.splice(backlog_.end(), reserved, reserved.begin());
+    backlog_.back().first = last_ticket_ + 1;
   }
   Batch& batch = backlog_.back();
   const Command& added = batch.commands.emplace_back(std::move(command));
@@ -189,12 +221,11 @@ void Stream::Append(Command command) {
   batch.cost += added.cost;
   for (const Range& range : added.ranges) {
     auto& uses = range.allocation->history().uses;
-    if (uses.empty()) {
+    if (uses.size() == 1 && uses.front().last_use == 0) {
       batch.fresh_bytes += range.allocation->size();
       fresh_bytes_ += range.allocation->size();
     }
     auto* use = std::ranges::find(uses, this, &Allocation::Use::stream);
-    if (use == uses.end()) use = &uses.emplace_back(Allocation::Use{this});
     use->last_use = last_ticket_;
     if (range.writes()) use->last_write = last_ticket_;
   }

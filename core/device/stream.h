@@ -31,8 +31,8 @@ class Stream {
   // All work up to this ticket has ended, well or not.
   Ticket completed() const { return completed_; }
 
-  // Takes the commands and returns the ticket of the last; 0 if they have run already. If the
-  // caller is far ahead of the device it first waits, and an interrupt there has taken nothing.
+  // Takes all of the commands or none, and returns the ticket of the last; 0 if they have run
+  // already. If the caller is far ahead of the device it first waits.
   Ticket Enqueue(std::span<Command> commands);
   void EnqueueWait(Semaphore& semaphore, uint64_t value);
   void EnqueueSignal(Semaphore& semaphore, uint64_t value);
@@ -86,12 +86,14 @@ class Stream {
     // Instead of commands. Alone in its batch, so that no failure of other work can lose it.
     std::optional<NativePoint> native;
     std::vector<Command> commands;
+    size_t doomed = 0;  // so many at the end of the commands depend on failed work, and never run
     Ticket first = 0;
     Ticket last = 0;
     uint64_t cost = 0;
     uint64_t fresh_bytes = 0;  // of the allocations that it is the first to use
     int64_t timed_from = 0;    // when it was submitted, if the timeline was on
 
+    std::span<const Command> work() const { return {commands.data(), commands.size() - doomed}; }
     bool IsNativeWait() const { return native && native->type == SW_COMMAND_WAIT; }
     bool IsHeld() const { return gate.semaphore && gate.semaphore->value() < gate.value; }
   };
@@ -109,7 +111,9 @@ class Stream {
   sw_driver_queue* Handle();
   bool CanRunAtOnce(std::span<const Command> commands) const;
   void RunAtOnce(std::span<const Command> commands, Lock& lock);
-  void Append(Command command);
+  size_t RoomInLastBatch() const;
+  std::list<Batch> ReserveFor(std::span<const Command> commands);
+  void Append(Command command, std::list<Batch>& reserved) noexcept;
   void AppendGate(Point gate);
   void WaitForOtherStreams(const Command& command);
   void SignalAt(Ticket ticket, Point point);
@@ -118,13 +122,15 @@ class Stream {
   bool IsFarAhead() const;
   void WaitForRoom(Lock& lock);
 
-  void Flush(Lock& lock);
-  void DropDoomedCommands(Batch& batch);
+  // Whatever fails in here is noted with the work, since its caller may be long gone.
+  void Flush(Lock& lock) noexcept;
+  void SetAsideDoomedCommands(Batch& batch);
   void SubmitCommands(Batch& batch);
   void SubmitFront(Lock& lock);
   void FinishFront(std::list<Batch>& batches);
   void WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock);
   void MarkFailed(std::span<const Command> commands, const Error& error);
+  std::optional<Error> NoteVerdict(const Verdict& verdict) noexcept;
   void Judge(std::list<Batch>& batches);
   const std::optional<Error>& Unreported() const {
     return unreported_failure_ ? unreported_failure_ : unreported_fault_;
@@ -134,6 +140,7 @@ class Stream {
   void EnsureWorker();
   void Work() noexcept;
   bool WorkOnce(Lock& lock);
+  void Announce(const Stall& stall);
 
   Device& device_;
   sw_driver_queue* handle_ = nullptr;
@@ -157,6 +164,7 @@ class Stream {
   std::optional<Error> unreported_failure_;
   std::optional<Error> unreported_fault_;
   std::optional<Error> lost_;
+  std::optional<Stall> stall_;  // the latest
 
   Doorbell doorbell_;
   std::optional<uint32_t> worker_generation_;  // the fork generation in which a worker runs

@@ -24,18 +24,18 @@ Error Together(const std::optional<Error>& earlier, const Error& later) {
   return Error(earlier->code(), absl::StrCat(text, "; later, ", later.what())).AsFault();
 }
 
-Error CurrentError() {
+Error CurrentError() noexcept {
   try {
     ThrowIfFailed(StatusFromException());
   } catch (const Error& error) {
     return error;
   }
-  return {SW_INTERNAL, "unknown failure"};
+  std::terminate();  // There always is a status, and it is always thrown as an Error.
 }
 
 }  // namespace
 
-void Stream::Flush(Lock& lock) {
+void Stream::Flush(Lock& lock) noexcept {
   while (!backlog_.empty() && !submitting_ && !backlog_.front().IsHeld() &&
          device_.CanCallDriver()) {
     SubmitFront(lock);
@@ -44,39 +44,34 @@ void Stream::Flush(Lock& lock) {
 }
 
 // Commands that depend on failed work only pass the failure on.
-void Stream::DropDoomedCommands(Batch& batch) {
-  std::vector<Command> runnable;
-  runnable.reserve(batch.commands.size());
-  for (Command& command : batch.commands) {
-    const Error* failure = lost_ ? &*lost_ : FailureOfInputs(command);
-    if (failure != nullptr) {
+void Stream::SetAsideDoomedCommands(Batch& batch) {
+  for (size_t i = 0; i < batch.commands.size(); ++i) {
+    Command& command = batch.commands[i];
+    if (const Error* failure = lost_ ? &*lost_ : FailureOfInputs(command)) {
       PassOn(command, Error(*failure));
-    } else {
-      runnable.push_back(std::move(command));
+      ++batch.doomed;
+    } else if (batch.doomed > 0) {
+      std::swap(command, batch.commands[i - batch.doomed]);
     }
   }
-  if (runnable.size() < batch.commands.size()) {
-    common().finished.push_back({.commands = std::move(batch.commands)});
-  }
-  batch.commands = std::move(runnable);
 }
 
 void Stream::SubmitCommands(Batch& batch) {
   if (batch.native) {
     SubmitNative(device_, handle_, *batch.native, batch.last);
   } else if (!timeline::IsOn()) {
-    SubmitBatch(device_, handle_, batch.commands, batch.last);
+    SubmitBatch(device_, handle_, batch.work(), batch.last);
   } else if (device_.traits().synchronous) {
-    track_.Run(handle_, batch.commands);
+    track_.Run(handle_, batch.work());
   } else {
-    batch.timed_from = track_.Submit(handle_, batch.commands, batch.last);
+    batch.timed_from = track_.Submit(handle_, batch.work(), batch.last);
   }
 }
 
 void Stream::SubmitFront(Lock& lock) {
   Batch& batch = backlog_.front();
-  DropDoomedCommands(batch);
-  const bool has_work = batch.native ? !lost_ : !batch.commands.empty();
+  SetAsideDoomedCommands(batch);
+  const bool has_work = batch.native ? !lost_ : !batch.work().empty();
   const bool synchronous = device_.traits().synchronous;
   std::optional<Error> failure;
   submitting_ = true;
@@ -90,7 +85,7 @@ void Stream::SubmitFront(Lock& lock) {
   submitting_ = false;
 
   if (failure) {
-    MarkFailed(batch.commands, *failure);
+    MarkFailed(batch.work(), *failure);
     if (!unreported_failure_) unreported_failure_ = failure;
     // Without its wait, later work would run too early.
     if (failure->code() == SW_DEVICE_LOST || batch.IsNativeWait()) lost_ = failure;
@@ -119,6 +114,7 @@ void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
   ++driver_calls_;
   lock.unlock();
   sw_status* status = device_.driver().queue_wait(queue, value, timeout_ns, &counter);
+  const bool has_answered = status == nullptr;
   lock.lock();
   --driver_calls_;
   progressed_.notify_all();
@@ -127,14 +123,14 @@ void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
   } catch (const Error& error) {
     if (error.code() != SW_DEVICE_LOST) throw;
     lost_ = unreported_failure_ = error;
-    for (const Batch& batch : in_flight_) MarkFailed(batch.commands, error);
+    for (const Batch& batch : in_flight_) MarkFailed(batch.work(), error);
     counter = last_ticket_;
   }
   while (!in_flight_.empty() && in_flight_.front().last <= counter) {
     const Batch& batch = in_flight_.front();
-    if (!lost_) Judge(in_flight_);
-    if (!lost_ && batch.timed_from != 0) {
-      track_.Record(queue, batch.commands, batch.last, batch.timed_from);
+    if (has_answered) Judge(in_flight_);
+    if (has_answered && batch.timed_from != 0) {
+      track_.Record(queue, batch.work(), batch.last, batch.timed_from);
     }
     FinishFront(in_flight_);
   }
@@ -149,18 +145,31 @@ void Stream::MarkFailed(std::span<const Command> commands, const Error& error) {
   }
 }
 
+std::optional<Error> Stream::NoteVerdict(const Verdict& verdict) noexcept {
+  std::optional<Error> fault;
+  try {
+    const std::optional<Error> found = verdict.Judge();
+    if (!found) return std::nullopt;
+    fault = found->AsFault();
+    unreported_fault_ = Together(unreported_fault_, *fault);
+  } catch (const std::exception&) {  // Only the words for a fault need memory.
+    if (!fault) fault = CurrentError().AsFault();
+    if (!unreported_fault_) unreported_fault_ = fault;
+  }
+  return fault;
+}
+
 // The first of the batches has ended. Work that was submitted before a fault in it was known may
 // have used what that spoils.
 void Stream::Judge(std::list<Batch>& batches) {
   bool has_fault = false;
   for (const Batch& batch : batches) {
-    for (const Command& command : batch.commands) {
+    for (const Command& command : batch.work()) {
       std::optional<Error> failure;
       if (const Error* inherited = has_fault ? FailureOfInputs(command) : nullptr) {
         failure = *inherited;
       } else if (command.verdict && &batch == &batches.front()) {
-        if (const std::optional<Error> found = command.verdict->Judge()) failure = found->AsFault();
-        if (failure) unreported_fault_ = Together(unreported_fault_, *failure);
+        failure = NoteVerdict(*command.verdict);
       }
       if (failure) PassOn(command, *failure);
       has_fault = has_fault || failure;

@@ -28,12 +28,14 @@ void Stream::Wait(Ticket ticket, const Deadline& deadline) {
   if (completed_ >= ticket) return;
   span.Begin({.category = "wait", .name = "wait for work", .device = device_.name()});
   InterruptTimer timer;
+  const auto start = Stall::Clock::now();
   Flush(lock);
   while (completed_ < ticket) {
     // Exit waits for this thread to leave the driver, which a missing signal must not prevent.
     const bool pauses = IsInterruptible() || common().native_waits > 0;
     const Deadline pause = pauses ? timer.Shorten(deadline) : deadline;
     if (in_flight_.empty()) {
+      Stall::ThrowIfSince(stall_, start);
       pause.Wait(progressed_, lock);
     } else {
       const auto covers = [&](const Batch& batch) { return batch.last >= ticket; };

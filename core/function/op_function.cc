@@ -176,9 +176,9 @@ class BuiltIn : public Function {
 
 Function& OpFunction(std::string_view name) {
   static const auto* const functions = [] {
-    auto* made = new std::vector<Ref<Function>>();
+    auto made = std::make_unique<std::vector<Ref<Function>>>();
     for (const Op& op : AllOps()) made->emplace_back(MakeRef<BuiltIn>(op));
-    return made;
+    return made.release();
   }();
   return *(*functions)[&FindOp(name) - AllOps().data()];
 }

@@ -18,6 +18,7 @@ struct CheckedKernel {
   Shadow shadow;
   std::vector<int> storages;  // of the code's bindings, the planes among them
   TargetCode code;
+  std::optional<size_t> spilled_constants;  // their binding
 };
 
 // The planes of one run. Pages that the kernel leaves alone cost nothing.
@@ -125,8 +126,9 @@ sw_code RunGroups(const CheckedKernel& kernel, const sw_host_dispatch& given) {
   std::memcpy(&function, kernel.code.bytes.data(), sizeof function);
   Planes planes(kernel, given.bindings);
   const auto groups = static_cast<uint32_t>(kernel.tiling.group_count());
-  const sw_host_dispatch dispatch = {
-      sizeof dispatch, {groups, 1, 1}, planes.bindings(), given.constants};
+  const void* constants =
+      kernel.spilled_constants ? given.bindings[*kernel.spilled_constants] : given.constants;
+  const sw_host_dispatch dispatch = {sizeof dispatch, {groups, 1, 1}, planes.bindings(), constants};
   std::vector<uint64_t> first_ticks;
   for (uint32_t group = 0; group < groups; ++group) {
     planes[Shadow::kFirstTick] = ++planes[Shadow::kLastTick];
@@ -166,10 +168,14 @@ Dispatch CheckedDispatch(Dispatch plain, Dispatch shadowed, const Shadow& shadow
   std::erase_if(shadowed.bindings, [&](const Dispatch::Binding& binding) {
     return std::ranges::count(shadow.planes(), binding.storage) > 0;
   });
-  shadowed.load = [kernel, plain = std::move(plain.ir),
-                   binding_count = static_cast<uint32_t>(shadowed.bindings.size()),
-                   constant_bytes = shadowed.ir.constant_bytes](Device& device) {
+  // Just enough for the plan to tell whether the constants must spill.
+  shadowed.ir = {.constant_bytes = shadowed.ir.constant_bytes,
+                 .bindings = std::vector<ir::Binding>(shadowed.bindings.size())};
+  shadowed.load = [kernel, plain = std::move(plain.ir), outline = shadowed.ir](Device& device) {
     Compile(device, plain);  // For its refusals and its counters.
+    auto binding_count = static_cast<uint32_t>(outline.bindings.size());
+    if (SpillsConstants(device, outline)) kernel->spilled_constants = binding_count++;
+    const uint32_t constant_bytes = kernel->spilled_constants ? 0 : outline.constant_bytes;
     const sw_host_function function = {Run, kernel.get()};
     const sw_executable_source source = {.struct_size = sizeof source,
                                          .workgroup_size = {1, 1, 1},
@@ -181,7 +187,6 @@ Dispatch CheckedDispatch(Dispatch plain, Dispatch shadowed, const Shadow& shadow
                                          .code_size = sizeof function};
     return MakeRef<Executable>(device, source, kernel);
   };
-  shadowed.ir = {};
   shadowed.group_count = 1;
   return shadowed;
 }

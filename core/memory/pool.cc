@@ -139,6 +139,7 @@ void Pool::Trim() {
   Evicted evicted;
   const std::scoped_lock lock(device_.mutex());
   EvictDownTo(0, evicted);
+  free_.clear();
   statistics_.peak_bytes_in_use = statistics_.bytes_in_use;
 }
 

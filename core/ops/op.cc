@@ -15,7 +15,7 @@ std::string_view NameOf(const Op& op) { return op.name; }
 
 std::span<const Op> AllOps() {
   static const auto* const table = [] {
-    auto* ops = new std::vector<Op>();
+    auto ops = std::make_unique<std::vector<Op>>();
     AddArrayOps(*ops);
     AddCreationOps(*ops);
     AddCumulativeOps(*ops);
@@ -32,7 +32,7 @@ std::span<const Op> AllOps() {
     AddStatisticsOps(*ops);
     for (Op& op : *ops) RefuseFloat8IfItComputes(op);
     std::ranges::sort(*ops, {}, NameOf);
-    return ops;
+    return ops.release();
   }();
   return *table;
 }

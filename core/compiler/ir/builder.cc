@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/base/error.h"
+#include "core/base/hash_tables.h"
 #include "core/compiler/ir/complex.h"
 
 namespace sw::ir {
@@ -87,7 +87,7 @@ bool IsConstant(Value value, uint64_t bits) {
 
 // The pure instructions that are visible where the next one goes.
 struct Builder::Scopes {
-  absl::flat_hash_map<Instruction, Id> visible;
+  HashMap<Instruction, Id> visible;
   std::vector<std::vector<Instruction>> open_blocks;
 
   void Follow(Op op) {

@@ -23,4 +23,4 @@ add_library(stridewise_target_host STATIC
   writer.cc)
 target_link_libraries(stridewise_target_host
   PUBLIC stridewise_ir
-  PRIVATE absl::flat_hash_set hwy::hwy)
+  PRIVATE hwy::hwy)

@@ -6,8 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "core/base/hash_tables.h"
 #include "core/compiler/targets/host/draft.h"
 
 namespace sw::host {
@@ -134,7 +133,7 @@ void ReadDirectly(Draft& draft, const ir::Kernel& kernel) {
   std::vector<int> readers(draft.register_count);
   std::vector<Place> sources(draft.register_count);
   std::vector<size_t> next_set(draft.register_count, kNever);
-  absl::flat_hash_map<uint32_t, size_t> next_stores;
+  HashMap<uint32_t, size_t> next_stores;
   const auto next_store = [&](const Place& memory) -> size_t& {
     const uint32_t id = memory.id < kernel.bindings.size() ? 0 : memory.id;
     return next_stores.try_emplace(id, kNever).first->second;
@@ -196,7 +195,7 @@ void PlacePrefetch(std::vector<Node>& nodes, size_t reader, const Place& memory)
 }
 
 void PlacePrefetches(Draft& draft, const ir::Kernel& kernel) {
-  absl::flat_hash_set<std::pair<uint32_t, Slot>> seen;
+  HashSet<std::pair<uint32_t, Slot>> seen;
   for (size_t i = 0; i < draft.nodes.size(); ++i) {
     if (draft.nodes[i].role == Role::kOther || draft.nodes[i].masked != nullptr) continue;
     for (const Place& input : draft.nodes[i].in) {

@@ -2,15 +2,15 @@
 
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
+#include "core/base/hash_tables.h"
 
 namespace sw::host {
 namespace {
 
 using ir::Id;
 using ir::Op;
-using Variables = absl::flat_hash_set<Id>;
+using Variables = HashSet<Id>;
 
 // One backward pass of FindAwaited, which keeps at each EndLoop what is live at the loop's head.
 // Returns whether any of those sets grew.

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/base/hash_tables.h"
 #include "core/compiler/targets/host/draft.h"
 
 namespace sw::host {
@@ -107,9 +107,9 @@ class Writer {
   std::vector<uint32_t> register_levels_;
   std::vector<uint32_t> slot_levels_;
   std::vector<uint32_t> line_levels_;
-  absl::flat_hash_map<int64_t, Slot> constants_;
-  absl::flat_hash_map<std::pair<Slot, int>, Place> invariant_splats_;
-  absl::flat_hash_map<std::tuple<Slot, Slot, int>, Place> invariant_ramps_;
+  HashMap<int64_t, Slot> constants_;
+  HashMap<std::pair<Slot, int>, Place> invariant_splats_;
+  HashMap<std::tuple<Slot, Slot, int>, Place> invariant_ramps_;
   uint32_t lane_count_;
   Slot one_;
   Slot all_lanes_;
