@@ -1,0 +1,26 @@
+"""Runs limit_cases.py, in a process of its own since no other test expects its driver."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.parametrize("wrapped", ["local-sync", "vulkan"])
+def test_ops_are_right_or_name_the_limit(build, wrapped):
+    cases = Path(__file__).with_name("limit_cases.py")
+    settings = {
+        "STRIDEWISE_PLUGIN_PATH": str(build / "tests/plugins/limited"),
+        "STRIDEWISE_TEST_WRAPPED": wrapped,
+    }
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", cases],
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+        timeout=550,
+        check=False,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
