@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support import Counters, assert_same, random_twin, random_values, scatter, upload
 
 import stridewise as sw
+from support import Counters, assert_same, random_twin, random_values, scatter, upload
 
 # On either side of each size at which the CPU or a GPU deals a row out differently.
 LENGTHS = [2, 7, 9, 31, 32, 63, 65, 100, 257, 1023, 1025, 2049, 3073, 6145, 8193, 16385, 32769]
@@ -60,7 +60,13 @@ def test_every_value_along_the_way_can_be_a_result(device, rng, dtype):
         highest = xp.max(x, axis=1, keepdims=True)
         is_highest = x == highest
         count = xp.sum(is_highest, axis=1)
-        return highest, is_highest, count, xp.min(x, axis=1), xp.where(is_highest, count[:, None], 0)
+        return (
+            highest,
+            is_highest,
+            count,
+            xp.min(x, axis=1),
+            xp.where(is_highest, count[:, None], 0),
+        )
 
     x = random_values(rng, (37, 300), dtype)
     for actual, expected in zip(fused(steps)(upload(x, device)), steps(np, x), strict=True):
