@@ -87,7 +87,8 @@ TargetCode Generate(const Device& device, const ir::Kernel& kernel) {
   CheckBindings(device, kernel);
   const DeviceTraits& traits = device.traits();
   const bool shuffles = traits.subgroup_shuffle && traits.subgroup_size > 1 &&
-                        kernel.workgroup_size[0] % traits.subgroup_size == 0;
+                        kernel.workgroup_size[0] % traits.subgroup_size == 0 &&
+                        kernel.workgroup_size[1] * kernel.workgroup_size[2] == 1;
   return TargetFor(device).compile(
       kernel, {.int64 = traits.int64,
                .float_controls = traits.float_controls,

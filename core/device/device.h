@@ -39,6 +39,7 @@ class Device : public Object {
 
   const std::string& name() const { return name_; }
   uint32_t index() const { return index_; }
+  bool is_adopted() const { return is_adopted_; }
   const DeviceTraits& traits() const { return traits_; }
   std::vector<Property> Properties();
 

@@ -30,7 +30,8 @@ Lease::~Lease() {
 Pool::Pool(Device& device, uint32_t kind)
     : device_(device),
       kind_(kind),
-      guards_(Validating() && kind == SW_MEMORY_DEVICE
+      // Guards wait for copies of their own, which an application's queue may hold back for good.
+      guards_(Validating() && kind == SW_MEMORY_DEVICE && !device.is_adopted()
                   ? std::make_unique<validation::Guards>(device)
                   : nullptr) {}
 

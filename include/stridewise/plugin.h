@@ -254,7 +254,7 @@ typedef struct sw_driver_table {
    *           max_uniform_binding_bytes
    * Other     dlpack_device_type: kDLExtDev if unknown
    *           subgroup_size: only if, in every workgroup whose first size is a multiple of it,
-   *           each subgroup is that many consecutive work-items, in order */
+   *           each subgroup has exactly that many work-items */
   int32_t(SW_CALL* device_query)(void* self, uint32_t index, const char* key, int64_t* out_value);
   /* A string that is valid for good, or NULL for a key that the driver does not know.
    *

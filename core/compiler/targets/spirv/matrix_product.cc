@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/compiler/targets/spirv/shader_vectors.h"
+#include "core/compiler/targets/spirv/subgroups.h"
 
 namespace sw::spirv {
 namespace {
@@ -87,7 +88,8 @@ size_t SideOffset(uint32_t side) {
 }
 
 Place FindPlace(ShaderWriter& writer, const MatrixProduct& product) {
-  Place place{.item = writer.Position(spv::BuiltInLocalInvocationId)};
+  Place place{
+      .item = {&writer.module(), NumberBySubgroups(writer.module(), product.subgroup_size)}};
   place.subgroup = place.item;
   place.lane = place.subgroup.TakeDigit(product.subgroup_size);
   Number subgroup = place.subgroup;

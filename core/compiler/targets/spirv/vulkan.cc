@@ -2,10 +2,12 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/compiler/targets/gpu.h"
+#include "core/compiler/targets/spirv/subgroups.h"
 #include "core/compiler/targets/spirv/translate.h"
 #include "core/compiler/targets/target.h"
 
@@ -52,6 +54,9 @@ class Shader final : public Flavour {
                 {void_type, function, spv::FunctionControlMaskNone,
                  module_.Type(spv::OpTypeFunction, {void_type})});
     module_.Add(Section::kFunctionHead, spv::OpLabel, {entry_block});
+    if (std::ranges::count(kernel_.instructions, ir::Op::kShuffleXor, &ir::Instruction::op) > 0) {
+      number_by_subgroups_ = NumberBySubgroups(module_, features_.shuffle_width);
+    }
     Translate(kernel_, entry_block, module_, *this);
     DeclareEntryPoint(function);
     return module_.Assemble(1, 5);
@@ -62,6 +67,9 @@ class Shader final : public Flavour {
   }
 
   Value Position(spv::BuiltIn built_in, uint32_t axis) override {
+    if (built_in == spv::BuiltInLocalInvocationId && axis == 0 && number_by_subgroups_ != 0) {
+      return {number_by_subgroups_, DType::kUint32};
+    }
     const Id vector = module_.Type(spv::OpTypeVector, {Word(), 3});
     Id& variable = built_ins_[built_in];
     if (variable == 0) {
@@ -199,6 +207,7 @@ class Shader final : public Flavour {
   TargetFeatures features_;
   std::vector<Use> uses_;  // of each binding
   Module module_;
+  Id number_by_subgroups_ = 0;  // of a kernel that shuffles
   // These are declared when first used.
   Id arguments_ = 0;
   std::map<spv::BuiltIn, Id> built_ins_;
