@@ -5,6 +5,7 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "core/base/error.h"
@@ -46,16 +47,27 @@ int NewThreadId() {
   return ++last;
 }
 
+// Readers keep microseconds in a double, which loses nanoseconds after a hundred days. Whole days
+// let processes that run together agree on it, as a rule.
+int64_t Origin() {
+  constexpr int64_t kDay = std::chrono::nanoseconds(std::chrono::days(1)).count();
+  static const int64_t origin = Now() / kDay * kDay;
+  return origin;
+}
+
 class Writer {
  public:
-  Writer(std::string_view pattern, bool is_child) : file_(pattern, is_child) {}
+  Writer(std::string_view pattern, bool is_child) : file_(pattern, is_child) {
+    file_.Append(absl::StrCat(R"({"ph":"M","name":"process_name","pid":)", process_,
+                              R"(,"tid":0,"args":{"name":)", Quoted(ProgramName()),
+                              R"(,"origin_seconds":)", Origin() / 1'000'000'000, "}}"));
+  }
 
   void Write(const Event& event, int64_t start, int64_t end, std::string_view track) {
-    thread_local const int this_thread = NewThreadId();
-    const int id = track.empty() ? this_thread : TakeLane(track, start, end);
+    const int id = track.empty() ? ThisThread() : TakeLane(track, start, end);
     file_.Append(absl::StrCat(R"({"ph":"X","cat":)", Quoted(event.category), R"(,"name":)",
                               Quoted(event.name), R"(,"pid":)", process_, R"(,"tid":)", id,
-                              R"(,"ts":)", Microseconds(start), R"(,"dur":)",
+                              R"(,"ts":)", Microseconds(start - Origin()), R"(,"dur":)",
                               Microseconds(end - start), R"(,"args":{)", Arguments(event), "}}"));
   }
   void Close() { file_.Close(); }
@@ -65,6 +77,12 @@ class Writer {
     int id;
     int64_t end;
   };
+
+  int ThisThread() {
+    thread_local const int id = NewThreadId();
+    if (threads_.insert(id).second) NameTrack(id, absl::StrCat("thread ", ThreadId()));
+    return id;
+  }
 
   // Events of one track may not overlap, but threads that share a CPU's queue run side by side.
   int TakeLane(std::string_view track, int64_t start, int64_t end) {
@@ -77,14 +95,19 @@ class Writer {
     const int id = lanes.emplace_back(Lane{NewThreadId(), end}).id;
     const std::string name =
         lanes.size() == 1 ? std::string(track) : absl::StrCat(track, " (", lanes.size(), ")");
+    NameTrack(id, name);
+    return id;
+  }
+
+  void NameTrack(int id, std::string_view name) {
     file_.Append(absl::StrCat(R"({"ph":"M","name":"thread_name","pid":)", process_, R"(,"tid":)",
                               id, R"(,"args":{"name":)", Quoted(name), "}}"));
-    return id;
   }
 
   ArrayFile file_;
   const int64_t process_ = ProcessId();
   std::map<std::string, std::vector<Lane>> tracks_;
+  std::set<int> threads_;
 };
 
 struct Target {
@@ -117,6 +140,7 @@ void StartOverInChild() {
 // Claims the environment's file before a subprocess can.
 bool Start() noexcept {
   try {
+    Origin();  // Before any event.
     state = new State();
     OnFork({.in_child = StartOverInChild});
     const char* pattern = Setting("trace");

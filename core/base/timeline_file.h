@@ -9,6 +9,9 @@
 namespace sw::timeline {
 
 int64_t ProcessId();
+// The calling thread's, as the operating system numbers it.
+int64_t ThreadId();
+std::string_view ProgramName();
 
 class ArrayFile {
  public:

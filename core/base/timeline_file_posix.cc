@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -25,6 +26,10 @@ std::string WithProcessId(std::string_view path) {
 }  // namespace
 
 int64_t ProcessId() { return getpid(); }
+
+int64_t ThreadId() { return syscall(SYS_gettid); }
+
+std::string_view ProgramName() { return program_invocation_short_name; }
 
 ArrayFile::ArrayFile(std::string_view pattern, bool is_child)
     : path_(absl::StrReplaceAll(pattern, {{"%p", absl::StrCat(ProcessId())}})) {

@@ -80,14 +80,16 @@ def configure_trace(path):
 
 
 def read_timeline(path):
-    """The spans, with `start` and `end` in nanoseconds, and a `track` if theirs has a name."""
-    events = json.loads(Path(path).read_text(encoding="utf-8"))
-    tracks = {event["tid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
+    """The spans, with `start` and `end` in the clock's nanoseconds, and a `track` or a `thread`."""
+    process, *events = json.loads(Path(path).read_text(encoding="utf-8"))
+    origin = process["args"]["origin_seconds"] * 10**9
+    names = {event["tid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
     spans = [event for event in events if event["ph"] == "X"]
     for span in spans:
-        span["start"] = round(span["ts"] * 1000)
+        span["start"] = origin + round(span["ts"] * 1000)
         span["end"] = span["start"] + round(span["dur"] * 1000)
-        span["track"] = tracks.get(span["tid"])
+        name = names[span["tid"]]
+        span["thread"], span["track"] = (name, None) if name.startswith("thread ") else (None, name)
     return spans
 
 

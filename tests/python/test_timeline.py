@@ -2,9 +2,11 @@
 
 import concurrent.futures
 import contextlib
+import json
 import os
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -129,6 +131,17 @@ def test_results_are_the_same_and_threads_never_overlap_on_a_track(device, trace
         for y in pool.map(lambda _: sw.negative(x), range(80)):
             assert_same(y, -np.arange(100_000, dtype=np.float32))
     assert [span["name"] for span in of(trace(), "kernel")].count("negative") == 80
+
+
+def test_the_process_and_its_threads_have_names_and_times_stay_small(tmp_path, trace):
+    sw.ones(3, device="local-sync").tobytes()
+    (span,) = of(trace(), "transfer")
+    assert span["thread"] == f"thread {threading.get_native_id()}"
+    process = json.loads((tmp_path / "trace.json").read_text())[0]
+    assert (process["name"], process["pid"]) == ("process_name", os.getpid())
+    assert process["args"]["name"] == sys.orig_argv[0].rpartition("/")[2]
+    day = 24 * 3600
+    assert process["args"]["origin_seconds"] % day == 0 and 0 <= span["ts"] < 2 * day * 10**6
 
 
 def test_each_queue_has_a_track(device, trace):
