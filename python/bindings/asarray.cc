@@ -35,11 +35,21 @@ nb::object Import(nb::handle value, sw_device* device, std::optional<bool> copy)
   return ImportBuffer(value, device, CopyFlags(copy));
 }
 
+// Where it lies, or else in host memory, which any producer can give.
+nb::object ImportAnywhere(nb::handle value) {
+  try {
+    return Import(value, nullptr, std::nullopt);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_BufferError)) throw;
+  }
+  return Import(value, ToDevice(nb::str("local-task")), std::nullopt);
+}
+
 nb::object ImportAs(nb::handle value, sw_dtype dtype, sw_device* device, std::optional<bool> copy) {
   // Casting comes before a move to a GPU, which may lack the original dtype.
   const bool moves = device != nullptr && !HasHostMemory(device) && copy != false;
   const nb::object source =
-      Import(value, moves ? nullptr : device, copy == false ? copy : std::nullopt);
+      moves ? ImportAnywhere(value) : Import(value, device, copy == false ? copy : std::nullopt);
   if (Unwrap(source).dtype() == dtype) return ImportDLPack(source, device, copy);
   if (copy == false) {
     Raise(PyExc_BufferError, "converting %s to %s needs a copy", DTypeName(Unwrap(source).dtype()),

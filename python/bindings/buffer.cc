@@ -150,8 +150,10 @@ void BindBuffer(nb::module_& module) {
   nb::class_<Buffer>(module, "Buffer", nb::is_final(),
                      "Untyped bytes on one device, unspecified until written.")
       .def("__init__", Init, arg("size"), arg("device") = nb::none())
-      .def_static("wrap_native", WrapNative, arg("size"), arg("device").none(), nb::kw_only(),
+      .def_static("wrap_native", WrapNative, arg(), arg().none(), nb::kw_only(),
                   arg("read_only") = false, arg("owner") = nb::none(), arg("handles"),
+                  nb::sig("def wrap_native(size: int, device: object, /, *, read_only: bool = "
+                          "False, owner: object = None, **handles: int) -> Buffer"),
                   "An application's buffer in the device's context, named by integer handles such "
                   "as cl_mem. `owner` is kept alive until the last use has ended.")
       .def("native_handle", BufferHandle, arg("kind"),

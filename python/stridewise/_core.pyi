@@ -287,6 +287,7 @@ class Buffer:
     def wrap_native(
         size: int,
         device: _DeviceLike | None,
+        /,
         *,
         read_only: builtins.bool = False,
         owner: object = None,

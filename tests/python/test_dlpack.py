@@ -361,6 +361,24 @@ def test_bad_requests():
         sw.from_dlpack([1, 2])
 
 
+def test_asarray_converts_an_unknown_gpus_tensor_through_the_host(device):
+    class Rocm:
+        def __init__(self):
+            self.on_host, self.on_gpu = Producer([3]), Producer([3], device_type=10)
+
+        def __dlpack_device__(self):
+            return 10, 0
+
+        def __dlpack__(self, dl_device=None, **_):
+            return (self.on_host if dl_device == CPU else self.on_gpu).capsule
+
+    tensor = Rocm()
+    array = sw.asarray(tensor, sw.float32, device)
+    assert (array.device, array.dtype, array.tolist()) == (device, sw.float32, [0, 1, 2])
+    sw.synchronize(device)
+    assert tensor.on_host.deletions == 1
+
+
 def test_naming_a_device_asks_a_gpu_producer_for_host_memory(device):
     class Foreign:
         array = sw.asarray([1, 2], device=device)

@@ -79,6 +79,7 @@ def test_bad_wraps_and_kinds(driver, device, buffer, wrap):
         (IndexError, "reach past", lambda: wrap(offset=2**64 - 1024)),
         (ValueError, "no multiple", lambda: wrap(4, offset=4)),
         (ValueError, "is unknown", lambda: wrap(other=1)),
+        (ValueError, "is unknown", lambda: sw.Buffer.wrap_native(4, device, size=1, device=1)),
         (ValueError, "is null", lambda: wrap(**{KINDS[driver]: 0})),
         (ValueError, "is missing", lambda: sw.Buffer.wrap_native(4, device)),
         (ValueError, KINDS[driver], lambda: buffer.native_handle("other")),
