@@ -26,14 +26,23 @@ void CheckNativeSemaphore(const Device& device, std::string_view kind, uint64_t 
   if (handle == 0) Fail(SW_INVALID_ARGUMENT, "the ", kind, " is null");
 }
 
+// One wait serves them all.
+void WaitForBorrowers(std::span<const Command> commands) {
+  for (const Command& command : commands) {
+    for (const Range& range : command.ranges) {
+      if (range.allocation->is_settled()) continue;
+      range.allocation->WaitForBorrower();
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 Ticket Stream::Enqueue(std::span<Command> commands) {
   if (commands.empty()) return 0;
   device_.Handle();  // Starts it now, since that takes other locks.
-  for (const Command& command : commands) {
-    for (const Range& range : command.ranges) range.allocation->WaitForBorrower();
-  }
+  WaitForBorrowers(commands);
   Lock lock = Lock::ForCaller(*this);
   WaitForRoom(lock);
   if (lost_) throw Error(*lost_);

@@ -3,6 +3,8 @@
 #include <map>
 
 #include "core/base/platform.h"
+#include "core/base/timeline.h"
+#include "core/device/device.h"
 #include "core/exchange/cuda_mapping.h"
 #include "stridewise/view.h"
 
@@ -156,13 +158,17 @@ void StartCopy(const Gpu& gpu, GatherPlan plan) {
 Ref<View> CopyIn(Device& device, DType dtype, const Layout& layout, Address first) {
   Ref<View> target = View::Allocate(device, dtype, DenseLike(layout));
   if (layout.count() == 0) return target;
+  const timeline::Span span({.category = "transfer",
+                             .name = "from CUDA",
+                             .device = device.name(),
+                             .bytes = target->span_length()});
   target->buffer().allocation().WaitForHost(SW_ACCESS_WRITE);
   Gpu& gpu = *Gpu::Of(device);
   const GatherPlan plan = PlanBytes(layout, first, *target);
   const InContext context(gpu);
-  SW_CUDA_CALL(cuCtxSynchronize);
+  Check(gpu.Synchronize(), "cuCtxSynchronize");
   StartCopy(gpu, plan);
-  SW_CUDA_CALL(cuCtxSynchronize);
+  Check(gpu.Synchronize(), "cuCtxSynchronize");
   return target;
 }
 

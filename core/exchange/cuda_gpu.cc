@@ -5,9 +5,9 @@
 
 #include "absl/strings/escaping.h"
 #include "core/base/platform.h"
+#include "core/base/timeline.h"
 #include "core/device/device.h"
 #include "core/device/driver.h"
-#include "core/exchange/cuda_api.h"
 #include "core/exchange/cuda_mapping.h"
 
 namespace sw::cuda {
@@ -38,6 +38,13 @@ Gpu* MatchByUuid(Device& device) {
 }
 
 }  // namespace
+
+void RisingCount::RaiseTo(uint64_t value) {
+  uint64_t seen = value_;
+  while (seen < value) {
+    if (value_.compare_exchange_weak(seen, value)) return;
+  }
+}
 
 Gpu* Gpu::Of(Device& device) {
   if (device.driver().memory_export == nullptr || !device.CanCallDriver()) return nullptr;
@@ -89,6 +96,22 @@ void* Gpu::Context() {
     context_ = context;
   }
   return context;
+}
+
+Result Gpu::Synchronize() {
+  const timeline::Span span({.category = "wait", .name = "CUDA"});
+  void* context = Context();
+  const uint64_t wait = ++waits_begun_;
+  Result result = Cu().cuCtxPushCurrent(context);
+  bool has_ended = result == kShutDown;
+  if (result == 0) {
+    result = Cu().cuCtxSynchronize();
+    Cu().cuCtxPopCurrent(&context);
+    // Any other failure has ended the context's work, and must not make memory useless for good.
+    has_ended = result < kFirstCaptureError || result > kLastCaptureError;
+  }
+  if (has_ended) last_wait_done_.RaiseTo(wait);
+  return result;
 }
 
 InContext::InContext(Gpu& gpu) { SW_CUDA_CALL(cuCtxPushCurrent, gpu.Context()); }

@@ -76,16 +76,6 @@ class Mapping::Block {
 
   Address address() const { return address_; }
 
-  // Of waiting for all streams.
-  Result Synchronize() const {
-    if (!device_.CanCallDriver()) return kShutDown;
-    void* context = gpu_.Context();
-    if (const Result result = Cu().cuCtxPushCurrent(context); result != 0) return result;
-    const Result result = Cu().cuCtxSynchronize();
-    Cu().cuCtxPopCurrent(&context);
-    return result;
-  }
-
  private:
   using Key = std::pair<const Device*, int64_t>;
 
@@ -118,25 +108,22 @@ Mapping& Mapping::Of(Allocation& memory) {
       borrower != nullptr ? *borrower : memory.SetBorrower(std::make_unique<Mapping>(memory)));
 }
 
-Mapping::Mapping(const Allocation& memory) {
+Mapping::Mapping(const Allocation& memory) : device_(memory.device()), gpu_(*Gpu::Of(device_)) {
   const sw_exported_memory place = ExportAs("identity", memory);
   block_ = Block::Find(memory, place.handle);
   address_ = block_->address() + place.offset;
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): the context was started when the block was imported.
-Mapping::~Mapping() {
-  if (settled_ != begun_) block_->Synchronize();
+void Mapping::EndLoan() {
+  needed_wait_.RaiseTo(gpu_.next_wait());
+  --open_loans_;
 }
 
+bool Mapping::IsSettled() const { return open_loans_ == 0 && gpu_.HasWaited(needed_wait_.value()); }
+
 void Mapping::WaitForWork() {
-  const uint64_t ended = ended_;  // first, so that equal counts mean that no loan was open
-  const uint64_t begun = begun_;
-  if (settled_ == begun) return;
-  const Result result = block_->Synchronize();
-  // Any other failure has ended the context's work, and must not make the memory useless for good.
-  const bool has_waited = result < kFirstCaptureError || result > kLastCaptureError;
-  if (has_waited && ended == begun) settled_ = begun;
+  if (!device_.CanCallDriver()) return;
+  const Result result = gpu_.Synchronize();
   if (result != kShutDown) Check(result, "waiting for CUDA's work on memory that it was lent");
 }
 

@@ -2,7 +2,7 @@
 //
 // A consumer may start work on any stream while it has a loan, and may end the loan before that
 // work has run. So from a loan's start until the first wait after the last loan's end, each use of
-// the memory, by any array that the pool gives it to, first waits for the whole of CUDA's context.
+// the memory first waits for the whole of CUDA's context, and the pool neither reuses nor frees it.
 #pragma once
 
 #include <atomic>
@@ -23,25 +23,25 @@ class Mapping : public Borrower {
   static Mapping& Of(Allocation& memory);
 
   explicit Mapping(const Allocation& memory);
-  ~Mapping() override;
 
   Address address() const { return address_; }
 
   // Neither calls CUDA, which a deleter may not be allowed to.
-  void BeginLoan() { ++begun_; }
-  void EndLoan() { ++ended_; }
+  void BeginLoan() { ++open_loans_; }
+  void EndLoan();
 
+  bool IsSettled() const override;
   void WaitForWork() override;
 
  private:
   class Block;
 
+  Device& device_;
+  Gpu& gpu_;
   std::shared_ptr<Block> block_;
   Address address_ = 0;
-  // Counts of loans.
-  std::atomic<uint64_t> begun_ = 0;
-  std::atomic<uint64_t> ended_ = 0;
-  std::atomic<uint64_t> settled_ = 0;  // all of their work is known to have run
+  std::atomic<int> open_loans_ = 0;
+  RisingCount needed_wait_;  // the GPU's first wait after the loans that have ended
 };
 
 }  // namespace sw::cuda

@@ -121,6 +121,16 @@ Ref<View> PrepareExport(View& view, DLDeviceType type, uint32_t flags, bool can_
   return result;
 }
 
+template <typename Managed>
+Exported<Managed>* Export(View& view, const sw_dlpack_device* wanted, uint32_t flags) {
+  const DLDevice target = ChooseTarget(view, wanted);
+  // Until the loan has its own.
+  const HostAccess host =
+      target.device_type == kDLCPU ? HostAccess(view.buffer().allocation()) : HostAccess();
+  constexpr bool kHasFlags = std::is_same_v<Managed, DLManagedTensorVersioned>;
+  return new Exported<Managed>(PrepareExport(view, target.device_type, flags, kHasFlags), target);
+}
+
 }  // namespace
 
 sw_dlpack_device LocateForDlpack(const View& view) {
@@ -131,9 +141,7 @@ sw_dlpack_device LocateForDlpack(const View& view) {
 }
 
 DLManagedTensorVersioned* ExportTensor(View& view, const sw_dlpack_device* wanted, uint32_t flags) {
-  const DLDevice target = ChooseTarget(view, wanted);
-  auto* exported = new Exported<DLManagedTensorVersioned>(
-      PrepareExport(view, target.device_type, flags, true), target);
+  auto* exported = Export<DLManagedTensorVersioned>(view, wanted, flags);
   DLManagedTensorVersioned& managed = exported->managed;
   managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
   if (exported->loan.view().read_only()) managed.flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
@@ -142,10 +150,7 @@ DLManagedTensorVersioned* ExportTensor(View& view, const sw_dlpack_device* wante
 }
 
 DLManagedTensor* ExportLegacyTensor(View& view, const sw_dlpack_device* wanted, uint32_t flags) {
-  const DLDevice target = ChooseTarget(view, wanted);
-  return &(new Exported<DLManagedTensor>(PrepareExport(view, target.device_type, flags, false),
-                                         target))
-              ->managed;
+  return &Export<DLManagedTensor>(view, wanted, flags)->managed;
 }
 
 }  // namespace sw

@@ -204,7 +204,9 @@ Imported ImportFromAnywhere(const DLTensor& tensor, const Wish& wish) {
     return ImportFromHost(offered, wish);
   }
   if (type == kDLOpenCL) return ImportFromOpenCl(offered, wish);
-  if (const auto found = Loan::Find(tensor)) return ImportOurOwn(offered, *found, wish);
+  if (const auto found = Loan::Find(tensor, offered.lead, offered.size)) {
+    return ImportOurOwn(offered, *found, wish);
+  }
   if (type == kDLCUDA || type == kDLCUDAManaged) return ImportFromCuda(offered, wish);
   Fail(SW_UNSUPPORTED, "another library's memory of DLPack device type ", type,
        " cannot be imported; move it to the host first");

@@ -19,7 +19,7 @@ void* AsData(uint64_t value) {
 
 }  // namespace
 
-std::optional<Loan::Found> Loan::Find(const DLTensor& tensor) {
+std::optional<Loan::Found> Loan::Find(const DLTensor& tensor, uint64_t lead, uint64_t size) {
   const DLDeviceType type = tensor.device.device_type;
   const auto data = reinterpret_cast<uintptr_t>(tensor.data);
   const std::scoped_lock lock(LoanMutex());
@@ -31,8 +31,15 @@ std::optional<Loan::Found> Loan::Find(const DLTensor& tensor) {
   const bool is_within = type == kDLCUDA ? byte_offset < buffer.size() : data == key.second;
   if (key.first != type || !is_within) return std::nullopt;
   const auto is_read_only = [](const auto& entry) { return entry.second->view_->read_only(); };
-  return Found{Ref<Buffer>::Retain(&buffer), byte_offset,
-               std::all_of(All().lower_bound(key), end, is_read_only)};
+  // Nothing shows which loan a CUDA consumer has made its tensor from.
+  const Extent extent = buffer.ExtentOf(byte_offset - lead, size);
+  const auto may_be_of_read_only = [&](const auto& entry) {
+    return type == kDLCUDA && is_read_only(entry) && entry.second->view_->extent().Overlaps(extent);
+  };
+  const auto begin = All().lower_bound(key);
+  return Found{
+      Ref<Buffer>::Retain(&buffer), byte_offset,
+      std::all_of(begin, end, is_read_only) || std::any_of(begin, end, may_be_of_read_only)};
 }
 
 // The offset is folded into an address, since older consumers ignore it.
@@ -54,7 +61,8 @@ Loan::Loan(Ref<View> view, DLDeviceType type) : view_(std::move(view)) {
     Enlist(type, mapping_->address());
     mapping_->BeginLoan();
   } else {
-    data_ = buffer.allocation().host_address() + view_->byte_offset();
+    host_ = HostAccess(buffer.allocation());
+    data_ = host_.address() + view_->byte_offset();
   }
   buffer.AddSharers(1);
 }

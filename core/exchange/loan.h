@@ -25,9 +25,10 @@ class Loan {
   struct Found {
     Ref<Buffer> buffer;
     uint64_t byte_offset;  // of the tensor's first element
-    bool read_only;        // as all its loans are, though a consumer may have dropped the flag
+    bool read_only;        // though a consumer may have dropped the flag
   };
-  static std::optional<Found> Find(const DLTensor& tensor);
+  // The tensor's span has `size` bytes, of which `lead` come before its first element.
+  static std::optional<Found> Find(const DLTensor& tensor, uint64_t lead, uint64_t size);
 
   // The view's memory can be shared with that type of device.
   Loan(Ref<View> view, DLDeviceType type);
@@ -48,6 +49,7 @@ class Loan {
   void Enlist(DLDeviceType type, uintptr_t buffer);
 
   const Ref<View> view_;
+  HostAccess host_;
   void* data_ = nullptr;
   uint64_t byte_offset_ = 0;
   cuda::Mapping* mapping_ = nullptr;

@@ -99,10 +99,11 @@ std::span<const std::byte> Pieces::Next() {
   if (std::cmp_equal(done_, layout.count())) return {};
   const size_t item_size = ItemSize(view_->dtype());
   Allocation& memory = view_->buffer().allocation();
-  if (memory.host_address() != nullptr && IsRowMajor(layout)) {
+  if (IsRowMajor(layout)) host_ = HostAccess(memory);
+  if (host_) {
     memory.WaitForHost(SW_ACCESS_READ);
     done_ = layout.count();
-    return {memory.host_address() + view_->byte_offset(), done_ * item_size};
+    return {host_.address() + view_->byte_offset(), done_ * item_size};
   }
   const Ref<View> block = view_->WithLayout(
       BlockAt(layout, static_cast<int64_t>(done_), static_cast<int64_t>(kPieceBytes / item_size)),

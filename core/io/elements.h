@@ -40,6 +40,7 @@ class Pieces {
 
  private:
   Ref<View> view_;
+  HostAccess host_;
   uint64_t done_ = 0;  // in elements
   std::vector<std::byte> piece_;
 };

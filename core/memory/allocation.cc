@@ -80,6 +80,11 @@ void Allocation::MakePartOf(std::shared_ptr<Allocation> whole, uint64_t offset) 
   offset_in_whole_ = offset;
 }
 
+bool Allocation::TryLeaveHost() {
+  int accesses = 0;
+  return host_accesses_.compare_exchange_strong(accesses, kLeftHost) || accesses == kLeftHost;
+}
+
 void Allocation::AddSharers(int count) {
   sharers_ += count;
   if (whole_) whole_->sharers_ += count;
@@ -122,6 +127,14 @@ void Allocation::WaitForHost(uint32_t access) {
   lock.lock();
   const Error* failure = history().FailureOf(history().lease);
   if (failure != nullptr && (access & SW_ACCESS_READ) != 0) throw Error(*failure);
+}
+
+HostAccess::HostAccess(Allocation& memory) {
+  if (memory.host_address_ == nullptr) return;
+  int accesses = memory.host_accesses_;
+  while (accesses != Allocation::kLeftHost && memory_ == nullptr) {
+    if (memory.host_accesses_.compare_exchange_weak(accesses, accesses + 1)) memory_ = &memory;
+  }
 }
 
 }  // namespace sw

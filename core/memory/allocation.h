@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/error.h"
@@ -35,15 +36,17 @@ struct Extent {
 };
 
 // Another interface's hold on an allocation, through which work may run that no stream knows of.
+// Its destructor calls that interface, and may run only once it is settled.
 class Borrower {
  public:
   Borrower() = default;
   Borrower(const Borrower&) = delete;
   Borrower& operator=(const Borrower&) = delete;
-  // Waits for that work too.
   virtual ~Borrower() = default;
 
-  // Called with no lock held.
+  // Whether all that work is known to have ended. Takes no lock and never waits.
+  virtual bool IsSettled() const = 0;
+  // Waits for the work of all the device's borrowers. Called with no lock held.
   virtual void WaitForWork() = 0;
 };
 
@@ -86,12 +89,15 @@ class Allocation : public RefCounted {
   Device& device() const { return device_; }
   sw_driver_memory* handle() const { return handle_; }
   uint64_t size() const { return size_; }
-  // Null where the host cannot address the memory.
+  // Null where the host cannot address the memory. If another thread can reach its buffer, that
+  // may change unless the device's mutex or a HostAccess is held.
   std::byte* host_address() const {
-    return has_left_host_ ? nullptr : static_cast<std::byte*>(host_address_);
+    return has_left_host() ? nullptr : static_cast<std::byte*>(host_address_);
   }
-  // For good: from now on the host reaches the memory through copies.
-  void LeaveHost() { has_left_host_ = true; }
+  // For good: from now on the host reaches the memory through copies. False, with no effect, while
+  // there is a HostAccess. Needs the device's mutex.
+  bool TryLeaveHost();
+  bool has_left_host() const { return host_accesses_ == kLeftHost; }
   // Whether the memory is imported, and so may be part of another allocation too.
   bool is_foreign() const { return foreign_address_ != nullptr || whole_ != nullptr; }
   Extent ExtentOf(uint64_t offset, uint64_t length) const {
@@ -112,9 +118,13 @@ class Allocation : public RefCounted {
   Borrower* borrower() const { return borrower_.load(std::memory_order_acquire); }
   // It stays as long as the memory, through the pool's reuses. Of two, the first is kept.
   Borrower& SetBorrower(std::unique_ptr<Borrower> borrower);
+  bool is_settled() const {
+    const Borrower* other = whole().borrower();
+    return other == nullptr || other->IsSettled();
+  }
   // Must come before new work on the memory, with no lock held.
   void WaitForBorrower() const {
-    if (Borrower* other = whole().borrower()) other->WaitForWork();
+    if (!is_settled()) whole().borrower()->WaitForWork();
   }
 
   void SetDeleter(sw_deleter deleter, void* user_data);
@@ -127,6 +137,10 @@ class Allocation : public RefCounted {
   void WaitForHost(uint32_t access);
 
  private:
+  friend class HostAccess;
+
+  static constexpr int kLeftHost = -1;
+
   const Allocation& whole() const { return whole_ ? *whole_ : *this; }
   void MarkLive();
 
@@ -134,7 +148,7 @@ class Allocation : public RefCounted {
   const uint64_t size_;
   sw_driver_memory* handle_ = nullptr;
   bool is_live_ = false;
-  std::atomic<bool> has_left_host_ = false;
+  std::atomic<int> host_accesses_ = 0;  // or kLeftHost
   std::atomic<int> sharers_ = 0;
   void* host_address_ = nullptr;
   void* foreign_address_ = nullptr;
@@ -144,6 +158,27 @@ class Allocation : public RefCounted {
   sw_deleter deleter_ = nullptr;
   void* user_data_ = nullptr;
   History history_;
+};
+
+// Keeps an allocation's host address, if it has one, valid. The allocation must outlast it.
+class HostAccess {
+ public:
+  HostAccess() = default;
+  explicit HostAccess(Allocation& memory);
+  HostAccess(HostAccess&& other) noexcept : memory_(std::exchange(other.memory_, nullptr)) {}
+  HostAccess& operator=(HostAccess&& other) noexcept {
+    std::swap(memory_, other.memory_);
+    return *this;
+  }
+  ~HostAccess() {
+    if (memory_ != nullptr) --memory_->host_accesses_;
+  }
+
+  explicit operator bool() const { return memory_ != nullptr; }
+  std::byte* address() const { return memory_ != nullptr ? memory_->host_address() : nullptr; }
+
+ private:
+  Allocation* memory_ = nullptr;
 };
 
 }  // namespace sw

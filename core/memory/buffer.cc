@@ -36,8 +36,8 @@ void* Buffer::Map(uint64_t offset, uint64_t length, uint32_t access) {
     Fail(SW_INVALID_ARGUMENT, "access ", access, " is not read, write or both");
   }
   CheckAccess(offset, length, access);
-  Mapping mapping{nullptr, offset, length, access};
-  if (std::byte* address = memory_->host_address()) {
+  Mapping mapping{nullptr, offset, length, access, HostAccess(*memory_)};
+  if (std::byte* address = mapping.host.address()) {
     memory_->WaitForHost(access);
     mapping.data = address + offset;
   } else {

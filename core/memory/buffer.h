@@ -49,6 +49,7 @@ class Buffer : public Object {
     uint64_t offset;
     uint64_t length;
     uint32_t access;
+    HostAccess host;
     std::unique_ptr<std::byte[]> copy;  // where the host cannot address the memory
   };
 

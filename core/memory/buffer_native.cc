@@ -96,6 +96,7 @@ uint64_t Buffer::NativeHandle(const char* kind) {
   if (size_ == 0) Fail(SW_NOT_FOUND, "an empty buffer has no native handle");
   device().CheckUsable();
   if (std::string_view(kind) == "cl_mem") TakeFromHost();
+  memory_->WaitForBorrower();
   const uint64_t handle = HandleOf(*memory_, kind);
   if (kind == kOffset) return handle;
   // A wrapped buffer finds its whole listed already.
@@ -110,11 +111,10 @@ uint64_t Buffer::NativeHandle(const char* kind) {
 void Buffer::TakeFromHost() {
   if (memory_->host_address() == nullptr || device().traits().host_memory) return;
   const std::scoped_lock lock(device().mutex());
-  if (memory_->is_foreign() || is_shared() || !mappings_.empty()) {
+  if (memory_->is_foreign() || !memory_->TryLeaveHost()) {
     Fail(SW_UNSUPPORTED, "the host is using this memory of ", device().name(),
          ", so its cl_mem cannot be used as well; make a copy");
   }
-  memory_->LeaveHost();
 }
 
 }  // namespace sw

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <tuple>
 
 #include "core/base/settings.h"
 #include "core/device/device.h"
@@ -14,6 +15,9 @@ namespace {
 constexpr uint64_t kSmallestBlock = 256;
 // However little the program has used, the pool may grow to this.
 constexpr int64_t kAlwaysAllowed = int64_t{64} << 20;
+// A wait for borrowers holds up work that has nothing to do with us, so it is made for this many
+// blocks of a size at once.
+constexpr size_t kBlocksWorthSettling = 8;
 
 // Sixteen sizes for each power of two, so at most 6% is wasted.
 uint64_t RoundToSizeClass(uint64_t size) {
@@ -46,8 +50,10 @@ Lease Pool::Acquire(uint64_t size, const Stream* stream) {
          device_.name(), " is ", largest, " bytes");
   }
   const auto rounded = static_cast<int64_t>(std::min(RoundToSizeClass(size), largest));
+  if (must_shrink_) Shrink();
   Ref<Allocation> allocation = Reuse(rounded, stream);
   if (!allocation) {
+    if (NeedsBorrowedBlocks(rounded)) SettleBorrowers();
     device_.Reclaim(/*wait=*/false);
     allocation = Reuse(rounded, stream);
   }
@@ -58,12 +64,21 @@ Lease Pool::Acquire(uint64_t size, const Stream* stream) {
 
 Ref<Allocation> Pool::Reuse(int64_t size, const Stream* stream) {
   const std::scoped_lock lock(device_.mutex());
-  const auto found = free_.find(size);
+  Ref<Allocation> allocation = ReuseFrom({size, false}, stream);
+  return allocation ? std::move(allocation) : ReuseFrom({size, true}, stream);
+}
+
+Ref<Allocation> Pool::ReuseFrom(Shelf shelf, const Stream* stream) {
+  const auto is_ready = [&](const Entry& entry) {
+    return entry.allocation->IsIdleExceptOn(stream) && entry.allocation->is_settled();
+  };
+  const int64_t size = shelf.size;
+  const auto found = free_.find(shelf);
   if (found == free_.end() || found->second.empty()) return {};
   // The newest is the likeliest to be in a cache, and the oldest to be idle.
   std::deque<Entry>& entries = found->second;
-  const bool newest = entries.back().allocation->IsIdleExceptOn(stream);
-  if (!newest && !entries.front().allocation->IsIdleExceptOn(stream)) return {};
+  const bool newest = is_ready(entries.back());
+  if (!newest && !is_ready(entries.front())) return {};
   Ref<Allocation> allocation = std::move((newest ? entries.back() : entries.front()).allocation);
   newest ? entries.pop_back() : entries.pop_front();
   if (guards_) guards_->ReuseLocked(*allocation);
@@ -73,6 +88,39 @@ Ref<Allocation> Pool::Reuse(int64_t size, const Stream* stream) {
   statistics_.bytes_in_use += size;
   CountLease(size);
   return allocation;
+}
+
+bool Pool::NeedsBorrowedBlocks(int64_t size) const {
+  const std::scoped_lock lock(device_.mutex());
+  const auto found = free_.find({size, true});
+  return statistics_.bytes_pooled > MostPooledBeside(size) ||
+         (found != free_.end() && found->second.size() >= kBlocksWorthSettling);
+}
+
+void Pool::SettleBorrowers() {
+  Ref<Allocation> unsettled;
+  {
+    const std::scoped_lock lock(device_.mutex());
+    for (const auto& [shelf, entries] : free_) {
+      if (!shelf.has_borrower || unsettled) continue;
+      const auto found = std::ranges::find_if(
+          entries, [](const Entry& entry) { return !entry.allocation->is_settled(); });
+      if (found != entries.end()) unsettled = found->allocation;
+    }
+  }
+  try {
+    if (unsettled) unsettled->WaitForBorrower();
+  } catch (const Error&) {
+    return;  // It is no fault of the caller's. What is still unsettled stays here.
+  }
+}
+
+void Pool::Shrink() {
+  must_shrink_ = false;
+  SettleBorrowers();
+  Evicted evicted;
+  const std::scoped_lock lock(device_.mutex());
+  EvictDownTo(MostPooled(), evicted);
 }
 
 Ref<Allocation> Pool::AllocateFresh(int64_t size) {
@@ -109,10 +157,8 @@ void Pool::Reserve(int64_t size) {
     Fail(SW_OUT_OF_MEMORY, "cannot allocate ", size, " bytes on ", device_.name(), ": ",
          statistics_.bytes_in_use, " of its ", budget(), " bytes are in use");
   }
-  const int64_t in_use = statistics_.bytes_in_use + size;
-  const int64_t peak = std::max(statistics_.peak_bytes_in_use, in_use);
-  EvictDownTo(std::min(budget(), std::max(2 * peak, kAlwaysAllowed)) - in_use, evicted);
-  statistics_.bytes_in_use = in_use;
+  EvictDownTo(MostPooledBeside(size), evicted);
+  statistics_.bytes_in_use += size;
 }
 
 void Pool::Recycle(Ref<Allocation> allocation, int64_t size) noexcept {
@@ -122,34 +168,42 @@ void Pool::Recycle(Ref<Allocation> allocation, int64_t size) noexcept {
   const std::scoped_lock lock(device_.mutex());
   statistics_.bytes_in_use -= size;
   try {
-    std::deque<Entry>& entries = free_[size];
+    if (allocation->has_left_host()) {  // It would deny its next array to the host.
+      if (guards_) guards_->ForgetLocked(*allocation);
+      return;
+    }
+    std::deque<Entry>& entries = free_[{size, allocation->borrower() != nullptr}];
     entries.emplace_back();  // First, so that a failure does not free the block under the lock.
     entries.back() = {std::move(allocation), ++clock_};
     statistics_.bytes_pooled += size;
-    // Other programs need the device too, and a host that overcommits never reports pressure.
-    EvictDownTo(std::min(device_.traits().memory_bytes / 4, budget() - statistics_.bytes_in_use),
-                evicted);
+    EvictDownTo(MostPooled(), evicted, /*spares_borrowed=*/true);
+    if (statistics_.bytes_pooled > MostPooled()) must_shrink_ = true;
   } catch (const std::bad_alloc&) {
-    // The block goes back to the driver instead.
+    // The block goes back to the driver instead, or is lost if that would call a borrower.
     if (guards_ && allocation) guards_->ForgetLocked(*allocation);
+    if (allocation && allocation->borrower() != nullptr) std::ignore = allocation.Detach();
   }
 }
 
 void Pool::Trim() {
   device_.Reclaim(/*wait=*/true);
+  SettleBorrowers();
   Evicted evicted;
   const std::scoped_lock lock(device_.mutex());
   EvictDownTo(0, evicted);
-  free_.clear();
+  // Blocks that a borrower may still be using remain.
+  std::erase_if(free_, [](const auto& shelf) { return shelf.second.empty(); });
   statistics_.peak_bytes_in_use = statistics_.bytes_in_use;
 }
 
 void Pool::SetBudget(uint64_t bytes) {
   device_.CheckUsable();
-  Evicted evicted;
-  const std::scoped_lock lock(device_.mutex());
-  budget_ = static_cast<int64_t>(std::min<uint64_t>(bytes, std::numeric_limits<int64_t>::max()));
-  EvictDownTo(budget() - statistics_.bytes_in_use, evicted);
+  {
+    const std::scoped_lock lock(device_.mutex());
+    budget_ = static_cast<int64_t>(std::min<uint64_t>(bytes, std::numeric_limits<int64_t>::max()));
+    if (statistics_.bytes_pooled <= MostPooled()) return;
+  }
+  Shrink();
 }
 
 Pool::Statistics Pool::statistics() const {
@@ -167,17 +221,34 @@ void Pool::CountLease(int64_t size) {
   ++statistics_.allocations;
 }
 
-void Pool::EvictDownTo(int64_t bytes_pooled, Evicted& evicted) {
+void Pool::EvictDownTo(int64_t bytes_pooled, Evicted& evicted, bool spares_borrowed) {
+  constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
+  const auto turn = [&](const auto& shelved) {
+    const auto& [shelf, entries] = shelved;
+    const bool stays = entries.empty() || (spares_borrowed && shelf.has_borrower) ||
+                       !entries.front().allocation->is_settled();
+    return stays ? kNever : entries.front().released_at;
+  };
   while (statistics_.bytes_pooled > std::max<int64_t>(bytes_pooled, 0)) {
-    const auto oldest = std::ranges::min_element(free_, {}, [](const auto& sized) {
-      const std::deque<Entry>& entries = sized.second;
-      return entries.empty() ? std::numeric_limits<int64_t>::max() : entries.front().released_at;
-    });
+    const auto oldest = std::ranges::min_element(free_, {}, turn);
+    if (turn(*oldest) == kNever) return;
     evicted.push_back(oldest->second.front().allocation);
     if (guards_) guards_->ForgetLocked(*evicted.back());
     oldest->second.pop_front();
-    statistics_.bytes_pooled -= oldest->first;
+    statistics_.bytes_pooled -= oldest->first.size;
   }
+}
+
+// Other programs need the device too, and a host that overcommits never reports pressure.
+int64_t Pool::MostPooled() const {
+  return std::clamp<int64_t>(budget() - statistics_.bytes_in_use, 0,
+                             device_.traits().memory_bytes / 4);
+}
+
+int64_t Pool::MostPooledBeside(int64_t size) const {
+  const int64_t in_use = statistics_.bytes_in_use + size;
+  const int64_t peak = std::max(statistics_.peak_bytes_in_use, in_use);
+  return std::min(budget(), std::max(2 * peak, kAlwaysAllowed)) - in_use;
 }
 
 int64_t Pool::budget() const { return budget_ > 0 ? budget_ : device_.traits().memory_bytes; }

@@ -2,6 +2,9 @@
 //
 // The pool gives memory back when it holds much more than the program has had in use, when a budget
 // or the driver runs out, and on request.
+//
+// A block that has a borrower is reused or freed only once it is settled. The end of a lease does
+// neither, and waits for nothing, since it may come in a deleter that must not call the borrower.
 #pragma once
 
 #include <deque>
@@ -70,6 +73,12 @@ class Pool {
  private:
   friend class Lease;
 
+  struct Shelf {
+    int64_t size;
+    bool has_borrower;
+
+    auto operator<=>(const Shelf&) const = default;
+  };
   struct Entry {
     Ref<Allocation> allocation;
     int64_t released_at;
@@ -78,19 +87,27 @@ class Pool {
   using Evicted = std::vector<Ref<Allocation>>;
 
   Ref<Allocation> Reuse(int64_t size, const Stream* stream);
+  Ref<Allocation> ReuseFrom(Shelf shelf, const Stream* stream);
+  bool NeedsBorrowedBlocks(int64_t size) const;
+  void SettleBorrowers();
+  void Shrink();
   Ref<Allocation> AllocateFresh(int64_t size);
   void Reserve(int64_t size);
   void Recycle(Ref<Allocation> allocation, int64_t size) noexcept;
   void CountLease(int64_t size);
-  void EvictDownTo(int64_t bytes_pooled, Evicted& evicted);
+  void EvictDownTo(int64_t bytes_pooled, Evicted& evicted, bool spares_borrowed = false);
+  // The most that may be pooled: at any time, and beside a fresh block of that size.
+  int64_t MostPooled() const;
+  int64_t MostPooledBeside(int64_t size) const;
   int64_t budget() const;
 
   Device& device_;
   const uint32_t kind_;
   const std::unique_ptr<validation::Guards> guards_;  // only under validation
+  std::atomic<bool> must_shrink_ = false;
 
   // Guarded by the device's mutex.
-  std::map<int64_t, std::deque<Entry>> free_;  // by size, oldest first
+  std::map<Shelf, std::deque<Entry>> free_;  // oldest first
   Statistics statistics_;
   int64_t budget_ = 0;
   int64_t clock_ = 0;

@@ -25,8 +25,8 @@ timeline::Span TransferSpan(const char* direction, const Device& device, uint64_
       {.category = "transfer", .name = direction, .device = device.name(), .bytes = bytes});
 }
 
-// Null where the host would have to wait for other readers first, which may be held back.
-const std::byte* AddressForReading(Allocation& source) {
+// Empty where the host would have to wait for other readers first, which may be held back.
+HostAccess AccessForReading(Allocation& source) {
   Device& device = source.device();
   device.CheckUsable();
   const std::scoped_lock lock(device.mutex());
@@ -35,7 +35,7 @@ const std::byte* AddressForReading(Allocation& source) {
   };
   const bool is_busy =
       !device.traits().synchronous && std::ranges::any_of(source.history().uses, is_reading);
-  return is_busy ? nullptr : source.host_address();
+  return is_busy ? HostAccess() : HostAccess(source);
 }
 
 Ticket EnqueueCopy(Stream& stream, Allocation& source, uint64_t source_offset, Allocation& target,
@@ -92,8 +92,8 @@ void WriteOn(const Queue* queue, Buffer& buffer, uint64_t offset, const void* da
              uint64_t length) {
   const timeline::Span span = TransferSpan(kToDevice, buffer.device(), length);
   Allocation& target = buffer.allocation();
-  if (queue == nullptr && target.host_address() != nullptr && target.IsIdle()) {
-    std::memmove(target.host_address() + offset, data, length);
+  if (const HostAccess host(target); queue == nullptr && host && target.IsIdle()) {
+    std::memmove(host.address() + offset, data, length);
     return;
   }
   const Ref<Queue> fallback = queue == nullptr ? TransferQueue(buffer.device()) : Ref<Queue>();
@@ -120,13 +120,12 @@ void CopyWithinDevice(Stream& stream, Buffer& source, uint64_t source_offset, Bu
 
 void CopyBetweenDevices(const Queue* queue, Buffer& source, uint64_t source_offset, Buffer& target,
                         uint64_t target_offset, uint64_t length) {
-  const std::byte* source_address = AddressForReading(source.allocation());
-  std::byte* target_address = target.allocation().host_address();
-  if (source_address != nullptr) {
+  if (const HostAccess from = AccessForReading(source.allocation())) {
     source.allocation().WaitForHost(SW_ACCESS_READ);
-    WriteOn(queue, target, target_offset, source_address + source_offset, length);
-  } else if (queue == nullptr && target_address != nullptr && target.allocation().IsIdle()) {
-    ReadBuffer(source, source_offset, target_address + target_offset, length);
+    WriteOn(queue, target, target_offset, from.address() + source_offset, length);
+  } else if (const HostAccess to(target.allocation());
+             queue == nullptr && to && target.allocation().IsIdle()) {
+    ReadBuffer(source, source_offset, to.address() + target_offset, length);
   } else {
     const uint64_t step = std::min(length, kPieceBytes * kPiecesInFlight);
     const auto bounce = std::make_unique_for_overwrite<std::byte[]>(step);
@@ -151,12 +150,13 @@ void ReadBuffer(Buffer& buffer, uint64_t offset, void* data, uint64_t length) {
   if (length == 0) return;
   const timeline::Span span = TransferSpan(kToHost, buffer.device(), length);
   Allocation& source = buffer.allocation();
-  if (AddressForReading(source) == nullptr) {
+  const HostAccess host = AccessForReading(source);
+  if (!host) {
     ReadStaged(source, offset, static_cast<std::byte*>(data), length);
     return;
   }
   source.WaitForHost(SW_ACCESS_READ);
-  std::memmove(data, source.host_address() + offset, length);
+  std::memmove(data, host.address() + offset, length);
 }
 
 void WriteBuffer(Buffer& buffer, uint64_t offset, const void* data, uint64_t length) {

@@ -121,7 +121,6 @@ Ref<Allocation> Guards::Allocate(uint64_t size) const {
 }
 
 void Guards::Arm(Allocation& block, uint64_t size, const Stream* stream) {
-  block.WaitForBorrower();
   std::unique_lock lock(device_.mutex());
   const bool by_host = block.host_address() != nullptr && block.IsIdleExceptOn(nullptr);
   const Watch watch{Ref<Allocation>::Retain(&block), size, block.history().lease};
@@ -160,7 +159,7 @@ void Guards::Release(Allocation& block) noexcept {
       found->second.is_released = true;
     }
     std::string none;
-    Check(&block, none);
+    if (block.is_settled()) Check(&block, none);  // A release must not call a borrower.
   } catch (const std::exception&) {
     return;  // It stays watched, and the next wait tries again.
   }

@@ -130,6 +130,11 @@ int Describe(void* object, DLTensor* out) {
     if ((tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
       Raise(PyExc_BufferError, "the array is read-only and a bare DLTensor cannot say so");
     }
+    if (tensor->dl_tensor.device.device_type == kDLCUDA) {
+      Raise(PyExc_BufferError,
+            "a bare DLTensor has no deleter to say when CUDA's work on the array has been started; "
+            "take a managed tensor");
+    }
     *out = tensor->dl_tensor;
     // These last as long as the array does.
     out->shape = const_cast<int64_t*>(array.shape().data());

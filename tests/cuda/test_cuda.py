@@ -1,4 +1,4 @@
-"""Vulkan arrays as PyTorch's and CuPy's CUDA tensors. It needs an NVIDIA GPU and both libraries."""
+"""Vulkan arrays as CUDA tensors of PyTorch, CuPy and JAX. It needs those and an NVIDIA GPU."""
 
 import ctypes
 import os
@@ -75,6 +75,23 @@ def test_reversed_read_only_and_managed_arrays():
         assert sw.from_dlpack(cupy.arange(3)).tolist() == [0, 1, 2]
 
 
+def test_jax_both_ways():
+    source = f"""if True:
+        import cupy, jax.numpy as jnp, numpy as np, stridewise as sw
+        for size in ({SMALL}, {LARGE}):
+            array = sw.arange(size, dtype=sw.int32, device="{DEVICE}")
+            tensor = jnp.from_dlpack(array)
+            assert tensor.device.platform == "gpu"
+            back = sw.from_dlpack(tensor + 1)
+            assert back.device == array.device
+            np.testing.assert_array_equal(np.asarray(back), np.arange(size) + 1)
+        assert tensor.unsafe_buffer_pointer() == cupy.from_dlpack(array).data.ptr
+    """
+    # JAX would take most of the GPU's memory, and keep it.
+    modest = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_PLATFORMS": "cuda"}
+    subprocess.run([sys.executable, "-c", source], env=os.environ | modest, check=True, timeout=120)
+
+
 def test_a_sparse_view_takes_only_its_own_size():
     column = torch.arange(1 << 28, dtype=torch.int32, device="cuda").view(256, -1)[:, 5]
     before = DEVICE.properties["allocated_bytes"]
@@ -132,7 +149,12 @@ def test_cudas_late_read_comes_before_the_memory_is(late, fate, size):
     del array
     if fate == "freed":
         DEVICE.trim()
-    sw.full(size, -1, sw.int32, DEVICE)
+    # The pool takes a lent block again only when it has no room for a fresh one.
+    DEVICE.set_memory_budget(DEVICE.properties["bytes_in_use"] + 6 * size)
+    try:
+        sw.full(size, -1, sw.int32, DEVICE)
+    finally:
+        DEVICE.set_memory_budget(None)
     sw.synchronize(DEVICE)
     np.testing.assert_array_equal(seen.cpu().numpy(), np.arange(size))
 

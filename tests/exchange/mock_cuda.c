@@ -10,12 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { kDevices = 2, kMostWork = 64, kMostAxes = 33, kInvalid = 1 };
+enum { kDevices = 2, kMostWork = 64, kMostAxes = 33, kInvalid = 1, kCapturing = 900 };
 
 /* What the tests read and set. */
 struct {
   int64_t starts, waits, copies, imports, live_imports, live_mappings, misuses;
-  int64_t import_result, wait_result;
+  int64_t import_result, push_result, wait_result;
   char uuid[16];
 } mock;
 
@@ -121,6 +121,7 @@ int cuDevicePrimaryCtxRetain(void** context, int device) {
 }
 
 int cuCtxPushCurrent_v2(void* context) {
+  if (mock.push_result != 0) return (int)mock.push_result;
   if (depth == 8) return Misuse();
   stack[depth++] = context;
   return 0;
@@ -132,10 +133,12 @@ int cuCtxPopCurrent_v2(void** context) {
   return 0;
 }
 
+/* A capture leaves the work still to run, and any other failure ends it. */
 int cuCtxSynchronize(void) {
   if (!InContext()) return Misuse();
   ++mock.waits;
-  mock_run_pending();
+  if (mock.wait_result == 0) mock_run_pending();
+  if (mock.wait_result != kCapturing) pending_count = 0;
   return (int)mock.wait_result;
 }
 
@@ -181,10 +184,17 @@ int cuExternalMemoryGetMappedBuffer(char** address, Block* memory, const uint64_
   return 0;
 }
 
+static int Holds(const Block* block, const char* address) {
+  return (uintptr_t)address - (uintptr_t)block->pages < block->file_size;
+}
+
 int cuMemFree_v2(const char* address) {
   Block* block = blocks;
   while (block != NULL && block->pages + block->lead != address) block = block->next;
   if (!InContext() || block == NULL || !block->is_mapped) return Misuse();
+  for (int i = 0; i < pending_count; ++i) {
+    if (Holds(block, pending[i].source) || Holds(block, pending[i].target)) return Misuse();
+  }
   block->is_mapped = 0;
   --mock.live_mappings;
   return 0;

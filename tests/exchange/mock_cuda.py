@@ -9,11 +9,15 @@ import stridewise as sw
 from dlpack_support import Producer, take_tensor
 
 CUDA = (2, 1)
-COUNTS = "starts waits copies imports live_imports live_mappings misuses import_result wait_result"
+COUNTS = "starts waits copies imports live_imports live_mappings misuses"
+RESULTS = "import_result push_result wait_result"
 
 
 class State(ctypes.Structure):
-    _fields_ = (*((name, ctypes.c_int64) for name in COUNTS.split()), ("uuid", ctypes.c_uint8 * 16))
+    _fields_ = (
+        *((name, ctypes.c_int64) for name in COUNTS.split() + RESULTS.split()),
+        ("uuid", ctypes.c_uint8 * 16),
+    )
 
 
 def uuid_of(device):

@@ -10,7 +10,7 @@ import pytest
 
 import stridewise as sw
 from dlpack_support import Producer, take_tensor
-from support import run_python
+from queue_support import run_with_helpers
 
 OPENCL = 4
 COUNT = np.arange(256, dtype=np.int32)
@@ -106,6 +106,15 @@ def test_flags_that_forbid_our_use_are_refused(queue, device, flag):
         sw.Buffer.wrap_native(4, device, cl_mem=buffer.int_ptr)
 
 
+def run_pretending(pretence, source):
+    run_with_helpers(
+        source,
+        OCL_ICD_VENDORS=os.environ["STRIDEWISE_TEST_INTEL_OPENCL"],
+        OPENCL_LAYERS=str(Path(sw.__file__).parents[2] / "tests/opencl_layer.so"),
+        STRIDEWISE_TEST_OPENCL=pretence,
+    )
+
+
 @pytest.mark.parametrize("pretence", ["", "integrated"])
 def test_memory_that_the_host_shares_has_a_cl_mem_too(pretence):
     source = """
@@ -131,9 +140,40 @@ def test_memory_that_the_host_shares_has_a_cl_mem_too(pretence):
         cl.enqueue_copy(queue, seen, memory)
         assert seen.tolist() == np.asarray(array).tolist() == [2, 6, 2, 2]
     """
-    run_python(
-        source,
-        OCL_ICD_VENDORS=os.environ["STRIDEWISE_TEST_INTEL_OPENCL"],
-        OPENCL_LAYERS=str(Path(sw.__file__).parents[2] / "tests/opencl_layer.so"),
-        STRIDEWISE_TEST_OPENCL=pretence,
-    )
+    run_pretending(pretence, source)
+
+
+def test_an_export_takes_no_memory_from_a_reader_or_from_later_arrays(tmp_path):
+    source = f"""
+        import concurrent.futures, time
+        import numpy as np, stridewise as sw
+        from queue_support import held
+
+        def save(x):
+            sw.save("{tmp_path}/x.npy", x)
+            return np.load("{tmp_path}/x.npy")
+
+        device = sw.Device("opencl")
+        readers = [
+            lambda x: np.frombuffer(x.tobytes(), np.int32),
+            lambda x: x.to_device("local-sync"),
+            np.asarray,
+            save,
+        ]
+        for read in readers:
+            x = sw.ones(8, sw.int32, device)
+            sw.synchronize(device)
+            with concurrent.futures.ThreadPoolExecutor(2) as pool, held(device):
+                x += 1
+                values = pool.submit(read, x)
+                time.sleep(0.05)
+                capsule = pool.submit(x.__dlpack__)
+                time.sleep(0.05)
+            assert values.result().tolist() == [2] * 8 and capsule.result() is not None
+
+        del x, values, capsule
+        device.trim()
+        sw.ones(8, sw.int32, device).__dlpack__()
+        assert np.asarray(sw.ones(8, sw.int32, device), copy=False).tolist() == [1] * 8
+    """
+    run_pretending("integrated", source)

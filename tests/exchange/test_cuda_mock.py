@@ -12,9 +12,11 @@ from mock_cuda import CUDA, Consumer, Tensor, copy_later, device, library, state
 
 import stridewise as sw
 from dlpack_support import IS_COPIED, READ_ONLY, ManagedTensor, capsule_pointer, exported_flags
+from queue_support import configure_trace, read_timeline
 from support import run_python
 
 DEDICATED = 5 << 20  # int32 elements that get a block of their own
+CAPTURING = 900  # what a wait gives while a stream is being captured into a graph
 SEVENS = np.full(100, 7, np.int32)
 
 
@@ -33,7 +35,8 @@ def open_files():
 @pytest.fixture(autouse=True)
 def leaves_nothing_behind():
     yield
-    state.import_result = state.wait_result = 0
+    state.import_result = state.push_result = state.wait_result = 0
+    device.set_memory_budget(None)
     device.trim()
     assert (state.misuses, state.live_imports, state.live_mappings) == (0, 0, 0)
     assert library.mock_context_depth() == 0
@@ -85,7 +88,93 @@ def test_cuda_reads_before_the_memory_is(fate):
         assert device.properties["bytes_pooled"] > 0
         sw.full(100, 7, sw.int32, device) if fate == "recycled" else device.trim()
     sw.synchronize(device)
+    library.mock_run_pending()
     assert seen.tolist() == list(range(100))
+
+
+@pytest.mark.parametrize(("size", "budget"), [(100, None), (DEDICATED, 30 << 20)])
+def test_lent_blocks_are_reused_but_only_after_a_wait(size, budget):
+    device.set_memory_budget(budget)
+    seen, addresses = np.zeros((40, 1), np.int32), set()
+    for i, row in enumerate(seen):
+        with Consumer(sw.full(size, i, sw.int32, device)) as consumer:
+            addresses.add(consumer.tensor.data)
+            copy_later(row, consumer.values[:1])
+        assert device.properties["bytes_pooled"] <= (budget or 10 * 512)
+    library.mock_run_pending()
+    assert seen.ravel().tolist() == list(range(40))
+    assert len(addresses) <= 10
+
+
+def test_a_native_handle_is_not_of_memory_that_cuda_is_using():
+    buffer = sw.Buffer(400, device)
+    with Consumer(buffer.view(sw.int32, 100)) as consumer:
+        copy_later(consumer.values, SEVENS)
+    place = buffer.native_handle("VkBuffer"), buffer.native_handle("offset")
+    assert consumer.values.tolist() == SEVENS.tolist()
+    Consumer(buffer.view(sw.int32, 100)).release()
+    del buffer
+    waits, buffer = state.waits, sw.Buffer(400, device)
+    assert (buffer.native_handle("VkBuffer"), buffer.native_handle("offset")) != place
+    assert state.waits == waits
+
+
+@pytest.mark.parametrize("is_settled", [False, True])
+def test_a_release_never_calls_cuda(is_settled):
+    array, other = count(DEDICATED), count()
+    consumer = Consumer(array)
+    if is_settled:
+        consumer.release()
+        array += 1
+    sw.synchronize(device)
+    device.set_memory_budget(1 << 20)
+    before = state.waits, state.live_mappings
+    del array
+    if not is_settled:
+        consumer.release()
+    del other
+    assert (state.waits, state.live_mappings) == before
+    count()
+    sw.synchronize(device)
+    assert state.live_mappings == 0
+
+
+@pytest.mark.parametrize(("field", "result"), [("wait_result", CAPTURING), ("push_result", 1)])
+def test_memory_is_kept_until_a_wait_succeeds(field, result):
+    seen = np.zeros(100, np.int32)
+    with Consumer(count()) as consumer:
+        copy_later(seen, consumer.values)
+    setattr(state, field, result)
+    waits = state.waits
+    assert sw.full(100, 7, sw.int32, device).tolist() == SEVENS.tolist()
+    assert state.waits == waits
+    device.trim()
+    assert (state.live_mappings, device.properties["bytes_pooled"]) == (1, 512)
+    setattr(state, field, 0)
+    device.trim()
+    assert (state.live_mappings, seen.tolist()) == (0, list(range(100)))
+
+
+def test_one_wait_serves_all_of_a_calls_arrays():
+    x, y = count(), count()
+    with Consumer(x), Consumer(y):
+        waits = state.waits
+        z = x + y
+        assert state.waits == waits + 1
+    assert int(z[3]) == 6
+
+
+def test_the_timeline_has_cudas_copies_and_waits(tmp_path):
+    configure_trace(tmp_path / "trace")
+    waits = state.waits
+    array = sw.from_dlpack(Tensor(SEVENS))
+    Consumer(array).release()
+    array += 1
+    configure_trace(None)
+    spans = [span for span in read_timeline(tmp_path / "trace") if "CUDA" in span["name"]]
+    assert [span["cat"] for span in spans] == ["wait", "wait", "transfer", "wait"]
+    assert spans[2]["args"] == {"device": device.name, "bytes": 400}
+    assert state.waits == waits + 3
 
 
 def test_waiting_ends_after_the_last_loan():
@@ -246,6 +335,17 @@ def test_a_slice_of_our_own_memory_is_shared():
         back += 1
 
 
+def test_a_writable_loan_does_not_make_a_read_only_one_writable():
+    array = count()
+    with Consumer(array) as whole, Consumer(sw.broadcast_to(array[:50], (2, 50))) as half:
+        constant = sw.from_dlpack(Tensor(half.values[0]))
+        rest = sw.from_dlpack(Tensor(whole.values[50:]))
+    with pytest.raises(ValueError, match="read-only"):
+        constant += 1
+    rest += 1
+    assert array[49:51].tolist() == [49, 51]
+
+
 def test_a_fused_function_copies_on_each_call():
     memory = np.zeros(3, np.int32)
     tensor = Tensor(memory)
@@ -272,6 +372,9 @@ def test_the_c_exchange_api():
     array = result.value
     ctypes.pythonapi.Py_DecRef(result)
     assert (array.device, array.tolist()) == (device, SEVENS.tolist())
+    describe = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p)(entries[5])
+    with pytest.raises(BufferError, match="managed tensor"):
+        describe(array, bare)
 
 
 def test_a_deleter_may_run_on_another_thread():
