@@ -53,7 +53,8 @@ def test_an_export_is_a_cl_mem_and_an_offset(queue, device):
     assert (tensor.device_type, tensor.byte_offset) == (OPENCL, 12)
     array += 1
     other_queue = cl.CommandQueue(queue.context)
-    assert read(other_queue, cl.Buffer.from_int_ptr(tensor.data)).tolist() == (COUNT + 1).tolist()
+    seen = read(other_queue, cl.Buffer.from_int_ptr(tensor.data))  # with any guard bytes
+    assert seen[: COUNT.size].tolist() == (COUNT + 1).tolist()
     tensor.deleter(ctypes.addressof(tensor))
 
 
