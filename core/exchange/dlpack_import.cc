@@ -20,7 +20,7 @@ namespace {
 
 // A tensor whose fields have been checked.
 struct Offered {
-  explicit Offered(const DLTensor& tensor);
+  explicit Offered(const DLTensor& given);
 
   // Its first element's address, on a device that has those.
   uintptr_t CheckedAddress() const;

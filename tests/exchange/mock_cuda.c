@@ -72,6 +72,8 @@ static int Defer(const Gather* work) {
   return 0;
 }
 
+/* NOLINTBEGIN(readability-identifier-naming): the names are CUDA's, or in the manner of C. */
+
 /* ---- For the tests ---- */
 
 /* Another library's copy, on a stream of its own. */
@@ -244,3 +246,5 @@ int cuLaunchKernel(void* kernel, unsigned blocks_x, unsigned blocks_y, unsigned 
   return is_plain && (uint64_t)blocks_x * threads_x >= work->count ? CopyOnDefaultStream(work)
                                                                    : Misuse();
 }
+
+/* NOLINTEND(readability-identifier-naming) */
