@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <mutex>
 
 namespace sw {
@@ -19,6 +20,9 @@ std::filesystem::path UserCacheFolder();
 
 // Loads a library for good and returns one of its symbols. Fails with the path and the reason.
 void* LoadSymbol(const std::filesystem::path& library, const char* symbol);
+
+// Zeros that take memory only where they are touched, however many they are.
+std::shared_ptr<void> SparseZeros(uint64_t bytes);
 
 // Differs in the child of a fork from its value in the parent.
 uint32_t ForkGeneration();

@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #ifdef __ELF__
 #include <link.h>
 #endif
@@ -108,6 +109,15 @@ void* LoadSymbol(const std::filesystem::path& library, const char* symbol) {
     Fail(SW_UNAVAILABLE, library.string(), " does not export ", symbol);
   }
   return address;
+}
+
+std::shared_ptr<void> SparseZeros(uint64_t bytes) {
+  constexpr uint64_t kWorthMapping = uint64_t{1} << 20;
+  if (bytes < kWorthMapping) return std::make_shared<uint64_t[]>((bytes / sizeof(uint64_t)) + 1);
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  return {memory, [bytes](void* mapped) { munmap(mapped, bytes); }};
 }
 
 uint32_t ForkGeneration() { return fork_generation.load(std::memory_order_relaxed); }

@@ -1,8 +1,8 @@
 #include "core/kernel/checked_dispatch.h"
 
-#include <cstdlib>
 #include <cstring>
 
+#include "core/base/platform.h"
 #include "core/compiler/compile.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
@@ -44,10 +44,6 @@ class Planes {
   uint64_t& operator[](Shadow::State entry) { return state_[entry]; }
 
  private:
-  struct Free {
-    void operator()(void* memory) const { std::free(memory); }
-  };
-
   // Gives the number of cells. Regions that overlap in memory do so in their cells.
   uint64_t PlaceRegions(const Shadow& shadow, std::map<int, uintptr_t>& addresses) {
     std::multimap<uintptr_t, size_t> aliased;
@@ -73,14 +69,11 @@ class Planes {
   }
 
   void* Zeros(uint64_t cells) {
-    std::unique_ptr<void, Free>& plane = owned_.emplace_back();
-    plane.reset(std::calloc(cells + 1, sizeof(uint64_t)));
-    if (plane == nullptr) throw std::bad_alloc();
-    return plane.get();
+    return owned_.emplace_back(SparseZeros((cells + 1) * sizeof(uint64_t))).get();
   }
 
   std::vector<uint64_t> state_;
-  std::vector<std::unique_ptr<void, Free>> owned_;
+  std::vector<std::shared_ptr<void>> owned_;
   std::vector<void*> bindings_;
 };
 

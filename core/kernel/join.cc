@@ -30,7 +30,7 @@ bool Supersedes(Type given, Type held) {
 bool HoldsExactly(DType dtype, const Number& number) {
   const bool is_float16 = dtype == DType::kFloat16;
   const int digits = is_float16 ? 11 : dtype == DType::kBfloat16 ? 8 : 24;
-  if (!number.is_constant()) {
+  if (!number.scalar || IsRuntime(*number.scalar)) {
     return number.category() <= Category::kInteger &&
            Interval{-(1 << digits), 1 << digits}.Contains(number.range);
   }

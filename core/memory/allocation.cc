@@ -8,8 +8,9 @@
 namespace sw {
 
 void Allocation::History::MarkFailed(uint64_t failed_lease, const Error& error) {
-  if (!failure) first_failed_lease = failed_lease;
-  last_failed_lease = failed_lease;
+  // Leases may fail in any order.
+  first_failed_lease = failure ? std::min(first_failed_lease, failed_lease) : failed_lease;
+  last_failed_lease = failure ? std::max(last_failed_lease, failed_lease) : failed_lease;
   failure = error;
 }
 

@@ -122,7 +122,8 @@ Ref<Allocation> Guards::Allocate(uint64_t size) const {
 
 void Guards::Arm(Allocation& block, uint64_t size, const Stream* stream) {
   std::unique_lock lock(device_.mutex());
-  const bool by_host = block.host_address() != nullptr && block.IsIdleExceptOn(nullptr);
+  const bool is_idle = block.IsIdleExceptOn(nullptr);
+  const bool by_host = block.host_address() != nullptr && is_idle;
   const Watch watch{Ref<Allocation>::Retain(&block), size, block.history().lease};
   const bool is_fresh = block.history().uses.empty();
   const auto last = watches_.extract(&block);
@@ -138,10 +139,11 @@ void Guards::Arm(Allocation& block, uint64_t size, const Stream* stream) {
     }
     const Lease staging = device_.staging().Acquire(std::min(size, kSeedBytes) + kGuardBytes);
     AddPainting(block, size, *staging, commands);
-    if (stream == nullptr) {
+    auto* user = const_cast<Stream*>(stream);
+    if (user == nullptr || (is_idle && user->IsHeld())) {
       RunApart(commands);
     } else {
-      Enqueue(*const_cast<Stream*>(stream), commands);
+      Enqueue(*user, commands);
     }
   }
   lock.lock();
@@ -190,6 +192,7 @@ void Guards::CheckIdle() {
 // Of one block, or else of all.
 void Guards::Check(const Allocation* only, std::string& damage) {
   std::vector<Watch> idle;
+  bool is_device_busy = false;
   {
     const std::scoped_lock lock(device_.mutex());
     auto [entry, end] =
@@ -197,6 +200,7 @@ void Guards::Check(const Allocation* only, std::string& damage) {
     while (entry != end) {
       const Watch& watch = (entry++)->second;
       Allocation& block = *watch.block;
+      is_device_busy = is_device_busy || !block.IsIdleExceptOn(nullptr);
       if (!block.IsIdleExceptOn(nullptr) || watch.HasFailed()) continue;
       if (block.host_address() != nullptr) {
         damage += SettleLocked(watch, block.host_address() + watch.size);
@@ -205,7 +209,8 @@ void Guards::Check(const Allocation* only, std::string& damage) {
       }
     }
   }
-  if (idle.empty()) return;
+  // The copies could wait behind another queue's work, and so past the caller's timeout.
+  if (idle.empty() || is_device_busy) return;
   const auto found = std::make_shared<std::string>();
   std::vector<Command> commands;
   commands.reserve(idle.size());

@@ -6,7 +6,7 @@
  * call takes an optional queue, NULL is the default queue of the device that holds its data.
  *
  * When work fails after its call has returned, its outputs and everything computed from them are
- * marked: each read or export of them returns the failure. */
+ * marked: each read or export of them returns the failure. For bad indexes, see function.h. */
 #ifndef STRIDEWISE_QUEUE_H_
 #define STRIDEWISE_QUEUE_H_
 

@@ -172,7 +172,8 @@ void Dispatch(ThreadPool& pool, const sw_dispatch_command& command) {
     const sw_code code = function.run(function.context, &dispatch, first, count);
     if (code != SW_OK) failure = code;
   });
-  if (failure == SW_OUT_OF_MEMORY) throw Error(failure, "out of memory for a kernel's registers");
+  if (failure == SW_OUT_OF_MEMORY)
+    throw Error(failure, "out of memory for a kernel's working storage");
   if (failure != SW_OK) throw Error(failure, "a kernel failed to run");
 }
 

@@ -91,7 +91,8 @@ std::unique_ptr<Memory> Memory::ImportNative(const Device& device,
   memory->offset_ = given.NumberOrZero("offset");
   plugin::CheckWithin("cl_mem", Info<size_t>(buffer, CL_MEM_SIZE), memory->offset_, size);
   // The core knows nothing of the offset, so it must spoil no alignment that the core relies on.
-  const auto step = std::max<uint64_t>(16, *device.physical().Query("storage_offset_alignment"));
+  const auto step =
+      std::max<uint64_t>(16, device.physical().Query("storage_offset_alignment").value_or(0));
   if (memory->offset_ % step != 0) {
     throw Error(SW_INVALID_ARGUMENT, "the offset " + std::to_string(memory->offset_) +
                                          " is no multiple of " + std::to_string(step));

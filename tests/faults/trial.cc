@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <random>
 
@@ -25,12 +26,13 @@ double FromEnvironment(const char* name, double fallback) {
 }  // namespace
 
 std::vector<int64_t> Sample(int64_t count, double most) {
-  std::mt19937_64 engine(static_cast<uint64_t>(FromEnvironment("STRIDEWISE_TEST_SEED", 0)));
-  const double share = most * FromEnvironment("STRIDEWISE_TEST_SCALE", 1) / (count + 0.5);
-  std::vector<int64_t> numbers;
-  for (int64_t i = 0; i < count; ++i) {
-    if (std::uniform_real_distribution()(engine) < share) numbers.push_back(i);
-  }
+  // Evenly spaced, from a start that differs for each call.
+  static std::mt19937_64 engine(static_cast<uint64_t>(FromEnvironment("STRIDEWISE_TEST_SEED", 0)));
+  const double wanted = std::ceil(most * FromEnvironment("STRIDEWISE_TEST_SCALE", 1));
+  const int64_t taken = std::min(count, static_cast<int64_t>(wanted));
+  std::vector<int64_t> numbers(taken);
+  const auto start = static_cast<int64_t>(engine() % std::max<int64_t>(count, 1));
+  for (int64_t i = 0; i < taken; ++i) numbers[i] = (start + (i * count)) / taken;
   return numbers;
 }
 

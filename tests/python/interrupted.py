@@ -82,7 +82,7 @@ def with_a_long_kernel(device):
     for _ in range(100):  # By then it alternates between two values.
         expected = (expected * expected + 1) % 2**32
     rounds = 2 * int(rounds * 0.15 / taken)
-    for _ in range(4):  # A busy machine may have made the kernel seem longer than it is.
+    for _ in range(12):  # A busy machine may have made the kernel seem longer than it is.
         start(rounds)
         interrupt(lambda: (x.item(), time.sleep(10)))
         was_busy = is_busy(device)

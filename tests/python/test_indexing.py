@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import stridewise as sw
+from queue_support import held
 from support import Counters, assert_same, pick, random_shape, random_twin, scatter, upload
 
 DTYPES = ["bool", "int8", "uint16", "float16", "float32", "int64", "complex64", "complex128"]
@@ -282,3 +283,30 @@ def test_a_gather_is_computed_where_it_is_used(device):
     counters = Counters(device)
     assert_same(total(table, rows), np.full(5000, 1000.0))
     assert counters["allocated_bytes"] < table.nbytes
+
+
+@pytest.mark.drivers("vulkan", "opencl", "level-zero")
+def test_two_faults_that_share_recycled_memory_spoil_both_results(device):
+    source, small = sw.arange(8, dtype=sw.float32, device=device), sw.ones(1, sw.float32, device)
+    good, bad = (sw.full(1000, index, sw.int32, device) for index in (1, 99))
+
+    def start_a_batch():
+        for _ in range(70):
+            sw.negative(small, out=small)
+
+    def compute(indexes):
+        first = sw.take(source, indexes)
+        start_a_batch()
+        second = sw.take(source, indexes) + 1  # Its temporary goes back to the pool,
+        later = first + 100  # and is reused here.
+        start_a_batch()
+        return first, second, later
+
+    assert [x.tolist()[0] for x in compute(good)] == [1, 2, 101]
+    with held(device):
+        results = compute(bad)
+    with pytest.raises(IndexError):
+        sw.synchronize(device)
+    for result in results:
+        with pytest.raises(IndexError):
+            result.tolist()

@@ -171,9 +171,9 @@ TEST(LeakDeathTest, NeitherALateReleaseNorAnInheritedHandleIsOne) {
 }
 
 // The host cannot address the mock's memory, so there copies do the work.
-class MemoryTest : public LogTest, public testing::WithParamInterface<const char*> {
+class GuardTest : public LogTest, public testing::WithParamInterface<const char*> {
  protected:
-  MemoryTest() {
+  GuardTest() {
     Check(sw_device_get(GetParam(), device.out()));
     Check(sw_queue_get_default(device, queue.out()));
     const auto poke = [](void* const* arguments, int64_t, int64_t) {
@@ -223,7 +223,7 @@ class MemoryTest : public LogTest, public testing::WithParamInterface<const char
   Owned<sw_function> poke_;
 };
 
-TEST_P(MemoryTest, FreshAndRecycledMemoryIsPoisoned) {
+TEST_P(GuardTest, FreshAndRecycledMemoryIsPoisoned) {
   for (const int64_t count : {1, 1, 4096, 4096, 30'001, 30'001}) {
     sw_view* view = NewView(device, count);
     EXPECT_TRUE(IsPoisoned(view, count));
@@ -236,14 +236,14 @@ TEST_P(MemoryTest, FreshAndRecycledMemoryIsPoisoned) {
   Check(sw_device_synchronize(device, SW_WAIT_FOREVER));
 }
 
-TEST_P(MemoryTest, AWaitReportsAnOverrunOnce) {
+TEST_P(GuardTest, AWaitReportsAnOverrunOnce) {
   const Owned<sw_view> view = Empty(64);
   Poke(view, 64);
   EXPECT_EQ(Outcome(sw_queue_synchronize(queue, SW_WAIT_FOREVER)), "16 " + Damage(256, 256));
   Check(sw_device_synchronize(device, SW_WAIT_FOREVER));
 }
 
-TEST_P(MemoryTest, AReleaseReportsAnOverrun) {
+TEST_P(GuardTest, AReleaseReportsAnOverrun) {
   Owned<sw_view> view = Empty(3);
   Poke(view, 5);
   EXPECT_TRUE(IsPoisoned(view, 3));
@@ -251,7 +251,7 @@ TEST_P(MemoryTest, AReleaseReportsAnOverrun) {
   EXPECT_EQ(TakeLog(), Messages{"validation: " + Damage(12, 20)});
 }
 
-TEST_P(MemoryTest, NothingWaitsForAQueueThatIsHeld) {
+TEST_P(GuardTest, NothingWaitsForAQueueThatIsHeld) {
   Check(sw_device_trim(device));
   Owned<sw_semaphore> go;
   Check(sw_semaphore_create(0, go.out()));
@@ -262,6 +262,7 @@ TEST_P(MemoryTest, NothingWaitsForAQueueThatIsHeld) {
   sw_view* other = NewView(device);
   EXPECT_TRUE(IsPoisoned(other, 3));
   sw_release(other);
+  EXPECT_TRUE(IsPoisoned(Empty(5000), 5000));
   Check(sw_semaphore_signal(go, 1));
   Check(sw_device_synchronize(device, SW_WAIT_FOREVER));
   EXPECT_TRUE(IsPoisoned(reused, 4));
@@ -269,7 +270,7 @@ TEST_P(MemoryTest, NothingWaitsForAQueueThatIsHeld) {
             (Messages{"validation: " + Damage(12, 12), "validation: " + Damage(20, 20)}));
 }
 
-TEST_P(MemoryTest, GuardsCountAgainstNoBudget) {
+TEST_P(GuardTest, GuardsCountAgainstNoBudget) {
   Check(sw_device_trim(device));
   Check(sw_device_set_memory_budget(device, 4096));
   const Owned<sw_view> view = Empty(1024);
@@ -277,7 +278,7 @@ TEST_P(MemoryTest, GuardsCountAgainstNoBudget) {
   Check(sw_device_set_memory_budget(device, 0));
 }
 
-INSTANTIATE_TEST_SUITE_P(Drivers, MemoryTest, testing::Values("local-task", "mock"));
+INSTANTIATE_TEST_SUITE_P(Drivers, GuardTest, testing::Values("local-task", "mock"));
 
 }  // namespace
 }  // namespace sw::test
