@@ -1,4 +1,4 @@
-"""A cross-section of the ops on the devices of limited_driver.cc. test_limits.py runs it.
+"""A cross-section of the ops on the devices of limited_driver.cc. test_tiny_limits.py runs it.
 
 That driver fails any dispatch or allocation that ignores its limits. The values are small whole
 numbers, so results are exact in any order of summation.
