@@ -49,7 +49,8 @@ thread_local PyObject* interruption = nullptr;
 
 // Python runs handlers only on its main thread, and knows best which that is.
 int32_t SW_CALL RunSignalHandlers(void* /*user_data*/) {
-  if (!is_in_call) return 0;
+  // A daemon thread may wait for longer than the interpreter lives.
+  if (!is_in_call || Py_IsInitialized() == 0) return 0;
   const WithGil gil;
   // A call that seemed brief has kept the GIL, and may be waiting for another Python thread.
   RestoreThread(PyEval_SaveThread());

@@ -215,6 +215,21 @@ def test_exit_while_daemon_threads_compute(device):
     assert run_python(source) == "done\n"
 
 
+@pytest.mark.drivers("vulkan")
+def test_a_daemon_thread_may_still_wait_when_the_interpreter_has_gone(device):
+    """Exit waits for the products, and meanwhile the thread must not ask Python about signals."""
+    source = f"""
+        import threading, time
+        import stridewise as sw
+        x = sw.ones((1024, 1024), device="{device}")
+        x = x @ x @ x
+        threading.Thread(target=sw.synchronize, daemon=True).start()
+        time.sleep(0.01)
+        print("done")
+    """
+    assert run_python(source) == "done\n"
+
+
 def test_fork_while_other_threads_compute(cpu):
     source = f"""
         import os, signal, threading, warnings
