@@ -27,6 +27,10 @@ PyObject* ExceptionFor(sw_code code) {
   }
 }
 
+[[noreturn]] void Park() {
+  while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
 // Before 3.14, Python ends a daemon thread that asks for the GIL during shutdown by unwinding its
 // stack, which aborts the process at the first noexcept frame. This stops the thread instead.
 class ParkIfUnwound {
@@ -35,8 +39,7 @@ class ParkIfUnwound {
   ParkIfUnwound(const ParkIfUnwound&) = delete;
   ParkIfUnwound& operator=(const ParkIfUnwound&) = delete;
   ~ParkIfUnwound() {
-    if (dismissed_) return;
-    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+    if (!dismissed_) Park();
   }
   void Dismiss() { dismissed_ = true; }
 
@@ -89,6 +92,8 @@ void SetPythonError() noexcept {
 
 WithGil::WithGil() {
   ParkIfUnwound park;
+  // A daemon thread that has outlived the interpreter would crash by asking.
+  if (Py_IsInitialized() == 0 && PyGILState_GetThisThreadState() == nullptr) Park();
   state_ = PyGILState_Ensure();
   park.Dismiss();
 }
