@@ -99,7 +99,7 @@ void CountLocally(const Call& original, const Mask& outer) {
   T* memory = MemoryOf<T>(call);
   size_t lane = mask.first;
   if (call.step[1] != 0 && call.step[2] == 0) {
-    while (lane < mask.end && mask.At(lane) == kWholeGroup) lane += kGroupLanes;
+    lane = mask.EndOfWholeGroups();
     AddToEach(memory, reinterpret_cast<const Index*>(call.in[1]) + mask.first, lane - mask.first,
               Read<T>(call.in[2]));
   }

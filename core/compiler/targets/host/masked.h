@@ -27,6 +27,16 @@ struct Mask {
   }
   // For the first lane of a group.
   bool Has(size_t lane) const { return lane < end && (At(lane) & 1) != 0; }
+  // The lane after the whole groups with which the mask starts.
+  size_t EndOfWholeGroups() const {
+    constexpr size_t kWordLanes = 64;
+    size_t lane = first;
+    while (lane + kWordLanes <= end && Read<uint64_t>(groups + (lane / 8)) == UINT64_MAX) {
+      lane += kWordLanes;
+    }
+    while (lane < end && At(lane) == kWholeGroup) lane += kGroupLanes;
+    return lane;
+  }
 };
 
 using MaskedLoop = void (*)(const Call&, const Mask&);

@@ -56,10 +56,10 @@ HWY_INLINE void ClearGroup(T* out) {
 }
 
 // Every second, third or fourth element, as in pixels. It reads all of the elements up to the one
-// of the lane after the group.
+// of the lane after these, which are whole groups.
 template <typename T>
-HWY_INLINE void CopyChannel(T* out, const T* in, int64_t stride) {
-  for (int64_t i = 0; i < int64_t{kGroupLanes}; i += hn::MaxLanes(kTag<T>)) {
+HWY_INLINE void CopyChannel(T* out, const T* in, int64_t stride, int64_t lanes) {
+  for (int64_t i = 0; i < lanes; i += hn::MaxLanes(kTag<T>)) {
     std::array<decltype(hn::Zero(kTag<T>)), 4> v;
     if (stride == 2) {
       hn::LoadInterleaved2(kTag<T>, in + (i * 2), v[0], v[1]);
@@ -163,7 +163,15 @@ void MaskedLoad(const Call& call, const Mask& outer) {
   const int64_t stride = spacing.stride;
   const std::byte* memory = call.in[0];
   T* out = Elements<T>(call.out, 0);
-  for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
+  const bool is_channel = stride >= 2 && stride <= 4 && spacing.skip == 0;
+  size_t lane = mask.first;
+  if (const size_t end = is_channel ? mask.EndOfWholeGroups() : lane; end > lane) {
+    const size_t last = end - kGroupLanes;
+    CopyChannel(out + lane, reinterpret_cast<const T*>(memory) + spacing.At(lane), stride,
+                static_cast<int64_t>(last - lane));
+    lane = last;
+  }
+  for (; lane < mask.end; lane += kGroupLanes) {
     const uint32_t bits = mask.At(lane);
     if (bits != kWholeGroup) {
       ClearGroup(out + lane);
@@ -174,8 +182,8 @@ void MaskedLoad(const Call& call, const Mask& outer) {
     if (stride == 1) {
       spacing.PrefetchLaterRow<T>(memory, lane);
       CopyGroup(out + lane, in);
-    } else if (stride >= 2 && stride <= 4 && spacing.skip == 0 && mask.Has(lane + kGroupLanes)) {
-      CopyChannel(out + lane, reinterpret_cast<const T*>(in), stride);
+    } else if (is_channel && mask.Has(lane + kGroupLanes)) {
+      CopyChannel(out + lane, reinterpret_cast<const T*>(in), stride, kGroupLanes);
     } else {
       HWY_UNROLL(16)
       for (int64_t i = 0; i < int64_t{kGroupLanes}; ++i) out[lane + i] = Read<T>(in, i * stride);
