@@ -51,15 +51,14 @@ FAULTS = [
     ("crash", "ops.add", "the process crashed: Killed", "semaphores.timeouts"),
     ("quiet_exit", "ops.add", "the process exited with code 0", "semaphores.timeouts"),
 ]
-# These also misplace the copies that read guard bytes, so validation reports any buffer first.
+# These also misplace the copies that read guard bytes, so validation would blame sound buffers.
 SPOIL_GUARDS = {"ignored_source_offset", "offsets_of_32_bits"}
 
 
 @pytest.mark.parametrize(("fault", "catcher", "cause", "bystander"), FAULTS, ids=lambda x: x[:22])
 def test_conformance_catches(check, fault, catcher, cause, bystander):
-    if os.environ.get("STRIDEWISE_VALIDATE") == "1" and fault in SPOIL_GUARDS:
-        cause, bystander = "has been written past its end", "optional.unknown_handles"
-    result = check(fault, "--only", f"{catcher},{bystander}")
+    settings = {"STRIDEWISE_VALIDATE": 0} if fault in SPOIL_GUARDS else {}
+    result = check(fault, "--only", f"{catcher},{bystander}", **settings)
     found = verdicts(result)
     assert found[catcher][0] == "FAIL"
     assert re.search(cause, found[catcher][1])
