@@ -8,16 +8,7 @@ import time
 import numpy as np
 
 import stridewise as sw
-from queue_support import held
-
-SPIN = """
-def spin(x, rounds):
-    i = sw.global_id(0)
-    value = x[i]
-    for _ in range(rounds[0]):
-        value = value * value + 1
-    x[i] = value
-"""
+from queue_support import SPIN, held
 
 
 def soon_send_sigint():

@@ -13,6 +13,16 @@ LIBRARY = ctypes.CDLL(sw._core.__file__)
 LIBRARY.sw_status_message.restype = c_char_p
 INVALID_ARGUMENT, NOT_FOUND, UNSUPPORTED, TIMEOUT, IO_ERROR = 1, 5, 6, 11, 14
 
+# A kernel that takes as long as it is told to.
+SPIN = """
+def spin(x, rounds):
+    i = sw.global_id(0)
+    value = x[i]
+    for _ in range(rounds[0]):
+        value = value * value + 1
+    x[i] = value
+"""
+
 
 class StatusError(Exception):
     def __init__(self, code, message):

@@ -56,16 +56,6 @@ def names_in(path):
     return [span["name"] for span in of(c.read_timeline(path), "kernel")]
 
 
-SPIN = """
-def spin(x, rounds):
-    i = sw.global_id(0)
-    value = x[i]
-    for _ in range(rounds[0]):
-        value = value * value + 1
-    x[i] = value
-"""
-
-
 def test_transfers_kernels_and_waits(device, trace):
     values = np.arange(1000, dtype=np.float32)
     before = time.monotonic_ns()
@@ -101,7 +91,7 @@ def test_transfers_kernels_and_waits(device, trace):
 
 
 def test_durations_are_the_devices_own(device, trace):
-    spin, x = sw.kernel(SPIN), upload(np.ones(64, np.uint32), device)
+    spin, x = sw.kernel(c.SPIN), upload(np.ones(64, np.uint32), device)
 
     def run(rounds):
         start = time.monotonic_ns()
@@ -175,7 +165,7 @@ def test_a_kernel_is_compiled_and_then_loaded(tmp_path, device):
 def test_a_new_value_finishes_the_old_file(tmp_path):
     source = f"""
         import stridewise as sw
-        from queue_support import configure_trace
+        from queue_support import SPIN, configure_trace
         x = sw.asarray([1])
         for path, op in [("{tmp_path}/b", sw.abs), ("", sw.sign), (None, sw.negative)]:
             sw.square(x)
