@@ -165,7 +165,7 @@ def test_a_kernel_is_compiled_and_then_loaded(tmp_path, device):
 def test_a_new_value_finishes_the_old_file(tmp_path):
     source = f"""
         import stridewise as sw
-        from queue_support import SPIN, configure_trace
+        from queue_support import configure_trace
         x = sw.asarray([1])
         for path, op in [("{tmp_path}/b", sw.abs), ("", sw.sign), (None, sw.negative)]:
             sw.square(x)
