@@ -10,6 +10,7 @@
 
 #include "vulkan/api.h"
 #include "vulkan/block_count.h"
+#include "vulkan/counter.h"
 #include "vulkan/physical_device.h"
 
 namespace sw::vulkan {
@@ -30,6 +31,7 @@ class Device {
   const PhysicalDevice& physical() const { return physical_; }
   VmaAllocator allocator() const { return allocator_.get(); }
   BlockCount& blocks() const { return blocks_; }
+  SpareSemaphores& spare_semaphores() { return spare_semaphores_; }
 
   // Each in turn.
   HardwareQueue& NextQueue() { return queues_[next_queue_++ % queue_count_]; }
@@ -61,6 +63,7 @@ class Device {
   mutable BlockCount blocks_;
   std::unique_ptr<VmaAllocator_T, Destroy> allocator_;
   std::unique_ptr<VmaPool_T, Destroy> exportable_pool_;
+  SpareSemaphores spare_semaphores_;
   std::array<HardwareQueue, kMaxQueues> queues_;
   std::atomic<uint32_t> next_queue_ = 0;
 };

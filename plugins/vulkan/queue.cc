@@ -22,14 +22,9 @@ Queue::Queue(Device& device)
     : device_(device),
       hardware_(device.NextQueue()),
       recorder_(device.api()),
-      counter_(device.handle(), device.api().vkDestroySemaphore),
+      counter_(device.handle(), device.api(), device.spare_semaphores()),
       pool_(device.handle(), device.api().vkDestroyCommandPool),
       clock_(device.physical().limits().timestampPeriod, device.physical().timestamp_bits()) {
-  const VkSemaphoreTypeCreateInfo timeline{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
-                                           .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
-  const VkSemaphoreCreateInfo semaphore{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
-                                        .pNext = &timeline};
-  counter_.Create(device.api().vkCreateSemaphore, semaphore, "vkCreateSemaphore");
   const VkCommandPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                      .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT |
                                               VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
@@ -91,7 +86,7 @@ void Queue::SubmitWork(Batch batch, uint64_t value) {
 }
 
 VkCommandBuffer Queue::TakeCommandBuffer() {
-  if (!submissions_.empty() && Counter() >= submissions_.front().value) {
+  if (!submissions_.empty() && counter_.Read() >= submissions_.front().value) {
     VkCommandBuffer buffer = submissions_.front().buffer;
     submissions_.pop_front();
     return buffer;
@@ -107,16 +102,17 @@ VkCommandBuffer Queue::TakeCommandBuffer() {
 }
 
 void Queue::Send(const VkSubmitInfo* before, VkCommandBuffer buffer, uint64_t value) {
+  const uint64_t payload = counter_.Payload(value);
   const VkTimelineSemaphoreSubmitInfo timeline{
       .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
       .signalSemaphoreValueCount = 1,
-      .pSignalSemaphoreValues = &value};
+      .pSignalSemaphoreValues = &payload};
   const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                           .pNext = &timeline,
                           .commandBufferCount = buffer == VK_NULL_HANDLE ? 0U : 1U,
                           .pCommandBuffers = &buffer,
                           .signalSemaphoreCount = 1,
-                          .pSignalSemaphores = &counter_.get()};
+                          .pSignalSemaphores = &counter_.semaphore()};
   const std::array infos = {before == nullptr ? info : *before, info};
   const uint32_t count = before == nullptr ? 1 : 2;
   plugin::Findings::ThrowOwn();
@@ -125,34 +121,20 @@ void Queue::Send(const VkSubmitInfo* before, VkCommandBuffer buffer, uint64_t va
         "vkQueueSubmit");
 }
 
-uint64_t Queue::Counter() const {
-  uint64_t counter = 0;
-  Check(device_.api().vkGetSemaphoreCounterValue(device_.handle(), counter_.get(), &counter),
-        "vkGetSemaphoreCounterValue");
-  // Some drivers release the waiters of a lost device this way, and report success.
-  if (counter == UINT64_MAX) Check(VK_ERROR_DEVICE_LOST, "vkGetSemaphoreCounterValue");
-  return counter;
-}
-
 uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) const {
-  uint64_t counter = Counter();
+  uint64_t counter = counter_.Read();
   if (counter >= value || timeout_ns == 0) return counter;
 
   // Polling would take a core from a software device.
   const bool polls = device_.physical().type() != VK_PHYSICAL_DEVICE_TYPE_CPU;
   const uint64_t poll_ns = polls ? std::min(timeout_ns, kPollNanoseconds) : 0;
   for (const uint64_t start = Nanoseconds(); Nanoseconds() - start < poll_ns;) {
-    counter = Counter();
+    counter = counter_.Read();
     if (counter >= value) return counter;
   }
 
-  const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
-                                 .semaphoreCount = 1,
-                                 .pSemaphores = &counter_.get(),
-                                 .pValues = &value};
-  const uint64_t rest_ns = timeout_ns == SW_WAIT_FOREVER ? UINT64_MAX : timeout_ns - poll_ns;
-  Check(device_.api().vkWaitSemaphores(device_.handle(), &info, rest_ns), "vkWaitSemaphores");
-  return Counter();
+  counter_.Wait(value, timeout_ns == SW_WAIT_FOREVER ? UINT64_MAX : timeout_ns - poll_ns);
+  return counter_.Read();
 }
 
 void Queue::Times(uint64_t value, std::span<sw_command_time> times) {

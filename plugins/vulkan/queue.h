@@ -29,7 +29,6 @@ class Queue {
     Descriptors descriptors;
   };
 
-  uint64_t Counter() const;
   VkCommandBuffer TakeCommandBuffer();
   void SubmitWork(Batch batch, uint64_t value);
   void SubmitSemaphore(const sw_semaphore_command& command, uint64_t value);
@@ -39,7 +38,7 @@ class Queue {
   const Device& device_;
   HardwareQueue& hardware_;
   Recorder recorder_;
-  Owned<VkSemaphore> counter_;
+  Counter counter_;
   Owned<VkCommandPool> pool_;
   std::deque<Submission> submissions_;  // oldest first; those that have ended are there for reuse
   plugin::TimedBatches<Timestamps> timed_;

@@ -89,8 +89,6 @@ bool EachDriver::is_quick() const {
   return driver.starts_with("local-") || driver == "mock";
 }
 
-// memory_test links this file too, and has no such tests.
-GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(EachDriver);
 INSTANTIATE_TEST_SUITE_P(All, EachDriver,
                          testing::Values("local-sync", "local-task", "mock", "vulkan", "opencl",
                                          "level-zero"),
