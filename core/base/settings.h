@@ -7,11 +7,13 @@
 
 namespace sw {
 
-// Valid for good. Null if the setting is unset, empty or unknown.
+// Valid for good. Null if the setting is unset, empty or unknown. Asking fixes "num_threads".
 const char* Setting(std::string_view name);
 // A null value returns to the environment's.
 void Configure(std::string_view name, const char* value);
-// Of a setting that is "0" or "1". In the environment, anything but "0" counts as "1".
+// Whether the value is "0", "false", "off" or "no", in any case.
+bool MeansOff(std::string_view value);
+// Of a setting that is on or off. In the environment, all that does not mean off counts as on.
 bool SwitchSetting(std::string_view name, bool fallback);
 
 namespace internal {

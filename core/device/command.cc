@@ -169,7 +169,7 @@ void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command
         DependsOnAny(commands[i], commands.subspan(last_barrier, i - last_barrier));
     if (barrier) last_barrier = i;
     pointers.push_back(
-        encoded[i].Encode(commands[i], flags | (barrier ? SW_COMMAND_AFTER_BARRIER : 0)));
+        encoded[i].Encode(commands[i], flags | (barrier ? SW_COMMAND_FLAG_AFTER_BARRIER : 0)));
     if (commands[i].executable) ++dispatches;
   }
   const auto count = static_cast<uint32_t>(pointers.size());

@@ -47,7 +47,7 @@ int64_t Track::Submit(sw_driver_queue* queue, std::span<const Command> commands,
       {.category = "submit", .name = "submit", .device = device_.name(), .batch = value});
   const int64_t now = timeline::Now();
   SubmitBatch(device_, queue, commands, value,
-              device_.driver().queue_times != nullptr ? SW_COMMAND_TIMED : 0);
+              device_.driver().queue_times != nullptr ? SW_COMMAND_FLAG_TIMED : 0);
   return now;
 }
 

@@ -35,8 +35,8 @@ void ThrowIf(const std::optional<Error>& error) {
 }
 
 // In the Shader flavour, only the buffers.
-std::vector<sw_argument> ListArguments(const Program& program, bool is_shader) {
-  std::vector<sw_argument> arguments;
+std::vector<sw_native_argument> ListArguments(const Program& program, bool is_shader) {
+  std::vector<sw_native_argument> arguments;
   for (const Parameter& parameter : program.parameters) {
     if (is_shader && !parameter.is_buffer()) continue;
     arguments.push_back({.name = parameter.name.c_str(),
@@ -80,7 +80,7 @@ class SpirvKernel : public NativeKernel {
     Program& program = compiled->program = std::move(prepared.program);
     CheckLimits(program, device);
 
-    const std::vector<sw_argument> arguments = ListArguments(program, linked_.is_shader);
+    const std::vector<sw_native_argument> arguments = ListArguments(program, linked_.is_shader);
     const auto buffers = std::ranges::count_if(program.parameters, &Parameter::is_buffer);
     const auto [x, y, z] = program.workgroup;
     compiled->executable = Create(device, {.struct_size = sizeof(sw_executable_source),
@@ -103,7 +103,7 @@ class SpirvKernel : public NativeKernel {
   const LinkedSpirv linked_;
 };
 
-Parameter ToParameter(const sw_argument& argument) {
+Parameter ToParameter(const sw_native_argument& argument) {
   const DType dtype = argument.dtype == 0 ? DType::kNone : CheckedDType(argument.dtype);
   // A vector of three has the size of four.
   const uint64_t bytes = uint64_t{std::bit_ceil(argument.lanes)} * ItemSize(dtype);
@@ -135,7 +135,7 @@ class OpenClKernel : public NativeKernel {
     const std::optional<sw_executable_info> info = compiled->executable->Describe();
     if (!info) Fail(SW_INTERNAL, device.name(), " takes OpenCL C, but lacks executable_describe");
     Program& program = compiled->program;
-    for (const sw_argument& argument : std::span(info->arguments, info->argument_count)) {
+    for (const sw_native_argument& argument : std::span(info->arguments, info->argument_count)) {
       program.Append(ToParameter(argument));
     }
     std::ranges::copy(info->workgroup_size, program.workgroup.begin());

@@ -22,7 +22,14 @@ struct Parameter {
   sw_parameter_type type;
   const char* default_value = nullptr;  // as Python spells it
   bool is_variadic = false;
+  // AllOps also sets it on bools and devices, and on all after such a one or a variadic one.
+  bool is_keyword_only = false;
 };
+
+constexpr Parameter KeywordOnly(Parameter parameter) {
+  parameter.is_keyword_only = true;
+  return parameter;
+}
 
 using Tensors = std::vector<Tensor>;
 using Indices = std::vector<std::optional<Tensor>>;
@@ -95,7 +102,9 @@ struct Op {
   std::vector<const char*> result_names;  // if there is a fixed number above one
   bool has_any_number_of_results = false;
   sw_kind result_kind = SW_KIND_VIEW;
+  bool is_uninitialized = false;  // of its result
 
+  bool takes_destinations() const { return kind != Kind::kInPlace && !is_uninitialized && !answer; }
   int32_t result_count() const {
     if (has_any_number_of_results) return -1;
     return result_names.empty() ? 1 : static_cast<int32_t>(result_names.size());

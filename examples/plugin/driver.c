@@ -205,7 +205,8 @@ static sw_code RunTask(const struct Task* task) {
 
 /* ---- Queues ---- */
 
-/* Tasks run one after another, which honours every SW_COMMAND_AFTER_BARRIER without looking. */
+/* Tasks run one after another, which honours every SW_COMMAND_FLAG_AFTER_BARRIER without looking.
+ */
 static void* Work(void* argument) {
   sw_driver_queue* queue = argument;
   pthread_mutex_lock(&queue->mutex);

@@ -155,10 +155,14 @@ SW_API sw_status* SW_CALL sw_dtype_parse(const char* name, sw_dtype* out_dtype);
  *   "device"       STRIDEWISE_DEVICE       the default device; "local-task" if unset
  *   "plugin_path"  STRIDEWISE_PLUGIN_PATH  absolute folders to search for drivers, as in PATH
  *   "cache_dir"    STRIDEWISE_CACHE_DIR    the folder for compiled kernels, or "off"
- *   "num_threads"  STRIDEWISE_NUM_THREADS  threads of local-task, read when that driver loads
+ *   "num_threads"  STRIDEWISE_NUM_THREADS  threads of local-task; fixed once that driver has loaded
  *   "validate"     STRIDEWISE_VALIDATE     "1" looks for bugs; fixed once the first handle exists
- *   "trace"        STRIDEWISE_TRACE        a file to write a timeline to, for Perfetto
- *   "validate_leaks"  STRIDEWISE_VALIDATE_LEAKS  "0" keeps validation from listing leaks at exit */
+ *   "trace"        STRIDEWISE_TRACE        a file to write a timeline to, for Perfetto, or "off"
+ *   "validate_leaks"  STRIDEWISE_VALIDATE_LEAKS  "0" keeps validation from listing leaks at exit
+ *
+ * For the last three, "0", "false", "off" and "no" mean the same in any case, as do "1", "true",
+ * "on" and "yes" for the two switches. A value that a setting cannot have gives
+ * SW_INVALID_ARGUMENT, and a change to one that is fixed gives SW_INVALID_STATE. */
 SW_API sw_status* SW_CALL sw_configure(const char* name, const char* value);
 
 typedef int32_t sw_log_level;

@@ -40,6 +40,12 @@ typedef int32_t sw_parameter_type;
 /* In sw_parameter_info: the argument is a list, which a binding may let its callers write as any
  * number of positional arguments. */
 #define SW_PARAMETER_FLAG_VARIADIC 1U
+/* Likewise: a binding that has keywords takes the argument only by name, because a misplaced one
+ * would pass for it. In C it is positional, as all are. */
+#define SW_PARAMETER_FLAG_KEYWORD_ONLY 2U
+
+/* In sw_function_info: the op refuses destinations. It works in place, or computes no array. */
+#define SW_FUNCTION_FLAG_NO_DESTINATIONS 1U
 
 /* The strings in both structs are valid for as long as the function is. */
 typedef struct sw_function_info {
@@ -50,6 +56,7 @@ typedef struct sw_function_info {
   int32_t result_count;            /* -1 if it depends on the arguments */
   sw_kind result_kind;             /* of every result; SW_KIND_NULL if they differ */
   const char* const* result_names; /* one for each if result_count exceeds 1; otherwise NULL */
+  uint64_t flags;                  /* SW_FUNCTION_FLAG_ bits */
 } sw_function_info;
 
 typedef struct sw_parameter_info {

@@ -92,7 +92,7 @@ typedef struct sw_exported_memory {
 #define SW_ARGUMENT_LOCAL 4U          /* local memory; its 8 bytes give the size */
 
 /* One argument of a native kernel. Passed in arrays, so it never grows. */
-typedef struct sw_argument {
+typedef struct sw_native_argument {
   const char* name;
   uint32_t kind;   /* SW_ARGUMENT_ */
   uint32_t access; /* of a buffer: SW_ACCESS_ bits */
@@ -100,7 +100,7 @@ typedef struct sw_argument {
   uint32_t lanes;  /* the numbers in each of a buffer's vectors, or else 1 */
   uint32_t set;    /* with `binding`, where a descriptor goes */
   uint32_t binding;
-} sw_argument;
+} sw_native_argument;
 
 /* What only the driver's compiler knows of a native kernel. */
 typedef struct sw_executable_info {
@@ -108,8 +108,8 @@ typedef struct sw_executable_info {
   uint32_t workgroup_size[3];  /* that the code requires, or zeros */
   uint32_t max_workgroup_size; /* in work-items */
   uint32_t argument_count;
-  const sw_argument* arguments; /* valid as long as the executable */
-  uint64_t local_memory_bytes;  /* without that of the arguments */
+  const sw_native_argument* arguments; /* valid as long as the executable */
+  uint64_t local_memory_bytes;         /* without that of the arguments */
 } sw_executable_info;
 
 typedef struct sw_host_dispatch {
@@ -142,7 +142,7 @@ typedef struct sw_executable_source {
   const void* binary;
   uint64_t binary_size;
   /* Only for the native formats. */
-  const sw_argument* arguments;
+  const sw_native_argument* arguments;
   uint64_t argument_count;
 } sw_executable_source;
 
@@ -160,9 +160,9 @@ typedef void(SW_CALL* sw_binary_sink)(void* user_data, const void* binary, uint6
 
 /* The command starts only when all earlier ones of its batch have ended and their writes are
  * visible. Without this flag it may overlap the commands back to the last one that had it. */
-#define SW_COMMAND_AFTER_BARRIER 1U
+#define SW_COMMAND_FLAG_AFTER_BARRIER 1U
 /* Set on all commands of a batch or on none, and only for a driver with queue_times. */
-#define SW_COMMAND_TIMED 2U
+#define SW_COMMAND_FLAG_TIMED 2U
 
 /* The first member of each command; `type` says which struct it begins. */
 typedef struct sw_command {

@@ -22,10 +22,10 @@ inline bool IsBuffer(uint32_t kind) {
   return kind == SW_ARGUMENT_BUFFER || kind == SW_ARGUMENT_UNIFORM_BUFFER;
 }
 
-inline std::vector<Argument> CopyArguments(std::span<const sw_argument> arguments) {
+inline std::vector<Argument> CopyArguments(std::span<const sw_native_argument> arguments) {
   std::vector<Argument> copies;
   copies.reserve(arguments.size());
-  for (const sw_argument& argument : arguments) {
+  for (const sw_native_argument& argument : arguments) {
     copies.push_back({argument.kind, SW_DTYPE_BITS(argument.dtype) / 8});
   }
   return copies;

@@ -23,7 +23,7 @@ inline void CheckFormat(const sw_executable_source& source, const char* format) 
 }
 
 // Only of a source in a native format, whose struct is new enough.
-inline std::span<const sw_argument> ArgumentsOf(const sw_executable_source& source) {
+inline std::span<const sw_native_argument> ArgumentsOf(const sw_executable_source& source) {
   return {source.arguments, source.argument_count};
 }
 

@@ -13,7 +13,7 @@
 namespace sw::plugin {
 
 inline bool IsTimed(std::span<const sw_command* const> batch) {
-  return (batch.front()->flags & SW_COMMAND_TIMED) != 0;
+  return (batch.front()->flags & SW_COMMAND_FLAG_TIMED) != 0;
 }
 
 // For any thread.

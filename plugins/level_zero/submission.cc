@@ -67,7 +67,7 @@ void Submission::Start(Batch batch, const Submission* previous, const Timestamps
   for (size_t i = 0; i < batch.size(); ++i) {
     if (timestamps != nullptr) {
       AppendTimestamp(timestamps->Place(i));
-    } else if (i != 0 && (batch[i]->flags & SW_COMMAND_AFTER_BARRIER) != 0) {
+    } else if (i != 0 && (batch[i]->flags & SW_COMMAND_FLAG_AFTER_BARRIER) != 0) {
       SW_ZE_CALL(api_, zeCommandListAppendBarrier, list, nullptr, 0, nullptr);
     }
     Append(*batch[i]);

@@ -82,8 +82,10 @@ void CheckWorkgroup(cl_kernel kernel, const Device& device, const std::array<siz
                                   std::to_string(limit) + " of this kernel's together");
 }
 
-void CheckConstantArguments(std::span<const sw_argument> arguments, const PhysicalDevice& device) {
-  const auto count = std::ranges::count(arguments, SW_ARGUMENT_UNIFORM_BUFFER, &sw_argument::kind);
+void CheckConstantArguments(std::span<const sw_native_argument> arguments,
+                            const PhysicalDevice& device) {
+  const auto count =
+      std::ranges::count(arguments, SW_ARGUMENT_UNIFORM_BUFFER, &sw_native_argument::kind);
   const int64_t limit = device.MaxConstantArguments();
   if (count <= limit) return;
   throw Error(SW_UNSUPPORTED, "the kernel has " + std::to_string(count) +
@@ -146,7 +148,7 @@ void Executable::Inspect(const Device& device, const sw_executable_source& sourc
   info_.max_workgroup_size =
       static_cast<uint32_t>(WorkgroupInfo<size_t>(kernel, device, CL_KERNEL_WORK_GROUP_SIZE));
   info_.local_memory_bytes = WorkgroupInfo<cl_ulong>(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);
-  std::span<const sw_argument> arguments = plugin::ArgumentsOf(source);
+  std::span<const sw_native_argument> arguments = plugin::ArgumentsOf(source);
   if (plugin::HasFormat(source, SW_FORMAT_NATIVE_OPENCL_C)) {
     arguments = signature_.emplace(kernel).arguments();
     info_.arguments = arguments.data();
@@ -154,8 +156,8 @@ void Executable::Inspect(const Device& device, const sw_executable_source& sourc
   }
   CheckConstantArguments(arguments, device.physical());
   arguments_ = plugin::CopyArguments(arguments);
-  binding_count_ =
-      static_cast<uint32_t>(std::ranges::count_if(arguments, plugin::IsBuffer, &sw_argument::kind));
+  binding_count_ = static_cast<uint32_t>(
+      std::ranges::count_if(arguments, plugin::IsBuffer, &sw_native_argument::kind));
 }
 
 // A program has a binary for each device of its context, of which an application's may have many.

@@ -24,7 +24,7 @@ constexpr auto kTypes = std::to_array<NamedType>({{"char", SW_INT8},
                                                   {"double", SW_FLOAT64}});
 
 // From a name such as "float4*". A struct or a typedef stays unknown.
-void ReadType(std::string name, sw_argument& argument) {
+void ReadType(std::string name, sw_native_argument& argument) {
   name.erase(name.find_last_not_of("* ") + 1);
   // Some compilers leave this as it was written.
   if (name.starts_with("unsigned ")) name.replace(0, name.find(' ') + 1, "u");
@@ -49,11 +49,11 @@ std::string InfoText(cl_kernel kernel, cl_uint index, cl_kernel_arg_info key) {
   return GetText("clGetKernelArgInfo", Cl().clGetKernelArgInfo, kernel, index, key);
 }
 
-sw_argument ReadArgument(cl_kernel kernel, cl_uint index, const std::string& name) {
+sw_native_argument ReadArgument(cl_kernel kernel, cl_uint index, const std::string& name) {
   const std::string type = InfoText(kernel, index, CL_KERNEL_ARG_TYPE_NAME);
   const auto space =
       Info<cl_kernel_arg_address_qualifier>(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
-  sw_argument argument{.name = name.c_str(), .kind = SW_ARGUMENT_VALUE, .lanes = 1};
+  sw_native_argument argument{.name = name.c_str(), .kind = SW_ARGUMENT_VALUE, .lanes = 1};
   ReadType(type, argument);
   if (!type.ends_with('*')) {
     if (argument.dtype != 0 && argument.lanes == 1) return argument;

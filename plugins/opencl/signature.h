@@ -16,11 +16,11 @@ class Signature {
   Signature(const Signature&) = delete;
   Signature& operator=(const Signature&) = delete;
 
-  const std::vector<sw_argument>& arguments() const { return arguments_; }
+  const std::vector<sw_native_argument>& arguments() const { return arguments_; }
 
  private:
   std::deque<std::string> names_;  // which the arguments point into
-  std::vector<sw_argument> arguments_;
+  std::vector<sw_native_argument> arguments_;
 };
 
 }  // namespace sw::opencl

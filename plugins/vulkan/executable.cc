@@ -27,17 +27,17 @@ void CheckLimit(uint64_t needed, uint32_t limit, const char* things) {
                                   ", but the device allows " + std::to_string(limit));
 }
 
-std::vector<Descriptor> ListDescriptors(std::span<const sw_argument> arguments,
+std::vector<Descriptor> ListDescriptors(std::span<const sw_native_argument> arguments,
                                         const VkPhysicalDeviceLimits& limits) {
   const size_t uniforms =
-      std::ranges::count(arguments, SW_ARGUMENT_UNIFORM_BUFFER, &sw_argument::kind);
+      std::ranges::count(arguments, SW_ARGUMENT_UNIFORM_BUFFER, &sw_native_argument::kind);
   CheckLimit(uniforms, limits.maxPerStageDescriptorUniformBuffers, "uniform buffers");
   CheckLimit(arguments.size() - uniforms, limits.maxPerStageDescriptorStorageBuffers,
              "storage buffers");
   CheckLimit(arguments.size(), limits.maxPerStageResources, "buffers");
   std::vector<Descriptor> descriptors;
   descriptors.reserve(arguments.size());
-  for (const sw_argument& argument : arguments) {
+  for (const sw_native_argument& argument : arguments) {
     CheckLimit(uint64_t{argument.set} + 1, limits.maxBoundDescriptorSets, "descriptor sets");
     // Drivers keep a table up to the highest number.
     CheckLimit(uint64_t{argument.binding} + 1, 1U << 16, "binding numbers");

@@ -36,7 +36,7 @@ void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDes
     const sw_command* command = batch[i];
     // Vulkan lets one submission overlap the last, so the first command needs a barrier too.
     // Commands that overlapped would have no times of their own.
-    if (i == 0 || is_timed || (command->flags & SW_COMMAND_AFTER_BARRIER) != 0) {
+    if (i == 0 || is_timed || (command->flags & SW_COMMAND_FLAG_AFTER_BARRIER) != 0) {
       Barrier(buffer, kWorkStages, kWorkAccesses);
     }
     if (is_timed) stamp(i);

@@ -100,7 +100,7 @@ sw_status* SW_CALL Submit(sw_driver_queue* queue, const sw_command* const* comma
   }
   std::string batch;
   for (uint32_t i = 0; i < command_count; ++i) {
-    if ((commands[i]->flags & SW_COMMAND_AFTER_BARRIER) != 0) batch += '|';
+    if ((commands[i]->flags & SW_COMMAND_FLAG_AFTER_BARRIER) != 0) batch += '|';
     batch += commands[i]->type == SW_COMMAND_COPY ? 'c' : 'd';
     if (commands[i]->type == SW_COMMAND_DISPATCH) {
       Dispatch(*reinterpret_cast<const sw_dispatch_command*>(commands[i]));

@@ -207,7 +207,7 @@ sw_status* SW_CALL Submit(sw_driver_queue* queue, const sw_command* const* comma
     std::vector<Task> tasks;
     ptrdiff_t last_barrier = 0;
     for (const sw_command* command : std::span(commands, command_count)) {
-      if ((command->flags & SW_COMMAND_AFTER_BARRIER) != 0 && !Has("dropped_barrier")) {
+      if ((command->flags & SW_COMMAND_FLAG_AFTER_BARRIER) != 0 && !Has("dropped_barrier")) {
         last_barrier = std::ssize(tasks);
       }
       tasks.insert(tasks.begin() + last_barrier,

@@ -93,7 +93,7 @@ std::shared_ptr<sw_driver_executable> CreateExecutable(const ir::Kernel& kernel,
 
 sw_copy_command Copy(const Memory& source, uint64_t source_offset, const Memory& target,
                      uint64_t target_offset, uint64_t length) {
-  return {.header = {sizeof(sw_copy_command), SW_COMMAND_COPY, SW_COMMAND_AFTER_BARRIER},
+  return {.header = {sizeof(sw_copy_command), SW_COMMAND_COPY, SW_COMMAND_FLAG_AFTER_BARRIER},
           .source = source.handle.get(),
           .source_offset = source_offset,
           .target = target.handle.get(),
@@ -103,11 +103,12 @@ sw_copy_command Copy(const Memory& source, uint64_t source_offset, const Memory&
 
 sw_dispatch_command Dispatch(sw_driver_executable* executable, uint32_t workgroups,
                              const sw_binding* bindings, const void* constants) {
-  return {.header = {sizeof(sw_dispatch_command), SW_COMMAND_DISPATCH, SW_COMMAND_AFTER_BARRIER},
-          .workgroup_count = {workgroups, 1, 1},
-          .executable = executable,
-          .bindings = bindings,
-          .constants = constants};
+  return {
+      .header = {sizeof(sw_dispatch_command), SW_COMMAND_DISPATCH, SW_COMMAND_FLAG_AFTER_BARRIER},
+      .workgroup_count = {workgroups, 1, 1},
+      .executable = executable,
+      .bindings = bindings,
+      .constants = constants};
 }
 
 Queue::Queue() { Check(Driver().queue_create(Device(), &handle_)); }

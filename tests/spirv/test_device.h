@@ -43,7 +43,7 @@ sw_executable_source SourceOf(const ir::Kernel& kernel, const std::string& code)
 std::shared_ptr<sw_driver_executable> CreateExecutable(const ir::Kernel& kernel,
                                                        const TargetFeatures& features = {});
 
-// Both have SW_COMMAND_AFTER_BARRIER.
+// Both have SW_COMMAND_FLAG_AFTER_BARRIER.
 sw_copy_command Copy(const Memory& source, uint64_t source_offset, const Memory& target,
                      uint64_t target_offset, uint64_t length);
 sw_dispatch_command Dispatch(sw_driver_executable* executable, uint32_t workgroups,
