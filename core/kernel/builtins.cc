@@ -263,6 +263,16 @@ const Entry* FindEntry(std::string_view name) {
   return entry == kFunctions.end() ? nullptr : entry;
 }
 
+// The ops that Python's math has too. Its remainder is another function than the op of that name.
+bool IsMathOp(std::string_view name) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"acos",      "acosh", "asin",  "asinh", "atan",  "atan2", "atanh",
+       "copysign",  "cos",   "cosh",  "erf",   "exp",   "expm1", "hypot",
+       "isfinite",  "isinf", "isnan", "log",   "log10", "log1p", "log2",
+       "nextafter", "pow",   "sin",   "sinh",  "sqrt",  "tan",   "tanh"});
+  return std::ranges::find(kNames, name) != kNames.end();
+}
+
 Value MemberOf(const Context& context, const std::string& space, const std::string& name) {
   constexpr auto kConstants = std::to_array<std::pair<std::string_view, double>>(
       {{"pi", std::numbers::pi},
@@ -274,8 +284,7 @@ Value MemberOf(const Context& context, const std::string& space, const std::stri
     if (name == constant) return Literal(context, value);
   }
   const std::string full_name = absl::StrCat(space, ".", name);
-  // Python's math.remainder is not the op of that name.
-  const bool is_op = FindElementwise(name) != nullptr && full_name != "math.remainder";
+  const bool is_op = space == "math" ? IsMathOp(name) : FindElementwise(name) != nullptr;
   if (is_op || FindEntry(full_name) != nullptr) return Builtin{full_name};
   try {
     return ParseDType(space == "sw" ? name : "");

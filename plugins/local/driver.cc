@@ -64,6 +64,7 @@ sw_status* SW_CALL Initialize(void* self, const sw_plugin_host* host, uint32_t* 
                               {"compute_units", threads},
                               {"max_workgroup_size", 1 << 16},
                               {"max_workgroup_count", std::numeric_limits<int32_t>::max()},
+                              {"max_local_memory_bytes", 1 << 20},  // what host code may have
                               {"max_argument_bytes", std::numeric_limits<int32_t>::max()},
                               {"int8", 1},
                               {"int16", 1},
