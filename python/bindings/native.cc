@@ -5,16 +5,21 @@
 namespace sw::python {
 namespace {
 
-Handle<sw_list> ToConstants(nb::handle items) {
+void AppendConstant(sw_list* list, nb::handle item) {
+  if (nb::isinstance<nb::str>(item)) {
+    Check(sw_list_set_string(list, SW_APPEND, ToUtf8(item)));
+  } else if (!SetNumber(list, SW_APPEND, item)) {
+    Raise(PyExc_TypeError, "the constants must map names or numbers to numbers; found %R",
+          item.ptr());
+  }
+}
+
+Handle<sw_list> ToConstants(nb::handle constants) {
   Handle<sw_list> list;
   Check(sw_list_create(list.out()));
-  for (const nb::handle item : items) {
-    if (nb::isinstance<nb::str>(item)) {
-      Check(sw_list_set_string(list.get(), SW_APPEND, ToUtf8(item)));
-    } else if (!SetNumber(list.get(), SW_APPEND, item)) {
-      Raise(PyExc_TypeError, "the constants must map names or numbers to numbers; found %R",
-            item.ptr());
-    }
+  for (const auto [key, value] : nb::cast<nb::dict>(constants)) {
+    AppendConstant(list.get(), key);
+    AppendConstant(list.get(), value);
   }
   return list;
 }
@@ -31,8 +36,8 @@ Handle<sw_function> CreateNativeKernel(const nb::dict& fields) {
                                  .library = text("library"),
                                  .signature = text("signature")};
   std::vector<sw_spirv_module> modules;
-  if (fields.contains("modules")) {
-    for (const nb::handle module : nb::object(fields["modules"])) {
+  if (fields.contains("spirv")) {
+    for (const nb::handle module : nb::object(fields["spirv"])) {
       const auto bytes = nb::cast<nb::bytes>(module);
       modules.push_back({bytes.data(), bytes.size()});
     }

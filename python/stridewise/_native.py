@@ -1,5 +1,6 @@
 """`native_kernel`, which makes a kernel of SPIR-V, OpenCL C or a C function."""
 
+import functools
 import os
 import sys
 from collections.abc import Buffer, Mapping, Sequence
@@ -15,6 +16,7 @@ class NativeKernel:
     """A device's own code. Call it with its arguments, a grid and perhaps a workgroup size."""
 
     def __init__(self, fields: dict[str, Any]) -> None:
+        """The fields are the keywords of `native_kernel`, as plain values."""
         self._fields = fields
         self._compiled = _Kernel.native(fields)
         self.__name__ = self._compiled.name
@@ -30,7 +32,7 @@ class NativeKernel:
     def __reduce__(self) -> tuple[Any, ...]:
         if "function" in self._fields:
             raise TypeError("a function's address cannot be pickled; make the kernel of a library")
-        return NativeKernel, (self._fields,)
+        return functools.partial(native_kernel, **self._fields), ()
 
     def __repr__(self) -> str:
         return f"<native kernel {self.__name__}>"
@@ -80,12 +82,15 @@ def native_kernel(
     """
     fields: dict[str, Any] = {"opencl_c": opencl_c, "entry": entry, "signature": signature}
     if spirv is not None:
-        fields["modules"] = _modules(spirv)
+        fields["spirv"] = _modules(spirv)
     if function is not None:
         fields["function"] = _address(function)
     if library is not None:
         fields["library"] = os.fsdecode(library)
     if constants:
-        fields["constants"] = [_unbox(item) for pair in constants.items() for item in pair]
+        fields["constants"] = {_unbox(key): _unbox(value) for key, value in constants.items()}
     given = {key: value for key, value in fields.items() if value is not None}
     return NativeKernel(given)
+
+
+native_kernel.__module__ = "stridewise"  # Stored pickles must name only what is public.

@@ -1,6 +1,7 @@
 """Pickles of arrays, fused functions and kernels."""
 
 import ctypes
+import io
 import pickle
 
 import cloudpickle
@@ -46,7 +47,7 @@ def test_every_layout(cpu_or_gpu, rng):
     "select", [lambda x: x, lambda x: x.T, lambda x: x[1:, None]], ids=["rows", "columns", "offset"]
 )
 def test_contiguous_host_arrays_are_never_copied(cpu, select):
-    x = select(sw.zeros((3, 4), sw.bfloat16, cpu))
+    x = select(sw.zeros((3, 4), sw.bfloat16, device=cpu))
     stream, buffers = out_of_band(x)
     y = pickle.loads(stream, buffers=buffers)
     x[-1, 0] = 7
@@ -56,7 +57,7 @@ def test_contiguous_host_arrays_are_never_copied(cpu, select):
 
 @pytest.mark.parametrize("protocol", [2, 4, 5])
 def test_an_array_from_within_the_stream_is_writable_and_its_own(cpu_or_gpu, protocol):
-    x = sw.zeros(3, sw.int32, cpu_or_gpu)
+    x = sw.zeros(3, sw.int32, device=cpu_or_gpu)
     y = pickle.loads(pickle.dumps(x, protocol))
     y += 1
     assert (x.tolist(), y.tolist()) == ([0, 0, 0], [1, 1, 1])
@@ -87,13 +88,24 @@ def test_what_the_first_release_wrote_still_loads():
     assert (x.tolist(), x.dtype, x.device.name) == ([[1, 3], [2, 4]], sw.int16, "local-sync:0")
     assert pickle.loads(b"cstridewise\nint16\n.") == x.dtype
     assert pickle.loads(b"cstridewise\nDevice\n(Vlocal-sync:0\ntR.") == x.device
-    kernel = b"cstridewise._kernel\nkernel\n(Vdef f(x):\\u000a    x[0, 0] = -7\nNtR."
+    kernel = b"cstridewise\nkernel\n(Vdef f(x):\\u000a    x[0, 0] = -7\nNtR."
     pickle.loads(kernel)(x, grid=1)
-    fused = pickle.loads(b"cstridewise._fuse\nfuse\n(cbuiltins\nabs\ntR.")
+    fused = pickle.loads(b"cstridewise\nfuse\n(cbuiltins\nabs\ntR.")
     assert fused(x).tolist() == [[7, 3], [2, 4]]
     native = f"(dVlibrary\nV{LIBRARY}\nsVentry\nVaxpy\nsVsignature\nV{AXPY_SIGNATURE}\ns"
-    axpy = pickle.loads(f"cstridewise._native\nNativeKernel\n({native}tR.".encode())
+    maker = "cstridewise\nnative_kernel\n"
+    axpy = pickle.loads(f"cfunctools\npartial\n({maker}tR({maker}(t{native}Ntb(tR.".encode())
     assert axpy.__name__ == "axpy"
+
+
+def test_pickles_of_functions_name_nothing_private(driver):
+    class Strict(pickle.Unpickler):
+        def find_class(self, module, name):
+            assert module in ("stridewise", "functools", "builtins") and name[0] != "_"
+            return super().find_class(module, name)
+
+    for function in (sw.kernel("def f(x): pass"), axpy_for(driver), sw.fuse(abs)):
+        assert Strict(io.BytesIO(pickle.dumps(function))).load().__name__ == function.__name__
 
 
 @pytest.mark.parametrize(
@@ -165,7 +177,7 @@ def test_those_of_the_main_module_reach_another_process():
 
 
 def test_a_native_kernel_goes_as_its_code(driver, device):
-    x, out = sw.asarray([1, 2], sw.float32, device), sw.ones(2, sw.float32, device)
+    x, out = sw.asarray([1, 2], sw.float32, device=device), sw.ones(2, sw.float32, device=device)
     pickle.loads(pickle.dumps(axpy_for(driver)))(x, out, 3.0, 2, grid=8)
     assert out.tolist() == [4, 7]
 
