@@ -2,7 +2,6 @@
 #include "core/base/dtype.h"
 #include "core/base/log.h"
 #include "core/base/settings.h"
-#include "core/base/timeline.h"
 
 using namespace sw;
 using namespace sw::abi;
@@ -58,10 +57,7 @@ sw_status* sw_dtype_parse(const char* name, sw_dtype* out_dtype) {
 }
 
 sw_status* sw_configure(const char* name, const char* value) {
-  return Guard([&] {
-    if (RequiredText(name, "name") == "trace") timeline::Configure(value);
-    Configure(name, value);
-  });
+  return Guard([&] { Configure(RequiredText(name, "name"), value); });
 }
 
 void sw_set_log_callback(sw_log_callback callback, void* user_data) {

@@ -144,7 +144,7 @@ bool Start() noexcept {
     state = new State();
     OnFork({.in_child = StartOverInChild});
     const char* pattern = Setting("trace");
-    if (pattern == nullptr) return false;
+    if (pattern == nullptr || MeansOff(pattern)) return false;
     state->environment.pattern = pattern;
     is_on = true;
     state->environment.writer = std::make_unique<Writer>(pattern, false);
@@ -162,7 +162,7 @@ void Configure(const char* path) {
   if (state == nullptr) throw std::bad_alloc();
   const std::scoped_lock lock(state->mutex);
   const bool is_configured = path != nullptr && path != state->environment.pattern;
-  Target next{is_configured ? path : ""};
+  Target next{is_configured && !MeansOff(path) ? path : ""};
   if (!next.pattern.empty()) {
     if (next.pattern == state->configured.pattern) state->configured.writer.reset();
     next.writer = std::make_unique<Writer>(next.pattern, false);

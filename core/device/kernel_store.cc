@@ -29,7 +29,7 @@ std::string Hex(uint32_t number) { return absl::StrCat(absl::Hex(number, absl::k
 
 fs::path StoreFolder() {
   const char* setting = Setting("cache_dir");
-  if (setting != nullptr) return std::string_view(setting) == "off" ? fs::path() : setting;
+  if (setting != nullptr) return MeansOff(setting) ? fs::path() : setting;
   const fs::path user_folder = UserCacheFolder();
   return user_folder.empty() ? user_folder : user_folder / "stridewise";
 }

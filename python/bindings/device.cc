@@ -100,6 +100,28 @@ uint64_t NativeHandle(const Device& self, const nb::str& kind) {
   return value;
 }
 
+// As the setting's environment variable would have it.
+nb::object ToSettingText(nb::handle value) {
+  if (nb::isinstance<nb::str>(value) || value.is_none()) return nb::borrow(value);
+  if (PyBool_Check(value.ptr())) return nb::str(value.is(Py_True) ? "true" : "false");
+  if (nb::isinstance<Device>(value)) return nb::str(value);
+  if (PyIndex_Check(value.ptr()) != 0) return nb::str(Own(PyNumber_Index(value.ptr())));
+  if (nb::hasattr(value, "__fspath__")) return nb::module_::import_("os").attr("fsdecode")(value);
+  Raise(PyExc_TypeError,
+        "the value must be a string, an integer, a bool, a path, a Device or None, not %S",
+        nb::inst_name(value).ptr());
+}
+
+void Configure(nb::handle name, nb::handle value) {
+  if (!nb::isinstance<nb::str>(name)) {
+    Raise(PyExc_TypeError, "configure: name must be a string, not %S", nb::inst_name(name).ptr());
+  }
+  const char* key = ToUtf8(name);
+  const nb::object text = Converted("configure", key, [&] { return ToSettingText(value); });
+  const char* utf8 = text.is_none() ? nullptr : ToUtf8(text);
+  Check(WithoutGil([&] { return sw_configure(key, utf8); }));
+}
+
 }  // namespace
 
 sw_device* ToDevice(nb::handle value) {
@@ -179,15 +201,8 @@ void BindDevice(nb::module_& module) {
   module.def("adopt_device", Adopt, nb::arg(), nb::arg("handles"),
              "A further device of a driver, which works in the context and on the queue that the "
              "integer handles name.");
-  module.def(
-      "configure",
-      [](const nb::str& name, const std::optional<nb::str>& value) {
-        const char* key = ToUtf8(name);
-        const char* text = value ? ToUtf8(*value) : nullptr;
-        Check(WithoutGil([&] { return sw_configure(key, text); }));
-      },
-      nb::arg("name"), nb::arg("value").none(),
-      "Overrides a setting's environment variable; None returns to it.");
+  module.def("configure", Configure, nb::arg("name").none(), nb::arg("value").none(),
+             "Overrides a setting's environment variable; None returns to it.");
   module.def(
       "synchronize", Synchronize, nb::arg("device") = nb::none(), nb::kw_only(),
       nb::arg("timeout") = nb::none(),

@@ -56,6 +56,17 @@ inline nb::object Own(PyObject* object) {
   return nb::steal(object);
 }
 
+// Runs the conversion of an argument, and says in its TypeError whose argument that is.
+template <typename Convert>
+auto Converted(const char* function, const char* parameter, Convert convert) {
+  try {
+    return convert();
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    Raise(PyExc_TypeError, "%s: %s: %S", function, parameter, error.value().ptr());
+  }
+}
+
 // Within a catch block: makes the C++ exception the current Python one.
 void SetPythonError() noexcept;
 

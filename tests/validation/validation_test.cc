@@ -67,10 +67,11 @@ class LogTest : public testing::Test {
 TEST_F(LogTest, TheSettingIsFixedByTheFirstHandle) {
   sw_release(NewView());
   Check(sw_configure("validate", "1"));
+  Check(sw_configure("validate", "on"));
   EXPECT_TRUE(
       Outcome(sw_configure("validate", "0")).starts_with("10 the setting 'validate' is fixed"));
-  EXPECT_EQ(Outcome(sw_configure("validate", "on")),
-            R"(1 the setting 'validate' is "0" or "1", not "on")");
+  EXPECT_EQ(Outcome(sw_configure("validate", "maybe")),
+            R"(1 the setting 'validate' is "0" or "1", not "maybe")");
 }
 
 TEST_F(LogTest, UseAfterRelease) {
