@@ -28,6 +28,11 @@ void CallFunction(Function& function, sw_queue* queue, const sw_list* arguments,
   for (Slot& value : values) list->Append(std::move(value));
 }
 
+uint64_t FlagsOf(const Parameter& parameter) {
+  return (parameter.is_variadic ? SW_PARAMETER_FLAG_VARIADIC : 0) |
+         (parameter.is_keyword_only ? SW_PARAMETER_FLAG_KEYWORD_ONLY : 0);
+}
+
 }  // namespace
 
 sw_status* sw_op_names(sw_list** out_names) {
@@ -55,13 +60,16 @@ sw_status* sw_function_describe(const sw_function* function, sw_function_info* i
     const auto& source = Get<Function>(function, "function");
     const Op* op = source.op();
     const bool is_named = op != nullptr && !op->result_names.empty();
-    FillInfo(info,
-             {.parameter_count = op == nullptr ? -1 : static_cast<int32_t>(op->parameters.size()),
-              .name = source.name(),
-              .summary = op == nullptr ? "" : op->summary,
-              .result_count = op == nullptr ? -1 : op->result_count(),
-              .result_kind = op == nullptr ? SW_KIND_NULL : op->result_kind,
-              .result_names = is_named ? op->result_names.data() : nullptr});
+    FillInfo(
+        info,
+        {.parameter_count = op == nullptr ? -1 : static_cast<int32_t>(op->parameters.size()),
+         .name = source.name(),
+         .summary = op == nullptr ? "" : op->summary,
+         .result_count = op == nullptr ? -1 : op->result_count(),
+         .result_kind = op == nullptr ? SW_KIND_NULL : op->result_kind,
+         .result_names = is_named ? op->result_names.data() : nullptr,
+         .flags =
+             op == nullptr || op->takes_destinations() ? 0 : SW_FUNCTION_FLAG_NO_DESTINATIONS});
   });
 }
 
@@ -77,7 +85,7 @@ sw_status* sw_function_parameter(const sw_function* function, int32_t index,
     FillInfo(info, {.type = parameter.type,
                     .name = parameter.name,
                     .default_value = parameter.default_value,
-                    .flags = parameter.is_variadic ? SW_PARAMETER_FLAG_VARIADIC : 0});
+                    .flags = FlagsOf(parameter)});
   });
 }
 

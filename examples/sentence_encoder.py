@@ -100,8 +100,8 @@ class Encoder:
     def states(self, sentences: list[str]) -> tuple[sw.Array, sw.Array]:
         """Each token's last state, and a mask that is false for padding."""
         batch = self.tokenizer.encode_batch(sentences)
-        tokens = sw.asarray([item.ids for item in batch], sw.int32, self.device)
-        mask = sw.asarray([item.attention_mask for item in batch], sw.bool, self.device)
+        tokens = sw.asarray([item.ids for item in batch], sw.int32, device=self.device)
+        mask = sw.asarray([item.attention_mask for item in batch], sw.bool, device=self.device)
         heads, epsilon = self.config["num_attention_heads"], self.config["layer_norm_eps"]
         x = embed(tokens, self.embeddings, epsilon)
         for weights in self.layers:

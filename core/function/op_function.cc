@@ -146,13 +146,20 @@ Device* FindDeviceAmong(std::span<const Slot> slots, bool looks_in_lists) {
 
 Results Answer(const Op& op, const Call& call) {
   CheckArgumentCount(op, call.arguments);
-  if (!call.destinations.empty()) Fail(SW_INVALID_ARGUMENT, "takes no destination");
   std::vector<Slot> arguments(call.arguments.begin(), call.arguments.end());
   arguments.resize(op.parameters.size());
   const Device* device = FindDeviceAmong(arguments, true);
   if (device == nullptr) device = &DeviceChoice(call.queue).Resolve();
   const std::vector<Slot> results = op.answer(arguments, device->traits());
   return {results.begin(), results.end()};
+}
+
+void RefuseDestinations(const Op& op, const Call& call) {
+  for (const Slot& slot : call.destinations) {
+    if (KindOf(slot) == SW_KIND_NULL) continue;
+    Fail(SW_INVALID_ARGUMENT, "takes no destination",
+         op.kind == Op::Kind::kInPlace ? ", since it writes to its first argument" : "");
+  }
 }
 
 class BuiltIn : public Function {
@@ -164,6 +171,7 @@ class BuiltIn : public Function {
 
  private:
   Results Dispatch(const Call& call) override {
+    if (!op_.takes_destinations()) RefuseDestinations(op_, call);
     if (op_.answer) return Answer(op_, call);
     Trace* trace = Trace::Current();
     return trace == nullptr ? Run(op_, call) : Record(op_, call, *trace);

@@ -42,12 +42,15 @@ Tensor Full(const OpCall& call) {
   return Filled(call.graph, value, dtype, LayoutFor(call));
 }
 
-// Any whole number names a diagonal, also one that is too large to arrive as an integer.
+// Any integer names a diagonal, also one that is too large to arrive other than as a float.
 int64_t DiagonalOf(const OpCall& call, size_t place) {
   const Scalar k = std::get<Scalar>(call.option<Operand>(place).value_or(int64_t{0}));
   if (const auto* exact = std::get_if<int64_t>(&k)) return *exact;
   const double value = ToDouble(k);
-  if (value != std::floor(value)) Fail(SW_WRONG_TYPE, "k must be an integer, not ", value);
+  const bool is_huge = std::isfinite(value) && std::abs(value) >= 0x1p63;
+  if (std::holds_alternative<double>(k) && !is_huge) {
+    Fail(SW_WRONG_TYPE, "k must be an integer, not the float ", value);
+  }
   return static_cast<int64_t>(std::clamp(value, -0x1p62, 0x1p62));
 }
 
@@ -109,15 +112,23 @@ void AddFilledOps(std::vector<Op>& ops) {
   constexpr Parameter kValue = {"fill_value", SW_PARAMETER_OPERAND};
   const std::vector<Parameter> by_shape = {kShapeParameter, kDTypeParameter, kDeviceParameter};
   const std::vector<Parameter> by_array = {kArrayParameter, kDTypeParameter, kDeviceParameter};
-  ops.push_back({"empty", "A new array with unspecified contents.", by_shape, Empty});
+  ops.push_back({.name = "empty",
+                 .summary = "A new array with unspecified contents.",
+                 .parameters = by_shape,
+                 .build = Empty,
+                 .is_uninitialized = true});
   ops.push_back({"zeros", "A new array of zeros.", by_shape, ZerosOrOnes<false>});
   ops.push_back({"ones", "A new array of ones.", by_shape, ZerosOrOnes<true>});
   ops.push_back({"full",
                  "A new array with one value throughout.",
                  {kShapeParameter, kValue, kDTypeParameter, kDeviceParameter},
                  Full});
-  ops.push_back({"empty_like", "A new array shaped and ordered as x, with unspecified contents.",
-                 by_array, Empty, Op::Kind::kLikeFirst});
+  ops.push_back({.name = "empty_like",
+                 .summary = "A new array shaped and ordered as x, with unspecified contents.",
+                 .parameters = by_array,
+                 .build = Empty,
+                 .kind = Op::Kind::kLikeFirst,
+                 .is_uninitialized = true});
   ops.push_back({"zeros_like", "A new array of zeros, shaped and ordered as x.", by_array,
                  ZerosOrOnes<false>, Op::Kind::kLikeFirst});
   ops.push_back({"ones_like", "A new array of ones, shaped and ordered as x.", by_array,

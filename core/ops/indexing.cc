@@ -153,7 +153,7 @@ Tensor Take(const OpCall& call) {
   return ChooseAlong(call, x, axis.value_or(0), /*writes=*/false).Read();
 }
 
-Tensor ScatterAdd(const OpCall& call) {
+Tensor IndexAdd(const OpCall& call) {
   const Selection selection =
       ChooseAlong(call, call.tensor(0), call.option<int64_t>(3).value_or(0), /*writes=*/true);
   selection.Add(ValuesFor(call, selection.Shape().size()));
@@ -179,26 +179,28 @@ void AddIndexingOps(std::vector<Op>& ops) {
   constexpr Parameter kValues = {"values", SW_PARAMETER_OPERAND};
   ops.push_back(
       {.name = "index",
-       .summary = "A copy of x[indices], where each index is an integer array, a boolean mask or "
-                  "None for a whole axis. With a mask, the shape depends on its values.",
+       .summary =
+           "A copy of the elements that a list of indices chooses. Each is an integer array, a "
+           "boolean mask, or None, which takes a whole axis as : does and adds none. With a mask, "
+           "the shape depends on its values.",
        .parameters = {kArrayParameter, kIndices},
        .build = [](const OpCall& call) { return Choose(call, /*writes=*/false).Read(); },
        .measure = MeasureMasks});
   ops.push_back({.name = "index_put",
-                 .summary =
-                     "Does x[indices] = values in place, with indices as for index, and returns x. "
-                     "Of several values for one element, the last stays.",
+                 .summary = "Writes values, in place, to the elements that index would give, and "
+                            "returns x. As there, None takes a whole axis. "
+                            "Of several values for one element, the last stays.",
                  .parameters = {kArrayParameter, kIndices, kValues},
                  .build = IndexPut,
                  .kind = Op::Kind::kInPlace,
                  .measure = MeasurePut});
   ops.push_back(
-      {"scatter_add",
+      {"index_add",
        "Adds values, in place, to the elements that take would give, and returns x. Repeated "
        "indices all count, and the sums have the same bits on every run. It is "
        "NumPy's add.at and PyTorch's index_add_.",
        {kArrayParameter, kIndexArray, kValues, {"axis", SW_PARAMETER_INTEGER, "0"}},
-       ScatterAdd,
+       IndexAdd,
        Op::Kind::kInPlace});
   ops.push_back({"take",
                  "The elements at the indices along an axis; without one, of the flattened array.",

@@ -11,6 +11,17 @@ namespace {
 
 std::string_view NameOf(const Op& op) { return op.name; }
 
+// Bools and devices are options: by position, a stray argument would pass for one.
+void MarkKeywordOnly(std::vector<Parameter>& parameters) {
+  bool by_name = false;
+  for (Parameter& parameter : parameters) {
+    const bool is_option =
+        parameter.type == SW_PARAMETER_BOOL || parameter.type == SW_PARAMETER_DEVICE;
+    parameter.is_keyword_only = parameter.is_keyword_only || is_option || by_name;
+    by_name = parameter.is_keyword_only || parameter.is_variadic;
+  }
+}
+
 }  // namespace
 
 std::span<const Op> AllOps() {
@@ -30,7 +41,10 @@ std::span<const Op> AllOps() {
     AddSetOps(*ops);
     AddSortingOps(*ops);
     AddStatisticsOps(*ops);
-    for (Op& op : *ops) RefuseFloat8IfItComputes(op);
+    for (Op& op : *ops) {
+      RefuseFloat8IfItComputes(op);
+      MarkKeywordOnly(op.parameters);
+    }
     std::ranges::sort(*ops, {}, NameOf);
     return ops.release();
   }();

@@ -149,8 +149,8 @@ Tensor Integers(const OpCall& call) {
 }
 
 std::vector<Parameter> ParametersWith(Parameter first, Parameter second) {
-  return {kShapeParameter, {"seed", SW_PARAMETER_OPERAND},        first,
-          second,          {"offset", SW_PARAMETER_OPERAND, "0"}, kDTypeParameter,
+  return {kShapeParameter, KeywordOnly({"seed", SW_PARAMETER_OPERAND}), first,
+          second,          {"offset", SW_PARAMETER_OPERAND, "0"},       kDTypeParameter,
           kDeviceParameter};
 }
 

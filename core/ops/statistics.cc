@@ -119,10 +119,9 @@ Tensor Diff(const OpCall& call) {
 }  // namespace
 
 void AddStatisticsOps(std::vector<Op>& ops) {
-  const std::vector<Parameter> parameters = {kArrayParameter,
-                                             kAxesParameter,
-                                             {"correction", SW_PARAMETER_NUMBER, "0.0"},
-                                             kKeepDimsParameter};
+  const std::vector<Parameter> parameters = {
+      kArrayParameter, kAxesParameter, KeywordOnly({"correction", SW_PARAMETER_NUMBER, "0.0"}),
+      kKeepDimsParameter};
   ops.push_back({"var",
                  "The variance along the axes: the sum of the squared distances from the mean, "
                  "divided by the count less the correction. NaN unless that is positive.",

@@ -23,6 +23,11 @@ bool IsInteger(nb::handle value) {
   return !IsSequence(value) || nb::getattr(value, "ndim", nb::none()).equal(nb::int_(0));
 }
 
+// Whether it has a default other than None.
+bool HasOwnDefault(const sw_parameter_info& parameter) {
+  return parameter.default_value != nullptr && parameter.default_value != std::string_view("None");
+}
+
 }  // namespace
 
 Arguments::Arguments(const Op& op, std::span<PyObject* const> values, nb::handle out)
@@ -45,10 +50,22 @@ void Arguments::Append(nb::handle value) {
     case SW_PARAMETER_OPERAND: AppendOperand(list, value); break;
     case SW_PARAMETER_BOOL: AppendBool(list, value); break;
     case SW_PARAMETER_INTEGER: AppendInteger(list, value); break;
-    case SW_PARAMETER_INTEGERS: AppendIntegers(list, value); break;
+    case SW_PARAMETER_INTEGERS:
+      // An empty list would reach the op as None does; see AppendNone.
+      if (HasOwnDefault(*parameter_) && !IsInteger(value)) Refuse(value, "an integer or None");
+      AppendIntegers(list, value);
+      break;
     case SW_PARAMETER_NUMBER: AppendNumber(list, value); break;
-    case SW_PARAMETER_DTYPE: Check(sw_list_set_dtype(list, SW_APPEND, ToDType(value))); break;
-    case SW_PARAMETER_DEVICE: Check(sw_list_set_object(list, SW_APPEND, ToDevice(value))); break;
+    case SW_PARAMETER_DTYPE:
+      Check(sw_list_set_dtype(list, SW_APPEND, Converted(op_.info.name, parameter_->name, [&] {
+                                return ToDType(value);
+                              })));
+      break;
+    case SW_PARAMETER_DEVICE:
+      Check(sw_list_set_object(list, SW_APPEND, Converted(op_.info.name, parameter_->name, [&] {
+                                 return ToDevice(value);
+                               })));
+      break;
     case SW_PARAMETER_STRING:
       if (!nb::isinstance<nb::str>(value)) Refuse(value, "a string");
       Check(sw_list_set_string(list, SW_APPEND, ToUtf8(value)));
@@ -57,6 +74,8 @@ void Arguments::Append(nb::handle value) {
       AppendList(list, value, &Arguments::AppendArray, "a sequence of Arrays");
       break;
     case SW_PARAMETER_INDICES:
+      // As a sequence, an Array would give one index for each of its rows.
+      if (MatchArray(value) != nullptr) Refuse(value, "a list of Arrays and Nones, such as [i]");
       AppendList(list, value, &Arguments::AppendIndex, "a sequence of Arrays and Nones");
       break;
     case SW_PARAMETER_INTEGER_LISTS:
@@ -75,7 +94,7 @@ void Arguments::Append(nb::handle value) {
 void Arguments::AppendNone(nb::handle value) {
   const sw_parameter_type type = parameter_->type;
   const bool is_axis = type == SW_PARAMETER_INTEGER || type == SW_PARAMETER_INTEGERS;
-  if (!value.is_valid() || !is_axis || parameter_->default_value == std::string_view("None")) {
+  if (!value.is_valid() || !is_axis || !HasOwnDefault(*parameter_)) {
     Check(sw_list_set_object(list_.get(), SW_APPEND, nullptr));
   } else if (type == SW_PARAMETER_INTEGERS) {
     AppendIntegers(list_.get(), nb::tuple());
@@ -103,7 +122,8 @@ void Arguments::AppendBool(sw_list* list, nb::handle value) {
 
 void Arguments::AppendInteger(sw_list* list, nb::handle value) {
   if (!IsInteger(value)) Refuse(value, depth_ == 0 ? "an integer" : "made of integers");
-  const nb::object integer = Own(PyNumber_Index(value.ptr()));
+  const nb::object integer =
+      Converted(op_.info.name, parameter_->name, [&] { return Own(PyNumber_Index(value.ptr())); });
   SetNumber(list, SW_APPEND, integer);
 }
 

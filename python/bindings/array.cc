@@ -109,9 +109,12 @@ nb::class_<Array> BindArray(nb::module_& module) {
       .def(
           "_to_device",
           [](nb::handle_t<Array> self, nb::handle device) {
-            return MoveToDevice(self, ToDevice(device));
+            if (device.is_none())
+              Raise(PyExc_TypeError, "to_device: device must be a Device or its name, not None");
+            return MoveToDevice(self,
+                                Converted("to_device", "device", [&] { return ToDevice(device); }));
           },
-          nb::arg("device"));
+          nb::arg("device").none());
   BindElements(type);
   return type;
 }

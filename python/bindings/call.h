@@ -15,6 +15,9 @@ struct Op {
   std::vector<sw_parameter_info> parameters;
 
   bool has_one_array() const { return info.result_count == 1 && info.result_kind == SW_KIND_VIEW; }
+  bool takes_out() const {
+    return has_one_array() && (info.flags & SW_FUNCTION_FLAG_NO_DESTINATIONS) == 0;
+  }
 };
 
 // Valid for good.

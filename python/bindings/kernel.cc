@@ -54,9 +54,11 @@ nb::object ToArray(const Kernel& kernel, size_t position, nb::handle value, sw_d
 
 void Dispatch(const Kernel& kernel, const nb::tuple& arguments, nb::handle grid,
               nb::handle workgroup) {
-  const std::vector<int64_t> items = ToIntegers(grid);
-  const std::vector<int64_t> sizes =
-      workgroup.is_none() ? std::vector<int64_t>() : ToIntegers(workgroup);
+  const std::vector<int64_t> items =
+      Converted(kernel.info.name, "grid", [&] { return ToIntegers(grid); });
+  const std::vector<int64_t> sizes = Converted(kernel.info.name, "workgroup", [&] {
+    return workgroup.is_none() ? std::vector<int64_t>() : ToIntegers(workgroup);
+  });
   if (!workgroup.is_none() && sizes.size() != items.size()) {
     Raise(PyExc_ValueError, "%s: the workgroup %R must have as many sizes as the grid %R",
           kernel.info.name, workgroup.ptr(), grid.ptr());
@@ -86,7 +88,7 @@ void BindKernel(nb::module_& module) {
       .def("__init__", Init, nb::arg("source"), nb::arg("entry").none())
       .def_static("native", MakeNative, nb::arg("fields"))
       .def_prop_ro("name", [](const Kernel& self) { return self.info.name; })
-      .def("dispatch", Dispatch, nb::arg("arguments"), nb::arg("grid"),
+      .def("dispatch", Dispatch, nb::arg("arguments"), nb::arg("grid").none(),
            nb::arg("workgroup").none());
 }
 

@@ -4,7 +4,9 @@
 #include <array>
 #include <span>
 #include <string>
+#include <string_view>
 
+#include "python/bindings/array.h"
 #include "python/bindings/call.h"
 #include "python/bindings/list.h"
 
@@ -18,7 +20,7 @@ constexpr size_t kMaxParameters = 15;
 struct OpFunction {
   const Op* op;
   std::string docstring;
-  size_t variadic;         // The position of that parameter, or else the number of parameters.
+  size_t positional;       // The parameters before the first that is variadic or keyword-only.
   nb::handle result_type;  // A named tuple, or null.
   PyMethodDef definition;
 };
@@ -32,6 +34,10 @@ bool IsVariadic(const sw_parameter_info& parameter) {
   return (parameter.flags & SW_PARAMETER_FLAG_VARIADIC) != 0;
 }
 
+bool IsKeywordOnly(const sw_parameter_info& parameter) {
+  return (parameter.flags & SW_PARAMETER_FLAG_KEYWORD_ONLY) != 0;
+}
+
 // `out` follows the op's own parameters.
 size_t FindParameter(const Op& op, PyObject* keyword) {
   const size_t count = op.parameters.size();
@@ -41,7 +47,7 @@ size_t FindParameter(const Op& op, PyObject* keyword) {
       return i;
     }
   }
-  if (op.has_one_array() && PyUnicode_CompareWithASCIIString(keyword, "out") == 0) return count;
+  if (op.takes_out() && PyUnicode_CompareWithASCIIString(keyword, "out") == 0) return count;
   Raise(PyExc_TypeError, "%s has no parameter %R", op.info.name, keyword);
 }
 
@@ -51,20 +57,36 @@ nb::object Pack(std::span<PyObject* const> values) {
   return list;
 }
 
+[[noreturn]] void RefusePositional(const Op& op, size_t most, size_t given) {
+  const nb::str hint = most < op.parameters.size()
+                           ? nb::str("; give {} by name").format(op.parameters[most].name)
+                           : nb::str("");
+  Raise(PyExc_TypeError, "%s takes at most %zu positional argument%s, not %zu%U", op.info.name,
+        most, most == 1 ? "" : "s", given, hint.ptr());
+}
+
+// Whether astype had nothing to do. The standard then wants its argument itself, not a view of it.
+bool IsUnconverted(const Op& op, std::span<PyObject* const> arguments, const Array& result) {
+  if (op.info.name != std::string_view("astype")) return false;
+  const Array* x = MatchArray(arguments[0]);
+  PyObject* copy = arguments[2];
+  return x != nullptr && !x->is_number() && copy != nullptr && copy != Py_None &&
+         PyObject_Not(copy) == 1 && x->dtype() == result.dtype() && x->device() == result.device();
+}
+
 nb::object Call(const OpFunction& function, PyObject* const* values, size_t positional,
                 PyObject* keywords) {
   const Op& op = *function.op;
   const size_t count = op.parameters.size();
-  const size_t named = std::min(positional, function.variadic);
+  const size_t named = std::min(positional, function.positional);
   std::array<PyObject*, kMaxParameters + 1> arguments{};
   std::copy_n(values, named, arguments.begin());
   nb::object rest;
-  if (function.variadic < count) {
+  if (function.positional < count && IsVariadic(op.parameters[function.positional])) {
     rest = Pack({values + named, positional - named});
-    arguments[function.variadic] = rest.ptr();
-  } else if (positional > count) {
-    Raise(PyExc_TypeError, "%s takes at most %zu positional arguments, not %zu", op.info.name,
-          count, positional);
+    arguments[function.positional] = rest.ptr();
+  } else if (positional > named) {
+    RefusePositional(op, named, positional);
   }
   for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_Size(keywords); ++i) {
     PyObject* keyword = PyTuple_GetItem(keywords, i);
@@ -79,9 +101,13 @@ nb::object Call(const OpFunction& function, PyObject* const* values, size_t posi
   }
   PyObject* out = arguments[count] == Py_None ? nullptr : arguments[count];
   nb::object result = CallOp(op, {arguments.data(), count}, out);
+  if (!op.has_one_array()) {
+    return function.result_type.is_valid() ? function.result_type(*result) : result;
+  }
+  if (out == nullptr && IsUnconverted(op, arguments, Unwrap(result)))
+    return nb::borrow(arguments[0]);
   // Unlike an operator, a function makes an array even of floats.
-  if (op.has_one_array()) return WithOwnDType(result);
-  return function.result_type.is_valid() ? function.result_type(*result) : result;
+  return WithOwnDType(result);
 }
 
 PyObject* Enter(PyObject* holder, PyObject* const* values, Py_ssize_t positional,
@@ -93,8 +119,11 @@ PyObject* Enter(PyObject* holder, PyObject* const* values, Py_ssize_t positional
 std::string Docstring(const Op& op) {
   std::string text = std::string(op.info.name) + "(";
   const char* separator = "";
+  bool has_star = false;
   for (const sw_parameter_info& parameter : op.parameters) {
     text += std::exchange(separator, ", ");
+    if (IsKeywordOnly(parameter) && !has_star) text += "*, ";
+    has_star = IsKeywordOnly(parameter) || IsVariadic(parameter);
     if (IsVariadic(parameter)) {
       text += std::string("*") + parameter.name;
     } else {
@@ -102,9 +131,9 @@ std::string Docstring(const Op& op) {
       if (parameter.default_value != nullptr) text += std::string("=") + parameter.default_value;
     }
   }
-  if (op.has_one_array()) {
+  if (op.takes_out()) {
     text += separator;
-    text += std::ranges::any_of(op.parameters, IsVariadic) ? "out=None" : "*, out=None";
+    text += has_star ? "out=None" : "*, out=None";
   }
   return text + ")\n--\n\n" + op.info.summary;
 }
@@ -128,11 +157,14 @@ nb::object MakeFunction(const Op& op, nb::handle result_type) {
   if (op.parameters.size() > kMaxParameters) {
     Raise(PyExc_ImportError, "the op %s has too many parameters for this package", op.info.name);
   }
-  const auto variadic =
-      static_cast<size_t>(std::ranges::find_if(op.parameters, IsVariadic) - op.parameters.begin());
+  const auto ends_positional = [](const sw_parameter_info& parameter) {
+    return IsVariadic(parameter) || IsKeywordOnly(parameter);
+  };
+  const auto positional = static_cast<size_t>(std::ranges::find_if(op.parameters, ends_positional) -
+                                              op.parameters.begin());
   const nb::object holder = Own(PyModule_Create(&holder_definition));
   // Python borrows it for good.
-  auto* function = new OpFunction{&op, Docstring(op), variadic, result_type.inc_ref()};
+  auto* function = new OpFunction{&op, Docstring(op), positional, result_type.inc_ref()};
   HeldFunction(holder.ptr()) = function;
   function->definition = {op.info.name,
                           reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Enter)),

@@ -19,9 +19,10 @@ INTRODUCTION = """\
 # Ops
 
 Every op, as Python spells it. C calls the same names with the same parameters in order
-([C interface](c-api.md)), and gives a `*` parameter as one list. In Python an op that returns one
-array also takes `out=`. Names and meanings are those of the Array API standard 2025.12 wherever it
-has the op.
+([C interface](c-api.md)), and gives a `*name` parameter as one list. Python takes those after a `*`
+only by name. There an op that returns one array also takes `out=`, but for `empty`, `empty_like`,
+`index_add` and `index_put`. Names and meanings are those of the Array API standard 2025.12 wherever
+it has the op.
 
 | Op | Result |
 | --- | --- |
@@ -77,8 +78,11 @@ def declare_op(name: str) -> str:
     parameters = list(inspect.signature(function).parameters.values())
     declared = [declare_parameter(*pair) for pair in zip(parameters, kinds, strict=False)]
     if len(parameters) > len(kinds):
-        is_variadic = any(text.startswith("*") for text in declared)
-        declared.append(("" if is_variadic else "*, ") + "out: Array | None = None")
+        declared.append("out: Array | None = None")
+    if not any(text.startswith("*") for text in declared):
+        positional = sum(parameter.kind is not parameter.KEYWORD_ONLY for parameter in parameters)
+        if positional < len(declared):
+            declared.insert(positional, "*")
     if result_type is not None:
         before, result = declare_result_type(name), result_type.__name__
     else:
@@ -94,7 +98,7 @@ def describe_op(name: str) -> str:
     summary = function.__doc__.replace("|", r"\|").replace("*", r"\*").replace("<", r"\<")
     if result_type is not None:
         summary += f" Gives `({', '.join(result_type._fields)})`."
-    return f"| `{name}({', '.join(map(str, parameters))})` | {summary} |\n"
+    return f"| `{name}{inspect.Signature(parameters)}` | {summary} |\n"
 
 
 def current_files() -> dict[Path, str]:

@@ -350,7 +350,7 @@ def _save(
     path: _Path, arrays: dict[str | None, Array], metadata: dict[str, str], compress: builtins.bool
 ) -> None: ...
 def adopt_device(driver: str, /, **handles: int) -> Device: ...
-def configure(name: str, value: str | None) -> None: ...
+def configure(name: str, value: str | int | os.PathLike[str] | Device | None) -> None: ...
 def devices(driver: str | None = None) -> list[Device]: ...
 def synchronize(device: _DeviceLike | None = None, *, timeout: float | None = None) -> None: ...
 def _from_dlpack(x: object, device: _DeviceLike | None, copy: builtins.bool | None) -> Array: ...
@@ -373,23 +373,23 @@ def acosh(x: _Operand, *, out: Array | None = None) -> Array:
 def add(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The sum x1 + x2."""
 
-def all(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def all(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Whether no element along the axes is zero."""
 
-def any(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def any(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Whether some element along the axes is not zero."""
 
-def arange(start: _Real, stop: _Real | None = None, step: _Real = 1, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def arange(start: _Real, stop: _Real | None = None, step: _Real = 1, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """The numbers from start up to but without stop, a step apart. With no stop, those from 0 up to
     start."""
 
-def argmax(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def argmax(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Where the largest element first is, counting row-major within the axes."""
 
-def argmin(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def argmin(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Where the smallest element first is, counting row-major within the axes."""
 
-def argsort(x: Array, axis: SupportsIndex = -1, descending: builtins.bool = False, stable: builtins.bool = True, *, out: Array | None = None) -> Array:
+def argsort(x: Array, axis: SupportsIndex = -1, *, descending: builtins.bool = False, stable: builtins.bool = True, out: Array | None = None) -> Array:
     """The positions along the axis that would sort the array. Those of equal elements always keep
     their order."""
 
@@ -399,7 +399,7 @@ def asin(x: _Operand, *, out: Array | None = None) -> Array:
 def asinh(x: _Operand, *, out: Array | None = None) -> Array:
     """The inverse hyperbolic sine of x."""
 
-def astype(x: Array, dtype: _DTypeLike, copy: builtins.bool = True, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def astype(x: Array, dtype: _DTypeLike, *, copy: builtins.bool = True, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """x converted to a dtype. Floats saturate in integer dtypes, and NaN becomes 0."""
 
 def atan(x: _Operand, *, out: Array | None = None) -> Array:
@@ -466,14 +466,14 @@ def cos(x: _Operand, *, out: Array | None = None) -> Array:
 def cosh(x: _Operand, *, out: Array | None = None) -> Array:
     """The hyperbolic cosine of x."""
 
-def count_nonzero(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def count_nonzero(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """How many elements along the axes are not zero."""
 
-def cumulative_prod(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, include_initial: builtins.bool = False, *, out: Array | None = None) -> Array:
+def cumulative_prod(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, *, include_initial: builtins.bool = False, out: Array | None = None) -> Array:
     """The running product along the axis, which only a vector may omit. Integers are multiplied in
     64 bits."""
 
-def cumulative_sum(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, include_initial: builtins.bool = False, *, out: Array | None = None) -> Array:
+def cumulative_sum(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, *, include_initial: builtins.bool = False, out: Array | None = None) -> Array:
     """The running sum along the axis, which only a vector may omit. Integers are summed in 64
     bits."""
 
@@ -484,10 +484,10 @@ def diff(x: Array, n: SupportsIndex = 1, axis: SupportsIndex = -1, prepend: _Ope
 def divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The true quotient x1 / x2."""
 
-def empty(shape: _Integers, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def empty(shape: _Integers, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None) -> Array:
     """A new array with unspecified contents."""
 
-def empty_like(x: Array, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def empty_like(x: Array, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None) -> Array:
     """A new array shaped and ordered as x, with unspecified contents."""
 
 def equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
@@ -505,7 +505,7 @@ def expand_dims(x: Array, axis: _Integers, *, out: Array | None = None) -> Array
 def expm1(x: _Operand, *, out: Array | None = None) -> Array:
     """exp(x) - 1, accurate near 0 too."""
 
-def eye(n_rows: SupportsIndex, n_cols: SupportsIndex | None = None, k: _Real = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def eye(n_rows: SupportsIndex, n_cols: SupportsIndex | None = None, k: _Real = 0, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A matrix with ones on diagonal k, which is above the main one if positive, and zeros
     elsewhere."""
 
@@ -530,10 +530,10 @@ def floor(x: _Operand, *, out: Array | None = None) -> Array:
 def floor_divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The quotient x1 / x2, rounded down; 0 for an integer divided by 0."""
 
-def full(shape: _Integers, fill_value: _Operand, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def full(shape: _Integers, fill_value: _Operand, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array with one value throughout."""
 
-def full_like(x: Array, fill_value: _Operand, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def full_like(x: Array, fill_value: _Operand, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array with one value throughout, shaped and ordered as x."""
 
 def greater(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
@@ -558,12 +558,18 @@ def imag(x: _Operand, *, out: Array | None = None) -> Array:
     """A view of the imaginary parts of x; read-only zeros if it is real."""
 
 def index(x: Array, indices: Sequence[Array | None], *, out: Array | None = None) -> Array:
-    """A copy of x[indices], where each index is an integer array, a boolean mask or None for a
-    whole axis. With a mask, the shape depends on its values."""
+    """A copy of the elements that a list of indices chooses. Each is an integer array, a boolean
+    mask, or None, which takes a whole axis as : does and adds none. With a mask, the shape depends
+    on its values."""
 
-def index_put(x: Array, indices: Sequence[Array | None], values: _Operand, *, out: Array | None = None) -> Array:
-    """Does x[indices] = values in place, with indices as for index, and returns x. Of several
-    values for one element, the last stays."""
+def index_add(x: Array, indices: Array, values: _Operand, axis: SupportsIndex = 0) -> Array:
+    """Adds values, in place, to the elements that take would give, and returns x. Repeated indices
+    all count, and the sums have the same bits on every run. It is NumPy's add.at and PyTorch's
+    index_add_."""
+
+def index_put(x: Array, indices: Sequence[Array | None], values: _Operand) -> Array:
+    """Writes values, in place, to the elements that index would give, and returns x. As there, None
+    takes a whole axis. Of several values for one element, the last stays."""
 
 def isdtype(dtype: _DTypeLike, kind: _Anything) -> builtins.bool:
     """Whether a dtype is of a kind: another dtype, a name such as 'integral' or 'real floating', or
@@ -572,7 +578,7 @@ def isdtype(dtype: _DTypeLike, kind: _Anything) -> builtins.bool:
 def isfinite(x: _Operand, *, out: Array | None = None) -> Array:
     """Whether x is neither infinite nor NaN."""
 
-def isin(x1: _Operand, x2: _Operand, invert: builtins.bool = False, *, out: Array | None = None) -> Array:
+def isin(x1: _Operand, x2: _Operand, *, invert: builtins.bool = False, out: Array | None = None) -> Array:
     """Whether each element of x1 equals some element of x2; with invert, none."""
 
 def isinf(x: _Operand, *, out: Array | None = None) -> Array:
@@ -587,7 +593,7 @@ def less(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
 def less_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 <= x2."""
 
-def linspace(start: _Operand, stop: _Operand, num: SupportsIndex, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, endpoint: builtins.bool = True, *, out: Array | None = None) -> Array:
+def linspace(start: _Operand, stop: _Operand, num: SupportsIndex, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, endpoint: builtins.bool = True, out: Array | None = None) -> Array:
     """num evenly spaced numbers from start to stop, which is the last of them if endpoint is
     true."""
 
@@ -625,20 +631,20 @@ def matmul(x1: Array, x2: Array, *, out: Array | None = None) -> Array:
 def matrix_transpose(x: Array, *, out: Array | None = None) -> Array:
     """A view of x with its last two axes swapped."""
 
-def max(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def max(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The largest element along the axes; NaN if there is one."""
 
 def maximum(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The larger of x1 and x2; NaN if either is."""
 
-def mean(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def mean(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The arithmetic mean along the axes."""
 
 def meshgrid(*arrays: Array, indexing: str = 'xy') -> tuple[Array, ...]:
     """Each vector repeated along the axes of the others. The indexing 'ij' keeps the axes in order,
     and 'xy' swaps the first two."""
 
-def min(x: Array, axis: _Integers | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def min(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The smallest element along the axes; NaN if there is one."""
 
 def minimum(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
@@ -663,10 +669,10 @@ def nonzero(x: Array) -> tuple[Array, ...]:
 def not_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 != x2."""
 
-def ones(shape: _Integers, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def ones(shape: _Integers, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array of ones."""
 
-def ones_like(x: Array, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def ones_like(x: Array, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array of ones, shaped and ordered as x."""
 
 def pad(x: Array, pad_width: SupportsIndex | Sequence[_Integers], mode: str = 'constant', constant_values: _Operand = 0, *, out: Array | None = None) -> Array:
@@ -682,17 +688,17 @@ def positive(x: _Operand, *, out: Array | None = None) -> Array:
 def pow(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """x1 to the power x2."""
 
-def prod(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def prod(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The product along the axes. Integers are multiplied in 64 bits."""
 
-def random_integers(shape: _Integers, seed: _Operand, low: _Real, high: _Real, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, endpoint: builtins.bool = False, *, out: Array | None = None) -> Array:
+def random_integers(shape: _Integers, *, seed: _Operand, low: _Real, high: _Real, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, endpoint: builtins.bool = False, out: Array | None = None) -> Array:
     """Random integers from low up to high, which is among them if endpoint is true. Element i
     depends only on the seed and on offset + i."""
 
-def random_normal(shape: _Integers, seed: _Operand, mean: _Operand = 0.0, std: _Operand = 1.0, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def random_normal(shape: _Integers, *, seed: _Operand, mean: _Operand = 0.0, std: _Operand = 1.0, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """Normally distributed random floats. Element i depends only on the seed and on offset + i."""
 
-def random_uniform(shape: _Integers, seed: _Operand, low: _Operand = 0.0, high: _Operand = 1.0, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def random_uniform(shape: _Integers, *, seed: _Operand, low: _Operand = 0.0, high: _Operand = 1.0, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """Random floats from low up to but without high. Element i depends only on the seed and on
     offset + i."""
 
@@ -709,7 +715,7 @@ def repeat(x: Array, repeats: _Operand, axis: SupportsIndex | None = None, *, ou
     """Repeats each element along an axis; without one, of the flattened array. If repeats is an
     array, the shape depends on its values."""
 
-def reshape(x: Array, shape: _Integers, copy: builtins.bool | None = None, *, out: Array | None = None) -> Array:
+def reshape(x: Array, shape: _Integers, *, copy: builtins.bool | None = None, out: Array | None = None) -> Array:
     """x with another shape, in which one extent may be -1; a view where the strides allow."""
 
 def result_type(*arrays_and_dtypes: _Anything) -> DType:
@@ -720,11 +726,6 @@ def roll(x: Array, shift: _Integers, axis: _Integers | None = None, *, out: Arra
 
 def round(x: _Operand, *, out: Array | None = None) -> Array:
     """The whole number nearest to x, or to each of its parts; the even one in a tie."""
-
-def scatter_add(x: Array, indices: Array, values: _Operand, axis: SupportsIndex = 0, *, out: Array | None = None) -> Array:
-    """Adds values, in place, to the elements that take would give, and returns x. Repeated indices
-    all count, and the sums have the same bits on every run. It is NumPy's add.at and PyTorch's
-    index_add_."""
 
 def searchsorted(x1: Array, x2: _Operand, side: str = 'left', sorter: Array | None = None, *, out: Array | None = None) -> Array:
     """Where each of x2 would go in the ascending vector x1: before its equals, or after them if
@@ -742,7 +743,7 @@ def sin(x: _Operand, *, out: Array | None = None) -> Array:
 def sinh(x: _Operand, *, out: Array | None = None) -> Array:
     """The hyperbolic sine of x."""
 
-def sort(x: Array, axis: SupportsIndex = -1, descending: builtins.bool = False, stable: builtins.bool = True, *, out: Array | None = None) -> Array:
+def sort(x: Array, axis: SupportsIndex = -1, *, descending: builtins.bool = False, stable: builtins.bool = True, out: Array | None = None) -> Array:
     """A copy that is sorted along the axis, with NaNs as the largest elements. Equal elements
     always keep their order."""
 
@@ -758,13 +759,13 @@ def squeeze(x: Array, axis: _Integers | None = None, *, out: Array | None = None
 def stack(arrays: Sequence[Array], axis: SupportsIndex = 0, *, out: Array | None = None) -> Array:
     """Arrays of one shape joined along a new axis."""
 
-def std(x: Array, axis: _Integers | None = None, correction: _Real = 0.0, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def std(x: Array, axis: _Integers | None = None, *, correction: _Real = 0.0, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The standard deviation along the axes: the square root of var."""
 
 def subtract(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The difference x1 - x2."""
 
-def sum(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def sum(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The sum along the axes. Integers are summed in 64 bits."""
 
 def take(x: Array, indices: Array, axis: SupportsIndex | None = None, *, out: Array | None = None) -> Array:
@@ -826,7 +827,7 @@ def unique_values(x: Array, *, out: Array | None = None) -> Array:
 def unstack(x: Array, axis: SupportsIndex = 0) -> tuple[Array, ...]:
     """A view of x for each index along an axis."""
 
-def var(x: Array, axis: _Integers | None = None, correction: _Real = 0.0, keepdims: builtins.bool = False, *, out: Array | None = None) -> Array:
+def var(x: Array, axis: _Integers | None = None, *, correction: _Real = 0.0, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The variance along the axes: the sum of the squared distances from the mean, divided by the
     count less the correction. NaN unless that is positive."""
 
@@ -836,8 +837,8 @@ def vecdot(x1: Array, x2: Array, axis: SupportsIndex = -1, *, out: Array | None 
 def where(condition: _Operand, x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """x1 where the condition is nonzero, and x2 elsewhere."""
 
-def zeros(shape: _Integers, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def zeros(shape: _Integers, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array of zeros."""
 
-def zeros_like(x: Array, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, *, out: Array | None = None) -> Array:
+def zeros_like(x: Array, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array of zeros, shaped and ordered as x."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 def asarray(
     obj: Buffer | _Nested,
     dtype: _DTypeLike | None = None,
+    *,
     device: _DeviceLike | None = None,
     copy: bool | None = None,
 ) -> Array:
@@ -26,7 +27,7 @@ def asarray(
 
 
 def from_dlpack(
-    x: _DLPackProducer, device: _DeviceLike | None = None, copy: bool | None = None
+    x: _DLPackProducer, *, device: _DeviceLike | None = None, copy: bool | None = None
 ) -> Array:
     """An array of another library's memory: shared where it can be, and otherwise copied.
 

@@ -134,7 +134,7 @@ def copy(self: Array) -> Array:
 
 @_method
 def astype(self: Array, dtype: _DTypeLike, *, copy: bool = True) -> Array:
-    return _core.astype(self, dtype, copy)
+    return _core.astype(self, dtype, copy=copy)
 
 
 @_method
@@ -144,7 +144,7 @@ def fill(self: Array, value: _Operand) -> None:
 
 @_method
 def reshape(self: Array, *shape: _Integers, copy: bool | None = None) -> Array:
-    return _core.reshape(self, _one_or_many(shape), copy)
+    return _core.reshape(self, _one_or_many(shape), copy=copy)
 
 
 @_method
@@ -224,14 +224,14 @@ def cumprod(self: Array, axis: int | None = None, dtype: _Type = None, out: _Out
 def sum(
     self: Array, axis: _Axes = None, dtype: _Type = None, out: _Out = None, keepdims: bool = False
 ) -> Array:
-    return _core.sum(self, axis, dtype, keepdims, out=out)
+    return _core.sum(self, axis, dtype, keepdims=keepdims, out=out)
 
 
 @_method
 def prod(
     self: Array, axis: _Axes = None, dtype: _Type = None, out: _Out = None, keepdims: bool = False
 ) -> Array:
-    return _core.prod(self, axis, dtype, keepdims, out=out)
+    return _core.prod(self, axis, dtype, keepdims=keepdims, out=out)
 
 
 @_method
@@ -250,7 +250,7 @@ def var(
     ddof: float = 0,
     keepdims: bool = False,
 ) -> Array:
-    return _core.var(_as(self, dtype), axis, ddof, keepdims, out=out)
+    return _core.var(_as(self, dtype), axis, correction=ddof, keepdims=keepdims, out=out)
 
 
 @_method
@@ -262,12 +262,12 @@ def std(
     ddof: float = 0,
     keepdims: bool = False,
 ) -> Array:
-    return _core.std(_as(self, dtype), axis, ddof, keepdims, out=out)
+    return _core.std(_as(self, dtype), axis, correction=ddof, keepdims=keepdims, out=out)
 
 
 def _add_reduction(name: str) -> None:
     def reduce(self: Array, axis: _Axes = None, out: _Out = None, keepdims: bool = False) -> Any:
-        return getattr(_core, name)(self, axis, keepdims, out=out)
+        return getattr(_core, name)(self, axis, keepdims=keepdims, out=out)
 
     reduce.__name__ = reduce.__qualname__ = name
     _method(reduce)

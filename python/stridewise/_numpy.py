@@ -277,7 +277,7 @@ def array_ufunc(self: Array, ufunc: Any, method: str, *inputs: Any, **kwargs: An
         x, indices, values = operands
         if isinstance(indices, tuple) or not isinstance(x, Array):
             return NotImplemented
-        _core.scatter_add(x, _methods.index_array(indices, x), values)
+        _core.index_add(x, _methods.index_array(indices, x), values)
         return None
     if method == "__call__":
         name = _UFUNCS.get(name, name)

@@ -51,6 +51,34 @@ TEST(Ops, DescribeThemselves) {
   }
   EXPECT_EQ(signature, "x= axis=None dtype=None keepdims=False ");
   EXPECT_TRUE(Fails(sw_function_parameter(sum, 4, &parameter), SW_OUT_OF_RANGE, "parameter 4"));
+  Check(sw_function_parameter(sum, 2, &parameter));
+  EXPECT_EQ(parameter.flags, 0);
+  Check(sw_function_parameter(sum, 3, &parameter));
+  EXPECT_EQ(parameter.flags, SW_PARAMETER_FLAG_KEYWORD_ONLY);
+  EXPECT_EQ(info.flags, 0);
+}
+
+TEST(Ops, SomeRefuseDestinations) {
+  const Owned<sw_view> x = Upload(nullptr, {1, 2});
+  const Owned<sw_view> out = Upload(nullptr, {3, 4});
+  const auto expect_refusal = [&](const char* name, const sw_list* arguments) {
+    Owned<sw_function> op;
+    Check(sw_op_find(name, op.out()));
+    sw_function_info info{.struct_size = sizeof info};
+    Check(sw_function_describe(op, &info));
+    EXPECT_EQ(info.flags, SW_FUNCTION_FLAG_NO_DESTINATIONS) << name;
+    EXPECT_TRUE(Fails(sw_function_call(op, nullptr, arguments, ListOf(out), nullptr),
+                      SW_INVALID_ARGUMENT, "takes no destination"))
+        << name;
+  };
+  const Owned<sw_list> indices = ListOf(x);
+  Check(sw_op_call("argsort", nullptr, indices, nullptr, indices));
+  expect_refusal("empty", ListOf(2));
+  expect_refusal("empty_like", ListOf(x));
+  expect_refusal("index_put", ListOf(x, indices, 5));
+  expect_refusal("index_add", ListOf(x, ViewAt(indices, 0), 5));
+  EXPECT_EQ(Download(x), (Floats{1, 2}));
+  EXPECT_EQ(Download(out), (Floats{3, 4}));
 }
 
 TEST(Ops, BadArgumentsAreNamedAndChangeNothing) {

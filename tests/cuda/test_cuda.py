@@ -105,12 +105,15 @@ def test_cudas_own_memory_cannot_be_shared_but_goes_to_any_device():
     with pytest.raises(BufferError, match="needs a copy"):
         sw.from_dlpack(tensor, copy=False)
     for device in (DEVICE, sw.Device("local-task")):
-        for array in (sw.from_dlpack(tensor, device=device), sw.asarray(tensor, sw.int8, device)):
+        for array in (
+            sw.from_dlpack(tensor, device=device),
+            sw.asarray(tensor, sw.int8, device=device),
+        ):
             assert (array.device, array.tolist()) == (device, [0, 1, 2])
 
 
 def test_cuda_sees_our_long_work():
-    array = sw.zeros(1 << 26, sw.int32, DEVICE)
+    array = sw.zeros(1 << 26, sw.int32, device=DEVICE)
     for rounds in (200, 400):
         for _ in range(200):
             array += 1
@@ -136,7 +139,7 @@ def test_we_see_cudas_late_write(late, keeps_tensor):
 @pytest.mark.parametrize("size", [SMALL, LARGE])
 @pytest.mark.parametrize("fate", ["written", "recycled", "freed"])
 def test_cudas_late_read_comes_before_the_memory_is(late, fate, size):
-    sw.full(size, -1, sw.int32, DEVICE)[...] = -1
+    sw.full(size, -1, sw.int32, device=DEVICE)[...] = -1
     DEVICE.trim()
     array, seen = count(size), torch.empty(size, dtype=torch.int32, device="cuda")
     tensor = torch.from_dlpack(array)
@@ -152,7 +155,7 @@ def test_cudas_late_read_comes_before_the_memory_is(late, fate, size):
     # The pool takes a lent block again only when it has no room for a fresh one.
     DEVICE.set_memory_budget(DEVICE.properties["bytes_in_use"] + 6 * size)
     try:
-        sw.full(size, -1, sw.int32, DEVICE)
+        sw.full(size, -1, sw.int32, device=DEVICE)
     finally:
         DEVICE.set_memory_budget(None)
     sw.synchronize(DEVICE)

@@ -162,7 +162,7 @@ def test_an_export_takes_no_memory_from_a_reader_or_from_later_arrays(tmp_path):
             save,
         ]
         for read in readers:
-            x = sw.ones(8, sw.int32, device)
+            x = sw.ones(8, sw.int32, device=device)
             sw.synchronize(device)
             with concurrent.futures.ThreadPoolExecutor(2) as pool, held(device):
                 x += 1
@@ -174,7 +174,7 @@ def test_an_export_takes_no_memory_from_a_reader_or_from_later_arrays(tmp_path):
 
         del x, values, capsule
         device.trim()
-        sw.ones(8, sw.int32, device).__dlpack__()
-        assert np.asarray(sw.ones(8, sw.int32, device), copy=False).tolist() == [1] * 8
+        sw.ones(8, sw.int32, device=device).__dlpack__()
+        assert np.asarray(sw.ones(8, sw.int32, device=device), copy=False).tolist() == [1] * 8
     """
     run_pretending("integrated", source)

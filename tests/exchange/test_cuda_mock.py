@@ -86,7 +86,7 @@ def test_cuda_reads_before_the_memory_is(fate):
     else:
         del array
         assert device.properties["bytes_pooled"] > 0
-        sw.full(100, 7, sw.int32, device) if fate == "recycled" else device.trim()
+        sw.full(100, 7, sw.int32, device=device) if fate == "recycled" else device.trim()
     sw.synchronize(device)
     library.mock_run_pending()
     assert seen.tolist() == list(range(100))
@@ -97,7 +97,7 @@ def test_lent_blocks_are_reused_but_only_after_a_wait(size, budget):
     device.set_memory_budget(budget)
     seen, addresses = np.zeros((40, 1), np.int32), set()
     for i, row in enumerate(seen):
-        with Consumer(sw.full(size, i, sw.int32, device)) as consumer:
+        with Consumer(sw.full(size, i, sw.int32, device=device)) as consumer:
             addresses.add(consumer.tensor.data)
             copy_later(row, consumer.values[:1])
         assert device.properties["bytes_pooled"] <= (budget or 10 * 512)
@@ -146,7 +146,7 @@ def test_memory_is_kept_until_a_wait_succeeds(field, result):
         copy_later(seen, consumer.values)
     setattr(state, field, result)
     waits = state.waits
-    assert sw.full(100, 7, sw.int32, device).tolist() == SEVENS.tolist()
+    assert sw.full(100, 7, sw.int32, device=device).tolist() == SEVENS.tolist()
     assert state.waits == waits
     device.trim()
     assert (state.live_mappings, device.properties["bytes_pooled"]) == (1, 512)

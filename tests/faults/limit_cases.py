@@ -41,7 +41,7 @@ def assign(xp, x, where, new):
 
 def add_at(xp, x, where, addends):
     if xp is sw:
-        return sw.scatter_add(x, where, addends)
+        return sw.index_add(x, where, addends)
     np.add.at(x, where, addends)
     return x
 

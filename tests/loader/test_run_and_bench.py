@@ -115,8 +115,9 @@ def test_kernels(run, tmp_path, device):
         ("", 2, "PROGRAM is required"),
         ("summ x.npy", 2, "no op 'summ'"),
         ("x.npy", 2, "name an op"),
-        ("sum", 2, "sum(x, axis=None, dtype=None, keepdims=False) needs 'x'"),
+        ("sum", 2, "sum(x, axis=None, dtype=None, *, keepdims=False) needs 'x'"),
         ("exp x.npy x.npy", 2, "no room for 'x.npy'"),
+        ("random_uniform 3 0 1", 2, "no room for '0'"),
         ("sum x.npy axes=0", 2, "no parameter 'axes'"),
         ("sum step=3/x.npy", 2, "a file is ./step=3/x.npy"),
         ("sum x.npy 0 axis=0", 2, "'axis' twice"),
@@ -157,6 +158,8 @@ def test_a_kernel_saved_on_windows(run, tmp_path):
 
 def test_list(run):
     assert {op["name"] for op in report_of(run("--list --json"))["ops"]} == set(sw._core._ops)
+    (mean,) = report_of(run("--list mean --json"))["ops"]
+    assert [parameter["keyword_only"] for parameter in mean["parameters"]] == [False, False, True]
     assert run("--list meshgrid").stdout.startswith("meshgrid(*arrays, indexing='xy')\n    Each")
 
 

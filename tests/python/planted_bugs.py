@@ -18,7 +18,7 @@ def poke(x, byte):
 
 
 def overrun(x):
-    axpy_for(x.device.name.split(":")[0])(sw.ones(8, "float32", x.device), x, 1.0, 8, grid=8)
+    axpy_for(x.device.name.split(":")[0])(sw.ones(8, "float32", device=x.device), x, 1.0, 8, grid=8)
 
 
 def test_fresh_and_recycled_memory_is_poisoned(device):

@@ -117,7 +117,7 @@ def test_asarray_infers_as_numpy_does(value, device):
 @pytest.mark.parametrize("dtype", DTYPES + STORAGE_DTYPES)
 def test_asarray_with_a_dtype(dtype, device):
     values = [0, True, 2.75, 100]
-    assert_same(sw.asarray(values, dtype, device), np.asarray(values, dtype))
+    assert_same(sw.asarray(values, dtype, device=device), np.asarray(values, dtype))
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)
@@ -177,7 +177,9 @@ def test_asarray_copy(cpu):
     host = np.zeros(2)
     for source in (host, memoryview(host), sw.asarray(host, device=cpu)):
         for dtype in (None, sw.float64):
-            arrays = [sw.asarray(source, dtype, cpu, mode) for mode in (None, False, True)]
+            arrays = [
+                sw.asarray(source, dtype, device=cpu, copy=mode) for mode in (None, False, True)
+            ]
             host += 1
             assert [x[0].item() for x in arrays] == [host[0], host[0], host[0] - 1]
         with pytest.raises(ValueError, match="copy"):
@@ -191,15 +193,15 @@ def test_asarray_of_an_array(device):
     assert sw.asarray(x) is x
     for result, place in [
         (sw.asarray(x, sw.float32), device),
-        (sw.asarray(x, sw.float32, "local-sync"), sw.Device("local-sync")),
-        (sw.asarray(np.array([1.5, 2.5]), sw.float32, device), device),
+        (sw.asarray(x, sw.float32, device="local-sync"), sw.Device("local-sync")),
+        (sw.asarray(np.array([1.5, 2.5]), sw.float32, device=device), device),
     ]:
         assert result.device == place
         assert_same(result, np.array([1.5, 2.5], np.float32))
 
 
 def test_asarray_of_nested_arrays(device):
-    x = sw.asarray([1.5, 2.5], sw.float32, device)
+    x = sw.asarray([1.5, 2.5], sw.float32, device=device)
     nested = sw.asarray([[x, x[::-1]], [[x[1], np.float32(0)], np.ones(2, np.float32)]])
     assert nested.device == device
     assert_same(nested, np.array([[[1.5, 2.5], [2.5, 1.5]], [[2.5, 0], [1, 1]]], np.float32))

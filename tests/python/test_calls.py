@@ -16,18 +16,46 @@ from support import ROOT, Counters
 def test_signatures_and_docstrings():
     assert str(inspect.signature(sw.add)) == "(x1, x2, *, out=None)"
     assert (
-        str(inspect.signature(sw.sum)) == "(x, axis=None, dtype=None, keepdims=False, *, out=None)"
+        str(inspect.signature(sw.sum)) == "(x, axis=None, dtype=None, *, keepdims=False, out=None)"
     )
-    assert str(inspect.signature(sw.astype)) == "(x, dtype, copy=True, device=None, *, out=None)"
+    assert str(inspect.signature(sw.astype)) == "(x, dtype, *, copy=True, device=None, out=None)"
     assert list(inspect.signature(sw.asarray).parameters) == ["obj", "dtype", "device", "copy"]
     assert (sw.sum.__name__, sw.sum.__module__) == ("sum", "stridewise")
     assert "sum" in sw.sum.__doc__.lower()
     assert pickle.loads(pickle.dumps(sw.sum)) is sw.sum
 
 
+def test_options_go_only_by_name():
+    options = {"copy", "correction", "descending", "device", "endpoint", "include_initial"}
+    options |= {"indexing", "invert", "keepdims", "out", "seed", "stable"}
+    for name in [*sw._core._ops, "asarray", "from_dlpack"]:
+        by_name = False
+        for parameter in inspect.signature(getattr(sw, name)).parameters.values():
+            by_name = by_name or parameter.name in options
+            assert (parameter.kind is parameter.KEYWORD_ONLY) == by_name, (name, parameter)
+
+
+@pytest.mark.parametrize("name", ["empty", "empty_like", "index_add", "index_put"])
+def test_signatures_show_no_out_where_it_is_refused(name):
+    assert "out" not in inspect.signature(getattr(sw, name)).parameters
+
+
+def test_astype_that_has_nothing_to_do_gives_its_argument(device):
+    x = sw.ones(2, sw.float32, device=device)
+    assert sw.astype(x, x.dtype, copy=False) is x.astype("float32", copy=False) is x
+    assert sw.astype(x, x.dtype, copy=False, device=device) is x
+    assert sw.fuse(lambda x: sw.astype(x, x.dtype, copy=False) is x)(x) is True
+    assert sw.astype(x, x.dtype) is not x
+    assert sw.astype(x, sw.int32, copy=False).dtype == sw.int32
+    other = sw.Device("local-task" if x.device == sw.Device("local-sync") else "local-sync")
+    assert sw.astype(x, x.dtype, copy=False, device=other).device == other
+    out = sw.zeros_like(x)
+    assert sw.astype(x, x.dtype, copy=False, out=out) is out and out.tolist() == [1, 1]
+
+
 def test_keywords_and_defaults():
     x = sw.asarray([[1, 2], [3, 4]])
-    assert sw.sum(x, 0, None, True, out=None).tolist() == [[4, 6]]
+    assert sw.sum(x, 0, keepdims=True, out=None).tolist() == [[4, 6]]
     assert sw.sum(keepdims=False, axis=[1], x=x).tolist() == [3, 7]
     assert sw.subtract(x2=1, x1=x[0]).tolist() == [0, 1]
 
@@ -101,7 +129,7 @@ def test_the_stub_and_the_reference_are_current():
         ("sw.zeros((1,) * 33, device=x.device)", ValueError, "32"),
         ("sw.zeros((2**40, 2**40), device=x.device)", ValueError, str(2**40)),
         ("sw.zeros(2**64, device=x.device)", OverflowError, "int"),
-        ("sw.full(2, 300, sw.int8, x.device)", OverflowError, "300"),
+        ("sw.full(2, 300, sw.int8, device=x.device)", OverflowError, "300"),
         ("sw.concat([x, [1]])", TypeError, "concat.*arrays.*list"),
         ("sw.stack(3)", TypeError, "stack.*arrays.*int"),
         ("sw.sort(x, axis=None)", TypeError, "sort.*axis"),
@@ -110,6 +138,24 @@ def test_the_stub_and_the_reference_are_current():
         ("sw.meshgrid(x[0], indexing=1)", TypeError, "meshgrid.*indexing.*int"),
         ("sw.var(x, correction='1')", TypeError, "var.*correction.*str"),
         ("sw.result_type(x, object())", TypeError, "result_type.*object"),
+        ("sw.reshape(x, -1, 1)", TypeError, "reshape.*2 positional.*give copy by name"),
+        ("sw.isin(x, x, True)", TypeError, "isin.*invert by name"),
+        ("sw.mean(x, 0, 1)", TypeError, "mean.*keepdims by name"),
+        ("sw.var(x, 0, 1)", TypeError, "var.*correction by name"),
+        ("sw.random_uniform(3, -1, 1)", TypeError, "random_uniform.*seed by name"),
+        ("sw.random_normal(3)", TypeError, "random_normal needs.*seed"),
+        ("sw.empty((2, 3), x.dtype, device=x.device, out=x)", TypeError, "empty.*out"),
+        ("sw.empty_like(x, out=x)", TypeError, "empty_like.*out"),
+        ("sw.index_put(x, [None], 5, out=x)", TypeError, "index_put.*out"),
+        ("sw.index_add(x, sw.argmax(x), 5, out=x)", TypeError, "index_add.*out"),
+        ("sw.index(x, sw.argmax(x, 1))", TypeError, "index: indices must be a list.*Array"),
+        ("sw.index_put(x, sw.argmax(x, 1), 5)", TypeError, "index_put: indices must be a list"),
+        ("sw.concat([x, x], axis=())", TypeError, "concat: axis must be an integer or None"),
+        ("sw.zeros(2, 3)", TypeError, "zeros: dtype.*3"),
+        ("sw.zeros(2, device=3)", TypeError, "zeros: device.*3"),
+        ("sw.max(x[0], x[0])", TypeError, "max: axis"),
+        ("x.to_device(None)", TypeError, "to_device: device must be.*None"),
+        ("x.to_device(0)", TypeError, "to_device: device.*0"),
         ("sw.Array()", TypeError, "asarray"),
         ("sw.Array.__new__(sw.Array)", TypeError, "asarray"),
         ("object.__new__(sw.Array)", TypeError, "Array"),
@@ -118,7 +164,7 @@ def test_the_stub_and_the_reference_are_current():
     ],
 )
 def test_bad_input_names_its_cause_and_leaks_nothing(call, error, words, device):
-    x = sw.ones((2, 3), sw.float32, device)
+    x = sw.ones((2, 3), sw.float32, device=device)
     counters, references = Counters(device), sys.getrefcount(x)
     with pytest.raises(error, match=words):
         eval(call, {"sw": sw, "x": x})

@@ -242,7 +242,9 @@ def test_promotion(cpu):
         assert_same(upload(b, cpu) * 2j, b * 2j)
         assert_same(upload(b, cpu) == 1 + 0j, b == 1 + 0j)
     assert sw.sqrt(-4 + 0j).tolist() == 2j
-    assert sw.fuse(lambda x, s: x + s * 1j)(sw.ones(1, sw.float64, cpu), 2.0).tolist() == [1 + 2j]
+    assert sw.fuse(lambda x, s: x + s * 1j)(sw.ones(1, sw.float64, device=cpu), 2.0).tolist() == [
+        1 + 2j
+    ]
 
 
 def test_casts(dtype, device):
@@ -269,11 +271,11 @@ def test_real_and_imag_are_views(dtype, device, rng):
         array = upload(host, device)
         assert_same(function(array[::-1, 1::2]), swap(np, host[::-1, 1::2]))
         assert_same(array, host)
-    assert sw.imag(sw.empty((0, 3), dtype, device)).shape == (0, 3)
+    assert sw.imag(sw.empty((0, 3), dtype, device=device)).shape == (0, 3)
 
 
 def test_the_parts_of_a_real_array(device):
-    x = sw.ones(3, sw.int16, device)
+    x = sw.ones(3, sw.int16, device=device)
     sw.real(x)[...] = 5
     assert (x.tolist(), sw.imag(x).tolist()) == ([5, 5, 5], [0, 0, 0])
     with pytest.raises(ValueError, match="read-only"):
@@ -281,7 +283,7 @@ def test_the_parts_of_a_real_array(device):
 
 
 def test_the_other_functions_refuse_complex_numbers(cpu):
-    z, x = sw.ones(2, sw.complex64, cpu), sw.ones(2, sw.float32, cpu)
+    z, x = sw.ones(2, sw.complex64, device=cpu), sw.ones(2, sw.float32, device=cpu)
     for name in sorted({*UNARY, *BINARY, "clip"} - {*DEFINED}):
         with pytest.raises(TypeError, match=f"{name}.*not defined for complex64"):
             getattr(sw, name)(*[z, x][: arity(name)])

@@ -25,7 +25,9 @@ LENGTHS = [0, 1, 2, 15, 17, 255, 257, 1023, 1024, 1025, 4097, 100_003]
 def test_arange_of_every_length(cpu):
     for length in LENGTHS:
         assert_same(sw.arange(length, device=cpu), np.arange(length))
-        assert_same(sw.arange(length, -3, -2, sw.int32, cpu), np.arange(length, -3, -2, "i4"))
+        assert_same(
+            sw.arange(length, -3, -2, sw.int32, device=cpu), np.arange(length, -3, -2, "i4")
+        )
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)
@@ -40,7 +42,7 @@ def test_arange_is_exact_over_a_whole_dtype(dtype, cpu):
         (low, high, high),
         (high, low, 1),
     ]:
-        assert sw.arange(*arguments, dtype, cpu).tolist() == list(range(*arguments))
+        assert sw.arange(*arguments, dtype, device=cpu).tolist() == list(range(*arguments))
 
 
 def test_arange_of_floats_has_numpys_bits(cpu, rng):
@@ -53,8 +55,8 @@ def test_arange_of_floats_has_numpys_bits(cpu, rng):
 def test_arange_in_other_dtypes(cpu):
     for dtype in ("float16", "float32", "complex64"):
         expected = np.arange(-3000, 5000, 7).astype(dtype)
-        assert_same(sw.arange(-3000, 5000, 7, dtype, cpu), expected)
-        assert_same(sw.arange(-2, 2, 0.25, dtype, cpu), np.arange(-2, 2, 0.25).astype(dtype))
+        assert_same(sw.arange(-3000, 5000, 7, dtype, device=cpu), expected)
+        assert_same(sw.arange(-2, 2, 0.25, dtype, device=cpu), np.arange(-2, 2, 0.25).astype(dtype))
     assert_same(sw.arange(0.0, 4.5, dtype=sw.int32, device=cpu), np.arange(5, dtype=np.int32))
     assert_same(sw.arange(5, device=cpu) * 0.1, np.arange(5) * 0.1)
 
@@ -69,17 +71,19 @@ def test_linspace_has_numpys_bits_in_float64(device, rng):
 def test_linspace_in_float32_is_accurate_and_in_order(device):
     cases = [(0, 1), (1, 0), (-1, 1), (1000, 1001), (0.1, 0.1), (-3e38, 3e38), (1e-30, -7.3)]
     for (start, stop), count in itertools.product(np.float32(cases).tolist(), [2, 101, 100_003]):
-        actual = np.asarray(sw.linspace(start, stop, count, sw.float32, device))
+        actual = np.asarray(sw.linspace(start, stop, count, sw.float32, device=device))
         assert (actual.dtype, actual[0], actual[-1]) == (np.float32, start, stop)
         assert np.all(np.diff(actual.astype(float)) * (stop - start) >= 0)
         slack = 2**-23 * max(abs(start), abs(stop)) if start * stop < -1 else 1e-15
         np.testing.assert_allclose(actual, np.linspace(start, stop, count), 2**-22, slack)
-    assert_same(sw.linspace(-1, 1, 21, sw.float32, device), np.linspace(-1, 1, 21, dtype="f4"))
+    assert_same(
+        sw.linspace(-1, 1, 21, sw.float32, device=device), np.linspace(-1, 1, 21, dtype="f4")
+    )
 
 
 def test_linspace_in_other_dtypes(cpu):
     for dtype in ("float16", "int32", "complex64"):
-        assert_same(sw.linspace(-4, 3, 29, dtype, cpu), np.linspace(-4, 3, 29, dtype=dtype))
+        assert_same(sw.linspace(-4, 3, 29, dtype, device=cpu), np.linspace(-4, 3, 29, dtype=dtype))
     actual = np.asarray(sw.linspace(0.1 + 2j, -3.3j, 50, device=cpu))
     np.testing.assert_allclose(actual, np.linspace(0.1 + 2j, -3.3j, 50), 0, 1e-15, strict=True)
     assert (actual[0], actual[-1]) == (0.1 + 2j, -3.3j)
@@ -97,10 +101,10 @@ def test_ranges_of_many_kinds_on_every_device(device):
     @sw.fuse
     def make(length):
         return [
-            sw.arange(2**64 - 1, 2**64 - 1 - 7 * length, -7, sw.uint64, device),
-            sw.arange(-300, length - 300, 1, sw.int32, device),
+            sw.arange(2**64 - 1, 2**64 - 1 - 7 * length, -7, sw.uint64, device=device),
+            sw.arange(-300, length - 300, 1, sw.int32, device=device),
             sw.arange(0.7, 0.65 + 0.1 * length, 0.1, device=device),
-            sw.linspace(0, length - 1, length, sw.float16, device),
+            sw.linspace(0, length - 1, length, sw.float16, device=device),
         ]
 
     for length in (255, 1025):
@@ -114,7 +118,7 @@ def test_ranges_of_many_kinds_on_every_device(device):
 def test_new_ranges_compile_nothing(device):
     def make(count):
         sw.arange(0.1 * count, count, 0.3 / count, device=device)
-        sw.linspace(0.1 * count, 1 / count, count, sw.float32, device)
+        sw.linspace(0.1 * count, 1 / count, count, sw.float32, device=device)
         sw.eye(count, k=count // 2, device=device)
 
     make(50)
@@ -132,7 +136,7 @@ def test_eye(cpu):
 
 def test_eye_in_every_dtype(cpu):
     for dtype in NAMES:
-        assert_same(sw.eye(3, 4, 1, dtype, cpu), np.eye(3, 4, 1, dtype))
+        assert_same(sw.eye(3, 4, 1, dtype, device=cpu), np.eye(3, 4, 1, dtype))
 
 
 @pytest.mark.parametrize("name", ["tril", "triu"])
@@ -175,7 +179,7 @@ def test_like_keeps_shape_dtype_and_order(cpu, rng):
 
 
 def test_like_on_another_device(device):
-    made = sw.full_like(sw.empty((2, 3), sw.int16, "local-sync"), 7, device=device)
+    made = sw.full_like(sw.empty((2, 3), sw.int16, device="local-sync"), 7, device=device)
     assert made.device == device
     assert_same(made, np.full((2, 3), 7, np.int16))
 
@@ -206,6 +210,9 @@ def test_bad_input():
         (lambda: sw.linspace(0, 1, -1), ValueError, "negative"),
         (lambda: sw.linspace(0, 1j, 3, dtype=sw.float64), TypeError, "cannot become float64"),
         (lambda: sw.eye(3, k=0.5), TypeError, "must be an integer"),
+        (lambda: sw.eye(3, k=1.0), TypeError, "eye: k must be an integer"),
+        (lambda: sw.tril(sw.eye(3), k=-(2.0**62)), TypeError, "tril: k must be an integer"),
+        (lambda: sw.triu(sw.eye(3), k=np.inf), TypeError, "triu: k must be an integer"),
         (lambda: sw.eye(-1), ValueError, "negative"),
         (lambda: sw.eye(2**40), ValueError, "too large"),
         (lambda: sw.tril(sw.ones(3)), ValueError, "at least 2 axes"),

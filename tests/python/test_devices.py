@@ -120,7 +120,7 @@ def test_the_pool_reuses_memory_and_gives_it_back(device):
     device.trim()
     counters = Counters(device)
     for _ in range(5):
-        x = sw.ones(8 * MIB, sw.uint8, device)
+        x = sw.ones(8 * MIB, sw.uint8, device=device)
         assert counters["bytes_in_use"] >= 8 * MIB
         del x
         assert counters["bytes_in_use"] <= 0
@@ -135,10 +135,10 @@ def test_a_memory_budget(device):
     device.set_memory_budget(budget)
     try:
         for size in (20, 12, 24, 16, 20):  # Each fits only if the pool lets go of the others.
-            sw.ones(size * MIB, sw.uint8, device)
+            sw.ones(size * MIB, sw.uint8, device=device)
             properties = device.properties
             assert properties["bytes_in_use"] + properties["bytes_pooled"] <= budget
-        x = sw.ones(20 * MIB, sw.uint8, device)
+        x = sw.ones(20 * MIB, sw.uint8, device=device)
         with pytest.raises(MemoryError):
             x + x
         x += x
@@ -148,10 +148,13 @@ def test_a_memory_budget(device):
 
 
 def test_a_terabyte_and_then_a_megabyte(device):
-    for allocate in (lambda: sw.zeros(2**40, sw.uint8, device), lambda: sw.Buffer(2**40, device)):
+    for allocate in (
+        lambda: sw.zeros(2**40, sw.uint8, device=device),
+        lambda: sw.Buffer(2**40, device),
+    ):
         with pytest.raises(MemoryError, match=str(2**40)):
             allocate()
-    assert sw.sum(sw.ones(MIB, sw.uint8, device)).item() == MIB
+    assert sw.sum(sw.ones(MIB, sw.uint8, device=device)).item() == MIB
 
 
 def test_a_buffer_past_4_gib(device):
@@ -161,7 +164,7 @@ def test_a_buffer_past_4_gib(device):
             sw.Buffer(size, device)
         return
     # Only a few pages of it are ever touched.
-    x = sw.empty(size, sw.uint8, device)
+    x = sw.empty(size, sw.uint8, device=device)
     far_apart = x[3 :: 2**31]
     far_apart[...] = [1, 2, 3]
     far_apart += far_apart[::-1] * 10

@@ -373,7 +373,7 @@ def test_asarray_converts_an_unknown_gpus_tensor_through_the_host(device):
             return (self.on_host if dl_device == CPU else self.on_gpu).capsule
 
     tensor = Rocm()
-    array = sw.asarray(tensor, sw.float32, device)
+    array = sw.asarray(tensor, sw.float32, device=device)
     assert (array.device, array.dtype, array.tolist()) == (device, sw.float32, [0, 1, 2])
     sw.synchronize(device)
     assert tensor.on_host.deletions == 1

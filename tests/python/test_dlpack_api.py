@@ -70,7 +70,7 @@ def test_the_header_and_the_stream():
 
 
 def test_both_ways_with_pytorchs_table(cpu):
-    array = sw.zeros((2, 3), sw.int32, cpu)
+    array = sw.zeros((2, 3), sw.int32, device=cpu)
     tensor = wrap(PYTORCHS, export(OURS, array.T))
     wrap(OURS, export(PYTORCHS, tensor))[2] = 7
     assert array.tolist() == tensor.T.tolist() == [[0, 0, 7], [0, 0, 7]]

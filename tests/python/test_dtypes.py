@@ -33,13 +33,13 @@ def test_result_type_of_three_dtypes_in_any_order():
 def test_result_type_of_arrays_and_numbers(cpu):
     for name, number in itertools.product(NAMES, [True, 1, 1000, 1.5, 1j]):
         expected = dtype(np.result_type(name, number))
-        assert sw.result_type(number, sw.empty(2, dtype(name), cpu)) == expected
+        assert sw.result_type(number, sw.empty(2, dtype(name), device=cpu)) == expected
         assert sw.result_type(dtype(name), number) == expected
 
 
 def test_a_float_argument_of_a_fused_function_is_a_number(cpu):
     fused = sw.fuse(lambda x, scale: sw.astype(x, sw.result_type(x, scale)))
-    assert fused(sw.ones(2, sw.float32, cpu), 2.0).dtype == sw.float32
+    assert fused(sw.ones(2, sw.float32, device=cpu), 2.0).dtype == sw.float32
 
 
 def test_bfloat16_promotes_as_in_pytorch_where_that_loses_nothing():
@@ -57,7 +57,7 @@ def test_can_cast(cpu):
     for source, target in itertools.product(NAMES, repeat=2):
         expected = np.can_cast(source, target)
         assert sw.can_cast(dtype(source), dtype(target)) is expected
-        assert sw.can_cast(sw.empty(1, dtype(source), cpu), dtype(target)) is expected
+        assert sw.can_cast(sw.empty(1, dtype(source), device=cpu), dtype(target)) is expected
 
 
 def test_isdtype():

@@ -240,7 +240,7 @@ def test_astype(source, device, rng):
 
 
 def test_astype_copies_unless_told_otherwise(device):
-    x = sw.zeros(3, sw.int32, device)
+    x = sw.zeros(3, sw.int32, device=device)
     copied, shared = sw.astype(x, sw.int32), sw.astype(x, sw.int32, copy=False)
     x[...] = 1
     assert (copied.tolist(), shared.tolist()) == ([0, 0, 0], [1, 1, 1])
@@ -255,12 +255,12 @@ def test_python_scalars_are_weak(dtype, device, rng):
 
 
 def test_integer_scalars_must_fit(device):
-    small = sw.ones(2, sw.uint8, device)
+    small = sw.ones(2, sw.uint8, device=device)
     for scalar in (256, -1, 2**64):
         with pytest.raises(OverflowError, match=str(scalar)):
             small + scalar
-    assert (sw.zeros(1, sw.uint64, device) + (2**64 - 1)).tolist() == [2**64 - 1]
-    assert (sw.ones(1, sw.float64, device) * 10**30).tolist() == [1e30]
+    assert (sw.zeros(1, sw.uint64, device=device) + (2**64 - 1)).tolist() == [2**64 - 1]
+    assert (sw.ones(1, sw.float64, device=device) * 10**30).tolist() == [1e30]
 
 
 def test_numpy_scalars_keep_their_dtypes(device):

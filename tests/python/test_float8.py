@@ -79,7 +79,7 @@ def test_every_boundary_rounds_once(name, device):
     expected = rounded(near, name)
     for result in convert_all([near, nearer], [name, name], device):
         assert_same_bits(result, expected)
-    assert_same_bits(sw.asarray(nearer.tolist(), name, "local-task"), expected)
+    assert_same_bits(sw.asarray(nearer.tolist(), name, device="local-task"), expected)
 
 
 @pytest.mark.parametrize("source", ["float16", "bfloat16", "int16", "uint8", "bool"])
@@ -107,11 +107,11 @@ def test_wide_integers_round_once(dtype, device):
 @pytest.mark.parametrize("name", FLOAT8)
 def test_scalars(name, cpu):
     fill = sw.fuse(lambda x, value: sw.full_like(x, value))
-    x = sw.empty(2, name, cpu)
+    x = sw.empty(2, name, device=cpu)
     for value in (0.0, -0.3, 1.0625, 5, True, 1e6, np.nan):
         expected = rounded(np.full(2, value, np.float32), name)
         x[:] = value
-        for result in (x, fill(x, value), sw.full(2, value, name, cpu)):
+        for result in (x, fill(x, value), sw.full(2, value, name, device=cpu)):
             assert_same_bits(result, expected)
 
 
@@ -148,7 +148,7 @@ def test_choosing_and_creating(cpu_or_gpu):
 
 
 def test_printing(device):
-    x = sw.asarray([448, -0.3, np.nan], sw.float8_e4m3fn, device)
+    x = sw.asarray([448, -0.3, np.nan], sw.float8_e4m3fn, device=device)
     assert repr(x).startswith(
         "Array([ 4.480e+02, -3.125e-01,        nan],\n      dtype=float8_e4m3fn"
     )
@@ -164,7 +164,7 @@ def test_arithmetic_is_refused():
         lambda x: sw.sum(x),
         lambda x: sw.sort(x),
         lambda x: sw.unique_values(x),
-        lambda x: sw.scatter_add(x, sw.asarray([0]), 1),
+        lambda x: sw.index_add(x, sw.asarray([0]), 1),
         lambda x: sw.fuse(lambda a: -a)(x),
         lambda x: sw.sum(sw.ones(2), dtype=x.dtype),
         lambda x: sw.add(1.0, 2.0, out=x),

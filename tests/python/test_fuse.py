@@ -53,7 +53,7 @@ def test_nearest_neighbours(device, rng):
 
 def test_one_trace_for_each_signature(device):
     scale = counting(lambda x, factor: x * factor)
-    x = sw.ones(4, sw.float32, device)
+    x = sw.ones(4, sw.float32, device=device)
     for traces, array, factor in [
         (1, x, 2.0),
         (1, x + 1, -0.5),
@@ -61,7 +61,7 @@ def test_one_trace_for_each_signature(device):
         (3, x, True),
         (4, x, 2),
         (5, x[1:], 2.0),
-        (6, sw.ones(4, sw.int8, device), 2.0),
+        (6, sw.ones(4, sw.int8, device=device), 2.0),
         (6, x, 1),
         (6, x[::-1], 3.0),
     ]:
@@ -100,7 +100,7 @@ def test_numpy_scalars_act_as_in_an_eager_call(device):
 
 
 def test_a_numpy_scalar_does_not_choose_the_device(device):
-    captured = sw.asarray([1, 2], sw.int16, device)
+    captured = sw.asarray([1, 2], sw.int16, device=device)
     fused = counting(lambda factor: captured * factor)
     for factor in (np.float32(0.1), np.float32(0.2)):
         assert_same(fused(factor), np.array([1, 2], np.int16) * factor)
@@ -224,7 +224,7 @@ def test_results_alias_as_in_an_eager_call(device):
         y = x + 1
         return x[1:], y, y[::-1], x + 1
 
-    x = sw.zeros(3, sw.int32, device)
+    x = sw.zeros(3, sw.int32, device=device)
     tail, y, backwards, again = views(x)
     tail[0], y[0] = 5, 7
     assert (x.tolist(), backwards.tolist(), again.tolist()) == ([0, 5, 0], [1, 1, 7], [1, 1, 1])
@@ -249,7 +249,13 @@ def test_looking_at_a_value_while_tracing(look, device):
 def test_placeholders_describe_themselves(device):
     describe = sw.fuse(lambda x, s: (repr(x), x.shape, x.dtype, x.device, s.shape))
     text = f"Array(<no values>, shape=(2, 3), dtype=int8, device='{device.name}')"
-    assert describe(sw.ones((2, 3), sw.int8, device), 1.0) == (text, (2, 3), sw.int8, device, ())
+    assert describe(sw.ones((2, 3), sw.int8, device=device), 1.0) == (
+        text,
+        (2, 3),
+        sw.int8,
+        device,
+        (),
+    )
 
 
 def test_a_placeholder_is_useless_after_its_trace(device):
@@ -283,7 +289,7 @@ def test_the_bodys_exception_passes_intact(device):
 def test_nested_functions_fuse_into_one_kernel(device):
     inner = sw.fuse(lambda x, s: {"value": x * s})
     outer = sw.fuse(lambda x, s: inner(x + 1, s)["value"] - inner(x, 0.5)["value"])
-    x = sw.full(4, 2.0, sw.float32, device)
+    x = sw.full(4, 2.0, sw.float32, device=device)
     assert inner(x, 4.0)["value"].tolist() == [8] * 4
     counters = Counters(device)
     assert_same(outer(x, 3.0), np.full(4, 8, np.float32))
@@ -358,7 +364,7 @@ def test_a_function_in_a_cycle_is_collected():
 
 def test_a_chain_allocates_only_its_output(device):
     chain = sw.fuse(lambda x, y: sw.where(x > y, sw.tanh(x * y + 1), sw.sqrt(y)) / 2.0 - x[::-1])
-    x, y = sw.ones(2**18, sw.float32, device), sw.ones(2**18, sw.float32, device)
+    x, y = sw.ones(2**18, sw.float32, device=device), sw.ones(2**18, sw.float32, device=device)
     counters = Counters(device)
     result = chain(x, y)
     assert (counters["allocations"], counters["allocated_bytes"]) == (1, 4 * result.size)
@@ -367,7 +373,7 @@ def test_a_chain_allocates_only_its_output(device):
 
 def test_a_chain_feeds_a_reduction_without_a_temporary(device):
     distance = sw.fuse(lambda x, y: sw.sum(sw.square(x - y)))
-    x, y = sw.ones(2**20, sw.float32, device), sw.zeros(2**20, sw.float32, device)
+    x, y = sw.ones(2**20, sw.float32, device=device), sw.zeros(2**20, sw.float32, device=device)
     counters = Counters(device)
     assert distance(x, y).item() == 2**20
     assert counters["allocated_bytes"] < 2**20 // 8
@@ -377,7 +383,7 @@ def test_a_new_size_compiles_nothing(device):
     fused = sw.fuse(lambda x: x[1:] * 3 + x[0])
 
     def run(rows, columns):
-        x = sw.ones((rows, columns), sw.float32, device)
+        x = sw.ones((rows, columns), sw.float32, device=device)
         assert sw.sum(fused(x) - 1).item() == 3 * (rows - 1) * columns
 
     run(21, 33)
@@ -410,7 +416,7 @@ def test_floats_are_rebound_by_in_place_operators(device):
             dt *= 0.5
         return x * time, dt
 
-    x, dt = sw.fuse(step)(sw.ones(2, sw.float32, device), 4.0)
+    x, dt = sw.fuse(step)(sw.ones(2, sw.float32, device=device), 4.0)
     assert (x.dtype, x.tolist(), dt) == (sw.float32, [7, 7], 0.5)
 
 

@@ -96,16 +96,16 @@ def test_bfloat16_functions_round_those_of_float32(cpu, rng):
 
 
 def test_reductions_accumulate_in_float32(device):
-    ones = sw.ones(4096, sw.float16, device)
+    ones = sw.ones(4096, sw.float16, device=device)
     assert_same(sw.sum(ones), np.float16(4096))
-    assert_same(sw.mean(sw.full(1_000_000, 3.0, sw.float16, device)), np.float16(3))
+    assert_same(sw.mean(sw.full(1_000_000, 3.0, sw.float16, device=device)), np.float16(3))
     x = np.array([[1, -7.5, 3], [np.nan, 2, np.inf]], np.float16)
     assert_same(sw.min(upload(x, device), axis=1), x.min(axis=1))
     assert_same(sw.argmax(upload(x, device), axis=0), x.argmax(axis=0))
 
 
 def test_promotion(cpu):
-    half = sw.ones(1, sw.float16, cpu)
+    half = sw.ones(1, sw.float16, device=cpu)
     for dtype in DTYPES:
-        assert (half + sw.ones(1, dtype, cpu)).dtype == np.result_type("float16", dtype)
-    assert (half + sw.ones(1, sw.bfloat16, cpu)).dtype == sw.float32
+        assert (half + sw.ones(1, dtype, device=cpu)).dtype == np.result_type("float16", dtype)
+    assert (half + sw.ones(1, sw.bfloat16, device=cpu)).dtype == sw.float32

@@ -112,13 +112,13 @@ def test_values_that_lose_nothing(index, cpu):
         x = upload(host, cpu)
         x[index] = host[index] = value
         assert_same(x, host)
-    x = sw.zeros(3, sw.int8, cpu)
-    x[index] = sw.asarray([[[4, 5]]], sw.int8, cpu)
+    x = sw.zeros(3, sw.int8, device=cpu)
+    x[index] = sw.asarray([[[4, 5]]], sw.int8, device=cpu)
     for value in (0.5, np.inf, np.nan, [1, 1j], np.full(2, 0.5)):
         with pytest.raises(TypeError, match="int8"):
             x[index] = value
     with pytest.raises(ValueError):
-        x[index] = sw.ones((2, 2), sw.int8, cpu)
+        x[index] = sw.ones((2, 2), sw.int8, device=cpu)
     assert x.tolist() == [0, 4, 5]
 
 

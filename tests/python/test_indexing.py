@@ -144,7 +144,7 @@ def test_take_along_axis(device, rng, rounds):
         assert_same(taken, np.take_along_axis(x.host, indices, axis))
 
 
-def test_scatter_add(device, rng, rounds):
+def test_index_add(device, rng, rounds):
     for _ in rounds(5):
         dtype = pick(rng, DTYPES)
         shape = random_shape(rng, 1)[:3]
@@ -154,19 +154,21 @@ def test_scatter_add(device, rng, rounds):
         indices = random_indices(rng, pick(rng, [(), (0,), (40,), (3, 5)]), shape[axis])
         index = (*[slice(None)] * axis, indices)
         values = rng.integers(5, size=x.host[index].shape[pick(rng, [0, 0, 1]) :]).astype(dtype)
-        sw.scatter_add(x.array, upload(indices, device), scatter(rng, values, device).array, axis)
+        sw.index_add(x.array, upload(indices, device), scatter(rng, values, device).array, axis)
         np.add.at(x.host, index, np.broadcast_to(values, x.host[index].shape))
         x.assert_same_bytes()
 
 
-def test_scatter_add_is_accurate_and_repeatable(device, rng):
+def test_index_add_is_accurate_and_repeatable(device, rng):
     indices = rng.integers(3, size=300_001)
     values = rng.random(indices.size, "float32")
     chosen, addends = upload(indices, device), upload(values, device)
-    sums = [sw.scatter_add(sw.zeros(4, "float32", device), chosen, addends) for _ in range(2)]
+    sums = [sw.index_add(sw.zeros(4, "float32", device=device), chosen, addends) for _ in range(2)]
     np.testing.assert_allclose(np.asarray(sums[0]), np.bincount(indices, values, 4), rtol=1e-6)
     assert_same(*sums)
-    ones = sw.scatter_add(sw.zeros(1, "float16", device), sw.zeros(4096, "int64", device), 1)
+    ones = sw.index_add(
+        sw.zeros(1, "float16", device=device), sw.zeros(4096, "int64", device=device), 1
+    )
     assert ones.tolist() == [4096]
 
 
@@ -184,7 +186,7 @@ def test_an_index_out_of_range_is_an_error_once_and_nothing_is_written(index, dt
         lambda: np.asarray(sw.sum(sw.take_along_axis(array, indices) + 1)),
         lambda: (array[indices], sw.synchronize(device)),
         lambda: np.asarray(sw.index_put(array, [indices], values)),
-        lambda: (sw.scatter_add(array, indices, values), sw.synchronize(device)),
+        lambda: (sw.index_add(array, indices, values), sw.synchronize(device)),
     ):
         with pytest.raises(IndexError, match=message):
             call()
@@ -239,7 +241,7 @@ def test_indices_that_another_thread_changes_stay_within_the_array(cpu):
 
 def test_bad_indices(device):
     x = sw.zeros((2, 3), device=device)
-    integers = sw.zeros(3, "int64", device)
+    integers = sw.zeros(3, "int64", device=device)
     for index, message in [
         (x[0], "integers or bools, not float64"),
         (integers > 0, r"mask of shape \(3,\) does not fit axis 0"),
@@ -264,7 +266,7 @@ def test_in_a_fused_function(device, rng):
         picked = table[rows] * 2
         picked[picked < 0] = 0
         table[rows] = picked[::-1]
-        (np.add.at if xp is np else sw.scatter_add)(totals, rows, picked[:, 0])
+        (np.add.at if xp is np else sw.index_add)(totals, rows, picked[:, 0])
         return xp.sum(table[rows, :], axis=1)
 
     arguments = rng.integers(-9, 9, (50, 33)), rng.integers(50, size=70), np.zeros(50, int)
@@ -278,7 +280,7 @@ def test_in_a_fused_function(device, rng):
 
 def test_a_gather_is_computed_where_it_is_used(device):
     table = sw.ones((100, 1000), device=device)
-    rows = sw.zeros(5000, "int64", device)
+    rows = sw.zeros(5000, "int64", device=device)
     total = sw.fuse(lambda table, rows: sw.sum(table[rows], axis=1))
     counters = Counters(device)
     assert_same(total(table, rows), np.full(5000, 1000.0))
@@ -287,8 +289,11 @@ def test_a_gather_is_computed_where_it_is_used(device):
 
 @pytest.mark.drivers("vulkan", "opencl", "level-zero")
 def test_two_faults_that_share_recycled_memory_spoil_both_results(device):
-    source, small = sw.arange(8, dtype=sw.float32, device=device), sw.ones(1, sw.float32, device)
-    good, bad = (sw.full(1000, index, sw.int32, device) for index in (1, 99))
+    source, small = (
+        sw.arange(8, dtype=sw.float32, device=device),
+        sw.ones(1, sw.float32, device=device),
+    )
+    good, bad = (sw.full(1000, index, sw.int32, device=device) for index in (1, 99))
 
     def start_a_batch():
         for _ in range(70):

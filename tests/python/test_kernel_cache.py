@@ -10,7 +10,7 @@ from support import run_python
 PROGRAM = """
     import stridewise as sw
     device = sw.Device("{device}")
-    x = sw.asarray([1.0, 2.0, 3.0], sw.float32, device)
+    x = sw.asarray([1.0, 2.0, 3.0], sw.float32, device=device)
     print(sw.fuse(lambda x: sw.sum(x * x + {constant}))(x).item(), end=" ")
     print(device.properties["compiled_kernels"], device.properties["loaded_kernels"])
 """

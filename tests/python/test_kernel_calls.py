@@ -273,7 +273,7 @@ def test_math_computes_in_floats(device):
         i = sw.global_id(0)
         out[i] = math.pow(x[i], 2) + math.fabs(x[i]) * 2 + math.sqrt(x[i]) + math.pow(2, -i)
 
-    x, out = np.uint8([4, 196, 225]), sw.zeros(3, sw.float64, device)
+    x, out = np.uint8([4, 196, 225]), sw.zeros(3, sw.float64, device=device)
     powers(upload(x, device), out, grid=3)
     wide = x.astype(float)
     np.testing.assert_allclose(out.tolist(), wide**2 + wide * 2 + wide**0.5 + [1, 0.5, 0.25], 1e-14)
@@ -288,7 +288,7 @@ def test_ints_near_their_limit_prove_nothing_false(device):
             if j >= -9223372036854775805:
                 out[j + 9223372036854775805] = 7
 
-    memory = sw.zeros(8, sw.int64, device)
+    memory = sw.zeros(8, sw.int64, device=device)
     far(memory[4:], grid=9)
     assert memory.tolist() == [0, 0, 0, 0, 7, 0, 0, 0]
 
@@ -305,8 +305,8 @@ def test_an_index_that_is_being_changed_stays_within_its_check(cpu):
                 if 0 <= j < len(out):
                     out[j] = 1
 
-    memory = sw.zeros(200, sw.int32, cpu)
+    memory = sw.zeros(200, sw.int32, device=cpu)
     for _ in range(1 if VALIDATING else 5):
         with pytest.raises(RuntimeError, match="data race") if VALIDATING else nullcontext():
-            race(sw.zeros(256, sw.int32, cpu), memory[:4], grid=256 * 64, workgroup=256)
+            race(sw.zeros(256, sw.int32, device=cpu), memory[:4], grid=256 * 64, workgroup=256)
     assert not sw.any(memory[4:])

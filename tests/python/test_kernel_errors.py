@@ -1,5 +1,6 @@
 """Bad kernel source: exact errors, limits, and mutated and generated programs."""
 
+import math
 import os
 import random
 import re
@@ -138,6 +139,39 @@ def k(x, m, n):
 '''
 TOKEN = re.compile(r"\w+|\n *|[^\w\s]+| ")
 EXTRAS = "9223372036854775807 -9223372036854775808 18446744073709551615 1e999 \\ ' \t \r é ... None"
+
+
+def test_math_has_only_pythons_names():
+    def is_available(name):
+        try:
+            call(f"def f(x, m, n):\n    {name}")
+        except ValueError as error:
+            assert "is not available in a kernel" in str(error)
+            return False
+        return True
+
+    for name in sw._core._ops:
+        expected = hasattr(math, name) and is_available(f"sw.{name}") and name != "remainder"
+        assert is_available(f"math.{name}") == expected, name
+
+
+@pytest.mark.parametrize("keyword", ["grid", "workgroup"])
+@pytest.mark.parametrize("size", [4.0, (2.0,), "4"])
+def test_sizes_that_are_no_integers_are_named(keyword, size):
+    with pytest.raises(TypeError, match=f"idle: {keyword}: .*integer"):
+        sw.kernel("def idle(x): pass")(sw.zeros(4), **{"grid": 4, keyword: size})
+
+
+@pytest.mark.parametrize("name", ["local-sync", "local-task"])
+def test_a_cpu_has_the_local_memory_that_it_reports(name):
+    limit = sw.Device(name).properties["max_local_memory_bytes"]
+    assert limit == 2**20
+    source = "def f(x):\n    x[0] = sw.local_array({}, sw.uint8, 7)[-1]"
+    x = sw.zeros(1, sw.uint8, device=name)
+    sw.kernel(source.format(limit))(x, grid=1)
+    assert x.tolist() == [7]
+    with pytest.raises(ValueError, match=f"limit of {limit}"):
+        sw.kernel(source.format(limit + 1))(x, grid=1)
 
 
 def test_mutated_source_is_compiled_or_refused(request):

@@ -75,7 +75,7 @@ def test_ten_thousand_arguments(device, scale):
             total += x
 
     values = np.arange(30_000 * scale).reshape(-1, 3)
-    total, rows = sw.zeros(3, sw.int64, device), sw.unstack(upload(values, device))
+    total, rows = sw.zeros(3, sw.int64, device=device), sw.unstack(upload(values, device))
     on_small_stack(sw.fuse(accumulate), total, *rows)
     assert_same(total, values.sum(axis=0))
 

@@ -88,7 +88,7 @@ def test_every_row_of_the_tables_is_tried():
 
 
 def test_destinations(device):
-    x, host = sw.ones(3, sw.float32, device), np.ones(3, np.float32)
+    x, host = sw.ones(3, sw.float32, device=device), np.ones(3, np.float32)
     for array in (x, host):
         assert np.add(array, 2, out=array) is array
         np.add.at(array, [0, 2, 0], 0.5)

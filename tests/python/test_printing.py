@@ -56,7 +56,7 @@ def test_the_limits_of_each_notation(dtype):
 
 
 def test_the_device_is_shown(device):
-    x = sw.asarray([0.1, 2], sw.bfloat16, device)
+    x = sw.asarray([0.1, 2], sw.bfloat16, device=device)
     assert str(x) == repr(x) == f"Array([0.1, 2. ], dtype=bfloat16, device='{device.name}')"
 
 
@@ -66,7 +66,7 @@ def test_only_what_is_shown_is_read(device):
 
 
 def test_format_strings(device):
-    x = sw.asarray([0.1, 1234.5], sw.float32, device)
+    x = sw.asarray([0.1, 1234.5], sw.float32, device=device)
     assert f"{x[0]} {x[1]:,.2f} {sw.argmax(x):03d} {x[0] > 0}" == "0.1 1,234.50 001 True"
     assert f"{x}" == repr(x)
     with pytest.raises(TypeError, match="rank"):

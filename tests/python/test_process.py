@@ -153,7 +153,7 @@ def test_fork(leave, environment, device):
         warnings.simplefilter("ignore", DeprecationWarning)
 
         def total(device):
-            return sw.sum(sw.ones(3_000_000, sw.int32, device) + 1).item()
+            return sw.sum(sw.ones(3_000_000, sw.int32, device=device) + 1).item()
 
         inherited = sw.ones(3, device="{device}")
         total("{device}"), total("local-task")

@@ -29,7 +29,7 @@ EXPRESSIONS = [
     "{a}[-1, 0] + {b}",
     "sw.reshape(sw.reshape({a}, -1, copy=True)[::-1], {a}.shape, copy=True)",
     "sw.broadcast_to({a}[0], {b}.shape) + 1",
-    "sw.ones({a}.shape, {a}.dtype, {a}.device)",
+    "sw.ones({a}.shape, {a}.dtype, device={a}.device)",
     "{a} - (sw.max({b}, axis=1, keepdims=True) + 0)",
     "{a} + (sw.min({b} * {c}) + 0)",
     "{a} + sw.sum({b} > {c}, axis=0)",

@@ -101,7 +101,7 @@ def test_millions_of_elements(name, device, rng):
 
 
 def test_a_float32_sum_counts_past_2_to_the_24(device):
-    ones = sw.broadcast_to(sw.ones((), sw.float32, device), (2**25, 2))
+    ones = sw.broadcast_to(sw.ones((), sw.float32, device=device), (2**25, 2))
     assert sw.sum(ones, axis=0).tolist() == [2**25, 2**25]
 
 
@@ -148,8 +148,8 @@ def test_sum_in_a_given_dtype(device):
 
 
 def test_a_sum_of_nothing_is_zero_in_recycled_memory(device):
-    nothing = sw.empty((0, 4), sw.float32, device)
-    sw.full(4, 7.0, sw.float32, device)
+    nothing = sw.empty((0, 4), sw.float32, device=device)
+    sw.full(4, 7.0, sw.float32, device=device)
     assert_same(sw.sum(nothing, axis=0), np.zeros(4, np.float32))
     assert_same(sw.mean(nothing, axis=0), np.full(4, np.nan, np.float32))
     assert sw.sum(nothing).item() == 0
@@ -157,7 +157,7 @@ def test_a_sum_of_nothing_is_zero_in_recycled_memory(device):
 
 @pytest.mark.parametrize("name", ["min", "max", "argmin", "argmax"])
 def test_nothing_has_no_extreme(name, device):
-    nothing = sw.empty((0, 4), sw.float32, device)
+    nothing = sw.empty((0, 4), sw.float32, device=device)
     assert getattr(sw, name)(nothing, axis=1).shape == (0,)
     with pytest.raises(ValueError, match=name):
         getattr(sw, name)(nothing, axis=0)
@@ -171,7 +171,7 @@ def test_rank_32(device, rng):
 
 
 def test_argmax_past_2_to_the_31():
-    rows = sw.asarray([[0]] * 2048 + [[1]], sw.uint8, "local-task")
+    rows = sw.asarray([[0]] * 2048 + [[1]], sw.uint8, device="local-task")
     assert sw.argmax(sw.broadcast_to(rows, (2049, 2**20 + 1))).item() == 2**31 + 2048
 
 
@@ -265,6 +265,6 @@ def test_a_product_overflows_only_where_multiplying_in_turn_does(device):
 
 
 def test_a_wider_destination_gets_the_unrounded_total(cpu):
-    x = sw.full(3, 60000, sw.float16, cpu)
-    assert sw.sum(x, out=sw.zeros((), sw.float32, cpu)).item() == 180000
-    assert sw.cumulative_sum(x, out=sw.zeros(3, sw.float32, cpu)).tolist()[2] == 180000
+    x = sw.full(3, 60000, sw.float16, device=cpu)
+    assert sw.sum(x, out=sw.zeros((), sw.float32, device=cpu)).item() == 180000
+    assert sw.cumulative_sum(x, out=sw.zeros(3, sw.float32, device=cpu)).tolist()[2] == 180000

@@ -51,7 +51,7 @@ def drivers(request):
 def test_eight_processes_share_a_cold_cache_on_each_driver(drivers, tmp_path):
     source = f"""
         import stridewise as sw
-        print({{sw.sum(sw.asarray([1, 2, 3], sw.int32, name)).item() for name in {drivers}}})
+        print({{sw.sum(sw.asarray([1, 2, 3], sw.int32, device=name)).item() for name in {drivers}}})
     """
     # The last cannot be written: permissions would not stop root.
     (tmp_path / "file").touch()
@@ -70,7 +70,7 @@ def test_loading_fork_and_exit_beside_pytorch(torch_first, drivers, tmp_path):
         atexit.register(lambda: print({{(x + 1).size for x in arrays}}, arrays.clear()))
         {"import torch" if torch_first else ""}
         import stridewise as sw
-        arrays = [sw.ones(100_000, sw.float32, name) + 1 for name in {drivers}]
+        arrays = [sw.ones(100_000, sw.float32, device=name) + 1 for name in {drivers}]
         import torch
 
         def total(x):

@@ -59,7 +59,7 @@ def test_a_large_mean_costs_no_accuracy(device, rng):
     for axis in (None, 0):
         exact = np.var(x.astype(np.float64), axis, ddof=1)
         assert_close(sw.var(array, axis=axis, correction=1), exact, np.float32, 16)
-    assert sw.var(sw.full(x.shape, 1234.567, sw.float32, device)).item() == 0
+    assert sw.var(sw.full(x.shape, 1234.567, sw.float32, device=device)).item() == 0
 
 
 def test_half_variances_are_computed_in_float32(cpu):
@@ -103,7 +103,7 @@ def test_the_same_bits_for_any_number_of_threads():
     source = """
         import stridewise as sw
 
-        x = sw.random_normal(6_000_000, 1, dtype=sw.float32, device="local-task")
+        x = sw.random_normal(6_000_000, seed=1, dtype=sw.float32, device="local-task")
         for shape, axis in [((-1,), 0), ((-1, 3), 0), ((3, -1), 1), ((-1, 2000), 0)] * 2:
             for op in (sw.sum, sw.mean, sw.var):
                 print(op(sw.reshape(x, shape), axis=axis).tolist())

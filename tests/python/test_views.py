@@ -43,7 +43,7 @@ def test_random_indices(device, rng, rounds):
 
 
 def test_views_share_memory_and_do_no_work(device):
-    x = sw.zeros((2, 3, 4), sw.int32, device)
+    x = sw.zeros((2, 3, 4), sw.int32, device=device)
     counters = Counters(device)
     view = sw.permute_dims(sw.reshape(x, (6, -1)), (-1, 0))[::-1, None, 4].mT
     assert (counters["allocations"], counters["dispatches"]) == (0, 0)
@@ -120,9 +120,9 @@ def test_copies_and_moves(device, rng):
 
 def test_creation(device):
     for dtype, shape in itertools.product(DTYPES, [(), 5, (2, 3), (0, 2)]):
-        assert_same(sw.zeros(shape, dtype, device), np.zeros(shape, dtype))
+        assert_same(sw.zeros(shape, dtype, device=device), np.zeros(shape, dtype))
         assert_same(sw.ones(shape, dtype=dtype, device=device), np.ones(shape, dtype))
-        empty = sw.empty(shape, dtype, device)
+        empty = sw.empty(shape, dtype, device=device)
         assert (empty.shape, empty.dtype, empty.device) == (np.empty(shape).shape, dtype, device)
     for value in (True, -3, -0.0, np.nan, np.float32(0.1)):
         assert_same(sw.full((2, 2), value, device=device), np.full((2, 2), value))

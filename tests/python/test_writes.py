@@ -63,12 +63,12 @@ def test_assignment_of_numbers_and_lists(device):
 
 def test_a_wider_destination_holds_the_narrow_result(device):
     x = upload(np.array([100, 27], np.int8), device)
-    assert sw.add(x, x, out=sw.empty(2, sw.float64, device)).tolist() == [-56, 54]
+    assert sw.add(x, x, out=sw.empty(2, sw.float64, device=device)).tolist() == [-56, 54]
 
 
 def test_narrowing_is_refused_and_changes_nothing(device):
-    single, integers = sw.ones(2, sw.float32, device), sw.ones(2, sw.int32, device)
-    double = sw.zeros(2, sw.float64, device)
+    single, integers = sw.ones(2, sw.float32, device=device), sw.ones(2, sw.int32, device=device)
+    double = sw.zeros(2, sw.float64, device=device)
     for target, value in [(single, double), (integers, single), (integers, 0.5), (integers, [0.5])]:
         with pytest.raises(TypeError, match=target.dtype.name):
             target[...] = value
@@ -82,9 +82,9 @@ def test_narrowing_is_refused_and_changes_nothing(device):
 
 
 def test_column_major_stores(device):
-    index = sw.asarray([0, 1], sw.int32, device)
+    index = sw.asarray([0, 1], sw.int32, device=device)
     for _ in range(200):
-        out = sw.full((2, 2), -1, sw.int32, device).T
+        out = sw.full((2, 2), -1, sw.int32, device=device).T
         sw.add(index[:, None], index, out=out)
         assert (out.tolist(), out.strides) == ([[0, 1], [1, 2]], (1, 2))
 
@@ -92,7 +92,7 @@ def test_column_major_stores(device):
 @pytest.mark.parametrize("dtype", ["bool", "int8", "int16"])
 def test_neighbours_within_a_word(dtype, device, rng):
     expected = random_values(rng, 100_003, dtype)
-    source, x = upload(expected, device), sw.zeros(expected.size, dtype, device)
+    source, x = upload(expected, device), sw.zeros(expected.size, dtype, device=device)
     for start in range(3):
         x[start::3] = source[start::3]
     assert_same(x, expected)
@@ -150,7 +150,7 @@ def test_overlap_between_dtypes(device):
 
 
 def test_an_augmented_slice_is_written_once(device):
-    x = sw.zeros(100, sw.float32, device)
+    x = sw.zeros(100, sw.float32, device=device)
     counters = Counters(device)
     x[1:] += 1
     assert (counters["dispatches"], counters["allocations"]) == (1, 0)
@@ -176,6 +176,6 @@ def test_unwritable_destinations(device):
 
 
 def test_a_numpy_scalar_adapts_in_place(device):
-    x = sw.ones(2, sw.float32, device)
+    x = sw.ones(2, sw.float32, device=device)
     x *= np.sqrt(2.0)
     assert_same(x, np.full(2, np.sqrt(2.0), np.float32))

@@ -28,7 +28,10 @@ struct Op {
 
   std::string Signature() const {
     std::vector<std::string> parts;
+    bool has_star = false;
     for (const sw_parameter_info& parameter : parameters) {
+      if (IsKeywordOnly(parameter) && !has_star) parts.emplace_back("*");
+      has_star = IsKeywordOnly(parameter) || IsVariadic(parameter);
       std::string& part = parts.emplace_back(IsVariadic(parameter) ? "*" : "");
       part += parameter.name;
       if (parameter.default_value != nullptr) part.append("=").append(parameter.default_value);
@@ -38,6 +41,10 @@ struct Op {
 
   static bool IsVariadic(const sw_parameter_info& parameter) {
     return (parameter.flags & SW_PARAMETER_FLAG_VARIADIC) != 0;
+  }
+
+  static bool IsKeywordOnly(const sw_parameter_info& parameter) {
+    return (parameter.flags & SW_PARAMETER_FLAG_KEYWORD_ONLY) != 0;
   }
 
   Owned<sw_function> function;
@@ -61,7 +68,7 @@ std::vector<std::optional<Value>> Bind(const Op& op, const std::vector<std::stri
     Value value = Value::Parse(argument.substr(keyword.empty() ? 0 : keyword.size() + 1));
     const auto named = std::ranges::find(op.parameters, keyword, &sw_parameter_info::name);
     const size_t index = keyword.empty() ? next : named - op.parameters.begin();
-    if (index == values.size()) {
+    if (index == values.size() || (keyword.empty() && Op::IsKeywordOnly(op.parameters[index]))) {
       refuse(keyword.empty() ? " has no room for '" + argument + "'"
                              : " has no parameter '" + keyword + "'" +
                                    (IsArrayFileName(argument) ? "; a file is ./" + argument : ""));
@@ -221,6 +228,7 @@ std::string ToJson(const Op& op) {
                              .Add("name", Quoted(parameter.name))
                              .Add("default", fallback != nullptr ? Quoted(fallback) : "null")
                              .Add("variadic", Op::IsVariadic(parameter) ? "true" : "false")
+                             .Add("keyword_only", Op::IsKeywordOnly(parameter) ? "true" : "false")
                              .text());
   }
   return JsonObject()

@@ -77,14 +77,14 @@ void Take(sw_device* device) {
                "the chosen elements");
 }
 
-void ScatterAdd(sw_device* device) {
+void IndexAdd(sw_device* device) {
   Require(device, SW_BOOL);  // which mark the runs of equal indices
   const Values indices = RandomIntegers(kLong, 0, kRows - 1, 10);
   Values counts(kRows);
   const View x = ToDevice(device, SW_FLOAT32, counts);
   for (const double index : indices) ++counts[static_cast<size_t>(index)];
-  ExpectValues(Call("scatter_add", {x, ToDevice(device, SW_INT32, indices), 1.0}), SW_FLOAT32,
-               counts, "the histogram");
+  ExpectValues(Call("index_add", {x, ToDevice(device, SW_INT32, indices), 1.0}), SW_FLOAT32, counts,
+               "the histogram");
 }
 
 void Matmul(sw_device* device) {
@@ -123,7 +123,7 @@ void AddAlgorithmChecks(Checks& checks) {
       {"sort", Sort},
       {"argsort", ArgSort},
       {"take", Take},
-      {"scatter_add", ScatterAdd},
+      {"index_add", IndexAdd},
       {"matmul", Matmul},
       {"random_uniform", [](D d) { CheckRandom(d, "random_uniform", SW_FLOAT32, -1.0, 2.0); }},
       {"random_normal", [](D d) { CheckRandom(d, "random_normal", SW_FLOAT32, -1.0, 2.0); }},
