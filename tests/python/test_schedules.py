@@ -93,6 +93,26 @@ def test_rows_are_read_before_they_are_overwritten(device, rng, target):
     assert_same(array, x)
 
 
+@pytest.mark.parametrize("length", [9, 100, 3000])
+def test_rare_quotients_in_rows_that_are_overwritten(device, rng, length):
+    @sw.fuse
+    def scale(x):
+        peak = sw.max(x, axis=1, keepdims=True)
+        x[...] = (x + x) / peak
+        return 1 / peak
+
+    x = rng.uniform(0.5, 1, (7, length)).astype(np.float32)
+    x[1] *= np.float32(2.0**-100)  # a divisor too small for a GPU's short path
+    x[2, ::5] = 0
+    x[3, -1] = np.inf
+    x[4, 1::3] *= np.float32(2.0**-110)
+    ours = sw.asarray(x, device=device, copy=True)
+    peak = x.max(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        assert_same(scale(ours), 1 / peak)
+        assert_same(ours, (x + x) / peak)
+
+
 def test_a_row_may_need_the_results_of_other_rows(device, rng):
     def crossed(xp, x):
         sums = xp.sum(x, axis=1)
