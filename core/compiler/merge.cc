@@ -5,6 +5,7 @@
 
 #include "core/compiler/overlap.h"
 #include "core/compiler/schedule.h"
+#include "core/device/traits.h"
 
 namespace sw {
 namespace {
@@ -135,6 +136,8 @@ class Merger {
            TryAdd(window, 0, before[before.size() - 1 - window.earlier], anchor)) {
       ++window.earlier;
     }
+    // The CPU folds a row where it lies in less time than it takes to set up running totals.
+    if (!window.joined && graph_.device().is_host()) Join(window, {&anchor}, anchor);
     return window;
   }
 
@@ -146,6 +149,10 @@ class Merger {
     for (size_t i = 0; i + 1 < nests.size(); ++i) {
       if (IsOverwritten(*nests[i])) return false;
     }
+    return Join(window, std::move(nests), anchor);
+  }
+
+  bool Join(Window& window, std::vector<const LoopNest*> nests, const LoopNest& anchor) {
     std::optional<LoopNest> joined = JoinRows(nests, anchor);
     if (!joined) return false;
     DropUnreadStores(*joined, nests);
@@ -176,7 +183,8 @@ class Merger {
 
 std::vector<Stage> MergeStages(const Graph& graph, std::span<const Operand> results,
                                std::vector<Stage> stages, FusionLimits limits) {
-  if (stages.size() < 2) return stages;
+  const auto* first = stages.empty() ? nullptr : std::get_if<LoopNest>(stages.data());
+  if (stages.size() < 2 && (first == nullptr || !first->reduction)) return stages;
   Merger merger(graph, Readers(graph, results, stages), limits);
   return merger.JoinAllRows(merger.InlineReductions(std::move(stages)));
 }
