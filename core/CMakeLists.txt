@@ -8,6 +8,7 @@ add_library(stridewise_ir STATIC
   compiler/ir/ir.cc
   compiler/ir/legalize.cc
   compiler/ir/lower_atomics.cc
+  compiler/ir/lower_halves.cc
   compiler/ir/lower_teams.cc
   compiler/ir/split_offsets.cc
   compiler/ir/text.cc)

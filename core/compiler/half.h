@@ -1,4 +1,4 @@
-// Conversions between float32 and the bits of float16 or bfloat16, in integer arithmetic.
+// Conversions between float32 and the bits of float16 or bfloat16.
 #pragma once
 
 #include "core/compiler/ir/builder.h"
@@ -15,7 +15,5 @@ ir::Value EncodeHalf(ir::Value value, DType half);
 uint32_t RoundToOdd(double number);
 // The same in a kernel, for a float64. Any other type gives the bits of the nearest float32.
 ir::Value Float32BitsToOdd(ir::Value value);
-
-ir::Value ShiftRightToNearestEven(ir::Value bits, int count);
 
 }  // namespace sw

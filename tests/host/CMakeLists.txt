@@ -6,7 +6,7 @@ target_link_libraries(ir_reference PUBLIC stridewise_ir)
 target_compile_options(ir_reference PRIVATE -O1)
 
 stridewise_add_test(host_target_test
-  SOURCES divergence_test.cc harness.cc ops_test.cc programs_test.cc
+  SOURCES divergence_test.cc halves_test.cc harness.cc ops_test.cc programs_test.cc
   LIBRARIES ir_reference stridewise_target_host hwy::hwy)
 stridewise_add_test(local_driver_test
   SOURCES driver_test.cc local_test.cc ${PROJECT_SOURCE_DIR}/plugins/local/task.cc

@@ -36,6 +36,8 @@ bool HasValidTypes(Op op, DType type, Value a, Value b, Value c) {
   switch (op) {
     case Op::kSelect: return is(a, DType::kBool) && is(b, type) && is(c, type);
     case Op::kConvert: return type != DType::kBool;
+    case Op::kDecodeHalf: return is(a, DType::kUint16) && type == DType::kFloat32;
+    case Op::kEncodeHalf: return is(a, DType::kFloat32) && type == DType::kUint16;
     case Op::kBitcast:
       return Bits(type) == Bits(a.type()) && type != DType::kBool && a.type() != DType::kBool;
     case Op::kSet: return is(b, a.type());

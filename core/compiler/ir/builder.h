@@ -175,6 +175,10 @@ inline Value Convert(Value a, DType type) {
 inline Value Bitcast(Value a, DType type) {
   return a.type() == type ? a : a.builder().Emit(Op::kBitcast, type, a);
 }
+inline Value ShiftRightToNearestEven(Value bits, int count) {
+  const Value is_odd = (bits >> bits.Like(count)) & bits.Like(1);
+  return (bits + bits.Like((1 << (count - 1)) - 1) + is_odd) >> bits.Like(count);
+}
 inline Value TeamReduce(Value a, TeamReduction reduction) {
   return a.builder().Emit(Op::kTeamReduce, a.type(), a, {}, {}, reduction.Encode());
 }

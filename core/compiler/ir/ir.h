@@ -116,6 +116,10 @@ enum class Op : uint8_t {
   // Between any two types but to bool. Integers wrap; results that are floats round to nearest
   // even; a float becomes an integer by truncation, and any value if that is out of range.
   kConvert,
+  // From the uint16 bits of a half type to float32, and back to the nearest even. imm: that DType.
+  // A NaN keeps its sign, and encoding makes it the quiet one without a payload.
+  kDecodeHalf,
+  kEncodeHalf,
   kBitcast,  // between types of one width, but for bool
 };
 

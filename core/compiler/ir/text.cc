@@ -17,7 +17,8 @@ constexpr std::string_view kNames =
     "get set if else end_if loop break_unless end_loop team_reduce shuffle_xor add sub mul div "
     "rem pow min max neg abs fma floor sqrt exp log tanh expm1 log1p log2 log10 sin cos tan "
     "asin acos atan sinh cosh asinh acosh atanh erf atan2 hypot and or xor not shift_left "
-    "shift_right equal not_equal less less_equal select convert bitcast ";
+    "shift_right equal not_equal less less_equal select convert decode_half encode_half "
+    "bitcast ";
 static_assert(std::ranges::count(kNames, ' ') == static_cast<int>(Op::kBitcast) + 1);
 
 std::string_view NameOf(Op op) {

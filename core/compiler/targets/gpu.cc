@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/compiler/ir/legalize.h"
 #include "core/compiler/ir/lower_atomics.h"
+#include "core/compiler/ir/lower_halves.h"
 #include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/ir/split_offsets.h"
 
@@ -37,8 +38,9 @@ void CheckAtomics(const ir::Kernel& kernel, const TargetFeatures& features) {
 
 ir::Kernel LowerForGpu(const ir::Kernel& kernel, const TargetFeatures& features,
                        math::ExpandOptions options) {
-  const ir::Kernel lowered = ir::LowerAtomics(ir::LowerTeams(kernel, features.shuffle_width),
-                                              features.global_atomics, features.local_atomics);
+  const ir::Kernel lowered =
+      ir::LowerAtomics(ir::LowerTeams(ir::LowerHalves(kernel), features.shuffle_width),
+                       features.global_atomics, features.local_atomics);
   CheckLocalMemory(lowered, features);
   CheckAtomics(lowered, features);
   return ir::Legalize(math::Expand(features.int64 ? ir::SplitOffsets(lowered) : lowered, options));

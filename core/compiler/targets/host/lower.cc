@@ -104,6 +104,8 @@ class Lowering {
       case Op::kEndLoop: EndLoop(); break;
       case Op::kTeamReduce: return TeamReduce(instruction);
       case Op::kConvert: return Convert(Operand(instruction, 0), OperandType(instruction, 0), type);
+      case Op::kDecodeHalf:
+      case Op::kEncodeHalf: return ConvertHalf(instruction);
       case Op::kBitcast: return Bitcast(Operand(instruction, 0), ItemSize(type));
       default: return Arithmetic(instruction);
     }
@@ -269,6 +271,15 @@ class Lowering {
       return function ? Value::Scalar(writer_.Apply(function, value.slot)) : value;
     }
     return Value::InLanes(WriteConversion(writer_, PlaceOf(value, ItemSize(from)), from, to));
+  }
+
+  Value ConvertHalf(const Instruction& instruction) {
+    const Place in = PlaceOf(Operand(instruction, 0), ItemSize(OperandType(instruction, 0)));
+    const Primitive primitive =
+        FindHalfConversion(instruction.op, static_cast<DType>(instruction.imm));
+    return Value::InLanes(
+        writer_.Compute({.role = Node::Role::kLanewise, .primitive = primitive, .in = {in}},
+                        ItemSize(instruction.type)));
   }
 
   Value Bitcast(const Value& value, int width) {

@@ -41,6 +41,8 @@ struct Primitive {
 // kNotEqual or kLessEqual.
 Primitive FindVectorOp(ir::Op op, DType type);
 Primitive FindVectorConversion(DType from, DType to);
+// kDecodeHalf or kEncodeHalf.
+Primitive FindHalfConversion(ir::Op op, DType half);
 // second(first(a, b), c), or second(c, first(a, b)) if `reversed`, rounded after each.
 Primitive FindCombined(ir::Op first, ir::Op second, bool reversed, DType type);
 // (a - b) * (a - b) + c, rounded after each: the core of variances and distances.

@@ -175,6 +175,15 @@ Primitive VectorConversion(DType from, DType to) {
   });
 }
 
+Primitive HalfConversion(Op op, DType half) {
+  const bool is_float16 = half == DType::kFloat16;
+  if (op == Op::kDecodeHalf) {
+    return is_float16 ? kMap<DecodeFloat16, float, uint16_t>
+                      : kMap<DecodeBfloat16, float, uint16_t>;
+  }
+  return is_float16 ? kMap<EncodeFloat16, uint16_t, float> : kMap<EncodeBfloat16, uint16_t, float>;
+}
+
 Primitive CombinedOps(Op first, Op second, bool reversed, DType type) {
   if (type == DType::kFloat32) return FindPair<float>(first, second, reversed);
   if (type == DType::kFloat64) return FindPair<double>(first, second, reversed);
@@ -204,6 +213,7 @@ namespace sw::host {
 
 HWY_EXPORT(VectorOp);
 HWY_EXPORT(VectorConversion);
+HWY_EXPORT(HalfConversion);
 HWY_EXPORT(CombinedOps);
 HWY_EXPORT(SquaredDifference);
 HWY_EXPORT(CopyOfWidth);
@@ -216,6 +226,10 @@ Primitive FindVectorOp(ir::Op op, DType type) {
 
 Primitive FindVectorConversion(DType from, DType to) {
   return HWY_DYNAMIC_DISPATCH(VectorConversion)(from, to);
+}
+
+Primitive FindHalfConversion(ir::Op op, DType half) {
+  return HWY_DYNAMIC_DISPATCH(HalfConversion)(op, half);
 }
 
 Primitive FindCombined(ir::Op first, ir::Op second, bool reversed, DType type) {

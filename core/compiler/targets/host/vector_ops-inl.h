@@ -100,6 +100,48 @@ struct Conversion {
   }
 };
 
+struct DecodeFloat16 {
+  template <typename D, typename V>
+  static HWY_INLINE hn::Vec<D> Apply(D d, V a, V /*b*/, V /*c*/) {
+    const auto number = hn::PromoteTo(d, hn::BitCast(hn::Rebind<hwy::float16_t, D>(), a));
+    // Highway's baseline takes infinities and NaNs for large numbers.
+    const auto is_special = hn::Ge(hn::Abs(number), hn::Set(d, 0x1p16F));
+    return hn::Or(number, hn::IfThenElseZero(is_special, hn::Inf(d)));
+  }
+};
+
+struct EncodeFloat16 {
+  template <typename D, typename V>
+  static HWY_INLINE hn::Vec<D> Apply(D d, V a, V /*b*/, V /*c*/) {
+    const hn::RebindToSigned<D> words;
+    const auto bits = hn::BitCast(words, hn::DemoteTo(hn::Rebind<hwy::float16_t, D>(), a));
+    const auto sign = hn::And(bits, hn::SignBit(words));
+    // NaNs are quiet by now, so this drops their payloads.
+    return hn::BitCast(d, hn::Or(sign, hn::Min(hn::Xor(bits, sign), hn::Set(words, 0x7E00))));
+  }
+};
+
+struct DecodeBfloat16 {
+  template <typename D, typename V>
+  static HWY_INLINE hn::Vec<D> Apply(D d, V a, V /*b*/, V /*c*/) {
+    return hn::PromoteTo(d, hn::BitCast(hn::Rebind<hwy::bfloat16_t, D>(), a));
+  }
+};
+
+// Highway does not say how it rounds to bfloat16.
+struct EncodeBfloat16 {
+  template <typename D, typename V>
+  static HWY_INLINE hn::Vec<D> Apply(D d, V a, V /*b*/, V /*c*/) {
+    const hn::DFromV<V> floats;
+    const hn::RebindToUnsigned<decltype(floats)> words;
+    const V quiet = hn::CopySignToAbs(hn::BitCast(floats, hn::Set(words, 0x7FC0'0000)), a);
+    const auto bits = hn::BitCast(words, hn::IfThenElse(hn::IsNaN(a), quiet, a));
+    const auto is_odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(words, 1));
+    const auto raised = hn::Add(hn::Add(bits, hn::Set(words, 0x7FFF)), is_odd);
+    return hn::TruncateTo(d, hn::ShiftRight<16>(raised));
+  }
+};
+
 }  // namespace sw::host::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -11,7 +11,7 @@ inline constexpr uint32_t kVectorWords = 4;
 Id VectorType(Module& module);
 // Of eight 16-bit elements, which are asked for in order.
 Id PackHalves(Module& module, const std::function<Number(uint32_t)>& element);
-// From the bits of a float32 to those of a float16 or bfloat16, as EncodeHalf does in the IR.
+// From the bits of a float32 to those of a float16 or bfloat16, as kEncodeHalf does in the IR.
 // Vulkan's own conversions may round towards zero.
 Number RoundToHalf(Number bits, DType dtype);
 

@@ -1,0 +1,60 @@
+#include "core/compiler/ir/lower_halves.h"
+
+#include <bit>
+
+#include "core/compiler/ir/builder.h"
+
+namespace sw::ir {
+namespace {
+
+// float16 has 13 fewer fraction bits than float32, and an exponent bias that is 112 less.
+constexpr int kDroppedBits = 13;
+constexpr uint32_t kRebias = 112U << 23;
+constexpr uint32_t kInfinity32 = 0x7F80'0000;
+
+Value Float16Magnitude(Value magnitude) {
+  const auto at = [&](uint32_t bits) { return magnitude.Like(bits); };
+  const Value normal = ShiftRightToNearestEven(magnitude - at(kRebias), kDroppedBits);
+  // The last place of 0.5 in float32 is that of float16's subnormals, so adding it rounds.
+  const Value number = Bitcast(magnitude, DType::kFloat32);
+  const Value subnormal =
+      Bitcast(number + number.Like(0.5), DType::kUint32) - at(std::bit_cast<uint32_t>(0.5F));
+  const Value is_subnormal = magnitude < at(std::bit_cast<uint32_t>(0x1p-14F));
+  return Select(magnitude > at(kInfinity32), at(0x7E00),
+                Select(is_subnormal, subnormal, Min(normal, at(0x7C00))));
+}
+
+Value Decode(Value bits, DType half) {
+  const Value wide = Convert(bits, DType::kUint32);
+  const auto at = [&](uint32_t constant) { return wide.Like(constant); };
+  if (half == DType::kBfloat16) return Bitcast(wide << at(16), DType::kFloat32);
+  const Value magnitude = wide & at(0x7FFF);
+  const Value shifted = magnitude << at(kDroppedBits);
+  const Value count = Convert(Bitcast(magnitude, DType::kInt32), DType::kFloat32);
+  const Value subnormal = Bitcast(count * count.Like(0x1p-24), DType::kUint32);
+  const Value result = Select(magnitude >= at(0x7C00), shifted | at(kInfinity32),
+                              Select(magnitude < at(0x400), subnormal, shifted + at(kRebias)));
+  return Bitcast(result | ((wide ^ magnitude) << at(16)), DType::kFloat32);
+}
+
+Value Encode(Value value, DType half) {
+  const Value bits = Bitcast(value, DType::kUint32);
+  const Value magnitude = bits & bits.Like(0x7FFF'FFFF);
+  const Value sign = (bits ^ magnitude) >> bits.Like(16);
+  const Value result = half == DType::kFloat16
+                           ? Float16Magnitude(magnitude)
+                           : Select(magnitude > bits.Like(kInfinity32), bits.Like(0x7FC0),
+                                    ShiftRightToNearestEven(magnitude, 16));
+  return Convert(sign | result, DType::kUint16);
+}
+
+}  // namespace
+
+Kernel LowerHalves(const Kernel& kernel) {
+  return Rewrite(kernel, [](Builder&, const Instruction& old, const std::array<Value, 3>& in) {
+    if (old.op == Op::kDecodeHalf) return Decode(in[0], static_cast<DType>(old.imm));
+    return old.op == Op::kEncodeHalf ? Encode(in[0], static_cast<DType>(old.imm)) : Value();
+  });
+}
+
+}  // namespace sw::ir
