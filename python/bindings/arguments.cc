@@ -45,6 +45,9 @@ void Arguments::Append(nb::handle value) {
     return;
   }
   sw_list* list = list_.get();
+  const auto converted = [&](auto convert) {
+    return Converted(op_.info.name, parameter_->name, [&] { return convert(value); });
+  };
   switch (parameter_->type) {
     case SW_PARAMETER_ARRAY:
     case SW_PARAMETER_OPERAND: AppendOperand(list, value); break;
@@ -56,15 +59,9 @@ void Arguments::Append(nb::handle value) {
       AppendIntegers(list, value);
       break;
     case SW_PARAMETER_NUMBER: AppendNumber(list, value); break;
-    case SW_PARAMETER_DTYPE:
-      Check(sw_list_set_dtype(list, SW_APPEND, Converted(op_.info.name, parameter_->name, [&] {
-                                return ToDType(value);
-                              })));
-      break;
+    case SW_PARAMETER_DTYPE: Check(sw_list_set_dtype(list, SW_APPEND, converted(ToDType))); break;
     case SW_PARAMETER_DEVICE:
-      Check(sw_list_set_object(list, SW_APPEND, Converted(op_.info.name, parameter_->name, [&] {
-                                 return ToDevice(value);
-                               })));
+      Check(sw_list_set_object(list, SW_APPEND, converted(ToDevice)));
       break;
     case SW_PARAMETER_STRING:
       if (!nb::isinstance<nb::str>(value)) Refuse(value, "a string");

@@ -1,6 +1,7 @@
 """Native kernels: what holds on every driver, and then each kind of code."""
 
 import ctypes
+import pickle
 import re
 
 import numpy as np
@@ -503,6 +504,9 @@ def test_kernel_flavour_with_local_memory_and_a_specialisation_constant(device):
     x = upload(np.int32([1, 2, 3, 4]), device)
     kernel(8, x, grid=4)
     assert_same(x, np.int32([-8, -9, -6, -7]))
+    y = upload(np.int32([1, 2, 3, 4]), device)
+    pickle.loads(pickle.dumps(kernel))(8, y, grid=4)
+    assert_same(y, np.int32([-8, -9, -6, -7]))
     with pytest.raises(TypeError, match="array of int32 or uint32, not of int64"):
         kernel(8, zeros(4, device, sw.int64), grid=4)
 
