@@ -10,6 +10,7 @@
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
 #include "core/ops/promotion.h"
+#include "stridewise/view.h"
 
 namespace sw {
 namespace {
@@ -147,6 +148,12 @@ Tensor Repeat(const OpCall& call) {
   const auto times = static_cast<int64_t>(ToBits(scalar, DType::kInt64));
   CheckRepeats(times, times, shape[axis], graph.device());
   shape[axis] *= times;
+  if (x.layout.rank() == SW_MAX_RANK) {  // which leaves no room for the axis of repeats
+    const Dims outer(x.shape().begin(), x.shape().begin() + axis + 1);
+    const Dims inner(x.shape().begin() + axis + 1, x.shape().end());
+    x = Reshaped(graph, x, {ElementCount(outer), ElementCount(inner)});
+    axis = 0;
+  }
   x.layout.shape.insert(x.layout.shape.begin() + axis + 1, times);
   x.layout.strides.insert(x.layout.strides.begin() + axis + 1, 0);
   CheckShape(x.shape(), ItemSize(x.dtype));

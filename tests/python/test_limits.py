@@ -114,6 +114,8 @@ AT_FULL_RANK = {
     "matmul": lambda xp, x: x @ x.mT,
     "nonzero": lambda xp, x: xp.nonzero(x)[-1],
     "pad": lambda xp, x: xp.pad(x, [(0, 0)] * 31 + [(1, 2)]),
+    "repeat": lambda xp, x: xp.repeat(x[::-1], 2, axis=0),
+    "repeat last": lambda xp, x: xp.repeat(x[::-1], 3, axis=-1),
     "roll": lambda xp, x: xp.roll(x, 1, axis=-1),
     "sort": lambda xp, x: xp.sort(-x, axis=0),
     "stack": lambda xp, x: xp.stack([x[0], x[1]]),
