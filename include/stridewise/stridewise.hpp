@@ -43,6 +43,10 @@ inline void Check(sw_status* status) {
   throw Error(sw_status_code(status), sw_status_message(status));
 }
 
+// Apart from the functions, so that a handle as an argument never brings those in to clash with a
+// program's own.
+namespace handles {
+
 // One reference, or none. Copies refer to the same object.
 template <typename T>
 class Handle {
@@ -80,6 +84,9 @@ class Handle {
 template <typename T>
 void sw_release(const Handle<T>& handle) = delete;
 
+}  // namespace handles
+
+using handles::Handle;
 using Buffer = Handle<sw_buffer>;
 using Device = Handle<sw_device>;
 using Function = Handle<sw_function>;
