@@ -200,8 +200,9 @@ void Guards::Check(const Allocation* only, std::string& damage) {
     while (entry != end) {
       const Watch& watch = (entry++)->second;
       Allocation& block = *watch.block;
-      is_device_busy = is_device_busy || !block.IsIdleExceptOn(nullptr);
-      if (!block.IsIdleExceptOn(nullptr) || watch.HasFailed()) continue;
+      const bool is_busy = !block.IsIdleExceptOn(nullptr);
+      is_device_busy = is_device_busy || is_busy;
+      if (is_busy || watch.HasFailed()) continue;
       if (block.host_address() != nullptr) {
         damage += SettleLocked(watch, block.host_address() + watch.size);
       } else if (RearLength(block, watch.size) > 0) {

@@ -11,17 +11,8 @@ namespace {
 constexpr uint64_t kBriefly = 2'000'000;
 constexpr uint64_t kPatiently = 60'000'000'000;
 
-Owned<sw_queue> NewQueue(sw_device* device) {
-  Owned<sw_queue> queue;
-  Check(sw_queue_create(device, queue.out()));
-  return queue;
-}
-
-Owned<sw_semaphore> NewSemaphore() {
-  Owned<sw_semaphore> semaphore;
-  Check(sw_semaphore_create(0, semaphore.out()));
-  return semaphore;
-}
+using client::NewQueue;
+using client::NewSemaphore;
 
 TEST(Semaphores, OnlyRise) {
   const Owned<sw_semaphore> semaphore = NewSemaphore();

@@ -44,12 +44,6 @@ sw_view_info Describe(const sw_view* view) {
   return info;
 }
 
-Owned<sw_view> ViewAt(const sw_list* list, int64_t index) {
-  Owned<sw_view> view;
-  Check(sw_list_get_object(list, index, SW_KIND_VIEW, static_cast<void*>(view.out())));
-  return view;
-}
-
 Floats Counting(size_t count) {
   Floats values(count);
   std::iota(values.begin(), values.end(), 0.0F);

@@ -16,6 +16,7 @@ namespace sw::test {
 using client::Check;
 using client::Owned;
 using client::Query;
+using stridewise::ViewAt;
 using Shape = std::vector<int64_t>;
 using Floats = std::vector<float>;
 
@@ -32,7 +33,6 @@ Owned<sw_device> GetDevice(const std::string& name);
 Owned<sw_view> Upload(sw_device* device, const Floats& values, Shape shape = {});
 Floats Download(sw_view* view);
 sw_view_info Describe(const sw_view* view);
-Owned<sw_view> ViewAt(const sw_list* list, int64_t index);
 Floats Counting(size_t count);
 
 template <typename... Items>

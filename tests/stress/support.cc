@@ -32,12 +32,6 @@ sw_code CodeOf(sw_status* status) {
   return code;
 }
 
-int64_t Query(sw_device* device, const char* name) {
-  int64_t value = 0;
-  Check(sw_device_query(device, name, &value));
-  return value;
-}
-
 View Slice(sw_view* view, int64_t start, int64_t stop) {
   View slice;
   Check(sw_view_slice(view, 0, start, stop, 1, slice.out()));
@@ -48,18 +42,6 @@ View Counting(sw_device* device, int64_t count) {
   Ints values(count);
   std::iota(values.begin(), values.end(), 0);
   return FromHost(device, {count}, values);
-}
-
-Queue NewQueue(sw_device* device) {
-  Queue queue;
-  Check(sw_queue_create(device, queue.out()));
-  return queue;
-}
-
-Semaphore NewSemaphore() {
-  Semaphore semaphore;
-  Check(sw_semaphore_create(0, semaphore.out()));
-  return semaphore;
 }
 
 void OnThreads(int count, const std::function<void(int)>& body) {

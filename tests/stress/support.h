@@ -6,10 +6,13 @@
 #include <functional>
 #include <random>
 
-#include "stridewise/stridewise.hpp"
+#include "tools/cli/client.h"
 
 namespace stridewise::test {
 
+using sw::client::NewQueue;
+using sw::client::NewSemaphore;
+using sw::client::Query;
 using Ints = std::vector<int32_t>;
 
 // `count` times STRIDEWISE_TEST_SCALE, and at least 1.
@@ -36,12 +39,9 @@ class Random {
 
 // Releases the status.
 sw_code CodeOf(sw_status* status);
-int64_t Query(sw_device* device, const char* name);
 View Slice(sw_view* view, int64_t start, int64_t stop);
 // 0, 1, 2 and so on, as int32.
 View Counting(sw_device* device, int64_t count);
-Queue NewQueue(sw_device* device);
-Semaphore NewSemaphore();
 
 // Starts all at once, and waits for them. What one throws fails the test.
 void OnThreads(int count, const std::function<void(int)>& body);

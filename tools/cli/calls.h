@@ -13,6 +13,7 @@ namespace sw::cli {
 
 using client::Check;
 using client::Owned;
+using stridewise::ViewAt;
 
 // Of integers, dtypes and handles; nullptr makes a null slot.
 template <typename... Items>
@@ -38,12 +39,6 @@ T ValueAt(sw_status*(SW_CALL* get)(const sw_list*, int64_t, T*), const sw_list* 
   T value{};
   Check(get(list, index, &value));
   return value;
-}
-
-inline Owned<sw_view> ViewAt(const sw_list* list, int64_t index) {
-  Owned<sw_view> view;
-  Check(sw_list_get_object(list, index, SW_KIND_VIEW, static_cast<void*>(view.out())));
-  return view;
 }
 
 inline Owned<sw_list> CallOp(const char* name, const sw_list* arguments) {

@@ -1,54 +1,16 @@
-// A few C++ conveniences over the public C interface, for the command and the tests.
-//
-//   Owned<sw_list> list;
-//   Check(sw_list_create(list.out()));
+// What the command and the tests add to the C++ wrapper.
 #pragma once
 
-#include <stdexcept>
 #include <string>
-#include <utility>
 
-#include "stridewise/stridewise.h"
+#include "stridewise/stridewise.hpp"
 
 namespace sw::client {
 
-class Failure : public std::runtime_error {
- public:
-  explicit Failure(const sw_status* status)
-      : std::runtime_error(sw_status_message(status)), code_(sw_status_code(status)) {}
-  sw_code code() const { return code_; }
-
- private:
-  sw_code code_;
-};
-
-inline void Check(sw_status* status) {
-  if (status == nullptr) return;
-  const Failure failure(status);
-  sw_status_release(status);
-  throw Failure(failure);
-}
-
-template <typename Handle>
-class Owned {
- public:
-  Owned() = default;
-  Owned(const Owned& other) : handle_(other.handle_) { sw_retain(handle_); }
-  Owned(Owned&& other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
-  Owned& operator=(Owned other) noexcept {
-    std::swap(handle_, other.handle_);
-    return *this;
-  }
-  ~Owned() { sw_release(handle_); }
-
-  // For a call to fill, while it is empty.
-  Handle** out() { return &handle_; }
-  Handle* get() const { return handle_; }
-  operator Handle*() const { return handle_; }
-
- private:
-  Handle* handle_ = nullptr;
-};
+using stridewise::Check;
+using Failure = stridewise::Error;
+template <typename T>
+using Owned = stridewise::Handle<T>;
 
 inline int64_t SizeOf(const sw_list* list) {
   int64_t size = 0;
@@ -66,6 +28,18 @@ inline int64_t Query(sw_device* device, const char* name) {
   int64_t value = 0;
   Check(sw_device_query(device, name, &value));
   return value;
+}
+
+inline Owned<sw_queue> NewQueue(sw_device* device) {
+  Owned<sw_queue> queue;
+  Check(sw_queue_create(device, queue.out()));
+  return queue;
+}
+
+inline Owned<sw_semaphore> NewSemaphore() {
+  Owned<sw_semaphore> semaphore;
+  Check(sw_semaphore_create(0, semaphore.out()));
+  return semaphore;
 }
 
 }  // namespace sw::client

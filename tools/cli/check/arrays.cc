@@ -192,12 +192,6 @@ List ListOf(const std::vector<Argument>& arguments) {
   return list;
 }
 
-View ViewAt(const sw_list* list, int64_t index) {
-  View view;
-  Check(sw_list_get_object(list, index, SW_KIND_VIEW, static_cast<void*>(view.out())));
-  return view;
-}
-
 View Call(const std::string& op, const std::vector<Argument>& arguments, const View& destination,
           sw_queue* queue) {
   const List results = ListOf({});

@@ -12,6 +12,7 @@ namespace sw::cli {
 
 using View = client::Owned<sw_view>;
 using List = client::Owned<sw_list>;
+using stridewise::ViewAt;
 using Shape = std::vector<int64_t>;
 using Values = std::vector<double>;
 using Argument = std::variant<View, int64_t, double, sw_dtype, Shape, sw_device*, List>;
@@ -42,7 +43,6 @@ sw_view_info Describe(const sw_view* view);
 Values Read(sw_view* view);
 
 List ListOf(const std::vector<Argument>& arguments);
-View ViewAt(const sw_list* list, int64_t index);
 View Call(const std::string& op, const std::vector<Argument>& arguments,
           const View& destination = {}, sw_queue* queue = nullptr);
 // Runs `body` as a fused function of the arrays.

@@ -10,7 +10,7 @@ void Expect(bool condition, const std::string& complaint) {
 }
 
 void ExpectCode(sw_status* status, sw_code expected, const std::string& what) {
-  const client::Failure failure(status);
+  const client::Failure failure(sw_status_code(status), sw_status_message(status));
   sw_status_release(status);
   Expect(failure.code() != SW_OK, Text(what, " succeeded; expected status ", expected));
   Expect(failure.code() == expected,
@@ -71,18 +71,6 @@ Bytes Read(sw_buffer* buffer) {
   Bytes bytes(info.size);
   Check(sw_buffer_read(buffer, 0, bytes.data(), bytes.size()));
   return bytes;
-}
-
-Queue NewQueue(sw_device* device) {
-  Queue queue;
-  Check(sw_queue_create(device, queue.out()));
-  return queue;
-}
-
-Semaphore NewSemaphore() {
-  Semaphore semaphore;
-  Check(sw_semaphore_create(0, semaphore.out()));
-  return semaphore;
 }
 
 }  // namespace sw::cli

@@ -11,6 +11,8 @@
 namespace sw::cli {
 
 using client::Check;
+using client::NewQueue;
+using client::NewSemaphore;
 using client::Query;
 
 using Buffer = client::Owned<sw_buffer>;
@@ -47,9 +49,6 @@ Buffer Allocate(sw_device* device, uint64_t size);
 Buffer Upload(sw_device* device, const Bytes& bytes);
 // Reads all of it, and waits for no more than that needs.
 Bytes Read(sw_buffer* buffer);
-
-Queue NewQueue(sw_device* device);
-Semaphore NewSemaphore();
 
 // Holds back a queue's work while it lives, so that the driver gets that work all at once.
 class Gate {
