@@ -48,6 +48,10 @@ def column_sum(xp: Namespace, x: Array) -> Array:
     return xp.sum(x, axis=0)
 
 
+def row_sum(xp: Namespace, x: Array) -> Array:
+    return xp.sum(x, axis=1)
+
+
 def mixed_order(xp: Namespace, x: Array) -> Array:
     return x + x.T
 
@@ -132,9 +136,12 @@ OTHERS = {
     "rms-norm": Workload(rms_norm, lambda side: [(side * 4, side // 3), (side // 3,)], by_rows=1),
     "softmax-100": Workload(softmax, rows_of(100), by_rows=1),
     "softmax-1000": Workload(softmax, rows_of(1000), by_rows=1),
+    "softmax-50000": Workload(softmax, rows_of(50_000), by_rows=1),
+    "row-sum-200": Workload(row_sum, rows_of(200), by_rows=1),
     "column-variance": Workload(column_variance, rows_of(1000)),
     "nearest-7x3": nearest_among(7, 3, points_per_side=300),
     "nearest-100x64": nearest_among(100, 64, points_per_side=2),
+    "nearest-40x128": nearest_among(40, 128, points_per_side=2),
     "transposed-copy": Workload(transposed_copy, lambda side: [(side + 1, side - 1)]),
 }
 WORKLOADS = HEADLINE | OTHERS
