@@ -46,7 +46,13 @@ class MapEmitter {
     const auto one_by_one = [&] {
       const Value first = points[0].indices[schedule_.lane_axis];
       const Value end = Min(team_.lane_extent, IndexAdd(first, team_.TileSize()));
-      team_.ForEachIndex(first, end, [&](const Point& point) { Map(point); });
+      const Value next = b_.Variable(first);
+      b_.While([&] { return b_.Get(next) < end; },
+               [&] {
+                 const Value index = b_.Get(next);
+                 Map(PointAt(index));
+                 b_.Set(next, IndexAdd(index, team_.size));
+               });
     };
     ir::CommitOrRedo(b_, [&] { Write(points, values); }, one_by_one);
   }

@@ -3,7 +3,6 @@
 
 #include "core/compiler/conversion.h"
 #include "core/compiler/emit.h"
-#include "core/compiler/ir/redo.h"
 #include "core/compiler/row_terms.h"
 #include "core/compiler/team.h"
 
@@ -12,10 +11,6 @@ namespace {
 
 using ir::Value;
 using Point = KernelWriter::Point;
-using Values = KernelWriter::Values;
-
-// With more, holding all results until the first is stored leaves registers for too few teams.
-constexpr size_t kMostPointsToRedo = 16;
 
 class RowEmitter {
  public:
@@ -53,31 +48,10 @@ class RowEmitter {
       }
       writer_.Evaluate(points_, schedule_.lane_axis, values_,
                        [&](int term) { return terms_[term].sweep == sweep; });
-      const auto write = [&] {
-        WriteRows(sweep);
-        WriteElements(sweep, points_, values_);
-      };
-      if (sweep < last || points_.size() == 1 || points_.size() > kMostPointsToRedo) {
-        write();
-      } else {
-        ir::CommitOrRedo(writer_.builder(), write, [&] { SweepOneByOne(sweep); });
+      for (size_t i = 0; i < nest_.stores.size(); ++i) {
+        if (SweepOfStore(nest_, terms_, i) == sweep) Write(nest_.stores[i]);
       }
     }
-  }
-
-  // Rare arguments take the elements again in a loop, so that their long paths stand only once.
-  void SweepOneByOne(int sweep) {
-    WriteRows(sweep);
-    Values values = writer_.NoValues(1);
-    for (size_t t = 0; t < terms_.size(); ++t) {
-      if (!terms_[t].is_element) values[0][t] = values_[0][t];
-    }
-    team_.ForEachIndex(team_.lane, team_.lane_extent, [&](Point point) {
-      point.exists = team_.exists;
-      writer_.Evaluate({&point, 1}, schedule_.lane_axis, values,
-                       [&](int term) { return terms_[term].sweep >= 0; });
-      WriteElements(sweep, {&point, 1}, values);
-    });
   }
 
   void Reduce(int t) {
@@ -94,26 +68,12 @@ class RowEmitter {
     for (std::vector<Value>& values : values_) values[t] = Cast(total, term.dtype);
   }
 
-  bool IsDue(size_t store, int sweep, bool for_elements) const {
-    const bool has_elements = (nest_.stores[store].access.VaryingAxes() & nest_.reduced_axes) != 0;
-    return has_elements == for_elements && SweepOfStore(nest_, terms_, store) == sweep;
-  }
-
-  void WriteRows(int sweep) {
-    for (size_t s = 0; s < nest_.stores.size(); ++s) {
-      if (!IsDue(s, sweep, /*for_elements=*/false)) continue;
+  void Write(const Store& store) {
+    if ((store.access.VaryingAxes() & nest_.reduced_axes) == 0) {
       const Point leader{team_.indices, team_.Where(team_.lane < writer_.Index(1))};
-      writer_.StoreTerm(nest_.stores[s], leader, values_[0]);
+      return writer_.StoreTerm(store, leader, values_[0]);
     }
-  }
-
-  void WriteElements(int sweep, std::span<const Point> points, const Values& values) {
-    for (size_t s = 0; s < nest_.stores.size(); ++s) {
-      if (!IsDue(s, sweep, /*for_elements=*/true)) continue;
-      for (size_t i = 0; i < points.size(); ++i) {
-        writer_.StoreTerm(nest_.stores[s], points[i], values[i]);
-      }
-    }
+    for (size_t i = 0; i < points_.size(); ++i) writer_.StoreTerm(store, points_[i], values_[i]);
   }
 
   const LoopNest& nest_;
@@ -123,7 +83,7 @@ class RowEmitter {
   Team team_;
   std::vector<Point> points_;
   std::vector<Value> is_in_row_;  // of each point; nothing where it always is
-  Values values_;
+  KernelWriter::Values values_;
 };
 
 }  // namespace

@@ -79,17 +79,4 @@ void Team::ForTile(const std::function<void(std::span<const KernelWriter::Point>
   });
 }
 
-void Team::ForEachIndex(Value first, Value end,
-                        const std::function<void(const KernelWriter::Point&)>& body) const {
-  ir::Builder& b = writer_.builder();
-  const Value next = b.Variable(first);
-  b.While([&] { return b.Get(next) < end; },
-          [&] {
-            KernelWriter::Point point{indices};
-            const Value index = point.indices[schedule_.lane_axis] = b.Get(next);
-            body(point);
-            b.Set(next, IndexAdd(index, size));
-          });
-}
-
 }  // namespace sw

@@ -22,9 +22,6 @@ class Team {
   ir::Value TileSize() const;
   // Runs `body` on the work-item's elements of the current tile, if it has any.
   void ForTile(const std::function<void(std::span<const KernelWriter::Point>)>& body) const;
-  // Likewise in a loop, on the elements from `first` to `end` that lie a team's size apart.
-  void ForEachIndex(ir::Value first, ir::Value end,
-                    const std::function<void(const KernelWriter::Point&)>& body) const;
 
   absl::InlinedVector<ir::Value, 6> indices;  // with tiles for the axes that have them
   ir::Value lane_extent;

@@ -88,17 +88,6 @@ bool MayRedo(const ir::Instruction& instruction) {
   return instruction.op == Op::kIf && instruction.imm == ir::kMayRedo;
 }
 
-// Where the stretch begins that ends in a redo, or else the kernel's end.
-ir::Id FirstRedone(const std::vector<ir::Instruction>& instructions) {
-  ir::Id first = 0;
-  for (ir::Id id = 0; id < std::ssize(instructions); ++id) {
-    const Op op = instructions[id].op;
-    if (MayRedo(instructions[id])) return first;
-    if (IsControlFlow(op) || op == Op::kBarrier || op == Op::kShuffleXor) first = id;
-  }
-  return static_cast<ir::Id>(instructions.size());
-}
-
 class Expander {
  public:
   Expander(const ir::Kernel& kernel, ExpandOptions options)
@@ -107,7 +96,7 @@ class Expander {
         builder_(kernel.workgroup_size),
         values_(instructions_.size()),
         last_uses_(instructions_.size(), ir::kNoId),
-        first_redone_(FirstRedone(instructions_)) {
+        redoes_(std::ranges::any_of(instructions_, MayRedo)) {
     for (const ir::Binding& binding : kernel.bindings) builder_.AddBinding(binding.streaming);
     for (const ir::LocalArray& array : kernel.local_arrays) {
       builder_.AddLocalArray(array.type, array.length, array.is_private);
@@ -127,7 +116,7 @@ class Expander {
         continue;
       }
       const bool escapes = IsControlFlow(op) || (!IsPure(op) && UsesDoubtful(id));
-      if (escapes || (attempts_ == kMaxAttemptsPerBranch && id < first_redone_)) Settle(id);
+      if (escapes || (attempts_ == kMaxAttemptsPerBranch && !redoes_)) Settle(id);
       const Value valid = Emit(id, Path::kShort);
       if (valid.exists()) all_valid_ = attempts_++ == 0 ? valid : all_valid_ & valid;
       if (valid.exists() || UsesDoubtful(id)) doubtful_.push_back(id);
@@ -209,7 +198,7 @@ class Expander {
   ir::Builder builder_;
   std::vector<Value> values_;
   std::vector<ir::Id> last_uses_;
-  const ir::Id first_redone_;
+  const bool redoes_;
 
   // The attempts since the last branch and what was computed from them, in order.
   std::vector<ir::Id> doubtful_;
