@@ -9,8 +9,8 @@
 namespace sw::vulkan {
 namespace {
 
-// Waking from a blocking wait takes tens of microseconds, which only longer work hides.
-constexpr uint64_t kPollNanoseconds = 1'000'000;
+// Waking from a blocking wait can take over 100 microseconds, which only longer work hides.
+constexpr uint64_t kPollNanoseconds = 5'000'000;
 
 uint64_t Nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
