@@ -41,6 +41,17 @@ Value KernelWriter::LoadAt(const Term& term, const Point& point, Value further) 
               point.exists);
 }
 
+// Each row of a nest may end in points that do not exist, whose zeros would send a GPU's logarithms
+// and divisors down their long paths. A nest of rows has no registers to spare for avoiding that.
+Value KernelWriter::LoadOrOne(const Term& term, const Point& point) {
+  constexpr int kCostOfDivision = 6;
+  const Value loaded = LoadAt(term, point);
+  const bool may_gain = point.exists.exists() && nest_.extents.size() > 1 && !nest_.has_rows() &&
+                        nest_.cost >= kCostOfDivision;
+  if (!may_gain || !(IsFloat(loaded.type()) || IsHalf(term.dtype))) return loaded;
+  return Select(point.exists, loaded, Cast(builder().Number(DType::kFloat32, 1), term.dtype));
+}
+
 Value KernelWriter::ToReduce(const std::vector<Value>& terms, int term) const {
   const DType dtype = nest_.terms[term].dtype;
   return Convert(Widen(terms[term], dtype), AccumulatorType(dtype));
@@ -61,7 +72,7 @@ Value KernelWriter::Compute(const Term& term, const Point& point,
     inputs[i] = Widen(earlier[term.inputs[i]], nest_.terms[term.inputs[i]].dtype);
   }
   switch (term.kind) {
-    case Term::Kind::kLoad:
+    case Term::Kind::kLoad: return LoadOrOne(term, point);
     case Term::Kind::kGather: return LoadAt(term, point, inputs[0]);
     case Term::Kind::kPosition: return Address(term.access, point, {}, term.shift);
     case Term::Kind::kScalar: return ScalarValue(term);

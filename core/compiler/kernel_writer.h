@@ -48,6 +48,7 @@ class KernelWriter : public DispatchWriter {
   void StoreTerm(const sw::Store& store, const Point& point, const std::vector<ir::Value>& terms);
 
  private:
+  ir::Value LoadOrOne(const Term& term, const Point& point);
   ir::Value Compute(const Term& term, const Point& point, const std::vector<ir::Value>& earlier);
   // `further` is an optional number of elements.
   ir::Value Address(const Access& access, const Point& point, ir::Value further = {},

@@ -103,7 +103,7 @@ def test_rare_quotients_in_rows_that_are_overwritten(device, rng, length):
 
     x = rng.uniform(0.5, 1, (7, length)).astype(np.float32)
     x[1] *= np.float32(2.0**-100)  # a divisor too small for a GPU's short path
-    x[2, ::5] = 0
+    x[2, ::5], x[2, 1::5] = 0.0, -0.0
     x[3, -1] = np.inf
     x[4, 1::3] *= np.float32(2.0**-110)
     ours = sw.asarray(x, device=device, copy=True)

@@ -145,7 +145,8 @@ Attempt<Number<T>> TryDivide(Number<T> a, Number<T> b) {
   const bool known = std::abs(constant) >= kMinDivisor<T> && std::abs(constant) <= kMaxDivisor;
   const Number<T> y = known ? Number<T>(1 / constant) : NearestReciprocal(b);
   const Number<T> q = Correct(a, b, y);
-  const Mask safe = IsSafeQuotient(q, a * y);
+  // Zeros are too common to leave to the long path. Only -0 may lose its sign in the correction.
+  const Mask safe = IsSafeQuotient(q, a * y) | (ToBits(a) == 0);
   return {q, known ? safe : safe & (Abs(b) >= kMinDivisor<T>)&(Abs(b) <= kMaxDivisor)};
 }
 
