@@ -99,6 +99,13 @@ def test_tens_of_millions_of_elements_along_every_axis(cpu, rng):
             assert_close(actual, exact, np.float32, 4, f"{name} {shape}")
 
 
+@pytest.mark.parametrize("length", [200, 2048, 4000, 32768])
+def test_sums_of_rows_of_equal_numbers(cpu, rng, length):
+    numbers = rng.uniform(0.1, 1, (100, 1)).astype(np.float32)
+    rows = sw.asarray(np.repeat(numbers, length, axis=1), device=cpu)
+    assert_close(sw.sum(rows, axis=1), numbers[:, 0].astype(np.float64) * length, np.float32, 4)
+
+
 def test_the_same_bits_for_any_number_of_threads():
     source = """
         import stridewise as sw

@@ -18,8 +18,8 @@ namespace {
 
 // The running results take this much room with any instruction set, so the order never differs.
 constexpr size_t kRunningBytes = 4 * kLineBytes;
-// Each takes no more values than this in turn.
-constexpr size_t kMostSteps = 64;
+// Each takes about so many steps at most, of four values that are combined in pairs first.
+constexpr size_t kMostSteps = 16;
 
 template <Op kOp, typename T>
 constexpr T Neutral() {
@@ -50,7 +50,7 @@ HWY_INLINE hn::TFromD<D> CombineHalves(D d, hn::Vec<D> vector) {
 template <Op kOp, typename T>
 T Fold(const T* in, size_t count) {
   constexpr size_t kRunning = kRunningBytes / sizeof(T);
-  if (count > kMostSteps * kRunning) {
+  if (count > kMostSteps * 4 * kRunning) {
     constexpr hn::CappedTag<T, 1> kOne;
     const size_t half = std::bit_floor(count - 1);
     return hn::GetLane(Combine<kOp>(kOne, hn::Set(kOne, Fold<kOp>(in, half)),
@@ -63,6 +63,17 @@ T Fold(const T* in, size_t count) {
   hn::Vec<decltype(kTag)> running[kVectors];
   HWY_UNROLL(16)
   for (size_t i = 0; i < kVectors; ++i) running[i] = identity;
+  const auto pair = [&](const T* at) HWY_ATTR {
+    return Combine<kOp>(kTag, hn::LoadU(kTag, at), hn::LoadU(kTag, at + kRunning));
+  };
+  for (; count >= 4 * kRunning; count -= 4 * kRunning, in += 4 * kRunning) {
+    HWY_UNROLL(16)
+    for (size_t i = 0; i < kVectors; ++i) {
+      const T* at = in + (i * kLanes);
+      const auto four = Combine<kOp>(kTag, pair(at), pair(at + (2 * kRunning)));
+      running[i] = Combine<kOp>(kTag, running[i], four);
+    }
+  }
   for (; count >= kRunning; count -= kRunning, in += kRunning) {
     HWY_UNROLL(16)
     for (size_t i = 0; i < kVectors; ++i) {
