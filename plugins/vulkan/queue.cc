@@ -125,8 +125,9 @@ uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) const {
   uint64_t counter = counter_.Read();
   if (counter >= value || timeout_ns == 0) return counter;
 
-  // Polling would take a core from a software device.
-  const bool polls = device_.physical().type() != VK_PHYSICAL_DEVICE_TYPE_CPU;
+  // Polling would take a core from a software device. A long wait comes in slices, and polls once.
+  const bool polls = device_.physical().type() != VK_PHYSICAL_DEVICE_TYPE_CPU &&
+                     last_polled_.exchange(value) != value;
   const uint64_t poll_ns = polls ? std::min(timeout_ns, kPollNanoseconds) : 0;
   for (const uint64_t start = Nanoseconds(); Nanoseconds() - start < poll_ns;) {
     counter = counter_.Read();

@@ -1,6 +1,7 @@
 // An in-order queue: one command buffer for each batch, and a timeline semaphore as the counter.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <string_view>
 
@@ -39,6 +40,7 @@ class Queue {
   HardwareQueue& hardware_;
   Recorder recorder_;
   Counter counter_;
+  mutable std::atomic<uint64_t> last_polled_ = 0;
   Owned<VkCommandPool> pool_;
   std::deque<Submission> submissions_;  // oldest first; those that have ended are there for reuse
   plugin::TimedBatches<Timestamps> timed_;
