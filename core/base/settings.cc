@@ -28,8 +28,8 @@ bool IsAmong(std::string_view value, std::initializer_list<std::string_view> wor
 
 bool MeansOn(std::string_view value) { return IsAmong(value, {"1", "true", "on", "yes"}); }
 
-bool IsAnything(std::string_view /*value*/) { return true; }
 bool IsSwitch(std::string_view value) { return MeansOn(value) || MeansOff(value); }
+bool IsName(std::string_view value) { return !IsSwitch(value); }
 bool IsPathOrOff(std::string_view value) { return !MeansOn(value); }
 
 bool IsThreadCount(std::string_view value) {
@@ -50,14 +50,14 @@ bool AreAbsoluteFolders(std::string_view value) {
 struct Entry {
   std::string_view name;
   const char* variable;
-  bool (*accepts)(std::string_view value) = IsAnything;
-  const char* accepted = "";  // for the error
+  bool (*accepts)(std::string_view value);
+  const char* accepted;  // for the error
   std::atomic<const char*> configured = nullptr;
 };
 
 Entry* Find(std::string_view name) {
   static std::array<Entry, 7> entries = {{
-      {"device", "STRIDEWISE_DEVICE"},
+      {"device", "STRIDEWISE_DEVICE", IsName, "a device's name"},
       {"plugin_path", "STRIDEWISE_PLUGIN_PATH", AreAbsoluteFolders, "made of absolute folders"},
       {"cache_dir", "STRIDEWISE_CACHE_DIR", IsPathOrOff, R"(a folder or "off")"},
       {"num_threads", "STRIDEWISE_NUM_THREADS", IsThreadCount, "a whole number from 1 to 4096"},
@@ -104,7 +104,8 @@ void RefuseLateChange(const Entry& entry, const char* configured) {
   if (entry.name == "num_threads" && has_read_num_threads &&
       absl::NullSafeStringView(next) !=
           absl::NullSafeStringView(Resolve(entry, entry.configured))) {
-    Fail(SW_INVALID_STATE, "the setting 'num_threads' is fixed once local-task has loaded; set it ",
+    Fail(SW_INVALID_STATE,
+         "the setting 'num_threads' is fixed once local-task has read it; set it ",
          "before any device or array is made, or use STRIDEWISE_NUM_THREADS");
   }
 }

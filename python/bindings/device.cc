@@ -106,9 +106,12 @@ nb::object ToSettingText(nb::handle value) {
   if (PyBool_Check(value.ptr())) return nb::str(value.is(Py_True) ? "true" : "false");
   if (nb::isinstance<Device>(value)) return nb::str(value);
   if (PyIndex_Check(value.ptr()) != 0) return nb::str(Own(PyNumber_Index(value.ptr())));
-  if (nb::hasattr(value, "__fspath__")) return nb::module_::import_("os").attr("fsdecode")(value);
+  if (nb::hasattr(value, "__fspath__")) {  // Path("./off") is spelt "off", which is no file
+    const nb::object os = nb::module_::import_("os");
+    return os.attr("path").attr("join")(".", os.attr("fsdecode")(value));
+  }
   Raise(PyExc_TypeError,
-        "the value must be a string, an integer, a bool, a path, a Device or None, not %S",
+        "the value must be a string, an integer, a Python bool, a path, a Device or None, not %S",
         nb::inst_name(value).ptr());
 }
 

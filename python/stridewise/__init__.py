@@ -10,6 +10,7 @@ from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
+from types import FunctionType as _FunctionType
 
 from stridewise import _dask, _info, _methods, _numpy
 from stridewise._core import *  # noqa: F403 (the library says which ops there are)
@@ -28,6 +29,12 @@ from stridewise._native import native_kernel as native_kernel
 __array_api_version__ = _info.API_VERSIONS[-1]
 __array_namespace_info__ = _info.Info
 newaxis = None
+
+# Stored pickles must name only what is public.
+for _value in list(globals().values()):
+    if isinstance(_value, _FunctionType):
+        _value.__module__ = __name__
+_info.Info.__module__, _info.Info.__qualname__ = __name__, "__array_namespace_info__"
 
 _methods.install()
 _numpy.install()

@@ -74,9 +74,6 @@ def fuse[**P, R](function: Callable[P, R], /) -> Callable[P, R]:
     return FusedFunction(function)
 
 
-fuse.__module__ = "stridewise"  # Stored pickles must name only what is public.
-
-
 def explain[**P](
     function: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs
 ) -> list[dict[str, str]]:

@@ -58,6 +58,3 @@ def kernel(definition: Callable[..., object] | str, /, entry: str | None = None)
     if not isinstance(definition, str) and (entry is not None or not callable(definition)):
         raise TypeError("kernel takes a function, or source text and perhaps an entry name")
     return Kernel(definition, entry)
-
-
-kernel.__module__ = "stridewise"  # Stored pickles must name only what is public.

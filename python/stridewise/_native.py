@@ -91,6 +91,3 @@ def native_kernel(
         fields["constants"] = {_unbox(key): _unbox(value) for key, value in constants.items()}
     given = {key: value for key, value in fields.items() if value is not None}
     return NativeKernel(given)
-
-
-native_kernel.__module__ = "stridewise"  # Stored pickles must name only what is public.

@@ -1,6 +1,7 @@
 """Pickles of arrays, fused functions and kernels."""
 
 import ctypes
+import inspect
 import io
 import pickle
 
@@ -106,6 +107,11 @@ def test_pickles_of_functions_name_nothing_private(driver):
 
     for function in (sw.kernel("def f(x): pass"), axpy_for(driver), sw.fuse(abs)):
         assert Strict(io.BytesIO(pickle.dumps(function))).load().__name__ == function.__name__
+    public = [getattr(sw, name) for name in dir(sw) if not name.startswith("_")]
+    for function in filter(inspect.isfunction, public):
+        assert Strict(io.BytesIO(pickle.dumps(function))).load() is function
+    info = pickle.dumps(sw.__array_namespace_info__())
+    assert b"stridewise._" not in info and pickle.loads(info).capabilities()
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,16 @@ def test_configure_takes_pythons_values(tmp_path):
     assert json.loads((tmp_path / "trace.json").read_text())
 
 
+def test_a_path_is_never_a_word_for_off(tmp_path):
+    run_python(f"""
+        import os, pathlib, stridewise as sw
+        os.chdir("{tmp_path}")
+        sw.configure("trace", pathlib.Path("./off"))
+        sw.ones(2)
+    """)
+    assert json.loads((tmp_path / "off").read_text())
+
+
 def test_the_threads_are_fixed_once_their_driver_has_loaded():
     program = """
         import pytest, stridewise as sw
@@ -82,6 +92,7 @@ def test_the_threads_are_fixed_once_their_driver_has_loaded():
 @pytest.mark.parametrize(
     ("name", "value", "error", "words"),
     [
+        ("device", False, ValueError, "a device's name"),
         *[
             ("num_threads", value, ValueError, "'num_threads' is a whole number from 1 to 4096")
             for value in ("many", "2x", " 2", 0, -1, 4097, 2**32 + 1, True)
