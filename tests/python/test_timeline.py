@@ -77,10 +77,16 @@ def test_transfers_kernels_and_waits(device, trace):
     assert transfers[0]["name"] == "to device" or device.properties["host_memory"]
     if device.name.startswith("local-"):
         return
-    submitted = {span["args"]["batch"]: span["start"] for span in of(spans, "submit")}
-    for span in of(spans, "kernel") + of(spans, "copy"):
-        if span["args"]["device"] == device.name:
-            assert span["start"] >= submitted[span["args"]["batch"]]
+    # Each queue numbers its own batches, and validation has a queue too.
+    commands = [
+        s for s in of(spans, "kernel") + of(spans, "copy") if s["args"]["device"] == device.name
+    ]
+    for batch in {span["args"]["batch"] for span in commands}:
+        submitted = sorted(s["start"] for s in of(spans, "submit") if s["args"]["batch"] == batch)
+        own = [span for span in commands if span["args"]["batch"] == batch]
+        tracks = {span["track"] for span in own}
+        started = sorted(min(s["start"] for s in own if s["track"] == track) for track in tracks)
+        assert all(start >= submitted[i] for i, start in enumerate(started))
     # Validation waits again as the result is released, and has copies of its own.
     wait = [span for span in of(spans, "wait") if span["start"] < transfers[-1]["end"]][-1]
     assert transfers[-1]["start"] <= wait["start"] and wait["end"] <= transfers[-1]["end"]
