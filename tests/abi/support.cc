@@ -18,9 +18,7 @@ testing::AssertionResult Fails(sw_status* status, sw_code code, const std::strin
 
 Owned<sw_device> GetDevice(const std::string& name) {
   [[maybe_unused]] static const MockDriver* const small = &MockDriver::Register("small");
-  Owned<sw_device> device;
-  Check(sw_device_get(name.c_str(), device.out()));
-  return device;
+  return stridewise::GetDevice(name.c_str());
 }
 
 Owned<sw_view> Upload(sw_device* device, const Floats& values, Shape shape) {

@@ -35,11 +35,7 @@ bool IsListed(const std::string& driver) {
   return false;
 }
 
-Owned<sw_device> GetDevice(const char* name) {
-  Owned<sw_device> device;
-  Check(sw_device_get(name, device.out()));
-  return device;
-}
+using stridewise::GetDevice;
 
 TEST(RegisterTest, TheDriverIsListedAndRunsKernels) {
   EXPECT_FALSE(IsListed("built-in"));

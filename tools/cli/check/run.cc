@@ -82,10 +82,8 @@ std::string Attempt(const std::function<std::string()>& body) {
   }
 }
 
-client::Owned<sw_device> GetDevice(const std::string& name) {
-  client::Owned<sw_device> device;
-  Check(sw_device_get(name.c_str(), device.out()));
-  return device;
+stridewise::Device GetDevice(const std::string& name) {
+  return stridewise::GetDevice(name.c_str());
 }
 
 // A line for each device that the name stands for: its own name, a space and its description.
