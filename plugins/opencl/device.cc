@@ -28,6 +28,21 @@ Device::Device(const Api& api, const PhysicalDevice& physical) : physical_(physi
                     plugin::validating ? Listen : nullptr, nullptr);
   service_queue_ = NewQueue();
   if (physical.sharing() == Sharing::kMapped) common_queue_ = NewQueue();
+  allocates_in_host_memory_ = physical.sharing() == Sharing::kPointers ||
+                              (physical.sharing() == Sharing::kMapped && WritesInPlace());
+}
+
+// OpenCL has no query for this, so a write shows it: a runtime that keeps a copy of the host's
+// memory leaves the original as it was until the buffer is mapped.
+bool Device::WritesInPlace() {
+  const Owned<cl_mem> buffer = Create("clCreateBuffer", Cl().clCreateBuffer, context(),
+                                      CL_MEM_USE_HOST_PTR, probe_.size(), probe_.data());
+  const char one = 1;
+  Check(Cl().clEnqueueWriteBuffer(service_queue(), buffer.get(), CL_TRUE, 0, 1, &one, 0, nullptr,
+                                  nullptr),
+        "clEnqueueWriteBuffer");
+  Check(Cl().clFinish(service_queue()), "clFinish");
+  return probe_[0] == one;
 }
 
 void Device::Adopt(const Adoption& adoption) {

@@ -5,8 +5,7 @@
 namespace sw::opencl {
 namespace {
 
-// A GPU uses host memory in place only if it has these multiples as its address and size.
-constexpr uint64_t kPageBytes = 4096;
+// A GPU uses host memory in place only if its size is a multiple of this.
 constexpr uint64_t kCacheLineBytes = 64;
 // A CPU's runtime keeps a copy of host memory that is not aligned for the largest type.
 constexpr uint64_t kLargestTypeBytes = sizeof(cl_long16);
@@ -60,9 +59,10 @@ std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, ui
   }
   std::unique_ptr<Memory> memory(new Memory(device, size));
   memory->is_staging_ = kind == SW_MEMORY_STAGING;
-  if (device.physical().sharing() != Sharing::kNone) {
+  const bool is_unified = device.physical().sharing() != Sharing::kNone;
+  if (memory->is_staging_ ? is_unified : device.allocates_in_host_memory()) {
     memory->AllocatePages();
-  } else if (kind == SW_MEMORY_STAGING) {
+  } else if (memory->is_staging_) {
     memory->AllocatePinned();
   } else {
     memory->AllocateOnDevice();

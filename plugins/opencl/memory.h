@@ -7,7 +7,7 @@
 //   staging              no         yes, and pinned with Sharing::kNone
 //
 // An application's buffer has the first form on any device. So has mapped memory once its cl_mem
-// has been given out.
+// has been given out, and so have new arrays unless Device::allocates_in_host_memory.
 #pragma once
 
 #include <cstddef>

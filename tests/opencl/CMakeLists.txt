@@ -17,7 +17,7 @@ add_dependencies(opencl_kernel_test stridewise-driver-opencl)
 # These need the test devices, so they stay out of the pytest suite, which also runs on real GPUs.
 find_package(Python QUIET COMPONENTS Interpreter)
 if(Python_FOUND)
-  foreach(name driver pocl oclgrind)
+  foreach(name driver pocl oclgrind unified)
     add_test(NAME opencl_${name}_test
       COMMAND Python::Interpreter -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_opencl_${name}.py)
   endforeach()

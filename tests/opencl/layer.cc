@@ -8,11 +8,18 @@
 #include <CL/cl_layer.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <string>
+#include <thread>
 #include <utility>
+
+// For tests to read.
+[[gnu::visibility("default")]] size_t shadow_bytes_copied = 0;
 
 namespace {
 
@@ -22,6 +29,9 @@ const cl_icd_dispatch* next = nullptr;
 cl_icd_dispatch table;
 // Seen by this thread to be complete, which makes no writes visible until it is waited for too.
 thread_local cl_event only_polled = nullptr;
+std::atomic<bool> has_noticed_hang = false;
+using Shadow = std::pair<void*, size_t>;
+std::map<cl_mem, Shadow> shadows;  // for tests with one thread
 
 bool Has(const char* word) {
   const char* words = std::getenv("STRIDEWISE_TEST_OPENCL");
@@ -95,12 +105,51 @@ cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, con
                                       wait_count, waits, event);
 }
 
+// With "shadowed", a buffer on host memory is a separate one, which each map and unmap copies
+// whole. So it is with rusticl on Mali, Adreno, V3D and Asahi.
+cl_mem CreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* data,
+                    cl_int* result) {
+  const bool is_shadowed = Has("shadowed") && (flags & CL_MEM_USE_HOST_PTR) != 0;
+  if (is_shadowed) flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+  cl_mem buffer = next->clCreateBuffer(context, flags, size, data, result);
+  if (Has("shadowed")) shadows[buffer] = {is_shadowed ? data : nullptr, size};
+  return buffer;
+}
+
+void* MapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+                size_t offset, size_t length, cl_uint wait_count, const cl_event* waits,
+                cl_event* event, cl_int* result) {
+  const auto [data, size] = Has("shadowed") ? shadows[buffer] : Shadow();
+  if (data == nullptr) {
+    return next->clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, length, wait_count,
+                                    waits, event, result);
+  }
+  shadow_bytes_copied += size;
+  *result =
+      next->clEnqueueReadBuffer(queue, buffer, blocking, 0, size, data, wait_count, waits, event);
+  return static_cast<char*>(data) + offset;
+}
+
+cl_int Unmap(cl_command_queue queue, cl_mem buffer, void* mapped, cl_uint wait_count,
+             const cl_event* waits, cl_event* event) {
+  const auto [data, size] = Has("shadowed") ? shadows[buffer] : Shadow();
+  if (data == nullptr) {
+    return next->clEnqueueUnmapMemObject(queue, buffer, mapped, wait_count, waits, event);
+  }
+  shadow_bytes_copied += size;
+  return next->clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, size, data, wait_count, waits,
+                                    event);
+}
+
 cl_int Finish(cl_command_queue queue) {
   const cl_int result = next->clFinish(queue);
   return Has("lost") ? CL_OUT_OF_RESOURCES : result;
 }
 
 cl_int GetEventInfo(cl_event event, cl_event_info key, size_t size, void* value, size_t* out_size) {
+  if (key == CL_EVENT_COMMAND_EXECUTION_STATUS && Has("hung")) {
+    return Answer(cl_int{has_noticed_hang ? CL_OUT_OF_RESOURCES : CL_SUBMITTED}, value, out_size);
+  }
   if (key == CL_EVENT_COMMAND_EXECUTION_STATUS && Has("lost")) {
     next->clWaitForEvents(1, &event);
     return Answer(cl_int{CL_OUT_OF_RESOURCES}, value, out_size);
@@ -114,7 +163,14 @@ cl_int GetEventInfo(cl_event event, cl_event_info key, size_t size, void* value,
   return result;
 }
 
+// Intel's GPU driver notices a hang only 500 ms into a wait, and never when it is polled.
 cl_int WaitForEvents(cl_uint count, const cl_event* events) {
+  if (Has("hung")) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    next->clWaitForEvents(count, events);
+    has_noticed_hang = true;
+    return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  }
   if (events[0] == only_polled) only_polled = nullptr;
   return next->clWaitForEvents(count, events);
 }
@@ -146,8 +202,11 @@ cl_int GetWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_gr
                                                   const cl_icd_dispatch** out_table) {
   next = target;
   // The loader passes on the calls that are left null.
+  table.clCreateBuffer = CreateBuffer;
   table.clCreateProgramWithSource = CreateProgramWithSource;
+  table.clEnqueueMapBuffer = MapBuffer;
   table.clEnqueueNDRangeKernel = EnqueueKernel;
+  table.clEnqueueUnmapMemObject = Unmap;
   table.clEnqueueWriteBuffer = EnqueueWriteBuffer;
   table.clFinish = Finish;
   table.clGetDeviceInfo = GetDeviceInfo;
