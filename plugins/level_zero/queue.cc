@@ -69,7 +69,8 @@ void Queue::Submit(Batch batch, uint64_t value) {
   // Noted first, because nothing may fail once the batch runs.
   in_flight_.push_back({.value = value,
                         .submission = TakeSubmission(EngineFor(batch)),
-                        .previous = in_flight_.empty() ? nullptr : in_flight_.back().submission});
+                        .previous = in_flight_.empty() ? nullptr : in_flight_.back().submission,
+                        .awaits_application = batch.front()->type == SW_COMMAND_WAIT});
   try {
     const Timestamps* timestamps = nullptr;
     if (plugin::IsTimed(batch) && clock_.exists()) {
@@ -90,8 +91,9 @@ uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) {
     const uint64_t oldest = in_flight_.front().value;
     const std::shared_ptr<Submission> submission = in_flight_.front().submission;
     lock.unlock();
-    const ze_result_t result = submission->Wait(oldest <= value ? TimeLeft(timeout_ns, start) : 0);
+    ze_result_t result = submission->Wait(oldest <= value ? TimeLeft(timeout_ns, start) : 0);
     lock.lock();
+    if (result == ZE_RESULT_NOT_READY && counter_ < oldest) result = LookForHang();
     if (result == ZE_RESULT_NOT_READY) break;
     // Work that has ended stays good, whatever has happened to later batches.
     if (result != ZE_RESULT_SUCCESS && counter_ >= value) break;
@@ -99,10 +101,19 @@ uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) {
     // Another thread may have been quicker.
     if (counter_ < oldest) {
       counter_ = oldest;
+      hang_watch_.Reset();
       in_flight_.pop_front();
     }
   }
   return counter_;
+}
+
+// Not with zeDeviceGetStatus, which older versions of Intel's driver do not implement.
+ze_result_t Queue::LookForHang() {
+  if (in_flight_.front().awaits_application) return ZE_RESULT_NOT_READY;
+  const Submission* oldest = in_flight_.front().submission.get();
+  return hang_watch_.Poll([oldest] { return oldest->Wait(UINT64_MAX); })
+      .value_or(ZE_RESULT_NOT_READY);
 }
 
 void Queue::Times(uint64_t value, std::span<sw_command_time> times) {

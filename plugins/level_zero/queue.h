@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/hang_watch.h"
 #include "common/timing.h"
 #include "level_zero/submission.h"
 
@@ -38,10 +39,12 @@ class Queue {
     uint64_t value;
     std::shared_ptr<Submission> submission;
     std::shared_ptr<Submission> previous;  // whose event it may be waiting for
+    bool awaits_application;               // and so may never end, though nothing has hung
   };
 
   Engine& EngineFor(Batch batch);
   std::shared_ptr<Submission> TakeSubmission(Engine& engine);
+  ze_result_t LookForHang();
 
   const Device& device_;
   Engine compute_;
@@ -52,6 +55,7 @@ class Queue {
   std::mutex mutex_;
   std::deque<InFlight> in_flight_;  // oldest first
   uint64_t counter_ = 0;
+  plugin::HangWatch<ze_result_t> hang_watch_;
 };
 
 }  // namespace sw::level_zero

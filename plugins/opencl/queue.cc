@@ -42,6 +42,13 @@ bool HasEnded(cl_event event) {
   return true;
 }
 
+void CheckWaited(cl_int result, cl_event event) {
+  // In this case the event itself has the cause.
+  if (result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || HasEnded(event)) {
+    CheckAsked(result, "clWaitForEvents");
+  }
+}
+
 uint64_t ProfiledTime(cl_event event, cl_profiling_info which) {
   cl_ulong time = 0;
   Check(Cl().clGetEventProfilingInfo(event, which, sizeof time, &time, nullptr),
@@ -53,7 +60,7 @@ uint64_t ProfiledTime(cl_event event, cl_profiling_info which) {
 
 void Queue::Submit(Batch batch, uint64_t value) {
   // Made first, because nothing may fail once the batch runs.
-  std::list added = {std::make_shared<Submission>(value)};
+  std::list added = {std::make_shared<Submission>(value, batch.front()->type == SW_COMMAND_WAIT)};
   added.front()->end =
       plugin::IsTimed(batch) ? StartTimed(batch, value) : Enqueue(*commands_, batch);
   const std::scoped_lock lock(mutex_);
@@ -106,9 +113,21 @@ uint64_t Queue::Counter() {
   const std::scoped_lock lock(mutex_);
   while (!running_.empty() && HasEnded(running_.front()->end.get())) {
     counter_ = running_.front()->value;
+    hang_watch_.Reset();
     running_.pop_front();
   }
+  if (!running_.empty()) LookForHang(*running_.front());
   return counter_;
+}
+
+void Queue::LookForHang(const Submission& oldest) {
+  if (oldest.awaits_application || device_.physical().is_cpu()) return;
+  cl_event event = oldest.end.get();
+  const std::optional<cl_int> result =
+      hang_watch_.Poll([event] { return Cl().clWaitForEvents(1, &event); });
+  if (!result) return;
+  hang_watch_.Reset();
+  CheckWaited(*result, event);
 }
 
 void Queue::Block(uint64_t value) {
@@ -119,11 +138,7 @@ void Queue::Block(uint64_t value) {
   const std::shared_ptr<Submission> submission = *found;
   lock.unlock();
   cl_event event = submission->end.get();
-  const cl_int result = Cl().clWaitForEvents(1, &event);
-  // In this case the event itself has the cause.
-  if (result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || HasEnded(event)) {
-    CheckAsked(result, "clWaitForEvents");
-  }
+  CheckWaited(Cl().clWaitForEvents(1, &event), event);
 }
 
 }  // namespace sw::opencl

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "common/hang_watch.h"
 #include "common/timing.h"
 #include "opencl/recorder.h"
 
@@ -24,11 +25,13 @@ class Queue {
  private:
   struct Submission {
     uint64_t value;
+    bool awaits_application;  // and so may never end, though nothing has hung
     Owned<cl_event> end;
   };
 
   Owned<cl_event> StartTimed(Batch batch, uint64_t value);
   uint64_t Counter();
+  void LookForHang(const Submission& oldest);
   void Block(uint64_t value);
 
   const Device& device_;
@@ -39,6 +42,7 @@ class Queue {
   // Oldest first. A thread that waits for one shares it.
   std::list<std::shared_ptr<Submission>> running_;
   uint64_t counter_ = 0;
+  plugin::HangWatch<cl_int> hang_watch_;
 };
 
 }  // namespace sw::opencl

@@ -17,6 +17,8 @@ endif()
 
 find_package(VulkanHeaders CONFIG REQUIRED)
 
+add_subdirectory(layer)
+
 # The plugin exports only its table, so the tests of its classes link those themselves.
 stridewise_add_test(vulkan_test
   SOURCES driver_test.cc other_devices_test.cc recorder_test.cc vulkan_setup.cc
@@ -30,6 +32,8 @@ add_dependencies(vulkan_test stridewise-driver-vulkan)
 
 find_package(Python QUIET COMPONENTS Interpreter)
 if(Python_FOUND)
-  add_test(NAME vulkan_instance_test
-    COMMAND Python::Interpreter -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_vulkan_instance.py)
+  foreach(name vulkan_instance lost_devices)
+    add_test(NAME ${name}_test
+      COMMAND Python::Interpreter -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  endforeach()
 endif()

@@ -127,6 +127,7 @@ ze_result_t AppendLaunch(ze_command_list_handle_t list_handle, ze_kernel_handle_
   Require(kernel->group_size[0] != 0, "a kernel's group size was never set");
   Command& command = Append(*list, Kind::kLaunch);
   command.uses.push_back(kernel);
+  command.workgroups = uint64_t{groups->groupCountX} * groups->groupCountY * groups->groupCountZ;
   command.work = [program = &kernel->module->program, size = kernel->group_size, count = *groups,
                   arguments = ResolveArguments(*kernel, command)] {
     program->Run(arguments, size, {count.groupCountX, count.groupCountY, count.groupCountZ});

@@ -14,8 +14,7 @@ using Kind = Command::Kind;
 
 // A host that only polls must get its results too, but not at once.
 constexpr int kIgnoredPolls = 2;
-// Anything longer would overflow the clock.
-constexpr uint64_t kLongestTimeoutNs = uint64_t{1} << 60;
+constexpr uint64_t kHangCheckNs = 500'000'000;
 
 class Engine {
  public:
@@ -25,6 +24,7 @@ class Engine {
   }
 
   void Submit(const std::shared_ptr<Queue>& queue, const Command& command) {
+    if (queue->context->is_hung) return;
     if (queue->pending.empty()) busy_.push_back(queue);
     queue->pending.push_back({command, ++submitted_, {}});
     for (const std::weak_ptr<Object>& use : command.uses) {
@@ -37,17 +37,19 @@ class Engine {
     }
   }
 
-  ze_result_t Await(const Context& context, Signal& signal, uint64_t timeout_ns) {
+  ze_result_t Await(Context& context, Signal& signal, uint64_t timeout_ns) {
     const auto is_over = [&] { return signal.is_set || context.is_lost; };
     if (!is_over() && (timeout_ns != 0 || ++signal.polls > kIgnoredPolls)) {
       released_ = submitted_;
       Wake();
       // A host that can give up may yet signal the event itself.
       const auto would_hang = [&] { return timeout_ns == UINT64_MAX && is_stuck_; };
-      if (timeout_ns != 0) {
-        changed_.wait_for(Mutex(),
-                          std::chrono::nanoseconds(std::min(timeout_ns, kLongestTimeoutNs)),
-                          [&] { return is_over() || would_hang(); });
+      const auto must_stop = [&] { return is_over() || would_hang(); };
+      for (uint64_t left_ns = timeout_ns; left_ns != 0 && !must_stop();) {
+        const uint64_t step_ns = std::min(left_ns, kHangCheckNs);
+        changed_.wait_for(Mutex(), std::chrono::nanoseconds(step_ns), must_stop);
+        if (step_ns == kHangCheckNs && !must_stop()) context.is_lost = context.is_hung;
+        left_ns -= step_ns;
       }
       Require(is_over() || !would_hang(), "a queue waits for an event that nothing will signal");
     }
@@ -74,7 +76,7 @@ class Engine {
       }
       Advance(*queue, lock);
       for (const auto& busy : busy_) {
-        if (busy->context->is_lost) busy->pending.clear();
+        if (busy->context->is_hung) busy->pending.clear();
       }
       std::erase_if(busy_, [](const auto& busy) { return busy->pending.empty(); });
       changed_.notify_all();
@@ -106,13 +108,15 @@ class Engine {
       if (orders) break;
     }
     for (const Command* command : stretch | std::views::reverse) {
-      if (command->kind == Kind::kLaunch && queue.device->model.lost_at_first_launch) {
-        queue.context->is_lost = true;
+      if (command->hangs || queue.context->is_hung) {
+        queue.context->is_hung = true;
         return;
       }
       if (!command->work) continue;
       lock.unlock();
+      const auto end = std::chrono::steady_clock::now() + command->duration;
       command->work();
+      std::this_thread::sleep_until(end);
       lock.lock();
     }
     for (const Command* command : stretch) {
@@ -137,7 +141,7 @@ void Submit(const std::shared_ptr<Queue>& queue, const Command& command) {
   Engine::Get().Submit(queue, command);
 }
 
-ze_result_t Await(const Context& context, Signal& signal, uint64_t timeout_ns) {
+ze_result_t Await(Context& context, Signal& signal, uint64_t timeout_ns) {
   return Engine::Get().Await(context, signal, timeout_ns);
 }
 

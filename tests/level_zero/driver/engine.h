@@ -1,8 +1,12 @@
 // Runs submitted commands on a thread of its own, in the least helpful order that Level Zero
 // allows: not before the host asks for them, the newest queue's first, and backwards between two
 // barriers.
+//
+// It has the watchdog of tests/spirv/watchdog.h. As with Intel's driver, work on a device that has
+// hung seems to be still running, until one single wait for it has lasted 500 ms.
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <functional>
 #include <vector>
@@ -25,7 +29,11 @@ struct Command {
 
   Kind kind;
   std::function<void()> work;
-  Signal* signal = nullptr;  // which kWait waits for, and the others set
+  uint64_t workgroups = 0;
+  // These two are set when it is submitted.
+  bool hangs = false;
+  std::chrono::nanoseconds duration{};  // at least
+  Signal* signal = nullptr;             // which kWait waits for, and the others set
   std::vector<std::weak_ptr<Object>> uses;
 };
 
@@ -44,7 +52,7 @@ struct Queue : Object {
 
 // These need the mutex.
 void Submit(const std::shared_ptr<Queue>& queue, const Command& command);
-ze_result_t Await(const Context& context, Signal& signal, uint64_t timeout_ns);
+ze_result_t Await(Context& context, Signal& signal, uint64_t timeout_ns);
 void SetFromHost(Signal& event);
 
 }  // namespace sw::test_driver

@@ -86,7 +86,8 @@ struct Device : Object {
 };
 
 struct Context : Object {
-  bool is_lost = false;
+  bool is_hung = false;
+  bool is_lost = false;  // once a wait has noticed the hang
 };
 
 }  // namespace sw::test_driver

@@ -1,6 +1,7 @@
 // Command queues, fences and events.
 
 #include "tests/level_zero/driver/commands.h"
+#include "tests/spirv/watchdog.h"
 
 namespace sw::test_driver {
 namespace {
@@ -31,12 +32,20 @@ ze_result_t Execute(ze_command_queue_handle_t handle, uint32_t count,
   const auto queue = Get<Queue>(handle);
   if (queue->context->is_lost) return ZE_RESULT_ERROR_DEVICE_LOST;
   Command end{.kind = Command::Kind::kEndOfList};
+  uint64_t workgroups = 0;
   for (ze_command_list_handle_t list_handle : std::span(lists, count)) {
     RequireUnused(list_handle, "a command list was executed while in use");
     const auto list = Get<CommandList>(list_handle);
     Require(list->is_closed, "an open command list was executed");
     if (list->group != queue->group) return ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE;
-    for (const Command& command : list->commands) Submit(queue, command);
+    for (Command command : list->commands) {
+      workgroups += command.workgroups;
+      command.hangs =
+          command.kind == Command::Kind::kLaunch &&
+          (queue->device->model.lost_at_first_launch || test::TripsWatchdog(workgroups));
+      command.duration = test::SimulatedDuration(command.workgroups);
+      Submit(queue, command);
+    }
     end.uses.push_back(list);
   }
   if (fence != nullptr) {

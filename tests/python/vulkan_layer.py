@@ -1,0 +1,53 @@
+"""Switches on the Vulkan test layer, which tests/spirv/layer/layer.h describes, and reads it."""
+
+import ctypes
+import os
+from pathlib import Path
+
+import stridewise as sw
+
+FOLDER = Path(sw.__file__).parents[2] / "tests/vulkan_layer"
+
+
+class Counts(ctypes.Structure):
+    _fields_ = tuple(
+        (name, ctypes.c_int64)
+        for name in (
+            "most_workgroups",
+            "pinned_pipelines",
+            "pinned_size",
+            "matrix_pipelines",
+            "exportable_blocks",
+            "acquires",
+            "releases",
+            "ownership_faults",
+        )
+    )
+
+
+def environment(words=""):
+    """The variables that put the layer below any others, if they are set before Vulkan starts."""
+
+    def appended(name, value):
+        return {name: ":".join(filter(None, [os.environ.get(name), value]))}
+
+    return (
+        appended("VK_ADD_LAYER_PATH", str(FOLDER))
+        | appended("VK_INSTANCE_LAYERS", "VK_LAYER_STRIDEWISE_test")
+        | {"STRIDEWISE_TEST_VULKAN": words}
+    )
+
+
+def library():
+    return ctypes.CDLL(str(FOLDER / "vulkan_layer.so"))
+
+
+def counts():
+    return Counts.in_dll(library(), "vulkan_layer")
+
+
+def is_released(array):
+    """Whether the array's buffer now belongs to VK_QUEUE_FAMILY_EXTERNAL."""
+    ask = library().VulkanLayerIsReleased
+    ask.restype = ctypes.c_bool
+    return ask(ctypes.c_void_p(array.buffer.native_handle("VkBuffer")))

@@ -1,0 +1,10 @@
+find_package(SPIRV-Headers CONFIG REQUIRED)
+
+set(folder ${PROJECT_BINARY_DIR}/tests/vulkan_layer)
+add_library(vulkan_layer MODULE layer.cc queues.cc vendors.cc)
+target_include_directories(vulkan_layer PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(vulkan_layer PRIVATE VK_NO_PROTOTYPES)
+target_compile_options(vulkan_layer PRIVATE -O0)
+target_link_libraries(vulkan_layer PRIVATE Vulkan::Headers SPIRV-Headers::SPIRV-Headers)
+set_target_properties(vulkan_layer PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder})
+configure_file(manifest.json ${folder}/manifest.json COPYONLY)
