@@ -6,6 +6,8 @@
 # PREFIX/.tiers holds a copy of each list once it is installed, so a later call only compares files.
 
 lists=$(dirname "${BASH_SOURCE[0]}")
+# shellcheck source=tools/environment/rattler.sh
+source "$lists/rattler.sh"
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -28,21 +30,12 @@ locked() {
   ) 9>"$file"
 }
 
-find_installer() {
+find_conda_client() {
   local candidate
-  # An installer that is set up as a shell function leaves its path in one of these variables.
+  # A client that is set up as a shell function leaves its path in one of these variables.
   for candidate in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}" ~/.local/bin/micromamba; do
     command -v "$candidate" && return
   done
-  fail "the compilers and libraries come from conda-forge, which needs micromamba, mamba or conda.
-None was found. These commands fetch micromamba, a single file that needs no root and no set-up:
-
-  mkdir -p ~/.local/bin
-  curl -fL -o ~/.local/bin/micromamba \\
-    https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-linux-64
-  chmod +x ~/.local/bin/micromamba
-
-Then run tools/dev again."
 }
 
 has_tiers() {
@@ -56,11 +49,10 @@ has_tiers() {
 }
 
 add_tiers() {
-  local prefix=$1 installer list verb=install tiers=() files=() options=()
+  local prefix=$1 client list verb=install installer=() quiet=() tiers=() files=() options=()
   shift
   # Another run may have done the work while this one waited for the lock.
   if has_tiers "$prefix" "$@"; then return; fi
-  installer=$(find_installer)
 
   if [[ -e $prefix.unfinished ]]; then
     say "The last installation did not finish: making $prefix afresh"
@@ -81,16 +73,25 @@ add_tiers() {
       options+=(--file "$list")
     fi
   done
-  options+=(--yes --prefix "$prefix" --override-channels --channel conda-forge)
+  options+=(--prefix "$prefix")
+
+  if client=$(find_conda_client); then
+    installer=("$client" "$verb" --yes --override-channels --channel conda-forge)
+    quiet=(--quiet)
+  else
+    client=py-rattler
+    installer=(run_rattler "${prefix%/*}/rattler")
+    set_up_rattler "${prefix%/*}/rattler"
+  fi
 
   # Solving and downloading come first, so that losing the network leaves the prefix as it was.
   say "Downloading packages for: ${tiers[*]}"
-  "$installer" "$verb" "${options[@]}" --download-only >&2 ||
-    fail "$installer could not get the packages; its reason is above."
+  "${installer[@]}" "${options[@]}" --download-only >&2 ||
+    fail "$client could not get the packages; its reason is above."
   say "Installing into $prefix"
   touch "$prefix.unfinished"
-  "$installer" "$verb" "${options[@]}" --quiet >&2 ||
-    fail "$installer could not install the packages; its reason is above."
+  "${installer[@]}" "${options[@]}" "${quiet[@]}" >&2 ||
+    fail "$client could not install the packages; its reason is above."
   mkdir -p "$prefix/.tiers"
   cp "${files[@]}" "$prefix/.tiers"
   rm "$prefix.unfinished"
