@@ -1,6 +1,9 @@
 // local-task shares work between the calling thread and a pool.
 
 #include <charconv>
+#include <cstdlib>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,18 +15,33 @@ namespace {
 
 constexpr uint32_t kMaxThreads = 4096;
 
+std::optional<uint32_t> ParseThreadCount(std::string_view text) {
+  const char* end = std::to_address(text.end());
+  uint32_t count = 0;
+  const bool is_number = std::from_chars(std::to_address(text.begin()), end, count).ptr == end;
+  return is_number && count >= 1 && count <= kMaxThreads ? std::optional(count) : std::nullopt;
+}
+
+// joblib and Dask limit their workers with this. It lists a count for each level of nesting, as in
+// "4,2". Since it is not ours, a value that makes no sense is no error.
+std::optional<uint32_t> OpenMpThreadCount() {
+  const char* variable = std::getenv("OMP_NUM_THREADS");
+  std::string outermost = variable != nullptr ? variable : "";
+  outermost = outermost.substr(0, outermost.find(','));
+  outermost.erase(0, outermost.find_first_not_of(" \t"));
+  outermost.erase(outermost.find_last_not_of(" \t") + 1);
+  return ParseThreadCount(outermost);
+}
+
 uint32_t CountThreads() {
   const char* setting = sw::plugin::host->setting("num_threads");
-  if (setting == nullptr || *setting == '\0') return sw::local::UsableCores();
-  const char* end = setting + std::string_view(setting).size();
-  uint32_t count = 0;
-  if (std::from_chars(setting, end, count).ptr != end || count < 1 || count > kMaxThreads) {
-    throw sw::plugin::Error(
-        SW_INVALID_ARGUMENT,
-        "num_threads (STRIDEWISE_NUM_THREADS) must be a whole number from 1 to " +
-            std::to_string(kMaxThreads) + ", not '" + setting + "'");
+  if (setting == nullptr || *setting == '\0') {
+    return OpenMpThreadCount().value_or(sw::local::UsableCores());
   }
-  return count;
+  if (const std::optional<uint32_t> count = ParseThreadCount(setting)) return *count;
+  throw sw::plugin::Error(SW_INVALID_ARGUMENT,
+                          "num_threads (STRIDEWISE_NUM_THREADS) must be a whole number from 1 to " +
+                              std::to_string(kMaxThreads) + ", not '" + setting + "'");
 }
 
 }  // namespace

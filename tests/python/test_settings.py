@@ -89,6 +89,20 @@ def test_the_threads_are_fixed_once_their_driver_has_loaded():
     assert run_python(program, STRIDEWISE_NUM_THREADS="5") == "3\n"
 
 
+def threads_with(**variables):
+    program = "import stridewise as sw; print(sw.Device('local-task').properties['compute_units'])"
+    return int(run_python(program, **{"STRIDEWISE_NUM_THREADS": "", **variables}))
+
+
+def test_openmps_limit_on_threads_is_the_default():
+    for value, count in [("1", 1), ("7,2", 7), (" 5 , 2", 5)]:
+        assert threads_with(OMP_NUM_THREADS=value) == count
+    assert threads_with(OMP_NUM_THREADS="1", STRIDEWISE_NUM_THREADS="3") == 3
+    cores = threads_with(OMP_NUM_THREADS="")
+    for junk in ("0", "-7", "7 threads", ",7", "9" * 20):
+        assert threads_with(OMP_NUM_THREADS=junk) == cores
+
+
 @pytest.mark.parametrize(
     ("name", "value", "error", "words"),
     [
