@@ -105,7 +105,9 @@ std::optional<ParsedCall::Item> ParsedCall::Parse(const Parameter& parameter, co
     case SW_PARAMETER_OPERAND:
       return view != nullptr ? AddArray(view) : ParseScalar(slot, keeps_floats_);
     case SW_PARAMETER_NUMBER:
-      return KindOf(slot) == SW_KIND_COMPLEX ? std::nullopt : ParseScalar(slot, true);
+      // A bool here was meant for another parameter, as `keepdims` follows `correction`.
+      if (KindOf(slot) == SW_KIND_BOOL || KindOf(slot) == SW_KIND_COMPLEX) return std::nullopt;
+      return ParseScalar(slot, true);
     case SW_PARAMETER_BOOL: return ValueIn<bool>(slot);
     case SW_PARAMETER_DTYPE: return ValueIn<DType>(slot);
     case SW_PARAMETER_STRING: return ValueIn<std::string>(slot);

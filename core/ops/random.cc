@@ -23,8 +23,9 @@ enum Place : uint8_t { kShape, kSeed, kFirst, kSecond, kOffset, kDType };
 std::optional<int128> IntegerArgument(const Operand& operand, const char* name) {
   if (const auto* tensor = std::get_if<Tensor>(&operand)) {
     if (IsInteger(tensor->dtype) && tensor->layout.rank() == 0) return std::nullopt;
-  } else if (const std::optional<int128> value = ExactInteger(std::get<Scalar>(operand))) {
-    return value;
+  } else if (const auto& scalar = std::get<Scalar>(operand);
+             !std::holds_alternative<bool>(scalar)) {
+    if (const std::optional<int128> value = ExactInteger(scalar)) return value;
   }
   Fail(SW_WRONG_TYPE, "argument '", name, "' must be an integer, or an integer array of rank 0");
 }

@@ -36,6 +36,27 @@ Owned<sw_list> Call(sw_function* function, const sw_list* arguments,
   return results;
 }
 
+TEST(Ops, TakeNoBoolForANumber) {
+  const Owned<sw_view> x = Upload(nullptr, Counting(4), {2, 2});
+  const auto refuses = [](const char* op, const sw_list* arguments, const std::string& name) {
+    return Fails(sw_op_call(op, nullptr, arguments, nullptr, ListOf()), SW_WRONG_TYPE, name);
+  };
+  EXPECT_TRUE(refuses("var", ListOf(x, 1, true), "'correction' must be a real number"));
+  EXPECT_TRUE(refuses("std", ListOf(x, 1, false), "'correction'"));
+  EXPECT_TRUE(refuses("sum", ListOf(x, true), "'axis'"));
+  EXPECT_TRUE(refuses("sum", ListOf(x, ListOf(true)), "'axis'"));
+  EXPECT_TRUE(refuses("sort", ListOf(x, true), "'axis'"));
+  EXPECT_TRUE(refuses("pad", ListOf(x, ListOf(ListOf(true, 1))), "'pad_width'"));
+  EXPECT_TRUE(refuses("tril", ListOf(x, true), "'k'"));
+  EXPECT_TRUE(refuses("arange", ListOf(0, 5, true), "'step'"));
+  EXPECT_TRUE(refuses("repeat", ListOf(x, true), "repeats"));
+  EXPECT_TRUE(refuses("random_integers", ListOf(2, 1, 0, true), "'high'"));
+  EXPECT_TRUE(refuses("random_integers", ListOf(2, 1, 0, 9, true), "'offset'"));
+  EXPECT_TRUE(refuses("random_normal", ListOf(2, true), "'seed'"));
+  // An operand stands for an array, which may hold bools.
+  EXPECT_EQ(Download(CallOp("multiply", ListOf(x, true))), Counting(4));
+}
+
 TEST(Ops, DescribeThemselves) {
   Owned<sw_function> sum;
   Check(sw_op_find("sum", sum.out()));
