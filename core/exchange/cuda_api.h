@@ -45,6 +45,7 @@ struct MemoryRange {
   X(cuDeviceGet, "", int* device, int ordinal)                                                 \
   X(cuDeviceGetCount, "", int* count)                                                          \
   X(cuDeviceGetUuid, "_v2", char* uuid, int device)                                            \
+  X(cuDevicePrimaryCtxGetState, "", int device, unsigned* flags, int* is_active)               \
   X(cuDevicePrimaryCtxRetain, "", void** context, int device)                                  \
   X(cuExternalMemoryGetMappedBuffer, "", Address* address, void* memory, const MemoryRange*)   \
   X(cuGetErrorName, "", Result result, const char** name)                                      \

@@ -81,6 +81,15 @@ Device& Gpu::DeviceAt(int ordinal) {
        ". Move it to the host, or name a device for it");
 }
 
+void Gpu::SynchronizeAll() {
+  for (Gpu& gpu : VisibleGpus()) {
+    unsigned flags = 0;
+    int is_active = 0;
+    SW_CUDA_CALL(cuDevicePrimaryCtxGetState, gpu.handle_, &flags, &is_active);
+    if (is_active != 0) Check(gpu.Synchronize(), "cuCtxSynchronize");
+  }
+}
+
 Gpu::Gpu(int ordinal) : ordinal_(ordinal) {
   std::string bytes(16, '\0');
   SW_CUDA_CALL(cuDeviceGet, &handle_, ordinal);

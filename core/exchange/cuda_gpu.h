@@ -31,6 +31,8 @@ class Gpu {
   static Gpu* Of(Device& device);
   // Our first device that is CUDA's device of that number. Fails with the reason if there is none.
   static Device& DeviceAt(int ordinal);
+  // Waits for each GPU on which anybody has started the primary context, and starts none.
+  static void SynchronizeAll();
 
   explicit Gpu(int ordinal);
 

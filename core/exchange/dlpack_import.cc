@@ -92,6 +92,24 @@ struct Imported {
   Ref<Allocation> keeper;  // lasts as long as the tensor must
 };
 
+// Any stream of any GPU may use managed memory at any time, so each use of ours waits for them all.
+class ManagedMemoryUsers : public Borrower {
+ public:
+  // Null if the process has no CUDA, and so no such work.
+  static std::unique_ptr<Borrower> WaitAndCreate() {
+    try {
+      cuda::Gpu::SynchronizeAll();
+    } catch (const Error& error) {
+      if (error.code() != SW_UNAVAILABLE) throw;
+      return nullptr;
+    }
+    return std::make_unique<ManagedMemoryUsers>();
+  }
+
+  bool IsSettled() const override { return false; }
+  void WaitForWork() override { cuda::Gpu::SynchronizeAll(); }
+};
+
 template <typename Copy>
 Ref<View> CopyNowOrOnEachCall(const Copy& copy) {
   Trace* trace = Trace::Current();
@@ -117,7 +135,9 @@ Imported ImportBorrowed(Offered& offered, const Ref<Buffer>& buffer, uint64_t by
           Ref<Allocation>::Retain(&buffer->allocation())};
 }
 
-Imported ImportFromHost(Offered& offered, const Wish& wish) {
+// `borrower` is optional.
+Imported ImportFromHost(Offered& offered, const Wish& wish,
+                        std::unique_ptr<Borrower> borrower = nullptr) {
   // A GPU that can use host memory may do so across a bus, so it does only if it must.
   const bool in_place = wish.device != nullptr && (wish.device->traits().host_memory ||
                                                    (wish.flags & SW_DLPACK_COPY_NEVER) != 0);
@@ -125,6 +145,7 @@ Imported ImportFromHost(Offered& offered, const Wish& wish) {
   auto* lowest = reinterpret_cast<void*>(offered.CheckedAddress() - offered.lead);
   const Ref<Buffer> buffer =
       Buffer::Wrap(in_place ? *wish.device : HostDevice(), lowest, offered.size, wish.read_only);
+  if (borrower) buffer->allocation().SetBorrower(std::move(borrower));
   return ImportBorrowed(offered, buffer, offered.lead, wish);
 }
 
@@ -179,22 +200,39 @@ Imported ImportOurOwn(Offered& offered, const Loan::Found& found, const Wish& wi
           MakeRef<Allocation>(view->device(), 0)};
 }
 
-// Vulkan cannot import what CUDA has allocated, so CUDA copies it into memory of ours.
-Imported ImportFromCuda(const Offered& offered, const Wish& wish) {
-  const int ordinal = offered.tensor.device.device_id;
+// Null unless the importer has named a device that CUDA has too.
+const cuda::Gpu* WantedGpu(const Wish& wish) {
+  return wish.device != nullptr ? cuda::Gpu::Of(*wish.device) : nullptr;
+}
+
+// Vulkan cannot import what CUDA has allocated, so CUDA copies it into memory of ours, on a device
+// that can reach the tensor.
+Imported CopyFromCuda(const Offered& offered, Device& landing, const Wish& wish) {
   const cuda::Address first = offered.CheckedAddress();
-  const cuda::Gpu* wanted = wish.device != nullptr ? cuda::Gpu::Of(*wish.device) : nullptr;
-  Device& landing = wanted != nullptr && wanted->ordinal() == ordinal
-                        ? *wish.device
-                        : cuda::Gpu::DeviceAt(ordinal);
   if (offered.size > 0) MustCopy("the tensor is in memory that CUDA has allocated", wish.flags);
   Device& device = wish.device != nullptr ? *wish.device : landing;
   const Ref<Allocation> keeper = MakeRef<Allocation>(landing, 0);
-  const auto copy = [keeper, &device, dtype = offered.dtype, layout = offered.layout, first] {
+  const bool is_managed = offered.tensor.device.device_type == kDLCUDAManaged;
+  const auto copy = [keeper, &device, dtype = offered.dtype, layout = offered.layout, first,
+                     is_managed] {
+    if (is_managed) cuda::Gpu::SynchronizeAll();
     const Ref<View> landed = cuda::CopyIn(keeper->device(), dtype, layout, first);
     return &landed->device() == &device ? landed : CopyToDevice(*landed, device);
   };
   return {CopyNowOrOnEachCall(copy), keeper};
+}
+
+Imported ImportFromCuda(const Offered& offered, const Wish& wish) {
+  const int ordinal = offered.tensor.device.device_id;
+  const cuda::Gpu* wanted = WantedGpu(wish);
+  const bool is_there = wanted != nullptr && wanted->ordinal() == ordinal;
+  return CopyFromCuda(offered, is_there ? *wish.device : cuda::Gpu::DeviceAt(ordinal), wish);
+}
+
+// The host and every GPU can reach managed memory, and its device_id names none of them.
+Imported ImportFromManagedMemory(Offered& offered, const Wish& wish) {
+  if (WantedGpu(wish) != nullptr) return CopyFromCuda(offered, *wish.device, wish);
+  return ImportFromHost(offered, wish, ManagedMemoryUsers::WaitAndCreate());
 }
 
 Imported ImportFromAnywhere(const DLTensor& tensor, const Wish& wish) {
@@ -203,11 +241,12 @@ Imported ImportFromAnywhere(const DLTensor& tensor, const Wish& wish) {
   if (type == kDLCPU || type == kDLCUDAHost || type == kDLROCMHost) {
     return ImportFromHost(offered, wish);
   }
+  if (type == kDLCUDAManaged) return ImportFromManagedMemory(offered, wish);
   if (type == kDLOpenCL) return ImportFromOpenCl(offered, wish);
   if (const auto found = Loan::Find(tensor, offered.lead, offered.size)) {
     return ImportOurOwn(offered, *found, wish);
   }
-  if (type == kDLCUDA || type == kDLCUDAManaged) return ImportFromCuda(offered, wish);
+  if (type == kDLCUDA) return ImportFromCuda(offered, wish);
   Fail(SW_UNSUPPORTED, "another library's memory of DLPack device type ", type,
        " cannot be imported; move it to the host first");
 }

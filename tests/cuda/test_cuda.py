@@ -67,12 +67,27 @@ def test_any_strides_both_ways(name):
         assert torch.equal(back, view)
 
 
-def test_reversed_read_only_and_managed_arrays():
+def test_reversed_and_read_only_arrays():
     assert torch.from_dlpack(count(4)[::-1]).tolist() == [3, 2, 1, 0]
     assert cupy.from_dlpack(sw.broadcast_to(count(2), (2, 2))).tolist() == [[0, 1], [0, 1]]
     assert sw.from_dlpack(cupy.arange(12).reshape(3, 4)[::-2, ::-3]).tolist() == [[11, 8], [3, 0]]
+
+
+def test_managed_memory():
     with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
-        assert sw.from_dlpack(cupy.arange(3)).tolist() == [0, 1, 2]
+        tensor = cupy.zeros(1 << 22, cupy.int32)
+    assert tensor.__dlpack_device__()[0] == 13
+    array = sw.from_dlpack(tensor, copy=False)
+    assert array.device == sw.Device("local-task")
+    with cupy.cuda.Stream(non_blocking=True):
+        for _ in range(200):
+            tensor += 1
+        assert (int(sw.min(array)), int(sw.max(array))) == (200, 200)
+        array[-1] = 5
+        tensor += 1
+        on_gpu = sw.from_dlpack(tensor[::-2], device=DEVICE)
+    assert (on_gpu.device, on_gpu[:2].tolist()) == (DEVICE, [6, 201])
+    assert sw.asarray(tensor)[-2:].tolist() == [201, 6]
 
 
 def test_jax_both_ways():

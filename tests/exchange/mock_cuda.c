@@ -117,6 +117,13 @@ int cuDeviceGetUuid_v2(char* uuid, int device) {
   return 0;
 }
 
+/* The other library works on the second device alone. */
+int cuDevicePrimaryCtxGetState(int device, unsigned* flags, int* is_active) {
+  *flags = 0;
+  *is_active = device == 11;
+  return 0;
+}
+
 int cuDevicePrimaryCtxRetain(void** context, int device) {
   *context = &contexts[1];
   return device == 11 ? 0 : Misuse();

@@ -319,6 +319,35 @@ def test_a_refused_import_leaves_the_tensor(fields, copy, words):
     assert tensor.deletions == 0
 
 
+def managed(values):
+    """By DLPack its id is 0, which here is a GPU that neither Vulkan nor the producer uses."""
+    return Tensor(values, device_type=13, device_id=0)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"copy": False}, {"device": "local-sync"}])
+def test_managed_memory_is_shared_on_the_cpu_and_each_use_waits_for_cuda(keywords):
+    memory, seen = np.zeros(100, np.int32), np.zeros(100, np.int32)
+    tensor = managed(memory)
+    array = sw.from_dlpack(tensor, **keywords)
+    assert array.device == sw.Device(keywords.get("device", "local-task"))
+    for read in (array.tolist, lambda: (array + 0).tolist(), lambda: np.asarray(array).tolist()):
+        memory[:] = 0
+        copy_later(memory, SEVENS)
+        assert read() == SEVENS.tolist()
+    copy_later(seen, memory)
+    array[...] = 1
+    assert (seen[0], memory[0], tensor.deletions) == (7, 1, 0)
+    array = read = None
+    assert tensor.deletions == 1
+
+
+def test_managed_memory_is_copied_by_cuda_to_any_gpu():
+    memory, copies = np.zeros(100, np.int32), state.copies
+    copy_later(memory, SEVENS)
+    array = sw.from_dlpack(managed(memory), device=device)
+    assert (array.device, array.tolist(), state.copies) == (device, SEVENS.tolist(), copies + 1)
+
+
 def test_a_slice_of_our_own_memory_is_shared():
     array = count()
     with Consumer(array) as consumer:
