@@ -4,12 +4,14 @@ find_package(zlib-ng CONFIG REQUIRED)
 add_library(stridewise_io STATIC
   contents.cc
   elements.cc
+  file.cc
   file_posix.cc
   formats.cc
   npy.cc
   npz.cc
   safetensors.cc
   safetensors_header.cc
+  shards.cc
   zip_reader.cc
   zip_writer.cc)
 target_link_libraries(stridewise_io

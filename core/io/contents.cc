@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "absl/strings/escaping.h"
+#include "core/device/device.h"
 
 namespace sw::io {
 namespace {
@@ -29,6 +30,8 @@ bool IsUtf8(std::string_view text) {
 
 }  // namespace
 
+bool LoadOptions::maps() const { return may_map && device.traits().host_memory; }
+
 std::string Quote(std::string_view text) {
   constexpr size_t kLongest = 120;
   const std::string_view shown = text.substr(0, kLongest);
@@ -47,6 +50,22 @@ void CheckNames(std::vector<std::string_view> names) {
   std::ranges::sort(names);
   const auto twice = std::ranges::adjacent_find(names);
   if (twice != names.end()) Fail(SW_INVALID_ARGUMENT, "the name ", Quote(*twice), " occurs twice");
+}
+
+void CheckPairs(const Metadata& pairs) {
+  std::vector<std::string_view> keys;
+  keys.reserve(pairs.size());
+  for (const auto& [key, value] : pairs) {
+    keys.emplace_back(key);
+    CheckText(value);
+  }
+  CheckNames(std::move(keys));
+}
+
+void RequireAnArray(const Arrays& arrays) {
+  const auto is_array = [](const NamedArray& array) { return !array.refusal; };
+  if (arrays.empty() || std::ranges::any_of(arrays, is_array)) return;
+  if (const std::optional<Error>& first = arrays[0].refusal) throw Error(*first);
 }
 
 }  // namespace sw::io

@@ -14,6 +14,7 @@ namespace sw::io {
 struct NamedArray {
   std::optional<std::string> name;  // none in a .npy file
   Ref<View> view;
+  std::optional<Error> refusal;  // instead of the view, for what a file holds that is no array
 };
 using Arrays = std::vector<NamedArray>;
 using Metadata = std::vector<std::pair<std::string, std::string>>;
@@ -27,7 +28,9 @@ struct NamedType {
 struct LoadOptions {
   Device& device;
   bool may_map;
-  uint64_t max_expanded_bytes;
+  std::optional<uint64_t> max_expanded_bytes;  // or else whatever deflate can achieve
+
+  bool maps() const;
 };
 
 // How an array lies in a file: without gaps, in row-major or column-major order.
@@ -46,5 +49,10 @@ std::string Quote(std::string_view text);
 void CheckText(std::string_view text);
 // The same for each name, and fails if two are equal.
 void CheckNames(std::vector<std::string_view> names);
+// Checks the keys as names, and the values as text.
+void CheckPairs(const Metadata& pairs);
+
+// Throws the first refusal if the file holds nothing but such.
+void RequireAnArray(const Arrays& arrays);
 
 }  // namespace sw::io

@@ -45,7 +45,41 @@ Layout BlockAt(Layout layout, int64_t position, int64_t most) {
   return layout;
 }
 
+// Misaligned elements would slow every kernel, and other libraries may not take them.
+bool CanBeMapped(const ArrayInFile& array) {
+  const StoredArray& stored = array.stored;
+  return array.offset % ItemSize(stored.dtype) == 0 && !stored.big_endian && stored.size() > 0;
+}
+
+Ref<View> MapArray(const std::shared_ptr<std::byte>& mapping, const ArrayInFile& array,
+                   Device& device) {
+  using Share = std::shared_ptr<std::byte>;
+  const StoredArray& stored = array.stored;
+  Ref<Buffer> buffer =
+      Buffer::Wrap(device, mapping.get() + array.offset, stored.size(), /*read_only=*/false);
+  buffer->allocation().SetDeleter([](void* share) { delete static_cast<Share*>(share); },
+                                  new Share(mapping));
+  return View::Create(std::move(buffer), stored.dtype, stored.layout, 0, /*read_only=*/false);
+}
+
+// The memory of a new array, ready to be written. Null if the host cannot address it.
+std::byte* HostAddressForWriting(const View& view) {
+  Allocation& memory = view.buffer().allocation();
+  if (memory.host_address() != nullptr) memory.WaitForHost(SW_ACCESS_WRITE);
+  return memory.host_address();
+}
+
 }  // namespace
+
+std::string ReadStart(const InputFile& file) {
+  std::string start(std::min<uint64_t>(file.size(), 32), '\0');
+  file.Read(0, std::as_writable_bytes(std::span(start)));
+  if (start.empty()) Fail(SW_INVALID_ARGUMENT, "the file is empty");
+  if (start.starts_with("version https://git-lfs")) {
+    Fail(SW_INVALID_ARGUMENT, "it is a Git LFS pointer, not the file that it stands for");
+  }
+  return start;
+}
 
 Source SourceAt(const InputFile& file, uint64_t& offset) {
   return [&file, &offset](std::span<std::byte> bytes) {
@@ -57,9 +91,7 @@ Source SourceAt(const InputFile& file, uint64_t& offset) {
 Ref<View> ReadArray(const Source& source, const StoredArray& stored, Device& device) {
   Ref<View> view = View::Allocate(device, stored.dtype, stored.layout);
   const uint64_t size = stored.size();
-  Allocation& memory = view->buffer().allocation();
-  std::byte* const direct = memory.host_address();
-  if (direct != nullptr) memory.WaitForHost(SW_ACCESS_WRITE);
+  std::byte* const direct = HostAddressForWriting(*view);
   std::vector<std::byte> staged(direct != nullptr ? 0 : std::min(size, kPieceBytes));
   for (uint64_t done = 0; done < size; done += kPieceBytes) {
     const std::span piece(direct != nullptr ? direct + done : staged.data(),
@@ -71,25 +103,44 @@ Ref<View> ReadArray(const Source& source, const StoredArray& stored, Device& dev
   return view;
 }
 
-FileArrays::FileArrays(const InputFile& file, const LoadOptions& options)
-    : file_(file), device_(options.device) {
-  if (options.may_map && device_.traits().host_memory && file.size() >= kSmallestMappedFile) {
-    mapping_ = file.Map();
+void CheckFitsMemory(uint64_t bytes, const Device& device, bool could_map) {
+  const DeviceTraits& traits = device.traits();
+  // A GPU refuses an allocation itself, whereas the host's succeed until their pages are touched.
+  if (!traits.host_memory || traits.memory_bytes <= 0) return;
+  if (std::cmp_greater(bytes, traits.memory_bytes)) {
+    Fail(SW_OUT_OF_MEMORY, "its arrays need ", bytes, " bytes, but ", device.name(), " has ",
+         traits.memory_bytes, could_map ? "; map it with mmap=True, or SW_LOAD_MMAP in C" : "");
   }
 }
 
-Ref<View> FileArrays::At(uint64_t offset, const StoredArray& stored) const {
-  // Misaligned elements would slow every kernel, and other libraries may not take them.
-  const bool is_aligned = offset % ItemSize(stored.dtype) == 0;
-  if (!mapping_ || !is_aligned || stored.big_endian || stored.size() == 0) {
-    return ReadArray(SourceAt(file_, offset), stored, device_);
+std::vector<Ref<View>> LoadArrays(const InputFile& file, std::span<const ArrayInFile> arrays,
+                                  const LoadOptions& options) {
+  Device& device = options.device;
+  const auto mapping = options.maps() && file.size() >= kSmallestMappedFile ? file.Map() : nullptr;
+  const auto is_mapped = [&](const ArrayInFile& array) { return mapping && CanBeMapped(array); };
+  uint64_t bytes_to_read = 0;
+  for (const ArrayInFile& array : arrays)
+    bytes_to_read += is_mapped(array) ? 0 : array.stored.size();
+  CheckFitsMemory(bytes_to_read, device, /*could_map=*/!options.may_map);
+
+  std::vector<Ref<View>> views;
+  views.reserve(arrays.size());
+  // What goes straight into a CPU's arrays is read last, so that threads share small arrays too.
+  std::vector<InputFile::Range> ranges;
+  for (const ArrayInFile& array : arrays) {
+    const StoredArray& stored = array.stored;
+    if (is_mapped(array)) {
+      views.push_back(MapArray(mapping, array, device));
+    } else if (device.traits().host_memory && !stored.big_endian) {
+      views.push_back(View::Allocate(device, stored.dtype, stored.layout));
+      ranges.push_back({array.offset, {HostAddressForWriting(*views.back()), stored.size()}});
+    } else {
+      uint64_t offset = array.offset;
+      views.push_back(ReadArray(SourceAt(file, offset), stored, device));
+    }
   }
-  using Share = std::shared_ptr<std::byte>;
-  Ref<Buffer> buffer =
-      Buffer::Wrap(device_, mapping_.get() + offset, stored.size(), /*read_only=*/false);
-  buffer->allocation().SetDeleter([](void* share) { delete static_cast<Share*>(share); },
-                                  new Share(mapping_));
-  return View::Create(std::move(buffer), stored.dtype, stored.layout, 0, /*read_only=*/false);
+  file.ReadRanges(ranges, device.traits().compute_units);
+  return views;
 }
 
 Pieces::Pieces(Ref<View> view) : view_(std::move(view)) {}
@@ -114,12 +165,8 @@ std::span<const std::byte> Pieces::Next() {
   return piece_;
 }
 
-uint64_t WritePieces(const OutputFile& file, uint64_t offset, Pieces pieces) {
-  for (auto piece = pieces.Next(); !piece.empty(); piece = pieces.Next()) {
-    file.Write(offset, piece);
-    offset += piece.size();
-  }
-  return offset;
+void AppendPieces(OutputFile& file, Pieces pieces) {
+  for (auto piece = pieces.Next(); !piece.empty(); piece = pieces.Next()) file.Append(piece);
 }
 
 }  // namespace sw::io

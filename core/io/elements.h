@@ -8,6 +8,9 @@
 
 namespace sw::io {
 
+// The first bytes, which tell the format. Fails for a file whose real contents have not arrived.
+std::string ReadStart(const InputFile& file);
+
 // Fills its argument with the next bytes, or fails.
 using Source = std::function<void(std::span<std::byte>)>;
 
@@ -16,19 +19,17 @@ Source SourceAt(const InputFile& file, uint64_t& offset);
 
 Ref<View> ReadArray(const Source& source, const StoredArray& stored, Device& device);
 
-// Makes arrays of ranges of one file, by mapping it where that is allowed and pays.
-class FileArrays {
- public:
-  FileArrays(const InputFile& file, const LoadOptions& options);
+// Refuses at once what could only end with the system's killing the process.
+void CheckFitsMemory(uint64_t bytes, const Device& device, bool could_map);
 
-  // The range must lie within the file.
-  Ref<View> At(uint64_t offset, const StoredArray& stored) const;
-
- private:
-  const InputFile& file_;
-  Device& device_;
-  std::shared_ptr<std::byte> mapping_;
+struct ArrayInFile {
+  uint64_t offset;  // All its bytes must lie within the file.
+  StoredArray stored;
 };
+
+// Reads them, or maps the file where that is asked for and pays.
+std::vector<Ref<View>> LoadArrays(const InputFile& file, std::span<const ArrayInFile> arrays,
+                                  const LoadOptions& options);
 
 // The bytes of an array in row-major order, whatever its device and strides.
 class Pieces {
@@ -45,7 +46,6 @@ class Pieces {
   std::vector<std::byte> piece_;
 };
 
-// Returns the offset that follows them.
-uint64_t WritePieces(const OutputFile& file, uint64_t offset, Pieces pieces);
+void AppendPieces(OutputFile& file, Pieces pieces);
 
 }  // namespace sw::io

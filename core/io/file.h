@@ -1,5 +1,5 @@
-// What loading and saving need from the operating system: reading, mapping, and replacing a file
-// in one step.
+// Where loading gets its bytes and saving puts them: a file of the operating system's, or a stream
+// of the caller's. Long reads and writes can be interrupted.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "core/base/error.h"
+#include "core/base/interrupt.h"
 #include "stridewise/file.h"
 
 namespace sw::io {
@@ -16,56 +17,88 @@ namespace sw::io {
 class SystemError : public Error {
  public:
   // `cause` is a value of errno.
-  explicit SystemError(int cause)
-      : Error(SW_IO_ERROR, std::generic_category().message(cause)), cause_(cause) {}
+  explicit SystemError(int cause) : SystemError(cause, std::generic_category().message(cause)) {}
+  SystemError(int cause, const std::string& message) : Error(SW_IO_ERROR, message), cause_(cause) {}
   int cause() const { return cause_; }
 
  private:
   int cause_;
 };
 
-class Descriptor {
- public:
-  Descriptor() = default;
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
-
-  int value = -1;
-};
+// Runs `body`, and names the part of a file that it works on in any failure.
+template <typename Body>
+auto Within(std::string_view part, const Body& body) {
+  try {
+    return body();
+  } catch (const SystemError& error) {
+    throw SystemError(error.cause(), absl::StrCat(part, ": ", error.what()));
+  } catch (const Error& error) {
+    Fail(error.code(), part, ": ", error.what());
+  }
+}
 
 class InputFile {
  public:
-  // Refuses all but regular files.
-  explicit InputFile(const std::filesystem::path& path);
+  struct Range {
+    uint64_t offset;
+    std::span<std::byte> bytes;
+  };
 
-  uint64_t size() const { return size_; }
+  InputFile() = default;
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  virtual ~InputFile() = default;
+
+  virtual uint64_t size() const = 0;
   // Fails if the file ends sooner.
   void Read(uint64_t offset, std::span<std::byte> bytes) const;
-  // All of it, as memory whose changes never reach the file. Null if the system cannot map it.
-  std::shared_ptr<std::byte> Map() const;
+  // Reads them all, with up to that many threads where the file allows several.
+  void ReadRanges(std::span<const Range> ranges, int64_t threads) const;
+  // All of it, as memory whose changes never reach the file. Null if it cannot be mapped.
+  virtual std::shared_ptr<std::byte> Map() const { return nullptr; }
 
  private:
-  Descriptor descriptor_;
-  uint64_t size_ = 0;
+  virtual bool allows_threads() const { return false; }
+  virtual void ReadBytes(uint64_t offset, std::span<std::byte> bytes) const = 0;
+  void CheckRange(const Range& range) const;
+
+  mutable InterruptTimer timer_;
 };
 
-// A file that appears under its name, whole, on Commit. Until then nothing there changes.
 class OutputFile {
  public:
-  // Replaces what a symbolic link points to, and takes over that file's owner and permissions.
-  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile() = default;
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
+  virtual ~OutputFile() = default;
 
-  void Write(uint64_t offset, std::span<const std::byte> bytes) const;
-  void Commit();
+  uint64_t size() const { return size_; }
+  void Append(std::span<const std::byte> bytes);
+  void Append(std::string_view text) { Append(std::as_bytes(std::span(text))); }
+
+  virtual bool can_overwrite() const { return false; }
+  // Replaces bytes that were appended, if the file can.
+  void Overwrite(uint64_t offset, std::string_view text) {
+    WriteBytes(offset, std::as_bytes(std::span(text)));
+  }
+
+  // Follows the last write.
+  virtual void Commit() {}
 
  private:
-  std::filesystem::path target_;
-  std::filesystem::path temporary_;  // empty while the file has no name
-  Descriptor descriptor_;
+  virtual void WriteBytes(uint64_t offset, std::span<const std::byte> bytes) = 0;
+
+  uint64_t size_ = 0;
+  InterruptTimer timer_;
 };
+
+// Refuses all but regular files.
+std::unique_ptr<InputFile> OpenInput(const std::filesystem::path& path);
+std::unique_ptr<InputFile> OpenInput(const sw_file_stream& stream);
+
+// The file appears under its name, whole, on Commit. Until then nothing there changes. It replaces
+// what a symbolic link points to, and takes over that file's owner and permissions.
+std::unique_ptr<OutputFile> OpenOutput(const std::filesystem::path& path);
+std::unique_ptr<OutputFile> OpenOutput(const sw_file_stream& stream);
 
 }  // namespace sw::io

@@ -70,13 +70,50 @@ void TakeOverAccess(int descriptor, const struct stat& old) {
   fchmod(descriptor, old.st_mode & (S_IRWXU | S_IRWXO | (same_group ? S_IRWXG : 0)));
 }
 
-}  // namespace
+class Descriptor {
+ public:
+  Descriptor() = default;
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (value >= 0) close(value);
+  }
 
-Descriptor::~Descriptor() {
-  if (value >= 0) close(value);
-}
+  int value = -1;
+};
 
-InputFile::InputFile(const fs::path& path) {
+class RegularFile : public InputFile {
+ public:
+  explicit RegularFile(const fs::path& path);
+
+  uint64_t size() const override { return size_; }
+  std::shared_ptr<std::byte> Map() const override;
+
+ private:
+  bool allows_threads() const override { return true; }
+  void ReadBytes(uint64_t offset, std::span<std::byte> bytes) const override;
+
+  Descriptor descriptor_;
+  uint64_t size_ = 0;
+};
+
+class Replacement : public OutputFile {
+ public:
+  explicit Replacement(const fs::path& path);
+  ~Replacement() override;
+
+  bool can_overwrite() const override { return true; }
+  void Commit() override;
+
+ private:
+  void WriteBytes(uint64_t offset, std::span<const std::byte> bytes) override;
+
+  fs::path target_;
+  fs::path temporary_;  // empty while the file has no name
+  Descriptor descriptor_;
+};
+
+RegularFile::RegularFile(const fs::path& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   descriptor_.value =
       Checked([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY); });
@@ -86,9 +123,9 @@ InputFile::InputFile(const fs::path& path) {
   size_ = status.st_size;
 }
 
-void InputFile::Read(uint64_t offset, std::span<std::byte> bytes) const {
+void RegularFile::ReadBytes(uint64_t offset, std::span<std::byte> bytes) const {
   while (!bytes.empty()) {
-    const ssize_t count = offset >= size_ ? 0 : Checked([&] {
+    const ssize_t count = Checked([&] {
       return pread(descriptor_.value, bytes.data(), bytes.size(), static_cast<off_t>(offset));
     });
     if (count == 0) Fail(SW_INVALID_ARGUMENT, "the file is truncated");
@@ -97,14 +134,14 @@ void InputFile::Read(uint64_t offset, std::span<std::byte> bytes) const {
   }
 }
 
-std::shared_ptr<std::byte> InputFile::Map() const {
+std::shared_ptr<std::byte> RegularFile::Map() const {
   void* address = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
                        descriptor_.value, 0);
   if (address == MAP_FAILED) return nullptr;
   return {static_cast<std::byte*>(address), [size = size_](std::byte* p) { munmap(p, size); }};
 }
 
-OutputFile::OutputFile(const fs::path& path) : target_(FollowLinks(path)) {
+Replacement::Replacement(const fs::path& path) : target_(FollowLinks(path)) {
   struct stat old{};
   const bool exists = stat(target_.c_str(), &old) == 0;
   if (!exists && errno != ENOENT) throw SystemError(errno);
@@ -123,11 +160,11 @@ OutputFile::OutputFile(const fs::path& path) : target_(FollowLinks(path)) {
   if (exists) TakeOverAccess(descriptor_.value, old);
 }
 
-OutputFile::~OutputFile() {
+Replacement::~Replacement() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
-void OutputFile::Write(uint64_t offset, std::span<const std::byte> bytes) const {
+void Replacement::WriteBytes(uint64_t offset, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t count = Checked([&] {
       return pwrite(descriptor_.value, bytes.data(), bytes.size(), static_cast<off_t>(offset));
@@ -137,7 +174,7 @@ void OutputFile::Write(uint64_t offset, std::span<const std::byte> bytes) const 
   }
 }
 
-void OutputFile::Commit() {
+void Replacement::Commit() {
   Checked([&] { return fsync(descriptor_.value); });
   if (temporary_.empty()) {
     const fs::path name = TemporaryBeside(target_);
@@ -153,6 +190,16 @@ void OutputFile::Commit() {
   Descriptor folder;
   folder.value = open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder.value >= 0) fsync(folder.value);
+}
+
+}  // namespace
+
+std::unique_ptr<InputFile> OpenInput(const fs::path& path) {
+  return std::make_unique<RegularFile>(path);
+}
+
+std::unique_ptr<OutputFile> OpenOutput(const fs::path& path) {
+  return std::make_unique<Replacement>(path);
 }
 
 }  // namespace sw::io

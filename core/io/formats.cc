@@ -1,42 +1,61 @@
 #include "core/io/formats.h"
 
 #include <algorithm>
+#include <cerrno>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
 #include "core/io/safetensors.h"
+#include "core/io/shards.h"
 
 namespace sw::io {
 namespace {
 
-enum class Format : uint8_t { kNpy, kNpz, kSafetensors };
+enum class Format : uint8_t { kNpy, kNpz, kSafetensors, kShardIndex };
+
+const char* ExtensionOf(Format format) {
+  if (format == Format::kNpy) return ".npy";
+  return format == Format::kNpz ? ".npz" : ".safetensors";
+}
 
 std::optional<Format> FormatByName(std::string_view path) {
-  if (absl::EndsWithIgnoreCase(path, ".npy")) return Format::kNpy;
-  if (absl::EndsWithIgnoreCase(path, ".npz")) return Format::kNpz;
-  if (absl::EndsWithIgnoreCase(path, ".safetensors")) return Format::kSafetensors;
+  for (const Format format : {Format::kNpy, Format::kNpz, Format::kSafetensors}) {
+    if (absl::EndsWithIgnoreCase(path, ExtensionOf(format))) return format;
+  }
   return std::nullopt;
 }
 
+// The end of "weights.pt" claims a format, whereas that of "rate0.01" does not.
+bool HasExtension(const std::filesystem::path& path) {
+  const std::string extension = path.extension().string();
+  return extension.size() > 1 && !absl::ascii_isdigit(extension[1]);
+}
+
+// The length of a .safetensors header may start likewise, but its upper half is zero.
+bool StartsPickle(std::string_view start) {
+  const bool has_length = start.find_first_not_of('\0', 4) == sizeof(uint64_t);
+  return !has_length && start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5;
+}
+
+bool StartsJsonObject(std::string_view start) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  return absl::StripLeadingAsciiWhitespace(absl::StripPrefix(start, kByteOrderMark))
+      .starts_with('{');
+}
+
 Format FormatByContents(const InputFile& file, std::string_view path) {
-  constexpr size_t kJsonStart = 8;
-  std::string start(std::min<uint64_t>(file.size(), 32), '\0');
-  file.Read(0, std::as_writable_bytes(std::span(start)));
-  if (start.empty()) Fail(SW_INVALID_ARGUMENT, "the file is empty");
+  const std::string start = ReadStart(file);
   if (start.starts_with(kNpyMagic)) return Format::kNpy;
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return Format::kNpz;
-  // Safetensors has no signature, but the length of its header has at most 32 bits.
-  const bool has_length =
-      start.size() > kJsonStart && start.find_first_not_of('\0', 4) == kJsonStart;
-  if (has_length && start[kJsonStart] == '{') return Format::kSafetensors;
-  if (!has_length && start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5) {
+  if (StartsSafetensors(start)) return Format::kSafetensors;
+  if (StartsPickle(start)) {
     Fail(SW_INVALID_ARGUMENT, "it holds pickled Python objects, which are never loaded");
   }
-  if (start.starts_with("version https://git-lfs")) {
-    Fail(SW_INVALID_ARGUMENT, "it is a Git LFS pointer, not the file that it stands for");
-  }
   if (FormatByName(path) == Format::kSafetensors) return Format::kSafetensors;
+  if (StartsJsonObject(start)) return Format::kShardIndex;
   Fail(SW_INVALID_ARGUMENT, "it is not in the .npy, .npz or .safetensors format");
 }
 
@@ -54,36 +73,83 @@ void CheckNaming(Format format, const Arrays& arrays) {
   CheckNames(std::move(names));
 }
 
-}  // namespace
+// For a name that tells none.
+Format FormatFor(const Contents& contents) {
+  if (contents.metadata) return Format::kSafetensors;
+  return contents.arrays.size() == 1 && !contents.arrays[0].name ? Format::kNpy : Format::kNpz;
+}
 
-Arrays Load(std::string_view path, const LoadOptions& options) {
-  const InputFile file(path);
-  const Format format = FormatByContents(file, path);
+// `folder` holds the file, unless that is a stream.
+Arrays LoadFrom(const InputFile& file, std::string_view name,
+                const std::optional<std::filesystem::path>& folder, const LoadOptions& options) {
+  const Format format = FormatByContents(file, name);
   if (format == Format::kNpy) return {{std::nullopt, LoadNpy(file, options)}};
-  return format == Format::kNpz ? LoadNpz(file, options) : LoadSafetensors(file, options);
+  if (format == Format::kNpz) return LoadNpz(file, options);
+  if (format == Format::kSafetensors) return LoadSafetensors(file, options);
+  if (!folder) {
+    Fail(SW_INVALID_ARGUMENT, "it is JSON; load a sharded model's index by its path, ",
+         "which tells where the shards are");
+  }
+  return LoadShards(file, *folder, options);
 }
 
-Metadata LoadMetadata(std::string_view path) {
-  const InputFile file(path);
-  if (FormatByContents(file, path) != Format::kSafetensors) return {};
-  return LoadSafetensorsMetadata(file);
+Metadata LoadMetadataFrom(const InputFile& file, std::string_view name) {
+  const Format format = FormatByContents(file, name);
+  if (format == Format::kShardIndex) return LoadIndexMetadata(file);
+  return format == Format::kSafetensors ? LoadSafetensorsMetadata(file) : Metadata();
 }
 
-void Save(std::string_view path, const Arrays& arrays, const Metadata& metadata, bool compress) {
-  const std::optional<Format> format = FormatByName(path);
-  if (!format) Fail(SW_INVALID_ARGUMENT, "the name must end in .npy, .npz or .safetensors");
-  if (compress && format != Format::kNpz) Fail(SW_INVALID_ARGUMENT, "only .npz can be compressed");
+template <typename Target>
+void SaveTo(const Target& target, Format format, const Contents& contents) {
+  const Metadata metadata = contents.metadata.value_or(Metadata());
+  if (contents.compress && format != Format::kNpz) {
+    Fail(SW_INVALID_ARGUMENT, "only .npz can be compressed");
+  }
   if (!metadata.empty() && format != Format::kSafetensors) {
     Fail(SW_INVALID_ARGUMENT, "only .safetensors holds metadata");
   }
-  CheckNaming(*format, arrays);
-  OutputFile file(path);
-  switch (*format) {
-    case Format::kNpy: SaveNpy(file, *arrays[0].view); break;
-    case Format::kNpz: SaveNpz(file, arrays, compress); break;
-    case Format::kSafetensors: SaveSafetensors(file, arrays, metadata); break;
+  CheckNaming(format, contents.arrays);
+  const std::unique_ptr<OutputFile> file = OpenOutput(target);
+  if (format == Format::kNpy) SaveNpy(*file, *contents.arrays[0].view);
+  if (format == Format::kNpz) SaveNpz(*file, contents.arrays, contents.compress);
+  if (format == Format::kSafetensors) SaveSafetensors(*file, contents.arrays, metadata);
+  file->Commit();
+}
+
+}  // namespace
+
+Arrays Load(std::string_view path, const LoadOptions& options) {
+  return LoadFrom(*OpenInput(path), path, std::filesystem::path(path).parent_path(), options);
+}
+
+Arrays Load(const sw_file_stream& stream, const LoadOptions& options) {
+  return LoadFrom(*OpenInput(stream), absl::NullSafeStringView(stream.name), std::nullopt, options);
+}
+
+Metadata LoadMetadata(std::string_view path) { return LoadMetadataFrom(*OpenInput(path), path); }
+
+Metadata LoadMetadata(const sw_file_stream& stream) {
+  return LoadMetadataFrom(*OpenInput(stream), absl::NullSafeStringView(stream.name));
+}
+
+void Save(std::string_view path, const Contents& contents) {
+  std::filesystem::path target = path;
+  if (const std::optional<Format> format = FormatByName(path))
+    return SaveTo(target, *format, contents);
+  const std::filesystem::path name = target.filename();
+  if (name.empty() || name == "." || name == "..")
+    throw SystemError(path.empty() ? ENOENT : EISDIR);
+  if (HasExtension(name)) {
+    Fail(SW_INVALID_ARGUMENT,
+         "the name must end in .npy, .npz or .safetensors, or have no extension");
   }
-  file.Commit();
+  const Format format = FormatFor(contents);
+  SaveTo(target.concat(ExtensionOf(format)), format, contents);
+}
+
+void Save(const sw_file_stream& stream, const Contents& contents) {
+  const std::optional<Format> format = FormatByName(absl::NullSafeStringView(stream.name));
+  SaveTo(stream, format.value_or(FormatFor(contents)), contents);
 }
 
 }  // namespace sw::io

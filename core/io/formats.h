@@ -6,8 +6,18 @@
 
 namespace sw::io {
 
+// What is to be saved.
+struct Contents {
+  Arrays arrays;
+  std::optional<Metadata> metadata;
+  bool compress = false;
+};
+
 Arrays Load(std::string_view path, const LoadOptions& options);
+Arrays Load(const sw_file_stream& stream, const LoadOptions& options);
 Metadata LoadMetadata(std::string_view path);
-void Save(std::string_view path, const Arrays& arrays, const Metadata& metadata, bool compress);
+Metadata LoadMetadata(const sw_file_stream& stream);
+void Save(std::string_view path, const Contents& contents);
+void Save(const sw_file_stream& stream, const Contents& contents);
 
 }  // namespace sw::io

@@ -48,7 +48,8 @@ void SetType(std::string_view description, StoredArray& stored) {
   if (type.find_first_of("<>|=") == 0) type.remove_prefix(1);
   const auto* found = std::ranges::find(kTypes, type, &NamedType::name);
   if (found == kTypes.end()) {
-    Fail(SW_WRONG_TYPE, "the dtype ", Quote(description), " ", WhyUnknown(type));
+    throw NoArray(SW_WRONG_TYPE,
+                  absl::StrCat("the dtype ", Quote(description), " ", WhyUnknown(type)));
   }
   stored.dtype = found->dtype;
   stored.big_endian = description[0] == '>' && ItemSize(stored.dtype) > 1;
@@ -74,7 +75,9 @@ class HeaderParser {
       const std::string_view key = String();
       Expect(":");
       if (key == "descr" && stored.dtype == DType::kNone) {
-        if (Take("[") || Take("(")) Fail(SW_WRONG_TYPE, "structured dtypes cannot be loaded");
+        if (Take("[") || Take("(")) {
+          throw NoArray(SW_WRONG_TYPE, "the dtype is structured: it holds records, not numbers");
+        }
         SetType(String(), stored);
       } else if (key == "fortran_order" && !fortran_order.has_value()) {
         fortran_order = Bool();
@@ -161,7 +164,7 @@ StoredArray ReadNpyHeader(const Source& source, uint64_t size) {
     return text;
   };
   if (size < kNpyMagic.size() || read(kNpyMagic.size()) != kNpyMagic) {
-    Fail(SW_INVALID_ARGUMENT, "it is not in the .npy format");
+    throw NoArray(SW_INVALID_ARGUMENT, "it is not in the .npy format");
   }
   const std::string version = read(2);
   if (version[0] < 1 || version[0] > 3 || version[1] != 0) {
@@ -207,13 +210,14 @@ NpyImage MakeNpyImage(View& view) {
 Ref<View> LoadNpy(const InputFile& file, const LoadOptions& options) {
   uint64_t offset = 0;
   const StoredArray stored = ReadNpyHeader(SourceAt(file, offset), file.size());
-  return FileArrays(file, options).At(offset, stored);
+  const ArrayInFile array = {offset, stored};
+  return LoadArrays(file, {&array, 1}, options)[0];
 }
 
-void SaveNpy(const OutputFile& file, View& view) {
+void SaveNpy(OutputFile& file, View& view) {
   const NpyImage image = MakeNpyImage(view);
-  file.Write(0, std::as_bytes(std::span(image.header)));
-  WritePieces(file, image.header.size(), Pieces(image.elements));
+  file.Append(image.header);
+  AppendPieces(file, Pieces(image.elements));
 }
 
 }  // namespace sw::io

@@ -7,6 +7,12 @@ namespace sw::io {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
+// The contents are no array that Stridewise can hold, although they may be in perfect order.
+class NoArray : public Error {
+ public:
+  using Error::Error;
+};
+
 // Reads the header from a source of `size` bytes, and checks that the elements fit in the rest.
 StoredArray ReadNpyHeader(const Source& source, uint64_t size);
 
@@ -17,6 +23,6 @@ struct NpyImage {
 NpyImage MakeNpyImage(View& view);
 
 Ref<View> LoadNpy(const InputFile& file, const LoadOptions& options);
-void SaveNpy(const OutputFile& file, View& view);
+void SaveNpy(OutputFile& file, View& view);
 
 }  // namespace sw::io

@@ -11,51 +11,63 @@ namespace {
 
 constexpr std::string_view kSuffix = ".npy";
 
-Ref<View> Extract(const InputFile& file, const ZipMember& member, Device& device) {
-  ZipMemberReader reader(file, member);
-  const Source source = [&](std::span<std::byte> bytes) { reader.Read(bytes); };
-  const StoredArray stored = ReadNpyHeader(source, member.size);
-  if (stored.size() != reader.left()) {
-    Fail(SW_INVALID_ARGUMENT, "the header accounts for ", stored.size(), " of ", reader.left(),
-         " bytes");
+NamedArray Extract(const InputFile& file, const ZipMember& member, Device& device) {
+  NamedArray array = {std::string(absl::StripSuffix(member.name, kSuffix))};
+  const std::string part = "member " + Quote(member.name);
+  Within(part, [&] {
+    ZipMemberReader reader(file, member);
+    const Source source = [&](std::span<std::byte> bytes) { reader.Read(bytes); };
+    StoredArray stored;
+    try {
+      stored = ReadNpyHeader(source, member.size);
+    } catch (const NoArray& reason) {
+      array.refusal.emplace(reason.code(), absl::StrCat(part, ": ", reason.what()));
+      return;
+    }
+    if (stored.size() != reader.left()) {
+      Fail(SW_INVALID_ARGUMENT, "the header accounts for ", stored.size(), " of ", reader.left(),
+           " bytes");
+    }
+    array.view = ReadArray(source, stored, device);
+    reader.Finish();
+  });
+  return array;
+}
+
+// Members that are not compressed count too, since they could all share the same bytes.
+void CheckExpansion(const std::vector<ZipMember>& members, uint64_t file_size,
+                    const LoadOptions& options) {
+  const uint64_t best = std::min(file_size, UINT64_MAX / kBestDeflateRatio) * kBestDeflateRatio;
+  const uint64_t limit = options.max_expanded_bytes.value_or(best);
+  uint64_t total = 0;
+  for (const ZipMember& member : members) {
+    if (member.size > std::max(limit, file_size) - total) {
+      Fail(SW_INVALID_ARGUMENT, "the archive expands past the limit of ", limit,
+           " bytes; if you trust it, raise max_expanded_bytes");
+    }
+    total += member.size;
   }
-  Ref<View> view = ReadArray(source, stored, device);
-  reader.Finish();
-  return view;
+  CheckFitsMemory(total, options.device, /*could_map=*/false);
 }
 
 }  // namespace
 
 Arrays LoadNpz(const InputFile& file, const LoadOptions& options) {
   const std::vector<ZipMember> members = ReadZipDirectory(file);
+  CheckExpansion(members, file.size(), options);
   std::vector<std::string_view> names;
-  // Members that are not compressed count too, since they could all share the same bytes.
-  uint64_t allowance = std::max(options.max_expanded_bytes, file.size());
-  for (const ZipMember& member : members) {
-    if (member.size > allowance) {
-      Fail(SW_INVALID_ARGUMENT, "the archive expands past the limit of ",
-           options.max_expanded_bytes, " bytes; if you trust it, raise max_expanded_bytes");
-    }
-    allowance -= member.size;
-    names.push_back(absl::StripSuffix(member.name, kSuffix));
-  }
+  names.reserve(members.size());
+  for (const ZipMember& member : members) names.push_back(absl::StripSuffix(member.name, kSuffix));
   CheckNames(names);
 
   Arrays arrays;
   arrays.reserve(members.size());
-  for (size_t i = 0; i < members.size(); ++i) {
-    try {
-      arrays.push_back({std::string(names[i]), Extract(file, members[i], options.device)});
-    } catch (const SystemError&) {
-      throw;
-    } catch (const Error& error) {
-      Fail(error.code(), "member ", Quote(members[i].name), ": ", error.what());
-    }
-  }
+  for (const ZipMember& member : members) arrays.push_back(Extract(file, member, options.device));
+  RequireAnArray(arrays);
   return arrays;
 }
 
-void SaveNpz(const OutputFile& file, const Arrays& arrays, bool compress) {
+void SaveNpz(OutputFile& file, const Arrays& arrays, bool compress) {
   std::vector<NpyImage> images;  // First, to refuse a dtype before any long work.
   images.reserve(arrays.size());
   for (const NamedArray& array : arrays) images.push_back(MakeNpyImage(*array.view));

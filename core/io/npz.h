@@ -7,6 +7,6 @@
 namespace sw::io {
 
 Arrays LoadNpz(const InputFile& file, const LoadOptions& options);
-void SaveNpz(const OutputFile& file, const Arrays& arrays, bool compress);
+void SaveNpz(OutputFile& file, const Arrays& arrays, bool compress);
 
 }  // namespace sw::io

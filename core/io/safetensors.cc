@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <numeric>
 
 #include "core/io/elements.h"
@@ -42,12 +43,7 @@ void CheckStrings(const SafetensorsHeader& header) {
   names.reserve(header.tensors.size());
   for (const Tensor& tensor : header.tensors) names.emplace_back(tensor.name);
   CheckNames(names);
-  names.clear();
-  for (const auto& [key, value] : header.metadata) {
-    names.emplace_back(key);
-    CheckText(value);
-  }
-  CheckNames(names);
+  CheckPairs(header.metadata);
 }
 
 void CheckHeaderLength(uint64_t length) {
@@ -71,12 +67,13 @@ SafetensorsHeader ReadHeader(const InputFile& file, uint64_t& offset) {
   return header;
 }
 
-StoredArray Describe(const Tensor& tensor) {
-  const auto* type = std::ranges::find(kTypes, tensor.dtype, &NamedType::name);
-  if (type == kTypes.end()) {
-    Fail(SW_WRONG_TYPE, "the dtype ", Quote(tensor.dtype), " of ", Quote(tensor.name),
-         " is not one that Stridewise has");
+// Nothing for a dtype that Stridewise lacks.
+std::optional<StoredArray> Describe(const Tensor& tensor) {
+  if (tensor.offsets[1] < tensor.offsets[0]) {
+    Fail(SW_INVALID_ARGUMENT, "the offsets of ", Quote(tensor.name), " are in the wrong order");
   }
+  const auto* type = std::ranges::find(kTypes, tensor.dtype, &NamedType::name);
+  if (type == kTypes.end()) return std::nullopt;
   CheckShape(tensor.shape, ItemSize(type->dtype));
   StoredArray stored = {type->dtype, Layout::RowMajor(tensor.shape)};
   if (std::cmp_not_equal(stored.size(), tensor.offsets[1] - tensor.offsets[0])) {
@@ -122,20 +119,68 @@ Tensor EntryFor(const NamedArray& array) {
   return {array.name.value_or(""), std::string(type->name), array.view->layout().shape};
 }
 
+Error RefusalOf(const Tensor& tensor) {
+  return {SW_WRONG_TYPE, absl::StrCat("the dtype ", Quote(tensor.dtype), " of ", Quote(tensor.name),
+                                      " is not one that Stridewise has")};
+}
+
+// Checks the header against the file, and leaves `start` where the data starts.
+std::vector<Tensor> ReadTensors(const InputFile& file, uint64_t& start) {
+  std::vector<Tensor> tensors = ReadHeader(file, start).tensors;
+  std::ranges::for_each(tensors, Describe);
+  CheckCoverage(tensors, file.size() - start);
+  return tensors;
+}
+
+Arrays LoadTensors(const InputFile& file, uint64_t start, const std::vector<Tensor>& tensors,
+                   const LoadOptions& options) {
+  Arrays arrays;
+  std::vector<ArrayInFile> places;
+  for (const Tensor& tensor : tensors) {
+    arrays.push_back({tensor.name});
+    if (std::optional<StoredArray> stored = Describe(tensor)) {
+      places.push_back({start + tensor.offsets[0], *std::move(stored)});
+    } else {
+      arrays.back().refusal = RefusalOf(tensor);
+    }
+  }
+  std::vector<Ref<View>> views = LoadArrays(file, places, options);
+  auto view = views.begin();
+  for (NamedArray& array : arrays) {
+    if (!array.refusal) array.view = std::move(*view++);
+  }
+  return arrays;
+}
+
 }  // namespace
+
+// The format has no signature, but the length of its header has at most 32 bits.
+bool StartsSafetensors(std::string_view start) {
+  constexpr size_t kJsonStart = sizeof(uint64_t);
+  return start.find_first_not_of('\0', 4) == kJsonStart && start[kJsonStart] == '{';
+}
 
 Arrays LoadSafetensors(const InputFile& file, const LoadOptions& options) {
   uint64_t start = 0;
-  const std::vector<Tensor> tensors = ReadHeader(file, start).tensors;
-  std::ranges::for_each(tensors, Describe);
-  CheckCoverage(tensors, file.size() - start);
-  const FileArrays source(file, options);
-  Arrays arrays;
-  arrays.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) {
-    arrays.push_back({tensor.name, source.At(start + tensor.offsets[0], Describe(tensor))});
-  }
+  const std::vector<Tensor> tensors = ReadTensors(file, start);
+  Arrays arrays = LoadTensors(file, start, tensors, options);
+  RequireAnArray(arrays);
   return arrays;
+}
+
+Arrays LoadNamedSafetensors(const InputFile& file, std::span<const std::string_view> names,
+                            const LoadOptions& options) {
+  uint64_t start = 0;
+  const std::vector<Tensor> all = ReadTensors(file, start);
+  std::map<std::string_view, const Tensor*> by_name;
+  for (const Tensor& tensor : all) by_name.emplace(tensor.name, &tensor);
+  std::vector<Tensor> chosen;
+  for (const std::string_view name : names) {
+    const auto found = by_name.find(name);
+    if (found == by_name.end()) Fail(SW_INVALID_ARGUMENT, "it has no tensor ", Quote(name));
+    chosen.push_back(*found->second);
+  }
+  return LoadTensors(file, start, chosen, options);
 }
 
 Metadata LoadSafetensorsMetadata(const InputFile& file) {
@@ -143,7 +188,7 @@ Metadata LoadSafetensorsMetadata(const InputFile& file) {
   return ReadHeader(file, offset).metadata;
 }
 
-void SaveSafetensors(const OutputFile& file, const Arrays& arrays, const Metadata& metadata) {
+void SaveSafetensors(OutputFile& file, const Arrays& arrays, const Metadata& metadata) {
   SafetensorsHeader header = {.metadata = metadata};
   header.tensors.reserve(arrays.size());
   for (const NamedArray& array : arrays) header.tensors.push_back(EntryFor(array));
@@ -166,10 +211,9 @@ void SaveSafetensors(const OutputFile& file, const Arrays& arrays, const Metadat
   text.append(-(sizeof(uint64_t) + text.size()) % kAlignment, ' ');
   const uint64_t length = text.size();
   CheckHeaderLength(length);
-  file.Write(0, std::as_bytes(std::span(&length, 1)));
-  file.Write(sizeof length, std::as_bytes(std::span(text)));
-  uint64_t offset = sizeof length + length;
-  for (const size_t i : order) offset = WritePieces(file, offset, Pieces(arrays[i].view));
+  file.Append(std::as_bytes(std::span(&length, 1)));
+  file.Append(text);
+  for (const size_t i : order) AppendPieces(file, Pieces(arrays[i].view));
 }
 
 }  // namespace sw::io

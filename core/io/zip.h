@@ -7,6 +7,9 @@
 
 namespace sw::io {
 
+// Deflate needs at least two bits for a run of 258 bytes.
+inline constexpr uint64_t kBestDeflateRatio = 1032;
+
 struct ZipMember {
   std::string name;
   bool deflated = false;
@@ -52,15 +55,14 @@ class ZipMemberReader {
 // Members have no time, so equal contents give equal files.
 class ZipWriter {
  public:
-  explicit ZipWriter(const OutputFile& file) : file_(file) {}
+  explicit ZipWriter(OutputFile& file) : file_(file) {}
 
   // The member holds `start` and then the pieces.
   void Add(std::string name, std::string_view start, Pieces pieces, bool deflated);
   void Finish();
 
  private:
-  const OutputFile& file_;
-  uint64_t offset_ = 0;
+  OutputFile& file_;
   uint64_t count_ = 0;
   std::string directory_;
 };

@@ -8,7 +8,6 @@
 namespace sw::io {
 namespace {
 
-constexpr uint64_t kBestDeflateRatio = 1032;
 constexpr const char* kDamaged = "the archive is truncated or damaged";
 
 void Require(bool holds) {
@@ -71,9 +70,11 @@ Directory FindDirectory(const InputFile& file) {
     std::string_view bytes = text;
     const auto locator = Take<zip::End64Locator>(bytes);
     if (locator.signature == zip::End64Locator().signature) {
-      offset = locator.offset;
+      // Not where the locator says, which is subject to the shift.
+      const uint64_t start = end - sizeof locator - sizeof(zip::End64);
+      offset = start;
       const auto record = ReadRecord<zip::End64>(file, offset);
-      return {record.directory_offset, record.directory_size, record.count, locator.offset};
+      return {record.directory_offset, record.directory_size, record.count, start};
     }
   }
   uint64_t offset = end;
@@ -124,11 +125,15 @@ ZipMember ReadMember(const InputFile& file, uint64_t& offset) {
 
 std::vector<ZipMember> ReadZipDirectory(const InputFile& file) {
   const Directory directory = FindDirectory(file);
-  Require(directory.offset <= directory.end && directory.size == directory.end - directory.offset);
+  Require(directory.size <= directory.end && (directory.count == 0) == (directory.size == 0));
   std::vector<ZipMember> members;
-  uint64_t offset = directory.offset;
+  uint64_t offset = directory.end - directory.size;
+  // An archive that was written into the middle of a file counts its offsets from that file's
+  // start.
+  const uint64_t shift = directory.offset - offset;
   for (uint64_t i = 0; i < directory.count; ++i) {
     ZipMember member = ReadMember(file, offset);
+    member.offset -= shift;
     if (!member.name.ends_with('/') || member.size > 0) members.push_back(std::move(member));
   }
   Require(offset == directory.end);

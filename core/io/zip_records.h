@@ -9,6 +9,7 @@ namespace sw::io::zip {
 inline constexpr uint16_t kStored = 0;
 inline constexpr uint16_t kDeflated = 8;
 inline constexpr uint16_t kEncryptedFlag = 1;
+inline constexpr uint16_t kDescriptorFlag = 1 << 3;
 inline constexpr uint16_t kUtf8Flag = 1 << 11;
 inline constexpr uint16_t kZip64Version = 45;
 inline constexpr uint16_t kZip64Field = 1;
@@ -37,6 +38,14 @@ struct Description {
 struct LocalHeader {
   uint32_t signature = 0x04034B50;
   Description member;
+};
+
+// Follows the data of a member whose local header had to be written before these were known.
+struct DataDescriptor {
+  uint32_t signature = 0x08074B50;
+  uint32_t checksum = 0;
+  uint64_t packed_size = 0;
+  uint64_t size = 0;
 };
 
 struct DirectoryHeader {

@@ -57,10 +57,9 @@ class Deflater {
 };
 
 // Fills in the member's checksum and sizes.
-void WriteData(const OutputFile& file, uint64_t offset, std::string_view start, Pieces& pieces,
-               ZipMember& member) {
+void WriteData(OutputFile& file, std::string_view start, Pieces& pieces, ZipMember& member) {
   const auto write = [&](std::span<const std::byte> bytes) {
-    file.Write(offset + member.packed_size, bytes);
+    file.Append(bytes);
     member.packed_size += bytes.size();
   };
   std::optional<Deflater> deflater;
@@ -82,9 +81,10 @@ void WriteData(const OutputFile& file, uint64_t offset, std::string_view start, 
 
 // The header, the name, and a ZIP64 field of the values.
 template <typename Header, typename... Values>
-std::string Describe(const ZipMember& member, Values... values) {
+std::string Describe(const ZipMember& member, bool has_descriptor, Values... values) {
   const zip::ExtraField field = {.length = sizeof...(values) * sizeof(uint64_t)};
   Header header;
+  if (has_descriptor) header.member.flags |= zip::kDescriptorFlag;
   header.member.method = member.deflated ? zip::kDeflated : zip::kStored;
   header.member.checksum = member.checksum;
   header.member.name_length = member.name.size();
@@ -92,8 +92,8 @@ std::string Describe(const ZipMember& member, Values... values) {
   return BytesOf(header) + member.name + BytesOf(field, values...);
 }
 
-std::string LocalHeaderOf(const ZipMember& member) {
-  return Describe<zip::LocalHeader>(member, member.size, member.packed_size);
+std::string LocalHeaderOf(const ZipMember& member, bool has_descriptor) {
+  return Describe<zip::LocalHeader>(member, has_descriptor, member.size, member.packed_size);
 }
 
 }  // namespace
@@ -103,32 +103,37 @@ void ZipWriter::Add(std::string name, std::string_view start, Pieces pieces, boo
     Fail(SW_INVALID_ARGUMENT, "an archive cannot hold ", Quote(name),
          ", which starts with a slash or is too long");
   }
-  ZipMember member = {.name = std::move(name), .deflated = deflated, .offset = offset_};
-  offset_ += LocalHeaderOf(member).size();
-  WriteData(file_, offset_, start, pieces, member);
-  offset_ += member.packed_size;
-  const std::string header = LocalHeaderOf(member);
-  file_.Write(member.offset, std::as_bytes(std::span(header)));
-  directory_ +=
-      Describe<zip::DirectoryHeader>(member, member.size, member.packed_size, member.offset);
+  ZipMember member = {.name = std::move(name), .deflated = deflated, .offset = file_.size()};
+  const bool has_descriptor = !file_.can_overwrite();
+  file_.Append(LocalHeaderOf(member, has_descriptor));
+  WriteData(file_, start, pieces, member);
+  if (has_descriptor) {
+    file_.Append(BytesOf(zip::DataDescriptor{
+        .checksum = member.checksum, .packed_size = member.packed_size, .size = member.size}));
+  } else {
+    file_.Overwrite(member.offset, LocalHeaderOf(member, has_descriptor));
+  }
+  directory_ += Describe<zip::DirectoryHeader>(member, has_descriptor, member.size,
+                                               member.packed_size, member.offset);
   ++count_;
 }
 
 void ZipWriter::Finish() {
+  const uint64_t offset = file_.size();
   const uint64_t size = directory_.size();
   // NumPy knows an empty archive by its starting with the plain record.
   if (count_ > 0) {
     directory_ += BytesOf(zip::End64{.count_on_disk = count_,
                                      .count = count_,
                                      .directory_size = size,
-                                     .directory_offset = offset_},
-                          zip::End64Locator{.offset = offset_ + size});
+                                     .directory_offset = offset},
+                          zip::End64Locator{.offset = offset + size});
   }
   directory_ += BytesOf(zip::End{.count_on_disk = Saturated<uint16_t>(count_),
                                  .count = Saturated<uint16_t>(count_),
                                  .directory_size = Saturated<uint32_t>(size),
-                                 .directory_offset = Saturated<uint32_t>(offset_)});
-  file_.Write(offset_, std::as_bytes(std::span(directory_)));
+                                 .directory_offset = Saturated<uint32_t>(offset)});
+  file_.Append(directory_);
 }
 
 }  // namespace sw::io

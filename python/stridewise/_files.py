@@ -4,59 +4,79 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import IO, TYPE_CHECKING, Any, NoReturn, cast
 
 from stridewise._core import Array, _load, _load_metadata, _save
 from stridewise._exchange import asarray
+from stridewise._streams import Reader, Writer
 
 if TYPE_CHECKING:
     from stridewise._core import _DeviceLike, _Nested, _Path
 
 
 def load(
-    path: _Path,
+    file: _Path | IO[bytes],
     /,
     *,
     device: _DeviceLike | None = None,
-    mmap: bool = True,
-    max_expanded_bytes: int = 2**31,
+    mmap: bool = False,
+    max_expanded_bytes: int | None = None,
 ) -> Any:
-    """The array in a .npy file, or a dict of those in a .npz or .safetensors file.
+    """The array in a .npy file, or a dict of those in a .npz or .safetensors file or its shards.
 
-    On the CPU drivers a large file is mapped, unless `mmap` is false. Writing to the arrays never
+    `file` is a path or an open binary file. Members that hold no numbers, such as strings or
+    pickled objects, keep their names in the dict, but raise TypeError when they are used.
+
+    With `mmap`, the CPU drivers map a large file instead of reading it. Writing to the arrays never
     changes the file, but nobody may truncate or overwrite it in place while they live. An archive
-    is refused if its contents exceed both its own size and `max_expanded_bytes`.
+    is refused if its contents exceed both its own size and `max_expanded_bytes`, which by default
+    is more than any compressed data needs.
     """
-    limit = operator.index(max_expanded_bytes)
-    if limit < 0:
+    limit = None if max_expanded_bytes is None else operator.index(max_expanded_bytes)
+    if limit is not None and limit < 0:
         raise ValueError(f"max_expanded_bytes cannot be negative, but is {limit}")
-    arrays = _load(path, device, bool(mmap), min(limit, 2**64 - 1))
-    return arrays.get(None, arrays)
+    source = _path_or_stream(file, "read", Reader)
+    members = _load(source, device, bool(mmap), limit and min(limit, 2**64 - 1))
+    if isinstance(source, Reader):
+        source.finish(is_whole=None not in members)
+    if None in members:
+        return members[None]
+    unloaded = {name: _Unloaded(why) for name, why in members.items() if isinstance(why, str)}
+    return _PartlyLoaded({**members, **unloaded}) if unloaded else members
 
 
-def load_metadata(path: _Path, /) -> dict[str, str]:
-    """The metadata of a .safetensors file. The other formats have none."""
-    return _load_metadata(path)
+def load_metadata(file: _Path | IO[bytes], /) -> dict[str, str]:
+    """The metadata of a .safetensors file or a sharded model's index. The other formats have none.
+
+    An open file keeps its position, if it can seek.
+    """
+    source = _path_or_stream(file, "read", Reader)
+    try:
+        return _load_metadata(source)
+    finally:
+        if isinstance(source, Reader):
+            source.seek(0)
 
 
 def save(
-    path: _Path,
+    file: _Path | IO[bytes],
     arrays: _Nested | Mapping[str, _Nested],
     /,
     *,
     metadata: Mapping[str, str] | None = None,
     compress: bool = False,
 ) -> None:
-    """Saves one array as .npy, or a dict of them as .npz or .safetensors, as `path` ends.
+    """Saves one array as .npy, or a dict of them as .npz or .safetensors, as the file's name ends.
 
-    An existing file is replaced only once the new one is complete. `metadata` is for .safetensors,
-    and `compress` for .npz.
+    `file` is a path or an open binary file. If its name tells no format, a dict becomes .npz, or
+    .safetensors if `metadata` is given, and a path gets that extension. `compress` is for .npz. The
+    file at a path is replaced only once the new one is complete.
     """
-    path = os.fspath(path)  # First, so that swapped arguments are the error.
-    metadata = dict(metadata or {})
+    target = _path_or_stream(file, "write", Writer)  # First, in case arguments are swapped.
+    strings = dict(metadata or {})
     names = list(arrays) if isinstance(arrays, Mapping) else []
-    for text in (*names, *metadata, *metadata.values()):
+    for text in (*names, *strings, *strings.values()):
         if not isinstance(text, str):
             raise TypeError(f"names and metadata must be strings, unlike {text!r}")
     named: dict[str | None, Array]
@@ -64,7 +84,17 @@ def save(
         named = {name: _as_array(value, name) for name, value in arrays.items()}
     else:
         named = {None: arrays if isinstance(arrays, Array) else asarray(arrays)}
-    _save(path, named, metadata, bool(compress))
+    _save(target, named, None if metadata is None else strings, bool(compress))
+
+
+def _path_or_stream[Stream](
+    file: _Path | IO[bytes], method: str, adapt: Callable[[IO[bytes]], Stream]
+) -> str | bytes | Stream:
+    if isinstance(file, str | bytes | os.PathLike):
+        return os.fspath(file)
+    if not hasattr(file, method):
+        raise TypeError(f"expected a path or an open binary file, not {type(file).__name__}")
+    return adapt(file)
 
 
 def _as_array(value: _Nested, name: str) -> Array:
@@ -73,3 +103,37 @@ def _as_array(value: _Nested, name: str) -> Array:
     except (TypeError, ValueError) as error:
         error.add_note(f"while saving {name!r}")
         raise
+
+
+class _Unloaded:
+    """Stands for a member that is no array, so that saving the dict cannot silently drop it."""
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
+
+    def __repr__(self) -> str:
+        return f"<not loaded: {self._reason}>"
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError(f"cannot load {self._reason}")
+
+    __array__ = __dlpack__ = __dlpack_device__ = __reduce__ = _refuse
+    __bool__ = __eq__ = __len__ = __getitem__ = __iter__ = _refuse
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):  # Tools probe any object for such names.
+            raise AttributeError(name)
+        self._refuse()
+
+
+class _PartlyLoaded(dict[Any, Any]):
+    """The members of a file. Looking up one that is no array says why."""
+
+    def __getitem__(self, name: str) -> Array:
+        value = super().__getitem__(name)
+        if isinstance(value, _Unloaded):
+            value._refuse()
+        return cast(Array, value)
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401 (this is that method)

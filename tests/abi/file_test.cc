@@ -1,5 +1,6 @@
 #include <cerrno>
 #include <filesystem>
+#include <fstream>
 
 #include "tests/abi/support.h"
 
@@ -30,6 +31,66 @@ TEST(FileTest, SavesAndLoadsNamedArraysAndMetadata) {
   EXPECT_EQ(absent, nullptr);
 }
 
+TEST(FileTest, MapsOnlyOnRequest) {
+  const std::string path = testing::TempDir() + "stridewise-mapping-test.npy";
+  const Floats values = Counting(1 << 19);
+  for (const uint32_t flags : {0U, SW_LOAD_NO_MMAP, SW_LOAD_MMAP}) {
+    Check(sw_file_save(path.c_str(), ListOf(nullptr, Upload(nullptr, values)), nullptr, 0));
+    Owned<sw_list> loaded;
+    Check(sw_file_load(path.c_str(), nullptr, flags, 0, loaded.out()));
+    std::fstream(path, std::ios::in | std::ios::out).seekp(-4, std::ios::end).write("\0\0\0", 4);
+    EXPECT_EQ(Download(ViewAt(loaded, 1)).back(), flags == SW_LOAD_MMAP ? 0 : values.back());
+  }
+  std::filesystem::remove(path);
+}
+
+sw_file_stream StreamOf(std::string& bytes) {
+  return {.struct_size = sizeof(sw_file_stream),
+          .user_data = &bytes,
+          .size = bytes.size(),
+          .read = [](void* text, uint64_t offset, void* data, uint64_t size) -> sw_status* {
+            static_cast<std::string*>(text)->copy(static_cast<char*>(data), size, offset);
+            return nullptr;
+          },
+          .write = [](void* text, const void* data, uint64_t size) -> sw_status* {
+            static_cast<std::string*>(text)->append(static_cast<const char*>(data), size);
+            return nullptr;
+          }};
+}
+
+TEST(FileTest, AStringSaysWhyAMemberIsNoArray) {
+  const Owned<sw_view> x = Upload(nullptr, Counting(2));
+  const Owned<sw_list> arrays = ListOf(nullptr, x, nullptr, x);
+  Check(sw_list_set_string(arrays, 0, "text"));
+  Check(sw_list_set_string(arrays, 2, "x"));
+  std::string bytes;
+  sw_file_stream stream = StreamOf(bytes);
+  Check(sw_file_save_stream(&stream, arrays, nullptr, 0));
+  bytes.replace(bytes.find("<f4"), 3, "<U1");
+
+  stream = StreamOf(bytes);
+  Owned<sw_list> loaded;
+  Check(sw_file_load_stream(&stream, nullptr, 0, SW_DEFAULT_MAX_EXPANDED_BYTES, loaded.out()));
+  EXPECT_EQ(client::StringAt(loaded, 1),
+            "member 'text.npy': the dtype '<U1' holds strings, not numbers");
+  EXPECT_EQ(Download(ViewAt(loaded, 3)), Counting(2));
+  EXPECT_TRUE(Fails(sw_file_save_stream(&stream, loaded, nullptr, 0), SW_WRONG_TYPE, "string"));
+}
+
+TEST(FileTest, PassesOnAStreamsFailure) {
+  sw_file_stream stream = {.struct_size = sizeof stream, .name = "remote", .size = 9};
+  Owned<sw_list> out;
+  EXPECT_TRUE(Fails(sw_file_load_stream_metadata(nullptr, out.out()), SW_INVALID_ARGUMENT, "null"));
+  EXPECT_TRUE(Fails(sw_file_load_stream_metadata(&stream, out.out()), SW_INVALID_ARGUMENT, "read"));
+  EXPECT_TRUE(
+      Fails(sw_file_save_stream(&stream, ListOf(), nullptr, 0), SW_INVALID_ARGUMENT, "write"));
+  stream.read = [](void*, uint64_t, void*, uint64_t) {
+    return sw_status_create(SW_TIMEOUT, "slow");
+  };
+  EXPECT_TRUE(Fails(sw_file_load_stream(&stream, nullptr, 0, 0, out.out()), SW_TIMEOUT,
+                    "cannot load 'remote': slow"));
+}
+
 TEST(FileTest, RefusesBadArguments) {
   const Owned<sw_view> x = Upload(nullptr, Counting(1));
   const auto save = [](const sw_list* arrays) { return sw_file_save("a.npz", arrays, nullptr, 0); };
@@ -37,6 +98,8 @@ TEST(FileTest, RefusesBadArguments) {
   EXPECT_TRUE(Fails(sw_file_load(nullptr, nullptr, 0, 0, out.out()), SW_INVALID_ARGUMENT, "path"));
   EXPECT_TRUE(Fails(sw_file_load("a.npy", nullptr, SW_SAVE_COMPRESSED, 0, out.out()),
                     SW_INVALID_ARGUMENT, "flags"));
+  EXPECT_TRUE(Fails(sw_file_load("a.npy", nullptr, SW_LOAD_MMAP | SW_LOAD_NO_MMAP, 0, out.out()),
+                    SW_INVALID_ARGUMENT, "contradict"));
   EXPECT_TRUE(Fails(save(ListOf(x)), SW_INVALID_ARGUMENT, "pairs"));
   EXPECT_TRUE(Fails(save(ListOf(x, x)), SW_WRONG_TYPE, "string"));
   const Owned<sw_list> twice = ListOf(nullptr, x, nullptr, x);

@@ -93,7 +93,11 @@ bool RunFile(std::string_view input) {
     Check(sw_file_load(file.path(), GetDevice("local-sync"), 0, 1 << 20, list.out()));
     int64_t size = 0;
     Check(sw_list_size(list, &size));
-    for (int64_t i = 1; i < size; i += 2) Op("copy", ViewAt(list, i));
+    for (int64_t i = 1; i < size; i += 2) {
+      sw_kind kind = SW_KIND_NULL;
+      Check(sw_list_kind(list, i, &kind));
+      if (kind != SW_KIND_STRING) Op("copy", ViewAt(list, i));
+    }
   });
 }
 

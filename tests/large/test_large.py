@@ -157,6 +157,14 @@ def test_transfers(size, device):
     check(there.to_device(device), lambda i: i + 1)
 
 
+def test_compressed_zeros_load_by_default(size, device, tmp_path):
+    sw.save(
+        tmp_path / "x.npz", {"x": sw.broadcast_to(sw.zeros((), sw.uint8), (size,))}, compress=True
+    )
+    loaded = sw.load(tmp_path / "x.npz", device=device)["x"]
+    assert (loaded.shape, bool(sw.any(loaded))) == ((size,), False)
+
+
 @pytest.mark.parametrize("name", ["x.npy", "x.npz", "x.safetensors"])
 def test_save_and_load(size, device, tmp_path, name):
     path = tmp_path / name

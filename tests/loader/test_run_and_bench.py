@@ -33,6 +33,8 @@ def run(stridewise, tmp_path):
     np.save(tmp_path / "a,b=c.npy", V)
     np.savez_compressed(tmp_path / "all.npz", x=X, v=V, zeros=np.zeros(2000))
     safetensors.numpy.save_file({"v": V}, tmp_path / "v.safetensors")
+    np.savez(tmp_path / "mixed.npz", v=V, label="text")
+    (tmp_path / "v.safetensors.index.json").write_text('{"weight_map": {"v": "v.safetensors"}}')
     (tmp_path / "kernels.py").write_text(KERNELS)
     (tmp_path / "broken.py").write_text("def f(x):\n    x[0] = = 1\n")
     return lambda line, **variables: stridewise("run", *line.split(), cwd=tmp_path, **variables)
@@ -52,6 +54,8 @@ def report_of(result):
         ("add x2=-2.5 all.npz:x", [X - 2.5]),
         ("maximum x.npy -inf", [X]),
         ("add v.safetensors ./a,b=c.npy", [2 * V]),
+        ("add mixed.npz:v v.safetensors.index.json:v", [2 * V]),
+        ("negative v.safetensors.index.json", [-V]),
         ("concat [x.npy,float32[1,3]]", [np.concat([X, np.zeros((1, 3), np.float32)])]),
         ("concat x.npy,all.npz:x axis=None", [np.concat([X, X], axis=None)]),
         ("pad x.npy [[1,0],[0,2]] mode=edge", [np.pad(X, [[1, 0], [0, 2]], mode="edge")]),
@@ -137,6 +141,8 @@ def test_kernels(run, tmp_path, device):
         ("sum absent.npy", 1, "'absent.npy': No such file"),
         ("sum all.npz:w", 1, "no 'w', only x, v, zeros"),
         ("sum all.npz:v --max-expanded-bytes 1KiB", 1, "limit of 1024 bytes"),
+        ("sum mixed.npz:label", 1, "member 'label.npy': the dtype '<U4' holds strings"),
+        ("var x.npy 1 correction=true", 1, "'correction' must be a real number"),
         ("sum x.npy -d absent", 1, "unknown driver"),
         ("sum x.npy -o absent/out.npy", 1, "No such file"),
         ("matmul x.npy x.npy", 1, "(2, 3)"),

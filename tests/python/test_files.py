@@ -17,6 +17,7 @@ import pytest
 import safetensors
 import safetensors.numpy
 import safetensors.torch
+import scipy.sparse
 import torch
 
 import stridewise as sw
@@ -215,7 +216,7 @@ def test_misaligned_safetensors(tmp_path, padding):
     }
     path = tmp_path / "a.safetensors"
     path.write_bytes(safetensors_with(json.dumps(header) + " " * padding, b"\7" + MAPPED.tobytes()))
-    loaded = sw.load(path)
+    loaded = sw.load(path, mmap=True)
     assert_same_dict(loaded, {"x": MAPPED, "byte": np.uint8(7)})
     assert np.asarray(loaded["x"]).flags.aligned
 
@@ -250,7 +251,7 @@ def test_mapping(tmp_path, cpu, extension):
     path = tmp_path / f"a.{extension}"
     save_one(path, MAPPED)
     before = cpu.properties["allocated_bytes"]
-    x = load_one(path, device=cpu)
+    x = load_one(path, device=cpu, mmap=True)
     assert is_mapped(path)
     assert cpu.properties["allocated_bytes"] == before
 
@@ -266,13 +267,114 @@ def test_mapping(tmp_path, cpu, extension):
     assert not is_mapped(path)
 
 
-def test_arrays_that_are_free_of_the_file(tmp_path):
-    path = tmp_path / "a.npy"
-    for values, mmap in [(MAPPED, False), (MAPPED[:9000], True)]:
-        np.save(path, values)
-        x = sw.load(path, mmap=mmap)
-        path.write_bytes(b"")
-        assert_same(x, values)
+@pytest.mark.parametrize("extension", FORMATS)
+def test_loaded_arrays_are_free_of_the_file(tmp_path, cpu, extension):
+    path = tmp_path / f"a.{extension}"
+    save_one(path, MAPPED)
+    x = load_one(path, device=cpu)
+    assert not is_mapped(path)
+    with path.open("wb") as file:  # in place, as numpy.save and cp do it
+        np.save(file, np.asarray(x))
+    assert_same(x, MAPPED)
+    assert_same(np.load(path), MAPPED)
+
+
+def test_a_small_file_is_never_mapped(tmp_path):
+    np.save(tmp_path / "a.npy", MAPPED[:9000])
+    x = sw.load(tmp_path / "a.npy", mmap=True)
+    (tmp_path / "a.npy").write_bytes(b"")
+    assert_same(x, MAPPED[:9000])
+
+
+def test_threads_share_the_reading(tmp_path, rng):
+    sizes = [0, 1, 9_000_001, *rng.integers(1, 900_000, 20), 4 << 20]
+    arrays = {f"x{i}": np.frombuffer(rng.bytes(size), np.uint8) for i, size in enumerate(sizes)}
+    safetensors.numpy.save_file(arrays, tmp_path / "a.safetensors")
+    source = f"""
+        import safetensors.numpy, stridewise as sw
+        path = {str(tmp_path / "a.safetensors")!r}
+        ours, theirs = sw.load(path), safetensors.numpy.load_file(path)
+        print(sum(bytes(ours[name]) == bytes(theirs[name]) for name in theirs))
+    """
+    assert run_python(source, STRIDEWISE_NUM_THREADS="5") == f"{len(sizes)}\n"
+
+
+def test_a_file_larger_than_memory_must_be_mapped(tmp_path, cpu):
+    half = cpu.properties["memory_bytes"] // 2 + 1
+    header = {name: entry(i * half, (i + 1) * half, [half], "U8") for i, name in enumerate("ab")}
+    with (tmp_path / "holes").open("wb") as file:
+        file.truncate(file.write(safetensors_with(header)) + 2 * half)
+    with pytest.raises(MemoryError, match=f"need {2 * half} bytes.*mmap=True"):
+        sw.load(tmp_path / "holes", device=cpu)
+    assert sw.load(tmp_path / "holes", device=cpu, mmap=True)["b"][-2:].tolist() == [0, 0]
+
+
+NOT_NUMBERS = [
+    (np.array("csr"), "holds strings"),
+    (np.array([b"csr"]), "holds strings"),
+    (np.zeros(2, "M8[s]"), "holds dates"),
+    (np.zeros(2, "i4,f4"), "holds records"),
+    (np.zeros(2, np.longdouble), "is not one that Stridewise has"),
+    (np.array([{}]), "pickled Python objects, which are never loaded"),
+]
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize(("other", "reason"), NOT_NUMBERS)
+def test_numbers_load_beside_other_members(tmp_path, save, other, reason):
+    save(tmp_path / "a.npz", first=np.arange(3), other=other, last=np.ones(2))
+    loaded = sw.load(tmp_path / "a.npz")
+    assert list(loaded) == ["first", "other", "last"]
+    assert_same(loaded["first"], np.arange(3))
+    assert_same(loaded.get("last"), np.ones(2))
+    stand_in = dict(loaded.items())["other"]
+    assert reason in repr(stand_in)
+    for use in (
+        lambda: loaded["other"],
+        lambda: loaded.get("other"),
+        lambda: stand_in.shape,
+        lambda: stand_in == "csr",
+        lambda: sw.asarray(stand_in),
+        lambda: np.asarray(stand_in),
+        lambda: pickle.dumps(loaded),
+        lambda: sw.save(tmp_path / "a.npz", loaded),
+    ):
+        with pytest.raises(TypeError, match=f"member 'other.npy': .*{reason}"):
+            use()
+    del loaded["other"]
+    sw.save(tmp_path / "a.npz", loaded)
+    assert list(sw.load(tmp_path / "a.npz")) == ["first", "last"]
+
+
+def test_a_sparse_matrix_of_scipy(tmp_path):
+    matrix = scipy.sparse.csr_array(np.triu(np.arange(9.0).reshape(3, 3)))
+    scipy.sparse.save_npz(tmp_path / "a.npz", matrix)
+    loaded = sw.load(tmp_path / "a.npz")
+    for name in ("data", "indices", "indptr"):
+        assert_same(loaded[name], getattr(matrix, name))
+
+
+def test_a_pickled_member_is_never_run(tmp_path):
+    class Marker:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "unpickled"),)
+
+    np.savez(tmp_path / "a.npz", x=[1], marker=np.array(Marker()))
+    loaded = sw.load(tmp_path / "a.npz")
+    with pytest.raises(TypeError, match="pickled"):
+        loaded["marker"]
+    assert not (tmp_path / "unpickled").exists()
+
+
+def test_arrays_load_beside_other_files_and_unknown_dtypes(tmp_path):
+    tensors = {"other": entry(0, 1, (2,), "F4"), "x": entry(1, 2, (1,), "U8")}
+    archive = zip_of(("other", b"a note"), ("x.npy", npy_bytes(np.array([7], np.uint8))))
+    for data, reason in [(safetensors_with(tensors, b"\0\7"), "'F4'"), (archive, "not in the")]:
+        (tmp_path / "a").write_bytes(data)
+        loaded = sw.load(tmp_path / "a")
+        assert loaded["x"].tolist() == [7]
+        with pytest.raises(TypeError, match=reason):
+            loaded["other"]
 
 
 GOOD_NPY = npy_bytes(np.arange(50.0))
@@ -308,6 +410,7 @@ BAD_FILES = [
     (zip_of(("x.npy", GOOD_NPY[:-8])), ValueError, "member 'x.npy': the data is truncated"),
     (zip_of(("x.npy", GOOD_NPY + b"!")), ValueError, "400 of 401 bytes"),
     (zip_of(("x.npy", GOOD_NPY), ("x.npy", GOOD_NPY)), ValueError, "'x' occurs twice"),
+    (zip_of(("x.npy", npy_bytes(np.array("text")))), TypeError, "'x.npy': the dtype '<U4' holds"),
     (zip_of(("data.pkl", pickle.dumps(1))), ValueError, "'data.pkl': it is not in the .npy"),
     (zip_of(("x.npy", GOOD_NPY), method=zipfile.ZIP_BZIP2), ValueError, "other than deflate"),
     (STORED_ZIP.replace(b"x.npy", b"\xff.npy"), ValueError, "not UTF-8"),
@@ -318,10 +421,11 @@ BAD_FILES = [
     (safetensors_with({"a": entry(), "b": entry(4, 12)}, bytes(12)), ValueError, "'b' overlaps"),
     (safetensors_with({"a": entry(4, 12)}, bytes(12)), ValueError, "gap before 'a'"),
     (safetensors_with({"a": entry(shape=[3])}, bytes(8)), ValueError, "needs 12 bytes"),
-    (safetensors_with({"a": entry(8, 0)}, bytes(8)), ValueError, "needs 8 bytes"),
+    (safetensors_with({"a": entry(8, 0)}, bytes(8)), ValueError, "wrong order"),
+    (safetensors_with({"a": entry(), "b": entry(8, 0, dtype="F4")}), ValueError, "wrong order"),
     (safetensors_with({"a": entry(shape=[-2])}), ValueError, "'shape' of 'a'"),
     (safetensors_with({"a": entry(end=2**63)}), ValueError, "'data_offsets' of 'a'"),
-    (safetensors_with({"a": entry(dtype="F4")}), TypeError, "'F4' of 'a'"),
+    (safetensors_with({"a": entry(dtype="F4")}, bytes(8)), TypeError, "'F4' of 'a'"),
     (safetensors_with({"a": {"dtype": "F32"}}), ValueError, "'a' needs a dtype, a shape"),
     (safetensors_with({"a\0": FOUR}, bytes(4)), ValueError, "zero byte"),
     (safetensors_with({"__metadata__": {"k": 1}}), ValueError, "'k' of '__metadata__'"),
@@ -354,13 +458,38 @@ def test_expansion_limit(tmp_path):
     assert list(sw.load(path, max_expanded_bytes=0)) == ["x"]
 
 
+def test_zeros_stay_within_the_default_limit(tmp_path):
+    """Nothing compresses better. tests/large has an archive of over 2 GiB."""
+    path, zeros = tmp_path / "a.npz", np.zeros(32 << 20, np.uint8)
+    np.savez_compressed(path, x=zeros)
+    assert zeros.size > 1000 * path.stat().st_size
+    assert not np.asarray(sw.load(path)["x"]).any()
+
+
 def test_default_expansion_limit(tmp_path, rng):
-    for content, words in [(rng.bytes(3 << 20), f"limit of {2**31} bytes"), (b"", "impossible")]:
+    def claiming(size, content):
         data = bytearray(zip_of(("x.npy", content)))
-        struct.pack_into("<I", data, data.rindex(b"PK\1\2") + 24, 2**31 + 1)
+        struct.pack_into("<I", data, data.rindex(b"PK\1\2") + 24, size)
         (tmp_path / "a.npz").write_bytes(data)
-        with pytest.raises(ValueError, match=words):
-            sw.load(tmp_path / "a.npz")
+        return tmp_path / "a.npz"
+
+    # Past 2 GiB, the limit lets it through to the member's header, unless that limit is named.
+    path = claiming(2**31 + 1, GOOD_NPY + rng.bytes(3 << 20))
+    with pytest.raises(ValueError, match="the header accounts for 400 of"):
+        sw.load(path)
+    with pytest.raises(ValueError, match=f"limit of {2**31} bytes"):
+        sw.load(path, max_expanded_bytes=2**31)
+    with pytest.raises(ValueError, match="impossible"):
+        sw.load(claiming(2**31 + 1, b""))
+
+
+def test_members_that_share_their_bytes_pass_the_default_limit(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("x.npy", npy_bytes(np.zeros(1 << 19)))
+        archive.filelist *= 3
+    limit = 1032 * (tmp_path / "a.npz").stat().st_size
+    with pytest.raises(ValueError, match=f"limit of {limit} bytes"):
+        sw.load(tmp_path / "a.npz")
 
 
 def mutate(rng, original):
@@ -423,6 +552,8 @@ def agrees_with_peer(ours, data, kind):
                 theirs = {"": theirs} if kind == "npy" else dict(theirs)
     except Exception:
         return False
+    if kind != "npy" and not all(isinstance(x, sw.Array) for x in ours.values()):
+        return False
     native = {name: x.astype(x.dtype.newbyteorder("=")) for name, x in theirs.items()}
     assert_same_dict({"": ours} if kind == "npy" else ours, native)
     return True
@@ -470,6 +601,58 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert {p.name: p.read_text() for p in tmp_path.iterdir()} == dict.fromkeys(names, "old")
 
 
+@pytest.mark.parametrize("signal_name", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_save_leaves_the_old_file_and_its_mapped_array(tmp_path, signal_name):
+    path = tmp_path / "a.npz"
+    save_one(path.with_suffix(".npy"), MAPPED)
+    path.with_suffix(".npy").rename(path)
+    printed = run_python(
+        f"""
+        import os, signal, time, stridewise as sw
+        path = {str(path)!r}
+        x = sw.load(path, mmap=True)
+
+        def has_opened_the_new_file(pid):
+            folder = f"/proc/{{pid}}/fd"
+            targets = (os.path.realpath(f"{{folder}}/{{name}}") for name in os.listdir(folder))
+            return any(target.startswith(os.path.dirname(path)) for target in targets)
+
+        if (child := os.fork()) == 0:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            try:  # Compressing 200 GB would take an hour.
+                sw.save(path, dict(x=sw.broadcast_to(x, (100_000, x.size))), compress=True)
+            except KeyboardInterrupt:
+                os._exit(0)
+            os._exit(1)
+        while not has_opened_the_new_file(child):
+            time.sleep(0.01)
+        os.kill(child, signal.{signal_name})
+        print(os.waitstatus_to_exitcode(os.wait()[1]), int(x[-1]))
+    """,
+        STRIDEWISE_DEVICE="local-sync",
+    )
+    assert printed.split() == ["0" if signal_name == "SIGINT" else "-9", str(MAPPED.size - 1)]
+    assert list(tmp_path.iterdir()) == [path]
+    assert_same(np.load(path), MAPPED)
+
+
+def test_a_path_without_an_extension_gets_one_as_in_numpy(tmp_path):
+    ours, theirs = tmp_path / "ours", tmp_path / "theirs"
+    ours.mkdir()
+    theirs.mkdir()
+    for name in ("a", "rate0.01", ".hidden"):
+        sw.save(ours / name, [1])
+        sw.save(ours / name, {"x": [2]})
+        np.save(theirs / name, [1])
+        np.savez(theirs / name, x=[2])
+    assert sorted(os.listdir(ours)) == sorted(os.listdir(theirs))
+    assert (peer_load(ours / "a.npy").tolist(), peer_load(ours / "a.npz").tolist()) == ([1], [2])
+    sw.save(ours / "a", {"x": [3]}, metadata={})
+    assert peer_load(ours / "a.safetensors").tolist() == [3]
+    with pytest.raises(IsADirectoryError):
+        sw.save(f"{ours}/", [1])
+
+
 def test_permissions_and_links(tmp_path):
     real, link = tmp_path / "real.npy", tmp_path / "folder" / "link.npy"
     link.parent.mkdir()
@@ -502,7 +685,7 @@ def test_paths(tmp_path):
             (tmp_path / "loop.npy", OSError, "symbolic links"),
             (tmp_path / "pipe.npy", ValueError, "not a regular file"),
             ("a\0.npy", ValueError, "null byte"),
-            (io.BytesIO(), TypeError, "PathLike"),
+            (3, TypeError, "a path or an open binary file, not int"),
         ]:
             with pytest.raises(error, match=words):
                 call(path)

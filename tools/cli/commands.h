@@ -3,12 +3,13 @@
 
 #include <chrono>
 #include <map>
+#include <optional>
 #include <ostream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "stridewise/file.h"
+#include "stridewise/base.h"
 
 namespace sw::cli {
 
@@ -42,7 +43,7 @@ struct RunOptions {
   std::vector<std::string> arguments;
   std::string device;  // empty for the default
   std::string output;  // empty to print
-  uint64_t max_expanded_bytes = SW_DEFAULT_MAX_EXPANDED_BYTES;
+  std::optional<uint64_t> max_expanded_bytes;
 
   // For a kernel.
   std::string entry;

@@ -30,7 +30,8 @@ CLI::Option* AddList(CLI::App* command, const char* name, std::vector<T>& items,
   return command->add_option(name, items, help)->delimiter(',')->allow_extra_args(false);
 }
 
-CLI::Option* AddSize(CLI::App* command, const char* name, uint64_t& bytes, const char* help) {
+template <typename Size>
+CLI::Option* AddSize(CLI::App* command, const char* name, Size& bytes, const char* help) {
   return command->add_option(name, bytes, help)
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
       ->type_name("SIZE");
@@ -55,7 +56,7 @@ void AddRunOptions(CLI::App* run, RunOptions& options, bool& list) {
   run->add_option("-o,--output", options.output, "Save the results as .npy, .npz or .safetensors")
       ->type_name("FILE");
   AddSize(run, "--max-expanded-bytes", options.max_expanded_bytes,
-          "How far a .npz may expand; 2GiB by default");
+          "How far a .npz may expand; 1,032 times its size by default");
   AddList(run, "--grid", options.grid, "A kernel's work-items")->type_name("X[,Y[,Z]]");
   AddList(run, "--workgroup", options.workgroup, "Its workgroup")->type_name("X[,Y[,Z]]");
   run->add_option("--entry", options.entry, "Its function; otherwise the file's last")

@@ -12,6 +12,7 @@ namespace sw::cli {
 namespace {
 
 constexpr std::array<const char*, 3> kExtensions = {".npy", ".npz", ".safetensors"};
+constexpr const char* kIndexExtension = ".index.json";  // of a sharded model, which is only read
 constexpr int kDeepestList = 8;
 
 std::string Trim(const std::string& text) {
@@ -92,15 +93,20 @@ std::vector<std::string> Split(const std::string& text) {
   return parts;
 }
 
+std::optional<Value> FileIn(const std::string& text, const std::string& extension) {
+  const size_t found = Lower(text).find(extension + ":");
+  if (found == std::string::npos) return std::nullopt;
+  const size_t colon = text.find(':', found);
+  return Value{Value::Form::kFile, text.substr(0, colon), text.substr(colon + 1)};
+}
+
 std::optional<Value> FileIn(const std::string& text) {
   for (const char* extension : kExtensions) {
-    const size_t found = Lower(text).find(std::string(extension) + ":");
-    if (found == std::string::npos) continue;
-    const size_t colon = text.find(':', found);
-    return Value{Value::Form::kFile, text.substr(0, colon), text.substr(colon + 1)};
+    if (std::optional<Value> file = FileIn(text, extension)) return file;
   }
-  if (IsArrayFileName(text)) return Value{Value::Form::kFile, text};
-  return std::nullopt;
+  if (IsArrayFileName(text) || Lower(text).ends_with(kIndexExtension))
+    return Value{Value::Form::kFile, text};
+  return FileIn(text, kIndexExtension);
 }
 
 Value ParseAt(const std::string& text, int depth);
@@ -140,7 +146,11 @@ Owned<sw_view> SelectArray(const sw_list* arrays, const Value& file) {
   std::vector<std::string> names;
   for (int64_t i = 0; i < size && ValueAt(sw_list_kind, arrays, i) == SW_KIND_STRING; i += 2) {
     const std::string name = client::StringAt(arrays, i);
-    if (name == file.member) return ViewAt(arrays, i + 1);
+    if (name == file.member) {
+      if (ValueAt(sw_list_kind, arrays, i + 1) == SW_KIND_VIEW) return ViewAt(arrays, i + 1);
+      throw std::runtime_error("cannot load '" + file.text +
+                               "': " + client::StringAt(arrays, i + 1));
+    }
     if (names.size() <= kMostNames) names.push_back(names.size() < kMostNames ? name : "...");
   }
   if (names.empty()) throw std::runtime_error(file.text + " holds no named array");
@@ -152,14 +162,18 @@ Owned<sw_view> SelectArray(const sw_list* arrays, const Value& file) {
 
 Owned<sw_view> LoadArray(const ValueLoader& loader, const Value& file) {
   loader.progress.Step("Loading " + file.text);
-  // The file's other arrays stay off a GPU.
-  const bool by_host = !file.member.empty() && client::Query(loader.device, "host_memory") == 0;
+  // For one of several arrays the file is mapped, so that only that array is read, as it is copied.
+  const bool is_member = !file.member.empty();
+  const bool by_host = is_member && client::Query(loader.device, "host_memory") == 0;
+  const uint32_t flags =
+      (is_member ? SW_LOAD_MMAP : 0) | (loader.max_expanded_bytes ? SW_LOAD_EXACT_LIMIT : 0);
   Owned<sw_list> arrays;
   Check(sw_file_load(file.text.c_str(), by_host ? DeviceNamed("local-sync").get() : loader.device,
-                     0, loader.max_expanded_bytes, arrays.out()));
+                     flags, loader.max_expanded_bytes.value_or(SW_DEFAULT_MAX_EXPANDED_BYTES),
+                     arrays.out()));
   Owned<sw_view> view;
   Check(sw_view_to_device(SelectArray(arrays, file), loader.device, view.out()));
-  return view;
+  return is_member && !by_host ? ViewAt(CallOp("copy", ListOf(view)), 0) : view;
 }
 
 }  // namespace

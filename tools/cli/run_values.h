@@ -1,6 +1,8 @@
 // The arguments of `stridewise run`: literals, arrays in files, new arrays, and lists of those.
 #pragma once
 
+#include <optional>
+
 #include "calls.h"
 #include "output.h"
 
@@ -28,7 +30,7 @@ struct ValueLoader {
   void Append(sw_list* list, const Value& value) const;
 
   sw_device* device;
-  uint64_t max_expanded_bytes;
+  std::optional<uint64_t> max_expanded_bytes;
   Progress& progress;
 };
 
