@@ -41,12 +41,13 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/native.cc
   bindings/operators.cc
   bindings/ops.cc
+  bindings/pytorch_posix.cc
   bindings/selection.cc
   bindings/sequence.cc
   bindings/support.cc
   bindings/tree.cc)
 target_include_directories(stridewise_python PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(stridewise_python PRIVATE stridewise dlpack::dlpack)
+target_link_libraries(stridewise_python PRIVATE stridewise dlpack::dlpack ${CMAKE_DL_LIBS})
 set_target_properties(stridewise_python PROPERTIES
   OUTPUT_NAME _core
   LIBRARY_OUTPUT_DIRECTORY ${package_folder}
@@ -55,7 +56,7 @@ set_target_properties(stridewise_python PROPERTIES
 # Copies rather than links, so that the build folder can be moved.
 foreach(name __init__.py _core.pyi _dask.py _exchange.py _files.py _format.py _fuse.py _info.py
     _kernel.py _kernel_names.py _kernel_source.py _methods.py _native.py _numpy.py _pickling.py
-    py.typed)
+    _streams.py py.typed)
   add_custom_command(OUTPUT ${package_folder}/${name}
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/stridewise/${name} ${package_folder}
     DEPENDS stridewise/${name})

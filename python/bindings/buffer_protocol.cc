@@ -2,9 +2,11 @@
 
 #include <dlpack/dlpack.h>
 
+#include <algorithm>
 #include <bit>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -27,18 +29,37 @@ std::optional<uint32_t> TypeCode(std::string_view letters) {
   return std::nullopt;
 }
 
+std::string_view FormatOf(const Py_buffer& buffer) {
+  return buffer.format != nullptr ? buffer.format : "B";
+}
+
 // A format's letter gives only the kind: the width of "l" depends on the platform and the prefix.
 sw_dtype ParseFormat(const Py_buffer& buffer) {
-  const char* format = buffer.format != nullptr ? buffer.format : "B";
-  std::string_view letters = format;
-  const char* native_prefixes = std::endian::native == std::endian::little ? "@=<" : "@=>!";
-  if (letters.find_first_of(native_prefixes) == 0) letters.remove_prefix(1);
+  std::string_view letters = FormatOf(buffer);
+  if (letters.find_first_of("@=<>!") == 0) letters.remove_prefix(1);
   const std::optional<uint32_t> code = TypeCode(letters);
-  if (!code) {
-    Raise(PyExc_TypeError, "the buffer format '%s' is not a dtype in this machine's byte order",
-          format);
-  }
+  if (!code) Raise(PyExc_TypeError, "the buffer format '%s' is not a dtype", buffer.format);
   return SW_DTYPE(*code, static_cast<uint32_t>(buffer.itemsize * 8));
+}
+
+bool HasForeignByteOrder(const Py_buffer& buffer) {
+  const char* prefixes = std::endian::native == std::endian::little ? ">!" : "<";
+  return buffer.itemsize > 1 && FormatOf(buffer).find_first_of(prefixes) == 0;
+}
+
+template <size_t kWidth>
+void ReverseEach(std::span<char> bytes) {
+  for (size_t i = 0; i < bytes.size(); i += kWidth) {
+    std::ranges::reverse(bytes.subspan(i).first<kWidth>());
+  }
+}
+
+// The two parts of a complex number are swapped each by itself.
+void SwapBytes(std::span<char> bytes, sw_dtype dtype) {
+  const int64_t width = ItemSize(dtype) / (SW_DTYPE_CODE(dtype) == kDLComplex ? 2 : 1);
+  if (width == 2) ReverseEach<2>(bytes);
+  if (width == 4) ReverseEach<4>(bytes);
+  if (width == 8) ReverseEach<8>(bytes);
 }
 
 // The dtype of a NumPy array or scalar, if another package defines it. It then has no format.
@@ -47,11 +68,13 @@ std::optional<sw_dtype> AddedDType(nb::handle owner) {
   const nb::object dtype = nb::getattr(owner, "dtype", nb::none());
   if (!nb::getattr(dtype, "isbuiltin", nb::none()).equal(nb::int_(kUserDefined)))
     return std::nullopt;
-  return ToDType(dtype);
+  return ToDType(dtype.attr("type"));
 }
 
 nb::object BitsOf(nb::handle owner, sw_dtype dtype) {
-  return LoadedNumpy("asarray")(owner).attr("view")(nb::str("u{}").format(ItemSize(dtype)));
+  const nb::str bits =
+      nb::str("{}u{}").format(owner.attr("dtype").attr("byteorder"), ItemSize(dtype));
+  return LoadedNumpy("asarray")(owner).attr("view")(bits);
 }
 
 // Lent memory, described as a DLPack tensor.
@@ -86,13 +109,34 @@ nb::object Gather(const Loan& loan, sw_dtype dtype, sw_device* device) {
   if (PyBuffer_ToContiguous(bytes.data(), &buffer, buffer.len, 'C') < 0) nb::raise_python_error();
   Handle<sw_view> view;
   Check(WithoutGil([&] {
+    if (HasForeignByteOrder(buffer)) SwapBytes(bytes, dtype);
     return sw_view_from_host(device, dtype, buffer.ndim, loan.shape.data(), bytes.data(),
                              bytes.size(), view.out());
   }));
   return WrapView(std::move(view));
 }
 
+// Null until the program has imported numpy.ma.
+PyTypeObject* MaskedArrayType() {
+  static PyObject* type = nullptr;  // guarded by the GIL
+  if (type == nullptr) {
+    PyObject* module = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy.ma");
+    if (module != nullptr) type = nb::getattr(module, "MaskedArray", nb::handle()).release().ptr();
+  }
+  return type != nullptr && PyType_Check(type) ? reinterpret_cast<PyTypeObject*>(type) : nullptr;
+}
+
 }  // namespace
+
+void RefuseMaskedArray(nb::handle value) {
+  PyTypeObject* type = Py_TYPE(value.ptr());
+  if (PyType_GetSlot(type, Py_tp_base) == &PyBaseObject_Type) return;  // as for a plain ndarray
+  PyTypeObject* masked = MaskedArrayType();
+  if (masked != nullptr && PyType_IsSubtype(type, masked) != 0) {
+    Raise(PyExc_TypeError,
+          "a masked array would lose its mask; pass its filled(value), compressed() or data");
+  }
+}
 
 nb::object ImportBuffer(nb::handle owner, sw_device* device, uint32_t flags) {
   const std::optional<sw_dtype> added = AddedDType(owner);
@@ -100,9 +144,10 @@ nb::object ImportBuffer(nb::handle owner, sw_device* device, uint32_t flags) {
   const Py_buffer& buffer = *loan->memory;
   const sw_dtype dtype = added ? *added : ParseFormat(buffer);
   loan->shape.assign(buffer.shape, buffer.shape + buffer.ndim);
-  if (!ConvertStrides(*loan)) {
+  if (const bool swaps = HasForeignByteOrder(buffer); swaps || !ConvertStrides(*loan)) {
     if ((flags & SW_DLPACK_COPY_NEVER) != 0) {
-      Raise(PyExc_BufferError, "strides that are not whole elements need a copy");
+      Raise(PyExc_BufferError, swaps ? "elements in another machine's byte order need a copy"
+                                     : "strides that are not whole elements need a copy");
     }
     return Gather(*loan, dtype, device);
   }

@@ -6,10 +6,14 @@
 
 namespace sw::python {
 
+// Raises TypeError for an array of numpy.ma, which would lend its data without its mask.
+void RefuseMaskedArray(nb::handle value);
+
 // An object's memory. Made and destroyed with the GIL held.
 class BorrowedMemory {
  public:
   BorrowedMemory(nb::handle owner, int request) {
+    RefuseMaskedArray(owner);
     if (PyObject_GetBuffer(owner.ptr(), &buffer_, request) < 0) nb::raise_python_error();
   }
   BorrowedMemory(const BorrowedMemory&) = delete;

@@ -9,6 +9,7 @@
 #include "python/bindings/device.h"
 #include "python/bindings/dlpack.h"
 #include "python/bindings/dtype.h"
+#include "python/bindings/pytorch.h"
 
 namespace sw::python {
 namespace {
@@ -101,6 +102,10 @@ thread_local PyObject* last_failure = nullptr;
 int GetBuffer(PyObject* self, Py_buffer* buffer, int request) {
   buffer->obj = nullptr;
   Py_CLEAR(last_failure);
+  if (!Has(request, PyBUF_FORMAT) && IsPytorchAskingForBuffer()) {
+    PyErr_SetString(PyExc_BufferError, "PyTorch would read raw bytes; use torch.from_dlpack");
+    return -1;
+  }
   const int result = ZeroOrRaised([&] {
     *buffer = Lend(Unwrap(self), request);
     buffer->obj = Py_NewRef(self);

@@ -13,6 +13,7 @@
 #include "python/bindings/device.h"
 #include "python/bindings/dlpack_api.h"
 #include "python/bindings/dtype.h"
+#include "python/bindings/pytorch.h"
 
 namespace sw::python {
 namespace {
@@ -177,8 +178,8 @@ int DeviceTypeOf(nb::handle producer) {
 
 // Whether memory of that type of GPU is worth taking as it is, on its way to `device`.
 bool MayTakeInPlace(int type, sw_device* device) {
-  if (type != kDLCUDA && type != kDLCUDAManaged) {
-    return type == kDLOpenCL || type == kDLVulkan || type == kDLExtDev;
+  if (type != kDLCUDA) {
+    return type == kDLCUDAManaged || type == kDLOpenCL || type == kDLVulkan || type == kDLExtDev;
   }
   sw_dlpack_device place{};
   Check(WithoutGil([&] { return LocateDevice(device, &place); }));
@@ -250,9 +251,38 @@ void CheckStream(const Array& array, nb::handle stream, IntPair dl_device) {
   }
 }
 
-nb::object Export(const Array& self, nb::handle stream, IntPair max_version, IntPair dl_device,
-                  std::optional<bool> copy) {
-  CheckStream(self, stream, dl_device);
+// Whether the memory itself must not be written, as that of bytes, JAX or a read-only mapping.
+bool HasReadOnlyMemory(const Array& array) {
+  sw_view_info view{sizeof view};
+  sw_buffer_info buffer{sizeof buffer};
+  Check(sw_view_describe(array.view(), &view));
+  if (view.buffer != nullptr) Check(sw_buffer_describe(view.buffer, &buffer));
+  return (buffer.flags & SW_FLAG_READ_ONLY) != 0;
+}
+
+// A copy in which the axes that were broadcast still are, so that it needs no more memory.
+nb::object CompactCopy(nb::handle source) {
+  const Array& array = Unwrap(source);
+  nb::object compact = nb::borrow(source);
+  for (int32_t axis = 0; axis < array.rank(); ++axis) {
+    if (array.strides()[axis] != 0) continue;
+    Handle<sw_view> first;
+    Check(sw_view_slice(Unwrap(compact).view(), axis, 0, 1, 1, first.out()));
+    compact = WrapView(std::move(first));
+  }
+  const nb::object copy = CallOp(FindOp("copy"), std::array{compact.ptr()});
+  Handle<sw_view> view;
+  Check(sw_view_broadcast(Unwrap(copy).view(), array.rank(), array.shape().data(), view.out()));
+  return WrapView(std::move(view));
+}
+
+nb::object Export(nb::handle_t<Array> array, nb::handle stream, IntPair max_version,
+                  IntPair dl_device, std::optional<bool> copy) {
+  CheckStream(Unwrap(array), stream, dl_device);
+  const bool protects =
+      !copy.has_value() && HasReadOnlyMemory(Unwrap(array)) && IsPytorchAskingForCapsule();
+  const nb::object source = protects ? CompactCopy(array) : nb::borrow(array);
+  const Array& self = Unwrap(source);
   sw_dlpack_device wanted{};
   if (dl_device) wanted = {dl_device->first, dl_device->second};
   const sw_dlpack_device* device = dl_device ? &wanted : nullptr;
@@ -330,6 +360,7 @@ nb::object ImportTensor(OwnedTensor tensor, sw_device* device, uint32_t flags) {
 
 nb::object ImportDLPack(nb::handle producer, sw_device* device, std::optional<bool> copy) {
   if (MatchArray(producer) != nullptr) return ImportArray(producer, device, copy);
+  RefuseMaskedArray(producer);
   if (OwnedTensor tensor = TakeThroughExchangeApi(producer)) {
     return ImportTensor(std::move(tensor), device, CopyFlags(copy));
   }

@@ -135,7 +135,7 @@ def test_asarray_refusals():
     for value in ([[1], [2, 3]], [1, [2]], [[1], 2], [[], 1], [[], [1]], [[[]], []], endless):
         with pytest.raises(ValueError, match="sequences"):
             sw.asarray(value)
-    for value in (None, "12", {1}, [object()], np.ones(2, ">f4"), np.array(["a"])):
+    for value in (None, "12", {1}, [object()], np.array(["a"])):
         with pytest.raises(TypeError):
             sw.asarray(value)
 

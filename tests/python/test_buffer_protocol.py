@@ -4,14 +4,25 @@ import array
 import ctypes
 import hashlib
 import io
+import itertools
 import weakref
 from inspect import BufferFlags
 
+import ml_dtypes
 import numpy as np
 import pytest
+import torch
 
 import stridewise as sw
-from support import DTYPES, STORAGE_DTYPES, assert_same, random_shape, random_twin, upload
+from support import (
+    DTYPES,
+    STORAGE_DTYPES,
+    assert_same,
+    random_shape,
+    random_twin,
+    random_values,
+    upload,
+)
 
 
 @pytest.mark.parametrize("dtype", DTYPES + STORAGE_DTYPES)
@@ -31,9 +42,67 @@ def test_a_letter_has_its_platforms_width(letter):
     assert_same(sw.asarray(array.array(letter, [1, 2, 3, 4])), np.array([1, 2, 3, 4], letter))
 
 
-def test_a_foreign_byte_order_is_refused():
-    with pytest.raises(TypeError, match="byte order"):
-        sw.asarray((ctypes.c_int32.__ctype_be__ * 2)())
+@pytest.mark.parametrize("dtype", DTYPES + STORAGE_DTYPES)
+def test_a_foreign_byte_order_is_converted(dtype, device, rng):
+    values = random_values(rng, (3, 4), dtype)
+    swapped = values.astype(values.dtype.newbyteorder())
+    for layout in (lambda x: x, lambda x: x.T[::-2], lambda x: x[1, 2, ...], lambda x: x[:0]):
+        assert_same(sw.asarray(layout(swapped), device=device), layout(values))
+    assert_same(swapped.astype(dtype), values)
+
+
+def test_a_foreign_byte_order_on_every_way_in():
+    swapped = np.array([2, 0], ">i4")
+    x = sw.asarray([10, 20, 30])
+    x[1:] = swapped
+    assert x[swapped].tolist() == [0, 10]
+    assert sw.asarray([swapped, swapped], sw.float32).tolist() == [[2, 0], [2, 0]]
+    assert sw.asarray((ctypes.c_int32.__ctype_be__ * 2)(1, -2)).tolist() == [1, -2]
+    halves = np.array([1.5, -2], ml_dtypes.bfloat16)
+    assert sw.asarray(halves.view("u2").byteswap().view(halves.dtype.newbyteorder())).tolist() == [
+        1.5,
+        -2,
+    ]
+    with pytest.raises(ValueError, match="byte order need a copy"):
+        sw.asarray(swapped, copy=False)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        sw.asarray,
+        sw.from_dlpack,
+        lambda masked: sw.asarray(masked, sw.float32),
+        lambda masked: sw.asarray(masked.astype(">i4")),
+        lambda masked: sw.asarray([[masked], [masked]]),
+        lambda masked: sw.asarray(list(masked)),
+        lambda masked: sw.ones(2)[masked],
+        lambda masked: sw.ones(2).__setitem__(..., masked),
+        lambda masked: sw.ones(2).__setitem__(0, masked[1]),
+        lambda masked: sw.Buffer(16).write(masked),
+        lambda masked: sw.save(io.BytesIO(), {"x": masked}),
+    ],
+    ids=itertools.count(),
+)
+def test_a_mask_is_never_dropped(use):
+    with pytest.raises(TypeError, match="would lose its mask"):
+        use(np.ma.array([1, 0], mask=[False, True]))
+
+
+def test_other_subclasses_of_ndarray_are_taken():
+    class Tagged(np.ndarray):
+        pass
+
+    masked = np.ma.array([1, 0], mask=[False, True])
+    assert sw.asarray(masked.filled(7).view(Tagged)).tolist() == [1, 7]
+
+
+def test_pytorch_never_reads_raw_bytes():
+    for x in (sw.asarray([1.0, 2.0]), sw.asarray(b"abcd")):
+        with pytest.raises(RuntimeError, match="buffer"):
+            torch.asarray(x)
+        assert torch.as_tensor(x).tolist() == torch.from_dlpack(x).tolist() == x.tolist()
+        assert torch.frombuffer(bytearray(x), dtype=torch.uint8).tolist() == list(x.tobytes())
 
 
 def test_consumers_of_bytes(cpu):

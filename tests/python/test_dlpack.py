@@ -175,6 +175,24 @@ def test_read_only_stays_so(cpu):
         array.__dlpack__(copy=False)
 
 
+def test_pytorch_gets_a_copy_of_memory_that_must_not_be_written():
+    text = bytes(range(4))
+    for convert in (torch.from_dlpack, torch.as_tensor):
+        tensor = convert(sw.asarray(text))
+        tensor += 1
+        assert (tensor.tolist(), list(text)) == ([1, 2, 3, 4], [0, 1, 2, 3])
+    address = np.frombuffer(text, np.uint8).ctypes.data
+    assert torch.from_dlpack(sw.asarray(text), copy=False).data_ptr() == address
+    assert np.from_dlpack(sw.asarray(text)).ctypes.data == address
+
+    huge = torch.from_dlpack(sw.asarray(np.broadcast_to(np.arange(3), (1 << 40, 3))))
+    assert (huge.shape, huge[-1].tolist()) == ((1 << 40, 3), [0, 1, 2])
+    assert torch.from_dlpack(sw.asarray(np.broadcast_to(1, (0, 3)))).shape == (0, 3)
+    writable = np.zeros(3)
+    repeated = torch.from_dlpack(sw.broadcast_to(sw.asarray(writable), (2, 3)))
+    assert repeated.data_ptr() == writable.ctypes.data
+
+
 def test_pytorch_gets_a_copy_of_a_reversed_view(cpu):
     array = sw.asarray([1, 2, 3], device=cpu)[::-1]
     assert exported_flags(array) == IS_COPIED
