@@ -70,10 +70,7 @@ sw_status* sw_device_synchronize(sw_device* device, uint64_t timeout_ns) {
 }
 
 sw_status* sw_device_trim(sw_device* device) {
-  return Guard([&] {
-    Get<Device>(device, "device").memory().Trim();
-    Get<Device>(device, "device").staging().Trim();
-  });
+  return Guard([&] { Get<Device>(device, "device").Trim(); });
 }
 
 sw_status* sw_device_set_memory_budget(sw_device* device, uint64_t bytes) {

@@ -59,6 +59,7 @@ add_library(stridewise_core STATIC
   base/timeline.cc
   base/timeline_file_posix.cc
   compiler/accumulator.cc
+  compiler/arena.cc
   compiler/compile.cc
   compiler/conversion.cc
   compiler/dispatch_writer.cc
@@ -108,6 +109,7 @@ add_library(stridewise_core STATIC
   exchange/dlpack_export.cc
   exchange/dlpack_import.cc
   exchange/loan.cc
+  function/captures.cc
   function/function.cc
   function/fused_function.cc
   function/op_function.cc
@@ -141,6 +143,7 @@ add_library(stridewise_core STATIC
   memory/host_copy.cc
   memory/layout.cc
   memory/pool.cc
+  memory/pool_idle.cc
   memory/transfer.cc
   memory/view.cc
   native/arguments.cc

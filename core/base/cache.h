@@ -1,45 +1,93 @@
-// A bounded, thread-safe map from byte strings to values that are costly to make.
+// A thread-safe map from byte strings to values that are costly to make, which evicts the least
+// recently used to stay within a number of entries and of bytes.
 //
-//   Ref<Plan> plan = cache.GetOrMake<Plan>(key, [&] { return MakePlan(...); });
+//   Cache plans{{.entries = 256, .bytes = 32 << 20}};
+//   Ref<Plan> plan = plans.GetOrMake<Plan>(key, [&] { return MakePlan(...); });
 #pragma once
 
+#include <atomic>
+#include <list>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "core/base/object.h"
 
 namespace sw {
 
-// Keeps at least the `capacity` most recently used entries, and at most twice as many.
+class Device;
+
+// A value of a cache. The cache calls these with its lock held, so they take no lock themselves.
+class Cached : public RefCounted {
+ public:
+  // An estimate of the memory that destroying the value would free.
+  virtual uint64_t bytes() const = 0;
+  // The device whose trim drops the value, or null if it is too slow to make again for that.
+  virtual const Device* trimmed_with() const = 0;
+};
+
 class Cache {
  public:
-  explicit Cache(size_t capacity) : capacity_(capacity) {}
+  struct Limits {
+    size_t entries;
+    // The most recently used entry is not counted, so that even a larger one is made only once.
+    uint64_t bytes;
+  };
+
+  explicit Cache(Limits limits) : limits_(limits) {}
+  Cache(const Cache&) = delete;
+  Cache& operator=(const Cache&) = delete;
+  ~Cache();
 
   // `make` runs with no lock held, so two threads may both make a value for one key.
   template <typename T, typename Make>
   Ref<T> GetOrMake(std::string_view key, const Make& make) {
-    if (Ref<RefCounted> found = Find(key)) return Ref<T>::Adopt(static_cast<T*>(found.Detach()));
+    if (Ref<Cached> found = Find(key)) return Ref<T>::Adopt(static_cast<T*>(found.Detach()));
     Ref<T> made = make();
     Insert(key, made);
     return made;
   }
 
+  // The sum over the entries, with their keys. Takes no lock.
+  uint64_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+  // The most recently used comes first.
+  std::vector<Ref<Cached>> Values() const;
+  // Asks each value for its bytes again, and evicts what no longer fits.
+  void Recount();
   void Clear();
 
+  // Drops the values that are trimmed with the device from every cache in the process.
+  static void TrimAll(const Device& device);
+
  private:
+  struct Entry {
+    uint64_t CountBytes() const;
+
+    std::string key;
+    Ref<Cached> value;
+    uint64_t bytes = 0;
+  };
+  using Entries = std::list<Entry>;
   struct KeyHash {
-    using is_transparent = void;
     size_t operator()(std::string_view key) const;
   };
-  using Generation = std::unordered_map<std::string, Ref<RefCounted>, KeyHash, std::equal_to<>>;
 
-  Ref<RefCounted> Find(std::string_view key);
-  void Insert(std::string_view key, const Ref<RefCounted>& value);
+  Ref<Cached> Find(std::string_view key);
+  void Insert(std::string_view key, Ref<Cached> value);
 
-  const size_t capacity_;
-  Generation young_;
-  Generation old_;
+  // These need the lock. `evicted` must outlive it, since destroying a value may call a user's
+  // deleter.
+  void Evict(Entries::iterator entry, Entries& evicted);
+  void EvictPastLimits(Entries& evicted);
+  void Register();
+
+  const Limits limits_;
+  Entries entries_;  // the most recently used first
+  std::unordered_map<std::string_view, Entries::iterator, KeyHash> index_;
+  std::atomic<uint64_t> bytes_ = 0;
+  std::list<Cache*>::iterator registration_;
+  bool is_registered_ = false;
 };
 
 }  // namespace sw

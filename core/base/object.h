@@ -26,6 +26,8 @@ class RefCounted {
   }
   // False if that was the last reference, and the caller must delete the object.
   bool ReleaseUnlessLast() const { return references_.fetch_sub(1, std::memory_order_acq_rel) > 1; }
+  // Another thread may change this at any time, so it is only good for estimates.
+  int64_t reference_count() const { return references_.load(std::memory_order_relaxed); }
 
  private:
   mutable std::atomic<int64_t> references_ = 1;

@@ -24,6 +24,12 @@ void* LoadSymbol(const std::filesystem::path& library, const char* symbol);
 // Zeros that take memory only where they are touched, however many they are.
 std::shared_ptr<void> SparseZeros(uint64_t bytes);
 
+// How many more bytes the process may map before it reaches one of its limits, such as `ulimit -v`.
+int64_t AddressSpaceLeft();
+
+// Makes the C library give the free parts of its heap back to the system, if it can.
+void ReleaseFreeHeap();
+
 // Differs in the child of a fork from its value in the parent.
 uint32_t ForkGeneration();
 

@@ -1,14 +1,22 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 #ifdef __ELF__
 #include <link.h>
 #endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <limits>
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
@@ -118,6 +126,29 @@ std::shared_ptr<void> SparseZeros(uint64_t bytes) {
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   return {memory, [bytes](void* mapped) { munmap(mapped, bytes); }};
+}
+
+int64_t AddressSpaceLeft() {
+  constexpr size_t kSizeField = 0;
+  constexpr size_t kDataField = 5;
+  int64_t left = std::numeric_limits<int64_t>::max();
+  for (const auto& [resource, field] :
+       {std::pair(RLIMIT_AS, kSizeField), std::pair(RLIMIT_DATA, kDataField)}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || !std::in_range<int64_t>(limit.rlim_cur)) continue;
+    std::array<int64_t, kDataField + 1> pages{};  // They stay 0 on a system without this file.
+    std::ifstream usage("/proc/self/statm");
+    for (int64_t& count : pages) usage >> count;
+    const int64_t used = pages[field] * sysconf(_SC_PAGESIZE);
+    left = std::min(left, static_cast<int64_t>(limit.rlim_cur) - used);
+  }
+  return std::max<int64_t>(left, 0);
+}
+
+void ReleaseFreeHeap() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 uint32_t ForkGeneration() { return fork_generation.load(std::memory_order_relaxed); }

@@ -100,11 +100,30 @@ TargetCode Generate(const Device& device, const ir::Kernel& kernel) {
                .device_name = device.name()});
 }
 
-Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel, std::string_view name,
-                               const std::string* written = nullptr) {
+class CachedExecutable : public Cached {
+ public:
+  CachedExecutable(const Device& device, Ref<Executable> executable, uint64_t bytes)
+      : device_(device), executable_(std::move(executable)), bytes_(bytes) {}
+
+  const Ref<Executable>& executable() const { return executable_; }
+  uint64_t bytes() const override { return bytes_; }
+  // The host target takes microseconds to make a kernel again, and a vendor's compiler far longer.
+  const Device* trimmed_with() const override {
+    return device_.traits().is_host() ? &device_ : nullptr;
+  }
+
+ private:
+  const Device& device_;
+  const Ref<Executable> executable_;
+  const uint64_t bytes_;
+};
+
+Ref<CachedExecutable> MakeExecutable(Device& device, const ir::Kernel& kernel,
+                                     std::string_view name, const std::string* written = nullptr) {
   timeline::Span span({.category = "compile", .name = name, .device = device.name()});
   const DeviceTraits& traits = device.traits();
   const TargetCode code = written != nullptr ? TargetCode{*written} : Generate(device, kernel);
+  const uint64_t bytes = ExecutableBytes(kernel) + code.bytes.size();
   const auto& size = kernel.workgroup_size;
   const sw_executable_source source = {
       .struct_size = sizeof source,
@@ -123,13 +142,13 @@ Ref<Executable> MakeExecutable(Device& device, const ir::Kernel& kernel, std::st
   if (stored) {
     if (Ref<Executable> loaded = TryLoad(device, source, code, stored->Load())) {
       span.set_category("load");
-      return loaded;
+      return MakeRef<CachedExecutable>(device, std::move(loaded), bytes);
     }
   }
   Ref<Executable> executable = MakeRef<Executable>(device, source, code.context);
   ++device.counters().compiled_kernels;
   if (stored) stored->Save(executable->Save());
-  return executable;
+  return MakeRef<CachedExecutable>(device, std::move(executable), bytes);
 }
 
 }  // namespace
@@ -155,18 +174,26 @@ std::string CodeAsText(const Device& device, const ir::Kernel& kernel) {
   return native::Disassemble(code.bytes);
 }
 
+uint64_t ExecutableBytes(const ir::Kernel& kernel) {
+  constexpr uint64_t kFixedBytes = 512;
+  constexpr uint64_t kInstructionBytes = 128;
+  return kFixedBytes + (kernel.instructions.size() * kInstructionBytes);
+}
+
 Ref<Executable> Compile(Device& device, const ir::Kernel& kernel, std::string_view name) {
-  return device.kernels().GetOrMake<Executable>(ir::Serialize(kernel), [&] {
+  const auto make = [&] {
     return SpillsConstants(device, kernel)
                ? MakeExecutable(device, LoadConstantsFromBinding(kernel), name)
                : MakeExecutable(device, kernel, name);
-  });
+  };
+  return device.kernels().GetOrMake<CachedExecutable>(ir::Serialize(kernel), make)->executable();
 }
 
 Ref<Executable> CompileWritten(Device& device, const ir::Kernel& outline, const std::string& code,
                                std::string_view name) {
-  return device.kernels().GetOrMake<Executable>(
-      ir::Serialize(outline) + code, [&] { return MakeExecutable(device, outline, name, &code); });
+  const auto make = [&] { return MakeExecutable(device, outline, name, &code); };
+  const std::string key = ir::Serialize(outline) + code;
+  return device.kernels().GetOrMake<CachedExecutable>(key, make)->executable();
 }
 
 }  // namespace sw

@@ -17,6 +17,9 @@ bool SpillsConstants(const Device& device, const ir::Kernel& kernel);
 // What the device's driver would be given, for people.
 std::string CodeAsText(const Device& device, const ir::Kernel& kernel);
 
+// An estimate of the host memory that the kernel's executable takes.
+uint64_t ExecutableBytes(const ir::Kernel& kernel);
+
 // Cached by the kernel's contents. Fails if it uses a type that the device lacks. The name is for
 // the timeline.
 Ref<Executable> Compile(Device& device, const ir::Kernel& kernel, std::string_view name = {});

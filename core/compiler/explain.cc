@@ -1,6 +1,7 @@
 // A graph's kernels as text.
 
 #include "absl/strings/str_join.h"
+#include "core/base/hash_tables.h"
 #include "core/compiler/compile.h"
 #include "core/compiler/lower.h"
 #include "core/compiler/plan.h"
@@ -8,18 +9,30 @@
 namespace sw {
 namespace {
 
-// As in "argument 0 (64 bytes), temporary 5 (8 bytes)".
+// The number of the result that each storage holds, for those that hold one.
+using ResultNumbers = HashMap<int, size_t>;
+
+ResultNumbers NumberResults(const Graph& graph, std::span<const Operand> results) {
+  ResultNumbers numbers;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const auto* result = std::get_if<Tensor>(&results[i]);
+    if (result != nullptr && !graph.storages()[result->storage].is_external) {
+      numbers[result->storage] = i;
+    }
+  }
+  return numbers;
+}
+
+// As in "array 0 (64 bytes), temporary 5 (8 bytes)".
 std::string ListArrays(const Dispatch& dispatch, uint32_t access, const Graph& graph,
-                       std::span<const Operand> results) {
+                       const ResultNumbers& results) {
   std::vector<std::string> arrays;
   for (const Dispatch::Binding& binding : dispatch.bindings) {
     if ((binding.access & access) == 0) continue;
     const Storage& storage = graph.storages()[binding.storage];
     std::string name = absl::StrCat(storage.is_external ? "array " : "temporary ", binding.storage);
-    for (size_t i = 0; i < results.size() && !storage.is_external; ++i) {
-      const auto* result = std::get_if<Tensor>(&results[i]);
-      if (result != nullptr && result->storage == binding.storage)
-        name = absl::StrCat("result ", i);
+    if (const auto result = results.find(binding.storage); result != results.end()) {
+      name = absl::StrCat("result ", result->second);
     }
     arrays.push_back(absl::StrCat(name, " (", storage.bytes, " bytes)"));
   }
@@ -31,10 +44,11 @@ std::string ListArrays(const Dispatch& dispatch, uint32_t access, const Graph& g
 std::vector<KernelText> ExplainPlan(Device& device, Graph& graph,
                                     std::span<const Operand> results) {
   std::vector<KernelText> kernels;
+  const ResultNumbers numbers = NumberResults(graph, results);
   const auto explain = [&](const Dispatch& dispatch) {
     KernelText& text = kernels.emplace_back(KernelText{dispatch.name});
-    text.summary = absl::StrCat("reads ", ListArrays(dispatch, SW_ACCESS_READ, graph, results),
-                                "; writes ", ListArrays(dispatch, SW_ACCESS_WRITE, graph, results));
+    text.summary = absl::StrCat("reads ", ListArrays(dispatch, SW_ACCESS_READ, graph, numbers),
+                                "; writes ", ListArrays(dispatch, SW_ACCESS_WRITE, graph, numbers));
     if (dispatch.load) return;  // Its code was written by hand.
     absl::StrAppend(&text.summary, "; ", dispatch.group_count, " x ",
                     absl::StrJoin(dispatch.ir.workgroup_size, " x "), " work-items");

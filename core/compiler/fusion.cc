@@ -53,8 +53,9 @@ class Grouper {
     bool is_result = false;
     bool is_computed = false;  // by one elementwise node, and never written again
     int cost = kLoadCost;      // of getting an element, if nothing elementwise is stored
-    size_t next_write = std::numeric_limits<size_t>::max();
-    std::vector<Read> reads;  // only the first, unless it is computed
+    size_t next_write =
+        std::numeric_limits<size_t>::max();  // to its alias set, if it stands for that
+    std::vector<Read> reads;                 // only the first, unless it is computed
   };
 
   void EstimateCost(const Node& node) {
@@ -99,8 +100,7 @@ class Grouper {
   }
 
   void NoteWrite(int storage, size_t position) {
-    facts_[storage].next_write = position;
-    for (const int alias : graph_.AliasesOf(storage)) facts_[alias].next_write = position;
+    facts_[graph_.AliasSetOf(storage)].next_write = position;
   }
 
   bool TryInline(const Node& node) {
@@ -149,7 +149,7 @@ class Grouper {
     for (const Input& input : node.inputs) {
       const auto* tensor = std::get_if<Tensor>(&input.source);
       if (tensor == nullptr) continue;
-      if (facts_[tensor->storage].next_write < last_read) return false;
+      if (facts_[graph_.AliasSetOf(tensor->storage)].next_write < last_read) return false;
       if (!group.storages.contains(tensor->storage)) ++storages;
     }
     return storages <= limits_.storages;

@@ -58,13 +58,19 @@ Tensor Graph::AddExternal(const View& view) {
   return tensor;
 }
 
-void Graph::AddAlias(const Alias& alias, Tensor& later) {
-  if (!alias.is_same_array) {
-    aliases_.resize(std::max<size_t>(aliases_.size(), alias.later + 1));
-    aliases_[alias.earlier].push_back(alias.later);
-    aliases_[alias.later].push_back(alias.earlier);
-  } else if (later.storage == alias.later) {
-    later.storage = alias.earlier;
+void Graph::AddAliases(std::span<const Alias> aliases, std::span<Tensor> externals) {
+  int set = -1;
+  int set_end = 0;
+  for (int i = 0; i < std::ssize(aliases); ++i) {
+    const Alias& alias = aliases[i];
+    if (alias.repeats >= 0) {
+      externals[alias.array].storage = alias.repeats;
+      continue;
+    }
+    if (i >= set_end) set = alias.array;
+    set_end = std::max(set_end, alias.run_end);
+    alias_runs_.resize(externals.size());
+    alias_runs_[alias.array] = {i, alias.run_end, set};
   }
 }
 
@@ -163,11 +169,9 @@ void Graph::Scatter(const Tensor& target, const Tensor& offsets, const Input& va
             .inputs = {values, {offsets, offsets.dtype}, {condition, DType::kBool}},
             .target = target,
             .cost = 8};
-  std::vector<int> overwritten = AliasesOf(target.storage);
-  overwritten.push_back(target.storage);
   for (Input& input : node.inputs) {
     auto* tensor = std::get_if<Tensor>(&input.source);
-    if (tensor != nullptr && std::ranges::count(overwritten, tensor->storage) > 0) {
+    if (tensor != nullptr && Overlap(target.storage, tensor->storage)) {
       *tensor = Copy(*tensor, DenseLike(tensor->layout));
     }
   }
@@ -203,8 +207,18 @@ void Graph::NameNodes(size_t first, const char* op) {
   for (Node& node : std::span(nodes_).subspan(first)) node.op = op;
 }
 
-std::vector<int> Graph::AliasesOf(int storage) const {
-  return storage < std::ssize(aliases_) ? aliases_[storage] : std::vector<int>();
+bool Graph::Overlap(int a, int b) const {
+  if (a == b) return true;
+  return IsAliased(a) && IsAliased(b) && alias_runs_[a].begin < alias_runs_[b].end &&
+         alias_runs_[b].begin < alias_runs_[a].end;
+}
+
+bool Graph::IsAliased(int storage) const {
+  return storage < std::ssize(alias_runs_) && alias_runs_[storage].alias_set >= 0;
+}
+
+int Graph::AliasSetOf(int storage) const {
+  return IsAliased(storage) ? alias_runs_[storage].alias_set : storage;
 }
 
 }  // namespace sw

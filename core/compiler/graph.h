@@ -129,11 +129,12 @@ struct ScalarStep {
   Complex (*on_complex)(Complex, Complex) = nullptr;
 };
 
-// Two of the caller's arrays that share memory, which matters only to a call that writes.
+// One of the caller's arrays that shares memory with another, which matters only to a call that
+// writes. Those that overlap are listed by address, so each overlaps a run of those that follow it.
 struct Alias {
-  int earlier;
-  int later;
-  bool is_same_array;
+  int array;
+  int repeats = -1;  // the earlier array that is the same as this one, if there is one
+  int run_end = 0;   // unless it repeats one, the place in the list where its run ends
 };
 
 // Fails if it is read-only or may overlap itself.
@@ -146,8 +147,8 @@ class Graph {
   const DeviceTraits& device() const { return device_; }
 
   Tensor AddExternal(const View& view);
-  // Makes `later`, which nothing has used yet, the same storage as `earlier` or notes the overlap.
-  void AddAlias(const Alias& alias, Tensor& later);
+  // Gives repeated arrays one storage, and notes which others overlap. Nothing may have used them.
+  void AddAliases(std::span<const Alias> aliases, std::span<Tensor> externals);
   // With unspecified contents.
   Tensor Temporary(DType dtype, Layout dense_layout);
 
@@ -176,10 +177,21 @@ class Graph {
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<Storage>& storages() const { return storages_; }
   const std::vector<ScalarStep>& scalar_steps() const { return scalar_steps_; }
-  // The other storages that share memory with one.
-  std::vector<int> AliasesOf(int storage) const;
+  // Whether two storages are the same, or share memory.
+  bool Overlap(int a, int b) const;
+  // Whether another storage shares memory with this one.
+  bool IsAliased(int storage) const;
+  // One storage that stands for all that are linked to this one by a chain of overlaps.
+  int AliasSetOf(int storage) const;
 
  private:
+  // The run of the list of aliases that a storage begins. It is empty if nothing overlaps that.
+  struct AliasRun {
+    int begin = 0;
+    int end = 0;
+    int alias_set = -1;
+  };
+
   Tensor AddElementwise(Node node, DType dtype);
   void AddCopy(const Tensor& target, const Tensor& source);
   void AddOpaque(Node node, std::span<const Tensor> reads);
@@ -189,7 +201,7 @@ class Graph {
   std::vector<Node> nodes_;
   std::vector<Storage> storages_;
   std::vector<ScalarStep> scalar_steps_;
-  std::vector<std::vector<int>> aliases_;  // by storage, as far as any has some
+  std::vector<AliasRun> alias_runs_;  // by external storage, or empty if none overlap
 };
 
 }  // namespace sw

@@ -20,14 +20,13 @@ std::pair<int64_t, int64_t> BytesOf(const Access& access, const Dims& extents) {
 bool HasOverlapHazard(const Graph& graph, const LoopNest& nest) {
   const Access& stored = nest.stores[0].access;
   if (!graph.storages()[stored.storage].is_reassigned) return false;
-  const std::vector<int> aliases = graph.AliasesOf(stored.storage);
   // A whole team may read the one element that it stores for its row.
   const bool is_shared = nest.has_rows() && (stored.VaryingAxes() & nest.reduced_axes) == 0;
   const auto written = BytesOf(stored, nest.extents);
   return std::ranges::any_of(nest.terms, [&](const Term& term) {
     const Access& loaded = term.access;
     if (!term.reads_memory()) return false;
-    if (loaded.storage != stored.storage) return std::ranges::count(aliases, loaded.storage) > 0;
+    if (loaded.storage != stored.storage) return graph.Overlap(loaded.storage, stored.storage);
     if (term.kind == Term::Kind::kGather) return true;
     const auto read = BytesOf(loaded, nest.extents);
     return (loaded != stored || is_shared) && read.first < written.second &&

@@ -1,9 +1,12 @@
 // A graph made ready to run on arrays of fixed layouts: its kernels, and the memory between them.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "core/base/cache.h"
+#include "core/compiler/arena.h"
 #include "core/compiler/dispatch.h"
 #include "core/device/command.h"
 #include "core/list.h"
@@ -26,7 +29,7 @@ struct KernelText {
 // The kernels of the plan that the same arguments would make.
 std::vector<KernelText> ExplainPlan(Device& device, Graph& graph, std::span<const Operand> results);
 
-class Plan : public RefCounted {
+class Plan : public Cached {
  public:
   // `externals` are the tensors of the caller's arrays, whose storages come first in the graph.
   Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
@@ -36,6 +39,9 @@ class Plan : public RefCounted {
   // `caller` is named in a fault that is found only after this has returned.
   Results Run(Stream& stream, std::span<View* const> externals, Floats floats,
               const char* caller) const;
+
+  uint64_t bytes() const override { return bytes_; }
+  const Device* trimmed_with() const override { return &device_; }
 
  private:
   using Binding = Dispatch::Binding;
@@ -60,7 +66,7 @@ class Plan : public RefCounted {
   };
   struct Temporary {
     uint64_t bytes = 0;
-    int block = -1;  // none if fusion has done away with it
+    MemoryLayout::Placement placement{-1, 0};  // in no block if fusion has done away with it
   };
 
   struct Output {
@@ -71,9 +77,12 @@ class Plan : public RefCounted {
   class Execution;
 
   void AddLaunch(Dispatch dispatch);
+  void AddOutputs(std::span<const Tensor> externals, std::vector<Operand> results);
   std::vector<int> ResultStorages() const;
   void FindSpoiled();
-  void AssignBlocks(const Graph& graph);
+  std::vector<std::optional<Lifetime>> FindLifetimes(const Graph& graph) const;
+  void PlaceTemporaries(const Graph& graph);
+  uint64_t OwnBytes() const;
 
   Device& device_;
   int external_count_;
@@ -82,7 +91,8 @@ class Plan : public RefCounted {
   std::vector<PlannedCheck> checks_;
   std::vector<Output> outputs_;
   std::vector<Temporary> temporaries_;  // by storage
-  std::vector<uint64_t> block_bytes_;   // temporaries that are not alive together share a block
+  std::vector<MemoryLayout::Block> blocks_;
+  uint64_t bytes_ = 0;
 };
 
 }  // namespace sw

@@ -85,8 +85,11 @@ class Plan::Execution {
   Execution(const Plan& plan, Stream& stream, std::span<View* const> externals,
             std::span<const double> floats)
       : plan_(plan), stream_(stream), externals_(externals), floats_(floats) {
-    for (const uint64_t bytes : plan.block_bytes_) {
-      blocks_.push_back(Buffer::Allocate(plan.device_, bytes, &stream));
+    Pool& pool = plan.device_.memory();
+    for (const MemoryLayout::Block& block : plan.blocks_) {
+      blocks_.push_back(MakeRef<Buffer>(block.is_arena ? pool.AcquireScratch(block.bytes, stream)
+                                                       : pool.Acquire(block.bytes, &stream),
+                                        block.is_arena ? block.bytes : block.own_bytes));
     }
   }
 
@@ -133,7 +136,8 @@ class Plan::Execution {
       const Place report = Find(planned.check->report.storage);
       const std::byte* address = report.buffer->allocation().host_address();
       if (address != nullptr && last_ticket_ == 0) {
-        if (std::optional<Error> fault = Inspect(*planned.check, address)) throw Error(*fault);
+        const std::optional<Error> fault = Inspect(*planned.check, address + report.offset);
+        if (fault) throw Error(*fault);
         return;
       }
     }
@@ -161,7 +165,7 @@ class Plan::Execution {
       return {&view.buffer(), view.span_offset(), view.span_length()};
     }
     const Temporary& temporary = plan_.temporaries_[storage];
-    return {blocks_[temporary.block].get(), 0, temporary.bytes};
+    return {blocks_[temporary.placement.block].get(), temporary.placement.offset, temporary.bytes};
   }
 
   Range RangeOf(int storage, uint32_t access) {
@@ -180,8 +184,8 @@ class Plan::Execution {
     const Place report = Find(planned.check->report.storage);
     const Ref<StagedReport> verdict = MakeRef<StagedReport>(
         planned.check, plan_.device_.staging().Acquire(report.length), caller);
-    Command& command = commands_.emplace_back(
-        Command::Copy(report.buffer->allocation(), 0, verdict->staging(), 0, report.length));
+    Command& command = commands_.emplace_back(Command::Copy(
+        report.buffer->allocation(), report.offset, verdict->staging(), 0, report.length));
     command.verdict = verdict;
     for (const int storage : planned.spoiled) {
       command.ranges.push_back(RangeOf(storage, SW_ACCESS_WRITE));

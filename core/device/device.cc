@@ -37,6 +37,7 @@ Device::Device(const sw_driver_table& driver, uint32_t index, bool is_adopted)
                   return;
                 }
                 std::construct_at(&start_mutex_);
+                std::construct_at(&close_mutex_);
                 for (const std::unique_ptr<Stream>& stream : streams_) stream->ResetAfterFork();
                 mutex_.unlock();
               }});
@@ -167,6 +168,14 @@ void Device::Synchronize(const Deadline& deadline) {
 void Device::Reclaim(bool wait) {
   CheckUsable();
   ForEachStream([&](Stream& stream) { wait ? stream.Drain() : stream.Poll(); });
+}
+
+void Device::Trim() {
+  CheckUsable();
+  Cache::TrimAll(*this);  // It comes first, since traces hold arrays.
+  memory_.Trim();
+  staging_.Trim();
+  ReleaseFreeHeap();
 }
 
 void Device::Close() {

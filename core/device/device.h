@@ -68,6 +68,10 @@ class Device : public Object {
   void Synchronize(const Deadline& deadline);
   // Lets go of what finished work held. With `wait`, first waits for all work that can run.
   void Reclaim(bool wait);
+  // Gives back the memory of the pools, and of all that is cached for the device and quick to make.
+  void Trim();
+  // Holds off Close and WindDown, so that a thread of our own can call the driver safely.
+  [[nodiscard]] std::unique_lock<std::mutex> KeepOpen() { return std::unique_lock(close_mutex_); }
 
   Pool& memory() { return memory_; }
   Pool& staging() { return staging_; }
@@ -106,8 +110,8 @@ class Device : public Object {
 
   Pool memory_;
   Pool staging_;
-  Cache kernels_{1024};
-  Cache op_plans_{2048};
+  Cache kernels_{{.entries = 2048, .bytes = 64 << 20}};
+  Cache op_plans_{{.entries = 4096, .bytes = 64 << 20}};
   Counters counters_;
 };
 

@@ -6,6 +6,7 @@
 #include "core/base/handle.h"
 #include "core/base/status.h"
 #include "core/device/device.h"
+#include "core/function/captures.h"
 #include "core/function/function.h"
 #include "core/function/trace.h"
 
@@ -16,8 +17,8 @@ namespace {
 constexpr int kMostNesting = 64;
 // In all those lists. One that is held twice counts twice, so a few lists can make very many.
 constexpr size_t kMostSlots = 250'000;
-constexpr size_t kTracesKept = 128;
-constexpr size_t kPlansKept = 16;
+constexpr Cache::Limits kTracesKept = {.entries = 256, .bytes = 256 << 20};
+constexpr Cache::Limits kPlansKept = {.entries = 32, .bytes = 128 << 20};
 
 void CheckNesting(int depth) {
   if (depth > kMostNesting)
@@ -97,7 +98,13 @@ struct Signature {
 };
 
 // What the body did for one signature.
-struct Traced : RefCounted {
+struct Traced : Cached {
+  uint64_t bytes() const override {
+    return sizeof(*this) + tape.bytes + (result_values.size() * sizeof(View)) + captured_bytes +
+           plans.bytes();
+  }
+  const Device* trimmed_with() const override { return device; }
+
   Tape tape;
   Device* device = nullptr;  // null if it has no arrays and no queue chose one
   // What the body returned, with a placeholder wherever a value of the tape goes.
@@ -105,6 +112,7 @@ struct Traced : RefCounted {
   std::vector<int> result_values;       // in the order of those placeholders
   std::vector<size_t> first_of_result;  // where each result's own begin among them
   Cache plans{kPlansKept};
+  std::atomic<uint64_t> captured_bytes = 0;  // of the arrays that only traces keep alive
 };
 
 void CheckDestinations(const Call& call, std::span<const Slot> results) {
@@ -211,8 +219,25 @@ class FusedFunction : public Function {
 
  private:
   Ref<Traced> FindTrace(const Call& call, const Signature& signature) {
-    return traces_.GetOrMake<Traced>(signature.key.bytes(),
-                                     [&] { return TraceBody(call, signature); });
+    return traces_.GetOrMake<Traced>(signature.key.bytes(), [&] {
+      Ref<Traced> traced = TraceBody(call, signature);
+      CountCapturedBytes(traced);
+      return traced;
+    });
+  }
+
+  // The older traces are counted again, since the program may have let go of what they captured.
+  void CountCapturedBytes(const Ref<Traced>& newest) {
+    std::vector<Ref<Cached>> traces = traces_.Values();
+    traces.insert(traces.begin(), newest);
+    std::vector<const Tape*> tapes;
+    tapes.reserve(traces.size());
+    for (const Ref<Cached>& trace : traces) tapes.push_back(&static_cast<Traced&>(*trace).tape);
+    const std::vector<uint64_t> bytes = BytesKeptAlive(tapes);
+    for (size_t i = 0; i < traces.size(); ++i) {
+      static_cast<Traced&>(*traces[i]).captured_bytes = bytes[i];
+    }
+    traces_.Recount();
   }
 
   Results Dispatch(const Call& call) override {
@@ -292,10 +317,13 @@ class FusedFunction : public Function {
     Ref<Traced> traced = MakeRef<Traced>();
     for (const Slot& result : results->slots()) {
       traced->first_of_result.push_back(traced->result_values.size());
-      traced->results.push_back(MapLeaves(result, [&](const Slot& slot) {
-        if (View* view = ObjectIn<View>(slot))
-          traced->result_values.push_back(trace.ValueOf(*view));
-        return slot;
+      traced->results.push_back(MapLeaves(result, [&](const Slot& slot) -> Slot {
+        View* view = ObjectIn<View>(slot);
+        if (view == nullptr) return slot;
+        traced->result_values.push_back(trace.ValueOf(*view));
+        // A captured array must be held by the tape alone, or it would seem to be the program's.
+        return Ref<Object>(
+            MakeRef<View>(Placeholder{}, view->device(), view->dtype(), view->layout(), true));
       }));
     }
     traced->device = trace.device().chosen();
@@ -303,13 +331,16 @@ class FusedFunction : public Function {
     return traced;
   }
 
-  Results RunTraced(const Call& call, Traced& traced, Signature& signature) const {
+  Results RunTraced(const Call& call, Traced& traced, Signature& signature) {
     const BoundCall bound(call, traced, signature);
+    bool is_new = false;
     const Ref<Plan> plan = traced.plans.GetOrMake<Plan>(bound.key().bytes(), [&] {
+      is_new = true;
       BoundCall::Replay replay = bound.MakeGraph();
       return MakeRef<Plan>(bound.device(), replay.graph, replay.externals,
                            std::move(replay.results));
     });
+    if (is_new) traces_.Recount();
     return plan->Run(StreamFor(bound.device(), call.queue), signature.arrays,
                      std::move(signature.floats), name());
   }

@@ -11,10 +11,52 @@
 namespace sw {
 namespace {
 
-// A read-only import must not be written through, though it may have the same address.
-bool IsSameArray(const View& a, const View& b) {
-  return a.extent() == b.extent() && a.dtype() == b.dtype() && a.layout() == b.layout() &&
-         a.buffer().read_only() == b.buffer().read_only();
+struct Located {
+  // Orders arrays by their addresses, and is equal only for the same array. A read-only import must
+  // not be written through, though it may have the same address.
+  auto Identity() const {
+    return std::make_tuple(reinterpret_cast<uintptr_t>(extent.space), extent.begin, extent.end,
+                           view->dtype(), view->buffer().read_only(),
+                           std::cref(view->layout().shape), std::cref(view->layout().strides));
+  }
+
+  Extent extent;
+  const View* view;
+  int array;
+};
+
+// Lists the arrays that overlap another. They are all different, and sorted by address.
+Aliases FindOverlaps(std::span<const Located> sorted) {
+  // Arrays that are linked by a chain of overlaps.
+  struct AliasSet {
+    int begin;
+    int end;
+  };
+  absl::InlinedVector<AliasSet, 2> sets;
+  absl::InlinedVector<int, 4> run_ends;
+  for (int i = 0; i < std::ssize(sorted); ++i) {
+    const auto overlaps = [&](const Located& other) {
+      return sorted[i].extent.Overlaps(other.extent);
+    };
+    const auto end = static_cast<int>(std::ranges::partition_point(sorted.subspan(i), overlaps) -
+                                      sorted.begin());
+    run_ends.push_back(end);
+    if (!sets.empty() && i < sets.back().end) {
+      sets.back().end = std::max(sets.back().end, end);
+    } else if (end > i + 1) {
+      sets.push_back({i, end});
+    }
+  }
+  // Which of two sets has the lower address must not change the key.
+  std::ranges::sort(sets, {}, [&](const AliasSet& set) { return sorted[set.begin].array; });
+  Aliases aliases;
+  for (const AliasSet& set : sets) {
+    const int shift = static_cast<int>(aliases.size()) - set.begin;
+    for (int i = set.begin; i < set.end; ++i) {
+      aliases.push_back({.array = sorted[i].array, .run_end = run_ends[i] + shift});
+    }
+  }
+  return aliases;
 }
 
 }  // namespace
@@ -49,8 +91,8 @@ void Key::AddLayout(const View& view) {
 void Key::Add(std::span<const Alias> aliases) {
   Add(std::ssize(aliases));
   for (const Alias& alias : aliases) {
-    Add(alias.earlier);
-    Add(alias.is_same_array ? alias.later : -alias.later);
+    Add(alias.array);
+    Add(alias.repeats >= 0 ? alias.repeats : -alias.run_end);
   }
 }
 
@@ -67,30 +109,28 @@ void DeviceChoice::Require(Device& device) {
 
 Device& DeviceChoice::Resolve() const { return device_ != nullptr ? *device_ : DefaultDevice(); }
 
-// Sorted by address, each array need only be compared with those that begin within it.
 Aliases FindAliases(std::span<View* const> views) {
-  absl::InlinedVector<std::pair<Extent, int>, 4> extents;
+  absl::InlinedVector<Located, 4> sorted;
   for (int i = 0; i < std::ssize(views); ++i) {
-    if (views[i]->span_length() > 0) extents.emplace_back(views[i]->extent(), i);
+    if (views[i]->span_length() > 0) sorted.push_back({views[i]->extent(), views[i], i});
   }
-  std::ranges::sort(extents, {}, [](const std::pair<Extent, int>& entry) {
-    return std::tuple(reinterpret_cast<uintptr_t>(entry.first.space), entry.first.begin,
-                      entry.second);
+  std::ranges::sort(sorted, [](const Located& a, const Located& b) {
+    return a.Identity() != b.Identity() ? a.Identity() < b.Identity() : a.array < b.array;
   });
-  // The first mention of an array stands for all, so that many of them do not make many pairs.
-  absl::InlinedVector<bool, 4> is_repeat(extents.size());
-  Aliases aliases;
-  for (size_t i = 0; i < extents.size(); ++i) {
-    if (is_repeat[i]) continue;
-    for (size_t j = i + 1; j < extents.size() && extents[i].first.Overlaps(extents[j].first); ++j) {
-      if (is_repeat[j]) continue;
-      const auto [earlier, later] = std::minmax(extents[i].second, extents[j].second);
-      is_repeat[j] = IsSameArray(*views[earlier], *views[later]);
-      aliases.push_back({earlier, later, is_repeat[j]});
+  // The first mention of an array stands for all.
+  Aliases repeats;
+  size_t count = 0;
+  for (const Located& located : sorted) {
+    if (count > 0 && located.Identity() == sorted[count - 1].Identity()) {
+      repeats.push_back({.array = located.array, .repeats = sorted[count - 1].array});
+    } else {
+      sorted[count++] = located;
     }
   }
-  std::ranges::sort(aliases, {},
-                    [](const Alias& alias) { return std::pair(alias.later, alias.earlier); });
+  Aliases aliases = FindOverlaps(std::span(sorted).first(count));
+  // Where unrelated arrays happen to lie must not change the key.
+  std::ranges::sort(repeats, {}, &Alias::array);
+  aliases.insert(aliases.end(), repeats.begin(), repeats.end());
   return aliases;
 }
 
@@ -98,7 +138,7 @@ std::vector<Tensor> AddExternals(Graph& graph, std::span<View* const> views,
                                  std::span<const Alias> aliases) {
   std::vector<Tensor> tensors;
   for (const View* view : views) tensors.push_back(graph.AddExternal(*view));
-  for (const Alias& alias : aliases) graph.AddAlias(alias, tensors[alias.later]);
+  graph.AddAliases(aliases, tensors);
   return tensors;
 }
 

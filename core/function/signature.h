@@ -48,6 +48,7 @@ class DeviceChoice {
 };
 
 using Aliases = absl::InlinedVector<Alias, 2>;
+// Takes time in proportion to n log n, however many pairs overlap.
 Aliases FindAliases(std::span<View* const> views);
 
 // Adds the views as the graph's first storages.

@@ -89,6 +89,14 @@ std::vector<Ref<View>> Trace::RecordAll(Tape::Step step, bool writes) {
   return placeholders;
 }
 
+Tape Trace::Finish() && {
+  // A step on many arrays is larger than others, and adds about as many more nodes.
+  constexpr uint64_t kStepBytes = 512;
+  const size_t nodes = graph_ ? graph_->nodes().size() : 0;
+  tape_.bytes = std::max(tape_.entries.size(), nodes) * kStepBytes;
+  return std::move(tape_);
+}
+
 // Only the results of its steps matter, so the numbers of its run-time floats mean nothing.
 Graph& Trace::graph() {
   if (!graph_) graph_ = std::make_unique<Graph>(device_.Resolve().traits(), 0);

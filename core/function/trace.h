@@ -34,6 +34,7 @@ struct Tape {
   std::vector<std::variant<External, Step>> entries;
   std::vector<Capture> captured;
   bool has_writes = false;
+  uint64_t bytes = 0;  // an estimate for the entries, without the captured arrays
 };
 
 // While one exists, the ops of the thread that made it are recorded in it.
@@ -61,7 +62,7 @@ class Trace {
     return RecordAll(std::move(step), writes).front();
   }
 
-  Tape Finish() && { return std::move(tape_); }
+  Tape Finish() &&;
 
  private:
   Graph& graph();

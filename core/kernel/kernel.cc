@@ -110,7 +110,7 @@ std::vector<Operand> ToOperands(std::span<const Slot> arguments, std::span<const
 
 bool MayOverlap(const Graph& graph, const Tensor& a, const Tensor& b) {
   if (a.layout.count() == 0 || b.layout.count() == 0) return false;
-  if (a.storage != b.storage) return std::ranges::count(graph.AliasesOf(a.storage), b.storage) > 0;
+  if (a.storage != b.storage) return graph.Overlap(a.storage, b.storage);
   const auto bytes = [](const Tensor& tensor) {
     const Reach reach = ReachOf(tensor.shape(), tensor.layout.strides);
     return std::pair((tensor.layout.offset + reach.lowest) * ItemSize(tensor.dtype),

@@ -38,7 +38,7 @@ class Kernel : public Function {
   void CheckAndBuild(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const;
 
   const std::string name_;
-  Cache plans_{128};
+  Cache plans_{{.entries = 256, .bytes = 64 << 20}};
 };
 
 // Whether two arguments may share memory.

@@ -45,7 +45,7 @@ Shadow::Shadow(Graph& graph, std::span<const Operand> arguments, const Facts& fa
     const int size = ItemSize(tensor.dtype);
     auto region = std::ranges::find(regions_, tensor.storage, &Region::storage);
     if (region == regions_.end()) {
-      const bool is_aliased = !graph.AliasesOf(tensor.storage).empty();
+      const bool is_aliased = graph.IsAliased(tensor.storage);
       region = regions_.insert(region, {tensor.storage, storage.bytes, size, is_aliased});
     }
     region->cell_bytes = std::min(region->cell_bytes, size);

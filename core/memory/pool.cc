@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <tuple>
 
+#include "core/base/platform.h"
 #include "core/base/settings.h"
 #include "core/device/device.h"
 #include "core/validation/guards.h"
@@ -13,8 +13,9 @@ namespace sw {
 namespace {
 
 constexpr uint64_t kSmallestBlock = 256;
-// However little the program has used, the pool may grow to this.
-constexpr int64_t kAlwaysAllowed = int64_t{64} << 20;
+// Scratch memory may be a block of up to so many times its size.
+constexpr int64_t kMostScratchOversize = 4;
+constexpr std::chrono::seconds kMostPatience{16};
 // A wait for borrowers holds up work that has nothing to do with us, so it is made for this many
 // blocks of a size at once.
 constexpr size_t kBlocksWorthSettling = 8;
@@ -34,6 +35,7 @@ Lease::~Lease() {
 Pool::Pool(Device& device, uint32_t kind)
     : device_(device),
       kind_(kind),
+      is_host_memory_(device.traits().host_memory || device.traits().type == "cpu"),
       // Guards wait for copies of their own, which an application's queue may hold back for good.
       guards_(Validating() && kind == SW_MEMORY_DEVICE && !device.is_adopted()
                   ? std::make_unique<validation::Guards>(device)
@@ -41,7 +43,17 @@ Pool::Pool(Device& device, uint32_t kind)
 
 Pool::~Pool() = default;
 
-Lease Pool::Acquire(uint64_t size, const Stream* stream) {
+Lease Pool::Acquire(uint64_t size, const Stream* stream) { return Acquire(size, stream, 1); }
+
+Lease Pool::AcquireScratch(uint64_t size, const Stream& stream) {
+  return Acquire(size, &stream, kMostScratchOversize);
+}
+
+uint64_t Pool::BlockSize(uint64_t size) const {
+  return std::min<uint64_t>(RoundToSizeClass(size), device_.traits().max_allocation_bytes);
+}
+
+Lease Pool::Acquire(uint64_t size, const Stream* stream, int64_t most_oversize) {
   device_.CheckUsable();
   if (size == 0) return Lease(Allocation::Allocate(device_, kind_, 0));
   const auto largest = static_cast<uint64_t>(device_.traits().max_allocation_bytes);
@@ -49,34 +61,42 @@ Lease Pool::Acquire(uint64_t size, const Stream* stream) {
     Fail(SW_OUT_OF_MEMORY, "cannot allocate ", size, " bytes: the largest allocation on ",
          device_.name(), " is ", largest, " bytes");
   }
-  const auto rounded = static_cast<int64_t>(std::min(RoundToSizeClass(size), largest));
+  const auto rounded = static_cast<int64_t>(BlockSize(size));
+  const int64_t largest_reused =
+      rounded <= kNever / most_oversize ? rounded * most_oversize : kNever;
   if (must_shrink_) Shrink();
-  Ref<Allocation> allocation = Reuse(rounded, stream);
-  if (!allocation) {
+  std::optional<Lease> lease = Reuse(rounded, largest_reused, stream);
+  if (!lease) {
     if (NeedsBorrowedBlocks(rounded)) SettleBorrowers();
     device_.Reclaim(/*wait=*/false);
-    allocation = Reuse(rounded, stream);
+    lease = Reuse(rounded, largest_reused, stream);
   }
-  Lease lease(allocation ? std::move(allocation) : AllocateFresh(rounded), this, rounded);
-  if (guards_) guards_->Arm(*lease, size, stream);
-  return lease;
+  if (!lease) lease.emplace(AllocateFresh(rounded), this, rounded);
+  if (guards_) guards_->Arm(**lease, size, stream);
+  return *std::move(lease);
 }
 
-Ref<Allocation> Pool::Reuse(int64_t size, const Stream* stream) {
+std::optional<Lease> Pool::Reuse(int64_t size, int64_t largest, const Stream* stream) {
   const std::scoped_lock lock(device_.mutex());
-  Ref<Allocation> allocation = ReuseFrom({size, false}, stream);
-  return allocation ? std::move(allocation) : ReuseFrom({size, true}, stream);
+  for (auto shelved = free_.lower_bound({size, false});
+       shelved != free_.end() && shelved->first.size <= largest; ++shelved) {
+    Ref<Allocation> allocation = TakeReady(shelved->second, stream);
+    if (!allocation) continue;
+    const int64_t block_size = shelved->first.size;
+    statistics_.bytes_pooled -= block_size;
+    statistics_.bytes_in_use += block_size;
+    CountLease(size);
+    return Lease(std::move(allocation), this, block_size);
+  }
+  return std::nullopt;
 }
 
-Ref<Allocation> Pool::ReuseFrom(Shelf shelf, const Stream* stream) {
+Ref<Allocation> Pool::TakeReady(std::deque<Entry>& entries, const Stream* stream) {
   const auto is_ready = [&](const Entry& entry) {
     return entry.allocation->IsIdleExceptOn(stream) && entry.allocation->is_settled();
   };
-  const int64_t size = shelf.size;
-  const auto found = free_.find(shelf);
-  if (found == free_.end() || found->second.empty()) return {};
+  if (entries.empty()) return {};
   // The newest is the likeliest to be in a cache, and the oldest to be idle.
-  std::deque<Entry>& entries = found->second;
   const bool newest = is_ready(entries.back());
   if (!newest && !is_ready(entries.front())) return {};
   Ref<Allocation> allocation = std::move((newest ? entries.back() : entries.front()).allocation);
@@ -84,9 +104,6 @@ Ref<Allocation> Pool::ReuseFrom(Shelf shelf, const Stream* stream) {
   if (guards_) guards_->ReuseLocked(*allocation);
   ++allocation->history().lease;
   if (allocation->IsIdleExceptOn(nullptr)) allocation->history().failure.reset();
-  statistics_.bytes_pooled -= size;
-  statistics_.bytes_in_use += size;
-  CountLease(size);
   return allocation;
 }
 
@@ -157,8 +174,35 @@ void Pool::Reserve(int64_t size) {
     Fail(SW_OUT_OF_MEMORY, "cannot allocate ", size, " bytes on ", device_.name(), ": ",
          statistics_.bytes_in_use, " of its ", budget(), " bytes are in use");
   }
+  if (!NoteIfEvicted(size)) EvictForGrowth(size, evicted);
   EvictDownTo(MostPooledBeside(size), evicted);
   statistics_.bytes_in_use += size;
+}
+
+// Whether a block of that size had been evicted. If so, the pool will keep more, and for longer.
+bool Pool::NoteIfEvicted(int64_t size) {
+  const auto found = demand_.evicted_blocks.find(size);
+  if (found == demand_.evicted_blocks.end()) return false;
+  if (--found->second == 0) demand_.evicted_blocks.erase(found);
+  if (!is_host_memory_) return true;
+  // Under a limit on the address space, most of what is left stays free for other libraries.
+  const int64_t room = std::min(AddressSpaceLeft(), device_.traits().memory_bytes) +
+                       statistics_.bytes_in_use + statistics_.bytes_pooled;
+  demand_.reused_bytes = std::min(demand_.reused_bytes + size, room / 4);
+  if (std::exchange(demand_.has_timed_out, false)) {
+    demand_.patience = std::min(2 * demand_.patience, kMostPatience);
+  }
+  return true;
+}
+
+// Small blocks add up until they are worth an eviction. What that frees beyond them is credited to
+// later ones, so that a loop which also grows does not lose a large block in every round.
+void Pool::EvictForGrowth(int64_t size, Evicted& evicted) {
+  const int64_t before = statistics_.bytes_pooled;
+  demand_.growth = std::min(demand_.growth + size, before);
+  if (demand_.growth <= kAlwaysAllowed) return;
+  EvictDownTo(before - demand_.growth, evicted);
+  demand_.growth -= before - statistics_.bytes_pooled;
 }
 
 void Pool::Recycle(Ref<Allocation> allocation, int64_t size) noexcept {
@@ -168,7 +212,11 @@ void Pool::Recycle(Ref<Allocation> allocation, int64_t size) noexcept {
   const std::scoped_lock lock(device_.mutex());
   statistics_.bytes_in_use -= size;
   try {
-    if (allocation->has_left_host()) {  // It would deny its next array to the host.
+    // A block that cannot be kept goes at once, so that it does not push out the others first.
+    const bool is_too_large = size > MostPooled() && allocation->borrower() == nullptr;
+    if (is_too_large) ++demand_.evicted_blocks[size];
+    // One that has left the host would deny its next array to the host.
+    if (is_too_large || allocation->has_left_host()) {
       if (guards_) guards_->ForgetLocked(*allocation);
       return;
     }
@@ -178,6 +226,7 @@ void Pool::Recycle(Ref<Allocation> allocation, int64_t size) noexcept {
     statistics_.bytes_pooled += size;
     EvictDownTo(MostPooled(), evicted, /*spares_borrowed=*/true);
     if (statistics_.bytes_pooled > MostPooled()) must_shrink_ = true;
+    if (is_host_memory_ && statistics_.bytes_pooled > kAlwaysAllowed) WatchIdleBlocks();
   } catch (const std::bad_alloc&) {
     // The block goes back to the driver instead, or is lost if that would call a borrower.
     if (guards_ && allocation) guards_->ForgetLocked(*allocation);
@@ -194,6 +243,7 @@ void Pool::Trim() {
   // Blocks that a borrower may still be using remain.
   std::erase_if(free_, [](const auto& shelf) { return shelf.second.empty(); });
   statistics_.peak_bytes_in_use = statistics_.bytes_in_use;
+  demand_ = {};
 }
 
 void Pool::SetBudget(uint64_t bytes) {
@@ -221,8 +271,8 @@ void Pool::CountLease(int64_t size) {
   ++statistics_.allocations;
 }
 
-void Pool::EvictDownTo(int64_t bytes_pooled, Evicted& evicted, bool spares_borrowed) {
-  constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
+void Pool::EvictDownTo(int64_t bytes_pooled, Evicted& evicted, bool spares_borrowed,
+                       int64_t released_by) {
   const auto turn = [&](const auto& shelved) {
     const auto& [shelf, entries] = shelved;
     const bool stays = entries.empty() || (spares_borrowed && shelf.has_borrower) ||
@@ -231,7 +281,8 @@ void Pool::EvictDownTo(int64_t bytes_pooled, Evicted& evicted, bool spares_borro
   };
   while (statistics_.bytes_pooled > std::max<int64_t>(bytes_pooled, 0)) {
     const auto oldest = std::ranges::min_element(free_, {}, turn);
-    if (turn(*oldest) == kNever) return;
+    if (turn(*oldest) == kNever || turn(*oldest) > released_by) return;
+    ++demand_.evicted_blocks[oldest->first.size];
     evicted.push_back(oldest->second.front().allocation);
     if (guards_) guards_->ForgetLocked(*evicted.back());
     oldest->second.pop_front();
@@ -241,8 +292,9 @@ void Pool::EvictDownTo(int64_t bytes_pooled, Evicted& evicted, bool spares_borro
 
 // Other programs need the device too, and a host that overcommits never reports pressure.
 int64_t Pool::MostPooled() const {
-  return std::clamp<int64_t>(budget() - statistics_.bytes_in_use, 0,
-                             device_.traits().memory_bytes / 4);
+  int64_t most = device_.traits().memory_bytes / 4;
+  if (is_host_memory_) most = std::min(most, kAlwaysAllowed + demand_.reused_bytes);
+  return std::clamp<int64_t>(budget() - statistics_.bytes_in_use, 0, most);
 }
 
 int64_t Pool::MostPooledBeside(int64_t size) const {

@@ -83,6 +83,7 @@ class SpirvKernel : public NativeKernel {
     const std::vector<sw_native_argument> arguments = ListArguments(program, linked_.is_shader);
     const auto buffers = std::ranges::count_if(program.parameters, &Parameter::is_buffer);
     const auto [x, y, z] = program.workgroup;
+    compiled->code_bytes = prepared.words.size() * sizeof(uint32_t);
     compiled->executable = Create(device, {.struct_size = sizeof(sw_executable_source),
                                            .workgroup_size = {x, y, z},
                                            .binding_count = static_cast<uint32_t>(buffers),
@@ -90,7 +91,7 @@ class SpirvKernel : public NativeKernel {
                                            .format = format,
                                            .entry_point = linked_.entry.c_str(),
                                            .code = prepared.words.data(),
-                                           .code_size = prepared.words.size() * sizeof(uint32_t),
+                                           .code_size = compiled->code_bytes,
                                            .arguments = arguments.data(),
                                            .argument_count = arguments.size()});
     if (const std::optional<sw_executable_info> info = compiled->executable->Describe()) {
@@ -127,6 +128,7 @@ class OpenClKernel : public NativeKernel {
   Ref<Compiled> Compile(Device& device, const Axes& /*workgroup*/) const override {
     RequireFormat(device, SW_FORMAT_NATIVE_OPENCL_C, "OpenCL C");
     Ref<Compiled> compiled = MakeRef<Compiled>();
+    compiled->code_bytes = source_.size();
     compiled->executable = Create(device, {.struct_size = sizeof(sw_executable_source),
                                            .format = SW_FORMAT_NATIVE_OPENCL_C,
                                            .entry_point = entry_.c_str(),

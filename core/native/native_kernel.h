@@ -9,9 +9,15 @@
 
 namespace sw::native {
 
-struct Compiled : RefCounted {
+struct Compiled : Cached {
+  uint64_t bytes() const override {
+    return sizeof(*this) + (program.parameters.size() * sizeof(Parameter)) + code_bytes;
+  }
+  const Device* trimmed_with() const override { return nullptr; }
+
   Program program;
   Ref<Executable> executable;
+  uint64_t code_bytes = 0;  // of what the driver was given
 };
 
 class NativeKernel : public Kernel {
@@ -27,7 +33,7 @@ class NativeKernel : public Kernel {
 
   void Build(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const final;
 
-  mutable Cache compiled_{16};
+  mutable Cache compiled_{{.entries = 32, .bytes = 64 << 20}};
 };
 
 // Fails unless the device takes the format. `what` names the code for the error.
