@@ -37,8 +37,8 @@ class IndexCollector : public Json::json_sax_t {
   bool string(std::string& value) override { return Add(std::move(value)); }
 
   bool key(std::string& key) override {
-    if (depth_ == 1) section_ = std::move(key);
-    if (depth_ == 2) key_ = std::move(key);
+    if (depth_ == 1) section_ = key;
+    if (depth_ == 2) key_ = key;
     return true;
   }
 

@@ -254,9 +254,10 @@ void CheckStream(const Array& array, nb::handle stream, IntPair dl_device) {
 // Whether the memory itself must not be written, as that of bytes, JAX or a read-only mapping.
 bool HasReadOnlyMemory(const Array& array) {
   sw_view_info view{sizeof view};
-  sw_buffer_info buffer{sizeof buffer};
   Check(sw_view_describe(array.view(), &view));
-  if (view.buffer != nullptr) Check(sw_buffer_describe(view.buffer, &buffer));
+  if ((view.flags & SW_FLAG_READ_ONLY) == 0 || view.buffer == nullptr) return false;
+  sw_buffer_info buffer{sizeof buffer};
+  Check(sw_buffer_describe(view.buffer, &buffer));
   return (buffer.flags & SW_FLAG_READ_ONLY) != 0;
 }
 

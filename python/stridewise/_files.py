@@ -137,3 +137,6 @@ class _PartlyLoaded(dict[Any, Any]):
 
     def get(self, name: str, default: Any = None, /) -> Any:
         return self[name] if name in self else default  # noqa: SIM401 (this is that method)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        return dict, (dict(self.items()),)  # Stored pickles must name only what is public.

@@ -342,6 +342,7 @@ def test_numbers_load_beside_other_members(tmp_path, save, other, reason):
         with pytest.raises(TypeError, match=f"member 'other.npy': .*{reason}"):
             use()
     del loaded["other"]
+    assert type(pickle.loads(pickle.dumps(loaded))) is dict
     sw.save(tmp_path / "a.npz", loaded)
     assert list(sw.load(tmp_path / "a.npz")) == ["first", "last"]
 
