@@ -10,12 +10,12 @@ if(NOT STRIDEWISE_LEVEL_ZERO_INCLUDE_DIR)
   return()
 endif()
 
+find_package(SPIRV-Headers CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 stridewise_add_plugin(level-zero
-  SOURCES device.cc
-          api.cc executable.cc instance.cc memory.cc physical_device.cc plugin.cc queue.cc
-          submission.cc validation.cc
-  LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+  SOURCES api.cc copy_kernels.cc device.cc executable.cc instance.cc memory.cc physical_device.cc
+          plugin.cc queue.cc submission.cc validation.cc
+  LIBRARIES SPIRV-Headers::SPIRV-Headers Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(stridewise-driver-level-zero SYSTEM PRIVATE
   ${STRIDEWISE_LEVEL_ZERO_INCLUDE_DIR})

@@ -25,7 +25,6 @@
   X(zeCommandQueueDestroy)                   \
   X(zeCommandQueueExecuteCommandLists)       \
   X(zeContextCreate)                         \
-  X(zeContextMakeMemoryResident)             \
   X(zeDeviceGet)                             \
   X(zeDeviceGetCommandQueueGroupProperties)  \
   X(zeDeviceGetComputeProperties)            \
@@ -51,6 +50,7 @@
   X(zeKernelGetProperties)                   \
   X(zeKernelSetArgumentValue)                \
   X(zeKernelSetGroupSize)                    \
+  X(zeKernelSetIndirectAccess)               \
   X(zeMemAllocDevice)                        \
   X(zeMemAllocHost)                          \
   X(zeMemAllocShared)                        \

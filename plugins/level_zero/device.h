@@ -1,6 +1,7 @@
 // A started Level Zero device: a context of its own, or an application's.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "level_zero/api.h"
@@ -17,6 +18,8 @@ class Device {
   const PhysicalDevice& physical() const { return physical_; }
   ze_device_handle_t handle() const { return physical_.handle(); }
   ze_context_handle_t context() const { return context_; }
+  // Of the device's own memory, by this driver.
+  std::atomic<uint64_t>& allocated_bytes() const { return allocated_bytes_; }
 
   // A new queue of that group, or the application's.
   Owned<ze_command_queue_handle_t> MakeQueue(uint32_t group) const;
@@ -29,6 +32,7 @@ class Device {
   const Api& api_;
   const PhysicalDevice& physical_;
   ze_context_handle_t context_ = nullptr;
+  mutable std::atomic<uint64_t> allocated_bytes_ = 0;
   mutable plugin::QueueMutex adopted_queue_mutex_;
 };
 

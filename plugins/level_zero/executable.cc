@@ -90,7 +90,13 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
                               properties.requiredGroupSizeZ},
            .max_workgroup_size = properties.maxSubgroupSize * properties.maxNumSubgroups,
            .local_memory_bytes = properties.localMemSize};
-  if (is_native_) return;
+  if (is_native_) {
+    // Only a launch's arguments become resident by themselves, and users' code may follow pointers.
+    SW_ZE_CALL(api_, zeKernelSetIndirectAccess, kernel_.get(),
+               ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST | ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE |
+                   ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED);
+    return;
+  }
   const auto [x, y, z] = source.workgroup_size;
   SW_ZE_CALL(api_, zeKernelSetGroupSize, kernel_.get(), x, y, z);
 }

@@ -7,13 +7,40 @@
 #include "level_zero/validation.h"
 
 namespace sw::level_zero {
+namespace {
+
+// Of version 1.10, which the headers may predate.
+constexpr const char* kInitDriversName = "zeInitDrivers";
+struct DriverTypes {
+  uint32_t stype = 0x00020021;  // ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC
+  const void* next = nullptr;
+  uint32_t flags = 1;  // ZE_INIT_DRIVER_TYPE_FLAG_GPU
+};
+using InitDrivers = ze_result_t(ZE_APICALL*)(uint32_t*, ze_driver_handle_t*, DriverTypes*);
+
+// Older loaders and drivers have only zeInit. The flags of its first call hold for the whole
+// process, so any would hide the other kinds of device from the application.
+std::vector<ze_driver_handle_t> StartDrivers(const plugin::Library& loader, const Api& api) {
+  if (loader.Has(kInitDriversName)) {
+    const auto list = [&](uint32_t* count, ze_driver_handle_t* drivers) {
+      DriverTypes gpus;
+      return loader.Find<InitDrivers>(kInitDriversName)(count, drivers, &gpus);
+    };
+    if (uint32_t count = 0; list(&count, nullptr) == ZE_RESULT_SUCCESS && count != 0) {
+      return Enumerate(kInitDriversName, ze_driver_handle_t{}, list);
+    }
+  }
+  SW_ZE_CALL(api, zeInit, 0);
+  return Enumerate("zeDriverGet", ze_driver_handle_t{}, api.zeDriverGet);
+}
+
+}  // namespace
 
 Instance::Instance() {
   if (plugin::validating) RequestValidationLayer();
   const plugin::Library loader("libze_loader.so.1", "the Level Zero loader");
   api_ = Api::Load(loader);
-  SW_ZE_CALL(api_, zeInit, ZE_INIT_FLAG_GPU_ONLY);
-  const auto drivers = Enumerate("zeDriverGet", ze_driver_handle_t{}, api_.zeDriverGet);
+  const std::vector<ze_driver_handle_t> drivers = StartDrivers(loader, api_);
   if (plugin::validating) UseErrorDescriptions(loader, drivers);
   std::string reasons;
   // One faulty driver or device must not hide the others.

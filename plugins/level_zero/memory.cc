@@ -28,7 +28,7 @@ void CheckReachable(const Device& device, const void* pointer) {
 }  // namespace
 
 Memory::Memory(const Device& device, bool is_staging, uint64_t size)
-    : device_(device), is_staging_(is_staging) {
+    : device_(device), is_staging_(is_staging), allocation_bytes_(size) {
   const PhysicalDevice& physical = device.physical();
   const void* limits = physical.NeedsRelaxedLimits(size) ? &kRelaxedLimits : nullptr;
   const ze_host_mem_alloc_desc_t on_host{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
@@ -46,10 +46,13 @@ Memory::Memory(const Device& device, bool is_staging, uint64_t size)
     SW_ZE_CALL(device.api(), zeMemAllocDevice, device.context(), &on_device, size, kAlignment,
                device.handle(), &address_);
   }
+  if (!is_staging) device.allocated_bytes() += size;
 }
 
 Memory::~Memory() {
-  if (!is_borrowed_) device_.api().zeMemFree(device_.context(), address_);
+  if (is_borrowed_) return;
+  device_.api().zeMemFree(device_.context(), address_);
+  if (!is_staging_) device_.allocated_bytes() -= allocation_bytes_;
 }
 
 std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, uint64_t size) {
@@ -59,8 +62,9 @@ std::unique_ptr<Memory> Memory::Allocate(const Device& device, uint32_t kind, ui
   std::unique_ptr<Memory> memory(new Memory(device, kind == SW_MEMORY_STAGING, size));
   // A driver may put off finding the pages until a batch needs them. Running out must show here,
   // where the core can free memory and try again.
-  SW_ZE_CALL(device.api(), zeContextMakeMemoryResident, device.context(), device.handle(),
-             memory->address_, size);
+  if (!memory->is_staging_ && device.allocated_bytes() > device.physical().memory_bytes()) {
+    throw Error(SW_OUT_OF_MEMORY, "out of device memory");
+  }
   return memory;
 }
 
@@ -79,9 +83,7 @@ std::unique_ptr<Memory> Memory::ImportNative(const Device& device,
   if ((reinterpret_cast<uintptr_t>(pointer) + offset) % 16 != 0) {
     throw Error(SW_INVALID_ARGUMENT, "the pointer, with its offset, is no multiple of 16");
   }
-  SW_ZE_CALL(device.api(), zeContextMakeMemoryResident, device.context(), device.handle(), base,
-             whole_size);
-  return std::unique_ptr<Memory>(new Memory(device, base, lead + offset));
+  return std::unique_ptr<Memory>(new Memory(device, base, whole_size, lead + offset));
 }
 
 uint64_t Memory::NativeHandle(std::string_view kind) const {

@@ -1,5 +1,7 @@
-// One allocation of device, shared or host memory, or a part of an application's, resident on its
-// device.
+// One allocation of device, shared or host memory, or a part of an application's.
+//
+// None is made resident explicitly. A command's own memory becomes so by itself, and on i915 each
+// submission takes a time that is quadratic in the number of allocations that were made resident.
 #pragma once
 
 #include <cstddef>
@@ -27,6 +29,8 @@ class Memory {
   ~Memory();
 
   bool is_staging() const { return is_staging_; }
+  // Of the whole allocation, even if this is a part.
+  uint64_t allocation_bytes() const { return allocation_bytes_; }
   void* DeviceAddress(uint64_t offset) const {
     return static_cast<std::byte*>(address_) + offset_ + offset;
   }
@@ -37,13 +41,18 @@ class Memory {
 
  private:
   Memory(const Device& device, bool is_staging, uint64_t size);
-  Memory(const Device& device, void* address, uint64_t offset)
-      : device_(device), is_borrowed_(true), address_(address), offset_(offset) {}
+  Memory(const Device& device, void* address, uint64_t size, uint64_t offset)
+      : device_(device),
+        is_borrowed_(true),
+        address_(address),
+        allocation_bytes_(size),
+        offset_(offset) {}
 
   const Device& device_;
   bool is_staging_ = false;
   bool is_borrowed_ = false;
   void* address_ = nullptr;  // of the whole allocation
+  uint64_t allocation_bytes_;
   uint64_t offset_ = 0;
 };
 

@@ -118,7 +118,6 @@ void PhysicalDevice::ReadDriver(const Api& api) {
 // Without the flag, offsets into an allocation wrap at 4 GiB. Any kernel may meet any allocation,
 // so all get it on a device that allows larger ones.
 const char* PhysicalDevice::BuildFlags() const {
-  constexpr uint64_t kFourGib = uint64_t{1} << 32;
   return max_allocation_bytes() >= kFourGib ? "-ze-opt-greater-than-4GB-buffer-required" : "";
 }
 

@@ -11,6 +11,8 @@
 
 namespace sw::level_zero {
 
+inline constexpr uint64_t kFourGib = uint64_t{1} << 32;
+
 // An application's own context, and its queue there.
 struct Adoption {
   ze_context_handle_t context;
@@ -38,6 +40,7 @@ class PhysicalDevice {
 
   // The ordinal of the largest of the device's memories.
   uint32_t memory_ordinal() const { return memory_ordinal_; }
+  uint64_t memory_bytes() const { return memory_bytes_; }
   // Whether the device works in the host's memory, so that the host can reach arrays in place.
   bool shares_memory() const { return shares_memory_; }
   uint64_t max_allocation_bytes() const {

@@ -46,6 +46,7 @@ Queue::Engine::Engine(const Device& device, uint32_t ordinal)
 
 Queue::Queue(const Device& device)
     : device_(device),
+      copy_kernels_(device),
       compute_(device, device.physical().compute_group()),
       clock_(ClockOf(device)) {}
 
@@ -60,7 +61,7 @@ std::shared_ptr<Submission> Queue::TakeSubmission(Engine& engine) {
     if (submission.use_count() == 1) return submission;
   }
   return engine.submissions.emplace_back(
-      std::make_shared<Submission>(device_, engine.queue.get(), engine.group));
+      std::make_shared<Submission>(device_, engine.queue.get(), engine.group, copy_kernels_));
 }
 
 void Queue::Submit(Batch batch, uint64_t value) {

@@ -47,6 +47,7 @@ class Queue {
   ze_result_t LookForHang();
 
   const Device& device_;
+  CopyKernels copy_kernels_;
   Engine compute_;
   std::optional<Engine> copy_;  // made when first needed
   plugin::TimedBatches<Timestamps> timed_;

@@ -44,10 +44,12 @@ Owned<ze_command_list_handle_t> CreateList(const Device& device, uint32_t group)
 
 }  // namespace
 
-Submission::Submission(const Device& device, ze_command_queue_handle_t queue, uint32_t group)
+Submission::Submission(const Device& device, ze_command_queue_handle_t queue, uint32_t group,
+                       CopyKernels& copy_kernels)
     : device_(device),
       api_(device.api()),
       queue_(queue),
+      copy_kernels_(group == device.physical().compute_group() ? &copy_kernels : nullptr),
       event_pool_(CreateEventPool(device)),
       event_(CreateEvent(api_, event_pool_.get())),
       fence_(CreateFence(api_, queue)),
@@ -84,11 +86,7 @@ void Submission::Append(const sw_command& command) {
     const auto& dispatch = reinterpret_cast<const sw_dispatch_command&>(command);
     reinterpret_cast<Executable*>(dispatch.executable)->AppendLaunch(list_.get(), dispatch);
   } else if (command.type == SW_COMMAND_COPY) {
-    const auto& copy = reinterpret_cast<const sw_copy_command&>(command);
-    SW_ZE_CALL(api_, zeCommandListAppendMemoryCopy, list_.get(),
-               Memory::Of(copy.target).DeviceAddress(copy.target_offset),
-               Memory::Of(copy.source).DeviceAddress(copy.source_offset), copy.length, nullptr, 0,
-               nullptr);
+    AppendCopy(reinterpret_cast<const sw_copy_command&>(command));
   } else if (command.type == SW_COMMAND_WAIT || command.type == SW_COMMAND_SIGNAL) {
     const uint64_t handle = reinterpret_cast<const sw_semaphore_command&>(command).handle;
     auto* event = reinterpret_cast<ze_event_handle_t>(handle);  // NOLINT(performance-no-int-to-ptr)
@@ -100,6 +98,17 @@ void Submission::Append(const sw_command& command) {
   } else {
     throw Error(SW_UNSUPPORTED, "unknown command type " + std::to_string(command.type));
   }
+}
+
+void Submission::AppendCopy(const sw_copy_command& copy) {
+  if (copy_kernels_ != nullptr && CopyKernels::AreNeededFor(copy)) {
+    copy_kernels_->Append(list_.get(), copy);
+    return;
+  }
+  SW_ZE_CALL(api_, zeCommandListAppendMemoryCopy, list_.get(),
+             Memory::Of(copy.target).DeviceAddress(copy.target_offset),
+             Memory::Of(copy.source).DeviceAddress(copy.source_offset), copy.length, nullptr, 0,
+             nullptr);
 }
 
 // Nothing else orders it against the commands on either side.

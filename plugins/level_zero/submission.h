@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "level_zero/copy_kernels.h"
 #include "level_zero/device.h"
 #include "level_zero/timestamps.h"
 
@@ -14,7 +15,8 @@ using Batch = std::span<const sw_command* const>;
 // Only the fence says that the device has let go of the command list.
 class Submission {
  public:
-  Submission(const Device& device, ze_command_queue_handle_t queue, uint32_t group);
+  Submission(const Device& device, ze_command_queue_handle_t queue, uint32_t group,
+             CopyKernels& copy_kernels);
 
   // Runs a batch after `previous`, if there is one, which must then stay as it is until this ends.
   // Nothing may still depend on this one's last batch.
@@ -24,11 +26,13 @@ class Submission {
 
  private:
   void Append(const sw_command& command);
+  void AppendCopy(const sw_copy_command& copy);
   void AppendTimestamp(uint64_t* place);
 
   const Device& device_;
   const Api& api_;
   ze_command_queue_handle_t queue_;
+  CopyKernels* copy_kernels_;  // null on a copy engine
   Owned<ze_event_pool_handle_t> event_pool_;
   Owned<ze_event_handle_t> event_;
   Owned<ze_fence_handle_t> fence_;

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <numeric>
 #include <sstream>
 
 #include "common/findings.h"
@@ -66,6 +67,32 @@ TEST(LevelZeroPlugin, AllocationsOverFourGibWork) {
     const test::Memory memory = rig.Allocate(SW_MEMORY_DEVICE, kFourGib + 8);
     EXPECT_EQ(rig.StepTwice(step, memory, 5, (kFourGib / 4) + 1), 49);
     EXPECT_NE(rig.Allocate(SW_MEMORY_STAGING, kFourGib + 8).host_address, nullptr);
+  }
+}
+
+TEST(LevelZeroPlugin, CopiesReachBeyondFourGib) {
+  Rig rig("integrated");
+  constexpr uint64_t kSpan = 4096;
+  const test::Memory large = rig.Allocate(SW_MEMORY_DEVICE, kFourGib + kSpan);
+  const test::Memory staging = rig.Allocate(SW_MEMORY_STAGING, 2 * kSpan);
+  auto* far = static_cast<uint8_t*>(large.host_address) + kFourGib;
+  auto* near = static_cast<uint8_t*>(staging.host_address);
+  std::iota(near, near + kSpan, 1);
+  for (const uint64_t offset : {0, 3, 4, 32}) {
+    for (const uint64_t length : {1, 7, 16, 1029, 2048}) {
+      SCOPED_TRACE(testing::Message() << length << " bytes at " << offset);
+      std::vector<uint8_t> expected(kSpan);
+      std::ranges::copy(expected, far);
+      std::ranges::copy(expected, near + kSpan);
+      std::copy_n(near, length, &expected[offset]);
+      const sw_copy_command up = test::Copy(staging, 0, large, kFourGib + offset, length);
+      const sw_copy_command down =
+          test::Copy(large, kFourGib + offset, staging, kSpan + offset, length);
+      rig.Submit({&up.header, &down.header});
+      rig.Finish();
+      EXPECT_TRUE(std::ranges::equal(expected, std::span(far, kSpan)));
+      EXPECT_TRUE(std::ranges::equal(expected, std::span(near + kSpan, kSpan)));
+    }
   }
 }
 

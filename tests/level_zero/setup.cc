@@ -20,6 +20,7 @@ class Setup : public testing::Environment {
     GTEST_FLAG_SET(death_test_style, "threadsafe");  // The test driver has threads.
     setenv("ZE_ENABLE_ALT_DRIVERS", SW_LEVEL_ZERO_TEST_DRIVER, 1);
     setenv("STRIDEWISE_TEST_ZE_DEVICES", "integrated,copier,discrete,failing", 1);
+    setenv("STRIDEWISE_TEST_ZE_INIT", "old", 1);
     setenv("ZEL_CERTIFICATION_CHECKER_VERSION", "1.0", 1);
     for (const char* name : {"ZE_ENABLE_VALIDATION_LAYER", "ZE_ENABLE_PARAMETER_VALIDATION",
                              "ZE_ENABLE_HANDLE_LIFETIME", "ZEL_ENABLE_EVENTS_CHECKER",

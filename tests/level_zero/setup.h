@@ -12,7 +12,6 @@
 
 namespace sw::level_zero {
 
-inline constexpr uint64_t kFourGib = uint64_t{1} << 32;
 // Enough for a transfer to take the copy engine.
 inline constexpr uint64_t kBulkBytes = uint64_t{2} << 20;
 

@@ -94,9 +94,24 @@ TEST_F(StrictnessDeathTest, TheHostCannotTouchDeviceMemory) {
   EXPECT_DEATH(*word = 1, "");
 }
 
-TEST_F(StrictnessDeathTest, MemoryMustBeResident) {
-  rig.api.zeContextMakeMemoryResident = kDoNothing;
-  EXPECT_DEATH(StepTwice(), "not resident");
+TEST_F(Strictness, TheDriversOwnCopiesWrapAtFourGib) {
+  rig.api.zeMemGetAddressRange = [](auto context, auto pointer, auto base, size_t* size) {
+    const ze_result_t result = Real().zeMemGetAddressRange(context, pointer, base, size);
+    *size = kFourGib - 1;
+    return result;
+  };
+  const test::Memory memory = rig.Allocate(SW_MEMORY_STAGING, kFourGib + 1);
+  auto* bytes = static_cast<uint8_t*>(memory.host_address);
+  bytes[0] = 1;
+  bytes[kFourGib] = 2;
+  // The plugin takes this alias for a smaller allocation, and leaves its copies to the driver.
+  const sw_native_handle pointer = {"pointer", reinterpret_cast<uint64_t>(bytes)};
+  const auto alias = Memory::ImportNative(rig.device, {&pointer, 1}, 16, SW_ACCESS_WRITE);
+  sw_copy_command copy = test::Copy(memory, kFourGib, memory, 1, 1);
+  copy.source = copy.target = reinterpret_cast<sw_driver_memory*>(alias.get());
+  rig.Submit({&copy.header});
+  rig.Finish();
+  EXPECT_EQ(bytes[1], 1);
 }
 
 TEST_F(StrictnessDeathTest, ArgumentsMustBeOfTheModulesKinds) {

@@ -35,9 +35,11 @@ def python(*arguments, models, **environment):
 def modules_of(tmp_path_factory):
     """Runs a program, and returns the paths of the SPIR-V modules that it made."""
 
-    def run(source_arguments, model):
+    def run(source_arguments, model, **environment):
         folder = tmp_path_factory.mktemp("modules")
-        python(*source_arguments, models=model, STRIDEWISE_TEST_ZE_MODULES=str(folder))
+        python(
+            *source_arguments, models=model, STRIDEWISE_TEST_ZE_MODULES=str(folder), **environment
+        )
         return sorted(folder.glob("*.spv"))
 
     return run
@@ -129,6 +131,25 @@ def test_a_lost_device_fails_every_call_and_spares_the_others():
     first, second, other = python(*program(source), models="failing,discrete")
     assert "the device was lost" in first and "the device was lost" in second
     assert other == "[1, 2, 3]"
+
+
+def test_intels_compiler_takes_the_kernels_that_copy_beyond_four_gib(modules_of):
+    source = """
+        large = sw.Buffer(2**32 + 64, "level-zero")
+        large.write(b"a" * 23, offset=0)
+        large.write(b"b" * 23, offset=2**32)
+        assert large.read(0, 23) + large.read(2**32, 23) == b"a" * 23 + b"b" * 23
+    """
+    modules = modules_of(program(source), "discrete", STRIDEWISE_VALIDATE="0")
+    assert len(modules) == 3
+    for module in modules:
+        assert_builds(module, "dg2")
+
+
+@pytest.mark.parametrize("driver", ["old", "new"])
+def test_the_driver_is_started_without_hiding_other_devices(driver):
+    source = "print(sw.asarray([1, 2], device='level-zero').tolist())"
+    assert python(*program(source), models="discrete", STRIDEWISE_TEST_ZE_INIT=driver) == ["[1, 2]"]
 
 
 def reason_for_no_device(models="discrete", **environment):

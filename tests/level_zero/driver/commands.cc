@@ -69,8 +69,14 @@ ze_result_t AppendCopy(ze_command_list_handle_t handle, void* target, const void
   const auto from = FindAllocation(*list->context, source, size);
   const auto to = FindAllocation(*list->context, target, size);
   Require(from && to, "a copy reaches outside the context's allocations");
-  const std::byte* from_bytes = from->Resolve(source);
-  std::byte* to_bytes = to->Resolve(target);
+  // Before 24.22, Intel's driver gives such a copy to a kernel whose offsets have 32 bits.
+  const uint64_t offset_mask = list->can_launch && size < kFourGib ? kFourGib - 1 : UINT64_MAX;
+  const auto locate = [&](const Allocation& memory, const void* pointer) {
+    return memory.storage.data() +
+           ((memory.Resolve(pointer) - memory.storage.data()) & offset_mask);
+  };
+  const std::byte* from_bytes = locate(*from, source);
+  std::byte* to_bytes = locate(*to, target);
   if (from == to && from_bytes < to_bytes + size && to_bytes < from_bytes + size) {
     return ZE_RESULT_ERROR_OVERLAPPING_REGIONS;
   }

@@ -52,7 +52,13 @@ Struct& Blank(Struct* results, ze_structure_type_t type) {
   return *results;
 }
 
-ze_result_t Init(ze_init_flags_t /*flags*/) {
+// With STRIDEWISE_TEST_ZE_INIT=old the driver has only zeInit, and with "new" that is a fault.
+bool InitIs(std::string_view kind) {
+  const char* setting = std::getenv("STRIDEWISE_TEST_ZE_INIT");
+  return setting != nullptr && setting == kind;
+}
+
+ze_result_t Start() {
   if (driver_handle != nullptr) return ZE_RESULT_SUCCESS;
   const char* setting = std::getenv("STRIDEWISE_TEST_ZE_DEVICES");
   std::istringstream names(setting != nullptr ? setting : "discrete");
@@ -67,6 +73,18 @@ ze_result_t Init(ze_init_flags_t /*flags*/) {
 
 ze_result_t DriverGet(uint32_t* count, ze_driver_handle_t* drivers) {
   return List(1, count, drivers, [](uint32_t, ze_driver_handle_t& out) { out = driver_handle; });
+}
+
+ze_result_t Init(ze_init_flags_t flags) {
+  Require(!InitIs("new"), "zeInit was called, although there is zeInitDrivers");
+  Require(!InitIs("old") || flags == 0, "zeInit's flags hide devices from the application");
+  return Start();
+}
+
+ze_result_t InitDrivers(uint32_t* count, ze_driver_handle_t* drivers, void* /*types*/) {
+  const std::scoped_lock lock(Mutex());
+  Start();
+  return DriverGet(count, drivers);
 }
 
 ze_result_t DriverGetProperties(ze_driver_handle_t /*driver*/, ze_driver_properties_t* out) {
@@ -165,9 +183,13 @@ ze_result_t ContextDestroy(ze_context_handle_t context) {
 
 extern "C" {
 
-ZE_DLLEXPORT ze_result_t zeGetGlobalProcAddrTable(ze_api_version_t /*version*/,
+ZE_DLLEXPORT ze_result_t zeGetGlobalProcAddrTable(ze_api_version_t version,
                                                   ze_global_dditable_t* table) {
   table->pfnInit = kLocked<Init>;
+  // The table's second entry, which the headers may predate.
+  if (static_cast<uint32_t>(version) >= ZE_MAKE_VERSION(1, 10) && !InitIs("old")) {
+    reinterpret_cast<decltype(&InitDrivers)*>(table)[1] = InitDrivers;
+  }
   return ZE_RESULT_SUCCESS;
 }
 

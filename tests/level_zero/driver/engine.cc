@@ -5,8 +5,6 @@
 #include <ranges>
 #include <thread>
 
-#include "tests/level_zero/driver/memory.h"
-
 namespace sw::test_driver {
 namespace {
 
@@ -30,9 +28,6 @@ class Engine {
     for (const std::weak_ptr<Object>& use : command.uses) {
       const std::shared_ptr<Object> object = use.lock();
       Require(object != nullptr, "a command uses something that has been freed");
-      const auto* memory = dynamic_cast<const Allocation*>(object.get());
-      Require(memory == nullptr || memory->is_resident,
-              "a command uses memory that is not resident");
       queue->pending.back().held.push_back(object);
     }
   }

@@ -128,22 +128,9 @@ std::shared_ptr<Allocation> FindAllocation(const Context& context, const void* p
   return holds && allocation->context.get() == &context ? allocation : nullptr;
 }
 
-// Allocating promises nothing: it is here that a device's memory runs out.
-ze_result_t MakeResident(ze_context_handle_t context, ze_device_handle_t /*device*/, void* pointer,
-                         size_t size) {
-  const auto allocation = FindAllocation(*Get<Context>(context), pointer, size);
-  Require(allocation != nullptr && allocation->size == size,
-          "a range that is not one whole allocation was made resident");
-  uint64_t used = 0;
-  for (const auto& [address, other] : Allocations()) {
-    const bool counts = other->is_resident || other == allocation;
-    if (counts && other->kind != Kind::kHost && other->context == allocation->context) {
-      used += other->size;
-    }
-  }
-  if (used > kMemoryBytes) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
-  allocation->is_resident = true;
-  return ZE_RESULT_SUCCESS;
+ze_result_t MakeResident(ze_context_handle_t /*context*/, ze_device_handle_t /*device*/,
+                         void* /*pointer*/, size_t /*size*/) {
+  Fault("memory was made resident explicitly, which on i915 slows every later submission");
 }
 
 extern "C" ZE_DLLEXPORT ze_result_t zeGetMemProcAddrTable(ze_api_version_t /*version*/,

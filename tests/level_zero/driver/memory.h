@@ -1,4 +1,5 @@
 // Allocations. Their pages are only reserved, so a huge one costs nothing until it is touched.
+// As with Intel's driver, they may add up to more than the device has.
 #pragma once
 
 #include <cstddef>
@@ -39,7 +40,6 @@ struct Allocation : Object {
   std::unique_ptr<Mapping> facade;  // the addresses of device memory, where the host faults
   std::byte* address;
   std::shared_ptr<Context> context;
-  bool is_resident = false;
 };
 
 // The context's allocation that holds the whole range, or null.

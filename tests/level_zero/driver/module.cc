@@ -141,6 +141,12 @@ ze_result_t SetGroupSize(ze_kernel_handle_t handle, uint32_t x, uint32_t y, uint
   return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t SetIndirectAccess(ze_kernel_handle_t kernel,
+                              ze_kernel_indirect_access_flags_t /*flags*/) {
+  Get<Kernel>(kernel);
+  return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t SetArgument(ze_kernel_handle_t handle, uint32_t index, size_t size, const void* value) {
   const auto kernel = Get<Kernel>(handle);
   const std::vector<Parameter>& parameters = kernel->module->program.signature().parameters;
@@ -182,6 +188,7 @@ ZE_DLLEXPORT ze_result_t zeGetKernelProcAddrTable(ze_api_version_t /*version*/,
   table->pfnDestroy = kLocked<Destroy>;
   table->pfnGetProperties = kLocked<KernelGetProperties>;
   table->pfnSetGroupSize = kLocked<SetGroupSize>;
+  table->pfnSetIndirectAccess = kLocked<SetIndirectAccess>;
   table->pfnSetArgumentValue = kLocked<SetArgument>;
   return ZE_RESULT_SUCCESS;
 }
