@@ -47,7 +47,7 @@ Device::Device(const InstanceApi& own_instance, const PhysicalDevice& physical)
                                   : CreateDevice(instance_, physical, queue_count_)),
       api_(DeviceApi::Load(instance_, handle_)),
       blocks_(physical.limits().maxMemoryAllocationCount) {
-  GuardForkedChildren(physical);
+  GuardForkedChildren();
   if (const auto& adoption = physical.adoption()) {
     queues_[0].handle = adoption->queue;
     queues_[0].mutex.Share(adoption->lock);

@@ -1,7 +1,5 @@
 #include "vulkan/instance.h"
 
-#include <utility>
-
 #include "common/findings.h"
 #include "common/library.h"
 #include "vulkan/fork_guard.h"
@@ -75,13 +73,12 @@ Instance::Instance() : api_(StartLoader()) {
   std::string reasons;
   for (VkPhysicalDevice handle : handles) {
     try {
-      PhysicalDevice device(api_, handle);
-      GuardForkedChildren(device);
-      devices_.AddFound(std::move(device), Rank);
+      devices_.AddFound(PhysicalDevice(api_, handle), Rank);
     } catch (const Error& error) {
       reasons.append(reasons.empty() ? "" : "; ").append(error.what());
     }
   }
+  GuardForkedChildren();
   if (devices_.found().empty())
     throw Error(SW_UNAVAILABLE, "no Vulkan device is usable: " + reasons);
 }

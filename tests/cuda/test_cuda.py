@@ -239,6 +239,27 @@ class Capsule:
         return self.capsule
 
 
+def test_a_forked_child_runs_the_programs_exit_handlers_and_spares_the_gpu(tmp_path):
+    doomed = tmp_path / "doomed"
+    doomed.touch()
+    source = f"""if True:
+        import ctypes, os, sys, stridewise as sw
+        libc = ctypes.CDLL(None)
+        libc.strdup.restype = ctypes.c_void_p
+        libc["__cxa_atexit"](libc.unlink, ctypes.c_void_p(libc.strdup({bytes(doomed)!r})), None)
+        array = sw.ones(3, device="{DEVICE}")
+        assert array.tolist() == [1, 1, 1]
+        if os.fork() == 0:
+            sys.exit(7)
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
+        assert not os.path.exists({str(doomed)!r})
+        array += 1
+        sw.synchronize(array.device, timeout=10)
+        assert array.tolist() == [2, 2, 2]
+    """
+    subprocess.run([sys.executable, "-c", source], check=True, timeout=30)
+
+
 @pytest.mark.parametrize("hides_gpu", [False, True])
 def test_a_process_that_forks_and_exits_with_tensors(hides_gpu):
     source = f"""if True:

@@ -138,15 +138,11 @@ def test_a_deleter_may_call_back_from_any_thread(cpu):
 
 
 @pytest.mark.parametrize(
-    ("leave", "environment"),
-    [
-        ("os._exit(0)", {}),
-        # Khronos's validation layer hangs in its own exit handler in a forked child.
-        ("raise SystemExit", {"VK_INSTANCE_LAYERS": "", "VK_LOADER_LAYERS_ENABLE": ""}),
-    ],
+    "leave",
+    ["os._exit(0)", "raise SystemExit"],
     ids=["as_multiprocessing_does", "through_exit_handlers"],
 )
-def test_fork(leave, environment, device):
+def test_fork(leave, device):
     source = f"""
         import os, signal, warnings
         import stridewise as sw
@@ -169,7 +165,7 @@ def test_fork(leave, environment, device):
         print(os.wait()[1], total("{device}"))
     """
     in_child = "6000000" if device.name.startswith("local-") else "refused"
-    assert run_python(source, **environment).split() == [in_child, "6000000", "0", "6000000"]
+    assert run_python(source).split() == [in_child, "6000000", "0", "6000000"]
 
 
 def test_exit_with_everything_alive(device):
