@@ -5,6 +5,7 @@
 #include "core/base/platform.h"
 #include "core/base/status.h"
 #include "core/device/device.h"
+#include "core/memory/transfer.h"
 
 namespace sw::cuda {
 namespace {
@@ -15,6 +16,15 @@ sw_exported_memory ExportAs(const char* kind, const Allocation& memory) {
   ThrowIfFailed(device.driver().memory_export(device.Handle(), memory.handle(), kind, &exported),
                 device.name());
   return exported;
+}
+
+// A driver hands exported memory over at the end of each batch that uses it, as Vulkan requires.
+// The work so far may have been submitted before the export, so one more command uses the memory.
+void HandOver(Allocation& memory) {
+  const Ref<Queue> queue = TransferQueue(memory.device());
+  const Lease scratch = memory.device().staging().Acquire(1);
+  Command command = Command::Copy(memory, 0, *scratch, 0, 1);
+  queue->stream().Wait(queue->stream().Enqueue({&command, 1}), Deadline::Never());
 }
 
 }  // namespace
@@ -108,10 +118,11 @@ Mapping& Mapping::Of(Allocation& memory) {
       borrower != nullptr ? *borrower : memory.SetBorrower(std::make_unique<Mapping>(memory)));
 }
 
-Mapping::Mapping(const Allocation& memory) : device_(memory.device()), gpu_(*Gpu::Of(device_)) {
+Mapping::Mapping(Allocation& memory) : device_(memory.device()), gpu_(*Gpu::Of(device_)) {
   const sw_exported_memory place = ExportAs("identity", memory);
   block_ = Block::Find(memory, place.handle);
   address_ = block_->address() + place.offset;
+  HandOver(memory);
 }
 
 void Mapping::EndLoan() {

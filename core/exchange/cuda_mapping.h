@@ -22,7 +22,7 @@ class Mapping : public Borrower {
   // Made once, and freed with the memory, which can be exported and whose device has a Gpu.
   static Mapping& Of(Allocation& memory);
 
-  explicit Mapping(const Allocation& memory);
+  explicit Mapping(Allocation& memory);
 
   Address address() const { return address_; }
 

@@ -1,5 +1,6 @@
 // Portable kernels: source in the kernel language, lowered for each set of arguments.
 
+#include "core/device/device.h"
 #include "core/kernel/checked_dispatch.h"
 #include "core/kernel/kernel.h"
 #include "core/kernel/lowering.h"
@@ -37,6 +38,25 @@ Number NumberArgument(Context& context, const Scalar& scalar) {
   Number number = Typed(value, dtype, false);
   number.is_weak = dtype != DType::kUint64;
   return number;
+}
+
+bool CutsLoops(const Device& device) {
+  const sw_driver_table& driver = device.driver();
+  int64_t answer = 0;
+  return driver.device_query(driver.self, device.index(), "cuts_loops", &answer) != 0 && answer > 0;
+}
+
+// Once a driver has cut a loop short it cuts all later ones, so one more at the end shows that. Its
+// length is a parameter, which keeps the driver from unrolling it.
+void RequireWholeLoops(Context& context) {
+  ir::Builder& builder = context.builder();
+  const ir::Value length = context.writer.Size(2);
+  const ir::Value count = builder.Variable(length.Like(0));
+  builder.While([&] { return builder.Get(count) < length; },
+                [&] { builder.Set(count, builder.Get(count) + length.Like(1)); });
+  context.Require(builder.Get(count) == length.Like(2), /*varies=*/true, SW_UNSUPPORTED,
+                  "the device's driver has cut this kernel's loops short, as older versions of "
+                  "lavapipe do after 65,535 iterations; use a newer Mesa, or another device");
 }
 
 // Adds one call of a kernel to a graph.
@@ -149,6 +169,8 @@ class Compilation {
       if (!std::holds_alternative<None>(result)) {
         Fail(SW_WRONG_TYPE, "a kernel returns nothing; write its results to an array");
       }
+      context.at = entry_.at;
+      if (facts_.has_loops && CutsLoops(*context.device.owner)) RequireWholeLoops(context);
     });
   }
 

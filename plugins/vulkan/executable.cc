@@ -50,23 +50,36 @@ std::vector<Descriptor> ListDescriptors(std::span<const sw_native_argument> argu
 }
 
 // A module's capabilities are the first instructions after its header.
-bool UsesMatrices(std::span<const uint32_t> words) {
+bool Declares(std::span<const uint32_t> words, uint32_t capability) {
   constexpr size_t kHeaderWords = 5;
   constexpr uint32_t kOpCapability = (2U << 16) | 17;
-  constexpr uint32_t kCooperativeMatrix = 6022;
   for (size_t i = kHeaderWords; i + 1 < words.size() && words[i] == kOpCapability; i += 2) {
-    if (words[i + 1] == kCooperativeMatrix) return true;
+    if (words[i + 1] == capability) return true;
   }
   return false;
 }
 
-// Full subgroups are what the key subgroup_size promises, and what cooperative matrices need. Where
-// sizes vary, asking for them would also take the choice of a size from the compiler.
-VkPipelineShaderStageCreateFlags StageFlags(const PhysicalDevice& device, uint32_t width,
-                                            std::span<const uint32_t> words) {
-  const uint32_t size = UsesMatrices(words) ? device.max_subgroup_size() : device.subgroup_size();
-  const bool is_full = size != 0 && width != 0 && width % size == 0;
-  return is_full ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0;
+// What a pipeline asks of its subgroups.
+struct Subgroups {
+  bool are_full = false;
+  uint32_t required_size = 0;  // 0 leaves it to the driver
+};
+
+// Full subgroups of one size are what the key subgroup_size promises. Where sizes vary, code that
+// cannot tell leaves the choice to the compiler, and users' code keeps Vulkan's default size. Their
+// cooperative matrices still need full subgroups.
+Subgroups SubgroupsFor(const PhysicalDevice& device, const sw_executable_source& source,
+                       std::span<const uint32_t> words) {
+  constexpr uint32_t kGroupNonUniform = 61;
+  constexpr uint32_t kCooperativeMatrix = 6022;
+  const uint32_t width = source.workgroup_size[0];
+  const auto fills = [&](uint32_t size) { return size != 0 && width != 0 && width % size == 0; };
+  if (!device.subgroup_sizes_vary()) return {fills(device.subgroup_size())};
+  if (plugin::HasFormat(source, SW_FORMAT_SPIRV_VULKAN) && Declares(words, kGroupNonUniform) &&
+      fills(device.subgroup_size())) {
+    return {true, device.subgroup_size()};
+  }
+  return {Declares(words, kCooperativeMatrix) && fills(device.max_subgroup_size())};
 }
 
 }  // namespace
@@ -91,10 +104,16 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
   Owned<VkShaderModule> module(device.handle(), api.vkDestroyShaderModule);
   module.Create(api.vkCreateShaderModule, module_info, "vkCreateShaderModule");
 
+  const Subgroups subgroups = SubgroupsFor(device.physical(), source, words);
+  const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo required_size{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+      .requiredSubgroupSize = subgroups.required_size};
+  constexpr VkFlags kFull = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                .flags = StageFlags(device.physical(), source.workgroup_size[0], words),
+                .pNext = subgroups.required_size != 0 ? &required_size : nullptr,
+                .flags = subgroups.are_full ? kFull : 0,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module.get(),
                 .pName = source.entry_point},

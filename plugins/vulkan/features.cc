@@ -56,6 +56,7 @@ constexpr Field kFields[] = {
     SW_1_N(2, subgroup_dynamic_broadcast, subgroupBroadcastDynamicId),
     SW_1_N(3, zeroed_shared_memory, shaderZeroInitializeWorkgroupMemory),
     SW_1_N(3, full_subgroups, computeFullSubgroups),
+    SW_1_N(3, subgroup_size_control, subgroupSizeControl),
     SW_ATOMIC(buffer_float32, shaderBufferFloat32Atomics),
     SW_ATOMIC(buffer_float64, shaderBufferFloat64Atomics),
     SW_ATOMIC(buffer_float32_add, shaderBufferFloat32AtomicAdd),
@@ -102,6 +103,8 @@ constexpr Field kAliases[] = {
     SW_ALIAS(zeroed_shared_memory, ZeroInitializeWorkgroupMemory, ZERO_INITIALIZE_WORKGROUP_MEMORY,
              shaderZeroInitializeWorkgroupMemory),
     SW_ALIAS(full_subgroups, SubgroupSizeControl, SUBGROUP_SIZE_CONTROL, computeFullSubgroups),
+    SW_ALIAS(subgroup_size_control, SubgroupSizeControl, SUBGROUP_SIZE_CONTROL,
+             subgroupSizeControl),
 };
 
 struct PlainExtension {

@@ -63,6 +63,7 @@ struct Features {
   bool shared_float64_add = false;
 
   bool full_subgroups = false;
+  bool subgroup_size_control = false;
   bool subgroup_extended_types = false;
   bool subgroup_dynamic_broadcast = false;
 

@@ -185,10 +185,11 @@ uint64_t Memory::NativeHandle(std::string_view kind) const {
                             {Native("VkBuffer", buffer_), Native("offset", offset_)});
 }
 
-sw_exported_memory Memory::Export(std::string_view kind) const {
+sw_exported_memory Memory::Export(std::string_view kind) {
   if (!is_exportable_ || (kind != "opaque_fd" && kind != "identity")) {
     throw Error(SW_UNSUPPORTED, "the memory cannot be exported as " + std::string(kind));
   }
+  is_exported_ = true;
   VmaAllocationInfo2 place{};
   vmaGetAllocationInfo2(device_.allocator(), allocation_, &place);
   VkDeviceMemory block = place.allocationInfo.deviceMemory;

@@ -1,6 +1,7 @@
 // A buffer together with the memory behind it.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,7 +31,13 @@ class Memory {
   void* host_address() const { return host_address_; }                // null for device memory
 
   uint64_t NativeHandle(std::string_view kind) const;
-  sw_exported_memory Export(std::string_view kind) const;
+  sw_exported_memory Export(std::string_view kind);
+
+  // Once memory is exported, another interface may use it between any two batches. So each batch
+  // that uses it releases it to VK_QUEUE_FAMILY_EXTERNAL, and all but the first acquire it too.
+  bool is_exported() const { return is_exported_; }
+  bool is_released() const { return is_released_; }
+  void MarkReleased() { is_released_ = true; }
 
  private:
   explicit Memory(const Device& device);
@@ -41,6 +48,8 @@ class Memory {
   VkDeviceSize offset_ = 0;
   bool is_borrowed_ = false;
   bool is_exportable_ = false;
+  std::atomic<bool> is_exported_ = false;
+  std::atomic<bool> is_released_ = false;
   // Unless the buffer is borrowed, the memory is one of these two.
   VmaAllocation allocation_ = nullptr;
   std::optional<BlockCount::Place> imported_place_;

@@ -55,6 +55,26 @@ bool CanShare(const InstanceApi& api, VkPhysicalDevice device,
          (abilities & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT) == 0;
 }
 
+// The least size that the largest workgroup can have, since it leaves each work-item the most
+// registers: 32 of RADV's 32 to 64, and 16 of ANV's 8 to 32. 0 if there is none to choose.
+uint32_t ChooseSubgroupSize(const VkPhysicalDeviceSubgroupSizeControlProperties& sizes,
+                            const VkPhysicalDeviceLimits& limits) {
+  if ((sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0) return 0;
+  for (uint64_t size = sizes.minSubgroupSize; size <= sizes.maxSubgroupSize; size *= 2) {
+    if (size * sizes.maxComputeWorkgroupSubgroups >= limits.maxComputeWorkGroupInvocations) {
+      return static_cast<uint32_t>(size);
+    }
+  }
+  return 0;
+}
+
+// Older versions of lavapipe end all of a shader's loops once they have run 65,535 times in all.
+// Those may give 0.0.1 as their driverVersion, so the text is compared.
+bool CutsLoops(const VkPhysicalDeviceVulkan12Properties& driver) {
+  return driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE &&
+         std::string_view(driver.driverInfo) < "Mesa 26.2";
+}
+
 // Only vendors' extensions tell.
 uint32_t CountComputeUnits(const InstanceApi& api, VkPhysicalDevice device,
                            const Extensions& extensions) {
@@ -133,7 +153,12 @@ void PhysicalDevice::ReadProperties(const InstanceApi& api, const Extensions& ex
     const auto sizes = GetProperties<VkPhysicalDeviceSubgroupSizeControlProperties>(
         api, handle_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
     max_subgroup_size_ = sizes.maxSubgroupSize;
-    if (sizes.minSubgroupSize == sizes.maxSubgroupSize) subgroup_size_ = sizes.minSubgroupSize;
+    subgroup_sizes_vary_ = sizes.minSubgroupSize != sizes.maxSubgroupSize;
+    if (!subgroup_sizes_vary_) {
+      subgroup_size_ = sizes.minSubgroupSize;
+    } else if (features_.subgroup_size_control) {
+      subgroup_size_ = ChooseSubgroupSize(sizes, properties_.limits);
+    }
   }
   // Kernels shuffle integers of every width.
   subgroup_shuffle_ = (v11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0 &&
@@ -147,6 +172,9 @@ void PhysicalDevice::ReadProperties(const InstanceApi& api, const Extensions& ex
   driver_version_ = std::string(v12.driverName) + " " + v12.driverInfo + ", device " +
                     plugin::Hex(properties_.deviceID, 4) + ", binary format " +
                     plugin::Hex(properties_.pipelineCacheUUID);
+  cuts_loops_ = CutsLoops(v12);
+  // Only CUDA imports our memory, and exportable memory is slower on RADV and ANV.
+  if (v12.driverID != VK_DRIVER_ID_NVIDIA_PROPRIETARY) features_.fd_export = false;
   float_controls_ = v12.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE &&
                     (v12.shaderSignedZeroInfNanPreserveFloat64 == VK_TRUE || !features_.float64);
 
@@ -217,6 +245,7 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
   if (key == "local_float32_atomic_add") return features_.shared_float32_add;
   if (key == "local_float64_atomic_add") return features_.shared_float64_add;
   if (key == "float_controls") return float_controls_;
+  if (key == "cuts_loops") return cuts_loops_;
   if (key == "subgroup_shuffle") return subgroup_shuffle_;
   if (key == "subgroup_size" && subgroup_size_ != 0) return subgroup_size_;
   if (key == "host_memory" || key == "synchronous") return 0;

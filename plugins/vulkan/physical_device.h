@@ -43,9 +43,12 @@ class PhysicalDevice {
   uint64_t import_alignment() const { return import_alignment_; }
   // Whether device memory can be exported as an opaque fd; see Device::MakeExportable.
   bool exports_memory() const { return features_.fd_export; }
-  // Both are 0 unless a pipeline can ask for full subgroups, and the first also if sizes vary.
+  // Both are 0 unless a pipeline can ask for full subgroups, and the first also if sizes vary and a
+  // pipeline cannot choose one.
   uint32_t subgroup_size() const { return subgroup_size_; }
   uint32_t max_subgroup_size() const { return max_subgroup_size_; }
+  // Whether subgroup_size holds only for the pipelines that ask for it.
+  bool subgroup_sizes_vary() const { return subgroup_sizes_vary_; }
 
  private:
   [[noreturn]] void Reject(const std::string& reason) const;
@@ -64,6 +67,8 @@ class PhysicalDevice {
   uint32_t version_ = 0;  // of Vulkan, as far as it may be used
   bool float_controls_ = false;
   bool subgroup_shuffle_ = false;
+  bool subgroup_sizes_vary_ = false;
+  bool cuts_loops_ = false;
   uint32_t subgroup_size_ = 0;
   uint32_t max_subgroup_size_ = 0;
   uint64_t max_allocation_bytes_ = 0;

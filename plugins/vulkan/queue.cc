@@ -21,7 +21,7 @@ uint64_t Nanoseconds() {
 Queue::Queue(Device& device)
     : device_(device),
       hardware_(device.NextQueue()),
-      recorder_(device.api()),
+      recorder_(device.api(), device.physical().queue_family()),
       counter_(device.handle(), device.api(), device.spare_semaphores()),
       pool_(device.handle(), device.api().vkDestroyCommandPool),
       clock_(device.physical().limits().timestampPeriod, device.physical().timestamp_bits()) {
@@ -77,6 +77,7 @@ void Queue::SubmitWork(Batch batch, uint64_t value) {
     }
     recorder_.Record(batch, buffer, descriptors.sets(), timestamps);
     Send(nullptr, buffer, value);
+    recorder_.NoteSubmitted();
   } catch (...) {
     timed_.Take(value);
     submissions_.pop_back();

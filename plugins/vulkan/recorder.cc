@@ -1,5 +1,6 @@
 #include "vulkan/recorder.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "vulkan/executable.h"
@@ -18,6 +19,16 @@ const Memory& AsMemory(const sw_driver_memory* memory) {
   return *reinterpret_cast<const Memory*>(memory);
 }
 
+VkBufferMemoryBarrier OwnershipTransfer(const Memory& memory, uint32_t from, uint32_t to) {
+  return {.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+          .srcAccessMask = to == VK_QUEUE_FAMILY_EXTERNAL ? kWorkWrites : 0,
+          .dstAccessMask = from == VK_QUEUE_FAMILY_EXTERNAL ? kWorkAccesses : 0,
+          .srcQueueFamilyIndex = from,
+          .dstQueueFamilyIndex = to,
+          .buffer = memory.buffer(),
+          .size = VK_WHOLE_SIZE};
+}
+
 }  // namespace
 
 void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDescriptorSet> sets,
@@ -26,6 +37,8 @@ void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDes
   const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   Check(api_.vkBeginCommandBuffer(buffer, &begin), "vkBeginCommandBuffer");
+  FindExported(batch);
+  AcquireExported(buffer);
   const bool is_timed = timestamps != VK_NULL_HANDLE;
   const auto count = static_cast<uint32_t>(batch.size());
   const auto stamp = [&](uint32_t query) {
@@ -50,7 +63,60 @@ void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDes
   }
   if (is_timed) stamp(count);
   Barrier(buffer, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+  ReleaseExported(buffer);
   Check(api_.vkEndCommandBuffer(buffer), "vkEndCommandBuffer");
+}
+
+void Recorder::NoteSubmitted() {
+  for (Memory* memory : exported_) memory->MarkReleased();
+}
+
+void Recorder::FindExported(Batch batch) {
+  exported_.clear();
+  const auto note = [&](sw_driver_memory* handle) {
+    auto* memory = reinterpret_cast<Memory*>(handle);
+    if (memory->is_exported() && std::ranges::count(exported_, memory) == 0) {
+      exported_.push_back(memory);
+    }
+  };
+  for (const sw_command* command : batch) {
+    if (command->type == SW_COMMAND_COPY) {
+      note(reinterpret_cast<const sw_copy_command*>(command)->source);
+      note(reinterpret_cast<const sw_copy_command*>(command)->target);
+    } else if (command->type == SW_COMMAND_DISPATCH) {
+      const auto& dispatch = *reinterpret_cast<const sw_dispatch_command*>(command);
+      const auto& executable = *reinterpret_cast<const Executable*>(dispatch.executable);
+      const size_t count = executable.address_count() + executable.descriptors().size();
+      for (const sw_binding& binding : std::span(dispatch.bindings, count)) note(binding.memory);
+    }
+  }
+}
+
+// Its first scope has all earlier commands, so that it follows the last batch's release.
+void Recorder::AcquireExported(VkCommandBuffer buffer) const {
+  std::vector<VkBufferMemoryBarrier> barriers;
+  for (const Memory* memory : exported_) {
+    if (!memory->is_released()) continue;
+    barriers.push_back(OwnershipTransfer(*memory, VK_QUEUE_FAMILY_EXTERNAL, queue_family_));
+  }
+  TransferOwnership(buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, kWorkStages, barriers);
+}
+
+void Recorder::ReleaseExported(VkCommandBuffer buffer) const {
+  std::vector<VkBufferMemoryBarrier> barriers;
+  barriers.reserve(exported_.size());
+  for (const Memory* memory : exported_) {
+    barriers.push_back(OwnershipTransfer(*memory, queue_family_, VK_QUEUE_FAMILY_EXTERNAL));
+  }
+  TransferOwnership(buffer, kWorkStages, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, barriers);
+}
+
+void Recorder::TransferOwnership(VkCommandBuffer buffer, VkPipelineStageFlags earlier_stages,
+                                 VkPipelineStageFlags next_stages,
+                                 std::span<const VkBufferMemoryBarrier> barriers) const {
+  if (barriers.empty()) return;
+  api_.vkCmdPipelineBarrier(buffer, earlier_stages, next_stages, 0, 0, nullptr,
+                            static_cast<uint32_t>(barriers.size()), barriers.data(), 0, nullptr);
 }
 
 void Recorder::Barrier(VkCommandBuffer buffer, VkPipelineStageFlags next_stages,

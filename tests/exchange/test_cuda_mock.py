@@ -11,6 +11,7 @@ import pytest
 from mock_cuda import CUDA, Consumer, Tensor, copy_later, device, library, state
 
 import stridewise as sw
+import vulkan_layer
 from dlpack_support import IS_COPIED, READ_ONLY, ManagedTensor, capsule_pointer, exported_flags
 from queue_support import configure_trace, read_timeline
 from support import run_python
@@ -40,6 +41,30 @@ def leaves_nothing_behind():
     device.trim()
     assert (state.misuses, state.live_imports, state.live_mappings) == (0, 0, 0)
     assert library.mock_context_depth() == 0
+    assert vulkan_layer.counts().ownership_faults == 0
+
+
+def test_lent_memory_is_external_except_while_vulkan_uses_it():
+    array, private = count(), count()
+    sw.synchronize(device)
+    counts = vulkan_layer.counts()
+    external = counts.releases - counts.acquires
+    with Consumer(array) as consumer:
+        assert counts.releases - counts.acquires == external + 1
+        acquires = counts.acquires
+        array += private
+        assert consumer.values[-1] == 198
+        assert counts.acquires > acquires
+        assert counts.releases - counts.acquires == external + 1
+
+
+def test_the_target_of_a_copy_from_cuda_is_released_first_and_acquired_after():
+    counts = vulkan_layer.counts()
+    releases, acquires = counts.releases, counts.acquires
+    array = sw.from_dlpack(Tensor(SEVENS))
+    assert counts.releases > releases
+    assert array.tolist() == SEVENS.tolist()
+    assert counts.acquires > acquires
 
 
 @pytest.mark.parametrize("size", [3, DEDICATED])

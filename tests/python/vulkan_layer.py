@@ -38,16 +38,5 @@ def environment(words=""):
     )
 
 
-def library():
-    return ctypes.CDLL(str(FOLDER / "vulkan_layer.so"))
-
-
 def counts():
-    return Counts.in_dll(library(), "vulkan_layer")
-
-
-def is_released(array):
-    """Whether the array's buffer now belongs to VK_QUEUE_FAMILY_EXTERNAL."""
-    ask = library().VulkanLayerIsReleased
-    ask.restype = ctypes.c_bool
-    return ask(ctypes.c_void_p(array.buffer.native_handle("VkBuffer")))
+    return Counts.in_dll(ctypes.CDLL(str(FOLDER / "vulkan_layer.so")), "vulkan_layer")

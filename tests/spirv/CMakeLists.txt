@@ -32,7 +32,7 @@ add_dependencies(vulkan_test stridewise-driver-vulkan)
 
 find_package(Python QUIET COMPONENTS Interpreter)
 if(Python_FOUND)
-  foreach(name vulkan_instance lost_devices)
+  foreach(name vulkan_instance vulkan_vendors lost_devices)
     add_test(NAME ${name}_test
       COMMAND Python::Interpreter -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   endforeach()

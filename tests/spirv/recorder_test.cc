@@ -49,7 +49,7 @@ TEST(VulkanRecorder, PlacesBarriersAtBothEndsAndWhereAsked) {
   const std::array<const sw_command*, 4> batch = {&independent.header, &independent.header,
                                                   &dependent.header, &copy.header};
   recorded.clear();
-  vulkan::Recorder(api).Record(batch, VK_NULL_HANDLE);
+  vulkan::Recorder(api, 0).Record(batch, VK_NULL_HANDLE);
   EXPECT_EQ(recorded, (std::vector<std::string>{"barrier", "dispatch", "dispatch", "barrier",
                                                 "dispatch", "barrier", "copy", "host barrier"}));
 }

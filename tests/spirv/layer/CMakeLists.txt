@@ -1,7 +1,7 @@
 find_package(SPIRV-Headers CONFIG REQUIRED)
 
 set(folder ${PROJECT_BINARY_DIR}/tests/vulkan_layer)
-add_library(vulkan_layer MODULE layer.cc queues.cc vendors.cc)
+add_library(vulkan_layer MODULE layer.cc loop_limit.cc queues.cc vendors.cc)
 target_include_directories(vulkan_layer PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(vulkan_layer PRIVATE VK_NO_PROTOTYPES)
 target_compile_options(vulkan_layer PRIVATE -O0)

@@ -3,10 +3,12 @@
 // It always has the watchdog of tests/spirv/watchdog.h. STRIDEWISE_TEST_VULKAN adds these words:
 //
 //   nvidia   The driver is NVIDIA's own. Buffer ownership is counted in `vulkan_layer`, below.
+//   mesa-22  As in that version of lavapipe, a work-item's loops stop after 65,535 iterations.
 //   anv      Subgroups have 8 to 32 work-items, and a workgroup at most 64 subgroups.
+//   simd8    They have 8 to 32, and a workgroup any number. lavapipe's matrices need a size of 8.
 //   radv     Subgroups have 32 to 64 work-items.
 //
-// With the last two, a pipeline fails to build if it uses subgroups and leaves their size open.
+// With the last three, a pipeline fails to build if it uses subgroups and leaves their size open.
 // Its results are right only if it asks for lavapipe's real size, which is 8, or 16 with
 // LP_NATIVE_VECTOR_WIDTH=512.
 #pragma once
@@ -15,7 +17,9 @@
 
 #include <cstdint>
 #include <mutex>
+#include <span>
 #include <string_view>
+#include <vector>
 
 // What tests read.
 struct VulkanLayerCounts {
@@ -31,8 +35,6 @@ struct VulkanLayerCounts {
 
 extern "C" {
 [[gnu::visibility("default")]] extern VulkanLayerCounts vulkan_layer;
-// Whether the submitted work leaves the buffer with VK_QUEUE_FAMILY_EXTERNAL.
-[[gnu::visibility("default")]] bool VulkanLayerIsReleased(VkBuffer buffer);
 }
 
 // Calls the function of the next layer or the driver.
@@ -56,6 +58,8 @@ Struct* FindStruct(const void* chain, VkStructureType type) {
   while (link != nullptr && link->sType != type) link = link->pNext;
   return reinterpret_cast<Struct*>(const_cast<VkBaseInStructure*>(link));
 }
+
+std::vector<uint32_t> LimitLoops(std::span<const uint32_t> module);
 
 // The layer's own function of that name, or null.
 PFN_vkVoidFunction FindVendorFunction(std::string_view name);

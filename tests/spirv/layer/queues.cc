@@ -209,8 +209,3 @@ PFN_vkVoidFunction FindQueueFunction(std::string_view name) {
 }
 
 }  // namespace sw::test_layer
-
-bool VulkanLayerIsReleased(VkBuffer buffer) {
-  const std::scoped_lock lock(sw::test_layer::Mutex());
-  return sw::test_layer::TheState().released.contains(buffer);
-}

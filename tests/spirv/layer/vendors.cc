@@ -1,5 +1,6 @@
 // What differs between vendors: the driver's identity, and the sizes of subgroups.
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <spirv/unified1/spirv.hpp>
@@ -18,6 +19,7 @@ struct SubgroupLimits {
 
 std::optional<SubgroupLimits> PretendedSubgroups() {
   if (Pretends("anv")) return SubgroupLimits{8, 32, 64};
+  if (Pretends("simd8")) return SubgroupLimits{8, 32, UINT32_MAX};
   if (Pretends("radv")) return SubgroupLimits{32, 64, UINT32_MAX};
   return std::nullopt;
 }
@@ -32,19 +34,26 @@ std::unordered_map<VkShaderModule, Shader>& Shaders() {
   return *shaders;
 }
 
+template <typename Properties>
+void PretendSubgroups(Properties* sizes) {
+  const auto limits = PretendedSubgroups();
+  if (!limits || sizes == nullptr) return;
+  sizes->minSubgroupSize = limits->least;
+  sizes->maxSubgroupSize = limits->greatest;
+  sizes->maxComputeWorkgroupSubgroups = limits->most_per_workgroup;
+  sizes->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+}
+
 void GetPhysicalDeviceProperties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2* head) {
   SW_NEXT(vkGetPhysicalDeviceProperties2)(device, head);
   auto* v12 = FindStruct<VkPhysicalDeviceVulkan12Properties>(
       head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES);
   if (v12 != nullptr && Pretends("nvidia")) v12->driverID = VK_DRIVER_ID_NVIDIA_PROPRIETARY;
-  auto* sizes = FindStruct<VkPhysicalDeviceSubgroupSizeControlProperties>(
-      head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
-  if (const auto limits = PretendedSubgroups(); limits && sizes != nullptr) {
-    sizes->minSubgroupSize = limits->least;
-    sizes->maxSubgroupSize = limits->greatest;
-    sizes->maxComputeWorkgroupSubgroups = limits->most_per_workgroup;
-    sizes->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
-  }
+  if (v12 != nullptr && Pretends("mesa-22")) std::ranges::copy("Mesa 22.3.6", v12->driverInfo);
+  PretendSubgroups(FindStruct<VkPhysicalDeviceSubgroupSizeControlProperties>(
+      head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES));
+  PretendSubgroups(FindStruct<VkPhysicalDeviceVulkan13Properties>(
+      head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES));
 }
 
 VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo* info,
@@ -57,7 +66,12 @@ VkResult CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo* inf
     shader.uses_subgroups |= capability >= spv::CapabilityGroupNonUniform &&
                              capability <= spv::CapabilityGroupNonUniformQuad;
   }
-  const VkResult result = SW_NEXT(vkCreateShaderModule)(device, info, allocator, out);
+  const std::vector<uint32_t> code =
+      Pretends("mesa-22") ? LimitLoops(words) : std::vector(words.begin(), words.end());
+  VkShaderModuleCreateInfo changed = *info;
+  changed.pCode = code.data();
+  changed.codeSize = code.size() * sizeof(uint32_t);
+  const VkResult result = SW_NEXT(vkCreateShaderModule)(device, &changed, allocator, out);
   const std::scoped_lock lock(Mutex());
   if (result == VK_SUCCESS) Shaders()[*out] = shader;
   return result;
