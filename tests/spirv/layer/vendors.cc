@@ -96,10 +96,13 @@ VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t
                                 const VkComputePipelineCreateInfo* infos,
                                 const VkAllocationCallbacks* allocator, VkPipeline* out) {
   const auto limits = PretendedSubgroups();
-  for (const VkComputePipelineCreateInfo& info : std::span(infos, count)) {
-    if (limits && !CheckSubgroups(info.stage, *limits)) return VK_ERROR_UNKNOWN;
+  std::vector changed(infos, infos + count);
+  for (VkComputePipelineCreateInfo& info : changed) {
+    if (!limits) break;
+    if (!CheckSubgroups(info.stage, *limits)) return VK_ERROR_UNKNOWN;
+    info.stage.pNext = nullptr;  // lavapipe has only one size
   }
-  return SW_NEXT(vkCreateComputePipelines)(device, cache, count, infos, allocator, out);
+  return SW_NEXT(vkCreateComputePipelines)(device, cache, count, changed.data(), allocator, out);
 }
 
 VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo* info,
