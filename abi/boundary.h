@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 #include "core/base/handle.h"
 #include "core/base/status.h"
+#include "core/device/exit.h"
 #include "core/validation/handles.h"
 #include "stridewise/stridewise.h"
 
@@ -28,7 +29,7 @@ sw_status* Guard(const Body& body, const char* call = __builtin_FUNCTION()) noex
     body();
     return nullptr;
   } catch (...) {
-    return StatusFromException();
+    return DelayIfShutOut(StatusFromException());
   }
 }
 

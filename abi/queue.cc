@@ -20,6 +20,8 @@ sw_status* EnqueueNative(sw_queue* queue, uint32_t type, const sw_native_handle*
 }  // namespace
 
 void sw_set_interrupt_check(sw_interrupt_check check, void* user_data) {
+  // An interpreter removes its check as it ends, and perhaps makes no other call on that thread.
+  WatchThisThreadForExit();
   SetInterruptCheck(check, user_data);
 }
 

@@ -94,6 +94,7 @@ add_library(stridewise_core STATIC
   device/driver.cc
   device/exit.cc
   device/kernel_store.cc
+  device/pace.cc
   device/semaphore.cc
   device/stream.cc
   device/stream_submit.cc
@@ -101,6 +102,7 @@ add_library(stridewise_core STATIC
   device/stream_worker.cc
   device/track.cc
   device/traits.cc
+  device/wrapped_uses.cc
   exchange/arrays.cc
   exchange/cuda_api_posix.cc
   exchange/cuda_copy.cc

@@ -10,6 +10,7 @@
 #include <array>
 
 #include "absl/container/fixed_array.h"
+#include "core/compiler/host_polling.h"
 #include "core/compiler/targets/host/instruction_sets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -245,6 +246,7 @@ void MultiplyBlock(const Block& block) {
   T* panels =
       memory.data() + ((0 - reinterpret_cast<uintptr_t>(memory.data())) % kLineBytes / sizeof(T));
   T* strip = panels + panels_size;
+  RoutinePoller poller;
 
   for (int64_t step = 0; step < block.depth; step += block.pass_depth) {
     const int64_t depth = std::min(block.pass_depth, block.depth - step);
@@ -261,6 +263,7 @@ void MultiplyBlock(const Block& block) {
       }
       T* result = static_cast<T*>(block.result) + (row * block.result_stride);
       MultiplyStrip(left, panels, columns, {result, block.result_stride, step > 0});
+      poller.Add(left.lines * columns * depth / kLanes<T>);
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/algorithms/matmul_loops.h"
+#include "core/compiler/host_polling.h"
 #include "core/compiler/targets/host/instruction_sets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -48,7 +49,9 @@ void MultiplyAlong(const Block& block) {
   constexpr hn::ScalableTag<T> kTag;
   constexpr int64_t kPassDepth = 128 * kLanes<T>;
   const auto* vector = static_cast<const T*>(block.left.first);
+  RoutinePoller poller;
   for (int64_t line = 0; line < block.right.count; line += kStreams) {
+    poller.Add(block.depth);
     const int64_t count = std::min(kStreams, block.right.count - line);
     std::array<const T*, kStreams> lines;
     HWY_UNROLL(8)
@@ -105,6 +108,7 @@ void MultiplyAcross(const Block& block) {
   const auto* vector = static_cast<const T*>(block.left.first);
   const int64_t stride = block.right.depth_stride;
   HWY_ALIGN std::array<T, kMostLines> sums;
+  RoutinePoller poller;
   for (int64_t line = 0; line < block.right.count; line += kMostLines) {
     const int64_t count = std::min(kMostLines, block.right.count - line);
     const T* first = static_cast<const T*>(block.right.first) + line;
@@ -120,6 +124,7 @@ void MultiplyAcross(const Block& block) {
         AddToAllLines<1>(vector + step, first + (step * stride), stride, count, sums.data());
       }
       for (int64_t i = 0; i < count; ++i) result[i] += sums[i];
+      poller.Add(count * block.pass_depth / kStreams);
     }
   }
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <complex>
+#include <type_traits>
 
 #include "core/algorithms/scan_pass.h"
+#include "core/compiler/host_polling.h"
 #include "core/compiler/host_routine.h"
 
 namespace sw {
@@ -102,6 +104,22 @@ void ScanColumns(const Arguments& arguments, const Tile<T, Total> tile, Total* t
   if (tile.totals != nullptr) std::copy_n(totals, tile.columns, tile.totals);
 }
 
+// Only a product has tiles of any length. Each stretch of one goes on from the results before it.
+template <typename T>
+[[gnu::noinline]] void MultiplyLongTile(const Arguments& arguments, Tile<T, T> tile, T* totals) {
+  const int64_t inner = arguments.extents.inner;
+  const int64_t stretch = RoutinePoller::kInterval / tile.columns;
+  for (int64_t left = tile.length; true; left -= stretch) {
+    tile.length = std::min(stretch, left);
+    inner > 1 ? ScanColumns<Multiply>(arguments, tile, totals) : ScanLine<Multiply>(tile);
+    if (left <= stretch) return;
+    tile.x += stretch * inner;
+    tile.results += stretch * inner;
+    tile.carries = tile.results - inner;
+    PollRoutine();
+  }
+}
+
 struct Place {
   int64_t row;
   int64_t tile;
@@ -140,7 +158,9 @@ void ScanTiles(const Arguments& arguments, void* const* bindings, int64_t group)
   std::array<Total, kTileColumns> totals;
   for (int64_t i = 0; i < arguments.group_tiles && place.row < arguments.extents.outer; ++i) {
     const auto tile = TileAt<T, Total>(arguments, bindings, place);
-    if (arguments.extents.inner > 1 || arguments.has_starts) {
+    if (std::is_same_v<Combine, Multiply> && tile.length > kTileLength) {
+      if constexpr (std::is_same_v<T, Total>) MultiplyLongTile(arguments, tile, totals.data());
+    } else if (arguments.extents.inner > 1 || arguments.has_starts) {
       ScanColumns<Combine>(arguments, tile, totals.data());
     } else if (arguments.gives_totals) {
       TotalLine<Combine>(tile);

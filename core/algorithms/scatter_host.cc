@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/algorithms/tensors.h"
+#include "core/compiler/host_polling.h"
 #include "core/compiler/host_routine.h"
 
 namespace sw {
@@ -26,9 +27,11 @@ void WriteAll(const Writes& writes, void* const* bindings, int64_t /*group*/) {
   const auto* offsets = static_cast<const int64_t*>(bindings[1]);
   const auto* values = static_cast<const std::byte*>(bindings[2]);
   std::byte* target = static_cast<std::byte*>(bindings[3]) + (writes.first * kSize);
-  for (int64_t i = 0, count = writes.count; i < count; ++i) {
-    std::memcpy(target + (offsets[i] * kSize), values + (i * kSize), kSize);
-  }
+  InStretches(0, writes.count, [=](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      std::memcpy(target + (offsets[i] * kSize), values + (i * kSize), kSize);
+    }
+  });
 }
 
 // Each chunk of the rows has a table of its own.
@@ -44,10 +47,13 @@ void SumChunk(const Tables& tables, void* const* bindings, int64_t chunk) {
   const auto* keys = static_cast<const int64_t*>(bindings[0]);
   const auto* rows = static_cast<const Element*>(bindings[1]);
   Sum* table = static_cast<Sum*>(bindings[2]) + (chunk * tables.table_length);
-  std::fill_n(table, tables.table_length, 0);
+  InStretches(0, tables.table_length,
+              [=](int64_t begin, int64_t end) { std::fill(table + begin, table + end, 0); });
   const int64_t length = tables.row_length;
   const int64_t end = std::min(tables.rows, (chunk + 1) * tables.rows_per_chunk);
+  RoutinePoller poller;
   for (int64_t i = chunk * tables.rows_per_chunk; i < end; ++i) {
+    poller.Add(length);
     for (int64_t j = 0; j < length; ++j) table[(keys[i] * length) + j] += rows[(i * length) + j];
   }
 }

@@ -11,6 +11,7 @@
 #include "core/algorithms/sort_radix.h"
 #include "core/algorithms/sort_rows.h"
 #include "core/algorithms/sort_vector.h"
+#include "core/compiler/host_polling.h"
 #include "core/compiler/host_routine.h"
 #include "core/device/traits.h"
 
@@ -90,7 +91,9 @@ bool HasTies(std::span<const Key> keys, const Ties& ties) {
   const auto twin = static_cast<Key>(ties.twin);
   const auto highest = static_cast<Key>(ties.highest_rank);
   Key found = 0;  // with no early exit, so that the loop is vectorised
-  for (const Key key : keys) found |= Key{key == twin} | Key{key > highest};
+  InStretches(0, std::ssize(keys), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) found |= Key{keys[i] == twin} | Key{keys[i] > highest};
+  });
   return found != 0;
 }
 
@@ -99,10 +102,12 @@ template <typename Key>
 void SortWithTies(std::span<Key> keys, const Ties& ties) {
   std::vector<Key> twins;
   std::vector<Key> highest;
-  for (const Key key : keys) {
-    if (key == ties.twin || key == ties.twin_rank) twins.push_back(key);
-    if (key >= ties.highest_rank) highest.push_back(key);
-  }
+  InStretches(0, std::ssize(keys), [&](int64_t begin, int64_t end) {
+    for (const Key key : keys.subspan(begin, end - begin)) {
+      if (key == ties.twin || key == ties.twin_rank) twins.push_back(key);
+      if (key >= ties.highest_rank) highest.push_back(key);
+    }
+  });
   VectorSort(keys);
   std::ranges::copy(twins, std::ranges::lower_bound(keys, static_cast<Key>(ties.twin)));
   std::ranges::copy_backward(highest, keys.end());
@@ -136,7 +141,9 @@ void SortWholeRows(const Arguments& arguments, void* const* bindings, int64_t gr
   const int64_t rows = std::min(arguments.group_rows, arguments.rows - first);
   int64_t* positions = PositionsFrom(arguments, bindings, first * length);
   for (int64_t row = 0; positions != nullptr && row < rows; ++row) {
-    std::iota(positions + (row * length), positions + ((row + 1) * length), int64_t{0});
+    InStretches(0, length, [first = positions + (row * length)](int64_t begin, int64_t end) {
+      std::iota(first + begin, first + end, begin);
+    });
   }
   SortEach<Key>({static_cast<Key*>(bindings[kKeys]) + (first * length), positions}, rows, length,
                 arguments.ties);
@@ -148,9 +155,7 @@ void ChooseBuckets(const Arguments& arguments, void* const* bindings, int64_t gr
   std::vector<uint64_t> sample(arguments.buckets * kSamplesPerBucket);
   const uint64_t step = arguments.length / sample.size();
   for (size_t i = 0; i < sample.size(); ++i) {
-    // Jittered, or a period in the keys could match the step.
-    const uint64_t jitter = ((i * 0x9E3779B97F4A7C15) >> 32) % step;
-    sample[i] = RankOf(row.keys[(i * step) + jitter], arguments.ties);
+    sample[i] = RankOf(row.keys[JitteredPosition(i, step)], arguments.ties);
   }
   // Without its outliers, which would leave most cells empty. They go in the outermost cells.
   const auto low = sample.begin() + (kSamplesPerBucket / 2);
@@ -166,6 +171,17 @@ void ChooseBuckets(const Arguments& arguments, void* const* bindings, int64_t gr
   for (int64_t cell = 0; cell < arguments.cells(); ++cell) {
     const int64_t bucket = std::min(before / kSamplesPerBucket, arguments.buckets - 1);
     before += std::exchange(row.table[cell], static_cast<uint16_t>(bucket));
+  }
+}
+
+// Otherwise the first keys that are moved would fault in a huge page for every bucket, which can
+// take a second in which no interrupt is noticed.
+template <typename Key>
+void TouchHugePages(const Row<Key>& row, int64_t begin, int64_t end) {
+  constexpr int64_t kItemsPerPage = (int64_t{2} << 20) / sizeof(int64_t);
+  for (int64_t i = CeilDivide(begin, kItemsPerPage) * kItemsPerPage; i < end; i += kItemsPerPage) {
+    row.sorted[i] = 0;
+    if (row.positions != nullptr) row.positions[i] = 0;
   }
 }
 
@@ -188,7 +204,10 @@ void DealChunk(const Arguments& arguments, void* const* bindings, int64_t group)
         if (kMoves) row.sorted[place] = key;
         if (kMoves && row.positions != nullptr) row.positions[place] = i;
       });
-  if constexpr (!kMoves) std::copy_n(next.begin(), arguments.buckets, counts);
+  if constexpr (!kMoves) {
+    std::copy_n(next.begin(), arguments.buckets, counts);
+    TouchHugePages(row, chunk * chunk_length, end);
+  }
 }
 
 template <typename Key>

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/compiler/host_polling.h"
+
 namespace sw {
 
 // Calls take(i, item, next[bucket_of(item)]++) with the item_at(i) of each i in a range. Batches of
@@ -15,16 +17,19 @@ namespace sw {
 template <typename ItemAt, typename BucketOf, typename Take>
 void Deal(int64_t begin, int64_t end, int64_t* next, ItemAt item_at, BucketOf bucket_of,
           Take take) {
-  const auto deal_batch = [&]<int64_t... kSteps>(std::integer_sequence<int64_t, kSteps...>) {
-    const std::array items = {item_at(begin + kSteps)...};
+  const auto deal_batch = [&]<int64_t... kSteps>(int64_t first,
+                                                 std::integer_sequence<int64_t, kSteps...>) {
+    const std::array items = {item_at(first + kSteps)...};
     const std::array buckets = {bucket_of(items[kSteps])...};
     const std::array places = {next[buckets[kSteps]]++...};
-    (take(begin + kSteps, items[kSteps], places[kSteps]), ...);
+    (take(first + kSteps, items[kSteps], places[kSteps]), ...);
   };
   constexpr int64_t kBatch = 4;
-  for (; begin + kBatch <= end; begin += kBatch)
-    deal_batch(std::make_integer_sequence<int64_t, kBatch>());
-  for (; begin < end; ++begin) deal_batch(std::make_integer_sequence<int64_t, 1>());
+  InStretches(begin, end, [&](int64_t i, int64_t stop) {
+    for (; i + kBatch <= stop; i += kBatch)
+      deal_batch(i, std::make_integer_sequence<int64_t, kBatch>());
+    for (; i < stop; ++i) deal_batch(i, std::make_integer_sequence<int64_t, 1>());
+  });
 }
 
 template <typename Key>
@@ -38,8 +43,10 @@ struct SortItems {
     positions[to] = source.positions[from];
   }
   void CopyFrom(const SortItems& source, int64_t count) const {
-    std::copy_n(source.keys, count, keys);
-    std::copy_n(source.positions, count, positions);
+    InStretches(0, count, [&](int64_t begin, int64_t end) {
+      std::copy(source.keys + begin, source.keys + end, keys + begin);
+      std::copy(source.positions + begin, source.positions + end, positions + begin);
+    });
   }
 };
 
@@ -50,6 +57,7 @@ class RadixSorter {
 
   // In place. The scratch has room for as many items.
   void Sort(Items items, Items scratch, int64_t count) {
+    poller_.Add(count);
     if (count <= kFewItems) return SortFew(items, scratch, static_cast<int>(count));
     const auto [lowest, bits] = RangeOf(items.keys, count);
     if (bits == 0) return;
@@ -98,10 +106,12 @@ class RadixSorter {
   static std::pair<Key, int> RangeOf(const Key* keys, int64_t count) {
     Key lowest = keys[0];
     Key highest = keys[0];
-    for (int64_t i = 1; i < count; ++i) {
-      lowest = std::min(lowest, keys[i]);
-      highest = std::max(highest, keys[i]);
-    }
+    InStretches(1, count, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        lowest = std::min(lowest, keys[i]);
+        highest = std::max(highest, keys[i]);
+      }
+    });
     return {lowest, Width(highest - lowest)};
   }
 
@@ -135,6 +145,7 @@ class RadixSorter {
   }
 
   std::array<int64_t, size_t{1} << kDigitBits> ends_;
+  RoutinePoller poller_;
 };
 
 }  // namespace sw

@@ -40,6 +40,33 @@ void CheckInterrupt(std::unique_lock<std::mutex>& lock) {
   lock.lock();
 }
 
+void StopSource::ThrowIfStopped(uint64_t cost) {
+  if (IsStopped(this, cost)) Fail(SW_INTERRUPTED, "the call was interrupted");
+}
+
+int32_t SW_CALL StopSource::Poll(sw_stop_token* token, uint64_t cost) noexcept {
+  auto& self = *static_cast<StopSource*>(token);
+  if (std::this_thread::get_id() == self.caller_ && (self.untimed_cost_ += cost) >= kLong) {
+    self.untimed_cost_ = 0;
+    self.AskIfDue();
+  }
+  return self.is_stopped_ ? 1 : 0;
+}
+
+void StopSource::AskIfDue() {
+  // Most calls that write in place have ended by then, and so are never left half done.
+  constexpr uint64_t kFirstQuestionNs = 250'000'000;
+  // Python's answer takes 5 ms while another thread has the GIL.
+  constexpr uint64_t kIntervalNs = 100'000'000;
+  if (is_stopped_ || !IsInterruptible()) return;
+  if (!next_question_) next_question_ = Deadline::After(kFirstQuestionNs);
+  if (!next_question_->has_passed()) return;
+  // A child that the check has forked lacks the threads that held part of the work.
+  const uint32_t generation = ForkGeneration();
+  is_stopped_ = ProgramInterrupts() || ForkGeneration() != generation;
+  next_question_ = Deadline::After(kIntervalNs);
+}
+
 Uninterruptible::Uninterruptible() { ++uninterruptible_scopes; }
 
 Uninterruptible::~Uninterruptible() { --uninterruptible_scopes; }

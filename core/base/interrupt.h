@@ -1,4 +1,4 @@
-// Lets the program end a wait early, through sw_set_interrupt_check.
+// Lets the program end a wait, or long work on the host, early, through sw_set_interrupt_check.
 //
 //   InterruptTimer timer;
 //   while (!done) {
@@ -7,9 +7,14 @@
 //   }
 #pragma once
 
+#include <atomic>
+#include <cstddef>
 #include <mutex>
+#include <optional>
+#include <thread>
 
 #include "core/base/deadline.h"
+#include "stridewise/plugin.h"
 
 namespace sw {
 
@@ -37,8 +42,39 @@ class InterruptTimer {
   Deadline next_ = Deadline::After(kIntervalNs);
 };
 
-// While one exists, its thread's waits run to their end: for a call that has begun to change the
-// caller's data, and must not stop half way.
+// Asks the program now and then whether one call's work should stop, and tells all threads that do
+// the work. Only the thread that made it asks, and a short call is never stopped.
+class StopSource : public sw_stop_token {
+ public:
+  // As the `cost` of work that may have taken any time.
+  static constexpr uint64_t kLong = 100'000;
+
+  StopSource() : sw_stop_token{sizeof(sw_stop_token), Poll} {}
+
+  // Fails with SW_INTERRUPTED. `cost` is as in sw_stop_token.
+  void ThrowIfStopped(uint64_t cost);
+
+ private:
+  static int32_t SW_CALL Poll(sw_stop_token* token, uint64_t cost) noexcept;
+  void AskIfDue();
+
+  const std::thread::id caller_ = std::this_thread::get_id();
+  uint64_t untimed_cost_ = 0;  // since the clock was last read
+  std::optional<Deadline> next_question_;
+  std::atomic<bool> is_stopped_ = false;
+};
+
+// Null if there is none, as when the driver was built before the field existed.
+inline sw_stop_token* StopTokenOf(const sw_host_dispatch& dispatch) {
+  return dispatch.struct_size > offsetof(sw_host_dispatch, stop) ? dispatch.stop : nullptr;
+}
+
+inline bool IsStopped(sw_stop_token* token, uint64_t cost) {
+  return token != nullptr && token->is_stopped(token, cost) != 0;
+}
+
+// While one exists, its thread's waits and work run to their end: for a call that has begun to
+// change the caller's data, and must not stop half way.
 class Uninterruptible {
  public:
   Uninterruptible();

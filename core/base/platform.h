@@ -1,11 +1,13 @@
 // All that the core needs from the operating system beyond the standard library.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 namespace sw {
 
@@ -29,6 +31,16 @@ int64_t AddressSpaceLeft();
 
 // Makes the C library give the free parts of its heap back to the system, if it can.
 void ReleaseFreeHeap();
+
+// For debuggers and process lists, which take up to 15 characters.
+void NameThread(std::thread& thread, const char* name);
+
+// Whether this is the thread that the process began with.
+bool IsMainThread();
+
+// For an exit handler. If the later handlers take longer than this, flushes the C streams and ends
+// the process with the status that it is exiting with.
+void LimitRestOfExit(std::chrono::seconds limit) noexcept;
 
 // Differs in the child of a fork from its value in the parent.
 uint32_t ForkGeneration();

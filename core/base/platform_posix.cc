@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #ifdef __ELF__
 #include <link.h>
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -148,6 +150,33 @@ int64_t AddressSpaceLeft() {
 void ReleaseFreeHeap() {
 #ifdef __GLIBC__
   malloc_trim(0);
+#endif
+}
+
+void NameThread(std::thread& thread, const char* name) {
+  pthread_setname_np(thread.native_handle(), name);
+}
+
+bool IsMainThread() { return syscall(SYS_gettid) == getpid(); }
+
+void LimitRestOfExit([[maybe_unused]] std::chrono::seconds limit) noexcept {
+#ifdef __GLIBC__
+  static std::chrono::seconds patience;
+  patience = limit;
+  // Only this kind of handler is told the status. Being the newest, it runs next.
+  on_exit(
+      [](int status, void* /*unused*/) {
+        try {
+          std::thread([status] {
+            std::this_thread::sleep_for(patience);
+            std::fflush(nullptr);
+            _exit(status);
+          }).detach();
+        } catch (const std::exception&) {
+          return;  // The exit may well end by itself.
+        }
+      },
+      nullptr);
 #endif
 }
 

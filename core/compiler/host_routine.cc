@@ -2,9 +2,28 @@
 
 #include <cstring>
 #include <new>
+#include <utility>
 
+#include "core/base/interrupt.h"
+#include "core/compiler/host_polling.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
+
+namespace sw {
+namespace {
+
+struct RoutineStopped : std::exception {};
+
+// Of the innermost routine on this thread: the program's interrupt check may run others.
+constinit thread_local const sw_host_dispatch* running_routine = nullptr;
+
+}  // namespace
+
+void PollRoutine() {
+  if (IsStopped(StopTokenOf(*running_routine), StopSource::kLong)) throw RoutineStopped();
+}
+
+}  // namespace sw
 
 namespace sw::internal {
 namespace {
@@ -20,14 +39,19 @@ sw_code SW_CALL Run(void* context, const sw_host_dispatch* dispatch, uint64_t fi
                     uint64_t count) {
   const auto& call = *static_cast<const BoundCall*>(context);
   first += *static_cast<const uint64_t*>(dispatch->constants);
+  const sw_host_dispatch* outer = std::exchange(running_routine, dispatch);
+  sw_code code = SW_OK;
   try {
     for (uint64_t group = first; group < first + count; ++group) {
       call.caller(call.words.data(), dispatch->bindings, static_cast<int64_t>(group));
     }
   } catch (const std::bad_alloc&) {
-    return SW_OUT_OF_MEMORY;
+    code = SW_OUT_OF_MEMORY;
+  } catch (const RoutineStopped&) {
+    code = SW_INTERRUPTED;
   }
-  return SW_OK;
+  running_routine = outer;
+  return code;
 }
 
 Ref<Executable> Load(Device& device, uint32_t binding_count,

@@ -11,7 +11,7 @@
 namespace sw {
 
 // Runs one workgroup; different ones may run at the same time. Each binding is the address of its
-// storage's first byte. It may throw std::bad_alloc.
+// storage's first byte. It may throw std::bad_alloc. If it can take long, see host_polling.h.
 template <typename Arguments>
 using HostFunction = void (*)(const Arguments& arguments, void* const* bindings, int64_t group);
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/base/hash_tables.h"
+#include "core/base/interrupt.h"
 #include "core/base/settings.h"
 #include "core/compiler/compile.h"
 #include "core/compiler/lower.h"
@@ -27,7 +28,9 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
       external_count_(static_cast<int>(externals.size())),
       scalar_steps_(graph.scalar_steps()) {
   HashSet<const Executable*> counted;
+  StopSource stop;
   const auto add_launch = [&](Dispatch dispatch) {
+    stop.ThrowIfStopped(StopSource::kLong);
     const uint64_t executable_bytes = ExecutableBytes(dispatch.ir);
     AddLaunch(std::move(dispatch));
     if (counted.insert(launches_.back().executable.get()).second) bytes_ += executable_bytes;

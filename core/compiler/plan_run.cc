@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/base/interrupt.h"
 #include "core/base/timeline.h"
 #include "core/compiler/conversion.h"
 #include "core/compiler/plan.h"
@@ -104,16 +105,18 @@ class Plan::Execution {
                                      tensor->layout, place.offset, tensor->read_only));
   }
 
-  // More workgroups than the device allows take several dispatches.
+  // More workgroups than the device allows, or can do in good time, take several commands.
   void Add(const Launch& launch) {
-    const int64_t most = plan_.device_.traits().max_workgroup_count;
+    const int64_t most = WorkgroupsPerCommand(plan_.device_.traits(), *launch.executable,
+                                              launch.group_count, launch.group_cost);
     for (int64_t first = 0; first < launch.group_count; first += most) {
       const int64_t count = std::min(most, launch.group_count - first);
-      Command command{
-          .executable = launch.executable,
-          .constants = launch.constants,
-          .workgroup_count = {static_cast<uint32_t>(count), 1, 1},
-          .cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count))};
+      Command command{.executable = launch.executable,
+                      .constants = launch.constants,
+                      .workgroup_count = {static_cast<uint32_t>(count), 1, 1},
+                      .cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count)),
+                      .stop = &stop_,
+                      .is_later_piece = first > 0};
       if (!launch.native) SetConstant(command.constants, 0, launch.index_type, first);
       for (const FloatConstant& field : launch.floats) {
         SetConstant(command.constants, field.offset, field.dtype,
@@ -210,6 +213,7 @@ class Plan::Execution {
   std::vector<Lease> spilled_;
   absl::InlinedVector<Command, 2> commands_;
   std::vector<const PlannedCheck*> undecided_;
+  StopSource stop_;
   Ticket last_ticket_ = 0;
   bool touches_shared_memory_ = false;
 };

@@ -6,6 +6,7 @@
 #include "core/base/platform.h"
 #include "core/base/status.h"
 #include "core/device/device.h"
+#include "core/device/pace.h"
 
 namespace sw {
 namespace {
@@ -56,7 +57,8 @@ class EncodedCommand {
                  .bindings = bindings_.data(),
                  .constants = command.constants.data(),
                  .cost = command.cost,
-                 .workgroup_size = {width, height, depth}};
+                 .workgroup_size = {width, height, depth},
+                 .stop = command.stop};
     return &dispatch_.header;
   }
 
@@ -85,7 +87,7 @@ LiveExecutables& Live() {
 
 Executable::Executable(Device& device, const sw_executable_source& source,
                        std::shared_ptr<const void> context)
-    : device_(device), context_(std::move(context)) {
+    : device_(device), speed_(AssumedSpeed(device.traits())), context_(std::move(context)) {
   ThrowIfFailed(device.driver().executable_create(device.Handle(), &source, &handle_),
                 device.name());
   try {
@@ -170,7 +172,7 @@ void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command
     if (barrier) last_barrier = i;
     pointers.push_back(
         encoded[i].Encode(commands[i], flags | (barrier ? SW_COMMAND_FLAG_AFTER_BARRIER : 0)));
-    if (commands[i].executable) ++dispatches;
+    if (commands[i].executable && !commands[i].is_later_piece) ++dispatches;
   }
   const auto count = static_cast<uint32_t>(pointers.size());
   ThrowIfFailed(device.driver().queue_submit(queue, pointers.data(), count, value), device.name());

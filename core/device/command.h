@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -28,8 +29,13 @@ class Executable : public RefCounted {
   // Of a native kernel; nothing if the driver cannot tell.
   std::optional<sw_executable_info> Describe() const;
 
+  // See pace.h.
+  double speed() const { return speed_.load(std::memory_order_relaxed); }
+  void set_speed(double speed) { speed_.store(speed, std::memory_order_relaxed); }
+
  private:
   Device& device_;
+  std::atomic<double> speed_;
   sw_driver_executable* handle_ = nullptr;
   bool is_destroyed_ = false;
   std::shared_ptr<const void> context_;
@@ -69,6 +75,9 @@ struct Command {
   std::array<uint32_t, 3> workgroup_count{};
   std::array<uint32_t, 3> workgroup_size{};
   uint64_t cost = 0;
+  sw_stop_token* stop = nullptr;  // dropped unless the command runs before Stream::Enqueue returns
+  bool is_later_piece = false;    // of a dispatch that takes several commands
+  double expected_ns = 0;         // on an asynchronous device; set by the stream
   std::shared_ptr<const std::string> name;  // only while the timeline is on
 };
 

@@ -11,10 +11,10 @@ namespace sw {
 
 Device::Device(const sw_driver_table& driver, uint32_t index, bool is_adopted)
     : Object(kKind),
-      driver_(driver),
       index_(index),
       name_(absl::StrCat(driver.name, ":", index)),
       traits_(DeviceTraits::Query(driver, index, this)),
+      driver_(driver, /*holds_up_exit=*/!traits_.synchronous),
       fork_generation_(ForkGeneration()),
       is_adopted_(is_adopted),
       default_stream_(streams_.emplace_back(std::make_unique<Stream>(*this)).get()),
@@ -77,7 +77,7 @@ std::vector<Device::Property> Device::Properties() {
 }
 
 sw_driver_device* Device::Handle() {
-  if (!traits_.synchronous) WaitAsThisThreadExits();
+  if (!traits_.synchronous) WatchThisThreadForExit();
   CheckUsable();
   if (started_) return handle_;
   const std::scoped_lock lock(start_mutex_);
@@ -92,13 +92,14 @@ sw_driver_device* Device::Handle() {
 }
 
 bool Device::CanCallDriver() const {
-  return state_ == State::kOpen && (traits_.synchronous || fork_generation_ == ForkGeneration());
+  return state_ == State::kOpen &&
+         (traits_.synchronous || (fork_generation_ == ForkGeneration() && !IsShutOut()));
 }
 
 void Device::CheckUsable() const {
   if (CanCallDriver()) return;
   if (is_released()) Fail(SW_INVALID_STATE, name_, " has been closed");
-  if (state_ == State::kExiting) {
+  if (state_ == State::kExiting || IsShutOut()) {
     Fail(SW_INVALID_STATE, name_, " is closed, since the process is exiting");
   }
   Fail(SW_INVALID_STATE, name_, " cannot be used in a forked child: its driver was loaded before ",
@@ -196,17 +197,19 @@ void Device::Close() {
   Executable::DestroyAll(*this);
   state_ = State::kReleased;
   ForEachStream([&](Stream& stream) { stream.ReleaseQueue(); });
-  driver_.device_destroy(handle_);
+  driver_.device_destroy(started_handle());
   op_plans_.Clear();
   kernels_.Clear();
 }
 
-void Device::WindDown(bool closes) {
-  if (!CanCallDriver()) return;
+Ticket Device::WindDown(bool closes) {
+  if (!CanCallDriver()) return 0;
   const std::scoped_lock lock(close_mutex_);
-  if (is_released()) return;
+  if (is_released()) return 0;
   if (closes) state_ = State::kExiting;
-  ForEachStream([&](Stream& stream) { stream.Close(); });
+  Ticket progress = 0;
+  ForEachStream([&](Stream& stream) { progress += stream.Close(); });
+  return progress;
 }
 
 Ref<Queue> Queue::Create(Device& device) {

@@ -13,6 +13,7 @@
 #include "core/base/cache.h"
 #include "core/base/deadline.h"
 #include "core/base/object.h"
+#include "core/device/driver_entries.h"
 #include "core/device/stream.h"
 #include "core/device/traits.h"
 #include "core/memory/pool.h"
@@ -43,7 +44,7 @@ class Device : public Object {
   const DeviceTraits& traits() const { return traits_; }
   std::vector<Property> Properties();
 
-  const sw_driver_table& driver() const { return driver_; }
+  const DriverEntries& driver() const { return driver_; }
   // Starts the device if need be. Fails unless it is usable.
   sw_driver_device* Handle();
   // For releasing what the device has made.
@@ -58,8 +59,9 @@ class Device : public Object {
   // Lets go of an adopted context. No other thread may be using the device.
   void Close();
   bool is_released() const { return state_ == State::kReleased; }
-  // At exit: waits for the work that the driver has been given, and perhaps refuses more.
-  void WindDown(bool closes);
+  // At exit: waits for the work that the driver has been given, and perhaps refuses more. Returns a
+  // number that grows whenever work ends.
+  Ticket WindDown(bool closes);
 
   Stream& default_stream() { return *default_stream_; }
   // A stream that nothing else uses, until it is given back.
@@ -90,10 +92,10 @@ class Device : public Object {
   void ForEachStream(const Visit& visit);
   void LimitBusySpareStreams();
 
-  const sw_driver_table& driver_;
   const uint32_t index_;
   const std::string name_;
   const DeviceTraits traits_;
+  const DriverEntries driver_;
   const uint32_t fork_generation_;
   const bool is_adopted_;
 

@@ -18,6 +18,7 @@
 #include "core/base/settings.h"
 #include "core/base/status.h"
 #include "core/device/device.h"
+#include "core/device/exit.h"
 
 namespace sw {
 namespace {
@@ -52,6 +53,8 @@ struct Driver {
   std::vector<Device*> devices;  // by index; null where an adoption failed half-way
   std::optional<Error> failure;  // kept, since a driver is initialized only once
   uint32_t listed = 0;           // the devices that it has of its own, once it is initialized
+
+  bool has_yet_to_start() const { return !failure && (listed == 0 || devices.size() < listed); }
 };
 
 struct Registry {
@@ -192,10 +195,13 @@ void Initialize(Driver& driver) {
 Driver& StartedDriver(std::string_view name) {
   auto& drivers = TheRegistry().drivers;
   auto entry = drivers.find(name);
-  if (entry == drivers.end()) entry = drivers.emplace(name, LoadPlugin(name)).first;
+  if (entry == drivers.end() || entry->second.has_yet_to_start()) {
+    const DriverCall call;
+    if (call.is_refused()) ThrowIfFailed(DriverCall::Refusal(), name);
+    if (entry == drivers.end()) entry = drivers.emplace(name, LoadPlugin(name)).first;
+    Initialize(entry->second);
+  }
   Driver& found = entry->second;
-  if (!found.failure && (found.listed == 0 || found.devices.size() < found.listed))
-    Initialize(found);
   if (found.failure) throw Error(*found.failure);
   return found;
 }
@@ -249,6 +255,7 @@ Device& AdoptDevice(std::string_view driver, const sw_adoption& adoption) {
   if (table.device_adopt == nullptr) {
     Fail(SW_UNSUPPORTED, "the driver ", driver, " cannot adopt a context");
   }
+  const DriverCall call;
   found.devices.front()->CheckUsable();  // which tells of a fork or an exit
   found.devices.reserve(found.devices.size() + 1);
   uint32_t index = 0;

@@ -39,15 +39,27 @@ void WaitForBorrowers(std::span<const Command> commands) {
 
 }  // namespace
 
+WrappedUses& Stream::wrapped_uses() const { return common().wrapped_uses; }
+
+bool Stream::DeviceAwaitsApplication() const { return common().native_waits > 0; }
+
 Ticket Stream::Enqueue(std::span<Command> commands) {
   if (commands.empty()) return 0;
+  if (!device_.traits().synchronous) {
+    if (std::vector<Command> split = SplitLongCopies(commands); !split.empty())
+      return Enqueue(split);
+    for (Command& command : commands) command.expected_ns = ExpectedNs(command);
+  }
   device_.Handle();  // Starts it now, since that takes other locks.
   WaitForBorrowers(commands);
   Lock lock = Lock::ForCaller(*this);
   WaitForRoom(lock);
   if (lost_) throw Error(*lost_);
   for (Command& command : commands) {
-    for (Range& range : command.ranges) range.lease = range.allocation->history().lease;
+    for (Range& range : command.ranges) {
+      range.lease = range.allocation->history().lease;
+      common().wrapped_uses.PassTo(*range.allocation);
+    }
     const Error* failure = FailureOfInputs(command);
     if (failure == nullptr) continue;
     if (!failure->is_fault()) throw Error(*failure);
@@ -146,7 +158,7 @@ void Stream::ReleaseQueue() {
   }
   is_released_ = true;
   unreported_failure_ = unreported_fault_ = lost_ = std::nullopt;
-  stall_.reset();
+  common().wrapped_uses = {};
   doorbell_.Ring();  // which ends its thread
   if (std::exchange(has_handle_, false)) {
     device_.driver().queue_destroy(device_.started_handle(), handle_);
@@ -188,15 +200,24 @@ void Stream::RunAtOnce(std::span<const Command> commands, Lock& lock) {
   try {
     timeline::IsOn() ? track_.Run(queue, commands) : SubmitBatch(device_, queue, commands, 0);
   } catch (const Error& error) {
+    // Nobody gets the call's new arrays, and a mark would cost the caller all of their own.
+    if (error.code() == SW_INTERRUPTED) Fail(SW_INTERRUPTED, "the call was interrupted");
     lock.lock();
     MarkFailed(commands, error);
     throw;
   }
 }
 
-size_t Stream::RoomInLastBatch() const {
-  if (backlog_.empty() || backlog_.back().native || (submitting_ && backlog_.size() == 1)) return 0;
-  return kFullBatch - backlog_.back().commands.size();
+bool Stream::Load::HasRoomFor(const Command& command) const {
+  return commands == 0 ||
+         (commands < kFullBatch && expected_ns + command.expected_ns <= kLongestSubmissionNs);
+}
+
+// Full if there is none that can take commands.
+Stream::Load Stream::LoadOfLastBatch() const {
+  const bool is_closed =
+      backlog_.empty() || backlog_.back().native || (submitting_ && backlog_.size() == 1);
+  return is_closed ? Load{kFullBatch} : backlog_.back().load;
 }
 
 // Gets all the memory that appending the commands will need. Returns the further batches.
@@ -205,28 +226,33 @@ std::list<Stream::Batch> Stream::ReserveFor(std::span<const Command> commands) {
     for (const Range& range : command.ranges) {
       auto& uses = range.allocation->history().uses;
       if (std::ranges::count(uses, this, &Allocation::Use::stream) == 0) uses.push_back({this});
+      common().wrapped_uses.Reserve(*range.allocation, *this);
     }
   }
-  const size_t fitting = std::min(RoomInLastBatch(), commands.size());
-  if (fitting > 0) {
-    std::vector<Command>& last = backlog_.back().commands;
-    last.reserve(std::bit_ceil(last.size() + fitting));
-  }
+  size_t placed = 0;
+  const auto fill = [&](Load load) {
+    while (placed < commands.size() && load.HasRoomFor(commands[placed])) {
+      load.Add(commands[placed++]);
+    }
+    return load.commands;
+  };
+  const size_t in_last = fill(LoadOfLastBatch());
+  if (placed > 0) backlog_.back().commands.reserve(std::bit_ceil(in_last));
   std::list<Batch> reserved;
-  for (size_t placed = fitting; placed < commands.size(); placed += kFullBatch) {
-    reserved.emplace_back().commands.reserve(std::min(commands.size() - placed, kFullBatch));
-  }
+  while (placed < commands.size()) reserved.emplace_back().commands.reserve(fill({}));
   return reserved;
 }
 
 void Stream::Append(Command command, std::list<Batch>& reserved) noexcept {
-  if (RoomInLastBatch() == 0) {
+  command.stop = nullptr;
+  if (!LoadOfLastBatch().HasRoomFor(command)) {
     backlog_.splice(backlog_.end(), reserved, reserved.begin());
     backlog_.back().first = last_ticket_ + 1;
   }
   Batch& batch = backlog_.back();
   const Command& added = batch.commands.emplace_back(std::move(command));
   batch.last = ++last_ticket_;
+  batch.load.Add(added);
   batch.cost += added.cost;
   for (const Range& range : added.ranges) {
     auto& uses = range.allocation->history().uses;
@@ -234,9 +260,12 @@ void Stream::Append(Command command, std::list<Batch>& reserved) noexcept {
       batch.fresh_bytes += range.allocation->size();
       fresh_bytes_ += range.allocation->size();
     }
-    auto* use = std::ranges::find(uses, this, &Allocation::Use::stream);
-    use->last_use = last_ticket_;
-    if (range.writes()) use->last_write = last_ticket_;
+    for (Allocation::Use* use : {std::ranges::find(uses, this, &Allocation::Use::stream),
+                                 common().wrapped_uses.Find(*range.allocation, *this)}) {
+      if (use == nullptr) continue;
+      use->last_use = last_ticket_;
+      if (range.writes()) use->last_write = last_ticket_;
+    }
   }
 }
 

@@ -17,8 +17,10 @@
 
 #include "core/base/deadline.h"
 #include "core/device/command.h"
+#include "core/device/pace.h"
 #include "core/device/semaphore.h"
 #include "core/device/track.h"
+#include "core/device/wrapped_uses.h"
 
 namespace sw {
 
@@ -30,9 +32,14 @@ class Stream {
   const Track& track() const { return track_; }
   // All work up to this ticket has ended, well or not.
   Ticket completed() const { return completed_; }
+  // Of all the device's streams.
+  WrappedUses& wrapped_uses() const;
+  // Whether any of them has yet to get past a wait for a semaphore of the application's.
+  bool DeviceAwaitsApplication() const;
 
   // Takes all of the commands or none, and returns the ticket of the last; 0 if they have run
-  // already. If the caller is far ahead of the device it first waits.
+  // already. If the caller is far ahead of the device it first waits. Commands that run at once
+  // may be stopped half way through their stop token, which marks nothing as failed.
   Ticket Enqueue(std::span<Command> commands);
   void EnqueueWait(Semaphore& semaphore, uint64_t value);
   void EnqueueSignal(Semaphore& semaphore, uint64_t value);
@@ -64,8 +71,8 @@ class Stream {
   // Whether only a semaphore of the caller's can let it go on. Needs the device's mutex.
   bool AwaitsCallerLocked() const;
   // At exit: waits for the work that the driver has been given, though not for ever behind a
-  // semaphore of the application's.
-  void Close() noexcept;
+  // semaphore of the application's. Returns what has completed.
+  Ticket Close() noexcept;
   // Destroys the driver's queue for good, and drops what finished work held. Fails unless all work
   // has ended. The device may have been marked as closed.
   void ReleaseQueue();
@@ -81,6 +88,15 @@ class Stream {
     bool is_internal = false;  // stands for work on another stream
   };
 
+  // How much of a batch's room is taken.
+  struct Load {
+    size_t commands = 0;
+    double expected_ns = 0;
+
+    bool HasRoomFor(const Command& command) const;
+    void Add(const Command& command) { *this = {commands + 1, expected_ns + command.expected_ns}; }
+  };
+
   struct Batch {
     Point gate;  // optional: the commands wait for it
     // Instead of commands. Alone in its batch, so that no failure of other work can lose it.
@@ -89,8 +105,10 @@ class Stream {
     size_t doomed = 0;  // so many at the end of the commands depend on failed work, and never run
     Ticket first = 0;
     Ticket last = 0;
+    Load load;
     uint64_t cost = 0;
     uint64_t fresh_bytes = 0;  // of the allocations that it is the first to use
+    int64_t submitted_at = 0;  // on the SpeedMeter's clock
     int64_t timed_from = 0;    // when it was submitted, if the timeline was on
 
     std::span<const Command> work() const { return {commands.data(), commands.size() - doomed}; }
@@ -103,7 +121,8 @@ class Stream {
     std::list<Batch> finished;  // to be dropped by a caller's thread, with no lock held
     int caller_gates = 0;       // in backlogs
     // Unfinished ones. Each may hold up any stream, since those share the hardware's queues.
-    int native_waits = 0;
+    std::atomic<int> native_waits = 0;
+    WrappedUses wrapped_uses;
   };
 
   // The rest need the device's mutex; those that take the lock may release it for a while.
@@ -111,7 +130,7 @@ class Stream {
   sw_driver_queue* Handle();
   bool CanRunAtOnce(std::span<const Command> commands) const;
   void RunAtOnce(std::span<const Command> commands, Lock& lock);
-  size_t RoomInLastBatch() const;
+  Load LoadOfLastBatch() const;
   std::list<Batch> ReserveFor(std::span<const Command> commands);
   void Append(Command command, std::list<Batch>& reserved) noexcept;
   void AppendGate(Point gate);
@@ -121,6 +140,7 @@ class Stream {
   bool MayAwaitCallerLocked() const;
   bool IsFarAhead() const;
   void WaitForRoom(Lock& lock);
+  void FlushForWait(Lock& lock);
 
   // Whatever fails in here is noted with the work, since its caller may be long gone.
   void Flush(Lock& lock) noexcept;
@@ -129,6 +149,7 @@ class Stream {
   void SubmitFront(Lock& lock);
   void FinishFront(std::list<Batch>& batches);
   void WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock);
+  void MeasureSpeeds(Ticket counter, int64_t now);
   void MarkFailed(std::span<const Command> commands, const Error& error);
   std::optional<Error> NoteVerdict(const Verdict& verdict) noexcept;
   void Judge(std::list<Batch>& batches);
@@ -137,6 +158,7 @@ class Stream {
   }
   void Settle();
 
+  bool HasWorker() const;
   void EnsureWorker();
   void Work() noexcept;
   bool WorkOnce(Lock& lock);
@@ -147,6 +169,7 @@ class Stream {
   bool has_handle_ = false;
   bool is_released_ = false;
   Track track_;
+  SpeedMeter meter_;
 
   // Lists, so that a batch moves from one to the next without any chance of failure.
   std::list<Batch> backlog_;

@@ -1,5 +1,7 @@
 // A stream's batches on their way through the driver, and the failures that they leave behind.
 
+#include <ranges>
+
 #include "core/base/status.h"
 #include "core/base/timeline.h"
 #include "core/device/stream_lock.h"
@@ -57,6 +59,7 @@ void Stream::SetAsideDoomedCommands(Batch& batch) {
 }
 
 void Stream::SubmitCommands(Batch& batch) {
+  batch.submitted_at = SpeedMeter::Now();
   if (batch.native) {
     SubmitNative(device_, handle_, *batch.native, batch.last);
   } else if (!timeline::IsOn()) {
@@ -112,10 +115,15 @@ void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
   sw_driver_queue* queue = handle_;
   uint64_t counter = 0;
   ++driver_calls_;
+  const bool waits_for_work = timeout_ns > 0 && common().native_waits == 0;
   lock.unlock();
+  const int64_t start = waits_for_work ? SpeedMeter::Now() : 0;
   sw_status* status = device_.driver().queue_wait(queue, value, timeout_ns, &counter);
+  const int64_t now = SpeedMeter::Now();
   const bool has_answered = status == nullptr;
   lock.lock();
+  if (has_answered && waits_for_work && !in_flight_.empty()) meter_.NoteWait(start, now);
+  if (has_answered) MeasureSpeeds(counter, now);
   --driver_calls_;
   progressed_.notify_all();
   try {
@@ -135,6 +143,16 @@ void Stream::WaitForDriver(Ticket value, uint64_t timeout_ns, Lock& lock) {
     FinishFront(in_flight_);
   }
   Settle();
+}
+
+void Stream::MeasureSpeeds(Ticket counter, int64_t now) {
+  auto ended =
+      std::views::take_while(in_flight_, [&](const Batch& batch) { return batch.last <= counter; });
+  if (ended.empty()) return;
+  for (const Batch& batch : ended) meter_.NoteEnd(batch.work(), batch.submitted_at, now);
+  const std::optional<double> overrun = meter_.EndRound();
+  if (!overrun) return;
+  for (const Batch& batch : ended) SpeedMeter::LowerSpeeds(batch.work(), *overrun);
 }
 
 void Stream::MarkFailed(std::span<const Command> commands, const Error& error) {
@@ -187,6 +205,7 @@ void Stream::Settle() {
     signals_.erase(signals_.begin());
   }
   completed_ = completed;
+  if (completed == last_ticket_) stall_.reset();  // Nobody is left to hear of it.
   progressed_.notify_all();
 }
 

@@ -29,7 +29,7 @@ void Stream::Wait(Ticket ticket, const Deadline& deadline) {
   span.Begin({.category = "wait", .name = "wait for work", .device = device_.name()});
   InterruptTimer timer;
   const auto start = Stall::Clock::now();
-  Flush(lock);
+  FlushForWait(lock);
   while (completed_ < ticket) {
     // Exit waits for this thread to leave the driver, which a missing signal must not prevent.
     const bool pauses = IsInterruptible() || common().native_waits > 0;
@@ -45,10 +45,21 @@ void Stream::Wait(Ticket ticket, const Deadline& deadline) {
     }
     if (completed_ < ticket && timer.IsDue()) CheckInterrupt(lock);
     device_.CheckUsable();
-    if (completed_ < ticket) Flush(lock);
+    if (completed_ < ticket) FlushForWait(lock);
     if (completed_ < ticket && deadline.has_passed()) {
       Fail(SW_TIMEOUT, "timed out waiting for work on ", device_.name());
     }
+  }
+}
+
+// On a synchronous device, submitting is computing, which no interrupt or timeout could end. Work
+// is in the backlog there because it was held back, so the stream's thread is running and will do
+// it.
+void Stream::FlushForWait(Lock& lock) {
+  if (device_.traits().synchronous && HasWorker()) {
+    doorbell_.Ring();
+  } else {
+    Flush(lock);
   }
 }
 
@@ -127,8 +138,9 @@ void Stream::Poll() {
   if (!in_flight_.empty()) WaitForDriver(in_flight_.back().last, 0, lock);
 }
 
-void Stream::Close() noexcept {
+Ticket Stream::Close() noexcept {
   Lock lock = Lock::ForRuntime(*this);
+  if (HasWorker()) Flush(lock);  // which would otherwise do so later
   const Ticket last = in_flight_.empty() ? 0 : in_flight_.back().last;
   try {
     while (completed_ < last && !in_flight_.empty()) {
@@ -142,6 +154,7 @@ void Stream::Close() noexcept {
   }
   // While the device is open, other threads may go on calling the driver for ever.
   if (!device_.CanCallDriver()) progressed_.wait(lock, [&] { return driver_calls_ == 0; });
+  return completed_;
 }
 
 }  // namespace sw

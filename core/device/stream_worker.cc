@@ -14,15 +14,20 @@ constexpr int64_t kFailuresKeptQuiet = 3;
 
 }  // namespace
 
+bool Stream::HasWorker() const { return worker_generation_ == ForkGeneration(); }
+
 void Stream::EnsureWorker() {
-  if (worker_generation_ != ForkGeneration()) {
-    std::thread([this] { Work(); }).detach();
+  if (!HasWorker()) {
+    std::thread worker([this] { Work(); });
+    NameThread(worker, "sw-queue");
+    worker.detach();
     worker_generation_ = ForkGeneration();
   }
   doorbell_.Ring();
 }
 
 void Stream::Work() noexcept {
+  NeverShutOutThisThread();
   Lock lock = Lock::ForRuntime(*this);
   int64_t failures = 0;
   while (device_.CanCallDriver()) {
@@ -62,7 +67,7 @@ bool Stream::WorkOnce(Lock& lock) {
 
 // To all who wait for this stream, who in turn tell those who wait for them.
 void Stream::Announce(const Stall& stall) {
-  if (stall_ && stall_->time >= stall.time) return;
+  if (completed_ == last_ticket_ || (stall_ && stall_->time >= stall.time)) return;
   stall_ = stall;
   progressed_.notify_all();
   for (const auto& [ticket, point] : signals_) point.semaphore->Announce(stall);

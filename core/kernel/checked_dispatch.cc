@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/base/interrupt.h"
 #include "core/base/platform.h"
 #include "core/compiler/compile.h"
 #include "core/compiler/targets/target.h"
@@ -121,12 +122,14 @@ sw_code RunGroups(const CheckedKernel& kernel, const sw_host_dispatch& given) {
   const auto groups = static_cast<uint32_t>(kernel.tiling.group_count());
   const void* constants =
       kernel.spilled_constants ? given.bindings[*kernel.spilled_constants] : given.constants;
-  const sw_host_dispatch dispatch = {sizeof dispatch, {groups, 1, 1}, planes.bindings(), constants};
+  const sw_host_dispatch dispatch = {
+      sizeof dispatch, {groups, 1, 1}, planes.bindings(), constants, StopTokenOf(given)};
   std::vector<uint64_t> first_ticks;
   for (uint32_t group = 0; group < groups; ++group) {
     planes[Shadow::kFirstTick] = ++planes[Shadow::kLastTick];
     first_ticks.push_back(planes[Shadow::kFirstTick]);
     if (const sw_code code = function.run(function.context, &dispatch, group, 1)) return code;
+    if (IsStopped(dispatch.stop, StopSource::kLong)) return SW_INTERRUPTED;
   }
   if (planes[Shadow::kFound] != 0) {
     validation::Findings::Report(

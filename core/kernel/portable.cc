@@ -41,7 +41,7 @@ Number NumberArgument(Context& context, const Scalar& scalar) {
 }
 
 bool CutsLoops(const Device& device) {
-  const sw_driver_table& driver = device.driver();
+  const sw_driver_table& driver = device.driver().table;
   int64_t answer = 0;
   return driver.device_query(driver.self, device.index(), "cuts_loops", &answer) != 0 && answer > 0;
 }

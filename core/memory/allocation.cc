@@ -107,9 +107,10 @@ bool Allocation::IsIdleExceptOn(const Stream* stream) const {
   });
 }
 
-bool Allocation::IsIdle() const {
+bool Allocation::IsIdle() {
   device_.CheckUsable();
   const std::scoped_lock lock(device_.mutex());
+  device_.default_stream().wrapped_uses().PassTo(*this);
   return IsIdleExceptOn(nullptr);
 }
 
@@ -117,6 +118,7 @@ void Allocation::WaitForHost(uint32_t access) {
   device_.CheckUsable();
   WaitForBorrower();
   std::unique_lock lock(device_.mutex());
+  device_.default_stream().wrapped_uses().PassTo(*this);
   const auto uses = history().uses;
   lock.unlock();
   // A driver may take memory from the host while any work uses it, even work that only reads.

@@ -132,7 +132,7 @@ class Allocation : public RefCounted {
   History& history() { return whole_ ? whole_->history_ : history_; }
   // Whether all unfinished work on it, if any, is on `stream`. Needs the device's mutex.
   bool IsIdleExceptOn(const Stream* stream) const;
-  bool IsIdle() const;
+  bool IsIdle();
   // Waits until the host may access the memory. For a read, throws its failure if it has one.
   void WaitForHost(uint32_t access);
 

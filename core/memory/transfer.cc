@@ -30,6 +30,7 @@ HostAccess AccessForReading(Allocation& source) {
   Device& device = source.device();
   device.CheckUsable();
   const std::scoped_lock lock(device.mutex());
+  device.default_stream().wrapped_uses().PassTo(source);
   const auto is_reading = [](const Allocation::Use& use) {
     return use.last_use > std::max(use.last_write, use.stream->completed());
   };

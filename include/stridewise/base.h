@@ -175,11 +175,11 @@ typedef void(SW_CALL* sw_log_callback)(void* user_data, sw_log_level level, cons
  * callback is no longer running when this returns. */
 SW_API void SW_CALL sw_set_log_callback(sw_log_callback callback, void* user_data);
 
-/* Called about every 50 ms by a thread that waits, with no lock held. It may call Stridewise. */
+/* Called every 50 to 250 ms during a long call, with no lock held. It may call Stridewise. */
 typedef int32_t(SW_CALL* sw_interrupt_check)(void* user_data);
-/* If the check returns other than 0, the call that waits fails with SW_INTERRUPTED, and the work
- * that it waited for goes on. There is one check for the process; NULL removes it, and importing
- * the Python package sets its own. The old check may still be running when this returns. */
+/* If the check returns other than 0, the call fails with SW_INTERRUPTED: work that it waited for
+ * goes on, and its own work on the CPU stops. There is one check for the process; NULL removes it,
+ * and the Python package sets its own. The old check may still be running when this returns. */
 SW_API void SW_CALL sw_set_interrupt_check(sw_interrupt_check check, void* user_data);
 
 #define SW_WAIT_FOREVER UINT64_MAX /* as a timeout in nanoseconds */

@@ -112,11 +112,22 @@ typedef struct sw_executable_info {
   uint64_t local_memory_bytes;         /* without that of the arguments */
 } sw_executable_info;
 
+/* Tells work on the host that the program has interrupted its call; like C++'s std::stop_token. */
+typedef struct sw_stop_token {
+  uint32_t struct_size;
+  /* Other than 0 once the work should end with SW_INTERRUPTED. Any thread may ask, and the one that
+   * submitted must do so every few milliseconds, also while it waits for others. On that thread
+   * this may run the program's code, which may submit more work, so hold no lock. `cost` is roughly
+   * the nanoseconds that the thread has spent since it last asked. */
+  int32_t(SW_CALL* is_stopped)(struct sw_stop_token* self, uint64_t cost);
+} sw_stop_token;
+
 typedef struct sw_host_dispatch {
   uint32_t struct_size;
   uint32_t workgroup_count[3];
   void* const* bindings; /* the address of each binding's first byte */
   const void* constants;
+  sw_stop_token* stop; /* the command's, or NULL */
 } sw_host_dispatch;
 
 typedef struct sw_host_function {
@@ -200,6 +211,8 @@ typedef struct sw_dispatch_command {
   uint64_t cost;
   uint32_t workgroup_size[3]; /* only for the native formats */
   uint32_t reserved;          /* 0; without it, a later field could hide in padding */
+  /* NULL unless the device is synchronous. A driver that ignores it cannot be interrupted. */
+  sw_stop_token* stop;
 } sw_dispatch_command;
 
 /* Waits for or signals one of the application's own semaphores, without the host. */

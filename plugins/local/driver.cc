@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstring>
 #include <limits>
 #include <map>
@@ -155,6 +156,16 @@ void Copy(ThreadPool& pool, const sw_copy_command& command) {
            });
 }
 
+bool IsStopped(sw_stop_token* stop, uint64_t cost) {
+  return stop != nullptr && stop->is_stopped(stop, cost) != 0;
+}
+
+// How many workgroups run between two polls of the stop token: about a millisecond's worth.
+uint64_t SliceOf(uint64_t groups, uint64_t cost) {
+  constexpr uint64_t kSliceCost = 1'000'000;
+  return cost <= kSliceCost ? groups : 1 + ((groups - 1) / (cost / kSliceCost));
+}
+
 void Dispatch(ThreadPool& pool, const sw_dispatch_command& command) {
   const sw_host_function& function = command.executable->function;
   const uint32_t binding_count = command.executable->binding_count;
@@ -166,13 +177,27 @@ void Dispatch(ThreadPool& pool, const sw_dispatch_command& command) {
     addresses[i] = command.bindings[i].memory->data + command.bindings[i].offset;
   }
   const auto [x, y, z] = command.workgroup_count;
-  const sw_host_dispatch dispatch = {sizeof dispatch, {x, y, z}, addresses, command.constants};
+  const bool has_stop = command.header.struct_size > offsetof(sw_dispatch_command, stop);
+  sw_stop_token* stop = has_stop ? command.stop : nullptr;
+  const sw_host_dispatch dispatch = {
+      sizeof dispatch, {x, y, z}, addresses, command.constants, stop};
+  const uint64_t groups = uint64_t{x} * y * z;
+  const uint64_t slice = stop == nullptr ? groups : SliceOf(groups, command.cost);
 
   std::atomic<sw_code> failure = SW_OK;
-  pool.Run(uint64_t{x} * y * z, command.cost, [&](uint64_t first, uint64_t count) {
-    const sw_code code = function.run(function.context, &dispatch, first, count);
-    if (code != SW_OK) failure = code;
+  const auto run = [&](uint64_t first, uint64_t count) {
+    constexpr uint64_t kCostOfCall = 1000;
+    for (const uint64_t end = first + count; first < end && failure == SW_OK; first += slice) {
+      sw_code code = function.run(function.context, &dispatch, first, std::min(slice, end - first));
+      // Overstating the cost only makes the core look at its clock.
+      if (code == SW_OK && IsStopped(stop, kCostOfCall + command.cost)) code = SW_INTERRUPTED;
+      if (code != SW_OK) failure = code;
+    }
+  };
+  pool.Run(groups, command.cost, run, [&](uint64_t waited_ns) {
+    if (IsStopped(stop, waited_ns)) failure = SW_INTERRUPTED;
   });
+  if (failure == SW_INTERRUPTED) throw Error(failure, "a kernel was interrupted");
   if (failure == SW_OUT_OF_MEMORY)
     throw Error(failure, "out of memory for a kernel's working storage");
   if (failure != SW_OK) throw Error(failure, "a kernel failed to run");

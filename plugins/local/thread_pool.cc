@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cfenv>
 #include <chrono>
+#include <condition_variable>
 #include <csignal>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -28,17 +30,19 @@ void Pause() {
 #endif
 }
 
-// Spins first, since one piece of work tends to follow another and waking a thread is slow.
-void AwaitChange(const std::atomic<uint32_t>& value, uint32_t old) {
+// Comes before blocking, since one piece of work tends to follow another and waking a thread is
+// slow. Returns whether the condition came to hold.
+template <typename Condition>
+bool SpinUntil(const Condition& holds) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
   do {
     for (int i = 0; i < 64; ++i) {
-      if (value != old) return;
+      if (holds()) return true;
       Pause();
     }
     std::this_thread::yield();  // the awaited thread may need this core
   } while (std::chrono::steady_clock::now() < deadline);
-  value.wait(old);
+  return false;
 }
 
 // Threads that start while this exists leave the program's signals to the program's threads.
@@ -84,7 +88,7 @@ class ThreadPool::Crew {
   // A fork copies no threads, and may leave the rest in any state.
   bool is_inherited() const { return fork_depth_ != ForkDepth(); }
 
-  bool TryToRun(uint64_t count, Job job) {
+  bool TryToRun(uint64_t count, Job job, const std::function<void(uint64_t)>& on_wait) {
     if (busy_.exchange(true)) return false;
     job.members = Start(job.members);
     std::fegetenv(&job.environment);
@@ -99,7 +103,7 @@ class ThreadPool::Crew {
     Work(0);
     // Nothing is left, so there is no need to wait for a worker that has not come yet.
     attendance_ &= ~kOpen;
-    for (uint32_t present; (present = attendance_) != 0;) AwaitChange(attendance_, present);
+    AwaitWorkers(on_wait);
     busy_ = false;
     return true;
   }
@@ -132,6 +136,18 @@ class ThreadPool::Crew {
     }
   }
 
+  void AwaitWorkers(const std::function<void(uint64_t)>& on_wait) {
+    constexpr std::chrono::nanoseconds kInterval = std::chrono::milliseconds(10);
+    const auto all_have_left = [&] { return attendance_ == 0; };
+    if (all_have_left() || SpinUntil(all_have_left)) return;
+    while (!is_inherited()) {
+      std::unique_lock lock(mutex_);
+      if (last_has_left_.wait_for(lock, kInterval, all_have_left)) return;
+      lock.unlock();
+      on_wait(kInterval.count());
+    }
+  }
+
   bool Join() {
     for (uint32_t state = attendance_; (state & kOpen) != 0;) {
       if (attendance_.compare_exchange_weak(state, state + 1)) return true;
@@ -141,13 +157,16 @@ class ThreadPool::Crew {
 
   void Serve(uint32_t index) {
     for (uint32_t heard = 0;;) {
-      AwaitChange(members_[index].bell, heard);
-      heard = members_[index].bell;
+      const std::atomic<uint32_t>& bell = members_[index].bell;
+      if (!SpinUntil([&] { return bell != heard; })) bell.wait(heard);
+      heard = bell;
       if (stopping_) return;
       if (!Join()) continue;
       std::fesetenv(&job_.environment);
       Work(index);
-      if (--attendance_ == 0) attendance_.notify_one();
+      if (--attendance_ != 0) continue;
+      const std::scoped_lock lock(mutex_);
+      last_has_left_.notify_one();
     }
   }
 
@@ -168,6 +187,8 @@ class ThreadPool::Crew {
   uint32_t started_ = 1;
   Job job_ = {};
   std::atomic<uint32_t> attendance_ = 0;  // kOpen while workers may join, plus those that have
+  std::mutex mutex_;
+  std::condition_variable last_has_left_;
   std::atomic<bool> stopping_ = false;
 };
 
@@ -177,7 +198,8 @@ ThreadPool::~ThreadPool() {
 }
 
 bool ThreadPool::TryToShare(uint64_t count, uint64_t cost,
-                            const std::function<void(uint64_t, uint64_t)>& work) {
+                            const std::function<void(uint64_t, uint64_t)>& work,
+                            const std::function<void(uint64_t)>& on_wait) {
   Crew* crew = crew_;
   if (crew == nullptr || crew->is_inherited()) {
     auto fresh = std::make_unique<Crew>(threads_, crew);
@@ -186,8 +208,8 @@ bool ThreadPool::TryToShare(uint64_t count, uint64_t cost,
   constexpr uint64_t kMaxChunksPerMember = 32;
   const uint64_t members = std::min({uint64_t{threads_}, count, cost / kMinShareCost});
   const uint64_t chunks = std::min(members * kMaxChunksPerMember, 2 * (cost / kMinShareCost));
-  return crew->TryToRun(count,
-                        {&work, static_cast<uint32_t>(members), (count + chunks - 1) / chunks});
+  return crew->TryToRun(
+      count, {&work, static_cast<uint32_t>(members), (count + chunks - 1) / chunks}, on_wait);
 }
 
 }  // namespace sw::local

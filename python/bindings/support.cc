@@ -1,5 +1,8 @@
 #include "python/bindings/support.h"
 
+#include <pthread.h>
+
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <exception>
@@ -50,13 +53,22 @@ class ParkIfUnwound {
 // What a signal handler raised, kept aside while the call unwinds: deleters may run Python code.
 thread_local PyObject* interruption = nullptr;
 
-// Python runs handlers only on its main thread, and knows best which that is.
+// The only one on which Python runs handlers; no thread until that is known.
+std::atomic<std::thread::id> main_thread;
+
+bool MayRunHandlers() {
+  const std::thread::id known = main_thread;
+  return known == std::thread::id() || known == std::this_thread::get_id();
+}
+
 int32_t SW_CALL RunSignalHandlers(void* /*user_data*/) {
   // A daemon thread may wait for longer than the interpreter lives.
-  if (!is_in_call || Py_IsInitialized() == 0) return 0;
+  if (call_state == CallState::kNone || Py_IsInitialized() == 0) return 0;
+  // Other threads' work need not stand still while they wait for the GIL.
+  if (call_state == CallState::kWithoutGil && !MayRunHandlers()) return 0;
   const WithGil gil;
   // A call that seemed brief has kept the GIL, and may be waiting for another Python thread.
-  RestoreThread(PyEval_SaveThread());
+  if (call_state == CallState::kWithGil) RestoreThread(PyEval_SaveThread());
   if (PyErr_CheckSignals() == 0) return 0;
   Py_XDECREF(std::exchange(interruption, PyErr_GetRaisedException()));
   return 1;
@@ -64,7 +76,18 @@ int32_t SW_CALL RunSignalHandlers(void* /*user_data*/) {
 
 }  // namespace
 
-void InstallInterruptCheck() { sw_set_interrupt_check(RunSignalHandlers, nullptr); }
+void InstallInterruptCheck() {
+  sw_set_interrupt_check(RunSignalHandlers, nullptr);
+  Py_AtExit([] { sw_set_interrupt_check(nullptr, nullptr); });
+  // Pending calls too run only on the main thread, which in a child is the one that forked.
+  Py_AddPendingCall(
+      [](void* /*unused*/) {
+        main_thread = std::this_thread::get_id();
+        return 0;
+      },
+      nullptr);
+  pthread_atfork(nullptr, nullptr, [] { main_thread = std::this_thread::get_id(); });
+}
 
 void RaiseStatus(sw_status* status, PyObject* type) {
   if (sw_status_code(status) == SW_INTERRUPTED && interruption != nullptr) {

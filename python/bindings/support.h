@@ -100,21 +100,24 @@ class WithGil {
 
 void RestoreThread(PyThreadState* thread);
 
-// Makes the library's waits run Python's signal handlers, within WithoutGil. If one raises, the
-// call fails with SW_INTERRUPTED, for which RaiseStatus raises the handler's exception.
+// Makes the library's long calls run Python's signal handlers, within WithoutGil. If one raises,
+// the call fails with SW_INTERRUPTED, for which RaiseStatus raises the handler's exception.
 void InstallInterruptCheck();
 
-// Calls that come by other ways, as through ctypes, could not raise that exception.
-inline thread_local constinit bool is_in_call = false;
+// Calls that come by other ways, as through ctypes, count as none: they could not raise that
+// exception.
+enum class CallState : uint8_t { kNone, kWithGil, kWithoutGil };
+inline thread_local constinit CallState call_state = CallState::kNone;
 
 // Makes a call of the C interface, letting other threads run meanwhile if `release` is set.
 template <typename Call>
 sw_status* WithoutGil(Call call, bool release = true) {
-  const bool was_in_call = std::exchange(is_in_call, true);
+  const CallState outer =
+      std::exchange(call_state, release ? CallState::kWithoutGil : CallState::kWithGil);
   PyThreadState* thread = release ? PyEval_SaveThread() : nullptr;
   sw_status* status = call();
   if (release) RestoreThread(thread);
-  is_in_call = was_in_call;
+  call_state = outer;
   return status;
 }
 

@@ -77,9 +77,11 @@ sw_status* SW_CALL CreateExecutable(sw_driver_device* /*device*/,
   return nullptr;
 }
 
-void Dispatch(const sw_dispatch_command& command) {
+void Dispatch(const MockDriver& driver, const sw_dispatch_command& command) {
   const uint32_t count = command.workgroup_count[0];
-  EXPECT_TRUE(count > 0 && count <= MockDriver::kMaxWorkgroups);
+  int64_t most = 0;
+  driver.table.device_query(driver.table.self, 0, "max_workgroup_count", &most);
+  EXPECT_TRUE(count > 0 && count <= most);
   std::vector<void*> addresses;
   for (uint32_t i = 0; i < command.executable->binding_count; ++i) {
     const sw_binding& binding = command.bindings[i];
@@ -103,7 +105,7 @@ sw_status* SW_CALL Submit(sw_driver_queue* queue, const sw_command* const* comma
     if ((commands[i]->flags & SW_COMMAND_FLAG_AFTER_BARRIER) != 0) batch += '|';
     batch += commands[i]->type == SW_COMMAND_COPY ? 'c' : 'd';
     if (commands[i]->type == SW_COMMAND_DISPATCH) {
-      Dispatch(*reinterpret_cast<const sw_dispatch_command*>(commands[i]));
+      Dispatch(queue->driver, *reinterpret_cast<const sw_dispatch_command*>(commands[i]));
       continue;
     }
     const auto& copy = *reinterpret_cast<const sw_copy_command*>(commands[i]);
@@ -127,7 +129,8 @@ sw_status* SW_CALL Wait(sw_driver_queue* queue, uint64_t value, uint64_t timeout
 
 }  // namespace
 
-MockDriver& MockDriver::Register(const std::string& name) {
+MockDriver& MockDriver::Register(const std::string& name,
+                                 const std::function<void(sw_driver_table&)>& adapt) {
   auto* driver = new MockDriver{.name = name};
   driver->table = {
       .struct_size = sizeof(sw_driver_table),
@@ -161,6 +164,7 @@ MockDriver& MockDriver::Register(const std::string& name) {
       .queue_submit = Submit,
       .queue_wait = Wait,
   };
+  if (adapt) adapt(driver->table);
   client::Check(sw_driver_register(&driver->table));
   return *driver;
 }

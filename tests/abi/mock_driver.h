@@ -5,6 +5,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -18,8 +19,9 @@ struct MockDriver {
   static constexpr int64_t kMaxArgumentBytes = 64;
   static constexpr int64_t kMaxAllocationBytes = int64_t{64} << 20;
 
-  // It lives for good, as drivers must.
-  static MockDriver& Register(const std::string& name);
+  // It lives for good, as drivers must. `adapt` may replace entries of its table.
+  static MockDriver& Register(const std::string& name,
+                              const std::function<void(sw_driver_table&)>& adapt = {});
 
   std::string name;
   sw_driver_table table{};

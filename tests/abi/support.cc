@@ -55,12 +55,14 @@ Owned<sw_view> CallOp(const char* name, const sw_list* arguments, sw_queue* queu
   return ViewAt(results, 0);
 }
 
+std::string NameOfDriver(const testing::TestParamInfo<const char*>& parameter) {
+  std::string name = parameter.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
 INSTANTIATE_TEST_SUITE_P(All, DriverTest,
                          testing::Values("local-sync", "local-task", "vulkan", "small"),
-                         [](const testing::TestParamInfo<const char*>& parameter) {
-                           std::string name = parameter.param;
-                           std::ranges::replace(name, '-', '_');
-                           return name;
-                         });
+                         NameOfDriver);
 
 }  // namespace sw::test

@@ -57,6 +57,9 @@ Owned<sw_list> ListOf(const Items&... items) {
 Owned<sw_view> CallOp(const char* name, const sw_list* arguments, sw_queue* queue = nullptr,
                       sw_view* destination = nullptr);
 
+// As part of a test's name.
+std::string NameOfDriver(const testing::TestParamInfo<const char*>& parameter);
+
 // Runs on each driver, and on the small mock.
 class DriverTest : public testing::TestWithParam<const char*> {
  protected:

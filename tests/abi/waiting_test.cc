@@ -1,7 +1,6 @@
 // Back-pressure and interrupts, on a mock whose work counts as running until it is waited for.
 
 #include <chrono>
-#include <list>
 #include <thread>
 
 #include "tests/abi/mock_driver.h"
@@ -45,16 +44,6 @@ sw_status* SW_CALL StallingWait(sw_driver_queue* queue, uint64_t value, uint64_t
 
 class WaitingTest : public testing::Test {
  protected:
-  static Owned<sw_device> StallingDevice(const MockDriver& plain) {
-    static auto* const names = new std::list<std::string>();  // A driver keeps its name for good.
-    const std::string* name = &names->emplace_back(plain.name + "-stalling");
-    sw_driver_table table = plain.table;
-    table.name = name->c_str();
-    plain_wait = std::exchange(table.queue_wait, StallingWait);
-    Check(sw_driver_register(&table));
-    return GetDevice(*name);
-  }
-
   void TearDown() override { is_stalled = false; }
 
   Owned<sw_queue> MakeQueue() const {
@@ -75,9 +64,10 @@ class WaitingTest : public testing::Test {
     return most;
   }
 
-  MockDriver& mock =
-      MockDriver::Register(testing::UnitTest::GetInstance()->current_test_info()->name());
-  const Owned<sw_device> device = StallingDevice(mock);
+  MockDriver& mock = MockDriver::Register(
+      testing::UnitTest::GetInstance()->current_test_info()->name(),
+      [](sw_driver_table& table) { plain_wait = std::exchange(table.queue_wait, StallingWait); });
+  const Owned<sw_device> device = GetDevice(mock.name);
   const Owned<sw_view> x = Upload(device, {0});
 };
 
@@ -162,6 +152,60 @@ TEST(Interrupts, ASemaphoreWaitGoesOnUntilTheCheckSaysOtherwise) {
     EXPECT_EQ(check.calls, 2);
   }
   EXPECT_TRUE(Fails(sw_semaphore_wait(semaphore, 1, 60'000'000), SW_TIMEOUT, "timed out"));
+}
+
+// Only the last work-item goes on for as long as it is told to.
+constexpr const char* kSpin = R"(
+def spin(x, goes_on):
+    i = sw.global_id(0)
+    x[i] = 1
+    while i == len(x) - 1 and goes_on[0] != 0:
+        x[i] = 2
+)";
+
+TEST(Interrupts, AnEndlessKernelStopsOnAnyThreadAndItsArraysStayUsable) {
+  constexpr int64_t kItems = 1 << 16;
+  const Owned<sw_function> spin = stridewise::MakeKernel(kSpin);
+  for (const char* driver : {"local-sync", "local-task"}) {
+    const Owned<sw_device> cpu = GetDevice(driver);
+    const Owned<sw_view> x = Upload(cpu, Floats(kItems));
+    const Owned<sw_list> endless = ListOf(x, Upload(cpu, {1}));
+    {
+      const InterruptCheck check(2);
+      EXPECT_TRUE(Fails(sw_kernel_dispatch(spin, nullptr, endless, 1, &kItems, nullptr),
+                        SW_INTERRUPTED, "interrupted"));
+      EXPECT_EQ(check.calls, 2);
+    }
+    EXPECT_EQ(Download(x).size(), kItems);
+    stridewise::Dispatch(spin, {kItems}, x, Upload(cpu, {0}));
+    EXPECT_EQ(Download(x), Floats(kItems, 1));
+  }
+}
+
+TEST(Interrupts, WaitingForCpuWorkThatWasHeldBackCanTimeOut) {
+  static std::atomic<bool> may_end = false;
+  const sw_native_kernel_source source = {.struct_size = sizeof source,
+                                          .function =
+                                              [](void* const* arguments, int64_t, int64_t) {
+                                                may_end.wait(false);
+                                                *static_cast<float*>(arguments[0]) = 7;
+                                              },
+                                          .signature = "float32* x"};
+  Owned<sw_function> kernel;
+  Check(sw_kernel_create_native(&source, kernel.out()));
+  const Owned<sw_device> cpu = GetDevice("local-sync");
+  const Owned<sw_view> x = Upload(cpu, {0});
+  Owned<sw_queue> queue;
+  Owned<sw_semaphore> go;
+  Check(sw_queue_get_default(cpu, queue.out()));
+  Check(sw_semaphore_create(0, go.out()));
+  Check(sw_queue_wait(queue, go, 1));
+  stridewise::Dispatch(kernel, {1}, x);
+  Check(sw_semaphore_signal(go, 1));
+  EXPECT_TRUE(Fails(sw_queue_synchronize(queue, 1'000'000), SW_TIMEOUT, "timed out"));
+  may_end = true;
+  may_end.notify_all();
+  EXPECT_EQ(Download(x), Floats{7});
 }
 
 }  // namespace

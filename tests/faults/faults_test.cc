@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "stridewise/interop.h"
@@ -91,10 +93,22 @@ int64_t RunCleanly(const Scenario& scenario, const Device& device) {
   return RunTrial(scenario, device, {HostTrigger(), kNever});
 }
 
+bool HasQueueThread() {
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string name;
+    std::ifstream(thread.path() / "comm") >> name;
+    if (name == "sw-queue") return true;
+  }
+  return false;
+}
+
 // A queue's thread lingers for a moment after its work, and holds one block.
+void AwaitQueueThreads() {
+  while (HasQueueThread()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
 bool FallsTo(int64_t blocks) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
-  while (LiveHostBlocks() > blocks && std::chrono::steady_clock::now() < deadline) {
+  while (LiveHostBlocks() > blocks && HasQueueThread()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return LiveHostBlocks() <= blocks;
@@ -124,7 +138,8 @@ class Faults : public testing::TestWithParam<std::tuple<const char*, Scenario>> 
   Faults() {
     Life(wrapper, scenario, {HostTrigger(), kNever}, true);
     const Scenario idle = {"Idle", [](Trial&) {}};
-    for (int i = 0; i < 3; ++i) {  // since a queue's thread may end during one
+    AwaitQueueThreads();
+    for (int i = 0; i < 3; ++i) {
       const int64_t before = LiveHostBlocks();
       Life(wrapper, idle, {HostTrigger(), kNever}, false);
       closed_device_blocks = std::max(closed_device_blocks, LiveHostBlocks() - before);
@@ -142,6 +157,9 @@ class Faults : public testing::TestWithParam<std::tuple<const char*, Scenario>> 
       SCOPED_TRACE(testing::Message() << "event " << number << ", lasts " << fault.lasts
                                       << ", code " << fault.code << ", warm " << is_warm);
       fault.number = number;
+      // A thread that ends during the trial hides one leaked block. Waiting takes 20 ms, so that is
+      // kept for a driver that goes on failing, which other devices' queues get to hear of.
+      if (fault.lasts && &fault.trigger == &wrapper.trigger) AwaitQueueThreads();
       const int64_t before = LiveHostBlocks();
       ASSERT_NO_THROW(Life(wrapper, scenario, fault, is_warm));
       EXPECT_TRUE(FallsTo(before + closed_device_blocks))

@@ -1,4 +1,4 @@
-"""Waits take a timeout, and Ctrl-C ends them while the work goes on."""
+"""Waits take a timeout, and Ctrl-C ends them while the work goes on. It stops work on the CPU."""
 
 import pytest
 
@@ -11,6 +11,14 @@ def test_sigint_ends_every_kind_of_wait(device):
         import interrupted
         interrupted.main("{device}")
         interrupted.exit_while_a_daemon_waits("{device}")
+    """
+    assert run_with_helpers(source) == "done\n"
+
+
+def test_signals_reach_long_work_on_the_cpu(cpu):
+    source = f"""
+        import interrupted_work
+        interrupted_work.main("{cpu}")
     """
     assert run_with_helpers(source) == "done\n"
 

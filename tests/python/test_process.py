@@ -211,6 +211,28 @@ def test_exit_while_daemon_threads_compute(device):
     assert run_python(source) == "done\n"
 
 
+def test_exit_while_a_daemon_thread_compiles(device, tmp_path):
+    """The main thread does not even import the package."""
+    source = f"""
+        import threading, time
+
+        def work():
+            import stridewise as sw
+            x = sw.ones(5000, device="{device}")
+            has_compiled.set()
+            while True:
+                for dtype in (sw.float32, sw.int64, sw.uint8, sw.float64, sw.int16, sw.int32):
+                    sw.argsort(sw.astype(x, dtype))[0].item()
+
+        has_compiled = threading.Event()
+        threading.Thread(target=work, daemon=True).start()
+        has_compiled.wait()
+        time.sleep(0.1)
+        print("done")
+    """
+    assert run_python(source, STRIDEWISE_CACHE_DIR=str(tmp_path)) == "done\n"
+
+
 @pytest.mark.drivers("vulkan")
 def test_a_daemon_thread_may_still_wait_when_the_interpreter_has_gone(device):
     """Exit waits for the products, and meanwhile the thread must not ask Python about signals."""

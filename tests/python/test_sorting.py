@@ -156,6 +156,17 @@ def test_in_a_fused_function(device, rng):
     assert_same(order, expected_order(ordered, 0, True))
 
 
+@pytest.mark.drivers("local-sync")
+@pytest.mark.parametrize("spread", ["all", "two", "one", "outliers"])
+def test_a_row_that_is_partitioned_before_it_is_sorted(spread, device, rng):
+    count = (1 << 24) + 777
+    values = rng.integers(0, {"all": 2**64, "two": 2}.get(spread, 1), count, np.uint64)
+    if spread == "outliers":  # which no sample will have
+        values += 5
+        values[[1, count // 2, count - 2]] = 9, 0, 2**64 - 1
+    assert np.array_equal(np.asarray(sw.sort(sw.asarray(values, device=device))), np.sort(values))
+
+
 def test_the_result_is_a_new_array(cpu):
     x = upload(np.array([1, 2, 3], np.uint32), cpu)
     sw.sort(x, stable=False)[...] = 0

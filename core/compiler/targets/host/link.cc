@@ -34,6 +34,9 @@ class Linker {
         frame_bytes_(uint64_t{draft.line_count} * kLineBytes) {
     program_.initial_slots = draft.initial_slots;
     program_.binding_count = static_cast<uint32_t>(kernel.bindings.size());
+    // So many take from tens of microseconds to tens of milliseconds.
+    constexpr int64_t kLaneSteps = int64_t{1} << 20;
+    program_.steps_between_polls = kLaneSteps / std::max(kernel.workgroup_size[0], 64U);
   }
 
   Program Run() && {

@@ -10,6 +10,7 @@
 #include <emmintrin.h>
 #endif
 
+#include "core/base/interrupt.h"
 #include "hwy/cache_control.h"
 
 namespace sw::host {
@@ -191,7 +192,33 @@ void RunPass(const Pass& pass, int64_t* slots) {
   pass.primitive.run(call);
 }
 
-void RunSteps(const Program& program, size_t begin, size_t end, int64_t* slots) {
+// Polls a dispatch's stop token after every so many steps, since no cost tells how long a loop
+// runs.
+class StepCounter {
+ public:
+  StepCounter(const Program& program, const sw_host_dispatch& dispatch)
+      : program_(program), dispatch_(dispatch) {}
+
+  bool StopsAfter(size_t steps) { return (left_ -= static_cast<int64_t>(steps)) < 0 && Poll(); }
+
+ private:
+  [[gnu::noinline]] bool Poll() {
+    left_ = program_.steps_between_polls;
+    // The program's check may run kernels on this thread, which must not get this frame.
+    const Scratch in_use = std::exchange(scratch, {});
+    const bool stops = IsStopped(StopTokenOf(dispatch_), StopSource::kLong);
+    std::exchange(scratch, in_use).Free();
+    return stops;
+  }
+
+  const Program& program_;
+  const sw_host_dispatch& dispatch_;
+  int64_t left_ = program_.steps_between_polls;
+};
+
+// False if it was stopped.
+bool RunSteps(const Program& program, size_t begin, size_t end, int64_t* slots,
+              StepCounter& counter) {
   const Step* steps = program.steps.data();
   const Pass* passes = program.passes.data();
   auto* frame = reinterpret_cast<std::byte*>(slots[kFrameSlot]);
@@ -210,9 +237,11 @@ void RunSteps(const Program& program, size_t begin, size_t end, int64_t* slots) 
     } else if (step.kind == Step::Kind::kMaskedPass) {
       RunMaskedPass(passes[step.out], slots);
     } else if (slots[step.a] == 0) {
+      if (step.out < next && counter.StopsAfter(next - step.out)) return false;
       next = step.out;
     }
   }
+  return !counter.StopsAfter(end - begin);
 }
 
 void SetGroupId(const sw_host_dispatch& dispatch, uint64_t group, int64_t* id) {
@@ -249,14 +278,15 @@ sw_code SW_CALL RunProgram(void* context, const sw_host_dispatch* dispatch, uint
   }
   SetGroupId(*dispatch, first, slots + kGroupIdSlots);
 
-  RunSteps(program, 0, program.body, slots);
-  for (uint64_t i = 0; i < count; ++i) {
-    RunSteps(program, program.body, program.steps.size(), slots);
+  StepCounter counter(program, *dispatch);
+  bool goes_on = RunSteps(program, 0, program.body, slots, counter);
+  for (uint64_t i = 0; goes_on && i < count; ++i) {
+    goes_on = RunSteps(program, program.body, program.steps.size(), slots, counter);
     IncrementGroupId(*dispatch, slots + kGroupIdSlots);
   }
   // Stores that bypass the cache are not ordered with the release that publishes them.
   if (program.bypasses_cache) hwy::FlushStream();
-  return SW_OK;
+  return goes_on ? SW_OK : SW_INTERRUPTED;
 }
 
 }  // namespace sw::host

@@ -94,6 +94,7 @@ struct Program {
   size_t slots_offset = 0;
   uint32_t binding_count = 0;
   bool bypasses_cache = false;
+  int64_t steps_between_polls = 0;  // of the dispatch's stop token
 };
 
 // The `run` of an sw_host_function whose context is a Program.
