@@ -260,6 +260,8 @@ typedef struct sw_driver_table {
    *           float_controls: SPIR-V may ask to preserve signed zeros, infinities and NaNs
    *           host_memory: device memory is plain host memory, and memory_import_host takes any
    *           subgroup_shuffle: SPIR-V may use OpGroupNonUniformShuffleXor; see subgroup_size
+   *           cuts_loops: once a work-item has run some number of iterations in all, each of its
+   *           loops ends after one; users' kernels then look for that, and fail
    *           synchronous: work has ended when queue_submit returns; see there
    * Native    spirv_version (as in a module's header), scalar_block_layout (0 or 1),
    *           max_workgroup_size_y and _z, max_workgroup_count_y and _z,
@@ -267,7 +269,7 @@ typedef struct sw_driver_table {
    *           max_uniform_binding_bytes
    * Other     dlpack_device_type: kDLExtDev if unknown
    *           subgroup_size: only if, in every workgroup whose first size is a multiple of it,
-   *           each subgroup has exactly that many work-items */
+   *           each subgroup has exactly that many work-items; native formats are exempt */
   int32_t(SW_CALL* device_query)(void* self, uint32_t index, const char* key, int64_t* out_value);
   /* A string that is valid for good, or NULL for a key that the driver does not know.
    *
@@ -356,7 +358,8 @@ typedef struct sw_driver_table {
                                             sw_driver_memory** out_memory);
   /* Fills in as much of `info` as its struct_size covers. `kind` is "opaque_fd", or
    * "identity", whose handle is a number that tells live blocks apart, with nothing to close.
-   * Refuse other kinds with SW_UNSUPPORTED. */
+   * Refuse other kinds with SW_UNSUPPORTED. A batch uses the memory after this call and before the
+   * other interface first does, so a driver can hand it over at the end of each batch. */
   sw_status*(SW_CALL* memory_export)(sw_driver_device* device, sw_driver_memory* memory,
                                      const char* kind, sw_exported_memory* info);
 } sw_driver_table;
