@@ -116,6 +116,10 @@ void FillInfo(Info* out, Info info) {
     Fail(SW_INVALID_ARGUMENT, "struct_size is ", size, "; set it to the sizeof the struct");
   }
   info.struct_size = size;
+  if (size == sizeof info) {
+    *out = info;
+    return;
+  }
   std::memset(static_cast<void*>(out), 0, size);
   std::memcpy(out, &info, std::min<size_t>(size, sizeof info));
 }

@@ -100,8 +100,13 @@ const Slot& List::At(int64_t index, sw_kind kind) const {
 }
 
 void List::Set(int64_t index, Slot slot) {
+  List* child = ObjectIn<List>(slot);
+  if (index == SW_APPEND && child == nullptr) {
+    slots_.push_back(std::move(slot));
+    return;
+  }
   if (index != SW_APPEND) At(index);
-  if (List* child = ObjectIn<List>(slot)) {
+  if (child != nullptr) {
     // Nothing may fail once the edge is there.
     if (index == SW_APPEND && slots_.size() == slots_.capacity()) Reserve((2 * slots_.size()) + 1);
     const std::scoped_lock lock(TheNesting().mutex);
@@ -119,12 +124,16 @@ void List::Resize(int64_t size) {
   if (size < 0) Fail(SW_INVALID_ARGUMENT, "a list cannot have size ", size);
   // One slot at a time, so that a deleter finds the list in order.
   while (this->size() > size) {
-    Slot last = std::move(slots_.back());
+    auto* object = std::get_if<Ref<Object>>(&slots_.back());
+    List* child = ObjectIn<List>(slots_.back());
+    const Ref<Object> last = object != nullptr ? std::move(*object) : Ref<Object>();
     slots_.pop_back();
-    if (const List* old = ObjectIn<List>(last)) TheNesting().Remove(this, old);
-    Drop(std::move(last));
+    if (child != nullptr) {
+      TheNesting().Remove(this, child);
+      --child->holders_;
+    }
   }
-  slots_.resize(size);
+  if (this->size() < size) slots_.resize(size);
 }
 
 // Searches up and down by turns, so the cost is that of the smaller side.

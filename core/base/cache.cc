@@ -75,6 +75,8 @@ void Cache::TrimAll(const Device& device) {
 
 Ref<Cached> Cache::Find(std::string_view key) {
   const std::scoped_lock lock(Mutex());
+  // Loops repeat one call, and comparing a key is cheaper than hashing it.
+  if (!entries_.empty() && entries_.front().key == key) return entries_.front().value;
   const auto found = index_.find(key);
   if (found == index_.end()) return {};
   entries_.splice(entries_.begin(), entries_, found->second);

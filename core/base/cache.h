@@ -6,6 +6,7 @@
 #pragma once
 
 #include <atomic>
+#include <cfenv>
 #include <list>
 #include <string>
 #include <string_view>
@@ -17,6 +18,22 @@
 namespace sw {
 
 class Device;
+
+// While one exists, the thread rounds to nearest and keeps subnormals. What is cached outlives the
+// caller's own modes, so the constants in it must not depend on them.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+  ~DefaultFloatEnvironment() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_{};
+};
 
 // A value of a cache. The cache calls these with its lock held, so they take no lock themselves.
 class Cached : public RefCounted {
@@ -40,10 +57,18 @@ class Cache {
   Cache& operator=(const Cache&) = delete;
   ~Cache();
 
+  // Null if there is none.
+  template <typename T>
+  Ref<T> Get(std::string_view key) {
+    return Ref<T>::Adopt(static_cast<T*>(Find(key).Detach()));
+  }
+  void Insert(std::string_view key, Ref<Cached> value);
+
   // `make` runs with no lock held, so two threads may both make a value for one key.
   template <typename T, typename Make>
   Ref<T> GetOrMake(std::string_view key, const Make& make) {
-    if (Ref<Cached> found = Find(key)) return Ref<T>::Adopt(static_cast<T*>(found.Detach()));
+    if (Ref<T> found = Get<T>(key)) return found;
+    const DefaultFloatEnvironment environment;
     Ref<T> made = make();
     Insert(key, made);
     return made;
@@ -74,7 +99,6 @@ class Cache {
   };
 
   Ref<Cached> Find(std::string_view key);
-  void Insert(std::string_view key, Ref<Cached> value);
 
   // These need the lock. `evicted` must outlive it, since destroying a value may call a user's
   // deleter.

@@ -111,12 +111,13 @@ class Plan::Execution {
                                               launch.group_count, launch.group_cost);
     for (int64_t first = 0; first < launch.group_count; first += most) {
       const int64_t count = std::min(most, launch.group_count - first);
-      Command command{.executable = launch.executable,
-                      .constants = launch.constants,
-                      .workgroup_count = {static_cast<uint32_t>(count), 1, 1},
-                      .cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count)),
-                      .stop = &stop_,
-                      .is_later_piece = first > 0};
+      Command& command = commands_.emplace_back();
+      command.executable = launch.executable;
+      command.constants = launch.constants;
+      command.workgroup_count = {static_cast<uint32_t>(count), 1, 1};
+      command.cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count));
+      command.stop = &stop_;
+      command.is_later_piece = first > 0;
       if (!launch.native) SetConstant(command.constants, 0, launch.index_type, first);
       for (const FloatConstant& field : launch.floats) {
         SetConstant(command.constants, field.offset, field.dtype,
@@ -127,8 +128,7 @@ class Plan::Execution {
       }
       if (timeline::IsOn()) command.name = launch.name;
       if (launch.native) Apply(*launch.native, command);
-      if (launch.spills_constants) Spill(command);
-      commands_.push_back(std::move(command));
+      if (launch.spills_constants) SpillConstants();
     }
   }
 
@@ -195,14 +195,16 @@ class Plan::Execution {
     }
   }
 
-  void Spill(Command& command) {
+  // Passes the constants of the last command in memory.
+  void SpillConstants() {
+    Command& command = commands_.back();
     const uint64_t bytes = command.constants.size() * sizeof(uint64_t);
     Allocation& staged = *spilled_.emplace_back(plan_.device_.staging().Acquire(bytes));
     Allocation& block = *spilled_.emplace_back(plan_.device_.memory().Acquire(bytes, &stream_));
     std::memcpy(staged.host_address(), command.constants.data(), bytes);
-    commands_.push_back(Command::Copy(staged, 0, block, 0, bytes));
     command.constants.clear();
     command.ranges.push_back({Ref<Allocation>::Retain(&block), 0, bytes, SW_ACCESS_READ});
+    commands_.insert(commands_.end() - 1, Command::Copy(staged, 0, block, 0, bytes));
   }
 
   const Plan& plan_;
