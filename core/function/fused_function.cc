@@ -210,20 +210,26 @@ class FusedFunction : public Function {
 
   std::vector<KernelText> Explain(const Call& call) override {
     CheckNotTracing("explain a function");
-    Signature signature(call);
-    const Ref<Traced> traced = FindTrace(call, signature);
-    const BoundCall bound(call, *traced, signature);
-    BoundCall::Replay replay = bound.MakeGraph();
-    return ExplainPlan(bound.device(), replay.graph, replay.results);
+    return WithTrace(call, [&](const Traced& traced, Signature& signature) {
+      const BoundCall bound(call, traced, signature);
+      BoundCall::Replay replay = bound.MakeGraph();
+      return ExplainPlan(bound.device(), replay.graph, replay.results);
+    });
   }
 
  private:
-  Ref<Traced> FindTrace(const Call& call, const Signature& signature) {
-    return traces_.GetOrMake<Traced>(signature.key.bytes(), [&] {
-      Ref<Traced> traced = TraceBody(call, signature);
-      CountCapturedBytes(traced);
-      return traced;
-    });
+  // Calls `use` with the call's trace and its signature, to which the body may have added
+  // arguments.
+  template <typename Use>
+  std::invoke_result_t<Use, Traced&, Signature&> WithTrace(const Call& call, const Use& use) {
+    Signature given(call);
+    if (const Ref<Traced> found = traces_.Get<Traced>(given.key.bytes())) return use(*found, given);
+    std::vector<Slot> arguments(call.arguments.begin(), call.arguments.end());
+    Ref<Traced> traced = TraceBody(given.device, arguments);
+    CountCapturedBytes(traced);
+    Signature whole({call.queue, arguments});
+    traces_.Insert(whole.key.bytes(), traced);
+    return use(*traced, whole);
   }
 
   // The older traces are counted again, since the program may have let go of what they captured.
@@ -242,17 +248,20 @@ class FusedFunction : public Function {
 
   Results Dispatch(const Call& call) override {
     if (Trace* trace = Trace::Current()) return Inline(call, *trace);
-    Signature signature(call);
-    const Ref<Traced> traced = FindTrace(call, signature);
-    CheckDestinations(call, traced->results);
-    const Results values = RunTraced(call, *traced, signature);
+    return WithTrace(call, [&](Traced& traced, Signature& signature) {
+      CheckDestinations(call, traced.results);
+      return FillIn(traced, RunTraced(call, traced, signature));
+    });
+  }
 
+  static Results FillIn(const Traced& traced, Results values) {
+    if (std::ranges::all_of(traced.results, ObjectIn<View>)) return values;
     const Slot* next = values.data();
     const auto fill_in = [&](const Slot& slot) {
       return ObjectIn<View>(slot) == nullptr ? slot : *next++;
     };
     Results results;
-    for (const Slot& result : traced->results)
+    for (const Slot& result : traced.results)
       results.push_back(MapLeaves(result, std::ref(fill_in)));
     return results;
   }
@@ -299,18 +308,22 @@ class FusedFunction : public Function {
     return results;
   }
 
-  Ref<Traced> TraceBody(const Call& call, const Signature& signature) {
-    Trace trace(signature.device, signature.arrays.size());
-    size_t arrays = 0;
-    int floats = 0;
+  // Appends the arguments that the body adds.
+  Ref<Traced> TraceBody(DeviceChoice device, std::vector<Slot>& arguments) {
+    const DefaultFloatEnvironment environment;
+    Trace trace(device);
     std::vector<Slot> placeholders;
-    for (const Slot& argument : call.arguments) {
+    placeholders.reserve(arguments.size());
+    for (const Slot& argument : arguments) {
       placeholders.push_back(MapLeaves(argument, [&](const Slot& slot) -> Slot {
-        if (const View* view = ObjectIn<View>(slot)) return trace.AddArray(*view, arrays++);
-        return KindOf(slot) == SW_KIND_FLOAT64 ? trace.AddFloat(floats++) : slot;
+        if (View* view = ObjectIn<View>(slot)) return trace.AddArray(*view);
+        const auto* value = std::get_if<double>(&slot);
+        return value != nullptr ? trace.AddFloat(*value) : slot;
       }));
     }
+    const auto given = std::ssize(trace.arguments());
     const Ref<List> results = CallBody(placeholders);
+    arguments.insert(arguments.end(), trace.arguments().begin() + given, trace.arguments().end());
     size_t count = 0;
     CheckSize(results->slots(), count);
 

@@ -9,7 +9,7 @@
 namespace sw {
 namespace {
 
-thread_local Trace* current_trace = nullptr;
+thread_local Trace* innermost_trace = nullptr;
 std::atomic<uint64_t> last_trace_id = 0;
 
 // A step takes a few kilobytes, so a body that never ends is refused long before memory runs out.
@@ -32,7 +32,8 @@ std::vector<Operand> Tape::Replay(Graph& graph, std::span<const Tensor> external
   values.reserve(entries.size());
   for (const auto& entry : entries) {
     if (const auto* external = std::get_if<External>(&entry)) {
-      values.emplace_back(externals[external->index]);
+      values.emplace_back(
+          externals[external->index + (external->is_captured ? argument_arrays : 0)]);
     } else {
       for (Operand& value : std::get<Step>(entry)(graph, values))
         values.push_back(std::move(value));
@@ -41,24 +42,46 @@ std::vector<Operand> Tape::Replay(Graph& graph, std::span<const Tensor> external
   return values;
 }
 
-Trace* Trace::Current() { return current_trace; }
-
-Trace::Trace(DeviceChoice device, size_t argument_count)
-    : id_(++last_trace_id),
-      outer_(std::exchange(current_trace, this)),
-      device_(device),
-      argument_count_(argument_count) {}
-
-Trace::~Trace() { current_trace = outer_; }
-
-Ref<View> Trace::AddArray(const View& view, size_t index) {
-  tape_.entries.emplace_back(Tape::External{index});
-  return AddValue(graph().AddExternal(view));
+Trace* Trace::Current() {
+  return innermost_trace != nullptr && !innermost_trace->is_paused_ ? innermost_trace : nullptr;
 }
 
-Ref<View> Trace::AddFloat(int index) {
-  const Scalar scalar = RuntimeFloat{index};
+Trace* Trace::Innermost() { return innermost_trace; }
+
+Trace::Trace(DeviceChoice device)
+    : id_(++last_trace_id), outer_(std::exchange(innermost_trace, this)), device_(device) {}
+
+Trace::~Trace() { innermost_trace = outer_; }
+
+Ref<View> Trace::AddArray(View& view) {
+  CheckConcrete(view);
+  Ref<View> placeholder = AddExternal(view, {tape_.argument_arrays, /*is_captured=*/false});
+  ++tape_.argument_arrays;
+  arguments_.emplace_back(Ref<Object>::Retain(&view));
+  return placeholder;
+}
+
+Ref<View> Trace::AddFloat(double value) { return AddScalar(NextFloat(value)); }
+
+Ref<View> Trace::AddComplex(Complex value) {
+  return AddScalar(RuntimeComplex{NextFloat(value.real), NextFloat(value.imaginary)});
+}
+
+RuntimeFloat Trace::NextFloat(double value) {
+  arguments_.emplace_back(value);
+  return {float_count_++};
+}
+
+Ref<View> Trace::AddScalar(Scalar scalar) {
   return Record([scalar](Graph&, const std::vector<Operand>&) { return Operand(scalar); });
+}
+
+Ref<View> Trace::AddExternal(const View& view, Tape::External external) {
+  CheckGraphSize(values_.size());
+  device_.Require(view.device());
+  Tensor tensor = graph().AddExternal(view);
+  tape_.entries.emplace_back(external);
+  return AddValue(std::move(tensor));
 }
 
 int Trace::ValueOf(View& view) {
@@ -72,10 +95,9 @@ int Trace::ValueOf(View& view) {
 }
 
 Ref<View> Trace::Capture(Tape::Capture capture) {
-  CheckGraphSize(values_.size());
-  device_.Require(capture.view->device());
-  const View& view = *tape_.captured.emplace_back(std::move(capture)).view;
-  return AddArray(view, argument_count_ + tape_.captured.size() - 1);
+  Ref<View> placeholder = AddExternal(*capture.view, {tape_.captured.size(), /*is_captured=*/true});
+  tape_.captured.push_back(std::move(capture));
+  return placeholder;
 }
 
 std::vector<Ref<View>> Trace::RecordAll(Tape::Step step, bool writes) {
@@ -99,7 +121,12 @@ Tape Trace::Finish() && {
 
 // Only the results of its steps matter, so the numbers of its run-time floats mean nothing.
 Graph& Trace::graph() {
-  if (!graph_) graph_ = std::make_unique<Graph>(device_.Resolve().traits(), 0);
+  const DeviceTraits& traits = device_.Resolve().traits();
+  if (!graph_ || &graph_->device() != &traits) {
+    // Steps on numbers alone may have come before the first array chose the device.
+    graph_ = std::make_unique<Graph>(traits, 0);
+    values_ = tape_.Replay(*graph_, {});
+  }
   return *graph_;
 }
 
@@ -123,7 +150,7 @@ Tensor AsTensor(Graph& graph, const Operand& value) {
 }
 
 void CheckNotTracing(const char* action) {
-  if (current_trace != nullptr) {
+  if (Trace::Current() != nullptr) {
     Fail(SW_INVALID_STATE, "cannot ", action, " while tracing a fused function: values are not ",
          "known until it runs. Use where for a choice, or do this outside the function");
   }
@@ -136,34 +163,37 @@ View& WithValues(View& view, const char* action) {
 }
 
 Ref<View> AllocateOrRecord(Device& device, DType dtype, const Layout& dense_layout) {
-  if (current_trace == nullptr) return View::Allocate(device, dtype, dense_layout);
-  current_trace->device().Require(device);
-  return current_trace->Record([=](Graph& graph, const std::vector<Operand>&) {
+  Trace* trace = Trace::Current();
+  if (trace == nullptr) return View::Allocate(device, dtype, dense_layout);
+  trace->device().Require(device);
+  return trace->Record([=](Graph& graph, const std::vector<Operand>&) {
     return graph.Temporary(dtype, dense_layout);
   });
 }
 
 Ref<View> DeriveView(View& view, const std::function<Layout(const Layout&)>& derive) {
-  if (current_trace == nullptr || !view.is_placeholder()) {
+  Trace* trace = Trace::Current();
+  if (trace == nullptr || !view.is_placeholder()) {
     CheckConcrete(view);
     Layout layout = derive(view.layout());
     const bool read_only = BecomesReadOnly(view.layout(), layout);
     return view.WithLayout(std::move(layout), read_only);
   }
-  return current_trace->Record([derive, source = current_trace->ValueOf(view)](
-                                   Graph& graph, const std::vector<Operand>& values) {
-    const Tensor tensor = AsTensor(graph, values[source]);
-    Tensor result = tensor.WithLayout(derive(tensor.layout));
-    CheckShape(result.shape(), ItemSize(result.dtype));
-    result.read_only = tensor.read_only || BecomesReadOnly(tensor.layout, result.layout);
-    return result;
-  });
+  return trace->Record(
+      [derive, source = trace->ValueOf(view)](Graph& graph, const std::vector<Operand>& values) {
+        const Tensor tensor = AsTensor(graph, values[source]);
+        Tensor result = tensor.WithLayout(derive(tensor.layout));
+        CheckShape(result.shape(), ItemSize(result.dtype));
+        result.read_only = tensor.read_only || BecomesReadOnly(tensor.layout, result.layout);
+        return result;
+      });
 }
 
 Ref<View> FreshOnEachCall(Ref<View> view) {
-  if (current_trace == nullptr) return view;
-  return current_trace->Record(
-      [source = current_trace->ValueOf(*view)](Graph& graph, const std::vector<Operand>& values) {
+  Trace* trace = Trace::Current();
+  if (trace == nullptr) return view;
+  return trace->Record(
+      [source = trace->ValueOf(*view)](Graph& graph, const std::vector<Operand>& values) {
         return Snapshot(graph, values[source]);
       });
 }

@@ -18,9 +18,10 @@ namespace sw {
 // Values are numbered in the order in which they are recorded.
 struct Tape {
   using Step = std::function<Operands(Graph&, const std::vector<Operand>& values)>;
-  // An argument array, or after those a captured one.
+  // One of the arrays among the arguments, or one of the captured ones.
   struct External {
     size_t index;
+    bool is_captured;
   };
 
   struct Capture {
@@ -29,9 +30,11 @@ struct Tape {
     std::function<Ref<View>()> remake;
   };
 
+  // `externals` begins with the arguments' arrays, and then the captured ones.
   std::vector<Operand> Replay(Graph& graph, std::span<const Tensor> externals) const;
 
   std::vector<std::variant<External, Step>> entries;
+  size_t argument_arrays = 0;
   std::vector<Capture> captured;
   bool has_writes = false;
   uint64_t bytes = 0;  // an estimate for the entries, without the captured arrays
@@ -40,18 +43,24 @@ struct Tape {
 // While one exists, the ops of the thread that made it are recorded in it.
 class Trace {
  public:
+  // Null if the thread has none, or has paused it.
   static Trace* Current();
+  static Trace* Innermost();
 
-  Trace(DeviceChoice device, size_t argument_count);
+  explicit Trace(DeviceChoice device);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
 
   DeviceChoice& device() { return device_; }
 
-  // Placeholders for the arguments, which come first.
-  Ref<View> AddArray(const View& view, size_t index);
-  Ref<View> AddFloat(int index);
+  void set_paused(bool paused) { is_paused_ = paused; }
+
+  // Each adds the next argument, or two floats for a complex number, and returns its placeholder.
+  Ref<View> AddArray(View& view);
+  Ref<View> AddFloat(double value);
+  Ref<View> AddComplex(Complex value);
+  const std::vector<Slot>& arguments() const { return arguments_; }
 
   // The number of a placeholder's value. Any other view is captured.
   int ValueOf(View& view);
@@ -66,12 +75,17 @@ class Trace {
 
  private:
   Graph& graph();
+  RuntimeFloat NextFloat(double value);
+  Ref<View> AddScalar(Scalar scalar);
+  Ref<View> AddExternal(const View& view, Tape::External external);
   Ref<View> AddValue(Operand value);
 
   const uint64_t id_;
   Trace* const outer_;
   DeviceChoice device_;
-  const size_t argument_count_;
+  bool is_paused_ = false;
+  std::vector<Slot> arguments_;
+  int float_count_ = 0;
   Tape tape_;
   std::unique_ptr<Graph> graph_;
   std::vector<Operand> values_;

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "stridewise/trace.h"
 #include "tests/abi/support.h"
 
 namespace sw::test {
@@ -181,6 +182,41 @@ TEST(Fused, FloatsAreRunTimeValuesAndIntegersAreNot) {
   EXPECT_EQ(Download(ViewAt(Call(scale, ListOf(x, 2)), 0)), (Floats{2, 4}));
   EXPECT_EQ(Download(ViewAt(Call(scale, ListOf(x, 3)), 0)), (Floats{3, 6}));
   EXPECT_EQ(traces, 3);
+}
+
+TEST(Fused, TheBodyMayAddArguments) {
+  const Owned<sw_view> x = Upload(nullptr, {1, 2});
+  const Owned<sw_view> weights = Upload(nullptr, {10, 20});
+  int traces = 0;
+  const Owned<sw_function> affine = Fuse([&](const sw_list* arguments) {
+    ++traces;
+    const double half = 0.5;
+    Owned<sw_view> bias;
+    Owned<sw_view> factor;
+    Check(sw_trace_add_floats(1, &half, bias.out()));
+    Check(sw_trace_add_view(weights, factor.out()));
+    return ListOf(
+        CallOp("add", ListOf(CallOp("multiply", ListOf(ViewAt(arguments, 0), factor)), bias)));
+  });
+  EXPECT_EQ(Download(ViewAt(Call(affine, ListOf(x)), 0)), (Floats{10.5, 40.5}));
+  EXPECT_EQ(Download(ViewAt(Call(affine, ListOf(x, 2.0, x)), 0)), (Floats{3, 6}));
+  EXPECT_EQ(traces, 1);
+  Owned<sw_view> placeholder;
+  EXPECT_TRUE(Fails(sw_trace_add_view(x, placeholder.out()), SW_INVALID_STATE, "not tracing"));
+}
+
+TEST(Fused, APausedTraceRunsCallsAtOnce) {
+  const Owned<sw_view> x = Upload(nullptr, {1, 2});
+  Floats seen;
+  const Owned<sw_function> peek = Fuse([&](const sw_list* /*arguments*/) {
+    Check(sw_trace_set_paused(1));
+    seen = Download(CallOp("negative", ListOf(x)));
+    Check(sw_trace_set_paused(0));
+    EXPECT_EQ(Describe(CallOp("negative", ListOf(x))).buffer, nullptr);
+    return ListOf();
+  });
+  Call(peek, ListOf());
+  EXPECT_EQ(seen, (Floats{-1, -2}));
 }
 
 TEST(Fused, PlaceholdersHaveNoValues) {
