@@ -19,6 +19,7 @@ from typing import Any
 import cold
 import encoder
 import growth
+import guards
 import libraries
 import memory
 import overheads
@@ -34,6 +35,7 @@ from workloads import HEADLINE, WORKLOADS
 MEASURES: dict[str, Callable[[Arena], list[Table]]] = {
     "workloads": throughput.measure,
     "overheads": overheads.measure,
+    "guards": guards.measure,
     "memory": memory.measure,
     "encoder": encoder.measure,
     "cold": cold.measure,
@@ -42,7 +44,7 @@ MEASURES: dict[str, Callable[[Arena], list[Table]]] = {
     "scaling": scaling.measure,
     "libraries": libraries.measure,
 }
-WITHOUT_PEERS = {"memory", "growth", "scaling", "libraries"}
+WITHOUT_PEERS = {"guards", "memory", "growth", "scaling", "libraries"}
 PEERS = list(peer_makers(cuda=False) | peer_makers(cuda=True))
 
 # Defaults that the caller's environment may override.

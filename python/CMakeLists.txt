@@ -42,10 +42,11 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/operators.cc
   bindings/ops.cc
   bindings/pytorch_posix.cc
+  bindings/replay.cc
   bindings/selection.cc
   bindings/sequence.cc
   bindings/support.cc
-  bindings/tree.cc)
+  bindings/tracer.cc)
 target_include_directories(stridewise_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stridewise_python PRIVATE stridewise dlpack::dlpack ${CMAKE_DL_LIBS})
 set_target_properties(stridewise_python PROPERTIES
@@ -54,11 +55,12 @@ set_target_properties(stridewise_python PROPERTIES
   BUILD_RPATH_USE_ORIGIN ON)
 
 # Copies rather than links, so that the build folder can be moved.
-foreach(name __init__.py _core.pyi _dask.py _exchange.py _files.py _format.py _fuse.py _info.py
-    _kernel.py _kernel_names.py _kernel_source.py _methods.py _native.py _numpy.py _pickling.py
-    _streams.py py.typed)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/stridewise
+  stridewise/*.py stridewise/*.pyi stridewise/py.typed)
+foreach(name IN LISTS modules)
   add_custom_command(OUTPUT ${package_folder}/${name}
-    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/stridewise/${name} ${package_folder}
+    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/stridewise/${name}
+      ${package_folder}/${name}
     DEPENDS stridewise/${name})
   target_sources(stridewise_python PRIVATE ${package_folder}/${name})
 endforeach()

@@ -6,6 +6,7 @@
 #include "python/bindings/buffer_protocol.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
@@ -40,6 +41,12 @@ Arguments::Arguments(const Op& op, std::span<PyObject* const> values, nb::handle
 }
 
 void Arguments::Append(nb::handle value) {
+  const bool takes_operands =
+      parameter_->type == SW_PARAMETER_OPERAND || parameter_->type == SW_PARAMETER_ARRAY;
+  if (!takes_operands && value.is_valid() && IsTracedNumber(value)) {
+    Append(WithoutStandIn(value));
+    return;
+  }
   if (!value.is_valid() || (value.is_none() && parameter_->default_value != nullptr)) {
     AppendNone(value);
     return;
@@ -134,12 +141,16 @@ void Arguments::AppendIntegers(sw_list* list, nb::handle value) {
 
 void Arguments::AppendNumber(sw_list* list, nb::handle value) {
   const Array* array = MatchArray(value);
-  if (array != nullptr && (array->is_number() || array->rank() > 0)) {
+  if (array != nullptr && array->rank() > 0) {
     AppendOperand(list, value);  // The op says why it cannot take it.
     return;
   }
+  const Tracer* tracer = Tracer::Current();
+  const Tracer::Pause pause(tracer != nullptr && array != nullptr && array->is_placeless() &&
+                            tracer->IsConstant(*array));
   nb::object number =
       array != nullptr || IsNumpyScalar(value) ? value.attr("item")() : nb::borrow(value);
+  if (PyBool_Check(number.ptr())) number = Own(PyNumber_Long(number.ptr()));
   if (PyLong_Check(number.ptr()) && !FitsSlot(number)) number = nb::float_(number);
   if (!SetNumber(list, SW_APPEND, number)) Refuse(value, "a real number");
 }
@@ -147,13 +158,14 @@ void Arguments::AppendNumber(sw_list* list, nb::handle value) {
 void Arguments::AppendOperand(sw_list* list, nb::handle value) {
   const Array* array = MatchArray(value);
   if (array != nullptr && array->is_placeless()) {
-    sw_device* target = TargetDevice();
-    const nb::object moved = target == nullptr ? nb::borrow(value) : MoveToDevice(value, target);
-    Check(sw_list_set_object(list, SW_APPEND, Unwrap(moved).view()));
+    const nb::object placed = Placed(value);
+    Check(sw_list_set_object(list, SW_APPEND, OperandOf(Unwrap(placed))));
   } else if (array != nullptr) {
     CountWork(*array);
     if (depth_ > 0) last_item_ = nb::borrow(value);
-    Check(sw_list_set_object(list, SW_APPEND, array->view()));
+    Check(sw_list_set_object(list, SW_APPEND, OperandOf(*array)));
+  } else if (!IsPlainNumber(value) && IsTracedNumber(value)) {
+    AppendOperand(list, OperandOfNumber(value, op_.takes_integers_as_floats && ComputesInFloats()));
   } else if (PyLong_CheckExact(value.ptr()) && !FitsSlot(value) && ComputesInFloats()) {
     SetNumber(list, SW_APPEND, nb::float_(value));
   } else if (!IsPlainNumber(value) && IsNumpyScalar(value)) {
@@ -164,6 +176,16 @@ void Arguments::AppendOperand(sw_list* list, nb::handle value) {
     Refuse(value, parameter_->type == SW_PARAMETER_ARRAY ? "an Array (see asarray)"
                                                          : "a number or an Array (see asarray)");
   }
+}
+
+nb::object Arguments::Placed(nb::handle scalar) const {
+  const Array& array = Unwrap(scalar);
+  if (array.is_placeholder()) return nb::borrow(scalar);
+  if (const Tracer* tracer = Tracer::Current(); tracer != nullptr && tracer->IsConstant(array)) {
+    return Retyped(AdaptedTo(array, scalar), array.dtype());
+  }
+  sw_device* target = TargetDevice();
+  return target == nullptr ? nb::borrow(scalar) : MoveToDevice(scalar, target);
 }
 
 void Arguments::AppendArray(sw_list* list, nb::handle value) {

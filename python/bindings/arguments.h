@@ -16,8 +16,8 @@ class Arguments {
   Arguments(const Op& op, std::span<PyObject* const> values, nb::handle out);
 
   const sw_list* list() const { return list_.get(); }
-  // Whether the call is too short to release the GIL for.
   bool has_placed_array() const { return last_ != nullptr; }
+  // Whether the call is too short to release the GIL for.
   bool is_brief() const { return last_ != nullptr && on_host_ && elements_ <= kBriefElements; }
 
  private:
@@ -35,6 +35,8 @@ class Arguments {
   void AppendIndex(sw_list* list, nb::handle value);
   void AppendAny(sw_list* list, nb::handle value);
 
+  // A placeless scalar, fit to meet the call's other arrays.
+  nb::object Placed(nb::handle scalar) const;
   void CountWork(const Array& array);
   bool ComputesInFloats() const;
   // Where the call runs; null for the default device.

@@ -1,14 +1,18 @@
 #include "python/bindings/array.h"
 
+#include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <vector>
 
 #include "python/bindings/buffer_protocol.h"
+#include "python/bindings/call.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/elements.h"
 #include "python/bindings/indexing.h"
 #include "python/bindings/operators.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
@@ -22,8 +26,9 @@ nb::tuple ToTuple(std::span<const int64_t> values) {
 }
 
 nb::object Transpose(const Array& self, const int64_t* axes) {
+  if (self.is_scalar()) return nb::find(self);
   Handle<sw_view> view;
-  Check(sw_view_transpose(self.view(), self.rank(), axes, view.out()));
+  Check(sw_view_transpose(ViewOf(self), self.rank(), axes, view.out()));
   return WrapView(std::move(view));
 }
 
@@ -56,7 +61,14 @@ PyObject* RefuseNew(PyTypeObject* /*type*/, PyObject* /*arguments*/, PyObject* /
 
 }  // namespace
 
-Array::Array(Handle<sw_view> view) : view_(std::move(view)) {
+Array::Array(Handle<sw_view> view) { Become(std::move(view)); }
+
+Array::~Array() {
+  if (is_placeholder()) Tracer::ForgetPlaceholder(*this);
+}
+
+void Array::Become(Handle<sw_view> view) {
+  view_ = std::move(view);
   Check(sw_view_describe(view_.get(), &info_));
   uint64_t size = 1;  // Unsigned, since the extents before a zero may overflow.
   for (const int64_t extent : shape()) size *= extent;
@@ -64,10 +76,39 @@ Array::Array(Handle<sw_view> view) : view_(std::move(view)) {
   on_host_ = HasHostMemory(info_.device);
 }
 
-nb::object WrapView(Handle<sw_view> view) {
+std::array<int64_t, 4> Array::SignatureHeader() const {
+  return {reinterpret_cast<intptr_t>(device()), dtype(), static_cast<int64_t>(role_), rank()};
+}
+
+nb::bytes Array::Signature() const {
+  const auto header = SignatureHeader();
+  std::vector<int64_t> words(header.begin(), header.end());
+  std::ranges::copy(shape(), std::back_inserter(words));
+  std::ranges::copy(strides(), std::back_inserter(words));
+  return nb::bytes(words.data(), words.size() * sizeof(int64_t));
+}
+
+bool Array::HasSignature(nb::handle signature, bool compares_strides) const {
+  const char* next = PyBytes_AsString(signature.ptr());
+  const auto matches = [&](std::span<const int64_t> words) {
+    for (const int64_t word : words) {
+      if (std::memcmp(&word, std::exchange(next, next + sizeof word), sizeof word) != 0)
+        return false;
+    }
+    return true;
+  };
+  return matches(SignatureHeader()) && matches(shape()) &&
+         (!compares_strides || matches(strides()));
+}
+
+nb::object WrapView(Handle<sw_view> view, Role role) {
   nb::object array = nb::inst_alloc(array_type);
   new (nb::inst_ptr<Array>(array)) Array(std::move(view));
   nb::inst_mark_ready(array);
+  Unwrap(array).set_role(role);
+  if (Unwrap(array).is_placeholder() && Tracer::Current() != nullptr) {
+    Tracer::Current()->AddPlaceholder(array);
+  }
   return array;
 }
 
@@ -78,9 +119,15 @@ const Array* MatchArray(nb::handle value) {
 nb::object MoveToDevice(nb::handle array, sw_device* device) {
   const Array& source = Unwrap(array);
   if (source.device() == device) return nb::borrow(array);
+  if (Tracer* tracer = Tracer::Current()) {
+    if (source.is_placeless() && source.is_placeholder()) return Retyped(array, source.dtype());
+    if (source.is_placeless() || !tracer->MayRunOn(source.device())) {
+      return tracer->Move(array, device);
+    }
+  }
   Handle<sw_view> view;
   Check(WithoutGil([&] { return sw_view_to_device(source.view(), device, view.out()); }));
-  return WrapView(std::move(view));
+  return WrapView(std::move(view), source.is_scalar() ? Role::kScalar : Role::kArray);
 }
 
 nb::class_<Array> BindArray(nb::module_& module) {
@@ -95,7 +142,11 @@ nb::class_<Array> BindArray(nb::module_& module) {
   array_type = type.inc_ref().ptr();
   type.def_prop_ro("shape", [](const Array& self) { return ToTuple(self.shape()); })
       .def_prop_ro(
-          "strides", [](const Array& self) { return ToTuple(self.strides()); },
+          "strides",
+          [](const Array& self) {
+            if (Tracer* tracer = Tracer::Current()) tracer->NoteStrides();
+            return ToTuple(self.strides());
+          },
           "The step along each axis, in elements.")
       .def_prop_ro("dtype", [](const Array& self) { return WrapDType(self.dtype()); })
       .def_prop_ro("device", [](const Array& self) { return Device{self.device()}; })
@@ -105,6 +156,10 @@ nb::class_<Array> BindArray(nb::module_& module) {
           "T", [](const Array& self) { return Transpose(self, nullptr); },
           "A view with the axes reversed.")
       .def_prop_ro("mT", TransposeMatrices, "A view with the last two axes swapped.")
+      .def_prop_ro("_is_scalar", &Array::is_scalar)
+      .def_prop_ro("_is_placeholder", &Array::is_placeholder)
+      .def_prop_ro("_role", [](const Array& self) { return static_cast<int>(self.role()); })
+      .def("_signature", &Array::Signature)
       .def("_alias", Alias)
       .def(
           "_to_device",

@@ -2,6 +2,7 @@
 #ifndef STRIDEWISE_PYTHON_BINDINGS_ARRAY_H_
 #define STRIDEWISE_PYTHON_BINDINGS_ARRAY_H_
 
+#include <array>
 #include <span>
 
 #include "python/bindings/support.h"
@@ -11,10 +12,27 @@ namespace sw::python {
 // Up to this many elements, work on a CPU is over sooner than the GIL could change hands.
 inline constexpr int64_t kBriefElements = int64_t{1} << 14;
 
+// Where NumPy gives a scalar, we give an Array of rank 0 that behaves as one.
+enum class Role : uint8_t {
+  kArray,
+  // A value, such as sum(x) or x[0]: `s += 1` binds a new one, and a view of it is a copy.
+  kScalar,
+  // A scalar that was computed from numbers alone, such as sqrt(2.0). It goes to the device of the
+  // arrays that it meets.
+  kPlacelessScalar,
+};
+
 class Array {
  public:
   explicit Array(Handle<sw_view> view);
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  ~Array();
 
+  // Gives a placeholder the values that it stood for.
+  void Become(Handle<sw_view> view);
+
+  // For reading the array. What is recorded in a trace takes OperandOf(array) instead.
   sw_view* view() const { return view_.get(); }
   sw_device* device() const { return info_.device; }
   sw_dtype dtype() const { return info_.dtype; }
@@ -24,28 +42,35 @@ class Array {
   int64_t size() const { return size_; }
   bool on_host() const { return on_host_; }
   bool is_placeholder() const { return info_.buffer == nullptr; }
+  bool is_read_only() const { return (info_.flags & SW_FLAG_READ_ONLY) != 0; }
   // Whether it stands for a Python float in a trace.
   bool is_number() const { return (info_.flags & SW_VIEW_FLAG_FLOAT) != 0; }
-  // Whether it was computed from numbers alone, as sqrt(2.0) is. Like a NumPy scalar, it then goes
-  // to the device of the arrays that it meets.
-  bool is_placeless() const { return is_placeless_; }
-  void MakePlaceless() { is_placeless_ = true; }
+  Role role() const { return role_; }
+  void set_role(Role role) { role_ = role; }
+  bool is_scalar() const { return role_ != Role::kArray; }
+  bool is_placeless() const { return role_ == Role::kPlacelessScalar; }
   // Whether a pass over it is too short to release the GIL for.
   bool is_brief() const { return on_host_ && size_ <= kBriefElements; }
 
+  // All that a trace may depend on: the device, dtype, role, shape and strides.
+  nb::bytes Signature() const;
+  bool HasSignature(nb::handle signature, bool compares_strides) const;
+
  private:
+  std::array<int64_t, 4> SignatureHeader() const;
+
   Handle<sw_view> view_;
   sw_view_info info_{sizeof(sw_view_info)};
   int64_t size_ = 1;
   bool on_host_ = false;
-  bool is_placeless_ = false;
+  Role role_ = Role::kArray;
 };
 
-nb::object WrapView(Handle<sw_view> view);
+nb::object WrapView(Handle<sw_view> view, Role role = Role::kArray);
 // Null if the object is not an Array.
 const Array* MatchArray(nb::handle value);
 // For an object that is known to be one.
-inline const Array& Unwrap(nb::handle array) { return *nb::inst_ptr<Array>(array); }
+inline Array& Unwrap(nb::handle array) { return *nb::inst_ptr<Array>(array); }
 
 // The array itself if it is on the device already.
 nb::object MoveToDevice(nb::handle array, sw_device* device);

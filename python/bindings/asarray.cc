@@ -12,6 +12,7 @@
 #include "python/bindings/dlpack.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/sequence.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
@@ -97,19 +98,52 @@ nb::object Stack(nb::handle sequence, Request request) {
   return CallOp(FindOp("stack"), std::array{items.ptr()});
 }
 
+sw_device* OrDefault(sw_device* device) {
+  if (device != nullptr) return device;
+  if (Tracer* tracer = Tracer::Current()) tracer->NoteDefaultDevice();
+  return DefaultDevice();
+}
+
+// A float stays an input of the trace, unless the conversion depends on its value.
+nb::object ConvertTracedNumber(nb::handle number, const Request& request) {
+  if (request.dtype && !IsInexact(*request.dtype)) return Convert(WithoutStandIn(number), request);
+  const nb::object dtype =
+      request.dtype ? WrapDType(*request.dtype) : nb::getattr(number, "dtype", nb::none());
+  const nb::object device = nb::cast(Device{OrDefault(request.device)});
+  return CallOp(FindOp("full"),
+                std::array{nb::tuple().ptr(), number.ptr(), dtype.ptr(), device.ptr()});
+}
+
+nb::object ConvertNumbers(nb::handle value, const Request& request) {
+  if (request.copy == false) Raise(PyExc_ValueError, "asarray: numbers and sequences need a copy");
+  if (IsTracedNumber(value)) return ConvertTracedNumber(value, request);
+  sw_device* device = OrDefault(request.device);
+  Tracer* tracer = Tracer::Current();
+  nb::object array;
+  {
+    const Tracer::Pause pause(tracer != nullptr && !tracer->MayRunOn(device));
+    array = ArrayOfNumbers(value, request.dtype, device);
+  }
+  if (!array.is_valid()) return Stack(value, request);
+  if (tracer != nullptr)
+    tracer->NoteConstant(Unwrap(array).size() * ItemSize(Unwrap(array).dtype()));
+  return array;
+}
+
 nb::object Convert(nb::handle value, Request request) {
+  if (!HasBuffer(value) && !nb::hasattr(value, "__dlpack__")) return ConvertNumbers(value, request);
   auto [wanted, target, copy, depth] = request;
-  if (const Array* array = MatchArray(value); array != nullptr && array->is_number()) {
-    return Convert(WithOwnDType(value), {wanted, target, std::nullopt, depth});
+  const Array* array = MatchArray(value);
+  if (array != nullptr && array->is_scalar() && copy != false && depth == 0) {
+    return Detached(Convert(value, {wanted, target, std::nullopt, 1}));
   }
-  if (!HasBuffer(value) && !nb::hasattr(value, "__dlpack__")) {
-    if (copy == false) Raise(PyExc_ValueError, "asarray: numbers and sequences need a copy");
-    const nb::object array =
-        ArrayOfNumbers(value, wanted, target != nullptr ? target : DefaultDevice());
-    return array.is_valid() ? array : Stack(value, request);
+  if (array == nullptr) {
+    // Unlike from_dlpack, this is a creation function: it honours the default device.
+    if (copy != false) target = OrDefault(target);
+    if (Tracer* tracer = Tracer::Current()) {
+      return tracer->Convert(/*is_dlpack=*/false, value, wanted, target, copy);
+    }
   }
-  // Unlike from_dlpack, this is a creation function: it honours the default device.
-  if (target == nullptr && MatchArray(value) == nullptr && copy != false) target = DefaultDevice();
   try {
     return wanted ? ImportAs(value, *wanted, target, copy) : Import(value, target, copy);
   } catch (const nb::python_error& error) {
@@ -127,7 +161,9 @@ nb::object AsArray(nb::handle value, nb::handle dtype, nb::handle device,
 }  // namespace
 
 nb::object ToArray(nb::handle value, sw_device* device) {
-  return Convert(value, {.device = device});
+  // The caller uses it at once, so a trace need not follow later changes of shared memory.
+  const bool copies = Tracer::Current() != nullptr && MatchArray(value) == nullptr;
+  return Convert(value, {.device = device, .copy = copies ? std::optional(true) : std::nullopt});
 }
 
 void BindAsArray(nb::module_& module) {

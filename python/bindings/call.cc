@@ -4,27 +4,46 @@
 #include <array>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "python/bindings/arguments.h"
+#include "python/bindings/device.h"
+#include "python/bindings/dtype.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
 
+RankZero RankZeroOf(std::string_view name) {
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, name) != names.end();
+  };
+  if (is_among({"copy", "empty", "empty_like", "full", "full_like", "index_add", "index_put",
+                "ones", "ones_like", "pad", "random_integers", "random_normal", "random_uniform",
+                "roll", "tensordot", "tile", "where", "zeros", "zeros_like"})) {
+    return RankZero::kArray;
+  }
+  if (is_among({"broadcast_to", "expand_dims"})) return RankZero::kView;
+  if (is_among(
+          {"astype", "flip", "imag", "moveaxis", "permute_dims", "real", "reshape", "squeeze"})) {
+    return RankZero::kLikeFirst;
+  }
+  return RankZero::kScalar;
+}
+
 Op DescribeOp(const char* name) {
-  Op op;
+  Op op{.rank_zero = RankZeroOf(name)};
   Check(sw_op_find(name, op.function.out()));
   Check(sw_function_describe(op.function.get(), &op.info));
   op.parameters.resize(op.info.parameter_count, {sizeof(sw_parameter_info)});
   for (int32_t i = 0; i < op.info.parameter_count; ++i) {
     Check(sw_function_parameter(op.function.get(), i, &op.parameters[i]));
   }
-  return op;
-}
-
-bool TakesOnlyOperands(const Op& op) {
-  return std::ranges::all_of(op.parameters, [](const sw_parameter_info& parameter) {
-    return parameter.type == SW_PARAMETER_OPERAND;
+  op.takes_only_operands = std::ranges::all_of(op.parameters, [](const sw_parameter_info& each) {
+    return each.type == SW_PARAMETER_OPERAND;
   });
+  op.takes_integers_as_floats = op.takes_only_operands && name != std::string_view("pow");
+  return op;
 }
 
 void Run(const Op& op, const Arguments& arguments, const sw_list* destinations, sw_list* results) {
@@ -53,6 +72,85 @@ nb::object ToTuple(const sw_list* list) {
   return nb::tuple(items);
 }
 
+bool IsScalar(nb::handle value) {
+  const Array* array = MatchArray(value);
+  return array != nullptr ? array->is_scalar() : IsOperand(value);
+}
+
+Role RoleOfResult(const Op& op, std::span<PyObject* const> values, const Arguments& arguments) {
+  if (!arguments.has_placed_array() && op.takes_only_operands) return Role::kPlacelessScalar;
+  const bool is_scalar = op.rank_zero == RankZero::kLikeFirst ? IsScalar(values[0])
+                                                              : op.rank_zero == RankZero::kScalar;
+  return is_scalar ? Role::kScalar : Role::kArray;
+}
+
+// Gives an op's one array the role that it would have in NumPy.
+nb::object WithRole(nb::object result, const Op& op, std::span<PyObject* const> values,
+                    const Arguments& arguments) {
+  Array& array = Unwrap(result);
+  if (array.rank() == 0) array.set_role(RoleOfResult(op, values, arguments));
+  const bool may_be_view = op.rank_zero == RankZero::kView || op.rank_zero == RankZero::kLikeFirst;
+  if (!may_be_view || array.is_scalar() || array.is_read_only() || !IsScalar(values[0])) {
+    return result;
+  }
+  return CallOp(FindOp("copy"), std::array{result.ptr()});
+}
+
+nb::object Invoke(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
+  if (out.is_valid() && MatchArray(out) == nullptr) {
+    Raise(PyExc_TypeError, "%s: out must be an Array, not %S", op.info.name,
+          nb::inst_name(out).ptr());
+  }
+  const Arguments converted(op, arguments, out);
+  const ScratchList outputs;
+  if (!out.is_valid()) {
+    Run(op, converted, nullptr, outputs.get());
+    if (op.has_one_array()) return WithRole(GetSlot(outputs.get(), 0), op, arguments, converted);
+    return op.info.result_count == 1 ? GetResult(outputs.get(), 0) : ToTuple(outputs.get());
+  }
+  Check(sw_list_set_object(outputs.get(), SW_APPEND, OperandOf(Unwrap(out))));
+  Run(op, converted, outputs.get(), nullptr);
+  return nb::borrow(out);
+}
+
+// What the arguments of an op tell about where it runs.
+struct Placement {
+  void Add(const Tracer& tracer, nb::handle value, bool looks_within = true) {
+    if (const Array* array = MatchArray(value)) {
+      has_traced_array = has_traced_array || !tracer.IsConstant(*array);
+      if (!array->is_placeless() && device == nullptr) device = array->device();
+    } else if (looks_within && (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr()))) {
+      for (const nb::handle item : value) Add(tracer, item, /*looks_within=*/false);
+    } else {
+      has_traced_number = has_traced_number || IsTracedNumber(value);
+    }
+  }
+
+  sw_device* device = nullptr;
+  bool has_traced_array = false;
+  bool has_traced_number = false;
+};
+
+// A trace has one device. What the plain call would compute elsewhere, from constants alone, is
+// computed there at once, and is a constant too.
+bool RunsAtOnce(Tracer& tracer, const Op& op, std::span<PyObject* const> arguments,
+                nb::handle out) {
+  Placement placement;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i] == nullptr) continue;
+    placement.Add(tracer, arguments[i]);
+    if (op.parameters[i].type == SW_PARAMETER_DEVICE && arguments[i] != Py_None) {
+      placement.device = Converted(op.info.name, "device", [&] { return ToDevice(arguments[i]); });
+    }
+  }
+  if (out.is_valid()) placement.Add(tracer, out);
+  if (placement.has_traced_array || op.info.result_kind != SW_KIND_VIEW) return false;
+  if (placement.device != nullptr) return !tracer.MayRunOn(placement.device);
+  if (op.takes_only_operands) return !placement.has_traced_number;
+  tracer.NoteDefaultDevice();
+  return !tracer.MayRunOn(DefaultDevice());
+}
+
 }  // namespace
 
 const Op& FindOp(const char* name) {
@@ -64,36 +162,57 @@ const Op& FindOp(const char* name) {
 
 bool IsOperand(nb::handle value) {
   return MatchArray(value) != nullptr || PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr()) ||
-         PyComplex_Check(value.ptr()) || IsNumpyScalar(value);
+         PyComplex_Check(value.ptr()) || IsTracedNumber(value) || IsNumpyScalar(value);
+}
+
+nb::object Detached(nb::handle array) {
+  if (!Unwrap(array).is_scalar()) return nb::borrow(array);
+  nb::object copy = CallOp(FindOp("copy"), std::array{array.ptr()});
+  Unwrap(copy).set_role(Role::kArray);
+  return copy;
 }
 
 nb::object WithOwnDType(nb::handle array) {
   if (!Unwrap(array).is_number()) return nb::borrow(array);
-  return CallOp(FindOp("copy"), std::array{array.ptr()});
+  return Retyped(array, Unwrap(array).dtype());
+}
+
+nb::object Retyped(nb::handle value, sw_dtype dtype) {
+  const bool is_number = MatchArray(value) == nullptr || Unwrap(value).is_number();
+  nb::object result =
+      is_number ? Invoke(FindOp("full"),
+                         std::array{nb::tuple().ptr(), value.ptr(), WrapDType(dtype).ptr()}, {})
+                : Invoke(FindOp("astype"), std::array{value.ptr(), WrapDType(dtype).ptr()}, {});
+  Unwrap(result).set_role(Role::kPlacelessScalar);
+  return result;
+}
+
+nb::object AdaptedTo(const Array& target, nb::handle value) {
+  const Array* array = MatchArray(value);
+  if (array == nullptr) {
+    if (IsPlainNumber(value)) return nb::borrow(value);
+    if (IsTracedNumber(value)) return value.attr("_without_dtype")();
+    return IsNumpyScalar(value) ? value.attr("item")() : nb::borrow(value);
+  }
+  if (!array->is_placeless()) return nb::borrow(value);
+  const Tracer* tracer = Tracer::Current();
+  if (tracer == nullptr || tracer->IsConstant(*array)) {
+    const Tracer::Pause pause;
+    return value.attr("item")();
+  }
+  // Its value is not known yet, so the cast is recorded.
+  const bool loses_nothing =
+      IsComplex(target.dtype()) || (IsInexact(target.dtype()) && !IsComplex(array->dtype()));
+  if (!loses_nothing) return nb::borrow(value);
+  return Retyped(array->is_placeholder() ? nb::borrow(value) : MoveToDevice(value, target.device()),
+                 target.dtype());
 }
 
 nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
-  if (out.is_valid() && MatchArray(out) == nullptr) {
-    Raise(PyExc_TypeError, "%s: out must be an Array, not %S", op.info.name,
-          nb::inst_name(out).ptr());
-  }
-  const Arguments converted(op, arguments, out);
-  const ScratchList outputs;
-  if (!out.is_valid()) {
-    Run(op, converted, nullptr, outputs.get());
-    if (op.has_one_array()) {
-      nb::object result = GetSlot(outputs.get(), 0);
-      if (!converted.has_placed_array() && TakesOnlyOperands(op) &&
-          !Unwrap(result).is_placeholder()) {
-        nb::inst_ptr<Array>(result)->MakePlaceless();
-      }
-      return result;
-    }
-    return op.info.result_count == 1 ? GetResult(outputs.get(), 0) : ToTuple(outputs.get());
-  }
-  Check(sw_list_set_object(outputs.get(), SW_APPEND, Unwrap(out).view()));
-  Run(op, converted, outputs.get(), nullptr);
-  return nb::borrow(out);
+  Tracer* tracer = Tracer::Current();
+  if (tracer == nullptr) return Invoke(op, arguments, out);
+  const Tracer::Pause pause(RunsAtOnce(*tracer, op, arguments, out));
+  return Invoke(op, arguments, out);
 }
 
 }  // namespace sw::python

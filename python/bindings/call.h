@@ -5,14 +5,26 @@
 #include <span>
 #include <vector>
 
-#include "python/bindings/support.h"
+#include "python/bindings/array.h"
 
 namespace sw::python {
+
+// What the op's namesake in NumPy gives at rank 0.
+enum class RankZero : uint8_t {
+  kScalar,
+  kArray,      // It makes arrays, as zeros does.
+  kView,       // An array that may share the argument's memory, as broadcast_to gives.
+  kLikeFirst,  // A scalar of a scalar and an array of an array, perhaps sharing memory.
+};
 
 struct Op {
   Handle<sw_function> function;
   sw_function_info info{sizeof(sw_function_info)};
   std::vector<sw_parameter_info> parameters;
+  RankZero rank_zero = RankZero::kScalar;
+  bool takes_only_operands = false;
+  // Whether, beside an array of floats, an integer gives the bits that the same float gives.
+  bool takes_integers_as_floats = false;
 
   bool has_one_array() const { return info.result_count == 1 && info.result_kind == SW_KIND_VIEW; }
   bool takes_out() const {
@@ -23,11 +35,20 @@ struct Op {
 // Valid for good.
 const Op& FindOp(const char* name);
 
-// An Array, a Python number or a NumPy scalar.
+// An Array, a Python number, a NumPy scalar, or a trace's stand-in for one of those numbers.
 bool IsOperand(nb::handle value);
+
+// The array itself, unless it is a scalar: then a copy that is an ordinary array, so that no write
+// through a view reaches the scalar.
+nb::object Detached(nb::handle array);
 
 // The array itself, unless it stands for a float: then an array of that float.
 nb::object WithOwnDType(nb::handle array);
+// Records a placeless scalar of a number, or of a placeholder of rank 0.
+nb::object Retyped(nb::handle value, sw_dtype dtype);
+// What an assignment or an in-place operator takes: a NumPy scalar or a placeless one adapts to
+// the target's dtype, as a Python number does. Anything else is unchanged.
+nb::object AdaptedTo(const Array& target, nb::handle value);
 
 // Arguments that are null, or missing at the end, take their defaults. Returns `out` if that is
 // not null, and a tuple if the op has other than one result.

@@ -14,6 +14,7 @@
 #include "python/bindings/dlpack_api.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/pytorch.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
@@ -395,7 +396,10 @@ void BindDLPack(nb::module_& module, nb::class_<Array>& type) {
   module.def(
       "_from_dlpack",
       [](nb::handle x, nb::handle device, std::optional<bool> copy) {
-        return ImportDLPack(x, ToDevice(device), copy);
+        Tracer* tracer = Tracer::Current();
+        return tracer != nullptr && MatchArray(x) == nullptr
+                   ? tracer->Convert(/*is_dlpack=*/true, x, std::nullopt, ToDevice(device), copy)
+                   : ImportDLPack(x, ToDevice(device), copy);
       },
       arg("x").none(), arg("device").none(), arg("copy").none());
 }

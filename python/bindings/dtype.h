@@ -19,6 +19,7 @@ const char* DTypeName(sw_dtype dtype);
 inline int64_t ItemSize(sw_dtype dtype) { return SW_DTYPE_BITS(dtype) / 8; }
 inline bool IsIntegral(sw_dtype dtype) { return SW_DTYPE_CODE(dtype) <= SW_DTYPE_CODE(SW_UINT8); }
 inline bool IsInexact(sw_dtype dtype) { return dtype != SW_BOOL && !IsIntegral(dtype); }
+inline bool IsComplex(sw_dtype dtype) { return dtype == SW_COMPLEX64 || dtype == SW_COMPLEX128; }
 
 inline bool IsFloat8(sw_dtype dtype) {
   return dtype >= SW_FLOAT8_E3M4 && dtype <= SW_FLOAT8_E8M0FNU;

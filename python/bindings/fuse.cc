@@ -1,151 +1,142 @@
+// The call of a fused function: it replays a trace that fits, or has Python make a new one.
 #include "python/bindings/fuse.h"
 
 #include <array>
-#include <exception>
 
-#include "python/bindings/list.h"
-#include "python/bindings/tree.h"
+#include "python/bindings/replay.h"
 
 namespace sw::python {
 namespace {
 
+constexpr int kMostNesting = 64;
+
 struct Fused {
-  Handle<sw_function> function;
-  nb::object body;
-  nb::object types;  // See TreeWriter.
+  nb::object function;
+  nb::tuple parameters;  // Their names, or None for one that takes no keyword.
+  nb::list replays;      // The most recently used come first.
 };
 
-// A call in progress. The core traces on the calling thread, so the body finds its Python objects
-// here, and the core holds none that the garbage collector could not see.
-struct Invocation {
-  const Fused& fused;
-  nb::handle instance;  // The `self` of a method, or null.
-  std::exception_ptr error;
+struct Call {
+  nb::object positional;
+  nb::object keywords;  // A dict of our own, or None.
 };
-thread_local Invocation* current_invocation = nullptr;
 
-void TraceBody(const Invocation& invocation, const sw_list* arguments, sw_list* results) {
-  nb::list positional;
-  nb::dict keywords;
-  if (invocation.instance.is_valid()) positional.append(invocation.instance);
-  TreeReader(arguments, invocation.fused.types).ReadArguments(positional, keywords);
-  const nb::object result =
-      Own(PyObject_Call(invocation.fused.body.ptr(), nb::tuple(positional).ptr(), keywords.ptr()));
-  TreeWriter(results, invocation.fused.types).Write(result);
+// Keywords that could as well be given by position move there, so that both spellings share a
+// trace.
+Call Normalized(const Fused& fused, PyObject* positional, PyObject* keywords) {
+  if (keywords == nullptr || PyDict_Size(keywords) == 0)
+    return {nb::borrow(positional), nb::none()};
+  nb::list values((nb::handle(positional)));
+  const nb::object rest = Own(PyDict_Copy(keywords));
+  while (values.size() < fused.parameters.size()) {
+    const nb::handle name = fused.parameters[values.size()];
+    PyObject* value = PyDict_GetItem(rest.ptr(), name.ptr());
+    if (value == nullptr) break;
+    values.append(nb::handle(value));
+    PyDict_DelItem(rest.ptr(), name.ptr());
+  }
+  return {nb::tuple(values), PyDict_Size(rest.ptr()) > 0 ? rest : nb::none()};
 }
 
-sw_status* SW_CALL Trace(void* /*user_data*/, const sw_list* arguments, sw_list* results) {
-  Invocation& invocation = *current_invocation;
-  const WithGil gil;
-  try {
-    TraceBody(invocation, arguments, results);
-    return nullptr;
-  } catch (const std::exception&) {
-    invocation.error = std::current_exception();
-    return sw_status_create(SW_INVALID_ARGUMENT, "the function's body raised an exception");
+// Tells most traces that cannot fit from those that may, without running their guards.
+int64_t Fingerprint(nb::handle positional) {
+  uint64_t hash = 0;
+  const auto add = [&](uint64_t word) { hash = (hash + word + 1) * 0x9E3779B97F4A7C15; };
+  for (Py_ssize_t i = 0, count = PyTuple_Size(positional.ptr()); i < count; ++i) {
+    PyObject* value = PyTuple_GetItem(positional.ptr(), i);
+    if (const Array* array = MatchArray(value)) {
+      for (const int64_t extent : array->shape()) add(extent);
+    } else if (PyLong_CheckExact(value) || PyUnicode_CheckExact(value)) {
+      add(PyObject_Hash(value));
+    }
+  }
+  return static_cast<int64_t>(hash);
+}
+
+// Other threads may change the list whenever Python code runs, so an index is only a hint.
+void Reorder(const nb::list& replays, Py_ssize_t index, nb::handle replay, bool keeps) {
+  if (index >= PyList_Size(replays.ptr()) || PyList_GetItem(replays.ptr(), index) != replay.ptr()) {
+    return;
+  }
+  if (PyList_SetSlice(replays.ptr(), index, index + 1, nullptr) < 0 ||
+      (keeps && PyList_Insert(replays.ptr(), 0, replay.ptr()) < 0)) {
+    nb::raise_python_error();
   }
 }
 
-// Makes a call of the C interface that may trace the body.
-template <typename Body>
-void WithBody(Invocation invocation, const Body& call) {
-  Invocation* outer = std::exchange(current_invocation, &invocation);
-  // Small arguments do not make a call brief: its body may broadcast them, or hold large arrays.
-  sw_status* status = WithoutGil(call);
-  current_invocation = outer;
-  if (invocation.error) {
-    sw_status_release(status);
-    std::rethrow_exception(invocation.error);
+// Null if no trace fits.
+nb::object TryReplays(const nb::list& replays, const Call& call, int64_t fingerprint) {
+  for (Py_ssize_t i = 0; i < PyList_Size(replays.ptr()); ++i) {
+    const nb::object holder = nb::borrow(PyList_GetItem(replays.ptr(), i));
+    const Replay& replay = *nb::inst_ptr<Replay>(holder);
+    if (replay.fingerprint() != fingerprint) continue;
+    nb::object result = replay.TryCall(call.positional, call.keywords);
+    if (result.is_valid()) {
+      if (i > 0) Reorder(replays, i, holder, /*keeps=*/true);
+      return result;
+    }
+    if (replay.is_dropped()) Reorder(replays, i, holder, /*keeps=*/false);
   }
-  Check(status);
+  return {};
 }
 
-nb::object Invoke(const Invocation& invocation, const sw_list* arguments) {
-  const ScratchList results;
-  WithBody(invocation, [&] {
-    return sw_function_call(invocation.fused.function.get(), nullptr, arguments, nullptr,
-                            results.get());
-  });
-  return TreeReader(results.get(), invocation.fused.types).Read();
-}
-
-// A list with a dict of strings for each kernel.
-nb::object Explain(const Invocation& invocation, const sw_list* arguments) {
-  Handle<sw_list> kernels;
-  WithBody(invocation, [&] {
-    return sw_function_explain(invocation.fused.function.get(), arguments, kernels.out());
-  });
-  nb::list explained;
-  for (int64_t i = 0; i < ListSize(kernels.get()); ++i) {
-    Handle<sw_list> kernel;
-    Check(sw_list_get_object(kernels.get(), i, SW_KIND_LIST, kernel.out()));
-    explained.append(ToDict(kernel.get()));
+// Within another function's trace, the body simply becomes part of that.
+nb::object Inline(const Fused& fused, PyObject* positional, PyObject* keywords) {
+  thread_local int depth = 0;
+  if (depth == kMostNesting) {
+    Raise(PyExc_ValueError, "the nesting of fused functions exceeds the limit of %d", kMostNesting);
   }
-  return explained;
+  ++depth;
+  PyObject* result = PyObject_Call(fused.function.ptr(), positional, keywords);
+  --depth;
+  return Own(result);
 }
 
-const Fused& Initialized(nb::handle self) {
-  if (!nb::inst_ready(self) || !nb::inst_ptr<Fused>(self)->body.is_valid()) {
+nb::object Invoke(nb::handle self, PyObject* positional, PyObject* keywords) {
+  if (!nb::inst_ready(self) || !nb::inst_ptr<Fused>(self)->function.is_valid()) {
     Raise(PyExc_TypeError, "the fused function has no body");
   }
-  return *nb::inst_ptr<Fused>(self);
-}
-
-nb::object Call(nb::handle self, PyObject* positional, PyObject* keywords,
-                nb::object (*action)(const Invocation&, const sw_list*)) {
-  const Fused* fused = &Initialized(self);
-  const ScratchList arguments;
-  TreeWriter writer(arguments.get(), fused->types);
-  const Py_ssize_t count = PyTuple_Size(positional);
-  nb::handle instance;
-  nb::object method;
-  if (count > 0 && !writer.TryWrite(PyTuple_GetItem(positional, 0))) {
-    // Of no kind that can be traced, so it can only be a `self`, which has traces of its own.
-    instance = PyTuple_GetItem(positional, 0);
-    method = self.attr("_method_of")(instance);
-    if (method.is_none()) writer.Write(instance);  // Raises.
-    fused = &Initialized(method);
-    writer = TreeWriter(arguments.get(), fused->types);
-  }
-  for (Py_ssize_t i = 1; i < count; ++i) writer.Write(PyTuple_GetItem(positional, i));
-  if (keywords != nullptr && PyDict_Size(keywords) > 0) writer.WriteKeywords(keywords);
-  return action({*fused, instance}, arguments.get());
+  const Fused& fused = *nb::inst_ptr<Fused>(self);
+  if (Tracer::Current() != nullptr) return Inline(fused, positional, keywords);
+  const Call call = Normalized(fused, positional, keywords);
+  const int64_t fingerprint = Fingerprint(call.positional);
+  if (nb::object result = TryReplays(fused.replays, call, fingerprint)) return result;
+  return self.attr("_trace")(call.positional, call.keywords, fingerprint);
 }
 
 PyObject* Enter(PyObject* self, PyObject* positional, PyObject* keywords) {
-  return Guarded([&] { return Call(self, positional, keywords, Invoke); });
+  return Guarded([&] { return Invoke(self, positional, keywords); });
 }
 
 int Traverse(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(Py_TYPE(self));
   if (nb::inst_ready(self)) {
-    Py_VISIT(nb::inst_ptr<Fused>(self)->body.ptr());
-    Py_VISIT(nb::inst_ptr<Fused>(self)->types.ptr());
+    Py_VISIT(nb::inst_ptr<Fused>(self)->function.ptr());
+    Py_VISIT(nb::inst_ptr<Fused>(self)->replays.ptr());
   }
   return 0;
 }
 
 int Clear(PyObject* self) {
-  if (nb::inst_ready(self)) nb::inst_ptr<Fused>(self)->body.reset();
+  if (nb::inst_ready(self)) nb::inst_ptr<Fused>(self)->function.reset();
   return 0;
 }
 
-void Init(Fused* self, const nb::callable& body, const nb::str& name) {
-  Fused fused{.body = body, .types = nb::list()};
-  Check(sw_function_fuse(ToUtf8(name), Trace, nullptr, nullptr, fused.function.out()));
-  new (self) Fused(std::move(fused));
+void Init(Fused* self, const nb::callable& function, const nb::tuple& parameters) {
+  new (self) Fused{.function = function, .parameters = parameters};
 }
 
 }  // namespace
 
 void BindFuse(nb::module_& module) {
+  Tracer::Bind(module);
+  Replay::Bind(module);
   const std::array slots = {Slot(Py_tp_call, Enter), Slot(Py_tp_traverse, Traverse),
                             Slot(Py_tp_clear, Clear), PyType_Slot{}};
   nb::class_<Fused>(module, "_Fused", nb::type_slots(slots.data()))
       .def("__init__", Init)
-      .def("_explain", [](nb::handle self, const nb::tuple& positional, const nb::dict& keywords) {
-        return Call(self, positional.ptr(), keywords.ptr(), Explain);
-      });
+      .def_ro("_function", &Fused::function)
+      .def_ro("_replays", &Fused::replays);
 }
 
 }  // namespace sw::python

@@ -5,23 +5,22 @@
 #include "python/bindings/array.h"
 #include "python/bindings/asarray.h"
 #include "python/bindings/call.h"
+#include "python/bindings/dtype.h"
 #include "python/bindings/list.h"
 #include "python/bindings/selection.h"
 #include "python/bindings/sequence.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
 
 // Numbers adapt to the target's dtype, be they NumPy's or in lists. Other libraries' arrays come to
 // its device.
-nb::object ToAssignable(nb::handle value, const Array& target) {
-  const Array* array = MatchArray(value);
-  if (array != nullptr && (!array->is_placeless() || target.is_placeholder()))
-    return nb::borrow(value);
+nb::object ToAssignable(nb::handle given, const Array& target) {
+  nb::object value = AdaptedTo(target, given);
+  if (!IsInexact(target.dtype())) value = WithoutStandIn(value);
   if (IsPlainNumber(value)) return Narrowed(value, target.dtype());
-  if (array != nullptr || IsNumpyScalar(value))
-    return Narrowed(value.attr("item")(), target.dtype());
-  if (PySequence_Check(value.ptr()) == 0) return nb::borrow(value);
+  if (MatchArray(value) != nullptr || PySequence_Check(value.ptr()) == 0) return value;
   const nb::object numbers = ArrayLike(value, target);
   return numbers.is_valid() ? numbers : ToArray(value, target.device());
 }
@@ -33,8 +32,8 @@ nb::object WithoutLeadingOnes(nb::object value, int32_t rank) {
   std::span<const int64_t> shape = array->shape();
   while (std::ssize(shape) > rank && shape[0] == 1) shape = shape.subspan(1);
   Handle<sw_view> view;
-  Check(
-      sw_view_reshape(array->view(), static_cast<int32_t>(shape.size()), shape.data(), view.out()));
+  Check(sw_view_reshape(ViewOf(*array), static_cast<int32_t>(shape.size()), shape.data(),
+                        view.out()));
   return WrapView(std::move(view));
 }
 
@@ -50,12 +49,17 @@ nb::object Read(const Array& array, nb::handle index) {
   auto [view, indices] = Select(array, index);
   if (indices.is_valid()) {
     static const Op& op = FindOp("index");
-    return CallOp(op, std::array{view.ptr(), indices.ptr()});
+    nb::object result = CallOp(op, std::array{view.ptr(), indices.ptr()});
+    if (HasEllipsis(index)) Unwrap(result).set_role(Role::kArray);
+    return result;
   }
-  if (Unwrap(view).rank() > 0 || HasEllipsis(index)) return std::move(view);
+  const bool is_element = Unwrap(view).rank() == 0 && !HasEllipsis(index);
+  if (!is_element && !array.is_scalar()) return std::move(view);
   // As with NumPy's scalars, later writes leave it alone: a[0], a[1] = a[1], a[0] must swap.
   static const Op& copy = FindOp("copy");
-  return CallOp(copy, std::array{view.ptr()});
+  nb::object result = CallOp(copy, std::array{view.ptr()});
+  if (is_element) Unwrap(result).set_role(Role::kScalar);
+  return result;
 }
 
 nb::object Write(const Array& array, nb::handle index, nb::handle value) {

@@ -5,6 +5,7 @@
 #include "python/bindings/dlpack.h"
 #include "python/bindings/list.h"
 #include "python/bindings/native.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
@@ -49,7 +50,9 @@ nb::object ToArray(const Kernel& kernel, size_t position, nb::handle value, sw_d
           "%s: argument %zu is a %S, but others are on %s; move it there with asarray",
           kernel.info.name, position, nb::inst_name(value).ptr(), DeviceName(device));
   }
-  return ImportDLPack(value, device, false);
+  Tracer* tracer = Tracer::Current();
+  return tracer != nullptr ? tracer->Convert(/*is_dlpack=*/true, value, std::nullopt, device, false)
+                           : ImportDLPack(value, device, false);
 }
 
 void Dispatch(const Kernel& kernel, const nb::tuple& arguments, nb::handle grid,
@@ -63,16 +66,18 @@ void Dispatch(const Kernel& kernel, const nb::tuple& arguments, nb::handle grid,
     Raise(PyExc_ValueError, "%s: the workgroup %R must have as many sizes as the grid %R",
           kernel.info.name, workgroup.ptr(), grid.ptr());
   }
+  if (Tracer* tracer = Tracer::Current()) tracer->NoteKernel();
   const ScratchList list;
   sw_device* device = DeviceOf(arguments);
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const nb::object value = arguments[i];
+    nb::object value = arguments[i];
+    if (IsTracedNumber(value)) value = OperandOfNumber(value, /*may_be_float=*/false);
     const bool is_python_number =
         MatchArray(value) == nullptr && (IsPlainNumber(value) || !IsNumpyScalar(value));
     if (is_python_number && SetNumber(list.get(), SW_APPEND, value)) continue;
     const nb::object array = ToArray(kernel, i, value, device);
-    device = Unwrap(array).device();
-    Check(sw_list_set_object(list.get(), SW_APPEND, Unwrap(array).view()));
+    if (!Unwrap(array).is_placeless()) device = Unwrap(array).device();
+    Check(sw_list_set_object(list.get(), SW_APPEND, OperandOf(Unwrap(array))));
   }
   Check(WithoutGil([&] {
     return sw_kernel_dispatch(kernel.function.get(), nullptr, list.get(),

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "python/bindings/array.h"
-#include "python/bindings/buffer_protocol.h"
+#include "python/bindings/asarray.h"
 #include "python/bindings/call.h"
 
 namespace sw::python {
@@ -20,20 +20,43 @@ struct OpName {
   std::array<char, 24> text{};
 };
 
-// Other types get the chance to handle an operator. Lists and other libraries' arrays do not: we
-// would end up compared by identity, or computed on the host, so the op refuses them itself.
-bool IsForeign(nb::handle value) {
-  return !IsOperand(value) && !PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()) &&
-         !nb::hasattr(value, "__dlpack__");
+bool IsInstance(nb::handle value, const char* module, const char* type) {
+  return nb::isinstance(value, nb::module_::import_(module).attr(type));
+}
+
+// A list, a range or the like, which NumPy would read as an array.
+bool IsSequenceOfNumbers(nb::handle value) {
+  return !PyUnicode_Check(value.ptr()) && !PyBytes_Check(value.ptr()) &&
+         IsInstance(value, "collections.abc", "Sequence");
+}
+
+// Other types get the chance to handle an operator. Arrays and numbers that we cannot take do not:
+// we would end up compared by identity, or computed on the host, so the op refuses them itself.
+bool MayHandleOperator(nb::handle value) {
+  if (nb::hasattr(value, "__dlpack__") || IsInstance(value, "numbers", "Number")) return false;
+  return !nb::hasattr(value, "__array__") || nb::hasattr(value, "__array_ufunc__");
+}
+
+// One of the two operands is an Array, and the other is neither that nor a number.
+nb::object ApplyToOther(const Op& op, std::array<PyObject*, 2> operands, PyObject* out) {
+  const size_t other = IsOperand(operands[0]) ? 1 : 0;
+  nb::object converted;
+  if (IsSequenceOfNumbers(operands[other])) {
+    converted = ToArray(operands[other], Unwrap(operands[1 - other]).device());
+    operands[other] = converted.ptr();
+  } else if (MayHandleOperator(operands[other])) {
+    return nb::not_implemented();
+  }
+  return CallOp(op, operands, out);
 }
 
 // `op` caches the op of that name.
 PyObject* Apply(const Op*& op, const char* name, std::span<PyObject* const> operands,
                 PyObject* out) {
-  return Guarded([&]() -> nb::object {
-    if (std::ranges::any_of(operands, IsForeign)) return nb::not_implemented();
+  return Guarded([&] {
     if (op == nullptr) op = &FindOp(name);
-    return CallOp(*op, operands, out);
+    if (std::ranges::all_of(operands, IsOperand)) return CallOp(*op, operands, out);
+    return ApplyToOther(*op, {operands[0], operands[1]}, out);
   });
 }
 
@@ -52,13 +75,9 @@ PyObject* Binary(PyObject* x1, PyObject* x2) {
 
 template <OpName kName>
 PyObject* InPlace(PyObject* x1, PyObject* x2) {
-  if (Unwrap(x1).is_number()) return Binary<kName>(x1, x2);  // Floats are immutable.
+  if (Unwrap(x1).is_scalar()) return Binary<kName>(x1, x2);
   return Guarded([&] {
-    // As in an assignment, a NumPy scalar adapts to the array.
-    const Array* array = MatchArray(x2);
-    const bool is_scalar = array != nullptr ? array->is_placeless() && !Unwrap(x1).is_placeholder()
-                                            : IsNumpyScalar(x2);
-    const nb::object operand = is_scalar ? nb::handle(x2).attr("item")() : nb::borrow(x2);
+    const nb::object operand = AdaptedTo(Unwrap(x1), x2);
     return Own(Apply(cached_op<kName>, kName.text.data(), std::array{x1, operand.ptr()}, x1));
   });
 }

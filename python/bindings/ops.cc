@@ -70,8 +70,8 @@ bool IsUnconverted(const Op& op, std::span<PyObject* const> arguments, const Arr
   if (op.info.name != std::string_view("astype")) return false;
   const Array* x = MatchArray(arguments[0]);
   PyObject* copy = arguments[2];
-  return x != nullptr && !x->is_number() && copy != nullptr && copy != Py_None &&
-         PyObject_Not(copy) == 1 && x->dtype() == result.dtype() && x->device() == result.device();
+  return x != nullptr && copy != nullptr && copy != Py_None && PyObject_Not(copy) == 1 &&
+         x->dtype() == result.dtype() && x->device() == result.device();
 }
 
 nb::object Call(const OpFunction& function, PyObject* const* values, size_t positional,

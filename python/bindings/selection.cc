@@ -8,6 +8,7 @@
 #include "python/bindings/asarray.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/sequence.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
@@ -46,7 +47,7 @@ class ViewBuilder {
   }
 
  private:
-  sw_view* current() const { return sliced_.get() != nullptr ? sliced_.get() : array_.view(); }
+  sw_view* current() const { return sliced_.get() != nullptr ? sliced_.get() : ViewOf(array_); }
 
   void AddExtent(int64_t extent) {
     if (rank_ == SW_MAX_RANK) Raise(PyExc_IndexError, "the index exceeds rank %d", SW_MAX_RANK);

@@ -13,6 +13,7 @@
 #include "python/bindings/call.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/list.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
@@ -49,7 +50,8 @@ bool IsNested(nb::handle value) {
 // The numbers within nested sequences, in row-major order.
 class Numbers {
  public:
-  explicit Numbers(nb::handle value) { Gather(value, 0); }
+  // A trace's stand-ins for numbers count as arrays, unless the caller `needs_values`.
+  Numbers(nb::handle value, bool needs_values) : needs_values_(needs_values) { Gather(value, 0); }
 
   // If so, nothing else here means anything.
   bool holds_arrays() const { return holds_arrays_; }
@@ -83,7 +85,13 @@ class Numbers {
 
  private:
   void Gather(nb::handle value, size_t depth) {
-    holds_arrays_ = holds_arrays_ || (!IsPlainNumber(value) && IsArray(value));
+    if (!IsPlainNumber(value)) {
+      if (needs_values_ && IsTracedNumber(value)) {
+        Gather(WithoutStandIn(value), depth);
+        return;
+      }
+      holds_arrays_ = holds_arrays_ || IsTracedNumber(value) || IsArray(value);
+    }
     if (holds_arrays_) return;
     if (!IsNested(value)) {
       if (depth != shape_.size()) RaiseRagged(depth);
@@ -116,6 +124,7 @@ class Numbers {
     Raise(PyExc_ValueError, "the nested sequences differ in length along axis %zu", depth);
   }
 
+  bool needs_values_;
   std::vector<int64_t> shape_;
   std::vector<nb::object> values_;
   Kind kind_ = Kind::kBool;
@@ -214,13 +223,13 @@ nb::object Upload(const Numbers& numbers, sw_dtype dtype, sw_device* device) {
 }  // namespace
 
 nb::object ArrayOfNumbers(nb::handle value, std::optional<sw_dtype> dtype, sw_device* device) {
-  const Numbers numbers(value);
+  const Numbers numbers(value, /*needs_values=*/dtype && !IsInexact(*dtype));
   if (numbers.holds_arrays()) return {};
   return Upload(numbers, dtype ? *dtype : numbers.DefaultDType(device), device);
 }
 
 nb::object ArrayLike(nb::handle value, const Array& model) {
-  Numbers numbers(value);
+  Numbers numbers(value, /*needs_values=*/true);
   if (numbers.holds_arrays()) return {};
   const bool adapts = numbers.NarrowTo(model.dtype());
   return Upload(numbers, adapts ? model.dtype() : numbers.DefaultDType(model.device()),

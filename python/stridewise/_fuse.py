@@ -1,31 +1,89 @@
-"""The `fuse` decorator: what makes a fused function behave like a Python one."""
+"""The `fuse` decorator, and the traces that a fused function keeps."""
 
+import contextlib
 import functools
 import types
-import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from stridewise._core import _Fused
 from stridewise._pickling import is_found_by_name, is_importable
+from stridewise._tracing.numbers import History
+from stridewise._tracing.program import StartOver
+from stridewise._tracing.trace import Trace
+
+_MOST_TRACES = 256
+_MOST_BYTES = 64 << 20
+
+type _Arguments = tuple[Any, ...]
+type _Keywords = dict[str, Any] | None
+
+
+class CacheInfo(NamedTuple):
+    traces: int  # How often the body has run.
+    kept: int  # The traces that can serve further calls.
+    obstacle: str | None  # Why the last trace was not kept, if it was not.
 
 
 def _name_of(function: Callable[..., object]) -> str:
     return str(getattr(function, "__qualname__", type(function).__qualname__))
 
 
+def _parameter_names(function: object) -> tuple[str | None, ...]:
+    """Those of the parameters that can be given by position; None where no keyword will do."""
+    if type(function) is types.MethodType:
+        return _parameter_names(function.__func__)[1:]
+    if type(function) is not types.FunctionType:
+        return ()
+    code = function.__code__
+    return (None,) * code.co_posonlyargcount + code.co_varnames[
+        code.co_posonlyargcount : code.co_argcount
+    ]
+
+
 class FusedFunction(_Fused):
+    """The base class replays a kept trace if it can, and otherwise calls `_trace`."""
+
+    __slots__ = ("__dict__", "__weakref__", "_history", "_obstacle", "_traces")
     __wrapped__: Callable[..., object]
 
     def __init__(self, function: Callable[..., object]) -> None:
-        super().__init__(function, _name_of(function))
+        super().__init__(function, _parameter_names(function))
         functools.update_wrapper(self, function)
-        self._is_method = False
-        # By the id of an instance: its traces, and a reference that keeps the id true.
-        self._methods: dict[int, tuple[_Fused, object]] = {}
+        self._history: History | None = History()
+        self._traces = 0
+        self._obstacle: str | None = None
+
+    def cache_info(self) -> CacheInfo:
+        """How often the body has run, how many traces are kept, and why the last one was not."""
+        return CacheInfo(self._traces, len(self._replays), self._obstacle)
+
+    def _attempt[R](self, action: Callable[[Trace], R]) -> tuple[Trace, R]:
+        name = _name_of(self._function)
+        with contextlib.suppress(StartOver), Trace(self._function, name, self._history) as trace:
+            return trace, action(trace)
+        with Trace(self._function, name, None) as trace:
+            result = action(trace)
+        self._history = None  # Only now is it clear that the body itself was not at fault.
+        return trace, result
+
+    def _trace(self, args: _Arguments, kwargs: _Keywords, fingerprint: int) -> object:
+        self._traces += 1
+        trace, result = self._attempt(lambda trace: trace.call(args, kwargs))
+        self._obstacle = trace.program.obstacle
+        if self._obstacle is None:
+            replays = self._replays  # The most recently used come first.
+            replays.insert(0, trace.replay(fingerprint))
+            del replays[_MOST_TRACES:]
+            size = sum(replay.size for replay in replays[1:])
+            while size > _MOST_BYTES and len(replays) > 1:
+                size -= replays.pop().size
+        return result
+
+    def _explain(self, args: _Arguments, kwargs: _Keywords) -> list[dict[str, str]]:
+        return self._attempt(lambda trace: trace.explain(args, kwargs or None))[1]
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        self._is_method = True
         return self if instance is None else types.MethodType(self, instance)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
@@ -48,26 +106,12 @@ class FusedFunction(_Fused):
     def __repr__(self) -> str:
         return f"<fused function {_name_of(self.__wrapped__)}>"
 
-    def _method_of(self, instance: object) -> _Fused | None:
-        """The traces of one instance. They hold its arrays, so they must go when it does."""
-        if not self._is_method or hasattr(instance, "__dlpack__"):
-            return None
-        key = id(instance)
-        if key not in self._methods:
-            try:
-                reference: object = weakref.ref(instance, functools.partial(self._methods.pop, key))
-            except TypeError:
-                reference = instance
-            self._methods[key] = (_Fused(self.__wrapped__, _name_of(self.__wrapped__)), reference)
-        return self._methods[key][0]
-
 
 def fuse[**P, R](function: Callable[P, R], /) -> Callable[P, R]:
     """Makes a function of arrays run as few kernels.
 
-    Its body is traced once for each signature: the device, the arrays' dtypes and shapes, and the
-    values of all other arguments but floats. Arrays and floats reach it as placeholders, whose
-    values it cannot read.
+    A call gives what the plain call would give. The body runs only when no earlier trace fits the
+    arguments and the Python state that it uses, and cannot read the values of arrays.
     """
     if not callable(function):
         raise TypeError(f"fuse takes a function, not {type(function).__name__}")

@@ -5,6 +5,7 @@ _core.pyi declares them.
 
 from __future__ import annotations
 
+import operator
 import sys
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -108,16 +109,18 @@ def __rdivmod__(self: Array, other: _Operand, /) -> tuple[Array, Array]:
 
 @_method
 def __copy__(self: Array) -> Array:
-    return _core.copy(self)
+    return self[()] if self._is_scalar else _core.copy(self)
 
 
 @_method
 def __deepcopy__(self: Array, memo: object, /) -> Array:
-    return _core.copy(self)
+    return __copy__(self)
 
 
 @_method
 def __reduce_ex__(self: Array, protocol: int, /) -> tuple[Any, ...]:
+    if self._is_scalar:
+        return operator.getitem, (self[...], ())
     return _pickling.reduce_array(self, protocol)
 
 
@@ -202,6 +205,8 @@ def clip(
 def dot(self: Array, b: Array, out: _Out = None) -> Array:
     if self.ndim == 0 or getattr(b, "ndim", 0) == 0:
         return _core.multiply(self, b, out=out)
+    if self.ndim == 1 and b.ndim == 1:
+        return _core.matmul(self, b, out=out)
     return _core.tensordot(self, b, ([-1], [-2 if b.ndim > 1 else -1]), out=out)
 
 

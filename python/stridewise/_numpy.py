@@ -12,6 +12,7 @@ from typing import Any
 from stridewise import _core, _methods
 from stridewise._core import Array, DType
 from stridewise._exchange import asarray
+from stridewise._tracing.numbers import TracedNumber
 
 # Ufuncs that we know by another name. The others have their op's.
 _UFUNCS = {
@@ -204,7 +205,7 @@ def _is_neutral(keyword: str, value: object) -> bool:
 
 def _is_foreign(kind: type, protocol: str) -> bool:
     """Whether it is a third library's array, which may know what to do with ours."""
-    known = kind is Array or issubclass(kind, sys.modules["numpy"].ndarray)
+    known = issubclass(kind, (Array, TracedNumber, sys.modules["numpy"].ndarray))
     return not known and hasattr(kind, protocol)
 
 
@@ -217,7 +218,9 @@ def _operand(value: Any) -> Any:
 def _in_dtype(ufunc: Any, operands: list[Any], dtype: Any) -> list[Any]:
     """A ufunc's `dtype` is its result's. NumPy says which operands give that, or refuses."""
     numpy = sys.modules["numpy"]
-    given = [type(x) if type(x) in (int, float, complex) else _dtype_of(x) for x in operands]
+    given = [
+        x.__class__ if x.__class__ in (int, float, complex) else _dtype_of(x) for x in operands
+    ]
     signature = (None,) * ufunc.nin + (numpy.dtype(dtype),)
     wanted = ufunc.resolve_dtypes((*given, None), signature=signature)
     return [

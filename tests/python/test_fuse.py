@@ -10,23 +10,12 @@ import weakref
 
 import numpy as np
 import pytest
+import torch
 
 import stridewise as sw
 from support import Counters, assert_same, upload
 
 Point = collections.namedtuple("Point", "x y")
-
-
-def counting(function):
-    """Fuses a function, and counts its traces in `.traces`."""
-
-    @sw.fuse
-    def fused(*args, **kwargs):
-        fused.traces += 1
-        return function(*args, **kwargs)
-
-    fused.traces = 0
-    return fused
 
 
 def test_softmax(device, rng):
@@ -52,7 +41,7 @@ def test_nearest_neighbours(device, rng):
 
 
 def test_one_trace_for_each_signature(device):
-    scale = counting(lambda x, factor: x * factor)
+    scale = sw.fuse(lambda x, factor: x * factor)
     x = sw.ones(4, sw.float32, device=device)
     for traces, array, factor in [
         (1, x, 2.0),
@@ -66,7 +55,7 @@ def test_one_trace_for_each_signature(device):
         (6, x[::-1], 3.0),
     ]:
         assert_same(scale(array, factor), np.asarray(array) * factor)
-        assert scale.traces == traces
+        assert scale.cache_info().traces == traces
 
 
 def test_one_function_serves_each_device(device):
@@ -80,7 +69,7 @@ def test_floats_are_run_time_values(device, rng):
     def step(x, rate, bias):
         return x * (1 - rate * rate / 3) + bias, x > rate
 
-    fused = counting(step)
+    fused = sw.fuse(step)
     x = rng.random(100, np.float32)
     array = upload(x, device)
     fused(array, 0.0, bias=0.0)
@@ -88,28 +77,28 @@ def test_floats_are_run_time_values(device, rng):
     for rate in (0.1, 1 / 3, -0.0, 1e10, math.inf, math.nan):
         for actual, expected in zip(fused(array, rate, bias=0.7), step(x, rate, 0.7), strict=True):
             assert_same(actual, expected)
-    assert (fused.traces, counters["compiled_kernels"]) == (1, 0)
+    assert (fused.cache_info().traces, counters["compiled_kernels"]) == (1, 0)
 
 
 def test_numpy_scalars_act_as_in_an_eager_call(device):
-    fused = counting(lambda x, n, factor: x[:n] * n * factor)
+    fused = sw.fuse(lambda x, n, factor: x[:n] * n * factor)
     x = np.arange(4, dtype=np.int8)
     for factor in (np.float32(0.1), np.float32(0.2)):
         assert_same(fused(upload(x, device), np.int16(3), factor), x[:3] * np.int16(3) * factor)
-    assert fused.traces == 1
+    assert fused.cache_info().traces == 1
 
 
 def test_a_numpy_scalar_does_not_choose_the_device(device):
     captured = sw.asarray([1, 2], sw.int16, device=device)
-    fused = counting(lambda factor: captured * factor)
+    fused = sw.fuse(lambda factor: captured * factor)
     for factor in (np.float32(0.1), np.float32(0.2)):
         assert_same(fused(factor), np.array([1, 2], np.int16) * factor)
-    assert fused.traces == 1
+    assert fused.cache_info().traces == 1
     assert_same(fused(np.complex64(2j)), np.array([2j, 4j], np.complex64))
 
 
 def test_structure_is_kept(device):
-    @counting
+    @sw.fuse
     def rearrange(tree, *, extra):
         return {"tree": tree, 7: [extra, (), 2.5], "sum": tree["point"].x + tree["list"][0][0]}
 
@@ -122,7 +111,7 @@ def test_structure_is_kept(device):
         assert type(result["tree"]["point"]) is Point
         assert result["tree"]["list"][0][0].tolist() == [2, 2]
         assert result["sum"].tolist() == [3, 3]
-    assert rearrange.traces == 1
+    assert rearrange.cache_info().traces == 1
 
 
 def test_structure_is_part_of_the_signature():
@@ -143,17 +132,14 @@ def test_structure_is_part_of_the_signature():
         assert describe(*args, **kwargs) == repr((args, kwargs))
 
 
-def test_values_that_cannot_be_traced():
+def test_any_value_passes_through():
     identity = sw.fuse(lambda x: x)
-    for value in (np.ones(2), object(), {1}, [b"bytes"], {0.5: 1}):
-        with pytest.raises(TypeError, match="fused function"):
-            identity(value)
-    with pytest.raises(TypeError, match="fused function"):
-        sw.fuse(object)()
     endless = []
     endless.append(endless)
-    with pytest.raises(ValueError, match="nest"):
-        identity(endless)
+    for value in (np.ones(2), object(), {1}, [b"bytes"], {0.5: 1}, endless):
+        assert identity(value) is value and identity(value) is value
+    make = sw.fuse(object)
+    assert make() is not make()
     with pytest.raises(TypeError, match="function"):
         sw.fuse(3)
 
@@ -189,14 +175,14 @@ def test_aliased_arguments(device):
 def test_captured_arrays_are_held_by_reference(device):
     weights, total = sw.ones(3, device=device), sw.zeros((), device=device)
 
-    @counting
+    @sw.fuse
     def accumulate(x):
         total[...] += sw.sum(x * weights)
 
     accumulate(sw.ones(3, device=device))
     weights *= 10
     accumulate(sw.ones(3, device=device))
-    assert (total.item(), accumulate.traces) == (33, 1)
+    assert (total.item(), accumulate.cache_info().traces) == (33, 1)
 
 
 @pytest.mark.parametrize(
@@ -238,7 +224,7 @@ def test_looking_at_a_value_while_tracing(look, device):
     for peek in (
         lambda x, s: look(x),
         lambda x, s: look(x + 1),
-        lambda _, s: look(s),
+        lambda _, s: look(sw.sqrt(s)),
         lambda *_: look(x),
     ):
         with pytest.raises(RuntimeError, match="trac"):
@@ -247,20 +233,18 @@ def test_looking_at_a_value_while_tracing(look, device):
 
 
 def test_placeholders_describe_themselves(device):
-    describe = sw.fuse(lambda x, s: (repr(x), x.shape, x.dtype, x.device, s.shape))
+    describe = sw.fuse(lambda x: (repr(x), x.shape, x.dtype, x.device))
     text = f"Array(<no values>, shape=(2, 3), dtype=int8, device='{device.name}')"
-    assert describe(sw.ones((2, 3), sw.int8, device=device), 1.0) == (
-        text,
-        (2, 3),
-        sw.int8,
-        device,
-        (),
-    )
+    assert describe(sw.ones((2, 3), sw.int8, device=device)) == (text, (2, 3), sw.int8, device)
 
 
-def test_a_placeholder_is_useless_after_its_trace(device):
-    escaped = []
-    sw.fuse(lambda x: escaped.append(x + 1))(sw.ones(2, device=device))
+def test_a_placeholder_is_useless_after_its_trace_has_failed(device):
+    def failing(x):
+        raise KeyError(x + 1)
+
+    with pytest.raises(KeyError) as caught:
+        sw.fuse(failing)(sw.ones(2, device=device))
+    escaped = caught.value.args
     for use in (sw.Array.tolist, sw.exp, sw.fuse(sw.exp), sw.fuse(lambda _: escaped[0] + 1)):
         with pytest.raises(RuntimeError, match="trac"):
             use(escaped[0])
@@ -321,19 +305,17 @@ def test_metadata():
 class Layer:
     def __init__(self, weights):
         self.weights = sw.asarray(weights)
-        self.traces = 0
 
     @sw.fuse
     def apply(self, x):
-        self.traces += 1
         return x * self.weights
 
 
-def test_methods_are_traced_for_each_instance():
+def test_instances_share_a_methods_trace():
     x, layers = sw.ones(1), [Layer([2.0]), Layer([3.0])]
     assert [layer.apply(x).item() for layer in layers] == [2, 3]
     assert [Layer.apply(layer, x).item() for layer in layers] == [2, 3]
-    assert [layer.traces for layer in layers] == [1, 1]
+    assert Layer.apply.cache_info().traces == 1
 
 
 def test_a_methods_traces_end_with_the_instance():
@@ -457,9 +439,19 @@ def test_a_write_to_what_the_body_imports_never_carries_over(cpu):
         return total
 
     x = sw.ones(2, device=cpu)
-    assert [accumulate(x, True).tolist() for _ in range(2)] == [[1, 1], [1, 1]]
-    with pytest.raises(ValueError, match="read-only"):
-        accumulate(x, None)
+    for copy in (True, True, None, None):
+        assert accumulate(x, copy).tolist() == [1, 1]
+
+
+def test_a_trace_does_not_keep_the_callers_rounding_mode():
+    shift = sw.fuse(lambda x: x + 1e-40)
+    x = sw.zeros(3, sw.float32, device="local-sync")
+    assert torch.set_flush_denormal(True)
+    try:
+        shift(x)
+    finally:
+        torch.set_flush_denormal(False)
+    assert_same(shift(x), np.full(3, 1e-40, np.float32))
 
 
 def test_complex_copies_fuse(device):

@@ -119,11 +119,8 @@ def test_inputs_keep_their_values_from_before_the_call(device):
 
 
 def test_kernels_in_a_fused_function(device):
-    traces = []
-
     @sw.fuse
     def step(x, where, rate):
-        traces.append(x.shape)
         y = x * x
         axpy(rate * 2, x, y, grid=len(x))
         axpy(0.5, y[::-1], y, grid=len(x))
@@ -136,7 +133,7 @@ def test_kernels_in_a_fused_function(device):
         y = x * x + 2 * rate * x
         y += 0.5 * y[::-1]
         assert_same(step(upload(x, device), upload(where, device), rate), y[where] + 1)
-    assert len(traces) == 1
+    assert step.cache_info().traces == 1
     with pytest.raises(IndexError, match="^(.*step: )?pick: .* out of range"):
         run(lambda *a: step(*a), upload(x, device), upload(where + 1, device), 1.0)
 

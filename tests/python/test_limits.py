@@ -164,12 +164,16 @@ def test_a_bad_index_spoils_every_later_result_however_many_checks_follow(device
             result.tolist()
 
 
-def test_values_that_share_their_items_are_refused_before_they_expand():
+def test_values_that_share_their_items_do_not_expand():
     value = ()
     for _ in range(60):
         value = (value, value)
-    with pytest.raises(ValueError, match="limit of 250000"):
-        sw.fuse(lambda _: None)(value)
+    first = sw.fuse(lambda pair: next(iter(pair)))
+    assert first(value) is value[0] and first(value) is value[0]
+    for _ in range(10):
+        value = (value, value)
+    with pytest.raises(ValueError, match="deeper than 64"):
+        first(value)
 
 
 def test_a_deep_list_can_be_shown():

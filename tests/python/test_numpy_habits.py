@@ -130,9 +130,11 @@ def test_what_we_cannot_honour_is_refused(expression):
 def test_operators_do_not_mix_the_two_libraries(device):
     x, host = sw.ones(3, device=device), np.ones(3)
     for apply in (operator.add, operator.matmul, operator.eq, operator.lt, operator.iadd, sw.add):
-        for operands in [(host, x), (x, host), (x, [1, 2, 3])]:
+        for operands in [(host, x), (x, host)]:
             with pytest.raises(TypeError, match="must be .*Array"):
                 apply(*operands)
+    with pytest.raises(TypeError, match="must be .*Array"):
+        sw.add(x, [1, 2, 3])
 
 
 def test_a_third_library_gets_its_turn():

@@ -131,6 +131,8 @@ def test_what_cannot_be_loaded_says_why(fields, message):
 
 def test_a_placeholder_cannot_be_pickled():
     with pytest.raises(RuntimeError, match="placeholder"):
+        sw.fuse(lambda x: pickle.dumps(x + 1))(sw.zeros(2))
+    with pytest.raises(RuntimeError, match="while tracing"):
         sw.fuse(pickle.dumps)(sw.zeros(2))
 
 

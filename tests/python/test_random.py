@@ -189,11 +189,8 @@ def test_a_seed_is_the_same_in_any_dtype(cpu):
 
 
 def test_a_fused_function_takes_new_seeds_without_tracing(device):
-    traces = []
-
     @sw.fuse
     def noisy(x, seed, offset):
-        traces.append(x)
         return x + sw.random_normal(x.shape, seed=seed, offset=offset, dtype=x.dtype).T
 
     ones = sw.ones((30, 30), sw.float32, device=device)
@@ -201,7 +198,7 @@ def test_a_fused_function_takes_new_seeds_without_tracing(device):
         arguments = upload(np.array(seed), device), upload(np.array(offset), device)
         counters = Counters(device)
         actual = noisy(ones, *arguments)
-        assert (len(traces), counters["dispatches"]) == (1, 1)
+        assert (noisy.cache_info().traces, counters["dispatches"]) == (1, 1)
         noise = normal("float32", seed=seed, offset=offset, count=900)
         assert_same(actual, 1 + noise.reshape(30, 30).T)
 

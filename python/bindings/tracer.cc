@@ -1,0 +1,260 @@
+#include "python/bindings/tracer.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "python/bindings/call.h"
+#include "python/bindings/device.h"
+#include "python/bindings/dtype.h"
+#include "python/bindings/list.h"
+#include "stridewise/trace.h"
+
+namespace sw::python {
+namespace {
+
+PyTypeObject* number_type = nullptr;
+
+struct Placeholder {
+  const Tracer* tracer;
+  PyObject* object;
+};
+
+// The placeholders that are alive, of all traces. Guarded by the GIL.
+std::unordered_map<const Array*, Placeholder>& LivePlaceholders() {
+  static auto* placeholders = new std::unordered_map<const Array*, Placeholder>;
+  return *placeholders;
+}
+
+bool Has(const std::vector<const sw_device*>& devices, const sw_device* device) {
+  return std::ranges::find(devices, device) != devices.end();
+}
+
+nb::object WrapDevice(sw_device* device) {
+  return device == nullptr ? nb::none() : nb::cast(Device{device});
+}
+
+}  // namespace
+
+Tracer::Pause::Pause(bool pauses) : tracer_(pauses ? std::exchange(current_, nullptr) : nullptr) {
+  if (tracer_ != nullptr) sw_status_release(sw_trace_set_paused(1));
+}
+
+Tracer::Pause::~Pause() {
+  if (tracer_ == nullptr) return;
+  sw_status_release(sw_trace_set_paused(0));
+  current_ = tracer_;
+}
+
+Tracer::Tracer(const nb::str& name) {
+  Check(sw_function_fuse(ToUtf8(name), TraceBody, recording_.get(), nullptr,
+                         recording_->function.out()));
+}
+
+sw_view* Tracer::ViewFor(const Array& array) {
+  if (std::exchange(wants_refresh_, false)) trace_.attr("conversions").attr("refresh")();
+  const auto found = stand_ins_.find(&array);
+  if (found == stand_ins_.end()) return array.view();
+  nb::object& stand_in = found->second;
+  if (!stand_in.is_valid()) {
+    Handle<sw_view> placeholder;
+    Check(sw_trace_add_view(array.view(), placeholder.out()));
+    stand_in = WrapView(std::move(placeholder));
+    ForgetPlaceholder(Unwrap(stand_in));
+    device_ = array.device();
+    const nb::object object = nb::find(array);
+    if (array.on_host()) inputs_on_host_.append(object);
+    trace_.attr("note_input")(object);
+  }
+  return Unwrap(stand_in).view();
+}
+
+sw_view* Tracer::OperandFor(const Array& array) {
+  if (IsConstant(array)) device_ = array.device();
+  CountElements(array);
+  return ViewFor(array);
+}
+
+bool Tracer::IsConstant(const Array& array) const {
+  return !array.is_placeholder() && !stand_ins_.contains(&array);
+}
+
+bool Tracer::MayRunOn(const sw_device* device) {
+  const bool may = device_ != nullptr ? device == device_
+                                      : watched_devices_.empty() || Has(watched_devices_, device);
+  if (!may && !Has(other_devices_, device)) other_devices_.push_back(device);
+  return may;
+}
+
+nb::object Tracer::Convert(bool is_dlpack, nb::handle source, std::optional<sw_dtype> dtype,
+                           sw_device* device, std::optional<bool> copy) {
+  return trace_.attr("conversions")
+      .attr("convert")(is_dlpack, source, dtype ? WrapDType(*dtype) : nb::none(),
+                       WrapDevice(device), copy);
+}
+
+nb::object Tracer::Move(nb::handle array, sw_device* device) {
+  return trace_.attr("conversions").attr("move")(array, WrapDevice(device));
+}
+
+void Tracer::NoteDefaultDevice() {
+  const Pause pause;
+  trace_.attr("note_default_device")();
+}
+
+void Tracer::AddPlaceholder(nb::handle array) {
+  // About what an op takes in the core's trace and in a plan.
+  constexpr int64_t kBytesOfAnOp = 2048;
+  recorded_bytes_ += kBytesOfAnOp;
+  CountElements(Unwrap(array));
+  if (!Unwrap(array).is_number()) LivePlaceholders()[&Unwrap(array)] = {this, array.ptr()};
+}
+
+void Tracer::CountElements(const Array& array) {
+  if (is_brief()) elements_ += array.is_brief() ? array.size() : kBriefElements + 1;
+}
+
+void Tracer::ForgetPlaceholder(const Array& array) { LivePlaceholders().erase(&array); }
+
+nb::list Tracer::Placeholders() const {
+  // Making the list may start a collection, which changes the map.
+  std::vector<nb::object> found;
+  for (const auto& [array, placeholder] : LivePlaceholders()) {
+    if (placeholder.tracer == this) found.push_back(nb::borrow(placeholder.object));
+  }
+  nb::list list;
+  for (const nb::object& array : found) list.append(array);
+  return list;
+}
+
+void Tracer::Watch(const Array& array) {
+  stand_ins_.try_emplace(&array);
+  if (!array.is_placeless() && !Has(watched_devices_, array.device())) {
+    watched_devices_.push_back(array.device());
+  }
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it needs this trace to be
+// current.
+nb::object Tracer::AddFloats(const std::vector<double>& values) {
+  Handle<sw_view> placeholder;
+  Check(sw_trace_add_floats(static_cast<int32_t>(values.size()), values.data(), placeholder.out()));
+  return WrapView(std::move(placeholder), Role::kPlacelessScalar);
+}
+
+void Tracer::RecordOutputs(sw_list* results) {
+  Tracer* outer = std::exchange(current_, this);
+  try {
+    outputs_ = nb::list(body_());
+    for (const nb::handle output : outputs_) {
+      Check(sw_list_set_object(results, SW_APPEND, OperandFor(Unwrap(output))));
+    }
+  } catch (const std::exception&) {
+    error_ = std::current_exception();
+  }
+  current_ = outer;
+}
+
+sw_status* SW_CALL Tracer::TraceBody(void* recording, const sw_list* /*arguments*/,
+                                     sw_list* results) {
+  auto& self = *static_cast<Recording*>(recording);
+  if (self.tracer == nullptr) {
+    self.is_dropped = true;
+    return sw_status_create(SW_NOT_FOUND, "its trace has been dropped");
+  }
+  const WithGil gil;
+  self.tracer->RecordOutputs(results);
+  if (!self.tracer->error_) return nullptr;
+  return sw_status_create(SW_INVALID_ARGUMENT, "the function's body raised an exception");
+}
+
+// Makes a call of the C interface that traces the body.
+template <typename Call>
+void Tracer::WithBody(nb::handle trace, nb::handle body, const Call& call) {
+  trace_ = trace;
+  body_ = body;
+  recording_->tracer = this;
+  sw_status* status = WithoutGil(call);
+  recording_->tracer = nullptr;
+  std::erase_if(LivePlaceholders(), [&](const auto& entry) { return entry.second.tracer == this; });
+  if (error_) {
+    sw_status_release(status);
+    std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+  Check(status);
+}
+
+// The placeholders that the body has returned or stored become the arrays that they stood for.
+void Tracer::Run(nb::handle trace, nb::handle body) {
+  const ScratchList results;
+  WithBody(trace, body, [&] {
+    return sw_function_call(recording_->function.get(), nullptr, nullptr, nullptr, results.get());
+  });
+  int64_t index = 0;
+  for (const nb::handle output : std::exchange(outputs_, nb::list())) {
+    Handle<sw_view> view;
+    Check(sw_list_get_object(results.get(), index++, SW_KIND_VIEW, view.out()));
+    Unwrap(output).Become(std::move(view));
+  }
+}
+
+// A dict of strings for each kernel.
+nb::list Tracer::Explain(nb::handle trace, nb::handle body) {
+  Handle<sw_list> kernels;
+  WithBody(trace, body,
+           [&] { return sw_function_explain(recording_->function.get(), nullptr, kernels.out()); });
+  nb::list explained;
+  for (int64_t i = 0; i < ListSize(kernels.get()); ++i) {
+    Handle<sw_list> kernel;
+    Check(sw_list_get_object(kernels.get(), i, SW_KIND_LIST, kernel.out()));
+    explained.append(ToDict(kernel.get()));
+  }
+  return explained;
+}
+
+void Tracer::Bind(nb::module_& module) {
+  nb::class_<Tracer>(module, "_Tracer")
+      .def(nb::init<const nb::str&>())
+      .def("run", &Tracer::Run)
+      .def("explain", &Tracer::Explain)
+      .def("watch", &Tracer::Watch)
+      .def("add_floats", &Tracer::AddFloats)
+      .def("placeholders", &Tracer::Placeholders)
+      .def("stand_in",
+           [](Tracer& self, const Array& array, nb::handle_t<Array> other) {
+             self.stand_ins_[&array] = nb::borrow(other);
+           })
+      .def("may_run_on",
+           [](Tracer& self, const Device& device) { return self.MayRunOn(device.handle); })
+      .def("paused",
+           [](const Tracer& /*self*/, nb::handle function, const nb::args& arguments) {
+             const Pause pause;
+             return function(*arguments);
+           })
+      .def_prop_ro("has_misjudged_device",
+                   [](const Tracer& self) { return Has(self.other_devices_, self.device_); })
+      .def_ro("inputs_on_host", &Tracer::inputs_on_host_)
+      .def_ro("recorded_bytes", &Tracer::recorded_bytes_)
+      .def_rw("wants_refresh", &Tracer::wants_refresh_)
+      .def_static("set_number_type", [](const nb::type_object& type) {
+        number_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
+      });
+}
+
+bool IsTracedNumber(nb::handle value) {
+  return number_type != nullptr && PyType_IsSubtype(Py_TYPE(value.ptr()), number_type) != 0;
+}
+
+nb::object WithoutStandIn(nb::handle value) {
+  return IsTracedNumber(value) ? value.attr("_plain")() : nb::borrow(value);
+}
+
+nb::object OperandOfNumber(nb::handle number, bool may_be_float) {
+  if (Tracer::Current() == nullptr) return WithoutStandIn(number);
+  nb::object operand = number.attr("_operand")(may_be_float);
+  if (MatchArray(operand) == nullptr || !IsNumpyScalar(number)) return operand;
+  return Retyped(operand, ToDType(number.attr("dtype")));
+}
+
+}  // namespace sw::python

@@ -1,0 +1,154 @@
+"""One call of a fused function in which its body runs."""
+
+import gc
+import sys
+from collections.abc import Callable
+from typing import Any, Self
+
+from stridewise import _core
+from stridewise._tracing import places
+from stridewise._tracing.conversion import Conversions
+from stridewise._tracing.effects import Effects
+from stridewise._tracing.monitor import Monitor
+from stridewise._tracing.numbers import Arithmetic, History
+from stridewise._tracing.program import Program
+from stridewise._tracing.state import State
+
+_BYTES_OF_A_STEP = 100
+
+
+class Trace:
+    """Without a `history`, the body gets plain numbers and no array is converted as an input."""
+
+    def __init__(self, body: Callable[..., object], name: str, history: History | None):
+        self._body = body
+        self.program = Program()
+        self._tracer = _core._Tracer(name)
+        # Registers, in the order in which the recorded ops have first used them.
+        self._inputs: list[int] = []
+        self._arithmetic = Arithmetic(self.program, self._tracer, self._inputs)
+        self._state = State(self.program, self._tracer, self._arithmetic, history)
+        self.conversions = Conversions(self.program, self._tracer, self._state)
+        self._depends_on_default_device = False
+        self._result: object = None
+        self._writes: list[places.Change] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._state.close()
+
+    def call(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> object:
+        self._tracer.run(self, lambda: self._record(args, kwargs))
+        if any(place.change() is not None for place in self._state.contents.compared):
+            raise RuntimeError(
+                "a fused function writes to an Array whose memory it also reads with NumPy, which "
+                "would see the write too late; read it as an Array"
+            )
+        for function, target, values in self._writes:
+            function(target, *values)
+        return self._result
+
+    def explain(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> list[dict[str, str]]:
+        return self._tracer.explain(self, lambda: self._record(args, kwargs))
+
+    def replay(self, fingerprint: int) -> _core._Replay:
+        program = self.program
+        size = (
+            program.owned_bytes
+            + self._tracer.recorded_bytes
+            + _BYTES_OF_A_STEP * len(program.steps)
+        )
+        return _core._Replay(
+            self._tracer,
+            program.steps,
+            tuple(program.constants),
+            program.registers,
+            fingerprint,
+            size,
+        )
+
+    # The bindings call these two while the body runs, and the methods of `conversions`.
+
+    def note_input(self, array: _core.Array) -> None:
+        self._inputs.append(self._state.walk.known[id(array)].register)
+
+    def note_default_device(self) -> None:
+        if not self._depends_on_default_device:
+            self._depends_on_default_device = True
+            self.program.guard("equal", self.program.call(_core.Device), _core.Device())
+
+    def _record(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> list[_core.Array]:
+        """Runs the body, and returns the arrays that the recorded ops must give."""
+        try:
+            result = self._run_body(args, kwargs)
+            self.conversions.finish()
+            changes = self._state.finish()
+            self._check_shared_memory()
+            if self._tracer.has_misjudged_device:  # Its ops may write to what it made as constants.
+                self.program.do_not_keep("it computes on another device than its arguments'")
+            outputs = self._describe_effects(result, changes)
+            del result, changes
+        finally:
+            self._arithmetic.close()
+            self._state.restore()
+        return outputs + self._escaped(outputs)
+
+    def _run_body(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> object:
+        given = self._state.reach_call(self._body, args, kwargs)
+        monitor = Monitor(self.program, self._state, self.note_default_device)
+        try:
+            result = monitor.run(self._body, given, kwargs or {})
+        except TypeError:
+            # C code that insists on a true number refuses a stand-in.
+            if self._arithmetic.has_stand_ins:
+                self.program.start_over()
+            raise
+        except ValueError as error:
+            if "read-only" in str(error) and self.conversions.has_shared:
+                error.add_note(
+                    "In a fused function, what asarray shares with an array that the body also "
+                    "uses otherwise is read-only. Pass copy=True, or convert it outside."
+                )
+            raise
+        if self.program.starts_over:
+            self.program.start_over()
+        return result
+
+    def _check_shared_memory(self) -> None:
+        changed = [place.array for place in self._state.contents.compared if place.change()]
+        if not changed:
+            return
+        numpy = sys.modules["numpy"]
+        for array in self._tracer.inputs_on_host:
+            exported = self._tracer.paused(numpy.asarray, array)
+            if any(numpy.may_share_memory(exported, other) for other in changed):
+                raise RuntimeError(
+                    "a fused function changes a NumPy array whose memory it also uses as an "
+                    "Array, whose ops would run too late; write to the Array instead"
+                )
+
+    def _describe_effects(self, result: object, changes: list[places.Change]) -> list[_core.Array]:
+        program = self.program
+        program.add("run", *self._inputs, results=0)
+        effects = Effects(program, self._state.walk.known, self._arithmetic)
+        returned, self._result = effects.describe(result)
+        for change in changes:
+            registers, (target, *values) = effects.describe_all((change.target, *change.values))
+            program.call(change.function, *registers)
+            self._writes.append(places.Change(change.function, target, values))
+        program.add("return", returned, results=0)
+        return effects.outputs
+
+    def _escaped(self, outputs: list[_core.Array]) -> list[_core.Array]:
+        """The placeholders that live on where no name leads. They too must get their values."""
+        expected = {id(array) for array in (*outputs, *self.conversions.own_placeholders)}
+        for generation in (0, 2):
+            if all(id(array) in expected for array in self._tracer.placeholders()):
+                return []
+            gc.collect(generation)
+        escaped = [array for array in self._tracer.placeholders() if id(array) not in expected]
+        if escaped:
+            self.program.do_not_keep("it leaves an array where no name leads")
+        return escaped
