@@ -1,5 +1,6 @@
 """The `fuse` decorator, and the traces that a fused function keeps."""
 
+import collections
 import contextlib
 import functools
 import types
@@ -14,6 +15,7 @@ from stridewise._tracing.trace import Trace
 
 _MOST_TRACES = 256
 _MOST_BYTES = 64 << 20
+_MOST_DOUBTS = 16
 
 type _Arguments = tuple[Any, ...]
 type _Keywords = dict[str, Any] | None
@@ -44,13 +46,14 @@ def _parameter_names(function: object) -> tuple[str | None, ...]:
 class FusedFunction(_Fused):
     """The base class replays a kept trace if it can, and otherwise calls `_trace`."""
 
-    __slots__ = ("__dict__", "__weakref__", "_history", "_obstacle", "_traces")
+    __slots__ = ("__dict__", "__weakref__", "_doubts", "_history", "_obstacle", "_traces")
     __wrapped__: Callable[..., object]
 
     def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function, _parameter_names(function))
         functools.update_wrapper(self, function)
         self._history: History | None = History()
+        self._doubts: collections.deque[object] = collections.deque(maxlen=_MOST_DOUBTS)
         self._traces = 0
         self._obstacle: str | None = None
 
@@ -59,10 +62,17 @@ class FusedFunction(_Fused):
         return CacheInfo(self._traces, len(self._replays), self._obstacle)
 
     def _attempt[R](self, action: Callable[[Trace], R]) -> tuple[Trace, R]:
-        name = _name_of(self._function)
-        with contextlib.suppress(StartOver), Trace(self._function, name, self._history) as trace:
+        name, may_be_kept = _name_of(self._function), self._obstacle is None
+        trace = Trace(self._function, name, self._history, may_be_kept)
+        with trace, contextlib.suppress(StartOver):
             return trace, action(trace)
-        with Trace(self._function, name, None) as trace:
+        if trace.program.has_consumed:
+            self._history = None
+            raise TypeError(
+                f"{name}: {trace.program.reason_to_start_over}. This call cannot be traced again "
+                f"with plain numbers, since {trace.program.obstacle}"
+            )
+        with Trace(self._function, name, None, may_be_kept) as trace:
             result = action(trace)
         self._history = None  # Only now is it clear that the body itself was not at fault.
         return trace, result
@@ -70,6 +80,10 @@ class FusedFunction(_Fused):
     def _trace(self, args: _Arguments, kwargs: _Keywords, fingerprint: int) -> object:
         self._traces += 1
         trace, result = self._attempt(lambda trace: trace.call(args, kwargs))
+        # Another thread's changes must not be replayed as the body's. They will hardly come twice.
+        if trace.doubtful_effects is not None and trace.doubtful_effects not in self._doubts:
+            self._doubts.append(trace.doubtful_effects)
+            trace.program.do_not_keep("another thread ran while it changed a container")
         self._obstacle = trace.program.obstacle
         if self._obstacle is None:
             replays = self._replays  # The most recently used come first.

@@ -562,6 +562,92 @@ def the_default_device(fuse, device):
         sw.configure("device", None)
 
 
+@case(traces=4)
+def generic_classes_and_cached_singletons(fuse, device):
+    @functools.cache
+    def settings():
+        return {"rate": 1, "calls": 0}
+
+    class Scaled[T]:
+        def __init__(self, x):
+            self.x = x * settings()["rate"]
+            settings()["calls"] += 1
+
+    step = fuse(lambda x: Scaled[int](x).x)
+    for rate in range(6):
+        yield step(ones(device)), settings()
+        settings()["rate"] = rate / 2
+
+
+@case(traces=None)
+def what_c_code_reads(fuse, device):
+    module, logger = types.ModuleType("settings"), logging.getLogger("stridewise test")
+    settings = types.SimpleNamespace(inner=types.SimpleNamespace())
+    one = types.SimpleNamespace(c=1)
+    masked, polynomial = np.ma.array([1, 2, 3], mask=False), np.polynomial.Polynomial([1])
+    steps = [
+        fuse(function)
+        for function in (
+            lambda: getattr(module, "gain", 0),
+            lambda: getattr(settings, "a" * 1 or "b"),
+            lambda: functools.reduce(getattr, ["inner", "c"], settings),
+            lambda: "{0.d}".format(settings),  # noqa: UP030, UP032
+            lambda: logger.isEnabledFor(15),
+            lambda: settings.inner == one,
+            lambda: int(masked.sum()),
+            lambda: float(polynomial(2)),
+        )
+    ]
+    for i in range(3):
+        settings.a = settings.inner.c = settings.d = i
+        logger.setLevel(10 * i + 10)
+        yield [step() for step in steps]
+        module.gain, masked[i], polynomial.coef = i + 1, np.ma.masked, np.full(2, i)
+        masked.mask[2] = False
+
+
+@case(traces=1)
+def new_keys_keep_their_order(fuse, device):
+    @fuse
+    def fill(table, x):
+        table["d"], table["a"], table["c"], table["b"] = x, x + 1, x + 2, x + 3
+
+    for _ in range(2):
+        yield fill(table := {}, ones(device)), table
+
+
+@case(traces=None)
+def numpy_arguments_that_come_to_overlap(fuse, device):
+    @fuse
+    def step(p, q):
+        p += 1
+        return float(q.sum())
+
+    yield step(np.zeros(2), np.zeros(4))
+    q = np.zeros(4)
+    yield step(q[:2], q)
+
+
+@case(traces=2)
+def metrics_in_containers_of_lists(fuse, device):
+    history, data = collections.defaultdict(list), [(i,) for i in range(10)]
+
+    def record(table, name, value):
+        table[name].append(value)
+
+    @fuse
+    def step(x, dt):
+        history["loss"].append(x.sum() / len(data))
+        record(history, "time", dt)
+        logging.getLogger("stridewise test").error("dt is %g", dt)
+        return collections.deque([dt * 2], 3), collections.defaultdict(float, t=dt)
+
+    history["loss"], history["time"] = [], []
+    for i in range(6):
+        data[0] = (-i,)
+        yield step(ones(device, i), i / 2), history
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_a_fused_program_does_what_the_plain_one_does(name, cpu_or_gpu):
     program, most_traces = CASES[name]
@@ -574,7 +660,9 @@ def test_a_fused_program_does_what_the_plain_one_does(name, cpu_or_gpu):
     expected = [snapshot(seen) for seen in program(lambda function: function, cpu_or_gpu)]
     assert [snapshot(seen) for seen in program(fuse, cpu_or_gpu)] == expected
     reports = [function.cache_info() for function in functions]
-    assert most_traces is None or sum(report.traces for report in reports) <= most_traces, reports
+    # A trace during which one of the test runner's threads ran may have had to be confirmed.
+    traces = sum(report.traces for report in reports) - sum(len(f._doubts) for f in functions)
+    assert most_traces is None or traces <= most_traces, reports
 
 
 @pytest.mark.parametrize("clock", [time.time_ns, time.perf_counter_ns, time.monotonic_ns])
@@ -688,6 +776,48 @@ def test_other_threads_see_real_arrays_during_a_trace():
         return y
 
     assert (step(ones(None)).tolist(), seen) == ([2, 2], [[3, 3]])
+
+
+@pytest.mark.parametrize(
+    ("body", "interference"),
+    [
+        ("state['stop']", "state['stop'] = True"),
+        ("sorted(state.items()), state.update(n=1)", "state['stop'] = True"),
+        ("log.append(1)", "log.append(2)"),
+        ("log.append(1)", "log.clear()"),
+    ],
+)
+def test_another_threads_changes_are_not_replayed(body, interference):
+    scope = {"state": {"stop": False}, "log": []}
+
+    class Interfering(logging.Handler):
+        """Nothing that logging calls is watched, so the body does not know of this thread."""
+
+        def emit(self, record):
+            thread = threading.Thread(target=lambda: exec(interference, scope))
+            thread.start()
+            thread.join()
+
+    def observe(function):
+        scope["state"].clear(), scope["state"].update(stop=False), scope["log"].clear()
+        function()
+        return snapshot((scope["state"], scope["log"]))
+
+    logger = scope["logger"] = logging.Logger("interfering")
+    plain = eval(f"lambda: ({body}, logger.info(''))", scope)
+    fused = sw.fuse(plain)
+    logger.addHandler(handler := Interfering())
+    assert observe(fused) == observe(plain)
+    logger.removeHandler(handler)
+    assert observe(fused) == observe(plain)
+
+
+def test_a_body_that_has_drawn_a_number_does_not_run_twice():
+    draws = itertools.count()
+    step = sw.fuse(lambda dt: (next(draws), type(dt)))
+    with pytest.raises(TypeError, match="type of a number.*count"):
+        step(0.5)
+    assert step(0.5) == (1, float)
 
 
 def test_objects_may_be_linked_to_any_depth():

@@ -14,6 +14,7 @@ such as a clock, serves the call that made it and is not kept.
 
     trace       one traced call, from start to end
     monitor     reports the code that runs and the C functions that it calls
+    purity      tells which of those have hidden state
     bytecode    finds the names that code uses, and how
     state       starts from those names, and the arguments
     walk        follows references; objects, attributes and contents guard what it finds

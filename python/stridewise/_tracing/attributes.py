@@ -36,9 +36,11 @@ class Attributes:
         self._walk = walk
         self._uses: dict[str, set[Use]] = {}
         self._namespaces: dict[int, list[Namespace]] = {}  # By the id of their owner.
-        self._opens_all = False
+        self._opens_all = self._compares = False
+        self._alike: dict[frozenset[str], list[Namespace]] = {}  # SimpleNamespaces, by their keys.
         self._opened: set[int] = set()  # The ids of owners and tables.
-        self.stored: set[str] = set()  # The globals and attributes that code assigns or deletes.
+        self._probed: set[str] = set()
+        self.stored: set[object] = set()  # The names and keys that code assigns or deletes.
 
     def add_instance_dict(self, node: Node) -> None:
         table = object.__getattribute__(node.value, "__dict__")
@@ -70,14 +72,26 @@ class Attributes:
             for namespace in self._all():
                 self.watch(namespace, name, new)
 
+    def probe(self, name: str, *, stores: bool) -> None:
+        """Code uses an attribute through getattr or the like, and may expect it to be absent."""
+        if name in self._probed and (not stores or name in self.stored):
+            return
+        self._probed.add(name)
+        if stores:
+            self.stored.add(name)
+        self._uses.setdefault(name, set()).add(WHOLE)
+        for namespace in self._all():
+            self.watch(namespace, name, [WHOLE])
+
     def watch(self, namespace: Namespace, name: str, uses: Iterable[Use]) -> None:
-        if name not in namespace.original and not (namespace.is_module and name in self.stored):
+        absence_matters = namespace.is_module and (name in self.stored or name in self._probed)
+        if name not in namespace.original and not absence_matters:
             return
         walk, owner = self._walk, namespace.owner
         if namespace.table is None:
-            child = walk.watch_member(owner, name, namespace.original[name], is_named=True)
+            child = walk.watch_member(owner, name, namespace.original[name], name)
         else:
-            child = walk.watch_item(namespace.table, name, is_named=True, owner=owner.value)
+            child = walk.watch_item(namespace.table, name, owner.value)
         walk.use(child, uses)
 
     def open(self, value: Any) -> None:
@@ -93,6 +107,15 @@ class Attributes:
             for namespace in self._all():
                 self._open_if_instance(namespace)
 
+    def note_comparison(self) -> None:
+        """C code compares SimpleNamespaces, and reads their attributes if they have the same."""
+        if self._compares:
+            return
+        self._compares = True
+        for group in self._alike.values():
+            for namespace in group if len(group) > 1 else ():
+                self._open(namespace)
+
     def watch_new(self) -> None:
         """Makes a place of each attribute that the body has added."""
         for namespace in self._all():
@@ -104,14 +127,19 @@ class Attributes:
                 if name not in table.children and not (namespace.is_class and name[:2] == "__"):
                     table.children[name] = None
                     slot = places.slot_in(table.value, name, MISSING, namespace.owner.value)
-                    self._walk.add_slot(slot, is_named=True)
+                    self._walk.add_slot(slot, name)
 
     def check_changes(self) -> None:
         """What another thread has changed meanwhile must not be repeated as the body's work."""
-        for slot in self._walk.named_slots:
-            is_explained = slot.key in self.stored or id(slot.owner) in self._opened
+        program, known = self._walk.program, self._walk.known
+        for slot, name in self._walk.named_slots:
+            is_explained = name in self.stored or id(slot.owner) in self._opened
             if not is_explained and slot.change() is not None:
-                self._walk.program.do_not_keep(f"other code changes {slot.key!r} while it runs")
+                holder = known.get(id(slot.owner))
+                if holder is None or holder.items is None:
+                    program.do_not_keep(f"other code changes {name!r} while it runs")
+        if "__class__" in self.stored:
+            program.do_not_keep("it changes the class of an object")
 
     def _all(self) -> list[Namespace]:
         return [namespace for group in self._namespaces.values() for namespace in group]
@@ -119,6 +147,12 @@ class Attributes:
     def _add(self, namespace: Namespace) -> None:
         self._namespaces.setdefault(id(namespace.owner.value), []).append(namespace)
         self._walk.later(self._watch_named, namespace)
+        if isinstance(namespace.owner.value, types.SimpleNamespace):
+            group = self._alike.setdefault(frozenset(namespace.original), [])
+            group.append(namespace)
+            if self._compares and len(group) > 1:
+                self._walk.later(self._open, group[0])
+                self._walk.later(self._open, namespace)
 
     def _watch_named(self, namespace: Namespace) -> None:
         names = self._uses if namespace.is_module else namespace.original

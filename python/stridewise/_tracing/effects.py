@@ -13,7 +13,7 @@ from stridewise._tracing.program import MISSING, Program
 from stridewise._tracing.walk import Node
 
 _DEEPEST = 64
-_REBUILT = (object, types.SimpleNamespace, dict, list, set, collections.OrderedDict)
+_REBUILT = (object, types.SimpleNamespace, *places.CONTAINERS)
 
 
 def _copy_of(array: Any) -> Any:
@@ -79,7 +79,19 @@ class Effects:
             return self._make_instance(value, base)
         if kind is getattr(sys.modules.get("numpy"), "ndarray", None):
             return self._make_numpy_array(value)
+        self._settle_within(value)
         return self._refuse(value)
+
+    def _settle_within(self, value: Any) -> None:
+        """Takes the stand-ins out of an object that only the traced call will have."""
+        if type(value) is types.FunctionType:
+            for cell in value.__closure__ or ():
+                if (held := places.get_attribute(cell, "cell_contents")) is not MISSING:
+                    cell.cell_contents = self.describe(held)[1]
+        elif isinstance(value, BaseException):
+            value.args = self.describe(value.args)[1]
+        if type(table := places.get_attribute(value, "__dict__")) is dict:
+            self._settle(table, dict)
 
     def _make_array(self, array: _core.Array) -> tuple[int, Any]:
         if not array._is_placeholder:
@@ -106,6 +118,14 @@ class Effects:
         program, kind = self._program, type(value)
         register = program.call(base.__new__, program.constant(kind))
         self._made[id(value)] = register, value  # Its attributes may lead back to it.
+        if base is collections.defaultdict:
+            program.call(
+                collections.defaultdict.__init__, register, self.describe(value.default_factory)[0]
+            )
+        elif base is collections.deque:
+            program.call(
+                collections.deque.__init__, register, *map(program.constant, ((), value.maxlen))
+            )
         if base in places.CONTAINERS:
             program.call(
                 places.refill, register, program.constant(base), *self._settle(value, base)

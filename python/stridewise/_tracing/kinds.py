@@ -19,10 +19,10 @@ _SINGLETONS = (type, types.ModuleType, enum.Enum, re.Pattern, type(...), type(No
 
 # No result depends on the state of these packages, so nothing that runs within them is watched.
 SILENT_PACKAGES = frozenset(
-    {"abc", "importlib", "_frozen_importlib", "logging", "traceback", "typing", "warnings"}
+    {"abc", "importlib", "_frozen_importlib", "logging", "traceback", "warnings"}
 )
 # The code of these names no state, though it may call code that does.
-STATELESS_PACKAGES = frozenset({"numpy", "stridewise"})
+STATELESS_PACKAGES = frozenset({"numpy", "stridewise", "typing"})
 
 _bases: weakref.WeakKeyDictionary[type, type] = weakref.WeakKeyDictionary()
 

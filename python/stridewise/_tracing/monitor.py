@@ -1,75 +1,39 @@
 """Reports to a trace the code that its body runs, and judges the C functions that it calls."""
 
 import functools
+import importlib
 import io
+import logging
 import operator
 import os
+import re
 import sys
 import threading
 import types
 from collections.abc import Callable
 from typing import Any
 
-from stridewise import _core, _exchange
-from stridewise._tracing import kinds
-from stridewise._tracing.bytecode import WHOLE, names_in
+from stridewise import _core
+from stridewise._tracing import kinds, purity
+from stridewise._tracing.bytecode import names_in
 from stridewise._tracing.numbers import is_stand_in
 from stridewise._tracing.program import Program
 from stridewise._tracing.state import State
 
-# The results of these packages' C functions depend on their arguments alone. Those of any other
-# may depend on a clock, a generator, a file or a thread.
-_PURE_PACKAGES = frozenset(
-    """builtins cmath collections _collections decimal _decimal functools _functools itertools math
-    operator _operator re _sre _abc _bisect _heapq _json _struct _string _typing _warnings _weakref
-    types typing weakref unicodedata sys ml_dtypes numpy scipy stridewise""".split()  # noqa: SIM905
-)
-_IMPURE_NAMES = frozenset({"input", "globals", "locals", "fromfile", "eval", "exec"})
-# NumPy's Python code also calls the C functions of other packages for its own bookkeeping.
-_IMPURE_WITHIN_NUMPY = frozenset({"_io", "io", "mmap", "posix", "time"})
-
 _READ_BY_NAME = (getattr, hasattr, object.__getattribute__)
 _WRITE_BY_NAME = (setattr, delattr, object.__setattr__, object.__delattr__)
 _READ_ALL = ("vars", "dir", "__reduce_ex__", "__reduce__", "__getstate__")
+_ATTRIBUTE_FIELD = re.compile(r"\{[^:}]*[.\[]")
+# The functions of the silent packages on whose answers a result may depend.
+_QUERIES = (importlib.import_module, logging.Logger.isEnabledFor, logging.Logger.getEffectiveLevel)
 # What these of our modules call is their own business.
 _OWN_WORK = ("stridewise._tracing", "stridewise._kernel", "stridewise._native")
 
 _EVENTS = sys.monitoring.events.PY_START | sys.monitoring.events.CALL
 
 
-def _origin(function: Any) -> tuple[str, str]:
-    """The module and the name of a callable that is no Python function."""
-    while type(function) in (functools.partial, types.MethodType):
-        function = function.func if type(function) is functools.partial else function.__func__
-    kind = type(function)
-    if kind is types.FunctionType:
-        return "builtins", ""  # Its code is reported when it starts.
-    owner = getattr(function, "__self__", None) if kind.__name__ in _BOUND else None
-    if issubclass(kind, type):
-        cls = kinds.native_base(function)
-        return cls.__module__, cls.__name__
-    if kind.__name__ in _UNBOUND:
-        return function.__objclass__.__module__, function.__name__
-    if owner is not None and not issubclass(type(owner), types.ModuleType):
-        cls = kinds.native_base(owner if issubclass(type(owner), type) else type(owner))
-        return cls.__module__, function.__name__
-    if kind is types.BuiltinFunctionType or kind.__name__ in _COMPILED:
-        return function.__module__ or "builtins", function.__name__
-    return kinds.native_base(kind).__module__, kind.__name__
-
-
-_BOUND = ("builtin_function_or_method", "builtin_method", "method-wrapper")
-_UNBOUND = ("method_descriptor", "wrapper_descriptor", "classmethod_descriptor")
-_COMPILED = ("cython_function_or_method", "fused_cython_function")
-
-
-def _is_pure(module: str, name: str, *, within_numpy: bool) -> bool:
-    package = kinds.package_of(module)
-    if module.startswith("numpy.random") or name in _IMPURE_NAMES:
-        return False
-    if package == "nanobind" or (package in ("_io", "io") and name in ("write", "flush")):
-        return True  # Ours, and prints.
-    return package not in _IMPURE_WITHIN_NUMPY if within_numpy else package in _PURE_PACKAGES
+def _level_of(logger: logging.Logger) -> tuple[object, ...]:
+    return logger.getEffectiveLevel(), logger.disabled, logger.manager.disable
 
 
 def _is_printing(frame: types.FrameType) -> bool:
@@ -86,6 +50,7 @@ class Monitor:
         self._note_default_device = note_default_device
         self._root: types.FrameType | None = None
         self._entered: set[tuple[int, int]] = set()
+        self.has_seen_other_threads = False
 
     def run(self, body: Callable[..., object], args: Any, kwargs: dict[str, Any]) -> object:
         def call() -> object:
@@ -95,12 +60,23 @@ class Monitor:
             finally:
                 self._root = None
 
-        outer = _subscribe(self)
+        outer, positions, events = _subscribe(self), _positions_of_others(), _foreign_events
         try:
             # Within a debugger's prompt, Python would otherwise report nothing.
             return sys.call_tracing(call, ())
         finally:
             _subscribe(outer)
+            has_events = events != _foreign_events or len(_monitors) > (outer is not None)
+            self.has_seen_other_threads = has_events or positions != _positions_of_others()
+
+    def is_logging(self) -> bool:
+        """Whether the caller was called by a silent package, which the body has called."""
+        frame: types.FrameType | None = sys._getframe(1)
+        while frame is not None and frame is not self._root:
+            if kinds.package_of(frame.f_globals.get("__name__")) in kinds.SILENT_PACKAGES:
+                return self._root is not None
+            frame = frame.f_back
+        return False
 
     def _is_silent(self, frame: types.FrameType | None) -> bool:
         while frame is not self._root:
@@ -122,21 +98,38 @@ class Monitor:
 
     def on_call(self, frame: types.FrameType, offset: int, function: Any, first: object) -> None:
         site = (frame.f_code.co_firstlineno, offset)
-        if function is not _exchange.asarray and function is not _exchange.from_dlpack:
-            self._state.contents.note_call(site)
+        self._state.contents.note_call(site, function, first)
         if type(function) is types.FunctionType:
+            if function in _QUERIES and not self._is_silent(frame):
+                self._note_query(frame, function, first)
             return
-        module, name = _origin(function)
-        if module == "stridewise" and name != "Device":
-            return
-        if self._is_silent(frame):
+        module, name = purity.origin(function)
+        if (module == "stridewise" and name != "Device") or self._is_silent(frame):
             return
         within_numpy = kinds.package_of(frame.f_globals.get("__name__")) == "numpy"
-        if not _is_pure(module, name, within_numpy=within_numpy):
-            self._program.do_not_keep(f"it calls {module}.{name}")
+        if not purity.is_pure(module, name, within_numpy=within_numpy):
+            self._program.do_not_keep(f"it calls {module}.{name}", has_consumed=True)
         elif not within_numpy:
             self._note_reflection(frame, site, function, name, first)
+            self._note_callback(first)
             self._state.walk.drain()
+
+    def _note_query(self, frame: types.FrameType, function: Any, first: Any) -> None:
+        if function is importlib.import_module:
+            self._state.watch_import(str(first), frame.f_globals)
+            self._state.walk.drain()
+        else:
+            level = self._program.call(_level_of, self._program.constant(first))
+            self._program.guard("equal", level, _level_of(first))
+
+    def _note_callback(self, first: object) -> None:
+        """C code such as `map` calls what it is given without our seeing that."""
+        if any(first is each for each in (*_READ_BY_NAME, *_WRITE_BY_NAME, vars)):
+            self._state.attributes.open_all()
+        elif type(first) is not _core.Array and callable(first) and not isinstance(first, type):
+            module, name = purity.origin(first)
+            if not purity.is_pure(module, name):
+                self._program.do_not_keep(f"it calls {module}.{name}", has_consumed=True)
 
     def _note_reflection(
         self, frame: types.FrameType, site: Any, function: Any, name: str, first: Any
@@ -149,29 +142,37 @@ class Monitor:
             if attribute is None or attribute == "__dict__":
                 attributes.open(first)
             else:
-                attributes.stored.update([attribute] if writes else [])
-                attributes.name(attribute, [WHOLE])
+                attributes.probe(attribute, stores=writes)
         elif name in _READ_ALL:
             attributes.open(first)
             attributes.open(getattr(function, "__self__", None))
-        elif function is operator.attrgetter or function is operator.methodcaller:
+        elif (
+            function is operator.attrgetter
+            or function is operator.methodcaller
+            or (function is str.format and _ATTRIBUTE_FIELD.search(first))
+        ):
             attributes.open_all()
+        elif function is __import__:
+            self._state.watch_import(str(first), frame.f_globals)
         elif function is id or function is hash:
             self._state.objects.pin(first)
         elif function is type and is_stand_in(first):
-            self._program.start_over()
+            self._program.start_over("it asks for the type of a number")
         elif function is _core.Device:
             self._note_default_device()
-        elif name in ("map", "iter", "partial", "reduce", "starmap") and callable(first):
-            module, name = _origin(first)
-            if not _is_pure(module, name, within_numpy=False):
-                self._program.do_not_keep(f"it calls {module}.{name}")
 
 
 # Python reports the events of all threads, so one subscription serves all traces.
 _monitors: dict[int, Monitor] = {}
+_foreign_events = 0  # Of the threads that are not tracing.
 _lock = threading.Lock()
 os.register_at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
+
+
+def _positions_of_others() -> dict[int, tuple[int, int]]:
+    frames = sys._current_frames()
+    del frames[threading.get_ident()]
+    return {thread: (id(frame.f_code), frame.f_lasti) for thread, frame in frames.items()}
 
 
 def _on_start(code: types.CodeType, offset: int) -> object:
@@ -184,12 +185,15 @@ def _on_start(code: types.CodeType, offset: int) -> object:
 
 
 def _on_call(code: types.CodeType, offset: int, function: object, first: object) -> object:
+    global _foreign_events
     frame = sys._getframe(1)
     package = kinds.package_of(frame.f_globals.get("__name__"))
     if package == "stridewise" or package in kinds.SILENT_PACKAGES:
         return sys.monitoring.DISABLE
     if (monitor := _monitors.get(threading.get_ident())) is not None:
         monitor.on_call(frame, offset, function, first)
+    else:
+        _foreign_events += 1
     return None
 
 

@@ -77,11 +77,17 @@ class Arithmetic:
         self._fixed: set[int] = set()
         self._steps = 0
         self.has_stand_ins = False
+        # No result depends on a number that only goes into a log.
+        self.is_logging: Callable[[], bool] = bool
 
     def close(self) -> None:
         """A stand-in that outlives its trace, or reaches another thread, acts as its value."""
         self._thread = None
-        del self._program, self._tracer, self._placeholders
+        del self._program, self._tracer, self._placeholders, self.is_logging
+
+    @property
+    def is_closed(self) -> bool:
+        return self._thread is None
 
     def owns(self, value: object) -> bool:
         return is_stand_in(value) and value._arithmetic is self and self._is_tracing()
@@ -99,7 +105,7 @@ class Arithmetic:
 
     def plain(self, number: TracedNumber) -> Any:
         """The number's value, on which the trace then depends."""
-        if self._is_tracing() and number._register not in self._fixed:
+        if self._is_tracing() and number._register not in self._fixed and not self.is_logging():
             self._fixed.add(number._register)
             guard_value(self._program, number._register, number._value)
         return number._value
@@ -118,7 +124,7 @@ class Arithmetic:
             return result
         self._steps += 1
         if self._steps > _MOST_STEPS:
-            self._program.start_over()
+            self._program.start_over("it takes too many steps on numbers alone")
         registers = [
             x._register if self.owns(x) else self._program.constant(value)
             for x, value in zip(operands, values, strict=True)

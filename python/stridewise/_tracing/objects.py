@@ -13,7 +13,7 @@ from typing import Any
 
 from stridewise import _core
 from stridewise._kernel import Kernel
-from stridewise._tracing import kinds, places
+from stridewise._tracing import kinds, places, purity
 from stridewise._tracing.attributes import Attributes
 from stridewise._tracing.bytecode import WHOLE, Access, Use
 from stridewise._tracing.contents import Contents
@@ -38,16 +38,35 @@ _IMMUTABLE = (str, bytes, int, float, types.GenericAlias, types.UnionType)
 _LRU_CACHE = type(functools.cache(len))
 
 
-def _describe(array: Any) -> tuple[Any, ...]:
-    return array.shape, array.strides, array.dtype, array.flags.writeable
-
-
 def _code_of(kernel: Kernel) -> object:
     return kernel._compiled
 
 
 def _underlying(proxy: object) -> Any:
     return gc.get_referents(proxy)[0]
+
+
+def _cached_objects(cache: Any) -> list[object]:
+    """What functools.cache holds, but for immutable values, on which nothing can depend."""
+    held = [item for item in gc.get_referents(cache) if item is not vars(cache)]
+    # A bounded cache refers to its results itself, and then to its table. Others have only that.
+    table = [item for item in held if type(item) is dict][-1]
+    internal = (type, object, type(cache.__wrapped__))
+    return [
+        item
+        for item in (*held, *table.values())
+        if item is not table and type(item) not in internal and not _is_constant(item)
+    ]
+
+
+def _is_numpys_python_class(kind: type) -> bool:
+    return kinds.package_of(kind.__module__) == "numpy" and kinds.native_base(kind) is object
+
+
+def _is_constant(value: object) -> bool:
+    if type(value) is tuple:
+        return all(map(_is_constant, value))
+    return kinds.is_value(value) or type(value).__name__ == "_lru_list_elem"
 
 
 class Objects:
@@ -64,7 +83,6 @@ class Objects:
         self._walk, self._program = walk, walk.program
         self._attributes, self._contents = attributes, contents
         self._tracer, self._on_function = tracer, on_function
-        self._caches: list[object] = []
 
     def admit(self, node: Node) -> None:
         value, kind = node.value, type(node.value)
@@ -82,7 +100,10 @@ class Objects:
             self.pin(value)
             self._walk.constant(value._function)
             self._attributes.add_instance_dict(node)
-        elif kinds.is_library(kind.__module__) and not kinds.is_numpy_array(value):
+        elif kinds.is_numpy_array(value) or _is_numpys_python_class(kind):
+            self._admit_instance(node)
+            self._attributes.open(value)  # NumPy's code does not report the names that it uses.
+        elif kinds.is_library(kind.__module__):
             self._admit_opaque(node)
         else:
             self._admit_instance(node)
@@ -96,16 +117,6 @@ class Objects:
         """Guards on which object it is."""
         if id(value) in self._walk.known:
             self._program.guard("is", self._walk.known[id(value)].register, value)
-
-    def pin_cached_arrays(self) -> None:
-        """The body may get an array from functools.cache that it also has by name."""
-        held = self._caches
-        for _ in range(3):  # The table of results, the results, and their items.
-            held = gc.get_referents(*held)
-            for item in held:
-                if type(item) is _core.Array:
-                    self.pin(item)
-            held = [item for item in held if type(item) in (dict, list, tuple)]
 
     def _admit_class(self, node: Node) -> None:
         cls = node.value
@@ -154,9 +165,13 @@ class Objects:
         elif base in places.CONTAINERS:
             node.base = base
             self._contents.admit_container(node)
+            if base is collections.defaultdict and not purity.is_pure(
+                *purity.origin(value.default_factory)
+            ):
+                program.do_not_keep("it uses a defaultdict whose factory has hidden state")
         elif kinds.is_numpy_array(value):
             node.base = base
-            program.guard("equal", program.call(_describe, node.register), _describe(value))
+            self._contents.admit_numpy_array(node)
         elif base not in _IMMUTABLE and (
             hasattr(type(value), "__dlpack__") or hasattr(base, "__buffer__")
         ):
@@ -179,7 +194,7 @@ class Objects:
         is_bound = base in (types.BuiltinMethodType, types.MethodWrapperType)
         program.guard("equal" if is_bound else "is", node.register, value)
         if base is _LRU_CACHE:
-            self._caches.append(value)
+            self._walk.follow_call(node, _cached_objects)
             self._walk.constant(value.__wrapped__)
         elif base in (operator.attrgetter, operator.methodcaller):
             self._walk.later(self._attributes.open_all)
@@ -190,4 +205,6 @@ class Objects:
         elif base not in _IMMUTABLE and any(hasattr(base, name) for name in _SILENT_READS):
             is_output = issubclass(kind, io.IOBase) and not value.closed and value.writable()
             if not is_output:
-                program.do_not_keep(f"it uses a {kind.__name__}, whose state is hidden")
+                program.do_not_keep(
+                    f"it uses a {kind.__name__}, whose state is hidden", has_consumed=True
+                )

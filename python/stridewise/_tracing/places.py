@@ -145,14 +145,22 @@ class Tail:
     """The end of a list that is only appended to, so that its other items do not matter."""
 
     container: list[object]
-    length: int
+    original: list[object]
+    appends: int = 0  # By the body.
+
+    def is_explained(self) -> bool:
+        """False if another thread has added items or taken some."""
+        length = len(self.original)
+        return len(self.container) == length + self.appends and are_same(
+            self.container[:length], self.original
+        )
 
     def change(self) -> Change | None:
-        items = self.container[self.length :]
+        items = self.container[len(self.original) :]
         return Change(_append, self.container, items) if items else None
 
     def restore(self) -> None:
-        del self.container[self.length :]
+        del self.container[len(self.original) :]
 
 
 def _overwrite(array: Any, data: bytes) -> None:
@@ -178,3 +186,19 @@ class Elements:
     def restore(self) -> None:
         if self.change() is not None:
             _overwrite(self.array, self.original)
+
+
+def in_order_of_insertion(places: Sequence[Place]) -> list[Place]:
+    """Sorts the slots that are new items of a dict as the dict has them, after all other places."""
+    positions: dict[int, dict[object, int]] = {}
+
+    def position(place: Place) -> int:
+        if type(place) is not Slot or place.original is not MISSING or place.get is not _get_item:
+            return -1
+        if place.key not in place.owner:
+            return -1
+        if id(place.owner) not in positions:
+            positions[id(place.owner)] = {key: index for index, key in enumerate(place.owner)}
+        return positions[id(place.owner)][place.key]
+
+    return sorted(places, key=position)

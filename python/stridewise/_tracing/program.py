@@ -23,7 +23,9 @@ class Program:
         self.owned_bytes = 0
         # Why the trace cannot serve another call, if it cannot.
         self.obstacle: str | None = None
-        self.starts_over = False
+        # Whether the body may have advanced a generator or the like, which cannot be undone.
+        self.has_consumed = False
+        self.reason_to_start_over: str | None = None
         self._constant_by_id: dict[int, int] = {}
         self.registers = KEYWORDS + 1
         self.constant(MISSING)
@@ -52,9 +54,17 @@ class Program:
         if register >= 0:  # A constant cannot change.
             self.add(opcode, register, self.constant(expected), results=0)
 
-    def start_over(self) -> NoReturn:
-        self.starts_over = True  # The body may swallow the exception.
+    def with_values(self, step: tuple[Any, ...]) -> tuple[Any, ...]:
+        """A step in a form that can be compared with those of another trace."""
+        values = [self.constants[~operand] if operand < 0 else operand for operand in step[1:]]
+        return step[0], *(
+            x if isinstance(x, int | float | str | bytes) else type(x) for x in values
+        )
+
+    def start_over(self, reason: str) -> NoReturn:
+        self.reason_to_start_over = reason  # The body may swallow the exception.
         raise StartOver
 
-    def do_not_keep(self, obstacle: str) -> None:
+    def do_not_keep(self, obstacle: str, *, has_consumed: bool = False) -> None:
+        self.has_consumed = self.has_consumed or has_consumed
         self.obstacle = self.obstacle or obstacle

@@ -45,11 +45,13 @@ class State:
         self._program = program
         self.walk = Walk(program, arithmetic, history)
         self.attributes = Attributes(self.walk)
-        self.contents = Contents(self.walk)
+        self.contents = Contents(self.walk, self.attributes.stored)
         self.objects = Objects(
             self.walk, self.attributes, self.contents, tracer, self._add_function
         )
         self.walk.admit, self.walk.apply = self.objects.admit, self.contents.apply
+        # Whether there are changes that the bytecode cannot tell from another thread's.
+        self.has_changed_containers = False
         # By the id of their code.
         self._functions: dict[int, list[Node]] = {}
         self._entered: dict[int, types.CodeType] = {}
@@ -81,9 +83,11 @@ class State:
         for name, uses in names.attributes.items():
             self.attributes.name(name, uses)
         for name in names.imports:
-            self._watch_import(name, namespace)
+            self.watch_import(name, namespace)
         if names.reads_any_attribute:
             self.attributes.open_all()
+        if names.compares:
+            self.attributes.note_comparison()
         self.walk.drain()
         has_closure = any(name != "__class__" for name in code.co_freevars)
         if has_closure and id(code) not in self._functions and id(code) not in self._nested:
@@ -91,7 +95,6 @@ class State:
 
     def finish(self) -> list[places.Change]:
         """Completes the guards, and returns what the body has changed."""
-        self.objects.pin_cached_arrays()
         distinct = [
             node.register
             for node in self.walk.known.values()
@@ -101,7 +104,15 @@ class State:
             self._program.add("distinct", *distinct, results=0)
         self.attributes.watch_new()
         self.attributes.check_changes()
-        return [change for place in self.walk.places if (change := place.change()) is not None]
+        self.contents.check_changes()
+        changed = [
+            (place, place.change()) for place in places.in_order_of_insertion(self.walk.places)
+        ]
+        self.has_changed_containers = any(
+            change is not None and type(place) in (places.Items, places.Elements)
+            for place, change in changed
+        )
+        return [change for _, change in changed if change is not None]
 
     def restore(self) -> None:
         """Undoes the body's changes, and takes the stand-ins out."""
@@ -133,9 +144,9 @@ class State:
         if names:
             table = self.walk.constant(namespace)
             for name, uses in names.items():
-                self.walk.use(self.walk.watch_item(table, name, is_named=True), uses)
+                self.walk.use(self.walk.watch_item(table, name), uses)
 
-    def _watch_import(self, name: str, namespace: dict[str, Any]) -> None:
+    def watch_import(self, name: str, namespace: dict[str, Any]) -> None:
         try:
             name = importlib.util.resolve_name(name, namespace.get("__package__"))
         except ImportError:
@@ -162,7 +173,7 @@ class State:
             _, holder = self.walk.reach(cell, register, hash((node.path, name)))
             assert holder is not None
             contents = places.get_attribute(cell, "cell_contents")
-            child = self.walk.watch_member(holder, "cell_contents", contents, is_named=False)
+            child = self.walk.watch_member(holder, "cell_contents", contents, name)
             self.walk.use(child, uses.get(name, ()))
 
     def _load_cells(self, node: Node) -> Iterable[int]:

@@ -10,8 +10,8 @@ from stridewise._tracing import places
 from stridewise._tracing.conversion import Conversions
 from stridewise._tracing.effects import Effects
 from stridewise._tracing.monitor import Monitor
-from stridewise._tracing.numbers import Arithmetic, History
-from stridewise._tracing.program import Program
+from stridewise._tracing.numbers import Arithmetic, History, plain
+from stridewise._tracing.program import Program, StartOver
 from stridewise._tracing.state import State
 
 _BYTES_OF_A_STEP = 100
@@ -20,7 +20,10 @@ _BYTES_OF_A_STEP = 100
 class Trace:
     """Without a `history`, the body gets plain numbers and no array is converted as an input."""
 
-    def __init__(self, body: Callable[..., object], name: str, history: History | None):
+    def __init__(
+        self, body: Callable[..., object], name: str, history: History | None, may_be_kept: bool
+    ):
+        self._may_be_kept = may_be_kept
         self._body = body
         self.program = Program()
         self._tracer = _core._Tracer(name)
@@ -30,6 +33,9 @@ class Trace:
         self._state = State(self.program, self._tracer, self._arithmetic, history)
         self.conversions = Conversions(self.program, self._tracer, self._state)
         self._depends_on_default_device = False
+        self._has_seen_other_threads = False
+        # Effects that another thread may have had a part in, or None.
+        self.doubtful_effects: list[tuple[Any, ...]] | None = None
         self._result: object = None
         self._writes: list[places.Change] = []
 
@@ -90,6 +96,9 @@ class Trace:
                 self.program.do_not_keep("it computes on another device than its arguments'")
             outputs = self._describe_effects(result, changes)
             del result, changes
+        except Exception as error:
+            error.args = tuple(map(plain, error.args))
+            raise
         finally:
             self._arithmetic.close()
             self._state.restore()
@@ -98,12 +107,13 @@ class Trace:
     def _run_body(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> object:
         given = self._state.reach_call(self._body, args, kwargs)
         monitor = Monitor(self.program, self._state, self.note_default_device)
+        self._arithmetic.is_logging = monitor.is_logging
         try:
             result = monitor.run(self._body, given, kwargs or {})
-        except TypeError:
+        except TypeError as error:
             # C code that insists on a true number refuses a stand-in.
             if self._arithmetic.has_stand_ins:
-                self.program.start_over()
+                self.program.start_over(str(error))
             raise
         except ValueError as error:
             if "read-only" in str(error) and self.conversions.has_shared:
@@ -112,8 +122,9 @@ class Trace:
                     "uses otherwise is read-only. Pass copy=True, or convert it outside."
                 )
             raise
-        if self.program.starts_over:
-            self.program.start_over()
+        if self.program.reason_to_start_over is not None:
+            raise StartOver
+        self._has_seen_other_threads = monitor.has_seen_other_threads
         return result
 
     def _check_shared_memory(self) -> None:
@@ -132,6 +143,7 @@ class Trace:
     def _describe_effects(self, result: object, changes: list[places.Change]) -> list[_core.Array]:
         program = self.program
         program.add("run", *self._inputs, results=0)
+        first = len(program.steps)
         effects = Effects(program, self._state.walk.known, self._arithmetic)
         returned, self._result = effects.describe(result)
         for change in changes:
@@ -139,12 +151,15 @@ class Trace:
             program.call(change.function, *registers)
             self._writes.append(places.Change(change.function, target, values))
         program.add("return", returned, results=0)
+        if self._has_seen_other_threads and self._state.has_changed_containers:
+            self.doubtful_effects = [program.with_values(step) for step in program.steps[first:]]
         return effects.outputs
 
     def _escaped(self, outputs: list[_core.Array]) -> list[_core.Array]:
         """The placeholders that live on where no name leads. They too must get their values."""
         expected = {id(array) for array in (*outputs, *self.conversions.own_placeholders)}
-        for generation in (0, 2):
+        # Garbage may hold some. A full collection is slow, and only pays if it saves the trace.
+        for generation in (0, 2) if self._may_be_kept and not self.program.obstacle else (0,):
             if all(id(array) in expected for array in self._tracer.placeholders()):
                 return []
             gc.collect(generation)

@@ -62,8 +62,8 @@ class Walk:
         self.program, self._arithmetic, self.history = program, arithmetic, history
         self.known: dict[int, Node] = {}
         self.places: list[places.Place] = []
-        # Globals and attributes, which code can only change by naming them.
-        self.named_slots: list[places.Slot] = []
+        # The slots that code can only change by naming them, and those names.
+        self.named_slots: list[tuple[places.Slot, object]] = []
         self._pending: list[Callable[[], None]] = []
 
     def later(self, work: Callable[..., None], *arguments: object) -> None:
@@ -85,6 +85,8 @@ class Walk:
         """Guards what a register holds. Returns what the body should get instead, and its node."""
         if value is MISSING:
             self.program.guard("is", register, MISSING)
+        elif is_stand_in(value) and value._arithmetic.is_closed:
+            self.program.guard("is", register, value)
         elif is_stand_in(value):
             self.program.do_not_keep("another thread is tracing a function with the same state")
         elif self.takes_stand_in(value, path, in_arguments):
@@ -135,33 +137,28 @@ class Walk:
         register = self.program.call(function, node.register)
         self.use(self.reach(function(node.value), register)[1], [WHOLE])
 
-    def add_slot(self, slot: places.Slot, *, is_named: bool) -> None:
+    def add_slot(self, slot: places.Slot, name: object) -> None:
         self.places.append(slot)
-        if is_named:
-            self.named_slots.append(slot)
+        self.named_slots.append((slot, name))
 
-    def watch_item(
-        self, table: Node, key: object, *, is_named: bool = False, owner: object = None
-    ) -> Node | None:
+    def watch_item(self, table: Node, key: object, owner: object = None) -> Node | None:
         """Watches an item of a dict, which may hold the attributes of an `owner`."""
         if key not in table.children:
             slot = places.slot_in(table.value, key, table.original.get(key, MISSING), owner)
             register = self.program.add("item", table.register, self.program.constant(key))
-            self._watch(table, slot, register, is_named)
+            self._watch(table, slot, register, key)
         return table.children[key]
 
-    def watch_member(
-        self, node: Node, name: str, original: object, *, is_named: bool
-    ) -> Node | None:
+    def watch_member(self, node: Node, member: str, original: object, name: str) -> Node | None:
         """Watches one of an instance's __slots__, or the contents of a cell."""
-        if name not in node.children:
+        if member not in node.children:
             getter, setter = places.get_attribute, places.set_attribute
-            slot = places.Slot(node.value, name, getter, setter, original, original)
-            self._watch(node, slot, self.load_attribute(node, name), is_named)
-        return node.children[name]
+            slot = places.Slot(node.value, member, getter, setter, original, original)
+            self._watch(node, slot, self.load_attribute(node, member), name)
+        return node.children[member]
 
-    def _watch(self, holder: Node, slot: places.Slot, register: int, is_named: bool) -> None:
-        self.add_slot(slot, is_named=is_named)
+    def _watch(self, holder: Node, slot: places.Slot, register: int, name: object) -> None:
+        self.add_slot(slot, name)
         is_untouched = slot.get(slot.owner, slot.key) is slot.original
         path = hash((holder.path, slot.key)) if is_untouched else FIXED
         given, holder.children[slot.key] = self.reach(
