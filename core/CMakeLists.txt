@@ -85,6 +85,7 @@ add_library(stridewise_core STATIC
   compiler/overlap.cc
   compiler/plan.cc
   compiler/plan_run.cc
+  compiler/pressure.cc
   compiler/row_terms.cc
   compiler/schedule.cc
   compiler/schedule_shapes.cc

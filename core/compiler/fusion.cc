@@ -7,6 +7,7 @@
 #include "core/compiler/merge.h"
 #include "core/compiler/nest_builder.h"
 #include "core/compiler/overlap.h"
+#include "core/compiler/pressure.h"
 
 namespace sw {
 namespace {
@@ -34,7 +35,7 @@ struct Read {
 class Grouper {
  public:
   Grouper(const Graph& graph, std::span<const Operand> results, FusionLimits limits)
-      : graph_(graph), limits_(limits), facts_(graph.storages().size()) {
+      : graph_(graph), limits_(limits), facts_(graph.storages().size()), pressure_(graph, results) {
     for (const Operand& result : results) {
       if (const auto* tensor = std::get_if<Tensor>(&result))
         facts_[tensor->storage].is_result = true;
@@ -107,6 +108,7 @@ class Grouper {
     const Facts& facts = facts_[node.target.storage];
     const auto repeats = static_cast<int>(facts.reads.size());
     if (repeats > 1 && facts.cost > 2 * kCheapCost / repeats) return false;
+    if (!pressure_.AllowsInlining(node)) return false;
     std::vector<Mapping> mappings;
     for (const Read& read : facts.reads) {
       const Group& group = groups_[read.group];
@@ -121,6 +123,7 @@ class Grouper {
       groups_[group].storages.erase(node.target.storage);
       AddInstance(group, {&node, std::move(mappings[i]), false});
     }
+    pressure_.NoteInlined(node);
     return true;
   }
 
@@ -158,6 +161,7 @@ class Grouper {
   void AddInstance(size_t group, Instance instance) {
     const Node& node = *instance.node;
     if (instance.is_stored) groups_[group].storages.insert(node.target.storage);
+    if (instance.is_stored || node.is_opaque()) pressure_.NoteStored(node, static_cast<int>(group));
     for (const Input& input : node.inputs) {
       const auto* tensor = std::get_if<Tensor>(&input.source);
       if (tensor == nullptr) continue;
@@ -178,6 +182,7 @@ class Grouper {
   const FusionLimits limits_;
   std::vector<Facts> facts_;  // by storage
   std::vector<Group> groups_;
+  MemoryPressure pressure_;
 };
 
 }  // namespace
