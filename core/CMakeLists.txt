@@ -30,6 +30,7 @@ find_package(Threads REQUIRED)
 add_library(stridewise_core STATIC
   algorithms/compaction.cc
   algorithms/duplicates.cc
+  algorithms/join_host.cc
   algorithms/matmul.cc
   algorithms/matmul_gpu.cc
   algorithms/matmul_half.cc
@@ -115,6 +116,7 @@ add_library(stridewise_core STATIC
   function/captures.cc
   function/function.cc
   function/fused_function.cc
+  function/long_join.cc
   function/op_function.cc
   function/parsed_call.cc
   function/signature.cc

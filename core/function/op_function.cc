@@ -6,6 +6,7 @@
 #include "core/device/driver.h"
 #include "core/exchange/arrays.h"
 #include "core/function/function.h"
+#include "core/function/long_join.h"
 #include "core/function/parsed_call.h"
 #include "core/function/trace.h"
 
@@ -106,6 +107,7 @@ Results Run(const Op& op, const Call& call) {
       return EagerCall(op, {call.queue, arguments, call.destinations}).Run();
     }
   }
+  if (Ref<View> joined = JoinInGroups(op, call)) return {Ref<Object>(std::move(joined))};
   return EagerCall(op, call).Run();
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/algorithms/join_host.h"
 #include "core/base/error.h"
 #include "core/ops/arrays.h"
 #include "core/ops/promotion.h"
@@ -134,11 +135,11 @@ Tensor ConcatenateFlat(Graph& graph, const Tensors& pieces) {
   for (const Tensor& piece : pieces) total = JoinedExtent(total, piece.layout.count());
   Tensor result = graph.Temporary(CommonType(graph, pieces), NewLayout(Dims{total}));
   int64_t start = 0;
-  for (const Tensor& piece : pieces) {
+  AssignPieces(graph, result, pieces, [&](const Tensor& piece) {
     Layout place = Layout::RowMajor(piece.shape());
     place.offset = std::exchange(start, start + piece.layout.count());
-    graph.Assign(result.WithLayout(std::move(place)), piece);
-  }
+    return result.WithLayout(std::move(place));
+  });
   return result;
 }
 
@@ -240,12 +241,11 @@ Tensor Concatenate(Graph& graph, const Tensors& pieces, int64_t axis) {
     shape[along] = JoinedExtent(shape[along], piece.shape()[along]);
   }
   Tensor result = graph.Temporary(CommonType(graph, pieces), JoinedLayout(pieces, shape));
-  int64_t start = 0;
-  for (const Tensor& piece : pieces) {
-    const int64_t stop = start + piece.shape()[along];
-    graph.Assign(Sliced(result, along, start, stop), piece);
-    start = stop;
-  }
+  int64_t stop = 0;
+  AssignPieces(graph, result, pieces, [&](const Tensor& piece) {
+    const int64_t start = std::exchange(stop, stop + piece.shape()[along]);
+    return Sliced(result, along, start, stop);
+  });
   return result;
 }
 
