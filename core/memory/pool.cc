@@ -62,8 +62,7 @@ Lease Pool::Acquire(uint64_t size, const Stream* stream, int64_t most_oversize) 
          device_.name(), " is ", largest, " bytes");
   }
   const auto rounded = static_cast<int64_t>(BlockSize(size));
-  const int64_t largest_reused =
-      rounded <= kNever / most_oversize ? rounded * most_oversize : kNever;
+  const int64_t largest_reused = std::min(rounded, kNever / kMostScratchOversize) * most_oversize;
   if (must_shrink_) Shrink();
   std::optional<Lease> lease = Reuse(rounded, largest_reused, stream);
   if (!lease) {

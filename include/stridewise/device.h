@@ -43,7 +43,7 @@ SW_API sw_status* SW_CALL sw_device_query(sw_device* device, const char* name, i
 /* Waits for the work so far on all of the device's queues; see sw_queue_synchronize. */
 SW_API sw_status* SW_CALL sw_device_synchronize(sw_device* device, uint64_t timeout_ns);
 
-/* Gives the memory that the device's pool keeps for reuse back to the system. */
+/* Frees the device's pooled memory, and its cached plans and traces, which calls make again. */
 SW_API sw_status* SW_CALL sw_device_trim(sw_device* device);
 /* Caps bytes_in_use plus bytes_pooled: past it the pool gives memory back, and then allocations
  * fail. 0 returns to the default, which is memory_bytes. */

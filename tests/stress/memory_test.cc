@@ -72,7 +72,7 @@ class Mixer {
 
 class MemoryTest : public testing::TestWithParam<const char*> {};
 
-// Caches fill up and drop half of their entries by turns, so it is peaks that are compared.
+// Caches take a while to fill, so the peak of the last third is compared with that of the rest.
 TEST_P(MemoryTest, StaysFlat) {
   const Device device = GetDevice(GetParam());
   const bool is_default = GetParam() == std::string("local-task");
