@@ -16,6 +16,8 @@ constexpr uint64_t kSmallestBlock = 256;
 // Scratch memory may be a block of up to so many times its size.
 constexpr int64_t kMostScratchOversize = 4;
 constexpr std::chrono::seconds kMostPatience{16};
+// Larger blocks of host memory are mapped, and so go straight back to the system when freed.
+constexpr int64_t kLargestHeapBlock = int64_t{32} << 20;
 // A wait for borrowers holds up work that has nothing to do with us, so it is made for this many
 // blocks of a size at once.
 constexpr size_t kBlocksWorthSettling = 8;
@@ -176,6 +178,7 @@ void Pool::Reserve(int64_t size) {
   if (!NoteIfEvicted(size)) EvictForGrowth(size, evicted);
   EvictDownTo(MostPooledBeside(size), evicted);
   statistics_.bytes_in_use += size;
+  if (size <= kLargestHeapBlock) demand_.heap_bytes -= std::min(demand_.heap_bytes, size);
 }
 
 // Whether a block of that size had been evicted. If so, the pool will keep more, and for longer.
@@ -225,7 +228,7 @@ void Pool::Recycle(Ref<Allocation> allocation, int64_t size) noexcept {
     statistics_.bytes_pooled += size;
     EvictDownTo(MostPooled(), evicted, /*spares_borrowed=*/true);
     if (statistics_.bytes_pooled > MostPooled()) must_shrink_ = true;
-    if (is_host_memory_ && statistics_.bytes_pooled > kAlwaysAllowed) WatchIdleBlocks();
+    if (HasHostMemoryToGiveBack()) WatchIdleBlocks();
   } catch (const std::bad_alloc&) {
     // The block goes back to the driver instead, or is lost if that would call a borrower.
     if (guards_ && allocation) guards_->ForgetLocked(*allocation);
@@ -286,6 +289,7 @@ void Pool::EvictDownTo(int64_t bytes_pooled, Evicted& evicted, bool spares_borro
     if (guards_) guards_->ForgetLocked(*evicted.back());
     oldest->second.pop_front();
     statistics_.bytes_pooled -= oldest->first.size;
+    if (oldest->first.size <= kLargestHeapBlock) demand_.heap_bytes += oldest->first.size;
   }
 }
 

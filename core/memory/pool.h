@@ -103,6 +103,8 @@ class Pool {
     std::map<int64_t, int64_t> evicted_blocks;  // by size, less those that were asked for again
     int64_t reused_bytes = 0;                   // of the blocks that were asked for again
     int64_t growth = 0;  // the bytes of other fresh blocks, less those evicted to make up for them
+    // Of the evicted blocks that malloc may still hold, less the fresh ones that it may have given.
+    int64_t heap_bytes = 0;
     std::chrono::seconds patience{1};  // with an idle block
     bool has_timed_out = false;        // whether a block has been evicted for being idle
   };
@@ -130,7 +132,8 @@ class Pool {
   int64_t MostPooledBeside(int64_t size) const;
   int64_t budget() const;
 
-  // Starts the thread unless it runs. Needs the device's mutex.
+  // These two need the device's mutex. The second starts the thread unless it runs.
+  bool HasHostMemoryToGiveBack() const;
   void WatchIdleBlocks() noexcept;
   void Watch() noexcept;
   void EvictIdle(int64_t released_by) noexcept;

@@ -1,5 +1,5 @@
-// The thread that gives a pool's idle host memory back. It runs only while the pool holds more than
-// it is always allowed, so a program of small arrays never has one.
+// The thread that gives a pool's idle host memory back. It runs only while there is more of that
+// than the pool is always allowed, so a program that uses little memory never has one.
 
 #include <algorithm>
 #include <thread>
@@ -8,6 +8,10 @@
 #include "core/device/device.h"
 
 namespace sw {
+
+bool Pool::HasHostMemoryToGiveBack() const {
+  return is_host_memory_ && std::max(statistics_.bytes_pooled, demand_.heap_bytes) > kAlwaysAllowed;
+}
 
 void Pool::WatchIdleBlocks() noexcept {
   if (watcher_generation_ == ForkGeneration()) return;
@@ -21,12 +25,17 @@ void Pool::WatchIdleBlocks() noexcept {
 
 void Pool::Watch() noexcept {
   std::unique_lock lock(device_.mutex());
-  while (statistics_.bytes_pooled > kAlwaysAllowed && device_.CanCallDriver()) {
+  while (HasHostMemoryToGiveBack() && device_.CanCallDriver()) {
     const int64_t released_by = clock_;
     const std::chrono::seconds patience = demand_.patience;
     lock.unlock();
     std::this_thread::sleep_for(patience);
     EvictIdle(released_by);
+    lock.lock();
+    if (demand_.heap_bytes <= kAlwaysAllowed) continue;
+    demand_.heap_bytes = 0;
+    lock.unlock();
+    ReleaseFreeHeap();
     lock.lock();
   }
   watcher_generation_.reset();

@@ -250,3 +250,19 @@ def test_idle_memory_goes_back_also_after_a_fork_and_does_not_hold_up_the_exit()
     """,
         PYTHONWARNINGS="ignore::DeprecationWarning",
     )
+
+
+def test_the_memory_of_many_small_arrays_goes_back_too():
+    run_python(
+        f"""{MEASURING}
+    before = status("VmRSS")
+    # The arrays that stay lie between the others in the heap, which therefore cannot shrink.
+    pairs = [(sw.ones(MIB // 16, sw.uint8), sw.ones(1024, sw.uint8)) for _ in range(3200)]
+    kept = [small for _, small in pairs]
+    del pairs
+    deadline = time.monotonic() + 60
+    while status("VmRSS") > before + 120 * MIB:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    """
+    )
