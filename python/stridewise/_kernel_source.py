@@ -6,10 +6,11 @@ name such as `np.float32` becomes one of the same length, `np_float32`, that the
 
 import ast
 import builtins
+import contextlib
 import functools
-import inspect
 import itertools
 import math
+import operator
 import re
 import sys
 import types
@@ -17,8 +18,10 @@ from collections.abc import Callable
 from typing import Any
 
 from stridewise import _core, _kernel_names
+from stridewise._kernel_definition import Definition, find_definition
 
 RESERVED = {"sw", "math", *dir(builtins)}
+MISSING = object()
 NUMPY_NAMES = {
     "absolute": "abs",
     "fabs": "abs",
@@ -71,18 +74,59 @@ def spell_numpy(value: Any) -> str | None:
     return None
 
 
+def spell_constant(value: Any) -> str | None:
+    if isinstance(value, _core.DType):
+        return f"sw.{value.name}"
+    return own_names().get(id(value)) or spell_numpy(value) or spell_number(value)
+
+
+def is_same_constant(a: object, b: object) -> bool:
+    if a is b:
+        return True
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(map(is_same_constant, a, b))
+    text = spell_constant(a)
+    return text is not None and text == spell_constant(b)
+
+
+class Lookups:
+    """The names and attributes that went into a text, and the values that they had."""
+
+    def __init__(self) -> None:
+        self.readers: list[Callable[[], object]] = []
+        self.values: list[object] = []
+        self.known: dict[tuple[int, str], object] = {}
+
+    def read(self, owner: object, name: str, reader: Callable[[], object]) -> object:
+        if (id(owner), name) not in self.known:
+            value = self.known[id(owner), name] = reader()
+            self.readers.append(reader)
+            self.values.append(value)
+        return self.known[id(owner), name]
+
+    def attribute(self, owner: object, name: str) -> Any:
+        return self.read(owner, name, functools.partial(getattr, owner, name, MISSING))
+
+    def item(self, owner: dict[str, Any], name: str) -> object:
+        return self.read(owner, f"[{name}]", functools.partial(owner.get, name, MISSING))
+
+    def are_current(self) -> bool:
+        """Runs for each call of a kernel, so the usual case executes no Python code per name."""
+        try:
+            if all(map(operator.is_, map(operator.call, self.readers), self.values)):
+                return True
+            # A property such as `shape` gives an equal value in a new object.
+            return all(map(is_same_constant, map(operator.call, self.readers), self.values))
+        except ValueError:  # A closure's variable has been deleted.
+            return False
+
+
 class Source:
     """The text of one function, and the changes to make in it."""
 
-    def __init__(self, function: types.FunctionType) -> None:
+    def __init__(self, function: types.FunctionType, definition: Definition) -> None:
         self.function = function
-        try:
-            lines, first_line = inspect.getsourcelines(function)
-        except OSError:
-            message = f"the source of {function.__name__} is not available; give sw.kernel its text"
-            raise ValueError(message) from None
-        if function.__code__.co_name == "<lambda>":
-            raise TypeError("a kernel and its helpers are written with def, not lambda")
+        lines, first_line = definition
         is_indented = lines[0][0].isspace()
         self.lines = [line.encode() for line in ["if 1:\n" if is_indented else "\n", *lines]]
         self.line_shift = first_line - 2
@@ -92,7 +136,7 @@ class Source:
         self.locals = {*code.co_varnames, *code.co_cellvars}
         self.edits: list[tuple[int, int, str]] = []
 
-    def place(self, node: ast.expr) -> str:
+    def place(self, node: ast.expr | ast.stmt) -> str:
         file, line = self.function.__code__.co_filename, node.lineno + self.line_shift
         return f"{file}, line {line}, column {node.col_offset + 1}"
 
@@ -104,15 +148,29 @@ class Source:
         stop = self.offset(node.end_lineno, node.end_col_offset)
         self.edits.append((start, stop, name + "\\\n" * (node.end_lineno - node.lineno)))
 
-    def look_up(self, node: ast.Name) -> object:
+    def look_up(self, node: ast.Name, lookups: Lookups) -> object:
         function = self.function
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        try:
-            if node.id in cells:
-                return cells[node.id].cell_contents
-            return (vars(builtins) | function.__globals__)[node.id]
-        except (KeyError, ValueError):
-            raise NameError(f"{self.place(node)}: '{node.id}' is not defined") from None
+        value = MISSING
+        if node.id in cells:
+            with contextlib.suppress(ValueError):
+                value = lookups.attribute(cells[node.id], "cell_contents")
+        elif (value := lookups.item(function.__globals__, node.id)) is MISSING:
+            value = lookups.item(function.__builtins__, node.id)
+        if value is MISSING:
+            raise NameError(f"{self.place(node)}: '{node.id}' is not defined")
+        return value
+
+    def check_parameters(self, default_count: int) -> None:
+        parameters, name = self.tree.args, self.tree.name
+        if parameters.vararg or parameters.kwarg:
+            wrapped = hasattr(self.function, "__wrapped__")
+            raise TypeError(
+                f"{self.place(self.tree)}: a kernel cannot use '{name}', which takes *args or"
+                " **kwargs" + (f". It decorates '{self.function.__name__}'" if wrapped else "")
+            )
+        if len(parameters.defaults) != default_count:
+            raise ValueError(f"{self.place(self.tree)}: '{name}' has other defaults in its source")
 
     def text(self, name: str) -> str:
         data = b"".join(self.lines)
@@ -124,10 +182,29 @@ class Source:
         return f'#line {self.tree.lineno + self.line_shift} "{file}"\n{text}\n'
 
 
+class Wrapper:
+    """Stands for the function in its `__wrapped__`, when a kernel calls it."""
+
+
+def unwrap(value: Any) -> Any:
+    """Looks through only those wrappers that are known to leave a function's results alone."""
+    while isinstance(value, Wrapper | _core._Fused | functools._lru_cache_wrapper):
+        if (inner := getattr(value, "__wrapped__", None)) is None:
+            break
+        value = inner
+    return value
+
+
+# The definitions that a kernel has read, by their code and their number of defaults.
+type Definitions = dict[tuple[types.CodeType, int], Definition]
+
+
 class Bundle:
     """The functions and constants that have been gathered."""
 
-    def __init__(self) -> None:
+    def __init__(self, definitions: Definitions) -> None:
+        self.definitions = definitions
+        self.lookups = Lookups()
         self.meanings: dict[str, object] = {}  # A function, or the text of a constant.
         self.functions: dict[types.FunctionType, str] = {}
         self.texts: list[str] = []
@@ -140,10 +217,14 @@ class Bundle:
 
     def add_function(self, function: types.FunctionType) -> str:
         if function not in self.functions:
-            source = Source(function)
+            code = self.lookups.attribute(function, "__code__")
+            defaults = self.lookups.attribute(function, "__defaults__") or ()
+            if (code, len(defaults)) not in self.definitions:
+                self.definitions[code, len(defaults)] = find_definition(function)
+            source = Source(function, self.definitions[code, len(defaults)])
+            source.check_parameters(len(defaults))
             name = self.functions[function] = self.define(source.tree.name, function, set())
-            defaults = zip(source.tree.args.defaults, function.__defaults__ or (), strict=False)
-            for node, value in defaults:
+            for node, value in zip(source.tree.args.defaults, defaults, strict=True):
                 self.bind(source, node, "default", value)
             for statement in source.tree.body:
                 self.visit(source, statement)
@@ -154,11 +235,9 @@ class Bundle:
         if isinstance(value, tuple):
             items = [self.spell(item) for item in value]
             return None if None in items else f"({''.join(f'{item}, ' for item in items)})"
-        if isinstance(value, _core.DType):
-            return f"sw.{value.name}"
-        text = own_names().get(id(value)) or spell_numpy(value) or spell_number(value)
-        if text is None and callable(value) and inspect.isfunction(inspect.unwrap(value)):
-            return self.add_function(inspect.unwrap(value))
+        text = spell_constant(value)
+        if text is None and isinstance(function := unwrap(value), types.FunctionType):
+            return self.add_function(function)
         return text
 
     def visit(self, source: Source, node: ast.AST) -> None:
@@ -170,14 +249,21 @@ class Bundle:
             for child in ast.iter_child_nodes(node):
                 self.visit(source, child)
         elif chain[0].id not in source.locals:
-            value = source.look_up(chain[0])
-            while len(chain) > 1 and self.spell(value) is None and hasattr(value, chain[1].attr):
-                value = getattr(value, chain[1].attr)
+            value = source.look_up(chain[0], self.lookups)
+            while len(chain) > 1 and not isinstance(value, tuple) and not spell_constant(value):
+                if (member := self.lookups.attribute(value, chain[1].attr)) is MISSING:
+                    break
+                value = member
                 del chain[0]
             self.bind(source, chain[0], ast.unparse(chain[0]).replace(".", "_"), value)
 
     def bind(self, source: Source, node: ast.expr, wish: str, value: object) -> None:
         text, written = self.spell(value), ast.unparse(node)
+        if text is None and hasattr(value, "__wrapped__"):
+            raise TypeError(
+                f"{source.place(node)}: a kernel cannot use '{written}', which is decorated with a"
+                f" {type(value).__name__}; '{written}.__wrapped__' is the function without that"
+            )
         if text is None:
             raise TypeError(
                 f"{source.place(node)}: a kernel cannot use '{written}', a {type(value).__name__}."
@@ -188,12 +274,14 @@ class Bundle:
             source.replace(node, self.define(wish, text, source.locals))
 
 
-def gather_source(function: Callable[..., object]) -> tuple[str, str]:
-    """The text, and the name of the function in it."""
-    plain = inspect.unwrap(function)
-    if not inspect.isfunction(plain):
-        raise TypeError(f"kernel takes a function, not {type(function).__name__}")
-    bundle = Bundle()
+def gather_source(
+    function: Callable[..., object], definitions: Definitions
+) -> tuple[tuple[str, str], Lookups]:
+    """The text with the name of the function in it, and what the text depends on."""
+    plain = unwrap(function)
+    if not isinstance(plain, types.FunctionType):
+        raise TypeError(f"kernel takes a function, not {type(plain).__name__}")
+    bundle = Bundle(definitions)
     entry = bundle.add_function(plain)
     constants = [f"{k} = {v}\n" for k, v in bundle.meanings.items() if isinstance(v, str)]
-    return "".join(['#line 1 "constants"\n', *constants, *bundle.texts]), entry
+    return ("".join(['#line 1 "constants"\n', *constants, *bundle.texts]), entry), bundle.lookups
