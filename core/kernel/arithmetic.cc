@@ -36,6 +36,26 @@ bool GrowsFast(std::string_view op) {
   return op == "multiply" || op == "square" || op == "pow" || op == "bitwise_left_shift";
 }
 
+// The type of a result of that dtype. Where NumPy would turn to its default float for want of a
+// float dtype among the operands, the result is Python's. If an integer was too wide for float32,
+// it is inferred instead, and stays so until it meets a float64 that was asked for.
+Type ResultOf(const Context& context, DType dtype, bool is_weak, std::span<const Number> operands) {
+  if (PartOf(dtype) != context.float_type) return {dtype, is_weak};
+  bool has_float = false;
+  bool has_inferred = false;
+  bool has_wide_integer = false;
+  for (const Number& operand : operands) {
+    if (operand.is_weak) continue;
+    if (!operand.is_inferred && PartOf(operand.dtype) == context.float_type) return {dtype};
+    has_float = has_float || IsInexact(operand.dtype);
+    has_inferred = has_inferred || operand.is_inferred;
+    has_wide_integer = has_wide_integer || (IsInteger(operand.dtype) && Bits(operand.dtype) >= 32);
+  }
+  if (has_float) return {dtype, false, has_inferred};
+  const bool is_inferred = has_wide_integer && context.float_type == DType::kFloat64;
+  return {dtype, !is_inferred, is_inferred};
+}
+
 // Bools that meet Python's numbers count as Python's, so that (x > 0) * 0.5 has no dtype.
 Type CommonType(const Context& context, std::span<const Number> operands) {
   const std::array<Scalar, 4> examples = {false, int64_t{0}, 0.0, Complex{}};
@@ -51,7 +71,7 @@ Type CommonType(const Context& context, std::span<const Number> operands) {
       has_dtype = true;
     }
   }
-  const DType dtype = ResultType(stand_ins, context.defaults);
+  const DType dtype = ResultType(stand_ins, context.device);
   const bool is_weak = !has_dtype || (typed < CategoryOf(dtype) && typed < Category::kFloat);
   return {is_weak && IsInteger(dtype) ? context.int_type : dtype, is_weak};
 }
@@ -184,6 +204,19 @@ Number ApplyInType(Context& context, const Op& op, Numbers operands, Type common
   return result;
 }
 
+// One arithmetic step on numbers that float32 holds, as in x[i] / 255, has the same result in
+// float32 as in float64 after rounding to float32. Nothing for any other step.
+ir::Value TryInFloat32(Context& context, std::string_view op, std::span<const Number> operands) {
+  const auto fits = [](const Number& operand) { return HoldsExactly(DType::kFloat32, operand); };
+  if (!std::ranges::all_of(operands, fits)) return {};
+  const ir::Value a = ValueAs(context, operands.front(), DType::kFloat32);
+  const ir::Value b = ValueAs(context, operands.back(), DType::kFloat32);
+  if (op == "add") return a + b;
+  if (op == "subtract") return a - b;
+  if (op == "multiply") return a * b;
+  return op == "divide" ? a / b : ir::Value();
+}
+
 // What a comparison of integers shows of `number`, and of any value that it is a constant from.
 void AddBound(std::vector<Bound>& bounds, const Number& number, Interval range, ir::Id below) {
   if (number.scalar) return;
@@ -257,11 +290,12 @@ Number Apply(Context& context, std::string_view name, std::span<const Number> op
   const Numbers copies(operands.begin(), operands.end());
   Number result =
       on_ints ? ApplyToInts(context, op, copies) : ApplyInType(context, op, copies, common);
-  // Where NumPy would turn to its default float, the result is Python's.
-  const bool is_default = !IsInexact(common.dtype) && result.dtype == context.float_type;
   const bool is_mask =
       result.dtype == DType::kBool && !std::ranges::all_of(operands, &Number::is_weak);
-  result.is_weak = (common.is_weak && !is_mask) || is_default;
+  const Type type = ResultOf(context, result.dtype, common.is_weak && !is_mask, operands);
+  result.is_weak = type.is_weak;
+  result.is_inferred = type.is_inferred;
+  if (result.dtype == DType::kFloat64) result.as_float32 = TryInFloat32(context, name, operands);
   if (name == "add" || name == "subtract" || name == "minimum" || name == "maximum" ||
       name == "remainder") {
     result.follows_axis = std::max(operands.front().follows_axis, operands.back().follows_axis);
@@ -292,7 +326,9 @@ Number ToNumber(const Context& context, const Condition& condition) {
 }
 
 Number Choose(Context& context, const Condition& condition, const Number& a, const Number& b) {
-  const Type type = CommonType(context, std::array{a, b});
+  const std::array both = {a, b};
+  const Type common = CommonType(context, both);
+  const Type type = ResultOf(context, common.dtype, common.is_weak, both);
   const auto convert = [&](const Number& number, const Condition& chosen) {
     const Context::Assumption assumption(context, chosen, /*speculative=*/true);
     return Convert(context, number, type);
@@ -306,6 +342,11 @@ Number Choose(Context& context, const Condition& condition, const Number& a, con
       Select(condition.holds, ValueAs(context, first, dtype), ValueAs(context, second, dtype)),
       dtype, condition.varies || a.varies || b.varies);
   result.is_weak = type.is_weak;
+  result.is_inferred = type.is_inferred;
+  if (dtype == DType::kFloat64 && a.scalar && b.scalar) {
+    result.as_float32 = Select(condition.holds, ValueAs(context, a, DType::kFloat32),
+                               ValueAs(context, b, DType::kFloat32));
+  }
   if (IsInteger(dtype) && range.Fits(dtype)) result.range = range;
   result.follows_axis = std::max(a.follows_axis, b.follows_axis);
   return result;

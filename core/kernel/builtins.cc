@@ -65,12 +65,18 @@ std::optional<Type> PythonType(const Context& context, std::string_view name) {
                            : std::nullopt;
 }
 
+// Python's floats are computed in float64, but as a dtype they follow the kernel's arrays.
+DType DTypeFor(const Context& context, Type type) {
+  if (!(type.is_weak || type.is_inferred) || !IsInexact(type.dtype)) return type.dtype;
+  return IsComplex(type.dtype) ? ComplexOf(context.array_float) : context.array_float;
+}
+
 DType ToDType(const Context& context, const Value& value) {
   if (const auto* dtype = std::get_if<DType>(&value)) return *dtype;
   const auto* builtin = std::get_if<Builtin>(&value);
   const std::optional<Type> type = PythonType(context, builtin != nullptr ? builtin->name : "");
   if (!type) Fail(SW_WRONG_TYPE, "expected a dtype, not ", Describe(value));
-  return type->dtype;
+  return DTypeFor(context, *type);
 }
 
 template <Number GridAxis::* kMember>
@@ -344,7 +350,7 @@ Value AttributeOf(Context& context, const Value& value, const std::string& name)
   }
   if (const auto* array = std::get_if<ArrayRef>(&value)) return AttributeOf(context, **array, name);
   const auto* number = std::get_if<Number>(&value);
-  if (number != nullptr && name == "dtype") return TypeOf(context, *number).dtype;
+  if (number != nullptr && name == "dtype") return DTypeFor(context, TypeOf(context, *number));
   Fail(SW_NOT_FOUND, Describe(value), " has no attribute '", name, "'");
 }
 

@@ -50,19 +50,17 @@ Context::Assumption::~Assumption() {
 }
 
 Context::Context(Graph& graph, Facts& facts, const Tensor& report, uint32_t group_size,
-                 DType index_type, DType float_type)
+                 DType index_type, DType array_float)
     : facts(facts),
       writer(graph.storages(), group_size, index_type),
       device(graph.device()),
-      defaults(device),
       group_size(group_size),
       index_type(index_type),
       int_type(index_type == DType::kInt64 ? index_type : device.DefaultInteger()),
-      float_type(float_type),
+      float_type(device.DefaultFloat()),
+      array_float(array_float),
       graph_(graph),
-      report_(report) {
-  defaults.float64 = float_type == DType::kFloat64;
-}
+      report_(report) {}
 
 void Context::Spend(size_t steps) {
   steps_ += steps;

@@ -84,7 +84,7 @@ class Context {
   };
 
   Context(Graph& graph, Facts& facts, const Tensor& report, uint32_t group_size, DType index_type,
-          DType float_type);
+          DType array_float);
 
   ir::Builder& builder() { return writer.builder(); }
   ir::Value Bool(bool value) { return builder().Constant(DType::kBool, value ? 1 : 0); }
@@ -117,11 +117,11 @@ class Context {
   Facts& facts;
   DispatchWriter writer;
   const DeviceTraits& device;
-  DeviceTraits defaults;  // the device, but with float_type as its default float
   const uint32_t group_size;
-  const DType index_type;  // holds a Python int where it is known to fit
-  const DType int_type;    // holds any other
-  const DType float_type;
+  const DType index_type;   // holds a Python int where it is known to fit
+  const DType int_type;     // holds any other
+  const DType float_type;   // holds a Python float
+  const DType array_float;  // what `float` means as a dtype
 
   Shadow* shadow = nullptr;  // only under validation
   Location at;               // for errors

@@ -16,6 +16,9 @@ namespace sw::kernel {
 struct Type {
   DType dtype = DType::kNone;
   bool is_weak = false;
+  // The float that NumPy gives wide integers, as in x[i] / 1000. It has a dtype, so a narrower
+  // float that it meets is widened. But nobody asked for that dtype, so it narrows without a cast.
+  bool is_inferred = false;
   bool operator==(const Type&) const = default;
 };
 

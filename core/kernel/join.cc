@@ -1,7 +1,5 @@
 #include "core/kernel/join.h"
 
-#include <cmath>
-
 #include "core/compiler/conversion.h"
 
 namespace sw::kernel {
@@ -26,29 +24,10 @@ bool Supersedes(Type given, Type held) {
          CategoryOf(given.dtype) > CategoryOf(held.dtype);
 }
 
-// For a float dtype narrower than the kernel's float, and one of Python's numbers.
-bool HoldsExactly(DType dtype, const Number& number) {
-  const bool is_float16 = dtype == DType::kFloat16;
-  const int digits = is_float16 ? 11 : dtype == DType::kBfloat16 ? 8 : 24;
-  if (!number.scalar || IsRuntime(*number.scalar)) {
-    return number.category() <= Category::kInteger &&
-           Interval{-(1 << digits), 1 << digits}.Contains(number.range);
-  }
-  const auto is_exact = [&](double value) {
-    if (!std::isfinite(value) || value == 0) return true;
-    int exponent = 0;
-    const double whole = std::ldexp(std::frexp(value, &exponent), digits);
-    const int limit = is_float16 ? 16 : 128;
-    return whole == std::trunc(whole) && exponent <= limit && exponent > 2 - limit;
-  };
-  const Complex value = ToComplex(*number.scalar, {});
-  return is_exact(value.real) && is_exact(value.imaginary);
-}
-
 // One of Python's numbers, as the type that its variable has on another path.
 Number Adapt(Context& context, const Number& number, Type type) {
   const DType part = PartOf(type.dtype);
-  if (IsFloat(part) && Bits(part) < Bits(context.float_type) && !HoldsExactly(part, number)) {
+  if (IsFloat(part) && Bits(part) < Bits(context.array_float) && !HoldsExactly(part, number)) {
     Fail(SW_WRONG_TYPE, "a variable is ", NameOf(type), " on one path, and on another holds ",
          number.category() <= Category::kInteger ? "an " : "a ", NameOf(TypeOf(context, number)),
          " which that could not hold exactly; cast one of its values");
@@ -139,6 +118,7 @@ Number Join::Read(const Cell& cell, const Interval& range, bool varies) {
                          : builder.Variable(builder.Constant(HeldAs(cell.type.dtype), 0)));
   Number number = Typed(value, IsInt(cell.type) ? value.type() : cell.type.dtype, varies);
   number.is_weak = cell.type.is_weak;
+  number.is_inferred = cell.type.is_inferred;
   if (IsInteger(number.dtype)) number.range = number.range.Within(range);
   return number;
 }

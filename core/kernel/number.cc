@@ -83,7 +83,7 @@ Number IntParam(Context& context, int64_t value) {
 
 Type TypeOf(const Context& context, const Number& number) {
   const bool is_int = number.is_weak && IsInteger(number.dtype);
-  return {is_int ? context.int_type : number.dtype, number.is_weak};
+  return {is_int ? context.int_type : number.dtype, number.is_weak, number.is_inferred};
 }
 
 std::string NameOf(Type type) {
@@ -93,6 +93,24 @@ std::string NameOf(Type type) {
 
 DType HolderOf(const Context& context, const Interval& range) {
   return range.Fits(context.index_type) ? context.index_type : context.int_type;
+}
+
+bool HoldsExactly(DType dtype, const Number& number) {
+  const bool is_float16 = dtype == DType::kFloat16;
+  const int digits = is_float16 ? 11 : dtype == DType::kBfloat16 ? 8 : 24;
+  if (!number.scalar || IsRuntime(*number.scalar)) {
+    return number.category() <= Category::kInteger &&
+           Interval{-(1 << digits), 1 << digits}.Contains(number.range);
+  }
+  const auto is_exact = [&](double value) {
+    if (!std::isfinite(value) || value == 0) return true;
+    int exponent = 0;
+    const double whole = std::ldexp(std::frexp(value, &exponent), digits);
+    const int limit = is_float16 ? 16 : 128;
+    return whole == std::trunc(whole) && exponent <= limit && exponent > 2 - limit;
+  };
+  const Complex value = ToComplex(*number.scalar, {});
+  return is_exact(value.real) && is_exact(value.imaginary);
 }
 
 Number Refined(const Context& context, Number number) {
@@ -106,6 +124,7 @@ Number Refined(const Context& context, Number number) {
 }
 
 ir::Value ValueAs(Context& context, const Number& number, DType dtype) {
+  if (dtype == DType::kFloat32 && number.as_float32.exists()) return number.as_float32;
   if (!number.scalar) {
     return number.dtype == dtype ? number.value
                                  : sw::Cast(Widen(number.value, number.dtype), dtype);
@@ -132,6 +151,7 @@ Number Cast(Context& context, const Number& number, Type type) {
   const DType dtype = type.is_weak && keeps_value ? HolderOf(context, number.range) : type.dtype;
   Number result = Typed(ValueAs(context, number, dtype), dtype, number.varies);
   result.is_weak = type.is_weak;
+  result.is_inferred = type.is_inferred;
   if (keeps_value) {
     result.range = number.range;
     result.below = number.below;
@@ -141,7 +161,8 @@ Number Cast(Context& context, const Number& number, Type type) {
 }
 
 bool Converts(const Context& context, const Number& number, Type type) {
-  if (number.is_weak || type.is_weak) return number.category() <= CategoryOf(type.dtype);
+  if (number.is_weak || number.is_inferred || type.is_weak)
+    return number.category() <= CategoryOf(type.dtype);
   return Promote(type.dtype, number.dtype, context.device) == type.dtype;
 }
 

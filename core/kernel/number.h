@@ -15,11 +15,15 @@ struct Number {
 
   DType dtype = DType::kNone;  // for a weak number, the one that holds it here
   bool is_weak = false;
-  bool varies = false;  // within a workgroup
+  bool is_inferred = false;  // see Type
+  bool varies = false;       // within a workgroup
 
   // One of these two. A scalar is weak, and has no instruction until its dtype is known.
   ir::Value value;
   std::optional<Scalar> scalar;
+
+  // The float64 `value` rounded to float32, if that is known to need no float64.
+  ir::Value as_float32;
 
   // For integers and bools.
   Interval range;
@@ -41,6 +45,8 @@ Type TypeOf(const Context& context, const Number& number);
 std::string NameOf(Type type);
 // The dtype that holds a Python int.
 DType HolderOf(const Context& context, const Interval& range);
+// Whether a float dtype of at most 32 bits is known to hold the number without rounding.
+bool HoldsExactly(DType dtype, const Number& number);
 // With what the enclosing conditions show of it.
 Number Refined(const Context& context, Number number);
 

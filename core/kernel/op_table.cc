@@ -23,7 +23,7 @@ ir::Value Evaluate(Context& context, const Node& node, std::span<const Number> v
 }
 
 Number BuildAndEvaluate(Context& context, const Op& op, std::span<const Number> operands) {
-  Graph graph(context.defaults, 0);
+  Graph graph(context.device, 0);
   std::vector<Argument> arguments;
   std::vector<Number> values;
   bool varies = false;

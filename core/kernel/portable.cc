@@ -13,8 +13,8 @@ namespace {
 constexpr int kMostPasses = 32;
 constexpr double kNanosecondsPerStep = 0.05;
 
-// Python's floats follow the arrays, so that a kernel of float32 arrays has no float64.
-DType FloatTypeFor(std::span<const Operand> arguments, const DeviceTraits& device) {
+// float32 if the arguments have floats and all of those fit it.
+DType ArrayFloatFor(std::span<const Operand> arguments, const DeviceTraits& device) {
   DType widest = DType::kNone;
   for (const Operand& argument : arguments) {
     const auto* tensor = std::get_if<Tensor>(&argument);
@@ -113,7 +113,7 @@ class Compilation {
     for (int pass = 0; pass < kMostPasses; ++pass) {
       Tiling tiling = ChooseTiling(grid_, graph_.device(), facts_, votes);
       Context context(graph_, facts_, report_, static_cast<uint32_t>(tiling.group_size()),
-                      IndexTypeOf(tiling), FloatTypeFor(arguments_, graph_.device()));
+                      IndexTypeOf(tiling), ArrayFloatFor(arguments_, graph_.device()));
       context.shadow = shadow;
       ++facts_.pass;
       facts_.changed = false;

@@ -23,15 +23,17 @@ Type Settle(Facts& facts, Facts::Variable& variable, Type given) {
     if (!variable.is_promoted) variable.type = given;
   }
   const Category has = CategoryOf(variable.type.dtype);
-  const bool takes = given.is_weak ? variable.type.is_weak && CategoryOf(given.dtype) > has
-                                   : CategoryOf(given.dtype) >= has;
+  const bool takes =
+      given.is_weak || variable.type.is_inferred
+          ? (variable.type.is_weak || !given.is_weak) && CategoryOf(given.dtype) > has
+          : CategoryOf(given.dtype) >= has;
   if (variable.is_fixed || !takes) return variable.type;
   if (given != variable.type) {
     variable.type = given;
     variable.is_promoted = true;
     facts.changed = true;
   }
-  variable.is_fixed = !given.is_weak;
+  variable.is_fixed = !given.is_weak && !given.is_inferred;
   return given;
 }
 
