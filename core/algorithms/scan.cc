@@ -31,14 +31,16 @@ Tensor StartsOfTiles(Graph& graph, const Tensor& starts, int64_t tiles, int64_t 
 // Chooses the tiling of a scan's last pass, and adds it after those that find its carries.
 void AddPasses(Graph& graph, ScanPass last) {
   const DeviceTraits& device = graph.device();
-  const DType total_type = device.is_host() ? HostScanTotalType(last.dtype)
-                                            : ScanTotals(last.combine, last.dtype).type();
-  last.tiling = device.is_host() ? HostScanTiling(last.extents, last.combine, last.dtype)
-                                 : KernelScanTiling(last.extents, total_type, device);
+  const ScanTotals on_gpu(last.combine, last.dtype);
+  const DType part_type = device.is_host() ? HostScanTotalType(last.dtype) : on_gpu.part_type();
+  const int64_t parts = device.is_host() ? 1 : on_gpu.part_count();
+  last.tiling = device.is_host()
+                    ? HostScanTiling(last.extents, last.combine, last.dtype)
+                    : KernelScanTiling(last.extents, parts * ItemSize(part_type), device);
   if (last.tiles() > 1) {
     const ScanExtents extents = {last.extents.outer, last.tiles() - 1, last.extents.inner};
     const Tensor totals = graph.Temporary(
-        total_type, Layout::RowMajor(Dims{extents.outer, extents.length, extents.inner}));
+        part_type, Layout::RowMajor(Dims{extents.outer, extents.length, extents.inner * parts}));
     ScanPass first = last;
     first.gives_totals = true;
     first.result = totals;

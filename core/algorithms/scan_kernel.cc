@@ -18,6 +18,7 @@ namespace sw {
 namespace {
 
 using ir::Value;
+using Total = ScanTotals::Total;
 
 constexpr DType kLocal = DType::kInt32;
 // Local memory leaves out a slot after so many, or all work-items would use the same few banks.
@@ -36,9 +37,40 @@ int64_t GroupCount(const ScanExtents& extents, const ScanTiling& tiling, int64_t
 
 // A total, and whether it reaches back to a start.
 struct Partial {
-  Value total;
+  Total total;
   Value is_complete;
 };
+
+// Totals in local memory, with an array for each of their parts.
+class LocalTotals {
+ public:
+  LocalTotals(ir::Builder& builder, const ScanTotals& totals, int length) {
+    for (int i = 0; i < totals.part_count(); ++i) {
+      arrays_.push_back(builder.AddLocalArray(totals.part_type(), length));
+    }
+  }
+
+  Total Load(Value index) const {
+    Total total;
+    for (const int array : arrays_) total.push_back(index.builder().LocalLoad(array, index));
+    return total;
+  }
+
+  void Store(Value index, const Total& total) const {
+    for (size_t i = 0; i < total.size(); ++i) {
+      index.builder().LocalStore(arrays_[i], index, total[i]);
+    }
+  }
+
+ private:
+  std::vector<int> arrays_;
+};
+
+template <typename Function>
+Total ForEachPart(Total total, const Function& function) {
+  for (Value& part : total) part = function(part);
+  return total;
+}
 
 class ScanWriter {
  public:
@@ -51,8 +83,8 @@ class ScanWriter {
         index_type_(index_type),
         writer_(storages, group_size_, index_type),
         b_(writer_.builder()),
-        tile_array_(b_.AddLocalArray(totals_.type(), PaddedLength(group_size_ * item_length_))),
-        totals_array_(b_.AddLocalArray(totals_.type(), 2 * group_size_)),
+        tile_array_(b_, totals_, PaddedLength(group_size_ * item_length_)),
+        totals_array_(b_, totals_, 2 * group_size_),
         item_(b_.LocalId(kLocal)),
         column_shift_(is_one_run_ ? Local(0)
                                   : writer_.Param(kLocal, CeilLog2(pass.tiling.columns))),
@@ -67,11 +99,10 @@ class ScanWriter {
     const std::vector<Partial> own = ScanOwnElements();
     const auto [through, before] = ScanAcrossItems(own.back());
     if (pass_.gives_totals) {
-      writer_.Store(pass_.result, total_index_, through,
-                    has_column_ & (item_ >= Local(group_size_) - columns_));
+      StoreTotal(total_index_, through, has_column_ & (item_ >= Local(group_size_) - columns_));
     } else {
       for (int i = 0; i < item_length_; ++i) {
-        b_.LocalStore(tile_array_, OwnSlot(i), Extend(before, own[i]));
+        tile_array_.Store(OwnSlot(i), Extend(before, own[i]));
       }
       StoreTile();
     }
@@ -86,8 +117,36 @@ class ScanWriter {
   Value Padded(Value slot) { return slot + (slot >> Local(kBankShift)); }
   Value OwnPosition(int i) { return (slot_ * Local(item_length_)) + Local(i); }
   Value OwnSlot(int i) { return Padded((OwnPosition(i) << column_shift_) + column_); }
-  Value Extend(Value before, const Partial& partial) const {
-    return Select(partial.is_complete, partial.total, totals_.Combine(before, partial.total));
+
+  Total Extend(const Total& before, const Partial& partial) const {
+    Total total = totals_.Combine(before, partial.total);
+    for (size_t i = 0; i < total.size(); ++i) {
+      total[i] = Select(partial.is_complete, partial.total[i], total[i]);
+    }
+    return total;
+  }
+
+  Value PartIndex(Value index, int part) {
+    return IndexAdd(IndexMul(index, writer_.Index(totals_.part_count())), writer_.Index(part));
+  }
+
+  Total LoadTotal(const Tensor& totals, Value index, Value exists) {
+    Total total;
+    for (int i = 0; i < totals_.part_count(); ++i) {
+      total.push_back(writer_.Load(totals, PartIndex(index, i), exists));
+    }
+    return total;
+  }
+
+  void StoreTotal(Value index, const Total& total, Value exists) {
+    for (int i = 0; i < totals_.part_count(); ++i) {
+      writer_.Store(pass_.result, PartIndex(index, i), total[i], exists);
+    }
+  }
+
+  Total TotalOf(Value element) const {
+    const DType given = pass_.x.dtype;
+    return totals_.Of(given == pass_.dtype ? element : Cast(Widen(element, given), pass_.dtype));
   }
 
   void FindTile() {
@@ -124,15 +183,14 @@ class ScanWriter {
 
   void LoadTile() {
     const Value offset = writer_.Size(pass_.x.layout.offset);
-    std::vector<std::pair<Value, Value>> loaded;
+    std::vector<std::pair<Value, Total>> loaded;
     InMemoryOrder([&](Value slot, Value index, Value exists) {
-      loaded.emplace_back(slot, writer_.Load(pass_.x, offset + index, exists));
+      loaded.emplace_back(slot, pass_.holds_totals
+                                    ? LoadTotal(pass_.x, index, exists)
+                                    : Total{writer_.Load(pass_.x, offset + index, exists)});
     });
-    for (auto [slot, element] : loaded) {
-      if (!pass_.holds_totals && pass_.x.dtype != pass_.dtype) {
-        element = Cast(Widen(element, pass_.x.dtype), pass_.dtype);
-      }
-      b_.LocalStore(tile_array_, slot, pass_.holds_totals ? element : totals_.Of(element));
+    for (const auto& [slot, parts] : loaded) {
+      tile_array_.Store(slot, pass_.holds_totals ? parts : TotalOf(parts[0]));
     }
     b_.Barrier();
   }
@@ -140,9 +198,9 @@ class ScanWriter {
   void StoreTile() {
     b_.Barrier();
     InMemoryOrder([&](Value slot, Value index, Value exists) {
-      const Value total = b_.LocalLoad(tile_array_, slot);
-      writer_.Store(pass_.result, index, pass_.holds_totals ? total : totals_.ToElement(total),
-                    exists);
+      const Total total = tile_array_.Load(slot);
+      if (pass_.holds_totals) return StoreTotal(index, total, exists);
+      writer_.Store(pass_.result, index, totals_.ToElement(total), exists);
     });
   }
 
@@ -161,10 +219,10 @@ class ScanWriter {
   }
 
   // The carry goes into the tile's first element, which then counts as a start.
-  Value WithCarry(Value element, Value is_start) {
+  Total WithCarry(const Total& element, Value is_start) {
     if (!pass_.carries) return element;
     const Value takes = has_column_ & (slot_ == Local(0)) & (tile_ > writer_.Index(0)) & ~is_start;
-    return Extend(writer_.Load(*pass_.carries, total_index_ - inner_, takes), {element, ~takes});
+    return Extend(LoadTotal(*pass_.carries, total_index_ - inner_, takes), {element, ~takes});
   }
 
   // Whether each of the work-item's own elements is the first of its row within the tile.
@@ -189,7 +247,7 @@ class ScanWriter {
     std::vector<Partial> own;
     own.reserve(item_length_);
     for (int i = 0; i < item_length_; ++i) {
-      const Partial next = {b_.LocalLoad(tile_array_, OwnSlot(i)), starts[i] | row_starts[i]};
+      const Partial next = {tile_array_.Load(OwnSlot(i)), starts[i] | row_starts[i]};
       if (i == 0) {
         own.push_back({WithCarry(next.total, starts[0]), next.is_complete});
       } else {
@@ -201,28 +259,31 @@ class ScanWriter {
 
   // The column's running total through this work-item's elements, and before them. The halves of
   // the local arrays take turns, which saves a barrier in each step.
-  std::pair<Value, Value> ScanAcrossItems(const Partial& own) {
+  std::pair<Total, Total> ScanAcrossItems(const Partial& own) {
     const int flags_array = b_.AddLocalArray(kLocal, 2 * group_size_);
-    const Value total = b_.Variable(own.total);
+    const Total variables = ForEachPart(own.total, [&](Value part) { return b_.Variable(part); });
+    const auto total = [&] {
+      return ForEachPart(variables, [&](Value variable) { return b_.Get(variable); });
+    };
     const Value flag = b_.Variable(Select(own.is_complete, Local(1), Local(0)));
     const Value half = b_.Variable(Local(0));
     const auto earlier = [&](Value distance) {
       return b_.Get(half) + Max(item_ - distance, Local(0));
     };
     ForDoubling(columns_, Local(group_size_), [&](Value distance) {
-      b_.LocalStore(totals_array_, b_.Get(half) + item_, b_.Get(total));
+      totals_array_.Store(b_.Get(half) + item_, total());
       b_.LocalStore(flags_array, b_.Get(half) + item_, b_.Get(flag));
       b_.Barrier();
       const Value other = earlier(distance);
-      b_.Set(total,
-             Extend(b_.LocalLoad(totals_array_, other), {b_.Get(total), b_.Get(flag) != Local(0)}));
+      const Total extended = Extend(totals_array_.Load(other), {total(), b_.Get(flag) != Local(0)});
+      for (size_t i = 0; i < variables.size(); ++i) b_.Set(variables[i], extended[i]);
       b_.Set(flag, b_.Get(flag) | b_.LocalLoad(flags_array, other));
       b_.Set(half, Local(group_size_) - b_.Get(half));
     });
-    if (pass_.gives_totals) return {b_.Get(total), {}};
-    b_.LocalStore(totals_array_, b_.Get(half) + item_, b_.Get(total));
+    if (pass_.gives_totals) return {total(), {}};
+    totals_array_.Store(b_.Get(half) + item_, total());
     b_.Barrier();
-    return {b_.Get(total), b_.LocalLoad(totals_array_, earlier(columns_))};
+    return {total(), totals_array_.Load(earlier(columns_))};
   }
 
   const ScanPass& pass_;
@@ -234,8 +295,8 @@ class ScanWriter {
   const DType index_type_;
   DispatchWriter writer_;
   ir::Builder& b_;
-  const int tile_array_;
-  const int totals_array_;
+  const LocalTotals tile_array_;
+  const LocalTotals totals_array_;
   const Value item_;
   const Value column_shift_;
   const Value columns_;
@@ -253,16 +314,19 @@ class ScanWriter {
 
 }  // namespace
 
-ScanTiling KernelScanTiling(const ScanExtents& extents, DType total_type,
+ScanTiling KernelScanTiling(const ScanExtents& extents, int64_t total_bytes,
                             const DeviceTraits& device) {
-  const int group_size = GroupSizeFor(device);
+  int group_size = GroupSizeFor(device);
   const auto local_bytes = [&](int item_length) {
     const int totals = PaddedLength(group_size * item_length) + (2 * group_size);
-    return (totals * ItemSize(total_type)) + (2 * group_size * ItemSize(kLocal));
+    return (totals * total_bytes) + (int64_t{2} * group_size * ItemSize(kLocal));
   };
   int item_length = 8;
   while (item_length > 2 && local_bytes(item_length) > device.max_local_memory_bytes) {
     item_length /= 2;
+  }
+  while (group_size > 1 && local_bytes(item_length) > device.max_local_memory_bytes) {
+    group_size /= 2;
   }
   // On a long row, half the work-items with twice the elements spend less time on their totals.
   const int tile_length = group_size * item_length;

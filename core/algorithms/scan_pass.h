@@ -50,7 +50,7 @@ DType HostScanTotalType(DType dtype);
 Dispatch HostScan(const ScanPass& pass);
 
 // On a GPU, totals are as in scan_totals.h.
-ScanTiling KernelScanTiling(const ScanExtents& extents, DType total_type,
+ScanTiling KernelScanTiling(const ScanExtents& extents, int64_t total_bytes,
                             const DeviceTraits& device);
 Dispatch ScanKernel(const ScanPass& pass, std::span<const Storage> storages);
 

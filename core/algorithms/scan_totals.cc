@@ -1,11 +1,13 @@
 #include "core/algorithms/scan_totals.h"
 
 #include "core/compiler/conversion.h"
+#include "core/compiler/math/complex.h"
 
 namespace sw {
 namespace {
 
 using ir::Value;
+using Total = ScanTotals::Total;
 
 int FractionBits(DType type) { return type == DType::kFloat32 ? 23 : 52; }
 int Bias(DType type) { return type == DType::kFloat32 ? 127 : 1023; }
@@ -21,37 +23,63 @@ Value PowerOfTwo(Value exponent) {
   return Bitcast(field << field.Like(FractionBits(type)), type);
 }
 
-// Brings the fraction near 1, unless it is a zero, an infinity or a NaN, which no scaling changes.
-Value Scaled(Value fraction, Value exponent) {
-  const DType type = fraction.type();
-  const Value bits = Bitcast(fraction, SignedOfBits(Bits(type)));
-  const Value field = (bits >> bits.Like(FractionBits(type))) & bits.Like((2 * Bias(type)) + 1);
-  const Value shift = Convert(Clamp(field - field.Like(Bias(type)), Bias(type) - 1), type);
-  return {fraction * PowerOfTwo(-shift), exponent + shift};
+Value ExponentField(Value x) {
+  const Value bits = Bitcast(x, SignedOfBits(Bits(x.type())));
+  return (bits >> bits.Like(FractionBits(x.type()))) & bits.Like((2 * Bias(x.type())) + 1);
 }
 
-Value Unscaled(Value total) {
-  const Value exponent = Clamp(total.imaginary(), 2 * (Bias(total.real().type()) - 1));
+Value Times(Value fraction, Value factor) {
+  return IsComplex(fraction.type()) ? math::complex::Scale(fraction, factor) : fraction * factor;
+}
+
+Value FractionOf(const Total& total) {
+  return total.size() == 3 ? Value(total[0], total[1]) : total[0];
+}
+
+// Brings the fraction's larger part near 2^60 (in float32), unless it is a zero, an infinity or a
+// NaN, which no scaling changes. The product of two cannot overflow then, and a much smaller part
+// has the most room below.
+Total Scaled(Value fraction, Value exponent) {
+  const DType type = exponent.type();
+  const bool is_complex = IsComplex(fraction.type());
+  Value field = ExponentField(fraction.real());
+  if (is_complex) field = Max(field, ExponentField(fraction.imaginary()));
+  const int wanted_field = Bias(type) + (Bias(type) / 2) - 3;
+  const Value shift = Convert(Clamp(field - field.Like(wanted_field), Bias(type) - 1), type);
+  const Value scaled = Times(fraction, PowerOfTwo(-shift));
+  if (is_complex) return {scaled.real(), scaled.imaginary(), exponent + shift};
+  return {scaled, exponent + shift};
+}
+
+Value Unscaled(const Total& total) {
+  const Value exponent = Clamp(total.back(), 2 * (Bias(total.back().type()) - 1));
   const Value half = Floor(exponent * exponent.Like(0.5));
-  return total.real() * PowerOfTwo(half) * PowerOfTwo(exponent - half);
+  return Times(Times(FractionOf(total), PowerOfTwo(half)), PowerOfTwo(exponent - half));
 }
 
 }  // namespace
 
-DType ScanTotals::type() const { return is_scaled() ? ComplexOf(dtype_) : AccumulatorType(dtype_); }
+DType ScanTotals::part_type() const {
+  return AccumulatorType(is_scaled() ? PartOf(dtype_) : dtype_);
+}
 
-Value ScanTotals::Of(Value element) const {
+int ScanTotals::part_count() const {
+  if (!is_scaled()) return 1;
+  return IsComplex(dtype_) ? 3 : 2;
+}
+
+Total ScanTotals::Of(Value element) const {
   const Value number = Convert(Widen(element, dtype_), AccumulatorType(dtype_));
-  return is_scaled() ? Scaled(number, number.Like(0)) : number;
+  return is_scaled() ? Scaled(number, number.real().Like(0)) : Total{number};
 }
 
-Value ScanTotals::ToElement(Value total) const {
-  return Cast(is_scaled() ? Unscaled(total) : total, dtype_);
+Value ScanTotals::ToElement(const Total& total) const {
+  return Cast(is_scaled() ? Unscaled(total) : total[0], dtype_);
 }
 
-Value ScanTotals::Combine(Value earlier, Value later) const {
-  if (!is_scaled()) return Apply(combine_, earlier, later);
-  return Scaled(earlier.real() * later.real(), earlier.imaginary() + later.imaginary());
+Total ScanTotals::Combine(const Total& earlier, const Total& later) const {
+  if (!is_scaled()) return {Apply(combine_, earlier[0], later[0])};
+  return Scaled(FractionOf(earlier) * FractionOf(later), earlier.back() + later.back());
 }
 
 }  // namespace sw

@@ -105,6 +105,23 @@ def test_products_whose_parts_are_out_of_range(device, rng):
     assert_same(result[1:3], expected[1:3])
 
 
+@pytest.mark.parametrize(("dtype", "large"), [("complex64", 1e10), ("complex128", 1e100)])
+def test_complex_products_whose_parts_are_out_of_range(device, rng, dtype, large):
+    turns = rng.choice([1, 1j, -1, -1j], 5000)
+    exponents = rng.integers(-60, 60, 5000)
+    exponents[::2] = 0
+    exponents[7::8], exponents[1::8] = -100, 100
+    swinging = np.exp2(np.diff(exponents, prepend=0)) * np.exp(1j * rng.uniform(-3, 3, 5000))
+    values = np.array([swinging, large * turns, np.full(5000, large), turns], dtype)
+    values[1:3, 0] = 0
+    values[3, 0] = 1e20 + 1e-20j
+    expected = np.cumprod(values.astype(complex), axis=1)
+    array = upload(values, device)
+    np.testing.assert_allclose(sw.cumulative_prod(array, axis=1), expected, rtol=2e-5)
+    np.testing.assert_allclose(sw.cumulative_prod(array.T, axis=0).T[1:], expected[1:], rtol=0)
+    assert sw.prod(array, axis=1).tolist()[1:] == expected[1:, -1].tolist()
+
+
 def test_the_number_of_threads_does_not_matter(rng):
     values = rng.normal(size=300_000)
     one, many = (sw.cumulative_sum(upload(values, name)) for name in ("local-sync", "local-task"))
