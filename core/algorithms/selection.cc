@@ -41,6 +41,9 @@ void CheckIndexShapes(const Dims& a, const Dims& b) {
   }
 }
 
+// Those of scatter_host.h take 64-bit positions and sums. Otherwise the GPUs' way serves.
+bool HasHostScatters(const DeviceTraits& device) { return device.is_host() && device.float64; }
+
 // A vector as an array of that rank whose other axes have extent 1.
 Tensor AsColumn(Tensor vector, size_t rank) {
   vector.layout.shape.resize(rank, 1);
@@ -170,7 +173,7 @@ void Selection::Write(const Tensor& values) const {
   }
   Tensor condition = Filled(graph_, {}, DType::kBool, true);
   if (may_repeat_ && values_differ) {
-    if (graph_.device().is_host() && offsets_.shape() == target.shape()) {
+    if (HasHostScatters(graph_.device()) && offsets_.shape() == target.shape()) {
       return ScatterInTurn(graph_, x_, offsets_, values.WithLayout(layout), Guarded(condition));
     }
     condition = Spread(Reshaped(graph_, IsLastOfItsKey(graph_, Keys(), key_count_), keys_.shape()));
@@ -186,7 +189,7 @@ void Selection::Add(const Tensor& values) const {
   }
   const int64_t count = offsets_.layout.count();
   const Tensor rows = Reshaped(graph_, values.WithLayout(layout), Base(count).shape());
-  const bool fits_table = graph_.device().is_host() && !IsComplex(x_.dtype) &&
+  const bool fits_table = HasHostScatters(graph_.device()) && !IsComplex(x_.dtype) &&
                           key_count_ / 4 <= count && axis_ == kept_.rank() + 1;
   fits_table ? AddByTable(rows) : AddBySorting(rows);
 }

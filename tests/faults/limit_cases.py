@@ -12,6 +12,7 @@ import pytest
 import stridewise as sw
 
 DEVICES = {"cramped": "limited:0", "narrow": "limited:1", "serial": "limited:2"}
+WITHOUT_INT64 = "limited:3"
 ON_GPU = not os.environ["STRIDEWISE_TEST_WRAPPED"].startswith("local-")
 # A GPU's workgroups hold less, so smaller arrays need as many dispatches.
 SHRINK = 8 if ON_GPU else 1
@@ -106,14 +107,12 @@ EAGER = {"mask", "nonzero", "unique"}
 REFUSALS = {
     # These keep bools in memory.
     **{("narrow", name): "cannot compute with uint8" for name in EAGER},
-    ("narrow", "add_at"): "cannot compute with u?int(8|64)",
+    ("narrow", "add_at"): "cannot compute with uint8",
     ("narrow", "int8"): "cannot compute with int8",
-    ("narrow", "float16"): "int16",
+    ("narrow", "float16"): "uint16.*kernels hold float16 and bfloat16 in it",
     ("narrow", "int64"): "cannot compute with int64",
     ("narrow", "float64"): "cannot compute with float64",
 }
-if not ON_GPU:
-    REFUSALS["narrow", "assign"] = "cannot compute with uint8"
 
 
 # Only where work-items cooperate does it matter that a workgroup has just one.
@@ -207,6 +206,15 @@ def test_a_dtype_that_the_device_lacks_can_still_be_moved(dtype):
     x = values(7, 143, dtype=dtype)
     array = sw.asarray(x, device="local-task").to_device(DEVICES["narrow"])
     np.testing.assert_array_equal(array.to_device(DEVICES["cramped"]), x, strict=True)
+
+
+@pytest.mark.parametrize("name", ["assign", "add_at"])
+def test_writes_through_indexes_need_no_int64(name):
+    function, *arrays = CASES[name]
+    arguments = [sw.asarray(x, device=WITHOUT_INT64, copy=True) for x in arrays]
+    np.testing.assert_array_equal(
+        function(sw, *arguments), function(np, *(x.copy() for x in arrays))
+    )
 
 
 def test_indexes_past_32_bits_are_refused_without_int64():

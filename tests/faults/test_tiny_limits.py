@@ -24,3 +24,13 @@ def test_ops_are_right_or_name_the_limit(build, wrapped):
         check=False,
     )
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_conformance_check_passes_a_driver_without_int64(stridewise, build):
+    result = stridewise(
+        *("check", "limited:3", "--only", "ops."),
+        STRIDEWISE_PLUGIN_PATH=build / "tests/plugins/limited",
+        STRIDEWISE_TEST_WRAPPED="local-sync",
+    )
+    assert " 0 failed" in result.stdout, result.stdout
+    assert "ok    ops.index_add" in result.stdout
