@@ -47,7 +47,6 @@ def run(arguments, runtime, pretend="", *, quiet=True, **environment):
             "STRIDEWISE_DEVICE": "opencl",
             "STRIDEWISE_CACHE_DIR": caches,
             "POCL_CACHE_DIR": caches,
-            "CL_CONFIG_USE_VECTORIZER": "True",  # as users have it, and unlike tools/dev test
         }
         result = subprocess.run(
             [sys.executable, *arguments],

@@ -239,15 +239,53 @@ def test_casts_are_those_of_astype(device):
     assert_same(halves, np.asarray(x).astype(np.float16))
 
 
-@pytest.mark.parametrize(("dtype", "third"), [("float32", np.float32(1) / 3), ("int8", 1 / 3)])
-def test_floats_are_float32_only_in_a_float32_kernel(cpu, dtype, third):
-    @sw.kernel
-    def bits(x, out):
-        out[0] = int((sw.global_id(0) + 1) / 3 * 2**60)
+def test_floats_are_float64_beside_float32_arrays(device, rng):
+    def seconds(ms, base, start, count, out):
+        i = sw.global_id(0)
+        out[i, 0] = ms[i] / 1000 - 1700000000
+        out[i, 1] = ms[i] * 0.001 - base[0]
+        out[i, 2] = float(ms[i]) - 1.7e12
+        out[i, 3] = (start + i / 4) - 1700000000
+        out[i, 4] = (count + i) / 1000 - 1700000000
+        out[i, 5] = math.sqrt(ms[i]) - 1303840
+        out[i, 6] = (ms[i] / 1000 if i > 1 else start) - 1700000000
+        time = 0
+        for _ in range(2):
+            time += ms[i] / 2000
+        out[i, 7] = time - base[0]
+        out[i, 8] = int((i + 1) / 3 * 2**30) % 1000
 
-    out = sw.zeros(1, dtype=sw.int64, device=cpu)
-    bits(upload(np.zeros(1, dtype), cpu), out, grid=1)
-    assert int(out[0]) == int(float(third) * 2**60)
+    ms, base = 1700000001500 + np.arange(4), np.float32([1.7e9])
+    out = np.zeros((4, 9), np.float32)
+    check_against_python(rng, device, seconds, ms, base, 1700000001.5, int(ms[0]), out, grid=4)
+
+
+def test_one_step_on_small_numbers_needs_no_float64(device, rng):
+    def shade(x, out):
+        i = sw.global_id(0)
+        out[i] = out[i] * (0.1 if i > 3 else 1.0) + sw.astype(x[i] / 255, float) + i / len(x)
+
+    x, out = np.arange(256, dtype=np.uint8), np.ones(256, np.float32)
+    kernel, arrays = sw.kernel(shade), (upload(x, device), upload(out, device))
+    (text,) = sw.explain(lambda *arrays: kernel(*arrays, grid=256), *arrays)
+    assert "float32" in text["ir"]
+    assert "float64" not in text["ir"]
+    kernel(*arrays, grid=256)
+    terms = np.float32([np.where(x > 3, 0.1, 1.0), x / 255, x / 256])
+    assert_same(arrays[1], terms[0] + terms[1] + terms[2])
+
+
+@pytest.mark.parametrize("dtype", ["int64", "int32", "float32"])
+def test_a_private_array_of_zeros(device, rng, dtype):
+    def pick(out):
+        i = sw.global_id(0)
+        filled = sw.private_array(4, out.dtype, fill=0)
+        written = sw.private_array(2, out.dtype)
+        written[0] = written[1] = 0
+        written[i * 3 % 2] += 1
+        out[i] = filled[i % 4] + written[i // 2 % 2]
+
+    check_against_python(rng, device, pick, np.full(65, -1, dtype), grid=65)
 
 
 def test_a_constant_condition_leaves_the_other_branch_unchecked(cpu):

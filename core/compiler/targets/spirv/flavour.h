@@ -25,6 +25,8 @@ class Flavour {
   // One axis of WorkgroupId or LocalInvocationId, as whichever integer type the flavour has it.
   virtual Value Position(spv::BuiltIn built_in, uint32_t axis) = 0;
   virtual Id ElementPointer(size_t binding, DType type, Value index) = 0;
+  // Called at the start of the function for each private array.
+  virtual void StartLifetime(Id variable) = 0;
   // How barriers name the memory of bindings.
   virtual spv::MemorySemanticsMask BindingMemory() const = 0;
   // kAbs, kFloor, kSqrt or kFma of floats.

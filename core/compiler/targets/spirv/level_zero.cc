@@ -67,6 +67,10 @@ class Kernel final : public Flavour {
     return module_.Compute(spv::OpInBoundsPtrAccessChain, pointer, {first, wide_index});
   }
 
+  // SPIR-V does not need this, but Clang always emits it. Without it, the vectoriser of Intel's CPU
+  // runtime loses the stores that fill an array with zeros.
+  void StartLifetime(Id variable) override { module_.Do(spv::OpLifetimeStart, {variable, 0}); }
+
   spv::MemorySemanticsMask BindingMemory() const override {
     return spv::MemorySemanticsCrossWorkgroupMemoryMask;
   }

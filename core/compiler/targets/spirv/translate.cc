@@ -40,6 +40,7 @@ class Translator {
       const Id type =
           module_.Type(spv::OpTypeArray, {module_.Type(array.type), module_.Uint32(array.length)});
       local_arrays_.push_back(module_.Variable(StorageOf(array), type));
+      if (array.is_private) flavour_.StartLifetime(local_arrays_.back());
     }
     std::vector<Value> values;
     values.reserve(kernel_.instructions.size());
