@@ -61,6 +61,7 @@ add_library(stridewise_core STATIC
   base/timeline_file_posix.cc
   compiler/accumulator.cc
   compiler/arena.cc
+  compiler/clamp_indexes.cc
   compiler/compile.cc
   compiler/conversion.cc
   compiler/dispatch_writer.cc

@@ -1,6 +1,7 @@
 #include "core/compiler/lower.h"
 
 #include "absl/strings/str_join.h"
+#include "core/compiler/clamp_indexes.h"
 #include "core/compiler/compile.h"
 #include "core/compiler/emit.h"
 #include "core/device/device.h"
@@ -26,13 +27,19 @@ void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
 void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> results,
                 const std::function<void(Dispatch)>& on_dispatch,
                 const std::function<void(const std::shared_ptr<const Check>&)>& on_check) {
+  const auto add = [&](Dispatch dispatch) {
+    if (device.traits().speculates_loads() && !dispatch.load) {
+      ClampIndexes(dispatch, graph.storages());
+    }
+    on_dispatch(std::move(dispatch));
+  };
   for (Stage& stage : Fuse(graph, results, LimitsFor(device))) {
     if (auto* nest = std::get_if<LoopNest>(&stage)) {
-      LowerNest(device.traits(), graph, std::move(*nest), on_dispatch);
+      LowerNest(graph.device(), graph, std::move(*nest), add);
     } else if (const Node* node = std::get<const Node*>(stage); node->routine) {
       Dispatch dispatch = node->routine->make(graph.storages());
       if (dispatch.name.empty()) dispatch.name = node->op;
-      on_dispatch(std::move(dispatch));
+      add(std::move(dispatch));
     } else {
       on_check(node->check);
     }

@@ -42,6 +42,8 @@ struct DeviceTraits {
   bool Supports(DType type) const;
   // Whether its kernels run as host functions.
   bool is_host() const { return format == SW_FORMAT_HOST; }
+  // Whether a kernel may read memory in a branch that no work-item takes; see clamp_indexes.h.
+  bool speculates_loads() const { return format == SW_FORMAT_SPIRV_VULKAN && type == "cpu"; }
   DType DefaultFloat() const { return float64 ? DType::kFloat64 : DType::kFloat32; }
   DType DefaultInteger() const { return int64 ? DType::kInt64 : DType::kInt32; }
 
@@ -58,6 +60,8 @@ struct DeviceTraits {
   int64_t max_allocation_bytes;
   int64_t compute_units;
   int64_t max_workgroup_size;
+  // The largest workgroup that the library may choose. WithFittingWorkgroups lowers it in a copy.
+  int64_t workgroup_budget;
   int64_t max_workgroup_count;
   int64_t max_local_memory_bytes;
   int64_t max_argument_bytes;
@@ -69,6 +73,10 @@ struct DeviceTraits {
   bool int64;
   bool float64;
   bool float_controls;
+  bool float32_subnormals;
+  bool float64_subnormals;
+  bool denorm_preserve;
+  bool emulated_fma;
   bool exact_division;
   bool subgroup_shuffle;
   bool host_memory;
