@@ -6,6 +6,7 @@ add_library(stridewise_ir STATIC
   compiler/ir/builder.cc
   compiler/ir/complex.cc
   compiler/ir/ir.cc
+  compiler/ir/keep_subnormals.cc
   compiler/ir/legalize.cc
   compiler/ir/lower_atomics.cc
   compiler/ir/lower_halves.cc

@@ -35,7 +35,7 @@ struct Tiling {
   int64_t slab_size() const { return slab_depth * pitch(); }
 
   bool Fits(const DeviceTraits& device, DType dtype) const {
-    return Bits(dtype) <= widest_bits && group_size() <= device.max_workgroup_size &&
+    return Bits(dtype) <= widest_bits && group_size() <= device.workgroup_budget &&
            4 * slab_size() * ItemSize(dtype) <= device.max_local_memory_bytes;
   }
   int64_t TileCount(const Product& product) const {

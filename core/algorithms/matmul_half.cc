@@ -67,7 +67,7 @@ std::optional<MatrixProduct> ChooseKernel(const DeviceTraits& device, const Stac
                                  .matrix_depth = k,
                                  .slab_depth = steps * k,
                                  .subgroup_size = static_cast<uint32_t>(device.subgroup_size)};
-      if (kernel.DividesEvenly() && kernel.group_size() <= device.max_workgroup_size &&
+      if (kernel.DividesEvenly() && kernel.group_size() <= device.workgroup_budget &&
           kernel.local_bytes() <= device.max_local_memory_bytes) {
         return kernel;
       }

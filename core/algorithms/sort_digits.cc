@@ -275,7 +275,7 @@ bool SuitsSortByDigits(const RowSort& sort, const DeviceTraits& device) {
   constexpr int kExtraMerges = 4;
   const Tiling tiling = TilingFor(sort, device);
   return CeilLog2(tiling.tiles()) > (sort.key_bits / kDigitBits) + kExtraMerges &&
-         device.max_workgroup_size >= kGroupSize &&
+         device.workgroup_budget >= kGroupSize &&
          tiling.local_bytes() <= device.max_local_memory_bytes;
 }
 

@@ -12,7 +12,7 @@ namespace sw {
 // A power of two.
 inline int GroupSizeFor(const DeviceTraits& device) {
   return static_cast<int>(
-      std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(device.max_workgroup_size, 256))));
+      std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(device.workgroup_budget, 256))));
 }
 
 // Of the smallest power of two that is not less than a positive number.

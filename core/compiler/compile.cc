@@ -35,11 +35,17 @@ const Target& TargetFor(const Device& device) {
   return *target;
 }
 
+// Names the dtypes for which a user would not expect a kernel to need this type.
+const char* OtherUsesOf(DType type) {
+  if (type == DType::kUint8) return "; kernels hold bool and float8 in it too";
+  return type == DType::kUint16 ? "; kernels hold float16 and bfloat16 in it too" : "";
+}
+
 void CheckTypes(const Device& device, const ir::Kernel& kernel) {
   for (const ir::Instruction& instruction : kernel.instructions) {
     if (!device.traits().Supports(instruction.type)) {
       Fail(SW_UNSUPPORTED, device.name(), " cannot compute with ", Name(instruction.type),
-           ", which this call needs");
+           ", which this call needs", OtherUsesOf(instruction.type));
     }
   }
 }
@@ -92,6 +98,9 @@ TargetCode Generate(const Device& device, const ir::Kernel& kernel) {
   return TargetFor(device).compile(
       kernel, {.int64 = traits.int64,
                .float_controls = traits.float_controls,
+               .flushing = {!traits.float32_subnormals, !traits.float64_subnormals},
+               .denorm_preserve = traits.denorm_preserve,
+               .emulated_fma = traits.emulated_fma,
                .exact_division = traits.exact_division,
                .shuffle_width = shuffles ? static_cast<uint32_t>(traits.subgroup_size) : 1,
                .global_atomics = traits.global_atomics,

@@ -22,7 +22,7 @@ uint32_t PowerOfTwoFor(int64_t count, uint32_t least, uint32_t most) {
 }
 
 uint32_t GpuGroupSize(const DeviceTraits& device, int64_t wanted = 256) {
-  return std::bit_floor(static_cast<uint32_t>(std::min(wanted, device.max_workgroup_size)));
+  return std::bit_floor(static_cast<uint32_t>(std::min(wanted, device.workgroup_budget)));
 }
 
 // An axis of at least that length along which no load moves that the reduction steps through. Its

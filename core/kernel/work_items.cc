@@ -32,7 +32,7 @@ Dims CooperativeWorkgroup(size_t rank, int64_t limit) {
 Dims FreeWorkgroup(const Dims& items, const Dims& order, const DeviceTraits& device,
                    bool has_loops) {
   const int64_t wanted = device.is_host() && !has_loops ? kHostLanesWithoutLoops : kGroupSize;
-  const auto limit = static_cast<int64_t>(absl::bit_floor<uint64_t>(device.max_workgroup_size));
+  const auto limit = static_cast<int64_t>(absl::bit_floor<uint64_t>(device.workgroup_budget));
   const int64_t size = std::min(wanted, limit);
   Dims workgroup(items.size(), 1);
   workgroup[order[0]] = size;

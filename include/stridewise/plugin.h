@@ -258,6 +258,10 @@ typedef struct sw_driver_table {
    *           exact_division: with the driver's build options, division and square roots of
    *           floats are correctly rounded, so code need not correct them
    *           float_controls: SPIR-V may ask to preserve signed zeros, infinities and NaNs
+   *           float32_subnormals, float64_subnormals: code keeps subnormals of that type, so
+   *           it need not compare and convert them by their bits
+   *           denorm_preserve: to keep them, SPIR-V must ask for DenormPreserve
+   *           emulated_fma: OpenCL C's fma() of floats is much slower than its mad()
    *           host_memory: device memory is plain host memory, and memory_import_host takes any
    *           subgroup_shuffle: SPIR-V may use OpGroupNonUniformShuffleXor; see subgroup_size
    *           cuts_loops: once a work-item has run some number of iterations in all, each of its

@@ -144,6 +144,8 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
   }
   if (key == "int8" || key == "int16" || key == "int64") return 1;
   if (key == "float64") return (modules_.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0;
+  if (key == "float32_subnormals") return (modules_.fp32flags & ZE_DEVICE_FP_FLAG_DENORM) != 0;
+  if (key == "float64_subnormals") return (modules_.fp64flags & ZE_DEVICE_FP_FLAG_DENORM) != 0;
   if (key == "int64_atomics" || key == "local_int64_atomics") {
     return (modules_.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS) != 0;
   }

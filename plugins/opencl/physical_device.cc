@@ -163,6 +163,8 @@ PhysicalDevice::PhysicalDevice(cl_device_id handle, const std::optional<Adoption
   const int64_t workgroup_size = MaxWorkgroupSize(handle);
   const bool int64_atomics = HasExtension(handle, "cl_khr_int64_base_atomics") &&
                              HasExtension(handle, "cl_khr_int64_extended_atomics");
+  const auto float32 = Info<cl_device_fp_config>(handle, CL_DEVICE_SINGLE_FP_CONFIG);
+  const auto float64 = Info<cl_device_fp_config>(handle, CL_DEVICE_DOUBLE_FP_CONFIG);
   numbers_ = {
       {"memory_bytes", Info<cl_ulong>(handle, CL_DEVICE_GLOBAL_MEM_SIZE)},
       {"max_allocation_bytes", Info<cl_ulong>(handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE)},
@@ -175,7 +177,10 @@ PhysicalDevice::PhysicalDevice(cl_device_id handle, const std::optional<Adoption
       {"int8", 1},
       {"int16", 1},
       {"int64", 1},
-      {"float64", Info<cl_device_fp_config>(handle, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
+      {"float64", float64 != 0},
+      {"float32_subnormals", (float32 & CL_FP_DENORM) != 0},
+      {"float64_subnormals", (float64 & CL_FP_DENORM) != 0},
+      {"emulated_fma", (float32 & CL_FP_FMA) == 0},
       {"int64_atomics", int64_atomics},
       {"local_int64_atomics", int64_atomics},
       {"float32_atomic_add", ComputeCapability(handle) >= 2},

@@ -177,6 +177,8 @@ void PhysicalDevice::ReadProperties(const InstanceApi& api, const Extensions& ex
   if (v12.driverID != VK_DRIVER_ID_NVIDIA_PROPRIETARY) features_.fd_export = false;
   float_controls_ = v12.shaderSignedZeroInfNanPreserveFloat32 == VK_TRUE &&
                     (v12.shaderSignedZeroInfNanPreserveFloat64 == VK_TRUE || !features_.float64);
+  denorm_preserve_ = v12.shaderDenormPreserveFloat32 == VK_TRUE &&
+                     (v12.shaderDenormPreserveFloat64 == VK_TRUE || !features_.float64);
 
   spirv_features_ = SpirvFeatures(features_, v11.subgroupSupportedOperations, float_controls_);
   matrix_tiles_ = MatrixTiles(api, handle_, features_);
@@ -246,6 +248,9 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
   if (key == "local_float64_atomic_add") return features_.shared_float64_add;
   if (key == "float_controls") return float_controls_;
   if (key == "cuts_loops") return cuts_loops_;
+  if (key == "denorm_preserve" || key == "float32_subnormals") return denorm_preserve_;
+  // NVIDIA's float64 instructions have no mode that flushes.
+  if (key == "float64_subnormals") return denorm_preserve_ || properties_.vendorID == 0x10DE;
   if (key == "subgroup_shuffle") return subgroup_shuffle_;
   if (key == "subgroup_size" && subgroup_size_ != 0) return subgroup_size_;
   if (key == "host_memory" || key == "synchronous") return 0;

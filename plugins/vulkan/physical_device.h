@@ -66,6 +66,7 @@ class PhysicalDevice {
   Features features_;
   uint32_t version_ = 0;  // of Vulkan, as far as it may be used
   bool float_controls_ = false;
+  bool denorm_preserve_ = false;
   bool subgroup_shuffle_ = false;
   bool subgroup_sizes_vary_ = false;
   bool cuts_loops_ = false;

@@ -68,8 +68,7 @@ void ExpectWithin(Tolerance ulp, Op op, const Pairs<T>& inputs,
     Worst worst;
     for (size_t i = 0; i < inputs.size(); ++i) {
       const auto [a, b] = inputs[i];
-      const bool flushed = (op == Op::kRem && (IsSubnormal(a) || IsSubnormal(b))) ||
-                           (op == Op::kPow && IsSubnormal(b)) || (op == Op::kErf && IsSubnormal(a));
+      const bool flushed = (op == Op::kPow && IsSubnormal(b)) || (op == Op::kErf && IsSubnormal(a));
       if (device.flushes && flushed) continue;
       const T actual = FromBits<T>(evaluator.Run(ToBits(a), ToBits(b)));
       double error = UlpError(actual, expected[i]);

@@ -62,6 +62,9 @@ cl_int GetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, void*
   if (key == CL_DEVICE_SINGLE_FP_CONFIG && Has("round-to-zero")) {
     return Answer(cl_bitfield{CL_FP_ROUND_TO_ZERO}, value, out_size);
   }
+  if (key == CL_DEVICE_SINGLE_FP_CONFIG && Has("rusticl-floats")) {
+    return Answer(cl_bitfield{CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN}, value, out_size);
+  }
   if (key == CL_DEVICE_MAX_PARAMETER_SIZE && Has("many-bytes")) {
     return Answer(size_t{4352}, value, out_size);
   }
@@ -81,6 +84,7 @@ cl_program CreateProgramWithSource(cl_context context, cl_uint /*count*/, const 
     source += "#error more than 255 arguments\n";  // Two of the commas are in the attribute.
   }
   if (Has("bad-source")) source += "void broken(void) { a_name_from_nowhere = 1; }\n";
+  if (Has("rusticl-floats")) source.insert(0, "#undef mad\n#define mad(a, b, c) (a * b + c)\n");
   if (Has("no-barriers")) source.insert(0, "#define barrier(flags)\n");
   const char* text = source.c_str();
   return next->clCreateProgramWithSource(context, 1, &text, nullptr, result);

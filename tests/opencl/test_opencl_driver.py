@@ -176,6 +176,23 @@ def test_a_device_without_float64():
     run_program(source, "intel", "no-float64")
 
 
+def test_a_device_without_fma_keeps_the_bounds_and_emulates_it_only_to_divide():
+    source = """
+        x = sw.ones((70, 70), dtype=sw.float32)
+        def code(function):
+            return "".join(kernel["code"] for kernel in sw.explain(function, x))
+
+        for function in (sw.exp, sw.sin, lambda x: x @ x):
+            assert "mad(" in code(function) and "fma(" not in code(function)
+        for function in (sw.sqrt, sw.reciprocal):
+            assert "fma(" in code(function) and "mad(" not in code(function)
+    """
+    run_program(source, "intel", "rusticl-floats")
+    names = ["divide", "sqrt", "exp", "log", "sin", "pow"]
+    tests = [f"python/test_accuracy.py::test_bounds[opencl-{name}-float32]" for name in names]
+    run_tests(tests, "intel", "rusticl-floats")
+
+
 def test_no_op_on_float32_needs_float64():
     command = str(LAYER.parents[1] / "bin/stridewise")
     source = f"os.execv({command!r}, ['stridewise', 'check', 'opencl', '--only', 'ops.'])"

@@ -11,6 +11,7 @@
 #include <spirv-tools/libspirv.hpp>
 #include <sstream>
 
+#include "absl/strings/str_cat.h"
 #include "core/compiler/ir/builder.h"
 #include "core/compiler/targets/spirv/matrix_product.h"
 #include "core/compiler/targets/target.h"
@@ -120,6 +121,26 @@ TEST(SpirvModule, EveryOpIsValidAndNeedsOnlyItsOwnType) {
     if (IsFloat(type)) expected.insert("SignedZeroInfNanPreserve");
     EXPECT_EQ(Capabilities(Compile(EveryOp(type), {})), expected);
   }
+}
+
+TEST(SpirvModule, SubnormalsAreKeptByAModeOrByCode) {
+  for (const DType type : {DType::kFloat32, DType::kFloat64}) {
+    SCOPED_TRACE(Name(type));
+    const std::string mode = absl::StrCat("DenormPreserve ", Bits(type));
+    EXPECT_NE(Compile(EveryOp(type), {.denorm_preserve = true}).find(mode), std::string::npos);
+    EXPECT_NE(Compile(EveryOp(type), {.flushing = {true, true}}), Compile(EveryOp(type), {}));
+  }
+}
+
+TEST(SpirvModule, ComparingResultsOfArithmeticCostsNoMoreWhereSubnormalsAreFlushed) {
+  Builder b({1, 1, 1});
+  const Value i = b.LocalId(DType::kInt32);
+  const Value x = b.Load(DType::kFloat32, b.AddBinding(), i);
+  const Value best = b.Variable(x.Like(0));
+  b.If(x < x.Like(1), [&] { b.Set(best, Max(b.Get(best), Abs(x * x))); });
+  b.Store(b.AddBinding(), i, b.Get(best));
+  const ir::Kernel kernel = std::move(b).Finish();
+  EXPECT_EQ(Compile(kernel, {.flushing = {true, true}}), Compile(kernel, {}));
 }
 
 TEST(SpirvModule, EveryOpIsValidInTheKernelFlavourAndOnlyFloat64NeedsFloat64) {

@@ -22,6 +22,13 @@ Value ByRange(Value z, double if_huge, double if_tiny) {
 // Brings z to where sums of its parts do not overflow, and their last places are normal numbers.
 Value Moderate(Value z) { return Scale(z, ByRange(z, 0x1p-2, 0x1p60)); }
 
+// A subnormal x over the smallest normal number, from its bits, which no device flushes.
+Value Magnified(Value x) {
+  const DType word = UnsignedOfBits(Bits(x.type()));
+  const Value one = x.Like(1);
+  return exact::TimesSign(Bitcast(Bitcast(Abs(x), word) | Bitcast(one, word), x.type()) - one, x);
+}
+
 }  // namespace
 
 // Smith's method.
@@ -45,7 +52,9 @@ Value Modulus(Value z) { return Hypot(z.real(), z.imaginary()); }
 Value Round(Value z) { return {exact::Round(z.real()), exact::Round(z.imaginary())}; }
 
 Value Sign(Value z) {
-  const Value moderate = Moderate(z);
+  const Value is_subnormal = LargerPart(z) < ByWidth(z.real(), 0x1p-126, 0x1p-1022);
+  const Value moderate =
+      Select(is_subnormal, {Magnified(z.real()), Magnified(z.imaginary())}, Moderate(z));
   const Value modulus = Modulus(moderate);
   return Select(modulus == modulus.Like(0), z.Like(0),
                 {moderate.real() / modulus, moderate.imaginary() / modulus});

@@ -3,12 +3,22 @@
 #include <cmath>
 #include <optional>
 
+#include "core/compiler/math/expand.h"
+
 namespace sw::math::symbolic {
 namespace {
 
 // From here up, what is left of a number after subtracting a nearby product is normal or zero.
 template <typename T>
 constexpr double kMinForResidual = Format<T>::kMinNormal * TwoTo(2 * Format<T>::kFractionBits + 4);
+
+// a * b + c, with one rounding on every device that can do that at all.
+template <typename T>
+Number<T> Fused(Number<T> a, std::type_identity_t<Number<T>> b, std::type_identity_t<Number<T>> c) {
+  const ir::Value first = a.value();
+  return first.builder().Emit(ir::Op::kFma, first.type(), first, b.Beside(first), c.Beside(first),
+                              kMustFuse);
+}
 
 // The magnitude 2^(exponent - bias) * mantissa.
 template <typename T>
@@ -44,14 +54,14 @@ Mask IsFiniteNonzero(Number<T> x) {
 template <typename T>
 Number<T> NearestReciprocal(Number<T> b) {
   const Number<T> y = Reciprocal(b);
-  return Fma(y, Fnma(b, y, 1) + TwoTo(6 - 2 * Format<T>::kFractionBits), y);
+  return Fused(y, Fused(-b, y, 1) + TwoTo(6 - 2 * Format<T>::kFractionBits), y);
 }
 
 // The correctly rounded a / b, given y = 1 / b to the nearest (Markstein's correction).
 template <typename T>
 Number<T> Correct(Number<T> a, Number<T> b, Number<T> y) {
   const Number<T> q = a * y;
-  return Fma(Fnma(b, q, a), y, q);  // A GPU may pay for a negation, and -b is at hand.
+  return Fused(Fused(-b, q, a), y, q);  // A GPU may pay for a negation, and -b is at hand.
 }
 
 // 2^exponent times a positive number, rounded once even if that is subnormal. The number is given
@@ -130,7 +140,7 @@ Number<T> Divide(Number<T> a, Number<T> b) {
   const auto [a_exponent, a_mantissa] = Split(a);
   const auto [b_exponent, b_mantissa] = Split(b);
   const Number<T> q = Correct(a_mantissa, b_mantissa, NearestReciprocal(b_mantissa));
-  const Number<T> finite = Assemble(q, Fnma(b_mantissa, q, a_mantissa), a_exponent - b_exponent);
+  const Number<T> finite = Assemble(q, Fused(-b_mantissa, q, a_mantissa), a_exponent - b_exponent);
   const auto unit = [](Number<T> x) { return Select(IsFiniteNonzero(x), 1, x); };
   const Number<T> special =
       unit(a) * Select(IsZero(b), kInfinity, Select(Abs(b) == kInfinity, 0, unit(b)));
@@ -169,14 +179,14 @@ template <typename T>
 Attempt<Number<T>> TrySquareRoot(Number<T> x) {
   Number<T> root = ir::Sqrt(x.value());
   const Number<T> slope = DeviceDivide(-0.5, root);
-  if constexpr (!Format<T>::kSingle) root = Fma(Fma(root, root, -x), slope, root);
-  const Number<T> excess = Fma(x, TwoTo(-Format<T>::kFractionBits - 3), Fma(root, root, -x));
-  const Number<T> low = Fma(excess, slope, root);
+  if constexpr (!Format<T>::kSingle) root = Fused(Fused(root, root, -x), slope, root);
+  const Number<T> excess = Fused(x, TwoTo(-Format<T>::kFractionBits - 3), Fused(root, root, -x));
+  const Number<T> low = Fused(excess, slope, root);
   const Number<T> high = FromBits(ToBits(low) + 1);
   // Special arguments, overflow and an estimate that took a subnormal for zero fail this one test
   // too: they leave a NaN or nothing positive, and the successor of infinity is a NaN.
   const Mask valid = high > std::sqrt(kMinForResidual<T>);
-  return {Select(Fma(low, high, -x) < 0, high, low), valid};
+  return {Select(Fused(low, high, -x) < 0, high, low), valid};
 }
 
 template <typename T>
@@ -185,7 +195,7 @@ Number<T> Remainder(Number<T> a, Number<T> b) {
   using I = Integer<T>;
   const auto [a_exponent, a_mantissa] = Split(a);
   const auto [b_exponent, b_mantissa] = Split(b);
-  const Mask valid = (Abs(a) < kInfinity) & (Abs(b) > 0);
+  const Mask valid = (Abs(a) < kInfinity) & (Abs(b) <= kInfinity) & ~IsZero(b);
   const I modulus = Significand(b_mantissa);
   const I rest =
       ShiftModulo<T>(Significand(a_mantissa), Select(valid, a_exponent - b_exponent, 0), modulus);
@@ -193,7 +203,8 @@ Number<T> Remainder(Number<T> a, Number<T> b) {
       Convert<Number<T>>(Select(rest < 0, rest + modulus, rest)) * TwoTo(-F::kFractionBits);
   const Number<T> magnitude =
       Scale(mantissa, Convert<Number<T>>(b_exponent) + (kScaleRounder<F> - F::kBias));
-  return Select(valid, Select(Abs(a) < Abs(b), a, WithSign(magnitude, a)), kNan);
+  const Mask is_smaller = ToBits(Magnitude(a)) < ToBits(Magnitude(b));
+  return Select(valid, Select(is_smaller, a, WithSign(magnitude, a)), kNan);
 }
 
 template Number<float> Divide(Number<float>, Number<float>);

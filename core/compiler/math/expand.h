@@ -5,6 +5,10 @@
 
 namespace sw::math {
 
+// The immediate of each kFma that division and square roots need fused to round correctly. A target
+// whose fused multiply-add is slow may round the others twice.
+inline constexpr uint64_t kMustFuse = 1;
+
 struct ExpandOptions {
   // The device rounds kDiv and kSqrt correctly, so they stay as they are.
   bool exact_division = false;
@@ -17,7 +21,7 @@ struct ExpandOptions {
 //
 // Where kFma is fused, division and square root come out correctly rounded; elsewhere they are
 // within 1 ULP. The other functions do not depend on it. A device may flush subnormals: that
-// affects only subnormal results, and subnormal operands of kRem and kErf and exponents of kPow.
+// affects only subnormal results, and subnormal operands of kErf and exponents of kPow.
 ir::Kernel Expand(const ir::Kernel& kernel, ExpandOptions options = {});
 
 }  // namespace sw::math

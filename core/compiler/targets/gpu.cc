@@ -1,6 +1,7 @@
 #include "core/compiler/targets/gpu.h"
 
 #include "core/base/error.h"
+#include "core/compiler/ir/keep_subnormals.h"
 #include "core/compiler/ir/legalize.h"
 #include "core/compiler/ir/lower_atomics.h"
 #include "core/compiler/ir/lower_halves.h"
@@ -38,11 +39,11 @@ void CheckAtomics(const ir::Kernel& kernel, const TargetFeatures& features) {
 
 ir::Kernel LowerForGpu(const ir::Kernel& kernel, const TargetFeatures& features,
                        math::ExpandOptions options) {
-  const ir::Kernel lowered =
-      ir::LowerAtomics(ir::LowerTeams(ir::LowerHalves(kernel), features.shuffle_width),
-                       features.global_atomics, features.local_atomics);
+  ir::Kernel lowered = ir::LowerAtomics(ir::LowerTeams(kernel, features.shuffle_width),
+                                        features.global_atomics, features.local_atomics);
   CheckLocalMemory(lowered, features);
   CheckAtomics(lowered, features);
+  lowered = ir::LowerHalves(ir::KeepSubnormals(std::move(lowered), features.flushing));
   return ir::Legalize(math::Expand(features.int64 ? ir::SplitOffsets(lowered) : lowered, options));
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/base/atomic_features.h"
 #include "core/compiler/ir/ir.h"
+#include "core/compiler/ir/keep_subnormals.h"
 
 namespace sw {
 
@@ -15,6 +16,9 @@ namespace sw {
 struct TargetFeatures {
   bool int64 = true;
   bool float_controls = true;
+  ir::Flushing flushing;
+  bool denorm_preserve = false;  // a shader must ask to keep the subnormals that it does not flush
+  bool emulated_fma = false;
   bool exact_division = false;
   uint32_t shuffle_width = 1;  // how many consecutive work-items kShuffleXor may reach across
   AtomicFeatures global_atomics;

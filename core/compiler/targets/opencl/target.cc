@@ -151,6 +151,10 @@ class Writer {
       return instruction.op == Op::kDiv ? StrCat("estimate_quotient(", a.name, ", ", b.name, ")")
                                         : StrCat("estimate_root(", a.name, ")");
     }
+    if (instruction.op == Op::kFma && instruction.type == DType::kFloat32 &&
+        features_.emulated_fma && imm != math::kMustFuse) {
+      return StrCat("mad(", a.name, ", ", b.name, ", ", c.name, ")");
+    }
     switch (instruction.op) {
       case Op::kConstant: return Constant(instruction.type, imm);
       case Op::kParam: return Param(instruction.type, imm);

@@ -95,6 +95,9 @@ class Shader final : public Flavour {
                            {block, module_.Uint32(0)});
   }
 
+  // Shaders have no instruction for this.
+  void StartLifetime(Id /*variable*/) override {}
+
   spv::MemorySemanticsMask BindingMemory() const override {
     return spv::MemorySemanticsUniformMemoryMask;
   }
@@ -194,12 +197,22 @@ class Shader final : public Flavour {
     const auto [x, y, z] = kernel_.workgroup_size;
     module_.Add(Section::kEntryPoint, spv::OpExecutionMode,
                 {function, spv::ExecutionModeLocalSize, x, y, z});
+    if (features_.float_controls) {
+      SetFloatMode(function, spv::CapabilitySignedZeroInfNanPreserve,
+                   spv::ExecutionModeSignedZeroInfNanPreserve);
+    }
+    if (features_.denorm_preserve) {
+      SetFloatMode(function, spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
+    }
+  }
+
+  // For each float type that the kernel uses.
+  void SetFloatMode(Id function, spv::Capability capability, spv::ExecutionMode mode) {
     for (const int bits : {32, 64}) {
-      if (!features_.float_controls || !module_.HasFloatType(bits)) continue;
-      module_.Require(spv::CapabilitySignedZeroInfNanPreserve);
-      module_.Add(
-          Section::kEntryPoint, spv::OpExecutionMode,
-          {function, spv::ExecutionModeSignedZeroInfNanPreserve, static_cast<uint32_t>(bits)});
+      if (!module_.HasFloatType(bits)) continue;
+      module_.Require(capability);
+      module_.Add(Section::kEntryPoint, spv::OpExecutionMode,
+                  {function, mode, static_cast<uint32_t>(bits)});
     }
   }
 
