@@ -126,12 +126,8 @@ class Source:
 
     def __init__(self, function: types.FunctionType, definition: Definition) -> None:
         self.function = function
-        lines, first_line = definition
-        is_indented = lines[0][0].isspace()
-        self.lines = [line.encode() for line in ["if 1:\n" if is_indented else "\n", *lines]]
-        self.line_shift = first_line - 2
-        outer: Any = ast.parse(b"".join(self.lines)).body[0]
-        self.tree: ast.FunctionDef = outer.body[0] if is_indented else outer
+        lines, self.line_shift, self.tree = definition
+        self.lines = [line.encode() for line in lines]
         code = function.__code__
         self.locals = {*code.co_varnames, *code.co_cellvars}
         self.edits: list[tuple[int, int, str]] = []
@@ -156,7 +152,7 @@ class Source:
             with contextlib.suppress(ValueError):
                 value = lookups.attribute(cells[node.id], "cell_contents")
         elif (value := lookups.item(function.__globals__, node.id)) is MISSING:
-            value = lookups.item(function.__builtins__, node.id)
+            value = lookups.item(vars(builtins), node.id)
         if value is MISSING:
             raise NameError(f"{self.place(node)}: '{node.id}' is not defined")
         return value

@@ -125,7 +125,13 @@ def test_a_decorator_that_cannot_be_compiled_is_refused():
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("x * SCALE", "x + SCALE"), ("(5)", "(5.0)"), (", shift=0", ", shift"), ("entry(", "entry((")],
+    [
+        ("import math", "\nimport math"),
+        ("x * SCALE", "x + SCALE"),
+        ("(5)", "(5.0)"),
+        (", shift=0", ", shift"),
+        ("entry(", "entry(("),
+    ],
 )
 def test_a_file_that_was_edited_after_its_import_is_refused(module, path, old, new):
     path.write_text(MODULE.replace(old, new) + "\n")
@@ -134,7 +140,7 @@ def test_a_file_that_was_edited_after_its_import_is_refused(module, path, old, n
 
 
 def test_edits_that_leave_the_functions_alone_do_no_harm(module, path):
-    path.write_text("\n" * 5 + MODULE.replace("SCALE = 2", "SCALE = 3").replace("=0", "=1"))
+    path.write_text(MODULE.replace("SCALE = 2", "SCALE = 3").replace("=0", "=1"))
     kernel = sw.kernel(module.entry)
     expect(kernel, 10)
     path.unlink()
