@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/timeline.h"
+#include "core/compiler/fit_workgroups.h"
 #include "core/compiler/ir/builder.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
@@ -113,8 +114,14 @@ class CachedExecutable : public Cached {
  public:
   CachedExecutable(const Device& device, Ref<Executable> executable, uint64_t bytes)
       : device_(device), executable_(std::move(executable)), bytes_(bytes) {}
+  // A refusal is kept too, since it takes a whole compilation to find.
+  CachedExecutable(const Device& device, const WorkgroupRefused& refusal)
+      : device_(device), refusal_(refusal) {}
 
-  const Ref<Executable>& executable() const { return executable_; }
+  const Ref<Executable>& executable() const {
+    if (refusal_) throw WorkgroupRefused(*refusal_);
+    return executable_;
+  }
   uint64_t bytes() const override { return bytes_; }
   // The host target takes microseconds to make a kernel again, and a vendor's compiler far longer.
   const Device* trimmed_with() const override {
@@ -124,7 +131,8 @@ class CachedExecutable : public Cached {
  private:
   const Device& device_;
   const Ref<Executable> executable_;
-  const uint64_t bytes_;
+  const uint64_t bytes_ = 0;
+  const std::optional<WorkgroupRefused> refusal_;
 };
 
 Ref<CachedExecutable> MakeExecutable(Device& device, const ir::Kernel& kernel,
@@ -154,7 +162,14 @@ Ref<CachedExecutable> MakeExecutable(Device& device, const ir::Kernel& kernel,
       return MakeRef<CachedExecutable>(device, std::move(loaded), bytes);
     }
   }
-  Ref<Executable> executable = MakeRef<Executable>(device, source, code.context);
+  Ref<Executable> executable;
+  try {
+    executable = MakeRef<Executable>(device, source, code.context);
+  } catch (const Error& error) {
+    if (error.code() != SW_UNSUPPORTED) throw;
+    const int64_t work_items = int64_t{size[0]} * size[1] * size[2];
+    return MakeRef<CachedExecutable>(device, WorkgroupRefused(error, work_items));
+  }
   ++device.counters().compiled_kernels;
   if (stored) stored->Save(executable->Save());
   return MakeRef<CachedExecutable>(device, std::move(executable), bytes);

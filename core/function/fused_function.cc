@@ -5,6 +5,7 @@
 #include "core/base/cache.h"
 #include "core/base/handle.h"
 #include "core/base/status.h"
+#include "core/compiler/fit_workgroups.h"
 #include "core/device/device.h"
 #include "core/function/captures.h"
 #include "core/function/function.h"
@@ -178,8 +179,8 @@ class BoundCall {
   // Of its plan among those of the trace.
   const Key& key() const { return key_; }
 
-  Replay MakeGraph() const {
-    Replay replay{Graph(device_->traits(), static_cast<int>(signature_.floats.size()))};
+  Replay MakeGraph(const DeviceTraits& traits) const {
+    Replay replay{Graph(traits, static_cast<int>(signature_.floats.size()))};
     replay.externals = AddExternals(replay.graph, signature_.arrays, aliases_);
     const std::vector<Operand> values = traced_.tape.Replay(replay.graph, replay.externals);
     replay.results.reserve(traced_.result_values.size());
@@ -212,7 +213,7 @@ class FusedFunction : public Function {
     CheckNotTracing("explain a function");
     return WithTrace(call, [&](const Traced& traced, Signature& signature) {
       const BoundCall bound(call, traced, signature);
-      BoundCall::Replay replay = bound.MakeGraph();
+      BoundCall::Replay replay = bound.MakeGraph(bound.device().traits());
       return ExplainPlan(bound.device(), replay.graph, replay.results);
     });
   }
@@ -349,9 +350,11 @@ class FusedFunction : public Function {
     bool is_new = false;
     const Ref<Plan> plan = traced.plans.GetOrMake<Plan>(bound.key().bytes(), [&] {
       is_new = true;
-      BoundCall::Replay replay = bound.MakeGraph();
-      return MakeRef<Plan>(bound.device(), replay.graph, replay.externals,
-                           std::move(replay.results));
+      return WithFittingWorkgroups(bound.device().traits(), [&](const DeviceTraits& traits) {
+        BoundCall::Replay replay = bound.MakeGraph(traits);
+        return MakeRef<Plan>(bound.device(), replay.graph, replay.externals,
+                             std::move(replay.results));
+      });
     });
     if (is_new) traces_.Recount();
     return plan->Run(StreamFor(bound.device(), call.queue), signature.arrays,

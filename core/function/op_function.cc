@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/fit_workgroups.h"
 #include "core/device/device.h"
 #include "core/device/driver.h"
 #include "core/exchange/arrays.h"
@@ -68,11 +69,13 @@ class EagerCall {
   template <typename Build>
   Results RunPlan(const Build& build) {
     Device& device = stream_->device();
-    const Ref<Plan> plan = device.op_plans().GetOrMake<Plan>(key_.bytes(), [&] {
-      Graph graph(device.traits(), static_cast<int>(parsed_.floats.size()));
+    const auto make_plan = [&](const DeviceTraits& traits) {
+      Graph graph(traits, static_cast<int>(parsed_.floats.size()));
       const std::vector<Tensor> externals = AddExternals(graph, parsed_.arrays, aliases_);
       return MakeRef<Plan>(device, graph, externals, build(graph, externals));
-    });
+    };
+    const Ref<Plan> plan = device.op_plans().GetOrMake<Plan>(
+        key_.bytes(), [&] { return WithFittingWorkgroups(device.traits(), make_plan); });
     return plan->Run(*stream_, parsed_.arrays, parsed_.floats, op_.name);
   }
 

@@ -1,5 +1,6 @@
 #include "core/kernel/kernel.h"
 
+#include "core/compiler/fit_workgroups.h"
 #include "core/device/device.h"
 #include "core/function/signature.h"
 #include "core/function/trace.h"
@@ -137,13 +138,14 @@ void Kernel::CheckAndBuild(Graph& graph, std::span<const Operand> arguments,
 void Kernel::Run(const Queue* queue, std::span<const Slot> arguments, const Grid& grid) {
   const Signature signature = Named(name(), [&] { return Signature(queue, arguments, grid); });
   Device& device = signature.device.Resolve();
-  const auto make_plan = [&] {
-    Graph graph(device.traits(), static_cast<int>(signature.floats.size()));
+  const auto make_plan = [&](const DeviceTraits& traits) {
+    Graph graph(traits, static_cast<int>(signature.floats.size()));
     const std::vector<Tensor> externals = AddExternals(graph, signature.arrays, signature.aliases);
     CheckAndBuild(graph, ToOperands(arguments, externals), grid);
     return MakeRef<Plan>(device, graph, externals, std::vector<Operand>());
   };
-  plans_.GetOrMake<Plan>(signature.key.bytes(), [&] { return Named(name(), make_plan); })
+  const auto fit_plan = [&] { return WithFittingWorkgroups(device.traits(), make_plan); };
+  plans_.GetOrMake<Plan>(signature.key.bytes(), [&] { return Named(name(), fit_plan); })
       ->Run(StreamFor(device, queue), signature.arrays, signature.floats, /*caller=*/"");
 }
 

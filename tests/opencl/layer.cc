@@ -187,7 +187,7 @@ cl_int ReleaseEvent(cl_event event) {
 cl_int GetWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info key,
                         size_t size, void* value, size_t* out_size) {
   if (key == CL_KERNEL_WORK_GROUP_SIZE && Has("few-registers")) {
-    return Answer(size_t{16}, value, out_size);
+    return Answer(size_t{64}, value, out_size);
   }
   return next->clGetKernelWorkGroupInfo(kernel, device, key, size, value, out_size);
 }

@@ -251,12 +251,37 @@ def test_events_and_the_limits_of_kernels():
         pretend("discrete,no-host-memory")
         with pytest.raises(MemoryError, match="CL_OUT_OF_HOST_MEMORY"):
             sw.synchronize()
-        pretend("discrete,few-registers")
+        pretend("discrete")
         assert y.tolist() == [2] * 1000
-        with pytest.raises(NotImplementedError, match="can run only 16 of this kernel's"):
-            x * x
     """
     run_program(source, "intel", "discrete,watch-events,many-bytes")
+
+
+def test_a_device_with_few_registers_gets_smaller_workgroups():
+    source = """
+        values = np.random.default_rng(0).integers(9, size=(70, 300)).astype(np.float32)
+        x = sw.asarray(values, copy=True)
+        for function in (
+            lambda xp, x: x * x,
+            lambda xp, x: xp.cumulative_sum(x, axis=1),
+            lambda xp, x: xp.sort(x),
+            lambda xp, x: x @ x.T,
+        ):
+            np.testing.assert_array_equal(function(sw, x), function(np, values))
+        centre = sw.fuse(lambda x: x - sw.sum(x, axis=1, keepdims=True))
+        np.testing.assert_array_equal(centre(x), values - values.sum(1, keepdims=True))
+
+        pretend("few-registers,bad-source")  # A new size compiles nothing, as on any device.
+        np.testing.assert_array_equal(x[1:] * x[1:], np.square(values)[1:])
+        pretend("few-registers")
+
+        number = sw.kernel("def number(x): x[0, sw.global_id(0)] = sw.global_id(0)")
+        number(x, grid=300)
+        assert x[0].tolist() == [*range(300)]
+        with pytest.raises(NotImplementedError, match="256 work-items.* only 64 of this kernel's"):
+            number(x, grid=300, workgroup=256)
+    """
+    run_program(source, "intel", "few-registers")
 
 
 def test_kernels_are_saved_in_a_context_of_two_devices():
