@@ -85,6 +85,7 @@ add_library(stridewise_core STATIC
   compiler/merge_rows.cc
   compiler/merge_short.cc
   compiler/nest_builder.cc
+  compiler/order_keys.cc
   compiler/overlap.cc
   compiler/plan.cc
   compiler/plan_run.cc

@@ -5,6 +5,7 @@
 #include "core/compiler/accumulator.h"
 #include "core/compiler/conversion.h"
 #include "core/compiler/emit.h"
+#include "core/compiler/order_keys.h"
 #include "core/compiler/team.h"
 
 namespace sw {
@@ -21,6 +22,7 @@ class ReductionEmitter {
       : nest_(nest),
         reduction_(nest.reduction.value_or(Reduction{})),
         schedule_(schedule),
+        keys_(nest, nest.reduced_term, reduction_, schedule),
         writer_(nest, schedule, storages),
         b_(writer_.builder()),
         team_(writer_, nest, schedule) {}
@@ -109,11 +111,13 @@ class ReductionEmitter {
     std::vector<Accumulator> accumulators;
     accumulators.reserve(schedule_.unroll);
     for (int i = 0; i < schedule_.unroll; ++i) {
-      accumulators.emplace_back(b_, reduction_,
-                                AccumulatorType(nest_.terms[nest_.reduced_term].dtype),
-                                schedule_.index_type);
+      accumulators.emplace_back(b_, reduction_, keys_.type(), schedule_.index_type);
     }
     return accumulators;
+  }
+
+  Value Element(const std::vector<Value>& terms) const {
+    return keys_.Encode(writer_.ToReduce(terms, nest_.reduced_term));
   }
 
   void AccumulateStrands(const Point& point, Value distance, Accumulator& accumulator) {
@@ -125,9 +129,7 @@ class ReductionEmitter {
     }
     Value all;
     for (const std::vector<Value>& terms : writer_.Evaluate(points)) {
-      all = all.exists()
-                ? Apply(reduction_.combine, all, writer_.ToReduce(terms, nest_.reduced_term))
-                : writer_.ToReduce(terms, nest_.reduced_term);
+      all = all.exists() ? Apply(reduction_.combine, all, Element(terms)) : Element(terms);
     }
     accumulator.Take({all}, {}, /*comes_later=*/false);
   }
@@ -139,12 +141,12 @@ class ReductionEmitter {
                              nest_.terms[nest_.position_term].kind == Term::Kind::kPosition;
     for (size_t i = 0; i < points.size(); ++i) {
       const Value position = finds_position ? values[i][nest_.position_term] : Value();
-      accumulators[i].Take({writer_.ToReduce(values[i], nest_.reduced_term), position},
-                           points[i].exists, is_in_order);
+      accumulators[i].Take({Element(values[i]), position}, points[i].exists, is_in_order);
     }
   }
 
   void StoreResult(const Point& point, Accumulator::Item result) {
+    result.value = keys_.Decode(result.value);
     if (reduction_.averages) result.value = writer_.Average(result.value);
     for (const Store& store : nest_.stores) {
       const Value value = store.term == nest_.position_term ? result.position : result.value;
@@ -155,6 +157,7 @@ class ReductionEmitter {
   const LoopNest& nest_;
   const Reduction reduction_;
   const Schedule& schedule_;
+  const OrderKeys keys_;
   KernelWriter writer_;
   ir::Builder& b_;
   Team team_;

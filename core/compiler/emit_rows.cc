@@ -3,6 +3,7 @@
 
 #include "core/compiler/conversion.h"
 #include "core/compiler/emit.h"
+#include "core/compiler/order_keys.h"
 #include "core/compiler/row_terms.h"
 #include "core/compiler/team.h"
 
@@ -57,12 +58,17 @@ class RowEmitter {
   void Reduce(int t) {
     const Term& term = nest_.terms[t];
     const ir::Op combine = term.reduction.combine;
-    Value total = writer_.ToReduce(values_[0], term.inputs[0]);
+    const OrderKeys keys(nest_, term.inputs[0], term.reduction, schedule_);
+    const auto element = [&](size_t i) {
+      return keys.Encode(writer_.ToReduce(values_[i], term.inputs[0]));
+    };
+    Value total = element(0);
     for (size_t i = 1; i < points_.size(); ++i) {
-      const Value more = Apply(combine, total, writer_.ToReduce(values_[i], term.inputs[0]));
+      const Value more = Apply(combine, total, element(i));
       total = is_in_row_[i].exists() ? Select(is_in_row_[i], more, total) : more;
     }
     if (schedule_.team_size > 1) total = TeamReduce(total, {combine, schedule_.team_size});
+    total = keys.Decode(total);
     if (combine == ir::Op::kAdd) total = total + total.Like(0);  // Any sum starts from +0.
     if (term.reduction.averages) total = writer_.Average(total);
     for (std::vector<Value>& values : values_) values[t] = Cast(total, term.dtype);

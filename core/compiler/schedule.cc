@@ -74,6 +74,7 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
   // With more axes the constants would soon be too many to pass with the dispatch.
   schedule.multiplies_to_divide = !on_host && device.int64 && nest.extents.size() <= 3;
   schedule.interleaves_chunks = !on_host;
+  if (!on_host) schedule.flushing = {!device.float32_subnormals, !device.float64_subnormals};
   if (on_host && IsOneLongRead(nest, schedule)) {
     // One sequential stream cannot saturate a core's way to memory. The CPU prefetches two better
     // by itself than with our help.

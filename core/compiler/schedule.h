@@ -12,6 +12,7 @@
 // or on the number of threads.
 #pragma once
 
+#include "core/compiler/ir/keep_subnormals.h"
 #include "core/compiler/loop_nest.h"
 
 namespace sw {
@@ -49,6 +50,7 @@ struct Schedule {
   DType index_type;
   bool streams_large_arrays = false;
   bool multiplies_to_divide = false;  // see Quotient
+  ir::Flushing flushing;              // see OrderKeys
 
   int64_t tile_size() const {
     if (cross_axis) return square_size;

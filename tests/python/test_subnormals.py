@@ -64,6 +64,26 @@ def test_reductions(device, dtype, rng):
     check(device, reduce, (counts * float(np.finfo(dtype).smallest_subnormal)).astype(dtype))
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_extremes_of_every_pair(device, dtype):
+    def reduce(xp, x):
+        extremes = [xp.max(x, axis=1), xp.min(x, axis=1)]
+        # Either of two zeros is a right extreme.
+        values = [xp.where(extreme == 0, 0, extreme) for extreme in extremes]
+        return [*values, xp.argmax(x, axis=1), xp.argmin(x, axis=1)]
+
+    def is_extreme(xp, x):
+        return [x == xp.max(x, axis=1, keepdims=True), x == xp.min(x, axis=1, keepdims=True)]
+
+    bits = f"u{np.dtype(dtype).itemsize}"
+    infinities = np.array([np.inf, -np.inf], dtype).view(bits)
+    odd_nans = np.concatenate([infinities + 1, infinities | (infinities - 1)]).view(dtype)
+    values = np.concatenate([edges(dtype), odd_nans])
+    pairs = np.stack(np.meshgrid(values, values), axis=-1).reshape(-1, 2)
+    check(device, reduce, np.repeat(pairs, 50, axis=1))
+    check(device, is_extreme, np.repeat(pairs, 50, axis=1))
+
+
 @pytest.mark.parametrize("dtype", [*FLOATS, "complex64"])
 def test_searches_and_sets(device, dtype):
     x = (np.array([2, 0, -1, 1, 2, 5]) * float(np.finfo(dtype).smallest_subnormal)).astype(dtype)
