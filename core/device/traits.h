@@ -77,6 +77,7 @@ struct DeviceTraits {
   bool float64_subnormals;
   bool denorm_preserve;
   bool emulated_fma;
+  bool cuts_loops;
   bool exact_division;
   bool subgroup_shuffle;
   bool host_memory;

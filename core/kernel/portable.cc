@@ -1,6 +1,5 @@
 // Portable kernels: source in the kernel language, lowered for each set of arguments.
 
-#include "core/device/device.h"
 #include "core/kernel/checked_dispatch.h"
 #include "core/kernel/kernel.h"
 #include "core/kernel/lowering.h"
@@ -38,12 +37,6 @@ Number NumberArgument(Context& context, const Scalar& scalar) {
   Number number = Typed(value, dtype, false);
   number.is_weak = dtype != DType::kUint64;
   return number;
-}
-
-bool CutsLoops(const Device& device) {
-  const sw_driver_table& driver = device.driver().table;
-  int64_t answer = 0;
-  return driver.device_query(driver.self, device.index(), "cuts_loops", &answer) != 0 && answer > 0;
 }
 
 // Once a driver has cut a loop short it cuts all later ones, so one more at the end shows that. Its
@@ -170,7 +163,7 @@ class Compilation {
         Fail(SW_WRONG_TYPE, "a kernel returns nothing; write its results to an array");
       }
       context.at = entry_.at;
-      if (facts_.has_loops && CutsLoops(*context.device.owner)) RequireWholeLoops(context);
+      if (facts_.has_loops && context.device.cuts_loops) RequireWholeLoops(context);
     });
   }
 

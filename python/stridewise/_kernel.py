@@ -1,21 +1,30 @@
 """The `kernel` decorator, which hands a function's source to the library."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from stridewise._core import _Kernel
-from stridewise._kernel_source import Definitions, Lookups, Wrapper, gather_source
+from stridewise._core import _find_the_same, _Kernel
+from stridewise._kernel_source import (
+    MISSING,
+    Definitions,
+    Lookup,
+    Wrapper,
+    are_current,
+    gather_source,
+)
 from stridewise._pickling import is_importable
 
 
-class Version(NamedTuple):
+@dataclasses.dataclass(frozen=True, slots=True)
+class Version:
     """A kernel as it is for one set of values of the names that it uses."""
 
     text: tuple[str, str | None]  # The source, with all that it names, and the entry.
     compiled: _Kernel
-    lookups: Lookups
+    lookups: list[Lookup]
 
 
 class Kernel(Wrapper):
@@ -26,7 +35,7 @@ class Kernel(Wrapper):
     def __init__(self, definition: Callable[..., object] | str, entry: str | None) -> None:
         if isinstance(definition, str):
             compiled = _Kernel(definition, entry)
-            self._version: Version | None = Version((definition, entry), compiled, Lookups())
+            self._version: Version | None = Version((definition, entry), compiled, [])
             self.__name__ = self.__qualname__ = compiled.name
             return
         functools.update_wrapper(self, definition)
@@ -39,7 +48,7 @@ class Kernel(Wrapper):
     def _current(self) -> Version:
         """Its `compiled` is the same object for as long as the kernel means the same."""
         old = self._version
-        if old is not None and old.lookups.are_current():
+        if old is not None and (_find_the_same(old.lookups, MISSING) or are_current(old.lookups)):
             return old
         text, lookups = gather_source(self.__wrapped__, self._definitions)
         compiled = old.compiled if old is not None and old.text == text else _Kernel(*text)

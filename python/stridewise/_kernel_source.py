@@ -6,16 +6,14 @@ name such as `np.float32` becomes one of the same length, `np_float32`, that the
 
 import ast
 import builtins
-import contextlib
 import functools
 import itertools
 import math
-import operator
 import re
 import sys
 import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from stridewise import _core, _kernel_names
 from stridewise._kernel_definition import Definition, find_definition
@@ -89,36 +87,27 @@ def is_same_constant(a: object, b: object) -> bool:
     return text is not None and text == spell_constant(b)
 
 
-class Lookups:
-    """The names and attributes that went into a text, and the values that they had."""
+class Lookup(NamedTuple):
+    """A name that went into a text. `_core._find_the_same` reads the fields by position."""
 
-    def __init__(self) -> None:
-        self.readers: list[Callable[[], object]] = []
-        self.values: list[object] = []
-        self.known: dict[tuple[int, str], object] = {}
+    owner: Any
+    name: str
+    is_key: bool  # of a dict, rather than an attribute
+    value: Any  # or MISSING
 
-    def read(self, owner: object, name: str, reader: Callable[[], object]) -> object:
-        if (id(owner), name) not in self.known:
-            value = self.known[id(owner), name] = reader()
-            self.readers.append(reader)
-            self.values.append(value)
-        return self.known[id(owner), name]
 
-    def attribute(self, owner: object, name: str) -> Any:
-        return self.read(owner, name, functools.partial(getattr, owner, name, MISSING))
+def find(owner: Any, name: str, is_key: bool) -> Any:
+    try:
+        return owner.get(name, MISSING) if is_key else getattr(owner, name, MISSING)
+    except ValueError:  # A closure's variable has no value.
+        return MISSING
 
-    def item(self, owner: dict[str, Any], name: str) -> object:
-        return self.read(owner, f"[{name}]", functools.partial(owner.get, name, MISSING))
 
-    def are_current(self) -> bool:
-        """Runs for each call of a kernel, so the usual case executes no Python code per name."""
-        try:
-            if all(map(operator.is_, map(operator.call, self.readers), self.values)):
-                return True
-            # A property such as `shape` gives an equal value in a new object.
-            return all(map(is_same_constant, map(operator.call, self.readers), self.values))
-        except ValueError:  # A closure's variable has been deleted.
-            return False
+def are_current(lookups: list[Lookup]) -> bool:
+    """A property such as `shape` gives an equal value in a new object, which counts as the same."""
+    return all(
+        is_same_constant(find(owner, name, is_key), value) for owner, name, is_key, value in lookups
+    )
 
 
 class Source:
@@ -143,19 +132,6 @@ class Source:
         start = self.offset(node.lineno, node.col_offset)
         stop = self.offset(node.end_lineno, node.end_col_offset)
         self.edits.append((start, stop, name + "\\\n" * (node.end_lineno - node.lineno)))
-
-    def look_up(self, node: ast.Name, lookups: Lookups) -> object:
-        function = self.function
-        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        value = MISSING
-        if node.id in cells:
-            with contextlib.suppress(ValueError):
-                value = lookups.attribute(cells[node.id], "cell_contents")
-        elif (value := lookups.item(function.__globals__, node.id)) is MISSING:
-            value = lookups.item(vars(builtins), node.id)
-        if value is MISSING:
-            raise NameError(f"{self.place(node)}: '{node.id}' is not defined")
-        return value
 
     def check_parameters(self, default_count: int) -> None:
         parameters, name = self.tree.args, self.tree.name
@@ -200,10 +176,25 @@ class Bundle:
 
     def __init__(self, definitions: Definitions) -> None:
         self.definitions = definitions
-        self.lookups = Lookups()
+        self.lookups: dict[tuple[int, str], Lookup] = {}
         self.meanings: dict[str, object] = {}  # A function, or the text of a constant.
         self.functions: dict[types.FunctionType, str] = {}
         self.texts: list[str] = []
+
+    def look_up(self, owner: Any, name: str, *, is_key: bool = False) -> Any:
+        lookup = Lookup(owner, name, is_key, find(owner, name, is_key))
+        return self.lookups.setdefault((id(owner), name), lookup).value
+
+    def resolve(self, source: Source, node: ast.Name) -> object:
+        function = source.function
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        if node.id in cells:
+            value = self.look_up(cells[node.id], "cell_contents")
+        elif (value := self.look_up(function.__globals__, node.id, is_key=True)) is MISSING:
+            value = self.look_up(vars(builtins), node.id, is_key=True)
+        if value is MISSING:
+            raise NameError(f"{source.place(node)}: '{node.id}' is not defined")
+        return value
 
     def define(self, wish: str, meaning: object, avoid: set[str]) -> str:
         for name in itertools.chain([wish], (f"{wish}{i}" for i in itertools.count(2))):
@@ -213,8 +204,8 @@ class Bundle:
 
     def add_function(self, function: types.FunctionType) -> str:
         if function not in self.functions:
-            code = self.lookups.attribute(function, "__code__")
-            defaults = self.lookups.attribute(function, "__defaults__") or ()
+            code = self.look_up(function, "__code__")
+            defaults = self.look_up(function, "__defaults__") or ()
             if (code, len(defaults)) not in self.definitions:
                 self.definitions[code, len(defaults)] = find_definition(function)
             source = Source(function, self.definitions[code, len(defaults)])
@@ -245,9 +236,9 @@ class Bundle:
             for child in ast.iter_child_nodes(node):
                 self.visit(source, child)
         elif chain[0].id not in source.locals:
-            value = source.look_up(chain[0], self.lookups)
+            value = self.resolve(source, chain[0])
             while len(chain) > 1 and not isinstance(value, tuple) and not spell_constant(value):
-                if (member := self.lookups.attribute(value, chain[1].attr)) is MISSING:
+                if (member := self.look_up(value, chain[1].attr)) is MISSING:
                     break
                 value = member
                 del chain[0]
@@ -272,7 +263,7 @@ class Bundle:
 
 def gather_source(
     function: Callable[..., object], definitions: Definitions
-) -> tuple[tuple[str, str], Lookups]:
+) -> tuple[tuple[str, str], list[Lookup]]:
     """The text with the name of the function in it, and what the text depends on."""
     plain = unwrap(function)
     if not isinstance(plain, types.FunctionType):
@@ -280,4 +271,5 @@ def gather_source(
     bundle = Bundle(definitions)
     entry = bundle.add_function(plain)
     constants = [f"{k} = {v}\n" for k, v in bundle.meanings.items() if isinstance(v, str)]
-    return ("".join(['#line 1 "constants"\n', *constants, *bundle.texts]), entry), bundle.lookups
+    text = "".join(['#line 1 "constants"\n', *constants, *bundle.texts])
+    return (text, entry), list(bundle.lookups.values())
