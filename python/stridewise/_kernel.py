@@ -45,8 +45,12 @@ class Kernel(Wrapper):
         with contextlib.suppress(NameError):
             self._current()
 
+    @property
+    def _compiled(self) -> _Kernel:
+        """The same object for as long as the kernel means the same."""
+        return self._current().compiled
+
     def _current(self) -> Version:
-        """Its `compiled` is the same object for as long as the kernel means the same."""
         old = self._version
         if old is not None and (_find_the_same(old.lookups, MISSING) or are_current(old.lookups)):
             return old

@@ -200,3 +200,11 @@ def test_equal_values_in_new_objects_keep_the_compiled_kernel(module):
     assert kernel._current() is before
     module.SCALE = 1000.0
     assert kernel._current().compiled is not before.compiled
+
+
+def test_a_fused_function_follows_the_kernel_that_it_calls(module):
+    kernel, out = sw.kernel(module.entry), sw.zeros(1, sw.int64)
+    fused = sw.fuse(lambda out: kernel(out, grid=1))
+    for module.SCALE in (2, 3, 3, 2):
+        fused(out)
+        assert out.tolist() == [5 * module.SCALE]
