@@ -170,7 +170,7 @@ Value ToFloat32(Value x) {
   return Select(is_small, Bitcast(sign | units, DType::kFloat32), Convert(x, DType::kFloat32));
 }
 
-Value Replace(const Analysis& analysis, const Instruction& old, const Operands& in) {
+Value ExactForm(const Analysis& analysis, const Instruction& old, const Operands& in) {
   const Value a = in[0];
   const Value b = in[1];
   if (old.op == Op::kConvert && a.type() == DType::kFloat64 && old.type == DType::kFloat32) {
@@ -201,7 +201,7 @@ Kernel KeepSubnormals(Kernel kernel, Flushing flushing) {
   if (!flushing.float32 && !flushing.float64) return kernel;
   const Analysis analysis(kernel, flushing);
   return Rewrite(kernel, [&](Builder&, const Instruction& old, const Operands& in) {
-    return Replace(analysis, old, in);
+    return ExactForm(analysis, old, in);
   });
 }
 
