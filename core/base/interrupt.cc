@@ -46,9 +46,9 @@ void StopSource::ThrowIfStopped(uint64_t cost) {
 
 int32_t SW_CALL StopSource::Poll(sw_stop_token* token, uint64_t cost) noexcept {
   auto& self = *static_cast<StopSource*>(token);
-  if (std::this_thread::get_id() == self.caller_ && (self.untimed_cost_ += cost) >= kLong) {
-    self.untimed_cost_ = 0;
-    self.AskIfDue();
+  if (std::this_thread::get_id() == self.caller_) {
+    self.untimed_cost_ += cost;
+    if (self.untimed_cost_ >= kLong) self.AskIfDue();
   }
   return self.is_stopped_ ? 1 : 0;
 }
@@ -58,6 +58,7 @@ void StopSource::AskIfDue() {
   constexpr uint64_t kFirstQuestionNs = 250'000'000;
   // Python's answer takes 5 ms while another thread has the GIL.
   constexpr uint64_t kIntervalNs = 100'000'000;
+  untimed_cost_ = 0;
   if (is_stopped_ || !IsInterruptible()) return;
   if (!next_question_) next_question_ = Deadline::After(kFirstQuestionNs);
   if (!next_question_->has_passed()) return;

@@ -18,7 +18,8 @@ class RoutinePoller {
   static constexpr int64_t kInterval = int64_t{1} << 18;
 
   void Add(int64_t work) {
-    if ((done_ += work) < kInterval) return;
+    done_ += work;
+    if (done_ < kInterval) return;
     done_ = 0;
     PollRoutine();
   }

@@ -81,13 +81,15 @@ void SpeedMeter::NoteWait(int64_t start, int64_t end) {
 }
 
 void SpeedMeter::NoteEnd(std::span<const Command> commands, int64_t submitted_at, int64_t now) {
+  // A full batch of cheaper commands is short at any speed, so measuring them would only cost time.
+  constexpr uint64_t kLeastMeasuredCost = 1000;
   const auto speed_since = [now](double cost, int64_t start) {
     return cost / static_cast<double>(std::max<int64_t>(now - start, 1));
   };
   for (const Command& command : commands) {
     expected_ns_ += command.expected_ns;
     Executable* executable = command.executable.get();
-    if (executable == nullptr) continue;
+    if (executable == nullptr || command.cost < kLeastMeasuredCost) continue;
     const auto cost = static_cast<double>(command.cost);
     if (run_.executable != executable) run_ = {executable, 0, submitted_at};
     run_.cost += cost;

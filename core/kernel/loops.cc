@@ -46,12 +46,14 @@ class Counter {
     }
   }
 
-  double repeats() const {
+  double repeats(const Effects& body) const {
     const Interval& step = range_.step.range;
     const auto span = static_cast<double>(within_.highest - within_.lowest + 1);
     const double count =
         span / static_cast<double>(std::max<absl::int128>({step.lowest, -step.highest, 1}));
-    return count < kMostGuessedRepeats ? std::max(count, 1.0) : kUnknownRepeats;
+    const bool is_exact = range_.start.range.is_point() && range_.stop.range.is_point() &&
+                          step.is_point() && !body.leaves_iteration && !body.returns;
+    return is_exact || count < kMostGuessedRepeats ? std::max(count, 1.0) : kUnknownRepeats;
   }
 
   Condition Test() {
@@ -145,9 +147,9 @@ bool Lowering::RunFor(const Statement& statement) {
         std::make_shared<const Array>(Subscript(context_, **array, std::array{Index(position)}));
     return view->axes.empty() ? Value(Load(context_, *view)) : Value(view);
   };
-  return RunLoop(statement,
-                 {[&] { return counter.Test(); },
-                  [&] { Assign(statement.targets[0], next_item()); }, counter.repeats()});
+  return RunLoop(statement, {[&] { return counter.Test(); },
+                             [&] { Assign(statement.targets[0], next_item()); },
+                             counter.repeats(statement.body.effects)});
 }
 
 bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {

@@ -140,6 +140,19 @@ TEST_F(WatchdogTest, TheFirstLongDispatchIsSafeOnASlowGpu) {
   ExpectRuns(1);
 }
 
+TEST_F(WatchdogTest, ALoopOfMillionsOfRoundsCountsInFull) {
+  const Owned<sw_function> kernel = stridewise::MakeKernel(R"(
+def add_position(x):
+    i = sw.global_id(0)
+    x[i] += i
+    if x[i] < 0:
+        for _ in range(2_000_000):
+            x[i] -= 1
+)");
+  EXPECT_GT(Total(Run(kernel)), 4 * SimulatedGpu::kWatchdogSeconds);
+  ExpectRuns(1);
+}
+
 TEST_F(WatchdogTest, ShortDispatchesDoNotAddUpToALongBatch) {
   constexpr int kCalls = 40;
   gpu.speed = 0.03;
