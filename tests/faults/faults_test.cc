@@ -93,22 +93,26 @@ int64_t RunCleanly(const Scenario& scenario, const Device& device) {
   return RunTrial(scenario, device, {HostTrigger(), kNever});
 }
 
-bool HasQueueThread() {
-  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+// A listing may be cut short when a thread ends, so it counts only if it is whole.
+bool MayHaveQueueThread() {
+  const std::filesystem::path threads = "/proc/self/task";
+  uintmax_t unlisted = std::filesystem::hard_link_count(threads) - 2;
+  for (const auto& thread : std::filesystem::directory_iterator(threads)) {
+    --unlisted;
     std::string name;
     std::ifstream(thread.path() / "comm") >> name;
     if (name == "sw-queue") return true;
   }
-  return false;
+  return unlisted != 0;
 }
 
 // A queue's thread lingers for a moment after its work, and holds one block.
 void AwaitQueueThreads() {
-  while (HasQueueThread()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  while (MayHaveQueueThread()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 bool FallsTo(int64_t blocks) {
-  while (LiveHostBlocks() > blocks && HasQueueThread()) {
+  while (LiveHostBlocks() > blocks && MayHaveQueueThread()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return LiveHostBlocks() <= blocks;

@@ -4,6 +4,7 @@ Delays are counted in the calling thread's CPU time, which a busy machine does n
 """
 
 import contextlib
+import functools
 import os
 import signal
 import time
@@ -36,12 +37,21 @@ def alarm(handler):
     signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def interrupt(device, call):
+def interrupt(device, call, traces=False):
     """The call would take many seconds, or for ever."""
     in_use = device.properties["bytes_in_use"]
     start = time.thread_time()
+
+    def handler(*_):
+        nonlocal start
+        # A trace is Python code, which any signal interrupts, and it allocates nothing.
+        if not traces or device.properties["bytes_in_use"] > in_use:
+            raise KeyboardInterrupt
+        start = time.thread_time()
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
+
     try:
-        with alarm(signal.default_int_handler):
+        with alarm(handler):
             call()
     except KeyboardInterrupt:
         assert time.thread_time() - start < LONGEST_DELAY
@@ -73,7 +83,7 @@ def long_calls_stop(device):
     x = sw.ones(1 << 22, dtype=sw.float64, device=device)
     indexes = sw.arange(1 << 22, device=device)
     for function, arguments in ((one_kernel, (x,)), (many_kernels, (x, indexes))):
-        interrupt(device, lambda: function(*arguments))  # noqa: B023
+        interrupt(device, functools.partial(function, *arguments), traces=True)
 
 
 def kernels_stop_or_go_on(device):
@@ -110,6 +120,7 @@ def kernels_stop_or_go_on(device):
 
 def with_handlers_that_return(call):
     """Gives the call's result, once it has seen that handlers ran often enough."""
+    call()  # Validation fills new memory in one go, and the first touch of a page can be slow.
     times = [time.thread_time()]
     signal.signal(signal.SIGALRM, lambda *_: times.append(time.thread_time()))
     signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
