@@ -14,7 +14,6 @@ namespace {
 using ir::Value;
 
 Value IsBefore(Value a, Value b) {
-  if (a.type() == DType::kBool) return ~a & b;
   if (IsInteger(a.type())) return a < b;
   if (IsFloat(a.type())) return (a < b) | (IsNan(b) & ~IsNan(a));
   // Those with a NaN come last: first if it is the imaginary part, then the real one, then both.
@@ -27,18 +26,22 @@ Value IsBefore(Value a, Value b) {
   return (nans(a) < nans(b)) | ((nans(a) == nans(b)) & by_parts);
 }
 
-Value AddressOf(DispatchWriter& writer, const Tensor& vector, Value index) {
+// A bool becomes 0 or 1 by arithmetic. Given a comparison, the vectoriser of Intel's CPU runtime
+// takes the first work-item's outcome for that of all throughout the search.
+Value LoadElement(DispatchWriter& writer, const Tensor& vector, Value index) {
   const int64_t stride = vector.layout.strides[0];
-  return IndexAdd(writer.Size(vector.layout.offset),
-                  stride == 1 ? index : IndexMul(index, writer.Size(stride)));
+  const Value address = IndexAdd(writer.Size(vector.layout.offset),
+                                 stride == 1 ? index : IndexMul(index, writer.Size(stride)));
+  if (vector.dtype != DType::kBool) return Widen(writer.Load(vector, address), vector.dtype);
+  const Value byte = Convert(writer.Load({vector.storage, DType::kUint8}, address), DType::kUint32);
+  return (byte + byte.Like(255)) >> byte.Like(8);
 }
 
 // Every work-item takes the same number of steps, so none waits for another.
 Value Search(DispatchWriter& writer, const Tensor& sorted, Value value, bool counts_equal) {
   ir::Builder& b = writer.builder();
   const auto is_counted = [&](Value index) {
-    const Value element =
-        Widen(writer.Load(sorted, AddressOf(writer, sorted, index)), sorted.dtype);
+    const Value element = LoadElement(writer, sorted, index);
     return counts_equal ? ~IsBefore(value, element) : IsBefore(element, value);
   };
   const Value one = writer.Index(1);
@@ -71,7 +74,7 @@ Tensor SearchSorted(Graph& graph, const Tensor& sorted, const Tensor& values, bo
                           IndexTypeFor(storages, std::array{sorted, flat, result}, length));
     const Value i = writer.ItemNumber();
     writer.builder().If(i < writer.Size(count), [&] {
-      const Value value = Widen(writer.Load(flat, AddressOf(writer, flat, i)), flat.dtype);
+      const Value value = LoadElement(writer, flat, i);
       writer.Store(result, i, Search(writer, sorted, value, counts_equal));
     });
     const auto steps = static_cast<double>(std::bit_width(static_cast<uint64_t>(length)));
