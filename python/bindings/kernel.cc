@@ -86,26 +86,9 @@ void Dispatch(const Kernel& kernel, const nb::tuple& arguments, nb::handle grid,
   }));
 }
 
-// Whether each Lookup of _kernel_source.py still finds the very same object. It is here because it
-// runs for each call of a kernel.
-bool FindTheSame(const nb::list& lookups, nb::handle missing) {
-  for (const nb::handle lookup : lookups) {
-    PyObject* before = PyTuple_GetItem(lookup.ptr(), 3);
-    if (before == nullptr) throw nb::python_error();
-    PyObject* owner = PyTuple_GetItem(lookup.ptr(), 0);
-    PyObject* name = PyTuple_GetItem(lookup.ptr(), 1);
-    const bool is_key = PyTuple_GetItem(lookup.ptr(), 2) == Py_True;
-    const nb::object now =
-        is_key ? nb::borrow(PyDict_GetItem(owner, name)) : nb::getattr(owner, name, missing);
-    if ((now.is_valid() ? now.ptr() : missing.ptr()) != before) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 void BindKernel(nb::module_& module) {
-  module.def("_find_the_same", FindTheSame, nb::arg("lookups"), nb::arg("missing"));
   nb::class_<Kernel>(module, "_Kernel")
       .def("__init__", Init, nb::arg("source"), nb::arg("entry").none())
       .def_static("native", MakeNative, nb::arg("fields"))

@@ -6,6 +6,7 @@ name such as `np.float32` becomes one of the same length, `np_float32`, that the
 
 import ast
 import builtins
+import collections
 import functools
 import itertools
 import math
@@ -13,7 +14,7 @@ import re
 import sys
 import types
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from stridewise import _core, _kernel_names
 from stridewise._kernel_definition import Definition, find_definition
@@ -78,38 +79,6 @@ def spell_constant(value: Any) -> str | None:
     return own_names().get(id(value)) or spell_numpy(value) or spell_number(value)
 
 
-def is_same_constant(a: object, b: object) -> bool:
-    if a is b:
-        return True
-    if isinstance(a, tuple) and isinstance(b, tuple):
-        return len(a) == len(b) and all(map(is_same_constant, a, b))
-    text = spell_constant(a)
-    return text is not None and text == spell_constant(b)
-
-
-class Lookup(NamedTuple):
-    """A name that went into a text. `_core._find_the_same` reads the fields by position."""
-
-    owner: Any
-    name: str
-    is_key: bool  # of a dict, rather than an attribute
-    value: Any  # or MISSING
-
-
-def find(owner: Any, name: str, is_key: bool) -> Any:
-    try:
-        return owner.get(name, MISSING) if is_key else getattr(owner, name, MISSING)
-    except ValueError:  # A closure's variable has no value.
-        return MISSING
-
-
-def are_current(lookups: list[Lookup]) -> bool:
-    """A property such as `shape` gives an equal value in a new object, which counts as the same."""
-    return all(
-        is_same_constant(find(owner, name, is_key), value) for owner, name, is_key, value in lookups
-    )
-
-
 class Source:
     """The text of one function, and the changes to make in it."""
 
@@ -167,34 +136,23 @@ def unwrap(value: Any) -> Any:
     return value
 
 
-# The definitions that a kernel has read, by their code and their number of defaults.
-type Definitions = dict[tuple[types.CodeType, int], Definition]
-
-
 class Bundle:
     """The functions and constants that have been gathered."""
 
-    def __init__(self, definitions: Definitions) -> None:
-        self.definitions = definitions
-        self.lookups: dict[tuple[int, str], Lookup] = {}
+    def __init__(self) -> None:
         self.meanings: dict[str, object] = {}  # A function, or the text of a constant.
         self.functions: dict[types.FunctionType, str] = {}
         self.texts: list[str] = []
 
-    def look_up(self, owner: Any, name: str, *, is_key: bool = False) -> Any:
-        lookup = Lookup(owner, name, is_key, find(owner, name, is_key))
-        return self.lookups.setdefault((id(owner), name), lookup).value
-
     def resolve(self, source: Source, node: ast.Name) -> object:
         function = source.function
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        if node.id in cells:
-            value = self.look_up(cells[node.id], "cell_contents")
-        elif (value := self.look_up(function.__globals__, node.id, is_key=True)) is MISSING:
-            value = self.look_up(vars(builtins), node.id, is_key=True)
-        if value is MISSING:
-            raise NameError(f"{source.place(node)}: '{node.id}' is not defined")
-        return value
+        try:
+            if node.id in cells:
+                return cells[node.id].cell_contents
+            return collections.ChainMap(function.__globals__, vars(builtins))[node.id]
+        except (KeyError, ValueError):  # A closure's variable may have no value.
+            raise NameError(f"{source.place(node)}: '{node.id}' is not defined") from None
 
     def define(self, wish: str, meaning: object, avoid: set[str]) -> str:
         for name in itertools.chain([wish], (f"{wish}{i}" for i in itertools.count(2))):
@@ -204,11 +162,8 @@ class Bundle:
 
     def add_function(self, function: types.FunctionType) -> str:
         if function not in self.functions:
-            code = self.look_up(function, "__code__")
-            defaults = self.look_up(function, "__defaults__") or ()
-            if (code, len(defaults)) not in self.definitions:
-                self.definitions[code, len(defaults)] = find_definition(function)
-            source = Source(function, self.definitions[code, len(defaults)])
+            defaults = function.__defaults__ or ()
+            source = Source(function, find_definition(function))
             source.check_parameters(len(defaults))
             name = self.functions[function] = self.define(source.tree.name, function, set())
             for node, value in zip(source.tree.args.defaults, defaults, strict=True):
@@ -238,7 +193,7 @@ class Bundle:
         elif chain[0].id not in source.locals:
             value = self.resolve(source, chain[0])
             while len(chain) > 1 and not isinstance(value, tuple) and not spell_constant(value):
-                if (member := self.look_up(value, chain[1].attr)) is MISSING:
+                if (member := getattr(value, chain[1].attr, MISSING)) is MISSING:
                     break
                 value = member
                 del chain[0]
@@ -261,15 +216,13 @@ class Bundle:
             source.replace(node, self.define(wish, text, source.locals))
 
 
-def gather_source(
-    function: Callable[..., object], definitions: Definitions
-) -> tuple[tuple[str, str], list[Lookup]]:
-    """The text with the name of the function in it, and what the text depends on."""
+def gather_source(function: Callable[..., object]) -> tuple[str, str]:
+    """The text, and the name of the function in it."""
     plain = unwrap(function)
     if not isinstance(plain, types.FunctionType):
         raise TypeError(f"kernel takes a function, not {type(plain).__name__}")
-    bundle = Bundle(definitions)
+    bundle = Bundle()
     entry = bundle.add_function(plain)
     constants = [f"{k} = {v}\n" for k, v in bundle.meanings.items() if isinstance(v, str)]
     text = "".join(['#line 1 "constants"\n', *constants, *bundle.texts])
-    return (text, entry), list(bundle.lookups.values())
+    return text, entry

@@ -5,7 +5,6 @@ import functools
 import importlib.util
 import linecache
 import pickle
-import types
 
 import numpy as np
 import pytest
@@ -143,9 +142,6 @@ def test_edits_that_leave_the_functions_alone_do_no_harm(module, path):
     path.write_text(MODULE.replace("SCALE = 2", "SCALE = 3").replace("=0", "=1"))
     kernel = sw.kernel(module.entry)
     expect(kernel, 10)
-    path.unlink()
-    module.SCALE = 4
-    expect(kernel, 20)
 
 
 def test_a_notebook_cell_that_is_compiled_statement_by_statement(monkeypatch):
@@ -156,55 +152,8 @@ def test_a_notebook_cell_that_is_compiled_statement_by_statement(monkeypatch):
     expect(sw.kernel(scope["entry"]), 10)
 
 
-def test_globals_and_helpers_have_their_values_at_the_call(module):
-    def negated(x):
-        return -x
-
-    kernel = sw.kernel(module.entry)
-    expect(kernel, 10)
-    module.SCALE = 3
-    expect(kernel, 15)
-    module.helper.__defaults__ = (1,)
-    expect(kernel, 16)
-    assert result_of(pickle.loads(pickle.dumps(kernel))) == 16
-    module.helper = negated
-    expect(kernel, -5)
+def test_each_kernel_keeps_the_values_that_it_was_made_with(module):
+    kernels = [sw.kernel(module.entry) for module.SCALE in (2, 3, 4)]
     del module.helper
-    with pytest.raises(NameError, match="'helper' is not defined"):
-        result_of(kernel)
-
-
-def test_closures_attributes_and_builtins_have_their_values_at_the_call(monkeypatch):
-    settings, offset, table = types.SimpleNamespace(scale=2), 1, np.zeros(300)
-
-    @sw.kernel
-    def entry(out):
-        out[0] = abs(-settings.scale) * 10 + offset + table.shape[0]
-
-    expect(entry, 321)
-    offset = 2
-    expect(entry, 322)
-    settings.scale = 3
-    expect(entry, 332)
-    table = np.zeros(400)
-    expect(entry, 432)
-    monkeypatch.setitem(globals(), "abs", int)
-    expect(entry, 372)
-
-
-def test_equal_values_in_new_objects_keep_the_compiled_kernel(module):
-    module.SCALE = int("1000")
-    kernel = sw.kernel(module.entry)
-    before = kernel._current()
-    module.SCALE = int("1000")
-    assert kernel._current() is before
-    module.SCALE = 1000.0
-    assert kernel._current().compiled is not before.compiled
-
-
-def test_a_fused_function_follows_the_kernel_that_it_calls(module):
-    kernel, out = sw.kernel(module.entry), sw.zeros(1, sw.int64)
-    fused = sw.fuse(lambda out: kernel(out, grid=1))
-    for module.SCALE in (2, 3, 3, 2):
-        fused(out)
-        assert out.tolist() == [5 * module.SCALE]
+    assert [result_of(kernel) for kernel in kernels] == [10, 15, 20]
+    assert result_of(pickle.loads(pickle.dumps(kernels[1]))) == 15

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from typing import Any
 
 from stridewise import _core
-from stridewise._kernel import Kernel
 from stridewise._tracing import kinds, places, purity
 from stridewise._tracing.attributes import Attributes
 from stridewise._tracing.bytecode import WHOLE, Access, Use
@@ -36,10 +35,6 @@ _TRANSPARENT = (object, types.SimpleNamespace, types.CellType, *_PARTS)
 _SILENT_READS = ("__next__", "__iter__", "__getitem__", "__float__")
 _IMMUTABLE = (str, bytes, int, float, types.GenericAlias, types.UnionType)
 _LRU_CACHE = type(functools.cache(len))
-
-
-def _code_of(kernel: Kernel) -> object:
-    return kernel._compiled
 
 
 def _underlying(proxy: object) -> Any:
@@ -103,6 +98,8 @@ class Objects:
         elif kinds.is_numpy_array(value) or _is_numpys_python_class(kind):
             self._admit_instance(node)
             self._attributes.open(value)  # NumPy's code does not report the names that it uses.
+        elif kinds.is_standard_stream(value):
+            self.pin(value)
         elif kinds.is_library(kind.__module__):
             self._admit_opaque(node)
         else:
@@ -198,13 +195,9 @@ class Objects:
             self._walk.constant(value.__wrapped__)
         elif base in (operator.attrgetter, operator.methodcaller):
             self._walk.later(self._attributes.open_all)
-        elif issubclass(kind, Kernel):
-            program.guard("is", program.call(_code_of, node.register), _code_of(value))
         elif base.__name__ == "_local":
             program.do_not_keep("it uses thread-local data")
         elif base not in _IMMUTABLE and any(hasattr(base, name) for name in _SILENT_READS):
-            is_output = issubclass(kind, io.IOBase) and not value.closed and value.writable()
-            if not is_output:
-                program.do_not_keep(
-                    f"it uses a {kind.__name__}, whose state is hidden", has_consumed=True
-                )
+            obstacle = f"it uses a {kind.__name__}, whose state is hidden"
+            program.do_not_keep(obstacle, has_consumed=True)
+            program.uses_file = program.uses_file or issubclass(kind, io.IOBase)
