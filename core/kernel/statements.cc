@@ -27,7 +27,10 @@ Type Settle(Facts& facts, Facts::Variable& variable, Type given) {
       given.is_weak || variable.type.is_inferred
           ? (variable.type.is_weak || !given.is_weak) && CategoryOf(given.dtype) > has
           : CategoryOf(given.dtype) >= has;
-  if (variable.is_fixed || !takes) return variable.type;
+  // A variable grows to hold an inferred float, which only an array may narrow.
+  const bool widens = given.is_inferred && CategoryOf(given.dtype) == has &&
+                      Bits(given.dtype) > Bits(variable.type.dtype);
+  if (!widens && (variable.is_fixed || !takes)) return variable.type;
   if (given != variable.type) {
     variable.type = given;
     variable.is_promoted = true;

@@ -239,6 +239,27 @@ def test_casts_are_those_of_astype(device):
     assert_same(halves, np.asarray(x).astype(np.float16))
 
 
+def test_a_variable_grows_to_hold_the_float_of_a_wide_integer(device):
+    def either(x, ms, i):
+        if i > 5:
+            return x[0]
+        return ms[0] / 1000
+
+    @sw.kernel
+    def seconds(x, ms, out):
+        assigned = x[0]
+        assigned = ms[0] / 1000
+        added = x[0]
+        added += ms[0] / 1000
+        out[0] = assigned - 1700000000
+        out[1] = added - 1700000000
+        out[2] = either(x, ms, sw.global_id(0)) - 1700000000
+
+    x, out = (sw.zeros(n, sw.float32, device=device) for n in (1, 3))
+    seconds(x, sw.asarray([1700000001500], device=device), out, grid=1)
+    assert out.tolist() == [1.5] * 3
+
+
 def test_floats_are_float64_beside_float32_arrays(device, rng):
     def seconds(ms, base, start, count, out):
         i = sw.global_id(0)
