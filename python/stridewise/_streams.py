@@ -10,6 +10,9 @@ from typing import IO, TYPE_CHECKING
 if TYPE_CHECKING:
     from stridewise._core import _Path
 
+_NPY_MAGIC = b"\x93NUMPY"
+_UNKNOWN_SIZE = 1 << 62
+
 
 def _name_of(file: IO[bytes]) -> _Path | None:
     """Also refuses a file in text mode."""
@@ -27,8 +30,13 @@ class Reader:
         self._can_seek = file.seekable() if hasattr(file, "seekable") else hasattr(file, "seek")
         self._file = file if self._can_seek else io.BytesIO(file.read())
         self._start = self._file.tell()
-        self._file.seek(0, os.SEEK_END)
-        self._offset = self.size = self._file.tell() - self._start
+        head = self._file.read(len(_NPY_MAGIC))
+        # Many .npy arrays may follow each other, and the end of a compressed file is slow to find.
+        is_open_ended = self._can_seek and head == _NPY_MAGIC
+        if not is_open_ended:
+            self._file.seek(0, os.SEEK_END)
+        self._offset = self._file.tell() - self._start
+        self.size = _UNKNOWN_SIZE if is_open_ended else self._offset
         if self.size <= 0:
             raise EOFError("no data is left in the file; after writing to it, seek back")
 
@@ -38,12 +46,15 @@ class Reader:
             self._offset = offset
 
     def read(self, offset: int, size: int) -> bytes:
-        """Fewer bytes only at the end of the file, although a raw file may give fewer anywhere."""
+        """Gives all the bytes, although a raw file may give a few at a time."""
         self.seek(offset)
         data = self._file.read(size)
         while len(data) < size and (more := self._file.read(size - len(data))):
             data += more
         self._offset += len(data)
+        if len(data) < size:
+            name = "the file" if self.name is None else repr(os.fsdecode(self.name))
+            raise ValueError(f"cannot load {name}: the data is truncated")
         return data
 
     def finish(self, *, is_whole: bool) -> None:

@@ -141,3 +141,19 @@ def test_refusals(tmp_path):
     assert file.getvalue() == b""
     with pytest.raises(TypeError, match="a path or an open binary file, not Array"):
         sw.save(sw.ones(1), "a.npy")
+
+
+def test_consecutive_arrays_are_read_without_going_to_the_end():
+    class Counted(io.BytesIO):
+        seeks_to_end = 0
+
+        def seek(self, offset, whence=io.SEEK_SET):
+            self.seeks_to_end += whence == io.SEEK_END
+            return super().seek(offset, whence)
+
+    file = Counted()
+    for i in range(3):
+        np.save(file, np.full(4, i))
+    file.seek(0)
+    assert [sw.load(file).tolist() for _ in range(3)] == [[i] * 4 for i in range(3)]
+    assert file.seeks_to_end == 0
