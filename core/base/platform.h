@@ -32,8 +32,9 @@ int64_t AddressSpaceLeft();
 // Makes the C library give the free parts of its heap back to the system, if it can.
 void ReleaseFreeHeap();
 
-// For debuggers and process lists, which take up to 15 characters.
-void NameThread(std::thread& thread, const char* name);
+// Starts a detached thread that leaves signals to the program's own. The name is for debuggers and
+// process lists, which take up to 15 characters.
+void StartThread(const char* name, std::function<void()> body);
 
 // Whether this is the thread that the process began with.
 bool IsMainThread();

@@ -22,6 +22,7 @@
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
+#include "plugins/common/signal_block.h"
 
 namespace sw {
 namespace {
@@ -153,8 +154,11 @@ void ReleaseFreeHeap() {
 #endif
 }
 
-void NameThread(std::thread& thread, const char* name) {
+void StartThread(const char* name, std::function<void()> body) {
+  const plugin::SignalBlock block;
+  std::thread thread(std::move(body));
   pthread_setname_np(thread.native_handle(), name);
+  thread.detach();
 }
 
 bool IsMainThread() { return syscall(SYS_gettid) == getpid(); }

@@ -54,9 +54,9 @@ class Grouper {
     bool is_result = false;
     bool is_computed = false;  // by one elementwise node, and never written again
     int cost = kLoadCost;      // of getting an element, if nothing elementwise is stored
-    size_t next_write =
-        std::numeric_limits<size_t>::max();  // to its alias set, if it stands for that
-    std::vector<Read> reads;                 // only the first, unless it is computed
+    // Kept only for the storage that represents an alias set.
+    size_t next_write = std::numeric_limits<size_t>::max();
+    std::vector<Read> reads;  // only the first, unless it is computed
   };
 
   void EstimateCost(const Node& node) {

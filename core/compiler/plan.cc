@@ -149,9 +149,11 @@ void Plan::PlaceTemporaries(const Graph& graph) {
     if (lifetime) lifetimes.push_back(*lifetime);
   }
   const DeviceTraits& traits = device_.traits();
+  // The pool keeps no block that takes much of the device, so a large arena comes in parts.
+  const int64_t most_bytes = std::min(traits.max_allocation_bytes, traits.memory_bytes / 8);
   MemoryLayout layout = PlaceByLifetimes(
-      lifetimes, {.alignment = TemporaryAlignment(traits),
-                  .most_bytes = static_cast<uint64_t>(traits.max_allocation_bytes)});
+      lifetimes,
+      {.alignment = TemporaryAlignment(traits), .most_bytes = static_cast<uint64_t>(most_bytes)});
   blocks_ = std::move(layout.blocks);
   temporaries_.reserve(by_storage.size());
   auto placement = layout.placements.begin();

@@ -28,7 +28,7 @@ bool IsLongCopy(const Command& command) {
 // A compute unit of a small GPU reaches about a tenth of a core in float64.
 double AssumedSpeed(const DeviceTraits& device) {
   constexpr double kSpeedOfUnit = 0.05;
-  return kSpeedOfUnit * static_cast<double>(device.compute_units);
+  return kSpeedOfUnit * std::max(static_cast<double>(device.compute_units), 1.0);
 }
 
 double ExpectedNs(const Command& command) {

@@ -46,8 +46,9 @@ bool Stream::DeviceAwaitsApplication() const { return common().native_waits > 0;
 Ticket Stream::Enqueue(std::span<Command> commands) {
   if (commands.empty()) return 0;
   if (!device_.traits().synchronous) {
-    if (std::vector<Command> split = SplitLongCopies(commands); !split.empty())
+    if (std::vector<Command> split = SplitLongCopies(commands); !split.empty()) {
       return Enqueue(split);
+    }
     for (Command& command : commands) command.expected_ns = ExpectedNs(command);
   }
   device_.Handle();  // Starts it now, since that takes other locks.
@@ -75,7 +76,9 @@ Ticket Stream::Enqueue(std::span<Command> commands) {
   for (Command& command : commands) Append(std::move(command), reserved);
   const Ticket ticket = last_ticket_;
   const Batch& newest = backlog_.back();
-  if (device_.traits().synchronous || backlog_.size() > 1 || newest.cost >= kWorthSubmittingNs) {
+  const bool is_due = backlog_.size() > 1 || newest.load.commands == kFullBatch ||
+                      newest.cost >= kWorthSubmittingNs;
+  if (device_.traits().synchronous || is_due) {
     Flush(lock);
     try {
       if (in_flight_.size() > 1) WaitForDriver(in_flight_.front().last, 0, lock);

@@ -18,9 +18,7 @@ bool Stream::HasWorker() const { return worker_generation_ == ForkGeneration(); 
 
 void Stream::EnsureWorker() {
   if (!HasWorker()) {
-    std::thread worker([this] { Work(); });
-    NameThread(worker, "sw-queue");
-    worker.detach();
+    StartThread("sw-queue", [this] { Work(); });
     worker_generation_ = ForkGeneration();
   }
   doorbell_.Ring();

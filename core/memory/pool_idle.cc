@@ -16,7 +16,7 @@ bool Pool::HasHostMemoryToGiveBack() const {
 void Pool::WatchIdleBlocks() noexcept {
   if (watcher_generation_ == ForkGeneration()) return;
   try {
-    std::thread([this] { Watch(); }).detach();
+    StartThread("sw-pool", [this] { Watch(); });
     watcher_generation_ = ForkGeneration();
   } catch (const std::exception&) {
     return;  // The next release tries again.

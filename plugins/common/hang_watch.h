@@ -9,6 +9,8 @@
 #include <future>
 #include <optional>
 
+#include "common/signal_block.h"
+
 namespace sw::plugin {
 
 // Watches the oldest unfinished batch of a queue. Calls must come one at a time.
@@ -43,6 +45,7 @@ class HangWatch {
   template <typename Wait>
   void Start(const Wait& wait) {
     try {
+      const SignalBlock block;
       waiter_ = std::async(std::launch::async, wait);
     } catch (const std::exception&) {
       first_polled_.reset();  // There is no thread to be had now, so try again later.

@@ -6,11 +6,12 @@
 #include <cfenv>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "common/signal_block.h"
 
 namespace sw::local {
 namespace {
@@ -44,23 +45,6 @@ bool SpinUntil(const Condition& holds) {
   } while (std::chrono::steady_clock::now() < deadline);
   return false;
 }
-
-// Threads that start while this exists leave the program's signals to the program's threads.
-class SignalBlock {
- public:
-  SignalBlock() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
-  }
-  SignalBlock(const SignalBlock&) = delete;
-  SignalBlock& operator=(const SignalBlock&) = delete;
-  ~SignalBlock() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  sigset_t previous_;
-};
 
 }  // namespace
 
@@ -127,7 +111,7 @@ class ThreadPool::Crew {
   uint32_t Start(uint32_t wanted) {
     try {
       for (; started_ < wanted; ++started_) {
-        const SignalBlock block;
+        const plugin::SignalBlock block;
         members_[started_].thread = std::thread([this, index = started_] { Serve(index); });
       }
       return wanted;

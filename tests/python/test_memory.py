@@ -252,6 +252,19 @@ def test_idle_memory_goes_back_also_after_a_fork_and_does_not_hold_up_the_exit()
     )
 
 
+def test_the_pools_thread_leaves_signals_to_the_program():
+    run_python("""
+    import os, signal
+    import stridewise as sw
+
+    for _ in range(3):
+        sw.ones(30_000_000, device="local-sync")
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    os.kill(os.getpid(), signal.SIGTERM)
+    assert signal.sigwait([signal.SIGTERM]) == signal.SIGTERM
+    """)
+
+
 def test_the_memory_of_many_small_arrays_goes_back_too():
     run_python(
         f"""{MEASURING}
