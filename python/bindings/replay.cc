@@ -301,7 +301,8 @@ nb::object Replay::TryCall(nb::handle positional, nb::handle keywords) const {
   Frame frame(*this, positional, keywords);
   if (!frame.GuardsHold()) return {};
   const ScratchList outputs;
-  return frame.Run(outputs.get()) ? frame.Finish(outputs.get()) : nb::object();
+  if (!frame.Run(outputs.get())) return {};
+  return BeforePendingInterrupt([&] { return frame.Finish(outputs.get()); });
 }
 
 // The constants may lead back to the fused function. Its list of replays breaks such a cycle.

@@ -37,14 +37,14 @@ nb::object WrapDevice(sw_device* device) {
 
 }  // namespace
 
-Tracer::Pause::Pause(bool pauses) : tracer_(pauses ? std::exchange(current_, nullptr) : nullptr) {
+Tracer::Pause::Pause(bool pauses) : tracer_(pauses ? std::exchange(current, nullptr) : nullptr) {
   if (tracer_ != nullptr) sw_status_release(sw_trace_set_paused(1));
 }
 
 Tracer::Pause::~Pause() {
   if (tracer_ == nullptr) return;
   sw_status_release(sw_trace_set_paused(0));
-  current_ = tracer_;
+  current = tracer_;
 }
 
 Tracer::Tracer(const nb::str& name) {
@@ -144,7 +144,7 @@ nb::object Tracer::AddFloats(const std::vector<double>& values) {
 }
 
 void Tracer::RecordOutputs(sw_list* results) {
-  Tracer* outer = std::exchange(current_, this);
+  Tracer* outer = std::exchange(current, this);
   try {
     outputs_ = nb::list(body_());
     for (const nb::handle output : outputs_) {
@@ -153,7 +153,7 @@ void Tracer::RecordOutputs(sw_list* results) {
   } catch (const std::exception&) {
     error_ = std::current_exception();
   }
-  current_ = outer;
+  current = outer;
 }
 
 sw_status* SW_CALL Tracer::TraceBody(void* recording, const sw_list* /*arguments*/,
@@ -186,7 +186,7 @@ void Tracer::WithBody(nb::handle trace, nb::handle body, const Call& call) {
 }
 
 // The placeholders that the body has returned or stored become the arrays that they stood for.
-void Tracer::Run(nb::handle trace, nb::handle body) {
+void Tracer::Run(nb::handle trace, nb::handle body, nb::handle write_back) {
   const ScratchList results;
   WithBody(trace, body, [&] {
     return sw_function_call(recording_->function.get(), nullptr, nullptr, nullptr, results.get());
@@ -197,6 +197,7 @@ void Tracer::Run(nb::handle trace, nb::handle body) {
     Check(sw_list_get_object(results.get(), index++, SW_KIND_VIEW, view.out()));
     Unwrap(output).Become(std::move(view));
   }
+  BeforePendingInterrupt(write_back);
 }
 
 // A dict of strings for each kernel.

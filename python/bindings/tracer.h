@@ -29,7 +29,7 @@ struct Recording {
 class Tracer {
  public:
   // Null unless the calling thread is recording ops.
-  static Tracer* Current() { return current_; }
+  static Tracer* Current() { return current; }
 
   // While one exists, the calling thread's ops run at once. It does nothing outside a trace.
   class Pause {
@@ -84,14 +84,14 @@ class Tracer {
   void RecordOutputs(sw_list* results);
   template <typename Call>
   void WithBody(nb::handle trace, nb::handle body, const Call& call);
-  void Run(nb::handle trace, nb::handle body);
+  void Run(nb::handle trace, nb::handle body, nb::handle write_back);
   nb::list Explain(nb::handle trace, nb::handle body);
   void CountElements(const Array& array);
   void Watch(const Array& array);
   nb::object AddFloats(const std::vector<double>& values);
   nb::list Placeholders() const;
 
-  static inline thread_local constinit Tracer* current_ = nullptr;
+  static inline thread_local constinit Tracer* current = nullptr;
 
   std::shared_ptr<Recording> recording_ = std::make_shared<Recording>();
   // These last only as long as the call that traces.
@@ -111,6 +111,17 @@ class Tracer {
   bool reads_strides_ = false;
   bool wants_refresh_ = false;
 };
+
+// Python would raise a KeyboardInterrupt that came while the ops ran within `effects`, and leave
+// the arrays a step ahead of the program's other state. So it is raised after them.
+template <typename Effects>
+nb::object BeforePendingInterrupt(const Effects& effects) {
+  if (PyErr_CheckSignals() == 0) return effects();
+  nb::python_error interrupt;
+  effects();
+  interrupt.restore();
+  nb::raise_python_error();
+}
 
 // As the two methods of the current tracer, if there is one.
 inline sw_view* ViewOf(const Array& array) {

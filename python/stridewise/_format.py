@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from stridewise import _core
 from stridewise._core import Array, DType
+from stridewise._tracing.monitor import current_monitor
 
 _PREFIX = "Array("
 _LINE_WIDTH = 75
+NOT_YET_COMPUTED = "<not yet computed>"
+_NO_VALUES = "<no values>"
 _MAX_ELEMENTS = 1000  # Larger arrays show only the ends of each axis.
 _EDGE = 3
 _PRECISION = 8
@@ -23,7 +26,7 @@ def describe(array: Array) -> str:
         text = _text_of_values(array, abridged) if array.size else "[]"
         complete = array.size > 0
     except RuntimeError:  # While tracing, or after the work that computes it has failed.
-        text, complete = "<no values>", False
+        text, complete = _NO_VALUES, False
     details = []
     if abridged or not (complete or array.shape == (0,)):
         details.append(f"shape={array.shape}")
@@ -35,6 +38,23 @@ def describe(array: Array) -> str:
     return head + (" " if fits else "\n" + " " * len(_PREFIX)) + tail
 
 
+def refuse_text_of_placeholder() -> NoReturn:
+    raise RuntimeError(
+        "a fused function makes text of an array, which has no values while it is traced; "
+        "return or store the array, and format it outside"
+    )
+
+
+def as_text(array: Array) -> str:
+    """The text of a placeholder may be printed, but a trace lets it go nowhere else."""
+    text = describe(array)
+    if _NO_VALUES not in text or (monitor := current_monitor()) is None:
+        return text
+    if monitor.may_write_to_file():
+        refuse_text_of_placeholder()
+    return text.replace(_NO_VALUES, NOT_YET_COMPUTED)
+
+
 def format_as(array: Array, spec: str) -> str:
     """An array of rank 0 formats as its number."""
     if array.ndim > 0 and spec:
@@ -42,11 +62,11 @@ def format_as(array: Array, spec: str) -> str:
     if spec:
         return format(array.item(), spec)
     if array.ndim > 0:
-        return describe(array)
+        return as_text(array)
     try:
         value = array.item()
     except RuntimeError:
-        return describe(array)
+        return as_text(array)
     if isinstance(value, complex):
         return str(complex(_shortest(value.real, array.dtype), _shortest(value.imag, array.dtype)))
     return str(_shortest(value, _precision_of(array)) if isinstance(value, float) else value)

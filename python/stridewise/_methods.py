@@ -36,7 +36,11 @@ def install() -> None:
         "real": property(lambda self: _core.real(self)),
         "imag": property(lambda self: _core.imag(self)),
     }
-    text = {"__repr__": _format.describe, "__format__": _format.format_as}
+    text = {
+        "__repr__": _format.describe,
+        "__str__": _format.as_text,
+        "__format__": _format.format_as,
+    }
     for name, member in (_MEMBERS | properties | text).items():
         setattr(Array, name, member)
 

@@ -186,8 +186,9 @@ def test_like_on_another_device(device):
 
 def test_ranges_and_grids_need_no_memory_when_fused(device, rng):
     def formula(xp, x):
-        across, down = xp.meshgrid(xp.linspace(0, 1, 40), xp.arange(30))
-        return xp.tril(x + across * down, k=2) + xp.eye(30, 40) + xp.ones_like(x)
+        on = {"device": x.device}
+        across, down = xp.meshgrid(xp.linspace(0, 1, 40, **on), xp.arange(30, **on))
+        return xp.tril(x + across * down, k=2) + xp.eye(30, 40, **on) + xp.ones_like(x)
 
     x = rng.normal(size=(30, 40))
     array, fused = upload(x, device), sw.fuse(lambda x: formula(sw, x))

@@ -4,10 +4,13 @@ Most cases build a small program twice, and compare the fused one with the plain
 """
 
 import collections
+import contextlib
 import dataclasses
 import enum
 import functools
 import gc
+import gzip
+import io
 import itertools
 import json
 import logging
@@ -15,6 +18,7 @@ import math
 import operator
 import os
 import random
+import signal
 import sys
 import threading
 import time
@@ -685,7 +689,7 @@ def test_prints_and_logs_do_not_stop_a_trace_from_being_kept(capsys, caplog):
     assert (capsys.readouterr().err, caplog.messages) == ("shape (1,)\n", ["shape (1,)"])
 
 
-def test_a_body_that_fails_changes_nothing():
+def test_a_body_that_tracing_refuses_changes_nothing():
     model, log = Model("local-task"), []
 
     @sw.fuse
@@ -693,12 +697,125 @@ def test_a_body_that_fails_changes_nothing():
         model.step(x)
         model.dt = dt
         log.append(x + 1)
-        raise KeyError
+        return float(x[0])
 
     before = snapshot(model)
-    with pytest.raises(KeyError):
+    with pytest.raises(RuntimeError, match="trac"):
         failing(ones(None), 0.5)
     assert (snapshot(model), log) == (before, [])
+
+
+@pytest.mark.parametrize("kind", [StopIteration, ValueError, TypeError])
+def test_what_a_body_did_before_it_raised_stays_done(kind):
+    def run(fuse):
+        state = {"t": 0.0, "u": ones(None), "v": ones(None)}
+
+        @fuse
+        def step(dt):
+            state["t"] += dt
+            state["u"] += 1
+            state["v"] = state["v"] * 2
+            if state["t"] > 0.25:
+                raise kind(state["t"], state["v"] + 1)
+
+        step(0.1)
+        step(0.1)
+        with pytest.raises(kind) as caught:
+            step(0.1)
+        return snapshot((state, caught.value.args))
+
+    assert run(sw.fuse) == run(lambda function: function)
+
+
+def test_an_interrupt_does_not_come_between_arrays_and_other_state():
+    state = types.SimpleNamespace(steps=0.0, u=sw.zeros(1 << 20, sw.float32))
+
+    @sw.fuse
+    def step():
+        state.steps += 1
+        state.u += 1
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    for _ in range(3):
+        step()
+    previous, torn = signal.signal(signal.SIGVTALRM, interrupt), 0
+    try:
+        for _ in range(20):
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0.002)
+                while True:
+                    step()
+            torn += state.u[0].item() != state.steps
+            state.u[...] = state.steps
+    finally:
+        signal.signal(signal.SIGVTALRM, previous)
+    # As in a plain call, it may still fall within the microsecond that the changes themselves take.
+    assert torn < 10
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda file: file.write("a\n"),
+        lambda file: print("a", file=file),
+        lambda file: json.dump("a", file),
+    ],
+    ids=["write", "print", "dump"],
+)
+@pytest.mark.parametrize(
+    "opener", [open, gzip.open, lambda *_: io.StringIO()], ids=["plain", "gzip", "text"]
+)
+def test_each_call_writes_to_its_files(tmp_path, opener, write):
+    def written(fuse):
+        with opener(tmp_path / "log", "wt") as file:
+            step = fuse(lambda x: (write(file), x + 1))
+            for _ in range(4):
+                step(ones(None))
+            return file.tell()
+
+    assert written(sw.fuse) == written(lambda function: function)
+
+
+def test_text_of_an_array_can_only_be_printed(capsys):
+    log, file = [], io.StringIO()
+    for body in (str, lambda x: log.append(f"loss {x.sum()}"), lambda x: file.write(f"{x}")):
+        with pytest.raises(RuntimeError, match="makes text of an array"):
+            sw.fuse(body)(ones(None))
+    assert (log, file.getvalue()) == ([], "")
+    sw.fuse(lambda x: print(f"{x.sum()}", x))(ones(None))
+    assert capsys.readouterr().out.count("<not yet computed>") == 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda a: sum([a] * 10),
+        lambda a: sum(a * k for k in [1] * 10),
+        lambda a: math.sumprod([a] * 10, [1.0] * 10),
+        lambda a: np.where(np.ones(2) > 0, np.ones(2, "f4"), a),
+        lambda a: np.select([np.ones(2) < 0, np.ones(2) > 0], [np.ones(2, "f4"), a]),
+        lambda a: np.linspace(np.float32(0), a, 3),
+    ],
+    ids=["list", "generator", "sumprod", "where", "select", "linspace"],
+)
+def test_sums_and_numpys_functions_see_a_true_float(body):
+    fused = sw.fuse(body)
+    for a in (0.1, 0.7, 0.1):
+        assert snapshot(fused(a)) == snapshot(body(a))
+
+
+def test_a_sum_of_arrays_leaves_floats_as_inputs():
+    fused = sw.fuse(lambda x, a: sum(x * (a + k) for k in range(3)))
+    assert [fused(sw.ones(()), a).item() for a in (1.0, 2.0, 3.0)] == [6, 9, 12]
+    assert fused.cache_info().traces == 1
+
+
+def test_numpys_clock_is_read_in_each_call():
+    fused = sw.fuse(lambda: np.datetime64("now"))
+    fused()
+    assert fused.cache_info() == (1, 0, "it asks numpy.datetime64 for the time")
 
 
 def test_arrays_on_two_devices_are_refused_alike():

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from stridewise import _core
+from stridewise._format import NOT_YET_COMPUTED, refuse_text_of_placeholder
 from stridewise._tracing import kinds, places
 from stridewise._tracing.numbers import Arithmetic
 from stridewise._tracing.program import MISSING, Program
@@ -42,6 +43,8 @@ class Effects:
             return value._register, value._value
         if (node := self._known.get(id(value))) is not None:
             return node.register, node.value
+        if type(value) is str and NOT_YET_COMPUTED in value:
+            refuse_text_of_placeholder()
         if value is MISSING or kinds.is_value(value) or kinds.is_singleton(value):
             self._program.owned_bytes += len(value) if type(value) is bytes else 0
             return self._program.constant(value), value

@@ -84,6 +84,11 @@ def is_value(value: object) -> bool:
     return is_numpy_scalar(value) and not issubclass(kind, _numpy_type("void"))
 
 
+def is_standard_stream(value: object) -> bool:
+    """What goes there is a print, on which no result depends."""
+    return any(value is each for each in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__))
+
+
 def is_singleton(value: object) -> bool:
     """Whether it lasts, so that a body that comes by it has not made it."""
     return issubclass(type(value), _SINGLETONS)

@@ -2,8 +2,8 @@
 
 import functools
 import importlib
-import io
 import logging
+import math
 import operator
 import os
 import re
@@ -39,7 +39,7 @@ def _level_of(logger: logging.Logger) -> tuple[object, ...]:
 def _is_printing(frame: types.FrameType) -> bool:
     """A notebook's standard output is written in Python, with threads and sockets."""
     is_write = frame.f_code.co_name in ("write", "flush")
-    return is_write and issubclass(type(frame.f_locals.get("self")), io.IOBase)
+    return is_write and kinds.is_standard_stream(frame.f_locals.get("self"))
 
 
 class Monitor:
@@ -50,6 +50,7 @@ class Monitor:
         self._note_default_device = note_default_device
         self._root: types.FrameType | None = None
         self._entered: set[tuple[int, int]] = set()
+        self._sums: set[tuple[types.CodeType, int]] = set()
         self.has_seen_other_threads = False
 
     def run(self, body: Callable[..., object], args: Any, kwargs: dict[str, Any]) -> object:
@@ -77,6 +78,16 @@ class Monitor:
                 return self._root is not None
             frame = frame.f_back
         return False
+
+    def may_write_to_file(self) -> bool:
+        return self._program.uses_file and not self.is_logging()
+
+    def is_summing(self) -> bool:
+        """Whether the body has come here through Python's `sum`, and no code of its own."""
+        frame: types.FrameType | None = sys._getframe(1)
+        while frame is not None and kinds.is_library(frame.f_globals.get("__name__")):
+            frame = frame.f_back
+        return frame is not None and (frame.f_code, frame.f_lasti) in self._sums
 
     def _is_silent(self, frame: types.FrameType | None) -> bool:
         while frame is not self._root:
@@ -109,6 +120,11 @@ class Monitor:
         within_numpy = kinds.package_of(frame.f_globals.get("__name__")) == "numpy"
         if not purity.is_pure(module, name, within_numpy=within_numpy):
             self._program.do_not_keep(f"it calls {module}.{name}", has_consumed=True)
+            self._program.uses_file = self._program.uses_file or name == "open"
+        elif purity.reads_numpys_clock(module, first):
+            self._program.do_not_keep(f"it asks {module}.{name} for the time")
+        elif function is sum or function is math.sumprod:
+            self._sums.add((frame.f_code, offset))
         elif not within_numpy:
             self._note_reflection(frame, site, function, name, first)
             self._note_callback(first)
@@ -167,6 +183,10 @@ _monitors: dict[int, Monitor] = {}
 _foreign_events = 0  # Of the threads that are not tracing.
 _lock = threading.Lock()
 os.register_at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
+
+
+def current_monitor() -> Monitor | None:
+    return _monitors.get(threading.get_ident())
 
 
 def _positions_of_others() -> dict[int, tuple[int, int]]:

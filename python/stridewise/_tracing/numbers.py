@@ -79,11 +79,12 @@ class Arithmetic:
         self.has_stand_ins = False
         # No result depends on a number that only goes into a log.
         self.is_logging: Callable[[], bool] = bool
+        self.is_summing: Callable[[], bool] = bool
 
     def close(self) -> None:
         """A stand-in that outlives its trace, or reaches another thread, acts as its value."""
         self._thread = None
-        del self._program, self._tracer, self._placeholders, self.is_logging
+        del self._program, self._tracer, self._placeholders, self.is_logging, self.is_summing
 
     @property
     def is_closed(self) -> bool:
@@ -120,6 +121,9 @@ class Arithmetic:
             for number in variables:  # The body may catch it.
                 self.plain(number)
             raise
+        # Python's sums compensate for rounding, but only while they meet true floats.
+        if type(result) in (float, complex) and self._is_tracing() and self.is_summing():
+            self._program.start_over("it adds numbers up with sum")
         if not variables:
             return result
         self._steps += 1
@@ -160,6 +164,10 @@ def is_stand_in(value: object) -> TypeGuard[TracedNumber]:
 
 def plain(value: Any) -> Any:
     return value._plain() if is_stand_in(value) else value
+
+
+def _plain_within(value: Any) -> Any:
+    return type(value)(map(_plain_within, value)) if type(value) in (list, tuple) else plain(value)
 
 
 def _is_number(value: object) -> bool:
@@ -225,6 +233,14 @@ class TracedNumber:
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         return sys.modules["numpy"].array(self._plain(), dtype)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        """NumPy promotes a true Python number weakly, and what `__array__` gives strongly."""
+        if _core.Array in types:
+            return NotImplemented
+        keywords = {name: _plain_within(value) for name, value in kwargs.items()}
+        # NumPy would otherwise come back for a stand-in that lies in some other container.
+        return function._implementation(*_plain_within(args), **keywords)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         if any(type(item) is _core.Array for item in inputs):

@@ -25,6 +25,7 @@ class Program:
         self.obstacle: str | None = None
         # Whether the body may have advanced a generator or the like, which cannot be undone.
         self.has_consumed = False
+        self.uses_file = False
         self.reason_to_start_over: str | None = None
         self._constant_by_id: dict[int, int] = {}
         self.registers = KEYWORDS + 1

@@ -14,7 +14,7 @@ _PURE_PACKAGES = frozenset(
     types typing weakref unicodedata sys ml_dtypes numpy scipy stridewise""".split()  # noqa: SIM905
 )
 _IMPURE_NAMES = frozenset(
-    {"input", "globals", "locals", "fromfile", "__subclasses__", "eval", "exec"}
+    {"input", "globals", "locals", "fromfile", "tofile", "dump", "__subclasses__", "eval", "exec"}
 )
 # NumPy's Python code also calls the C functions of other packages for its own bookkeeping.
 _IMPURE_WITHIN_NUMPY = frozenset({"_io", "io", "mmap", "posix", "time"})
@@ -45,6 +45,11 @@ def origin(function: Any) -> tuple[str, str]:
     if kind is types.BuiltinFunctionType or kind.__name__ in _COMPILED:
         return function.__module__ or "builtins", function.__name__
     return kinds.native_base(kind).__module__, kind.__name__
+
+
+def reads_numpys_clock(module: str, first_argument: object) -> bool:
+    is_text = type(first_argument) is str
+    return is_text and first_argument in ("now", "today") and module == "numpy"
 
 
 def is_pure(module: str, name: str, *, within_numpy: bool = False) -> bool:

@@ -1,12 +1,13 @@
 """One call of a fused function in which its body runs."""
 
+import dis
 import gc
 import sys
 from collections.abc import Callable
 from typing import Any, Self
 
 from stridewise import _core
-from stridewise._tracing import places
+from stridewise._tracing import kinds, places
 from stridewise._tracing.conversion import Conversions
 from stridewise._tracing.effects import Effects
 from stridewise._tracing.monitor import Monitor
@@ -15,6 +16,18 @@ from stridewise._tracing.program import Program, StartOver
 from stridewise._tracing.state import State
 
 _BYTES_OF_A_STEP = 100
+
+
+def _may_be_refusal(error: Exception) -> bool:
+    """Whether tracing may have caused it, which a `raise` in the program's own code rules out."""
+    last = error.__traceback__
+    while last is not None and last.tb_next is not None:
+        last = last.tb_next
+    if last is None or type(error) not in (RuntimeError, TypeError, ValueError):
+        return False
+    is_raise = last.tb_frame.f_code.co_code[last.tb_lasti] == dis.opmap["RAISE_VARARGS"]
+    package = kinds.package_of(last.tb_frame.f_globals.get("__name__"))
+    return not is_raise or kinds.is_library(package) or package in sys.stdlib_module_names
 
 
 class Trace:
@@ -37,6 +50,7 @@ class Trace:
         # Effects that another thread may have had a part in, or None.
         self.doubtful_effects: list[tuple[Any, ...]] | None = None
         self._result: object = None
+        self._error: Exception | None = None
         self._writes: list[places.Change] = []
 
     def __enter__(self) -> Self:
@@ -44,9 +58,14 @@ class Trace:
 
     def __exit__(self, *error: object) -> None:
         self._state.close()
+        self._error = self._result = None  # An error's traceback leads back here.
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> object:
-        self._tracer.run(self, lambda: self._record(args, kwargs))
+        self._tracer.run(self, lambda: self._record(args, kwargs), self._write_back)
+        self._raise_own_error()
+        return self._result
+
+    def _write_back(self) -> None:
         if any(place.change() is not None for place in self._state.contents.compared):
             raise RuntimeError(
                 "a fused function writes to an Array whose memory it also reads with NumPy, which "
@@ -54,10 +73,15 @@ class Trace:
             )
         for function, target, values in self._writes:
             function(target, *values)
-        return self._result
+
+    def _raise_own_error(self) -> None:
+        if self._error is not None:
+            raise self._error
 
     def explain(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> list[dict[str, str]]:
-        return self._tracer.explain(self, lambda: self._record(args, kwargs))
+        kernels = self._tracer.explain(self, lambda: self._record(args, kwargs))
+        self._raise_own_error()
+        return kernels
 
     def replay(self, fingerprint: int) -> _core._Replay:
         program = self.program
@@ -108,24 +132,30 @@ class Trace:
         given = self._state.reach_call(self._body, args, kwargs)
         monitor = Monitor(self.program, self._state, self.note_default_device)
         self._arithmetic.is_logging = monitor.is_logging
+        self._arithmetic.is_summing = monitor.is_summing
         try:
             result = monitor.run(self._body, given, kwargs or {})
-        except TypeError as error:
-            # C code that insists on a true number refuses a stand-in.
-            if self._arithmetic.has_stand_ins:
-                self.program.start_over(str(error))
-            raise
-        except ValueError as error:
-            if "read-only" in str(error) and self.conversions.has_shared:
-                error.add_note(
-                    "In a fused function, what asarray shares with an array that the body also "
-                    "uses otherwise is read-only. Pass copy=True, or convert it outside."
-                )
-            raise
+        except Exception as error:
+            if _may_be_refusal(error):
+                self._examine_refusal(error)
+                raise
+            # The plain call would raise it too, after all that the body has done so far.
+            self.program.do_not_keep("it raises an exception")
+            result = self._error = error
         if self.program.reason_to_start_over is not None:
             raise StartOver
         self._has_seen_other_threads = monitor.has_seen_other_threads
         return result
+
+    def _examine_refusal(self, error: Exception) -> None:
+        # C code that insists on a true number refuses a stand-in.
+        if type(error) is TypeError and self._arithmetic.has_stand_ins:
+            self.program.start_over(str(error))
+        if type(error) is ValueError and "read-only" in str(error) and self.conversions.has_shared:
+            error.add_note(
+                "In a fused function, what asarray shares with an array that the body also "
+                "uses otherwise is read-only. Pass copy=True, or convert it outside."
+            )
 
     def _check_shared_memory(self) -> None:
         changed = [place.array for place in self._state.contents.compared if place.change()]
