@@ -30,7 +30,7 @@ endif()
 include(cmake/package.cmake)
 
 if(STRIDEWISE_BUILD_TESTS OR STRIDEWISE_BUILD_TEST_DRIVER)
-  add_subdirectory(tests/level_zero/driver)
+  add_subdirectory(tests/plugins/level_zero/driver)
 endif()
 
 if(STRIDEWISE_BUILD_TESTS)

@@ -9,10 +9,10 @@
 #include <cstring>
 
 #include "core/base/error.h"
-#include "core/base/handle.h"
+#include "core/base/ledger.h"
+#include "core/base/object.h"
 #include "core/base/status.h"
 #include "core/device/exit.h"
-#include "core/validation/handles.h"
 #include "stridewise/stridewise.h"
 
 namespace sw {

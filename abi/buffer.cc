@@ -2,8 +2,8 @@
 
 #include "abi/boundary.h"
 #include "core/device/device.h"
-#include "core/exchange/arrays.h"
 #include "core/function/trace.h"
+#include "core/function/transfers.h"
 #include "core/memory/transfer.h"
 #include "stridewise/interop.h"
 

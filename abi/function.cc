@@ -1,8 +1,9 @@
 #include "core/function/function.h"
 
 #include "abi/boundary.h"
+#include "core/base/findings.h"
 #include "core/device/device.h"
-#include "core/validation/findings.h"
+#include "core/native/native_kernel.h"
 
 using namespace sw;
 using namespace sw::abi;
@@ -103,8 +104,9 @@ sw_status* sw_function_explain(sw_function* function, const sw_list* arguments,
     Ref<List> kernels = MakeRef<List>();
     for (const KernelText& text : Get<Function>(function, "function").Explain(call)) {
       Ref<List> kernel = MakeRef<List>();
+      const std::string code = text.is_spirv ? native::Disassemble(text.code) : text.code;
       for (const std::string& word : std::initializer_list<std::string>{
-               "name", text.name, "summary", text.summary, "ir", text.ir, "code", text.code}) {
+               "name", text.name, "summary", text.summary, "ir", text.ir, "code", code}) {
         kernel->Append(word);
       }
       kernels->Append(Ref<Object>(std::move(kernel)));

@@ -1,8 +1,7 @@
-#include "core/kernel/kernel.h"
-
 #include "abi/boundary.h"
+#include "core/base/findings.h"
 #include "core/device/device.h"
-#include "core/validation/findings.h"
+#include "core/function/user_kernel.h"
 
 using namespace sw;
 using namespace sw::abi;
@@ -19,7 +18,7 @@ sw_status* sw_kernel_dispatch(sw_function* kernel, sw_queue* queue, const sw_lis
                               int32_t rank, const int64_t* grid, const int64_t* workgroup) {
   return Guard([&] {
     auto& function = Get<Function>(kernel, "kernel");
-    auto* callee = dynamic_cast<Kernel*>(&function);
+    auto* callee = dynamic_cast<UserKernel*>(&function);
     if (callee == nullptr) {
       Fail(SW_WRONG_TYPE, function.name(), " is no kernel; call it with sw_function_call");
     }

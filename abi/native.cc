@@ -33,7 +33,7 @@ SpecConstant ToConstant(const Slot& key, const Slot& value) {
   return constant;
 }
 
-Ref<Kernel> FromSpirv(const sw_native_kernel_source& source, std::optional<std::string> entry) {
+Ref<UserKernel> FromSpirv(const sw_native_kernel_source& source, std::optional<std::string> entry) {
   SpirvSource spirv{.entry = std::move(entry)};
   if (source.module_count < 1) Fail(SW_INVALID_ARGUMENT, "there is no SPIR-V module");
   for (const sw_spirv_module& module : std::span(source.modules, source.module_count)) {
@@ -49,7 +49,7 @@ Ref<Kernel> FromSpirv(const sw_native_kernel_source& source, std::optional<std::
   return MakeSpirvKernel(spirv);
 }
 
-Ref<Kernel> FromHost(const sw_native_kernel_source& source) {
+Ref<UserKernel> FromHost(const sw_native_kernel_source& source) {
   const std::string_view signature = RequiredText(source.signature, "signature");
   if (source.function != nullptr) {
     return MakeHostKernel(source.function, source.entry != nullptr ? source.entry : "host_kernel",
@@ -61,7 +61,7 @@ Ref<Kernel> FromHost(const sw_native_kernel_source& source) {
   return MakeHostKernel(reinterpret_cast<sw_host_kernel>(address), symbol, signature);
 }
 
-Ref<Kernel> FromSource(const sw_native_kernel_source& source) {
+Ref<UserKernel> FromSource(const sw_native_kernel_source& source) {
   const auto given = std::to_array({source.modules != nullptr, source.opencl_c != nullptr,
                                     source.function != nullptr, source.library != nullptr});
   if (std::ranges::count(given, true) != 1) {

@@ -2,13 +2,15 @@
 
 #include "abi/boundary.h"
 #include "core/device/device.h"
-#include "core/exchange/arrays.h"
 #include "core/function/trace.h"
+#include "core/function/transfers.h"
 
 using namespace sw;
 using namespace sw::abi;
 
 namespace {
+
+using Change = program::ViewChange::Kind;
 
 Dims GetDims(int32_t rank, const int64_t* values, const char* name) {
   if (rank < 0 || rank > SW_MAX_RANK) {
@@ -98,8 +100,7 @@ sw_status* sw_view_to_device(sw_view* view, sw_device* device, sw_view** out_vie
 sw_status* sw_view_slice(sw_view* view, int32_t axis, int64_t start, int64_t stop, int64_t step,
                          sw_view** out_view) {
   return Produce(out_view, [&] {
-    return DeriveView(Get<View>(view, "view"),
-                      [=](const Layout& layout) { return Slice(layout, axis, start, stop, step); });
+    return DeriveView(Get<View>(view, "view"), {Change::kSlice, {axis, start, stop, step}});
   });
 }
 
@@ -110,25 +111,19 @@ sw_status* sw_view_transpose(sw_view* view, int32_t rank, const int64_t* axes, s
     for (size_t axis = source.layout().rank(); axes == nullptr && axis-- > 0;) {
       order.push_back(static_cast<int64_t>(axis));
     }
-    return DeriveView(source, [order](const Layout& layout) { return Permute(layout, order); });
+    return DeriveView(source, {Change::kTranspose, std::move(order)});
   });
 }
 
 sw_status* sw_view_reshape(sw_view* view, int32_t rank, const int64_t* shape, sw_view** out_view) {
   return Produce(out_view, [&] {
-    return DeriveView(Get<View>(view, "view"),
-                      [extents = GetDims(rank, shape, "shape")](const Layout& layout) {
-                        return Reshape(layout, extents);
-                      });
+    return DeriveView(Get<View>(view, "view"), {Change::kReshape, GetDims(rank, shape, "shape")});
   });
 }
 
 sw_status* sw_view_broadcast(sw_view* view, int32_t rank, const int64_t* shape,
                              sw_view** out_view) {
   return Produce(out_view, [&] {
-    return DeriveView(Get<View>(view, "view"),
-                      [extents = GetDims(rank, shape, "shape")](const Layout& layout) {
-                        return Broadcast(layout, extents);
-                      });
+    return DeriveView(Get<View>(view, "view"), {Change::kBroadcast, GetDims(rank, shape, "shape")});
   });
 }

@@ -29,30 +29,32 @@ find_package(hwy CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(stridewise_core STATIC
-  algorithms/compaction.cc
-  algorithms/duplicates.cc
   algorithms/join_host.cc
-  algorithms/matmul.cc
-  algorithms/matmul_gpu.cc
-  algorithms/matmul_half.cc
-  algorithms/matmul_host.cc
-  algorithms/matmul_loops.cc
-  algorithms/matmul_vector_loops.cc
-  algorithms/scan.cc
-  algorithms/scan_host.cc
-  algorithms/scan_kernel.cc
-  algorithms/scan_totals.cc
-  algorithms/scatter_host.cc
-  algorithms/search.cc
-  algorithms/selection.cc
-  algorithms/sort.cc
-  algorithms/sort_digits.cc
-  algorithms/sort_host.cc
-  algorithms/sort_merge.cc
-  algorithms/sort_vector.cc
+  algorithms/product/cooperative.cc
+  algorithms/product/gpu.cc
+  algorithms/product/host.cc
+  algorithms/product/loops.cc
+  algorithms/product/matmul.cc
+  algorithms/product/vector_loops.cc
+  algorithms/scan/gpu.cc
+  algorithms/scan/host.cc
+  algorithms/scan/scan.cc
+  algorithms/scan/totals.cc
+  algorithms/select/compaction.cc
+  algorithms/select/duplicates.cc
+  algorithms/select/scatter_host.cc
+  algorithms/select/selection.cc
+  algorithms/sort/host.cc
+  algorithms/sort/merge_gpu.cc
+  algorithms/sort/quicksort_host.cc
+  algorithms/sort/radix_gpu.cc
+  algorithms/sort/search.cc
+  algorithms/sort/sort.cc
   algorithms/tensors.cc
   base/cache.cc
+  base/findings.cc
   base/interrupt.cc
+  base/ledger.cc
   base/log.cc
   base/object.cc
   base/platform_posix.cc
@@ -60,40 +62,40 @@ add_library(stridewise_core STATIC
   base/status.cc
   base/timeline.cc
   base/timeline_file_posix.cc
-  compiler/accumulator.cc
-  compiler/arena.cc
-  compiler/clamp_indexes.cc
-  compiler/compile.cc
-  compiler/conversion.cc
-  compiler/dispatch_writer.cc
-  compiler/emit.cc
-  compiler/emit_map.cc
-  compiler/emit_reduction.cc
-  compiler/emit_rows.cc
-  compiler/emit_squares.cc
-  compiler/explain.cc
-  compiler/float8.cc
-  compiler/fusion.cc
-  compiler/graph.cc
-  compiler/half.cc
-  compiler/host_routine.cc
-  compiler/kernel_writer.cc
-  compiler/loop_nest.cc
-  compiler/lower.cc
-  compiler/mapping.cc
-  compiler/merge.cc
-  compiler/merge_rows.cc
-  compiler/merge_short.cc
-  compiler/nest_builder.cc
-  compiler/order_keys.cc
-  compiler/overlap.cc
-  compiler/plan.cc
-  compiler/plan_run.cc
-  compiler/pressure.cc
-  compiler/row_terms.cc
-  compiler/schedule.cc
-  compiler/schedule_shapes.cc
-  compiler/team.cc
+  compiler/codegen/accumulator.cc
+  compiler/codegen/clamp_indexes.cc
+  compiler/codegen/compile.cc
+  compiler/codegen/dispatch_writer.cc
+  compiler/codegen/emit.cc
+  compiler/codegen/emit_map.cc
+  compiler/codegen/emit_reduction.cc
+  compiler/codegen/emit_rows.cc
+  compiler/codegen/emit_transpose.cc
+  compiler/codegen/host_routine.cc
+  compiler/codegen/lower.cc
+  compiler/codegen/nest_writer.cc
+  compiler/codegen/team.cc
+  compiler/fusion/fusion.cc
+  compiler/fusion/loop_nest.cc
+  compiler/fusion/mapping.cc
+  compiler/fusion/nest_builder.cc
+  compiler/fusion/overlap.cc
+  compiler/fusion/pressure.cc
+  compiler/fusion/text.cc
+  compiler/graph/conversion.cc
+  compiler/graph/float8.cc
+  compiler/graph/graph.cc
+  compiler/graph/half.cc
+  compiler/graph/indexes.cc
+  compiler/graph/promotion.cc
+  compiler/graph/text.cc
+  compiler/schedule/merge.cc
+  compiler/schedule/merge_rows.cc
+  compiler/schedule/merge_short.cc
+  compiler/schedule/order_keys.cc
+  compiler/schedule/row_terms.cc
+  compiler/schedule/schedule.cc
+  compiler/schedule/shapes.cc
   device/command.cc
   device/device.cc
   device/driver.cc
@@ -108,7 +110,6 @@ add_library(stridewise_core STATIC
   device/track.cc
   device/traits.cc
   device/wrapped_uses.cc
-  exchange/arrays.cc
   exchange/cuda_api_posix.cc
   exchange/cuda_copy.cc
   exchange/cuda_gpu.cc
@@ -122,32 +123,35 @@ add_library(stridewise_core STATIC
   function/long_join.cc
   function/op_function.cc
   function/parsed_call.cc
+  function/portable_kernel.cc
   function/signature.cc
   function/trace.cc
-  kernel/arithmetic.cc
-  kernel/array.cc
-  kernel/builtins.cc
-  kernel/checked_dispatch.cc
-  kernel/context.cc
-  kernel/expression_parser.cc
-  kernel/expressions.cc
-  kernel/interval.cc
-  kernel/join.cc
-  kernel/kernel.cc
-  kernel/lexer.cc
-  kernel/loops.cc
-  kernel/number.cc
-  kernel/op_table.cc
-  kernel/parser.cc
-  kernel/portable.cc
-  kernel/prune.cc
-  kernel/shadow.cc
-  kernel/statements.cc
-  kernel/work_items.cc
+  function/transfers.cc
+  function/user_kernel.cc
+  language/analysis/interval.cc
+  language/analysis/prune.cc
+  language/launch.cc
+  language/lowering/arithmetic.cc
+  language/lowering/array.cc
+  language/lowering/builtins.cc
+  language/lowering/checked_dispatch.cc
+  language/lowering/context.cc
+  language/lowering/elementwise.cc
+  language/lowering/expressions.cc
+  language/lowering/join.cc
+  language/lowering/loops.cc
+  language/lowering/number.cc
+  language/lowering/shadow.cc
+  language/lowering/statements.cc
+  language/lowering/work_items.cc
+  language/syntax/expression_parser.cc
+  language/syntax/lexer.cc
+  language/syntax/parser.cc
   list.cc
   memory/allocation.cc
   memory/buffer.cc
   memory/buffer_native.cc
+  memory/guards.cc
   memory/host_copy.cc
   memory/layout.cc
   memory/pool.cc
@@ -168,13 +172,11 @@ add_library(stridewise_core STATIC
   ops/elementwise.cc
   ops/elementwise_functions.cc
   ops/elementwise_row.cc
-  ops/float8.cc
   ops/indexing.cc
   ops/manipulation.cc
   ops/manipulation_edges.cc
   ops/op.cc
   ops/products.cc
-  ops/promotion.cc
   ops/random.cc
   ops/random_draws.cc
   ops/reductions.cc
@@ -182,19 +184,25 @@ add_library(stridewise_core STATIC
   ops/sets.cc
   ops/sorting.cc
   ops/statistics.cc
-  validation/findings.cc
-  validation/guards.cc
-  validation/handles.cc)
+  plan/arena.cc
+  plan/explain.cc
+  plan/plan.cc
+  plan/run.cc
+  program/attributes.cc
+  program/primitives.cc
+  program/program.cc
+  program/simplify.cc
+  program/text.cc)
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack
   PRIVATE stridewise_math stridewise_target_host stridewise_target_opencl stridewise_target_spirv
           absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # At -O2, GCC otherwise vectorises no loop of unknown length.
-set_source_files_properties(algorithms/scan_host.cc algorithms/sort_host.cc PROPERTIES
+set_source_files_properties(algorithms/scan/host.cc algorithms/sort/host.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
   # It is all Highway's code, and takes a minute to instrument.
-  set_source_files_properties(algorithms/sort_vector.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+  set_source_files_properties(algorithms/sort/quicksort_host.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()
 
 add_subdirectory(io)

@@ -83,6 +83,8 @@ List::~List() {
   }
 }
 
+std::string List::Details() const { return absl::StrCat(" of ", size(), " slots"); }
+
 const Slot& List::At(int64_t index) const {
   if (index < 0 || index >= size()) {
     Fail(SW_OUT_OF_RANGE, "index ", index, " is out of range for a list of size ", size());

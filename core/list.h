@@ -35,6 +35,8 @@ class List : public Object {
   List() : Object(kKind) {}
   ~List() override;
 
+  std::string Details() const override;
+
   const std::vector<Slot>& slots() const { return slots_; }
   int64_t size() const { return static_cast<int64_t>(slots_.size()); }
 

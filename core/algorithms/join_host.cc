@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/compiler/host_routine.h"
+#include "core/compiler/codegen/host_routine.h"
 #include "core/device/traits.h"
 
 namespace sw {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "core/compiler/graph.h"
+#include "core/compiler/graph/graph.h"
 
 namespace sw {
 

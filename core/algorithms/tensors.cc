@@ -1,5 +1,6 @@
 #include "core/algorithms/tensors.h"
 
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 
 namespace sw {
@@ -12,9 +13,14 @@ Tensor Compute(Graph& graph, DType dtype, DType as, std::initializer_list<Operan
   return graph.Map(dtype, inputs, function, cost);
 }
 
+Tensor Filled(Graph& graph, const Operand& value, DType dtype, Layout dense_layout) {
+  if (const auto* tensor = std::get_if<Tensor>(&value)) CheckConvertible(tensor->dtype, dtype);
+  return graph.Copy(Materialize(graph, value, dtype), std::move(dense_layout));
+}
+
 Tensor Filled(Graph& graph, const Dims& shape, DType dtype, const Scalar& value) {
   CheckShape(shape, ItemSize(dtype));
-  return graph.Copy(Compute(graph, dtype, dtype, {value}, nullptr), Layout::RowMajor(shape));
+  return Filled(graph, Operand(value), dtype, Layout::RowMajor(shape));
 }
 
 Tensor Reshaped(Graph& graph, const Tensor& x, const Dims& shape) {

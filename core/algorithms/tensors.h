@@ -3,14 +3,22 @@
 
 #include <initializer_list>
 
-#include "core/compiler/graph.h"
+#include "core/compiler/graph/graph.h"
 
 namespace sw {
 
-// An elementwise node of `dtype` whose operands, which must fit, are all converted to `as`.
+// Graph::Map, for inputs written in braces.
+inline Tensor Compute(Graph& graph, DType dtype, std::initializer_list<Input> inputs,
+                      ElementFunction function, int cost = 1) {
+  return graph.Map(dtype, {inputs.begin(), inputs.size()}, function, cost);
+}
+// The same, where all operands are converted to `as`. They must fit it.
 Tensor Compute(Graph& graph, DType dtype, DType as, std::initializer_list<Operand> operands,
                ElementFunction function, int cost = 1);
-// A new row-major array.
+
+// A new array with a number, or another array, repeated throughout.
+Tensor Filled(Graph& graph, const Operand& value, DType dtype, Layout dense_layout);
+// The same in row-major order. Fails if the shape is invalid.
 Tensor Filled(Graph& graph, const Dims& shape, DType dtype, const Scalar& value);
 
 // Views where the strides allow, and otherwise copies.

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "core/base/platform.h"
+#include "core/base/settings.h"
 
 namespace sw {
 namespace {
@@ -25,5 +26,7 @@ void SetLogCallback(sw_log_callback callback, void* user_data) noexcept {
   sink = callback;
   sink_data = user_data;
 }
+
+bool IsDumping() { return SwitchSetting("dump", false); }
 
 }  // namespace sw

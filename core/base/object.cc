@@ -1,7 +1,7 @@
 #include "core/base/object.h"
 
+#include "core/base/ledger.h"
 #include "core/base/settings.h"
-#include "core/validation/handles.h"
 
 namespace sw {
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include "stridewise/base.h"
@@ -88,6 +89,10 @@ class Object : public RefCounted {
   // Tells a handle from some other pointer that was passed by mistake.
   bool is_genuine() const { return signature_ == kSignature; }
 
+  // For validation's list of leaks: what follows "a view" there, and whether it belongs on it.
+  virtual std::string Details() const { return {}; }
+  virtual bool lives_for_good() const { return false; }
+
  protected:
   explicit Object(sw_kind kind) : kind_(kind) {}
 
@@ -100,5 +105,15 @@ class Object : public RefCounted {
 
 // For messages: "a view", "an int64".
 const char* DescribeKind(sw_kind kind);
+
+// Between the core's objects and the opaque handles of the C interface.
+template <typename Handle>
+Handle* ToHandle(Object* object) {
+  return reinterpret_cast<Handle*>(object);
+}
+
+inline Object* FromHandle(const void* handle) {
+  return static_cast<Object*>(const_cast<void*>(handle));
+}
 
 }  // namespace sw

@@ -56,13 +56,14 @@ struct Entry {
 };
 
 Entry* Find(std::string_view name) {
-  static std::array<Entry, 7> entries = {{
+  static std::array<Entry, 8> entries = {{
       {"device", "STRIDEWISE_DEVICE", IsName, "a device's name"},
       {"plugin_path", "STRIDEWISE_PLUGIN_PATH", AreAbsoluteFolders, "made of absolute folders"},
       {"cache_dir", "STRIDEWISE_CACHE_DIR", IsPathOrOff, R"(a folder or "off")"},
       {"num_threads", "STRIDEWISE_NUM_THREADS", IsThreadCount, "a whole number from 1 to 4096"},
       {"validate", "STRIDEWISE_VALIDATE", IsSwitch, R"("0" or "1")"},
       {"validate_leaks", "STRIDEWISE_VALIDATE_LEAKS", IsSwitch, R"("0" or "1")"},
+      {"dump", "STRIDEWISE_DUMP", IsSwitch, R"("0" or "1")"},
       {"trace", "STRIDEWISE_TRACE", IsPathOrOff, R"(a file or "off")"},
   }};
   for (Entry& entry : entries) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/base/error.h"
-#include "core/validation/handles.h"
+#include "core/base/ledger.h"
 
 struct sw_status {
   sw_code code;

@@ -24,6 +24,8 @@ class Device : public Object {
  public:
   static constexpr sw_kind kKind = SW_KIND_DEVICE;
 
+  bool lives_for_good() const override { return true; }
+
   struct Property {
     const char* name;
     std::variant<int64_t, std::string> value;

@@ -2,11 +2,10 @@
 
 #include "core/device/device.h"
 #include "core/device/driver.h"
-#include "core/exchange/arrays.h"
 #include "core/exchange/cuda_mapping.h"
 #include "core/exchange/dlpack.h"
-#include "core/exchange/dlpack_flags.h"
 #include "core/exchange/loan.h"
+#include "core/function/transfers.h"
 
 namespace sw {
 namespace {

@@ -5,13 +5,12 @@
 
 #include "core/device/device.h"
 #include "core/device/driver.h"
-#include "core/exchange/arrays.h"
 #include "core/exchange/cuda_copy.h"
 #include "core/exchange/cuda_gpu.h"
 #include "core/exchange/dlpack.h"
-#include "core/exchange/dlpack_flags.h"
 #include "core/exchange/loan.h"
 #include "core/function/trace.h"
+#include "core/function/transfers.h"
 #include "stridewise/interop.h"
 #include "stridewise/view.h"
 

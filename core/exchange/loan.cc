@@ -1,9 +1,9 @@
 #include "core/exchange/loan.h"
 
-#include "core/base/handle.h"
+#include "core/base/ledger.h"
+#include "core/base/object.h"
 #include "core/base/platform.h"
 #include "core/exchange/cuda_mapping.h"
-#include "core/validation/handles.h"
 
 namespace sw {
 namespace {

@@ -4,13 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "core/function/trace.h"
+#include "core/program/program.h"
 
 namespace sw {
 
-// For each tape, the bytes of the captured arrays that nothing but these tapes refers to: constants
-// that the body made, and arrays that the program has since let go of. Memory that several tapes
-// hold is counted for the first of them.
-std::vector<uint64_t> BytesKeptAlive(std::span<const Tape* const> tapes);
+// For each program, the bytes of the captured arrays that nothing but these programs refers to:
+// constants that the body made, and arrays that the caller has since let go of. Memory that several
+// programs hold is counted for the first of them.
+std::vector<uint64_t> BytesKeptAlive(std::span<const program::Program* const> programs);
 
 }  // namespace sw

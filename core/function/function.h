@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "core/compiler/plan.h"
 #include "core/list.h"
 #include "core/ops/op.h"
+#include "core/plan/plan.h"
 
 namespace sw {
 
@@ -28,6 +28,9 @@ class Function : public Object {
   virtual const char* name() const = 0;
   // Null for a fused function.
   virtual const Op* op() const { return nullptr; }
+
+  std::string Details() const override { return absl::StrCat(" '", name(), "'"); }
+  bool lives_for_good() const override { return op() != nullptr; }
 
   // Recorded instead of run while the thread traces. Failures name the function.
   Results Invoke(const Call& call);

@@ -3,9 +3,9 @@
 #include <bit>
 
 #include "core/base/cache.h"
-#include "core/base/handle.h"
+#include "core/base/object.h"
 #include "core/base/status.h"
-#include "core/compiler/fit_workgroups.h"
+#include "core/compiler/codegen/fit_workgroups.h"
 #include "core/device/device.h"
 #include "core/function/captures.h"
 #include "core/function/function.h"
@@ -101,17 +101,18 @@ struct Signature {
 // What the body did for one signature.
 struct Traced : Cached {
   uint64_t bytes() const override {
-    return sizeof(*this) + tape.bytes + (result_values.size() * sizeof(View)) + captured_bytes +
-           plans.bytes();
+    return sizeof(*this) + program_bytes + (program.outputs.size() * sizeof(View)) +
+           captured_bytes + plans.bytes();
   }
   const Device* trimmed_with() const override { return device; }
 
-  Tape tape;
+  program::Program program;
+  bool writes = false;
+  uint64_t program_bytes = 0;
   Device* device = nullptr;  // null if it has no arrays and no queue chose one
-  // What the body returned, with a placeholder wherever a value of the tape goes.
+  // What the body returned, with a placeholder wherever an output of the program goes.
   std::vector<Slot> results;
-  std::vector<int> result_values;       // in the order of those placeholders
-  std::vector<size_t> first_of_result;  // where each result's own begin among them
+  std::vector<size_t> first_of_result;  // where each result's own outputs begin
   Cache plans{kPlansKept};
   std::atomic<uint64_t> captured_bytes = 0;  // of the arrays that only traces keep alive
 };
@@ -147,7 +148,7 @@ void WriteDestinations(Graph& graph, const Call& call, const Traced& traced,
 // A trace with the arrays of one call: the arguments, then those it captured, then destinations.
 class BoundCall {
  public:
-  struct Replay {
+  struct Built {
     Graph graph;
     std::vector<Tensor> externals;
     std::vector<Operand> results;
@@ -157,7 +158,7 @@ class BoundCall {
   BoundCall(const Call& call, const Traced& traced, Signature& signature)
       : call_(call), traced_(traced), signature_(signature) {
     if (traced.device != nullptr) signature.device.Require(*traced.device);
-    for (const Tape::Capture& capture : traced.tape.captured) {
+    for (const program::Capture& capture : traced.program.captured) {
       signature.arrays.push_back(capture.remake ? remade_.emplace_back(capture.remake()).get()
                                                 : capture.view.get());
     }
@@ -167,7 +168,7 @@ class BoundCall {
       view == nullptr ? key_.Add(0) : key_.AddType(signature.AddArray(*view));
     }
     for (const View* view : signature.arrays) key_.AddLayout(*view);
-    if (traced.tape.has_writes || !call.destinations.empty()) {
+    if (traced.writes || !call.destinations.empty()) {
       aliases_ = FindAliases(signature.arrays);
     }
     key_.Add(aliases_);
@@ -179,14 +180,14 @@ class BoundCall {
   // Of its plan among those of the trace.
   const Key& key() const { return key_; }
 
-  Replay MakeGraph(const DeviceTraits& traits) const {
-    Replay replay{Graph(traits, static_cast<int>(signature_.floats.size()))};
-    replay.externals = AddExternals(replay.graph, signature_.arrays, aliases_);
-    const std::vector<Operand> values = traced_.tape.Replay(replay.graph, replay.externals);
-    replay.results.reserve(traced_.result_values.size());
-    for (const int value : traced_.result_values) replay.results.push_back(values[value]);
-    WriteDestinations(replay.graph, call_, traced_, replay.externals, replay.results);
-    return replay;
+  Built MakeGraph(const DeviceTraits& traits) const {
+    Built built{Graph(traits, static_cast<int>(signature_.floats.size()))};
+    built.externals = AddExternals(built.graph, signature_.arrays, aliases_);
+    const std::vector<Operand> values = AddToGraph(traced_.program, built.graph, built.externals);
+    built.results.reserve(traced_.program.outputs.size());
+    for (const int value : traced_.program.outputs) built.results.push_back(values[value]);
+    WriteDestinations(built.graph, call_, traced_, built.externals, built.results);
+    return built;
   }
 
  private:
@@ -213,8 +214,8 @@ class FusedFunction : public Function {
     CheckNotTracing("explain a function");
     return WithTrace(call, [&](const Traced& traced, Signature& signature) {
       const BoundCall bound(call, traced, signature);
-      BoundCall::Replay replay = bound.MakeGraph(bound.device().traits());
-      return ExplainPlan(bound.device(), replay.graph, replay.results);
+      BoundCall::Built built = bound.MakeGraph(bound.device().traits());
+      return ExplainPlan(bound.device(), built.graph, built.results);
     });
   }
 
@@ -237,10 +238,11 @@ class FusedFunction : public Function {
   void CountCapturedBytes(const Ref<Traced>& newest) {
     std::vector<Ref<Cached>> traces = traces_.Values();
     traces.insert(traces.begin(), newest);
-    std::vector<const Tape*> tapes;
-    tapes.reserve(traces.size());
-    for (const Ref<Cached>& trace : traces) tapes.push_back(&static_cast<Traced&>(*trace).tape);
-    const std::vector<uint64_t> bytes = BytesKeptAlive(tapes);
+    std::vector<const program::Program*> programs;
+    programs.reserve(traces.size());
+    for (const Ref<Cached>& trace : traces)
+      programs.push_back(&static_cast<Traced&>(*trace).program);
+    const std::vector<uint64_t> bytes = BytesKeptAlive(programs);
     for (size_t i = 0; i < traces.size(); ++i) {
       static_cast<Traced&>(*traces[i]).captured_bytes = bytes[i];
     }
@@ -286,24 +288,13 @@ class FusedFunction : public Function {
     const Ref<List> returned = CallBody(call.arguments);
     Results results(returned->slots().begin(), returned->slots().end());
     CheckDestinations(call, results);
-    std::vector<std::pair<size_t, int>> snapshots;
+    std::vector<std::pair<size_t, Ref<View>>> snapshots;
     for (size_t i = 0; i < call.destinations.size(); ++i) {
       if (call.destination(i) == nullptr) continue;
-      const Ref<View> snapshot =
-          trace.Record([source = trace.ValueOf(*ObjectIn<View>(results[i]))](
-                           Graph& graph, const std::vector<Operand>& values) {
-            return Snapshot(graph, values[source]);
-          });
-      snapshots.emplace_back(i, trace.ValueOf(*snapshot));
+      snapshots.emplace_back(i, trace.RecordSnapshot(*ObjectIn<View>(results[i])));
     }
     for (const auto& [i, snapshot] : snapshots) {
-      trace.Record(
-          [source = snapshot, target = trace.ValueOf(*call.destination(i))](
-              Graph& graph, const std::vector<Operand>& values) {
-            AssignResult(graph, AsTensor(graph, values[target]), values[source], false);
-            return values[target];
-          },
-          /*writes=*/true);
+      trace.RecordAssignment(*call.destination(i), *snapshot);
       results[i] = call.destinations[i];
     }
     return results;
@@ -329,19 +320,22 @@ class FusedFunction : public Function {
     CheckSize(results->slots(), count);
 
     Ref<Traced> traced = MakeRef<Traced>();
+    std::vector<program::ValueId> outputs;
     for (const Slot& result : results->slots()) {
-      traced->first_of_result.push_back(traced->result_values.size());
+      traced->first_of_result.push_back(outputs.size());
       traced->results.push_back(MapLeaves(result, [&](const Slot& slot) -> Slot {
         View* view = ObjectIn<View>(slot);
         if (view == nullptr) return slot;
-        traced->result_values.push_back(trace.ValueOf(*view));
-        // A captured array must be held by the tape alone, or it would seem to be the program's.
+        outputs.push_back(trace.ValueOf(*view));
+        // A captured array must be held by the program alone, or it would seem to be the caller's.
         return Ref<Object>(
             MakeRef<View>(Placeholder{}, view->device(), view->dtype(), view->layout(), true));
       }));
     }
     traced->device = trace.device().chosen();
-    traced->tape = std::move(trace).Finish();
+    traced->program = std::move(trace).Finish(std::move(outputs));
+    traced->writes = traced->program.Writes();
+    traced->program_bytes = traced->program.Bytes();
     return traced;
   }
 
@@ -351,9 +345,9 @@ class FusedFunction : public Function {
     const Ref<Plan> plan = traced.plans.GetOrMake<Plan>(bound.key().bytes(), [&] {
       is_new = true;
       return WithFittingWorkgroups(bound.device().traits(), [&](const DeviceTraits& traits) {
-        BoundCall::Replay replay = bound.MakeGraph(traits);
-        return MakeRef<Plan>(bound.device(), replay.graph, replay.externals,
-                             std::move(replay.results));
+        BoundCall::Built built = bound.MakeGraph(traits);
+        return MakeRef<Plan>(bound.device(), built.graph, built.externals,
+                             std::move(built.results));
       });
     });
     if (is_new) traces_.Recount();

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "core/compiler/fit_workgroups.h"
+#include "core/compiler/codegen/fit_workgroups.h"
 #include "core/device/device.h"
 #include "core/device/driver.h"
-#include "core/exchange/arrays.h"
 #include "core/function/function.h"
 #include "core/function/long_join.h"
 #include "core/function/parsed_call.h"
 #include "core/function/trace.h"
+#include "core/function/transfers.h"
 
 namespace sw {
 namespace {
@@ -52,7 +52,7 @@ class EagerCall {
     key_.Add(counts);
     return RunPlan([&](Graph& graph, std::span<const Tensor> externals) {
       const std::vector<Operand> arrays(externals.begin(), externals.end());
-      return parsed_.pattern.Build(
+      return parsed_.attributes.Build(
           op_, arrays,
           {.graph = graph, .counts = counts, .measured = externals.subspan(own_arrays)});
     });
@@ -62,7 +62,7 @@ class EagerCall {
   Results Measure() {
     return RunPlan([&](Graph& graph, std::span<const Tensor> externals) {
       const std::vector<Operand> arrays(externals.begin(), externals.end());
-      return Operands(parsed_.pattern.Measure(op_, arrays, graph));
+      return Operands(parsed_.attributes.Measure(op_, arrays, graph));
     });
   }
 
@@ -115,22 +115,9 @@ Results Run(const Op& op, const Call& call) {
 }
 
 Results Record(const Op& op, const Call& call, Trace& trace) {
-  const ParsedCall parsed(op, call, trace.device(), /*keeps_floats=*/true);
-  std::vector<int> sources;
-  for (View* view : parsed.arrays) sources.push_back(trace.ValueOf(*view));
-  const auto step = [&op, sources, pattern = parsed.pattern](Graph& graph,
-                                                             const std::vector<Operand>& values) {
-    std::vector<Operand> arrays;
-    arrays.reserve(sources.size());
-    for (const int source : sources) arrays.push_back(values[source]);
-    if (op.measure && !pattern.Measure(op, arrays, graph).empty()) {
-      Fail(SW_INVALID_STATE, "the shape of its result depends on the values of its arguments, so ",
-           "it cannot be part of a fused function. Use where, or call it outside the function");
-    }
-    return pattern.Build(op, arrays, {.graph = graph, .keeps_scalars = true});
-  };
+  ParsedCall parsed(op, call, trace.device(), /*keeps_floats=*/true);
   Results results;
-  for (Ref<View>& result : trace.RecordAll(step, parsed.writes)) {
+  for (Ref<View>& result : trace.Record(op, std::move(parsed.attributes), parsed.arrays)) {
     View* destination = call.destination(results.size());
     results.emplace_back(Ref<Object>::Retain(destination != nullptr ? destination : result.get()));
   }

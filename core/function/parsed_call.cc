@@ -2,7 +2,6 @@
 
 #include "core/device/device.h"
 #include "core/device/driver.h"
-#include "core/function/trace.h"
 
 namespace sw {
 namespace {
@@ -84,15 +83,15 @@ ParsedCall::ParsedCall(const Op& op, const Call& call, DeviceChoice& device, boo
   CheckArgumentCount(op, call.arguments);
   for (size_t i = 0; i < op.parameters.size(); ++i) {
     if (i >= call.arguments.size() || KindOf(call.arguments[i]) == SW_KIND_NULL) {
-      pattern.items_.emplace_back();
+      attributes.items.emplace_back();
     } else if (std::optional<Item> item = Parse(op.parameters[i], call.arguments[i])) {
-      pattern.items_.push_back(*std::move(item));
+      attributes.items.push_back(*std::move(item));
     } else {
       Refuse(op.parameters[i], call.arguments[i]);
     }
   }
   for (size_t i = 0; i < call.destinations.size(); ++i) {
-    pattern.destinations_.push_back(AddArray(call.destination(i)));
+    attributes.destinations.push_back(AddArray(call.destination(i)));
     writes = true;
   }
 }
@@ -129,7 +128,7 @@ std::optional<ParsedCall::Item> ParsedCall::Parse(const Parameter& parameter, co
   return Item();
 }
 
-ArgumentPattern::Array ParsedCall::AddArray(View* view) {
+Attributes::OperandIndex ParsedCall::AddArray(View* view) {
   if (view == nullptr) return {-1};
   arrays.push_back(view);
   return {static_cast<int>(arrays.size()) - 1};
@@ -138,7 +137,7 @@ ArgumentPattern::Array ParsedCall::AddArray(View* view) {
 std::optional<ParsedCall::Item> ParsedCall::ParseArrays(const Slot& slot, bool allows_null) {
   const List* list = ObjectIn<List>(slot);
   if (list == nullptr) return std::nullopt;
-  ArgumentPattern::Arrays items;
+  Attributes::OperandIndices items;
   for (const Slot& item : list->slots()) {
     View* view = ObjectIn<View>(item);
     if (view == nullptr && !(allows_null && KindOf(item) == SW_KIND_NULL)) {
@@ -164,9 +163,9 @@ std::optional<ParsedCall::Item> ParsedCall::ParseScalar(const Slot& slot, bool k
 
 void ParsedCall::AddTo(Key& key) const {
   const auto add = [&]<typename T>(const T& value) {
-    if constexpr (std::is_same_v<T, ArgumentPattern::Arrays>) {
+    if constexpr (std::is_same_v<T, Attributes::OperandIndices>) {
       key.Add(std::ssize(value));
-      for (const ArgumentPattern::Array array : value) key.Add(array.index);
+      for (const Attributes::OperandIndex array : value) key.Add(array.index);
     } else if constexpr (std::is_same_v<T, std::vector<Dims>>) {
       key.Add(std::ssize(value));
       for (const Dims& dims : value) key.Add(dims);
@@ -178,69 +177,16 @@ void ParsedCall::AddTo(Key& key) const {
       key.Add(static_cast<int64_t>(value));
     }
   };
-  for (const Item& item : pattern.items_) {
+  for (const Item& item : attributes.items) {
     key.Add(static_cast<int64_t>(item.index()));
     std::visit(add, item);
   }
-  key.Add(std::ssize(pattern.destinations_));
-  for (const ArgumentPattern::Array array : pattern.destinations_) key.Add(array.index);
+  key.Add(std::ssize(attributes.destinations));
+  for (const Attributes::OperandIndex array : attributes.destinations) key.Add(array.index);
   for (const View* view : arrays) {
     key.AddType(*view);
     key.AddLayout(*view);
   }
-}
-
-std::vector<Argument> ArgumentPattern::Bind(const Op& op, std::span<const Operand> arrays,
-                                            Graph& graph) const {
-  std::vector<Argument> arguments;
-  arguments.reserve(items_.size());
-  for (size_t i = 0; i < items_.size(); ++i) {
-    const sw_parameter_type type = op.parameters[i].type;
-    const auto bind = [&]<typename T>(const T& value) -> Argument {
-      if constexpr (std::is_same_v<T, Array>) {
-        if (type == SW_PARAMETER_OPERAND) return arrays[value.index];
-        return Operand(AsTensor(graph, arrays[value.index]));
-      } else if constexpr (std::is_same_v<T, Arrays>) {
-        Tensors tensors;
-        Indices indices(value.size());
-        for (size_t j = 0; j < value.size(); ++j) {
-          if (value[j].index < 0) continue;
-          indices[j] = tensors.emplace_back(AsTensor(graph, arrays[value[j].index]));
-        }
-        return type == SW_PARAMETER_ARRAYS ? Argument(tensors) : Argument(indices);
-      } else if constexpr (std::is_same_v<T, Scalar>) {
-        return Operand(value);
-      } else {
-        return value;
-      }
-    };
-    arguments.push_back(std::visit(bind, items_[i]));
-  }
-  return arguments;
-}
-
-Operands ArgumentPattern::Build(const Op& op, std::span<const Operand> arrays, OpCall base) const {
-  const std::vector<Argument> arguments = Bind(op, arrays, base.graph);
-  base.arguments = arguments;
-  Indices destinations(destinations_.size());
-  for (size_t i = 0; i < destinations.size(); ++i) {
-    if (destinations_[i].index < 0) continue;
-    const auto* tensor = std::get_if<Tensor>(&arrays[destinations_[i].index]);
-    if (tensor == nullptr) Fail(SW_READ_ONLY, "cannot write to a float argument");
-    destinations[i] = *tensor;
-  }
-  const size_t first_node = base.graph.nodes().size();
-  Operands results = BuildOp(op, base, destinations);
-  base.graph.NameNodes(first_node, op.name);
-  return results;
-}
-
-Tensors ArgumentPattern::Measure(const Op& op, std::span<const Operand> arrays,
-                                 Graph& graph) const {
-  const size_t first_node = graph.nodes().size();
-  Tensors measured = op.measure({graph, Bind(op, arrays, graph)});
-  graph.NameNodes(first_node, op.name);
-  return measured;
 }
 
 }  // namespace sw

@@ -3,31 +3,9 @@
 
 #include "core/function/function.h"
 #include "core/function/signature.h"
+#include "core/program/attributes.h"
 
 namespace sw {
-
-// The arguments apart from the arrays themselves, which it knows by their places in the call.
-class ArgumentPattern {
- public:
-  // Builds the op on the values that stand for the call's arrays. `base` has the rest of the call.
-  Operands Build(const Op& op, std::span<const Operand> arrays, OpCall base) const;
-  Tensors Measure(const Op& op, std::span<const Operand> arrays, Graph& graph) const;
-
- private:
-  friend class ParsedCall;
-
-  struct Array {
-    int index;  // -1 for a null
-  };
-  using Arrays = std::vector<Array>;
-  using Item = std::variant<std::monostate, Array, Arrays, Scalar, bool, int64_t, Dims,
-                            std::vector<Dims>, DType, std::string>;
-
-  std::vector<Argument> Bind(const Op& op, std::span<const Operand> arrays, Graph& graph) const;
-
-  absl::InlinedVector<Item, 4> items_;
-  absl::InlinedVector<Array, 1> destinations_;
-};
 
 class ParsedCall {
  public:
@@ -37,17 +15,17 @@ class ParsedCall {
   // Adds all that a plan depends on, but for the aliases.
   void AddTo(Key& key) const;
 
-  ArgumentPattern pattern;
+  Attributes attributes;
   Views arrays;  // the destinations last
   Floats floats;
   bool writes;
 
  private:
-  using Item = ArgumentPattern::Item;
+  using Item = Attributes::Item;
 
   // Nothing if the slot is of the wrong kind.
   std::optional<Item> Parse(const Parameter& parameter, const Slot& slot);
-  ArgumentPattern::Array AddArray(View* view);
+  Attributes::OperandIndex AddArray(View* view);
   std::optional<Item> ParseArrays(const Slot& slot, bool allows_null);
   std::optional<Item> ParseScalar(const Slot& slot, bool keeps_floats);
 

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/compiler/plan.h"
+#include "core/plan/plan.h"
 
 namespace sw {
 

@@ -1,44 +1,17 @@
-// Records what the body of a fused function does with its placeholders.
+// Records what the body of a fused function does with its placeholders, as a program.
 //
-// The record is a list of steps that each add to a graph. They run once as they are recorded, to
-// check them and to find their results' shapes, and again for each set of layouts that the function
-// is called with.
+// Each instruction is also added to a scratch graph as it is recorded, which checks its arguments
+// and gives the dtypes and shapes of its results.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 
-#include "core/compiler/plan.h"
 #include "core/function/signature.h"
-#include "core/ops/op.h"
+#include "core/program/primitives.h"
+#include "core/program/program.h"
 
 namespace sw {
-
-// Values are numbered in the order in which they are recorded.
-struct Tape {
-  using Step = std::function<Operands(Graph&, const std::vector<Operand>& values)>;
-  // One of the arrays among the arguments, or one of the captured ones.
-  struct External {
-    size_t index;
-    bool is_captured;
-  };
-
-  struct Capture {
-    Ref<View> view;
-    // If set, makes the array anew for each call, with the same layout.
-    std::function<Ref<View>()> remake;
-  };
-
-  // `externals` begins with the arguments' arrays, and then the captured ones.
-  std::vector<Operand> Replay(Graph& graph, std::span<const Tensor> externals) const;
-
-  std::vector<std::variant<External, Step>> entries;
-  size_t argument_arrays = 0;
-  std::vector<Capture> captured;
-  bool has_writes = false;
-  uint64_t bytes = 0;  // an estimate for the entries, without the captured arrays
-};
 
 // While one exists, the ops of the thread that made it are recorded in it.
 class Trace {
@@ -53,7 +26,6 @@ class Trace {
   ~Trace();
 
   DeviceChoice& device() { return device_; }
-
   void set_paused(bool paused) { is_paused_ = paused; }
 
   // Each adds the next argument, or two floats for a complex number, and returns its placeholder.
@@ -63,22 +35,26 @@ class Trace {
   const std::vector<Slot>& arguments() const { return arguments_; }
 
   // The number of a placeholder's value. Any other view is captured.
-  int ValueOf(View& view);
-  Ref<View> Capture(Tape::Capture capture);
-  std::vector<Ref<View>> RecordAll(Tape::Step step, bool writes = false);
-  // For a step with one result.
-  Ref<View> Record(Tape::Step step, bool writes = false) {
-    return RecordAll(std::move(step), writes).front();
-  }
+  program::ValueId ValueOf(View& view);
+  Ref<View> Capture(program::Capture capture);
 
-  Tape Finish() &&;
+  // Appends an instruction, and returns the placeholders of its results. `owner` keeps the op
+  // alive.
+  std::vector<Ref<View>> Record(const Op& op, Attributes attributes,
+                                std::span<View* const> operands, Ref<Object> owner = {});
+  Ref<View> RecordSnapshot(View& view);
+  void RecordAssignment(View& target, View& source);
+
+  // The simplified program.
+  program::Program Finish(std::vector<program::ValueId> outputs) &&;
 
  private:
   Graph& graph();
-  RuntimeFloat NextFloat(double value);
-  Ref<View> AddScalar(Scalar scalar);
-  Ref<View> AddExternal(const View& view, Tape::External external);
-  Ref<View> AddValue(Operand value);
+  Ref<View> AddNumber(program::Parameter::Kind kind, std::initializer_list<double> parts);
+  Ref<View> AddExternal(const View& view, program::Parameter::Kind kind, int index);
+  program::ValueId BaseOf(const Operand& result, const program::Instruction& instruction) const;
+  Ref<View> AddValue(Operand value, program::ValueId base);
+  program::ValueId next_value() const { return static_cast<program::ValueId>(values_.size()); }
 
   const uint64_t id_;
   Trace* const outer_;
@@ -86,25 +62,23 @@ class Trace {
   bool is_paused_ = false;
   std::vector<Slot> arguments_;
   int float_count_ = 0;
-  Tape tape_;
+  program::Program program_;
   std::unique_ptr<Graph> graph_;
-  std::vector<Operand> values_;
-  std::map<const View*, int> captured_values_;
+  std::vector<Operand> values_;  // what each value of the program is in the graph
+  std::vector<program::ValueId> first_in_storage_;  // by the graph's storage; -1 for none
+  std::map<const View*, program::ValueId> captured_values_;
 };
-
-// The tensor of a value. A run-time float becomes an array of rank 0.
-Tensor AsTensor(Graph& graph, const Operand& value);
 
 // `action` is what cannot be done, such as "read an array".
 void CheckNotTracing(const char* action);
 // The view, once it is known that its values can be looked at.
 View& WithValues(View& view, const char* action);
 
-// An array with unspecified contents, or the step that makes one.
-Ref<View> AllocateOrRecord(Device& device, DType dtype, const Layout& dense_layout);
+// A row-major array with unspecified contents, or within a trace its placeholder.
+Ref<View> AllocateOrRecord(Device& device, DType dtype, const Layout& row_major);
 
-// A view of the same memory, or the step that makes one.
-Ref<View> DeriveView(View& view, const std::function<Layout(const Layout&)>& derive);
+// A view of the same memory, or within a trace its placeholder.
+Ref<View> DeriveView(View& view, program::ViewChange change);
 
 // For an array that was just made from host data: within a trace, a placeholder that starts from
 // those values on every call, whatever the body goes on to write to it.

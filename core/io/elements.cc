@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "core/device/device.h"
-#include "core/exchange/arrays.h"
+#include "core/function/transfers.h"
 #include "core/memory/transfer.h"
 
 namespace sw::io {

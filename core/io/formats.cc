@@ -7,9 +7,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/io/npy.h"
-#include "core/io/npz.h"
-#include "core/io/safetensors.h"
-#include "core/io/shards.h"
 
 namespace sw::io {
 namespace {

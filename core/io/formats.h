@@ -20,4 +20,28 @@ Metadata LoadMetadata(const sw_file_stream& stream);
 void Save(std::string_view path, const Contents& contents);
 void Save(const sw_file_stream& stream, const Contents& contents);
 
+// NumPy's .npz format: a ZIP archive of .npy files.
+Arrays LoadNpz(const InputFile& file, const LoadOptions& options);
+void SaveNpz(OutputFile& file, const Arrays& arrays, bool compress);
+
+// The .safetensors format: the length of a JSON header, that header, and the tensors' bytes.
+bool StartsSafetensors(std::string_view start);
+
+Arrays LoadSafetensors(const InputFile& file, const LoadOptions& options);
+// Only those of these names, in this order. Fails if one is missing.
+Arrays LoadNamedSafetensors(const InputFile& file, std::span<const std::string_view> names,
+                            const LoadOptions& options);
+Metadata LoadSafetensorsMetadata(const InputFile& file);
+void SaveSafetensors(OutputFile& file, const Arrays& arrays, const Metadata& metadata);
+
+// A model in several .safetensors files, and the JSON index that says which has each tensor:
+//
+//   {"metadata": {"total_size": 64}, "weight_map": {"w": "model-00001-of-00002.safetensors", ...}}
+//
+// The tensors that the index names, in its order.
+Arrays LoadShards(const InputFile& index, const std::filesystem::path& folder,
+                  const LoadOptions& options);
+// The strings, numbers and bools of the index's "metadata", all as text.
+Metadata LoadIndexMetadata(const InputFile& index);
+
 }  // namespace sw::io

@@ -1,8 +1,7 @@
-#include "core/io/npz.h"
-
 #include <algorithm>
 
 #include "absl/strings/strip.h"
+#include "core/io/formats.h"
 #include "core/io/npy.h"
 #include "core/io/zip.h"
 

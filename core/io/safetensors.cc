@@ -1,11 +1,10 @@
-#include "core/io/safetensors.h"
-
 #include <algorithm>
 #include <array>
 #include <map>
 #include <numeric>
 
 #include "core/io/elements.h"
+#include "core/io/formats.h"
 #include "core/io/safetensors_header.h"
 
 namespace sw::io {

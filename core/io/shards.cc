@@ -1,11 +1,9 @@
-#include "core/io/shards.h"
-
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "core/io/elements.h"
-#include "core/io/safetensors.h"
+#include "core/io/formats.h"
 
 namespace sw::io {
 namespace {

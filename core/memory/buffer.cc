@@ -69,4 +69,8 @@ void Buffer::Unmap(void* data) {
   }
 }
 
+std::string Buffer::Details() const {
+  return absl::StrCat(" of ", size_, " bytes on ", device().name());
+}
+
 }  // namespace sw

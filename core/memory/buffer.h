@@ -24,6 +24,8 @@ class Buffer : public Object {
   Buffer(Lease memory, uint64_t size, bool read_only = false)
       : Object(kKind), memory_(std::move(memory)), size_(size), read_only_(read_only) {}
 
+  std::string Details() const override;
+
   Device& device() const { return memory_->device(); }
   Allocation& allocation() const { return *memory_; }
   uint64_t size() const { return size_; }

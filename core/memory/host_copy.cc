@@ -1,10 +1,9 @@
-#include "core/memory/host_copy.h"
-
 #include <cstring>
 
 #include "core/base/interrupt.h"
 #include "core/device/device.h"
 #include "core/device/driver.h"
+#include "core/memory/transfer.h"
 
 namespace sw {
 namespace {

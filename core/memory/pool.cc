@@ -7,7 +7,7 @@
 #include "core/base/platform.h"
 #include "core/base/settings.h"
 #include "core/device/device.h"
-#include "core/validation/guards.h"
+#include "core/memory/guards.h"
 
 namespace sw {
 namespace {

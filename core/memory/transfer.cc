@@ -9,7 +9,6 @@
 #include "core/base/interrupt.h"
 #include "core/base/timeline.h"
 #include "core/device/device.h"
-#include "core/memory/host_copy.h"
 
 namespace sw {
 namespace {

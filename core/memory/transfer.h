@@ -2,6 +2,8 @@
 // host cannot address is reached through staging memory, in pieces that overlap in time.
 #pragma once
 
+#include <cstdint>
+
 #include "core/memory/buffer.h"
 
 namespace sw {
@@ -17,5 +19,10 @@ void WriteBuffer(Buffer& buffer, uint64_t offset, const void* data, uint64_t len
 // `queue` is optional, and one of the target's device.
 void CopyBuffer(const Queue* queue, Buffer& source, uint64_t source_offset, Buffer& target,
                 uint64_t target_offset, uint64_t length);
+
+// Copies within host memory. One core cannot keep up with a GPU's bus, so large ones use them all.
+//
+// As memcpy.
+void CopyOnHost(void* target, const void* source, uint64_t length) noexcept;
 
 }  // namespace sw

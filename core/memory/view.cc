@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/device/device.h"
+
 namespace sw {
 
 Ref<View> View::Create(Ref<Buffer> buffer, DType dtype, Layout layout, uint64_t byte_offset,
@@ -51,6 +53,11 @@ View::View(Placeholder placeholder, Device& device, DType dtype, Layout layout, 
       read_only_(read_only),
       layout_(std::move(layout)) {
   layout_.offset = 0;
+}
+
+std::string View::Details() const {
+  return absl::StrCat(" of ", Name(dtype_), " with shape ", ToString(layout_.shape), " on ",
+                      device_.name());
 }
 
 Ref<View> View::WithLayout(Layout layout, bool read_only) const {

@@ -28,6 +28,8 @@ class View : public Object {
   View(Ref<Buffer> buffer, DType dtype, Layout layout, uint64_t byte_offset, bool read_only);
   View(Placeholder placeholder, Device& device, DType dtype, Layout layout, bool read_only);
 
+  std::string Details() const override;
+
   Device& device() const { return device_; }
   DType dtype() const { return dtype_; }
   // Its offset is 0.

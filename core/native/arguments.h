@@ -2,7 +2,7 @@
 // memory, so whatever it would misread is refused.
 #pragma once
 
-#include "core/compiler/dispatch.h"
+#include "core/compiler/codegen/dispatch.h"
 #include "core/native/program.h"
 
 namespace sw::native {

@@ -5,7 +5,6 @@
 
 #include "core/base/platform.h"
 #include "core/device/device.h"
-#include "core/native/disassemble.h"
 #include "core/native/native_kernel.h"
 #include "core/native/workgroups.h"
 
@@ -164,14 +163,14 @@ std::string Disassemble(std::string_view module) {
   return text;
 }
 
-Ref<Kernel> MakeSpirvKernel(const SpirvSource& source) {
+Ref<UserKernel> MakeSpirvKernel(const SpirvSource& source) {
   const SpirvTools& tools = LoadSpirvTools();
   LinkedSpirv linked;
   ThrowIf(tools.link(source, linked));
   return MakeRef<SpirvKernel>(tools, std::move(linked));
 }
 
-Ref<Kernel> MakeOpenClKernel(std::string source, std::optional<std::string> entry) {
+Ref<UserKernel> MakeOpenClKernel(std::string source, std::optional<std::string> entry) {
   if (source.empty()) Fail(SW_INVALID_ARGUMENT, "the OpenCL C source is empty");
   return MakeRef<OpenClKernel>(std::move(source), std::move(entry));
 }

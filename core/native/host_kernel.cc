@@ -112,7 +112,8 @@ class HostKernel : public NativeKernel {
 
 }  // namespace
 
-Ref<Kernel> MakeHostKernel(sw_host_kernel function, std::string name, std::string_view signature) {
+Ref<UserKernel> MakeHostKernel(sw_host_kernel function, std::string name,
+                               std::string_view signature) {
   return MakeRef<HostKernel>(std::move(name), Callee{function, ParseSignature(signature)});
 }
 

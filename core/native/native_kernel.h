@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/device/command.h"
-#include "core/kernel/kernel.h"
+#include "core/function/user_kernel.h"
 #include "core/native/spirv_tools.h"
 #include "stridewise/native_kernel.h"
 
@@ -20,9 +20,9 @@ struct Compiled : Cached {
   uint64_t code_bytes = 0;  // of what the driver was given
 };
 
-class NativeKernel : public Kernel {
+class NativeKernel : public UserKernel {
  protected:
-  using Kernel::Kernel;
+  using UserKernel::UserKernel;
 
  private:
   // Zeros unless the call needs an executable that is specialised on a workgroup size.
@@ -39,9 +39,13 @@ class NativeKernel : public Kernel {
 // Fails unless the device takes the format. `what` names the code for the error.
 void RequireFormat(const Device& device, std::string_view format, std::string_view what);
 
-Ref<Kernel> MakeSpirvKernel(const SpirvSource& source);
-Ref<Kernel> MakeOpenClKernel(std::string source, std::optional<std::string> entry);
+// SPIR-V as text. Without the companion library, a comment that says so.
+std::string Disassemble(std::string_view module);
+
+Ref<UserKernel> MakeSpirvKernel(const SpirvSource& source);
+Ref<UserKernel> MakeOpenClKernel(std::string source, std::optional<std::string> entry);
 // The signature is as in sw_native_kernel_source.
-Ref<Kernel> MakeHostKernel(sw_host_kernel function, std::string name, std::string_view signature);
+Ref<UserKernel> MakeHostKernel(sw_host_kernel function, std::string name,
+                               std::string_view signature);
 
 }  // namespace sw::native

@@ -1,8 +1,8 @@
 // Cuts the grid of a native kernel into workgroups, within the device's limits.
 #pragma once
 
-#include "core/compiler/dispatch.h"
-#include "core/kernel/kernel.h"
+#include "core/compiler/codegen/dispatch.h"
+#include "core/function/user_kernel.h"
 #include "core/native/program.h"
 
 namespace sw::native {

@@ -3,7 +3,7 @@
 #include "core/ops/arrays.h"
 
 #include "core/base/error.h"
-#include "core/ops/promotion.h"
+#include "core/compiler/graph/promotion.h"
 
 namespace sw {
 namespace {
@@ -42,20 +42,9 @@ Tensor BroadcastTo(const OpCall& call) { return BroadcastView(call.tensor(0), ca
 
 }  // namespace
 
-void CheckConvertible(DType from, DType to) {
-  if (IsComplex(from) && !IsComplex(to) && to != DType::kBool) {
-    Fail(SW_WRONG_TYPE, Name(from), " cannot become ", Name(to), "; take real or abs first");
-  }
-}
-
 Layout NewLayout(DimSpan shape) {
   CheckShape(shape, 1);
   return Layout::RowMajor(shape);
-}
-
-Tensor Filled(Graph& graph, const Operand& value, DType dtype, Layout dense_layout) {
-  if (const auto* tensor = std::get_if<Tensor>(&value)) CheckConvertible(tensor->dtype, dtype);
-  return graph.Copy(Materialize(graph, value, dtype), std::move(dense_layout));
 }
 
 Tensor WithoutAxes(const Tensor& x, uint32_t axes) {
@@ -82,32 +71,35 @@ Tensor Positions(Graph& graph, int64_t count, size_t later_axes) {
 }
 
 void AddArrayOps(std::vector<Op>& ops) {
-  ops.push_back({"copy",
-                 "A copy of x; with a destination, an assignment to it.",
-                 {{"x", SW_PARAMETER_OPERAND}},
-                 Copy,
-                 Op::Kind::kAssignment});
-  ops.push_back({"astype",
-                 "x converted to a dtype. Floats saturate in integer dtypes, and NaN becomes 0.",
-                 {kArrayParameter,
-                  {"dtype", SW_PARAMETER_DTYPE},
-                  {"copy", SW_PARAMETER_BOOL, "True"},
-                  kDeviceParameter},
-                 AsType,
-                 Op::Kind::kConversion});
+  ops.push_back(Moving({"copy",
+                        "A copy of x; with a destination, an assignment to it.",
+                        {{"x", SW_PARAMETER_OPERAND}},
+                        Copy,
+                        Op::Kind::kAssignment}));
   ops.push_back(
-      {"reshape",
-       "x with another shape, in which one extent may be -1; a view where the strides allow.",
-       {kArrayParameter, kShapeParameter, {"copy", SW_PARAMETER_BOOL, "None"}},
-       ReshapeOp});
-  ops.push_back({"permute_dims",
-                 "A view of x with its axes in another order.",
-                 {kArrayParameter, {"axes", SW_PARAMETER_INTEGERS}},
-                 PermuteDims});
-  ops.push_back({"broadcast_to",
-                 "A view of x repeated to fill a shape.",
-                 {kArrayParameter, kShapeParameter},
-                 BroadcastTo});
+      Moving({"astype",
+              "x converted to a dtype. Floats saturate in integer dtypes, and NaN becomes 0.",
+              {kArrayParameter,
+               {"dtype", SW_PARAMETER_DTYPE},
+               {"copy", SW_PARAMETER_BOOL, "True"},
+               kDeviceParameter},
+              AsType,
+              Op::Kind::kConversion}));
+  ops.push_back(Moving(
+      {.name = "reshape",
+       .summary =
+           "x with another shape, in which one extent may be -1; a view where the strides allow.",
+       .parameters = {kArrayParameter, kShapeParameter, {"copy", SW_PARAMETER_BOOL, "None"}},
+       .build = ReshapeOp,
+       .copies_if_it_must = true}));
+  ops.push_back(Moving({"permute_dims",
+                        "A view of x with its axes in another order.",
+                        {kArrayParameter, {"axes", SW_PARAMETER_INTEGERS}},
+                        PermuteDims}));
+  ops.push_back(Moving({"broadcast_to",
+                        "A view of x repeated to fill a shape.",
+                        {kArrayParameter, kShapeParameter},
+                        BroadcastTo}));
 }
 
 }  // namespace sw

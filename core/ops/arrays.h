@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "core/algorithms/tensors.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/ops/op.h"
 
 namespace sw {
@@ -19,23 +20,24 @@ inline Input AsIs(const Tensor& tensor) { return {tensor, tensor.dtype}; }
 // double would become part of the kernel.
 inline Input Varying(double value, DType dtype) { return {Complex{value, 0}, dtype}; }
 
-// Graph::Map, for inputs written in braces.
-inline Tensor Compute(Graph& graph, DType dtype, std::initializer_list<Input> inputs,
-                      ElementFunction function, int cost = 1) {
-  return graph.Map(dtype, {inputs.begin(), inputs.size()}, function, cost);
-}
-
-// Fails if a conversion would drop imaginary parts.
-void CheckConvertible(DType from, DType to);
 // Row-major. Fails if the shape is invalid.
 Layout NewLayout(DimSpan shape);
-// A new array with a number, or another array, repeated throughout.
-Tensor Filled(Graph& graph, const Operand& value, DType dtype, Layout dense_layout);
 // A view without the axes that have a bit in the mask, which all have extent 1.
 Tensor WithoutAxes(const Tensor& x, uint32_t axes);
 // A view that repeats x, and is read-only if it does.
 Tensor BroadcastView(const Tensor& x, DimSpan shape);
 // 0 to count - 1, followed by so many axes of extent 1.
 Tensor Positions(Graph& graph, int64_t count, size_t later_axes = 0);
+
+// The ops that make evenly spaced numbers: arange and linspace.
+void AddRangeOps(std::vector<Op>& ops);
+
+// Joining and extending arrays, as steps of other ops.
+//
+// A new array, of the dtype that the pieces promote to. There is at least one piece.
+Tensor Concatenate(Graph& graph, const Tensors& pieces, int64_t axis);
+
+// The part of the table that reads arrays beyond their edges: roll and pad.
+void AddEdgeOps(std::vector<Op>& ops);
 
 }  // namespace sw

@@ -4,12 +4,11 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/compiler/conversion.h"
-#include "core/compiler/dispatch_writer.h"
+#include "core/compiler/codegen/dispatch_writer.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
-#include "core/ops/creation_ranges.h"
-#include "core/ops/promotion.h"
 
 namespace sw {
 namespace {
@@ -112,32 +111,33 @@ void AddFilledOps(std::vector<Op>& ops) {
   constexpr Parameter kValue = {"fill_value", SW_PARAMETER_OPERAND};
   const std::vector<Parameter> by_shape = {kShapeParameter, kDTypeParameter, kDeviceParameter};
   const std::vector<Parameter> by_array = {kArrayParameter, kDTypeParameter, kDeviceParameter};
-  ops.push_back({.name = "empty",
-                 .summary = "A new array with unspecified contents.",
-                 .parameters = by_shape,
-                 .build = Empty,
-                 .is_uninitialized = true});
-  ops.push_back({"zeros", "A new array of zeros.", by_shape, ZerosOrOnes<false>});
-  ops.push_back({"ones", "A new array of ones.", by_shape, ZerosOrOnes<true>});
-  ops.push_back({"full",
-                 "A new array with one value throughout.",
-                 {kShapeParameter, kValue, kDTypeParameter, kDeviceParameter},
-                 Full});
-  ops.push_back({.name = "empty_like",
-                 .summary = "A new array shaped and ordered as x, with unspecified contents.",
-                 .parameters = by_array,
-                 .build = Empty,
-                 .kind = Op::Kind::kLikeFirst,
-                 .is_uninitialized = true});
-  ops.push_back({"zeros_like", "A new array of zeros, shaped and ordered as x.", by_array,
-                 ZerosOrOnes<false>, Op::Kind::kLikeFirst});
-  ops.push_back({"ones_like", "A new array of ones, shaped and ordered as x.", by_array,
-                 ZerosOrOnes<true>, Op::Kind::kLikeFirst});
-  ops.push_back({"full_like",
-                 "A new array with one value throughout, shaped and ordered as x.",
-                 {kArrayParameter, kValue, kDTypeParameter, kDeviceParameter},
-                 Full,
-                 Op::Kind::kLikeFirst});
+  ops.push_back(Moving({.name = "empty",
+                        .summary = "A new array with unspecified contents.",
+                        .parameters = by_shape,
+                        .build = Empty,
+                        .is_uninitialized = true}));
+  ops.push_back(Moving({"zeros", "A new array of zeros.", by_shape, ZerosOrOnes<false>}));
+  ops.push_back(Moving({"ones", "A new array of ones.", by_shape, ZerosOrOnes<true>}));
+  ops.push_back(Moving({"full",
+                        "A new array with one value throughout.",
+                        {kShapeParameter, kValue, kDTypeParameter, kDeviceParameter},
+                        Full}));
+  ops.push_back(
+      Moving({.name = "empty_like",
+              .summary = "A new array shaped and ordered as x, with unspecified contents.",
+              .parameters = by_array,
+              .build = Empty,
+              .kind = Op::Kind::kLikeFirst,
+              .is_uninitialized = true}));
+  ops.push_back(Moving({"zeros_like", "A new array of zeros, shaped and ordered as x.", by_array,
+                        ZerosOrOnes<false>, Op::Kind::kLikeFirst}));
+  ops.push_back(Moving({"ones_like", "A new array of ones, shaped and ordered as x.", by_array,
+                        ZerosOrOnes<true>, Op::Kind::kLikeFirst}));
+  ops.push_back(Moving({"full_like",
+                        "A new array with one value throughout, shaped and ordered as x.",
+                        {kArrayParameter, kValue, kDTypeParameter, kDeviceParameter},
+                        Full,
+                        Op::Kind::kLikeFirst}));
 }
 
 }  // namespace
@@ -146,30 +146,32 @@ void AddCreationOps(std::vector<Op>& ops) {
   AddFilledOps(ops);
   AddRangeOps(ops);
   constexpr Parameter kDiagonal = {"k", SW_PARAMETER_NUMBER, "0"};
-  ops.push_back({"eye",
-                 "A matrix with ones on diagonal k, which is above the main one if positive, and "
-                 "zeros elsewhere.",
-                 {{"n_rows", SW_PARAMETER_INTEGER},
-                  {"n_cols", SW_PARAMETER_INTEGER, "None"},
-                  kDiagonal,
-                  kDTypeParameter,
-                  kDeviceParameter},
-                 Eye});
-  ops.push_back({"tril",
-                 "x with zeros above diagonal k of its last two axes.",
-                 {kArrayParameter, kDiagonal},
-                 Triangle<true>});
-  ops.push_back({"triu",
-                 "x with zeros below diagonal k of its last two axes.",
-                 {kArrayParameter, kDiagonal},
-                 Triangle<false>});
-  ops.push_back({.name = "meshgrid",
-                 .summary = "Each vector repeated along the axes of the others. The indexing 'ij' "
-                            "keeps the axes in order, and 'xy' swaps the first two.",
-                 .parameters = {{"arrays", SW_PARAMETER_ARRAYS, nullptr, true},
-                                {"indexing", SW_PARAMETER_STRING, "'xy'"}},
-                 .build = Meshgrid,
-                 .has_any_number_of_results = true});
+  ops.push_back(
+      Moving({"eye",
+              "A matrix with ones on diagonal k, which is above the main one if positive, and "
+              "zeros elsewhere.",
+              {{"n_rows", SW_PARAMETER_INTEGER},
+               {"n_cols", SW_PARAMETER_INTEGER, "None"},
+               kDiagonal,
+               kDTypeParameter,
+               kDeviceParameter},
+              Eye}));
+  ops.push_back(Moving({"tril",
+                        "x with zeros above diagonal k of its last two axes.",
+                        {kArrayParameter, kDiagonal},
+                        Triangle<true>}));
+  ops.push_back(Moving({"triu",
+                        "x with zeros below diagonal k of its last two axes.",
+                        {kArrayParameter, kDiagonal},
+                        Triangle<false>}));
+  ops.push_back(
+      Moving({.name = "meshgrid",
+              .summary = "Each vector repeated along the axes of the others. The indexing 'ij' "
+                         "keeps the axes in order, and 'xy' swaps the first two.",
+              .parameters = {{"arrays", SW_PARAMETER_ARRAYS, nullptr, true},
+                             {"indexing", SW_PARAMETER_STRING, "'xy'"}},
+              .build = Meshgrid,
+              .has_any_number_of_results = true}));
 }
 
 }  // namespace sw

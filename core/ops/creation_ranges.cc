@@ -1,16 +1,14 @@
-#include "core/ops/creation_ranges.h"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/compiler/conversion.h"
-#include "core/compiler/dispatch_writer.h"
+#include "core/compiler/codegen/dispatch_writer.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
 #include "core/ops/dtypes.h"
-#include "core/ops/promotion.h"
 
 namespace sw {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <limits>
 
-#include "core/algorithms/scan.h"
+#include "core/algorithms/scan/scan.h"
 #include "core/algorithms/tensors.h"
 #include "core/base/error.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/op.h"
-#include "core/ops/promotion.h"
 #include "core/ops/reductions.h"
 
 namespace sw {

@@ -5,11 +5,11 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/compiler/float8.h"
+#include "core/compiler/graph/float8.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/memory/view.h"
 #include "core/ops/op.h"
-#include "core/ops/promotion.h"
 
 namespace sw {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "absl/numeric/int128.h"
-#include "core/compiler/graph.h"
+#include "core/compiler/graph/graph.h"
 
 namespace sw {
 

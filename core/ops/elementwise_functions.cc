@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/compiler/conversion.h"
+#include "core/compiler/graph/conversion.h"
 #include "core/compiler/math/complex.h"
 #include "core/compiler/math/exact.h"
 

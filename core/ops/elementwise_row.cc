@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/compiler/conversion.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/elementwise_functions.h"
-#include "core/ops/promotion.h"
 
 namespace sw::elementwise {
 namespace {
@@ -104,18 +104,6 @@ Tensor AsArray(const OpCall& call) {
   const Operand& x = call.operand(0);
   if (!IsScalar(x)) return call.tensor(0);
   return Materialize(call.graph, x, ResultType({&x, 1}, call.graph.device()));
-}
-
-// A view of the real (0) or imaginary (1) parts.
-Tensor PartView(Tensor z, int part) {
-  z.dtype = PartOf(z.dtype);
-  if (z.layout.count() == 0) return z;
-  for (size_t axis = 0; axis < z.layout.rank(); ++axis) {
-    // The stride of an axis with one element may be anything, so doubling it could overflow.
-    if (z.shape()[axis] > 1) z.layout.strides[axis] *= 2;
-  }
-  z.layout.offset = (2 * z.layout.offset) + part;
-  return z;
 }
 
 }  // namespace

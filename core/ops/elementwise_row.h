@@ -49,8 +49,17 @@ struct Variant {
   int cost;
 };
 
-struct Row {
+// An op's name, and what it computes if the kernel language reasons about that.
+struct Identity {
+  constexpr Identity(const char* name, Arithmetic arithmetic = Arithmetic::kOther)
+      : name(name), arithmetic(arithmetic) {}
+
   const char* name;
+  Arithmetic arithmetic;
+};
+
+struct Row {
+  Identity id;
   const char* summary;
   int arity;
   Rule rule;

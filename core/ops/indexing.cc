@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "core/algorithms/compaction.h"
-#include "core/algorithms/selection.h"
+#include "core/algorithms/select/compaction.h"
+#include "core/algorithms/select/selection.h"
 #include "core/algorithms/tensors.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
-#include "core/ops/promotion.h"
 
 namespace sw {
 namespace {
@@ -177,7 +177,7 @@ void AddIndexingOps(std::vector<Op>& ops) {
   constexpr Parameter kIndexArray = {"indices", SW_PARAMETER_ARRAY};
   constexpr Parameter kIndices = {"indices", SW_PARAMETER_INDICES};
   constexpr Parameter kValues = {"values", SW_PARAMETER_OPERAND};
-  ops.push_back(
+  ops.push_back(Moving(
       {.name = "index",
        .summary =
            "A copy of the elements that a list of indices chooses. Each is an integer array, a "
@@ -185,15 +185,16 @@ void AddIndexingOps(std::vector<Op>& ops) {
            "the shape depends on its values.",
        .parameters = {kArrayParameter, kIndices},
        .build = [](const OpCall& call) { return Choose(call, /*writes=*/false).Read(); },
-       .measure = MeasureMasks});
-  ops.push_back({.name = "index_put",
-                 .summary = "Writes values, in place, to the elements that index would give, and "
-                            "returns x. As there, None takes a whole axis. "
-                            "Of several values for one element, the last stays.",
-                 .parameters = {kArrayParameter, kIndices, kValues},
-                 .build = IndexPut,
-                 .kind = Op::Kind::kInPlace,
-                 .measure = MeasurePut});
+       .measure = MeasureMasks}));
+  ops.push_back(
+      Moving({.name = "index_put",
+              .summary = "Writes values, in place, to the elements that index would give, and "
+                         "returns x. As there, None takes a whole axis. "
+                         "Of several values for one element, the last stays.",
+              .parameters = {kArrayParameter, kIndices, kValues},
+              .build = IndexPut,
+              .kind = Op::Kind::kInPlace,
+              .measure = MeasurePut}));
   ops.push_back(
       {"index_add",
        "Adds values, in place, to the elements that take would give, and returns x. Repeated "
@@ -202,14 +203,15 @@ void AddIndexingOps(std::vector<Op>& ops) {
        {kArrayParameter, kIndexArray, kValues, {"axis", SW_PARAMETER_INTEGER, "0"}},
        IndexAdd,
        Op::Kind::kInPlace});
-  ops.push_back({"take",
-                 "The elements at the indices along an axis; without one, of the flattened array.",
-                 {kArrayParameter, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "None"}},
-                 Take});
-  ops.push_back({"take_along_axis",
-                 "From each line of x along an axis, the elements at that line's indices.",
-                 {kArrayParameter, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "-1"}},
-                 TakeAlongAxis});
+  ops.push_back(
+      Moving({"take",
+              "The elements at the indices along an axis; without one, of the flattened array.",
+              {kArrayParameter, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "None"}},
+              Take}));
+  ops.push_back(Moving({"take_along_axis",
+                        "From each line of x along an axis, the elements at that line's indices.",
+                        {kArrayParameter, kIndexArray, {"axis", SW_PARAMETER_INTEGER, "-1"}},
+                        TakeAlongAxis}));
 }
 
 }  // namespace sw

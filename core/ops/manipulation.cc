@@ -1,14 +1,12 @@
 // The ops that rearrange, join, split and repeat arrays.
 
-#include "core/ops/manipulation.h"
-
 #include <algorithm>
 #include <limits>
 
 #include "core/algorithms/join_host.h"
 #include "core/base/error.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/ops/arrays.h"
-#include "core/ops/promotion.h"
 #include "core/ops/reductions.h"
 
 namespace sw {
@@ -195,35 +193,36 @@ Tensor Tile(const OpCall& call) {
 }
 
 void AddViewOps(std::vector<Op>& ops) {
-  ops.push_back({"expand_dims",
-                 "A view of x with new axes of extent 1, at these places in the result.",
-                 {kArrayParameter, {"axis", SW_PARAMETER_INTEGERS}},
-                 ExpandDims});
-  ops.push_back({"squeeze",
-                 "A view of x without the named axes of extent 1, or else without all of them.",
-                 {kArrayParameter, kAxesParameter},
-                 Squeeze});
+  ops.push_back(Moving({"expand_dims",
+                        "A view of x with new axes of extent 1, at these places in the result.",
+                        {kArrayParameter, {"axis", SW_PARAMETER_INTEGERS}},
+                        ExpandDims}));
   ops.push_back(
-      {"flip", "A view of x reversed along the axes.", {kArrayParameter, kAxesParameter}, Flip});
-  ops.push_back(
+      Moving({"squeeze",
+              "A view of x without the named axes of extent 1, or else without all of them.",
+              {kArrayParameter, kAxesParameter},
+              Squeeze}));
+  ops.push_back(Moving(
+      {"flip", "A view of x reversed along the axes.", {kArrayParameter, kAxesParameter}, Flip}));
+  ops.push_back(Moving(
       {"moveaxis",
        "A view of x with some axes in new places. The others keep their order.",
        {kArrayParameter, {"source", SW_PARAMETER_INTEGERS}, {"destination", SW_PARAMETER_INTEGERS}},
-       MoveAxes});
-  ops.push_back({"matrix_transpose",
-                 "A view of x with its last two axes swapped.",
-                 {kArrayParameter},
-                 MatrixTranspose});
-  ops.push_back({.name = "broadcast_arrays",
-                 .summary = "Views of the arrays, repeated to fill one shape.",
-                 .parameters = {{"arrays", SW_PARAMETER_ARRAYS, nullptr, true}},
-                 .build = BroadcastArrays,
-                 .has_any_number_of_results = true});
-  ops.push_back({.name = "unstack",
-                 .summary = "A view of x for each index along an axis.",
-                 .parameters = {kArrayParameter, {"axis", SW_PARAMETER_INTEGER, "0"}},
-                 .build = Unstack,
-                 .has_any_number_of_results = true});
+       MoveAxes}));
+  ops.push_back(Moving({"matrix_transpose",
+                        "A view of x with its last two axes swapped.",
+                        {kArrayParameter},
+                        MatrixTranspose}));
+  ops.push_back(Moving({.name = "broadcast_arrays",
+                        .summary = "Views of the arrays, repeated to fill one shape.",
+                        .parameters = {{"arrays", SW_PARAMETER_ARRAYS, nullptr, true}},
+                        .build = BroadcastArrays,
+                        .has_any_number_of_results = true}));
+  ops.push_back(Moving({.name = "unstack",
+                        .summary = "A view of x for each index along an axis.",
+                        .parameters = {kArrayParameter, {"axis", SW_PARAMETER_INTEGER, "0"}},
+                        .build = Unstack,
+                        .has_any_number_of_results = true}));
 }
 
 }  // namespace
@@ -253,20 +252,20 @@ void AddManipulationOps(std::vector<Op>& ops) {
   AddViewOps(ops);
   AddEdgeOps(ops);
   constexpr Parameter kArrays = {"arrays", SW_PARAMETER_ARRAYS};
-  ops.push_back(
+  ops.push_back(Moving(
       {"concat",
        "The arrays joined along an axis, or flattened and joined if the axis is None (in C, an "
        "empty list).",
        {kArrays, {"axis", SW_PARAMETER_INTEGERS, "0"}},
-       Concat});
-  ops.push_back({"stack",
-                 "Arrays of one shape joined along a new axis.",
-                 {kArrays, {"axis", SW_PARAMETER_INTEGER, "0"}},
-                 Stack});
-  ops.push_back({"tile",
-                 "x repeated as a whole, so many times along each axis.",
-                 {kArrayParameter, {"repetitions", SW_PARAMETER_INTEGERS}},
-                 Tile});
+       Concat}));
+  ops.push_back(Moving({"stack",
+                        "Arrays of one shape joined along a new axis.",
+                        {kArrays, {"axis", SW_PARAMETER_INTEGER, "0"}},
+                        Stack}));
+  ops.push_back(Moving({"tile",
+                        "x repeated as a whole, so many times along each axis.",
+                        {kArrayParameter, {"repetitions", SW_PARAMETER_INTEGERS}},
+                        Tile}));
 }
 
 }  // namespace sw

@@ -4,11 +4,10 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/compiler/dispatch_writer.h"
+#include "core/compiler/codegen/dispatch_writer.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
-#include "core/ops/manipulation.h"
-#include "core/ops/promotion.h"
 
 namespace sw {
 namespace {
@@ -236,21 +235,22 @@ Tensor Pad(const OpCall& call) {
 }  // namespace
 
 void AddEdgeOps(std::vector<Op>& ops) {
-  ops.push_back(
+  ops.push_back(Moving(
       {"roll",
        "x shifted along the axes, or as if it were flat; what leaves one end enters at "
        "the other.",
        {kArrayParameter, {"shift", SW_PARAMETER_INTEGERS}, {"axis", SW_PARAMETER_INTEGERS, "None"}},
-       Roll});
-  ops.push_back({"pad",
-                 "x extended by one width, by widths before and after, or by such a pair for each "
-                 "axis. The mode is 'constant', 'edge', 'reflect', 'symmetric' or 'wrap', as in "
-                 "NumPy.",
-                 {kArrayParameter,
-                  {"pad_width", SW_PARAMETER_INTEGER_LISTS},
-                  {"mode", SW_PARAMETER_STRING, "'constant'"},
-                  {"constant_values", SW_PARAMETER_OPERAND, "0"}},
-                 Pad});
+       Roll}));
+  ops.push_back(
+      Moving({"pad",
+              "x extended by one width, by widths before and after, or by such a pair for each "
+              "axis. The mode is 'constant', 'edge', 'reflect', 'symmetric' or 'wrap', as in "
+              "NumPy.",
+              {kArrayParameter,
+               {"pad_width", SW_PARAMETER_INTEGER_LISTS},
+               {"mode", SW_PARAMETER_STRING, "'constant'"},
+               {"constant_values", SW_PARAMETER_OPERAND, "0"}},
+              Pad}));
 }
 
 }  // namespace sw

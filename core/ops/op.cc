@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/ops/float8.h"
-#include "core/ops/promotion.h"
+#include "core/compiler/graph/promotion.h"
 
 namespace sw {
 namespace {
@@ -20,6 +19,42 @@ void MarkKeywordOnly(std::vector<Parameter>& parameters) {
     parameter.is_keyword_only = parameter.is_keyword_only || is_option || by_name;
     by_name = parameter.is_keyword_only || parameter.is_variadic;
   }
+}
+
+void RefuseFloat8(DType dtype) {
+  if (IsFloat8(dtype)) {
+    Fail(SW_WRONG_TYPE, Name(dtype), " only stores numbers; compute in another dtype, such as ",
+         "float32, and convert with astype");
+  }
+}
+
+void RefuseFloat8(const OpCall& call) {
+  RefuseFloat8(call.destination_dtype.value_or(DType::kNone));
+  for (const Argument& argument : call.arguments) {
+    if (const auto* dtype = std::get_if<DType>(&argument)) RefuseFloat8(*dtype);
+    if (const auto* tensor = std::get_if<Tensor>(std::get_if<Operand>(&argument))) {
+      RefuseFloat8(tensor->dtype);
+    }
+    if (const auto* tensors = std::get_if<Tensors>(&argument)) {
+      for (const Tensor& tensor : *tensors) RefuseFloat8(tensor.dtype);
+    }
+  }
+}
+
+template <typename Result>
+void RefuseFloat8In(std::function<Result(const OpCall&)>& step) {
+  if (!step) return;
+  step = [unguarded = std::move(step)](const OpCall& call) {
+    RefuseFloat8(call);
+    return unguarded(call);
+  };
+}
+
+// An op refuses float8 unless its row says otherwise, so a new one is safe by default.
+void RefuseFloat8IfItComputes(Op& op) {
+  if (op.only_moves) return;
+  RefuseFloat8In(op.build);
+  RefuseFloat8In(op.measure);
 }
 
 }  // namespace

@@ -11,7 +11,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/compiler/graph.h"
+#include "core/compiler/graph/graph.h"
+#include "core/language/elementwise_op.h"
 #include "core/list.h"
 #include "stridewise/function.h"
 
@@ -84,6 +85,7 @@ struct Op {
     // the dtype and shape matter, or which is moved there.
     kLikeFirst,
     kConversion,
+    kLaunch,  // a user's kernel, which may write to all its arrays and has no result
   };
 
   const char* name;
@@ -103,6 +105,11 @@ struct Op {
   bool has_any_number_of_results = false;
   sw_kind result_kind = SW_KIND_VIEW;
   bool is_uninitialized = false;  // of its result
+  // Whether it only moves elements, and so takes the dtypes that nothing computes in.
+  bool only_moves = false;
+  // Whether it depends on the strides if its result is a view of its first argument.
+  bool copies_if_it_must = false;
+  Arithmetic arithmetic = Arithmetic::kOther;
 
   bool takes_destinations() const { return kind != Kind::kInPlace && !is_uninitialized && !answer; }
   int32_t result_count() const {
@@ -111,9 +118,17 @@ struct Op {
   }
 };
 
+// Marks a row as one that only moves elements.
+inline Op Moving(Op op) {
+  op.only_moves = true;
+  return op;
+}
+
 // By name.
 std::span<const Op> AllOps();
 const Op& FindOp(std::string_view name);
+// The FindElementwiseOp for kernels.
+const ElementwiseOp* FindKernelOp(std::string_view name);
 
 // Builds the op, and writes its results to those destinations that there are.
 Operands BuildOp(const Op& op, OpCall call, std::span<const std::optional<Tensor>> destinations);

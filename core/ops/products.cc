@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/algorithms/matmul.h"
+#include "core/algorithms/product/matmul.h"
 #include "core/algorithms/tensors.h"
 #include "core/base/error.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/ops/op.h"
-#include "core/ops/promotion.h"
 
 namespace sw {
 namespace {

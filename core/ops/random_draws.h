@@ -4,7 +4,7 @@
 // instructions that are exact or correctly rounded on every device are used.
 #pragma once
 
-#include "core/compiler/graph.h"
+#include "core/compiler/graph/graph.h"
 
 namespace sw {
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/algorithms/scan.h"
+#include "core/algorithms/scan/scan.h"
 #include "core/base/error.h"
-#include "core/compiler/dispatch_writer.h"
+#include "core/compiler/codegen/dispatch_writer.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
-#include "core/ops/promotion.h"
 
 namespace sw {
 namespace {

@@ -1,15 +1,14 @@
 // The ops that look for elements, and repeat, which looks for the source of each of its results.
 
-#include "core/algorithms/compaction.h"
-#include "core/algorithms/scan.h"
-#include "core/algorithms/search.h"
-#include "core/algorithms/selection.h"
-#include "core/algorithms/sort.h"
+#include "core/algorithms/scan/scan.h"
+#include "core/algorithms/select/compaction.h"
+#include "core/algorithms/select/selection.h"
+#include "core/algorithms/sort/sort.h"
 #include "core/algorithms/tensors.h"
-#include "core/compiler/conversion.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
-#include "core/ops/promotion.h"
 #include "stridewise/view.h"
 
 namespace sw {
@@ -186,15 +185,15 @@ void AddSearchingOps(std::vector<Op>& ops) {
                   {"x2", SW_PARAMETER_OPERAND},
                   {"invert", SW_PARAMETER_BOOL, "False"}},
                  IsIn});
-  ops.push_back({.name = "repeat",
-                 .summary =
-                     "Repeats each element along an axis; without one, of the flattened array. "
-                     "If repeats is an array, the shape depends on its values.",
-                 .parameters = {kArrayParameter,
-                                {"repeats", SW_PARAMETER_OPERAND},
-                                {"axis", SW_PARAMETER_INTEGER, "None"}},
-                 .build = Repeat,
-                 .measure = MeasureRepeats});
+  ops.push_back(
+      Moving({.name = "repeat",
+              .summary = "Repeats each element along an axis; without one, of the flattened array. "
+                         "If repeats is an array, the shape depends on its values.",
+              .parameters = {kArrayParameter,
+                             {"repeats", SW_PARAMETER_OPERAND},
+                             {"axis", SW_PARAMETER_INTEGER, "None"}},
+              .build = Repeat,
+              .measure = MeasureRepeats}));
 }
 
 }  // namespace sw

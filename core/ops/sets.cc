@@ -1,7 +1,7 @@
 // The ops that find an array's distinct elements, by sorting it and marking where its runs begin.
 
-#include "core/algorithms/compaction.h"
-#include "core/algorithms/sort.h"
+#include "core/algorithms/select/compaction.h"
+#include "core/algorithms/sort/sort.h"
 #include "core/algorithms/tensors.h"
 #include "core/device/traits.h"
 #include "core/ops/op.h"

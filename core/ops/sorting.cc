@@ -1,6 +1,6 @@
 // The ops that sort an array along an axis.
 
-#include "core/algorithms/sort.h"
+#include "core/algorithms/sort/sort.h"
 #include "core/ops/op.h"
 
 namespace sw {

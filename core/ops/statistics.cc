@@ -3,11 +3,10 @@
 #include <limits>
 
 #include "core/base/error.h"
-#include "core/compiler/conversion.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
-#include "core/ops/manipulation.h"
-#include "core/ops/promotion.h"
 #include "core/ops/reductions.h"
 
 namespace sw {

@@ -168,6 +168,7 @@ SW_API sw_status* SW_CALL sw_configure(const char* name, const char* value);
 typedef int32_t sw_log_level;
 #define SW_LOG_ERROR 1   /* what validation has found where no call can return it */
 #define SW_LOG_WARNING 2 /* something that was asked for, such as a timeline, is incomplete */
+#define SW_LOG_INFO 3    /* what the setting "dump" asks for */
 
 /* May be called from any thread, one call at a time. It must not call Stridewise. */
 typedef void(SW_CALL* sw_log_callback)(void* user_data, sw_log_level level, const char* message);

@@ -40,9 +40,9 @@ nb::bytes EncodePath(nb::handle path) {
 
 // A Reader or Writer of _streams.py, as a stream of the C interface. Python gets and gives copies
 // of the bytes, since a file object may keep what it is handed.
-class Stream {
+class OpenFile {
  public:
-  explicit Stream(nb::handle file) : file_(file) {
+  explicit OpenFile(nb::handle file) : file_(file) {
     if (!file.attr("name").is_none()) name_ = EncodePath(file.attr("name")).c_str();
     size_ = nb::cast<uint64_t>(nb::getattr(file, "size", nb::int_(0)));
   }
@@ -69,7 +69,7 @@ class Stream {
   // Calls `transfer(file, start, length)` with the GIL for each block of `size` bytes.
   template <typename Transfer>
   static sw_status* InBlocks(void* user_data, uint64_t size, const Transfer& transfer) noexcept {
-    auto& self = *static_cast<Stream*>(user_data);
+    auto& self = *static_cast<OpenFile*>(user_data);
     const WithGil gil;
     try {
       for (uint64_t done = 0; done < size; done += kBlockBytes) {
@@ -106,7 +106,8 @@ class Stream {
 template <typename OnPath, typename OnStream, typename... Arguments>
 void CallOnFile(nb::handle file, OnPath on_path, OnStream on_stream, Arguments... arguments) {
   if (!nb::isinstance<nb::str>(file) && !nb::isinstance<nb::bytes>(file)) {
-    Stream(file).Use([&](const sw_file_stream* stream) { return on_stream(stream, arguments...); });
+    OpenFile(file).Use(
+        [&](const sw_file_stream* stream) { return on_stream(stream, arguments...); });
     return;
   }
   const nb::bytes encoded = EncodePath(file);

@@ -4,7 +4,6 @@
 #include <array>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "python/bindings/array.h"
 #include "python/bindings/call.h"
@@ -22,6 +21,7 @@ struct OpFunction {
   std::string docstring;
   size_t positional;       // The parameters before the first that is variadic or keyword-only.
   nb::handle result_type;  // A named tuple, or null.
+  bool is_astype;
   PyMethodDef definition;
 };
 PyModuleDef holder_definition = {PyModuleDef_HEAD_INIT, "stridewise", nullptr, sizeof(void*)};
@@ -66,8 +66,7 @@ nb::object Pack(std::span<PyObject* const> values) {
 }
 
 // Whether astype had nothing to do. The standard then wants its argument itself, not a view of it.
-bool IsUnconverted(const Op& op, std::span<PyObject* const> arguments, const Array& result) {
-  if (op.info.name != std::string_view("astype")) return false;
+bool IsUnconverted(std::span<PyObject* const> arguments, const Array& result) {
   const Array* x = MatchArray(arguments[0]);
   PyObject* copy = arguments[2];
   return x != nullptr && copy != nullptr && copy != Py_None && PyObject_Not(copy) == 1 &&
@@ -104,7 +103,7 @@ nb::object Call(const OpFunction& function, PyObject* const* values, size_t posi
   if (!op.has_one_array()) {
     return function.result_type.is_valid() ? function.result_type(*result) : result;
   }
-  if (out == nullptr && IsUnconverted(op, arguments, Unwrap(result)))
+  if (out == nullptr && function.is_astype && IsUnconverted(arguments, Unwrap(result)))
     return nb::borrow(arguments[0]);
   // Unlike an operator, a function makes an array even of floats.
   return WithOwnDType(result);
@@ -164,7 +163,8 @@ nb::object MakeFunction(const Op& op, nb::handle result_type) {
                                               op.parameters.begin());
   const nb::object holder = Own(PyModule_Create(&holder_definition));
   // Python borrows it for good.
-  auto* function = new OpFunction{&op, Docstring(op), positional, result_type.inc_ref()};
+  auto* function = new OpFunction{&op, Docstring(op), positional, result_type.inc_ref(),
+                                  &op == &FindOp("astype")};
   HeldFunction(holder.ptr()) = function;
   function->definition = {op.info.name,
                           reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Enter)),

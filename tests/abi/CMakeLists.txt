@@ -7,3 +7,7 @@ stridewise_add_test(abi_test
   LIBRARIES stridewise dlpack::dlpack)
 
 stridewise_add_test(exit_test SOURCES exit_test.cc mock_driver.cc LIBRARIES stridewise)
+
+# Apart from the other tests, since the setting holds for a whole process.
+stridewise_add_test(validation_test SOURCES validation_test.cc mock_driver.cc LIBRARIES stridewise)
+add_dependencies(validation_test stridewise-driver-local-task)

@@ -460,7 +460,7 @@ def test_expansion_limit(tmp_path):
 
 
 def test_zeros_stay_within_the_default_limit(tmp_path):
-    """Nothing compresses better. tests/large has an archive of over 2 GiB."""
+    """Nothing compresses better. tests/system/large has an archive of over 2 GiB."""
     path, zeros = tmp_path / "a.npz", np.zeros(32 << 20, np.uint8)
     np.savez_compressed(path, x=zeros)
     assert zeros.size > 1000 * path.stat().st_size

@@ -1,6 +1,6 @@
 """The kernels with 64-bit indexes, on a few rows that lie far apart in memory that stays untouched.
 
-tests/large has arrays that really are that large.
+tests/system/large has arrays that really are that large.
 """
 
 import mmap

@@ -1,4 +1,4 @@
-"""Switches on the Vulkan test layer, which tests/spirv/layer/layer.h describes, and reads it."""
+"""Switches on the Vulkan test layer, which tests/plugins/vulkan/layer/layer.h describes, and reads it."""
 
 import ctypes
 import os

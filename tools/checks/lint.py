@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import clang_tidy
+import layers
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -39,6 +40,7 @@ def main() -> int:
     typed = [path for path in python if not path.is_relative_to(ROOT / "tests")]
     checks: dict[str, Callable[[], bool]] = {
         "clang-format": lambda: passes("clang-format", "--dry-run", "--Werror", *formatted),
+        "layers": lambda: layers.check(ROOT / "core", files("core/*.h", "core/*.cc", "core/*.inc")),
         "ruff format": lambda: passes("ruff", "format", "--check", *python),
         "ruff check": lambda: passes("ruff", "check", *python),
         "mypy": lambda: passes(sys.executable, "-m", "mypy", *typed),

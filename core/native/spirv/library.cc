@@ -4,9 +4,6 @@
 #include <new>
 
 #include "core/native/spirv/link.h"
-#include "core/native/spirv/needs.h"
-#include "core/native/spirv/reflect.h"
-#include "core/native/spirv/specialize.h"
 
 namespace sw::native {
 namespace {

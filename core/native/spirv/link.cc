@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_join.h"
 #include "core/native/spirv/module.h"
-#include "core/native/spirv/specialize.h"
 
 namespace sw::native {
 namespace {

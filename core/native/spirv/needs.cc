@@ -1,6 +1,5 @@
-#include "core/native/spirv/needs.h"
-
 #include "core/base/error.h"
+#include "core/native/spirv/link.h"
 
 namespace sw::native {
 namespace {

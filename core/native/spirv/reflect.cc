@@ -1,9 +1,8 @@
-#include "core/native/spirv/reflect.h"
-
 #include <algorithm>
 
 #include "core/base/error.h"
 #include "core/native/spirv/extents.h"
+#include "core/native/spirv/link.h"
 
 namespace sw::native {
 namespace {

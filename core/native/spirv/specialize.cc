@@ -1,9 +1,8 @@
-#include "core/native/spirv/specialize.h"
-
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
 #include "core/native/spirv/extents.h"
+#include "core/native/spirv/link.h"
 
 namespace sw::native {
 namespace {

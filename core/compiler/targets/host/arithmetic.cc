@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/compiler/targets/host/reduction_loops.h"
+#include "core/compiler/targets/host/primitives.h"
 
 namespace sw::host {
 namespace {

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "core/compiler/targets/host/value.h"
 #include "core/compiler/targets/host/writer.h"
 
 namespace sw::host {
@@ -20,5 +21,12 @@ Place ResizeMask(Writer& writer, Place mask, int width);
 
 // Combines the active lanes, which have no mask. The order is the same on every CPU.
 Slot WriteReduction(Writer& writer, ir::Op op, DType type, Place in);
+
+// Integer arithmetic and bounds checks that need no pass over the lanes, or fewer than they seem
+// to.
+//
+// The result of a binary instruction whose operands have `type`, or nothing if it has no such form.
+Value WriteIndexOp(Writer& writer, const ir::Instruction& instruction, DType type, const Value& a,
+                   const Value& b);
 
 }  // namespace sw::host

@@ -67,8 +67,8 @@ struct Node {
   Lanes lanes;
   Place out;
   std::array<Place, 3> in;
-  uint8_t stream_count = 0;
-  std::array<Place, kMaxStreams> streams;  // memory to prefetch
+  uint8_t prefetch_count = 0;
+  std::array<Place, kMaxPrefetches> prefetches;  // memory to prefetch
 
   bool is_control() const { return kind >= Kind::kJumpUnless; }
 };

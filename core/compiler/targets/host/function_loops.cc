@@ -1,8 +1,7 @@
-#include "core/compiler/targets/host/function_loops.h"
-
 #include <utility>
 
 #include "core/compiler/targets/host/instruction_sets.h"
+#include "core/compiler/targets/host/primitives.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/compiler/targets/host/function_loops.cc"

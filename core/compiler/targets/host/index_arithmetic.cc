@@ -1,5 +1,3 @@
-#include "core/compiler/targets/host/index_arithmetic.h"
-
 #include <algorithm>
 #include <utility>
 

@@ -18,8 +18,8 @@ constexpr uint32_t kUnset = ~uint32_t{0};
 Step::Kind KindOf(const Pass& pass) {
   if (pass.masked != nullptr) return Step::Kind::kMaskedPass;
   const auto is_in_frame = [](const Operand& operand) { return operand.base == kFrameSlot; };
-  const bool is_plain =
-      pass.stream_count == 0 && is_in_frame(pass.out) && std::ranges::all_of(pass.in, is_in_frame);
+  const bool is_plain = pass.prefetch_count == 0 && is_in_frame(pass.out) &&
+                        std::ranges::all_of(pass.in, is_in_frame);
   return is_plain ? Step::Kind::kFramePass : Step::Kind::kPass;
 }
 
@@ -127,9 +127,9 @@ class Linker {
       pass.in[i] = Locate(node.in[i]);
       pass.exact |= pass.in[i].exact;
     }
-    for (const Place& memory : std::span(node.streams).first(node.stream_count)) {
-      pass.streams[pass.stream_count++] = {Locate(memory),
-                                           static_cast<Slot>(program_.initial_slots.size())};
+    for (const Place& memory : std::span(node.prefetches).first(node.prefetch_count)) {
+      pass.prefetches[pass.prefetch_count++] = {Locate(memory),
+                                                static_cast<Slot>(program_.initial_slots.size())};
       program_.initial_slots.push_back(0);
     }
     program_.bypasses_cache |= pass.bypass_cache;

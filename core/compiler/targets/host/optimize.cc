@@ -183,15 +183,15 @@ void PlacePrefetch(std::vector<Node>& nodes, size_t reader, const Place& memory)
     // A vector loop prefetches a line for each granule.
     const uint32_t granule = node.primitive.granule;
     if (node.role == Role::kOther || node.lanes != nodes[reader].lanes || granule == 1 ||
-        granule * memory.width > kLineBytes || node.stream_count == kMaxStreams) {
+        granule * memory.width > kLineBytes || node.prefetch_count == kMaxPrefetches) {
       continue;
     }
     if (best == nullptr ||
-        Slack(node) * (best->stream_count + 1) > Slack(*best) * (node.stream_count + 1)) {
+        Slack(node) * (best->prefetch_count + 1) > Slack(*best) * (node.prefetch_count + 1)) {
       best = &node;
     }
   }
-  if (best != nullptr) best->streams[best->stream_count++] = memory;
+  if (best != nullptr) best->prefetches[best->prefetch_count++] = memory;
 }
 
 void PlacePrefetches(Draft& draft, const ir::Kernel& kernel) {

@@ -13,7 +13,7 @@
 namespace sw::host {
 
 inline constexpr uint32_t kLineBytes = 64;
-inline constexpr size_t kMaxStreams = 4;  // that one loop can prefetch
+inline constexpr size_t kMaxPrefetches = 4;  // that one loop can prefetch
 
 // The arguments of a loop over lanes.
 struct Call {
@@ -24,7 +24,7 @@ struct Call {
   size_t count;  // a positive multiple of the primitive's granule
   // If set, a vector loop prefetches a line from each address onwards for each granule.
   bool streaming;
-  std::array<const std::byte*, kMaxStreams> prefetch;
+  std::array<const std::byte*, kMaxPrefetches> prefetch;
   bool bypass_cache;  // with `streaming` only; needs `out` aligned to a line
 };
 
@@ -102,5 +102,18 @@ auto VisitType(DType type, const Visit& visit) {
     default: return VisitWidth(ItemSize(type), visit);
   }
 }
+
+// The vector loops of the elementary functions, which FindVectorOp hands out.
+constexpr bool HasFunctionLoop(ir::Op op, DType type) {
+  return IsFloat(type) && (op == ir::Op::kPow || (op >= ir::Op::kExp && op <= ir::Op::kHypot));
+}
+
+Primitive FindFunctionLoop(ir::Op op, DType type);
+
+// The loops that combine all of their lanes.
+//
+// out[0] = all lanes of a combined by kAdd, kMul, kMin or kMax, in an order that depends on their
+// count alone. The type has 32 or 64 bits, and a is no line.
+Primitive FindReduction(ir::Op op, DType type);
 
 }  // namespace sw::host

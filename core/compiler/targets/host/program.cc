@@ -104,19 +104,19 @@ void RunShort(const Pass& pass, Call& call, size_t lanes) {
 
 // Expects the next block to be as far from this one as this one is from the last. That holds along
 // a row as well as down a column.
-const std::byte* PredictNext(const Stream& stream, int64_t* slots, size_t lanes) {
-  const uintptr_t address = AddressOf(stream.operand, slots);
-  const auto previous = static_cast<uintptr_t>(slots[stream.previous_address]);
-  slots[stream.previous_address] = static_cast<int64_t>(address);
-  const uintptr_t distance = previous == 0 ? lanes * stream.operand.step : address - previous;
+const std::byte* PredictNext(const Prefetch& prefetch, int64_t* slots, size_t lanes) {
+  const uintptr_t address = AddressOf(prefetch.operand, slots);
+  const auto previous = static_cast<uintptr_t>(slots[prefetch.previous_address]);
+  slots[prefetch.previous_address] = static_cast<int64_t>(address);
+  const uintptr_t distance = previous == 0 ? lanes * prefetch.operand.step : address - previous;
   return reinterpret_cast<const std::byte*>(address + distance);
 }
 
 // Runs the lanes before the output's first whole line if need be, and returns how many are left.
 size_t StartStreaming(const Pass& pass, int64_t* slots, Call& call, size_t lanes) {
-  call.prefetch.fill(call.in[0]);  // a loop always prefetches as many streams as it can
-  for (size_t i = 0; i < pass.stream_count; ++i) {
-    call.prefetch[i] = PredictNext(pass.streams[i], slots, lanes);
+  call.prefetch.fill(call.in[0]);  // a loop always prefetches as many arrays as it can
+  for (size_t i = 0; i < pass.prefetch_count; ++i) {
+    call.prefetch[i] = PredictNext(pass.prefetches[i], slots, lanes);
   }
   // Bypassing the cache pays only for whole lines that were not just read.
   constexpr size_t kMinBytes = 8 * kLineBytes;
@@ -157,7 +157,8 @@ void RunPass(const Pass& pass, int64_t* slots) {
   SetOperands(pass, slots, first, call);
   call.streaming = call.bypass_cache = false;
   size_t lanes = static_cast<size_t>(slots[pass.lanes.end]) - first;
-  if (pass.bypass_cache || pass.stream_count != 0) lanes = StartStreaming(pass, slots, call, lanes);
+  if (pass.bypass_cache || pass.prefetch_count != 0)
+    lanes = StartStreaming(pass, slots, call, lanes);
 
   const size_t granule = pass.primitive.granule;
   call.count = (pass.exact ? lanes : lanes + granule - 1) & ~(granule - 1);

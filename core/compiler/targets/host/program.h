@@ -43,7 +43,7 @@ struct Step {
     kMulAdd,      // out = a * b + c
     kScalar,      // out = function(a, b, c)
     kPass,        // runs pass number `out`
-    kFramePass,   // likewise, with only registers and lines, and without streams
+    kFramePass,   // likewise, with only registers and lines, and without prefetches
     kMaskedPass,  // likewise
     kJumpUnless,  // if a is 0, continues at step number `out`
   };
@@ -67,7 +67,7 @@ struct Operand {
 };
 
 // Memory that the kernel reads block after block, and whose next block is worth prefetching.
-struct Stream {
+struct Prefetch {
   Operand operand;
   Slot previous_address = kZeroSlot;
 };
@@ -80,8 +80,8 @@ struct Pass {
   std::array<Operand, 3> in;
   bool exact = false;  // whether any operand is
   bool bypass_cache = false;
-  uint8_t stream_count = 0;
-  std::array<Stream, kMaxStreams> streams;
+  uint8_t prefetch_count = 0;
+  std::array<Prefetch, kMaxPrefetches> prefetches;
 };
 
 struct Program {

@@ -1,9 +1,8 @@
-#include "core/compiler/targets/host/reduction_loops.h"
-
 #include <bit>
 #include <limits>
 
 #include "core/compiler/targets/host/instruction_sets.h"
+#include "core/compiler/targets/host/primitives.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/compiler/targets/host/reduction_loops.cc"

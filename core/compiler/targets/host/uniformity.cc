@@ -1,9 +1,8 @@
-#include "core/compiler/targets/host/uniformity.h"
-
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/hash_tables.h"
+#include "core/compiler/targets/host/uses.h"
 
 namespace sw::host {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "core/compiler/targets/host/function_loops.h"
 #include "core/compiler/targets/host/instruction_sets.h"
 #include "core/compiler/targets/host/primitives.h"
 
@@ -33,7 +32,7 @@ HWY_INLINE void MapLines(const Call& call) {
   const size_t a_step = call.step[0] * (kGranule / sizeof(In));
   const size_t b_step = call.step[1] * (kGranule / sizeof(In));
   const size_t c_step = call.step[2] * (kGranule / sizeof(In));
-  const std::array<const std::byte*, kMaxStreams> prefetch = call.prefetch;
+  const std::array<const std::byte*, kMaxPrefetches> prefetch = call.prefetch;
   size_t prefetched = 0;
   const bool bypass_cache = kStreaming && std::is_same_v<Out, Widest> && call.bypass_cache;
   Out* out = reinterpret_cast<Out*>(call.out);

@@ -1,6 +1,5 @@
-#include "core/compiler/targets/spirv/arithmetic.h"
-
 #include "core/base/error.h"
+#include "core/compiler/targets/spirv/translate.h"
 
 namespace sw::spirv {
 namespace {

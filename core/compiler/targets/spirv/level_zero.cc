@@ -23,9 +23,9 @@ OpenCLLIB::Entrypoints OpenClFunction(ir::Op op) {
   }
 }
 
-class Kernel final : public Flavour {
+class KernelFlavour final : public Flavour {
  public:
-  explicit Kernel(const ir::Kernel& kernel) : kernel_(kernel) {}
+  explicit KernelFlavour(const ir::Kernel& kernel) : kernel_(kernel) {}
 
   std::string Compile() && {
     module_.Require(spv::CapabilityAddresses);
@@ -148,7 +148,7 @@ class Kernel final : public Flavour {
 
 TargetCode CompileForLevelZero(const ir::Kernel& kernel, const TargetFeatures& features) {
   const ir::Kernel lowered = LowerForGpu(kernel, features);
-  return {.bytes = spirv::Kernel(lowered).Compile()};
+  return {.bytes = spirv::KernelFlavour(lowered).Compile()};
 }
 
 }  // namespace sw

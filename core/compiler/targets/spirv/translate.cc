@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/compiler/targets/gpu.h"
-#include "core/compiler/targets/spirv/arithmetic.h"
 
 namespace sw::spirv {
 namespace {

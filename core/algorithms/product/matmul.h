@@ -1,0 +1,18 @@
+// Matrix and dot products, as nodes of a graph.
+//
+// Elements are converted to `dtype`, which is that of the result, a new array. Integers wrap, half
+// types are multiplied and summed in float32, and for bools the sum is "or". The order of a sum
+// depends on the arrays and the kind of device alone, and a long one is cut to keep it accurate.
+#pragma once
+
+#include "core/compiler/graph/graph.h"
+
+namespace sw {
+
+// From (..., m, k) and (..., k, n) to (..., m, n). The leading axes are broadcast.
+Tensor MatrixProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype);
+
+// From (..., k) and (..., k) to (...), likewise. It takes the complex conjugate of `a`.
+Tensor DotProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype);
+
+}  // namespace sw

@@ -1,0 +1,231 @@
+#include "core/algorithms/select/selection.h"
+
+#include <algorithm>
+
+#include "core/algorithms/scan/scan.h"
+#include "core/algorithms/select/compaction.h"
+#include "core/algorithms/sort/sort.h"
+#include "core/algorithms/tensors.h"
+#include "core/compiler/codegen/dispatch_writer.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/device/traits.h"
+
+namespace sw {
+namespace {
+
+using ir::Value;
+
+// Of an index and an extent.
+Value IsOutside(E x) {
+  const Value is_high = x[0] >= x[1];
+  return IsSigned(x[0].type()) ? is_high | (x[0] < -x[1]) : is_high;
+}
+
+// The limit applies to the position itself, since the index may be read anew for each use, and
+// another thread may change it meanwhile.
+Value ClampedPosition(E x) {
+  const Value position =
+      IsSigned(x[0].type()) ? Select(x[0] < x[0].Like(0), x[0] + x[1], x[0]) : x[0];
+  const DType natural = UnsignedOfBits(Bits(position.type()));
+  return Min(Convert(position, natural), Convert(x[1] - x[1].Like(1), natural));
+}
+
+void CheckIndexShapes(const Dims& a, const Dims& b) {
+  try {
+    BroadcastShapes(a, b);
+  } catch (const Error&) {
+    Fail(SW_OUT_OF_RANGE, "index arrays of shapes ", ToString(a), " and ", ToString(b),
+         " cannot be broadcast together");
+  }
+}
+
+// Those of scatter_host.h take 64-bit positions and sums. Otherwise the GPUs' way serves.
+bool HasHostScatters(const DeviceTraits& device) { return device.is_host() && device.float64; }
+
+// A vector as an array of that rank whose other axes have extent 1.
+Tensor AsColumn(Tensor vector, size_t rank) {
+  vector.layout.shape.resize(rank, 1);
+  vector.layout.strides.resize(rank, 0);
+  return vector;
+}
+
+}  // namespace
+
+Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor& indices,
+                        std::vector<Tensor>* reports) {
+  if (!IsInteger(indices.dtype)) {
+    Fail(SW_OUT_OF_RANGE, "indices must be integers, not ", Name(indices.dtype));
+  }
+  const int64_t extent = x.shape()[axis];
+  const DType type = graph.device().DefaultInteger();
+  const DType wide = indices.dtype == UnsignedOfBits(Bits(type)) ? indices.dtype : type;
+  Tensor positions = Compute(graph, type, wide, {indices, extent}, ClampedPosition, 4);
+  if (indices.layout.count() == 0) return positions;
+  if (extent == 0) Fail(SW_OUT_OF_RANGE, "every index is outside axis ", axis, ", of length 0");
+
+  // No index that is out of range is 0, so any one of them serves as the report.
+  const Tensor report = Filled(graph, {}, type, false);
+  graph.Scatter(report.WithLayout(Broadcast(report.layout, indices.shape())),
+                Filled(graph, {}, type, false), {indices, type},
+                Compute(graph, DType::kBool, wide, {indices, extent}, IsOutside, 2));
+  const auto describe = [=](int64_t index) {
+    const std::string text = IsSigned(wide)
+                                 ? absl::StrCat(index)
+                                 : absl::StrCat(static_cast<uint64_t>(index) & MaxOf(wide));
+    return Error(SW_OUT_OF_RANGE,
+                 absl::StrCat("index ", text, " is outside axis ", axis, ", of length ", extent));
+  };
+  graph.Add(Check{report, describe});
+  if (reports != nullptr) reports->push_back(report);
+  return positions;
+}
+
+Selection::Selection(Graph& graph, Tensor x, bool writes)
+    : graph_(graph),
+      x_(std::move(x)),
+      offsets_(Filled(graph, {}, graph.device().DefaultInteger(), false)),
+      keys_(offsets_) {
+  if (writes) CheckWritable(x_);
+}
+
+void Selection::KeepAxis() {
+  kept_.shape.push_back(x_.shape()[axis_]);
+  kept_.strides.push_back(x_.layout.strides[axis_++]);
+}
+
+void Selection::IndexAxis(const Tensor& indices) {
+  Step(CheckedPositions(graph_, x_, axis_, indices, &reports_), x_.shape()[axis_],
+       x_.layout.strides[axis_]);
+  may_repeat_ = true;
+  ++axis_;
+}
+
+void Selection::MaskAxes(const Tensor& positions, size_t rank) {
+  const DimSpan shape = DimSpan(x_.shape()).subspan(axis_, rank);
+  const DimSpan strides = DimSpan(x_.layout.strides).subspan(axis_, rank);
+  const Layout masked{{shape.begin(), shape.end()}, {strides.begin(), strides.end()}};
+  if (const std::optional<Layout> run = TryReshape(masked, Dims{masked.count()})) {
+    Step(positions, masked.count(), run->strides[0]);
+  } else {
+    const std::vector<Tensor> indices = Unravel(graph_, positions, shape);
+    for (size_t i = 0; i < rank; ++i) Step(indices[i], shape[i], strides[i]);
+  }
+  axis_ += rank;
+}
+
+void Selection::Step(const Tensor& positions, int64_t extent, int64_t stride) {
+  CheckIndexShapes(offsets_.shape(), positions.shape());
+  const DType type = offsets_.dtype;
+  const ElementFunction multiply_add = [](E x) { return (x[0] * x[1]) + x[2]; };
+  offsets_ = Compute(graph_, type, type, {positions, stride, offsets_}, multiply_add);
+  keys_ = Compute(graph_, type, type, {keys_, extent, positions}, multiply_add);
+  key_count_ *= extent;
+  place_ = !has_arrays_ || place_ == kept_.rank() ? kept_.rank() : 0;
+  has_arrays_ = true;
+}
+
+Tensor Selection::Base(std::optional<int64_t> count) const {
+  Layout layout = kept_;
+  layout.offset = x_.layout.offset;
+  layout.shape.insert(layout.shape.end(), x_.shape().begin() + axis_, x_.shape().end());
+  layout.strides.insert(layout.strides.end(), x_.layout.strides.begin() + axis_,
+                        x_.layout.strides.end());
+  const Dims indexed = count ? Dims{*count} : offsets_.shape();
+  const size_t place = count ? 0 : place_;
+  layout.shape.insert(layout.shape.begin() + place, indexed.begin(), indexed.end());
+  layout.strides.insert(layout.strides.begin() + place, indexed.size(), 0);
+  CheckShape(layout.shape, ItemSize(x_.dtype));
+  return x_.WithLayout(std::move(layout));
+}
+
+Dims Selection::Shape() const { return Base().shape(); }
+
+Tensor Selection::Spread(const Tensor& tensor) const {
+  return AsColumn(tensor, Shape().size() - place_);
+}
+
+Tensor Selection::Read() const { return graph_.Gather(Base(), Spread(offsets_)); }
+
+// As narrow as they can be, since that halves the work of sorting them.
+Tensor Selection::Keys() const {
+  const DType type = IndexTypeFor(key_count_);
+  return Flattened(graph_, Compute(graph_, type, type, {keys_}, nullptr));
+}
+
+Tensor Selection::Guarded(const Tensor& condition) const {
+  Tensor guarded = condition;
+  for (const Tensor& report : reports_) {
+    guarded = Compute(graph_, DType::kBool, DType::kBool, {guarded, report},
+                      [](E x) { return x[0] & ~x[1]; });
+  }
+  return guarded;
+}
+
+void Selection::Write(const Tensor& values) const {
+  const Tensor target = Base();
+  const Layout layout = Broadcast(values.layout, target.shape());
+  if (layout.count() == 0) return;
+  bool values_differ = false;
+  for (size_t axis = place_; axis < place_ + offsets_.layout.rank(); ++axis) {
+    values_differ = values_differ || (layout.shape[axis] > 1 && layout.strides[axis] != 0);
+  }
+  Tensor condition = Filled(graph_, {}, DType::kBool, true);
+  if (may_repeat_ && values_differ) {
+    if (HasHostScatters(graph_.device()) && offsets_.shape() == target.shape()) {
+      return ScatterInTurn(graph_, x_, offsets_, values.WithLayout(layout), Guarded(condition));
+    }
+    condition = Spread(Reshaped(graph_, IsLastOfItsKey(graph_, Keys(), key_count_), keys_.shape()));
+  }
+  graph_.Scatter(target, Spread(offsets_), {values, x_.dtype}, Guarded(condition));
+}
+
+void Selection::Add(const Tensor& values) const {
+  Layout layout = Broadcast(values.layout, Shape());
+  if (layout.count() == 0) return;
+  for (int i = 0; std::cmp_less(i, offsets_.layout.rank()); ++i) {
+    layout = MoveAxis(layout, static_cast<int>(place_) + i, i);
+  }
+  const int64_t count = offsets_.layout.count();
+  const Tensor rows = Reshaped(graph_, values.WithLayout(layout), Base(count).shape());
+  const bool fits_table = HasHostScatters(graph_.device()) && !IsComplex(x_.dtype) &&
+                          key_count_ / 4 <= count && axis_ == kept_.rank() + 1;
+  fits_table ? AddByTable(rows) : AddBySorting(rows);
+}
+
+void Selection::AddByTable(const Tensor& rows) const {
+  const Tensor target = x_.WithLayout(MoveAxis(x_.layout, static_cast<int>(place_), 0));
+  const DType type = AccumulatorType(x_.dtype);
+  const Tensor sums = SumByKey(
+      graph_, Flattened(graph_, keys_), key_count_,
+      IsFloat(type) == IsFloat(rows.dtype) ? rows : Compute(graph_, type, type, {rows}, nullptr));
+  // Adding nothing keeps even the sign of a zero.
+  const std::array<Input, 3> inputs = {
+      {{Guarded(Filled(graph_, {}, DType::kBool, true)), DType::kBool},
+       {target, sums.dtype},
+       {sums, sums.dtype}}};
+  const ElementFunction add = [](E x) {
+    return Select(x[0] & (x[2] != x[2].Like(0)), x[1] + x[2], x[1]);
+  };
+  graph_.Assign(target, graph_.Map(x_.dtype, inputs, add, 3));
+}
+
+void Selection::AddBySorting(const Tensor& rows) const {
+  const Tensor keys = Keys();
+  const int64_t count = keys.shape()[0];
+  const Tensor target = Base(count);
+  const size_t rank = target.layout.rank();
+  const Tensor order = ArgSort(graph_, keys, 0);
+  const Tensor edges = RunEdges(graph_, Pick(graph_, keys, order));
+  const Tensor offsets = AsColumn(Pick(graph_, Flattened(graph_, offsets_), order), rank);
+
+  const DType type = AccumulatorType(x_.dtype);
+  const Tensor sums =
+      SegmentedSum(graph_, Compute(graph_, type, type, {Pick(graph_, rows, order)}, nullptr),
+                   Sliced(edges, 0, 0, count));
+  const Tensor totals = Compute(graph_, x_.dtype, type, {graph_.Gather(target, offsets), sums},
+                                [](E x) { return x[0] + x[1]; });
+  graph_.Scatter(target, offsets, {totals, x_.dtype},
+                 Guarded(AsColumn(Sliced(edges, 0, 1, count + 1), rank)));
+}
+
+}  // namespace sw

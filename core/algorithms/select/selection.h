@@ -1,0 +1,80 @@
+// The elements of an array that integer and boolean arrays choose, and reading and writing them.
+//
+// Indexes are checked on the device. One that is out of range fails the call (see Check), and
+// meanwhile reads the last element, and keeps anything at all from being written.
+#pragma once
+
+#include "core/compiler/graph/graph.h"
+
+namespace sw {
+
+class Selection {
+ public:
+  // With `writes`, fails unless x can be written.
+  Selection(Graph& graph, Tensor x, bool writes);
+
+  // These go through x's axes in turn. The arrays are broadcast against each other. As in NumPy,
+  // their axes take the place of the ones they index if those are adjacent, and else come first.
+  void KeepAxis();
+  void IndexAxis(const Tensor& indices);
+  // By the row-major positions of a mask's true elements within the next `rank` axes.
+  void MaskAxes(const Tensor& positions, size_t rank);
+
+  // Any further axes are kept.
+  Dims Shape() const;
+  Tensor Read() const;
+  // The values are broadcast to the shape. Where an element is chosen more than once, Write leaves
+  // the last of its values, and Add adds them all, in an order that is the same on every run.
+  void Write(const Tensor& values) const;
+  void Add(const Tensor& values) const;
+
+ private:
+  void Step(const Tensor& positions, int64_t extent, int64_t stride);
+  // x with the shape of the result, repeating along the arrays' axes; or with `count` along a
+  // single first axis instead of those.
+  Tensor Base(std::optional<int64_t> count = {}) const;
+  // An array that is broadcast to the arrays' shape, as one that is to the result's.
+  Tensor Spread(const Tensor& tensor) const;
+  Tensor Keys() const;
+  // The rows are the values with the arrays' axes as one, and first.
+  void AddByTable(const Tensor& rows) const;  // for a single array
+  void AddBySorting(const Tensor& rows) const;
+  Tensor Guarded(const Tensor& condition) const;
+
+  Graph& graph_;
+  const Tensor x_;
+  size_t axis_ = 0;   // of x: the next one
+  Layout kept_;       // the axes so far that no array indexes
+  size_t place_ = 0;  // of the arrays' axes among those
+  bool has_arrays_ = false;
+  bool may_repeat_ = false;
+  Tensor offsets_;
+  // Row-major positions within the indexed axes, which are equal where the offsets are.
+  Tensor keys_;
+  int64_t key_count_ = 1;
+  std::vector<Tensor> reports_;
+};
+
+// The positions, from 0, that indices stand for along an axis of x. Out of range they are the
+// last, and the report, which this adds to `reports`, is not 0.
+Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor& indices,
+                        std::vector<Tensor>* reports = nullptr);
+
+// Settles which of several writes to one place counts, whatever order work-items run in.
+//
+// For each of a new, non-empty vector of keys from 0 to key_count - 1: whether no later one equals
+// it.
+Tensor IsLastOfItsKey(Graph& graph, const Tensor& keys, int64_t key_count);
+
+// Scatters that take their values in turn, which on the CPU beats settling repeated indices first.
+//
+// If the condition, of rank 0, holds: writes each of the values so many elements past x's first.
+// Offsets and values have one shape.
+void ScatterInTurn(Graph& graph, const Tensor& x, const Tensor& offsets, const Tensor& values,
+                   const Tensor& condition);
+
+// For each key below key_count, the sum of the rows that have it, as float64 or int64. `keys` is a
+// vector along the first axis of `rows`, whose dtype is real.
+Tensor SumByKey(Graph& graph, const Tensor& keys, int64_t key_count, const Tensor& rows);
+
+}  // namespace sw

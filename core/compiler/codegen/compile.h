@@ -1,0 +1,40 @@
+// From an IR kernel to a device's executable, through the target for the device's format.
+#pragma once
+
+#include <functional>
+
+#include "core/compiler/codegen/dispatch.h"
+#include "core/compiler/fusion/fusion.h"
+#include "core/compiler/ir/ir.h"
+#include "core/device/command.h"
+
+namespace sw {
+
+// How large a kernel may grow on the device.
+FusionLimits LimitsFor(const Device& device);
+
+// Whether the kernel's constants are too many to pass with the dispatch. If so, Compile makes it
+// read them from one more binding, after the others.
+bool SpillsConstants(const Device& device, const ir::Kernel& kernel);
+
+// What the device's driver would be given. For the host, that is the IR as text.
+std::string CodeFor(const Device& device, const ir::Kernel& kernel);
+
+// An estimate of the host memory that the kernel's executable takes.
+uint64_t ExecutableBytes(const ir::Kernel& kernel);
+
+// Cached by the kernel's contents. Fails if it uses a type that the device lacks. The name is for
+// the timeline.
+Ref<Executable> Compile(Device& device, const ir::Kernel& kernel, std::string_view name = {});
+// Likewise for code that is already in the device's format. The outline has no instructions.
+Ref<Executable> CompileWritten(Device& device, const ir::Kernel& outline, const std::string& code,
+                               std::string_view name);
+
+// From a graph to its dispatches: fusion, then a schedule and a kernel for each loop nest.
+//
+// Passes on the dispatches and checks in the order to run them. The graph may gain temporaries.
+void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> results,
+                const std::function<void(Dispatch)>& on_dispatch,
+                const std::function<void(const std::shared_ptr<const Check>&)>& on_check);
+
+}  // namespace sw

@@ -1,0 +1,63 @@
+// One kernel of a plan, and all that it must be given but the memory itself.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "core/base/object.h"
+#include "core/compiler/graph/graph.h"
+#include "core/compiler/graph/indexes.h"
+
+namespace sw {
+
+class Device;
+class Executable;
+
+// A run-time float that a dispatch needs among its constants.
+struct FloatConstant {
+  RuntimeFloat source;
+  DType dtype;
+  uint32_t offset;
+};
+
+// How code that is not ours is launched: as one command, and with just the bytes of each array.
+struct NativeLaunch {
+  struct Window {
+    uint64_t offset;  // in the binding's storage
+    uint64_t length;
+    uint64_t offset_alignment;   // within the allocation, for the device
+    uint64_t address_alignment;  // for the code
+    std::string name;            // for errors
+  };
+
+  std::array<uint32_t, 3> workgroup_count;
+  std::array<uint32_t, 3> workgroup_size;
+  std::vector<Window> windows;  // one for each binding
+};
+
+struct Dispatch {
+  struct Binding {
+    int storage;
+    uint32_t access;  // SW_ACCESS_ bits
+  };
+
+  std::string name;  // for people; the plan gives one if there is none
+  ir::Kernel ir;
+  // If set, gives the executable instead of the IR.
+  std::function<Ref<Executable>(Device&)> load;
+  std::vector<Binding> bindings;
+  // Begins with the number of the first workgroup, of `index_type`, which the plan fills in: more
+  // workgroups than the device allows take several commands.
+  std::vector<uint64_t> constants;
+  std::vector<FloatConstant> floats;
+  DType index_type = DType::kInt64;
+  int64_t group_count = 0;
+  double cost = 0;  // in nanoseconds on one CPU core
+  // If set, the constants begin with no workgroup's number, and `group_count` is 1.
+  std::shared_ptr<const NativeLaunch> native;
+};
+
+// Sets a 32- or 64-bit field of a dispatch's constants.
+void SetConstant(std::span<uint64_t> constants, uint32_t offset, DType type, uint64_t bits);
+
+}  // namespace sw

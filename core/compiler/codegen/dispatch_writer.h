@@ -1,0 +1,89 @@
+// Writes the IR of a kernel over a graph's storages, and gathers its bindings and constants.
+//
+//   DispatchWriter writer(storages, 256, IndexTypeFor(storages, {x, y}, count));
+//   const ir::Value i = writer.ItemNumber();
+//   writer.builder().If(i < writer.Size(count), [&] { writer.Store(y, i, writer.Load(x, i)); });
+//   return std::move(writer).Finish(CeilDivide(count, 256), cost);
+//
+// Sizes, offsets and strides belong in the constants (Size), not in the IR (Index), so that a new
+// size compiles nothing.
+#pragma once
+
+#include <bit>
+#include <map>
+#include <span>
+
+#include "core/compiler/codegen/dispatch.h"
+
+namespace sw {
+
+class DispatchWriter {
+ public:
+  // A storage, and the dtype of the elements that indexes into it count.
+  struct Array {
+    Array(int storage, DType dtype) : storage(storage), dtype(dtype) {}
+    // The tensor's own offset and strides are the caller's to add.
+    Array(const Tensor& tensor) : Array(tensor.storage, tensor.dtype) {}
+
+    int storage;
+    DType dtype;
+  };
+
+  // With `streams_large_arrays`, see ir::Binding::streaming.
+  DispatchWriter(std::span<const Storage> storages, uint32_t group_size, DType index_type,
+                 bool streams_large_arrays = false);
+
+  ir::Builder& builder() { return builder_; }
+  ir::Value Index(int64_t constant) { return builder_.Constant(dispatch_.index_type, constant); }
+  // Each is a new field of the constants.
+  ir::Value Size(int64_t value) { return Param(dispatch_.index_type, value); }
+  ir::Value Param(DType type, uint64_t bits);
+  // Likewise. It is visible throughout the kernel, and a Cast to `dtype` gives the element.
+  ir::Value ScalarParam(const Scalar& scalar, DType dtype);
+
+  ir::Value GroupNumber();
+  // Counts the work-items of all workgroups.
+  ir::Value ItemNumber();
+
+  // The value is held as the dtype is (conversion.h), however the storage is aligned. Where the
+  // optional condition is false, memory is untouched and a load gives 0.
+  ir::Value Load(Array array, ir::Value index, ir::Value condition = {});
+  void Store(Array array, ir::Value index, ir::Value value, ir::Value condition = {});
+  int Binding(int storage);
+
+  // `cost` is as in Dispatch.
+  Dispatch Finish(int64_t group_count, double cost) &&;
+
+ private:
+  ir::Value LoadBytes(DType dtype, int binding, ir::Value first, ir::Value condition);
+  void StoreBytes(int binding, ir::Value first, ir::Value value, ir::Value condition);
+
+  std::span<const Storage> storages_;
+  const uint32_t group_size_;
+  const bool streams_large_arrays_;
+  ir::Builder builder_;
+  Dispatch dispatch_;
+  uint32_t constant_bytes_ = 0;
+  ir::Value first_group_;
+  std::map<int, int> bindings_;
+};
+
+// Division of an index by a size that is known when the dispatch is made.
+//
+// For a number that is not negative. `size` is the divisor's field of the constants. A GPU has no
+// instruction for this, but given int64 and two more fields it can multiply instead.
+inline ir::Value Quotient(DispatchWriter& writer, ir::Value number, ir::Value size, int64_t divisor,
+                          bool multiplies) {
+  const DType natural = UnsignedOfBits(Bits(number.type()));
+  if (!multiplies || natural != DType::kUint32) {
+    return Convert(Convert(number, natural) / Convert(size, natural), number.type());
+  }
+  // Granlund and Montgomery's factor for numbers of 31 bits.
+  const int shift = 31 + static_cast<int>(std::bit_width(static_cast<uint64_t>(divisor) - 1));
+  const uint64_t factor = ((uint64_t{1} << shift) / divisor) + 1;
+  const auto wide = [](ir::Value narrow) { return Convert(narrow, DType::kUint64); };
+  const ir::Value product = wide(Convert(number, natural)) * wide(writer.Param(natural, factor));
+  return Convert(product >> wide(writer.Param(natural, shift)), number.type());
+}
+
+}  // namespace sw

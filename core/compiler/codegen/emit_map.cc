@@ -1,0 +1,93 @@
+// The kernel for a nest without reductions.
+
+#include "core/compiler/codegen/emit.h"
+#include "core/compiler/codegen/team.h"
+#include "core/compiler/ir/redo.h"
+
+namespace sw {
+namespace {
+
+using ir::Value;
+using Point = NestWriter::Point;
+using Values = NestWriter::Values;
+
+class MapEmitter {
+ public:
+  MapEmitter(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages)
+      : nest_(nest),
+        schedule_(schedule),
+        writer_(nest, schedule, storages),
+        b_(writer_.builder()),
+        team_(writer_, nest, schedule) {}
+
+  Dispatch Emit() && {
+    if (schedule_.packed_rows > 0) {
+      MapPackedRows();
+    } else {
+      team_.ForTile([&](std::span<const Point> points) {
+        points.size() == 1 ? Map(points[0]) : MapUnrolled(points);
+      });
+    }
+    return std::move(writer_).Finish(schedule_.group_count(), EstimateCost(nest_));
+  }
+
+ private:
+  void Map(const Point& point) { Write({&point, 1}, writer_.Evaluate({&point, 1})); }
+
+  void Write(std::span<const Point> points, const Values& values) {
+    for (size_t i = 0; i < points.size(); ++i) {
+      for (const Store& store : nest_.stores) writer_.StoreTerm(store, points[i], values[i]);
+    }
+  }
+
+  // Rare arguments take the elements again in a loop, so that their long paths stand only once.
+  void MapUnrolled(std::span<const Point> points) {
+    const Values values = writer_.Evaluate(points);
+    const auto one_by_one = [&] {
+      const Value first = points[0].indices[schedule_.lane_axis];
+      const Value end = Min(team_.lane_extent, IndexAdd(first, team_.TileSize()));
+      const Value next = b_.Variable(first);
+      b_.While([&] { return b_.Get(next) < end; },
+               [&] {
+                 const Value index = b_.Get(next);
+                 Map(PointAt(index));
+                 b_.Set(next, IndexAdd(index, team_.size));
+               });
+    };
+    ir::CommitOrRedo(b_, [&] { Write(points, values); }, one_by_one);
+  }
+
+  Point PointAt(Value index) const {
+    Point point{team_.indices};
+    point.indices[schedule_.lane_axis] = index;
+    return point;
+  }
+
+  void MapPackedRows() {
+    const Value rows = writer_.Size(schedule_.packed_rows);
+    const Value length = writer_.Size(nest_.extents.back());
+    const Value first = IndexMul(team_.indices[schedule_.lane_axis], rows);
+    const Value row = team_.lane / length;
+    Point unwrapped = PointAt(first);
+    unwrapped.indices[schedule_.lane_axis + 1] = team_.lane;
+    Point point = PointAt(IndexAdd(first, row));
+    point.indices[schedule_.lane_axis + 1] = team_.lane - (row * length);
+    point.unwrapped = &unwrapped;
+    b_.If(team_.lane < IndexMul(Min(rows, team_.lane_extent - first), length), [&] { Map(point); });
+  }
+
+  const LoopNest& nest_;
+  const Schedule& schedule_;
+  NestWriter writer_;
+  ir::Builder& b_;
+  Team team_;
+};
+
+}  // namespace
+
+Dispatch EmitMap(const LoopNest& nest, const Schedule& schedule,
+                 std::span<const Storage> storages) {
+  return MapEmitter(nest, schedule, storages).Emit();
+}
+
+}  // namespace sw

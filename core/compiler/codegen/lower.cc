@@ -1,0 +1,56 @@
+#include "absl/strings/str_join.h"
+#include "core/base/log.h"
+#include "core/compiler/codegen/clamp_indexes.h"
+#include "core/compiler/codegen/compile.h"
+#include "core/compiler/codegen/emit.h"
+#include "core/compiler/schedule/merge.h"
+#include "core/device/device.h"
+
+namespace sw {
+namespace {
+
+void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
+               const std::function<void(Dispatch)>& on_dispatch) {
+  Simplify(nest);
+  const Schedule schedule = ScheduleNest(nest, graph.storages(), device);
+  Dump("schedule", [&] { return ToText(nest) + ToText(schedule); });
+  std::optional<LoopNest> rest;
+  if (schedule.chunks > 1) rest = SplitReduction(nest, schedule, graph);
+
+  Dispatch dispatch = EmitKernel(nest, schedule, graph.storages());
+  dispatch.name = nest.ops.empty() ? "copy" : absl::StrJoin(nest.ops, ", ");
+  on_dispatch(std::move(dispatch));
+  if (rest) LowerNest(device, graph, *std::move(rest), on_dispatch);
+}
+
+}  // namespace
+
+void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> results,
+                const std::function<void(Dispatch)>& on_dispatch,
+                const std::function<void(const std::shared_ptr<const Check>&)>& on_check) {
+  const auto add = [&](Dispatch dispatch) {
+    if (device.traits().speculates_loads() && !dispatch.load) {
+      ClampIndexes(dispatch, graph.storages());
+    }
+    if (!dispatch.load) Dump("ir", [&] { return ir::ToText(dispatch.ir); });
+    on_dispatch(std::move(dispatch));
+  };
+  Dump("graph", [&] { return ToText(graph, results); });
+  std::vector<Stage> stages = Fuse(graph, results, LimitsFor(device));
+  Dump("fused", [&] { return ToText(stages); });
+  stages = MergeStages(graph, results, std::move(stages), LimitsFor(device));
+  Dump("merged", [&] { return ToText(stages); });
+  for (Stage& stage : stages) {
+    if (auto* nest = std::get_if<LoopNest>(&stage)) {
+      LowerNest(graph.device(), graph, std::move(*nest), add);
+    } else if (const Node* node = std::get<const Node*>(stage); node->routine) {
+      Dispatch dispatch = node->routine->make(graph.storages());
+      if (dispatch.name.empty()) dispatch.name = node->op;
+      add(std::move(dispatch));
+    } else {
+      on_check(node->check);
+    }
+  }
+}
+
+}  // namespace sw

@@ -1,0 +1,146 @@
+#include "core/compiler/codegen/nest_writer.h"
+
+#include "core/compiler/graph/conversion.h"
+
+namespace sw {
+
+using ir::Value;
+
+NestWriter::NestWriter(const LoopNest& nest, const Schedule& schedule,
+                       std::span<const Storage> storages)
+    : DispatchWriter(storages, schedule.group_size, schedule.index_type,
+                     schedule.streams_large_arrays),
+      nest_(nest),
+      schedule_(schedule),
+      varying_axes_(nest.VaryingAxes()) {}
+
+// With several points all loads come first, so that they are in flight together.
+void NestWriter::Evaluate(std::span<const Point> points, size_t axis, Values& values,
+                          const std::function<bool(int term)>& is_wanted) {
+  for (const bool is_early_pass : {true, false}) {
+    for (size_t i = 0; i < points.size(); ++i) {
+      for (int t = 0; t < std::ssize(nest_.terms); ++t) {
+        const bool is_early = points.size() > 1 && nest_.terms[t].kind == Term::Kind::kLoad;
+        if (is_early != is_early_pass || values[i][t].exists() || (is_wanted && !is_wanted(t)))
+          continue;
+        const bool is_shared = i > 0 && !VariesAlong(t, uint64_t{1} << axis);
+        values[i][t] = is_shared ? values[0][t] : Compute(nest_.terms[t], points[i], values[i]);
+      }
+    }
+  }
+}
+
+NestWriter::Values NestWriter::Evaluate(std::span<const Point> points) {
+  Values values = NoValues(points.size());
+  Evaluate(points, schedule_.lane_axis, values);
+  return values;
+}
+
+Value NestWriter::LoadAt(const Term& term, const Point& point, Value further) {
+  return Load({term.access.storage, term.dtype}, Address(term.access, point, further, term.shift),
+              point.exists);
+}
+
+// Each row of a nest may end in points that do not exist, whose zeros would send a GPU's logarithms
+// and divisors down their long paths. A nest of rows has no registers to spare for avoiding that.
+Value NestWriter::LoadOrOne(const Term& term, const Point& point) {
+  constexpr int kCostOfDivision = 6;
+  const Value loaded = LoadAt(term, point);
+  const bool may_gain = point.exists.exists() && nest_.extents.size() > 1 && !nest_.has_rows() &&
+                        nest_.cost >= kCostOfDivision;
+  if (!may_gain || !(IsFloat(loaded.type()) || IsHalf(term.dtype))) return loaded;
+  return Select(point.exists, loaded, Cast(builder().Number(DType::kFloat32, 1), term.dtype));
+}
+
+Value NestWriter::ToReduce(const std::vector<Value>& terms, int term) const {
+  const DType dtype = nest_.terms[term].dtype;
+  return Convert(Widen(terms[term], dtype), AccumulatorType(dtype));
+}
+
+Value NestWriter::Average(Value sum) {
+  const DType type = PartOf(sum.type());
+  Value& divisor = divisors_[type];
+  if (!divisor.exists()) divisor = Param(type, ToBits(nest_.divisor, type));
+  const Value real = sum.real() / divisor;
+  return IsComplex(sum.type()) ? Value(real, sum.imaginary() / divisor) : real;
+}
+
+Value NestWriter::Compute(const Term& term, const Point& point, const std::vector<Value>& earlier) {
+  Elements inputs;
+  for (size_t i = 0; i < inputs.size() && term.inputs[i] >= 0; ++i) {
+    inputs[i] = Widen(earlier[term.inputs[i]], nest_.terms[term.inputs[i]].dtype);
+  }
+  switch (term.kind) {
+    case Term::Kind::kLoad: return LoadOrOne(term, point);
+    case Term::Kind::kGather: return LoadAt(term, point, inputs[0]);
+    case Term::Kind::kPosition: return Address(term.access, point, {}, term.shift);
+    case Term::Kind::kScalar: return ScalarValue(term);
+    case Term::Kind::kCast:
+      return Recast(earlier[term.inputs[0]], nest_.terms[term.inputs[0]].dtype, term.dtype);
+    case Term::Kind::kReduce: Fail(SW_INTERNAL, "a row was used before its reduction ended");
+    case Term::Kind::kApply: break;
+  }
+  return Cast(term.function(inputs), term.dtype);
+}
+
+void NestWriter::StoreAt(const Access& access, const Point& point, Value value) {
+  Store({access.storage, access.dtype}, Address(access, point), value, point.exists);
+}
+
+void NestWriter::StoreTerm(const sw::Store& store, const Point& point,
+                           const std::vector<Value>& terms) {
+  const Access& access = store.access;
+  if (store.offset_term < 0) return StoreAt(access, point, terms[store.term]);
+  const Value condition = terms[store.condition_term];
+  Store({access.storage, access.dtype}, Address(access, point, terms[store.offset_term]),
+        terms[store.term], point.exists.exists() ? condition & point.exists : condition);
+}
+
+// The lane axis comes last, so that the unrolled elements of a work-item share the rest.
+Value NestWriter::Address(const Access& access, const Point& point, Value further, int64_t shift) {
+  if (point.unwrapped != nullptr && RunsThroughRows(access, nest_.extents)) {
+    return Address(access, *point.unwrapped, further, shift);
+  }
+  const int64_t start = access.offset - shift;
+  Value& offset = offsets_[{access.storage, start}];
+  if (!offset.exists()) offset = start == 0 ? Index(0) : Size(start);
+  const std::vector<Value>& strides = Strides(access.strides);
+  Value address = offset;
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    if (axis == schedule_.lane_axis) continue;
+    address = IndexAdd(address, IndexMul(point.indices[axis], strides[axis]));
+  }
+  if (further.exists()) address = IndexAdd(address, Convert(further, schedule_.index_type));
+  address =
+      IndexAdd(address, IndexMul(point.indices[schedule_.lane_axis], strides[schedule_.lane_axis]));
+  return IndexAdd(address, Index(shift));
+}
+
+const std::vector<Value>& NestWriter::Strides(const Dims& strides) {
+  std::vector<Value>& values = strides_[strides];
+  const size_t second_axis = schedule_.packed_rows > 0
+                                 ? strides.size() - 1
+                                 : schedule_.cross_axis.value_or(schedule_.lane_axis);
+  for (size_t axis = values.size(); axis < strides.size(); ++axis) {
+    const int64_t stride = strides[axis];
+    const bool is_fixed =
+        stride == 0 || (stride == 1 && (axis == schedule_.lane_axis || axis == second_axis));
+    values.push_back(is_fixed ? Index(stride) : Size(stride));
+  }
+  return values;
+}
+
+// Float literals become part of the kernel, where targets can exploit them. Integers do not, since
+// they are often sizes or counters, and each new one would compile another kernel.
+Value NestWriter::ScalarValue(const Term& term) {
+  if (std::holds_alternative<double>(term.scalar)) {
+    const DType part = PartOf(term.dtype);
+    return Cast(builder().Constant(ComputedAs(part), ToBits(term.scalar, part)), term.dtype);
+  }
+  // Only the field is kept: its conversion may lie in a block that has ended.
+  Value& param = scalars_[&term];
+  if (!param.exists()) param = ScalarParam(term.scalar, term.dtype);
+  return Cast(param, term.dtype);
+}
+
+}  // namespace sw

@@ -1,0 +1,68 @@
+// Writes the IR for the body of a loop nest.
+//
+// Sizes, offsets and strides go into the dispatch's constants, so the IR depends only on the class
+// of the layouts: which strides are 0 or 1, and which accesses have the same strides.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "core/compiler/codegen/dispatch_writer.h"
+#include "core/compiler/schedule/schedule.h"
+
+namespace sw {
+
+class NestWriter : public DispatchWriter {
+ public:
+  // An element of the nest: its index along each axis, and whether it exists, unless it always
+  // does.
+  struct Point {
+    absl::InlinedVector<ir::Value, 6> indices;
+    ir::Value exists;
+    // With packed rows: its place if the tile's first row went on through all of them.
+    const Point* unwrapped = nullptr;
+  };
+
+  NestWriter(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages);
+
+  // By point, then by term.
+  using Values = std::vector<std::vector<ir::Value>>;
+
+  Values NoValues(size_t points) const {
+    return {points, std::vector<ir::Value>(nest_.terms.size())};
+  }
+  // Computes the wanted terms that have no value yet. The points differ only along the axis, and
+  // the first exists whenever another does.
+  void Evaluate(std::span<const Point> points, size_t axis, Values& values,
+                const std::function<bool(int term)>& is_wanted = {});
+  // Every term, at points along the lane axis.
+  Values Evaluate(std::span<const Point> points);
+  ir::Value LoadAt(const Term& term, const Point& point, ir::Value further = {});
+  // What a reduction takes for a term, and what it gives for the combination of those.
+  ir::Value ToReduce(const std::vector<ir::Value>& terms, int term) const;
+  ir::Value Average(ir::Value sum);
+  bool VariesAlong(int term, uint64_t axes) const { return (varying_axes_[term] & axes) != 0; }
+
+  // The value is held as the access's dtype is.
+  void StoreAt(const Access& access, const Point& point, ir::Value value);
+  void StoreTerm(const sw::Store& store, const Point& point, const std::vector<ir::Value>& terms);
+
+ private:
+  ir::Value LoadOrOne(const Term& term, const Point& point);
+  ir::Value Compute(const Term& term, const Point& point, const std::vector<ir::Value>& earlier);
+  // `further` is an optional number of elements.
+  ir::Value Address(const Access& access, const Point& point, ir::Value further = {},
+                    int64_t shift = 0);
+  const std::vector<ir::Value>& Strides(const Dims& strides);
+  ir::Value ScalarValue(const Term& term);
+
+  const LoopNest& nest_;
+  const Schedule& schedule_;
+  const std::vector<uint64_t> varying_axes_;
+  std::map<Dims, std::vector<ir::Value>> strides_;
+  std::map<std::pair<int, int64_t>, ir::Value> offsets_;  // by storage and value
+  std::map<const Term*, ir::Value> scalars_;
+  std::map<DType, ir::Value> divisors_;
+};
+
+}  // namespace sw

@@ -1,0 +1,47 @@
+#include "core/compiler/fusion/overlap.h"
+
+#include <algorithm>
+
+#include "core/compiler/fusion/mapping.h"
+
+namespace sw {
+namespace {
+
+// The bytes that an access reaches, as a half-open range.
+std::pair<int64_t, int64_t> BytesOf(const Access& access, const Dims& extents) {
+  const Reach reach = ReachOf(extents, access.strides);
+  const int size = ItemSize(access.dtype);
+  return {(access.offset + reach.lowest) * size, (access.offset + reach.highest + 1) * size};
+}
+
+}  // namespace
+
+// A scatter never reads its target.
+bool HasOverlapHazard(const Graph& graph, const LoopNest& nest) {
+  const Access& stored = nest.stores[0].access;
+  if (!graph.storages()[stored.storage].is_reassigned) return false;
+  // A whole team may read the one element that it stores for its row.
+  const bool is_shared = nest.has_rows() && (stored.VaryingAxes() & nest.reduced_axes) == 0;
+  const auto written = BytesOf(stored, nest.extents);
+  return std::ranges::any_of(nest.terms, [&](const Term& term) {
+    const Access& loaded = term.access;
+    if (!term.reads_memory()) return false;
+    if (loaded.storage != stored.storage) return graph.Overlap(loaded.storage, stored.storage);
+    if (term.kind == Term::Kind::kGather) return true;
+    const auto read = BytesOf(loaded, nest.extents);
+    return (loaded != stored || is_shared) && read.first < written.second &&
+           written.first < read.second;
+  });
+}
+
+LoopNest StoreThroughTemporary(Graph& graph, LoopNest& nest) {
+  Access& stored = nest.stores[0].access;
+  const Dims order = MemoryOrder({nest.extents, stored.strides});
+  const Tensor between = graph.Temporary(stored.dtype, Layout::Dense(nest.extents, order));
+  LoopNest copy{.extents = nest.extents};
+  const Access target = std::exchange(stored, Mapping::Identity(nest.extents).Locate(between));
+  copy.stores.push_back({target, copy.AddLoad(stored)});
+  return copy;
+}
+
+}  // namespace sw

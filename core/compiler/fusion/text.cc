@@ -1,0 +1,88 @@
+// Loop nests as text, for people.
+
+#include "absl/strings/str_join.h"
+#include "core/compiler/fusion/fusion.h"
+
+namespace sw {
+namespace {
+
+// As in "8*i0 + i1 + 3".
+std::string IndexText(const Access& access) {
+  std::vector<std::string> parts;
+  for (size_t axis = 0; axis < access.strides.size(); ++axis) {
+    const int64_t stride = access.strides[axis];
+    if (stride == 0) continue;
+    parts.push_back(absl::StrCat(stride == 1 ? "" : absl::StrCat(stride, "*"), "i", axis));
+  }
+  if (access.offset != 0 || parts.empty()) parts.push_back(absl::StrCat(access.offset));
+  return absl::StrJoin(parts, " + ");
+}
+
+std::string ElementText(const Access& access, int offset_term) {
+  return absl::StrCat("s", access.storage, "[", IndexText(access),
+                      offset_term < 0 ? "" : absl::StrCat(" + t", offset_term), "]");
+}
+
+std::string ReductionText(const Reduction& reduction) {
+  if (reduction.averages) return "mean";
+  const char* name = reduction.combine == ir::Op::kAdd   ? "sum"
+                     : reduction.combine == ir::Op::kMul ? "product"
+                     : reduction.combine == ir::Op::kMin ? "min"
+                                                         : "max";
+  return absl::StrCat(reduction.finds_position ? "arg" : "", name);
+}
+
+std::string TermText(const Term& term) {
+  std::vector<std::string> inputs;
+  for (const int input : term.inputs) {
+    if (input >= 0) inputs.push_back(absl::StrCat("t", input));
+  }
+  const auto call = [&](std::string_view name) {
+    return absl::StrCat(name, "(", absl::StrJoin(inputs, ", "), ")");
+  };
+  switch (term.kind) {
+    case Term::Kind::kLoad: return ElementText(term.access, -1);
+    case Term::Kind::kGather: return ElementText(term.access, term.inputs[0]);
+    case Term::Kind::kPosition: return IndexText(term.access);
+    case Term::Kind::kScalar: return ToText(term.scalar);
+    case Term::Kind::kCast: return call(Name(term.dtype));
+    case Term::Kind::kApply: return call(term.op);
+    default: return call(ReductionText(term.reduction));
+  }
+}
+
+std::string StoreText(const LoopNest& nest, const Store& store) {
+  std::string value = absl::StrCat("t", store.term);
+  if (nest.reduction) value = absl::StrCat(ReductionText(*nest.reduction), "(", value, ")");
+  return absl::StrCat(ElementText(store.access, store.offset_term), " = ", value,
+                      store.condition_term < 0 ? "" : absl::StrCat(" if t", store.condition_term));
+}
+
+}  // namespace
+
+std::string ToText(const LoopNest& nest) {
+  std::vector<std::string> loops;
+  loops.reserve(nest.extents.size());
+  for (size_t axis = 0; axis < nest.extents.size(); ++axis) {
+    loops.push_back(
+        absl::StrCat(nest.IsReduced(axis) ? "reduced " : "", "i", axis, " < ", nest.extents[axis]));
+  }
+  std::string text =
+      loops.empty() ? "once:\n" : absl::StrCat("for ", absl::StrJoin(loops, ", "), ":\n");
+  for (size_t i = 0; i < nest.terms.size(); ++i) {
+    absl::StrAppend(&text, "  t", i, " = ", TermText(nest.terms[i]), "\n");
+  }
+  for (const Store& store : nest.stores) absl::StrAppend(&text, "  ", StoreText(nest, store), "\n");
+  return text;
+}
+
+std::string ToText(std::span<const Stage> stages) {
+  std::string text;
+  for (const Stage& stage : stages) {
+    const auto* nest = std::get_if<LoopNest>(&stage);
+    text += nest != nullptr ? ToText(*nest) : ToText(*std::get<const Node*>(stage));
+  }
+  return text;
+}
+
+}  // namespace sw

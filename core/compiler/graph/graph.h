@@ -1,0 +1,219 @@
+// What a call does, as a list of whole-array operations in program order.
+//
+// Arrays are strided views of numbered storages: first the caller's arrays, then temporaries. Views
+// cost nothing here, and a write through one is seen by every later read of the storage.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/base/dtype.h"
+#include "core/base/error.h"
+#include "core/compiler/ir/builder.h"
+#include "core/memory/layout.h"
+
+namespace sw {
+
+class View;
+struct DeviceTraits;
+struct Dispatch;
+
+struct Tensor {
+  int storage;
+  DType dtype;
+  Layout layout;  // from the storage's first byte
+  bool read_only = false;
+
+  const Dims& shape() const { return layout.shape; }
+  Tensor WithLayout(Layout other) const { return {storage, dtype, std::move(other), read_only}; }
+  bool operator==(const Tensor&) const = default;
+};
+
+// One of the float64 numbers that are only known when a plan runs.
+struct RuntimeFloat {
+  int index;
+  bool operator==(const RuntimeFloat&) const = default;
+};
+
+struct RuntimeComplex {
+  RuntimeFloat real;
+  RuntimeFloat imaginary;
+  bool operator==(const RuntimeComplex&) const = default;
+};
+
+// A number with no dtype of its own.
+using Scalar = std::variant<bool, int64_t, uint64_t, double, RuntimeFloat, Complex, RuntimeComplex>;
+using Operand = std::variant<Tensor, Scalar>;
+
+inline bool IsComplex(const Scalar& scalar) {
+  return std::holds_alternative<Complex>(scalar) || std::holds_alternative<RuntimeComplex>(scalar);
+}
+inline bool IsRuntime(const Scalar& scalar) {
+  return std::holds_alternative<RuntimeFloat>(scalar) ||
+         std::holds_alternative<RuntimeComplex>(scalar);
+}
+
+// Computes one element of an op's result.
+using Elements = std::array<ir::Value, 3>;
+using E = const Elements&;  // for the many short lambdas
+using ElementFunction = ir::Value (*)(E);
+
+struct Reduction {
+  ir::Op combine;       // kAdd, kMul, kMin or kMax
+  bool finds_position;  // gives where the extreme is, row-major within the reduced axes
+  bool averages;
+};
+
+struct Input {
+  Operand source;
+  DType as;  // what it is converted to first
+};
+
+struct Storage {
+  uint64_t bytes;
+  bool is_external = false;
+  bool is_aligned = true;
+  bool is_reassigned = false;  // written other than by the node that makes it
+};
+
+// A dispatch that an op writes for itself. Fusion leaves it alone, and stores what it reads.
+struct Routine {
+  std::vector<Tensor> reads;
+  std::vector<Tensor> writes;
+  // Called when a plan is made, which may be never, or after the op's own function has returned.
+  std::function<Dispatch(std::span<const Storage>)> make;
+};
+
+// A fault that only the device can find. The call fails if it leaves a number other than 0 in the
+// report, an integer of rank 0: at once on the CPU, and otherwise at the next wait. Its
+// new results are then spoiled, but never the caller's arrays, whatever it writes to them.
+struct Check {
+  Tensor report;
+  std::function<Error(int64_t reported)> describe;
+};
+
+struct Node {
+  enum class Kind : uint8_t {
+    kMap,      // or a reduction
+    kIota,     // no inputs
+    kGather,   // the inputs are the offsets and the source
+    kScatter,  // the inputs are the values, the offsets and the condition
+    kRoutine,  // this and kCheck have no target, and their inputs are what they read
+    kCheck,
+  };
+
+  Kind kind = Kind::kMap;
+  Dims shape;                            // of the elements that it visits
+  absl::InlinedVector<Input, 2> inputs;  // tensors are broadcast to `shape`
+  Tensor target;                         // likewise; it repeats along reduced axes
+  ElementFunction function = nullptr;    // without one, the element is the first input
+  int cost = 0;                          // roughly the instructions for each element
+  std::optional<Reduction> reduction;
+  uint32_t reduced_axes = 0;  // a bit for each
+  std::shared_ptr<const Routine> routine;
+  std::shared_ptr<const Check> check;
+  const char* op = "";  // the name of what added it; lasts as long as the graph
+
+  bool is_opaque() const { return kind >= Kind::kRoutine; }
+};
+
+// A run-time number that is computed on the host from others, by one of the two functions.
+struct ScalarStep {
+  double (*function)(double, double);
+  Scalar a;
+  Scalar b;
+  Complex (*on_complex)(Complex, Complex) = nullptr;
+};
+
+// One of the caller's arrays that shares memory with another, which matters only to a call that
+// writes. Those that overlap are listed by address, so each overlaps a run of those that follow it.
+struct Alias {
+  int array;
+  int repeats = -1;  // the earlier array that is the same as this one, if there is one
+  int run_end = 0;   // unless it repeats one, the place in the list where its run ends
+};
+
+// Fails if it is read-only or may overlap itself.
+void CheckWritable(const Tensor& target);
+
+class Graph {
+ public:
+  Graph(const DeviceTraits& device, int float_count) : device_(device), float_count_(float_count) {}
+
+  const DeviceTraits& device() const { return device_; }
+
+  Tensor AddExternal(const View& view);
+  // Gives repeated arrays one storage, and notes which others overlap. Nothing may have used them.
+  void AddAliases(std::span<const Alias> aliases, std::span<Tensor> externals);
+  // With unspecified contents.
+  Tensor Temporary(DType dtype, Layout dense_layout);
+
+  // Broadcasts the inputs against each other. The result lies in memory as they do.
+  Tensor Map(DType dtype, std::span<const Input> inputs, ElementFunction function, int cost);
+  // A copy in a given dense layout.
+  Tensor Copy(const Tensor& source, Layout dense_layout);
+  // The reduced axes stay, with extent 1. None of them is empty.
+  Tensor Reduce(DType dtype, const Input& input, uint32_t axes, Reduction reduction);
+  void Assign(const Tensor& target, const Tensor& source);
+  // 0 to count - 1 in the default integer dtype. Kernels that use them need no memory for them.
+  Tensor Iota(int64_t count);
+  // Each element of `source`, or rather the one that lies so many elements further in memory. The
+  // two are broadcast against each other, and every offset must lead to an element of the storage.
+  Tensor Gather(const Tensor& source, const Tensor& offsets);
+  // The reverse, where the condition holds. All three are broadcast to the target's shape. If
+  // several values have one place, any of them may be left there.
+  void Scatter(const Tensor& target, const Tensor& offsets, const Input& values,
+               const Operand& condition);
+  void Add(Routine routine);
+  void Add(Check check);
+  Scalar Fold(const ScalarStep& step);
+  // Gives the nodes from `first` on the name of the op or kernel that added them.
+  void NameNodes(size_t first, const char* op);
+
+  const std::vector<Node>& nodes() const { return nodes_; }
+  const std::vector<Storage>& storages() const { return storages_; }
+  const std::vector<ScalarStep>& scalar_steps() const { return scalar_steps_; }
+  // Whether two storages are the same, or share memory.
+  bool Overlap(int a, int b) const;
+  // Whether another storage shares memory with this one.
+  bool IsAliased(int storage) const;
+  // One storage that stands for all that are linked to this one by a chain of overlaps.
+  int AliasSetOf(int storage) const;
+
+ private:
+  // The run of the list of aliases that a storage begins. It is empty if nothing overlaps that.
+  struct AliasRun {
+    int begin = 0;
+    int end = 0;
+    int alias_set = -1;
+  };
+
+  Tensor AddElementwise(Node node, DType dtype);
+  void AddCopy(const Tensor& target, const Tensor& source);
+  void AddOpaque(Node node, std::span<const Tensor> reads);
+
+  const DeviceTraits& device_;
+  int float_count_;
+  std::vector<Node> nodes_;
+  std::vector<Storage> storages_;
+  std::vector<ScalarStep> scalar_steps_;
+  std::vector<AliasRun> alias_runs_;  // by external storage, or empty if none overlap
+};
+
+// Whether two tensors may share memory.
+bool MayOverlap(const Graph& graph, const Tensor& a, const Tensor& b);
+
+// The real (0) or imaginary (1) parts of a complex tensor, as a view.
+Tensor PartView(Tensor z, int part);
+
+// For people. Different scalars have different texts, but for the payloads of NaNs.
+std::string ToText(const Scalar& scalar);
+std::string ToText(const Node& node);
+std::string ToText(const Graph& graph, std::span<const Operand> results);
+
+}  // namespace sw

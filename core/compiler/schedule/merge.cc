@@ -1,0 +1,319 @@
+#include "core/compiler/schedule/merge.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/compiler/fusion/overlap.h"
+#include "core/compiler/schedule/schedule.h"
+#include "core/device/traits.h"
+
+namespace sw {
+namespace {
+
+// With kMostMergedTerms, this keeps the time to merge linear in the number of stages.
+constexpr size_t kMostNestsOfRows = 16;
+constexpr size_t kMostPassed = 8;  // unrelated stages, between two that are merged
+
+// The storages that a stage touches, from which it follows whether two may change places.
+class Footprint {
+ public:
+  void Add(const LoopNest& nest) {
+    for (const Term& term : nest.terms) {
+      if (term.reads_memory()) Note(reads_, term.access.storage);
+    }
+    for (const Store& store : nest.stores) Note(writes_, store.access.storage);
+  }
+
+  void Add(const Stage& stage) {
+    if (const auto* nest = std::get_if<LoopNest>(&stage)) return Add(*nest);
+    const Node& node = *std::get<const Node*>(stage);
+    // A check stops the stages after it, and not those before it.
+    is_barrier_ = is_barrier_ || !node.routine;
+    if (!node.routine) return;
+    for (const Tensor& tensor : node.routine->reads) Note(reads_, tensor.storage);
+    for (const Tensor& tensor : node.routine->writes) Note(writes_, tensor.storage);
+  }
+
+  bool Feeds(const Footprint& later, const Graph& graph) const {
+    return Meet(writes_, later.reads_, graph);
+  }
+
+  bool Conflicts(const Footprint& other, const Graph& graph) const {
+    if (is_empty() || other.is_empty()) return false;
+    return is_barrier_ || other.is_barrier_ || Feeds(other, graph) || other.Feeds(*this, graph) ||
+           Meet(writes_, other.writes_, graph);
+  }
+
+ private:
+  using Storages = absl::InlinedVector<int, 8>;
+
+  static void Note(Storages& storages, int storage) {
+    if (storages.empty() || storages.back() != storage) storages.push_back(storage);
+  }
+
+  static bool Meet(const Storages& some, const Storages& others, const Graph& graph) {
+    return std::ranges::any_of(some, [&](int one) {
+      return std::ranges::any_of(others, [&](int other) { return graph.Overlap(one, other); });
+    });
+  }
+
+  bool is_empty() const { return !is_barrier_ && reads_.empty() && writes_.empty(); }
+
+  Storages reads_;
+  Storages writes_;
+  bool is_barrier_ = false;
+};
+
+template <typename Work>
+Footprint FootprintOf(const Work& work) {
+  Footprint footprint;
+  footprint.Add(work);
+  return footprint;
+}
+
+// Too large to be merged, or to be worth comparing with others.
+bool IsHuge(const Stage& stage) {
+  const auto* nest = std::get_if<LoopNest>(&stage);
+  return nest != nullptr && nest->terms.size() > kMostMergedTerms;
+}
+
+// How many terms read each storage. A result or an array of the caller's has readers without end.
+class Readers {
+ public:
+  Readers(const Graph& graph, std::span<const Operand> results, std::span<const Stage> stages)
+      : counts_(graph.storages().size()) {
+    constexpr int kEndless = std::numeric_limits<int>::max() / 2;
+    for (size_t i = 0; i < counts_.size(); ++i) {
+      const Storage& storage = graph.storages()[i];
+      if (storage.is_external || storage.is_reassigned) counts_[i] = kEndless;
+    }
+    for (const Operand& result : results) {
+      if (const auto* tensor = std::get_if<Tensor>(&result)) counts_[tensor->storage] = kEndless;
+    }
+    for (const Stage& stage : stages) {
+      if (const auto* nest = std::get_if<LoopNest>(&stage)) {
+        Count(*nest, 1);
+        continue;
+      }
+      for (const Input& input : std::get<const Node*>(stage)->inputs) {
+        ++counts_[std::get<Tensor>(input.source).storage];
+      }
+    }
+  }
+
+  int operator[](int storage) const { return counts_[storage]; }
+
+  void Count(const LoopNest& nest, int change) {
+    for (const Term& term : nest.terms) {
+      if (term.reads_memory()) counts_[term.access.storage] += change;
+    }
+  }
+
+ private:
+  std::vector<int> counts_;
+};
+
+class Merger {
+ public:
+  Merger(const Graph& graph, Readers readers, FusionLimits limits)
+      : graph_(graph), readers_(std::move(readers)), limits_(limits) {}
+
+  std::vector<Stage> InlineReductions(std::vector<Stage> stages) {
+    std::vector<Stage> merged;
+    for (Stage& stage : stages) {
+      auto* nest = std::get_if<LoopNest>(&stage);
+      while (nest != nullptr && InlineOne(merged, *nest)) {
+      }
+      merged.push_back(std::move(stage));
+    }
+    return merged;
+  }
+
+  std::vector<Stage> JoinAllRows(std::vector<Stage> stages) {
+    std::vector<Stage> merged;
+    for (size_t next = 0; next < stages.size();) {
+      const auto* anchor = std::get_if<LoopNest>(&stages[next]);
+      Window window;
+      if (anchor != nullptr && anchor->reduction) {
+        window = Grow(*anchor, merged, std::span(stages).subspan(next + 1));
+      }
+      if (!window.joined) {
+        merged.push_back(std::move(stages[next++]));
+        continue;
+      }
+      Replace(window.nests, *window.joined);
+      merged.erase(merged.end() - static_cast<ptrdiff_t>(window.earlier), merged.end());
+      next += Rearrange(std::span(stages).subspan(next, 1 + window.moves.size()), window);
+    }
+    return merged;
+  }
+
+ private:
+  // What becomes of a stage that lies between the anchor and the last nest that joins it.
+  enum class Move : uint8_t { kJoins, kBefore, kAfter };
+
+  // The nests around a reduction, its anchor, that become one.
+  struct Window {
+    std::vector<const LoopNest*> nests;
+    size_t earlier = 0;       // than the anchor
+    std::vector<Move> moves;  // of the stages after the anchor
+    std::optional<LoopNest> joined;
+  };
+
+  // Puts the joined nest between the stages that it has passed, which may yet join others. They end
+  // where the window did. Returns how many places at its start are left empty.
+  static size_t Rearrange(std::span<Stage> stages, Window& window) {
+    std::vector<Stage> arranged;
+    const auto take = [&](Move move) {
+      for (size_t i = 0; i < window.moves.size(); ++i) {
+        if (window.moves[i] == move) arranged.push_back(std::move(stages[i + 1]));
+      }
+    };
+    take(Move::kBefore);
+    if (window.joined) arranged.emplace_back(*std::move(window.joined));
+    take(Move::kAfter);
+    std::ranges::move_backward(arranged, stages.end());
+    return stages.size() - arranged.size();
+  }
+
+  // Writes out one of the last reductions in the consumer, if the stages after it do not mind.
+  bool InlineOne(std::vector<Stage>& merged, LoopNest& consumer) {
+    if (!IsPlain(&consumer)) return false;
+    Footprint passed;
+    for (size_t i = merged.size(); i-- > 0 && merged.size() - i <= kMostPassed + 1;) {
+      if (IsHuge(merged[i])) return false;
+      const auto* producer = std::get_if<LoopNest>(&merged[i]);
+      if (producer != nullptr && producer->reduction &&
+          !FootprintOf(*producer).Conflicts(passed, graph_) && TryInline(merged[i], consumer)) {
+        merged.erase(merged.begin() + static_cast<ptrdiff_t>(i));
+        return true;
+      }
+      passed.Add(merged[i]);
+    }
+    return false;
+  }
+
+  bool IsOverwritten(const LoopNest& nest) const {
+    return graph_.storages()[nest.stores[0].access.storage].is_reassigned;
+  }
+
+  static bool IsPlain(const LoopNest* nest) {
+    return nest != nullptr && nest->stores[0].offset_term < 0 && !nest->has_rows() &&
+           nest->terms.size() <= kMostMergedTerms;
+  }
+
+  bool IsAllowed(const LoopNest& nest) const {
+    std::vector<int> storages;
+    for (const Access* access : nest.Accesses()) {
+      if (std::ranges::count(storages, access->storage) == 0) storages.push_back(access->storage);
+    }
+    return storages.size() <= limits_.storages &&
+           nest.terms.size() <= std::min<size_t>(kMostMergedTerms, limits_.nodes) &&
+           !HasOverlapHazard(graph_, nest);
+  }
+
+  bool TryInline(const Stage& earlier, LoopNest& consumer) {
+    const auto* producer = std::get_if<LoopNest>(&earlier);
+    if (!IsPlain(producer) || !IsPlain(&consumer) || !producer->reduction ||
+        readers_[producer->stores[0].access.storage] != 1) {
+      return false;
+    }
+    std::optional<LoopNest> both = InlineShortReduction(*producer, consumer);
+    if (!both || !IsAllowed(*both)) return false;
+    Replace(std::array{producer, static_cast<const LoopNest*>(&consumer)}, *both);
+    consumer = *std::move(both);
+    return true;
+  }
+
+  Window Grow(const LoopNest& anchor, std::span<const Stage> before, std::span<const Stage> after) {
+    Window window{{&anchor}};
+    if (!IsPlain(&anchor)) return window;
+    const Footprint hoisted = GrowForwards(window, anchor, after);
+    for (; window.earlier < before.size(); ++window.earlier) {
+      const Stage& stage = before[before.size() - 1 - window.earlier];
+      if (IsHuge(stage) || FootprintOf(stage).Conflicts(hoisted, graph_)) break;
+      if (!TryAdd(window, 0, stage, anchor)) break;
+    }
+    // The CPU folds a row where it lies in less time than it takes to set up running totals.
+    if (!window.joined && graph_.device().is_host()) Join(window, {&anchor}, anchor);
+    return window;
+  }
+
+  // Returns the footprint of the stages that move before the window.
+  Footprint GrowForwards(Window& window, const LoopNest& anchor, std::span<const Stage> after) {
+    Footprint own = FootprintOf(anchor);
+    Footprint deferred;
+    std::vector<Move> moves;
+    size_t passed = 0;
+    for (const Stage& stage : after) {
+      if (passed > kMostPassed || IsHuge(stage)) break;
+      const Footprint next = FootprintOf(stage);
+      const bool may_pass = !next.Conflicts(deferred, graph_);
+      // Only a neighbour joins without using the window's results.
+      if (may_pass && (passed == 0 || own.Feeds(next, graph_)) &&
+          TryAdd(window, window.nests.size(), stage, anchor)) {
+        own.Add(stage);
+        moves.push_back(Move::kJoins);
+        window.moves = moves;
+        continue;
+      }
+      ++passed;
+      moves.push_back(may_pass && !next.Conflicts(own, graph_) ? Move::kBefore : Move::kAfter);
+      if (moves.back() == Move::kAfter) deferred.Add(stage);
+    }
+    Footprint hoisted;
+    for (size_t i = 0; i < window.moves.size(); ++i) {
+      if (window.moves[i] == Move::kBefore) hoisted.Add(after[i]);
+    }
+    return hoisted;
+  }
+
+  bool TryAdd(Window& window, size_t position, const Stage& stage, const LoopNest& anchor) {
+    const auto* nest = std::get_if<LoopNest>(&stage);
+    if (!IsPlain(nest) || window.nests.size() == kMostNestsOfRows) return false;
+    std::vector<const LoopNest*> nests = window.nests;
+    nests.insert(nests.begin() + static_cast<ptrdiff_t>(position), nest);
+    for (size_t i = 0; i + 1 < nests.size(); ++i) {
+      if (IsOverwritten(*nests[i])) return false;
+    }
+    return Join(window, std::move(nests), anchor);
+  }
+
+  bool Join(Window& window, std::vector<const LoopNest*> nests, const LoopNest& anchor) {
+    std::optional<LoopNest> joined = JoinRows(nests, anchor);
+    if (!joined) return false;
+    DropUnreadStores(*joined, nests);
+    if (!IsAllowed(*joined) || !CanScheduleRows(*joined, graph_.device())) return false;
+    window.nests = std::move(nests);
+    window.joined = std::move(joined);
+    return true;
+  }
+
+  void DropUnreadStores(LoopNest& joined, std::span<const LoopNest* const> parts) {
+    for (const LoopNest* part : parts) readers_.Count(*part, -1);
+    std::erase_if(joined.stores,
+                  [&](const Store& store) { return readers_[store.access.storage] == 0; });
+    for (const LoopNest* part : parts) readers_.Count(*part, 1);
+  }
+
+  void Replace(std::span<const LoopNest* const> parts, const LoopNest& whole) {
+    for (const LoopNest* part : parts) readers_.Count(*part, -1);
+    readers_.Count(whole, 1);
+  }
+
+  const Graph& graph_;
+  Readers readers_;
+  const FusionLimits limits_;
+};
+
+}  // namespace
+
+std::vector<Stage> MergeStages(const Graph& graph, std::span<const Operand> results,
+                               std::vector<Stage> stages, FusionLimits limits) {
+  const auto* first = stages.empty() ? nullptr : std::get_if<LoopNest>(stages.data());
+  if (stages.size() < 2 && (first == nullptr || !first->reduction)) return stages;
+  Merger merger(graph, Readers(graph, results, stages), limits);
+  return merger.JoinAllRows(merger.InlineReductions(std::move(stages)));
+}
+
+}  // namespace sw

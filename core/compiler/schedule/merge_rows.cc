@@ -1,0 +1,111 @@
+// Reductions over rows, and what comes between them, as one nest.
+
+#include <algorithm>
+
+#include "core/compiler/schedule/merge.h"
+
+namespace sw {
+namespace {
+
+// The axes that have more than one element.
+Dims LongAxes(const LoopNest& nest) {
+  Dims axes;
+  for (size_t axis = 0; axis < nest.extents.size(); ++axis) {
+    if (nest.extents[axis] > 1) axes.push_back(static_cast<int64_t>(axis));
+  }
+  return axes;
+}
+
+class RowJoiner {
+ public:
+  explicit RowJoiner(const LoopNest& anchor) : joined_{.divisor = anchor.divisor} {
+    for (const int64_t axis : LongAxes(anchor)) {
+      if (anchor.IsReduced(axis)) joined_.reduced_axes |= uint64_t{1} << joined_.extents.size();
+      joined_.extents.push_back(anchor.extents[axis]);
+    }
+  }
+
+  bool Append(const LoopNest& nest) {
+    if (nest.position_term >= 0 || !MatchAxes(nest)) return false;
+    std::vector<int> renumbered;
+    for (Term term : nest.terms) {
+      for (int& input : term.inputs) input = input < 0 ? input : renumbered[input];
+      if (term.has_access()) term.access = InJoinedAxes(term.access);
+      const std::optional<int> number = AddTerm(std::move(term));
+      if (!number) return false;
+      renumbered.push_back(*number);
+    }
+    std::vector<Store> stores;
+    for (const Store& store : nest.stores) {
+      int term = renumbered[store.term];
+      if (nest.reduction) {
+        term = joined_.Share({.kind = Term::Kind::kReduce,
+                              .dtype = store.access.dtype,
+                              .inputs = {term, -1, -1},
+                              .reduction = *nest.reduction});
+      }
+      stores.push_back({InJoinedAxes(store.access), term});
+    }
+    joined_.stores.insert(joined_.stores.begin(), stores.begin(), stores.end());
+    joined_.NoteOps(nest.ops);
+    joined_.cost += nest.cost;
+    return true;
+  }
+
+  std::optional<LoopNest> Finish() && {
+    return joined_.has_rows() ? std::optional(std::move(joined_)) : std::nullopt;
+  }
+
+ private:
+  // Finds the nest's axis for each of ours: for all of them, or else for those that count rows.
+  bool MatchAxes(const LoopNest& nest) {
+    const Dims theirs = LongAxes(nest);
+    const bool visits_elements = theirs.size() == joined_.extents.size();
+    if (nest.reduction && !visits_elements) return false;
+    axes_.clear();
+    size_t next = 0;
+    for (size_t axis = 0; axis < joined_.extents.size(); ++axis) {
+      if (!visits_elements && joined_.IsReduced(axis)) {
+        axes_.push_back(-1);
+        continue;
+      }
+      if (next == theirs.size() || nest.extents[theirs[next]] != joined_.extents[axis] ||
+          (nest.reduction && nest.IsReduced(theirs[next]) != joined_.IsReduced(axis))) {
+        return false;
+      }
+      axes_.push_back(theirs[next++]);
+    }
+    return next == theirs.size();
+  }
+
+  Access InJoinedAxes(const Access& access) const {
+    Access moved{access.storage, access.dtype, access.offset};
+    for (const int64_t axis : axes_) moved.strides.push_back(axis < 0 ? 0 : access.strides[axis]);
+    return moved;
+  }
+
+  // A load of what an earlier nest has stored for the same element is that term itself.
+  std::optional<int> AddTerm(Term term) {
+    const auto source = std::ranges::find_if(joined_.stores, [&](const Store& store) {
+      return term.reads_memory() && store.access.storage == term.access.storage;
+    });
+    if (source == joined_.stores.end()) return joined_.Share(std::move(term));
+    const bool is_same = term.kind == Term::Kind::kLoad && term.access == source->access;
+    return is_same ? std::optional(source->term) : std::nullopt;
+  }
+
+  LoopNest joined_;
+  Dims axes_;  // of the nest being appended
+};
+
+}  // namespace
+
+std::optional<LoopNest> JoinRows(std::span<const LoopNest* const> nests, const LoopNest& anchor) {
+  RowJoiner joiner(anchor);
+  for (const LoopNest* nest : nests) {
+    if (!joiner.Append(*nest)) return std::nullopt;
+  }
+  return std::move(joiner).Finish();
+}
+
+}  // namespace sw

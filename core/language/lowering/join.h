@@ -1,0 +1,52 @@
+// A place where paths through a kernel meet: the end of an if, the head and end of a loop, or the
+// end of a function.
+//
+// Elsewhere a variable is simply the value last assigned to it, which keeps its interval exact and
+// lets the host target see consecutive addresses. Only here does it go through an IR variable.
+#pragma once
+
+#include "core/language/lowering/value.h"
+
+namespace sw::language {
+
+class Join {
+ public:
+  // Comes before the paths part. Only the `assigned` variables may differ between them.
+  Join(Context& context, Site site, const Values& variables, const std::set<int>& assigned,
+       bool is_loop);
+
+  // Ends a path. One that `goes_on` leads to the code after the join, not back to a loop's head.
+  void Arrive(const Values& variables, bool goes_on = true);
+  bool is_reached() const { return is_reached_; }
+
+  Values AtLoopHead();
+  Values After();
+
+ private:
+  struct Cell {
+    int variable;
+    Type type;
+    bool is_carried = false;  // from one iteration to the next
+    ir::Value home;           // missing until a pass has found the type
+    ir::Value content;        // what a path that leaves the variable alone finds there
+    Interval assumed;
+
+    // Of the paths that have arrived.
+    std::optional<Interval> range;
+    bool varies = false;
+    const char* why_unset = nullptr;
+  };
+
+  void Receive(Cell& cell, Number number);
+  Number Read(const Cell& cell, const Interval& range, bool varies);
+  Facts::Merged& FactsOf(const Cell& cell) { return context_.facts.merged[{site_, cell.variable}]; }
+
+  Context& context_;
+  const Site site_;
+  const Location at_;
+  const Values before_;
+  std::vector<Cell> cells_;
+  bool is_reached_ = false;
+};
+
+}  // namespace sw::language

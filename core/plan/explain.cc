@@ -1,0 +1,85 @@
+// A graph's kernels as text.
+
+#include "absl/strings/str_join.h"
+#include "core/base/hash_tables.h"
+#include "core/compiler/codegen/compile.h"
+#include "core/device/device.h"
+#include "core/plan/plan.h"
+
+namespace sw {
+namespace {
+
+// The number of the result that each storage holds, for those that hold one.
+using ResultNumbers = HashMap<int, size_t>;
+
+ResultNumbers NumberResults(const Graph& graph, std::span<const Operand> results) {
+  ResultNumbers numbers;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const auto* result = std::get_if<Tensor>(&results[i]);
+    if (result != nullptr && !graph.storages()[result->storage].is_external) {
+      numbers[result->storage] = i;
+    }
+  }
+  return numbers;
+}
+
+// As in "array 0 (64 bytes), temporary 5 (8 bytes)".
+std::string ListArrays(const Dispatch& dispatch, uint32_t access, const Graph& graph,
+                       const ResultNumbers& results) {
+  std::vector<std::string> arrays;
+  for (const Dispatch::Binding& binding : dispatch.bindings) {
+    if ((binding.access & access) == 0) continue;
+    const Storage& storage = graph.storages()[binding.storage];
+    std::string name = absl::StrCat(storage.is_external ? "array " : "temporary ", binding.storage);
+    if (const auto result = results.find(binding.storage); result != results.end()) {
+      name = absl::StrCat("result ", result->second);
+    }
+    arrays.push_back(absl::StrCat(name, " (", storage.bytes, " bytes)"));
+  }
+  return arrays.empty() ? "nothing" : absl::StrJoin(arrays, ", ");
+}
+
+}  // namespace
+
+std::vector<KernelText> ExplainPlan(Device& device, Graph& graph,
+                                    std::span<const Operand> results) {
+  std::vector<KernelText> kernels;
+  const ResultNumbers numbers = NumberResults(graph, results);
+  const auto explain = [&](const Dispatch& dispatch) {
+    KernelText& text = kernels.emplace_back(KernelText{dispatch.name});
+    text.summary = absl::StrCat("reads ", ListArrays(dispatch, SW_ACCESS_READ, graph, numbers),
+                                "; writes ", ListArrays(dispatch, SW_ACCESS_WRITE, graph, numbers));
+    if (dispatch.load) return;  // Its code was written by hand.
+    absl::StrAppend(&text.summary, "; ", dispatch.group_count, " x ",
+                    absl::StrJoin(dispatch.ir.workgroup_size, " x "), " work-items");
+    text.ir = ir::ToText(dispatch.ir);
+    text.code = CodeFor(device, dispatch.ir);
+    text.is_spirv = !device.traits().is_host() && device.traits().format != SW_FORMAT_OPENCL_C;
+  };
+  LowerGraph(device, graph, results, explain, [](const std::shared_ptr<const Check>&) {});
+  return kernels;
+}
+
+std::string Plan::ToText() const {
+  const auto names = [](const Launch& launch, uint32_t access) {
+    std::string text;
+    for (const Binding& binding : launch.bindings) {
+      if ((binding.access & access) != 0) absl::StrAppend(&text, " s", binding.storage);
+    }
+    return text;
+  };
+  std::string text;
+  for (const Launch& launch : launches_) {
+    absl::StrAppend(&text, "launch ", *launch.name, ":", names(launch, SW_ACCESS_READ), " ->",
+                    names(launch, SW_ACCESS_WRITE), "\n");
+  }
+  for (size_t storage = 0; storage < temporaries_.size(); ++storage) {
+    const auto& [bytes, placement] = temporaries_[storage];
+    if (placement.block < 0) continue;
+    absl::StrAppend(&text, "s", storage, ": ", bytes, " bytes at ", placement.offset, " in block ",
+                    placement.block, "\n");
+  }
+  return text;
+}
+
+}  // namespace sw

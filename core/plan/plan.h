@@ -1,0 +1,100 @@
+// A graph made ready to run on arrays of fixed layouts: its kernels, and the memory between them.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/base/cache.h"
+#include "core/compiler/codegen/dispatch.h"
+#include "core/device/command.h"
+#include "core/list.h"
+#include "core/memory/view.h"
+#include "core/plan/arena.h"
+
+namespace sw {
+
+using Views = absl::InlinedVector<View*, 6>;
+using Floats = absl::InlinedVector<double, 4>;
+using Results = absl::InlinedVector<Slot, 2>;
+
+// A kernel as sw_function_explain shows it.
+struct KernelText {
+  std::string name;
+  std::string summary;
+  std::string ir;
+  std::string code;
+  bool is_spirv = false;  // and so not text yet
+};
+
+// The kernels of the plan that the same arguments would make.
+std::vector<KernelText> ExplainPlan(Device& device, Graph& graph, std::span<const Operand> results);
+
+class Plan : public Cached {
+ public:
+  // `externals` are the tensors of the caller's arrays, whose storages come first in the graph.
+  Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
+       std::vector<Operand> results);
+
+  // Nothing is enqueued unless all memory could be had.
+  // `caller` is named in a fault that is found only after this has returned.
+  Results Run(Stream& stream, std::span<View* const> externals, Floats floats,
+              const char* caller) const;
+
+  uint64_t bytes() const override { return bytes_; }
+  const Device* trimmed_with() const override { return &device_; }
+
+ private:
+  using Binding = Dispatch::Binding;
+
+  struct Launch {
+    Ref<Executable> executable;
+    std::vector<Binding> bindings;
+    Constants constants;
+    std::vector<FloatConstant> floats;
+    bool spills_constants;
+    DType index_type;
+    int64_t group_count;
+    double group_cost;
+    std::shared_ptr<const NativeLaunch> native;
+    std::shared_ptr<const std::string> name;
+  };
+
+  struct PlannedCheck {
+    std::shared_ptr<const Check> check;
+    size_t launches_before;
+    std::vector<int> spoiled;  // the storages that a fault leaves without meaning
+  };
+  struct Temporary {
+    uint64_t bytes = 0;
+    MemoryLayout::Placement placement{-1, 0};  // in no block if fusion has done away with it
+  };
+
+  struct Output {
+    Operand value;
+    int same_as_external = -1;
+  };
+
+  class Execution;
+
+  void AddLaunch(Dispatch dispatch);
+  void AddOutputs(std::span<const Tensor> externals, std::vector<Operand> results);
+  std::vector<int> ResultStorages() const;
+  void FindSpoiled();
+  std::vector<std::optional<Lifetime>> FindLifetimes(const Graph& graph) const;
+  void PlaceTemporaries(const Graph& graph);
+  uint64_t OwnBytes() const;
+  std::string ToText() const;
+
+  Device& device_;
+  int external_count_;
+  std::vector<ScalarStep> scalar_steps_;
+  std::vector<Launch> launches_;
+  std::vector<PlannedCheck> checks_;
+  std::vector<Output> outputs_;
+  std::vector<Temporary> temporaries_;  // by storage
+  std::vector<MemoryLayout::Block> blocks_;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace sw

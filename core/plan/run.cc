@@ -1,0 +1,248 @@
+// Running a plan: its memory, its commands and the verdicts on its checks.
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/base/interrupt.h"
+#include "core/base/timeline.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/device/device.h"
+#include "core/plan/plan.h"
+
+namespace sw {
+namespace {
+
+Slot ToSlot(const Scalar& scalar, std::span<const double> floats) {
+  return std::visit(
+      [&](auto value) -> Slot {
+        if constexpr (std::is_same_v<decltype(value), RuntimeFloat>) {
+          return floats[value.index];
+        } else if constexpr (std::is_same_v<decltype(value), RuntimeComplex>) {
+          return ToComplex(value, floats);
+        } else {
+          return value;
+        }
+      },
+      scalar);
+}
+
+std::optional<Error> Inspect(const Check& check, const std::byte* report) {
+  int32_t narrow = 0;
+  int64_t reported = 0;
+  if (check.report.dtype == DType::kInt32) {
+    std::memcpy(&narrow, report, sizeof narrow);
+    reported = narrow;
+  } else {
+    std::memcpy(&reported, report, sizeof reported);
+  }
+  return reported == 0 ? std::nullopt : std::optional(check.describe(reported));
+}
+
+// Where an array begins is no part of a plan's key, so each run checks it.
+void Apply(const NativeLaunch& native, Command& command) {
+  command.workgroup_count = native.workgroup_count;
+  command.workgroup_size = native.workgroup_size;
+  for (size_t i = 0; i < native.windows.size(); ++i) {
+    const NativeLaunch::Window& window = native.windows[i];
+    Range& range = command.ranges[i];
+    range.offset += window.offset;
+    range.length = window.length;
+    if (range.offset % window.offset_alignment != 0) {
+      Fail(SW_INVALID_ARGUMENT, window.name, " begins ", range.offset,
+           " bytes into its buffer, but the device binds only at multiples of ",
+           window.offset_alignment, "; pass a copy");
+    }
+    const auto base = reinterpret_cast<uintptr_t>(range.allocation->host_address());
+    if ((base + range.offset) % window.address_alignment != 0) {
+      Fail(SW_INVALID_ARGUMENT, window.name, " is not aligned to the ", window.address_alignment,
+           " bytes that its type needs; pass a copy");
+    }
+  }
+}
+
+class StagedReport : public Verdict {
+ public:
+  StagedReport(std::shared_ptr<const Check> check, Lease staging, const char* caller)
+      : check_(std::move(check)), staging_(std::move(staging)), caller_(caller) {}
+
+  Allocation& staging() const { return *staging_; }
+  std::optional<Error> Judge() const override {
+    std::optional<Error> fault = Inspect(*check_, staging_->host_address());
+    if (!fault || caller_.empty()) return fault;
+    return Error(fault->code(), absl::StrCat(caller_, ": ", fault->what()));
+  }
+
+ private:
+  std::shared_ptr<const Check> check_;
+  Lease staging_;
+  std::string caller_;
+};
+
+}  // namespace
+
+// One run of a plan.
+class Plan::Execution {
+ public:
+  Execution(const Plan& plan, Stream& stream, std::span<View* const> externals,
+            std::span<const double> floats)
+      : plan_(plan), stream_(stream), externals_(externals), floats_(floats) {
+    Pool& pool = plan.device_.memory();
+    for (const MemoryLayout::Block& block : plan.blocks_) {
+      blocks_.push_back(MakeRef<Buffer>(block.is_arena ? pool.AcquireScratch(block.bytes, stream)
+                                                       : pool.Acquire(block.bytes, &stream),
+                                        block.is_arena ? block.bytes : block.own_bytes));
+    }
+  }
+
+  Slot MakeResult(const Output& output) const {
+    if (output.same_as_external >= 0) {
+      return Ref<Object>::Retain(externals_[output.same_as_external]);
+    }
+    const auto* tensor = std::get_if<Tensor>(&output.value);
+    if (tensor == nullptr) return ToSlot(std::get<Scalar>(output.value), floats_);
+    const Place place = Find(tensor->storage);
+    return Ref<Object>(MakeRef<View>(Ref<Buffer>::Retain(place.buffer), tensor->dtype,
+                                     tensor->layout, place.offset, tensor->read_only));
+  }
+
+  // More workgroups than the device allows, or can do in good time, take several commands.
+  void Add(const Launch& launch) {
+    const int64_t most = WorkgroupsPerCommand(plan_.device_.traits(), *launch.executable,
+                                              launch.group_count, launch.group_cost);
+    for (int64_t first = 0; first < launch.group_count; first += most) {
+      const int64_t count = std::min(most, launch.group_count - first);
+      Command& command = commands_.emplace_back();
+      command.executable = launch.executable;
+      command.constants = launch.constants;
+      command.workgroup_count = {static_cast<uint32_t>(count), 1, 1};
+      command.cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count));
+      command.stop = &stop_;
+      command.is_later_piece = first > 0;
+      if (!launch.native) SetConstant(command.constants, 0, launch.index_type, first);
+      for (const FloatConstant& field : launch.floats) {
+        SetConstant(command.constants, field.offset, field.dtype,
+                    ToBits(field.source, field.dtype, floats_));
+      }
+      for (const Binding& binding : launch.bindings) {
+        command.ranges.push_back(RangeOf(binding.storage, binding.access));
+      }
+      if (timeline::IsOn()) command.name = launch.name;
+      if (launch.native) Apply(*launch.native, command);
+      if (launch.spills_constants) SpillConstants();
+    }
+  }
+
+  // Where the work so far can run at once, a fault stops the call before it does any harm.
+  void Add(const PlannedCheck& planned) {
+    if (plan_.device_.traits().synchronous) {
+      Submit();
+      const Place report = Find(planned.check->report.storage);
+      const std::byte* address = report.buffer->allocation().host_address();
+      if (address != nullptr && last_ticket_ == 0) {
+        const std::optional<Error> fault = Inspect(*planned.check, address + report.offset);
+        if (fault) throw Error(*fault);
+        return;
+      }
+    }
+    undecided_.push_back(&planned);
+  }
+
+  void Finish(const char* caller) {
+    for (const PlannedCheck* planned : undecided_) AddVerdict(*planned, caller);
+    Submit();
+    if (!touches_shared_memory_) return;
+    stream_.Wait(last_ticket_, Deadline::Never());
+    if (!undecided_.empty()) stream_.ReportFault();
+  }
+
+ private:
+  struct Place {
+    Buffer* buffer;
+    uint64_t offset;
+    uint64_t length;
+  };
+
+  Place Find(int storage) const {
+    if (storage < plan_.external_count_) {
+      const View& view = *externals_[storage];
+      return {&view.buffer(), view.span_offset(), view.span_length()};
+    }
+    const Temporary& temporary = plan_.temporaries_[storage];
+    return {blocks_[temporary.placement.block].get(), temporary.placement.offset, temporary.bytes};
+  }
+
+  Range RangeOf(int storage, uint32_t access) {
+    const Place place = Find(storage);
+    touches_shared_memory_ = touches_shared_memory_ || place.buffer->is_shared();
+    return {Ref<Allocation>::Retain(&place.buffer->allocation()), place.offset, place.length,
+            access, storage < plan_.external_count_};
+  }
+
+  void Submit() {
+    last_ticket_ = std::max(last_ticket_, stream_.Enqueue(commands_));
+    commands_.clear();
+  }
+
+  void AddVerdict(const PlannedCheck& planned, const char* caller) {
+    const Place report = Find(planned.check->report.storage);
+    const Ref<StagedReport> verdict = MakeRef<StagedReport>(
+        planned.check, plan_.device_.staging().Acquire(report.length), caller);
+    Command& command = commands_.emplace_back(Command::Copy(
+        report.buffer->allocation(), report.offset, verdict->staging(), 0, report.length));
+    command.verdict = verdict;
+    for (const int storage : planned.spoiled) {
+      command.ranges.push_back(RangeOf(storage, SW_ACCESS_WRITE));
+    }
+  }
+
+  // Passes the constants of the last command in memory.
+  void SpillConstants() {
+    Command& command = commands_.back();
+    const uint64_t bytes = command.constants.size() * sizeof(uint64_t);
+    Allocation& staged = *spilled_.emplace_back(plan_.device_.staging().Acquire(bytes));
+    Allocation& block = *spilled_.emplace_back(plan_.device_.memory().Acquire(bytes, &stream_));
+    std::memcpy(staged.host_address(), command.constants.data(), bytes);
+    command.constants.clear();
+    command.ranges.push_back({Ref<Allocation>::Retain(&block), 0, bytes, SW_ACCESS_READ});
+    commands_.insert(commands_.end() - 1, Command::Copy(staged, 0, block, 0, bytes));
+  }
+
+  const Plan& plan_;
+  Stream& stream_;
+  std::span<View* const> externals_;
+  std::span<const double> floats_;
+  absl::InlinedVector<Ref<Buffer>, 4> blocks_;
+  std::vector<Lease> spilled_;
+  absl::InlinedVector<Command, 2> commands_;
+  std::vector<const PlannedCheck*> undecided_;
+  StopSource stop_;
+  Ticket last_ticket_ = 0;
+  bool touches_shared_memory_ = false;
+};
+
+Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats floats,
+                  const char* caller) const {
+  for (const ScalarStep& step : scalar_steps_) {
+    const Complex a = ToComplex(step.a, floats);
+    const Complex b = ToComplex(step.b, floats);
+    if (step.on_complex == nullptr) {
+      floats.push_back(step.function(a.real, b.real));
+    } else {
+      const Complex result = step.on_complex(a, b);
+      floats.insert(floats.end(), {result.real, result.imaginary});
+    }
+  }
+  Execution execution(*this, stream, externals, floats);
+  Results results;
+  for (const Output& output : outputs_) results.push_back(execution.MakeResult(output));
+  size_t added = 0;
+  for (const PlannedCheck& check : checks_) {
+    while (added < check.launches_before) execution.Add(launches_[added++]);
+    execution.Add(check);
+  }
+  while (added < launches_.size()) execution.Add(launches_[added++]);
+  execution.Finish(caller);
+  return results;
+}
+
+}  // namespace sw

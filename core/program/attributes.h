@@ -1,0 +1,33 @@
+// The arguments of one use of an op, with each array replaced by its position among the operands.
+//
+//   sum(x, (0, 1), None, True)  ->  operands {x}, attributes {operand 0, (0, 1), None, True}
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/ops/op.h"
+
+namespace sw {
+
+struct Attributes {
+  struct OperandIndex {
+    int index;  // -1 for a null
+  };
+  using OperandIndices = std::vector<OperandIndex>;
+  using Item = std::variant<std::monostate, OperandIndex, OperandIndices, Scalar, bool, int64_t,
+                            Dims, std::vector<Dims>, DType, std::string>;
+
+  // Adds the op to the graph in `base`, which also has the rest of the call.
+  Operands Build(const Op& op, std::span<const Operand> operands, OpCall base) const;
+  Tensors Measure(const Op& op, std::span<const Operand> operands, Graph& graph) const;
+
+  // One for each parameter. Any further ones repeat the last parameter.
+  absl::InlinedVector<Item, 4> items;
+  absl::InlinedVector<OperandIndex, 1> destinations;
+};
+
+// The tensor of a value. A number becomes an array of rank 0.
+Tensor AsTensor(Graph& graph, const Operand& value);
+
+}  // namespace sw

@@ -1,0 +1,6 @@
+"""Lets these tests use the helpers of the Python suite."""
+
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[2] / "python"))

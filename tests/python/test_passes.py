@@ -1,0 +1,198 @@
+"""Each pass of the compiler on small cases, as the setting "dump" prints them."""
+
+import functools
+import re
+import textwrap
+
+import numpy as np
+import pytest
+
+import stridewise as sw
+
+
+@pytest.fixture
+def stages(capfd):
+    """Calls a fused function on arrays of some shapes, and gives each stage's texts in order."""
+
+    def run(function, *shapes, device="local-sync"):
+        arrays = [sw.ones(shape, sw.float32, device=device) for shape in shapes]
+        capfd.readouterr()
+        sw.configure("dump", True)
+        try:
+            sw.fuse(function)(*arrays)
+        finally:
+            sw.configure("dump", False)
+        _, *parts = re.split(r"^stridewise: dump: (.*)\n", capfd.readouterr().err, flags=re.M)
+        found = {}
+        for name, text in zip(parts[::2], parts[1::2], strict=True):
+            found.setdefault(name, []).append(text.strip())
+        return found
+
+    return run
+
+
+def text(indented):
+    return [textwrap.dedent(indented).strip()]
+
+
+def launches(found):
+    return re.findall(r"^launch (.*?):", found["plan"][0], flags=re.M)
+
+
+def softmax(x, between=lambda: None):
+    e = sw.exp(x - sw.max(x, axis=1, keepdims=True))
+    other = between()
+    return e / sw.sum(e, axis=1, keepdims=True), other
+
+
+def test_nothing_is_dumped_unasked(capfd):
+    sw.fuse(lambda x: x * 3 + 1)(sw.ones(7))
+    assert capfd.readouterr() == ("", "")
+
+
+def test_the_program_loses_common_subexpressions_and_dead_code(stages):
+    def body(x, w):
+        sw.exp(x + w[0, 0])
+        return x @ w + x @ w
+
+    found = stages(body, (32, 64), (64, 16))
+    assert found["traced program"][0].count("matmul") == 2
+    assert "exp" in found["traced program"][0]
+    ops = re.findall(r"= ([\w.]+)\(", found["simplified program"][0])
+    assert ops == ["matmul", "add"]
+    assert launches(found) == ["matmul", "add"]
+
+
+def test_a_view_is_an_op_of_the_program_and_no_node_of_the_graph(stages):
+    found = stages(lambda x: sw.exp(x.T), (2, 3))
+    assert found["simplified program"] == text("""
+        %0: float32(2, 3) = argument 0
+        %1: float32(3, 2) = view.transpose(%0, (1, 0))
+        %2: float32(3, 2) = exp(%1)
+        return %2
+    """)
+    assert found["graph"] == text("""
+        s1:float32[3:1, 2:3] = map exp(s0:float32[3:1, 2:3])
+        return s1:float32[3:1, 2:3]
+    """)
+
+
+def test_cheap_values_are_inlined_through_slices(stages):
+    def body(x):
+        y = sw.negative(x)
+        return y[1:] + y[:-1]
+
+    assert stages(body, 100)["fused"] == text("""
+        for i0 < 99:
+          t0 = s0[i0]
+          t1 = negative(t0)
+          t2 = s0[i0 + 1]
+          t3 = negative(t2)
+          t4 = add(t3, t1)
+          s2[i0] = t4
+    """)
+
+
+def test_a_costly_value_is_stored_before_it_is_broadcast(stages):
+    found = stages(lambda x, y: sw.exp(sw.tanh(sw.sin(x))) * y, (300, 1), (1, 300))
+    assert launches(found) == ["sin, tanh, exp", "multiply"]
+
+
+def test_a_write_that_overlaps_its_input_goes_through_a_temporary(stages):
+    def body(x):
+        x[1:] += x[:-1]
+
+    assert len(launches(stages(body, 100))) == 2
+
+
+def test_reductions_over_the_same_rows_merge_into_one_nest(stages):
+    found = stages(softmax, (64, 512))
+    assert found["fused"][0].count("for ") == 3
+    assert found["merged"] == text("""
+        for i0 < 64, reduced i1 < 512:
+          t0 = s0[512*i0 + i1]
+          t1 = max(t0)
+          t2 = subtract(t0, t1)
+          t3 = exp(t2)
+          t4 = sum(t3)
+          t5 = divide(t3, t4)
+          s5[512*i0 + i1] = t5
+    """)
+
+
+@pytest.mark.parametrize("unrelated", [sw.tanh, sw.sum, sw.sort], ids=["map", "sum", "sort"])
+def test_an_unrelated_op_does_not_split_a_softmax(stages, unrelated):
+    found = stages(lambda x, y: softmax(x, lambda: unrelated(y)), (64, 512), 100)
+    assert "max, subtract, exp, sum, divide" in launches(found)
+
+
+def test_the_schedule_merges_contiguous_axes(stages):
+    (schedule,) = stages(sw.negative, (4, 8, 128))["schedule"]
+    assert [schedule] == text("""
+        for i0 < 4096:
+          t0 = s0[i0]
+          t1 = negative(t0)
+          s1[i0] = t1
+        4 x 1024 work-items, in teams of 1024 along i0
+    """)
+
+
+def test_a_long_reduction_is_split_and_finished_by_other_kernels(stages):
+    first, second, *_ = stages(lambda x: sw.sum(x, axis=0), (1000, 512))["schedule"]
+    chunks = re.search(r"split into (\d+) chunks", first)[1]
+    assert 1000 / int(chunks) <= 128  # No accumulator takes more values in turn.
+    assert second.startswith(f"for reduced i0 < {chunks}, i1 < 512:")
+
+
+def test_temporaries_that_are_not_alive_together_share_bytes(stages):
+    def body(x):
+        for _ in range(6):
+            x = x @ x
+        return sw.sum(x)
+
+    plan = stages(body, (32, 32))["plan"][0]
+    places = re.findall(r"4096 bytes (at \d+ in block \d+)", plan)
+    assert (len(places), len(set(places))) == (6, 2)
+
+
+def run_random_steps(steps, a, b):
+    """There are few values and ops to choose from, so expressions repeat between the writes."""
+    values = [a, b]
+    for kind, i, j in steps:
+        x, y = values[i % len(values)], values[j % len(values)]
+        match kind:
+            case 0 | 1:
+                values.append(x + y)
+            case 2:
+                values.append(x[::-1])
+            case 3:
+                values.append(x * (0.0, -0.0, 1.0)[j % 3])
+            case 4:
+                x[:2] += y[2:]
+            case 5:
+                x[...] = y - 1
+    return values[-3:]
+
+
+@pytest.mark.parametrize("overlap", [0, 2], ids=["apart", "overlapping"])
+def test_simplified_programs_agree_with_numpy(rng, overlap):
+    def outcome(function, xp):
+        memory = xp.arange(8, dtype=xp.float64)
+        results = function(memory[:4], memory[4 - overlap : 8 - overlap])
+        for k, result in enumerate(results):  # This shows which of them share memory.
+            result[0] = 100 + k
+        return repr([array.tolist() for array in (memory, *results)])
+
+    for _ in range(150):
+        steps = tuple(map(tuple, rng.integers(0, [6, 4, 4], (10, 3)).tolist()))
+        body = functools.partial(run_random_steps, steps)
+        assert outcome(sw.fuse(body), sw) == outcome(body, np), steps
+
+
+def test_an_unused_index_is_still_checked():
+    def body(x, i):
+        x[i]
+        return x + 1
+
+    with pytest.raises(IndexError):
+        sw.fuse(body)(sw.ones(3), sw.asarray([7]))

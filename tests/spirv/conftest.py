@@ -1,6 +1,0 @@
-"""Lets these tests use the helpers of the Python suite."""
-
-import sys
-from pathlib import Path
-
-sys.path.append(str(Path(__file__).parents[1] / "python"))

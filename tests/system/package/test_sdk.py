@@ -1,0 +1,82 @@
+"""The C SDK, unpacked anywhere and used with the system's compilers."""
+
+import os
+import shutil
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[3]
+TOOLS = Path(sys.prefix, "bin")
+PROJECT = """
+cmake_minimum_required(VERSION 3.25)
+project(program CXX)
+set(CMAKE_CXX_STANDARD 17)
+find_package(stridewise 0.1 CONFIG REQUIRED)
+add_executable(wrapper wrapper.cc)
+target_link_libraries(wrapper PRIVATE stridewise::stridewise)
+"""
+
+
+@pytest.fixture(scope="module")
+def sdk(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sdk")
+    (file,) = ROOT.glob("build/dist/*.tar.gz")
+    with tarfile.open(file) as archive:
+        archive.extractall(folder, filter="data")
+    (top,) = folder.iterdir()
+    return top.rename(folder / "moved")
+
+
+def test_the_sdk_is_self_contained(sdk, check_self_contained):
+    check_self_contained(sdk)
+    assert (sdk / "licenses/LICENSE").read_text() == (ROOT / "LICENSE").read_text()
+    assert "Apache License" in (sdk / "licenses/libabseil/LICENSE").read_text()
+
+
+def test_the_command_works_without_a_gpu(sdk, run):
+    devices = run(sdk / "bin/stridewise", "devices")
+    assert "local-task:0 " in devices
+    assert "cannot load" not in devices
+    assert "  ok    ops.matmul\n" in run(sdk / "bin/stridewise", "check", "local-task")
+
+
+def test_c_builds_with_pkg_config(sdk, run, tmp_path):
+    search = {"PKG_CONFIG_PATH": sdk / "lib/pkgconfig"}
+    flags = run(TOOLS / "pkgconf", "--cflags", "--libs", "stridewise", **search).split()
+    source = shutil.copy(ROOT / "examples/heat.c", tmp_path)
+    run("cc", "-std=c99", source, *flags, f"-Wl,-rpath,{sdk}/lib", "-o", tmp_path / "heat")
+    assert run(tmp_path / "heat") == "local-task:0: centre 25.00, mean 25.00\n"
+    lavapipe = {"VK_DRIVER_FILES": os.environ["VK_DRIVER_FILES"]}
+    # The software device and its loader are the prefix's, and need its C++ runtime.
+    lavapipe["LD_LIBRARY_PATH"] = Path(sys.prefix, "lib")
+    assert run(tmp_path / "heat", "vulkan", **lavapipe) == "vulkan:0: centre 25.00, mean 25.00\n"
+
+
+def test_cpp_builds_with_cmake(sdk, run, tmp_path):
+    shutil.copy(ROOT / "examples/wrapper.cc", tmp_path)
+    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
+    options = [f"-DCMAKE_PREFIX_PATH={sdk}", f"-DCMAKE_MAKE_PROGRAM={TOOLS}/ninja", "-GNinja"]
+    run(TOOLS / "cmake", "-S", tmp_path, "-B", tmp_path / "build", *options, CXX="/usr/bin/c++")
+    run(TOOLS / "cmake", "--build", tmp_path / "build")
+    assert run(tmp_path / "build/wrapper") == (
+        "sums: 4 8\nshares: 0.25 0.25 0.5 0.125 0.375 0.5\nreversed: 2 1 1 4 3 1\n"
+    )
+
+
+def test_rust_calls_the_c_interface(sdk, run, tmp_path):
+    rust, program = Path(os.environ["STRIDEWISE_TEST_RUST"]), tmp_path / "row_sums"
+    # Without apt, tools/dev has not unpacked one.
+    rustc = [rust / "bin/rustc", "--sysroot", rust] if (rust / "bin/rustc").exists() else ["rustc"]
+    link = ["-L", sdk / "lib", "-C", f"link-arg=-Wl,-rpath,{sdk}/lib"]
+    source = ROOT / "examples/row_sums.rs"
+    run(*rustc, "-Dwarnings", source, *link, "-o", program)
+    assert run(program) == "[6.0, 15.0]\n"
+    assert "unknown driver 'abacus'" in run(program, "abacus", fails=True)
+
+
+def test_ctypes_calls_the_c_interface(sdk, run):
+    example = ROOT / "examples/row_sums.py"
+    assert run(sys.executable, example, sdk / "lib/libstridewise.so") == "[6.0, 15.0]\n"
