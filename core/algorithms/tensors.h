@@ -29,7 +29,7 @@ Tensor Flattened(Graph& graph, const Tensor& x);
 Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop);
 // From each line along an axis, the elements at its positions, which are known to be in range.
 Tensor TakeAlong(Graph& graph, const Tensor& x, const Tensor& positions, int axis);
-// Likewise, with one vector of positions for all lines.
+// Like TakeAlong, but with one vector of positions for all lines.
 Tensor Pick(Graph& graph, const Tensor& x, const Tensor& positions, int axis = 0);
 
 }  // namespace sw

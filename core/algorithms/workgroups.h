@@ -1,4 +1,4 @@
-// What the algorithms' own kernels have in common.
+// Helpers for the GPU kernels of the algorithms' routines.
 #pragma once
 
 #include <algorithm>
@@ -9,13 +9,13 @@
 
 namespace sw {
 
-// A power of two.
+// The workgroup size for a routine: the largest power of two, up to 256, that the device allows.
 inline int GroupSizeFor(const DeviceTraits& device) {
   return static_cast<int>(
       std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(device.workgroup_budget, 256))));
 }
 
-// Of the smallest power of two that is not less than a positive number.
+// The base-2 logarithm of a positive number, rounded up.
 inline int CeilLog2(int64_t number) {
   return static_cast<int>(std::bit_width(static_cast<uint64_t>(number - 1)));
 }

@@ -1,8 +1,8 @@
-// An elementwise op as the kernel language sees it.
+// An elementwise op as the language of user kernels sees it.
 //
-// Kernels compute with the library's own ops, so that they have the same types, errors and bits.
-// The op table lies above the language, since ops may be written in it, so whoever lowers a kernel
-// passes in the way to find an op.
+// User kernels compute with the library's own ops, so that they have the same types, errors and
+// bits. The op table depends on the language, since ops may be written in it. To avoid a cycle,
+// whoever lowers a user kernel passes in a function that finds ops.
 #pragma once
 
 #include <functional>
@@ -13,8 +13,8 @@
 
 namespace sw {
 
-// What an op computes, where the language reasons about that: to bound an integer, fold constants
-// or keep an index cheap. Each op's row states it.
+// What an op computes, for the ops that the language reasons about in interval analysis, constant
+// folding and index arithmetic. Each op's row in the op table states it.
 enum class Arithmetic : uint8_t {
   kOther,
   kAdd,
@@ -27,7 +27,7 @@ enum class Arithmetic : uint8_t {
   kNegate,
   kAbsolute,
   kSquare,
-  kKeepsIntegers,  // such as floor
+  kKeepsIntegers,  // the identity on integers, such as floor
   kMinimum,
   kMaximum,
   kClip,

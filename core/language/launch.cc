@@ -11,7 +11,7 @@ namespace {
 constexpr int kMostPasses = 32;
 constexpr double kNanosecondsPerStep = 0.05;
 
-// float32 if the arguments have floats and all of those fit it.
+// What `float` means as a dtype: float32 if the arrays have floats and all of those fit it.
 DType ArrayFloatFor(std::span<const Operand> arguments, const DeviceTraits& device) {
   DType widest = DType::kNone;
   for (const Operand& argument : arguments) {
@@ -23,7 +23,7 @@ DType ArrayFloatFor(std::span<const Operand> arguments, const DeviceTraits& devi
   return widest == DType::kNone ? device.DefaultFloat() : widest;
 }
 
-// None is a constant of the IR, so a new value compiles nothing.
+// No numeric argument becomes a constant of the IR, so that a new value compiles nothing.
 Number NumberArgument(Context& context, const Scalar& scalar) {
   if (const auto* integer = std::get_if<int64_t>(&scalar)) return IntParam(context, *integer);
   if (std::holds_alternative<RuntimeFloat>(scalar)) return Literal(context, scalar);
@@ -38,8 +38,9 @@ Number NumberArgument(Context& context, const Scalar& scalar) {
   return number;
 }
 
-// Once a driver has cut a loop short it cuts all later ones, so one more at the end shows that. Its
-// length is a parameter, which keeps the driver from unrolling it.
+// Detects a driver that limits loop iterations. Once it has cut one loop short it cuts all later
+// ones, so a probe loop at the end of the kernel reveals it. The probe's length is a parameter,
+// which keeps the driver from unrolling it.
 void RequireWholeLoops(Context& context) {
   ir::Builder& builder = context.builder();
   const ir::Value length = context.writer.Size(2);
@@ -113,7 +114,7 @@ class Compilation {
       try {
         RunPass(context, tiling);
       } catch (const Error& error) {
-        // It may come from a wrong assumption, which the next pass will not make.
+        // The error may come from a wrong assumption, which the next pass will not make.
         if (facts_.changed || tiling != ChooseTiling(grid_, graph_.device(), facts_, votes))
           continue;
         Fail(error.code(), module_->files.Describe(context.at), ": ", error.what());
@@ -177,7 +178,8 @@ class Compilation {
     }
   }
 
-  // So that an argument which is only read has the values from before the call.
+  // Copies each read-only argument that may overlap a written one, so that it keeps its values from
+  // before the call. Returns whether it copied any.
   bool CopyOverlappedInputs() {
     bool copied = false;
     for (int i = 0; i < std::ssize(arguments_); ++i) {

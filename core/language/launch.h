@@ -1,4 +1,5 @@
-// Adds one launch of a kernel in the kernel language to a graph.
+// The language's entry point: compiles one launch of a user kernel, and adds it to a graph as a
+// routine.
 #pragma once
 
 #include <memory>
@@ -27,7 +28,8 @@ struct EntryPoint {
   FindElementwiseOp find_op;
 };
 
-// The grid suits the device, but may be empty. Floats may be constants or RuntimeFloats.
+// The grid must be within the device's limits, but may be empty. Floats may be constants or
+// RuntimeFloats.
 void AddLaunch(const EntryPoint& kernel, Graph& graph, std::span<const Operand> arguments,
                const Grid& grid);
 

@@ -42,7 +42,8 @@ class Placer {
   }
 
  private:
-  // A temporary, by the number of its lifetime, or else the empty floor of a block.
+  // A temporary, at the index of its lifetime, or else a floor: the empty sentinel at the bottom of
+  // a block.
   struct Span {
     // Its neighbours among the spans that are alive, and the free bytes up to the one above.
     int below = kNone;
@@ -59,7 +60,7 @@ class Placer {
   using Gaps = std::set<std::pair<uint64_t, int>>;
 
   void Sweep(std::vector<int> by_last) {
-    // Larger ones choose first.
+    // Among temporaries that end at the same launch, the larger are placed first.
     std::ranges::sort(by_last, std::greater(), [&](int i) {
       return std::tuple(lifetimes_[i].last, lifetimes_[i].bytes, i);
     });

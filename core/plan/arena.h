@@ -17,8 +17,10 @@ namespace sw {
 struct Lifetime {
   enum class Role : uint8_t {
     kTemporary,
-    kIsolated,  // a temporary that fills a block, and so shares it only with others of its size
-    kResult,    // begins a block, and outlives the plan
+    // A temporary that needs a block of exactly its size, for validation's guard bytes. Only
+    // isolated temporaries of that size reuse the block.
+    kIsolated,
+    kResult,  // begins a block, and outlives the plan
   };
 
   uint64_t bytes;

@@ -49,7 +49,8 @@ std::vector<KernelText> ExplainPlan(Device& device, Graph& graph,
     KernelText& text = kernels.emplace_back(KernelText{dispatch.name});
     text.summary = absl::StrCat("reads ", ListArrays(dispatch, SW_ACCESS_READ, graph, numbers),
                                 "; writes ", ListArrays(dispatch, SW_ACCESS_WRITE, graph, numbers));
-    if (dispatch.load) return;  // Its code was written by hand.
+    // It supplies its own executable, so there is no IR to show.
+    if (dispatch.load) return;
     absl::StrAppend(&text.summary, "; ", dispatch.group_count, " x ",
                     absl::StrJoin(dispatch.ir.workgroup_size, " x "), " work-items");
     text.ir = ir::ToText(dispatch.ir);

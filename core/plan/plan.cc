@@ -88,8 +88,9 @@ std::vector<int> Plan::ResultStorages() const {
   return storages;
 }
 
-// A fault spoils the new results that are written after its check. So that many checks cost linear
-// time, each names only the nearer results, and the report of the check that names the next ones.
+// A failed check spoils the new results that are written after it. To keep the cost linear in the
+// number of checks, each lists only the results up to the check kChecksAhead later, and that
+// check's report, through which the failure propagates to the rest.
 void Plan::FindSpoiled() {
   constexpr size_t kChecksAhead = 8;
   if (checks_.empty()) return;
@@ -112,7 +113,8 @@ void Plan::FindSpoiled() {
   }
 }
 
-// By storage. The caller's arrays have none, nor have the temporaries that fusion did away with.
+// Liveness analysis over the launches, indexed by storage. The caller's arrays have no lifetime,
+// nor have the temporaries that fusion eliminated.
 std::vector<std::optional<Lifetime>> Plan::FindLifetimes(const Graph& graph) const {
   std::vector<std::optional<Lifetime>> lifetimes(graph.storages().size());
   const auto use = [&](int storage, size_t launch) -> Lifetime& {
@@ -163,7 +165,7 @@ void Plan::PlaceTemporaries(const Graph& graph) {
   }
 }
 
-// Without the executables.
+// The host memory that the plan takes, not counting its executables.
 uint64_t Plan::OwnBytes() const {
   // For the heap's own headers, and the small objects that a launch or a check points to.
   constexpr uint64_t kOverheadBytes = 128;

@@ -1,4 +1,13 @@
-// A graph made ready to run on arrays of fixed layouts: its kernels, and the memory between them.
+// A plan is a graph compiled for arrays of fixed layouts: its launches, in order, and the placement
+// of their temporaries in memory (arena.h). It is cached, and each run only allocates the blocks,
+// fills in the run-time floats and enqueues commands. For `softmax(x), x @ w + x @ w`:
+//
+//   launch max, subtract, exp, sum, divide: s0 -> s6
+//   launch matmul: s0 s1 -> s7
+//   launch add: s7 -> s8
+//   s6: 131072 bytes at 0 in block 0
+//   s7: 2048 bytes at 0 in block 2
+//   s8: 2048 bytes at 0 in block 1
 #pragma once
 
 #include <optional>
@@ -36,8 +45,8 @@ class Plan : public Cached {
   Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
        std::vector<Operand> results);
 
-  // Nothing is enqueued unless all memory could be had.
-  // `caller` is named in a fault that is found only after this has returned.
+  // Enqueues the launches, but only if all of their memory could be allocated. `caller` is named in
+  // the error of a check that fails only after this has returned.
   Results Run(Stream& stream, std::span<View* const> externals, Floats floats,
               const char* caller) const;
 
@@ -63,7 +72,8 @@ class Plan : public Cached {
   struct PlannedCheck {
     std::shared_ptr<const Check> check;
     size_t launches_before;
-    std::vector<int> spoiled;  // the storages that a fault leaves without meaning
+    // The storages to mark as failed if the check fails. See FindSpoiled.
+    std::vector<int> spoiled;
   };
   struct Temporary {
     uint64_t bytes = 0;

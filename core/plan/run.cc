@@ -38,7 +38,8 @@ std::optional<Error> Inspect(const Check& check, const std::byte* report) {
   return reported == 0 ? std::nullopt : std::optional(check.describe(reported));
 }
 
-// Where an array begins is no part of a plan's key, so each run checks it.
+// Narrows a native kernel's bindings to the bytes of its arrays. An array's start address is not
+// part of the plan's cache key, so its alignment is checked on every run.
 void Apply(const NativeLaunch& native, Command& command) {
   command.workgroup_count = native.workgroup_count;
   command.workgroup_size = native.workgroup_size;
@@ -132,7 +133,8 @@ class Plan::Execution {
     }
   }
 
-  // Where the work so far can run at once, a fault stops the call before it does any harm.
+  // On a synchronous device, a check whose report is ready is decided at once, so that a failure
+  // stops the call before the later launches. Otherwise it is decided after they have run.
   void Add(const PlannedCheck& planned) {
     if (plan_.device_.traits().synchronous) {
       Submit();
@@ -195,7 +197,8 @@ class Plan::Execution {
     }
   }
 
-  // Passes the constants of the last command in memory.
+  // Moves the last command's constants into a buffer, since they exceed the device's limit on
+  // arguments.
   void SpillConstants() {
     Command& command = commands_.back();
     const uint64_t bytes = command.constants.size() * sizeof(uint64_t);

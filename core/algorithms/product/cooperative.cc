@@ -1,5 +1,6 @@
-// The kernel takes only whole tiles and vectors, so other factors are copied into padded
-// temporaries. That costs little beside the product.
+// GEMM on a GPU's matrix units (compiler/targets/spirv/matrix_product.h). The kernel takes only
+// whole tiles and vectors, so other factors are copied into padded temporaries. That costs little
+// beside the product.
 
 #include <algorithm>
 #include <cstring>
@@ -25,7 +26,7 @@ constexpr std::array<std::array<uint32_t, 3>, 4> kMatrixShapes = {
     {{16, 16, 16}, {8, 16, 16}, {8, 8, 16}, {8, 8, 8}}};
 // Beyond this factor, padding takes more time or memory than the units save.
 constexpr double kMostPadding = 4;
-// So many workgroups keep a large GPU busy. To get them, the depth is cut, down to this.
+// This many workgroups keep a large GPU busy. Split-K supplies them, with a least depth per chunk.
 constexpr int64_t kWantedGroups = 256;
 constexpr int64_t kLeastChunkDepth = 512;
 // The kernel counts vectors of the factors, and rows of the result, in 32 bits.
@@ -34,7 +35,7 @@ constexpr int64_t kLargestCount = std::numeric_limits<int32_t>::max();
 int64_t LinesOf(const Tensor& x) { return x.shape()[x.layout.rank() - 2]; }
 int64_t RoundUp(int64_t count, int64_t unit) { return CeilDivide(count, unit) * unit; }
 
-// Which cannot overflow.
+// Multiplies in floating point, so that the result cannot overflow.
 double RealProduct(std::initializer_list<int64_t> factors) {
   double product = 1;
   for (const int64_t factor : factors) product *= static_cast<double>(factor);
@@ -74,7 +75,7 @@ std::optional<MatrixProduct> ChooseKernel(const DeviceTraits& device, const Stac
   return std::nullopt;
 }
 
-// Whether the kernel can read it where it is.
+// Whether the kernel can read the factor in place, without a padded copy.
 bool IsWhole(const Graph& graph, const Tensor& x, int64_t lines, int64_t depth) {
   const Storage& storage = graph.storages()[x.storage];
   const size_t inner = x.layout.rank() - (LiesAcross(x) ? 2 : 1);

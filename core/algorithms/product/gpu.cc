@@ -1,8 +1,8 @@
-// The tiled product in the IR, for every GPU target.
+// A tiled GEMM in the IR, for every GPU target.
 //
 // A workgroup computes a square tile of the result, and each work-item a smaller square in its
-// registers. The factors pass through local memory in slabs of a few steps of the depth. There are
-// two places for each, so that the next slab is fetched while this one is multiplied.
+// registers. The factors are staged in local memory in slabs, each a few steps of the depth. The
+// slabs are double-buffered, so that the next is fetched while this one is multiplied.
 
 #include <algorithm>
 #include <limits>
@@ -50,7 +50,8 @@ constexpr auto kTilings = std::to_array<Tiling>({
     {128, 8, 8, 32, 1.0, true},
 });
 
-// So many work-items keep a large GPU busy. To get them, the depth is cut, down to this.
+// This many work-items keep a large GPU busy. Split-K supplies them, in chunks of at least
+// kLeastChunkDepth.
 constexpr int64_t kWantedItems = int64_t{1} << 16;
 constexpr int64_t kLeastChunkDepth = 256;
 
@@ -85,7 +86,8 @@ Value Small(ir::Builder& builder, int64_t number) {
   return builder.Constant(DType::kInt32, number);
 }
 
-// One factor's way from memory, through registers and local memory, to a work-item's lines.
+// Moves one factor from global memory, through registers and local memory, to the work-items that
+// multiply it.
 class Feed {
  public:
   struct Start {
@@ -109,7 +111,7 @@ class Feed {
       first = first + (start.position[axis] * writer.Size(factor.batch_strides[axis]));
     }
     const Value line_stride = writer.Size(factor.line_stride);
-    // Neighbouring work-items load neighbours in memory.
+    // Neighbouring work-items load neighbouring elements, so that the loads coalesce.
     const int64_t inner_count = lies_across ? tiling.side : tiling.slab_depth;
     const int64_t outer_count = lies_across ? tiling.slab_depth : tiling.side;
     Value outer = builder_.LocalId(DType::kInt32);
@@ -130,7 +132,7 @@ class Feed {
     }
   }
 
-  // Takes the slab at a step into registers. If there is an `end`, it has zeros from there on.
+  // Loads the slab that starts at `step` into registers. Steps from `end` on, if given, are zeros.
   void Fetch(Value step, Value end = {}) {
     for (const Element& element : elements_) {
       const Value exists = end.exists() ? step + element.step < end : Value();
@@ -139,7 +141,7 @@ class Feed {
     }
   }
 
-  // `slab` is where one of the two places in local memory begins.
+  // Stores the fetched slab to local memory. `slab` is the start of one of the two buffers.
   void Share(Value slab) {
     for (const Element& element : elements_) {
       builder_.LocalStore(local_, IndexAdd(slab, element.place), builder_.Get(element.held));
@@ -152,7 +154,7 @@ class Feed {
   }
 
  private:
-  // One of those of each slab that this work-item brings in.
+  // An element that this work-item loads from each slab.
   struct Element {
     Value step;
     Value index;  // for the chunk's first slab
@@ -169,7 +171,7 @@ class Feed {
   std::vector<Element> elements_;
 };
 
-// A work-item's part of the tile.
+// The accumulators for a work-item's part of the tile.
 class Sums {
  public:
   Sums(ir::Builder& builder, const Tiling& tiling, DType dtype)
@@ -237,8 +239,8 @@ class Sums {
   std::vector<Value> sums_;
 };
 
-// The last slab, which alone may be partial, goes first: then the loop needs no bounds. Its last
-// turn fetches a slab in vain, which costs less than a branch in each.
+// The main loop. The last slab, which alone may be partial, goes first, so that the loop needs no
+// bounds checks. The last iteration fetches a slab in vain, which costs less than a branch in each.
 void SumChunk(ir::Builder& builder, const Tiling& tiling, Value depth, Feed& left, Feed& right,
               Sums& sums) {
   const Value slab_depth = Convert(Small(builder, tiling.slab_depth), depth.type());
@@ -251,7 +253,7 @@ void SumChunk(ir::Builder& builder, const Tiling& tiling, Value depth, Feed& lef
                   const Value turn = builder.Get(counter);
                   const Value parity = Convert(turn, DType::kInt32) & Small(builder, 1);
                   const Value slab = IndexMul(parity, Small(builder, tiling.slab_size()));
-                  // Whoever is still at the turn before reads the other place.
+                  // A work-item that is still in the previous iteration reads the other buffer.
                   for (Feed* feed : {&left, &right}) feed->Share(slab);
                   builder.Barrier();
                   const Value next = Min(turn, last_whole) * slab_depth;

@@ -1,5 +1,5 @@
-// Shares a product among the CPU's threads, as blocks of the result that need nothing of each
-// other. Only those cuts depend on the number of threads, and they change no bits.
+// Divides a GEMM among the CPU's threads, as independent blocks of the result. Only the blocks
+// depend on the number of threads, and they do not affect the result's bits.
 
 #include <algorithm>
 #include <utility>
@@ -14,10 +14,10 @@ namespace {
 
 constexpr int64_t kMostPassDepth = 256;
 constexpr int64_t kMostPasses = 128;  // in a chunk, which bounds rounding errors
-// Of a block's packed columns: well within any recent core's L2 cache.
+// The size of a block's packed columns, well within any recent core's L2 cache.
 constexpr int64_t kPackedBytes = int64_t{192} << 10;
 
-// Lines dealt out evenly, in whole tiles.
+// An even division of lines into blocks of whole tiles.
 struct Cut {
   int64_t lines;
   int64_t tile;
@@ -98,9 +98,9 @@ void CutForThreads(Work& work, int64_t matrices, int64_t threads) {
 }  // namespace
 
 int64_t HostChunkDepth(const Product& product) {
-  // A small result has too few blocks for many threads, so they share the depth instead.
+  // A small result has too few blocks for many threads, so they split the depth instead (split-K).
   constexpr int64_t kWantedElements = int64_t{1} << 18;
-  // So they do for a vector times long rows, which are then read whole.
+  // They also split it for a vector times long rows, which are then read whole.
   const Factor& right = product.right;
   const bool has_long_rows = IsVector(product) && right.lies_across() && right.lines >= 1024;
   const int64_t least_depth = (has_long_rows ? 2 : 16) * kMostPassDepth;

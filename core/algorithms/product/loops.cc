@@ -1,4 +1,4 @@
-// Compiled once for each instruction set.
+// The CPU's GEMM micro-kernel and its packing, compiled once for each instruction set.
 //
 // A tile of the result stays in registers. The right factor is packed into panels of a tile's
 // width, which stream from the L2 cache. A tile's rows of the left factor stay in the L1 cache

@@ -1,4 +1,4 @@
-// The CPU's vector loops for one block of a matrix product.
+// The CPU's SIMD micro-kernels for one block of a matrix product.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ struct Block {
   Lines left;
   Lines right;
   int64_t depth;
-  // So much of the depth is summed in registers before it is added to the result. The bits of an
+  // This much of the depth is summed in registers before it is added to the result. The bits of an
   // element depend on this, but not on the block that it is in.
   int64_t pass_depth;
   bool packs_left;
@@ -34,10 +34,11 @@ struct BlockLoops {
   int64_t tile_columns;
 };
 
-// For this processor's instruction set, and a dtype that a Product may have. They copy pass_depth
-// elements of every right line at a time, which should fit the L2 cache.
+// Returns the GEMM loops for this processor's instruction set and a dtype that a Product may have.
+// They pack pass_depth elements of every right line at a time, which should fit the L2 cache.
 BlockLoops FindBlockLoops(DType dtype);
-// For float32 or float64, a single left line without gaps, and a right stride of 1 either way.
+// Returns the GEMV loops, for float32 or float64. The left factor must be one contiguous line, and
+// one of the right factor's two strides must be 1.
 BlockLoops FindVectorLoops(DType dtype);
 
 }  // namespace sw::matmul

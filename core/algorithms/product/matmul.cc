@@ -1,5 +1,5 @@
-// Brings every product to one of two forms: elementwise products that fuse with their sum, or the
-// real, tiled product of matmul_tiled.h.
+// Reduces every product to one of two forms: an elementwise multiplication that fuses with its sum,
+// or the real GEMM of tiled.h.
 
 #include "core/algorithms/product/matmul.h"
 
@@ -29,7 +29,8 @@ struct Factors {
   int64_t n() const { return b.shape().back(); }
 };
 
-// Sums that wrap have the same bits whatever their sign, and a count in floats never wraps to 0.
+// The dtype in which a product is summed. Wrapping integer sums have the same bits whether signed
+// or not, and bools are counted in floats, which never wrap to 0.
 DType SummedAs(DType dtype) {
   if (dtype == DType::kBool) return DType::kFloat32;
   return IsInteger(dtype) ? UnsignedOfBits(std::max(Bits(dtype), 32)) : ComputedAs(dtype);

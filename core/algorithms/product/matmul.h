@@ -12,7 +12,7 @@ namespace sw {
 // From (..., m, k) and (..., k, n) to (..., m, n). The leading axes are broadcast.
 Tensor MatrixProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype);
 
-// From (..., k) and (..., k) to (...), likewise. It takes the complex conjugate of `a`.
+// From (..., k) and (..., k) to (...). The leading axes are broadcast, and `a` is conjugated.
 Tensor DotProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype);
 
 }  // namespace sw

@@ -1,5 +1,6 @@
-// The part of a matrix product that the CPU and GPUs each do their own way: real, aligned matrices
-// of one dtype, multiplied tile by tile.
+// The batched GEMM at the core of a matrix product, which the CPU and GPUs each implement: real,
+// aligned matrices of one dtype, multiplied tile by tile. "Depth" is the K dimension, along which
+// products are summed.
 #pragma once
 
 #include <algorithm>
@@ -30,8 +31,8 @@ struct Factor {
   bool lies_across() const { return std::abs(line_stride) < std::abs(depth_stride); }
 };
 
-// No extent is 0. The depth is cut into chunks, and each has a product of its own: the result is
-// row-major, with shape (chunks, batch..., left.lines, right.lines).
+// No extent is 0. The depth is cut into chunks (split-K), each with a partial product of its own,
+// so the result is row-major with shape (chunks, batch..., left.lines, right.lines).
 struct Product {
   DType dtype;  // float32, float64, uint32 or uint64
   Factor left;
@@ -52,9 +53,9 @@ struct Product {
   }
 };
 
-// A left factor of one line is only for the CPU, with what FindVectorLoops asks of it.
-//
-// For each kind of device: the chunk_depth that suits the rest of a product, and its dispatch.
+// Each kind of device has a function that chooses chunk_depth from the rest of a product, and one
+// that makes its dispatch. Only the CPU takes a left factor of one line (GEMV), which must then
+// meet the conditions of FindVectorLoops.
 int64_t HostChunkDepth(const Product& product);
 Dispatch MultiplyOnHost(const Product& product, const DeviceTraits& device);
 
@@ -64,17 +65,16 @@ inline int64_t LongestGpuChunk(int64_t rows, int64_t columns) {
   return 4 * std::clamp<int64_t>(std::min(rows, columns), 256, 8192);
 }
 
-// The other two need this to be true.
+// GpuChunkDepth and MultiplyOnGpu need this to be true.
 bool GpuHasRoomForTiles(const DeviceTraits& device);
 int64_t GpuChunkDepth(const Product& product, const DeviceTraits& device);
 Dispatch MultiplyOnGpu(const Product& product, const DeviceTraits& device,
                        std::span<const Storage> storages);
 
-// Products of float16 or bfloat16 on a GPU's matrix units.
-//
-// Of two stacks of one dtype and batch shape, with at most kBatchAxes batch axes, whose rows are
-// the lines (see Factor). The result is row-major, and there is none if the device has no such
-// units or the shapes would waste them.
+// Multiplies float16 or bfloat16 matrices on a GPU's matrix units. The factors are stacks of one
+// dtype and batch shape, with at most kBatchAxes batch axes, whose rows are the lines (see Factor).
+// The result is row-major. Returns nothing if the device has no such units, or if the shapes would
+// waste them.
 std::optional<Tensor> MultiplyOnMatrixUnits(Graph& graph, const Tensor& left, const Tensor& right);
 
 }  // namespace sw::matmul

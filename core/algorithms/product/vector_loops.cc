@@ -1,5 +1,5 @@
-// A vector times a matrix, compiled once for each instruction set. Each element of the matrix is
-// used once, so nothing is packed, and several lines are read at a time to keep the memory busy.
+// GEMV, a vector times a matrix, compiled once for each instruction set. Each element of the matrix
+// is used once, so nothing is packed, and several lines are read at a time to keep the memory busy.
 
 #include <algorithm>
 #include <array>

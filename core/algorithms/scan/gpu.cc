@@ -2,9 +2,9 @@
 // fit in one.
 //
 // The tile is loaded in memory order into local memory. Each work-item scans a few consecutive
-// elements of one column, and their totals are scanned by doubling. The starts of rows and of
-// segments are flags that stop a scan, so no identity element is needed, which would spoil a -0 or
-// a complex infinity.
+// elements of one column, and their totals take a Hillis-Steele scan. It is a segmented scan, with
+// flags at the starts of rows and of segments. So it needs no identity element, which would spoil a
+// -0 or a complex infinity.
 
 #include <vector>
 
@@ -21,7 +21,7 @@ using ir::Value;
 using Total = ScanTotals::Total;
 
 constexpr DType kLocal = DType::kInt32;
-// Local memory leaves out a slot after so many, or all work-items would use the same few banks.
+// Local memory has a slot of padding after every 2^kBankShift, to avoid bank conflicts.
 constexpr int kBankShift = 5;
 
 int PaddedLength(int length) { return length + (length >> kBankShift); }
@@ -35,7 +35,7 @@ int64_t GroupCount(const ScanExtents& extents, const ScanTiling& tiling, int64_t
          CeilDivide(extents.inner, tiling.columns);
 }
 
-// A total, and whether it reaches back to a start.
+// A partial total, and whether it reaches back to the start of its row or segment.
 struct Partial {
   Total total;
   Value is_complete;
@@ -169,7 +169,7 @@ class ScanWriter {
     total_index_ = (((row * writer_.Size(pass_.tiles() - 1)) + tile_) * inner_) + column;
   }
 
-  // Visits the work-item's share of the tile, such that neighbours are neighbours in memory.
+  // Visits the work-item's share of the tile, in an order that makes global accesses coalesce.
   void InMemoryOrder(const std::function<void(Value slot, Value index, Value exists)>& visit) {
     const Value step = Local(group_size_) >> column_shift_;
     Value position = slot_;
@@ -257,8 +257,8 @@ class ScanWriter {
     return own;
   }
 
-  // The column's running total through this work-item's elements, and before them. The halves of
-  // the local arrays take turns, which saves a barrier in each step.
+  // Returns the column's inclusive and exclusive totals at this work-item. The local arrays are
+  // double-buffered, which saves a barrier in each step.
   std::pair<Total, Total> ScanAcrossItems(const Partial& own) {
     const int flags_array = b_.AddLocalArray(kLocal, 2 * group_size_);
     const Total variables = ForEachPart(own.total, [&](Value part) { return b_.Variable(part); });

@@ -1,7 +1,8 @@
 // One pass of a scan, which the CPU and the GPUs each run in their own way.
 //
-// The scanned axis is cut into tiles. If there are several, a first pass finds their totals, those
-// are scanned in turn, and a last pass scans each tile from the total of all before it.
+// It uses reduce-then-scan. The scanned axis is cut into tiles. If there are several, a first pass
+// finds their totals, those are scanned recursively, and a last pass scans each tile from its
+// carry, the total of all tiles before it.
 #pragma once
 
 #include <optional>
@@ -21,7 +22,8 @@ struct ScanExtents {
 struct ScanTiling {
   int64_t length;   // of a tile along the scanned axis
   int64_t columns;  // and along the inner one
-  // On GPUs, where these powers of two multiply to the elements of a tile.
+  // For GPUs: the work-items in a workgroup, and the elements for each. Both are powers of two, and
+  // their product is the size of a tile.
   int group_size = 1;
   int item_length = 1;
 };
@@ -32,7 +34,7 @@ struct ScanPass {
   ir::Op combine;
   DType dtype;  // to which the elements are converted first
   Tensor x;
-  bool holds_totals = false;     // whether x, and so the result, has those of an earlier pass
+  bool holds_totals = false;     // whether x and the result hold an earlier pass's totals
   std::optional<Tensor> starts;  // as for SegmentedSum; then `outer` is 1
   // Both of these have an element for each tile but the last along the axis.
   std::optional<Tensor> carries;  // the scanned totals
@@ -49,7 +51,7 @@ ScanTiling HostScanTiling(const ScanExtents& extents, ir::Op combine, DType dtyp
 DType HostScanTotalType(DType dtype);
 Dispatch HostScan(const ScanPass& pass);
 
-// On a GPU, totals are as in scan_totals.h.
+// On a GPU, totals are represented as in totals.h.
 ScanTiling KernelScanTiling(const ScanExtents& extents, int64_t total_bytes,
                             const DeviceTraits& device);
 Dispatch ScanKernel(const ScanPass& pass, std::span<const Storage> storages);

@@ -1,8 +1,8 @@
 // How GPU kernels hold the total of some consecutive elements of a scan.
 //
-// It is mostly one number of the AccumulatorType. But the product of a stretch of floats can
-// overflow where no running product does, as in 0, 1, 2, 3 and so on, and 0 times that would be a
-// NaN. So such a total is a real or complex fraction, followed by an exponent of two.
+// It is usually one number of the AccumulatorType. But the product of a tile of floats can overflow
+// where no running product does, as in 0, 1, 2, 3 and so on, and 0 times that infinity would be a
+// NaN. So such a total is a real or complex fraction, followed by a binary exponent.
 #pragma once
 
 #include "absl/container/inlined_vector.h"
@@ -19,7 +19,7 @@ class ScanTotals {
 
   DType part_type() const;
   int part_count() const;
-  // From an element of the dtype, as it is held, and back.
+  // These convert an element of the dtype, as a kernel holds it, to a total and back.
   Total Of(ir::Value element) const;
   ir::Value ToElement(const Total& total) const;
   Total Combine(const Total& earlier, const Total& later) const;

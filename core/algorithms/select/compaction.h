@@ -1,4 +1,7 @@
-// Finds the true elements of an array, in two steps: the host must learn their number between them.
+// Stream compaction: finds the true elements of an array from a prefix sum of flags. It takes two
+// steps, because the host must read the count before it can allocate the result.
+//
+//   flags 0 1 1 0 1    running 0 1 2 2 3    count 3    positions 1 2 4
 #pragma once
 
 #include "core/compiler/graph/graph.h"

@@ -19,7 +19,8 @@ Tensor BySorting(Graph& graph, const Tensor& keys) {
   return is_last;
 }
 
-// A table gets some position of each key, and then the greatest. Unique keys need no atomic.
+// Scatters each position to its key's entry in a table, where any one may win, and then raises each
+// entry to the greatest with an atomic maximum. A key that occurs once needs no atomic.
 Tensor ByTable(Graph& graph, const Tensor& keys, int64_t key_count) {
   const int64_t count = keys.shape()[0];
   const Tensor table = graph.Temporary(DType::kInt32, {{key_count}, {1}});

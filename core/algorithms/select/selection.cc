@@ -15,7 +15,7 @@ namespace {
 
 using ir::Value;
 
-// Of an index and an extent.
+// Whether the index x[0] is out of range for the extent x[1].
 Value IsOutside(E x) {
   const Value is_high = x[0] >= x[1];
   return IsSigned(x[0].type()) ? is_high | (x[0] < -x[1]) : is_high;
@@ -39,7 +39,7 @@ void CheckIndexShapes(const Dims& a, const Dims& b) {
   }
 }
 
-// Those of scatter_host.h take 64-bit positions and sums. Otherwise the GPUs' way serves.
+// ScatterInTurn and SumByKey use 64-bit positions and sums. Other devices take the GPUs' path.
 bool HasHostScatters(const DeviceTraits& device) { return device.is_host() && device.float64; }
 
 // A vector as an array of that rank whose other axes have extent 1.
@@ -63,7 +63,7 @@ Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor
   if (indices.layout.count() == 0) return positions;
   if (extent == 0) Fail(SW_OUT_OF_RANGE, "every index is outside axis ", axis, ", of length 0");
 
-  // No index that is out of range is 0, so any one of them serves as the report.
+  // An index that is out of range is never 0, so any one of them serves as the report.
   const Tensor report = Filled(graph, {}, type, false);
   graph.Scatter(report.WithLayout(Broadcast(report.layout, indices.shape())),
                 Filled(graph, {}, type, false), {indices, type},
@@ -146,7 +146,7 @@ Tensor Selection::Spread(const Tensor& tensor) const {
 
 Tensor Selection::Read() const { return graph_.Gather(Base(), Spread(offsets_)); }
 
-// As narrow as they can be, since that halves the work of sorting them.
+// The keys get the narrowest index type that holds them, since 32 bits halve the work of a sort.
 Tensor Selection::Keys() const {
   const DType type = IndexTypeFor(key_count_);
   return Flattened(graph_, Compute(graph_, type, type, {keys_}, nullptr));
@@ -198,7 +198,7 @@ void Selection::AddByTable(const Tensor& rows) const {
   const Tensor sums = SumByKey(
       graph_, Flattened(graph_, keys_), key_count_,
       IsFloat(type) == IsFloat(rows.dtype) ? rows : Compute(graph_, type, type, {rows}, nullptr));
-  // Adding nothing keeps even the sign of a zero.
+  // A sum of 0 is not added, so that an element that no index names keeps even the sign of a zero.
   const std::array<Input, 3> inputs = {
       {{Guarded(Filled(graph_, {}, DType::kBool, true)), DType::kBool},
        {target, sums.dtype},

@@ -1,7 +1,8 @@
-// The elements of an array that integer and boolean arrays choose, and reading and writing them.
+// NumPy's advanced indexing: gathers and scatters through integer and boolean arrays.
 //
-// Indexes are checked on the device. One that is out of range fails the call (see Check), and
-// meanwhile reads the last element, and keeps anything at all from being written.
+// Indexes are checked on the device, and one that is out of range fails the call (see Check). Until
+// the failure is reported, a read gets the last element in its place, and a write stores nothing at
+// all.
 #pragma once
 
 #include "core/compiler/graph/graph.h"
@@ -33,7 +34,8 @@ class Selection {
   // x with the shape of the result, repeating along the arrays' axes; or with `count` along a
   // single first axis instead of those.
   Tensor Base(std::optional<int64_t> count = {}) const;
-  // An array that is broadcast to the arrays' shape, as one that is to the result's.
+  // Appends axes of extent 1, so that a tensor that broadcasts to the index arrays' shape lines up
+  // with those axes of the result.
   Tensor Spread(const Tensor& tensor) const;
   Tensor Keys() const;
   // The rows are the values with the arrays' axes as one, and first.
@@ -55,20 +57,19 @@ class Selection {
   std::vector<Tensor> reports_;
 };
 
-// The positions, from 0, that indices stand for along an axis of x. Out of range they are the
-// last, and the report, which this adds to `reports`, is not 0.
+// Converts indices along an axis of x, which may be negative, to positions from 0, and adds a Check
+// of their range. An index out of range gives the last position and makes the Check's report
+// nonzero. The report is also appended to `reports`.
 Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor& indices,
                         std::vector<Tensor>* reports = nullptr);
 
-// Settles which of several writes to one place counts, whatever order work-items run in.
-//
-// For each of a new, non-empty vector of keys from 0 to key_count - 1: whether no later one equals
-// it.
+// Returns, for each key, whether no later key equals it. This decides which of several writes to
+// one place wins, whatever order work-items run in. `keys` is a new, non-empty vector of values
+// from 0 to key_count - 1.
 Tensor IsLastOfItsKey(Graph& graph, const Tensor& keys, int64_t key_count);
 
-// Scatters that take their values in turn, which on the CPU beats settling repeated indices first.
-//
-// If the condition, of rank 0, holds: writes each of the values so many elements past x's first.
+// A sequential scatter, which on the CPU is faster than resolving repeated indices first. If the
+// condition, of rank 0, holds, it writes each value at its offset, in elements, from x's first.
 // Offsets and values have one shape.
 void ScatterInTurn(Graph& graph, const Tensor& x, const Tensor& offsets, const Tensor& values,
                    const Tensor& condition);

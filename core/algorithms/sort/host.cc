@@ -1,9 +1,9 @@
-// Sorts on the CPU: keys alone by a vectorised quicksort, and with their positions by radix. Where
-// there are rows enough, or they are short, a thread sorts whole rows.
+// Sorts on the CPU: keys alone by a vectorised quicksort, and keys with positions by a radix sort.
+// If the rows are many or short, each thread sorts whole rows.
 //
-// Otherwise all threads first deal each row's keys into buckets, and then sort those. The range of
-// a sample of the keys is cut into equal cells, and a table gives each cell the bucket of its
-// quantile, so that buckets are of like size for most spreads of keys.
+// Otherwise it is a sample sort: all threads first distribute each row's keys into buckets, and
+// then sort those. The range of a sample of the keys is cut into equal cells, and a table gives
+// each cell the bucket of its quantile, so that buckets have similar sizes for most distributions.
 
 #include <memory>
 #include <numeric>
@@ -19,7 +19,7 @@ namespace {
 
 constexpr int64_t kGroupItems = 4096;
 constexpr int64_t kLongRow = int64_t{1} << 16;
-// Rows or buckets, so that threads end at about the same time.
+// The rows or buckets wanted for each thread, so that threads finish at about the same time.
 constexpr int64_t kPiecesPerThread = 16;
 constexpr int64_t kBucketItems = int64_t{1} << 13;
 constexpr int64_t kMostBuckets = 1024;
@@ -29,7 +29,7 @@ constexpr int64_t kCellsPerBucket = 128;
 
 enum Binding : uint8_t { kKeys, kSortedKeys, kPositions, kGrids, kTables, kCounts };
 
-// A cell is a key's distance from the lowest, less some low bits.
+// Cuts the range of the keys into equal cells: a key's cell is (key - lowest) >> shift.
 struct Grid {
   uint64_t lowest;
   uint64_t highest;
@@ -112,7 +112,7 @@ void SortWithTies(std::span<Key> keys, const Ties& ties) {
   std::ranges::copy_backward(highest, keys.end());
 }
 
-// Sorts so many rows of one length in place. The positions may be null.
+// Sorts `rows` rows of one length in place. The positions may be null.
 template <typename Key>
 void SortEach(SortItems<Key> items, int64_t rows, int64_t length, const Ties& ties) {
   if (items.positions == nullptr) {
@@ -156,7 +156,8 @@ void ChooseBuckets(const Arguments& arguments, void* const* bindings, int64_t gr
   for (size_t i = 0; i < sample.size(); ++i) {
     sample[i] = RankOf(row.keys[JitteredPosition(i, step)], arguments.ties);
   }
-  // Without its outliers, which would leave most cells empty. They go in the outermost cells.
+  // The range leaves out the sample's outliers, which would leave most cells empty. They go in the
+  // outermost cells.
   const auto low = sample.begin() + (kSamplesPerBucket / 2);
   const auto high = sample.end() - (kSamplesPerBucket / 2);
   std::ranges::nth_element(sample, high);
@@ -173,8 +174,8 @@ void ChooseBuckets(const Arguments& arguments, void* const* bindings, int64_t gr
   }
 }
 
-// Otherwise the first keys that are moved would fault in a huge page for every bucket, which can
-// take a second in which no interrupt is noticed.
+// Faults in the output's pages chunk by chunk. Otherwise the first keys that are moved would fault
+// in a huge page for every bucket, which can take a second in which no interrupt is noticed.
 template <typename Key>
 void TouchHugePages(const Row<Key>& row, int64_t begin, int64_t end) {
   constexpr int64_t kItemsPerPage = (int64_t{2} << 20) / sizeof(int64_t);
@@ -248,7 +249,7 @@ template <typename Key>
 Tensor SortRows(Graph& graph, const RowSort& sort) {
   const int64_t rows = sort.rows();
   const Layout& layout = sort.keys.layout;
-  // Dealing is for the threads' sake, but a radix sort also needs buckets that fit the cache.
+  // Buckets exist to share work among threads, but a radix sort also needs them to fit the cache.
   const int64_t threads = graph.device().compute_units;
   const int64_t wanted = kPiecesPerThread * threads;
   const bool takes_whole_rows =

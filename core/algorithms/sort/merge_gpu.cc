@@ -17,7 +17,7 @@ namespace {
 using ir::Value;
 
 constexpr DType kLocal = DType::kInt32;
-// More would leave room for too few workgroups at a time.
+// More local memory for each workgroup would lower occupancy too far.
 constexpr int64_t kLocalBytes = 28 << 10;
 
 struct Tiling {
@@ -28,7 +28,7 @@ struct Tiling {
   DType index_type;  // also of positions
   bool has_positions;
   int group_size;
-  int item_length;  // odd, so that work-items use different banks of local memory
+  int item_length;  // keys for each work-item; odd, to avoid bank conflicts
 
   int tile_length() const { return group_size * item_length; }
   int64_t tiles() const { return CeilDivide(length, tile_length()); }
@@ -115,7 +115,8 @@ class SortWriter {
                                      tiling_.cost());
   }
 
-  // For each tile of the result: where in its row the part of the first run begins.
+  // Finds, for each tile of the result, the position in its row at which it starts to read the
+  // first run.
   Dispatch FindSplits(const Tensor& keys, int64_t run_tiles, const Tensor& splits) && {
     const int64_t count = tiling_.rows * tiling_.tiles();
     const Value number = writer_.ItemNumber();
@@ -170,15 +171,16 @@ class SortWriter {
     }
   }
 
-  // The pair of runs, of so many tiles each, that a tile of a row lies in.
+  // The pair of runs, of `run_tiles` tiles each, that a tile of a row lies in.
   Runs RunsOf(Value tile, Value run_tiles) const {
     const Value begin = (tile & -(run_tiles + run_tiles)) * tile_length_;
     const Value middle = Min(begin + (run_tiles * tile_length_), length_);
     return {begin, middle, Min(middle + (run_tiles * tile_length_), length_)};
   }
 
-  // Where the first run has got to, once the merged items reach `place`. Of equal keys, its own go
-  // first. The second run has then got to middle + place - that.
+  // The merge-path search: returns the position in the first run when the merged output has reached
+  // `place`. The second run is then at middle + place - result. Ties go to the first run, which
+  // keeps the merge stable.
   Value Split(const Runs& runs, Value place, const std::function<Value(Value)>& key_at) {
     const Value one = place.Like(1);
     const Value low = b_.Variable(Max(runs.begin, place - (runs.end - runs.middle)));
@@ -223,7 +225,7 @@ class SortWriter {
     return items;
   }
 
-  // Sorts the work-item's own keys by exchanges of neighbours, which keep equal ones in order.
+  // Sorts the work-item's own keys in registers by odd-even transposition, which is stable.
   std::vector<Item> SortOwn(Value own, Value count, Value first_position) {
     std::vector<Item> variables(tiling_.item_length);
     for (int i = 0; i < tiling_.item_length; ++i) {
@@ -266,7 +268,8 @@ class SortWriter {
     return items;
   }
 
-  // Replaces what all work-items have been reading. Without a count, stores all the items.
+  // Writes the work-item's items back to local memory, between barriers since others may still be
+  // reading there. Without a count, it stores all the items.
   void StoreOwn(const std::vector<Item>& items, Value own, Value count) {
     b_.Barrier();
     for (int i = 0; i < tiling_.item_length; ++i) {
@@ -280,7 +283,7 @@ class SortWriter {
     b_.Barrier();
   }
 
-  // Neighbouring work-items take neighbouring slots, to and from global memory.
+  // Neighbouring work-items take neighbouring slots, so that global accesses coalesce.
   Value SharedSlot(int i) { return item_ + Local(i * tiling_.group_size); }
 
   void LoadTile(const Arrays& from, Value count, const std::function<Value(Value)>& index_of) {

@@ -22,8 +22,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Highway's quicksort cannot be interrupted, and sorts so many in a tenth or two of a second.
-// Longer ranges are first partitioned here.
+// Highway's quicksort cannot be interrupted, and sorts this many keys in 0.1 to 0.2 s. Longer
+// ranges are first partitioned here.
 template <typename Key>
 constexpr int64_t kMostKeysAtOnce = (int64_t{128} << 20) / sizeof(Key);
 
@@ -80,7 +80,7 @@ class Partition {
   const Key pivot_;
 };
 
-// One near the median that leaves keys on both sides; none if all keys are equal.
+// Chooses a pivot near the median that leaves keys on both sides; none if all keys are equal.
 template <typename Key>
 std::optional<Key> ChoosePivot(const Key* keys, int64_t count) {
   std::array<Key, 255> sample;

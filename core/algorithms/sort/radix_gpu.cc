@@ -1,8 +1,8 @@
-// Sorts long rows on a GPU by one byte of the keys after another, from the lowest.
+// An LSD radix sort of long rows on a GPU, with one byte of the keys as a digit.
 //
-// For each such digit, one kernel counts its values in every tile, and scans of the counts say
+// For each digit, one kernel builds a histogram of every tile, and scans of the histograms say
 // where a tile's keys of each value belong. A second kernel sorts each tile by the digit in local
-// memory, half a digit at a time, so that it can write those keys as one run.
+// memory, four bits at a time, so that it can write those keys as one coalesced run.
 
 #include <vector>
 
@@ -18,15 +18,15 @@ namespace {
 using ir::Value;
 
 constexpr DType kLocal = DType::kInt32;
-// More would leave room for too few workgroups at a time.
+// More local memory for each workgroup would lower occupancy too far.
 constexpr int64_t kLocalBytes = 40 << 10;
 constexpr int kDigitBits = 8;
 constexpr int kGroupSize = 1 << kDigitBits;  // a work-item for each value of a digit
 constexpr int kHalfBits = kDigitBits / 2;
-// A work-item counts the values of a half digit in words of two 16-bit fields. Word w has the
-// values w and w + kWords. All work-items' words 0 come first, and so on.
+// Each work-item counts the values of a half digit in 16-bit counters, packed two to a word. Word w
+// counts the values w and w + kWords. All work-items' words 0 come first, and so on.
 constexpr int kWords = (1 << kHalfBits) / 2;
-// With a spare word, so that the scan of the words uses different banks of local memory.
+// The spare word avoids bank conflicts in the scan of the words.
 constexpr int kPaddedWords = kWords + 1;
 
 struct Tiling {
@@ -36,7 +36,7 @@ struct Tiling {
   DType key_type;
   DType index_type;  // also of positions and counts
   bool has_positions;
-  int item_length;  // odd, so that work-items use different banks of local memory
+  int item_length;  // keys for each work-item; odd, to avoid bank conflicts
 
   int tile_length() const { return kGroupSize * item_length; }
   int64_t tiles() const { return CeilDivide(length, tile_length()); }
@@ -138,7 +138,7 @@ class DigitWriter {
 
   Value Local(int number) { return b_.Number(kLocal, number); }
   Value Wide(Value local) const { return Convert(local, tiling_.index_type); }
-  // Neighbouring work-items take neighbouring slots, to and from global memory.
+  // Neighbouring work-items take neighbouring slots, so that global accesses coalesce.
   Value SharedSlot(int i) { return item_ + Local(i * kGroupSize); }
 
   // Part of the digit of a key's rank.
@@ -163,8 +163,8 @@ class DigitWriter {
     return positions;
   }
 
-  // The sum over the work-items before this one, and over all. Each step joins four stretches, and
-  // the halves of the array take turns. A barrier must come between two calls.
+  // Returns the exclusive prefix sum over the workgroup, and the total. Each step combines four
+  // partial sums, and the array is double-buffered. A barrier must come between two calls.
   std::pair<Value, Value> SumAcrossItems(Value own) {
     Value sum = own;
     Value before = Local(0);
@@ -184,8 +184,8 @@ class DigitWriter {
     return {before, sum};
   }
 
-  // A local array that has, for each value, how far its keys go from their slots in the sorted
-  // tile.
+  // Returns a local array that has, for each value of the digit, the offset from a key's slot in
+  // the sorted tile to its index in the output.
   int FindOffsets(const Pass& pass) {
     const Value values = writer_.Index(kGroupSize);
     const Value value = Wide(item_);
@@ -215,8 +215,8 @@ class DigitWriter {
     b_.Barrier();
   }
 
-  // Each work-item ranks consecutive slots, which keeps equal keys in order. Those past the end
-  // count as the highest, and so stay there.
+  // Sorts the tile by half a digit. Each work-item ranks consecutive slots, which keeps the sort
+  // stable. Slots past the end count as the highest value, and so stay at the end.
   void SortByHalf(int low_bit) {
     struct Item {
       std::vector<Value> values;  // as locals_

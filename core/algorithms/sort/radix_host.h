@@ -12,8 +12,9 @@
 
 namespace sw {
 
-// Calls take(i, item, next[bucket_of(item)]++) with the item_at(i) of each i in a range. Batches of
-// items are loaded first, since a CPU may make a load wait for the addresses of all earlier stores.
+// The distribution step of a counting sort. For each i in a range, it calls take(i, item,
+// next[bucket_of(item)]++) with item = item_at(i). Items are loaded in batches, since a CPU may
+// make a load wait for the addresses of all earlier stores.
 template <typename ItemAt, typename BucketOf, typename Take>
 void Deal(int64_t begin, int64_t end, int64_t* next, ItemAt item_at, BucketOf bucket_of,
           Take take) {
@@ -78,10 +79,11 @@ class RadixSorter {
   static constexpr int kFewItems = 128 / sizeof(Key);
   static constexpr int64_t kCachedItems = int64_t{1} << 18;
   static constexpr int kDigitBits = 11;
-  // Beyond these it pays to begin with the highest digit, which soon leaves few items together.
+  // Beyond this many LSD passes it pays to split by the most significant digit first, which soon
+  // leaves small buckets.
   static constexpr int kMostPasses = 4;
 
-  // Some bits of a key's distance from the lowest.
+  // A digit is `width` bits of key - lowest, from bit `shift`.
   struct Digit {
     Key lowest;
     int shift;
@@ -90,7 +92,7 @@ class RadixSorter {
 
   static int Width(uint64_t number) { return static_cast<int>(std::bit_width(number)); }
 
-  // Counts for each item those that go before it, which takes no branches.
+  // A branch-free rank sort: an item's place is the number of items that go before it.
   static void SortFew(Items items, Items scratch, int count) {
     scratch.CopyFrom(items, count);
     const Key* keys = scratch.keys;
@@ -102,7 +104,7 @@ class RadixSorter {
     }
   }
 
-  // The lowest key, and the bits that distances from it take.
+  // Returns the lowest key, and the bit width of the highest minus the lowest.
   static std::pair<Key, int> RangeOf(const Key* keys, int64_t count) {
     Key lowest = keys[0];
     Key highest = keys[0];

@@ -9,8 +9,9 @@
 
 namespace sw {
 
-// Keys that differ, so that an element can be told from its key, but must sort as equal: the two
-// zeros, and the NaNs. A key's rank is min(key == twin ? twin_rank : key, highest_rank).
+// Describes the keys that must sort as equal although they differ: the two zeros, and the NaNs.
+// They have to differ so that an element can be recovered from its key. Sorts compare ranks, and a
+// key's rank is min(key == twin ? twin_rank : key, highest_rank).
 struct Ties {
   uint64_t twin = 0;
   uint64_t twin_rank = 0;
@@ -21,9 +22,9 @@ struct RowSort {
   // A dense temporary of uint32 or uint64 that may be overwritten, in which each row is contiguous.
   Tensor keys;
   int64_t length;  // of a row
-  int key_bits;    // those above are 0
-  // Whether the result is where in its row each key came from, in some integer dtype, rather than
-  // the keys themselves. Then there are no ties.
+  int key_bits;    // all higher bits are 0
+  // Whether this is an argsort, whose result is each key's original position in its row, in some
+  // integer dtype. The keys are then ranks already, and `ties` is unused.
   bool gives_positions;
   Ties ties;
 
@@ -35,7 +36,7 @@ Tensor SortRowsOnHost(Graph& graph, const RowSort& sort);
 Tensor SortRowsByMerging(Graph& graph, const RowSort& sort);
 Tensor SortRowsByDigits(Graph& graph, const RowSort& sort);
 
-// Which of the last two a GPU should use.
+// Whether a GPU should use the radix sort (SortRowsByDigits) rather than the merge sort.
 bool SuitsSortByDigits(const RowSort& sort, const DeviceTraits& device);
 
 // Highway's quicksort, for the best instruction set of the CPU. It is compiled here for just these
@@ -43,8 +44,8 @@ bool SuitsSortByDigits(const RowSort& sort, const DeviceTraits& device);
 void VectorSort(std::span<uint32_t> keys);
 void VectorSort(std::span<uint64_t> keys);
 
-// Where to take a sample's key number `i`, of one in each `step`. Without the jitter, a period in
-// the keys could match the step.
+// The position of key `i` of a sample that takes one key from every `step`. Without the jitter, a
+// period in the keys could match the step.
 constexpr uint64_t JitteredPosition(uint64_t i, uint64_t step) {
   return (i * step) + (((i * 0x9E3779B97F4A7C15) >> 32) % step);
 }

@@ -26,7 +26,7 @@ Value SignBit(Value bits) {
   return bits.builder().Constant(bits.type(), uint64_t{1} << (Bits(bits.type()) - 1));
 }
 
-// Of a float dtype, and as many as it has negative NaNs.
+// The mask of a float dtype's fraction bits, which is also the number of its negative NaNs.
 uint64_t FractionMask(DType dtype) {
   const int bits = dtype == DType::kBfloat16  ? 7
                    : dtype == DType::kFloat16 ? 10
@@ -56,7 +56,7 @@ Ties TiesOf(DType dtype) {
   return {.twin = zero - 1, .twin_rank = zero, .highest_rank = 2 * zero};
 }
 
-// One to one, and in the order of the elements.
+// Maps elements one to one onto unsigned keys of the same order.
 Tensor ToKeys(Graph& graph, const Tensor& x) {
   const DType bits = UnsignedOfBits(Bits(x.dtype));
   const DType key = KeyType(x.dtype);
@@ -67,7 +67,7 @@ Tensor ToKeys(Graph& graph, const Tensor& x) {
   return IsSigned(x.dtype) ? Compute(graph, key, bits, {x}, FlipSign) : Converted(graph, x, key);
 }
 
-// In a given dense layout.
+// The inverse of ToKeys. The result has the given dense layout.
 Tensor FromKeys(Graph& graph, const Tensor& keys, DType dtype, const Layout& layout) {
   const DType bits = UnsignedOfBits(Bits(dtype));
   if (IsFloat(dtype)) {
@@ -111,7 +111,7 @@ Tensor SortRows(Graph& graph, const Tensor& keys, int key_bits, int axis, bool g
                                                  : SortRowsByMerging(graph, sort);
 }
 
-// Copies only if the dtype or the layout is another.
+// Returns the tensor in the dtype and layout, and copies it only if either differs.
 Tensor AsResult(Graph& graph, const Tensor& tensor, DType dtype, const Layout& layout) {
   if (tensor.dtype == dtype && tensor.layout == layout) return tensor;
   return graph.Copy(Converted(graph, tensor, dtype), layout);

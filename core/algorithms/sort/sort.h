@@ -13,11 +13,10 @@ Tensor Sort(Graph& graph, const Tensor& x, int axis, bool descending = false);
 // Where each element of the sorted array comes from, in the default integer dtype.
 Tensor ArgSort(Graph& graph, const Tensor& x, int axis, bool descending = false);
 
-// Binary search, as a node of a graph.
-//
-// For each of the values, how many elements of a vector of their dtype come before it in the order
-// of sort.h; with `counts_equal`, how many do not come after it. The result is in range even if the
-// vector is not sorted.
+// Vectorised binary search, as NumPy's searchsorted. For each of the values, returns how many
+// elements of `sorted`, a vector of the same dtype, come before it in the order above; with
+// `counts_equal`, how many do not come after it. The result is in range even if the vector is not
+// sorted.
 Tensor SearchSorted(Graph& graph, const Tensor& sorted, const Tensor& values, bool counts_equal);
 
 }  // namespace sw

@@ -14,8 +14,8 @@ Accumulator::Accumulator(ir::Builder& builder, Reduction reduction, DType value_
       value_type_(value_type),
       position_type_(position_type) {
   variables_.value = builder.Variable(Identity());
-  // An item that equals the identity is never better than this start. That is right: if it is the
-  // extreme then all items equal it, and the first, at position 0, is the answer.
+  // The position starts at 0, and an item that equals the identity never replaces it. That is
+  // correct: if such an item is the extreme, then all items equal it and position 0 is the answer.
   if (reduction.finds_position) {
     variables_.position = builder.Variable(builder.Constant(position_type, 0));
   }

@@ -7,7 +7,7 @@ namespace sw {
 
 class Accumulator {
  public:
-  // A value, and where it stands if the reduction finds positions.
+  // A value, and its index for argmin and argmax.
   struct Item {
     ir::Value value;
     ir::Value position;
@@ -15,11 +15,11 @@ class Accumulator {
 
   Accumulator(ir::Builder& builder, Reduction reduction, DType value_type, DType position_type);
 
-  // `exists` is an optional condition. `comes_later` promises that the item stands after all that
-  // were taken before it, which saves comparing positions.
+  // Accumulates the item, if the optional condition `exists` holds. `comes_later` promises that its
+  // position follows those of all earlier items, so ties need no comparison of positions.
   void Take(Item item, ir::Value exists, bool comes_later);
   Item Get() const;
-  // The same in every work-item of the team.
+  // Reduces the accumulators of a team. Every work-item of the team gets the result.
   Item CombineTeam(uint32_t team_size) const;
 
  private:

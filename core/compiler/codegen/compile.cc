@@ -35,7 +35,7 @@ const Target& TargetFor(const Device& device) {
   return *target;
 }
 
-// Names the dtypes for which a user would not expect a kernel to need this type.
+// A note for the error message, naming the dtypes that kernels represent in this type.
 const char* OtherUsesOf(DType type) {
   if (type == DType::kUint8) return "; kernels hold bool and float8 in it too";
   return type == DType::kUint16 ? "; kernels hold float16 and bfloat16 in it too" : "";
@@ -73,7 +73,7 @@ ir::Kernel LoadConstantsFromBinding(const ir::Kernel& kernel) {
   return rewritten;
 }
 
-// Nothing without a binary, or if the driver refuses it.
+// Loads a binary from the cache on disk. Returns null if it is empty or the driver refuses it.
 Ref<Executable> TryLoad(Device& device, sw_executable_source source, const TargetCode& code,
                         const std::string& binary) {
   if (binary.empty()) return {};
@@ -177,7 +177,8 @@ Ref<CachedExecutable> MakeExecutable(Device& device, const ir::Kernel& kernel,
 }  // namespace
 
 FusionLimits LimitsFor(const Device& device) {
-  // Room for spilled constants, a second partial result, and a store sent through a temporary.
+  // Bindings are reserved for spilled constants, a second array of partial results, and a store
+  // that goes through a temporary.
   constexpr int64_t kSpareBindings = 3;
   const Target& target = TargetFor(device);
   const int64_t bindings = device.traits().max_argument_bytes / target.binding_bytes;

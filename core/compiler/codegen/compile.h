@@ -1,4 +1,7 @@
-// From an IR kernel to a device's executable, through the target for the device's format.
+// Lowers a graph to dispatches (LowerGraph), and compiles each one's IR to an executable with the
+// target for the device's format (Compile):
+//
+//   graph -> Fuse -> MergeStages -> ScheduleNest -> EmitKernel -> IR -> target -> executable
 #pragma once
 
 #include <functional>
@@ -26,13 +29,15 @@ uint64_t ExecutableBytes(const ir::Kernel& kernel);
 // Cached by the kernel's contents. Fails if it uses a type that the device lacks. The name is for
 // the timeline.
 Ref<Executable> Compile(Device& device, const ir::Kernel& kernel, std::string_view name = {});
-// Likewise for code that is already in the device's format. The outline has no instructions.
+// Compiles and caches code that is already in the device's format. `outline` has no instructions,
+// and gives only the workgroup size, the bindings and the size of the constants.
 Ref<Executable> CompileWritten(Device& device, const ir::Kernel& outline, const std::string& code,
                                std::string_view name);
 
 // From a graph to its dispatches: fusion, then a schedule and a kernel for each loop nest.
 //
-// Passes on the dispatches and checks in the order to run them. The graph may gain temporaries.
+// The callbacks receive the dispatches and checks in execution order. The graph may gain
+// temporaries.
 void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> results,
                 const std::function<void(Dispatch)>& on_dispatch,
                 const std::function<void(const std::shared_ptr<const Check>&)>& on_check);

@@ -20,7 +20,8 @@ struct FloatConstant {
   uint32_t offset;
 };
 
-// How code that is not ours is launched: as one command, and with just the bytes of each array.
+// How a user's native kernel is launched. Its grid is never split into several commands, and each
+// binding covers exactly the bytes of its array.
 struct NativeLaunch {
   struct Window {
     uint64_t offset;  // in the binding's storage
@@ -43,7 +44,7 @@ struct Dispatch {
 
   std::string name;  // for people; the plan gives one if there is none
   ir::Kernel ir;
-  // If set, gives the executable instead of the IR.
+  // If set, this supplies the executable, and `ir` is not compiled.
   std::function<Ref<Executable>(Device&)> load;
   std::vector<Binding> bindings;
   // Begins with the number of the first workgroup, of `index_type`, which the plan fills in: more
@@ -53,7 +54,8 @@ struct Dispatch {
   DType index_type = DType::kInt64;
   int64_t group_count = 0;
   double cost = 0;  // in nanoseconds on one CPU core
-  // If set, the constants begin with no workgroup's number, and `group_count` is 1.
+  // Set for a native kernel. Its constants do not begin with a workgroup number, and `group_count`
+  // is 1.
   std::shared_ptr<const NativeLaunch> native;
 };
 

@@ -29,23 +29,24 @@ class DispatchWriter {
     DType dtype;
   };
 
-  // With `streams_large_arrays`, see ir::Binding::streaming.
+  // `streams_large_arrays` marks the bindings of large storages as ir::Binding::streaming.
   DispatchWriter(std::span<const Storage> storages, uint32_t group_size, DType index_type,
                  bool streams_large_arrays = false);
 
   ir::Builder& builder() { return builder_; }
   ir::Value Index(int64_t constant) { return builder_.Constant(dispatch_.index_type, constant); }
-  // Each is a new field of the constants.
+  // Size and Param each add a field to the dispatch's constants, and return its value.
   ir::Value Size(int64_t value) { return Param(dispatch_.index_type, value); }
   ir::Value Param(DType type, uint64_t bits);
-  // Likewise. It is visible throughout the kernel, and a Cast to `dtype` gives the element.
+  // Passes a scalar in the constants. The value is in scope throughout the kernel, and a Cast to
+  // `dtype` gives the element.
   ir::Value ScalarParam(const Scalar& scalar, DType dtype);
 
   ir::Value GroupNumber();
-  // Counts the work-items of all workgroups.
+  // The work-item's global index, across all workgroups.
   ir::Value ItemNumber();
 
-  // The value is held as the dtype is (conversion.h), however the storage is aligned. Where the
+  // Values have the type HeldAs(dtype) (conversion.h), and the storage may be misaligned. Where the
   // optional condition is false, memory is untouched and a load gives 0.
   ir::Value Load(Array array, ir::Value index, ir::Value condition = {});
   void Store(Array array, ir::Value index, ir::Value value, ir::Value condition = {});
@@ -70,8 +71,9 @@ class DispatchWriter {
 
 // Division of an index by a size that is known when the dispatch is made.
 //
-// For a number that is not negative. `size` is the divisor's field of the constants. A GPU has no
-// instruction for this, but given int64 and two more fields it can multiply instead.
+// `number` must not be negative. `size` is the field of the constants that holds `divisor`. GPUs
+// have no integer division instruction, so with `multiplies` a 32-bit division becomes a
+// multiplication and a shift. That needs int64 and two more fields.
 inline ir::Value Quotient(DispatchWriter& writer, ir::Value number, ir::Value size, int64_t divisor,
                           bool multiplies) {
   const DType natural = UnsignedOfBits(Bits(number.type()));

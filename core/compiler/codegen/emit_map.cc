@@ -40,7 +40,9 @@ class MapEmitter {
     }
   }
 
-  // Rare arguments take the elements again in a loop, so that their long paths stand only once.
+  // The unrolled code has only the fast paths of math functions. If an argument needs a slow path,
+  // the work-item redoes its elements in a loop, so that each slow path is emitted once
+  // (ir/redo.h).
   void MapUnrolled(std::span<const Point> points) {
     const Values values = writer_.Evaluate(points);
     const auto one_by_one = [&] {

@@ -37,8 +37,8 @@ class ReductionEmitter {
   }
 
  private:
-  // Runs `body` with the reduced indices at each step of the team's chunk. If it is given a
-  // distance, it must take a step of each strand, which lie so far apart.
+  // Emits the loop over the steps of the team's chunk, and sets the reduced indices for `body`. If
+  // `distance` is not empty, `body` must take one step of each strand, that many steps apart.
   void ForSteps(const std::function<void(Value distance)>& body) {
     Value first = team_.indices[team_.chunk_axis()];
     Value end = writer_.Size(schedule_.steps);
@@ -73,6 +73,8 @@ class ReductionEmitter {
              });
   }
 
+  // The lane axis is not reduced, so each work-item computes whole results by itself.
+  // Loop-invariant terms are hoisted.
   void ReduceInEachLane(std::span<const Point> tile) {
     std::vector<Accumulator> accumulators = MakeAccumulators();
     Values steady = writer_.NoValues(tile.size());
@@ -91,6 +93,7 @@ class ReductionEmitter {
     for (size_t i = 0; i < tile.size(); ++i) StoreResult(tile[i], accumulators[i].Get());
   }
 
+  // The lane axis is reduced, so the team combines its accumulators, and lane 0 stores the result.
   void ReduceAlongLanes() {
     std::vector<Accumulator> accumulators = MakeAccumulators();
     ForSteps([&](Value distance) {

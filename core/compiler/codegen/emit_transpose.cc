@@ -1,5 +1,6 @@
-// The kernel for a map whose arrays lie in different orders. A workgroup reads the crosswise ones
-// along their own rows into local memory, and then takes them from there by columns.
+// The kernel for a map with transposed operands. A workgroup copies a square tile of each into
+// local memory, reading along the operand's contiguous axis. After a barrier it reads the tile by
+// columns, so that the stores are contiguous too.
 
 #include <bit>
 
@@ -65,8 +66,8 @@ class SquareEmitter {
     return {axis, first, extent - first};
   }
 
-  // A workgroup as wide as the square takes its rows in a loop. A larger one has few for each
-  // work-item, which takes them all at once.
+  // A workgroup as wide as the square loops over the rows. In a larger one each work-item has only
+  // a few rows, which are unrolled.
   void ForRows(const Side& down, const Side& across, const std::function<void(const Rows&)>& body) {
     const Value size = writer_.Index(schedule_.square_size);
     Rows rows{.column = rows_at_once_ > 1 ? team_.lane & writer_.Index(schedule_.square_size - 1)

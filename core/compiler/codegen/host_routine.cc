@@ -14,7 +14,8 @@ namespace {
 
 struct RoutineStopped : std::exception {};
 
-// Of the innermost routine on this thread: the program's interrupt check may run others.
+// The dispatch of the innermost routine on this thread. Routines can nest, since the application's
+// interrupt check may run others.
 constinit thread_local const sw_host_dispatch* running_routine = nullptr;
 
 }  // namespace
@@ -28,8 +29,8 @@ void PollRoutine() {
 namespace sw::internal {
 namespace {
 
-// The call is part of the executable, since it may be larger than a device's limit on constants.
-// Those hold only the number of the first workgroup.
+// The function and its arguments are kept in the executable, since they may exceed a device's limit
+// on constants. The constants hold only the number of the first workgroup.
 struct BoundCall {
   HostCaller caller;
   std::vector<uint64_t> words;

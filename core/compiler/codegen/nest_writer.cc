@@ -41,8 +41,9 @@ Value NestWriter::LoadAt(const Term& term, const Point& point, Value further) {
               point.exists);
 }
 
-// Each row of a nest may end in points that do not exist, whose zeros would send a GPU's logarithms
-// and divisors down their long paths. A nest of rows has no registers to spare for avoiding that.
+// Loads a float, giving 1 rather than 0 at a point that is out of bounds. Every row may end in such
+// points, and zeros would send a GPU's logarithms and divisions down their slow paths. A nest of
+// rows keeps the zeros, since it has no registers to spare for the select.
 Value NestWriter::LoadOrOne(const Term& term, const Point& point) {
   constexpr int kCostOfDivision = 6;
   const Value loaded = LoadAt(term, point);
@@ -96,7 +97,7 @@ void NestWriter::StoreTerm(const sw::Store& store, const Point& point,
         terms[store.term], point.exists.exists() ? condition & point.exists : condition);
 }
 
-// The lane axis comes last, so that the unrolled elements of a work-item share the rest.
+// The lane axis is added last, so that a work-item's unrolled elements share the rest of the sum.
 Value NestWriter::Address(const Access& access, const Point& point, Value further, int64_t shift) {
   if (point.unwrapped != nullptr && RunsThroughRows(access, nest_.extents)) {
     return Address(access, *point.unwrapped, further, shift);
@@ -137,7 +138,7 @@ Value NestWriter::ScalarValue(const Term& term) {
     const DType part = PartOf(term.dtype);
     return Cast(builder().Constant(ComputedAs(part), ToBits(term.scalar, part)), term.dtype);
   }
-  // Only the field is kept: its conversion may lie in a block that has ended.
+  // Only the parameter is cached. Its Cast may lie in a block that has ended, and be out of scope.
   Value& param = scalars_[&term];
   if (!param.exists()) param = ScalarParam(term.scalar, term.dtype);
   return Cast(param, term.dtype);

@@ -14,12 +14,13 @@ namespace sw {
 
 class NestWriter : public DispatchWriter {
  public:
-  // An element of the nest: its index along each axis, and whether it exists, unless it always
-  // does.
+  // One iteration of the nest: its index along each axis, and the condition that it is in bounds.
+  // `exists` is empty if it always is.
   struct Point {
     absl::InlinedVector<ir::Value, 6> indices;
     ir::Value exists;
-    // With packed rows: its place if the tile's first row went on through all of them.
+    // With packed rows, the same point as an offset from the start of the tile's first row.
+    // Accesses for which RunsThroughRows holds use this form, which needs no division.
     const Point* unwrapped = nullptr;
   };
 
@@ -31,26 +32,27 @@ class NestWriter : public DispatchWriter {
   Values NoValues(size_t points) const {
     return {points, std::vector<ir::Value>(nest_.terms.size())};
   }
-  // Computes the wanted terms that have no value yet. The points differ only along the axis, and
-  // the first exists whenever another does.
+  // Emits the wanted terms that have no value yet. The points must differ only along `axis`, and
+  // the first must be in bounds whenever another is, since they share its invariant terms.
   void Evaluate(std::span<const Point> points, size_t axis, Values& values,
                 const std::function<bool(int term)>& is_wanted = {});
-  // Every term, at points along the lane axis.
+  // Emits every term, at points that differ only along the lane axis.
   Values Evaluate(std::span<const Point> points);
   ir::Value LoadAt(const Term& term, const Point& point, ir::Value further = {});
-  // What a reduction takes for a term, and what it gives for the combination of those.
+  // ToReduce converts a term to its accumulator type. Average divides a sum by the nest's divisor.
   ir::Value ToReduce(const std::vector<ir::Value>& terms, int term) const;
   ir::Value Average(ir::Value sum);
   bool VariesAlong(int term, uint64_t axes) const { return (varying_axes_[term] & axes) != 0; }
 
-  // The value is held as the access's dtype is.
+  // The value has the type HeldAs(access.dtype).
   void StoreAt(const Access& access, const Point& point, ir::Value value);
   void StoreTerm(const sw::Store& store, const Point& point, const std::vector<ir::Value>& terms);
 
  private:
   ir::Value LoadOrOne(const Term& term, const Point& point);
   ir::Value Compute(const Term& term, const Point& point, const std::vector<ir::Value>& earlier);
-  // `further` is an optional number of elements.
+  // The element index of an access at a point, plus the optional offset `further`. For `shift`, see
+  // Term.
   ir::Value Address(const Access& access, const Point& point, ir::Value further = {},
                     int64_t shift = 0);
   const std::vector<ir::Value>& Strides(const Dims& strides);

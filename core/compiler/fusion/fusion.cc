@@ -11,10 +11,12 @@
 namespace sw {
 namespace {
 
-// A value is computed again, rather than stored, while the repeats cost about this much or less.
+// A value is rematerialised, rather than stored, while the repeats cost about this many
+// instructions or fewer.
 constexpr int kCheapCost = 40;
 constexpr int kLoadCost = 2;
 
+// The nodes that will become one stage.
 struct Group {
   size_t position;                  // of its last node in the graph, which is when it runs
   std::vector<Instance> instances;  // each before those that it uses
@@ -26,7 +28,8 @@ struct Group {
 // A group's need for elements of a temporary.
 struct Read {
   size_t group;
-  Access access;  // with no dtype if it may be for any of them, which must then be stored
+  // Has no dtype if any element may be read, which prevents inlining.
+  Access access;
   bool operator==(const Read&) const = default;
 };
 
@@ -52,10 +55,13 @@ class Grouper {
   struct Facts {
     bool is_result = false;
     bool is_computed = false;  // by one elementwise node, and never written again
-    int cost = kLoadCost;      // of getting an element, if nothing elementwise is stored
-    // Kept only for the storage that represents an alias set.
+    // The cost of one element if all of its elementwise producers are inlined.
+    int cost = kLoadCost;
+    // The position of the next node that overwrites the storage. It is kept only for the
+    // representative of an alias set.
     size_t next_write = std::numeric_limits<size_t>::max();
-    std::vector<Read> reads;  // only the first, unless it is computed
+    // Unless `is_computed`, only the first read is kept, which is enough to show that it is live.
+    std::vector<Read> reads;
   };
 
   void EstimateCost(const Node& node) {
@@ -103,6 +109,7 @@ class Grouper {
     facts_[graph_.AliasSetOf(storage)].next_write = position;
   }
 
+  // Inlines the node into every group that reads it, or else into none.
   bool TryInline(const Node& node) {
     const Facts& facts = facts_[node.target.storage];
     const auto repeats = static_cast<int>(facts.reads.size());
@@ -126,7 +133,7 @@ class Grouper {
     return true;
   }
 
-  // Makes the node one more output of the elementwise kernel that follows it.
+  // Makes the node one more stored output of the elementwise group that follows it.
   bool TryJoinNextGroup(const Node& node) {
     if (groups_.empty()) return false;
     const size_t next = groups_.size() - 1;
@@ -146,7 +153,7 @@ class Grouper {
   bool CanRunIn(const Group& group, const Node& node) const {
     if (std::cmp_greater_equal(group.instances.size(), limits_.nodes)) return false;
     size_t storages = group.storages.size() + 1;
-    // Nothing is known of where a scatter writes, so its own write counts too.
+    // A scatter may write anywhere in its target, so its own write counts as a conflict too.
     const size_t last_read = group.position + (group.root().kind == Node::Kind::kScatter ? 1 : 0);
     for (const Input& input : node.inputs) {
       const auto* tensor = std::get_if<Tensor>(&input.source);
@@ -170,7 +177,8 @@ class Grouper {
       const bool reads_anywhere =
           node.is_opaque() || (node.kind == Node::Kind::kGather && &input == &node.inputs[1]);
       Read read{group, reads_anywhere ? Access{} : instance.mapping.Locate(*tensor)};
-      // Past a few reads nothing is inlined, so repeats need not be found among many.
+      // A value with many reads is never inlined, so searching only the recent ones for a duplicate
+      // is enough, and keeps the pass linear.
       const auto recent = std::span(facts.reads).last(std::min<size_t>(facts.reads.size(), 128));
       if (std::ranges::find(recent, read) == recent.end()) facts.reads.push_back(std::move(read));
     }

@@ -8,8 +8,9 @@
 namespace sw {
 namespace {
 
-// A reduction follows what it reads. Anything else follows what it writes, so that workgroups do
-// not share cache lines of the output; but a scatter's strides say little, so it keeps its order.
+// The stride by which Simplify orders an axis. A nest that reduces is ordered by its loads. A map
+// is ordered by its first store, so that workgroups do not share cache lines of the output. A
+// scatter keeps its order, since its strides say little about its addresses.
 int64_t GuidingStride(const LoopNest& nest, int64_t axis) {
   if (nest.stores.front().offset_term >= 0) return 0;
   if (!nest.reduction && !nest.has_rows()) {
@@ -23,7 +24,7 @@ int64_t GuidingStride(const LoopNest& nest, int64_t axis) {
   return stride;
 }
 
-// Zeros of either sign compare equal, and are not the same.
+// Compares doubles by their bits, since +0 == -0. Complex literals are never shared.
 bool IsSame(const Scalar& a, const Scalar& b) {
   if (a != b || std::holds_alternative<Complex>(a)) return false;
   const auto* number = std::get_if<double>(&a);

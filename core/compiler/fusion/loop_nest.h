@@ -1,4 +1,14 @@
-// One kernel before it is scheduled: nested loops whose body loads, computes and stores elements.
+// The loop nest: perfectly nested loops around a straight-line body, which fusion builds and which
+// becomes a kernel once it is scheduled. The body is a list of terms in SSA form, then stores:
+//
+//   for i0 < 64, reduced i1 < 512:
+//     t0 = s0[512*i0 + i1]
+//     t1 = exp(t0)
+//     s2[i0] = sum(t1)
+//
+// There are three kinds. A map has no reduced axes. A reduction, as above, reduces one term and
+// stores the result. A nest of rows has reductions among its terms, so that later terms can use
+// their results, as in a softmax (schedule/merge.h).
 #pragma once
 
 #include <vector>
@@ -7,7 +17,7 @@
 
 namespace sw {
 
-// The element at offset + sum(strides[axis] * index[axis]), over the nest's axes.
+// An affine access: the element at offset + sum(strides[axis] * index[axis]), over the nest's axes.
 struct Access {
   int storage = -1;
   DType dtype = DType::kNone;
@@ -25,7 +35,8 @@ struct Access {
   }
 };
 
-// Whether each run along the last axis begins where the one before it ends.
+// Whether each row begins where the previous one ends, so that the access treats the last two axes
+// as one.
 inline bool RunsThroughRows(const Access& access, const Dims& extents) {
   return access.strides[extents.size() - 2] == access.strides.back() * extents.back();
 }
@@ -33,9 +44,11 @@ inline bool RunsThroughRows(const Access& access, const Dims& extents) {
 // A value in the loop body.
 struct Term {
   enum class Kind : uint8_t {
-    kLoad,      // of `access`
-    kGather,    // likewise, but further on by the first input
-    kPosition,  // the number that `access` gives, rather than the element there
+    kLoad,  // of `access`
+    // Loads the element at `access` plus the first input, which is an offset in elements.
+    kGather,
+    // Gives the index that `access` computes, and loads nothing.
+    kPosition,
     kScalar,
     kCast,  // of the first input
     kApply,
@@ -50,7 +63,9 @@ struct Term {
   std::array<int, 3> inputs = {-1, -1, -1};  // earlier terms
   Reduction reduction = {};                  // of kReduce; it never finds a position
   const char* op = "apply";                  // of kApply, for people
-  int64_t shift = 0;  // a part of the access's offset that does not change with the arrays' sizes
+  // The part of the access's offset that is independent of the arrays' sizes. It becomes an
+  // immediate in the IR, so that the loads of an unrolled reduction share one base offset.
+  int64_t shift = 0;
 
   bool reads_memory() const { return kind == Kind::kLoad || kind == Kind::kGather; }
   bool has_access() const { return reads_memory() || kind == Kind::kPosition; }
@@ -59,26 +74,29 @@ struct Term {
 struct Store {
   Access access;
   int term;
-  // Of a scatter.
+  // Only a scatter has these: an offset in elements to add to `access`, and whether to store.
   int offset_term = -1;
   int condition_term = -1;
 };
 
 struct LoopNest {
-  std::vector<std::string_view> ops;  // that it is made of, for people; see NoteOps
-  Dims extents;                       // none is 0
+  // The names of the fused ops, for dumps and kernel names. See NoteOps.
+  std::vector<std::string_view> ops;
+  Dims extents;  // none is 0
   std::vector<Term> terms;
   // All loads come before all stores. In a reduction the stores take their terms reduced.
   std::vector<Store> stores;
   int cost = 0;
 
-  // Reduced axes without this make a nest of rows, whose reductions are terms. A store with no
-  // stride along them then takes one value for each row.
+  // Set only in a reduction. A nest that has reduced axes but no `reduction` is a nest of rows, in
+  // which a store with no stride along those axes writes one value for each row.
   std::optional<Reduction> reduction;
   uint64_t reduced_axes = 0;
   int reduced_term = -1;
-  int position_term = -1;  // where each reduced term stands, if the reduction finds that
-  int64_t divisor = 1;     // of an average
+  // For argmin and argmax, the term that gives each reduced element's index.
+  int position_term = -1;
+  // The number of elements in each reduction, by which a mean divides.
+  int64_t divisor = 1;
 
   bool IsReduced(size_t axis) const { return ((reduced_axes >> axis) & 1) != 0; }
   bool has_rows() const { return reduced_axes != 0 && !reduction; }
@@ -89,22 +107,28 @@ struct LoopNest {
   }
   int AddLoad(const Access& access) { return Add({Term::Kind::kLoad, access.dtype, access}); }
 
-  // Likewise, unless an equal term is there already. Takes linear time.
+  // Adds the term unless an equal one exists, and returns its number. This eliminates common
+  // subexpressions by a linear search.
   int Share(Term term);
 
-  // Keeps the first few different names.
+  // Adds names to `ops`, which keeps only the first few distinct ones.
   void NoteOps(std::span<const std::string_view> names);
 
   // For each term, a bit for each axis along which it changes.
   std::vector<uint64_t> VaryingAxes() const;
 
-  // Those of the terms, then those of the stores.
+  // The accesses of the terms, followed by those of the stores.
   std::vector<Access*> Accesses();
   std::vector<const Access*> Accesses() const;
 };
 
-// Puts the axes in memory order, outermost first, and merges those that are one run in every
-// access. At least one axis is left. In a nest of rows the reduced axes come last.
+// Interchanges the loops into memory order, outermost first, drops those of extent 1, and coalesces
+// neighbours that every access walks as one. At least one axis is left. In a nest of rows the
+// reduced axes come last.
+//
+//   for i0 < 8, i1 < 64:           for i0 < 512:
+//     t0 = s0[i0 + 8*i1]     =>      t0 = s0[i0]
+//     s1[i0 + 8*i1] = t0             s1[i0] = t0
 void Simplify(LoopNest& nest);
 
 std::string ToText(const LoopNest& nest);

@@ -1,7 +1,12 @@
-// Which element of a node each iteration of a loop nest stands for.
+// Maps the loop indexes of a nest to the coordinates of a node that is inlined into it.
 //
-// This is what lets fusion see through slices, transposes, broadcasts and splitting reshapes: the
+// This lets fusion see through slices, transposes, broadcasts and reshapes that split an axis: the
 // strides with which a consumer reads a temporary are turned back into the producer's coordinates.
+// If a nest reads the transpose of s1 = exp(s0), where both are row-major of shape (4, 8):
+//
+//   the consumer's access     s1[i0 + 8*i1]
+//   Find gives the mapping    (i0, i1) -> element (i1, i0) of the node
+//   Locate gives the input    s0[i0 + 8*i1]
 #pragma once
 
 #include <optional>
@@ -14,12 +19,13 @@ class Mapping {
  public:
   // For a nest over the node's own shape.
   static Mapping Identity(const Dims& shape);
-  // The mapping under which the dense tensor is read as `access` reads it; nothing if some loop
-  // crosses from one of its axes into the next.
+  // Finds the mapping under which a nest with these extents reads `dense` through `access`. There
+  // is none if the dtypes differ, or if a loop crosses from one axis of `dense` into the next, as
+  // after a reshape that merges axes.
   static std::optional<Mapping> Find(const Access& access, const Dims& extents,
                                      const Tensor& dense);
 
-  // Of a tensor with the node's shape.
+  // The nest's access to a tensor that has the node's shape, such as one of its inputs.
   Access Locate(const Tensor& tensor) const;
 
  private:

@@ -36,7 +36,7 @@ class NestBuilder {
   int Compute(const Node& node, const Mapping& mapping, const Access& target) {
     const DType dtype = target.dtype;
     if (node.kind == Node::Kind::kIota) {
-      // Each of its elements is its own address.
+      // An iota is dense, so each element's value equals its index in the storage.
       const Access position{.offset = target.offset, .strides = target.strides};
       return AddCast(nest_.Add({Term::Kind::kPosition, dtype, position}), dtype);
     }

@@ -1,4 +1,10 @@
-// Turns the nodes that fusion has put in one kernel into the terms and stores of a loop nest.
+// Turns a group of fused nodes into the terms and stores of a loop nest. A read of an element that
+// the group computes becomes a use of its term, and equal loads are shared:
+//
+//   s1 = map exp(s0), inlined              t0 = s0[i0]
+//   s2 = map add(s1, s0), stored     =>    t1 = exp(t0)
+//                                          t2 = add(t1, t0)
+//                                          s2[i0] = t2
 #pragma once
 
 #include <span>
@@ -8,14 +14,14 @@
 
 namespace sw {
 
-// A node as one kernel evaluates it.
+// One evaluation of a node in a nest. A node that is read through two views has two instances.
 struct Instance {
   const Node* node;
   Mapping mapping;
   bool is_stored;
 };
 
-// Each instance comes before those that it uses, and the first gives the nest its shape.
+// Consumers must come before their producers. The first instance gives the nest its shape.
 LoopNest BuildNest(std::span<const Instance> instances);
 
 }  // namespace sw

@@ -16,11 +16,12 @@ std::pair<int64_t, int64_t> BytesOf(const Access& access, const Dims& extents) {
 
 }  // namespace
 
-// A scatter never reads its target.
+// A scatter has no hazard: Graph::Scatter copies any input that overlaps its target.
 bool HasOverlapHazard(const Graph& graph, const LoopNest& nest) {
   const Access& stored = nest.stores[0].access;
   if (!graph.storages()[stored.storage].is_reassigned) return false;
-  // A whole team may read the one element that it stores for its row.
+  // A store of one value for each row races with the team's other work-items, which may still have
+  // to read that element.
   const bool is_shared = nest.has_rows() && (stored.VaryingAxes() & nest.reduced_axes) == 0;
   const auto written = BytesOf(stored, nest.extents);
   return std::ranges::any_of(nest.terms, [&](const Term& term) {

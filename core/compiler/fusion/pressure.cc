@@ -7,7 +7,7 @@
 namespace sw {
 namespace {
 
-// Up to this much, the time of one more kernel matters more than memory does.
+// Up to this many bytes, saving a kernel matters more than saving memory.
 constexpr double kAlwaysAllowedBytes = 1 << 20;
 // Room for small values beside large ones, such as a mean for each row.
 constexpr double kSlack = 1 + (1.0 / 64);
@@ -76,7 +76,8 @@ bool MemoryPressure::AllowsInlining(const Node& node) const {
   if (values_.empty()) return true;
   const int storage = node.target.storage;
   const int kernel = values_[storage].last_reader;
-  // A value that is not its own source had its sources counted when it was read.
+  // Inlining is free if no kernel runs between the node and its readers, or if the value's sources
+  // were counted in its place when it was read.
   if (kernel >= newest_kernel_ || values_[storage].held_until == kNoKernel) return true;
   double extra = -BytesOf(storage);
   for (const int source : SourcesOfInputs(node)) {
@@ -105,7 +106,7 @@ void MemoryPressure::NoteStored(const Node& node, int kernel) {
   });
 }
 
-// With every node stored, and each temporary freed after its last use.
+// The peak of live bytes if every node is stored, and each temporary is freed after its last use.
 double MemoryPressure::UnfusedPeak(std::span<const Operand> results) const {
   std::vector<bool> is_alive(values_.size());
   double alive = 0;

@@ -1,5 +1,5 @@
-// Keeps fusion from needing more memory than the same nodes would one at a time, much as a compiler
-// watches register pressure. Inlining a node past other kernels keeps its inputs alive meanwhile:
+// Keeps fusion from raising peak memory above that of the unfused graph, much as a compiler watches
+// register pressure. Inlining a node past other stages extends the live ranges of its inputs:
 //
 //   total = 0; for w in weights: total = total + x @ w
 //
@@ -13,8 +13,8 @@
 
 namespace sw {
 
-// Follows fusion from the last node to the first. Kernels are numbered in that order too, so kernel
-// 0 runs last. Each call takes logarithmic time.
+// Tracks liveness as fusion walks from the last node to the first. Kernels are numbered in that
+// order too, so kernel 0 runs last. Each call takes logarithmic time.
 class MemoryPressure {
  public:
   MemoryPressure(const Graph& graph, std::span<const Operand> results);
@@ -30,8 +30,9 @@ class MemoryPressure {
   using Storages = absl::InlinedVector<int, 4>;
 
   struct Value {
-    // What stays in memory if this is inlined: its inputs' sources if those take about as little
-    // room as it would, and otherwise the storage itself. The caller's arrays have none.
+    // The storages that a read of this value is assumed to keep live. They are its inputs' sources
+    // if those are few and about as small as the value, and otherwise its own storage. The caller's
+    // arrays have none, since they are live anyway.
     Storages sources;
     const Node* first_writer = nullptr;
     int last_reader = kNoKernel;
@@ -43,7 +44,8 @@ class MemoryPressure {
   class Profile {
    public:
     explicit Profile(size_t kernels = 0);
-    // These cover a kernel and all that run before it.
+    // Add changes the live bytes of `kernel` and of all that run before it. Most is the peak over
+    // the same kernels.
     void Add(int kernel, double bytes);
     double Most(int kernel) const;
 

@@ -1,4 +1,4 @@
-// Loop nests as text, for people.
+// Prints loop nests and stages, for dumps.
 
 #include "absl/strings/str_join.h"
 #include "core/compiler/fusion/fusion.h"

@@ -56,7 +56,7 @@ ir::Value Cast(ir::Value value, DType type) {
 }
 
 ir::Value Recast(ir::Value held, DType from, DType to) {
-  // Its lowest number is subnormal in float32, which a device may take for zero.
+  // The smallest e8m0fnu number is subnormal in float32, and a device may flush it to zero.
   if (from == DType::kFloat8E8m0fnu) {
     if (to == DType::kBool) return held.builder().Constant(to, 1);
     if (PartOf(to) == DType::kFloat64) return Cast(DecodeFloat8(held, from, PartOf(to)), to);

@@ -22,21 +22,22 @@ constexpr DType AccumulatorType(DType type) {
   return IsSigned(type) ? DType::kInt32 : DType::kUint32;
 }
 
-// An element as it is held, in the type that it is computed in.
+// Converts an element from HeldAs(type) to ComputedAs(type).
 ir::Value Widen(ir::Value held, DType type);
 
-// A computed value as an element of `type` is held. Anything but zero is true. Integers wrap. A
-// float saturates in an integer type, and a NaN is 0.
+// Converts a computed value to an element of `type`, represented as HeldAs(type). To bool, any
+// nonzero value is true. Integers wrap. From a float to an integer, the value saturates and a NaN
+// becomes 0.
 ir::Value Cast(ir::Value value, DType type);
-// An element of one dtype as one of another, both as they are held.
+// Converts an element between dtypes, from HeldAs(from) to HeldAs(to).
 ir::Value Recast(ir::Value held, DType from, DType to);
 
 // The value of a scalar, or its real part, given a call's run-time floats.
 double ToDouble(const Scalar& scalar, std::span<const double> floats = {});
 Complex ToComplex(const Scalar& scalar, std::span<const double> floats);
 Scalar ImaginaryPart(const Scalar& scalar);
-// Its bits in ComputedAs(type), such that a Cast then gives the nearest element. For an integer
-// dtype the scalar is an integer that fits.
+// The scalar's bits in ComputedAs(type), rounded so that a later Cast to `type` gives the nearest
+// element. For an integer dtype, the scalar must be an integer that fits.
 uint64_t ToBits(const Scalar& scalar, DType type, std::span<const double> floats = {});
 
 }  // namespace sw

@@ -14,7 +14,8 @@ constexpr uint32_t kInfinity32 = 0x7F80'0000;
 constexpr uint32_t kNan32 = 0x7FC0'0000;
 constexpr uint32_t kSign = 0x80;
 
-// Of every kind but e8m0fnu, which is a bare exponent: no sign, no fraction and no zero.
+// Describes every float8 format but e8m0fnu, which is a bare exponent: no sign, no fraction and no
+// zero.
 struct Format {
   enum class Specials : uint8_t {
     kIeee,
@@ -30,7 +31,7 @@ struct Format {
   uint32_t rebias() const { return static_cast<uint32_t>(127 - bias) << 23; }
   double smallest_normal() const { return std::ldexp(1.0, 1 - bias); }
   double smallest() const { return std::ldexp(smallest_normal(), -fraction_bits); }
-  // The bits that follow those of the highest number.
+  // The code after that of the largest finite number, which is what an overflow gives.
   uint32_t overflow() const {
     if (specials == Specials::kIeee) return 0x7FU >> fraction_bits << fraction_bits;
     return specials == Specials::kOnlyNan ? 0x7F : kSign;
@@ -54,12 +55,14 @@ uint32_t BitsOf(double number) { return std::bit_cast<uint32_t>(static_cast<floa
 
 Value DecodeExponent(Value code, DType wide) {
   const Value bits = Select(code == code.Like(0xFF), code.Like(kNan32), code << code.Like(23));
-  // The lowest is subnormal in float32, so a device might flush it on the way to float64.
+  // The smallest number, 2^-127, is subnormal in float32, so a device might flush it on the way to
+  // float64.
   const Value number = Convert(Bitcast(bits, DType::kFloat32), wide);
   return Select(code == code.Like(0), number.Like(0x1p-127), number);
 }
 
-// As in ml_dtypes and PyTorch, a tie goes up, and so does all between the two lowest numbers.
+// Rounds to e8m0fnu. As in ml_dtypes and PyTorch, a tie rounds up, and so does everything between
+// the two smallest numbers.
 Value EncodeExponent(Value value) {
   if (IsInteger(value.type()) && Bits(value.type()) >= 32) {
     // The two leading bits decide. Clearing the third keeps float32's rounding away from them.
@@ -97,7 +100,8 @@ Value Encode(Value value, const Format& format) {
   const Value magnitude = bits & at(0x7FFF'FFFF);
   const Value normal =
       ShiftRightToNearestEven(magnitude - at(format.rebias()), format.dropped_bits());
-  // This number's last place in float32 is that of the subnormals, so adding it rounds.
+  // One float32 ulp of `rounder` equals the format's smallest subnormal, so adding it rounds to a
+  // multiple of that.
   const double rounder = std::ldexp(format.smallest(), 23);
   const Value number = Bitcast(magnitude, DType::kFloat32);
   const Value subnormal =

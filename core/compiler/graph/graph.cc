@@ -8,8 +8,8 @@
 namespace sw {
 namespace {
 
-// Follows the inputs that have all of the elements, if they agree, so that the kernel walks every
-// array in memory order.
+// Chooses a result's layout. It takes the memory order of the inputs that are not broadcast, if
+// they agree, so that the kernel walks every array in memory order. Otherwise it is row-major.
 Layout LayoutLike(const Dims& shape, std::span<const Input> inputs) {
   std::optional<Dims> order;
   for (const Input& input : inputs) {
@@ -29,7 +29,8 @@ void BroadcastInputs(Node& node) {
   }
 }
 
-// The same memory as a narrower dtype, with each element still standing at its first part.
+// Views the same memory as a narrower dtype. Each element of the view is the first part of the
+// original element.
 Tensor InParts(Tensor tensor, DType part) {
   const int parts = Bits(tensor.dtype) / Bits(part);
   tensor.dtype = part;
@@ -42,7 +43,8 @@ Tensor InParts(Tensor tensor, DType part) {
   return tensor;
 }
 
-// An array that the device cannot compute with, as unsigned words along a new last axis.
+// Views an array as uint32 words along a new last axis, so that a device can copy a dtype that it
+// cannot compute with.
 Tensor AsWords(const Tensor& tensor) {
   Tensor words = InParts(tensor, DType::kUint32);
   words.layout.shape.push_back(Bits(tensor.dtype) / 32);

@@ -1,7 +1,15 @@
-// What a call does, as a list of whole-array operations in program order.
+// The graph: what a call does, as a list of whole-array nodes in the order that they take effect.
+// It is the input of fusion. For a float32 x of shape (64, 512), `sum(x[1:] * 2, axis=0)` is:
 //
-// Arrays are strided views of numbered storages: first the caller's arrays, then temporaries. Views
-// cost nothing here, and a write through one is seen by every later read of the storage.
+//   s1:float32[63:512, 512:1] = map multiply(s0:float32[63:512, 512:1]+512, 2)
+//   s2:float32[63:0, 512:1] = reduce sum(s1:float32[63:512, 512:1])
+//   return s2:float32[512:1]
+//
+// A tensor prints as storage:dtype[extent:stride, ...]+offset, counted in elements.
+//
+// Tensors are strided views of numbered storages: first the caller's arrays, then temporaries. A
+// view, such as the slice above, adds no node. The graph is not in SSA form: a write through one
+// tensor is seen by every later read of its storage.
 #pragma once
 
 #include <array>
@@ -64,8 +72,9 @@ using E = const Elements&;  // for the many short lambdas
 using ElementFunction = ir::Value (*)(E);
 
 struct Reduction {
-  ir::Op combine;       // kAdd, kMul, kMin or kMax
-  bool finds_position;  // gives where the extreme is, row-major within the reduced axes
+  ir::Op combine;  // kAdd, kMul, kMin or kMax
+  // For argmin and argmax: the result is the extreme's row-major index within the reduced axes.
+  bool finds_position;
   bool averages;
 };
 
@@ -81,7 +90,8 @@ struct Storage {
   bool is_reassigned = false;  // written other than by the node that makes it
 };
 
-// A dispatch that an op writes for itself. Fusion leaves it alone, and stores what it reads.
+// A dispatch that an algorithm writes itself, such as a matrix product or a sort. It is opaque to
+// fusion: nothing is inlined into it, so all that it reads is materialised in memory.
 struct Routine {
   std::vector<Tensor> reads;
   std::vector<Tensor> writes;
@@ -89,9 +99,10 @@ struct Routine {
   std::function<Dispatch(std::span<const Storage>)> make;
 };
 
-// A fault that only the device can find. The call fails if it leaves a number other than 0 in the
-// report, an integer of rank 0: at once on the CPU, and otherwise at the next wait. Its
-// new results are then spoiled, but never the caller's arrays, whatever it writes to them.
+// An error that only the device can detect, such as an index out of range. The call fails if
+// `report`, an integer of rank 0, is nonzero: at once on the CPU, and otherwise at the next wait.
+// The call's new results are then marked as failed. The caller's arrays never are, even if the call
+// writes to them.
 struct Check {
   Tensor report;
   std::function<Error(int64_t reported)> describe;
@@ -110,9 +121,10 @@ struct Node {
   Kind kind = Kind::kMap;
   Dims shape;                            // of the elements that it visits
   absl::InlinedVector<Input, 2> inputs;  // tensors are broadcast to `shape`
-  Tensor target;                         // likewise; it repeats along reduced axes
-  ElementFunction function = nullptr;    // without one, the element is the first input
-  int cost = 0;                          // roughly the instructions for each element
+  // The target has `shape` too, with a stride of 0 along each reduced axis.
+  Tensor target;
+  ElementFunction function = nullptr;  // without one, the element is the first input
+  int cost = 0;                        // roughly the instructions for each element
   std::optional<Reduction> reduction;
   uint32_t reduced_axes = 0;  // a bit for each
   std::shared_ptr<const Routine> routine;
@@ -122,7 +134,8 @@ struct Node {
   bool is_opaque() const { return kind >= Kind::kRoutine; }
 };
 
-// A run-time number that is computed on the host from others, by one of the two functions.
+// Arithmetic on run-time floats, which the host does each time that the plan runs. It calls
+// `on_complex` if that is set, and otherwise `function`.
 struct ScalarStep {
   double (*function)(double, double);
   Scalar a;
@@ -131,7 +144,8 @@ struct ScalarStep {
 };
 
 // One of the caller's arrays that shares memory with another, which matters only to a call that
-// writes. Those that overlap are listed by address, so each overlaps a run of those that follow it.
+// writes. Aliases are listed by address, so the later ones that an array overlaps are consecutive
+// in the list. The array and those form its run.
 struct Alias {
   int array;
   int repeats = -1;  // the earlier array that is the same as this one, if there is one
@@ -162,15 +176,17 @@ class Graph {
   void Assign(const Tensor& target, const Tensor& source);
   // 0 to count - 1 in the default integer dtype. Kernels that use them need no memory for them.
   Tensor Iota(int64_t count);
-  // Each element of `source`, or rather the one that lies so many elements further in memory. The
-  // two are broadcast against each other, and every offset must lead to an element of the storage.
+  // An indexed load: each element is read `offsets` elements past the corresponding element of
+  // `source`. The two are broadcast against each other, and every offset must stay in the storage.
   Tensor Gather(const Tensor& source, const Tensor& offsets);
-  // The reverse, where the condition holds. All three are broadcast to the target's shape. If
-  // several values have one place, any of them may be left there.
+  // An indexed store: where the condition holds, each value is written `offsets` elements past the
+  // corresponding element of `target`. The other operands are broadcast to the target's shape. If
+  // several values go to one address, any of them may be left there.
   void Scatter(const Tensor& target, const Tensor& offsets, const Input& values,
                const Operand& condition);
   void Add(Routine routine);
   void Add(Check check);
+  // Records the step, and returns the run-time number that will hold its result.
   Scalar Fold(const ScalarStep& step);
   // Gives the nodes from `first` on the name of the op or kernel that added them.
   void NameNodes(size_t first, const char* op);
@@ -182,11 +198,11 @@ class Graph {
   bool Overlap(int a, int b) const;
   // Whether another storage shares memory with this one.
   bool IsAliased(int storage) const;
-  // One storage that stands for all that are linked to this one by a chain of overlaps.
+  // The representative of the storage's alias set: the storages linked to it by chains of overlaps.
   int AliasSetOf(int storage) const;
 
  private:
-  // The run of the list of aliases that a storage begins. It is empty if nothing overlaps that.
+  // A storage's run in the list of aliases (see Alias). It is empty if the storage has no alias.
   struct AliasRun {
     int begin = 0;
     int end = 0;
@@ -211,7 +227,7 @@ bool MayOverlap(const Graph& graph, const Tensor& a, const Tensor& b);
 // The real (0) or imaginary (1) parts of a complex tensor, as a view.
 Tensor PartView(Tensor z, int part);
 
-// For people. Different scalars have different texts, but for the payloads of NaNs.
+// Text for dumps. Different scalars print differently, except NaNs that differ only in payload.
 std::string ToText(const Scalar& scalar);
 std::string ToText(const Node& node);
 std::string ToText(const Graph& graph, std::span<const Operand> results);

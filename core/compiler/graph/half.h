@@ -10,10 +10,11 @@ ir::Value DecodeHalf(ir::Value bits, DType half);
 // From any type to uint16 bits, rounding to nearest even.
 ir::Value EncodeHalf(ir::Value value, DType half);
 
-// The bits of the float32 next to `number` whose last bit is set, unless it is exact. Rounding that
-// to a half type gives what rounding the number itself would.
+// Rounds to float32 by round-to-odd, and returns the bits: an inexact result is truncated and has
+// its last bit set. This avoids double rounding, since rounding the result to a half type gives
+// what rounding `number` directly would.
 uint32_t RoundToOdd(double number);
-// The same in a kernel, for a float64. Any other type gives the bits of the nearest float32.
+// Emits RoundToOdd for a float64 value. Any other type gives the bits of the nearest float32.
 ir::Value Float32BitsToOdd(ir::Value value);
 
 }  // namespace sw

@@ -20,8 +20,8 @@ DType IndexTypeFor(std::span<const Storage> storages, std::span<const Tensor> te
 // For a >= 0 and b > 0.
 constexpr int64_t CeilDivide(int64_t a, int64_t b) { return (a / b) + (a % b != 0 ? 1 : 0); }
 
-// Splits the lowest digit off a number in a mixed radix, such as a workgroup's number in a grid.
-// It serves the host's integers and the IR's alike.
+// Returns number % base and divides `number` by `base`. Repeated calls turn a linear index, such as
+// a workgroup's number, into coordinates. It works on host integers and on IR values.
 template <typename Integer>
 Integer TakeDigit(Integer& number, std::type_identity_t<Integer> base) {
   const Integer rest = number / base;

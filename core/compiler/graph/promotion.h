@@ -16,7 +16,7 @@ bool Fits(const Scalar& scalar, DType dtype);
 // An operand as the input of a node that computes in `dtype`. Fails if it is a scalar that does not
 // fit.
 Input InputAs(const Operand& operand, DType dtype);
-// The tensor itself if it has the dtype.
+// Returns the tensor itself if it already has the dtype, and otherwise a converted copy.
 Tensor Converted(Graph& graph, const Tensor& tensor, DType dtype);
 // A new array with the operand's values; of rank 0 for a scalar.
 Tensor Materialize(Graph& graph, const Operand& operand, DType dtype);

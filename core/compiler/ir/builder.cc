@@ -63,7 +63,7 @@ std::vector<bool> FindNeeded(const std::vector<Instruction>& instructions) {
   return needed;
 }
 
-// Drops what is not needed and moves the sources to the front.
+// Removes dead instructions, and moves constants and parameters to the front.
 std::vector<Instruction> Compact(const std::vector<Instruction>& instructions) {
   const std::vector<bool> needed = FindNeeded(instructions);
   std::vector<Id> new_ids(instructions.size(), kNoId);
@@ -87,7 +87,8 @@ bool IsConstant(Value value, uint64_t bits) {
 
 }  // namespace
 
-// The pure instructions that are visible where the next one goes.
+// The scoped table for common subexpression elimination: the pure instructions that are visible at
+// the insertion point.
 struct Builder::Scopes {
   HashMap<Instruction, Id> visible;
   std::vector<std::vector<Instruction>> open_blocks;

@@ -1,5 +1,5 @@
-// Writes IR with ordinary expressions. Repeated pure instructions are shared and unused ones are
-// dropped, so callers need not track either.
+// Builds IR from ordinary C++ expressions. The builder eliminates common subexpressions and dead
+// code among pure instructions, so callers need not track either.
 //
 //   Builder b({256, 1, 1});
 //   const int x = b.AddBinding();
@@ -7,7 +7,7 @@
 //   b.Store(x, i, Exp(b.Load(DType::kFloat32, x, i)), i < b.Param(DType::kInt32, 0));
 //   Kernel kernel = std::move(b).Finish();
 //
-// A value may also be complex, and then stands for two instructions. complex.h says what it allows.
+// A Value may also be complex, and is then a pair of SSA values. complex.h lists what it supports.
 #pragma once
 
 #include <functional>
@@ -19,7 +19,7 @@ namespace sw::ir {
 
 class Builder;
 
-// The result of an instruction, or nothing if default-constructed.
+// An SSA value: the result of an instruction. A default-constructed Value marks an absent operand.
 class Value {
  public:
   Value() = default;
@@ -99,12 +99,12 @@ class Builder {
   struct Scopes;
 
   Kernel kernel_;
-  std::vector<DType> local_types_;  // as they were asked for, so perhaps complex
+  std::vector<DType> local_types_;  // as requested, so possibly complex
   std::unique_ptr<Scopes> scopes_;
 };
 
-// Gives the replacement of an instruction whose operands have been carried over, or nothing to keep
-// the instruction as it is.
+// Returns the replacement of an instruction, given its operands in the new kernel. It returns an
+// absent Value to keep the instruction as it is.
 using Rewriter = std::function<Value(Builder&, const Instruction&, const std::array<Value, 3>&)>;
 
 // A copy of a kernel with some instructions replaced. Bindings and local arrays keep their numbers.

@@ -1,4 +1,8 @@
-// Lowers complex values to pairs of real ones as they are built, so that no target meets them.
+// Lowers complex values to pairs of real ones as they are built, so that no target sees them. A
+// load of the complex64 element i becomes two loads of float32:
+//
+//   z = load binding0 i    =>    re = load binding0 (2 * i)
+//                                im = load binding0 (2 * i + 1)
 //
 // They can be loaded, stored, kept in variables and local arrays, selected, converted, compared for
 // equality, negated, added, subtracted, multiplied (kFma too) and summed over a team. An index into

@@ -1,10 +1,26 @@
 // The kernel IR that every target consumes: what one work-item does, as a flat list of typed
 // scalar instructions with structured control flow.
 //
-// An instruction's result is named by its position and is visible until the end of the block that
-// holds it; values leave a block through variables. Types are the computable dtypes. Floating-point
-// instructions round once each and keep NaNs, infinities and signed zeros: a target never contracts
-// or reorders them. Integers wrap. No instruction traps, whatever its operands.
+// The IR is in SSA form without phi nodes. An instruction's result is named by its position and is
+// visible until the end of the block that holds it; values leave a block through mutable variables.
+// Types are the computable dtypes. Floating-point instructions round once each and keep NaNs,
+// infinities and signed zeros: a target never contracts or reorders them. Integers wrap. No
+// instruction traps, whatever its operands.
+//
+// ToText prints a kernel that doubles up to 1,024 elements like this:
+//
+//   workgroup 1024 x 1 x 1
+//   %0: int32 = param 4
+//   %1: int32 = local_id 0
+//   %2: bool = less %1 %0
+//   if %2
+//     %4: float32 = load binding0 %1
+//     %5: float32 = add %4 %4
+//     store binding1 %1 %5
+//   end_if
+//
+// The examples in the headers of the passes shorten this form: they omit types, name values and
+// nest expressions.
 #pragma once
 
 #include <array>
@@ -22,7 +38,7 @@ enum class Op : uint8_t {
   kConstant,  // imm: the value's bits, zero-extended
   kParam,     // imm: aligned byte offset in the dispatch's constants; 32- and 64-bit types only
   kGroupId,   // imm: axis; int32 or int64
-  kLocalId,   // likewise
+  kLocalId,   // imm: axis; int32 or int64
 
   // Memory. Bindings are untyped: index a (int32 or int64) counts elements of the accessed type,
   // which is never bool.
@@ -31,8 +47,8 @@ enum class Op : uint8_t {
   kLocalLoad,   // imm: local array
   kLocalStore,  // imm: local array; stores b
   kBarrier,     // orders the workgroup's local memory; all of its work-items must reach it
-  // Updates element a with the value b indivisibly, and gives what it was before. For 32- and
-  // 64-bit types. imm: see Atomic
+  // Atomically updates element a with the value b, and returns its old value. For 32- and 64-bit
+  // types. imm: see Atomic
   kAtomic,
 
   // Variables.
@@ -48,13 +64,13 @@ enum class Op : uint8_t {
   kBreakUnless,  // on a; once in each loop, and directly in its block
   kEndLoop,
 
-  // Combines a over each team of consecutive work-items and gives all of them the result, in an
-  // order that is the same on every run. The whole workgroup must reach it. On the host, where a
-  // workgroup is one team, its first so many work-items will do, and only they are combined.
-  // See TeamReduction.
+  // Reduces a over each team of consecutive work-items and gives all of them the result, in an
+  // order that is the same on every run. The whole workgroup must reach it, with one exception: on
+  // the host, if the workgroup is one team, a prefix of its work-items may reach it, and only their
+  // values are combined. imm: see TeamReduction
   kTeamReduce,
-  // The value a of the work-item whose local number differs in the bits of imm, which is less than
-  // the target's shuffle width. The whole workgroup must reach it. 32-bit types only.
+  // A butterfly shuffle: returns a from the work-item whose local id is this one's XOR imm, which
+  // is less than the target's shuffle width. The whole workgroup must reach it. 32-bit types only.
   kShuffleXor,
 
   // Arithmetic on integers and floats. Operands have the result's type.
@@ -62,7 +78,7 @@ enum class Op : uint8_t {
   kSub,
   kMul,
   kDiv,  // floats: correctly rounded. Integers: towards zero; any value for x / 0 and MIN / -1
-  kRem,  // exact, with the sign of a, as C's % and fmod. Integers: any value where kDiv has
+  kRem,  // exact, with the sign of a, as C's % and fmod. Integers: unspecified where kDiv is
   kPow,  // floats: C's pow. Integers: wraps; for b < 0 it is 0, unless a is 1 or -1
   kMin,  // this and kMax give a NaN if either operand is one
   kMax,
@@ -76,7 +92,7 @@ enum class Op : uint8_t {
   kExp,
   kLog,
   kTanh,
-  // These, like the three before them, are as C's functions of the same names, within 4 ULP.
+  // These, and kExp, kLog and kTanh, are within 4 ULP of C's functions of the same names.
   kExpm1,
   kLog1p,
   kLog2,
@@ -102,7 +118,7 @@ enum class Op : uint8_t {
   kXor,
   kNot,
 
-  // Integers only. Any value unless 0 <= b < width.
+  // Integers only. The result is unspecified unless 0 <= b < width.
   kShiftLeft,
   kShiftRight,  // arithmetic for signed types
 
@@ -113,18 +129,20 @@ enum class Op : uint8_t {
   kLessEqual,
 
   kSelect,  // a ? b : c
-  // Between any two types but to bool. Integers wrap; results that are floats round to nearest
-  // even; a float becomes an integer by truncation, and any value if that is out of range.
+  // Converts between any two types, except to bool. Integers wrap, and float results round to
+  // nearest even. A float becomes an integer by truncation, with an unspecified result if that is
+  // out of range.
   kConvert,
   // From the uint16 bits of a half type to float32, and back to the nearest even. imm: that DType.
   // A NaN keeps its sign, and encoding makes it the quiet one without a payload.
   kDecodeHalf,
   kEncodeHalf,
-  kBitcast,  // between types of one width, but for bool
+  kBitcast,  // between types of one width, other than bool
 };
 
-// Marks index arithmetic whose exact result fits its type in every work-item that uses it. The host
-// target relies on this to see consecutive addresses.
+// Marks index arithmetic whose exact result fits its type in every work-item that uses it, much
+// like LLVM's `nsw`. The host target relies on this to recognise consecutive addresses, and
+// SplitOffsets to move constants.
 inline constexpr uint64_t kNoWrap = 1;
 
 using Id = int32_t;
@@ -169,7 +187,8 @@ struct Atomic {
 
 struct Binding {
   uint32_t access = 0;  // SW_ACCESS_ bits
-  // A hint: the kernel touches more of it than caches hold, so prefetch loads and write past them.
+  // A hint that the kernel touches more of the binding than the caches hold, so that a target
+  // should prefetch its loads and use non-temporal stores.
   bool streaming = false;
 };
 
@@ -187,12 +206,12 @@ struct Kernel {
   std::vector<Instruction> instructions;
 };
 
-// Whether the result depends on the operands alone, and nothing else happens.
+// Whether the result depends on the operands alone and the op has no side effect.
 constexpr bool IsPure(Op op) { return op <= Op::kLocalId || op >= Op::kAdd; }
 
-// Equal for two kernels exactly when they are the same.
+// Returns bytes that are equal for two kernels exactly when the kernels are the same.
 std::string Serialize(const Kernel& kernel);
-// For people.
+// Prints the kernel in the form shown at the top of this file.
 std::string ToText(const Kernel& kernel);
 
 }  // namespace sw::ir

@@ -24,7 +24,8 @@ bool IsZero(const Instruction& value) {
   return value.op == Op::kConstant && MagnitudeOf(value) == 0;
 }
 
-// No subnormal compares with such a constant differently than zero does.
+// Whether the constant is neither zero nor subnormal. A subnormal compares with such a constant
+// just as zero does, so flushing cannot change the result.
 bool IsLargeConstant(const Instruction& value) {
   return value.op == Op::kConstant && MagnitudeOf(value) >= SmallestNormalBits(value.type);
 }
@@ -103,7 +104,7 @@ Value Word(Value x, uint64_t bits) { return x.builder().Constant(BitsOf(x).type(
 Value SignOf(Value x) { return BitsOf(x) & Word(x, SignMask(x.type())); }
 Value MagnitudeOf(Value x) { return BitsOf(x) & Word(x, ~SignMask(x.type())); }
 
-// Whether the bits of x are above `start`, by no more than `count`.
+// Whether the bits of x lie in (start, start + count].
 Value Follows(Value x, uint64_t start, uint64_t count) {
   return BitsOf(x) - Word(x, start + 1) < Word(x, count);
 }
@@ -153,7 +154,7 @@ Value ExactFloor(Value x) {
   return Select(is_just_below_zero, x.Like(-1), Floor(x));
 }
 
-// The bits of a subnormal float32 count units of 2^-149.
+// Widens a float32 exactly. The bits of a subnormal float32 count units of 2^-149.
 Value ToFloat64(Value x) {
   const Value units = Bitcast(MagnitudeOf(x), DType::kInt32);
   const Value count = Convert(units, DType::kFloat64);
@@ -162,7 +163,8 @@ Value ToFloat64(Value x) {
                 Convert(x, DType::kFloat64));
 }
 
-// The last place of 2^-97 in float64 is that unit, so adding it rounds and leaves the count.
+// Narrows a float64 without flushing. One ULP of 2^-97 in float64 is 2^-149, so adding 2^-97 rounds
+// a tiny value and leaves the bits of the subnormal float32 in the low word.
 Value ToFloat32(Value x) {
   const Value units = Convert(BitsOf(Abs(x) + x.Like(0x1p-97)), DType::kUint32);
   const Value sign = Convert(SignOf(x) >> Word(x, 32), DType::kUint32);

@@ -19,7 +19,7 @@ struct Flushing {
   bool float64 = false;
 };
 
-// Comes after LowerTeams and LowerAtomics, which add comparisons of their own.
+// Run this after LowerTeams and LowerAtomics, which add comparisons of their own.
 Kernel KeepSubnormals(Kernel kernel, Flushing flushing);
 
 }  // namespace sw::ir

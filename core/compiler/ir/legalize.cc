@@ -26,8 +26,9 @@ Value SafeDivisor(Value a, Value b) {
 // Vulkan leaves OpSRem undefined for negative operands.
 Value Remainder(Value a, Value b) { return IsSigned(a.type()) ? a - ((a / b) * b) : a % b; }
 
-// Drivers may convert by way of float64 or half by half, and both round twice. This shifts the
-// number into 32 bits, keeping in the lowest whether any were lost, so that only one step rounds.
+// Drivers may convert by way of float64, or each 32-bit half separately, and both ways round twice.
+// This shifts the number into 32 bits with a sticky bit for what was lost, so that only one step
+// rounds.
 Value WideIntegerToFloat32(Value a) {
   const Value wide = Bitcast(Magnitude(a), DType::kUint64);
   const Value high = Convert(wide >> wide.Like(32), DType::kUint32);

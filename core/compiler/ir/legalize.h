@@ -1,13 +1,17 @@
-// Closes the gaps between what the IR promises and what SPIR-V and OpenCL C do.
+// Legalisation for the GPU targets: rewrites the instructions that SPIR-V and OpenCL C lack, or
+// define more weakly than the IR does.
+//
+//   min a b (floats)    =>    select (a < b | a != a) a b
+//   div a b (uint32)    =>    div a (select (b == 0) 1 b)
 #pragma once
 
 #include "core/compiler/ir/ir.h"
 
 namespace sw::ir {
 
-// An equivalent kernel in which each arithmetic instruction is one of theirs: without kMin, kMax,
-// integer kAbs, signed kRem, bool kNot, conversions from bool or from 64-bit integers to float32,
-// and without integer divisions that could trap.
+// Returns an equivalent kernel whose arithmetic maps directly onto those languages. It has no kMin,
+// kMax, integer kAbs, signed kRem or bool kNot, no conversion from bool or from a 64-bit integer to
+// float32, and no integer division that could trap.
 Kernel Legalize(const Kernel& kernel);
 
 }  // namespace sw::ir

@@ -37,14 +37,15 @@ Value UpdatePrivate(Builder& b, Atomic atomic, const Operands& in) {
   return old;
 }
 
-// Gives the old bits. Comparing bits and not floats lets the loop end on a NaN.
+// Performs a float atomic on the element's bits, and returns the old bits. The compare-and-swap
+// loop compares bits, because a NaN would never equal itself.
 Value UpdateBits(Builder& b, Atomic atomic, const Operands& in) {
   const Value index = in[0];
   const DType type = in[1].type();
   if (atomic.kind == Kind::kExchange || atomic.kind == Kind::kCompareExchange) {
     return b.AtomicUpdate(atomic, index, ToBits(in[1]), in[2].exists() ? ToBits(in[2]) : Value());
   }
-  // Only a guess, so it does no harm if the load is stale.
+  // This load is only the loop's first guess, so it does no harm if it is stale.
   const auto array = static_cast<int>(atomic.array);
   const Value seen = b.Variable(atomic.is_local ? b.LocalLoad(array, index)
                                                 : b.Load(BitsType(type), array, index));

@@ -15,7 +15,7 @@ constexpr uint32_t kInfinity32 = 0x7F80'0000;
 Value Float16Magnitude(Value magnitude) {
   const auto at = [&](uint32_t bits) { return magnitude.Like(bits); };
   const Value normal = ShiftRightToNearestEven(magnitude - at(kRebias), kDroppedBits);
-  // The last place of 0.5 in float32 is that of float16's subnormals, so adding it rounds.
+  // One ULP of 0.5 in float32 is the spacing of float16's subnormals, so adding 0.5 rounds.
   const Value number = Bitcast(magnitude, DType::kFloat32);
   const Value subnormal =
       Bitcast(number + number.Like(0.5), DType::kUint32) - at(std::bit_cast<uint32_t>(0.5F));

@@ -1,5 +1,7 @@
-// Conversions between float32 and the bits of float16 or bfloat16, in integer arithmetic. A GPU's
-// own may flush subnormals, or round in another way.
+// Expands conversions between float32 and the bits of float16 or bfloat16 into bit manipulation,
+// because a GPU's own conversions may flush subnormals or round differently. For bfloat16:
+//
+//   x = decode_half bits    =>    x = bitcast (shift_left (convert bits) 16)
 #pragma once
 
 #include "core/compiler/ir/ir.h"

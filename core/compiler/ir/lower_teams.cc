@@ -27,7 +27,7 @@ Value LinearLocalId(Builder& b, const std::array<uint32_t, 3>& workgroup_size) {
   return id;
 }
 
-// Combines `count` elements, `stride` apart, in pairs: that keeps sums accurate.
+// Combines `count` elements, `stride` apart, pairwise, which keeps sums accurate.
 Value CombineElements(Op combine, int array, Value first, uint32_t count, uint32_t stride) {
   std::vector<Value> values;
   values.reserve(count);
@@ -40,8 +40,8 @@ Value CombineElements(Op combine, int array, Value first, uint32_t count, uint32
   return values[0];
 }
 
-// A few members of each team combine a share of its values each, and then every member combines
-// those partial results.
+// Reduces in two levels: a few work-items of each team each combine a share of its values, and then
+// every work-item combines those partial results.
 Value Reduce(Value value, TeamReduction reduction, Value id, Scratch scratch) {
   Builder& b = value.builder();
   const int team_bits = std::countr_zero(reduction.team_size);
@@ -61,8 +61,9 @@ Value Reduce(Value value, TeamReduction reduction, Value id, Scratch scratch) {
   return CombineElements(reduction.combine, scratch.partials, first_partial, partial_count, 1);
 }
 
-// Each run of `width` work-items combines its values, and all then combine the runs' results. Only
-// a reduction that repeats can overwrite what some work-item has yet to read.
+// Each run of `width` work-items reduces its values by butterfly shuffles, and all then combine the
+// runs' results through local memory. A reduction in a loop (`repeats`) needs a further barrier, or
+// it could overwrite results that some work-item has yet to read.
 Value ReduceByShuffles(Value value, TeamReduction reduction, Value id, uint32_t width,
                        uint32_t work_items, bool repeats) {
   Builder& b = value.builder();

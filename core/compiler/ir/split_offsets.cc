@@ -7,8 +7,8 @@
 namespace sw::ir {
 namespace {
 
-// An index that is used is this far from the ends of its type, so it also fits without the
-// constant.
+// The largest constant that is moved. An index that is used is at least this far from the limits of
+// its type, so it also fits without the constant.
 constexpr int64_t kLargest = int64_t{1} << 20;
 constexpr int kDeepest = 6;
 

@@ -1,4 +1,4 @@
-// The IR as text, for people.
+// Prints the IR as text, for dumps.
 
 #include <algorithm>
 #include <bit>

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kMostNestsOfRows = 16;
 constexpr size_t kMostPassed = 8;  // unrelated stages, between two that are merged
 
-// The storages that a stage touches, from which it follows whether two may change places.
+// The read and write sets of one or more stages, which decide whether stages may be reordered.
 class Footprint {
  public:
   void Add(const LoopNest& nest) {
@@ -27,7 +27,7 @@ class Footprint {
   void Add(const Stage& stage) {
     if (const auto* nest = std::get_if<LoopNest>(&stage)) return Add(*nest);
     const Node& node = *std::get<const Node*>(stage);
-    // A check stops the stages after it, and not those before it.
+    // Nothing moves across a check: a failure must stop the stages after it, and not those before.
     is_barrier_ = is_barrier_ || !node.routine;
     if (!node.routine) return;
     for (const Tensor& tensor : node.routine->reads) Note(reads_, tensor.storage);
@@ -77,7 +77,8 @@ bool IsHuge(const Stage& stage) {
   return nest != nullptr && nest->terms.size() > kMostMergedTerms;
 }
 
-// How many terms read each storage. A result or an array of the caller's has readers without end.
+// Use counts: how many terms and opaque nodes read each storage. Results, the caller's arrays and
+// reassigned storages get a count that never reaches 0, so their stores are kept.
 class Readers {
  public:
   Readers(const Graph& graph, std::span<const Operand> results, std::span<const Stage> stages)
@@ -152,16 +153,18 @@ class Merger {
   // What becomes of a stage that lies between the anchor and the last nest that joins it.
   enum class Move : uint8_t { kJoins, kBefore, kAfter };
 
-  // The nests around a reduction, its anchor, that become one.
+  // The nests that become one nest of rows. The reduction that defines the rows is the anchor.
   struct Window {
     std::vector<const LoopNest*> nests;
-    size_t earlier = 0;       // than the anchor
+    // How many of the nests precede the anchor.
+    size_t earlier = 0;
     std::vector<Move> moves;  // of the stages after the anchor
     std::optional<LoopNest> joined;
   };
 
-  // Puts the joined nest between the stages that it has passed, which may yet join others. They end
-  // where the window did. Returns how many places at its start are left empty.
+  // Reorders the window's stages: those hoisted above the joined nest, that nest, then those sunk
+  // below it. They are packed at the end of `stages`, where the caller visits them again, since
+  // they may yet join others. Returns how many places at the start are left empty.
   static size_t Rearrange(std::span<Stage> stages, Window& window) {
     std::vector<Stage> arranged;
     const auto take = [&](Move move) {
@@ -176,7 +179,8 @@ class Merger {
     return stages.size() - arranged.size();
   }
 
-  // Writes out one of the last reductions in the consumer, if the stages after it do not mind.
+  // Inlines one of the most recent reductions into the consumer, if it can move past the stages
+  // between them.
   bool InlineOne(std::vector<Stage>& merged, LoopNest& consumer) {
     if (!IsPlain(&consumer)) return false;
     Footprint passed;
@@ -197,6 +201,7 @@ class Merger {
     return graph_.storages()[nest.stores[0].access.storage].is_reassigned;
   }
 
+  // Whether a nest may be merged: it is not a scatter, not already a nest of rows, and not huge.
   static bool IsPlain(const LoopNest* nest) {
     return nest != nullptr && nest->stores[0].offset_term < 0 && !nest->has_rows() &&
            nest->terms.size() <= kMostMergedTerms;
@@ -234,12 +239,13 @@ class Merger {
       if (IsHuge(stage) || FootprintOf(stage).Conflicts(hoisted, graph_)) break;
       if (!TryAdd(window, 0, stage, anchor)) break;
     }
-    // The CPU folds a row where it lies in less time than it takes to set up running totals.
+    // On the CPU even a lone reduction becomes a nest of rows, since reducing a row in place is
+    // faster than setting up accumulators.
     if (!window.joined && graph_.device().is_host()) Join(window, {&anchor}, anchor);
     return window;
   }
 
-  // Returns the footprint of the stages that move before the window.
+  // Adds later nests to the window. Returns the footprint of the stages that are hoisted above it.
   Footprint GrowForwards(Window& window, const LoopNest& anchor, std::span<const Stage> after) {
     Footprint own = FootprintOf(anchor);
     Footprint deferred;
@@ -249,7 +255,7 @@ class Merger {
       if (passed > kMostPassed || IsHuge(stage)) break;
       const Footprint next = FootprintOf(stage);
       const bool may_pass = !next.Conflicts(deferred, graph_);
-      // Only a neighbour joins without using the window's results.
+      // Once a stage has been skipped, a nest joins only if it reads the window's results.
       if (may_pass && (passed == 0 || own.Feeds(next, graph_)) &&
           TryAdd(window, window.nests.size(), stage, anchor)) {
         own.Add(stage);

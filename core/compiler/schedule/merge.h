@@ -1,4 +1,21 @@
-// Joins neighbouring loop nests across reductions, which fusion by nodes stops at.
+// Merges neighbouring nests across reductions, where fusion stops. It makes two rewrites, shown
+// here with several terms to a line.
+//
+// A short reduction is fully unrolled and inlined into its only consumer:
+//
+//   for i0 < 64, reduced i1 < 2:
+//     s1[i0] = max(s0[2*i0 + i1])    =>    for i0 < 64:
+//   for i0 < 64:                             s2[i0] = exp(max(s0[2*i0], s0[2*i0 + 1]))
+//     s2[i0] = exp(s1[i0])
+//
+// Reductions over the same rows, and the maps around them, become one nest of rows, which reads
+// each row from memory only once:
+//
+//   for i0 < 64, reduced i1 < 512:                 for i0 < 64, reduced i1 < 512:
+//     s1[i0] = max(s0[512*i0 + i1])                  t0 = s0[512*i0 + i1]
+//   for i0 < 64, i1 < 512:                   =>      t1 = max(t0)
+//     t0 = s0[512*i0 + i1]                           s2[512*i0 + i1] = subtract(t0, t1)
+//     s2[512*i0 + i1] = subtract(t0, s1[i0])
 #pragma once
 
 #include "core/compiler/fusion/fusion.h"
@@ -7,20 +24,22 @@ namespace sw {
 
 inline constexpr size_t kMostMergedTerms = 512;
 
-// The same work in as many stages or fewer. Temporaries that no later stage reads are not stored.
+// Returns equivalent stages, and never more of them. A merged nest does not store temporaries that
+// no later stage reads.
 std::vector<Stage> MergeStages(const Graph& graph, std::span<const Operand> results,
                                std::vector<Stage> stages, FusionLimits limits);
 
-// The two ways to do that. Neither checks the limits or for overlap, and their nests are ones
-// whose stores nothing overwrites, but for the last nest's first store.
+// The two rewrites follow. Their caller must check the fusion limits and overlap hazards, and
+// ensure that no store is to a reassigned storage, except the last nest's first store.
 
-// The consumer with a reduction of a few elements written out in place of its one load of the
-// result: the distance in a search for the nearest, say. Nothing where that would not pay.
+// Returns the consumer with its one load of the reduction's result replaced by the unrolled
+// reduction, such as the distance in a nearest-neighbour search. Returns nothing if that is
+// impossible or would not pay.
 std::optional<LoopNest> InlineShortReduction(const LoopNest& reduction, const LoopNest& consumer);
 
-// One nest of rows for nests that each reduce the anchor's rows, or visit their elements, or have
-// an element for each row: the steps of a softmax, say. Nothing if one does something else, or
-// needs what another computes for a different element.
+// Joins the nests into one nest of rows. `anchor` is the reduction that defines the rows. Each nest
+// must reduce those rows, map their elements, or compute one value for each row. Returns nothing if
+// one does not, or if it reads what another computes in a different iteration.
 std::optional<LoopNest> JoinRows(std::span<const LoopNest* const> nests, const LoopNest& anchor);
 
 }  // namespace sw

@@ -1,4 +1,4 @@
-// Reductions over rows, and what comes between them, as one nest.
+// Joins reductions over the same rows, and the maps around them, into one nest of rows (merge.h).
 
 #include <algorithm>
 
@@ -57,7 +57,8 @@ class RowJoiner {
   }
 
  private:
-  // Finds the nest's axis for each of ours: for all of them, or else for those that count rows.
+  // Matches the nest's axes with the joined nest's: with all of them, or, if the nest has one
+  // element for each row, with those that are not reduced.
   bool MatchAxes(const LoopNest& nest) {
     const Dims theirs = LongAxes(nest);
     const bool visits_elements = theirs.size() == joined_.extents.size();
@@ -84,7 +85,8 @@ class RowJoiner {
     return moved;
   }
 
-  // A load of what an earlier nest has stored for the same element is that term itself.
+  // Store-to-load forwarding: a load of what an earlier nest stores in the same iteration becomes
+  // the stored term. Any other read of that storage prevents the join.
   std::optional<int> AddTerm(Term term) {
     const auto source = std::ranges::find_if(joined_.stores, [&](const Store& store) {
       return term.reads_memory() && store.access.storage == term.access.storage;

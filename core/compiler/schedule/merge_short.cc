@@ -1,4 +1,4 @@
-// A reduction of a few elements as an elementwise expression.
+// Unrolls a short reduction into elementwise terms of its consumer (merge.h).
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,8 +22,8 @@ ElementFunction Combiner(ir::Op combine) {
   }
 }
 
-// Each work-item reads all the elements of its own reduction. That is slow if they are many, lie
-// side by side and are read only once.
+// After unrolling, one work-item reads all the elements of a reduction. If they are many, that pays
+// only where neighbouring work-items can read the same or adjacent elements.
 bool SuitsOneWorkItem(const LoopNest& nest) {
   if (nest.divisor <= kFewElements) return true;
   return std::ranges::all_of(nest.terms, [&](const Term& term) {
@@ -50,7 +50,8 @@ class Inliner {
     const auto combine = [&](int a, int b) {
       return a < 0 ? b : AddApply(Combiner(rule_.combine), a, b);
     };
-    // Any sum starts from +0. Short runs keep its rounding errors small.
+    // A sum starts from +0, as an accumulator does. Summing in short runs keeps rounding errors
+    // small.
     const int start = rule_.combine == ir::Op::kAdd ? AddNumber(0, type) : -1;
     int total = -1;
     for (int64_t first = 0; first < reduction_.divisor; first += kFewElements) {

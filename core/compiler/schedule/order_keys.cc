@@ -30,8 +30,8 @@ Value FlipNegatives(Value bits) {
 
 }  // namespace
 
-// A search for a position costs more with keys than with the device's own comparisons, which are
-// exact for the results of arithmetic, such as distances.
+// An argmin or argmax of computed values, such as distances, uses no keys. The device's own
+// comparisons are cheaper there, and are exact for the results of arithmetic.
 OrderKeys::OrderKeys(const LoopNest& nest, int term, Reduction reduction, const Schedule& schedule)
     : reduction_(reduction),
       value_type_(AccumulatorType(nest.terms[term].dtype)),
@@ -43,7 +43,8 @@ int64_t OrderKeys::FractionMask() const {
   return (int64_t{1} << (value_type_ == DType::kFloat32 ? 23 : 52)) - 1;
 }
 
-// Moves the worst infinity to the end of the range, so that the NaNs beyond it wrap around.
+// The offset that moves the identity (-inf for a maximum, +inf for a minimum) to the end of the
+// integer range. The NaNs beyond it wrap around to the winning end.
 int64_t OrderKeys::Bias() const {
   if (reduction_.combine == Op::kMin) return FractionMask();
   return -FractionMask() - (reduction_.finds_position ? 1 : 0);

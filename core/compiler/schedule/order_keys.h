@@ -1,8 +1,10 @@
 // Lets a minimum or maximum of floats run on integers, on a device that flushes subnormals.
 //
-// There an exact comparison of floats takes three times the instructions (ir/keep_subnormals.h).
-// A reduction instead turns each element into a signed key, compares the keys, and turns only the
-// result back.
+// On such a device an exact comparison of floats takes three times the instructions
+// (ir/keep_subnormals.h). A reduction instead encodes each element as a signed integer key of the
+// same order, and decodes only the result:
+//
+//   max(x0, x1, ...)    =>    Decode(max(Encode(x0), Encode(x1), ...))
 #pragma once
 
 #include "core/compiler/schedule/schedule.h"
@@ -11,12 +13,13 @@ namespace sw {
 
 class OrderKeys {
  public:
-  // For a reduction over that term of the nest. Where keys would not pay, each value is its own.
+  // For a reduction of `term`. Where keys would not pay, Encode and Decode are the identity.
   OrderKeys(const LoopNest& nest, int term, Reduction reduction, const Schedule& schedule);
 
   DType type() const { return is_used_ ? SignedOfBits(Bits(value_type_)) : value_type_; }
-  // Every NaN has a key that beats those of all numbers, and the worst infinity has the type's
-  // worst. If the reduction finds a position, all NaNs share a key, and so do both zeros.
+  // The key of any NaN beats those of all numbers, so NaNs propagate. The float identity (-inf for
+  // a maximum) maps to the integer identity. For argmin and argmax, all NaNs share one key and both
+  // zeros another, so that the first of them wins.
   ir::Value Encode(ir::Value value) const;
   ir::Value Decode(ir::Value key) const;
 

@@ -24,7 +24,7 @@ std::vector<RowTerm> PlaceRowTerms(const LoopNest& nest) {
   }
   for (size_t t = terms.size(); t-- > 0;) {
     if (terms[t].sweep < 0) continue;
-    // Reductions that could end together do, and then share their input's sweep.
+    // A reduction ends as early as it can, so that independent ones share a sweep of their inputs.
     if (is_reduction(t)) terms[t].sweep = terms[t].ready;
     for (const int input : nest.terms[t].inputs) {
       if (input >= 0) use(input, terms[t].sweep - (is_reduction(t) ? 1 : 0));

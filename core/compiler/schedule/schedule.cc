@@ -11,7 +11,8 @@
 namespace sw {
 namespace {
 
-// Cuts a reduction until it fills the device, as long as each chunk is worth its start.
+// Splits a reduction into enough chunks to fill the device, while each has enough steps to repay
+// its overhead. In any case no chunk has more than kMostSteps.
 int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host) {
   const int64_t on_gpu = int64_t{1} << (HasLongSteps(nest) ? 16 : 18);
   const int64_t wanted_items = on_host ? 64 * int64_t{schedule.group_size} : on_gpu;
@@ -76,8 +77,8 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
   schedule.interleaves_chunks = !on_host;
   if (!on_host) schedule.flushing = {!device.float32_subnormals, !device.float64_subnormals};
   if (on_host && IsOneLongRead(nest, schedule)) {
-    // One sequential stream cannot saturate a core's way to memory. The CPU prefetches two better
-    // by itself than with our help.
+    // One sequential stream cannot saturate a core's memory bandwidth. With two, the hardware
+    // prefetcher does better without our streaming hints.
     schedule.strands = 2;
     schedule.streams_large_arrays = false;
   }
@@ -103,7 +104,7 @@ LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph) 
     order.push_back(static_cast<int64_t>(axis));
   }
   rest.extents.push_back(schedule.chunks);
-  // Partial results lie so that neighbouring work-items write neighbours.
+  // Partial results are laid out so that neighbouring work-items write adjacent elements.
   order.insert(nest.IsReduced(schedule.lane_axis) ? order.end() : order.begin(),
                static_cast<int64_t>(rank));
   Layout layout = Layout::Dense(rest.extents, order);

@@ -1,12 +1,16 @@
-// How the iterations of a loop nest are dealt out to work-items.
+// Scheduling tiles a loop nest and assigns its iterations to work-items. On the CPU, for example:
 //
-// Work-items form teams. A team lies along one axis, the lane axis, which is cut into tiles of
-// team_size * unroll elements. Each team takes one point of the axes that are not reduced, counting
-// the lane axis in tiles, and steps through the reduced ones. A long reduction is cut into chunks
-// of steps, whose partial results a further nest combines.
+//   for reduced i0 < 63, i1 < 512: ...
+//     =>  3 x 1024 work-items, in teams of 1024 along i1, 63 steps, split into 3 chunks
 //
-// A nest of rows has a team for each row, which holds all of it. A map that reads an array across
-// its rows has square tiles instead, which a workgroup transposes in local memory.
+// A team is the work-items that share one result or row, or else one tile of results. Its members,
+// the lanes, lie along the lane axis, which is cut into tiles of team_size * unroll elements. Each
+// team takes one point of the axes that are not reduced, counting the lane axis in tiles, and loops
+// over the reduced ones. An iteration of that loop is a step. A long reduction is split into chunks
+// of steps, as in split-K, and a further nest combines their partial results.
+//
+// A nest of rows has one team for each row, which holds the whole row. A map with a transposed
+// operand has square tiles instead, which a workgroup transposes in local memory.
 //
 // A schedule depends on the shape and the kind of device alone, so results never depend on timing
 // or on the number of threads.
@@ -26,12 +30,14 @@ struct Schedule {
   // The kernel reads the team size from its constants, so that one kernel serves every row length.
   bool has_variable_teams = false;
   int unroll = 1;
-  // Unless it is 0, a tile is this many whole runs along the last axis, which follows the lane
-  // axis.
+  // If nonzero, a tile is this many whole rows, so that short rows fill a block on the CPU. The
+  // rows run along the last axis, and the lane axis is the one before it.
   int64_t packed_rows = 0;
-  int whole_points = 1;  // in a nest of rows: how many of a work-item's elements always exist
+  // In a nest of rows, how many of a work-item's elements are in bounds and so need no guard.
+  int whole_points = 1;
 
-  // The other axis of square tiles, and the terms that are loaded along it.
+  // With square tiles, the axis along which the transposed loads, `crosswise_terms`, are
+  // contiguous.
   std::optional<size_t> cross_axis;
   int64_t square_size = 0;
   int64_t square_pitch = 0;  // from row to row in local memory
@@ -42,8 +48,8 @@ struct Schedule {
   int64_t chunks = 1;
   // Chunk c takes steps c, c + chunks, ... instead of a run of them.
   bool interleaves_chunks = false;
-  // A team walks this many parts of its chunk side by side. With more than one, the lane axis
-  // alone is reduced and there is no unroll.
+  // A team reads this many parts of its chunk side by side, as independent memory streams. With
+  // more than one, only the lane axis is reduced and `unroll` is 1.
   int strands = 1;
   int64_t teams = 1;
 
@@ -59,15 +65,17 @@ struct Schedule {
   int64_t group_count() const { return ((teams - 1) / (group_size / team_size)) + 1; }
 };
 
-// Whether a team can hold each row of a nest of rows, and that is faster than its parts in turn.
+// Whether a nest of rows can be scheduled: a team can hold a whole row, and that is expected to
+// beat running the unmerged nests.
 bool CanScheduleRows(LoopNest nest, const DeviceTraits& device);
 
-// For a simplified nest.
+// The nest must have been through Simplify.
 Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
                       const DeviceTraits& device);
 
-// Makes a nest with several chunks store each one's partial result in new temporaries, and returns
-// the nest that combines those. Its stores then have one more stride, which is along the chunks.
+// Rewrites a reduction that has several chunks to store each chunk's partial result in new
+// temporaries, and returns the nest that combines them. The stores of `nest` gain a last stride,
+// for the chunk index.
 LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph);
 
 std::string ToText(const Schedule& schedule);

@@ -11,10 +11,10 @@
 namespace sw {
 namespace {
 
-// So many lanes repay the fixed cost of an instruction on the CPU.
+// This many lanes amortise the fixed cost of an instruction on the CPU.
 constexpr int64_t kLongOnHost = 128;
 
-// Four copies of more would take a GPU's compiler too long.
+// Unrolling a costlier body four times would take a GPU's compiler too long.
 constexpr int kCostliestToUnroll = 400;
 
 uint32_t PowerOfTwoFor(int64_t count, uint32_t least, uint32_t most) {
@@ -25,9 +25,9 @@ uint32_t GpuGroupSize(const DeviceTraits& device, int64_t wanted = 256) {
   return std::bit_floor(static_cast<uint32_t>(std::min(wanted, device.workgroup_budget)));
 }
 
-// An axis of at least that length along which no load moves that the reduction steps through. Its
-// lanes then share each of those loads, and keep the others from step to step, as when many points
-// are compared with the same centres.
+// Finds an axis of at least `shortest` elements along which every load that varies in the reduction
+// loop is invariant. Lanes along it share those loads and hoist the others out of the loop, as when
+// many points are compared with the same centres.
 std::optional<size_t> SharingAxis(const LoopNest& nest, int64_t shortest) {
   if (!nest.reduction) return std::nullopt;
   uint64_t moving = nest.reduced_axes;
@@ -53,7 +53,8 @@ size_t HostLaneAxis(const LoopNest& nest) {
   return std::ranges::max_element(nest.extents) - nest.extents.begin();
 }
 
-// Whether a map's last axis is too short for a block, but what it stores goes on in the next row.
+// Whether a map's rows are too short to fill a block, but its stores are contiguous from row to
+// row, so that a block can take several rows.
 bool StoresShortRowsDensely(const LoopNest& nest) {
   constexpr int64_t kShortestAlone = 64;
   constexpr int64_t kWorthPreparing = 1 << 14;
@@ -101,7 +102,7 @@ Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
                     .unroll = nest.cost <= kCostliestToUnroll && !HasLongSteps(nest) ? 4 : 1};
   const int64_t lanes = CeilDivide(nest.extents[schedule.lane_axis], schedule.unroll);
   if (nest.IsReduced(schedule.lane_axis)) {
-    // Each size here is a kernel of its own, so there are few.
+    // Each team size compiles a separate kernel, so only a few are used.
     if (lanes < group_size) schedule.team_size = std::min(lanes < 8 ? 1U : 16U, group_size);
   } else if (nest.extents.size() > 1) {
     schedule.team_size = PowerOfTwoFor(lanes, 1, group_size);
@@ -110,7 +111,8 @@ Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
   return schedule;
 }
 
-// The most registers of 32 bits that an element of a row holds while a reduction ends.
+// The register pressure of one element of a row: the most 32-bit registers that are live across a
+// reduction.
 int RegistersAcrossReductions(const LoopNest& nest) {
   const std::vector<RowTerm> terms = PlaceRowTerms(nest);
   std::vector<int> held;
@@ -124,7 +126,8 @@ int RegistersAcrossReductions(const LoopNest& nest) {
   return held.empty() ? 1 : std::max(*std::ranges::max_element(held), 1);
 }
 
-// The counts of elements for each work-item. Each is a kernel of its own, so there are few.
+// The allowed numbers of elements for each work-item. Each compiles a separate kernel, so there are
+// few.
 constexpr std::array kRowUnrolls = {1, 2, 4, 6, 8, 12, 16, 24, 32};
 
 std::optional<Schedule> GpuRowTeams(const LoopNest& nest, const DeviceTraits& device) {
@@ -136,8 +139,8 @@ std::optional<Schedule> GpuRowTeams(const LoopNest& nest, const DeviceTraits& de
   constexpr int64_t kLocalBytes = 54;
   const int64_t most_items = std::min<int64_t>(512, device.max_local_memory_bytes / kLocalBytes);
   if (most == 0 || most_items < GpuGroupSize(device)) return std::nullopt;
-  // Eight elements repay a work-item's share in the reductions. More than sixteen leave registers
-  // for too few work-items, so they are the last resort.
+  // Eight elements for each work-item amortise its part in the team's reductions. More than sixteen
+  // take so many registers that occupancy suffers, so they are the last resort.
   const int64_t length = nest.extents.back();
   const uint32_t usual =
       PowerOfTwoFor(CeilDivide(length, std::min(most, 8)), 1, GpuGroupSize(device));
@@ -168,8 +171,8 @@ int64_t GpuSquareSize(const LoopNest& nest, size_t cross_axis) {
   return is_large && nest.cost <= kCostliestToUnroll / 16 ? 64 : 32;
 }
 
-// On the CPU a row is one block, which must repay its instructions' fixed costs. The fewer passes
-// over memory that saves, the longer it must be.
+// On the CPU a row is one block, which must be long enough to amortise the fixed cost of each
+// instruction. The fewer passes over memory the merged nest saves, the longer the row must be.
 int64_t ShortestHostRow(const LoopNest& nest) {
   const bool stores_elements = std::ranges::any_of(
       nest.stores, [](const Store& store) { return store.access.strides.back() != 0; });

@@ -1,4 +1,13 @@
-// What the targets for GPUs have in common.
+// The lowering pipeline that the Vulkan, Level Zero and OpenCL targets share. Each pass has an
+// example in its own header. They run in this order:
+//
+//   ir::LowerTeams       team_reduce => shuffles, local memory and barriers
+//   ir::LowerAtomics     float atomics => compare-and-swap loops
+//   ir::KeepSubnormals   float comparisons => integer ones, on a device that flushes subnormals
+//   ir::LowerHalves      decode_half, encode_half => bit manipulation
+//   ir::SplitOffsets     constant terms of indexes => 64-bit offsets, if the device has int64
+//   math::Expand         exp, sin and the like => basic arithmetic
+//   ir::Legalize         min, max, integer division and so on => forms that are fully defined
 #pragma once
 
 #include "core/compiler/math/expand.h"
@@ -6,8 +15,8 @@
 
 namespace sw {
 
-// An equivalent kernel in which each instruction is one of SPIR-V's and of OpenCL C's. Fails if it
-// needs more local memory than the device has, or atomics that it lacks.
+// Returns an equivalent kernel whose instructions all exist in both SPIR-V and OpenCL C. Fails if
+// it needs more local memory than the device has, or atomics that the device lacks.
 ir::Kernel LowerForGpu(const ir::Kernel& kernel, const TargetFeatures& features,
                        math::ExpandOptions options = {});
 

@@ -1,6 +1,11 @@
-// What lowering a kernel needs to know sooner than it can find out: a variable's type before the
-// loop that assigns it, say. A pass assumes what is noted here, and notes what it finds otherwise.
-// Passes repeat until one changes nothing, and only that one counts.
+// The state of the fixed-point iteration that infers a user kernel's types, intervals and
+// divergence. Lowering needs some facts before it can discover them, such as a variable's type
+// before the loop that assigns it. So each pass assumes what is recorded here and records what it
+// finds, and passes repeat until one changes nothing. Only that pass's IR is kept.
+//
+//   total = 0              the first pass takes `total` for a Python int,
+//   for i in range(n):
+//       total += x[i]      and learns here that it is a float32, as the next pass declares it
 #pragma once
 
 #include <array>
@@ -16,8 +21,9 @@ namespace sw::language {
 struct Type {
   DType dtype = DType::kNone;
   bool is_weak = false;
-  // The float that NumPy gives wide integers, as in x[i] / 1000. It has a dtype, so a narrower
-  // float that it meets is widened. But nobody asked for that dtype, so it narrows without a cast.
+  // Marks the float that NumPy's promotion gives wide integers, as in x[i] / 1000. It has a dtype,
+  // so it widens a narrower float that it meets. But the user did not ask for that dtype, so it may
+  // narrow without a cast.
   bool is_inferred = false;
   bool operator==(const Type&) const = default;
 };
@@ -33,7 +39,7 @@ struct Facts {
     int pass = -1;             // when it was last assigned
   };
 
-  // Of a variable where paths meet.
+  // What is known of a variable at a control-flow join.
   struct Merged {
     Type type;
     std::optional<Interval> range;
@@ -48,7 +54,7 @@ struct Facts {
   std::map<Site, int> copies;                         // numbers each call of a helper
   std::map<std::pair<int, int>, Variable> variables;  // by copy and variable
   std::map<std::pair<Site, int>, Merged> merged;      // by site and variable
-  std::map<Site, bool> diverges;                      // whether work-items leave a loop apart
+  std::map<Site, bool> diverges;                      // whether a loop's exit is divergent
   std::map<int, bool> is_written;                     // by argument
   std::vector<std::pair<ScalarStep, Scalar>> folded;  // what has been added to the graph
   bool can_fault = false;

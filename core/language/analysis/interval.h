@@ -1,5 +1,9 @@
-// The values that an integer may have. They prove indexes in range, and let a Python int, which has
-// 64 bits, be computed in 32.
+// Interval analysis: bounds on the values that an integer of a user kernel may have. They remove
+// bounds checks, and let a Python int, which has 64 bits, be computed in 32.
+//
+//   i             [0, 255]
+//   j = 2*i + 1   [1, 511]    fits int32
+//   x[j]                      needs no check if x has 512 elements or more
 #pragma once
 
 #include <algorithm>
@@ -13,7 +17,7 @@
 
 namespace sw::language {
 
-// Closed, and never empty.
+// A closed interval, which is never empty.
 struct Interval {
   static Interval Of(DType type) {
     return IsInteger(type) ? Interval{MinOf(type), MaxOf(type)} : Interval{0, 1};
@@ -27,7 +31,7 @@ struct Interval {
   Interval Including(const Interval& other) const {
     return {std::min(lowest, other.lowest), std::max(highest, other.highest)};
   }
-  // The part that lies in the other. Without one, the code never runs, and any part will do.
+  // The intersection. If that is empty the code is unreachable, so any point of this one will do.
   Interval Within(const Interval& other) const {
     const absl::int128 low = std::clamp(other.lowest, lowest, highest);
     return {low, std::clamp(other.highest, low, highest)};
@@ -37,11 +41,13 @@ struct Interval {
   absl::int128 highest = 0;
 };
 
-// Holds the op's exact results, as if integers had no limit. It is a point if the operands are.
-// Nothing if the op is not known here, or its results are far past 64 bits.
+// Returns an interval that holds the op's exact results, as if integers were unbounded. It is a
+// point if the operands are. Returns nothing for an op without a rule here, or if the results are
+// far past 64 bits.
 std::optional<Interval> ResultInterval(Arithmetic op, std::span<const Interval> operands);
 
-// Grows an interval in a few large steps, so that the analysis of a loop soon ends.
+// The widening operator: grows an interval in a few large steps, so that the analysis of a loop
+// soon reaches a fixed point.
 Interval Widened(const Interval& interval, const Interval& to_include, DType type);
 
 }  // namespace sw::language

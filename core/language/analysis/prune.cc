@@ -9,7 +9,7 @@ namespace {
 using ir::Id;
 using ir::Op;
 
-// For each instruction, the others that must stay if it does.
+// For each instruction, those that are live if it is: its data and control dependences.
 std::vector<std::vector<Id>> FindNeeds(const std::vector<ir::Instruction>& instructions) {
   std::vector<std::vector<Id>> needs(instructions.size());
   std::vector<Id> open;  // ifs, elses and loops
@@ -64,7 +64,8 @@ void PruneInstructions(ir::Kernel& kernel) {
   kernel.instructions = std::move(kept);
 }
 
-// Too many would have to be passed through memory. The first field stays where it is.
+// Repacks the constants that are still used, since too many would have to be passed through memory.
+// The field at offset 0 stays where it is.
 void PruneConstants(Dispatch& dispatch) {
   const std::vector<uint64_t> old = dispatch.constants;
   std::ranges::fill(dispatch.constants, 0);

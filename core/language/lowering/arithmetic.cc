@@ -31,7 +31,7 @@ const Comparison* FindComparison(Arithmetic op) {
   return found == kComparisons.end() ? nullptr : found;
 }
 
-// Whether it may have no ResultInterval because its results are too large.
+// Whether the op may have no ResultInterval because its results are too large.
 bool GrowsFast(Arithmetic op) {
   return op == Arithmetic::kMultiply || op == Arithmetic::kSquare || op == Arithmetic::kPower ||
          op == Arithmetic::kShiftLeft;
@@ -122,8 +122,9 @@ std::optional<Number> TryFold(Context& context, const ElementwiseOp& callee,
   return Literal(context, context.Fold({function, *a.scalar, *b.scalar}));
 }
 
-// The forms in which addresses stay cheap, and consecutive to the host target. The exact result is
-// known to fit. Nothing for other ops.
+// Emits the op as index arithmetic (ir::kNoWrap), which keeps addresses cheap and lets the host
+// target see that they are consecutive. The exact result must be known to fit. Returns an absent
+// Value for other ops.
 ir::Value TryIndexArithmetic(Context& context, Arithmetic op, const Number& a, const Number& b,
                              DType holder) {
   const ir::Value x = ValueAs(context, a, holder);
@@ -220,7 +221,8 @@ ir::Value TryInFloat32(Context& context, Arithmetic op, std::span<const Number> 
   return op == Arithmetic::kDivide ? a / b : ir::Value();
 }
 
-// What a comparison of integers shows of `number`, and of any value that it is a constant from.
+// Records the bound that a comparison proves for `number`, and for any value from which it differs
+// by a constant.
 void AddBound(std::vector<Bound>& bounds, const Number& number, Interval range, ir::Id below) {
   if (number.scalar) return;
   bounds.push_back({number.value.id(), range, below});

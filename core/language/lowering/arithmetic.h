@@ -1,7 +1,8 @@
-// Operators and math functions on the numbers of a kernel.
+// Lowers the operators and math functions of a user kernel.
 //
-// Python's numbers adapt to the dtypes that they meet, as in NumPy, and among themselves stay
-// Python's. Constants are folded, and each integer keeps the interval that it must lie in.
+// Python's numbers are weakly typed: as in NumPy, they adapt to the dtypes that they meet, and
+// arithmetic among them gives Python's types. Constants are folded, and each integer result carries
+// its interval (analysis/interval.h).
 #pragma once
 
 #include <initializer_list>

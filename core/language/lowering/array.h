@@ -1,7 +1,7 @@
-// Views of the arrays within a kernel, and the accesses to their elements.
+// Lowers the views of arrays within a user kernel, and the accesses to their elements.
 //
-// An index is checked unless its interval proves it in range. After a fault the view is invalid:
-// loads through it give 0, and stores do nothing.
+// An index gets a bounds check unless interval analysis proves it in range. After a failed check
+// the view is invalid: loads through it give 0, and stores do nothing.
 #pragma once
 
 #include <span>
@@ -49,7 +49,8 @@ using Index = std::variant<Number, Slice>;
 
 Array ArgumentArray(Context& context, std::string name, int position, const Tensor& tensor,
                     bool is_aligned);
-// Without a `fill` it holds zeros, but validation reports a read of one.
+// Declares a local or private array. Without a `fill` it holds zeros, but validation reports a read
+// of an element that has not been written.
 Array DeclareArray(Context& context, Array::Space space, const Dims& shape, DType dtype,
                    const std::optional<Number>& fill);
 
@@ -58,7 +59,7 @@ Array Subscript(Context& context, const Array& array, std::span<const Index> ind
 // These take a view of rank 0.
 Number Load(Context& context, const Array& element);
 void Store(Context& context, const Array& element, const Number& number);
-// Gives the earlier value. Only kCompareExchange has something `expected`.
+// Returns the element's old value. Only kCompareExchange takes `expected`.
 Number UpdateAtomically(Context& context, ir::Atomic::Kind kind, const Array& element,
                         const Number& number, const std::optional<Number>& expected);
 

@@ -164,7 +164,7 @@ Dispatch CheckedDispatch(Dispatch plain, Dispatch shadowed, const Shadow& shadow
   std::erase_if(shadowed.bindings, [&](const Dispatch::Binding& binding) {
     return std::ranges::count(shadow.planes(), binding.storage) > 0;
   });
-  // Just enough for the plan to tell whether the constants must spill.
+  // This outline has just enough for the plan to tell whether the constants must spill.
   shadowed.ir = {.constant_bytes = shadowed.ir.constant_bytes,
                  .bindings = std::vector<ir::Binding>(shadowed.bindings.size())};
   shadowed.load = [kernel, plain = std::move(plain.ir), outline = shadowed.ir](Device& device) {

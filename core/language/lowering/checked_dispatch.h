@@ -1,6 +1,6 @@
-// Runs a kernel that has a Shadow: on one thread, so that it finds the same bug every time, and
-// with the planes in the host's own memory, so that the device's counters are as without
-// validation.
+// Runs a user kernel that has been instrumented to find races (shadow.h). It runs on one thread, so
+// that it finds the same bug every time. The shadow's planes are in the host's own memory, so that
+// the device's counters are the same as without validation.
 #pragma once
 
 #include "core/language/lowering/shadow.h"
@@ -8,11 +8,11 @@
 
 namespace sw::language {
 
-// Whether kernels that are planned now for the device are to be checked so.
+// Whether user kernels that are planned now for the device should be instrumented.
 bool ChecksAccesses(const DeviceTraits& device);
 
-// Stands in for `plain`, the same kernel without the shadow's instructions. A bug goes to
-// validation::Findings.
+// Returns a dispatch that runs `shadowed` in place of `plain`, the same kernel without
+// instrumentation. It reports bugs to validation::Findings.
 Dispatch CheckedDispatch(Dispatch plain, Dispatch shadowed, const Shadow& shadow,
                          const Tiling& tiling, std::string name, Files files);
 

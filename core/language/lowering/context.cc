@@ -36,7 +36,7 @@ Context::Assumption::Assumption(Context& context, const Condition& condition, bo
       bound_count_(context.bounds_.size()) {
   if (speculative) context.guard_ = Conjoin(guard_, condition.holds);
   context.diverged_ = diverged_ || condition.varies;
-  // Every integer is looked up among them, so there must not be many.
+  // Every integer is looked up in the bounds by a linear search, so their number is capped.
   constexpr size_t kMostBounds = 256;
   for (const Bound& bound : condition.if_holds) {
     if (context.bounds_.size() < kMostBounds) context.bounds_.push_back(bound);

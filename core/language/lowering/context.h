@@ -1,4 +1,5 @@
-// The state of one pass over a kernel: where its IR goes, and what holds at the current place.
+// The state of one lowering pass over a user kernel: where its IR goes, and what is known at the
+// current point.
 #pragma once
 
 #include <array>
@@ -16,14 +17,14 @@ class Shadow;
 inline constexpr int kMostSteps = 50000;  // expressions and merged variables, helpers inlined
 inline constexpr int kMostDepth = 200;    // of blocks and expressions, helpers inlined
 
-// What a comparison has shown of an integer.
+// What a comparison proves about an integer SSA value.
 struct Bound {
   ir::Id value;
   Interval range;
-  ir::Id below = ir::kNoId;  // a value that exceeds it
+  ir::Id below = ir::kNoId;  // an SSA value that is known to be greater
 };
 
-// A truth value, and what follows from it.
+// A condition, with the bounds that follow from its being true or false.
 struct Condition {
   Condition operator!() const {
     return {
@@ -39,10 +40,10 @@ struct Condition {
   std::vector<Bound> if_fails;
 };
 
-// A fault that a work-item may report.
+// A run-time error that a work-item may report, such as an index out of range.
 struct Fault {
-  // The report has one more than the fault's number in its lowest bits, and above them, if it has
-  // 64 bits, the work-item's row-major position in the grid.
+  // The report is one word. Its lowest bits hold the fault's number plus one. If it has 64 bits,
+  // the rest hold the work-item's row-major position in the grid.
   static constexpr int kNumberBits = 20;
 
   Location at;
@@ -67,8 +68,9 @@ class Context {
     Context& context_;
   };
 
-  // While it lives, code takes the condition to hold. Unless it is in a branch on that, it is
-  // `speculative`: it always runs, but has effects and touches memory only where that holds.
+  // While it lives, lowering assumes that the condition holds. Code that is not inside a branch on
+  // the condition is `speculative`: it always runs, and its side effects and memory accesses are
+  // predicated on the condition.
   class Assumption {
    public:
     Assumption(Context& context, const Condition& condition, bool speculative = false);
@@ -90,16 +92,17 @@ class Context {
   ir::Value Bool(bool value) { return builder().Constant(DType::kBool, value ? 1 : 0); }
   void Spend(size_t steps);
 
-  // Whether only some of a workgroup may be here.
+  // Whether control flow is divergent here, so that only some of a workgroup may be active.
   bool diverged() const { return diverged_; }
   const std::vector<Bound>& bounds() const { return bounds_; }
 
-  // Comes first. `is_real` is false in the work-items that only fill up a workgroup, and is missing
-  // if there are none of those. They compute what the whole workgroup shares, to reach its
-  // barriers, and have no effects.
+  // Call this first. `is_real` is false in the work-items that only pad a workgroup beyond the
+  // grid, and is absent if there are none. Such work-items compute the workgroup's uniform values,
+  // so that they reach its barriers, but have no side effects.
   void Begin(ir::Value is_real, std::function<ir::Value()> item_position);
-  // Where an instruction may touch memory, or nothing if everywhere. It `is_own` unless it only
-  // reads what every work-item would.
+  // Returns the predicate for a memory access here, or an absent Value if it needs none. `is_own`
+  // is false only for a read that is uniform across the workgroup, which padding work-items also
+  // make.
   ir::Value Allowed(bool is_own) const;
   // Runs `body` where the condition, if there is one, holds.
   void Where(ir::Value condition, const ir::Builder::Block& body);
@@ -107,7 +110,8 @@ class Context {
 
   // Reports a fault where the condition fails. The work-item goes on.
   void Require(ir::Value condition, bool varies, sw_code code, std::string cause);
-  // Ends while loops after a fault, since they could search garbage for ever. May be missing.
+  // Whether no fault has occurred so far; absent if the kernel cannot fault. While loops test it,
+  // since after a fault they could search garbage for ever.
   ir::Value IsUnharmed();
 
   // A float that the host computes from the call's float arguments.
@@ -147,7 +151,7 @@ class Context {
   ir::Value is_real_;
   std::function<ir::Value()> item_position_;
   ir::Value item_is_unharmed_;
-  ir::Value group_is_unharmed_;  // by faults that all of its work-items have
+  ir::Value group_is_unharmed_;  // cleared only by faults that are uniform across the workgroup
   std::map<std::pair<int, DType>, ir::Value> float_params_;
 };
 

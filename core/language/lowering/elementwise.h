@@ -1,5 +1,6 @@
-// Computes the library's elementwise ops on single numbers. An op is built as for arrays of rank 0,
-// and its nodes are then written out, so a kernel gets the op's own types, errors and bits.
+// Applies the library's elementwise ops to single numbers. An op is built as a graph for arrays of
+// rank 0, whose nodes are then emitted as IR, so a user kernel gets the op's own types, errors and
+// bits.
 #pragma once
 
 #include <span>

@@ -201,7 +201,8 @@ Condition Lowering::TestChain(const Number& left, std::span<const Expression> li
   return Both(first, [&] { return TestChain(right, links.subspan(1)); });
 }
 
-// The second is computed by all work-items, but has effects only where the first holds.
+// Lowers a short-circuit `and` by predication: all work-items compute the second condition, but it
+// has side effects only where the first holds.
 Condition Lowering::Both(const Condition& first, const std::function<Condition()>& second) {
   if (first.known) return *first.known ? second() : first;
   const Context::Assumption assumption(context_, first, /*speculative=*/true);

@@ -24,7 +24,7 @@ bool Supersedes(Type given, Type held) {
          CategoryOf(given.dtype) > CategoryOf(held.dtype);
 }
 
-// One of Python's numbers, as the type that its variable has on another path.
+// Converts a weakly typed number to the type that its variable has on another path.
 Number Adapt(Context& context, const Number& number, Type type) {
   const DType part = PartOf(type.dtype);
   if (IsFloat(part) && Bits(part) < Bits(context.array_float) && !HoldsExactly(part, number)) {
@@ -110,7 +110,7 @@ void Join::Receive(Cell& cell, Number number) {
   if (!IsSame(value, cell.content)) context_.builder().Set(cell.home, value);
 }
 
-// Without a home the pass will be repeated, and any value does.
+// If the cell has no IR variable yet, the pass will be repeated, so any value will do.
 Number Join::Read(const Cell& cell, const Interval& range, bool varies) {
   ir::Builder& builder = context_.builder();
   const ir::Value value = builder.Get(

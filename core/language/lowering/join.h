@@ -1,8 +1,15 @@
-// A place where paths through a kernel meet: the end of an if, the head and end of a loop, or the
-// end of a function.
+// A control-flow join in a user kernel: the end of an if, the head and end of a loop, or the end of
+// a function. It does the work of phi nodes, which the IR lacks.
 //
-// Elsewhere a variable is simply the value last assigned to it, which keeps its interval exact and
-// lets the host target see consecutive addresses. Only here does it go through an IR variable.
+//   y = 0                  v = variable 0
+//   if c:                  if c
+//       y = a        =>      set v a
+//                          end_if
+//   out[i] = y             store binding0 i (get v)
+//
+// Between joins, a variable of the source is just the SSA value last assigned to it, which keeps
+// its interval exact and lets the host target see consecutive addresses. Only at a join does it go
+// through an IR variable.
 #pragma once
 
 #include "core/language/lowering/value.h"
@@ -11,7 +18,7 @@ namespace sw::language {
 
 class Join {
  public:
-  // Comes before the paths part. Only the `assigned` variables may differ between them.
+  // Construct it before the paths split. Only the `assigned` variables may differ between them.
   Join(Context& context, Site site, const Values& variables, const std::set<int>& assigned,
        bool is_loop);
 
@@ -27,11 +34,11 @@ class Join {
     int variable;
     Type type;
     bool is_carried = false;  // from one iteration to the next
-    ir::Value home;           // missing until a pass has found the type
+    ir::Value home;           // the IR variable; absent until a pass has found the type
     ir::Value content;        // what a path that leaves the variable alone finds there
     Interval assumed;
 
-    // Of the paths that have arrived.
+    // These summarise the paths that have arrived so far.
     std::optional<Interval> range;
     bool varies = false;
     const char* why_unset = nullptr;

@@ -6,7 +6,7 @@
 namespace sw::language {
 namespace {
 
-// How often a loop is guessed to run when nothing says, or only a limit that is far off.
+// The guessed trip count of a loop that has no known bound, or only a very large one.
 constexpr double kUnknownRepeats = 64;
 constexpr double kMostGuessedRepeats = 1 << 20;
 
@@ -16,14 +16,14 @@ bool IsEndless(const Statement& loop) {
          (test.literal == Scalar(true) || test.literal == Scalar(int64_t{1}));
 }
 
-// Counts through a range.
+// The induction variable of a for loop.
 class Counter {
  public:
   Counter(Context& context, const Range& range) : context_(context), range_(range) {
     const Interval& step = range.step.range;
     const Interval& start = range.start.range;
     const Interval& stop = range.stop.range;
-    // Of the values that the body sees, and then of those after the step.
+    // within_ bounds the values that the body sees, and reach_ also those after the last step.
     within_ = start;
     if (step.highest > 0) within_.highest = std::max(start.highest, stop.highest - 1);
     if (step.lowest < 0) within_.lowest = std::min(start.lowest, stop.lowest + 1);
@@ -198,7 +198,7 @@ bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {
 
   frame_->variables = join.After();
   if (join.is_reached() || !statement.effects.returns) return true;
-  // Only a fault ends such a loop without a return, and then counts as one.
+  // Such a loop can end without a return only after a fault, which then acts as a return.
   Leave(frame_->regions, /*ends_loops=*/true);
   return false;
 }

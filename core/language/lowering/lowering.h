@@ -1,5 +1,11 @@
-// One pass from the syntax tree to the IR. It finds types, intervals and divergence as it goes, and
-// inlines every helper.
+// One pass from a user kernel's syntax tree to the IR. It infers types, intervals and divergence as
+// it goes, and inlines every helper function. Passes repeat until those facts reach a fixed point
+// (analysis/facts.h). Without its bounds checks, a statement is lowered like this:
+//
+//   if x[i] > 0:              v = load binding0 i
+//       y[i] = x[i]     =>    if (less 0 v)
+//                               store binding1 i (load binding0 i)
+//                             end_if
 #pragma once
 
 #include <functional>
@@ -21,13 +27,14 @@ class Lowering {
   using Next = std::function<void()>;
   using Statements = std::span<const Statement>;
 
-  // A loop or a function: what a jump leaves. The IR has no jumps, so one lowers these flags, and
-  // the code that it skips is put under them.
+  // A loop or a function, which break, continue or return may leave. The IR has no such jumps, so
+  // they clear these flags, and the code that they would skip is guarded by the flags.
   struct Region {
     Join& join;
     ir::Value is_live;     // for the rest of the body
     ir::Value is_running;  // for further iterations
     bool* diverges = nullptr;
+    // Whether a jump has been taken under divergent control flow.
     bool is_left_apart = false;
   };
 
@@ -77,7 +84,8 @@ class Lowering {
   Value EvaluateConditional(const Expression& conditional);
   std::vector<Index> EvaluateIndices(const Expression& indices);
   Array EvaluateElement(const Expression& subscript);
-  // With `needs_bools`, its value is used, and Python's `and` and `or` would give an operand.
+  // `needs_bools` says that the result is used as a value. The operands of `and` and `or` must then
+  // be bools, since Python would give one of them as the result.
   Condition Test(const Expression& expression, bool needs_bools = false);
   Condition TestChain(const Number& left, std::span<const Expression> links);
   Condition Both(const Condition& first, const std::function<Condition()>& second);

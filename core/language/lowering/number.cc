@@ -20,7 +20,7 @@ ir::Value ScalarValue(Context& context, const Scalar& scalar, DType dtype) {
   return sw::Cast(context.builder().Constant(ComputedAs(dtype), ToBits(scalar, dtype)), dtype);
 }
 
-// A constant stays one, as a number of Python's in a category other than its own.
+// Casts a constant to another category at compile time. The result is a weakly typed constant.
 Number CastConstant(const Context& context, const Scalar& scalar, Category category) {
   const auto* complex = std::get_if<Complex>(&scalar);
   const double real = ToDouble(scalar);

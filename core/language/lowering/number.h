@@ -1,11 +1,12 @@
-// The numbers of a kernel, and the conversions between their types.
+// The numbers of a user kernel, with what is known of each at compile time, and the conversions
+// between their types.
 #pragma once
 
 #include "core/language/lowering/context.h"
 
 namespace sw::language {
 
-// Each converts to those after it.
+// Each category converts implicitly to those after it.
 enum class Category : uint8_t { kBool, kInteger, kFloat, kComplex };
 Category CategoryOf(DType dtype);
 
@@ -16,9 +17,10 @@ struct Number {
   DType dtype = DType::kNone;  // for a weak number, the one that holds it here
   bool is_weak = false;
   bool is_inferred = false;  // see Type
-  bool varies = false;       // within a workgroup
+  bool varies = false;       // whether it may differ between the work-items of a workgroup
 
-  // One of these two. A scalar is weak, and has no instruction until its dtype is known.
+  // Exactly one of these two is set. A scalar is weakly typed, and gets no instruction until its
+  // dtype is known.
   ir::Value value;
   std::optional<Scalar> scalar;
 
@@ -27,17 +29,18 @@ struct Number {
 
   // For integers and bools.
   Interval range;
-  ir::Id below = ir::kNoId;  // a value that exceeds it
-  int follows_axis = -1;     // of the grid, if it rises with that id
+  ir::Id below = ir::kNoId;  // an SSA value that is known to be greater
+  int follows_axis = -1;     // the axis of the grid with whose id it rises, if any
 };
 
-// Nothing is known of it.
+// A number of which only the dtype is known: its interval is the dtype's whole range.
 Number Typed(ir::Value held, DType dtype, bool varies);
 Number Literal(const Context& context, const Scalar& scalar);
 // Fails if it does not fit 64 bits.
 Number IntegerLiteral(const Context& context, absl::int128 value);
 Number Int(ir::Value value, Interval range, bool varies = false);
-// Known as the plan is made, but a constant of the dispatch and not of the IR.
+// An int that is known when the plan is made. It is passed as a constant of the dispatch, so that a
+// new value does not change the IR.
 Number IntParam(Context& context, int64_t value);
 
 Type TypeOf(const Context& context, const Number& number);
@@ -47,16 +50,17 @@ std::string NameOf(Type type);
 DType HolderOf(const Context& context, const Interval& range);
 // Whether a float dtype of at most 32 bits is known to hold the number without rounding.
 bool HoldsExactly(DType dtype, const Number& number);
-// With what the enclosing conditions show of it.
+// Returns the number with its interval narrowed by the enclosing conditions.
 Number Refined(const Context& context, Number number);
 
-// As a kernel holds an element of the dtype (conversion.h), after a cast.
+// Casts the number to the dtype, in the form in which a kernel holds such an element
+// (compiler/graph/conversion.h).
 ir::Value ValueAs(Context& context, const Number& number, DType dtype);
 // What sw.float32(x) or int(x) does.
 Number Cast(Context& context, const Number& number, Type type);
 // Whether it converts to the type without a cast.
 bool Converts(const Context& context, const Number& number, Type type);
-// For a number that Converts. A Python int that does not fit is a fault.
+// Converts implicitly; Converts must be true. A Python int that does not fit is a fault.
 Number Convert(Context& context, const Number& number, Type type);
 // An integer of any type as a Python int, or nothing for another number. It saturates.
 std::optional<Number> AsInt(Context& context, const Number& number);

@@ -23,7 +23,7 @@ Value Update(Context& context, Kind kind, int binding, Value index, Value value,
                                         expected);
 }
 
-// Its bits, or a hash of them if they are too many.
+// Returns the value's bits, or a hash of them if it is complex.
 Value Fingerprint(Context& context, Value value) {
   if (IsComplex(value.type())) {
     return (Fingerprint(context, value.real()) * Word(context, 0x9E37'79B9'7F4A'7C15)) ^
@@ -116,8 +116,8 @@ void Shadow::CheckWritten(Context& context, const Visit& visit, const Array& ele
   Report(context, flag == flag.Like(0), visit.stamp, Word(context, 0));
 }
 
-// A stamp gives way to later ones of its own workgroup. That of an earlier workgroup stays, since
-// it races with all that follow; but in local memory it is only stale.
+// A later stamp of the same workgroup replaces an earlier one. A stamp of an earlier workgroup
+// stays, since it races with all that follow; in local memory, though, it is only stale.
 void Shadow::CheckCell(Context& context, const Visit& visit, Value cell) const {
   const Value zero = Word(context, 0);
   const auto tick_of = [&](Value stamp) { return stamp >> Word(context, kTickShift); };
@@ -148,7 +148,7 @@ void Shadow::CheckCell(Context& context, const Visit& visit, Value cell) const {
     }
   }
   if (visit.access == Access::kWrite) {
-    // Writes of one value leave the same in any order.
+    // Two writes of the same value do not count as a race, since their order does not matter.
     const Value bits = Fingerprint(context, visit.value);
     const Value last = Update(context, Kind::kExchange, Binding(context, kValues), cell, bits);
     rival = Select((last != bits) & (rival_writer != zero), rival_writer, rival);

@@ -1,8 +1,13 @@
-// Under validation, the instructions that look for races and for reads of what nothing has written.
+// Instruments a user kernel, under validation, to detect data races and uninitialised reads. Like
+// ThreadSanitizer, it keeps shadow memory beside the arrays.
 //
-// Workgroups run one after another (checked_dispatch.h), and a clock ticks as each begins and at
-// each barrier. An access leaves a stamp of its tick, work-item and site in the shadow of its
-// element. Two accesses are unordered if they have the same tick, or are of different workgroups.
+//   x[i] = v    =>    stamp the shadow of x[i] with (tick, work-item, site)
+//                     report if a conflicting stamp there is unordered with this one
+//                     x[i] = v
+//
+// Workgroups run one after another (checked_dispatch.h), and a logical clock ticks as each begins
+// and at each barrier. Accesses by two work-items are unordered if they have the same tick, or
+// belong to different workgroups.
 #pragma once
 
 #include "core/language/lowering/array.h"
@@ -18,8 +23,9 @@ class Shadow {
   static constexpr int kTickShift = 32;
   static constexpr uint64_t kFieldMask = 0xFFFF;
 
-  // Arrays of uint64. All but the first have an entry for each cell: the value last written, and
-  // for each Access two stamps, those of the highest and of the lowest lane.
+  // The shadow memory is several arrays of uint64, called planes. All but the first have an entry
+  // for each cell of the shadowed memory: one for the value last written, and two for each Access,
+  // with the stamps of the highest and of the lowest lane.
   enum Plane : uint8_t { kState, kValues, kFirstStamps, kPlaneCount = kFirstStamps + 6 };
   // The entries of kState. kFound is the stamp of the first bad access, and kRival that of the one
   // it races with, or 0. The first cell of each region follows.
@@ -39,14 +45,14 @@ class Shadow {
     bool is_aliased;  // all such regions have cells of one size, and share those where they overlap
   };
 
-  // Comes before the Context, since it adds storages to the graph that stand for the planes.
+  // Construct it before the Context, since it adds storages for the planes to the graph.
   Shadow(Graph& graph, std::span<const Operand> arguments, const Facts& facts);
 
   void Begin(Context& context);
   void Tick(Context& context) const;
   // Gives the first of the cells for a local array.
   int64_t AddLocalCells(int64_t count) { return std::exchange(local_cells_, local_cells_ + count); }
-  // `allowed` may be missing, and only a write has a value.
+  // Instruments one access. `allowed` is its predicate and may be absent. Only a write has a value.
   void Note(Context& context, Access access, const Array& element, ir::Value allowed,
             ir::Value value = {});
 

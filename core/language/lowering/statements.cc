@@ -8,15 +8,15 @@ namespace {
 
 using Kind = Statement::Kind;
 
-// What a function returns is a tuple of so many numbers, or one of these.
+// A function's result form is the length of the tuple that it returns, or one of these.
 constexpr int kNoResult = -1;
 constexpr int kOneNumber = -2;
 constexpr int kMostResults = 8;
 
 bool MayJump(const Effects& effects) { return effects.leaves_iteration || effects.returns; }
 
-// A variable has the type of the first value with a dtype that it is given. Python's numbers
-// before that stay as they are, until their path meets another (join.h).
+// Infers a variable's type, which is that of the first value with a dtype that is assigned to it.
+// Weakly typed values before that stay as they are until they reach a join (join.h).
 Type Settle(Facts& facts, Facts::Variable& variable, Type given) {
   if (std::exchange(variable.pass, facts.pass) != facts.pass) {
     variable.is_fixed = false;
@@ -145,7 +145,7 @@ void Lowering::RunSimple(const Statement& statement) {
   Store(context_, element, update(Load(context_, element)));
 }
 
-// False if nothing is left to do: no path reaches the rest, or it has been put in a branch.
+// Returns false if the caller must not lower `rest`: it is unreachable, or was lowered here.
 bool Lowering::RunIf(const Statement& statement, const Next& rest) {
   const Condition condition = Test(statement.value);
   if (condition.known) {
@@ -161,7 +161,8 @@ bool Lowering::RunIf(const Statement& statement, const Next& rest) {
     frame_->variables = before;
     Run(block.statements, next);
   };
-  // The rest goes in the branch that reaches it, and so knows what the condition has shown.
+  // If a branch always jumps, the rest goes inside the other, where it can use the bounds that the
+  // condition proves.
   if (statement.body.effects.always_jumps || statement.otherwise.effects.always_jumps) {
     builder.If(condition.holds, [&] { branch(condition, statement.body, rest); });
     builder.If(condition.fails, [&] { branch(!condition, statement.otherwise, rest); });

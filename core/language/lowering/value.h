@@ -1,4 +1,5 @@
-// What an expression of a kernel may stand for. Only numbers exist when the kernel runs.
+// What an expression of a user kernel may evaluate to during lowering. Only numbers exist at run
+// time: tuples, views, ranges and functions are resolved at compile time.
 #pragma once
 
 #include <memory>

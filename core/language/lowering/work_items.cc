@@ -22,7 +22,8 @@ Dims OrderAxes(const Dims& items, const std::array<int, 3>& votes, int64_t short
   return order;
 }
 
-// The same on every device that allows it, so that a kernel's results are too.
+// The default workgroup of a user kernel with barriers or local arrays. It is the same on every
+// device that allows it, so that the kernel's results are too.
 Dims CooperativeWorkgroup(size_t rank, int64_t limit) {
   Dims workgroup = rank == 1 ? Dims{256} : rank == 2 ? Dims{16, 16} : Dims{4, 8, 8};
   while (ElementCount(workgroup) > limit) *std::ranges::max_element(workgroup) /= 2;
@@ -95,13 +96,15 @@ WorkItem::WorkItem(Context& context, const Tiling& tiling) : axes(tiling.items.s
       place = place - (group * axis.num_groups.value);
     }
     const ir::Value global = IndexAdd(IndexMul(place, writer.Index(size)), local);
-    // They count as varying whatever the workgroup, so that errors do not depend on it.
+    // The ids count as varying even in a workgroup of one, so that errors do not depend on its
+    // size.
     axis.local_id = Int(local, {0, size - 1}, true);
     axis.global_id = Int(global, {0, tiling.items[number] - 1}, true);
     axis.group_id = Int(place, {0, tiling.groups[number] - 1});
     axis.local_id.follows_axis = axis.global_id.follows_axis = static_cast<int>(number);
 
-    // Where it costs next to nothing, the test stays, and one kernel serves all sizes.
+    // Unless the kernel cooperates, the bounds test costs next to nothing. It then stays even for
+    // whole workgroups, so that one kernel serves all sizes.
     const bool is_whole = tiling.items[number] % size == 0;
     if (size > 1 && !(is_whole && context.facts.cooperates)) {
       is_in_grid = Conjoin(is_in_grid, global < axis.global_size.value);

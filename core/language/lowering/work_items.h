@@ -1,4 +1,4 @@
-// Lays a grid of up to three axes over the IR's workgroups, which have one.
+// Maps a user kernel's grid, of up to three axes, onto the IR's one-dimensional workgroups.
 #pragma once
 
 #include "core/language/launch.h"
@@ -14,11 +14,12 @@ struct Tiling {
   Dims items;
   Dims workgroup;
   Dims groups;
-  Dims order;  // the axes, from the one along which neighbouring work-items lie
+  Dims order;                         // the axes, fastest-varying first
   bool multiplies_to_divide = false;  // see Quotient
 };
 
-// `votes` are those of Context. The grid is not empty.
+// Chooses the workgroup's shape and the order of the axes. `votes` (see Context) favours the axis
+// along which accesses are consecutive. The grid must not be empty.
 Tiling ChooseTiling(const Grid& grid, const DeviceTraits& device, const Facts& facts,
                     const std::array<int, 3>& votes);
 

@@ -1,4 +1,5 @@
-// Reads tokens, and the expressions that they form.
+// The recursive-descent parser for expressions, and the token stream that the parser of statements
+// (parser.cc) shares with it.
 #pragma once
 
 #include "core/language/syntax/lexer.h"
@@ -39,7 +40,8 @@ class ExpressionParser {
   // For an augmented assignment, its op applied to the right-hand side.
   std::optional<Expression> TryParseUpdate();
 
-  // Between these two, names get numbers. The second gives how many did.
+  // Between these two calls, each distinct name gets a variable number. EndFunction returns how
+  // many there were.
   void BeginFunction(const Definition& function);
   int EndFunction();
 

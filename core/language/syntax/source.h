@@ -1,4 +1,4 @@
-// Places in a kernel's source text, and the limits on that text.
+// Locations in a user kernel's source text, and the limits on that text.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The syntax tree of a portable kernel.
+// The abstract syntax tree of a user kernel, whose source is a subset of Python.
 #pragma once
 
 #include <map>
@@ -43,7 +43,7 @@ struct Expression {
 
 struct Statement;
 
-// What running some statements may do to the code around them.
+// A summary of what some statements may do: the variables they assign and the jumps they take.
 struct Effects {
   void Include(const Effects& other) {
     assigned.insert(other.assigned.begin(), other.assigned.end());
@@ -108,7 +108,7 @@ struct Module {
   std::string last_function;
 };
 
-// Fails with the line and column of the first fault.
+// Fails with the line and column of the first syntax error.
 Module Parse(std::string_view source);
 
 }  // namespace sw::language

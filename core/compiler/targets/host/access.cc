@@ -34,7 +34,7 @@ Place Indexes(Writer& writer, const Access& access) {
 
 bool IsStrided(const Access& access) { return !access.is_private && access.index.is_affine(); }
 
-// Whether a masked loop can work out the indexes by itself.
+// Whether a masked loop can compute the indexes itself, so that no gather or scatter is needed.
 bool IsRegular(const Access& access) {
   return IsStrided(access) || (!access.is_private && access.index.tiled.shift != 0);
 }
@@ -58,8 +58,9 @@ int64_t RememberedRows(const Writer& writer, DType type) {
   return std::min<int64_t>(static_cast<int64_t>(std::bit_floor<uint64_t>(rows)), 256);
 }
 
-// When each work-item goes through its own row of a matrix again and again, every lane reads
-// another cache line. So such a load keeps its results in a table, by the index of its first lane.
+// A memoised strided load. When each work-item walks its own row of a matrix repeatedly, every lane
+// reads a different cache line. So the load caches its results in a table, keyed by the index of
+// its first lane.
 Value LoadRemembered(Writer& writer, const Access& access) {
   const int width = ItemSize(access.type);
   const int64_t rows = RememberedRows(writer, access.type);

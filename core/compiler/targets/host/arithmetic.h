@@ -1,4 +1,5 @@
-// Writes the passes for arithmetic on lanes, composing what has no primitive of its own.
+// Lowers arithmetic to passes of a block program. An op that has no primitive (primitives.h) is
+// composed from several that do.
 #pragma once
 
 #include <array>
@@ -8,7 +9,8 @@
 
 namespace sw::host {
 
-// Any op from kAdd to kSelect. `type` is that of the last operand, and all have one width.
+// Writes any op from kAdd to kSelect. `type` is that of the last operand, and all operands have the
+// same width.
 Place WriteOp(Writer& writer, ir::Op op, DType type, const std::array<Place, 3>& in);
 
 // Integer kDiv or kRem by 2 to the power of `shift`.
@@ -19,13 +21,14 @@ Place WriteConversion(Writer& writer, const Place& in, DType from, DType to);
 
 Place ResizeMask(Writer& writer, Place mask, int width);
 
-// Combines the active lanes, which have no mask. The order is the same on every CPU.
+// Reduces the active lanes, which must not be masked. The order is the same on every CPU.
 Slot WriteReduction(Writer& writer, ir::Op op, DType type, Place in);
 
-// Integer arithmetic and bounds checks that need no pass over the lanes, or fewer than they seem
-// to.
+// Evaluates index arithmetic and bounds checks symbolically, so that they need no pass over the
+// lanes, or fewer passes. For example, `base + lane < n` becomes a count of lanes.
 //
-// The result of a binary instruction whose operands have `type`, or nothing if it has no such form.
+// Returns the result of a binary instruction whose operands have `type`, or an absent Value if no
+// such shortcut applies.
 Value WriteIndexOp(Writer& writer, const ir::Instruction& instruction, DType type, const Value& a,
                    const Value& b);
 

@@ -1,8 +1,17 @@
-// A block program in the making, with labels for jumps and with as many registers as it likes.
+// The host target's three stages, and the Draft that they share: a block program (program.h) that
+// still has labels and unlimited virtual registers.
 //
 //   Draft draft = Lower(kernel);
 //   Optimize(draft, kernel);
 //   Program program = Link(draft, kernel);
+//
+// For y[i] = x[i] * a + b, each line below is one pass over the lanes:
+//
+//   after Lower          after Optimize
+//   r0 = x[i...]         y[i...] = x[i...] * a + b    (still rounded twice)
+//   r1 = r0 * a
+//   r2 = r1 + b
+//   y[i...] = r2
 #pragma once
 
 #include <array>
@@ -14,7 +23,7 @@
 
 namespace sw::host {
 
-// Where a pass finds or leaves lanes.
+// The location of an input or the output of a pass.
 struct Place {
   enum class Kind : uint8_t {
     kNone,
@@ -50,7 +59,7 @@ struct Node {
   // What a pass does, as far as the optimiser cares.
   enum class Role : uint8_t {
     kOther,       // must stay as and where it is
-    kAtomic,      // likewise, and it writes in[0]
+    kAtomic,      // stays too, and writes in[0]
     kCopy,        // out = in[0]
     kArithmetic,  // `op` on `type`
     kLanewise,    // any other function of each lane's inputs alone
@@ -82,21 +91,24 @@ struct Draft {
   uint32_t label_count = 0;
 };
 
-// A private array has a row of this many elements for each index, with one for each lane. The spare
-// ones keep rows from being 4 KiB apart.
+// A private array has one row for each index, with an element for each lane. This is the length of
+// a row, padded so that rows are not 4 KiB apart and do not compete for cache sets.
 constexpr int64_t PrivatePitch(uint32_t lanes) {
   return static_cast<int64_t>(((lanes / kGroupLanes) + 1) * kGroupLanes);
 }
 
-// Translates each instruction by itself. Workgroups have one axis, and teams fill them.
+// Translates the IR one instruction at a time. The workgroup must have one axis, and each team must
+// be the whole workgroup.
 Draft Lower(const ir::Kernel& kernel);
-// Merges passes, lets them work on memory and variables directly, and places prefetches.
+// Removes dead passes, merges pairs of passes, propagates copies so that passes work on memory and
+// variables directly, and places prefetches.
 void Optimize(Draft& draft, const ir::Kernel& kernel);
-// Gives registers their addresses and labels their positions.
+// Allocates registers in the frame and resolves labels.
 Program Link(const Draft& draft, const ir::Kernel& kernel);
 
-// For each register, the last node that needs it. That is the end of a loop if the loop uses a
-// register from outside, and past all nodes if the body uses one from before it.
+// Returns the end of each register's live range, as a node's position. A register that is defined
+// outside a loop and used inside lives to the end of that loop. One that is defined before `body`
+// and used in it lives past all nodes.
 std::vector<uint32_t> FindLastUses(const Draft& draft);
 
 }  // namespace sw::host

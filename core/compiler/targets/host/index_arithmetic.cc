@@ -42,8 +42,9 @@ Sum AsSum(Writer& writer, const Value& value, int width) {
   return {value.slot, value.addend.in_register() ? value.addend : value.place};
 }
 
-// Wrapping arithmetic may be reordered. That pays if the lanes' part changes less often than the
-// scalar part: (tile_y + y) * width + (tile_x + x) takes one pass for each tile.
+// Reassociates wrapping arithmetic into a per-lane part and a scalar part. That pays if the
+// per-lane part can be hoisted further: (tile_y + y) * width + (tile_x + x) then takes one pass for
+// each tile.
 Value Regroup(Writer& writer, Op op, DType type, const Value& a, const Value& b) {
   const int width = ItemSize(type);
   const Sum x = AsSum(writer, a, width);

@@ -34,7 +34,7 @@ class Linker {
         frame_bytes_(uint64_t{draft.line_count} * kLineBytes) {
     program_.initial_slots = draft.initial_slots;
     program_.binding_count = static_cast<uint32_t>(kernel.bindings.size());
-    // So many take from tens of microseconds to tens of milliseconds.
+    // This many lane-steps take from tens of microseconds to tens of milliseconds.
     constexpr int64_t kLaneSteps = int64_t{1} << 20;
     program_.steps_between_polls = kLaneSteps / std::max(kernel.workgroup_size[0], 64U);
   }
@@ -64,7 +64,8 @@ class Linker {
   }
 
  private:
-  // The spare line takes a last granule, and keeps registers from being 4 KiB apart.
+  // The spare line lets a loop overrun to a whole granule, and keeps registers from being 4 KiB
+  // apart.
   void Grow(uint64_t bytes) {
     frame_bytes_ += (((bytes + kLineBytes - 1) / kLineBytes) + 1) * kLineBytes;
   }
@@ -79,7 +80,7 @@ class Linker {
     Grow(elements * ItemSize(array.type));
   }
 
-  // Does nothing but for a register that has no room yet.
+  // Gives a register its offset in the frame when it is first written. Other places need none.
   void Allocate(const Place& place, size_t position) {
     if (!place.in_register() || offsets_[place.id] != kUnset) return;
     std::vector<uint32_t>& free = free_[place.width];

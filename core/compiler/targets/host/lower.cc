@@ -30,7 +30,7 @@ int64_t BitsOfOne(DType type) {
   return type == DType::kFloat64 ? std::bit_cast<int64_t>(1.0) : 1;
 }
 
-// Of a bool that no comparison has given a width. Most are compared from values of this one.
+// The width of a bool that no comparison has given one. Most comparisons are of 32-bit values.
 constexpr int kBoolWidth = 4;
 
 // The width of the first mask that already has one.
@@ -157,7 +157,8 @@ class Lowering {
 
   // ---- Variables ----
 
-  // One that is never set stands for its first value. One that stays affine needs only a slot.
+  // A variable that is never set is just its initial value. One that stays uniform or affine needs
+  // only a slot.
   Value Variable(const Value& initial, DType type) {
     if (!OwnUse().is_set) return initial;
     if (!IsVarying()) return Value::Scalar(writer_.Snapshot(Scalar(initial)));

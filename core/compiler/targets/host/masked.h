@@ -1,5 +1,5 @@
-// Loops over the lanes of a mask: those that make masks, and those that must leave all other lanes
-// and their memory alone. They take a Call whose operands start at lane 0.
+// The predicated loops of block programs: those that compute masks, and those that must leave
+// inactive lanes and their memory alone. They take a Call whose operands start at lane 0.
 #pragma once
 
 #include <bit>
@@ -43,8 +43,8 @@ using MaskedLoop = void (*)(const Call&, const Mask&);
 
 // ---- Loops that make a mask of some of the given lanes ----
 //
-// `out` takes its first and its end as int64, both 0 if it is empty, and then its groups. Those are
-// valid for the whole of the given range, and may be the given groups themselves.
+// `out` receives the new mask's `first` and `end` as int64, both 0 if it is empty, and then its
+// bits. The bits are valid over the whole range of the input mask, and may overwrite that mask's.
 
 // The lanes where a, a bool of this width, holds.
 MaskedLoop FindKeepWhere(int width);
@@ -68,8 +68,8 @@ MaskedLoop FindMaskedStore(int width);
 MaskedLoop FindGather(int width, int index_width);
 // out[b[lane]] = a[lane], in the order of the lanes
 MaskedLoop FindScatter(int width, int index_width);
-// Updates a[b[lane]] with c[lane], and leaves the old value in `out`. A compare-exchange finds the
-// expected value there. Unless the memory `is_shared`, only this thread may use it.
+// Updates a[b[lane]] with c[lane], and leaves the old value in `out`. A compare-exchange reads its
+// expected value from `out`. Unless the memory `is_shared`, only this thread may use it.
 MaskedLoop FindAtomic(ir::Atomic::Kind kind, DType type, int index_width, bool is_shared);
 // The same for an integer add, with no `out`.
 MaskedLoop FindCounter(int width, int index_width, bool is_shared);

@@ -1,4 +1,5 @@
-// A pass costs about as much as its loads and stores, so most of the work here is removing those.
+// The optimiser of block programs (see draft.h for an example). A pass costs about as much as its
+// loads and stores, so most of the work here is removing those.
 
 #include <algorithm>
 #include <limits>
@@ -15,7 +16,7 @@ namespace {
 using ir::Op;
 using Role = Node::Role;
 
-// Removes what fills a register or a line that nothing reads.
+// Dead code elimination: removes the nodes that fill a register or a line that nothing reads.
 void RemoveUnread(Draft& draft) {
   std::vector<bool> read_registers(draft.register_count);
   std::vector<bool> read_lines(draft.line_count);
@@ -32,8 +33,8 @@ void RemoveUnread(Draft& draft) {
   }
 }
 
-// Moves the pass that makes a register into the only pass that reads it. It runs while arithmetic
-// still reads only registers and lines, whose values cannot change in between.
+// Merges the pass that defines a register into the only pass that reads it. This must run before
+// ReadDirectly, while arithmetic reads only registers and lines, which cannot change in between.
 class Merger {
  public:
   explicit Merger(Draft& draft)
@@ -121,9 +122,10 @@ class Merger {
   size_t block_start_ = 0;
 };
 
-// Lets passes read memory and variables where they are, if nothing may overwrite them before the
-// last read. Bindings may share memory, so a store to any of them counts. An integer may be an
-// index that another thread is changing, so all of its readers must see one value.
+// Copy propagation: lets passes read memory and variables in place, if nothing may overwrite them
+// before the last read. Bindings may alias, so a store to any of them counts. A loaded integer may
+// be an index that another thread is changing, so it keeps its copy if it has several readers,
+// which must all see one value.
 void ReadDirectly(Draft& draft, const ir::Kernel& kernel) {
   constexpr size_t kNever = std::numeric_limits<size_t>::max();
   const std::vector<uint32_t> last_uses = FindLastUses(draft);

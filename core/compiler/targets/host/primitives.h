@@ -1,4 +1,5 @@
-// The routines that block programs are made of: loops over lanes, and functions of scalars.
+// The precompiled primitives that block programs call: SIMD and scalar loops over lanes, and
+// functions of scalars.
 //
 // A bool is a mask with all of its bits equal. In lanes it may have any width, so that it matches
 // the values that it was compared from or selects between.
@@ -31,7 +32,7 @@ struct Call {
 // `out` may be an input of the same width.
 struct Primitive {
   void (*run)(const Call&) = nullptr;
-  // A vector loop takes one line of its widest type at a time.
+  // The number of lanes in one iteration. For a vector loop, that is 64 bytes of its widest type.
   uint32_t granule = 1;
 };
 
@@ -110,10 +111,8 @@ constexpr bool HasFunctionLoop(ir::Op op, DType type) {
 
 Primitive FindFunctionLoop(ir::Op op, DType type);
 
-// The loops that combine all of their lanes.
-//
-// out[0] = all lanes of a combined by kAdd, kMul, kMin or kMax, in an order that depends on their
-// count alone. The type has 32 or 64 bits, and a is no line.
+// Returns a loop that sets out[0] to all lanes of a combined by kAdd, kMul, kMin or kMax, in an
+// order that depends on their count alone. The type has 32 or 64 bits, and a must not be a line.
 Primitive FindReduction(ir::Op op, DType type);
 
 }  // namespace sw::host

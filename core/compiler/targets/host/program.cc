@@ -56,7 +56,8 @@ void Advance(const Pass& pass, Call& call, size_t lanes) {
   for (size_t i = 0; i < call.in.size(); ++i) call.in[i] += lanes * pass.in[i].step;
 }
 
-// Part of a line whose neighbours bypass the cache. A plain store would have to fetch the line.
+// Writes part of a cache line whose neighbours get non-temporal stores. A plain store would have to
+// fetch the line.
 void WriteAround(std::byte* out, const std::byte* in, size_t bytes) {
 #ifdef __SSE2__
   if (((reinterpret_cast<uintptr_t>(out) | bytes) % sizeof(int)) == 0) {
@@ -88,7 +89,7 @@ void RunPartial(const Pass& pass, Call& call, size_t begin, size_t end) {
   }
 }
 
-// Fewer lanes than a granule, for which inputs in memory must be padded.
+// Runs a pass over fewer lanes than a granule, for which inputs in memory must be padded.
 void RunShort(const Pass& pass, Call& call, size_t lanes) {
   alignas(kLineBytes) std::array<Line, 3> padded;
   for (size_t i = 0; i < padded.size(); ++i) {
@@ -193,8 +194,8 @@ void RunPass(const Pass& pass, int64_t* slots) {
   pass.primitive.run(call);
 }
 
-// Polls a dispatch's stop token after every so many steps, since no cost tells how long a loop
-// runs.
+// Polls a dispatch's stop token at a fixed interval of steps, since no cost estimate can tell how
+// long a loop will run.
 class StepCounter {
  public:
   StepCounter(const Program& program, const sw_host_dispatch& dispatch)
@@ -205,7 +206,8 @@ class StepCounter {
  private:
   [[gnu::noinline]] bool Poll() {
     left_ = program_.steps_between_polls;
-    // The program's check may run kernels on this thread, which must not get this frame.
+    // The application's interrupt check may run kernels on this thread, which must not get this
+    // frame.
     const Scratch in_use = std::exchange(scratch, {});
     const bool stops = IsStopped(StopTokenOf(dispatch_), StopSource::kLong);
     std::exchange(scratch, in_use).Free();
@@ -285,7 +287,7 @@ sw_code SW_CALL RunProgram(void* context, const sw_host_dispatch* dispatch, uint
     goes_on = RunSteps(program, program.body, program.steps.size(), slots, counter);
     IncrementGroupId(*dispatch, slots + kGroupIdSlots);
   }
-  // Stores that bypass the cache are not ordered with the release that publishes them.
+  // Non-temporal stores are not ordered with the release that publishes them, so they need a fence.
   if (program.bypasses_cache) hwy::FlushStream();
   return goes_on ? SW_OK : SW_INTERRUPTED;
 }

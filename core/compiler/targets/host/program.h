@@ -1,13 +1,18 @@
-// A block program runs a workgroup as one block of lanes: scalar steps compute what all lanes
-// share, and each pass runs one primitive over the lanes that are active.
+// A block program is the host target's form of a kernel, which a vectorised interpreter runs. It
+// treats a workgroup as one block of lanes, with a lane for each work-item. Scalar steps compute
+// the values that are uniform across lanes, and each pass runs one primitive (primitives.h),
+// usually a SIMD loop, over the active lanes.
 //
-// Its state is a frame in thread-local memory: lines (one value repeated, for passes that take a
-// uniform operand), then registers (one value for each lane), then local and private arrays, then
-// slots (64-bit scalars, and masks).
+// Its state is a frame in thread-local memory, which holds in this order:
 //
-// Where control flow diverges, a mask says which lanes are active. Arithmetic runs on all lanes
-// from its first to its last, and only what has an effect looks at its bits. Since lanes run in
-// step, a barrier needs no code.
+//   lines       64 bytes of one repeated value, for passes that take a uniform operand
+//   registers   one value for each lane
+//   arrays      the kernel's local and private arrays
+//   slots       64-bit scalars, and masks
+//
+// Divergent control flow is predicated: a mask says which lanes are active. Arithmetic runs on all
+// lanes from the mask's first to its last, and only side effects test its bits. Since lanes run in
+// lockstep, a barrier needs no code.
 #pragma once
 
 #include <array>
@@ -43,8 +48,8 @@ struct Step {
     kMulAdd,      // out = a * b + c
     kScalar,      // out = function(a, b, c)
     kPass,        // runs pass number `out`
-    kFramePass,   // likewise, with only registers and lines, and without prefetches
-    kMaskedPass,  // likewise
+    kFramePass,   // a kPass that has only registers and lines, and no prefetches
+    kMaskedPass,  // runs pass number `out`, which has a masked loop
     kJumpUnless,  // if a is 0, continues at step number `out`
   };
 
@@ -85,7 +90,7 @@ struct Pass {
 };
 
 struct Program {
-  // Those before `body` do not depend on the workgroup, and run once for a range of them.
+  // The steps before `body` do not depend on the workgroup, and run once for a range of them.
   std::vector<Step> steps;
   uint32_t body = 0;
   std::vector<Pass> passes;

@@ -11,8 +11,8 @@ using ir::Id;
 using ir::Op;
 using Variables = HashSet<Id>;
 
-// One backward pass of FindAwaited, which keeps at each EndLoop what is live at the loop's head.
-// Returns whether any of those sets grew.
+// One backward sweep of liveness analysis for FindAwaited. The set of each EndLoop holds what is
+// live at the loop's head. Returns whether any of those sets grew.
 bool PropagateLiveness(const std::vector<ir::Instruction>& instructions,
                        std::vector<Variables>& sets) {
   struct Block {

@@ -17,8 +17,8 @@ bool Shifts(const Code& code, const std::vector<bool>& varying, Id set) {
          !varying[sum.operands[1]];
 }
 
-// Whether a value seems the same in each iteration of the loop that begins at `loop`. It takes a
-// variable within the loop to go through the same values if it starts with the same one.
+// Guesses whether a value is invariant in the loop that begins at `loop`. It assumes that a
+// variable declared in the loop goes through the same values if it starts with the same one.
 bool SeemsInvariant(const Code& code, Id value, Id loop, int& budget) {
   if (value < loop) return true;
   if (--budget <= 0) return false;

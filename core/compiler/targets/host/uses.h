@@ -1,4 +1,10 @@
-// What the host target wants to know of an instruction, from those around it.
+// The analyses that the host target runs before it lowers a kernel: which values are uniform across
+// a workgroup and can stay scalars, and how each result is used.
+//
+//   %0 = group_id 0          uniform
+//   %1 = local_id 0          varying
+//   %2 = load binding0 %0    uniform, so one scalar load
+//   %3 = add %2 %1           varying
 #pragma once
 
 #include <vector>
@@ -11,7 +17,7 @@ struct Use {
   bool is_read = false;
   // For a variable.
   bool is_set = false;
-  bool only_shifts = true;  // each Set adds the same to all lanes that will read it
+  bool only_shifts = true;  // each Set adds a uniform value, so an affine variable stays affine
   // For a load from a binding that is never written, within two loops: a guess that the outer one
   // makes it read the same elements again and again.
   bool repeats = false;
@@ -20,12 +26,13 @@ struct Use {
 // One for each instruction. `varying` is from FindVarying.
 std::vector<Use> FindUses(const ir::Kernel& kernel, const std::vector<bool>& varying);
 
-// Finds the values and variables of a kernel that may differ between the work-items of a workgroup.
-// Only those work-items count that will use them: the counter of a loop inside a divergent branch
-// stays uniform, wherever it is declared.
+// Divergence analysis: finds the values and variables that may differ between the work-items of a
+// workgroup. Only the work-items that will use them count, so the counter of a loop inside a
+// divergent branch stays uniform, wherever it is declared.
 //
-// One flag for each instruction. An If, an Else and a loop have that of their condition. A Set has
-// it if work-items that skip the Set may still need the old value.
+// Returns one flag for each instruction. An If, an Else and a loop have the flag of their
+// condition. A Set is varying, and so must be predicated, if work-items that skip it may still need
+// the old value.
 std::vector<bool> FindVarying(const ir::Kernel& kernel);
 
 }  // namespace sw::host

@@ -1,12 +1,14 @@
-// The forms that an IR value takes in a block program, and the ways from one to another.
+// How an IR value is represented while a block program is written, and the conversions between
+// representations. Uniform, affine and prefix values stay symbolic, and are expanded into lanes
+// only when a pass needs them.
 #pragma once
 
 #include "core/compiler/targets/host/writer.h"
 
 namespace sw::host {
 
-// A workgroup of several axes is rows of 2^shift lanes. What follows the rows and columns has one
-// of these two forms, which need no pass over the lanes. A shift of 0 marks one that is missing.
+// A workgroup of several axes is laid out as rows of 2^shift lanes. The next two forms describe
+// functions of a lane's row and column (tiles.h). A shift of 0 means that the form is absent.
 
 // The integer base + lane * stride + (lane >> shift) * skip, which does not wrap.
 struct Tiled {
@@ -41,7 +43,7 @@ struct Value {
   bool is_uniform() const { return kind == Kind::kScalar || place.kind == Place::Kind::kLine; }
   // A uniform integer is affine too, with a stride of 0.
   bool is_affine() const { return kind == Kind::kAffine || is_uniform(); }
-  // For a condition: whether the lanes where it holds come first. No condition holds everywhere.
+  // Whether a condition holds in a prefix of the lanes. An absent condition holds in all of them.
   bool is_prefix() const { return kind == Kind::kNone || kind == Kind::kPrefix || is_uniform(); }
 
   Kind kind = Kind::kNone;
@@ -49,7 +51,7 @@ struct Value {
   Slot stride = kZeroSlot;
   Place place;
   Place addend;  // if there is one, the integer in `place` is also `slot` plus this
-  // What `place` holds as well.
+  // Symbolic descriptions of the value in `place`, where they are known.
   Tiled tiled;
   Rectangle rectangle;
 };

@@ -1,5 +1,6 @@
-// Writes a Draft. What depends on its operands alone goes to the outermost level at which they are
-// known: 0 is once for a range of workgroups, 1 is once for each, and each loop adds one.
+// Builds a Draft, and hoists loop-invariant code as it goes. A pure step or pass is placed at the
+// outermost level at which its operands are known: level 0 runs once for a range of workgroups,
+// level 1 once for each workgroup, and each enclosing loop adds a level.
 #pragma once
 
 #include <array>
@@ -27,7 +28,7 @@ class Writer {
   Slot Apply(ScalarFunction function, Slot a, Slot b = kZeroSlot, Slot c = kZeroSlot);
   // The first of two slots in a row.
   Slot Pair(Slot first, int64_t second);
-  // These three stay where they are written.
+  // These three depend on mutable state, so they are never hoisted.
   Slot Load(int width, uint32_t memory, Slot index, Slot condition);
   Slot Snapshot(Slot source);
   void Assign(Slot target, Slot source);
@@ -62,7 +63,7 @@ class Writer {
   // Room for a mask, and a pass that fills it with the active lanes that `loop` keeps.
   Lanes NewMask();
   void Keep(const Lanes& mask, MaskedLoop loop, const Place& in);
-  // Says that the loop which has just begun changes a mask from before it.
+  // Records that the loop which has just begun changes the mask, so that it is not invariant.
   void MarkChanging(const Lanes& mask) { slot_levels_[mask.end] = current_level(); }
 
   // Memory in the frame, and a pass that fills it before the first workgroup.
@@ -78,8 +79,8 @@ class Writer {
   uint32_t NewLabel() { return draft_.label_count++; }
   void JumpUnless(Slot condition, uint32_t label);
   void Bind(uint32_t label);
-  // A branch may never be taken, so passes leave it only for level 0, where they cost next to
-  // nothing.
+  // A branch may never be taken, so a pass is hoisted out of one only to level 0, where it costs
+  // next to nothing.
   void BeginBranch() { branch_levels_.push_back(current_level()); }
   void EndBranch() { branch_levels_.pop_back(); }
   void BeginLoop();

@@ -1,4 +1,4 @@
-// The types, constants and arithmetic of the IR as text in OpenCL C.
+// Spells the IR's types, constants and arithmetic in OpenCL C.
 #pragma once
 
 #include <array>
@@ -19,8 +19,8 @@ const char* TypeName(DType type);
 
 std::string Constant(DType type, uint64_t bits);
 
-// An expression that is right once it is assigned to a variable of `type`, for an op from kAdd on
-// that is left after math::Expand and Legalize.
+// Returns an expression for an op from kAdd onwards, as left by LowerForGpu. C promotes narrow
+// integers, so the value is right only once it is assigned to a variable of `type`.
 std::string Arithmetic(ir::Op op, DType type, const Operands& operands);
 
 }  // namespace sw::opencl

@@ -25,9 +25,10 @@ using ir::Op;
 
 constexpr uint32_t kConstantBytes = 8;
 
-// The float32 division and square root that math::Expand corrects. NVIDIA's compiler surrounds the
-// plain ones with a scaling of extreme operands, which Expand does not need and which makes the
-// option price a quarter longer. No specification bounds the error of native_divide.
+// The float32 estimates of division and square root that math::Expand refines. NVIDIA's compiler
+// surrounds the plain operations with a scaling of extreme operands, which Expand does not need and
+// which slows an option-pricing kernel by a quarter. No specification bounds the error of
+// native_divide.
 constexpr const char* kEstimates = R"(#ifdef __NV_CL_C_VERSION
 float estimate_quotient(float a, float b) {
   float y;

@@ -1,5 +1,6 @@
-// What the translation of a kernel leaves to the flavour of SPIR-V, Shader or Kernel: how arguments
-// arrive, how memory is addressed and where the math functions are.
+// The interface between Translate and the two flavours of SPIR-V: Shader for Vulkan, and Kernel for
+// Level Zero. They differ in how arguments arrive, how memory is addressed and which extended
+// instruction set has the math functions.
 #pragma once
 
 #include "core/compiler/ir/ir.h"
@@ -27,7 +28,7 @@ class Flavour {
   virtual Id ElementPointer(size_t binding, DType type, Value index) = 0;
   // Called at the start of the function for each private array.
   virtual void StartLifetime(Id variable) = 0;
-  // How barriers name the memory of bindings.
+  // The memory semantics with which a barrier orders accesses to bindings.
   virtual spv::MemorySemanticsMask BindingMemory() const = 0;
   // kAbs, kFloor, kSqrt or kFma of floats.
   virtual Id FloatFunction(ir::Op op, DType type, const Words& operands) = 0;

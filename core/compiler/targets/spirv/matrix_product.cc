@@ -22,13 +22,13 @@ constexpr uint32_t kBandTiles = 8;
 constexpr auto kRowMajor = spv::CooperativeMatrixLayoutRowMajorKHR;
 constexpr auto kColumnMajor = spv::CooperativeMatrixLayoutColumnMajorKHR;
 
-// A factor's slab as it lies in memory: runs of vectors.
+// The shape of a factor's slab as it lies in memory: contiguous runs of vectors.
 struct Slab {
   Slab(const Side& side, uint32_t depth)
       : runs(side.lies_across ? depth : side.lines),
         run_length((side.lies_across ? side.lines : depth) / kMatrixVectorLength) {}
 
-  // In local memory, where a spare vector spreads the runs over the banks.
+  // The distance between runs in local memory, where a spare vector avoids bank conflicts.
   uint32_t pitch() const { return run_length + 1; }
   uint32_t size() const { return runs * pitch(); }
 
@@ -70,7 +70,7 @@ Id HalfType(Module& module, DType dtype) {
   return module.Type(spv::OpTypeFloat, {16, spv::FPEncodingBFloat16KHR});
 }
 
-// Where a work-item stands. Arrays of two are for the rows and the columns.
+// A work-item's position in the product. Arrays of two are for the rows and the columns.
 struct Place {
   Number item;
   Number subgroup;
@@ -114,7 +114,8 @@ Place FindPlace(ShaderWriter& writer, const MatrixProduct& product) {
   return place;
 }
 
-// One factor's way from memory, through registers and local memory, to a subgroup's matrices.
+// Moves one factor from global memory, through registers and local memory, into a subgroup's
+// cooperative matrices.
 class Feed {
  public:
   Feed(ShaderWriter& writer, LocalVectors& local, const MatrixProduct& product, const Place& place,
@@ -181,7 +182,7 @@ class Feed {
     }
   }
 
-  // Those that were read last.
+  // Returns the matrices of the last Read.
   Words Matrices() {
     Words values = matrices_;
     for (Id& value : values) value = module_.Compute(spv::OpLoad, matrix_, {value});
@@ -189,7 +190,7 @@ class Feed {
   }
 
  private:
-  // In local memory.
+  // The offset in local memory, in vectors, of a move by these lines and this depth.
   uint32_t Distance(uint32_t lines, uint32_t depth) const {
     return ((side_.lies_across ? depth : lines) * slab_.pitch()) +
            ((side_.lies_across ? lines : depth) / kMatrixVectorLength);
@@ -253,7 +254,7 @@ class Feed {
   Number subgroup_slot_;
 };
 
-// A subgroup's part of the tile.
+// The accumulators for a subgroup's part of the tile.
 class Sums {
  public:
   Sums(ShaderWriter& writer, const MatrixProduct& product)
@@ -299,7 +300,8 @@ class Sums {
     }
   }
 
-  // Only by way of memory does a work-item know which elements of a matrix it has.
+  // The epilogue that rounds. A cooperative matrix's layout among work-items is opaque, so the sums
+  // go through local memory first.
   void StoreRounded(const Place& place, LocalVectors& local) {
     const Strip strip(product_);
     const Number start = place.subgroup * strip.size();
@@ -359,8 +361,9 @@ class Sums {
 
 using Feeds = std::array<Feed, 2>;
 
-// Each step's matrices are read before those of the step before are multiplied, across slabs too.
-// The last turns fetch the last slab again, which costs less than a branch in each.
+// The main loop is software-pipelined: each step's matrices are read before those of the previous
+// step are multiplied, across slabs too. The last iterations fetch the last slab again, which costs
+// less than a branch in each.
 void SumAligned(ShaderWriter& writer, Number slabs, uint32_t steps, Feeds& feeds, Sums& sums) {
   const auto advance = [&](Number next_slab) {
     writer.Barrier();
@@ -423,7 +426,7 @@ std::string WriteMatrixProduct(const MatrixProduct& product) {
   const uint32_t steps = product.slab_depth / product.matrix_depth;
   Feeds feeds = {Feed(writer, local, product, place, 0), Feed(writer, local, product, place, 1)};
   Sums sums(writer, product);
-  // Where an array begins is not known until the kernel runs.
+  // The factors' alignment is not known until the kernel runs.
   const Number low_bits =
       (writer.LowHalfOfAddress(0) | writer.LowHalfOfAddress(1)) & (kVectorBytes - 1);
   writer.If(

@@ -1,9 +1,12 @@
-// A product of float16 or bfloat16 matrices on a Vulkan device's matrix units, summed in float32.
-// The IR has neither matrices nor vectors, so this kernel's SPIR-V is written directly.
+// A GEMM of float16 or bfloat16 matrices with Vulkan's cooperative matrices, accumulated in
+// float32. The IR has neither matrices nor vectors, so this kernel's SPIR-V is written directly.
 //
-// Its bindings are the left factor, the right one and the result. They consist of whole tiles and
-// slabs, so that the kernel has no edges to look after. A factor that does not begin at a multiple
-// of 16 bytes takes a slower path, and the result must begin at one.
+// A workgroup computes one tile of the result. It walks the depth (the K dimension) in slabs, each
+// of which it stages in local memory.
+//
+// The bindings are the left factor, the right one and the result. They consist of whole tiles and
+// slabs, so that the kernel needs no bounds checks. A factor that does not begin at a multiple of
+// 16 bytes takes a slower path, and the result must begin at one.
 #pragma once
 
 #include <array>
@@ -14,15 +17,15 @@
 
 namespace sw::spirv {
 
-// Factors are read in vectors of so many elements.
+// The number of elements in each vector that is loaded from a factor.
 inline constexpr uint32_t kMatrixVectorLength = 8;
 
-// What the code depends on. All numbers are powers of two.
+// The compile-time parameters of the kernel. All numbers are powers of two.
 struct MatrixProduct {
   // Lines are the rows of the left factor, or the columns of the right one.
   struct Side {
     uint32_t lines;         // of a workgroup's tile
-    uint32_t subgroups;     // that share them out
+    uint32_t subgroups;     // among which those lines are divided
     uint32_t matrix_lines;  // of the device's matrices
     bool lies_across;       // whether neighbours in memory belong to different lines
   };
@@ -30,13 +33,14 @@ struct MatrixProduct {
   DType dtype;
   std::array<Side, 2> sides;
   uint32_t matrix_depth;
-  uint32_t slab_depth;  // so much passes through local memory at a time
+  uint32_t slab_depth;  // the depth that is staged in local memory at a time
   uint32_t subgroup_size;
-  bool rounds;  // the sums to the dtype, rather than leave them as float32
+  bool rounds;  // whether the sums are rounded to the dtype, or stored as float32
 
   uint32_t group_size() const { return sides[0].subgroups * sides[1].subgroups * subgroup_size; }
   uint32_t local_bytes() const;
-  // Whether the matrices divide the subgroups' shares, and the work-items a slab's vectors.
+  // Whether each subgroup's part of the tile is a whole number of the device's matrices, and a
+  // slab's vectors divide evenly among the work-items.
   bool DividesEvenly() const;
 };
 
@@ -53,7 +57,7 @@ struct MatrixProductConstants {
 
   uint32_t first_group;
   uint32_t slabs;
-  uint32_t chunk_slabs;  // each chunk of the depth has a product of its own
+  uint32_t chunk_slabs;  // split-K: each chunk of the depth has a partial product of its own
   std::array<uint32_t, 3> batch;
   std::array<Side, 2> sides;
 };

@@ -38,17 +38,17 @@ class Module {
   void Add(Section section, spv::Op op, const Words& operands);
   void Decorate(Id target, spv::Decoration decoration, const Words& operands = {});
 
-  // The one type with these operands. A type that takes decorations needs NewType instead.
+  // Returns the unique type with these operands. A type that takes decorations needs NewType.
   Id Type(spv::Op op, const Words& operands = {});
   Id NewType(spv::Op op, const Words& operands);
-  // Integer types have no sign: the instructions have.
+  // Integer types are signless: each instruction says how it treats the sign.
   Id Type(DType type);
   bool HasFloatType(int bits) const;
   Id PointerType(spv::StorageClass storage, Id pointee);
   Id Constant(DType type, uint64_t bits);
   Id Uint32(uint32_t value) { return Constant(DType::kUint32, value); }
   Id Variable(spv::StorageClass storage, Id type);
-  // Those outside the function, which an entry point must list.
+  // The variables outside the function, which an entry point must list.
   const Words& global_variables() const { return global_variables_; }
 
   // The instruction `number` of the named extended instruction set.

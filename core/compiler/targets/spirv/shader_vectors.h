@@ -1,4 +1,5 @@
-// Vectors of 16 bytes in a hand-written shader: the halves in them, and an array in local memory.
+// Helpers for 16-byte vectors in a shader that is written without the IR: packing 16-bit floats
+// into them, and keeping an array of them in local memory.
 #pragma once
 
 #include "core/compiler/targets/spirv/shader_writer.h"
@@ -9,13 +10,13 @@ inline constexpr uint32_t kVectorBytes = 16;
 inline constexpr uint32_t kVectorWords = 4;
 
 Id VectorType(Module& module);
-// Of eight 16-bit elements, which are asked for in order.
+// Packs eight 16-bit elements into a vector. It calls `element` for each in order.
 Id PackHalves(Module& module, const std::function<Number(uint32_t)>& element);
 // From the bits of a float32 to those of a float16 or bfloat16, as kEncodeHalf does in the IR.
 // Vulkan's own conversions may round towards zero.
 Number RoundToHalf(Number bits, DType dtype);
 
-// Slots and pitches count vectors.
+// An array of vectors in local memory. Slots (indexes) and pitches count vectors.
 class LocalVectors {
  public:
   LocalVectors(Module& module, uint32_t bytes);
@@ -27,7 +28,7 @@ class LocalVectors {
 
  private:
   Id Pointer(Number slot);
-  // The last operands of an access that other work-items see, or that sees theirs.
+  // The memory operands that make an access available to other work-items, or theirs visible.
   Words Shared(spv::MemoryAccessMask direction);
 
   Module& module_;

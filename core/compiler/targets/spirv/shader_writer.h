@@ -1,4 +1,5 @@
-// Writes by hand a small shader of the format SW_FORMAT_SPIRV_VULKAN, in Vulkan's memory model.
+// Writes a small shader directly, without the IR. It has the format SW_FORMAT_SPIRV_VULKAN and uses
+// Vulkan's memory model.
 #pragma once
 
 #include <functional>
@@ -30,7 +31,7 @@ struct Number {
   Id operator<(Number other) const {
     return module->Compute(spv::OpULessThan, module->Type(DType::kBool), {id, other.id});
   }
-  // Gives the remainder, and leaves the quotient here.
+  // Divides this number by `base` in place, and returns the remainder.
   Number TakeDigit(Number base);
   Number TakeDigit(uint32_t base) { return TakeDigit(Like(base)); }
 };
@@ -60,7 +61,7 @@ class ShaderWriter {
   // Orders the accesses of LocalVectors.
   void Barrier();
 
-  // Counts from 0.
+  // Writes a loop that runs `body` for each index from 0 to count - 1.
   void Repeat(Number count, const std::function<void(Number)>& body);
   void If(Id condition, const std::function<void()>& then, const std::function<void()>& otherwise);
 

@@ -1,13 +1,13 @@
-// Vulkan does not say which work-items of a workgroup share a subgroup. Code that relies on that
-// numbers them afresh.
+// Vulkan does not say which work-items of a workgroup share a subgroup. Code that needs
+// neighbouring work-items to share one derives their local ids from the subgroup ids instead.
 #pragma once
 
 #include "core/compiler/targets/spirv/module.h"
 
 namespace sw::spirv {
 
-// A number for the work-item, of 32 bits, such that each full subgroup of `size` has consecutive
-// ones. Call it once for a module.
+// Returns SubgroupId * size + SubgroupLocalInvocationId as a uint32, so that each full subgroup of
+// `size` work-items has consecutive ids. Call it at most once for a module.
 inline Id NumberBySubgroups(Module& module, uint32_t size) {
   module.Require(spv::CapabilityGroupNonUniform);
   const Id word = module.Type(DType::kUint32);

@@ -1,4 +1,9 @@
-// The part of turning IR into SPIR-V that is the same for both flavours.
+// Translates legalised IR into the body of a SPIR-V function. What differs between Vulkan and Level
+// Zero is left to a Flavour (flavour.h).
+//
+//   %5: float32 = add %3 %4    =>    %sum = OpFAdd %float %a %b
+//   if %2                            OpSelectionMerge %end None
+//                                    OpBranchConditional %condition %then %else
 #pragma once
 
 #include <array>
@@ -8,7 +13,7 @@
 namespace sw::spirv {
 
 // Appends the kernel's instructions to a function whose first block, `entry_block`, is open, and
-// ends the function. The kernel has been through ir::LowerTeams, math::Expand and Legalize.
+// ends the function. The kernel must have been through LowerForGpu.
 void Translate(const ir::Kernel& kernel, Id entry_block, Module& module, Flavour& flavour);
 
 // Chooses SPIR-V instructions for the IR's arithmetic, comparisons and conversions.
