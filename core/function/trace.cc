@@ -96,8 +96,11 @@ std::vector<Ref<View>> Trace::Record(const Op& op, Attributes attributes,
   const size_t first_node = graph().nodes().size();
   CheckTraceSize(std::max({program_.instructions.size(), values_.size(), first_node}));
   Operands results = program::AddToGraph(instruction, *graph_, values_);
-  instruction.may_fail = std::ranges::count(std::span(graph_->nodes()).subspan(first_node),
-                                            Node::Kind::kCheck, &Node::kind) > 0;
+  const auto checks = std::ranges::count(std::span(graph_->nodes()).subspan(first_node),
+                                         Node::Kind::kCheck, &Node::kind);
+  // A reshape that must not copy may fail for the strides of a later call.
+  const program::ViewChange reshape{program::ViewChange::Kind::kReshape, {}};
+  instruction.may_fail = checks > 0 || op.copies_if_it_must || &op == &reshape.op();
 
   std::vector<Ref<View>> placeholders;
   placeholders.reserve(results.size());

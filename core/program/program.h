@@ -56,7 +56,7 @@ struct Instruction {
   Attributes attributes;
   ValueIds operands;
   ValueIds results;
-  // Whether it checks values as it runs, as indexing does. It then stays even if it is unused.
+  // Whether it checks values or strides, as indexing does. It then stays even if it is unused.
   bool may_fail = false;
   Ref<Object> owner;  // of the op, if that is a user's kernel
 };

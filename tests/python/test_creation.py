@@ -92,7 +92,7 @@ def test_linspace_in_other_dtypes(cpu):
 def test_linspace_between_arrays_or_float_arguments(cpu):
     starts = np.array([1.0, -2.0, 0.3])
     assert_same(sw.linspace(upload(starts, cpu), 7, 5), np.linspace(starts, 7, 5))
-    fused = sw.fuse(lambda x, stop: x + sw.linspace(0, stop, 3))
+    fused = sw.fuse(lambda x, stop: x + sw.linspace(0, stop, 3, device=x.device))
     for stop in (0.7, 9.0):
         assert_same(fused(upload(starts, cpu), stop), starts + np.linspace(0, stop, 3))
 

@@ -52,7 +52,7 @@ def test_nothing_is_dumped_unasked(capfd):
 
 def test_the_program_loses_common_subexpressions_and_dead_code(stages):
     def body(x, w):
-        sw.exp(x + w[0, 0])
+        sw.exp(x + 1)
         return x @ w + x @ w
 
     found = stages(body, (32, 64), (64, 16))
@@ -196,3 +196,21 @@ def test_an_unused_index_is_still_checked():
 
     with pytest.raises(IndexError):
         sw.fuse(body)(sw.ones(3), sw.asarray([7]))
+
+
+def test_an_unused_reshape_is_still_checked_for_other_strides():
+    def body(x):
+        sw.reshape(x, (6,), copy=False)
+        return x + 1
+
+    fused = sw.fuse(body)
+    fused(sw.ones((2, 3)))
+    with pytest.raises(ValueError, match="copy"):
+        fused(sw.ones((3, 2)).T)
+
+
+def test_nans_with_different_payloads_are_different_constants():
+    bits = [0x7FF8000000000001, 0x7FF8000000000002]
+    first, second = np.array(bits).view(np.float64).tolist()
+    fused = sw.fuse(lambda x: sw.concat([sw.full_like(x, first), sw.full_like(x, second)]))
+    assert np.asarray(fused(sw.ones(1))).view(np.int64).tolist() == bits

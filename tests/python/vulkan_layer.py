@@ -1,4 +1,4 @@
-"""Switches on the Vulkan test layer, which tests/plugins/vulkan/layer/layer.h describes, and reads it."""
+"""Switches on and reads the Vulkan test layer of tests/plugins/vulkan/layer/layer.h."""
 
 import ctypes
 import os

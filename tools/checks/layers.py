@@ -23,7 +23,9 @@ LAYERS: list[list[str | set[str]]] = [
     [{"device", "memory", "list"}],
     ["base"],
 ]
-INCLUDE = re.compile(r'^#\s*(?:include|define HWY_TARGET_INCLUDE)[\s\\]*"core/([^"]+)"', re.MULTILINE)
+INCLUDE = re.compile(
+    r'^#\s*(?:include|define HWY_TARGET_INCLUDE)[\s\\]*"core/([^"]+)"', re.MULTILINE
+)
 
 # For each folder: its depth, and the folders that count as one with it.
 _PLACES = {

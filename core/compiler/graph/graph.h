@@ -227,7 +227,7 @@ bool MayOverlap(const Graph& graph, const Tensor& a, const Tensor& b);
 // The real (0) or imaginary (1) parts of a complex tensor, as a view.
 Tensor PartView(Tensor z, int part);
 
-// Text for dumps. Different scalars print differently, except NaNs that differ only in payload.
+// Text for dumps. Different scalars print differently.
 std::string ToText(const Scalar& scalar);
 std::string ToText(const Node& node);
 std::string ToText(const Graph& graph, std::span<const Operand> results);

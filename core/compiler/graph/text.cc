@@ -1,6 +1,8 @@
 // A graph as text, for people.
 
+#include <bit>
 #include <charconv>
+#include <cmath>
 
 #include "absl/strings/str_join.h"
 #include "core/compiler/graph/graph.h"
@@ -10,6 +12,8 @@ namespace {
 
 // The shortest digits that tell it from all other floats, and from any integer.
 std::string FloatText(double value) {
+  if (std::isnan(value))
+    return absl::StrCat("nan(0x", absl::Hex(std::bit_cast<uint64_t>(value)), ")");
   std::array<char, 32> digits{};
   const std::string text(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;

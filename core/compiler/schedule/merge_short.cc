@@ -48,7 +48,7 @@ class Inliner {
   int AddResult() {
     const DType type = AccumulatorType(reduction_.terms[reduction_.reduced_term].dtype);
     const auto combine = [&](int a, int b) {
-      return a < 0 ? b : AddApply(Combiner(rule_.combine), a, b);
+      return a < 0 ? b : AddApply("combine", Combiner(rule_.combine), a, b);
     };
     // A sum starts from +0, as an accumulator does. Summing in short runs keeps rounding errors
     // small.
@@ -62,7 +62,8 @@ class Inliner {
       total = combine(total, run);
     }
     if (rule_.averages) {
-      total = AddApply([](E x) { return x[0] / x[1]; }, total, AddNumber(reduction_.divisor, type));
+      total = AddApply(
+          "divide", [](E x) { return x[0] / x[1]; }, total, AddNumber(reduction_.divisor, type));
     }
     return AddCast(total, reduction_.stores[0].access.dtype);
   }
@@ -102,11 +103,12 @@ class Inliner {
     return nest_.Add({.kind = Term::Kind::kCast, .dtype = type, .inputs = {term, -1, -1}});
   }
 
-  int AddApply(ElementFunction function, int a, int b) {
+  int AddApply(const char* op, ElementFunction function, int a, int b) {
     return nest_.Add({.kind = Term::Kind::kApply,
                       .dtype = nest_.terms[a].dtype,
                       .function = function,
-                      .inputs = {a, b, -1}});
+                      .inputs = {a, b, -1},
+                      .op = op});
   }
 
   const LoopNest& reduction_;

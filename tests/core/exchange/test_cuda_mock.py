@@ -1,4 +1,4 @@
-"""Vulkan arrays as CUDA tensors, on lavapipe with a mock of CUDA. tests/system/cuda has the real thing."""
+"""Vulkan arrays as CUDA tensors, with a mock of CUDA. tests/system/cuda has the real thing."""
 
 import ctypes
 import mmap
