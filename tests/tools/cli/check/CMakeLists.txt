@@ -18,3 +18,5 @@ set_tests_properties(conformance_example conformance_faulty PROPERTIES
 add_test(NAME conformance_opencl_pocl
   COMMAND sh -c [[OCL_ICD_VENDORS=${STRIDEWISE_TEST_POCL:?} exec "$0" check opencl]]
           $<TARGET_FILE:stridewise_cli>)
+# It takes longest, so it starts first even where ctest has no timings yet.
+set_tests_properties(conformance_opencl_pocl PROPERTIES COST 60)
