@@ -214,7 +214,8 @@ Ref<View> DeriveView(View& view, program::ViewChange change) {
 
 Ref<View> FreshOnEachCall(Ref<View> view) {
   Trace* trace = Trace::Current();
-  return trace == nullptr ? view : trace->RecordSnapshot(*view);
+  if (trace == nullptr) return view;
+  return trace->RecordSnapshot(*view);
 }
 
 }  // namespace sw

@@ -252,7 +252,7 @@ class Replay::Frame {
   }
 
   nb::object MakeDict(Operands operands) const {
-    const nb::dict dict;
+    nb::dict dict;
     for (size_t i = 0; i < operands.size(); i += 2) {
       dict[nb::handle(Get(operands[i]))] = nb::handle(Get(operands[i + 1]));
     }

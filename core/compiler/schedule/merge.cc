@@ -184,7 +184,8 @@ class Merger {
   bool InlineOne(std::vector<Stage>& merged, LoopNest& consumer) {
     if (!IsPlain(&consumer)) return false;
     Footprint passed;
-    for (size_t i = merged.size(); i-- > 0 && merged.size() - i <= kMostPassed + 1;) {
+    for (size_t distance = 0; distance < merged.size() && distance <= kMostPassed; ++distance) {
+      const size_t i = merged.size() - 1 - distance;
       if (IsHuge(merged[i])) return false;
       const auto* producer = std::get_if<LoopNest>(&merged[i]);
       if (producer != nullptr && producer->reduction &&
