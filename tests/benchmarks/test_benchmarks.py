@@ -31,6 +31,21 @@ def compare(line, results, change=""):
     return python("-c", COMPARE.format(change), *line.split(), results)
 
 
+def test_no_workload_is_traced_twice():
+    run = python(
+        "-c",
+        """
+import functools, stridewise as sw, workloads
+for name, workload in workloads.WORKLOADS.items():
+    fused = sw.fuse(functools.partial(workload.compute, sw))
+    for _ in range(2):
+        fused(*(sw.ones(shape, sw.float32) for shape in workload.shapes(16)))
+    assert fused.cache_info() == (1, 1, None), (name, fused.cache_info())
+""",
+    )
+    assert run.returncode == 0, run.stderr
+
+
 def test_every_measure_and_the_chart(tmp_path):
     results, chart = tmp_path / "results.json", tmp_path / "chart.svg"
     run = compare("--measures all --peers PyTorch NumPy", results)

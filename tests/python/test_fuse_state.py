@@ -23,9 +23,11 @@ import sys
 import threading
 import time
 import types
+import typing
 import weakref
 
 import numpy as np
+import numpy.typing as npt
 import pytest
 
 import stridewise as sw
@@ -810,6 +812,23 @@ def test_a_sum_of_arrays_leaves_floats_as_inputs():
     fused = sw.fuse(lambda x, a: sum(x * (a + k) for k in range(3)))
     assert [fused(sw.ones(()), a).item() for a in (1.0, 2.0, 3.0)] == [6, 9, 12]
     assert fused.cache_info().traces == 1
+
+
+def test_annotations_and_constant_records_are_no_obstacle():
+    type Vector = sw.Array
+
+    @sw.fuse
+    def body(x):
+        def half[T](v: Vector, w: npt.NDArray[np.float32] | None = None) -> typing.Annotated[T, 1]:
+            return typing.cast(typing.Any, v) / 2
+
+        def twice(v: typing.Literal[1], f: typing.Callable[[Vector], Vector] = half) -> Vector:
+            return f(f(v))
+
+        return twice(x) * sys.float_info.radix
+
+    assert [body(sw.asarray(x)).item() for x in (4.0, 8.0)] == [2, 4]
+    assert body.cache_info() == (1, 1, None)
 
 
 def test_numpys_clock_is_read_in_each_call():

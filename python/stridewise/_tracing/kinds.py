@@ -84,6 +84,11 @@ def is_value(value: object) -> bool:
     return is_numpy_scalar(value) and not issubclass(kind, _numpy_type("void"))
 
 
+def is_annotation(value: object) -> bool:
+    """Such as a type alias, which a body evaluates when it defines a function."""
+    return package_of(type(value).__module__) in ("typing", "typing_extensions")
+
+
 def is_standard_stream(value: object) -> bool:
     """What goes there is a print, on which no result depends."""
     return any(value is each for each in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__))

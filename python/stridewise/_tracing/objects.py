@@ -64,6 +64,12 @@ def _is_constant(value: object) -> bool:
     return kinds.is_value(value) or type(value).__name__ == "_lru_list_elem"
 
 
+def _is_immutable(value: Any) -> bool:
+    """C code has named tuples of its own, such as sys.float_info."""
+    base = kinds.native_base(type(value))
+    return base in _IMMUTABLE or (issubclass(base, tuple) and all(map(kinds.is_value, value)))
+
+
 class Objects:
     """`on_function` is told of each function whose closure and defaults may have to be watched."""
 
@@ -98,7 +104,7 @@ class Objects:
         elif kinds.is_numpy_array(value) or _is_numpys_python_class(kind):
             self._admit_instance(node)
             self._attributes.open(value)  # NumPy's code does not report the names that it uses.
-        elif kinds.is_standard_stream(value):
+        elif kinds.is_standard_stream(value) or kinds.is_annotation(value):
             self.pin(value)
         elif kinds.is_library(kind.__module__):
             self._admit_opaque(node)
@@ -197,7 +203,7 @@ class Objects:
             self._walk.later(self._attributes.open_all)
         elif base.__name__ == "_local":
             program.do_not_keep("it uses thread-local data")
-        elif base not in _IMMUTABLE and any(hasattr(base, name) for name in _SILENT_READS):
+        elif not _is_immutable(value) and any(hasattr(base, name) for name in _SILENT_READS):
             obstacle = f"it uses a {kind.__name__}, whose state is hidden"
             program.do_not_keep(obstacle, has_consumed=True)
             program.uses_file = program.uses_file or issubclass(kind, io.IOBase)
