@@ -267,6 +267,21 @@ Condition FromBool(Context& context, const Number& flag) {
           flag.varies, flag.is_weak};
 }
 
+// A device without float64 has no float that holds a large 64-bit element, such as a time stamp, so
+// the kernel must ask for the rounding.
+void RequireExactInFloat32(Context& context, const Number& number) {
+  constexpr uint64_t kLimit = uint64_t{1} << 24;
+  if (number.is_weak || number.scalar || !IsInteger(number.dtype) || Bits(number.dtype) < 64)
+    return;
+  if (HoldsExactly(DType::kFloat32, number)) return;
+  const auto bound = [&](uint64_t bits) { return context.builder().Constant(number.dtype, bits); };
+  ir::Value fits = number.value <= bound(kLimit);
+  if (number.dtype == DType::kInt64) fits = Conjoin(fits, bound(-kLimit) <= number.value);
+  context.Require(fits, number.varies, SW_OVERFLOW,
+                  "an integer is too large for a float on a device without float64; "
+                  "to round it, cast it to sw.float32");
+}
+
 }  // namespace
 
 Number Apply(Context& context, std::string_view name, std::span<const Number> operands) {
@@ -301,6 +316,9 @@ Number Apply(Context& context, std::string_view name, std::span<const Number> op
   const Type type = ResultOf(context, result.dtype, common.is_weak && !is_mask, operands);
   result.is_weak = type.is_weak;
   result.is_inferred = type.is_inferred;
+  if (type.is_weak && result.dtype == DType::kFloat32) {
+    for (const Number& operand : operands) RequireExactInFloat32(context, operand);
+  }
   if (result.dtype == DType::kFloat64) result.as_float32 = TryInFloat32(context, op, operands);
   if (op == Arithmetic::kAdd || op == Arithmetic::kSubtract || op == Arithmetic::kMinimum ||
       op == Arithmetic::kMaximum || op == Arithmetic::kRemainder) {

@@ -172,6 +172,18 @@ def test_a_device_without_float64():
         assert y.item() == pytest.approx(np.sum(np.tanh(x) ** x / np.log(x + 3) % np.exp(x**0.5)))
         with pytest.raises(NotImplementedError, match="float64"):
             sw.asarray(x) + 1
+
+        seconds = sw.kernel("def f(ms, out): out[0] = ms[0] / 1000 - 1000")
+        rounded = sw.kernel("def f(ms, out): out[0] = sw.float32(ms[0]) / 1024")
+        out = sw.zeros(1)
+        seconds(sw.asarray([-1500], sw.int64), out, grid=1)
+        assert out.item() == -1001.5
+        rounded(sw.asarray([2**40], sw.int64), out, grid=1)
+        assert out.item() == 2**30
+        for ms in (1700000001500, -1700000001500):
+            with pytest.raises(OverflowError, match="too large for a float"):
+                seconds(sw.asarray([ms], sw.int64), out, grid=1)
+                out.item()
     """
     run_program(source, "intel", "no-float64")
 
