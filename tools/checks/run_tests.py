@@ -110,10 +110,6 @@ def run_both_passes(build: Path) -> list[str]:
         for validate in "01":
             print(f"Testing with STRIDEWISE_VALIDATE={validate}", flush=True)
             os.environ.update(STRIDEWISE_CACHE_DIR=cache, STRIDEWISE_VALIDATE=validate)
-            if validate == "1":
-                # The first pass has had the vendors' defaults. Intel's runtime compiles the further
-                # kernels in three fifths of the time without its vectoriser.
-                os.environ.setdefault("CL_CONFIG_USE_VECTORIZER", "False")
             found = run_suites(build, [], with_layer=validate == "1")
             failures += [f"with STRIDEWISE_VALIDATE={validate}, {failure}" for failure in found]
     return failures
