@@ -270,16 +270,13 @@ Condition FromBool(Context& context, const Number& flag) {
 // A device without float64 has no float that holds a large 64-bit element, such as a time stamp, so
 // the kernel must ask for the rounding.
 void RequireExactInFloat32(Context& context, const Number& number) {
-  constexpr uint64_t kLimit = uint64_t{1} << 24;
+  constexpr int kLimit = 1 << 24;
   if (number.is_weak || number.scalar || !IsInteger(number.dtype) || Bits(number.dtype) < 64)
     return;
   if (HoldsExactly(DType::kFloat32, number)) return;
-  const auto bound = [&](uint64_t bits) { return context.builder().Constant(number.dtype, bits); };
-  ir::Value fits = number.value <= bound(kLimit);
-  if (number.dtype == DType::kInt64) fits = Conjoin(fits, bound(-kLimit) <= number.value);
-  context.Require(fits, number.varies, SW_OVERFLOW,
-                  "an integer is too large for a float on a device without float64; "
-                  "to round it, cast it to sw.float32");
+  RequireWithin(context, number, {-kLimit, kLimit},
+                "an integer is too large for a float on a device without float64; "
+                "to round it, cast it to sw.float32");
 }
 
 }  // namespace

@@ -166,19 +166,24 @@ bool Converts(const Context& context, const Number& number, Type type) {
   return Promote(type.dtype, number.dtype, context.device) == type.dtype;
 }
 
+void RequireWithin(Context& context, const Number& number, const Interval& allowed,
+                   std::string cause) {
+  const ir::Value value = number.value;
+  const auto bound = [&](absl::int128 limit) {
+    return context.builder().Constant(value.type(), static_cast<uint64_t>(limit));
+  };
+  const Interval limits = Interval::Of(value.type()).Within(allowed);
+  ir::Value fits;
+  if (number.range.lowest < limits.lowest) fits = bound(limits.lowest) <= value;
+  if (number.range.highest > limits.highest) fits = Conjoin(fits, value <= bound(limits.highest));
+  context.Require(fits, number.varies, SW_OVERFLOW, std::move(cause));
+}
+
 Number Convert(Context& context, const Number& number, Type type) {
   if (IsInteger(type.dtype) && !type.is_weak && !number.range.Fits(type.dtype)) {
     if (number.scalar) InputAs(*number.scalar, type.dtype);  // Fails.
-    const ir::Value value = number.value;
-    const auto bound = [&](absl::int128 limit) {
-      return context.builder().Constant(value.type(), static_cast<uint64_t>(limit));
-    };
-    const Interval limits = Interval::Of(value.type()).Within(Interval::Of(type.dtype));
-    ir::Value fits;
-    if (number.range.lowest < limits.lowest) fits = bound(limits.lowest) <= value;
-    if (number.range.highest > limits.highest) fits = Conjoin(fits, value <= bound(limits.highest));
-    context.Require(fits, number.varies, SW_OVERFLOW,
-                    absl::StrCat("an int does not fit ", Name(type.dtype)));
+    RequireWithin(context, number, Interval::Of(type.dtype),
+                  absl::StrCat("an int does not fit ", Name(type.dtype)));
   }
   return Cast(context, number, type);
 }

@@ -62,6 +62,9 @@ Number Cast(Context& context, const Number& number, Type type);
 bool Converts(const Context& context, const Number& number, Type type);
 // Converts implicitly; Converts must be true. A Python int that does not fit is a fault.
 Number Convert(Context& context, const Number& number, Type type);
+// Reports an overflow at run time if the integer lies outside `allowed`, which its range exceeds.
+void RequireWithin(Context& context, const Number& number, const Interval& allowed,
+                   std::string cause);
 // An integer of any type as a Python int, or nothing for another number. It saturates.
 std::optional<Number> AsInt(Context& context, const Number& number);
 
