@@ -98,9 +98,7 @@ std::vector<Ref<View>> Trace::Record(const Op& op, Attributes attributes,
   Operands results = program::AddToGraph(instruction, *graph_, values_);
   const auto checks = std::ranges::count(std::span(graph_->nodes()).subspan(first_node),
                                          Node::Kind::kCheck, &Node::kind);
-  // A reshape that must not copy may fail for the strides of a later call.
-  const program::ViewChange reshape{program::ViewChange::Kind::kReshape, {}};
-  instruction.may_fail = checks > 0 || op.copies_if_it_must || &op == &reshape.op();
+  instruction.may_fail = checks > 0 || op.checks_strides;
 
   std::vector<Ref<View>> placeholders;
   placeholders.reserve(results.size());

@@ -91,7 +91,8 @@ void AddArrayOps(std::vector<Op>& ops) {
            "x with another shape, in which one extent may be -1; a view where the strides allow.",
        .parameters = {kArrayParameter, kShapeParameter, {"copy", SW_PARAMETER_BOOL, "None"}},
        .build = ReshapeOp,
-       .copies_if_it_must = true}));
+       .copies_if_it_must = true,
+       .checks_strides = true}));
   ops.push_back(Moving({"permute_dims",
                         "A view of x with its axes in another order.",
                         {kArrayParameter, {"axes", SW_PARAMETER_INTEGERS}},

@@ -14,7 +14,11 @@ const Op* MakeViewOp(const char* name, ViewChange::Kind kind) {
     result.read_only = x.read_only || AddsElements(x.layout, result.layout);
     return result;
   };
-  return Keep({name, "", {{"x", SW_PARAMETER_ARRAY}, {"numbers", SW_PARAMETER_INTEGERS}}, build});
+  return Keep({.name = name,
+               .summary = "",
+               .parameters = {{"x", SW_PARAMETER_ARRAY}, {"numbers", SW_PARAMETER_INTEGERS}},
+               .build = build,
+               .checks_strides = kind == ViewChange::Kind::kReshape});
 }
 
 }  // namespace
