@@ -84,6 +84,8 @@ class Monitor:
 
     def is_summing(self) -> bool:
         """Whether the body has come here through Python's `sum`, and no code of its own."""
+        if not self._sums:
+            return False
         frame: types.FrameType | None = sys._getframe(1)
         while frame is not None and kinds.is_library(frame.f_globals.get("__name__")):
             frame = frame.f_back
@@ -199,7 +201,7 @@ def _on_start(code: types.CodeType, offset: int) -> object:
     frame = sys._getframe(1)
     if kinds.is_library(frame.f_globals.get("__name__")):
         return sys.monitoring.DISABLE
-    if (monitor := _monitors.get(threading.get_ident())) is not None:
+    if (monitor := current_monitor()) is not None:
         monitor.on_start(frame)
     return None
 
@@ -210,7 +212,7 @@ def _on_call(code: types.CodeType, offset: int, function: object, first: object)
     package = kinds.package_of(frame.f_globals.get("__name__"))
     if package == "stridewise" or package in kinds.SILENT_PACKAGES:
         return sys.monitoring.DISABLE
-    if (monitor := _monitors.get(threading.get_ident())) is not None:
+    if (monitor := current_monitor()) is not None:
         monitor.on_call(frame, offset, function, first)
     else:
         _foreign_events += 1
