@@ -11,7 +11,9 @@ namespace sw {
 struct Placeholder {
   uint64_t trace = 0;
   int value = 0;
-  bool is_float = false;  // stands for a number rather than an array
+  // Each of these stands for a number rather than an array.
+  bool is_float = false;
+  bool is_size = false;
 };
 
 class View : public Object {

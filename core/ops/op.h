@@ -43,6 +43,10 @@ using Indices = std::vector<std::optional<Tensor>>;
 using Argument = std::variant<std::monostate, Operand, bool, int64_t, Dims, std::vector<Dims>,
                               DType, std::string, Tensors, Indices>;
 
+// A branch or a loop's body. A call adds its nodes to the graph, for the given values of its
+// parameters, and returns its results.
+using RegionBuilder = std::function<std::vector<Operand>(std::span<const Operand>)>;
+
 struct OpCall {
   Graph& graph;
   std::span<const Argument> arguments;
@@ -54,6 +58,7 @@ struct OpCall {
   // What Op::measure gave, if anything: the values of its first array, and its other arrays.
   DimSpan counts;
   std::span<const Tensor> measured;
+  std::span<const RegionBuilder> regions;
 
   const Operand& operand(size_t i) const { return std::get<Operand>(arguments[i]); }
   const Tensor& tensor(size_t i) const { return std::get<Tensor>(operand(i)); }
@@ -85,7 +90,8 @@ struct Op {
     // the dtype and shape matter, or which is moved there.
     kLikeFirst,
     kConversion,
-    kLaunch,  // a user's kernel, which may write to all its arrays and has no result
+    kLaunch,   // a user's kernel, which may write to all its arrays and has no result
+    kControl,  // a loop or a choice, which has regions
   };
 
   const char* name;

@@ -15,6 +15,12 @@ extern "C" {
 
 /* In sw_view_info: a placeholder for a float (see sw_function_fuse), which promotes as a number. */
 #define SW_VIEW_FLAG_FLOAT 2U
+/* A placeholder for a size (see program.h), which may stand wherever an op takes an integer. */
+#define SW_VIEW_FLAG_SIZE 4U
+
+/* In sw_view_info: an extent of a placeholder that is not known while tracing. The strides of such
+ * a placeholder mean nothing. */
+#define SW_UNKNOWN_EXTENT (-1)
 
 /* The pointers and handles are borrowed from the view. */
 typedef struct sw_view_info {

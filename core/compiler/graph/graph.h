@@ -190,6 +190,8 @@ class Graph {
   Scalar Fold(const ScalarStep& step);
   // Gives the nodes from `first` on the name of the op or kernel that added them.
   void NameNodes(size_t first, const char* op);
+  // For a graph that only serves to tell the types of results.
+  void ForgetNodes() { nodes_.clear(); }
 
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<Storage>& storages() const { return storages_; }
