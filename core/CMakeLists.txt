@@ -44,6 +44,7 @@ add_library(stridewise_core STATIC
   algorithms/select/duplicates.cc
   algorithms/select/scatter_host.cc
   algorithms/select/selection.cc
+  algorithms/select/window.cc
   algorithms/sort/host.cc
   algorithms/sort/merge_gpu.cc
   algorithms/sort/quicksort_host.cc
@@ -81,6 +82,7 @@ add_library(stridewise_core STATIC
   compiler/fusion/nest_builder.cc
   compiler/fusion/overlap.cc
   compiler/fusion/pressure.cc
+  compiler/fusion/repeated_checks.cc
   compiler/fusion/text.cc
   compiler/graph/conversion.cc
   compiler/graph/float8.cc

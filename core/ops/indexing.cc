@@ -4,6 +4,7 @@
 
 #include "core/algorithms/select/compaction.h"
 #include "core/algorithms/select/selection.h"
+#include "core/algorithms/select/window.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
@@ -171,12 +172,58 @@ Tensor TakeAlongAxis(const OpCall& call) {
   return TakeAlong(call.graph, x, CheckedPositions(call.graph, x, axis, indices), axis);
 }
 
+// Both ops on windows have these arguments in the same places.
+AxisWindow WindowOf(const OpCall& call) {
+  return {.axis = NormalizeAxis(call.option<int64_t>(3).value_or(0), call.tensor(0).layout.rank()),
+          .start = call.operand(1),
+          .wraps = call.option<bool>(4).value_or(false)};
+}
+
+Tensor TakeWindow(const OpCall& call) {
+  AxisWindow window = WindowOf(call);
+  window.size = call.get<int64_t>(2);
+  return ReadWindow(call.graph, call.tensor(0), window);
+}
+
+Tensor PutWindow(const OpCall& call) {
+  const Tensor& x = call.tensor(0);
+  AxisWindow window = WindowOf(call);
+  const Tensor values = ValuesFor(call, x.layout.rank());
+  const size_t from_end = x.layout.rank() - window.axis;
+  const size_t rank = values.layout.rank();
+  window.size = from_end <= rank ? values.shape()[rank - from_end] : 1;
+  WriteWindow(call.graph, x, window, values);
+  return x;
+}
+
+constexpr Parameter kValues = {"values", SW_PARAMETER_OPERAND};
+
+void AddWindowOps(std::vector<Op>& ops) {
+  constexpr Parameter kStart = {"start", SW_PARAMETER_OPERAND};
+  constexpr Parameter kAxis = {"axis", SW_PARAMETER_INTEGER, "0"};
+  constexpr Parameter kWrap = {"wrap", SW_PARAMETER_BOOL, "False"};
+  ops.push_back(Moving(
+      {"take_window",
+       "A copy of size elements along an axis from start, which is an integer or an integer array "
+       "of rank 0. They must lie within the axis, unless wrap lets them go round it.",
+       {kArrayParameter, kStart, {"size", SW_PARAMETER_INTEGER}, kAxis, kWrap},
+       TakeWindow}));
+  ops.push_back(Moving(
+      {"put_window",
+       "Writes values, in place, to the elements that take_window would give, and returns x. The "
+       "size is the values' extent along the axis, or 1 if they lack it; along the other axes they "
+       "are broadcast.",
+       {kArrayParameter, kStart, kValues, kAxis, kWrap},
+       PutWindow,
+       Op::Kind::kInPlace}));
+}
+
 }  // namespace
 
 void AddIndexingOps(std::vector<Op>& ops) {
+  AddWindowOps(ops);
   constexpr Parameter kIndexArray = {"indices", SW_PARAMETER_ARRAY};
   constexpr Parameter kIndices = {"indices", SW_PARAMETER_INDICES};
-  constexpr Parameter kValues = {"values", SW_PARAMETER_OPERAND};
   ops.push_back(Moving(
       {.name = "index",
        .summary =

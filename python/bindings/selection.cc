@@ -13,6 +13,21 @@
 namespace sw::python {
 namespace {
 
+// Raises the pending error of a slice, or a better one if its bounds have no values yet.
+[[noreturn]] void RefuseSlice(nb::handle slice) {
+  if (Tracer::Current() == nullptr || PyErr_ExceptionMatches(PyExc_RuntimeError) == 0) {
+    nb::raise_python_error();
+  }
+  nb::python_error unread;
+  if (MatchArray(slice.attr("start")) == nullptr && MatchArray(slice.attr("stop")) == nullptr) {
+    unread.restore();
+    nb::raise_python_error();
+  }
+  Raise(PyExc_RuntimeError,
+        "a slice's bound cannot be an array in a fused function, since its value is not known "
+        "while tracing; for x[i:i + n] use take_window(x, i, n) or put_window(x, i, values)");
+}
+
 // Applies the basic items of an index in turn. Each slices its axis, and a last reshape drops the
 // axes that integers chose from and adds those of None.
 class ViewBuilder {
@@ -64,7 +79,7 @@ class ViewBuilder {
     Py_ssize_t start = 0;
     Py_ssize_t stop = 0;
     Py_ssize_t step = 0;
-    if (PySlice_Unpack(item.ptr(), &start, &stop, &step) < 0) nb::raise_python_error();
+    if (PySlice_Unpack(item.ptr(), &start, &stop, &step) < 0) RefuseSlice(item);
     if (start != 0 || stop != PY_SSIZE_T_MAX || step != 1) Slice(start, stop, step);
     AddExtent(PySlice_AdjustIndices(array_.shape()[axis_++], &start, &stop, step));
   }

@@ -21,8 +21,8 @@ INTRODUCTION = """\
 Every op, as Python spells it. C calls the same names with the same parameters in order
 ([C interface](c-api.md)), and gives a `*name` parameter as one list. Python takes those after a `*`
 only by name. There an op that returns one array also takes `out=`, but for `empty`, `empty_like`,
-`index_add` and `index_put`. Names and meanings are those of the Array API standard 2025.12 wherever
-it has the op.
+`index_add`, `index_put` and `put_window`. Names and meanings are those of the Array API
+standard 2025.12 wherever it has the op.
 
 | Op | Result |
 | --- | --- |

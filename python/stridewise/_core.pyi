@@ -754,6 +754,11 @@ def pow(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
 def prod(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The product along the axes. Integers are multiplied in 64 bits."""
 
+def put_window(x: Array, start: _Operand, values: _Operand, axis: SupportsIndex = 0, *, wrap: builtins.bool = False) -> Array:
+    """Writes values, in place, to the elements that take_window would give, and returns x. The size
+    is the values' extent along the axis, or 1 if they lack it; along the other axes they are
+    broadcast."""
+
 def random_integers(shape: _Integers, *, seed: _Operand, low: _Real, high: _Real, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, endpoint: builtins.bool = False, out: Array | None = None) -> Array:
     """Random integers from low up to high, which is among them if endpoint is true. Element i
     depends only on the seed and on offset + i."""
@@ -836,6 +841,10 @@ def take(x: Array, indices: Array, axis: SupportsIndex | None = None, *, out: Ar
 
 def take_along_axis(x: Array, indices: Array, axis: SupportsIndex = -1, *, out: Array | None = None) -> Array:
     """From each line of x along an axis, the elements at that line's indices."""
+
+def take_window(x: Array, start: _Operand, size: SupportsIndex, axis: SupportsIndex = 0, *, wrap: builtins.bool = False, out: Array | None = None) -> Array:
+    """A copy of size elements along an axis from start, which is an integer or an integer array of
+    rank 0. They must lie within the axis, unless wrap lets them go round it."""
 
 def tan(x: _Operand, *, out: Array | None = None) -> Array:
     """The tangent of x radians."""

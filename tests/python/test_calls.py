@@ -27,7 +27,7 @@ def test_signatures_and_docstrings():
 
 def test_options_go_only_by_name():
     options = {"copy", "correction", "descending", "device", "endpoint", "include_initial"}
-    options |= {"indexing", "invert", "keepdims", "out", "seed", "stable"}
+    options |= {"indexing", "invert", "keepdims", "out", "seed", "stable", "wrap"}
     for name in [*sw._core._ops, "asarray", "from_dlpack"]:
         by_name = False
         for parameter in inspect.signature(getattr(sw, name)).parameters.values():
@@ -35,7 +35,7 @@ def test_options_go_only_by_name():
             assert (parameter.kind is parameter.KEYWORD_ONLY) == by_name, (name, parameter)
 
 
-@pytest.mark.parametrize("name", ["empty", "empty_like", "index_add", "index_put"])
+@pytest.mark.parametrize("name", ["empty", "empty_like", "index_add", "index_put", "put_window"])
 def test_signatures_show_no_out_where_it_is_refused(name):
     assert "out" not in inspect.signature(getattr(sw, name)).parameters
 

@@ -49,34 +49,60 @@ Tensor AsColumn(Tensor vector, size_t rank) {
   return vector;
 }
 
+// An index that is out of range is never 0, so any one of them serves as the report.
+IndexCheck CheckMany(Graph& graph, const Tensor& indices, DType wide, int64_t extent) {
+  const DType type = graph.device().DefaultInteger();
+  const Tensor report = Filled(graph, {}, type, false);
+  graph.Scatter(report.WithLayout(Broadcast(report.layout, indices.shape())),
+                Filled(graph, {}, type, false), {indices, type},
+                Compute(graph, DType::kBool, wide, {indices, extent}, IsOutside, 2));
+  return {{report}, report};
+}
+
+// A single index takes one kernel. A write tests the index itself, so it need not wait for that.
+IndexCheck CheckOne(Graph& graph, const Tensor& indices, DType wide, int64_t extent) {
+  const Tensor index = Reshaped(graph, indices, {});
+  const ElementFunction if_outside = [](E x) { return Select(IsOutside(x), x[0], x[0].Like(0)); };
+  return {{Compute(graph, graph.device().DefaultInteger(), wide, {index, extent}, if_outside, 3)},
+          Compute(graph, DType::kBool, wide, {index, extent}, IsOutside, 2)};
+}
+
 }  // namespace
 
+DType WideIndexType(const Graph& graph, DType dtype) {
+  const DType type = graph.device().DefaultInteger();
+  return dtype == UnsignedOfBits(Bits(type)) ? dtype : type;
+}
+
+std::string ReportedIndexText(int64_t reported, DType wide) {
+  return IsSigned(wide) ? absl::StrCat(reported)
+                        : absl::StrCat(static_cast<uint64_t>(reported) & MaxOf(wide));
+}
+
 Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor& indices,
-                        std::vector<Tensor>* reports) {
+                        std::vector<IndexCheck>* deferred) {
   if (!IsInteger(indices.dtype)) {
     Fail(SW_OUT_OF_RANGE, "indices must be integers, not ", Name(indices.dtype));
   }
   const int64_t extent = x.shape()[axis];
   const DType type = graph.device().DefaultInteger();
-  const DType wide = indices.dtype == UnsignedOfBits(Bits(type)) ? indices.dtype : type;
+  const DType wide = WideIndexType(graph, indices.dtype);
   Tensor positions = Compute(graph, type, wide, {indices, extent}, ClampedPosition, 4);
   if (indices.layout.count() == 0) return positions;
   if (extent == 0) Fail(SW_OUT_OF_RANGE, "every index is outside axis ", axis, ", of length 0");
 
-  // An index that is out of range is never 0, so any one of them serves as the report.
-  const Tensor report = Filled(graph, {}, type, false);
-  graph.Scatter(report.WithLayout(Broadcast(report.layout, indices.shape())),
-                Filled(graph, {}, type, false), {indices, type},
-                Compute(graph, DType::kBool, wide, {indices, extent}, IsOutside, 2));
   const auto describe = [=](int64_t index) {
-    const std::string text = IsSigned(wide)
-                                 ? absl::StrCat(index)
-                                 : absl::StrCat(static_cast<uint64_t>(index) & MaxOf(wide));
-    return Error(SW_OUT_OF_RANGE,
-                 absl::StrCat("index ", text, " is outside axis ", axis, ", of length ", extent));
+    return Error(SW_OUT_OF_RANGE, absl::StrCat("index ", ReportedIndexText(index, wide),
+                                               " is outside axis ", axis, ", of length ", extent));
   };
-  graph.Add(Check{report, describe});
-  if (reports != nullptr) reports->push_back(report);
+  IndexCheck check = indices.layout.count() == 1 ? CheckOne(graph, indices, wide, extent)
+                                                 : CheckMany(graph, indices, wide, extent);
+  check.check.describe = describe;
+  if (deferred != nullptr) {
+    deferred->push_back(std::move(check));
+  } else {
+    graph.Add(std::move(check.check));
+  }
   return positions;
 }
 
@@ -94,7 +120,7 @@ void Selection::KeepAxis() {
 }
 
 void Selection::IndexAxis(const Tensor& indices) {
-  Step(CheckedPositions(graph_, x_, axis_, indices, &reports_), x_.shape()[axis_],
+  Step(CheckedPositions(graph_, x_, axis_, indices, &checks_), x_.shape()[axis_],
        x_.layout.strides[axis_]);
   may_repeat_ = true;
   ++axis_;
@@ -144,7 +170,14 @@ Tensor Selection::Spread(const Tensor& tensor) const {
   return AsColumn(tensor, Shape().size() - place_);
 }
 
-Tensor Selection::Read() const { return graph_.Gather(Base(), Spread(offsets_)); }
+void Selection::AddChecks() const {
+  for (const IndexCheck& each : checks_) graph_.Add(each.check);
+}
+
+Tensor Selection::Read() const {
+  AddChecks();
+  return graph_.Gather(Base(), Spread(offsets_));
+}
 
 // The keys get the narrowest index type that holds them, since 32 bits halve the work of a sort.
 Tensor Selection::Keys() const {
@@ -154,14 +187,15 @@ Tensor Selection::Keys() const {
 
 Tensor Selection::Guarded(const Tensor& condition) const {
   Tensor guarded = condition;
-  for (const Tensor& report : reports_) {
-    guarded = Compute(graph_, DType::kBool, DType::kBool, {guarded, report},
+  for (const IndexCheck& each : checks_) {
+    guarded = Compute(graph_, DType::kBool, DType::kBool, {guarded, each.failure},
                       [](E x) { return x[0] & ~x[1]; });
   }
   return guarded;
 }
 
 void Selection::Write(const Tensor& values) const {
+  AddChecks();
   const Tensor target = Base();
   const Layout layout = Broadcast(values.layout, target.shape());
   if (layout.count() == 0) return;
@@ -180,6 +214,7 @@ void Selection::Write(const Tensor& values) const {
 }
 
 void Selection::Add(const Tensor& values) const {
+  AddChecks();
   Layout layout = Broadcast(values.layout, Shape());
   if (layout.count() == 0) return;
   for (int i = 0; std::cmp_less(i, offsets_.layout.rank()); ++i) {

@@ -9,6 +9,12 @@
 
 namespace sw {
 
+// The range check of an index array.
+struct IndexCheck {
+  Check check;
+  Tensor failure;  // of rank 0, and nonzero if the check fails
+};
+
 class Selection {
  public:
   // With `writes`, fails unless x can be written.
@@ -42,6 +48,8 @@ class Selection {
   void AddByTable(const Tensor& rows) const;  // for a single array
   void AddBySorting(const Tensor& rows) const;
   Tensor Guarded(const Tensor& condition) const;
+  // The checks come after all their reports, so that one kernel can compute those.
+  void AddChecks() const;
 
   Graph& graph_;
   const Tensor x_;
@@ -54,14 +62,19 @@ class Selection {
   // Row-major positions within the indexed axes, which are equal where the offsets are.
   Tensor keys_;
   int64_t key_count_ = 1;
-  std::vector<Tensor> reports_;
+  std::vector<IndexCheck> checks_;
 };
 
 // Converts indices along an axis of x, which may be negative, to positions from 0, and adds a Check
 // of their range. An index out of range gives the last position and makes the Check's report
-// nonzero. The report is also appended to `reports`.
+// nonzero. If `deferred` is given, the Check is appended to that and not to the graph.
 Tensor CheckedPositions(Graph& graph, const Tensor& x, size_t axis, const Tensor& indices,
-                        std::vector<Tensor>* reports = nullptr);
+                        std::vector<IndexCheck>* deferred = nullptr);
+
+// The dtype in which indices of an integer dtype are compared with extents, and the text of such an
+// index once a Check has reported it.
+DType WideIndexType(const Graph& graph, DType dtype);
+std::string ReportedIndexText(int64_t reported, DType wide);
 
 // Returns, for each key, whether no later key equals it. This decides which of several writes to
 // one place wins, whatever order work-items run in. `keys` is a new, non-empty vector of values

@@ -7,6 +7,7 @@
 #include "core/compiler/fusion/nest_builder.h"
 #include "core/compiler/fusion/overlap.h"
 #include "core/compiler/fusion/pressure.h"
+#include "core/compiler/fusion/repeated_checks.h"
 
 namespace sw {
 namespace {
@@ -37,7 +38,11 @@ struct Read {
 class Grouper {
  public:
   Grouper(const Graph& graph, std::span<const Operand> results, FusionLimits limits)
-      : graph_(graph), limits_(limits), facts_(graph.storages().size()), pressure_(graph, results) {
+      : graph_(graph),
+        limits_(limits),
+        repeated_checks_(FindRepeatedChecks(graph)),
+        facts_(graph.storages().size()),
+        pressure_(graph, results) {
     for (const Operand& result : results) {
       if (const auto* tensor = std::get_if<Tensor>(&result))
         facts_[tensor->storage].is_result = true;
@@ -93,6 +98,7 @@ class Grouper {
   void PlaceOpaque(const Node& node, size_t position) {
     const auto is_needed = [&](const Tensor& target) { return IsNeeded(target); };
     if (node.routine && std::ranges::none_of(node.routine->writes, is_needed)) return;
+    if (node.check && repeated_checks_.contains(node.check->report.storage)) return;
     groups_.push_back({position});
     AddInstance(groups_.size() - 1, {&node, {}, false});
     if (!node.routine) return;
@@ -187,6 +193,7 @@ class Grouper {
 
   const Graph& graph_;
   const FusionLimits limits_;
+  const HashSet<int> repeated_checks_;
   std::vector<Facts> facts_;  // by storage
   std::vector<Group> groups_;
   MemoryPressure pressure_;

@@ -22,6 +22,7 @@ std::vector<Example> Examples(sw_device* d) {
   const View m = ints({1, 2, 3, 4, 5, 6}, {2, 3});
   const View v = ints({3, 0, 3, 1});
   const View pair = ints({1, 0});
+  const View two = ViewOf(Describe(ints({2})).buffer, SW_INT32, {});
   const View reals = ToDevice(d, SW_FLOAT32, {1, 5, 1, 5});
   const View complex = ViewOf(Describe(reals).buffer, SW_COMPLEX64, {2});
   const Argument f32 = sw_dtype{SW_FLOAT32};
@@ -59,6 +60,7 @@ std::vector<Example> Examples(sw_device* d) {
       {"ones_like", {pair}, {{1, 1}}},
       {"pad", {pair, n(1)}, {{0, 1, 0, 0}}},
       {"prod", {m}, {{720}}},
+      {"put_window", {ints({0, 0, 0, 0}), two, pair}, {{0, 0, 1, 0}}},
       {"real", {complex}, {{1, 1}}},
       {"repeat", {reals, v}, {{1, 1, 1, 1, 1, 1, 5}}},
       {"result_type", {list({sw_dtype{SW_INT8}, sw_dtype{SW_UINT8}})}, {{SW_INT16}}},
@@ -68,6 +70,7 @@ std::vector<Example> Examples(sw_device* d) {
       {"stack", {list({pair, ints({7, 8})}), n(1)}, {{1, 7, 0, 8}}},
       {"std", {reals}, {{2}}},
       {"take_along_axis", {m, ints({2, 0}, {2, 1})}, {{3, 4}}},
+      {"take_window", {v, two, n(2)}, {{3, 1}}},
       {"tensordot", {m, m}, {{91}}},
       {"tile", {pair, Shape{2}}, {{1, 0, 1, 0}}},
       {"tril", {m}, {{1, 0, 0, 4, 5, 0}}},
