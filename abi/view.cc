@@ -70,7 +70,8 @@ sw_status* sw_view_describe(const sw_view* view, sw_view_info* info) {
     const auto& source = Get<View>(view, "view");
     const Layout& layout = source.layout();
     FillInfo(info, {.flags = (source.read_only() ? SW_FLAG_READ_ONLY : 0) |
-                             (source.placeholder().is_float ? SW_VIEW_FLAG_FLOAT : 0),
+                             (source.placeholder().is_float ? SW_VIEW_FLAG_FLOAT : 0) |
+                             (source.placeholder().is_size ? SW_VIEW_FLAG_SIZE : 0),
                     .dtype = static_cast<sw_dtype>(source.dtype()),
                     .rank = static_cast<int32_t>(layout.rank()),
                     .shape = layout.shape.data(),

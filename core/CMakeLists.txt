@@ -120,14 +120,20 @@ add_library(stridewise_core STATIC
   exchange/dlpack_import.cc
   exchange/loan.cc
   function/captures.cc
+  function/exported.cc
   function/function.cc
   function/fused_function.cc
+  function/inline.cc
   function/long_join.cc
   function/op_function.cc
   function/parsed_call.cc
   function/portable_kernel.cc
+  function/samples.cc
   function/signature.cc
+  function/size_formula.cc
   function/trace.cc
+  function/trace_sizes.cc
+  function/traced.cc
   function/transfers.cc
   function/user_kernel.cc
   language/analysis/interval.cc
@@ -191,9 +197,12 @@ add_library(stridewise_core STATIC
   plan/plan.cc
   plan/run.cc
   program/attributes.cc
+  program/graph_builder.cc
   program/primitives.cc
   program/program.cc
   program/simplify.cc
+  program/size_arithmetic.cc
+  program/spec.cc
   program/text.cc)
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack

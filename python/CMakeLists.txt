@@ -42,9 +42,11 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/operators.cc
   bindings/ops.cc
   bindings/pytorch_posix.cc
+  bindings/program.cc
   bindings/replay.cc
   bindings/selection.cc
   bindings/sequence.cc
+  bindings/sizes.cc
   bindings/support.cc
   bindings/tracer.cc)
 target_include_directories(stridewise_python PRIVATE ${PROJECT_SOURCE_DIR})

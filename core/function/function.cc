@@ -18,6 +18,10 @@ Results Function::Invoke(const Call& call) {
   try {
     return Dispatch(call);
   } catch (const Error& error) {
+    // A kernel's errors have its name already.
+    if (op() == nullptr && std::string_view(error.what()).starts_with(absl::StrCat(name(), ": "))) {
+      throw;
+    }
     Fail(error.code(), name(), ": ", error.what());
   }
 }

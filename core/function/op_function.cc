@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/hash_tables.h"
 #include "core/compiler/codegen/fit_workgroups.h"
 #include "core/device/device.h"
 #include "core/device/driver.h"
@@ -176,11 +177,15 @@ class BuiltIn : public Function {
 
 Function& OpFunction(std::string_view name) {
   static const auto* const functions = [] {
-    auto made = std::make_unique<std::vector<Ref<Function>>>();
-    for (const Op& op : AllOps()) made->emplace_back(MakeRef<BuiltIn>(op));
+    auto made = std::make_unique<HashMap<std::string_view, Ref<Function>>>();
+    for (const std::span<const Op> ops : {AllOps(), program::PrimitiveOps()}) {
+      for (const Op& op : ops) made->emplace(op.name, MakeRef<BuiltIn>(op));
+    }
     return made.release();
   }();
-  return *(*functions)[&FindOp(name) - AllOps().data()];
+  const auto found = functions->find(name);
+  if (found == functions->end()) Fail(SW_NOT_FOUND, "unknown op '", name, "'");
+  return *found->second;
 }
 
 Ref<View> RunOp(std::string_view name, const Call& call) {

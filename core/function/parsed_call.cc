@@ -1,5 +1,7 @@
 #include "core/function/parsed_call.h"
 
+#include <algorithm>
+
 #include "core/device/device.h"
 #include "core/device/driver.h"
 
@@ -43,6 +45,12 @@ std::optional<std::vector<Dims>> IntegerListsIn(const List& list) {
   return lists;
 }
 
+// Null unless the slot holds a size.
+View* SizeIn(const Slot& slot) {
+  View* view = ObjectIn<View>(slot);
+  return view != nullptr && view->placeholder().is_size ? view : nullptr;
+}
+
 template <typename T>
 std::optional<T> ValueIn(const Slot& slot) {
   const T* value = std::get_if<T>(&slot);
@@ -59,6 +67,22 @@ void AddScalar(Key& key, const Scalar& scalar) {
 }
 
 }  // namespace
+
+std::optional<Attributes::Sizes> SizesIn(const Slot& slot, Views& operands) {
+  const List* list = ObjectIn<List>(slot);
+  Attributes::Sizes sizes;
+  for (const Slot& item : list != nullptr ? std::span(list->slots()) : std::span(&slot, 1)) {
+    if (const std::optional<int64_t> fixed = IntegerIn(item)) {
+      sizes.emplace_back(*fixed);
+    } else if (View* size = SizeIn(item)) {
+      sizes.emplace_back(Attributes::OperandIndex{static_cast<int>(operands.size())});
+      operands.push_back(size);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return sizes;
+}
 
 void CheckArgumentCount(const Op& op, std::span<const Slot> arguments) {
   if (arguments.size() > op.parameters.size()) {
@@ -86,6 +110,8 @@ ParsedCall::ParsedCall(const Op& op, const Call& call, DeviceChoice& device, boo
       attributes.items.emplace_back();
     } else if (std::optional<Item> item = Parse(op.parameters[i], call.arguments[i])) {
       attributes.items.push_back(*std::move(item));
+    } else if (std::optional<Item> sizes = ParseSizes(op.parameters[i].type, call.arguments[i])) {
+      attributes.items.push_back(*std::move(sizes));
     } else {
       Refuse(op.parameters[i], call.arguments[i]);
     }
@@ -126,6 +152,23 @@ std::optional<ParsedCall::Item> ParsedCall::Parse(const Parameter& parameter, co
   if (device == nullptr) return std::nullopt;
   device_.Require(*device);
   return Item();
+}
+
+std::optional<ParsedCall::Item> ParsedCall::ParseSizes(sw_parameter_type type, const Slot& slot) {
+  if (type == SW_PARAMETER_INTEGERS) return SizesIn(slot, arrays);
+  const bool takes_lists = type == SW_PARAMETER_INTEGER_LISTS;
+  if (type != SW_PARAMETER_INTEGER && type != SW_PARAMETER_NUMBER && !takes_lists) return {};
+  if (View* size = SizeIn(slot)) return AddArray(size);
+  const List* list = ObjectIn<List>(slot);
+  if (list == nullptr || !takes_lists) return std::nullopt;
+  if (std::ranges::none_of(list->slots(), ObjectIn<List>)) return SizesIn(slot, arrays);
+  std::vector<Attributes::Sizes> lists;
+  for (const Slot& item : list->slots()) {
+    std::optional<Attributes::Sizes> sizes = SizesIn(item, arrays);
+    if (!sizes) return std::nullopt;
+    lists.push_back(*std::move(sizes));
+  }
+  return lists;
 }
 
 Attributes::OperandIndex ParsedCall::AddArray(View* view) {

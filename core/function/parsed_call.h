@@ -25,6 +25,7 @@ class ParsedCall {
 
   // Nothing if the slot is of the wrong kind.
   std::optional<Item> Parse(const Parameter& parameter, const Slot& slot);
+  std::optional<Item> ParseSizes(sw_parameter_type type, const Slot& slot);
   Attributes::OperandIndex AddArray(View* view);
   std::optional<Item> ParseArrays(const Slot& slot, bool allows_null);
   std::optional<Item> ParseScalar(const Slot& slot, bool keeps_floats);
@@ -32,6 +33,10 @@ class ParsedCall {
   DeviceChoice& device_;
   const bool keeps_floats_;
 };
+
+// A size, or a list of integers and sizes, whose placeholders are appended to `operands`. Nothing
+// if the slot holds anything else.
+std::optional<Attributes::Sizes> SizesIn(const Slot& slot, Views& operands);
 
 // Fails on too many arguments, and on a missing one that has no default.
 void CheckArgumentCount(const Op& op, std::span<const Slot> arguments);

@@ -2,7 +2,7 @@
 
 #include "core/compiler/codegen/fit_workgroups.h"
 #include "core/device/device.h"
-#include "core/function/signature.h"
+#include "core/function/parsed_call.h"
 #include "core/function/trace.h"
 
 namespace sw {
@@ -25,6 +25,13 @@ bool Exceeds(const Dims& extents, int64_t limit) {
 }
 
 void CheckGrid(const Grid& grid, const DeviceTraits& device) {
+  if (grid.items.empty() || grid.items.size() > Grid::kMostAxes) {
+    Fail(SW_INVALID_ARGUMENT, "a grid has 1 to 3 sizes, not ", grid.items.size());
+  }
+  if (!grid.workgroup.empty() && grid.workgroup.size() != grid.items.size()) {
+    Fail(SW_INVALID_ARGUMENT, "the workgroup ", ToString(grid.workgroup), " and the grid ",
+         ToString(grid.items), " differ in rank");
+  }
   if (std::ranges::min(grid.items) < 0 || Exceeds(grid.items, Grid::kMostItems)) {
     Fail(SW_INVALID_ARGUMENT, "the grid ", ToString(grid.items),
          " must have no negative size, and at most 2**42 work-items");
@@ -120,11 +127,31 @@ UserKernel::UserKernel(std::string name)
               Op::Kind::kLaunch} {}
 
 void UserKernel::Launch(const Queue* queue, std::span<const Slot> arguments, const Grid& grid) {
-  Trace::Current() == nullptr ? Run(queue, arguments, grid) : Record(queue, arguments, grid);
+  if (Trace::Current() == nullptr) return Run(queue, arguments, grid);
+  Record(queue, arguments, {{grid.items, grid.workgroup}}, {});
 }
 
-Results UserKernel::Dispatch(const Call& /*call*/) {
-  Fail(SW_WRONG_TYPE, "a kernel needs a grid; call it with sw_kernel_dispatch");
+Results UserKernel::Dispatch(const Call& call) {
+  Attributes attributes;
+  Views sizes;
+  for (size_t i = 0; i < 2; ++i) {
+    const bool is_list = i < call.arguments.size() && ObjectIn<List>(call.arguments[i]) != nullptr;
+    std::optional<Attributes::Item> item = is_list ? IntegersIn(call.arguments[i]) : std::nullopt;
+    if (is_list && !item) item = SizesIn(call.arguments[i], sizes);
+    if (!item || !call.destinations.empty()) {
+      Fail(SW_WRONG_TYPE, "a kernel needs a grid; call it with sw_kernel_dispatch");
+    }
+    attributes.items.push_back(*std::move(item));
+  }
+  const std::span<const Slot> arguments = call.arguments.subspan(2);
+  if (Trace::Current() != nullptr) {
+    Record(call.queue, arguments, std::move(attributes), std::move(sizes));
+    return {};
+  }
+  for (const View* size : sizes) CheckConcrete(*size);
+  Run(call.queue, arguments,
+      {std::get<Dims>(attributes.items[0]), std::get<Dims>(attributes.items[1])});
+  return {};
 }
 
 void UserKernel::CheckAndBuild(Graph& graph, std::span<const Operand> arguments,
@@ -148,12 +175,15 @@ void UserKernel::Run(const Queue* queue, std::span<const Slot> arguments, const 
       ->Run(StreamFor(device, queue), signature.arrays, signature.floats, /*caller=*/"");
 }
 
-void UserKernel::Record(const Queue* queue, std::span<const Slot> arguments, const Grid& grid) {
+void UserKernel::Record(const Queue* queue, std::span<const Slot> arguments, Attributes attributes,
+                        Views operands) {
   Named(name(), [&] {
     Trace& trace = *Trace::Current();
     if (queue != nullptr) trace.device().Require(queue->stream().device());
-    Attributes attributes{{grid.items, grid.workgroup}};
-    Views operands;
+    if (trace.is_exporting() && is_host_code()) {
+      Fail(SW_UNSUPPORTED, "a native kernel that is code of the host's cannot be exported; write ",
+           "it in the kernel language");
+    }
     for (size_t i = 0; i < arguments.size(); ++i) {
       if (View* view = ObjectIn<View>(arguments[i])) {
         attributes.items.emplace_back(Attributes::OperandIndex{static_cast<int>(operands.size())});

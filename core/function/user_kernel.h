@@ -8,6 +8,7 @@
 #include "core/base/cache.h"
 #include "core/function/function.h"
 #include "core/language/launch.h"
+#include "core/program/attributes.h"
 
 namespace sw {
 
@@ -25,9 +26,15 @@ class UserKernel : public Function {
   // The grid suits the device, but may be empty. Floats may be constants or RuntimeFloats.
   virtual void Build(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const = 0;
 
+  // Whether it is machine code of the host's, which no exported program may hold.
+  virtual bool is_host_code() const { return false; }
+
+  // Takes the grid and the workgroup, as lists, before the kernel's own arguments.
   Results Dispatch(const Call& call) override;
   void Run(const Queue* queue, std::span<const Slot> arguments, const Grid& grid);
-  void Record(const Queue* queue, std::span<const Slot> arguments, const Grid& grid);
+  // `attributes` and `operands` have the grid and the workgroup so far.
+  void Record(const Queue* queue, std::span<const Slot> arguments, Attributes attributes,
+              Views operands);
   Operands BuildLaunch(const OpCall& call) const;
   void CheckAndBuild(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const;
 

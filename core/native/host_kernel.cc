@@ -88,6 +88,8 @@ class HostKernel : public NativeKernel {
       : NativeKernel(std::move(name)), callee_(std::make_shared<Callee>(std::move(callee))) {}
 
  private:
+  bool is_host_code() const override { return true; }
+
   Ref<Compiled> Compile(Device& device, const Axes& /*workgroup*/) const override {
     RequireFormat(device, SW_FORMAT_HOST, "a host function");
     Ref<Compiled> compiled = MakeRef<Compiled>();

@@ -1,12 +1,27 @@
 #include "core/program/primitives.h"
 
+#include <algorithm>
+
+#include "core/program/program.h"
+#include "core/program/size_arithmetic.h"
+
 namespace sw::program {
 namespace {
 
-// They are never destroyed, since a program may outlive static objects.
-const Op* Keep(Op op) { return new Op(std::move(op)); }
+Layout SelectAlong(const Layout& layout, int64_t given_axis, int64_t index) {
+  const int axis = NormalizeAxis(given_axis, layout.rank());
+  const int64_t extent = layout.shape[axis];
+  if (index < -extent || index >= extent) {
+    Fail(SW_OUT_OF_RANGE, "index ", index, " is outside axis ", axis, ", of length ", extent);
+  }
+  const int64_t start = index < 0 ? index + extent : index;
+  Layout result = Slice(layout, axis, start, start + 1, 1);
+  result.shape.erase(result.shape.begin() + axis);
+  result.strides.erase(result.strides.begin() + axis);
+  return result;
+}
 
-const Op* MakeViewOp(const char* name, ViewChange::Kind kind) {
+Op ViewOp(const char* name, ViewChange::Kind kind) {
   const auto build = [kind](const OpCall& call) {
     const Tensor& x = call.tensor(0);
     Tensor result = x.WithLayout(ViewChange{kind, call.get<Dims>(1)}.Apply(x.layout));
@@ -14,56 +29,100 @@ const Op* MakeViewOp(const char* name, ViewChange::Kind kind) {
     result.read_only = x.read_only || AddsElements(x.layout, result.layout);
     return result;
   };
-  return Keep({.name = name,
-               .summary = "",
-               .parameters = {{"x", SW_PARAMETER_ARRAY}, {"numbers", SW_PARAMETER_INTEGERS}},
-               .build = build,
-               .checks_strides = kind == ViewChange::Kind::kReshape});
+  return {.name = name,
+          .summary = "",
+          .parameters = {{"x", SW_PARAMETER_ARRAY}, {"numbers", SW_PARAMETER_INTEGERS}},
+          .build = build,
+          .checks_strides = kind == ViewChange::Kind::kReshape};
+}
+
+Tensor AllocateArray(const OpCall& call) {
+  CheckShape(call.get<Dims>(0), ItemSize(call.get<DType>(1)));
+  return call.graph.Temporary(call.get<DType>(1), Layout::RowMajor(call.get<Dims>(0)));
+}
+
+Operand AsValue(const OpCall& call) {
+  const Operand& number = call.operand(0);
+  return SizeIn(number) != nullptr ? number : AsRuntimeFloat(call.graph, std::get<Scalar>(number));
+}
+
+Operand ExtentAlong(const OpCall& call) {
+  const Dims& shape = call.tensor(0).shape();
+  return Scalar(shape[NormalizeAxis(call.get<int64_t>(1), shape.size())]);
+}
+
+Tensors ExpectShape(const OpCall& call) {
+  const Dims& shape = call.tensor(0).shape();
+  const auto fits = [](int64_t extent, int64_t wanted) { return wanted < 0 || extent == wanted; };
+  if (!std::ranges::equal(shape, call.get<Dims>(1), fits)) {
+    Fail(SW_INVALID_ARGUMENT, "the program has relied on an array's shape being ",
+         ShapeText(call.get<Dims>(1)), ", but it is ", ToString(shape));
+  }
+  return {};
+}
+
+Tensors ExpectEqual(const OpCall& call) {
+  if (call.get<int64_t>(0) != call.get<int64_t>(1)) {
+    Fail(SW_INVALID_ARGUMENT, "the program has relied on two sizes being equal, but they are ",
+         call.get<int64_t>(0), " and ", call.get<int64_t>(1));
+  }
+  return {};
+}
+
+Op Guard(const char* name, std::vector<sw::Parameter> parameters, Tensors (*build)(const OpCall&)) {
+  return {.name = name,
+          .summary = "",
+          .parameters = std::move(parameters),
+          .build = build,
+          .has_any_number_of_results = true,
+          .checks_strides = true};
 }
 
 }  // namespace
 
 Layout ViewChange::Apply(const Layout& layout) const {
+  const auto expect = [&](size_t count) {
+    if (numbers.size() != count) {
+      Fail(SW_INVALID_ARGUMENT, "takes ", count, " numbers, not ", ToString(numbers));
+    }
+  };
   switch (kind) {
-    case Kind::kSlice: return Slice(layout, numbers[0], numbers[1], numbers[2], numbers[3]);
+    case Kind::kSlice:
+      expect(4);
+      return Slice(layout, numbers[0], numbers[1], numbers[2], numbers[3]);
+    case Kind::kSelect: expect(2); return SelectAlong(layout, numbers[0], numbers[1]);
     case Kind::kTranspose: return Permute(layout, numbers);
     case Kind::kReshape: return Reshape(layout, numbers);
     default: return Broadcast(layout, numbers);
   }
 }
 
-const Op& ViewChange::op() const {
-  static const std::array ops = {
-      MakeViewOp("view.slice", Kind::kSlice), MakeViewOp("view.transpose", Kind::kTranspose),
-      MakeViewOp("view.reshape", Kind::kReshape), MakeViewOp("view.broadcast", Kind::kBroadcast)};
-  return *ops[static_cast<size_t>(kind)];
-}
+const Op& ViewChange::op() const { return PrimitiveOps()[static_cast<size_t>(kind)]; }
 
-const Op& AllocateOp() {
-  static const Op* const op =
-      Keep({"allocate",
-            "",
-            {{"shape", SW_PARAMETER_INTEGERS}, {"dtype", SW_PARAMETER_DTYPE}},
-            [](const OpCall& call) {
-              return call.graph.Temporary(call.get<DType>(1), Layout::RowMajor(call.get<Dims>(0)));
-            }});
-  return *op;
-}
-
-const Op& SnapshotOp() {
-  static const Op* const op =
-      Keep({"snapshot", "", {{"x", SW_PARAMETER_OPERAND}}, [](const OpCall& call) {
-              return Snapshot(call.graph, call.operand(0));
-            }});
-  return *op;
-}
-
-const Op& AssignOp() {
-  static const Op* const op =
-      Keep({"assign", "", {{"x", SW_PARAMETER_OPERAND}}, [](const OpCall& call) {
-              return call.operand(0);
-            }});
-  return *op;
+std::span<const Op> PrimitiveOps() {
+  using enum ViewChange::Kind;
+  constexpr sw::Parameter kArray = {"x", SW_PARAMETER_ARRAY};
+  constexpr sw::Parameter kOperand = {"x", SW_PARAMETER_OPERAND};
+  constexpr sw::Parameter kShape = {"shape", SW_PARAMETER_INTEGERS};
+  // They are never destroyed, since a program may outlive static objects.
+  static const auto* const ops = new std::vector<Op>{
+      ViewOp("view.slice", kSlice),
+      ViewOp("view.transpose", kTranspose),
+      ViewOp("view.reshape", kReshape),
+      ViewOp("view.broadcast", kBroadcast),
+      ViewOp("view.select", kSelect),
+      {"allocate", "", {kShape, {"dtype", SW_PARAMETER_DTYPE}}, AllocateArray},
+      {"snapshot",
+       "",
+       {kOperand},
+       [](const OpCall& call) { return Snapshot(call.graph, call.operand(0)); }},
+      {"assign", "", {kOperand}, [](const OpCall& call) { return call.operand(0); }},
+      {"number", "", {{"x", SW_PARAMETER_NUMBER}}, AsValue},
+      {"extent", "", {kArray, {"axis", SW_PARAMETER_INTEGER}}, ExtentAlong},
+      Guard("expect_shape", {kArray, kShape}, ExpectShape),
+      Guard("expect_equal", {{"a", SW_PARAMETER_INTEGER}, {"b", SW_PARAMETER_INTEGER}},
+            ExpectEqual)};
+  return *ops;
 }
 
 }  // namespace sw::program

@@ -5,68 +5,73 @@
 namespace sw::program {
 namespace {
 
-Operand ValueOf(const Parameter& parameter, const Program& program,
-                std::span<const Tensor> externals) {
-  switch (parameter.kind) {
-    case Parameter::Kind::kArray: return externals[parameter.index];
-    case Parameter::Kind::kCaptured: return externals[program.array_arguments + parameter.index];
-    case Parameter::Kind::kFloat: return Scalar(RuntimeFloat{parameter.index});
-    default: return Scalar(RuntimeComplex{{parameter.index}, {parameter.index + 1}});
-  }
-}
-
 class Verifier {
  public:
-  explicit Verifier(const Program& program)
-      : program_(program), is_defined_(program.values.size()) {}
+  explicit Verifier(const Program& program) : states_(program.values.size()) {}
 
-  void Run() {
-    for (const Parameter& parameter : program_.parameters) Define(parameter.value);
-    for (const Instruction& instruction : program_.instructions) {
-      std::ranges::for_each(instruction.operands, [&](ValueId value) { Use(value); });
-      CheckAttributes(instruction);
-      std::ranges::for_each(instruction.results, [&](ValueId value) { Define(value); });
-    }
-    std::ranges::for_each(program_.outputs, [&](ValueId value) { Use(value); });
+  void Run(const Program& program) {
+    for (const Parameter& parameter : program.parameters) Define(parameter.value);
+    Check(program.instructions, program.outputs);
   }
 
  private:
+  enum class State : uint8_t { kUndefined, kVisible, kOutOfScope };
+
   template <typename... Words>
   static void Require(bool holds, const Words&... words) {
     if (!holds) Fail(SW_INTERNAL, "the program is malformed: ", words...);
   }
 
-  bool Exists(ValueId value) const { return value >= 0 && value < std::ssize(is_defined_); }
+  void Check(std::span<const Instruction> instructions, std::span<const ValueId> results) {
+    for (const Instruction& instruction : instructions) {
+      for (const ValueId value : instruction.operands) Use(value);
+      CheckAttributes(instruction);
+      for (const Region& region : instruction.regions) Check(region);
+      for (const ValueId value : instruction.results) Define(value);
+    }
+    for (const ValueId value : results) Use(value);
+  }
+
+  void Check(const Region& region) {
+    const size_t outer = visible_.size();
+    for (const ValueId value : region.parameters) Define(value);
+    Check(region.instructions, region.results);
+    for (const ValueId value : std::span(visible_).subspan(outer)) {
+      states_[value] = State::kOutOfScope;
+    }
+    visible_.resize(outer);
+  }
+
+  bool Is(ValueId value, State state) const {
+    return value >= 0 && value < std::ssize(states_) && states_[value] == state;
+  }
 
   void Define(ValueId value) {
-    Require(Exists(value) && !is_defined_[value], "%", value, " is defined twice, or has no type");
-    is_defined_[value] = true;
-    Use(program_.values[value].base);
+    Require(Is(value, State::kUndefined), "%", value, " is defined twice, or has no type");
+    states_[value] = State::kVisible;
+    visible_.push_back(value);
   }
 
   void Use(ValueId value) const {
-    Require(Exists(value) && is_defined_[value], "%", value, " is used before it is defined");
+    Require(Is(value, State::kVisible), "%", value, " is used where it is not defined");
   }
 
   static void CheckAttributes(const Instruction& instruction) {
+    const Op& op = *instruction.op;
+    Require(instruction.attributes.items.size() >= op.parameters.size() || instruction.owner,
+            op.name, " lacks attributes");
+    Require(instruction.regions.empty() != (op.kind == Op::Kind::kControl), op.name,
+            " has the wrong number of regions");
     const auto check = [&](Attributes::OperandIndex operand) {
-      Require(operand.index < std::ssize(instruction.operands), instruction.op->name,
-              " lacks operand ", operand.index);
+      Require(operand.index < std::ssize(instruction.operands), op.name, " lacks operand ",
+              operand.index);
     };
-    const Attributes& attributes = instruction.attributes;
-    Require(attributes.items.size() >= instruction.op->parameters.size() || instruction.owner,
-            instruction.op->name, " lacks attributes");
-    for (const Attributes::Item& item : attributes.items) {
-      if (const auto* one = std::get_if<Attributes::OperandIndex>(&item)) check(*one);
-      if (const auto* many = std::get_if<Attributes::OperandIndices>(&item)) {
-        std::ranges::for_each(*many, check);
-      }
-    }
-    std::ranges::for_each(attributes.destinations, check);
+    for (const Attributes::Item& item : instruction.attributes.items) ForEachOperand(item, check);
+    std::ranges::for_each(instruction.attributes.destinations, check);
   }
 
-  const Program& program_;
-  std::vector<bool> is_defined_;
+  std::vector<State> states_;
+  std::vector<ValueId> visible_;
 };
 
 }  // namespace
@@ -78,7 +83,20 @@ ValueIds Instruction::Written() const {
   for (const Attributes::OperandIndex destination : attributes.destinations) {
     if (destination.index >= 0) written.push_back(operands[destination.index]);
   }
+  for (const Region& region : regions) {
+    for (const Instruction& inner : region.instructions) {
+      std::ranges::copy(inner.Written(), std::back_inserter(written));
+    }
+  }
   return written;
+}
+
+void ForEachInstruction(std::span<const Instruction> instructions,
+                        const std::function<void(const Instruction&)>& visit) {
+  for (const Instruction& instruction : instructions) {
+    visit(instruction);
+    for (const Region& region : instruction.regions) ForEachInstruction(region.instructions, visit);
+  }
 }
 
 bool Program::Writes() const {
@@ -87,41 +105,14 @@ bool Program::Writes() const {
 }
 
 uint64_t Program::Bytes() const {
-  uint64_t bytes = (values.capacity() * sizeof(Value)) + (parameters.size() * sizeof(Parameter)) +
-                   (instructions.capacity() * sizeof(Instruction));
-  for (const Instruction& instruction : instructions) {
-    bytes += (2 * instruction.operands.size() + instruction.results.size()) * sizeof(ValueId);
-  }
+  uint64_t bytes = (values.capacity() * sizeof(Value)) + (parameters.size() * sizeof(Parameter));
+  ForEachInstruction(instructions, [&](const Instruction& instruction) {
+    bytes += sizeof(Instruction) +
+             ((2 * instruction.operands.size() + instruction.results.size()) * sizeof(ValueId));
+  });
   return bytes;
 }
 
-Operands AddToGraph(const Instruction& instruction, Graph& graph, std::span<const Operand> values) {
-  const Op& op = *instruction.op;
-  std::vector<Operand> operands;
-  operands.reserve(instruction.operands.size());
-  for (const ValueId operand : instruction.operands) operands.push_back(values[operand]);
-  if (op.measure && !instruction.attributes.Measure(op, operands, graph).empty()) {
-    Fail(SW_INVALID_STATE, "the shape of its result depends on the values of its arguments, so ",
-         "it cannot be part of a fused function. Use where, or call it outside the function");
-  }
-  return instruction.attributes.Build(op, operands, {.graph = graph, .keeps_scalars = true});
-}
-
-std::vector<Operand> AddToGraph(const Program& program, Graph& graph,
-                                std::span<const Tensor> externals) {
-  std::vector<Operand> values(program.values.size(), Scalar());
-  for (const Parameter& parameter : program.parameters) {
-    values[parameter.value] = ValueOf(parameter, program, externals);
-  }
-  for (const Instruction& instruction : program.instructions) {
-    Operands results = AddToGraph(instruction, graph, values);
-    for (size_t i = 0; i < results.size(); ++i) {
-      values[instruction.results[i]] = std::move(results[i]);
-    }
-  }
-  return values;
-}
-
-void Verify(const Program& program) { Verifier(program).Run(); }
+void Verify(const Program& program) { Verifier(program).Run(program); }
 
 }  // namespace sw::program

@@ -1,15 +1,18 @@
 // A program is what a traced function does, as data: ops by name, with their attributes, over
 // numbered values. It knows dtypes and shapes but no strides, and becomes a graph for each set of
-// layouts that it is called with.
+// sizes and layouts that it is called with (graph_builder.h).
 //
-//   %0: float32(4, 8) = argument 0
-//   %1: float32(3, 8) = view.slice(%0, (0, 1, 4, 1))
-//   %2: float32(3, 8) = exp(%1)
-//   copy(%2) -> %1
-//   return %2
+//   %0: size = size 0
+//   %1: float32(?, 8) = argument 0
+//   %2: size = subtract(%0, 1)
+//   %3: float32(?, ?) = view.slice(%1, (0, 0, %2, 1))
+//   %4: float32(?, ?) = exp(%3)
+//   copy(%4) -> %3
+//   return %4
 //
 // Each value is defined once, as in SSA form, but the memory that it names may be written any
-// number of times, through it or through another value with the same base.
+// number of times, through it or through another value with the same base. A size is an integer
+// that is known once the graph is made, and may stand for any integer among the attributes.
 #pragma once
 
 #include <functional>
@@ -24,19 +27,21 @@ using ValueId = int;
 using ValueIds = absl::InlinedVector<ValueId, 3>;
 
 struct Value {
+  bool is_size() const { return is_number && IsInteger(dtype); }
+
   DType dtype;
-  Dims shape;
+  Dims shape;      // with SW_UNKNOWN_EXTENT where it may depend on a size
   bool is_number;  // rather than an array
   // The earliest value whose memory this one may share; itself if there is none.
   ValueId base;
 };
 
 struct Parameter {
-  enum class Kind : uint8_t { kArray, kCaptured, kFloat, kComplex };
+  enum class Kind : uint8_t { kArray, kCaptured, kFloat, kComplex, kSize };
 
   Kind kind;
-  // Among the array arguments, the captured arrays or the float arguments. A complex number takes
-  // two floats.
+  // Among the array arguments, the captured arrays, the float arguments or the named sizes. A
+  // complex number takes two floats.
   int index;
   ValueId value;
 };
@@ -48,18 +53,33 @@ struct Capture {
   std::function<Ref<View>()> remake;
 };
 
+struct Instruction;
+
+// A loop's body or test, or a branch. It may use any value that is defined before it, but its own
+// values are visible only within it.
+struct Region {
+  ValueIds parameters;
+  std::vector<Instruction> instructions;
+  ValueIds results;
+};
+
 struct Instruction {
-  // The operands whose memory it may write.
+  // The values whose memory it may write, also within its regions.
   ValueIds Written() const;
 
   const Op* op;
   Attributes attributes;
   ValueIds operands;
   ValueIds results;
+  std::vector<Region> regions;
   // Whether it checks values or strides, as indexing does. It then stays even if it is unused.
   bool may_fail = false;
   Ref<Object> owner;  // of the op, if that is a user's kernel
 };
+
+// Visits the instructions in order, each before those of its regions.
+void ForEachInstruction(std::span<const Instruction> instructions,
+                        const std::function<void(const Instruction&)>& visit);
 
 struct Program {
   bool Writes() const;
@@ -72,17 +92,12 @@ struct Program {
   int array_arguments = 0;
   std::vector<Instruction> instructions;
   std::vector<ValueId> outputs;
+  // Whether it may run at other sizes, and on another device, than it was traced for.
+  bool is_exported = false;
 };
 
-// Adds one instruction to a graph, and returns its results. `values` has what each value is there.
-Operands AddToGraph(const Instruction& instruction, Graph& graph, std::span<const Operand> values);
-// Adds all, and returns what each value is in the graph. `externals` begins with the tensors of the
-// array arguments, and then those of the captured arrays.
-std::vector<Operand> AddToGraph(const Program& program, Graph& graph,
-                                std::span<const Tensor> externals);
-
-// Fails with SW_INTERNAL unless each value is defined once, before it is used, and each instruction
-// has the operands that its attributes name.
+// Fails with SW_INTERNAL unless each value is defined once, before it is used and not in a region
+// that has ended, and each instruction has the operands that its attributes name.
 void Verify(const Program& program);
 
 // Eliminates common subexpressions and dead code.
@@ -95,7 +110,9 @@ void Verify(const Program& program);
 void Simplify(Program& program);
 
 std::string ToText(const Program& program);
-// As in "sum(%3, axis=(1,))". Different instructions have different texts.
+// As in "sum(%3, axis=(1,))". Different instructions without regions have different texts.
 std::string CallText(const Instruction& instruction);
+// As in "(?, 8)".
+std::string ShapeText(DimSpan shape);
 
 }  // namespace sw::program

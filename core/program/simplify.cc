@@ -1,7 +1,8 @@
 // Common subexpression elimination by value numbering, and dead code elimination by liveness.
 //
 // Both reason about memory by bases. Which of the parameters overlap is only known at a call, so a
-// write to one of them counts as a write to all.
+// write to one of them counts as a write to all. So it is with the arrays that go into and come out
+// of a loop or a choice, which may pass them on in any order.
 
 #include <algorithm>
 #include <numeric>
@@ -16,20 +17,54 @@ namespace {
 // Gives the same number to values that may share memory.
 class Memories {
  public:
-  explicit Memories(const Program& program) : of_(program.values.size()) {
+  explicit Memories(const Program& program) : program_(program), of_(program.values.size() + 1) {
     std::iota(of_.begin(), of_.end(), 0);
-    for (const Parameter& parameter : program.parameters) {
-      if (!program.values[parameter.value].is_number) of_[parameter.value] = callers();
-    }
-    for (size_t value = 0; value < of_.size(); ++value)
-      of_[value] = of_[program.values[value].base];
+    for (ValueId value = 0; value < callers(); ++value) Join(program.values[value].base, value);
+    for (const Parameter& parameter : program.parameters) Join(callers(), parameter.value);
+    ForEachInstruction(program.instructions, [&](const Instruction& instruction) {
+      if (!instruction.regions.empty()) JoinAllOf(instruction);
+    });
+    for (int i = 0; i < callers(); ++i) of_[i] = Find(i);
   }
 
   int operator[](ValueId value) const { return of_[value]; }
-  int callers() const { return static_cast<int>(of_.size()); }
-  size_t count() const { return of_.size() + 1; }
+  int callers() const { return static_cast<int>(of_.size()) - 1; }
+  size_t count() const { return of_.size(); }
 
  private:
+  // Union-find with path halving. The highest number stands for its set, so the callers' does.
+  int Find(int value) {
+    while (of_[value] != value) {
+      of_[value] = of_[of_[value]];
+      value = of_[value];
+    }
+    return value;
+  }
+
+  void Join(int set, ValueId value) {
+    if (program_.values[value].is_number) return;
+    const int a = Find(set);
+    const int b = Find(value);
+    of_[std::min(a, b)] = std::max(a, b);
+  }
+
+  void JoinAllOf(const Instruction& instruction) {
+    std::optional<ValueId> first;
+    const auto join = [&](const ValueIds& values) {
+      for (const ValueId value : values) {
+        if (!first && !program_.values[value].is_number) first = value;
+        if (first) Join(*first, value);
+      }
+    };
+    join(instruction.operands);
+    join(instruction.results);
+    for (const Region& region : instruction.regions) {
+      join(region.parameters);
+      join(region.results);
+    }
+  }
+
+  const Program& program_;
   std::vector<int> of_;
 };
 
@@ -48,13 +83,7 @@ class ValueNumbering {
   }
 
   void Run() {
-    std::vector<Instruction> kept;
-    for (Instruction& instruction : program_.instructions) {
-      for (ValueId& operand : instruction.operands) operand = replacement_[operand];
-      if (!TryReplace(instruction)) kept.push_back(std::move(instruction));
-    }
-    program_.instructions = std::move(kept);
-    for (ValueId& output : program_.outputs) output = replacement_[output];
+    Visit(program_.instructions, program_.outputs);
     for (Value& value : program_.values) value.base = replacement_[value.base];
   }
 
@@ -65,23 +94,46 @@ class ValueNumbering {
     int version = 0;  // how often it has been written so far
   };
 
+  void Visit(std::vector<Instruction>& instructions, std::span<ValueId> results) {
+    std::vector<Instruction> kept;
+    for (Instruction& instruction : instructions) {
+      for (ValueId& operand : instruction.operands) operand = replacement_[operand];
+      // A loop's writes count before its body too, since a later step sees them.
+      const ValueIds written = instruction.Written();
+      for (const ValueId value : written) ++facts_[memory_[value]].version;
+      for (Region& region : instruction.regions) Visit(region);
+      const bool is_pure = written.empty() && !instruction.owner && instruction.regions.empty();
+      if (!is_pure || !TryReplace(instruction)) kept.push_back(std::move(instruction));
+    }
+    instructions = std::move(kept);
+    for (ValueId& result : results) result = replacement_[result];
+  }
+
+  void Visit(Region& region) {
+    seen_.emplace_back();
+    Visit(region.instructions, region.results);
+    seen_.pop_back();
+  }
+
   // Replaces the results with those of an earlier instruction that has computed the same.
   bool TryReplace(const Instruction& instruction) {
-    const ValueIds written = instruction.Written();
-    for (const ValueId value : written) ++facts_[memory_[value]].version;
-    if (!written.empty() || instruction.owner || !MayShareResults(instruction)) return false;
+    if (!MayShareResults(instruction)) return false;
     std::string key = CallText(instruction);
     if (!IsView(instruction)) {
       for (const ValueId operand : instruction.operands) {
         absl::StrAppend(&key, " ", facts_[memory_[operand]].version);
       }
     }
-    const auto [earlier, is_new] = seen_.try_emplace(std::move(key), instruction.results);
-    if (is_new) return false;
-    for (size_t i = 0; i < instruction.results.size(); ++i) {
-      replacement_[instruction.results[i]] = earlier->second[i];
+    for (const auto& scope : seen_) {
+      const auto earlier = scope.find(key);
+      if (earlier == scope.end()) continue;
+      for (size_t i = 0; i < instruction.results.size(); ++i) {
+        replacement_[instruction.results[i]] = earlier->second[i];
+      }
+      return true;
     }
-    return true;
+    seen_.back().emplace(std::move(key), instruction.results);
+    return false;
   }
 
   // Whether all its results are sure to be views of its operands.
@@ -104,42 +156,57 @@ class ValueNumbering {
   const Memories memory_;
   std::vector<Facts> facts_;  // by memory
   std::vector<ValueId> replacement_;
-  HashMap<std::string, ValueIds> seen_;
+  std::vector<HashMap<std::string, ValueIds>> seen_{1};  // for each open region, and the program
 };
 
 // Going backwards, an instruction is live if a live one uses its results or reads what it writes.
-void EliminateDeadCode(Program& program) {
-  const Memories memory(program);
-  std::vector<bool> is_used(program.values.size());
-  std::vector<bool> is_read(memory.count());
-  const auto use = [&](ValueId value) {
-    is_used[value] = true;
-    is_read[memory[value]] = true;
-  };
-  is_read[memory.callers()] = true;
-  std::ranges::for_each(program.outputs, use);
-
-  std::vector<Instruction> live;
-  for (Instruction& instruction : program.instructions | std::views::reverse) {
-    const bool is_live =
-        instruction.may_fail ||
-        std::ranges::any_of(instruction.results, [&](ValueId value) { return is_used[value]; }) ||
-        std::ranges::any_of(instruction.Written(),
-                            [&](ValueId value) { return is_read[memory[value]]; });
-    if (!is_live) continue;
-    std::ranges::for_each(instruction.operands, use);
-    live.push_back(std::move(instruction));
+class DeadCodeElimination {
+ public:
+  explicit DeadCodeElimination(const Program& program)
+      : memory_(program), is_used_(program.values.size()), is_read_(memory_.count()) {
+    is_read_[memory_.callers()] = true;
   }
-  program.instructions.assign(std::make_move_iterator(live.rbegin()),
-                              std::make_move_iterator(live.rend()));
-  program.instructions.shrink_to_fit();
-}
+
+  void Run(std::vector<Instruction>& instructions, std::span<const ValueId> results) {
+    for (const ValueId value : results) Use(value);
+    std::vector<Instruction> live;
+    for (Instruction& instruction : instructions | std::views::reverse) {
+      if (!IsLive(instruction)) continue;
+      for (const ValueId value : instruction.operands) Use(value);
+      // The next step of a loop may read whatever this one writes.
+      for (const ValueId value : instruction.Written()) is_read_[memory_[value]] = true;
+      for (Region& region : instruction.regions) Run(region.instructions, region.results);
+      live.push_back(std::move(instruction));
+    }
+    instructions.assign(std::make_move_iterator(live.rbegin()),
+                        std::make_move_iterator(live.rend()));
+    instructions.shrink_to_fit();
+  }
+
+ private:
+  void Use(ValueId value) {
+    is_used_[value] = true;
+    is_read_[memory_[value]] = true;
+  }
+
+  bool IsLive(const Instruction& instruction) const {
+    return instruction.may_fail ||
+           std::ranges::any_of(instruction.results,
+                               [&](ValueId value) { return is_used_[value]; }) ||
+           std::ranges::any_of(instruction.Written(),
+                               [&](ValueId value) { return is_read_[memory_[value]]; });
+  }
+
+  const Memories memory_;
+  std::vector<bool> is_used_;
+  std::vector<bool> is_read_;  // by memory
+};
 
 }  // namespace
 
 void Simplify(Program& program) {
   ValueNumbering(program).Run();
-  EliminateDeadCode(program);
+  DeadCodeElimination(program).Run(program.instructions, program.outputs);
 }
 
 }  // namespace sw::program

@@ -50,7 +50,7 @@ typedef int32_t sw_parameter_type;
 /* The strings in both structs are valid for as long as the function is. */
 typedef struct sw_function_info {
   uint32_t struct_size;
-  int32_t parameter_count; /* -1 for a fused function or a kernel */
+  int32_t parameter_count; /* -1 for a fused function, a program or a kernel */
   const char* name;
   const char* summary;
   int32_t result_count;            /* -1 if it depends on the arguments */

@@ -5,7 +5,8 @@
  *                    "    x[sw.global_id(0)] *= 2\n", "twice", &kernel);
  *   sw_kernel_dispatch(kernel, NULL, arguments, 1, &count, NULL);
  *
- * A kernel is a function that only sw_kernel_dispatch can call. */
+ * Where the grid holds sizes (see program.h), call the kernel with sw_function_call instead. Two
+ * lists then come before its own arguments: the grid, and the workgroup, which may be empty. */
 #ifndef STRIDEWISE_KERNEL_H_
 #define STRIDEWISE_KERNEL_H_
 

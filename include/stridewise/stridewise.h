@@ -24,6 +24,7 @@
 #include "stridewise/kernel.h"
 #include "stridewise/list.h"
 #include "stridewise/native_kernel.h"
+#include "stridewise/program.h"
 #include "stridewise/queue.h"
 #include "stridewise/view.h"
 

@@ -4,7 +4,7 @@
  * Within the body of a fused function (see sw_function_fuse), the first two functions give the call
  * that is being traced a further argument, and return its placeholder. The trace then belongs to
  * the longer signature, so a later call finds it by passing such values after the other arguments,
- * in the order in which they were added. Outside a trace all three fail with SW_INVALID_STATE. */
+ * in the order in which they were added. Outside a trace they fail with SW_INVALID_STATE. */
 #ifndef STRIDEWISE_TRACE_H_
 #define STRIDEWISE_TRACE_H_
 
@@ -20,6 +20,21 @@ SW_API sw_status* SW_CALL sw_trace_add_floats(int32_t count, const double* value
                                               sw_view** out_placeholder);
 /* While the calling thread's trace is paused, its calls run at once, as they do outside a trace. */
 SW_API sw_status* SW_CALL sw_trace_set_paused(int32_t paused);
+
+/* The rest are for the body of a program (see program.h). There sw_trace_add_view adds no
+ * argument: the program holds the array by reference.
+ *
+ * Gives the results their names, which is a list of strings, and the program a text that is saved
+ * with it, in which a binding notes how it nests the arguments and results. */
+SW_API sw_status* SW_CALL sw_trace_label_results(const sw_list* names, const char* structure);
+/* That text, which is valid for as long as the program is. */
+SW_API sw_status* SW_CALL sw_program_structure(const sw_function* program,
+                                               const char** out_structure);
+/* Whether two sizes seem always to be equal. If so, the program refuses calls in which they are
+ * not. */
+SW_API sw_status* SW_CALL sw_trace_assume_equal(sw_view* a, sw_view* b, int32_t* out_is_equal);
+/* A list of one string, which describes a size for people. */
+SW_API sw_status* SW_CALL sw_trace_describe_size(sw_view* size, sw_list** out_text);
 
 #ifdef __cplusplus
 }

@@ -6,6 +6,7 @@
 #include "python/bindings/buffer_protocol.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
+#include "python/bindings/sizes.h"
 #include "python/bindings/tracer.h"
 
 namespace sw::python {
@@ -125,6 +126,7 @@ void Arguments::AppendBool(sw_list* list, nb::handle value) {
 }
 
 void Arguments::AppendInteger(sw_list* list, nb::handle value) {
+  if (IsSize(value)) return Check(sw_list_set_object(list, SW_APPEND, Unwrap(value).view()));
   if (!IsInteger(value)) Refuse(value, depth_ == 0 ? "an integer" : "made of integers");
   const nb::object integer =
       Converted(op_.info.name, parameter_->name, [&] { return Own(PyNumber_Index(value.ptr())); });
@@ -141,8 +143,8 @@ void Arguments::AppendIntegers(sw_list* list, nb::handle value) {
 
 void Arguments::AppendNumber(sw_list* list, nb::handle value) {
   const Array* array = MatchArray(value);
-  if (array != nullptr && array->rank() > 0) {
-    AppendOperand(list, value);  // The op says why it cannot take it.
+  if (array != nullptr && (array->rank() > 0 || array->is_size())) {
+    AppendOperand(list, value);  // The op takes a size, and says why it cannot take an array.
     return;
   }
   const Tracer* tracer = Tracer::Current();

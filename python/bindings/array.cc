@@ -12,6 +12,7 @@
 #include "python/bindings/elements.h"
 #include "python/bindings/indexing.h"
 #include "python/bindings/operators.h"
+#include "python/bindings/sizes.h"
 #include "python/bindings/tracer.h"
 
 namespace sw::python {
@@ -19,10 +20,21 @@ namespace {
 
 PyObject* array_type = nullptr;
 
-nb::tuple ToTuple(std::span<const int64_t> values) {
-  nb::list list;
-  for (const int64_t value : values) list.append(value);
-  return nb::tuple(list);
+nb::tuple StridesOf(const Array& self) {
+  if (Tracer* tracer = Tracer::Current()) {
+    if (tracer->is_exporting() && self.is_placeholder()) {
+      Raise(PyExc_RuntimeError, "a program takes any strides, so it cannot read them");
+    }
+    tracer->NoteStrides();
+  }
+  nb::list strides;
+  for (const int64_t stride : self.strides()) strides.append(stride);
+  return nb::tuple(strides);
+}
+
+nb::object ElementCount(const Array& self) {
+  if (!self.has_unknown_extent()) return nb::int_(self.size());
+  return nb::module_::import_("math").attr("prod")(ShapeOf(self));
 }
 
 nb::object Transpose(const Array& self, const int64_t* axes) {
@@ -73,6 +85,9 @@ void Array::Become(Handle<sw_view> view) {
   uint64_t size = 1;  // Unsigned, since the extents before a zero may overflow.
   for (const int64_t extent : shape()) size *= extent;
   size_ = static_cast<int64_t>(size);
+  if (is_placeholder() && std::ranges::count(shape(), SW_UNKNOWN_EXTENT) > 0) {
+    size_ = SW_UNKNOWN_EXTENT;
+  }
   on_host_ = HasHostMemory(info_.device);
 }
 
@@ -105,8 +120,9 @@ nb::object WrapView(Handle<sw_view> view, Role role) {
   nb::object array = nb::inst_alloc(array_type);
   new (nb::inst_ptr<Array>(array)) Array(std::move(view));
   nb::inst_mark_ready(array);
-  Unwrap(array).set_role(role);
-  if (Unwrap(array).is_placeholder() && Tracer::Current() != nullptr) {
+  Array& made = Unwrap(array);
+  made.set_role(made.is_size() || made.is_number() ? Role::kPlacelessScalar : role);
+  if (made.is_placeholder() && Tracer::Current() != nullptr) {
     Tracer::Current()->AddPlaceholder(array);
   }
   return array;
@@ -140,24 +156,20 @@ nb::class_<Array> BindArray(nb::module_& module) {
   nb::class_<Array> type(module, "Array", nb::is_final(), nb::type_slots(slots.data()),
                          "A strided array on one device.");
   array_type = type.inc_ref().ptr();
-  type.def_prop_ro("shape", [](const Array& self) { return ToTuple(self.shape()); })
-      .def_prop_ro(
-          "strides",
-          [](const Array& self) {
-            if (Tracer* tracer = Tracer::Current()) tracer->NoteStrides();
-            return ToTuple(self.strides());
-          },
-          "The step along each axis, in elements.")
+  type.def_prop_ro("shape", ShapeOf)
+      .def_prop_ro("strides", StridesOf, "The step along each axis, in elements.")
       .def_prop_ro("dtype", [](const Array& self) { return WrapDType(self.dtype()); })
       .def_prop_ro("device", [](const Array& self) { return Device{self.device()}; })
       .def_prop_ro("ndim", &Array::rank)
-      .def_prop_ro("size", &Array::size)
+      .def_prop_ro("size", ElementCount)
       .def_prop_ro(
           "T", [](const Array& self) { return Transpose(self, nullptr); },
           "A view with the axes reversed.")
       .def_prop_ro("mT", TransposeMatrices, "A view with the last two axes swapped.")
       .def_prop_ro("_is_scalar", &Array::is_scalar)
       .def_prop_ro("_is_placeholder", &Array::is_placeholder)
+      .def_prop_ro("_is_size", &Array::is_size)
+      .def("_size_text", SizeText)
       .def_prop_ro("_role", [](const Array& self) { return static_cast<int>(self.role()); })
       .def("_signature", &Array::Signature)
       .def("_alias", Alias)

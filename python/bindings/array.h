@@ -39,12 +39,15 @@ class Array {
   int32_t rank() const { return info_.rank; }
   std::span<const int64_t> shape() const { return {info_.shape, static_cast<size_t>(rank())}; }
   std::span<const int64_t> strides() const { return {info_.strides, static_cast<size_t>(rank())}; }
+  // SW_UNKNOWN_EXTENT if any extent is.
   int64_t size() const { return size_; }
+  bool has_unknown_extent() const { return size_ == SW_UNKNOWN_EXTENT; }
   bool on_host() const { return on_host_; }
   bool is_placeholder() const { return info_.buffer == nullptr; }
   bool is_read_only() const { return (info_.flags & SW_FLAG_READ_ONLY) != 0; }
   // Whether it stands for a Python float in a trace.
   bool is_number() const { return (info_.flags & SW_VIEW_FLAG_FLOAT) != 0; }
+  bool is_size() const { return (info_.flags & SW_VIEW_FLAG_SIZE) != 0; }
   Role role() const { return role_; }
   void set_role(Role role) { role_ = role; }
   bool is_scalar() const { return role_ != Role::kArray; }

@@ -55,23 +55,6 @@ void Run(const Op& op, const Arguments& arguments, const sw_list* destinations, 
       !arguments.is_brief()));
 }
 
-nb::object ToTuple(const sw_list* list);
-
-nb::object GetResult(const sw_list* list, int64_t index) {
-  sw_kind kind = SW_KIND_NULL;
-  Check(sw_list_kind(list, index, &kind));
-  if (kind != SW_KIND_LIST) return GetSlot(list, index);
-  Handle<sw_list> inner;
-  Check(sw_list_get_object(list, index, kind, static_cast<void*>(inner.out())));
-  return ToTuple(inner.get());
-}
-
-nb::object ToTuple(const sw_list* list) {
-  nb::list items;
-  for (int64_t i = 0; i < ListSize(list); ++i) items.append(GetResult(list, i));
-  return nb::tuple(items);
-}
-
 bool IsScalar(nb::handle value) {
   const Array* array = MatchArray(value);
   return array != nullptr ? array->is_scalar() : IsOperand(value);
@@ -106,7 +89,7 @@ nb::object Invoke(const Op& op, std::span<PyObject* const> arguments, nb::handle
   if (!out.is_valid()) {
     Run(op, converted, nullptr, outputs.get());
     if (op.has_one_array()) return WithRole(GetSlot(outputs.get(), 0), op, arguments, converted);
-    return op.info.result_count == 1 ? GetResult(outputs.get(), 0) : ToTuple(outputs.get());
+    return op.info.result_count == 1 ? GetNested(outputs.get(), 0) : ToTuple(outputs.get());
   }
   Check(sw_list_set_object(outputs.get(), SW_APPEND, OperandOf(Unwrap(out))));
   Run(op, converted, outputs.get(), nullptr);
@@ -194,7 +177,7 @@ nb::object AdaptedTo(const Array& target, nb::handle value) {
     if (IsTracedNumber(value)) return value.attr("_without_dtype")();
     return IsNumpyScalar(value) ? value.attr("item")() : nb::borrow(value);
   }
-  if (!array->is_placeless()) return nb::borrow(value);
+  if (!array->is_placeless() || array->is_size()) return nb::borrow(value);
   const Tracer* tracer = Tracer::Current();
   if (tracer == nullptr || tracer->IsConstant(*array)) {
     const Tracer::Pause pause;

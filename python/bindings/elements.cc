@@ -63,6 +63,7 @@ nb::object Nest(sw_dtype dtype, std::span<const int64_t> shape, const char*& dat
 }
 
 nb::object ToBytes(const Array& array) {
+  if (array.is_placeholder()) Check(sw_view_read(array.view(), nullptr, 0));  // It says why not.
   if (array.size() > PY_SSIZE_T_MAX / ItemSize(array.dtype())) throw std::bad_alloc();
   const int64_t size = array.size() * ItemSize(array.dtype());
   nb::object bytes = Own(PyBytes_FromStringAndSize(nullptr, size));
@@ -83,7 +84,7 @@ nb::object Read(const Array& array, std::span<const int64_t> shape) {
 }
 
 nb::object Item(const Array& self) {
-  if (self.size() != 1) {
+  if (self.size() != 1 && !self.has_unknown_extent()) {
     Raise(PyExc_ValueError, "an array of %lld elements has no single value",
           static_cast<long long>(self.size()));
   }

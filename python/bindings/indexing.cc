@@ -9,6 +9,7 @@
 #include "python/bindings/list.h"
 #include "python/bindings/selection.h"
 #include "python/bindings/sequence.h"
+#include "python/bindings/sizes.h"
 #include "python/bindings/tracer.h"
 
 namespace sw::python {
@@ -29,6 +30,10 @@ nb::object ToAssignable(nb::handle given, const Array& target) {
 nb::object WithoutLeadingOnes(nb::object value, int32_t rank) {
   const Array* array = MatchArray(value);
   if (array == nullptr || array->rank() <= rank) return value;
+  if (array->has_unknown_extent()) {
+    const nb::object surplus = nb::handle(&PyRange_Type)(array->rank() - rank);
+    return CallOp(FindOp("squeeze"), std::array{value.ptr(), surplus.ptr()});
+  }
   std::span<const int64_t> shape = array->shape();
   while (std::ssize(shape) > rank && shape[0] == 1) shape = shape.subspan(1);
   Handle<sw_view> view;
@@ -79,7 +84,14 @@ PyObject* GetItem(PyObject* self, PyObject* index) {
 }
 
 PyObject* GetRow(PyObject* self, Py_ssize_t row) {
-  return Guarded([&] { return Read(Unwrap(self), nb::int_(row)); });
+  return Guarded([&] {
+    // An iteration must end at the last row, whatever other sizes would allow.
+    if (Unwrap(self).has_unknown_extent() && row >= PyObject_Length(self)) {
+      if (PyErr_Occurred() != nullptr) nb::raise_python_error();
+      Raise(PyExc_IndexError, "row %zd is outside the array", row);
+    }
+    return Read(Unwrap(self), nb::int_(row));
+  });
 }
 
 int SetItem(PyObject* self, PyObject* index, PyObject* value) {
@@ -92,6 +104,10 @@ int SetItem(PyObject* self, PyObject* index, PyObject* value) {
 
 Py_ssize_t Length(PyObject* self) {
   const Array& array = Unwrap(self);
+  if (array.has_unknown_extent()) {
+    const nb::object length = nb::steal(Guarded([&] { return nb::object(ShapeOf(array)[0]); }));
+    return length.is_valid() ? PyNumber_AsSsize_t(length.ptr(), nullptr) : -1;
+  }
   if (array.rank() > 0) return array.shape()[0];
   PyErr_SetString(PyExc_TypeError, "an array of rank 0 has no length");
   return -1;

@@ -5,6 +5,7 @@
 #include "python/bindings/dlpack.h"
 #include "python/bindings/list.h"
 #include "python/bindings/native.h"
+#include "python/bindings/sizes.h"
 #include "python/bindings/tracer.h"
 
 namespace sw::python {
@@ -55,8 +56,35 @@ nb::object ToArray(const Kernel& kernel, size_t position, nb::handle value, sw_d
                            : ImportDLPack(value, device, false);
 }
 
+void AppendArguments(const Kernel& kernel, sw_list* list, const nb::tuple& arguments) {
+  if (Tracer* tracer = Tracer::Current()) tracer->NoteKernel();
+  sw_device* device = DeviceOf(arguments);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    nb::object value = arguments[i];
+    if (IsTracedNumber(value)) value = OperandOfNumber(value, /*may_be_float=*/false);
+    const bool is_python_number =
+        MatchArray(value) == nullptr && (IsPlainNumber(value) || !IsNumpyScalar(value));
+    if (is_python_number && SetNumber(list, SW_APPEND, value)) continue;
+    const nb::object array = ToArray(kernel, i, value, device);
+    if (!Unwrap(array).is_placeless()) device = Unwrap(array).device();
+    Check(sw_list_set_object(list, SW_APPEND, OperandOf(Unwrap(array))));
+  }
+}
+
+void DispatchWithSizes(const Kernel& kernel, const nb::tuple& arguments, nb::handle grid,
+                       nb::handle workgroup) {
+  const ScratchList list;
+  AppendSizes(list.get(), grid);
+  AppendSizes(list.get(), workgroup.is_none() ? nb::tuple() : nb::borrow(workgroup));
+  AppendArguments(kernel, list.get(), arguments);
+  Check(sw_function_call(kernel.function.get(), nullptr, list.get(), nullptr, nullptr));
+}
+
 void Dispatch(const Kernel& kernel, const nb::tuple& arguments, nb::handle grid,
               nb::handle workgroup) {
+  if (HasSize(grid) || HasSize(workgroup)) {
+    return DispatchWithSizes(kernel, arguments, grid, workgroup);
+  }
   const std::vector<int64_t> items =
       Converted(kernel.info.name, "grid", [&] { return ToIntegers(grid); });
   const std::vector<int64_t> sizes = Converted(kernel.info.name, "workgroup", [&] {
@@ -66,19 +94,8 @@ void Dispatch(const Kernel& kernel, const nb::tuple& arguments, nb::handle grid,
     Raise(PyExc_ValueError, "%s: the workgroup %R must have as many sizes as the grid %R",
           kernel.info.name, workgroup.ptr(), grid.ptr());
   }
-  if (Tracer* tracer = Tracer::Current()) tracer->NoteKernel();
   const ScratchList list;
-  sw_device* device = DeviceOf(arguments);
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    nb::object value = arguments[i];
-    if (IsTracedNumber(value)) value = OperandOfNumber(value, /*may_be_float=*/false);
-    const bool is_python_number =
-        MatchArray(value) == nullptr && (IsPlainNumber(value) || !IsNumpyScalar(value));
-    if (is_python_number && SetNumber(list.get(), SW_APPEND, value)) continue;
-    const nb::object array = ToArray(kernel, i, value, device);
-    if (!Unwrap(array).is_placeless()) device = Unwrap(array).device();
-    Check(sw_list_set_object(list.get(), SW_APPEND, OperandOf(Unwrap(array))));
-  }
+  AppendArguments(kernel, list.get(), arguments);
   Check(WithoutGil([&] {
     return sw_kernel_dispatch(kernel.function.get(), nullptr, list.get(),
                               static_cast<int32_t>(items.size()), items.data(),

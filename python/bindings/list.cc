@@ -7,6 +7,7 @@
 #include "python/bindings/buffer.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
+#include "python/bindings/program.h"
 
 namespace sw::python {
 namespace {
@@ -67,6 +68,8 @@ void SetItem(const List& self, int64_t index, nb::handle value) {
     Check(sw_list_set_object(list, index, nb::cast<const List&>(value).handle.get()));
   } else if (nb::isinstance<Buffer>(value)) {
     Check(sw_list_set_object(list, index, nb::cast<const Buffer&>(value).handle.get()));
+  } else if (nb::isinstance<Program>(value)) {
+    Check(sw_list_set_object(list, index, nb::cast<const Program&>(value).function.get()));
   } else if (!SetValue(list, index, IsNumpyScalar(value) ? value.attr("item")() : value)) {
     Raise(PyExc_TypeError, "a List cannot hold %S", nb::inst_name(value).ptr());
   }
@@ -127,14 +130,38 @@ nb::object GetSlot(const sw_list* list, int64_t index) {
     case SW_KIND_LIST: return nb::cast(List{GetHandle<sw_list>(list, index, kind)});
     case SW_KIND_DEVICE: return nb::cast(Device{GetHandle<sw_device>(list, index, kind).get()});
     case SW_KIND_BUFFER: return nb::cast(Buffer{GetHandle<sw_buffer>(list, index, kind)});
+    case SW_KIND_FUNCTION: return nb::cast(Program{GetHandle<sw_function>(list, index, kind)});
     default: Raise(PyExc_TypeError, "a slot of kind %d has no Python value", kind);
   }
+}
+
+nb::object GetNested(const sw_list* list, int64_t index) {
+  sw_kind kind = SW_KIND_NULL;
+  Check(sw_list_kind(list, index, &kind));
+  if (kind != SW_KIND_LIST) return GetSlot(list, index);
+  Handle<sw_list> inner;
+  Check(sw_list_get_object(list, index, kind, static_cast<void*>(inner.out())));
+  return ToTuple(inner.get());
+}
+
+nb::object ToTuple(const sw_list* list) {
+  nb::list items;
+  for (int64_t i = 0; i < ListSize(list); ++i) items.append(GetNested(list, i));
+  return nb::tuple(items);
 }
 
 nb::dict ToDict(const sw_list* list) {
   nb::dict items;
   for (int64_t i = 0; i < ListSize(list); i += 2) items[GetSlot(list, i)] = GetSlot(list, i + 1);
   return items;
+}
+
+nb::list ToDicts(const sw_list* lists) {
+  nb::list dicts;
+  for (int64_t i = 0; i < ListSize(lists); ++i) {
+    dicts.append(ToDict(GetHandle<sw_list>(lists, i, SW_KIND_LIST).get()));
+  }
+  return dicts;
 }
 
 bool FitsSlot(nb::handle integer) {
@@ -192,6 +219,19 @@ nb::str Repr(nb::handle_t<List> self) {
 }
 
 }  // namespace
+
+Handle<sw_list> ToList(nb::handle values) {
+  List list;
+  Check(sw_list_create(list.handle.out()));
+  for (const nb::handle value : values) {
+    if (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr())) {
+      Check(sw_list_set_object(list.handle.get(), SW_APPEND, ToList(value).get()));
+    } else {
+      SetItem(list, SW_APPEND, value);
+    }
+  }
+  return std::move(list.handle);
+}
 
 void BindList(nb::module_& module) {
   nb::class_<List>(module, "List", nb::is_final(), "A variant list of the C interface.")

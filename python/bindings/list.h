@@ -25,6 +25,10 @@ int64_t ListSize(const sw_list* list);
 nb::object GetSlot(const sw_list* list, int64_t index);
 // Of a list of alternating keys and values.
 nb::dict ToDict(const sw_list* list);
+nb::list ToDicts(const sw_list* lists);
+// As GetSlot, but a list becomes a tuple.
+nb::object GetNested(const sw_list* list, int64_t index);
+nb::object ToTuple(const sw_list* list);
 
 // Exactly a bool, int, float or complex: NumPy's float64 is a subclass of float.
 inline bool IsPlainNumber(nb::handle value) {
@@ -40,6 +44,9 @@ bool FitsSlot(nb::handle integer);
 bool SetNumber(sw_list* list, int64_t index, nb::handle value);
 // An Array, a number, None, a string, a dtype or a Device.
 bool SetValue(sw_list* list, int64_t index, nb::handle value);
+
+// A new list of what SetValue takes, with a list for each tuple or list among them.
+Handle<sw_list> ToList(nb::handle values);
 
 void BindList(nb::module_& module);
 

@@ -13,6 +13,7 @@
 #include "python/bindings/kernel.h"
 #include "python/bindings/list.h"
 #include "python/bindings/ops.h"
+#include "python/bindings/program.h"
 
 namespace sw::python {
 namespace {
@@ -41,6 +42,7 @@ void Bind(nb::module_& module) {
   BindFuse(module);
   BindKernel(module);
   BindOps(module);
+  BindProgram(module);
 
   module.attr("__name__") = name;
 }

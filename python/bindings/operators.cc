@@ -6,6 +6,7 @@
 #include "python/bindings/array.h"
 #include "python/bindings/asarray.h"
 #include "python/bindings/call.h"
+#include "python/bindings/sizes.h"
 
 namespace sw::python {
 namespace {
@@ -88,6 +89,12 @@ PyObject* WithoutModulus(PyObject* x1, PyObject* x2, PyObject* modulus) {
 }
 
 PyObject* Compare(PyObject* x1, PyObject* x2, int comparison) {
+  if (IsSize(x1) && (comparison == Py_EQ || comparison == Py_NE)) {
+    // Models assert that shapes agree, which needs an answer while tracing.
+    PyObject* is_equal = Guarded([&] { return nb::bool_(AssumeEqual(x1, x2)); });
+    if (is_equal == nullptr) return nullptr;
+    if (nb::steal(is_equal).is(Py_True)) return PyBool_FromLong(comparison == Py_EQ ? 1 : 0);
+  }
   switch (comparison) {
     case Py_LT: return Binary<"less">(x1, x2);
     case Py_LE: return Binary<"less_equal">(x1, x2);

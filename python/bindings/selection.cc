@@ -8,6 +8,7 @@
 #include "python/bindings/asarray.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/sequence.h"
+#include "python/bindings/sizes.h"
 #include "python/bindings/tracer.h"
 
 namespace sw::python {
@@ -113,7 +114,7 @@ bool IsSeparator(nb::handle item) {
 }
 
 bool IsBasic(nb::handle item) {
-  if (PyLong_CheckExact(item.ptr()) || IsSeparator(item)) return true;
+  if (PyLong_CheckExact(item.ptr()) || IsSeparator(item) || IsSize(item)) return true;
   // Arrays have __index__ too, and a length.
   return PyIndex_Check(item.ptr()) != 0 && !PyBool_Check(item.ptr()) &&
          PySequence_Check(item.ptr()) == 0;
@@ -182,6 +183,7 @@ nb::object MoveToFront(const Array& view, std::vector<int64_t> axes) {
   return WrapView(std::move(moved));
 }
 
+template <typename Builder>
 Selection SelectWithArrays(const Array& array, Items given) {
   std::vector<nb::object> arrays;
   std::vector<nb::handle> items(given.begin(), given.end());
@@ -191,13 +193,13 @@ Selection SelectWithArrays(const Array& array, Items given) {
   const int64_t spare = SpareAxes(array, items);
   const bool adjacent = AreAdjacent(items);
 
-  ViewBuilder builder(array);
+  Builder builder(array);
   nb::list indices;
   std::vector<int64_t> indexed_axes;
   for (const nb::handle item : items) {
     if (item.is(Py_Ellipsis)) {
       builder.Keep(spare);
-    } else if (MatchArray(item) == nullptr) {
+    } else if (MatchArray(item) == nullptr || IsSize(item)) {
       builder.Apply(item);
     } else {
       if (adjacent && indices.empty()) {
@@ -213,10 +215,11 @@ Selection SelectWithArrays(const Array& array, Items given) {
   return {adjacent ? view : MoveToFront(Unwrap(view), std::move(indexed_axes)), indices};
 }
 
-Selection SelectItems(const Array& array, Items items) {
-  if (!std::ranges::all_of(items, IsBasic)) return SelectWithArrays(array, items);
+template <typename Builder>
+Selection SelectWith(const Array& array, Items items) {
+  if (!std::ranges::all_of(items, IsBasic)) return SelectWithArrays<Builder>(array, items);
   const int64_t spare = SpareAxes(array, items);
-  ViewBuilder builder(array);
+  Builder builder(array);
   for (const nb::handle item : items) {
     if (item.is(Py_Ellipsis)) {
       builder.Keep(spare);
@@ -225,6 +228,15 @@ Selection SelectItems(const Array& array, Items items) {
     }
   }
   return {builder.Finish(), {}};
+}
+
+Selection SelectItems(const Array& array, Items items) {
+  const Tracer* tracer = Tracer::Current();
+  const bool is_sized =
+      array.has_unknown_extent() ||
+      (tracer != nullptr && tracer->is_exporting() && std::ranges::any_of(items, HasSize));
+  return is_sized ? SelectWith<SizedViewBuilder>(array, items)
+                  : SelectWith<ViewBuilder>(array, items);
 }
 
 }  // namespace

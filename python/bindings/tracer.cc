@@ -9,6 +9,7 @@
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/list.h"
+#include "python/bindings/program.h"
 #include "stridewise/trace.h"
 
 namespace sw::python {
@@ -129,6 +130,7 @@ nb::list Tracer::Placeholders() const {
 }
 
 void Tracer::Watch(const Array& array) {
+  if (is_exporting() && array.is_placeholder()) return;
   stand_ins_.try_emplace(&array);
   if (!array.is_placeless() && !Has(watched_devices_, array.device())) {
     watched_devices_.push_back(array.device());
@@ -143,17 +145,18 @@ nb::object Tracer::AddFloats(const std::vector<double>& values) {
   return WrapView(std::move(placeholder), Role::kPlacelessScalar);
 }
 
-void Tracer::RecordOutputs(sw_list* results) {
+template <typename Action>
+sw_status* Tracer::AsCurrent(const Action& action) {
+  const WithGil gil;
   Tracer* outer = std::exchange(current, this);
   try {
-    outputs_ = nb::list(body_());
-    for (const nb::handle output : outputs_) {
-      Check(sw_list_set_object(results, SW_APPEND, OperandFor(Unwrap(output))));
-    }
+    action();
   } catch (const std::exception&) {
     error_ = std::current_exception();
   }
   current = outer;
+  if (!error_) return nullptr;
+  return sw_status_create(SW_INVALID_ARGUMENT, "the function's body raised an exception");
 }
 
 sw_status* SW_CALL Tracer::TraceBody(void* recording, const sw_list* /*arguments*/,
@@ -163,10 +166,32 @@ sw_status* SW_CALL Tracer::TraceBody(void* recording, const sw_list* /*arguments
     self.is_dropped = true;
     return sw_status_create(SW_NOT_FOUND, "its trace has been dropped");
   }
-  const WithGil gil;
-  self.tracer->RecordOutputs(results);
-  if (!self.tracer->error_) return nullptr;
-  return sw_status_create(SW_INVALID_ARGUMENT, "the function's body raised an exception");
+  Tracer& tracer = *self.tracer;
+  return tracer.AsCurrent([&] {
+    tracer.outputs_ = nb::list(tracer.body_());
+    for (const nb::handle output : tracer.outputs_) {
+      Check(sw_list_set_object(results, SW_APPEND, tracer.OperandFor(Unwrap(output))));
+    }
+  });
+}
+
+// The body takes the placeholders, and returns the results, their names and the structure.
+sw_status* SW_CALL Tracer::ExportBody(void* tracer, const sw_list* arguments, sw_list* results) {
+  auto& self = *static_cast<Tracer*>(tracer);
+  return self.AsCurrent([&] {
+    const nb::object returned = self.body_(ToTuple(arguments));
+    for (const nb::handle value : returned[0]) {
+      if (const Array* array = MatchArray(value)) {
+        const bool is_elsewhere = !array->is_placeholder() && array->is_placeless();
+        const nb::object placed =
+            is_elsewhere ? MoveToDevice(value, self.export_device_) : nb::borrow(value);
+        Check(sw_list_set_object(results, SW_APPEND, self.OperandFor(Unwrap(placed))));
+      } else {
+        SetNumber(results, SW_APPEND, value);
+      }
+    }
+    Check(sw_trace_label_results(ToList(returned[1]).get(), ToUtf8(returned[2])));
+  });
 }
 
 // Makes a call of the C interface that traces the body.
@@ -205,13 +230,21 @@ nb::list Tracer::Explain(nb::handle trace, nb::handle body) {
   Handle<sw_list> kernels;
   WithBody(trace, body,
            [&] { return sw_function_explain(recording_->function.get(), nullptr, kernels.out()); });
-  nb::list explained;
-  for (int64_t i = 0; i < ListSize(kernels.get()); ++i) {
-    Handle<sw_list> kernel;
-    Check(sw_list_get_object(kernels.get(), i, SW_KIND_LIST, kernel.out()));
-    explained.append(ToDict(kernel.get()));
-  }
-  return explained;
+  return ToDicts(kernels.get());
+}
+
+nb::object Tracer::Export(nb::handle trace, nb::handle body, const nb::str& name, nb::handle device,
+                          nb::handle parameters) {
+  export_device_ = ToDevice(device);
+  device_ = export_device_;
+  const Handle<sw_list> specs = ToList(parameters);
+  const char* text = ToUtf8(name);
+  Program program;
+  WithBody(trace, body, [&] {
+    return sw_program_export(text, ExportBody, this, export_device_, specs.get(),
+                             program.function.out());
+  });
+  return nb::cast(std::move(program));
 }
 
 void Tracer::Bind(nb::module_& module) {
@@ -219,6 +252,8 @@ void Tracer::Bind(nb::module_& module) {
       .def(nb::init<const nb::str&>())
       .def("run", &Tracer::Run)
       .def("explain", &Tracer::Explain)
+      .def("export", &Tracer::Export)
+      .def_static("is_exporting", [] { return current != nullptr && current->is_exporting(); })
       .def("watch", &Tracer::Watch)
       .def("add_floats", &Tracer::AddFloats)
       .def("placeholders", &Tracer::Placeholders)

@@ -63,6 +63,8 @@ class Tracer {
                      sw_device* device, std::optional<bool> copy);
   nb::object Move(nb::handle array, sw_device* device);
 
+  bool is_exporting() const { return export_device_ != nullptr; }
+
   void NoteDefaultDevice();
   void NoteConstant(int64_t bytes) { recorded_bytes_ += bytes; }
   void NoteStrides() { reads_strides_ = true; }
@@ -81,11 +83,16 @@ class Tracer {
 
  private:
   static sw_status* SW_CALL TraceBody(void* recording, const sw_list* arguments, sw_list* results);
-  void RecordOutputs(sw_list* results);
+  static sw_status* SW_CALL ExportBody(void* tracer, const sw_list* arguments, sw_list* results);
+  // Runs Python code with this as the current tracer, and keeps its exception for later.
+  template <typename Action>
+  sw_status* AsCurrent(const Action& action);
   template <typename Call>
   void WithBody(nb::handle trace, nb::handle body, const Call& call);
   void Run(nb::handle trace, nb::handle body, nb::handle write_back);
   nb::list Explain(nb::handle trace, nb::handle body);
+  nb::object Export(nb::handle trace, nb::handle body, const nb::str& name, nb::handle device,
+                    nb::handle parameters);
   void CountElements(const Array& array);
   void Watch(const Array& array);
   nb::object AddFloats(const std::vector<double>& values);
@@ -108,6 +115,7 @@ class Tracer {
   const sw_device* device_ = nullptr;
   int64_t recorded_bytes_ = 0;
   int64_t elements_ = 0;  // Of all operands and results, counted only a little past kBriefElements.
+  sw_device* export_device_ = nullptr;
   bool reads_strides_ = false;
   bool wants_refresh_ = false;
 };

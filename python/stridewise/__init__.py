@@ -17,6 +17,7 @@ from stridewise._core import *  # noqa: F403 (the library says which ops there a
 from stridewise._core import __version__ as __version__
 from stridewise._exchange import asarray as asarray
 from stridewise._exchange import from_dlpack as from_dlpack
+from stridewise._export import export as export
 from stridewise._files import load as load
 from stridewise._files import load_metadata as load_metadata
 from stridewise._files import save as save
@@ -25,6 +26,8 @@ from stridewise._fuse import fuse as fuse
 from stridewise._kernel import kernel as kernel
 from stridewise._kernel_names import *  # noqa: F403
 from stridewise._native import native_kernel as native_kernel
+from stridewise._program import Program as Program
+from stridewise._program import Spec as Spec
 
 __array_api_version__ = _info.API_VERSIONS[-1]
 __array_namespace_info__ = _info.Info
@@ -32,7 +35,7 @@ newaxis = None
 
 # Stored pickles must name only what is public.
 for _value in list(globals().values()):
-    if isinstance(_value, _FunctionType):
+    if isinstance(_value, _FunctionType) or _value is Program or _value is Spec:
         _value.__module__ = __name__
 _info.Info.__module__, _info.Info.__qualname__ = __name__, "__array_namespace_info__"
 

@@ -21,10 +21,13 @@ type _Formatter = Callable[[Any], str]
 
 
 def describe(array: Array) -> str:
-    abridged = array.size > _MAX_ELEMENTS
+    if array._is_size:
+        return array._size_text()
+    size = array.size
+    abridged = isinstance(size, Array) or size > _MAX_ELEMENTS
     try:
-        text = _text_of_values(array, abridged) if array.size else "[]"
-        complete = array.size > 0
+        text = _text_of_values(array, abridged) if size else "[]"
+        complete = size > 0
     except RuntimeError:  # While tracing, or after the work that computes it has failed.
         text, complete = _NO_VALUES, False
     details = []

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from stridewise._core import _Fused
 from stridewise._pickling import is_found_by_name, is_importable
+from stridewise._program import Program
 from stridewise._tracing.numbers import History
 from stridewise._tracing.program import StartOver
 from stridewise._tracing.trace import Trace
@@ -142,6 +143,8 @@ def explain[**P](
     """
     if isinstance(function, types.MethodType) and isinstance(function.__func__, FusedFunction):
         return function.__func__._explain((function.__self__, *args), kwargs)
+    if isinstance(function, Program):
+        return function._explain(args, kwargs)
     if not callable(function):
         raise TypeError(f"explain takes a function, not {type(function).__name__}")
     fused = function if isinstance(function, FusedFunction) else FusedFunction(function)

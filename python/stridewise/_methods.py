@@ -157,6 +157,8 @@ def reshape(self: Array, *shape: _Integers, copy: bool | None = None) -> Array:
 @_method
 def ravel(self: Array) -> Array:
     flat = _core.reshape(self, -1)
+    if _core._Tracer.is_exporting():  # A program takes any strides.
+        return flat
     return flat if flat.size < 2 or flat.strides == (1,) else _core.copy(flat)
 
 

@@ -13,6 +13,7 @@ Dynamo, but Python itself interprets the body. A trace that has touched what no 
 such as a clock, serves the call that made it and is not kept.
 
     trace       one traced call, from start to end
+    export      the one call of a function that is exported
     monitor     reports the code that runs and the C functions that it calls
     purity      tells which of those have hidden state
     bytecode    finds the names that code uses, and how

@@ -1,0 +1,114 @@
+#include "core/program/graph_builder.h"
+
+#include "core/compiler/graph/promotion.h"
+#include "core/program/size_arithmetic.h"
+
+namespace sw::program {
+
+GraphBuilder::GraphBuilder(const Program& program, Graph& graph)
+    : program_(program), graph_(graph), values_(program.values.size(), Scalar()) {}
+
+void GraphBuilder::Define(ValueId value, Operand operand) {
+  if (value >= std::ssize(values_)) values_.resize(value + 1, Scalar());
+  values_[value] = std::move(operand);
+}
+
+void GraphBuilder::DefineNumber(const Parameter& parameter, DimSpan sizes) {
+  const int index = parameter.index;
+  switch (parameter.kind) {
+    case Parameter::Kind::kSize: return Define(parameter.value, Scalar(sizes[index]));
+    case Parameter::Kind::kFloat: return Define(parameter.value, Scalar(RuntimeFloat{index}));
+    default: return Define(parameter.value, Scalar(RuntimeComplex{{index}, {index + 1}}));
+  }
+}
+
+Operands GraphBuilder::Build(const Instruction& instruction) {
+  const Op& op = *instruction.op;
+  const Attributes& attributes = instruction.attributes;
+  absl::InlinedVector<Operand, 3> operands;
+  for (const ValueId operand : instruction.operands) operands.push_back(values_[operand]);
+  if (const std::optional<int64_t> size = ComputeSize(op, attributes, operands, graph_)) {
+    return Operand(Scalar(*size));
+  }
+  if (op.measure && !attributes.Measure(op, operands, graph_).empty()) {
+    Fail(SW_INVALID_STATE, "the shape of its result depends on the values of its arguments, so ",
+         "it cannot be part of a fused function. Use where, or call it outside the function");
+  }
+  std::vector<RegionBuilder> regions;
+  regions.reserve(instruction.regions.size());
+  for (const Region& region : instruction.regions) {
+    regions.emplace_back(
+        [&](std::span<const Operand> arguments) { return AddRegion(region, arguments); });
+  }
+  return attributes.Build(op, operands,
+                          {.graph = graph_, .keeps_scalars = true, .regions = regions});
+}
+
+void GraphBuilder::Add(std::span<const Instruction> instructions) {
+  for (const Instruction& instruction : instructions) {
+    Operands results = program_.is_exported ? BuildAsTraced(instruction) : Build(instruction);
+    for (size_t i = 0; i < results.size(); ++i) {
+      Define(instruction.results[i], std::move(results[i]));
+    }
+  }
+}
+
+std::vector<Operand> GraphBuilder::AddRegion(const Region& region,
+                                             std::span<const Operand> arguments) {
+  if (arguments.size() != region.parameters.size()) {
+    Fail(SW_INTERNAL, "a region of ", region.parameters.size(), " parameters got ",
+         arguments.size());
+  }
+  for (size_t i = 0; i < arguments.size(); ++i) Define(region.parameters[i], arguments[i]);
+  Add(region.instructions);
+  std::vector<Operand> results;
+  results.reserve(region.results.size());
+  for (const ValueId value : region.results) results.push_back(values_[value]);
+  return results;
+}
+
+// The traced body has relied on the number of the results, their ranks and their dtypes. Other
+// sizes may change the first two, and another device's default dtypes the last.
+Operands GraphBuilder::BuildAsTraced(const Instruction& instruction) {
+  try {
+    Operands results = Build(instruction);
+    if (results.size() != instruction.results.size()) {
+      Fail(SW_INVALID_ARGUMENT, "has ", results.size(), " results, but was exported with ",
+           instruction.results.size());
+    }
+    for (size_t i = 0; i < results.size(); ++i) {
+      auto* tensor = std::get_if<Tensor>(&results[i]);
+      if (tensor == nullptr) continue;
+      const Value& traced = program_.values[instruction.results[i]];
+      if (tensor->layout.rank() != traced.shape.size()) {
+        Fail(SW_INVALID_ARGUMENT, "gives the shape ", ToString(tensor->shape()),
+             ", but was exported with rank ", traced.shape.size());
+      }
+      if (tensor->dtype != traced.dtype) *tensor = Converted(graph_, *tensor, traced.dtype);
+    }
+    return results;
+  } catch (const Error& error) {
+    Fail(error.code(), instruction.op->name, ": ", error.what());
+  }
+}
+
+std::vector<Operand> AddToGraph(const Program& program, Graph& graph,
+                                std::span<const Tensor> externals, DimSpan sizes) {
+  GraphBuilder builder(program, graph);
+  for (const Parameter& parameter : program.parameters) {
+    if (parameter.kind == Parameter::Kind::kArray) {
+      builder.Define(parameter.value, externals[parameter.index]);
+    } else if (parameter.kind == Parameter::Kind::kCaptured) {
+      builder.Define(parameter.value, externals[program.array_arguments + parameter.index]);
+    } else {
+      builder.DefineNumber(parameter, sizes);
+    }
+  }
+  builder.Add(program.instructions);
+  std::vector<Operand> outputs;
+  outputs.reserve(program.outputs.size());
+  for (const ValueId value : program.outputs) outputs.push_back(builder[value]);
+  return outputs;
+}
+
+}  // namespace sw::program

@@ -1,0 +1,42 @@
+// Turns a program into a graph for one set of sizes and layouts. Sizes become plain integers here,
+// so no op and no later pass knows of them. With the size 4 and a row-major argument:
+//
+//   %2: size = subtract(%0, 1)
+//   %3 = view.slice(%1, (0, 0, %2, 1))   ->   s1:float32[3:1] = map exp(s0:float32[3:1])
+//   %4 = exp(%3)
+#pragma once
+
+#include "core/program/program.h"
+
+namespace sw::program {
+
+class GraphBuilder {
+ public:
+  // The program may grow while the builder lives.
+  GraphBuilder(const Program& program, Graph& graph);
+
+  // What a value is in the graph.
+  const Operand& operator[](ValueId value) const { return values_[value]; }
+  void Define(ValueId value, Operand operand);
+  // For a parameter that is a number.
+  void DefineNumber(const Parameter& parameter, DimSpan sizes);
+
+  // Adds the instruction's nodes, and returns its results without defining them.
+  Operands Build(const Instruction& instruction);
+  void Add(std::span<const Instruction> instructions);
+
+ private:
+  std::vector<Operand> AddRegion(const Region& region, std::span<const Operand> arguments);
+  Operands BuildAsTraced(const Instruction& instruction);
+
+  const Program& program_;
+  Graph& graph_;
+  std::vector<Operand> values_;
+};
+
+// Adds the whole program, and returns its outputs. `externals` begins with the tensors of the array
+// arguments, and then those of the captured arrays.
+std::vector<Operand> AddToGraph(const Program& program, Graph& graph,
+                                std::span<const Tensor> externals, DimSpan sizes);
+
+}  // namespace sw::program

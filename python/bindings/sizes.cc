@@ -1,0 +1,125 @@
+#include "python/bindings/sizes.h"
+
+#include <algorithm>
+#include <array>
+
+#include "python/bindings/call.h"
+#include "python/bindings/list.h"
+#include "python/bindings/tracer.h"
+#include "stridewise/trace.h"
+
+namespace sw::python {
+namespace {
+
+bool IsListOrTuple(nb::handle value) {
+  return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
+}
+
+nb::object Compute(const char* op, nb::handle a, nb::handle b) {
+  return CallOp(FindOp(op), std::array{a.ptr(), b.ptr()});
+}
+
+// 1 if the step is negative, and otherwise 0.
+nb::object IsBackwards(const nb::object& step) {
+  if (!IsSize(step)) return nb::int_(step < nb::int_(0) ? 1 : 0);
+  return Compute("minimum", Compute("maximum", -step, nb::int_(0)), nb::int_(1));
+}
+
+// As in any slice, an integer past 64 bits means an end of the axis.
+nb::object BoundOf(nb::handle slice, const char* name) {
+  nb::object bound = slice.attr(name);
+  if (bound.is_none() || IsSize(bound)) return bound;
+  const Py_ssize_t clamped = PyNumber_AsSsize_t(bound.ptr(), nullptr);
+  if (clamped == -1 && PyErr_Occurred() != nullptr) nb::raise_python_error();
+  return nb::int_(clamped);
+}
+
+}  // namespace
+
+bool HasSize(nb::handle value) {
+  if (PySlice_Check(value.ptr())) {
+    return IsSize(value.attr("start")) || IsSize(value.attr("stop")) || IsSize(value.attr("step"));
+  }
+  if (!IsListOrTuple(value)) return IsSize(value);
+  for (const nb::handle item : value) {
+    if (IsSize(item)) return true;
+  }
+  return false;
+}
+
+nb::tuple ShapeOf(const Array& array) {
+  nb::list shape;
+  if (!array.has_unknown_extent()) {
+    for (const int64_t extent : array.shape()) shape.append(extent);
+    return nb::tuple(shape);
+  }
+  Handle<sw_list> extents;
+  Check(sw_view_shape(array.view(), extents.out()));
+  for (int32_t axis = 0; axis < array.rank(); ++axis) shape.append(GetSlot(extents.get(), axis));
+  return nb::tuple(shape);
+}
+
+void AppendSizes(sw_list* list, nb::handle values) {
+  Handle<sw_list> sizes;
+  Check(sw_list_create(sizes.out()));
+  for (const nb::handle item :
+       IsListOrTuple(values) ? nb::borrow(values) : nb::make_tuple(values)) {
+    SetValue(sizes.get(), SW_APPEND,
+             IsSize(item) ? nb::borrow(item) : Own(PyNumber_Index(item.ptr())));
+  }
+  Check(sw_list_set_object(list, SW_APPEND, sizes.get()));
+}
+
+bool AssumeEqual(nb::handle a, nb::handle b) {
+  if (!IsSize(a) || !IsSize(b)) return false;
+  int32_t is_equal = 0;
+  Check(sw_trace_assume_equal(Unwrap(a).view(), Unwrap(b).view(), &is_equal));
+  return is_equal != 0;
+}
+
+nb::object SizeText(const Array& size) {
+  Handle<sw_list> text;
+  Check(sw_trace_describe_size(size.view(), text.out()));
+  return GetSlot(text.get(), 0);
+}
+
+SizedViewBuilder::SizedViewBuilder(const Array& array) {
+  nb::list axes;
+  for (int32_t axis = 0; axis < array.rank(); ++axis) axes.append(axis);
+  Call("view.transpose", ViewOf(array), axes);
+}
+
+void SizedViewBuilder::Apply(nb::handle item) {
+  if (item.is_none()) {
+    Call("expand_dims", Unwrap(view_).view(), nb::int_(rank_++));
+  } else if (PySlice_Check(item.ptr())) {
+    ApplySlice(item);
+  } else {
+    Call("view.select", Unwrap(view_).view(), nb::make_tuple(rank_, item));
+  }
+}
+
+void SizedViewBuilder::ApplySlice(nb::handle item) {
+  const int32_t axis = rank_++;
+  nb::object start = BoundOf(item, "start");
+  nb::object stop = BoundOf(item, "stop");
+  nb::object step = BoundOf(item, "step");
+  if (start.is_none() && stop.is_none() && step.is_none()) return;
+  if (step.is_none()) step = nb::int_(1);
+  const nb::object is_backwards = IsBackwards(step);
+  const nb::int_ far(INT64_MAX);
+  if (start.is_none()) start = is_backwards * far;
+  if (stop.is_none()) stop = (nb::int_(1) - is_backwards - is_backwards) * far;
+  Call("view.slice", Unwrap(view_).view(), nb::make_tuple(axis, start, stop, step));
+}
+
+void SizedViewBuilder::Call(const char* op, sw_view* view, nb::handle numbers) {
+  const ScratchList arguments;
+  const ScratchList results;
+  Check(sw_list_set_object(arguments.get(), SW_APPEND, view));
+  AppendSizes(arguments.get(), numbers);
+  Check(sw_op_call(op, nullptr, arguments.get(), nullptr, results.get()));
+  view_ = GetSlot(results.get(), 0);
+}
+
+}  // namespace sw::python
