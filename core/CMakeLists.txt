@@ -84,12 +84,14 @@ add_library(stridewise_core STATIC
   compiler/fusion/pressure.cc
   compiler/fusion/repeated_checks.cc
   compiler/fusion/text.cc
+  compiler/graph/control.cc
   compiler/graph/conversion.cc
   compiler/graph/float8.cc
   compiler/graph/graph.cc
   compiler/graph/half.cc
   compiler/graph/indexes.cc
   compiler/graph/promotion.cc
+  compiler/graph/references.cc
   compiler/graph/text.cc
   compiler/schedule/merge.cc
   compiler/schedule/merge_rows.cc
@@ -173,6 +175,7 @@ add_library(stridewise_core STATIC
   native/program.cc
   native/workgroups.cc
   ops/arrays.cc
+  ops/control.cc
   ops/creation.cc
   ops/creation_ranges.cc
   ops/cumulative.cc
@@ -194,8 +197,10 @@ add_library(stridewise_core STATIC
   ops/statistics.cc
   plan/arena.cc
   plan/explain.cc
+  plan/flow.cc
   plan/plan.cc
   plan/run.cc
+  plan/run_flow.cc
   program/attributes.cc
   program/graph_builder.cc
   program/primitives.cc

@@ -30,7 +30,8 @@ std::string ListArrays(const Dispatch& dispatch, uint32_t access, const Graph& g
   for (const Dispatch::Binding& binding : dispatch.bindings) {
     if ((binding.access & access) == 0) continue;
     const Storage& storage = graph.storages()[binding.storage];
-    std::string name = absl::StrCat(storage.is_external ? "array " : "temporary ", binding.storage);
+    const char* kind = storage.is_reference ? "variable " : "temporary ";
+    std::string name = absl::StrCat(storage.is_external ? "array " : kind, binding.storage);
     if (const auto result = results.find(binding.storage); result != results.end()) {
       name = absl::StrCat("result ", result->second);
     }
@@ -39,16 +40,35 @@ std::string ListArrays(const Dispatch& dispatch, uint32_t access, const Graph& g
   return arrays.empty() ? "nothing" : absl::StrJoin(arrays, ", ");
 }
 
+// Follows the markers, to tell which loops and branches the next kernel lies in.
+void NoteMarker(const Control& control, std::vector<const char*>& constructs) {
+  switch (control.kind) {
+    case Control::Kind::kBind: return;
+    case Control::Kind::kFor: return constructs.push_back("fori_loop's body");
+    case Control::Kind::kLoop: return constructs.push_back("while_loop's test");
+    case Control::Kind::kIf: return constructs.push_back("cond's true branch");
+    case Control::Kind::kWhile: constructs.back() = "while_loop's body"; return;
+    case Control::Kind::kElse: constructs.back() = "cond's false branch"; return;
+    default: return constructs.pop_back();
+  }
+}
+
+std::string StoragesText(const char* action, std::span<const int> storages) {
+  return storages.empty() ? "" : absl::StrCat(action, " s", absl::StrJoin(storages, " s"), "\n");
+}
+
 }  // namespace
 
 std::vector<KernelText> ExplainPlan(Device& device, Graph& graph,
                                     std::span<const Operand> results) {
   std::vector<KernelText> kernels;
   const ResultNumbers numbers = NumberResults(graph, results);
+  std::vector<const char*> constructs;
   const auto explain = [&](const Dispatch& dispatch) {
     KernelText& text = kernels.emplace_back(KernelText{dispatch.name});
-    text.summary = absl::StrCat("reads ", ListArrays(dispatch, SW_ACCESS_READ, graph, numbers),
-                                "; writes ", ListArrays(dispatch, SW_ACCESS_WRITE, graph, numbers));
+    if (!constructs.empty()) text.summary = "in " + absl::StrJoin(constructs, ", in ") + "; ";
+    absl::StrAppend(&text.summary, "reads ", ListArrays(dispatch, SW_ACCESS_READ, graph, numbers),
+                    "; writes ", ListArrays(dispatch, SW_ACCESS_WRITE, graph, numbers));
     // It supplies its own executable, so there is no IR to show.
     if (dispatch.load) return;
     absl::StrAppend(&text.summary, "; ", dispatch.group_count, " x ",
@@ -57,7 +77,9 @@ std::vector<KernelText> ExplainPlan(Device& device, Graph& graph,
     text.code = CodeFor(device, dispatch.ir);
     text.is_spirv = !device.traits().is_host() && device.traits().format != SW_FORMAT_OPENCL_C;
   };
-  LowerGraph(device, graph, results, explain, [](const std::shared_ptr<const Check>&) {});
+  LowerGraph(device, graph, results, explain, [&](const Node& node) {
+    if (node.control) NoteMarker(*node.control, constructs);
+  });
   return kernels;
 }
 
@@ -70,10 +92,21 @@ std::string Plan::ToText() const {
     return text;
   };
   std::string text;
-  for (const Launch& launch : launches_) {
-    absl::StrAppend(&text, "launch ", *launch.name, ":", names(launch, SW_ACCESS_READ), " ->",
-                    names(launch, SW_ACCESS_WRITE), "\n");
+  size_t printed = 0;
+  const auto print_launches = [&](size_t end) {
+    for (; printed < end; ++printed) {
+      const Launch& launch = launches_[printed];
+      absl::StrAppend(&text, "launch ", *launch.name, ":", names(launch, SW_ACCESS_READ), " ->",
+                      names(launch, SW_ACCESS_WRITE), "\n");
+    }
+  };
+  for (const Flow::Block& block : flow_.blocks) {
+    text += StoragesText("acquire", block.acquired);
+    print_launches(block.launches_end);
+    if (block.control) absl::StrAppend(&text, sw::ToText(*block.control), "\n");
+    text += StoragesText("release", block.released);
   }
+  print_launches(launches_.size());
   for (size_t storage = 0; storage < temporaries_.size(); ++storage) {
     const auto& [bytes, placement] = temporaries_[storage];
     if (placement.block < 0) continue;

@@ -35,12 +35,14 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
     AddLaunch(std::move(dispatch));
     if (counted.insert(launches_.back().executable.get()).second) bytes_ += executable_bytes;
   };
-  LowerGraph(device, graph, results, add_launch, [&](const std::shared_ptr<const Check>& check) {
-    checks_.push_back({check, launches_.size()});
+  LowerGraph(device, graph, results, add_launch, [&](const Node& node) {
+    node.check ? checks_.push_back({node.check, launches_.size()}) : EndBlock(node.control);
   });
+  if (!flow_.empty()) EndBlock(nullptr);
+  flow_.MatchMarkers();
   launches_.shrink_to_fit();
   AddOutputs(externals, std::move(results));
-  FindSpoiled();
+  if (flow_.empty()) FindSpoiled();
   PlaceTemporaries(graph);
   bytes_ += OwnBytes();
   Dump("plan", [&] { return ToText(); });
@@ -61,6 +63,29 @@ void Plan::AddLaunch(Dispatch dispatch) {
       .native = std::move(dispatch.native),
       .name = std::make_shared<const std::string>(std::move(dispatch.name)),
   });
+}
+
+void Plan::EndBlock(std::shared_ptr<const Control> control) {
+  flow_.blocks.push_back({.launches_end = launches_.size(),
+                          .checks_end = checks_.size(),
+                          .control = std::move(control)});
+}
+
+std::vector<Flow::Use> Plan::UsesByBlock() const {
+  std::vector<Flow::Use> uses;
+  size_t launch = 0;
+  size_t check = 0;
+  for (size_t block = 0; block < flow_.blocks.size(); ++block) {
+    for (; launch < flow_.blocks[block].launches_end; ++launch) {
+      for (const Binding& binding : launches_[launch].bindings) {
+        uses.push_back({block, binding.storage});
+      }
+    }
+    for (; check < flow_.blocks[block].checks_end; ++check) {
+      uses.push_back({block, checks_[check].check->report.storage});
+    }
+  }
+  return uses;
 }
 
 void Plan::AddOutputs(std::span<const Tensor> externals, std::vector<Operand> results) {
@@ -146,7 +171,8 @@ std::vector<std::optional<Lifetime>> Plan::FindLifetimes(const Graph& graph) con
 }
 
 void Plan::PlaceTemporaries(const Graph& graph) {
-  const std::vector<std::optional<Lifetime>> by_storage = FindLifetimes(graph);
+  std::vector<std::optional<Lifetime>> by_storage = FindLifetimes(graph);
+  if (!flow_.empty()) flow_.PlanLifetimes(graph, UsesByBlock(), ResultStorages(), by_storage);
   std::vector<Lifetime> lifetimes;
   for (const std::optional<Lifetime>& lifetime : by_storage) {
     if (lifetime) lifetimes.push_back(*lifetime);
@@ -160,8 +186,9 @@ void Plan::PlaceTemporaries(const Graph& graph) {
   blocks_ = std::move(layout.blocks);
   temporaries_.reserve(by_storage.size());
   auto placement = layout.placements.begin();
-  for (const std::optional<Lifetime>& lifetime : by_storage) {
-    temporaries_.push_back(lifetime ? Temporary{lifetime->bytes, *placement++} : Temporary{});
+  for (size_t storage = 0; storage < by_storage.size(); ++storage) {
+    Temporary& temporary = temporaries_.emplace_back(graph.storages()[storage].bytes);
+    if (by_storage[storage]) temporary.placement = *placement++;
   }
 }
 
@@ -178,6 +205,10 @@ uint64_t Plan::OwnBytes() const {
              (launch.constants.size() * sizeof(uint64_t));
   }
   for (const PlannedCheck& planned : checks_) bytes += kOverheadBytes + bytes_of(planned.spoiled);
+  for (const Flow::Block& block : flow_.blocks) {
+    bytes +=
+        sizeof(block) + (block.control ? kOverheadBytes + bytes_of(block.control->bindings) : 0);
+  }
   return bytes;
 }
 

@@ -20,6 +20,7 @@
 #include "core/list.h"
 #include "core/memory/view.h"
 #include "core/plan/arena.h"
+#include "core/plan/flow.h"
 
 namespace sw {
 
@@ -45,8 +46,9 @@ class Plan : public Cached {
   Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
        std::vector<Operand> results);
 
-  // Enqueues the launches, but only if all of their memory could be allocated. `caller` is named in
-  // the error of a check that fails only after this has returned.
+  // Enqueues the launches, but only if all of their memory could be allocated; a plan with
+  // control flow enqueues them as it goes. `caller` is named in the error of a check that fails
+  // only after this has returned.
   Results Run(Stream& stream, std::span<View* const> externals, Floats floats,
               const char* caller) const;
 
@@ -77,7 +79,7 @@ class Plan : public Cached {
   };
   struct Temporary {
     uint64_t bytes = 0;
-    MemoryLayout::Placement placement{-1, 0};  // in no block if fusion has done away with it
+    MemoryLayout::Placement placement{-1, 0};  // in no block if it is unused, or see flow.h
   };
 
   struct Output {
@@ -86,7 +88,11 @@ class Plan : public Cached {
   };
 
   class Execution;
+  class FlowExecution;
 
+  Results RunFlow(Stream& stream, Execution& execution, std::span<double> floats) const;
+  void EndBlock(std::shared_ptr<const Control> control);
+  std::vector<Flow::Use> UsesByBlock() const;
   void AddLaunch(Dispatch dispatch);
   void AddOutputs(std::span<const Tensor> externals, std::vector<Operand> results);
   std::vector<int> ResultStorages() const;
@@ -101,6 +107,7 @@ class Plan : public Cached {
   std::vector<ScalarStep> scalar_steps_;
   std::vector<Launch> launches_;
   std::vector<PlannedCheck> checks_;
+  Flow flow_;  // empty unless there are loops or choices
   std::vector<Output> outputs_;
   std::vector<Temporary> temporaries_;  // by storage
   std::vector<MemoryLayout::Block> blocks_;

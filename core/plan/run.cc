@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/base/interrupt.h"
 #include "core/base/timeline.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/device/device.h"
-#include "core/plan/plan.h"
+#include "core/plan/execution.h"
 
 namespace sw {
 namespace {
@@ -81,147 +80,120 @@ class StagedReport : public Verdict {
 
 }  // namespace
 
-// One run of a plan.
-class Plan::Execution {
- public:
-  Execution(const Plan& plan, Stream& stream, std::span<View* const> externals,
-            std::span<const double> floats)
-      : plan_(plan), stream_(stream), externals_(externals), floats_(floats) {
-    Pool& pool = plan.device_.memory();
-    for (const MemoryLayout::Block& block : plan.blocks_) {
-      blocks_.push_back(MakeRef<Buffer>(block.is_arena ? pool.AcquireScratch(block.bytes, stream)
-                                                       : pool.Acquire(block.bytes, &stream),
-                                        block.is_arena ? block.bytes : block.own_bytes));
+Plan::Execution::Execution(const Plan& plan, Stream& stream, std::span<View* const> externals,
+                           std::span<const double> floats, const char* caller)
+    : plan_(plan), stream_(stream), externals_(externals), floats_(floats), caller_(caller) {
+  Pool& pool = plan.device_.memory();
+  for (const MemoryLayout::Block& block : plan.blocks_) {
+    blocks_.push_back(MakeRef<Buffer>(block.is_arena ? pool.AcquireScratch(block.bytes, stream)
+                                                     : pool.Acquire(block.bytes, &stream),
+                                      block.is_arena ? block.bytes : block.own_bytes));
+  }
+}
+
+Plan::Execution::Place Plan::Execution::Find(int storage) const {
+  if (storage < plan_.external_count_) {
+    const View& view = *externals_[storage];
+    return {&view.buffer(), view.span_offset(), view.span_length(), /*is_external=*/true};
+  }
+  const Temporary& temporary = plan_.temporaries_[storage];
+  if (temporary.placement.block < 0) return moving_places_[storage];
+  return {blocks_[temporary.placement.block].get(), temporary.placement.offset, temporary.bytes};
+}
+
+Slot Plan::Execution::MakeResult(const Output& output) const {
+  if (output.same_as_external >= 0) {
+    return Ref<Object>::Retain(externals_[output.same_as_external]);
+  }
+  const auto* tensor = std::get_if<Tensor>(&output.value);
+  if (tensor == nullptr) return ToSlot(std::get<Scalar>(output.value), floats_);
+  const Place place = Find(tensor->storage);
+  return Ref<Object>(MakeRef<View>(Ref<Buffer>::Retain(place.buffer), tensor->dtype, tensor->layout,
+                                   place.offset, tensor->read_only));
+}
+
+// More workgroups than the device allows, or can do in good time, take several commands.
+void Plan::Execution::Add(const Launch& launch) {
+  const int64_t most = WorkgroupsPerCommand(plan_.device_.traits(), *launch.executable,
+                                            launch.group_count, launch.group_cost);
+  for (int64_t first = 0; first < launch.group_count; first += most) {
+    const int64_t count = std::min(most, launch.group_count - first);
+    Command& command = commands_.emplace_back();
+    command.executable = launch.executable;
+    command.constants = launch.constants;
+    command.workgroup_count = {static_cast<uint32_t>(count), 1, 1};
+    command.cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count));
+    command.stop = &stop_;
+    command.is_later_piece = first > 0;
+    if (!launch.native) SetConstant(command.constants, 0, launch.index_type, first);
+    for (const FloatConstant& field : launch.floats) {
+      SetConstant(command.constants, field.offset, field.dtype,
+                  ToBits(field.source, field.dtype, floats_));
     }
-  }
-
-  Slot MakeResult(const Output& output) const {
-    if (output.same_as_external >= 0) {
-      return Ref<Object>::Retain(externals_[output.same_as_external]);
+    for (const Binding& binding : launch.bindings) {
+      command.ranges.push_back(RangeOf(binding.storage, binding.access));
     }
-    const auto* tensor = std::get_if<Tensor>(&output.value);
-    if (tensor == nullptr) return ToSlot(std::get<Scalar>(output.value), floats_);
-    const Place place = Find(tensor->storage);
-    return Ref<Object>(MakeRef<View>(Ref<Buffer>::Retain(place.buffer), tensor->dtype,
-                                     tensor->layout, place.offset, tensor->read_only));
+    if (timeline::IsOn()) command.name = launch.name;
+    if (launch.native) Apply(*launch.native, command);
+    if (launch.spills_constants) SpillConstants();
   }
+}
 
-  // More workgroups than the device allows, or can do in good time, take several commands.
-  void Add(const Launch& launch) {
-    const int64_t most = WorkgroupsPerCommand(plan_.device_.traits(), *launch.executable,
-                                              launch.group_count, launch.group_cost);
-    for (int64_t first = 0; first < launch.group_count; first += most) {
-      const int64_t count = std::min(most, launch.group_count - first);
-      Command& command = commands_.emplace_back();
-      command.executable = launch.executable;
-      command.constants = launch.constants;
-      command.workgroup_count = {static_cast<uint32_t>(count), 1, 1};
-      command.cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count));
-      command.stop = &stop_;
-      command.is_later_piece = first > 0;
-      if (!launch.native) SetConstant(command.constants, 0, launch.index_type, first);
-      for (const FloatConstant& field : launch.floats) {
-        SetConstant(command.constants, field.offset, field.dtype,
-                    ToBits(field.source, field.dtype, floats_));
-      }
-      for (const Binding& binding : launch.bindings) {
-        command.ranges.push_back(RangeOf(binding.storage, binding.access));
-      }
-      if (timeline::IsOn()) command.name = launch.name;
-      if (launch.native) Apply(*launch.native, command);
-      if (launch.spills_constants) SpillConstants();
-    }
+void Plan::Execution::Submit() {
+  last_ticket_ = std::max(last_ticket_, stream_.Enqueue(commands_));
+  commands_.erase(commands_.begin(), commands_.end());  // Unlike clear, this keeps the capacity.
+  spilled_.clear();
+}
+
+bool Plan::Execution::TryDecide(const Check& check) {
+  if (!plan_.device_.traits().synchronous) return false;
+  Submit();
+  const Place report = Find(check.report.storage);
+  const std::byte* address = report.buffer->allocation().host_address();
+  if (address == nullptr || last_ticket_ != 0) return false;
+  if (const std::optional<Error> fault = Inspect(check, address + report.offset)) {
+    throw Error(*fault);
   }
+  return true;
+}
 
-  // On a synchronous device, a check whose report is ready is decided at once, so that a failure
-  // stops the call before the later launches. Otherwise it is decided after they have run.
-  void Add(const PlannedCheck& planned) {
-    if (plan_.device_.traits().synchronous) {
-      Submit();
-      const Place report = Find(planned.check->report.storage);
-      const std::byte* address = report.buffer->allocation().host_address();
-      if (address != nullptr && last_ticket_ == 0) {
-        const std::optional<Error> fault = Inspect(*planned.check, address + report.offset);
-        if (fault) throw Error(*fault);
-        return;
-      }
-    }
-    undecided_.push_back(&planned);
-  }
+Command Plan::Execution::MakeVerdict(const std::shared_ptr<const Check>& check) {
+  const Place report = Find(check->report.storage);
+  const Ref<StagedReport> verdict =
+      MakeRef<StagedReport>(check, plan_.device_.staging().Acquire(report.length), caller_);
+  Command command = Command::Copy(report.buffer->allocation(), report.offset, verdict->staging(), 0,
+                                  report.length);
+  command.verdict = verdict;
+  has_verdicts_ = true;
+  return command;
+}
 
-  void Finish(const char* caller) {
-    for (const PlannedCheck* planned : undecided_) AddVerdict(*planned, caller);
-    Submit();
-    if (!touches_shared_memory_) return;
-    stream_.Wait(last_ticket_, Deadline::Never());
-    if (!undecided_.empty()) stream_.ReportFault();
-  }
+Range Plan::Execution::RangeOf(int storage, uint32_t access) {
+  const Place place = Find(storage);
+  touches_shared_memory_ = touches_shared_memory_ || place.buffer->is_shared();
+  return {Ref<Allocation>::Retain(&place.buffer->allocation()), place.offset, place.length, access,
+          place.is_external};
+}
 
- private:
-  struct Place {
-    Buffer* buffer;
-    uint64_t offset;
-    uint64_t length;
-  };
+void Plan::Execution::Finish() {
+  Submit();
+  if (!touches_shared_memory_) return;
+  stream_.Wait(last_ticket_, Deadline::Never());
+  if (has_verdicts_) stream_.ReportFault();
+}
 
-  Place Find(int storage) const {
-    if (storage < plan_.external_count_) {
-      const View& view = *externals_[storage];
-      return {&view.buffer(), view.span_offset(), view.span_length()};
-    }
-    const Temporary& temporary = plan_.temporaries_[storage];
-    return {blocks_[temporary.placement.block].get(), temporary.placement.offset, temporary.bytes};
-  }
-
-  Range RangeOf(int storage, uint32_t access) {
-    const Place place = Find(storage);
-    touches_shared_memory_ = touches_shared_memory_ || place.buffer->is_shared();
-    return {Ref<Allocation>::Retain(&place.buffer->allocation()), place.offset, place.length,
-            access, storage < plan_.external_count_};
-  }
-
-  void Submit() {
-    last_ticket_ = std::max(last_ticket_, stream_.Enqueue(commands_));
-    commands_.clear();
-  }
-
-  void AddVerdict(const PlannedCheck& planned, const char* caller) {
-    const Place report = Find(planned.check->report.storage);
-    const Ref<StagedReport> verdict = MakeRef<StagedReport>(
-        planned.check, plan_.device_.staging().Acquire(report.length), caller);
-    Command& command = commands_.emplace_back(Command::Copy(
-        report.buffer->allocation(), report.offset, verdict->staging(), 0, report.length));
-    command.verdict = verdict;
-    for (const int storage : planned.spoiled) {
-      command.ranges.push_back(RangeOf(storage, SW_ACCESS_WRITE));
-    }
-  }
-
-  // Moves the last command's constants into a buffer, since they exceed the device's limit on
-  // arguments.
-  void SpillConstants() {
-    Command& command = commands_.back();
-    const uint64_t bytes = command.constants.size() * sizeof(uint64_t);
-    Allocation& staged = *spilled_.emplace_back(plan_.device_.staging().Acquire(bytes));
-    Allocation& block = *spilled_.emplace_back(plan_.device_.memory().Acquire(bytes, &stream_));
-    std::memcpy(staged.host_address(), command.constants.data(), bytes);
-    command.constants.clear();
-    command.ranges.push_back({Ref<Allocation>::Retain(&block), 0, bytes, SW_ACCESS_READ});
-    commands_.insert(commands_.end() - 1, Command::Copy(staged, 0, block, 0, bytes));
-  }
-
-  const Plan& plan_;
-  Stream& stream_;
-  std::span<View* const> externals_;
-  std::span<const double> floats_;
-  absl::InlinedVector<Ref<Buffer>, 4> blocks_;
-  std::vector<Lease> spilled_;
-  absl::InlinedVector<Command, 2> commands_;
-  std::vector<const PlannedCheck*> undecided_;
-  StopSource stop_;
-  Ticket last_ticket_ = 0;
-  bool touches_shared_memory_ = false;
-};
+// Moves the last command's constants into a buffer, since they exceed the device's limit on
+// arguments.
+void Plan::Execution::SpillConstants() {
+  Command& command = commands_.back();
+  const uint64_t bytes = command.constants.size() * sizeof(uint64_t);
+  Allocation& staged = *spilled_.emplace_back(plan_.device_.staging().Acquire(bytes));
+  Allocation& block = *spilled_.emplace_back(plan_.device_.memory().Acquire(bytes, &stream_));
+  std::memcpy(staged.host_address(), command.constants.data(), bytes);
+  command.constants.clear();
+  command.ranges.push_back({Ref<Allocation>::Retain(&block), 0, bytes, SW_ACCESS_READ});
+  commands_.insert(commands_.end() - 1, Command::Copy(staged, 0, block, 0, bytes));
+}
 
 Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats floats,
                   const char* caller) const {
@@ -235,16 +207,25 @@ Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats float
       floats.insert(floats.end(), {result.real, result.imaginary});
     }
   }
-  Execution execution(*this, stream, externals, floats);
+  Execution execution(*this, stream, externals, floats, caller);
+  if (!flow_.empty()) return RunFlow(stream, execution, floats);
   Results results;
   for (const Output& output : outputs_) results.push_back(execution.MakeResult(output));
   size_t added = 0;
+  std::vector<const PlannedCheck*> undecided;
   for (const PlannedCheck& check : checks_) {
     while (added < check.launches_before) execution.Add(launches_[added++]);
-    execution.Add(check);
+    if (!execution.TryDecide(*check.check)) undecided.push_back(&check);
   }
   while (added < launches_.size()) execution.Add(launches_[added++]);
-  execution.Finish(caller);
+  for (const PlannedCheck* check : undecided) {
+    Command verdict = execution.MakeVerdict(check->check);
+    for (const int storage : check->spoiled) {
+      verdict.ranges.push_back(execution.RangeOf(storage, SW_ACCESS_WRITE));
+    }
+    execution.Add(std::move(verdict));
+  }
+  execution.Finish();
   return results;
 }
 

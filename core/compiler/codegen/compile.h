@@ -36,10 +36,10 @@ Ref<Executable> CompileWritten(Device& device, const ir::Kernel& outline, const 
 
 // From a graph to its dispatches: fusion, then a schedule and a kernel for each loop nest.
 //
-// The callbacks receive the dispatches and checks in execution order. The graph may gain
-// temporaries.
+// The callbacks receive the dispatches, and the nodes of the checks and of control flow, in
+// execution order. The graph may gain temporaries.
 void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> results,
                 const std::function<void(Dispatch)>& on_dispatch,
-                const std::function<void(const std::shared_ptr<const Check>&)>& on_check);
+                const std::function<void(const Node&)>& on_node);
 
 }  // namespace sw

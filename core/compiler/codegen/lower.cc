@@ -27,7 +27,7 @@ void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
 
 void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> results,
                 const std::function<void(Dispatch)>& on_dispatch,
-                const std::function<void(const std::shared_ptr<const Check>&)>& on_check) {
+                const std::function<void(const Node&)>& on_node) {
   const auto add = [&](Dispatch dispatch) {
     if (device.traits().speculates_loads() && !dispatch.load) {
       ClampIndexes(dispatch, graph.storages());
@@ -35,6 +35,7 @@ void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> res
     if (!dispatch.load) Dump("ir", [&] { return ir::ToText(dispatch.ir); });
     on_dispatch(std::move(dispatch));
   };
+  graph.ResolveReferences();
   Dump("graph", [&] { return ToText(graph, results); });
   std::vector<Stage> stages = Fuse(graph, results, LimitsFor(device));
   Dump("fused", [&] { return ToText(stages); });
@@ -48,7 +49,7 @@ void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> res
       if (dispatch.name.empty()) dispatch.name = node->op;
       add(std::move(dispatch));
     } else {
-      on_check(node->check);
+      on_node(*node);
     }
   }
 }

@@ -47,6 +47,9 @@ class Grouper {
       if (const auto* tensor = std::get_if<Tensor>(&result))
         facts_[tensor->storage].is_result = true;
     }
+    for (size_t storage = 0; storage < facts_.size(); ++storage) {
+      if (graph.storages()[storage].is_observed) facts_[storage].is_result = true;
+    }
     for (const Node& node : graph.nodes()) EstimateCost(node);
   }
 
@@ -101,6 +104,7 @@ class Grouper {
     if (node.check && repeated_checks_.contains(node.check->report.storage)) return;
     groups_.push_back({position});
     AddInstance(groups_.size() - 1, {&node, {}, false});
+    if (node.control) next_marker_ = position;
     if (!node.routine) return;
     for (const Tensor& target : node.routine->writes) NoteWrite(target.storage, position);
   }
@@ -155,7 +159,8 @@ class Grouper {
     return true;
   }
 
-  // Whether the group has room, and runs before anything overwrites the node's inputs.
+  // Whether the group has room, and runs before anything overwrites the node's inputs. Only a node
+  // that reads no memory may move across a marker of control flow.
   bool CanRunIn(const Group& group, const Node& node) const {
     if (std::cmp_greater_equal(group.instances.size(), limits_.nodes)) return false;
     size_t storages = group.storages.size() + 1;
@@ -164,6 +169,7 @@ class Grouper {
     for (const Input& input : node.inputs) {
       const auto* tensor = std::get_if<Tensor>(&input.source);
       if (tensor == nullptr) continue;
+      if (group.position > next_marker_) return false;
       if (facts_[graph_.AliasSetOf(tensor->storage)].next_write < last_read) return false;
       if (!group.storages.contains(tensor->storage)) ++storages;
     }
@@ -197,6 +203,7 @@ class Grouper {
   std::vector<Facts> facts_;  // by storage
   std::vector<Group> groups_;
   MemoryPressure pressure_;
+  size_t next_marker_ = std::numeric_limits<size_t>::max();  // its position
 };
 
 }  // namespace

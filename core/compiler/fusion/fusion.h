@@ -31,7 +31,7 @@ struct FusionLimits {
   int nodes;
 };
 
-// A nest, or an opaque node of the graph: a routine or a check.
+// A nest, or an opaque node of the graph: a routine, a check or a marker of control flow.
 using Stage = std::variant<LoopNest, const Node*>;
 
 // Returns the stages in execution order. The temporaries that hold `results` are always stored. The

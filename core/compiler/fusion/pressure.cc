@@ -161,7 +161,7 @@ MemoryPressure::Storages MemoryPressure::SourcesOfInputs(const Node& node) const
 
 double MemoryPressure::BytesOf(int storage) const {
   const Storage& held = graph_.storages()[storage];
-  return held.is_external ? 0 : static_cast<double>(held.bytes);
+  return held.is_external || held.is_reference ? 0 : static_cast<double>(held.bytes);
 }
 
 void MemoryPressure::ReadInputs(const Node& node, int kernel) {

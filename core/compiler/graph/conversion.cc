@@ -84,7 +84,9 @@ uint64_t ToBits(const Scalar& scalar, DType type, std::span<const double> floats
     case DType::kBool: return As<bool>(scalar, floats) ? 1 : 0;
     case DType::kFloat32: return std::bit_cast<uint32_t>(As<float>(scalar, floats));
     case DType::kFloat64: return std::bit_cast<uint64_t>(As<double>(scalar, floats));
-    default: return As<uint64_t>(scalar, floats);
+    default:
+      // A run-time float in an integer dtype is a loop's counter, which may be negative.
+      return IsRuntime(scalar) ? As<int64_t>(scalar, floats) : As<uint64_t>(scalar, floats);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/graph/references.h"
 #include "core/device/traits.h"
 #include "core/memory/view.h"
 
@@ -213,11 +214,16 @@ Scalar Graph::Fold(const ScalarStep& step) {
 }
 
 void Graph::NameNodes(size_t first, const char* op) {
-  for (Node& node : std::span(nodes_).subspan(first)) node.op = op;
+  for (Node& node : std::span(nodes_).subspan(first)) {
+    if (*node.op == '\0') node.op = op;
+  }
 }
 
 bool Graph::Overlap(int a, int b) const {
   if (a == b) return true;
+  if (storages_[a].is_reference || storages_[b].is_reference) {
+    return !reference_aliases_ || reference_aliases_->Overlap(a, b);
+  }
   return IsAliased(a) && IsAliased(b) && alias_runs_[a].begin < alias_runs_[b].end &&
          alias_runs_[b].begin < alias_runs_[a].end;
 }
@@ -227,6 +233,7 @@ bool Graph::IsAliased(int storage) const {
 }
 
 int Graph::AliasSetOf(int storage) const {
+  if (reference_aliases_) return reference_aliases_->SetOf(storage);
   return IsAliased(storage) ? alias_runs_[storage].alias_set : storage;
 }
 

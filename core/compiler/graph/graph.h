@@ -27,7 +27,9 @@
 
 namespace sw {
 
+class ReferenceAliases;
 class View;
+struct Control;
 struct DeviceTraits;
 struct Dispatch;
 
@@ -88,6 +90,8 @@ struct Storage {
   bool is_external = false;
   bool is_aligned = true;
   bool is_reassigned = false;  // written other than by the node that makes it
+  bool is_reference = false;   // see control.h
+  bool is_observed = false;    // through a reference, or by the next step of a loop
 };
 
 // A dispatch that an algorithm writes itself, such as a matrix product or a sort. It is opaque to
@@ -114,8 +118,9 @@ struct Node {
     kIota,     // no inputs
     kGather,   // the inputs are the offsets and the source
     kScatter,  // the inputs are the values, the offsets and the condition
-    kRoutine,  // this and kCheck have no target, and their inputs are what they read
+    kRoutine,  // this and the rest have no target, and their inputs are what they read
     kCheck,
+    kControl,
   };
 
   Kind kind = Kind::kMap;
@@ -129,6 +134,7 @@ struct Node {
   uint32_t reduced_axes = 0;  // a bit for each
   std::shared_ptr<const Routine> routine;
   std::shared_ptr<const Check> check;
+  std::shared_ptr<const Control> control;
   const char* op = "";  // the name of what added it; lasts as long as the graph
 
   bool is_opaque() const { return kind >= Kind::kRoutine; }
@@ -166,6 +172,8 @@ class Graph {
   void AddAliases(std::span<const Alias> aliases, std::span<Tensor> externals);
   // With unspecified contents.
   Tensor Temporary(DType dtype, Layout dense_layout);
+  // A reference (control.h) for tensors with the dtype, shape and strides of `like`.
+  Tensor Reference(const Tensor& like, bool is_aligned);
 
   // Broadcasts the inputs against each other. The result lies in memory as they do.
   Tensor Map(DType dtype, std::span<const Input> inputs, ElementFunction function, int cost);
@@ -186,19 +194,23 @@ class Graph {
                const Operand& condition);
   void Add(Routine routine);
   void Add(Check check);
+  void Add(Control control);
+  // Finds what each reference may name, once all nodes are there. Until then it overlaps anything.
+  void ResolveReferences();
   // Records the step, and returns the run-time number that will hold its result.
   Scalar Fold(const ScalarStep& step);
-  // Gives the nodes from `first` on the name of the op or kernel that added them.
+  // Gives the nodes from `first` on the name of the op or kernel that added them, unless an op
+  // within its regions has.
   void NameNodes(size_t first, const char* op);
-  // For a graph that only serves to tell the types of results.
-  void ForgetNodes() { nodes_.clear(); }
+  // For nodes that only served to tell the types of results.
+  void ForgetNodes(size_t first = 0) { nodes_.resize(first); }
 
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<Storage>& storages() const { return storages_; }
   const std::vector<ScalarStep>& scalar_steps() const { return scalar_steps_; }
   // Whether two storages are the same, or share memory.
   bool Overlap(int a, int b) const;
-  // Whether another storage shares memory with this one.
+  // Whether another of the caller's arrays shares memory with this one.
   bool IsAliased(int storage) const;
   // The representative of the storage's alias set: the storages linked to it by chains of overlaps.
   int AliasSetOf(int storage) const;
@@ -221,6 +233,8 @@ class Graph {
   std::vector<Storage> storages_;
   std::vector<ScalarStep> scalar_steps_;
   std::vector<AliasRun> alias_runs_;  // by external storage, or empty if none overlap
+  bool has_control_ = false;
+  std::shared_ptr<const ReferenceAliases> reference_aliases_;
 };
 
 // Whether two tensors may share memory.

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "absl/strings/str_join.h"
+#include "core/compiler/graph/control.h"
 #include "core/compiler/graph/graph.h"
 
 namespace sw {
@@ -68,7 +69,28 @@ std::string ToText(const Scalar& scalar) {
   return std::visit(text, scalar);
 }
 
+std::string ToText(const Control& control) {
+  const auto append_binding = [](std::string* out, const Control::Binding& binding) {
+    absl::StrAppend(out, "s", binding.reference.storage, " = ", TensorText(binding.source));
+    if (binding.original) absl::StrAppend(out, " for s", binding.original->storage);
+  };
+  const std::string operands = absl::StrJoin(control.operands, ", ", AppendOperand);
+  switch (control.kind) {
+    case Control::Kind::kBind:
+      if (control.bindings.empty()) return "bind";
+      return "bind " + absl::StrJoin(control.bindings, ", ", append_binding);
+    case Control::Kind::kFor:
+      return absl::StrCat("for f", control.counter.index, " in range(", operands, ")");
+    case Control::Kind::kLoop: return "loop";
+    case Control::Kind::kWhile: return "while " + operands;
+    case Control::Kind::kIf: return "if " + operands;
+    case Control::Kind::kElse: return "else";
+    default: return "end";
+  }
+}
+
 std::string ToText(const Node& node) {
+  if (node.control) return ToText(*node.control) + "\n";
   std::string targets = node.is_opaque() ? "" : TensorText(node.target);
   if (node.routine) targets = absl::StrJoin(node.routine->writes, ", ", AppendOperand);
   const std::string inputs = absl::StrJoin(

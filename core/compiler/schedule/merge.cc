@@ -27,7 +27,8 @@ class Footprint {
   void Add(const Stage& stage) {
     if (const auto* nest = std::get_if<LoopNest>(&stage)) return Add(*nest);
     const Node& node = *std::get<const Node*>(stage);
-    // Nothing moves across a check: a failure must stop the stages after it, and not those before.
+    // Nothing moves across a marker of control flow, nor across a check, whose failure must stop
+    // the stages after it and not those before.
     is_barrier_ = is_barrier_ || !node.routine;
     if (!node.routine) return;
     for (const Tensor& tensor : node.routine->reads) Note(reads_, tensor.storage);

@@ -1,0 +1,56 @@
+#include "core/compiler/graph/control.h"
+
+#include <cmath>
+
+#include "core/device/traits.h"
+
+namespace sw {
+
+Layout FromLowest(Layout layout) {
+  layout.offset = layout.count() == 0 ? 0 : -ReachOf(layout.shape, layout.strides).lowest;
+  return layout;
+}
+
+double IntegerAsDouble(uint64_t bits, DType dtype) {
+  if (!IsSigned(dtype)) return static_cast<double>(bits);
+  const int unused = 64 - Bits(dtype);
+  return static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
+}
+
+void CheckBound(double bound, const DeviceTraits& device) {
+  if (bound != std::floor(bound)) Fail(SW_WRONG_TYPE, "a bound must be an integer, not ", bound);
+  const int bits = std::min(Bits(device.DefaultInteger()) - 1, 53);
+  if (std::abs(bound) >= std::ldexp(1.0, bits)) {
+    Fail(SW_OVERFLOW, "the bound ", bound, " exceeds the limit of 2**", bits, " - 1");
+  }
+}
+
+Tensor Graph::Reference(const Tensor& like, bool is_aligned) {
+  Tensor tensor{static_cast<int>(storages_.size()), like.dtype, FromLowest(like.layout),
+                like.read_only};
+  int64_t count = 0;
+  if (like.layout.count() > 0) {
+    count = tensor.layout.offset + ReachOf(like.shape(), like.layout.strides).highest + 1;
+  }
+  storages_.push_back({.bytes = static_cast<uint64_t>(count * ItemSize(like.dtype)),
+                       .is_aligned = is_aligned,
+                       .is_reference = true});
+  return tensor;
+}
+
+void Graph::Add(Control control) {
+  std::vector<Tensor> reads;
+  for (const Operand& operand : control.operands) {
+    if (const auto* tensor = std::get_if<Tensor>(&operand)) reads.push_back(*tensor);
+  }
+  for (const Control::Binding& binding : control.bindings) {
+    reads.push_back(binding.source);
+    if (binding.original) reads.push_back(*binding.original);
+  }
+  has_control_ = true;
+  AddOpaque({.kind = Node::Kind::kControl,
+             .control = std::make_shared<const Control>(std::move(control))},
+            reads);
+}
+
+}  // namespace sw

@@ -1,0 +1,62 @@
+// One run of a plan: its memory, its commands and the verdicts on its checks.
+#pragma once
+
+#include "core/base/interrupt.h"
+#include "core/plan/plan.h"
+
+namespace sw {
+
+class Plan::Execution {
+ public:
+  // Where a storage lies.
+  struct Place {
+    Buffer* buffer = nullptr;
+    uint64_t offset = 0;
+    uint64_t length = 0;
+    bool is_external = false;
+  };
+
+  // The floats may change between launches. `caller` is as in Plan::Run.
+  Execution(const Plan& plan, Stream& stream, std::span<View* const> externals,
+            std::span<const double> floats, const char* caller);
+
+  // Gives the places, by storage, of the temporaries that are in none of the plan's blocks.
+  void set_moving_places(std::span<const Place> places) { moving_places_ = places; }
+  Place Find(int storage) const;
+  Slot MakeResult(const Output& output) const;
+  StopSource& stop() { return stop_; }
+
+  // These gather commands, until Submit enqueues them.
+  void Add(const Launch& launch);
+  void Add(Command command) { commands_.push_back(std::move(command)); }
+  size_t gathered() const { return commands_.size(); }
+  void Submit();
+
+  // On a synchronous device, a check whose report is ready is decided at once, so that a failure
+  // stops the call before the later launches. Returns false if it needs a verdict instead.
+  bool TryDecide(const Check& check);
+  // The caller appends the ranges that a fault spoils.
+  Command MakeVerdict(const std::shared_ptr<const Check>& check);
+  Range RangeOf(int storage, uint32_t access);
+
+  void Finish();
+
+ private:
+  void SpillConstants();
+
+  const Plan& plan_;
+  Stream& stream_;
+  std::span<View* const> externals_;
+  std::span<const double> floats_;
+  const char* caller_;
+  absl::InlinedVector<Ref<Buffer>, 4> blocks_;
+  std::span<const Place> moving_places_;
+  std::vector<Lease> spilled_;
+  absl::InlinedVector<Command, 2> commands_;
+  StopSource stop_;
+  Ticket last_ticket_ = 0;
+  bool has_verdicts_ = false;
+  bool touches_shared_memory_ = false;
+};
+
+}  // namespace sw
