@@ -1,0 +1,60 @@
+"""Every name against NumPy. The rows, and how they are compared, are in differential/."""
+
+import os
+
+import pytest
+
+import differential
+import stridewise as sw
+from differential import MATRICES, Row
+
+# One row in so many runs on each of the other drivers, since those compile every kernel.
+SAMPLED = {"local-sync": 10, "vulkan": 25, "opencl": 150, "level-zero": 150}
+
+
+def chosen(rows):
+    names = set(os.environ.get("ROWS", "").replace(",", " ").split())
+    return [row for row in rows if not names or names & set(row.name.split())]
+
+
+def assert_agree(rows, device, **options):
+    failures = [line for row in rows for line in differential.check(row, device, **options)]
+    if failures:
+        pytest.fail("\n".join(failures), pytrace=False)
+
+
+@pytest.mark.drivers("local-task")
+@pytest.mark.parametrize("topic", differential.topics())
+def test_rows(topic, device):
+    assert_agree(chosen(differential.rows_of(topic)), device)
+
+
+@pytest.mark.drivers(*SAMPLED)
+def test_cross_section(driver, device, scale, request):
+    rows = chosen(row for topic in differential.topics() for row in differential.rows_of(topic))
+    step = 1 if "ROWS" in os.environ else max(SAMPLED[driver] // scale, 1)
+    assert_agree(rows[request.config.getoption("--seed") % step :: step], device, every_case=False)
+
+
+@pytest.mark.parametrize(
+    ("ours", "complaint"),
+    [
+        (lambda x: x[::-1], "not equal"),
+        (lambda x: x.astype("complex64"), "complex64"),
+        (lambda x: x[None], "(1, 4, 6)"),
+        (lambda x: x.copy(), "a view of"),
+        (lambda x: [x], "list in place of an array"),
+        (lambda x: x.to_device("local-sync"), "is on local-sync"),
+        (lambda x: x if float(x.sum()) else x, "fused"),
+    ],
+)
+def test_the_harness_sees_a_difference(ours, complaint):
+    row = Row("planted", lambda xp, x: ours(x) if xp is sw else x, MATRICES[:1])
+    (failure,) = differential.check(row, sw.Device("local-task"))
+    assert failure.startswith("planted (test_differential.py:") and complaint in failure
+
+
+def test_the_harness_expects_numpys_refusals():
+    row = Row("planted", lambda xp, x: x if xp is sw else x[9], MATRICES[:1])
+    accepted, untested = differential.check(row, sw.Device("local-task"))
+    assert "NumPy raises IndexError" in accepted and "takes no case" in untested
