@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -23,7 +26,28 @@ struct OpFunction {
   nb::handle result_type;  // A named tuple, or null.
   bool is_astype;
   PyMethodDef definition;
+  nb::handle form;  // The op with NumPy's signature, or null. See _names/_forms.py.
+  bool form_takes_refusals;
 };
+
+// The arguments of a call, as the vectorcall protocol gives them.
+struct CallArguments {
+  PyObject* const* values;
+  size_t positional;
+  PyObject* keywords;  // The names of the values after the positional ones, or null.
+};
+
+std::map<std::string, OpFunction*>& Functions() {
+  static auto* functions = new std::map<std::string, OpFunction*>;
+  return *functions;
+}
+
+OpFunction& FindFunction(nb::handle name) {
+  const auto found = Functions().find(ToUtf8(name));
+  if (found == Functions().end()) Raise(PyExc_ValueError, "there is no op %R", name.ptr());
+  return *found->second;
+}
+
 PyModuleDef holder_definition = {PyModuleDef_HEAD_INIT, "stridewise", nullptr, sizeof(void*)};
 
 const OpFunction*& HeldFunction(PyObject* holder) {
@@ -39,7 +63,7 @@ bool IsKeywordOnly(const sw_parameter_info& parameter) {
 }
 
 // `out` follows the op's own parameters.
-size_t FindParameter(const Op& op, PyObject* keyword) {
+std::optional<size_t> FindParameter(const Op& op, PyObject* keyword) {
   const size_t count = op.parameters.size();
   for (size_t i = 0; i < count; ++i) {
     const sw_parameter_info& parameter = op.parameters[i];
@@ -48,7 +72,7 @@ size_t FindParameter(const Op& op, PyObject* keyword) {
     }
   }
   if (op.takes_out() && PyUnicode_CompareWithASCIIString(keyword, "out") == 0) return count;
-  Raise(PyExc_TypeError, "%s has no parameter %R", op.info.name, keyword);
+  return std::nullopt;
 }
 
 nb::object Pack(std::span<PyObject* const> values) {
@@ -73,45 +97,157 @@ bool IsUnconverted(std::span<PyObject* const> arguments, const Array& result) {
          x->dtype() == result.dtype() && x->device() == result.device();
 }
 
-nb::object Call(const OpFunction& function, PyObject* const* values, size_t positional,
-                PyObject* keywords) {
+// One for each parameter of the op and then `out`. Those that were not given are null.
+struct BoundArguments {
+  std::array<PyObject*, kMaxParameters + 1> values{};
+  nb::object variadic;
+};
+
+// Whether the call fits the op's parameters. Where it does not and there is no form, it raises.
+bool Bind(const OpFunction& function, const CallArguments& call, BoundArguments& bound) {
   const Op& op = *function.op;
+  const auto misfit = [&](const char* format, auto what) {
+    if (!function.form.is_valid()) Raise(PyExc_TypeError, format, op.info.name, what);
+    return false;
+  };
   const size_t count = op.parameters.size();
-  const size_t named = std::min(positional, function.positional);
-  std::array<PyObject*, kMaxParameters + 1> arguments{};
-  std::copy_n(values, named, arguments.begin());
-  nb::object rest;
+  const size_t named = std::min(call.positional, function.positional);
+  std::copy_n(call.values, named, bound.values.begin());
   if (function.positional < count && IsVariadic(op.parameters[function.positional])) {
-    rest = Pack({values + named, positional - named});
-    arguments[function.positional] = rest.ptr();
-  } else if (positional > named) {
-    RefusePositional(op, named, positional);
+    bound.variadic = Pack({call.values + named, call.positional - named});
+    bound.values[function.positional] = bound.variadic.ptr();
+  } else if (call.positional > named) {
+    if (!function.form.is_valid()) RefusePositional(op, named, call.positional);
+    return false;
   }
-  for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_Size(keywords); ++i) {
-    PyObject* keyword = PyTuple_GetItem(keywords, i);
-    PyObject*& argument = arguments[FindParameter(op, keyword)];
-    if (argument != nullptr) Raise(PyExc_TypeError, "%s got %R twice", op.info.name, keyword);
-    argument = values[positional + i];
+  for (Py_ssize_t i = 0; call.keywords != nullptr && i < PyTuple_Size(call.keywords); ++i) {
+    PyObject* keyword = PyTuple_GetItem(call.keywords, i);
+    const std::optional<size_t> place = FindParameter(op, keyword);
+    if (!place) return misfit("%s has no parameter %R", keyword);
+    if (bound.values[*place] != nullptr) return misfit("%s got %R twice", keyword);
+    bound.values[*place] = call.values[call.positional + i];
   }
   for (size_t i = named; i < count; ++i) {
-    if (arguments[i] == nullptr && op.parameters[i].default_value == nullptr) {
-      Raise(PyExc_TypeError, "%s needs the argument '%s'", op.info.name, op.parameters[i].name);
+    if (bound.values[i] == nullptr && op.parameters[i].default_value == nullptr) {
+      return misfit("%s needs the argument '%s'", op.parameters[i].name);
     }
   }
-  PyObject* out = arguments[count] == Py_None ? nullptr : arguments[count];
-  nb::object result = CallOp(op, {arguments.data(), count}, out);
+  // NumPy's ufuncs take a tuple of outputs.
+  PyObject* out = bound.values[count];
+  return out == nullptr || !function.form.is_valid() || PyTuple_Check(out) == 0;
+}
+
+nb::object CallBound(const OpFunction& function, const BoundArguments& bound) {
+  const Op& op = *function.op;
+  const size_t count = op.parameters.size();
+  PyObject* out = bound.values[count] == Py_None ? nullptr : bound.values[count];
+  nb::object result = CallOp(op, {bound.values.data(), count}, out);
   if (!op.has_one_array()) {
     return function.result_type.is_valid() ? function.result_type(*result) : result;
   }
-  if (out == nullptr && function.is_astype && IsUnconverted(arguments, Unwrap(result)))
-    return nb::borrow(arguments[0]);
+  if (out == nullptr && function.is_astype && IsUnconverted(bound.values, Unwrap(result)))
+    return nb::borrow(bound.values[0]);
   // Unlike an operator, a function makes an array even of floats.
   return WithOwnDType(result);
 }
 
+// The forms that this thread is in. What an op refuses its own form is an error, or the two would
+// call each other without end.
+class FormScope {
+ public:
+  explicit FormScope(const OpFunction& function)
+      : function_(&function), outer_(std::exchange(innermost_, this)) {}
+  FormScope(const FormScope&) = delete;
+  FormScope& operator=(const FormScope&) = delete;
+  ~FormScope() { innermost_ = outer_; }
+
+  static bool IsWithin(const OpFunction& function) {
+    for (const FormScope* scope = innermost_; scope != nullptr; scope = scope->outer_) {
+      if (scope->function_ == &function) return true;
+    }
+    return false;
+  }
+
+ private:
+  static inline thread_local constinit const FormScope* innermost_ = nullptr;
+  const OpFunction* function_;
+  const FormScope* outer_;
+};
+
+bool GoesToForm(const OpFunction& function, const nb::python_error& error) {
+  return function.form_takes_refusals && !FormScope::IsWithin(function) &&
+         (error.matches(PyExc_TypeError) || error.matches(PyExc_ValueError));
+}
+
+nb::object Call(const OpFunction& function, const CallArguments& call) {
+  if (BoundArguments bound; Bind(function, call, bound)) {
+    try {
+      return CallBound(function, bound);
+    } catch (const nb::python_error& error) {
+      if (!GoesToForm(function, error)) throw;
+    }
+  }
+  const FormScope scope(function);
+  return Own(PyObject_Vectorcall(function.form.ptr(), call.values, call.positional, call.keywords));
+}
+
 PyObject* Enter(PyObject* holder, PyObject* const* values, Py_ssize_t positional,
                 PyObject* keywords) {
-  return Guarded([&] { return Call(*HeldFunction(holder), values, positional, keywords); });
+  return Guarded([&] {
+    return Call(*HeldFunction(holder), {values, static_cast<size_t>(positional), keywords});
+  });
+}
+
+void SetForm(nb::handle name, nb::handle form, bool takes_refusals) {
+  OpFunction& function = FindFunction(name);
+  if (function.form.is_valid()) Raise(PyExc_ValueError, "%R has a form already", name.ptr());
+  function.form = form.inc_ref();
+  function.form_takes_refusals = takes_refusals;
+}
+
+// An op as an object. A Python subclass adds the methods of a ufunc, and is called as directly as
+// a built-in function is.
+struct OpObject {
+  PyObject base;
+  vectorcallfunc call;
+  const OpFunction* function;
+};
+
+PyObject* EnterObject(PyObject* self, PyObject* const* values, size_t count_and_flag,
+                      PyObject* keywords) {
+  const size_t positional = count_and_flag & ~PY_VECTORCALL_ARGUMENTS_OFFSET;
+  return Guarded([&] {
+    return Call(*reinterpret_cast<OpObject*>(self)->function, {values, positional, keywords});
+  });
+}
+
+// Until this has run, calling the object raises a TypeError.
+void BindObject(nb::handle self, nb::handle name) {
+  auto* object = reinterpret_cast<OpObject*>(self.ptr());
+  object->function = &FindFunction(name);
+  object->call = EnterObject;
+}
+
+int InitObject(PyObject* self, PyObject* arguments, PyObject* /*keywords*/) {
+  PyObject* name = nullptr;
+  if (PyArg_ParseTuple(arguments, "U", &name) == 0) return -1;
+  const nb::object done = nb::steal(Guarded([&] {
+    BindObject(self, name);
+    return nb::none();
+  }));
+  return done.is_valid() ? 0 : -1;
+}
+
+nb::object MakeObjectType() {
+  static std::array<PyMemberDef, 2> members = {
+      {{"__vectorcalloffset__", Py_T_PYSSIZET, offsetof(OpObject, call), Py_READONLY}}};
+  std::array<PyType_Slot, 4> slots = {Slot(Py_tp_init, InitObject),
+                                      Slot(Py_tp_call, PyVectorcall_Call),
+                                      Slot(Py_tp_members, members.data())};
+  PyType_Spec spec = {"stridewise._OpObject", sizeof(OpObject), 0,
+                      Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL,
+                      slots.data()};
+  return Own(PyType_FromSpec(&spec));
 }
 
 // In the form from which `inspect` reads a signature.
@@ -165,7 +301,7 @@ nb::object MakeFunction(const Op& op, nb::handle result_type) {
   // Python borrows it for good.
   auto* function = new OpFunction{&op, Docstring(op), positional, result_type.inc_ref(),
                                   &op == &FindOp("astype")};
-  HeldFunction(holder.ptr()) = function;
+  HeldFunction(holder.ptr()) = Functions()[op.info.name] = function;
   function->definition = {op.info.name,
                           reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Enter)),
                           METH_FASTCALL | METH_KEYWORDS, function->docstring.c_str()};
@@ -189,6 +325,8 @@ void BindOps(nb::module_& module) {
   }
   // All that the stub and the reference need beyond what `inspect` tells.
   module.attr("_ops") = table;
+  module.attr("_OpObject") = MakeObjectType();
+  module.def("_set_form", SetForm);
 }
 
 }  // namespace sw::python

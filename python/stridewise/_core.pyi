@@ -37,6 +37,12 @@ __version__: str
 # For each op: its parameters' types, its results' count and kind, and their named tuple or None.
 _ops: dict[str, tuple[list[int], int, int, Any]]
 
+def _set_form(op: str, form: Callable[..., Any], takes_refusals: builtins.bool, /) -> None: ...
+
+class _OpObject:
+    def __init__(self, op: str, /) -> None: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
 @final
 class DType:
     @property
