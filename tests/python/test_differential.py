@@ -45,7 +45,7 @@ def test_cross_section(driver, device, scale, request):
         (lambda x: x.copy(), "a view of"),
         (lambda x: [x], "list in place of an array"),
         (lambda x: x.to_device("local-sync"), "is on local-sync"),
-        (lambda x: x if float(x.sum()) else x, "fused"),
+        (lambda x: (x, float(x.sum()))[0], "fused"),
     ],
 )
 def test_the_harness_sees_a_difference(ours, complaint):
