@@ -1,5 +1,5 @@
 add_library(stridewise SHARED
-  base.cc boundary.cc buffer.cc device.cc dlpack.cc file.cc function.cc kernel.cc list.cc native.cc
+  base.cc boundary.cc buffer.cc control.cc device.cc dlpack.cc file.cc function.cc kernel.cc list.cc native.cc
   interop.cc program.cc queue.cc trace.cc view.cc)
 target_compile_definitions(stridewise PRIVATE
   SW_BUILDING_CORE STRIDEWISE_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,7 @@
 #include "core/function/function.h"
 
 #include "abi/boundary.h"
-#include "core/base/findings.h"
+#include "abi/calls.h"
 #include "core/device/device.h"
 #include "core/native/native_kernel.h"
 
@@ -10,23 +10,12 @@ using namespace sw::abi;
 
 namespace {
 
-std::span<const Slot> GetSlots(const sw_list* list, const char* name) {
-  if (list == nullptr) return {};
-  return Get<List>(list, name).slots();
-}
-
 void CallFunction(Function& function, sw_queue* queue, const sw_list* arguments,
                   const sw_list* destinations, sw_list* results) {
-  List* list = GetOptional<List>(results, "results");
-  validation::Findings findings;
-  Results values =
-      function.Invoke({GetOptional<Queue>(queue, "queue"), GetSlots(arguments, "arguments"),
-                       GetSlots(destinations, "destinations")});
-  findings.Throw();
-  if (list == nullptr) return;
-  list->Reserve(values.size());
-  list->Resize(0);
-  for (Slot& value : values) list->Append(std::move(value));
+  CallInto(results, [&] {
+    return function.Invoke({GetOptional<Queue>(queue, "queue"), GetSlots(arguments, "arguments"),
+                            GetSlots(destinations, "destinations")});
+  });
 }
 
 uint64_t FlagsOf(const Parameter& parameter) {

@@ -122,6 +122,7 @@ add_library(stridewise_core STATIC
   exchange/dlpack_import.cc
   exchange/loan.cc
   function/captures.cc
+  function/control.cc
   function/exported.cc
   function/function.cc
   function/fused_function.cc

@@ -27,6 +27,7 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/buffer_protocol.cc
   bindings/buffer_protocol_export.cc
   bindings/call.cc
+  bindings/control.cc
   bindings/device.cc
   bindings/dlpack.cc
   bindings/dlpack_api.cc
@@ -48,7 +49,8 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/sequence.cc
   bindings/sizes.cc
   bindings/support.cc
-  bindings/tracer.cc)
+  bindings/tracer.cc
+  bindings/weak.cc)
 target_include_directories(stridewise_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stridewise_python PRIVATE stridewise dlpack::dlpack ${CMAKE_DL_LIBS})
 set_target_properties(stridewise_python PROPERTIES

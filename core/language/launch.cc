@@ -1,5 +1,6 @@
 #include "core/language/launch.h"
 
+#include "core/compiler/graph/control.h"
 #include "core/compiler/graph/promotion.h"
 #include "core/language/analysis/prune.h"
 #include "core/language/lowering/checked_dispatch.h"
@@ -181,18 +182,17 @@ class Compilation {
   // Copies each read-only argument that may overlap a written one, so that it keeps its values from
   // before the call. Returns whether it copied any.
   bool CopyOverlappedInputs() {
+    std::vector<Tensor> targets;
+    for (const auto& [position, is_written] : facts_.is_written) {
+      if (is_written) targets.push_back(std::get<Tensor>(arguments_[position]));
+    }
     bool copied = false;
     for (int i = 0; i < std::ssize(arguments_); ++i) {
       auto* input = std::get_if<Tensor>(&arguments_[i]);
       if (input == nullptr || facts_.is_written[i]) continue;
-      if (std::ranges::none_of(facts_.is_written, [&](const auto& entry) {
-            return entry.second &&
-                   MayOverlap(graph_, *input, std::get<Tensor>(arguments_[entry.first]));
-          })) {
-        continue;
-      }
-      *input = graph_.Copy(*input, DenseLike(input->layout));
-      copied = true;
+      const Tensor safe = SafeToRead(graph_, *input, targets);
+      copied = copied || safe != *input;
+      *input = safe;
     }
     return copied;
   }

@@ -187,6 +187,10 @@ Operands WhileLoop(const OpCall& call) {
 
 Operands CountedLoop(const OpCall& call) {
   Graph& graph = call.graph;
+  // A body that never runs need not suit the sizes, as `x[i]` does not suit an empty x.
+  const auto* start = std::get_if<int64_t>(std::get_if<Scalar>(&call.operand(0)));
+  const auto* stop = std::get_if<int64_t>(std::get_if<Scalar>(&call.operand(1)));
+  if (start != nullptr && stop != nullptr && *start >= *stop) return call.get<Tensors>(2);
   // The step only reserves a run-time float, which the loop then sets.
   const Scalar counter = graph.Fold({[](double, double) { return 0.0; }, false, false});
   const Control opening{

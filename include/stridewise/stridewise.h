@@ -16,6 +16,7 @@
 
 #include "stridewise/base.h"
 #include "stridewise/buffer.h"
+#include "stridewise/control.h"
 #include "stridewise/device.h"
 #include "stridewise/dlpack.h"
 #include "stridewise/file.h"

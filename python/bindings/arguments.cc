@@ -187,7 +187,12 @@ nb::object Arguments::Placed(nb::handle scalar) const {
     return Retyped(AdaptedTo(array, scalar), array.dtype());
   }
   sw_device* target = TargetDevice();
-  return target == nullptr ? nb::borrow(scalar) : MoveToDevice(scalar, target);
+  if (target == nullptr && Tracer::Current() != nullptr) target = Tracer::Current()->device();
+  if (target != nullptr) return MoveToDevice(scalar, target);
+  // Placeless scalars alone meet on the device of the first.
+  const auto first = std::ranges::find_if(
+      values_, [](PyObject* value) { return value != nullptr && MatchArray(value) != nullptr; });
+  return first == values_.end() ? nb::borrow(scalar) : MoveToDevice(scalar, Unwrap(*first).device());
 }
 
 void Arguments::AppendArray(sw_list* list, nb::handle value) {

@@ -20,6 +20,8 @@ enum class Role : uint8_t {
   // A scalar that was computed from numbers alone, such as sqrt(2.0). It goes to the device of the
   // arrays that it meets.
   kPlacelessScalar,
+  // A placeless scalar that also adapts to their dtype, as a Python number does. See weak.h.
+  kWeakScalar,
 };
 
 class Array {
@@ -51,7 +53,7 @@ class Array {
   Role role() const { return role_; }
   void set_role(Role role) { role_ = role; }
   bool is_scalar() const { return role_ != Role::kArray; }
-  bool is_placeless() const { return role_ == Role::kPlacelessScalar; }
+  bool is_placeless() const { return role_ >= Role::kPlacelessScalar; }
   // Whether a pass over it is too short to release the GIL for.
   bool is_brief() const { return on_host_ && size_ <= kBriefElements; }
 

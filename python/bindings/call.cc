@@ -10,6 +10,7 @@
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/tracer.h"
+#include "python/bindings/weak.h"
 
 namespace sw::python {
 namespace {
@@ -134,6 +135,13 @@ bool RunsAtOnce(Tracer& tracer, const Op& op, std::span<PyObject* const> argumen
   return !tracer.MayRunOn(DefaultDevice());
 }
 
+nb::object InvokeOrRecord(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
+  Tracer* tracer = Tracer::Current();
+  if (tracer == nullptr) return Invoke(op, arguments, out);
+  const Tracer::Pause pause(RunsAtOnce(*tracer, op, arguments, out));
+  return Invoke(op, arguments, out);
+}
+
 }  // namespace
 
 const Op& FindOp(const char* name) {
@@ -178,6 +186,10 @@ nb::object AdaptedTo(const Array& target, nb::handle value) {
     return IsNumpyScalar(value) ? value.attr("item")() : nb::borrow(value);
   }
   if (!array->is_placeless() || array->is_size()) return nb::borrow(value);
+  if (IsWeak(value.ptr())) {
+    const bool fits = NumberFits(*array, target.dtype());
+    return fits ? Retyped(value, target.dtype()) : nb::borrow(value);
+  }
   const Tracer* tracer = Tracer::Current();
   if (tracer == nullptr || tracer->IsConstant(*array)) {
     const Tracer::Pause pause;
@@ -192,10 +204,16 @@ nb::object AdaptedTo(const Array& target, nb::handle value) {
 }
 
 nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
-  Tracer* tracer = Tracer::Current();
-  if (tracer == nullptr) return Invoke(op, arguments, out);
-  const Tracer::Pause pause(RunsAtOnce(*tracer, op, arguments, out));
-  return Invoke(op, arguments, out);
+  if (std::ranges::none_of(arguments, IsWeak)) return InvokeOrRecord(op, arguments, out);
+  const std::vector<nb::object> cast = WithWeakScalarsCast(op, arguments);
+  std::vector<PyObject*> pointers(cast.size());
+  std::ranges::transform(cast, pointers.begin(), &nb::object::ptr);
+  nb::object result = InvokeOrRecord(op, pointers, out);
+  if (!out.is_valid() && op.rank_zero == RankZero::kLikeFirst && IsWeak(arguments[0]) &&
+      Unwrap(result).is_scalar() && Unwrap(result).device() == Unwrap(arguments[0]).device()) {
+    Unwrap(result).set_role(Role::kPlacelessScalar);
+  }
+  return result;
 }
 
 }  // namespace sw::python

@@ -14,6 +14,8 @@ struct Fused {
   nb::object function;
   nb::tuple parameters;  // Their names, or None for one that takes no keyword.
   nb::list replays;      // The most recently used come first.
+  // False once integers among the arguments may be inputs of a trace, rather than constants.
+  bool hashes_integers = true;
 };
 
 struct Call {
@@ -39,14 +41,14 @@ Call Normalized(const Fused& fused, PyObject* positional, PyObject* keywords) {
 }
 
 // Tells most traces that cannot fit from those that may, without running their guards.
-int64_t Fingerprint(nb::handle positional) {
+int64_t Fingerprint(const Fused& fused, nb::handle positional) {
   uint64_t hash = 0;
   const auto add = [&](uint64_t word) { hash = (hash + word + 1) * 0x9E3779B97F4A7C15; };
   for (Py_ssize_t i = 0, count = PyTuple_Size(positional.ptr()); i < count; ++i) {
     PyObject* value = PyTuple_GetItem(positional.ptr(), i);
     if (const Array* array = MatchArray(value)) {
       for (const int64_t extent : array->shape()) add(extent);
-    } else if (PyLong_CheckExact(value) || PyUnicode_CheckExact(value)) {
+    } else if ((PyLong_CheckExact(value) && fused.hashes_integers) || PyUnicode_CheckExact(value)) {
       add(PyObject_Hash(value));
     }
   }
@@ -99,9 +101,9 @@ nb::object Invoke(nb::handle self, PyObject* positional, PyObject* keywords) {
   const Fused& fused = *nb::inst_ptr<Fused>(self);
   if (Tracer::Current() != nullptr) return Inline(fused, positional, keywords);
   const Call call = Normalized(fused, positional, keywords);
-  const int64_t fingerprint = Fingerprint(call.positional);
+  const int64_t fingerprint = Fingerprint(fused, call.positional);
   if (nb::object result = TryReplays(fused.replays, call, fingerprint)) return result;
-  return self.attr("_trace")(call.positional, call.keywords, fingerprint);
+  return self.attr("_trace")(call.positional, call.keywords);
 }
 
 PyObject* Enter(PyObject* self, PyObject* positional, PyObject* keywords) {
@@ -135,6 +137,8 @@ void BindFuse(nb::module_& module) {
                             Slot(Py_tp_clear, Clear), PyType_Slot{}};
   nb::class_<Fused>(module, "_Fused", nb::type_slots(slots.data()))
       .def("__init__", Init)
+      .def("_fingerprint", Fingerprint)
+      .def_rw("_hashes_integers", &Fused::hashes_integers)
       .def_ro("_function", &Fused::function)
       .def_ro("_replays", &Fused::replays);
 }

@@ -30,17 +30,21 @@ Kernel MakeNative(const nb::dict& fields) {
   return kernel;
 }
 
-// Null if there is no Array among them.
+// Null if there is no Array among them that has a place.
 sw_device* DeviceOf(const nb::tuple& arguments) {
   for (const nb::handle argument : arguments) {
-    if (const Array* array = MatchArray(argument)) return array->device();
+    const Array* array = MatchArray(argument);
+    if (array != nullptr && !array->is_placeless()) return array->device();
   }
   return nullptr;
 }
 
 // Another library's array is never copied, since the kernel's writes must reach it.
 nb::object ToArray(const Kernel& kernel, size_t position, nb::handle value, sw_device* device) {
-  if (MatchArray(value) != nullptr) return nb::borrow(value);
+  if (const Array* array = MatchArray(value)) {
+    const bool moves = array->is_placeless() && !array->is_placeholder() && device != nullptr;
+    return moves ? MoveToDevice(value, device) : nb::borrow(value);
+  }
   if (IsNumpyScalar(value)) return ImportBuffer(value, device, SW_DLPACK_COPY_ALWAYS);
   if (!nb::hasattr(value, "__dlpack__")) {
     Raise(PyExc_TypeError, "%s: argument %zu must be an array or a number, not %S",

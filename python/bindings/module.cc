@@ -5,6 +5,7 @@
 #include "python/bindings/array.h"
 #include "python/bindings/asarray.h"
 #include "python/bindings/buffer.h"
+#include "python/bindings/control.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dlpack.h"
 #include "python/bindings/dtype.h"
@@ -40,6 +41,7 @@ void Bind(nb::module_& module) {
   BindList(module);
   BindFile(module);
   BindFuse(module);
+  BindControl(module);
   BindKernel(module);
   BindOps(module);
   BindProgram(module);

@@ -7,6 +7,7 @@
 #include "python/bindings/asarray.h"
 #include "python/bindings/call.h"
 #include "python/bindings/sizes.h"
+#include "python/bindings/weak.h"
 
 namespace sw::python {
 namespace {
@@ -56,8 +57,12 @@ PyObject* Apply(const Op*& op, const char* name, std::span<PyObject* const> oper
                 PyObject* out) {
   return Guarded([&] {
     if (op == nullptr) op = &FindOp(name);
-    if (std::ranges::all_of(operands, IsOperand)) return CallOp(*op, operands, out);
-    return ApplyToOther(*op, {operands[0], operands[1]}, out);
+    if (!std::ranges::all_of(operands, IsOperand)) {
+      return ApplyToOther(*op, {operands[0], operands[1]}, out);
+    }
+    nb::object result = CallOp(*op, operands, out);
+    if (Unwrap(result).is_placeless()) PassOnWeakness(operands, Unwrap(result));
+    return result;
   });
 }
 

@@ -28,7 +28,7 @@ std::unordered_map<const Array*, Placeholder>& LivePlaceholders() {
   return *placeholders;
 }
 
-bool Has(const std::vector<const sw_device*>& devices, const sw_device* device) {
+bool Has(std::span<const sw_device* const> devices, const sw_device* device) {
   return std::ranges::find(devices, device) != devices.end();
 }
 

@@ -65,6 +65,12 @@ class Tracer {
 
   bool is_exporting() const { return export_device_ != nullptr; }
 
+  nb::handle trace() const { return trace_; }
+  // Where the recorded ops will run, as far as can be told yet; null if nothing tells.
+  sw_device* device() const {
+    return device_ != nullptr || watched_devices_.empty() ? device_ : watched_devices_.front();
+  }
+
   void NoteDefaultDevice();
   void NoteConstant(int64_t bytes) { recorded_bytes_ += bytes; }
   void NoteStrides() { reads_strides_ = true; }
@@ -110,9 +116,9 @@ class Tracer {
   // Each watched Array, which the Python side keeps alive, and its placeholder once it has one.
   std::unordered_map<const Array*, nb::object> stand_ins_;
   nb::list inputs_on_host_;
-  std::vector<const sw_device*> watched_devices_;
+  std::vector<sw_device*> watched_devices_;
   std::vector<const sw_device*> other_devices_;  // Those for which MayRunOn was false.
-  const sw_device* device_ = nullptr;
+  sw_device* device_ = nullptr;
   int64_t recorded_bytes_ = 0;
   int64_t elements_ = 0;  // Of all operands and results, counted only a little past kBriefElements.
   sw_device* export_device_ = nullptr;

@@ -13,6 +13,9 @@ from math import pi as pi
 from types import FunctionType as _FunctionType
 
 from stridewise import _dask, _info, _methods, _numpy
+from stridewise._control import cond as cond
+from stridewise._control import fori_loop as fori_loop
+from stridewise._control import while_loop as while_loop
 from stridewise._core import *  # noqa: F403 (the library says which ops there are)
 from stridewise._core import __version__ as __version__
 from stridewise._exchange import asarray as asarray

@@ -78,7 +78,7 @@ class FusedFunction(_Fused):
         self._history = None  # Only now is it clear that the body itself was not at fault.
         return trace, result
 
-    def _trace(self, args: _Arguments, kwargs: _Keywords, fingerprint: int) -> object:
+    def _trace(self, args: _Arguments, kwargs: _Keywords) -> object:
         self._traces += 1
         trace, result = self._attempt(lambda trace: trace.call(args, kwargs))
         # Another thread's changes must not be replayed as the body's. They will hardly come twice.
@@ -87,8 +87,10 @@ class FusedFunction(_Fused):
             trace.program.do_not_keep("another thread ran while it changed a container")
         self._obstacle = trace.program.obstacle
         if self._obstacle is None:
+            if self._history is not None and self._history.has_integer_bounds:
+                self._hashes_integers = False
             replays = self._replays  # The most recently used come first.
-            replays.insert(0, trace.replay(fingerprint))
+            replays.insert(0, trace.replay(self._fingerprint(args)))
             del replays[_MOST_TRACES:]
             size = sum(replay.size for replay in replays[1:])
             while size > _MOST_BYTES and len(replays) > 1:

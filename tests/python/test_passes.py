@@ -214,3 +214,35 @@ def test_nans_with_different_payloads_are_different_constants():
     first, second = np.array(bits).view(np.float64).tolist()
     fused = sw.fuse(lambda x: sw.concat([sw.full_like(x, first), sw.full_like(x, second)]))
     assert np.asarray(fused(sw.ones(1))).view(np.int64).tolist() == bits
+
+
+def test_a_loop_binds_its_state_and_computes_its_counter_in_place(stages):
+    found = stages(lambda x: sw.fori_loop(0, 9, lambda i, x: x * i, x), 8)
+    assert found["fused"] == text("""
+        X
+    """)
+    assert found["plan"] == text("""
+        X
+    """)
+
+
+def test_nothing_fuses_across_the_edge_of_a_branch(stages):
+    def body(x):
+        y = sw.exp(x)
+        return sw.cond(sw.max(x), lambda: sw.sin(y), lambda: x) + 1
+
+    assert stages(body, 8)["plan"] == text("""
+        X
+    """)
+
+
+def test_what_a_loop_reads_from_outside_shares_no_memory_with_its_temporaries(stages):
+    def body(x):
+        y = sw.exp(x)
+        return sw.fori_loop(0, 9, lambda i, x: sw.sort(sw.sort(x + y) * 2) * 3, x)
+
+    plan = stages(body, 64)["plan"][0]
+    (outer,) = re.findall(r"launch exp: s0 -> (s\d+)", plan)
+    places = dict(re.findall(r"^(s\d+): \d+ bytes (.*)", plan, flags=re.M))
+    own = places.pop(outer)
+    assert own not in places.values() and len(set(places.values())) < len(places)

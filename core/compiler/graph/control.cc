@@ -1,10 +1,33 @@
 #include "core/compiler/graph/control.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/device/traits.h"
 
 namespace sw {
+
+bool MayOverlapAny(const Graph& graph, const Tensor& input, std::span<const Tensor> targets) {
+  return std::ranges::any_of(targets,
+                             [&](const Tensor& other) { return MayOverlap(graph, input, other); });
+}
+
+Tensor SafeToRead(Graph& graph, const Tensor& input, std::vector<Tensor> targets) {
+  if (!MayOverlapAny(graph, input, targets)) return input;
+  Tensor copy = graph.Copy(input, DenseLike(input.layout));
+  const auto is_reference = [&](const Tensor& x) {
+    return graph.storages()[x.storage].is_reference;
+  };
+  const bool is_undecided = is_reference(input) || std::ranges::any_of(targets, is_reference);
+  if (!is_undecided || !IsDense(input.layout) || !graph.storages()[input.storage].is_aligned) {
+    return copy;
+  }
+  Tensor reference = graph.Reference(copy, /*is_aligned=*/true);
+  graph.Add(Control{.kind = Control::Kind::kBind,
+                    .bindings = {{reference, copy, /*is_fresh=*/true}},
+                    .precaution = {{input, std::move(targets)}}});
+  return reference;
+}
 
 Layout FromLowest(Layout layout) {
   layout.offset = layout.count() == 0 ? 0 : -ReachOf(layout.shape, layout.strides).lowest;

@@ -35,6 +35,12 @@ struct Control {
     std::optional<Tensor> original;
   };
 
+  // For the copy that SafeToRead has made: what can be bound instead, unless it overlaps a target.
+  struct Precaution {
+    Tensor input;
+    std::vector<Tensor> targets;
+  };
+
   bool opens() const { return kind == Kind::kFor || kind == Kind::kLoop || kind == Kind::kIf; }
 
   Kind kind;
@@ -43,7 +49,14 @@ struct Control {
   std::vector<Binding> bindings;  // of kBind, which makes them all at once
   RuntimeFloat counter{};         // of kFor
   int first_storage = 0;          // if it opens a construct: the first that is made within
+  std::optional<Precaution> precaution;
 };
+
+// The input, or a copy of it if it may overlap one of the targets that a routine writes. What a
+// reference overlaps is only known later, when a copy that has turned out to be needless is
+// dropped.
+Tensor SafeToRead(Graph& graph, const Tensor& input, std::vector<Tensor> targets);
+bool MayOverlapAny(const Graph& graph, const Tensor& input, std::span<const Tensor> targets);
 
 // The layout as a reference has it: its offset counts from its lowest element.
 Layout FromLowest(Layout layout);

@@ -36,6 +36,21 @@ void MarkObserved(std::span<const Node> nodes, std::span<Storage> storages) {
   }
 }
 
+// Binds the inputs themselves where SafeToRead's copies are not needed. Returns whether it did.
+bool DropNeedlessCopies(const Graph& graph, std::span<Node> nodes) {
+  bool has_dropped = false;
+  for (Node& node : nodes) {
+    if (!node.control || !node.control->precaution) continue;
+    const auto [input, targets] = *node.control->precaution;
+    if (MayOverlapAny(graph, input, targets)) continue;
+    node.inputs = {{input, input.dtype}};
+    node.control = std::make_shared<const Control>(Control{
+        .kind = Control::Kind::kBind, .bindings = {{node.control->bindings[0].reference, input}}});
+    has_dropped = true;
+  }
+  return has_dropped;
+}
+
 }  // namespace
 
 ReferenceAliases::ReferenceAliases(const Graph& graph) : constructs_(graph.storages().size(), -1) {
@@ -90,11 +105,16 @@ bool ReferenceAliases::Overlap(int a, int b) const {
 
 void Graph::ResolveReferences() {
   if (!has_control_) return;
+  const auto analyse = [&] {
+    reference_aliases_ = nullptr;
+    const auto aliases = std::make_shared<ReferenceAliases>(*this);
+    reference_aliases_ = aliases;
+    while (aliases->FindMeetings(*this)) {
+    }
+  };
+  analyse();
+  if (DropNeedlessCopies(*this, nodes_)) analyse();
   MarkObserved(nodes_, storages_);
-  const auto aliases = std::make_shared<ReferenceAliases>(*this);
-  reference_aliases_ = aliases;
-  while (aliases->FindMeetings(*this)) {
-  }
 }
 
 }  // namespace sw

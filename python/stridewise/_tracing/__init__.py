@@ -22,6 +22,7 @@ such as a clock, serves the call that made it and is not kept.
     places      the slots and containers that a body may change
     numbers     stand-ins for the numbers that are inputs rather than constants
     conversion  other libraries' arrays that the body converts
+    regions     refuses the loops and branches that change Python state
     effects     makes the results anew, and repeats the changes
     program     collects the steps
 """

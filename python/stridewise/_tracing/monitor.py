@@ -172,6 +172,8 @@ class Monitor:
             attributes.open_all()
         elif function is __import__:
             self._state.watch_import(str(first), frame.f_globals)
+        elif function is next and id(first) in self._state.walk.known:
+            self._program.do_not_keep(f"it advances a {type(first).__name__}", has_consumed=True)
         elif function is id or function is hash:
             self._state.objects.pin(first)
         elif function is type and is_stand_in(first):

@@ -32,6 +32,8 @@ class History:
 
     def __init__(self) -> None:
         self._values: dict[int, object] = {}
+        # Whether an integer has been the bound of a loop, which is as fast when it is an input.
+        self.has_integer_bounds = False
 
     def has_changed(self, path: int, value: object) -> bool:
         if len(self._values) > self._MOST_PLACES:

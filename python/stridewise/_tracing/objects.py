@@ -20,7 +20,7 @@ from stridewise._tracing.numbers import guard_value
 from stridewise._tracing.walk import Node, Walk
 
 # The attributes through which C types lead to other objects.
-_PARTS: dict[type, tuple[str, ...]] = {
+PARTS: dict[type, tuple[str, ...]] = {
     slice: ("start", "stop", "step"),
     types.MethodType: ("__func__", "__self__"),
     functools.partial: ("func", "args", "keywords"),
@@ -30,7 +30,7 @@ _PARTS: dict[type, tuple[str, ...]] = {
     collections.defaultdict: ("default_factory",),
     collections.deque: ("maxlen",),
 }
-_TRANSPARENT = (object, types.SimpleNamespace, types.CellType, *_PARTS)
+_TRANSPARENT = (object, types.SimpleNamespace, types.CellType, *PARTS)
 # With one of these, code reads a C object's state without a call that the monitor would see.
 _SILENT_READS = ("__next__", "__iter__", "__getitem__", "__float__")
 _IMMUTABLE = (str, bytes, int, float, types.GenericAlias, types.UnionType)
@@ -131,7 +131,7 @@ class Objects:
         namespace = self._attributes.add_table(node, self._walk.constant(_underlying(vars(cls))))
         # The interpreter calls special methods that the code does not name.
         for name, member in namespace.original.items():
-            if name.startswith("__") and (callable(member) or type(member) in _PARTS):
+            if name.startswith("__") and (callable(member) or type(member) in PARTS):
                 self._attributes.watch(namespace, name, [WHOLE])
         for base in (*cls.__bases__, type(cls)):
             self._walk.constant(base)
@@ -152,7 +152,7 @@ class Objects:
         if base is not kind:
             self._walk.constant(kind)
             self._attributes.add_slots(node)
-        for name in _PARTS.get(base, ()):
+        for name in PARTS.get(base, ()):
             self._walk.follow_attribute(node, name)
         self._admit_native_state(node, base)
         if kind.__dictoffset__ != 0:

@@ -23,13 +23,18 @@ class Program:
         self.owned_bytes = 0
         # Why the trace cannot serve another call, if it cannot.
         self.obstacle: str | None = None
-        # Whether the body may have advanced a generator or the like, which cannot be undone.
-        self.has_consumed = False
+        # The obstacles by which the body may have advanced a generator or the like.
+        self.impurities: list[str] = []
         self.uses_file = False
         self.reason_to_start_over: str | None = None
         self._constant_by_id: dict[int, int] = {}
         self.registers = KEYWORDS + 1
         self.constant(MISSING)
+
+    @property
+    def has_consumed(self) -> bool:
+        """Whether the body may have done what cannot be undone."""
+        return bool(self.impurities)
 
     def constant(self, value: object) -> int:
         if id(value) not in self._constant_by_id:
@@ -67,5 +72,6 @@ class Program:
         raise StartOver
 
     def do_not_keep(self, obstacle: str, *, has_consumed: bool = False) -> None:
-        self.has_consumed = self.has_consumed or has_consumed
+        if has_consumed:
+            self.impurities.append(obstacle)
         self.obstacle = self.obstacle or obstacle

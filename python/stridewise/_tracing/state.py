@@ -114,6 +114,11 @@ class State:
         )
         return [change for _, change in changed if change is not None]
 
+    def changes(self) -> list[places.Change]:
+        """What the body has changed so far."""
+        self.attributes.watch_new()
+        return [change for place in self.walk.places if (change := place.change()) is not None]
+
     def restore(self) -> None:
         """Undoes the body's changes, and takes the stand-ins out."""
         self.attributes.watch_new()

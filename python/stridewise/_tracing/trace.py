@@ -13,6 +13,7 @@ from stridewise._tracing.effects import Effects
 from stridewise._tracing.monitor import Monitor
 from stridewise._tracing.numbers import Arithmetic, History, plain
 from stridewise._tracing.program import Program, StartOver
+from stridewise._tracing.regions import Regions
 from stridewise._tracing.state import State
 
 _BYTES_OF_A_STEP = 100
@@ -45,6 +46,7 @@ class Trace:
         self._arithmetic = Arithmetic(self.program, self._tracer, self._inputs)
         self._state = State(self.program, self._tracer, self._arithmetic, history)
         self.conversions = Conversions(self.program, self._tracer, self._state)
+        self.regions = Regions(self.program, self._state)
         self._depends_on_default_device = False
         self._has_seen_other_threads = False
         # Effects that another thread may have had a part in, or None.
@@ -58,7 +60,8 @@ class Trace:
 
     def __exit__(self, *error: object) -> None:
         self._state.close()
-        self._error = self._result = None  # An error's traceback leads back here.
+        # An error's traceback leads back here.
+        self._error = self._result = self.regions.error = None
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> object:
         self._tracer.run(self, lambda: self._record(args, kwargs), self._write_back)
@@ -135,8 +138,10 @@ class Trace:
         self._arithmetic.is_summing = monitor.is_summing
         try:
             result = monitor.run(self._body, given, kwargs or {})
+            if self.regions.error is not None:
+                raise self.regions.error
         except Exception as error:
-            if _may_be_refusal(error):
+            if _may_be_refusal(error) or self.regions.error is not None:
                 self._examine_refusal(error)
                 raise
             # The plain call would raise it too, after all that the body has done so far.
@@ -189,7 +194,9 @@ class Trace:
         """The placeholders that live on where no name leads. They too must get their values."""
         expected = {id(array) for array in (*outputs, *self.conversions.own_placeholders)}
         # Garbage may hold some. A full collection is slow, and only pays if it saves the trace.
-        for generation in (0, 2) if self._may_be_kept and not self.program.obstacle else (0,):
+        # One of a region cannot get values at all.
+        matters = self.regions.has_any or (self._may_be_kept and not self.program.obstacle)
+        for generation in (0, 2) if matters else (0,):
             if all(id(array) in expected for array in self._tracer.placeholders()):
                 return []
             gc.collect(generation)

@@ -112,12 +112,16 @@ class Walk:
             self._fix_stand_ins(plain(item))
 
     def takes_stand_in(self, value: object, path: int, in_arguments: bool) -> bool:
-        """Floats among the arguments are inputs. Other numbers become so once they change."""
+        """Floats among the arguments are inputs. Other numbers become so once they change.
+
+        Integers among the arguments are mostly sizes and axes, so they wait for a loop to use one.
+        """
         if self.history is None or path == FIXED:
             return False
         if is_float(value):
             return in_arguments or self.history.has_changed(path, value)
-        return type(value) is int and not in_arguments and self.history.has_changed(path, value)
+        has_changed = type(value) is int and self.history.has_changed(path, value)
+        return has_changed and (not in_arguments or self.history.has_integer_bounds)
 
     def constant(self, value: object) -> Node:
         """Reaches an object that is the same in every call, such as a module's globals."""
