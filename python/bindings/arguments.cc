@@ -192,7 +192,8 @@ nb::object Arguments::Placed(nb::handle scalar) const {
   // Placeless scalars alone meet on the device of the first.
   const auto first = std::ranges::find_if(
       values_, [](PyObject* value) { return value != nullptr && MatchArray(value) != nullptr; });
-  return first == values_.end() ? nb::borrow(scalar) : MoveToDevice(scalar, Unwrap(*first).device());
+  return first == values_.end() ? nb::borrow(scalar)
+                                : MoveToDevice(scalar, Unwrap(*first).device());
 }
 
 void Arguments::AppendArray(sw_list* list, nb::handle value) {

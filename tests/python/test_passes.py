@@ -219,10 +219,25 @@ def test_nans_with_different_payloads_are_different_constants():
 def test_a_loop_binds_its_state_and_computes_its_counter_in_place(stages):
     found = stages(lambda x: sw.fori_loop(0, 9, lambda i, x: x * i, x), 8)
     assert found["fused"] == text("""
-        X
+        bind s1 = s0:float32[8:1]
+        for f0 in range(0, 9)
+        for i0 < 8:
+          t0 = f0
+          t1 = float32(t0)
+          t2 = s1[i0]
+          t3 = multiply(t2, t1)
+          s4[i0] = t3
+        bind s1 = s4:float32[8:1]
+        end
     """)
     assert found["plan"] == text("""
-        X
+        bind s1 = s0:float32[8:1]
+        for f0 in range(0, 9)
+        acquire s4
+        launch fori_loop, astype, multiply: s1 -> s4
+        bind s1 = s4:float32[8:1]
+        release s4
+        end
     """)
 
 
@@ -231,8 +246,20 @@ def test_nothing_fuses_across_the_edge_of_a_branch(stages):
         y = sw.exp(x)
         return sw.cond(sw.max(x), lambda: sw.sin(y), lambda: x) + 1
 
-    assert stages(body, 8)["plan"] == text("""
-        X
+    steps = stages(body, 8)["plan"][0].partition("\ns1: ")[0]
+    assert [steps] == text("""
+        launch exp: s0 -> s1
+        launch max, cond: s0 -> s3
+        if s3:bool[]
+        acquire s4
+        launch sin: s1 -> s4
+        bind s5 = s4:float32[8:1]
+        release s4
+        else
+        bind s5 = s0:float32[8:1]
+        end
+        launch add: s5 -> s6
+        release s5
     """)
 
 
