@@ -145,6 +145,18 @@ def erf(x: Floats) -> Floats:
     return result
 
 
+def i0(x: Floats) -> Floats:
+    """By its power series alone, since NumPy's is no better than float64. It overflows by 720."""
+    result = np.empty_like(x)
+    for part, terms in ((np.abs(x) < 10, 30), (~(np.abs(x) < 10), 520)):
+        square = np.clip(x[part], -720, 720) ** 2 / 4
+        series = np.ones_like(square)
+        for k in range(terms, 0, -1):
+            series = 1 + series * square / k**2
+        result[part] = series
+    return result
+
+
 @dataclasses.dataclass(frozen=True)
 class Function:
     reference: Callable[..., Floats]
@@ -166,6 +178,7 @@ FUNCTIONS = {
     "reciprocal": Function(np.reciprocal, bound=0),
     "sqrt": Function(np.sqrt, bound=0),
     "pow": Function(np.power, powers, 16),
+    "cbrt": Function(np.cbrt),
     "hypot": Function(np.hypot, pairs),
     "exp": Function(np.exp),
     "expm1": Function(np.expm1),
@@ -188,4 +201,5 @@ FUNCTIONS = {
     "acosh": Function(np.arccosh),
     "atanh": Function(np.arctanh),
     "erf": Function(erf),
+    "i0": Function(i0, bound=16),
 }

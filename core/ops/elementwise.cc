@@ -7,6 +7,7 @@
 #include "core/compiler/math/complex.h"
 #include "core/compiler/math/exact.h"
 #include "core/compiler/math/log_add_exp.h"
+#include "core/compiler/math/special.h"
 #include "core/ops/elementwise_functions.h"
 #include "core/ops/elementwise_row.h"
 
@@ -46,6 +47,8 @@ constexpr auto kRows = std::to_array<Row>({
     {{"remainder", kRemainder},
      "What floor_divide leaves, with the sign of x2; 0 for an integer divided by 0.", 2,
      Rule::kBoolAsInt8, 100, {Of<Remainder>}, {FloatRemainder}},
+    {"gcd", "The greatest common divisor of the integers abs(x1) and abs(x2).", 2, Rule::kShift,
+     200, {Of<math::Gcd>}},
     {{"pow", kPower},
      "x1 to the power x2.", 2, Rule::kBoolAsInt8, 120, {Of<ir::Pow>, Of<complex::Pow>},
      OnBoth([](auto a, auto b) { return std::pow(a, b); }), PowerVariant},
@@ -89,6 +92,7 @@ constexpr auto kRows = std::to_array<Row>({
      {Of<NextAfter>}, {}, NextAfterVariant},
 
     {"sqrt", "The square root of x.", 1, Rule::kInexact, 6, {Of<ir::Sqrt>, Of<complex::Sqrt>}},
+    {"cbrt", "The real cube root of x.", 1, Rule::kInexact, 70, {Of<math::Cbrt>}},
     {"hypot", "sqrt(x1 ** 2 + x2 ** 2), without overflow or underflow on the way.", 2,
      Rule::kInexact, 20, {Of<ir::Hypot>}},
     {"exp", "e to the power x.", 1, Rule::kInexact, 15, {Of<ir::Exp>, Of<complex::Exp>}},
@@ -104,6 +108,8 @@ constexpr auto kRows = std::to_array<Row>({
     {"logaddexp", "log(exp(x1) + exp(x2)), without overflow or underflow on the way.", 2,
      Rule::kInexact, 120, {Of<math::LogAddExp>}},
     {"erf", "The error function of x.", 1, Rule::kInexact, 40, {Of<ir::Erf>}},
+    {"i0", "The modified Bessel function of the first kind and of order 0.", 1, Rule::kQuotient,
+     150, {Of<math::BesselI0>}},
 
     {"sin", "The sine of x radians.", 1, Rule::kInexact, 40, {Of<ir::Sin>, Of<complex::Sin>}},
     {"cos", "The cosine of x radians.", 1, Rule::kInexact, 40, {Of<ir::Cos>, Of<complex::Cos>}},
@@ -210,6 +216,8 @@ void AddElementwiseOps(std::vector<Op>& ops) {
                  elementwise::BuildClip,
                  kKind});
   ops.back().arithmetic = Arithmetic::kClip;
+  ops.push_back({"ldexp", "x1 * 2 ** x2 for an integer x2, rounded once.", binary,
+                 elementwise::BuildLdexp, kKind});
   ops.push_back({"real", "A view of the real parts of x.", unary, elementwise::BuildReal, kKind});
   ops.push_back({"imag", "A view of the imaginary parts of x; read-only zeros if it is real.",
                  unary, elementwise::BuildImag, kKind});

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/compiler/graph/promotion.h"
+#include "core/compiler/math/special.h"
 #include "core/device/traits.h"
 #include "core/ops/elementwise_functions.h"
 
@@ -154,6 +155,18 @@ Operand BuildClip(const OpCall& call) {
   if (has_lower) apply(*lower, Of<Maximum>);
   if (has_upper) apply(*upper, Of<Minimum>);
   return has_lower || has_upper ? result : Materialize(call.graph, result, type);
+}
+
+Operand BuildLdexp(const OpCall& call) {
+  const Operand& x = call.operand(0);
+  const Operand& exponent = call.operand(1);
+  if (WideIntegerType(exponent) == DType::kNone) Fail(SW_WRONG_TYPE, "x2 must be an integer");
+  const DType type =
+      ComputeType(Rule::kInexact, {&x, 1}, CommonType({x}, call), call.graph.device());
+  if (IsComplex(type)) RefuseComplex(type);
+  // A float32 holds every exponent that does not overflow or underflow.
+  return call.graph.Map(type, std::array{InputAs(x, type), InputAs(exponent, DType::kFloat32)},
+                        Of<math::Ldexp>, 25);
 }
 
 Operand BuildReal(const OpCall& call) {

@@ -75,6 +75,7 @@ Operand Build(const Row& row, const OpCall& call);
 // The ops that no row can describe.
 Operand BuildWhere(const OpCall& call);
 Operand BuildClip(const OpCall& call);
+Operand BuildLdexp(const OpCall& call);
 Operand BuildReal(const OpCall& call);
 Operand BuildImag(const OpCall& call);
 

@@ -43,7 +43,8 @@ Op DescribeOp(const char* name) {
   op.takes_only_operands = std::ranges::all_of(op.parameters, [](const sw_parameter_info& each) {
     return each.type == SW_PARAMETER_OPERAND;
   });
-  op.takes_integers_as_floats = op.takes_only_operands && name != std::string_view("pow");
+  op.takes_integers_as_floats = op.takes_only_operands && name != std::string_view("pow") &&
+                                name != std::string_view("ldexp");
   return op;
 }
 

@@ -553,6 +553,9 @@ def broadcast_to(x: Array, shape: _Integers, *, out: Array | None = None) -> Arr
 def can_cast(from_: _Anything, to: _DTypeLike) -> builtins.bool:
     """Whether a dtype, or that of an array, promotes to another dtype."""
 
+def cbrt(x: _Operand, *, out: Array | None = None) -> Array:
+    """The real cube root of x."""
+
 def ceil(x: _Operand, *, out: Array | None = None) -> Array:
     """The smallest whole number that is not below x."""
 
@@ -648,6 +651,9 @@ def full(shape: _Integers, fill_value: _Operand, dtype: _DTypeLike | None = None
 def full_like(x: Array, fill_value: _Operand, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array with one value throughout, shaped and ordered as x."""
 
+def gcd(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """The greatest common divisor of the integers abs(x1) and abs(x2)."""
+
 def greater(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 > x2."""
 
@@ -656,6 +662,9 @@ def greater_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Ar
 
 def hypot(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """sqrt(x1 ** 2 + x2 ** 2), without overflow or underflow on the way."""
+
+def i0(x: _Operand, *, out: Array | None = None) -> Array:
+    """The modified Bessel function of the first kind and of order 0."""
 
 class IinfoResult(NamedTuple):
     bits: int
@@ -698,6 +707,9 @@ def isinf(x: _Operand, *, out: Array | None = None) -> Array:
 
 def isnan(x: _Operand, *, out: Array | None = None) -> Array:
     """Whether x, or either of its parts, is NaN."""
+
+def ldexp(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
+    """x1 * 2 ** x2 for an integer x2, rounded once."""
 
 def less(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 < x2."""

@@ -6,5 +6,6 @@ add_library(stridewise_math STATIC
   exact.cc
   expand.cc
   log_add_exp.cc
-  power.cc)
+  power.cc
+  special.cc)
 target_link_libraries(stridewise_math PUBLIC stridewise_ir)

@@ -272,10 +272,10 @@ const Entry* FindEntry(std::string_view name) {
 // The ops that Python's math has too. Its remainder is another function than the op of that name.
 bool IsMathOp(std::string_view name) {
   constexpr auto kNames = std::to_array<std::string_view>(
-      {"acos",      "acosh", "asin",  "asinh", "atan",  "atan2", "atanh",
-       "copysign",  "cos",   "cosh",  "erf",   "exp",   "expm1", "hypot",
-       "isfinite",  "isinf", "isnan", "log",   "log10", "log1p", "log2",
-       "nextafter", "pow",   "sin",   "sinh",  "sqrt",  "tan",   "tanh"});
+      {"acos",      "acosh", "asin",  "asinh", "atan", "atan2", "atanh", "cbrt",
+       "copysign",  "cos",   "cosh",  "erf",   "exp",  "expm1", "gcd",   "hypot",
+       "isfinite",  "isinf", "isnan", "ldexp", "log",  "log10", "log1p", "log2",
+       "nextafter", "pow",   "sin",   "sinh",  "sqrt", "tan",   "tanh"});
   return std::ranges::find(kNames, name) != kNames.end();
 }
 

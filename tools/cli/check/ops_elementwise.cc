@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "ops.h"
 
@@ -43,6 +44,12 @@ double LogAddExp(double a, double b) {
   return a == b ? a + std::numbers::ln2 : Larger(a, b) + std::log1p(std::exp(-std::abs(a - b)));
 }
 
+double BesselI0(double x) {
+  double sum = 1;
+  for (int k = 40; k > 0; --k) sum = 1 + (sum * x * x / (4 * k * k));
+  return sum;
+}
+
 struct Elementwise {
   const char* name;
   int arity;
@@ -75,6 +82,9 @@ std::vector<Elementwise> ElementwiseOps() {
       {"square", 1, real, [](D a, D) { return a * a; }},
       {"floor", 1, real, [](D a, D) { return std::floor(a); }},
       {"sqrt", 1, real, [](D a, D) { return std::sqrt(a); }},
+      {"cbrt", 1, real, [](D a, D) { return std::cbrt(a); }, false, 4},
+      {"i0", 1, real, [](D a, D) { return BesselI0(a); }, false, 16},
+      {"gcd", 2, whole, [](D a, D b) -> D { return std::gcd(Int(a), Int(b)); }},
       {"exp", 1, real, [](D a, D) { return std::exp(a); }, false, 4},
       {"log", 1, real, [](D a, D) { return std::log(a); }, false, 4},
       {"tanh", 1, real, [](D a, D) { return std::tanh(a); }, false, 4},
@@ -156,6 +166,14 @@ void Where(sw_device* device) {
                "where");
 }
 
+void Ldexp(sw_device* device) {
+  const Values x = Operand(SW_FLOAT32, 0);
+  const Values n = RandomIntegers(kCount, -100, 100, 1);
+  ExpectValues(Call("ldexp", {ToDevice(device, SW_FLOAT32, x), ToDevice(device, SW_INT32, n)}),
+               SW_FLOAT32, Tabulate(kCount, [&](int64_t i) { return std::ldexp(x[i], Int(n[i])); }),
+               "ldexp");
+}
+
 void AsType(sw_device* device) {
   const Values x = Operand(SW_FLOAT32, 0);
   const Values expected = Tabulate(kCount, [&](int64_t i) {
@@ -168,7 +186,7 @@ void AsType(sw_device* device) {
 }  // namespace
 
 void AddElementwiseChecks(Checks& checks) {
-  checks.insert({{"where", Where}, {"astype", AsType}});
+  checks.insert({{"where", Where}, {"ldexp", Ldexp}, {"astype", AsType}});
   for (const Elementwise& op : ElementwiseOps()) {
     checks[op.name] = [op](sw_device* device) { CheckElementwise(device, op); };
   }
