@@ -16,21 +16,13 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from stridewise import _core, _kernel_names
+from stridewise import _core, _kernel_names, _names
 from stridewise._kernel_definition import Definition, find_definition
 
 RESERVED = {"sw", "math", *dir(builtins)}
 MISSING = object()
-NUMPY_NAMES = {
-    "absolute": "abs",
-    "fabs": "abs",
-    "conjugate": "conj",
-    "invert": "bitwise_invert",
-    "left_shift": "bitwise_left_shift",
-    "right_shift": "bitwise_right_shift",
-    "power": "pow",
-    "rint": "round",
-}
+# The compositions that an op stands for in a kernel.
+AS_OPS = {"fabs": "abs", "rint": "round"}
 
 
 @functools.cache
@@ -42,6 +34,10 @@ def own_names() -> dict[int, str]:
         for name, value in vars(module).items():
             if callable(value) and not name.startswith("_"):
                 names[id(value)] = prefix + name
+    for value in vars(_names).values():
+        if callable(value) and not isinstance(value, type | _core.DType):
+            name = getattr(value, "__name__", "")
+            names.setdefault(id(value), "sw." + AS_OPS.get(name, name))
     return names
 
 
@@ -69,7 +65,7 @@ def spell_numpy(value: Any) -> str | None:
         return f"sw.{numpy.dtype(value).name}"
     name = getattr(value, "__name__", None)
     if callable(value) and isinstance(name, str) and vars(numpy).get(name) is value:
-        return "sw." + NUMPY_NAMES.get(name, re.sub("^arc", "a", name))
+        return own_names().get(id(getattr(_names, name, MISSING)), f"sw.{name}")
     return None
 
 

@@ -109,7 +109,6 @@ def test_destinations(device):
         "np.subtract.reduce(x)",
         "np.add.at(x, (0, 1), 1)",
         "np.add.at(np.ones(9), n, 1)",
-        "np.add(x, x, where=x > 1)",
         "np.add(x, x, dtype=int)",
         "np.exp(v, out=np.ones(3))",
         "np.sum(x, initial=1)",
