@@ -175,6 +175,7 @@ add_library(stridewise_core STATIC
   native/native_kernel.cc
   native/program.cc
   native/workgroups.cc
+  ops/affine_view.cc
   ops/arrays.cc
   ops/control.cc
   ops/creation.cc

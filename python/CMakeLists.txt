@@ -27,6 +27,7 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/buffer_protocol.cc
   bindings/buffer_protocol_export.cc
   bindings/call.cc
+  bindings/constructor.cc
   bindings/control.cc
   bindings/device.cc
   bindings/dlpack.cc

@@ -6,6 +6,7 @@
 #include "core/algorithms/join_host.h"
 #include "core/base/error.h"
 #include "core/compiler/graph/promotion.h"
+#include "core/ops/affine_view.h"
 #include "core/ops/arrays.h"
 #include "core/ops/reductions.h"
 
@@ -193,6 +194,7 @@ Tensor Tile(const OpCall& call) {
 }
 
 void AddViewOps(std::vector<Op>& ops) {
+  ops.push_back(AffineViewOp());
   ops.push_back(Moving({"expand_dims",
                         "A view of x with new axes of extent 1, at these places in the result.",
                         {kArrayParameter, {"axis", SW_PARAMETER_INTEGERS}},

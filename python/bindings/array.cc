@@ -7,6 +7,7 @@
 
 #include "python/bindings/buffer_protocol.h"
 #include "python/bindings/call.h"
+#include "python/bindings/constructor.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/elements.h"
@@ -63,12 +64,6 @@ nb::object Alias(const Array& self, nb::handle dtype, nb::handle shape) {
                        extents.data(), nullptr, info.byte_offset, info.flags & SW_FLAG_READ_ONLY,
                        view.out()));
   return WrapView(std::move(view));
-}
-
-// Slots skip nanobind's checks, so no empty instance may ever exist.
-PyObject* RefuseNew(PyTypeObject* /*type*/, PyObject* /*arguments*/, PyObject* /*keywords*/) {
-  PyErr_SetString(PyExc_TypeError, "make an Array with asarray, from_dlpack or an op like zeros");
-  return nullptr;
 }
 
 }  // namespace
@@ -147,7 +142,7 @@ nb::object MoveToDevice(nb::handle array, sw_device* device) {
 }
 
 nb::class_<Array> BindArray(nb::module_& module) {
-  std::vector<PyType_Slot> slots = {Slot(Py_tp_new, RefuseNew)};
+  std::vector<PyType_Slot> slots = ConstructorSlots();
   AddOperatorSlots(slots);
   AddIndexingSlots(slots);
   AddBufferSlots(slots);

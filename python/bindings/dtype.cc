@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
+
+#include "python/bindings/constructor.h"
 
 namespace sw::python {
 namespace {
@@ -92,7 +95,14 @@ nb::object ToNumpyDType(sw_dtype dtype) {
 
 void BindDType(nb::module_& module) {
   const auto name = [](const DType& self) { return DTypeName(self.value); };
-  nb::class_<DType>(module, "DType", nb::is_final(), "The type of an array's elements.")
+  std::vector<PyType_Slot> slots = ConstructorSlots();
+  slots.push_back({});
+  nb::class_<DType>(module, "DType", nb::is_final(), nb::type_slots(slots.data()),
+                    "The type of an array's elements.")
+      .def_static(
+          "_construct",
+          [](nb::handle dtype) { return WrapDType(dtype.is_none() ? SW_FLOAT64 : ToDType(dtype)); },
+          nb::arg("dtype").none())
       .def_prop_ro("name", name)
       .def_prop_ro("itemsize", [](const DType& self) { return ItemSize(self.value); })
       .def_prop_ro("__numpy_dtype__", [](const DType& self) { return ToNumpyDType(self.value); })

@@ -13,6 +13,8 @@ from math import pi as pi
 from types import FunctionType as _FunctionType
 
 from stridewise import _dask, _info, _methods, _numpy
+from stridewise import lib as lib
+from stridewise import testing as testing
 from stridewise._control import cond as cond
 from stridewise._control import fori_loop as fori_loop
 from stridewise._control import while_loop as while_loop
@@ -38,8 +40,10 @@ __array_namespace_info__ = _info.Info
 newaxis = None
 
 # Stored pickles must name only what is public.
+_CLASS_MODULES = ("stridewise._names", "stridewise._program")
 for _value in list(globals().values()):
-    if isinstance(_value, _FunctionType) or _value is Program or _value is Spec:
+    _is_python_class = isinstance(_value, type) and _value.__module__.startswith(_CLASS_MODULES)
+    if isinstance(_value, _FunctionType) or _is_python_class:
         _value.__module__ = __name__
 _info.Info.__module__, _info.Info.__qualname__ = __name__, "__array_namespace_info__"
 

@@ -45,6 +45,7 @@ class _OpObject:
 
 @final
 class DType:
+    def __init__(self, dtype: _DTypeLike | None) -> None: ...
     @property
     def name(self) -> str: ...
     @property
@@ -98,6 +99,15 @@ class Array:
     __array_priority__: ClassVar[float]
     __hash__: ClassVar[None]  # type: ignore[assignment]
     __dlpack_c_exchange_api__: ClassVar[object]
+    def __init__(
+        self,
+        shape: _Integers,
+        dtype: _DTypeLike | None = None,
+        buffer: collections.abc.Buffer | None = None,
+        offset: int = 0,
+        strides: None = None,
+        order: str | None = None,
+    ) -> None: ...
     @property
     def shape(self) -> tuple[int, ...]: ...
     @property
@@ -484,6 +494,11 @@ def acosh(x: _Operand, *, out: Array | None = None) -> Array:
 
 def add(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The sum x1 + x2."""
+
+def affine_view(x: Array, shape: _Integers, steps: SupportsIndex | Sequence[_Integers], *, read_only: builtins.bool = False, out: Array | None = None) -> Array:
+    """A view that begins at the first element of x, and in which a step along axis i is steps[i][j]
+    steps along each axis j of x. It must stay within x, and is read-only if it may overlap
+    itself."""
 
 def all(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Whether no element along the axes is zero."""

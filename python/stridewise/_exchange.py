@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from stridewise._core import Array, _asarray, _from_dlpack
+from stridewise._order import in_order
 
 if TYPE_CHECKING:
     from collections.abc import Buffer
@@ -15,15 +16,26 @@ if TYPE_CHECKING:
 def asarray(
     obj: Buffer | _Nested,
     dtype: _DTypeLike | None = None,
+    order: str | None = None,
     *,
     device: _DeviceLike | None = None,
     copy: bool | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An array of a number, a DLPack producer, a buffer, or nested sequences of them.
 
-    Memory is shared where it can be, unless `copy` says otherwise.
+    Memory is shared where it can be, unless `copy` says otherwise. `order` asks for a row-major
+    ("C") or column-major ("F") array, and `like` for that array's device.
     """
-    return _asarray(obj, dtype, device, copy)
+    if order is None and like is None:
+        return _asarray(obj, dtype, device, copy)
+    x = _asarray(obj, dtype, chosen_device(device, like), copy)
+    return in_order(x, order, False if copy is False else None)
+
+
+def chosen_device(device: _DeviceLike | None, like: object) -> _DeviceLike | None:
+    """The device that a creation function's `device` or `like` names, if either does."""
+    return like.device if device is None and isinstance(like, Array) else device
 
 
 def from_dlpack(

@@ -1,32 +1,44 @@
-"""The text of an Array: laid out as NumPy's repr is by default, and with the device."""
+"""The text of an Array: laid out as NumPy's repr is, and with the device."""
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from contextvars import ContextVar
+from typing import Any, NamedTuple, NoReturn
 
 from stridewise import _core
 from stridewise._core import Array, DType
 from stridewise._tracing.monitor import current_monitor
 
 _PREFIX = "Array("
-_LINE_WIDTH = 75
 NOT_YET_COMPUTED = "<not yet computed>"
 _NO_VALUES = "<no values>"
-_MAX_ELEMENTS = 1000  # Larger arrays show only the ends of each axis.
-_EDGE = 3
-_PRECISION = 8
 _IMPLIED = (_core.bool, _core.int64, _core.float64, _core.complex128)
 
 type _Formatter = Callable[[Any], str]
 
 
-def describe(array: Array) -> str:
+class PrintOptions(NamedTuple):
+    """As NumPy's of the same names."""
+
+    precision: int = 8
+    threshold: float = 1000  # Larger arrays show only the ends of each axis.
+    edgeitems: int = 3
+    linewidth: int = 75
+    suppress: bool = False  # Whether small numbers are kept out of scientific notation.
+    formatter: Any = None  # A dict of functions, by the kind of element that they format.
+
+
+print_options = ContextVar("print_options", default=PrintOptions())  # noqa: B039 (immutable)
+
+
+def describe(array: Array, options: PrintOptions | None = None) -> str:
     if array._is_size:
         return array._size_text()
+    options = options or print_options.get()
     size = array.size
-    abridged = isinstance(size, Array) or size > _MAX_ELEMENTS
+    abridged = isinstance(size, Array) or size > options.threshold
     try:
-        text = _text_of_values(array, abridged) if size else "[]"
+        text = text_of_values(array, options, ", ", _PREFIX, ")")
         complete = size > 0
     except RuntimeError:  # While tracing, or after the work that computes it has failed.
         text, complete = _NO_VALUES, False
@@ -37,7 +49,7 @@ def describe(array: Array) -> str:
         details.append(f"dtype={array.dtype}")
     details.append(f"device={array.device.name!r}")
     head, tail = f"{_PREFIX}{text},", f"{', '.join(details)})"
-    fits = len(head.rpartition("\n")[2]) + 1 + len(tail) <= _LINE_WIDTH
+    fits = len(head.rpartition("\n")[2]) + 1 + len(tail) <= options.linewidth
     return head + (" " if fits else "\n" + " " * len(_PREFIX)) + tail
 
 
@@ -80,19 +92,28 @@ def _precision_of(array: Array) -> DType:
     return _core.float32 if array.dtype.itemsize == 1 else array.dtype
 
 
-def _text_of_values(array: Array, abridged: bool) -> str:
-    shown = _read_ends(array) if abridged else array.tolist()
-    formatter = _formatter(list(_leaves(shown)), array)
-    return _lay_out(shown, array.ndim, len(_PREFIX) + 1, _LINE_WIDTH - 1, formatter)
+def text_of_values(
+    array: Array, options: PrintOptions, separator: str, prefix: str = "", suffix: str = ""
+) -> str:
+    """The elements in brackets, with room left for a prefix and a suffix."""
+    size = array.size
+    if not size:
+        return "[]"
+    abridged = isinstance(size, Array) or size > options.threshold
+    shown = _read_ends(array, options.edgeitems) if abridged else array.tolist()
+    formatter = _formatter(list(_leaves(shown)), array, options)
+    width = options.linewidth - len(suffix)
+    return _lay_out(shown, array.ndim, len(prefix) + 1, width, formatter, separator)
 
 
-def _read_ends(array: Array) -> list[Any]:
+def _read_ends(array: Array, edge: int) -> Any:
     """Nested lists, with ... for what is left out."""
-    if max(array.shape) <= 2 * _EDGE:
-        return list(array.tolist())
-    if len(array) > 2 * _EDGE:
-        return [*_read_ends(array[:_EDGE]), ..., *_read_ends(array[-_EDGE:])]
-    return [_read_ends(row) for row in array]
+    if max(array.shape, default=0) <= 2 * edge:
+        return array.tolist()
+    if len(array) > 2 * edge:
+        head, tail = array[:edge], array[len(array) - edge :]
+        return [*_read_ends(head, edge), ..., *_read_ends(tail, edge)]
+    return [_read_ends(row, edge) for row in array]
 
 
 def _leaves(shown: Any) -> Iterator[Any]:
@@ -103,30 +124,47 @@ def _leaves(shown: Any) -> Iterator[Any]:
         yield shown
 
 
-def _lay_out(shown: Any, rank: int, indent: int, width: int, formatter: _Formatter) -> str:
+def _lay_out(
+    shown: Any, rank: int, indent: int, width: int, formatter: _Formatter, separator: str
+) -> str:
     if shown is ...:
         return "..."
     if rank == 0:
         return formatter(shown)
-    parts = [_lay_out(item, rank - 1, indent + 1, width - 1, formatter) for item in shown]
+    parts = [
+        _lay_out(item, rank - 1, indent + 1, width - 1, formatter, separator) for item in shown
+    ]
     if rank > 1:
-        return "[" + ("," + "\n" * (rank - 1) + " " * indent).join(parts) + "]"
+        return "[" + (separator.rstrip() + "\n" * (rank - 1) + " " * indent).join(parts) + "]"
+    room = width - indent - max(len(separator.rstrip()), len("]"))
     lines = [parts[0]]
     for part in parts[1:]:
-        if indent + len(lines[-1]) + len(", ") + len(part) < width:
-            lines[-1] += f", {part}"
+        lines[-1] += separator
+        if len(lines[-1]) + len(part) <= room:
+            lines[-1] += part
         else:
-            lines.append(part)
-    return "[" + (",\n" + " " * indent).join(lines) + "]"
+            lines[-1:] = lines[-1].rstrip(), part
+    return "[" + ("\n" + " " * indent).join(lines) + "]"
 
 
-def _formatter(values: list[Any], array: Array) -> _Formatter:
+def _chosen_formatter(value: object, functions: dict[str, _Formatter]) -> _Formatter | None:
+    """The most specific of NumPy's keys counts."""
+    kind = type(value).__name__
+    keys = ("complexfloat" if kind == "complex" else kind, f"{kind}_kind", "all")
+    return next((functions[key] for key in keys if functions.get(key)), None)
+
+
+def _formatter(values: list[Any], array: Array, options: PrintOptions) -> _Formatter:
     """Gives all the values texts of one width."""
+    if not values:
+        return str
+    if chosen := _chosen_formatter(values[0], options.formatter or {}):
+        return chosen
     if isinstance(values[0], float):
-        return _float_formatter(values, _precision_of(array), "-")
+        return _float_formatter(values, _precision_of(array), "-", options)
     if isinstance(values[0], complex):
-        real = _float_formatter([value.real for value in values], array.dtype, "-")
-        imag = _float_formatter([value.imag for value in values], array.dtype, "+")
+        real = _float_formatter([value.real for value in values], array.dtype, "-", options)
+        imag = _float_formatter([value.imag for value in values], array.dtype, "+", options)
 
         def both(value: complex) -> str:
             text = real(value.real) + imag(value.imag)
@@ -139,22 +177,24 @@ def _formatter(values: list[Any], array: Array) -> _Formatter:
     return lambda value: str(value).rjust(width)
 
 
-def _float_formatter(values: list[float], dtype: DType, sign: str) -> _Formatter:
+def _float_formatter(
+    values: list[float], dtype: DType, sign: str, options: PrintOptions
+) -> _Formatter:
+    precision = options.precision
     finite = [value for value in values if math.isfinite(value)]
     sizes = [abs(value) for value in finite if value]
-    limit = 10 ** min(_PRECISION, int(-math.log10(_core.finfo(dtype).eps)))
-    scientific = bool(sizes) and (
-        max(sizes) >= limit
-        or min(sizes) < _nearest(1e-4, dtype)
-        or _nearest(max(sizes) / min(sizes), dtype) > 1000
+    limit = 10 ** min(8, int(-math.log10(_core.finfo(dtype).eps)))
+    has_small = bool(sizes) and (
+        min(sizes) < _nearest(1e-4, dtype) or _nearest(max(sizes) / min(sizes), dtype) > 1000
     )
+    scientific = max(sizes, default=0) >= limit or (has_small and not options.suppress)
 
     def parts(value: float) -> tuple[str, str, str]:
         """Before the point, after it, and the exponent."""
-        text = f"{value:{sign}.{_PRECISION}{'e' if scientific else 'f'}}"
+        text = f"{value:{sign}.{precision}{'e' if scientific else 'f'}}"
         digits, exponent = _digits(value, dtype)
         places = digits - 1 if scientific else max(digits - 1 - exponent, 0)
-        if places < _PRECISION:
+        if places < precision:
             text = f"{_shortest(value, dtype):{sign}#.{places}{'e' if scientific else 'f'}}"
         mantissa, _, power = text.partition("e")
         whole, _, fraction = mantissa.partition(".")

@@ -19,7 +19,7 @@ def test_signatures_and_docstrings():
         str(inspect.signature(sw.sum)) == "(x, axis=None, dtype=None, *, keepdims=False, out=None)"
     )
     assert str(inspect.signature(sw.astype)) == "(x, dtype, *, copy=True, device=None, out=None)"
-    assert list(inspect.signature(sw.asarray).parameters) == ["obj", "dtype", "device", "copy"]
+    assert list(inspect.signature(sw.asarray).parameters)[:3] == ["obj", "dtype", "order"]
     assert (sw.sum.__name__, sw.sum.__module__) == ("sum", "stridewise")
     assert "sum" in sw.sum.__doc__.lower()
     assert pickle.loads(pickle.dumps(sw.sum)) is sw.sum
@@ -27,7 +27,7 @@ def test_signatures_and_docstrings():
 
 def test_options_go_only_by_name():
     options = {"copy", "correction", "descending", "device", "endpoint", "include_initial"}
-    options |= {"indexing", "invert", "keepdims", "out", "seed", "stable", "wrap"}
+    options |= {"indexing", "invert", "keepdims", "out", "read_only", "seed", "stable", "wrap"}
     for name in [*sw._core._ops, "asarray", "from_dlpack"]:
         by_name = False
         for parameter in inspect.signature(getattr(sw, name)).parameters.values():
@@ -138,8 +138,8 @@ def test_the_stub_and_the_reference_are_current():
         ("sw.meshgrid(x[0], indexing=1)", TypeError, "meshgrid.*indexing.*int"),
         ("sw.var(x, correction='1')", TypeError, "var.*correction.*str"),
         ("sw.result_type(x, object())", TypeError, "result_type.*object"),
-        ("sw.reshape(x, -1, 1)", TypeError, "reshape.*2 positional.*give copy by name"),
-        ("sw.isin(x, x, True)", TypeError, "isin.*invert by name"),
+        ("sw.reshape(x, -1, 1)", TypeError, "order must be.*not 1"),
+        ("sw.take_window(x, 0, 1, 0, True)", TypeError, "take_window.*wrap by name"),
         ("sw.mean(x, 0, 1)", TypeError, "dtype: 1 is not"),
         ("sw.var(x, nothing=1)", TypeError, "var.*nothing"),
         ("sw.random_uniform(3, -1, 1)", TypeError, "random_uniform.*seed by name"),

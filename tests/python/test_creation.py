@@ -216,7 +216,7 @@ def test_bad_input():
         (lambda: sw.triu(sw.eye(3), k=np.inf), TypeError, "triu: k must be an integer"),
         (lambda: sw.eye(-1), ValueError, "negative"),
         (lambda: sw.eye(2**40), ValueError, "too large"),
-        (lambda: sw.tril(sw.ones(3)), ValueError, "at least 2 axes"),
+        (lambda: sw.tril(sw.ones(())), ValueError, "at least 2 axes"),
         (lambda: sw.meshgrid(sw.ones(3), indexing="yx"), ValueError, "'xy' or 'ij'"),
         (lambda: sw.meshgrid(*[sw.ones(1)] * 33), ValueError, "rank 33"),
         (lambda: sw.full_like(sw.ones(3, sw.int8), 1.5), TypeError, "without loss"),

@@ -224,11 +224,11 @@ def test_bad_input():
         (lambda x: sw.roll(x, (1, 2, 3), axis=(0, 1)), ValueError, "differ in length"),
         (lambda x: sw.pad(x, -1), ValueError, "negative"),
         (lambda x: sw.pad(x, 2**62), ValueError, "too large"),
-        (lambda x: sw.pad(x, [(1, 1)] * 3), ValueError, "for 3 axes"),
-        (lambda x: sw.pad(x, 1, "mean"), ValueError, "unknown mode 'mean'"),
+        (lambda x: sw.pad(x, [(1, 1)] * 3), ValueError, "each of 2 axes"),
+        (lambda x: sw.pad(x, 1, "means"), ValueError, "mode 'means' is none"),
         (lambda x: sw.pad(x[:0], 1, "edge"), ValueError, "empty axis 0"),
         (lambda x: sw.pad(x, 1, constant_values=300), OverflowError, "does not fit int8"),
-        (lambda x: sw.pad(x, 0, constant_values=x), ValueError, "one number"),
+        (lambda x: sw.pad(x, 0, constant_values=x[0]), ValueError, "one number"),
     ]:
         with pytest.raises(error, match=message):
             call(sw.ones((2, 3), sw.int8))

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
+from stridewise import _core
 from stridewise._core import Array, Device, _asarray
 
 # An Array, a number, another library's array, or nested sequences of them.
 type ArrayLike = Any
 
+# The role of a scalar that an op has made of numbers alone. It goes where it is needed.
+_PLACELESS = 2
+_NUMBERS = frozenset({bool, int, float, complex})
+
 
 def device_of(*values: object) -> Device | None:
     """The device of the first Array among the values, or within their lists and tuples.
 
-    A scalar counts only if there is no other Array, since it follows the arrays that it meets.
+    A scalar made of numbers alone counts only if there is no other Array.
     """
     found = _first_array(values)
     return None if found is None else found.device
@@ -23,10 +29,10 @@ def device_of(*values: object) -> Device | None:
 def _first_array(values: list[Any] | tuple[Any, ...]) -> Array | None:
     scalar = None
     for value in values:
-        if isinstance(value, list | tuple) and value and not isinstance(value[0], int | float):
+        if isinstance(value, list | tuple) and not _NUMBERS.issuperset(map(type, value)):
             value = _first_array(value)
         if isinstance(value, Array):
-            if not value._is_scalar:
+            if value._role != _PLACELESS:
                 return value
             scalar = value if scalar is None else scalar
     return scalar
@@ -34,7 +40,9 @@ def _first_array(values: list[Any] | tuple[Any, ...]) -> Array | None:
 
 def as_array(x: ArrayLike, device: Device | None = None) -> Array:
     """An Array as it is, and anything else as an Array on the device."""
-    return x if isinstance(x, Array) else _asarray(x, None, device, None)
+    if not isinstance(x, Array):
+        return _asarray(x, None, device, None)
+    return x if device is None or x._role != _PLACELESS else x._to_device(device)
 
 
 def as_arrays(*xs: ArrayLike) -> list[Array]:
@@ -42,8 +50,6 @@ def as_arrays(*xs: ArrayLike) -> list[Array]:
 
     A Python number gets its default dtype, so pass it straight to an op where it should adapt.
     """
-    if all(isinstance(x, Array) for x in xs):
-        return list(xs)
     device = device_of(*xs)
     return [as_array(x, device) for x in xs]
 
@@ -54,3 +60,39 @@ def normalize_axis(name: str, axis: SupportsIndex, ndim: int) -> int:
     if not -ndim <= index < ndim:
         raise IndexError(f"{name}: axis {index} is out of range for rank {ndim}")
     return index % ndim
+
+
+def flat(x: Array) -> Array:
+    """The elements in row-major order, as a view where the strides allow."""
+    return _core.reshape(x, -1)
+
+
+def index_along(x: Array, axis: int, index: Any) -> tuple[Any, ...]:
+    """What indexes x with `index` along one axis, and takes all of the others."""
+    return (*[slice(None)] * (axis % x.ndim), index, ...)
+
+
+def as_shape(shape: Any) -> tuple[Any, ...]:
+    """An extent, or any sequence of them, as a tuple."""
+    if not isinstance(shape, Iterable) or getattr(shape, "ndim", None) == 0:
+        return (shape,)
+    return tuple(shape.tolist() if hasattr(shape, "tolist") else shape)
+
+
+def as_values_for(target: Array, values: ArrayLike) -> Array:
+    """Values to store in the target: in its dtype, and on its device unless they are an Array."""
+    if isinstance(values, Array):
+        return _core.astype(as_array(values, target.device), target.dtype, copy=False)
+    return _asarray(values, target.dtype, target.device, None)
+
+
+def as_operand(x: ArrayLike, device: Device | None) -> Any:
+    """As `as_array`, but a Python number stays one, so that it adapts to the arrays' dtype."""
+    return x if x.__class__ in _NUMBERS else as_array(x, device)
+
+
+def in_common_dtype(values: Iterable[ArrayLike], device: Device | None) -> list[Array]:
+    """Each as an Array of the dtype that they all promote to, to which Python's numbers adapt."""
+    operands = [as_operand(x, device) for x in values]
+    dtype = _core.result_type(*operands)
+    return [_asarray(x, dtype, None if isinstance(x, Array) else device, None) for x in operands]

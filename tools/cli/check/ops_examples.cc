@@ -28,6 +28,7 @@ std::vector<Example> Examples(sw_device* d) {
   const Argument f32 = sw_dtype{SW_FLOAT32};
   const Argument none = View();
   return {
+      {"affine_view", {m, Shape{2}, list({Shape{1, 1}})}, {{1, 5}}},
       {"all", {v}, {{0}}},
       {"any", {v}, {{1}}},
       {"arange", {n(1), n(8), n(3), f32, d}, {{1, 4, 7}}},

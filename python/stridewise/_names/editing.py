@@ -1,0 +1,127 @@
+"""Copies of an array with elements inserted or removed."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from stridewise import _core
+from stridewise._core import Array
+from stridewise._names._common import (
+    ArrayLike,
+    as_array,
+    as_shape,
+    as_values_for,
+    device_of,
+    flat,
+    index_along,
+    normalize_axis,
+)
+from stridewise._names._indices import as_indices, check_range
+from stridewise._names.dimensions import with_rank
+
+__all__ = ["delete", "insert", "trim_zeros"]
+
+
+def _with_axis(name: str, x: Array, axis: int | None) -> tuple[Array, int]:
+    return (flat(x), 0) if axis is None else (x, normalize_axis(name, axis, x.ndim))
+
+
+def _position(name: str, index: Any, extent: int, last: int) -> int:
+    position = operator.index(index)
+    if not -extent <= position <= last:
+        raise IndexError(f"{name}: the index {position} is out of range for the size {extent}")
+    return position + extent if position < 0 else position
+
+
+def _skipping(gaps: Array, count: int) -> Array:
+    """Where each of `count` elements lies, if there is a gap before those that `gaps` lists."""
+    positions = _core.arange(count, device=gaps.device)
+    return positions + _core.searchsorted(gaps, positions, "right")
+
+
+def _positions_to_delete(x: Array, obj: Any, extent: int) -> Array:
+    """In ascending order, each once. Python's own sequences tell their count without a wait."""
+    if isinstance(obj, slice):
+        span = range(extent)[obj]
+        span = span if span.step > 0 else span[::-1]
+        return _core.arange(span.start, span.stop, span.step, device=x.device)
+    if isinstance(obj, Sequence) and all(type(each) is int for each in obj):
+        positions = sorted({_position("delete", each, extent, extent - 1) for each in obj})
+        return as_indices("delete", positions, x.device)
+    chosen = as_array(obj, x.device)
+    if chosen.dtype != _core.bool:
+        indices = as_indices("delete", chosen, x.device)
+        chosen = _core.zeros(extent, _core.bool, device=x.device)
+        chosen[indices] = True
+    elif chosen.shape != (extent,):
+        raise ValueError(f"delete: the mask has shape {chosen.shape}, not {(extent,)}")
+    return _core.nonzero(chosen)[0]
+
+
+def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
+    """A copy without the elements that an index, a slice, indices or a mask choose."""
+    x, axis = _with_axis("delete", as_array(arr, device_of(obj)), axis)
+    extent = x.shape[axis]
+    if type(obj) is int:
+        at = _position("delete", obj, extent, extent - 1)
+        sides = slice(at), slice(at + 1, None)
+        return _core.concat([x[index_along(x, axis, side)] for side in sides], axis)
+    gone = _positions_to_delete(x, obj, extent)
+    gaps = gone - _core.arange(gone.size, device=x.device)
+    return _core.take(x, _skipping(gaps, extent - gone.size), axis)
+
+
+def _positions_to_insert(x: Array, obj: Any, extent: int) -> Array:
+    if isinstance(obj, slice):
+        return _core.arange(*obj.indices(extent), device=x.device)
+    given = as_array(obj, x.device)
+    if given.ndim > 1 or (given.dtype == _core.bool and given.ndim == 0):
+        raise ValueError(f"insert: takes an index or a vector, not {given.dtype}{given.shape}")
+    if given.dtype == _core.bool:
+        return _core.nonzero(given)[0]
+    indices = as_indices("insert", obj, x.device)
+    indices = _core.where(indices < 0, indices + extent, indices)
+    check_range("insert", indices, extent + 1, IndexError)
+    return indices
+
+
+def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None) -> Array:
+    """A copy with values before the elements that an index, a slice, indices or a mask choose."""
+    x, axis = _with_axis("insert", as_array(arr, device_of(obj, values)), axis)
+    extent, new = x.shape[axis], as_values_for(x, values)
+    before = _positions_to_insert(x, obj, extent)
+    if before.size == 1:  # Any number of values then go to the one place.
+        new = with_rank(new, x.ndim)
+        new = _core.moveaxis(new, 0, axis) if before.ndim == 0 else new
+        before = _core.broadcast_to(before, (new.shape[axis],))
+    order = _core.argsort(before)
+    gaps = before[order]
+    places = _core.empty_like(gaps)
+    places[order] = gaps + _core.arange(gaps.size, device=x.device)
+    shape = (*x.shape[:axis], extent + gaps.size, *x.shape[axis + 1 :])
+    result = _core.empty(shape, x.dtype, device=x.device)
+    result[index_along(x, axis, places)] = new
+    result[index_along(x, axis, _skipping(gaps, extent))] = x
+    return result
+
+
+def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: int | Sequence[int] | None = None) -> Any:
+    """A view without the zeros at the front ("f") and the back ("b") of some axes, or of all."""
+    ends = trim.lower()
+    if ends not in ("f", "b", "fb", "bf"):
+        raise ValueError(f"trim_zeros: trim must be 'f', 'b' or 'fb', not {trim!r}")
+    x = as_array(filt)
+    window: list[Any] = [slice(None)] * x.ndim
+    for each in range(x.ndim) if axis is None else as_shape(axis):
+        each = normalize_axis("trim_zeros", each, x.ndim)
+        (used,) = _core.nonzero(_core.any(x, [other for other in range(x.ndim) if other != each]))
+        if used.size == 0:
+            window[each] = slice(0)
+        else:
+            start, stop = int(used[0]), int(used[-1]) + 1
+            window[each] = slice(start if "f" in ends else None, stop if "b" in ends else None)
+    return (
+        filt[window[0]] if isinstance(filt, Sequence) and x.ndim == 1 else x[tuple(window) or ...]
+    )

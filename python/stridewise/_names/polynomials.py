@@ -1,0 +1,98 @@
+"""Polynomials as vectors of coefficients, from the highest power down."""
+
+from __future__ import annotations
+
+from stridewise import _core
+from stridewise._core import Array
+from stridewise._names._common import ArrayLike, as_array, as_arrays, device_of, flat
+from stridewise._names.dimensions import with_rank
+
+__all__ = ["poly", "polyadd", "polyder", "polydiv", "polyint", "polysub", "polyval"]
+
+# A remainder's leading coefficients count as zero up to this size, as they do in NumPy.
+_NEGLIGIBLE = 1e-8
+
+
+def _coefficients(name: str, *polynomials: ArrayLike) -> list[Array]:
+    vectors = [with_rank(p, 1) for p in as_arrays(*polynomials)]
+    for p in vectors:
+        if p.ndim != 1:
+            raise ValueError(f"{name}: takes vectors of coefficients, not the shape {p.shape}")
+    return vectors
+
+
+def polyval(p: ArrayLike, x: ArrayLike) -> Array:
+    """The polynomial's value at each of x."""
+    coefficients, points = as_arrays(p, x)
+    value = _core.zeros_like(points)
+    for coefficient in coefficients:
+        value = value * points + coefficient
+    return value
+
+
+def _aligned(name: str, a1: ArrayLike, a2: ArrayLike) -> list[Array]:
+    both = _coefficients(name, a1, a2)
+    return [_core.pad(p, (max(map(len, both)) - len(p), 0)) for p in both]
+
+
+def polyadd(a1: ArrayLike, a2: ArrayLike) -> Array:
+    """The sum of two polynomials."""
+    return _core.add(*_aligned("polyadd", a1, a2))
+
+
+def polysub(a1: ArrayLike, a2: ArrayLike) -> Array:
+    """The difference of two polynomials."""
+    return _core.subtract(*_aligned("polysub", a1, a2))
+
+
+def polydiv(u: ArrayLike, v: ArrayLike) -> tuple[Array, Array]:
+    """The quotient of two polynomials, and the remainder without its leading zeros."""
+    dividend, divisor = (p + 0.0 for p in _coefficients("polydiv", u, v))
+    rest = _core.astype(dividend, _core.result_type(dividend, divisor))
+    steps, scale = len(dividend) - len(divisor) + 1, 1 / divisor[0]
+    quotient = _core.zeros(max(steps, 1), rest.dtype, device=rest.device)
+    for i in range(steps):
+        quotient[i] = scale * rest[i]
+        rest[i : i + len(divisor)] -= quotient[i] * divisor
+    (kept,) = _core.nonzero(~(_core.abs(rest) <= _NEGLIGIBLE))
+    return quotient, rest[int(kept[0]) if kept.size else -1 :]
+
+
+def _times(name: str, m: int) -> range:
+    if m < 0:
+        raise ValueError(f"{name}: the order cannot be negative, but is {m}")
+    return range(int(m))
+
+
+def polyder(p: ArrayLike, m: int = 1) -> Array:
+    """The derivative of order m."""
+    (result,) = _coefficients("polyder", p)
+    for _ in _times("polyder", m):
+        result = result[:-1] * _core.arange(result.shape[0] - 1, 0, -1, device=result.device)
+    return result
+
+
+def polyint(p: ArrayLike, m: int = 1, k: ArrayLike = None) -> Array:
+    """The integral of order m. `k` is one constant of integration, or one for each order."""
+    (result,) = _coefficients("polyint", as_array(p, device_of(k)))
+    constants = flat(as_array(0.0 if k is None else k, result.device))
+    if 1 != len(constants) < m:
+        raise ValueError(f"polyint: needs 1 or {m} constants, not {len(constants)}")
+    for i in _times("polyint", m):
+        powers = _core.arange(result.shape[0], 0, -1, device=result.device)
+        result = _core.concat([result / powers, constants[i % len(constants)]], None)
+    return result
+
+
+def poly(seq_of_zeros: ArrayLike) -> Array | float:
+    """The polynomial with these roots and a leading 1. It is real if they are conjugate pairs."""
+    (roots,) = _coefficients("poly", seq_of_zeros)
+    if len(roots) == 0:
+        return 1.0
+    roots = roots * 1.0
+    result = _core.ones(1, roots.dtype, device=roots.device)
+    for root in roots:
+        result = _core.pad(result, (0, 1)) - _core.pad(result * root, (1, 0))
+    if roots.dtype.kind == "c" and _core.all(_core.sort(roots) == _core.sort(_core.conj(roots))):
+        return _core.copy(_core.real(result))
+    return result

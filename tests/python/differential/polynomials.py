@@ -1,0 +1,26 @@
+from differential import COMPLEX, VECTORS, Row
+
+ROWS = [
+    Row("polyval", lambda xp, x: (xp.polyval([2, 0, -1], x), xp.polyval([], x))),
+    Row("polyval", lambda xp, x, y: (xp.polyval(x, y), xp.polyval(x, 0.5)), VECTORS),
+    Row("polyadd polysub", lambda xp, x, y: (xp.polyadd(x, y[:3]), xp.polysub(2, x)), VECTORS),
+    Row("polydiv", lambda xp, x: xp.polydiv(x, [2, 1, 3]), VECTORS[:3], fused=False, ulps=4),
+    Row(
+        "polydiv", lambda xp: (xp.polydiv([1, 0, -1], [1, 1]), xp.polydiv([3], [1, 1])), fused=False
+    ),
+    Row("polyder", lambda xp, x: [xp.polyder(x, m) for m in (0, 1, 2, 9)], VECTORS),
+    Row(
+        "polyint",
+        lambda xp, x: (xp.polyint(x), xp.polyint(x, 2, [1, 2]), xp.polyint(x, 2, 3)),
+        VECTORS,
+    ),
+    Row("polyint", lambda xp, x: xp.polyint(x, 3, [1, 2]), VECTORS[:1], raises=True),
+    Row("poly", lambda xp, x: xp.poly(x), VECTORS, ulps=8),
+    Row(
+        "poly",
+        lambda xp, x: (xp.poly(x), xp.poly(xp.r_[x, x.conj()])),
+        COMPLEX[1:],
+        fused=False,
+        ulps=16,
+    ),
+]
