@@ -1,6 +1,7 @@
 """Times whole loops beside JAX's, and checks their results against NumPy in float64.
 
-Both libraries run the same function, compiled whole. The speed is JAX's time over ours.
+Both libraries run the same function, compiled whole. The speed is JAX's time over ours. Jacobi's
+number of steps is an argument, or else fixed in the function, where JAX has a faster loop.
 """
 
 import argparse
@@ -29,6 +30,7 @@ class Case:
     name: str
     compute: Callable[..., tuple[Array, Array]]  # gives a result and the number of steps
     arrays: tuple[np.ndarray, ...]
+    integers: tuple[int, ...] = ()  # further arguments
 
 
 def put(x: Array, index: slice, values: Array) -> Array:
@@ -67,7 +69,7 @@ def with_loops(xp: Namespace) -> Namespace:
     )
 
 
-def jacobi(steps: int, xp: Namespace, a: Array, b: Array) -> tuple[Array, int]:
+def jacobi(xp: Namespace, a: Array, b: Array, steps: int) -> tuple[Array, int]:
     """PolyBench's jacobi-1d, with two sweeps to a step."""
 
     def sweep(source: Array, target: Array) -> Array:
@@ -100,7 +102,8 @@ def cases(arguments: argparse.Namespace) -> Iterator[Case]:
     rng = np.random.default_rng(0)
     for length in arguments.lengths:
         vectors = tuple(rng.random((2, length), np.float32))
-        yield Case(f"Jacobi, {length}", partial(jacobi, arguments.steps), vectors)
+        yield Case(f"Jacobi, {length}", jacobi, vectors, (arguments.steps,))
+        yield Case(f"Jacobi, {length}, fixed", partial(jacobi, steps=arguments.steps), vectors)
     for side in arguments.sides:
         factor = rng.standard_normal((side, side), np.float32)
         matrix = factor @ factor.T / side + np.eye(side, dtype=np.float32) / 50
@@ -108,12 +111,13 @@ def cases(arguments: argparse.Namespace) -> Iterator[Case]:
 
 
 def compare(case: Case, everyone: dict[str, Contestant], rounds: int) -> bool:
-    exact, _ = case.compute(with_loops(np), *(x.astype(np.float64) for x in case.arrays))
+    wide = [x.astype(np.float64) for x in case.arrays]
+    exact, _ = case.compute(with_loops(np), *wide, *case.integers)
     jobs, steps, right = {}, {}, {}
     for name, contestant in everyone.items():
         assert contestant.compile is not None
         function = contestant.compile(partial(case.compute, with_loops(contestant.xp)))
-        call = partial(function, *map(contestant.upload, case.arrays))
+        call = partial(function, *map(contestant.upload, case.arrays), *case.integers)
         jobs[name] = contestant.timed(lambda call=call: call()[0])  # type: ignore[misc]
         result, taken = call()
         steps[name] = int(taken)
@@ -121,7 +125,7 @@ def compare(case: Case, everyone: dict[str, Contestant], rounds: int) -> bool:
     times = median_times(jobs, rounds)
     for name, seconds in times.items():
         print(
-            f"{case.name:18}{name:13}{steps[name]:7}{1e3 * seconds:10.2f}",
+            f"{case.name:22}{name:13}{steps[name]:7}{1e3 * seconds:10.2f}",
             f"{1e6 * seconds / steps[name]:10.2f}{times['jax.jit'] / seconds:7.2f}",
             "" if right[name] else "WRONG",
             flush=True,
@@ -146,7 +150,7 @@ def main() -> None:
 
     for name, contestant in everyone.items():
         print(f"{name}: {contestant.setup}")
-    print(f"{'loop':18}{'on':13}{'steps':>7}{'ms':>10}{'µs a step':>11}  speed")
+    print(f"{'loop':22}{'on':13}{'steps':>7}{'ms':>10}{'µs a step':>11}  speed")
     results = [compare(case, everyone, arguments.repeats) for case in cases(arguments)]
     if not all(results):
         raise SystemExit("some results are wrong")

@@ -139,7 +139,13 @@ bool RunsAtOnce(Tracer& tracer, const Op& op, std::span<PyObject* const> argumen
 nb::object InvokeOrRecord(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
   Tracer* tracer = Tracer::Current();
   if (tracer == nullptr) return Invoke(op, arguments, out);
-  const Tracer::Pause pause(RunsAtOnce(*tracer, op, arguments, out));
+  const bool runs_at_once = RunsAtOnce(*tracer, op, arguments, out);
+  const bool is_in_place =
+      !op.takes_out() && op.has_one_array() && !std::string_view(op.info.name).starts_with("empty");
+  if (runs_at_once && (out.is_valid() || is_in_place)) {
+    tracer->trace().attr("regions").attr("note_write_elsewhere")();
+  }
+  const Tracer::Pause pause(runs_at_once);
   return Invoke(op, arguments, out);
 }
 

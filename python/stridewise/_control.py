@@ -224,7 +224,7 @@ def fori_loop[S](
     _check_bound("stop", stop)
     nest = _Nest("fori_loop", "state", state)
     if (regions := _core._current_regions()) is not None:
-        regions.note_bounds(start, stop)
+        regions.begin_counted_loop(start, stop)
         step = _watched(regions, "fori_loop: the body", body)
         return _record_loop(nest, (start, stop), None, step)  # type: ignore[no-any-return]
     steps = range(operator.index(start), operator.index(stop))

@@ -87,6 +87,6 @@ def test_the_loops_are_timed_and_checked():
     hurried = "import loops, timing; timing.TURN_SECONDS, timing.settle = 0, int; {}; loops.main()"
     line = ["--steps", "3", "--lengths", "8", "--repeats", "1", "--sides"]
     run = python("-c", hurried.format("pass"), *line, "8")
-    assert run.returncode == 0 and run.stdout.count("local-task:0") == 3, run.stdout + run.stderr
+    assert run.returncode == 0 and run.stdout.count("local-task:0") == 4, run.stdout + run.stderr
     run = python("-c", hurried.format("loops.sw.fori_loop = lambda *given: given[-1]"), *line)
-    assert run.returncode == 1 and run.stdout.count("WRONG") == 1
+    assert run.returncode == 1 and run.stdout.count("WRONG") == 2

@@ -504,6 +504,29 @@ def test_python_state_may_change_around_a_loop():
     assert len(model.log) == 4 and step.cache_info() == (2, 2, None)
 
 
+def test_a_traced_body_may_not_write_on_another_device():
+    def function(x):
+        count = sw.zeros(2, device="local-sync")
+        sw.fori_loop(0, 3, lambda i, x: (sw.add(count, 1, out=count), x)[1], x)
+        return x + count.to_device(x.device)
+
+    x = sw.ones(2, device="local-task")
+    assert function(x).tolist() == [4, 4]
+    with pytest.raises(RuntimeError, match="writes to an array on another device"):
+        sw.fuse(function)(x)
+
+
+def test_a_change_to_shared_memory_before_a_loop_of_no_steps_is_kept(mode):
+    def function(x):
+        host = np.zeros(2)
+        shared = sw.asarray(host)
+        host += 1
+        sw.fori_loop(0, 0, lambda i, _: x.fill(shared), None)
+        return x + shared
+
+    assert mode(function)(sw.ones(2)).tolist() == [2, 2]
+
+
 def test_an_array_may_not_leave_its_region():
     @functools.cache
     def constant():

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from stridewise import _core
 from stridewise._tracing import kinds, places, purity
+from stridewise._tracing.conversion import Conversions
 from stridewise._tracing.numbers import is_stand_in
 from stridewise._tracing.objects import PARTS
 from stridewise._tracing.program import MISSING, Program
@@ -103,8 +104,9 @@ class _Snapshot:
 class Regions:
     """The loops and choices of one trace."""
 
-    def __init__(self, program: Program, state: State) -> None:
-        self.program, self.state = program, state
+    def __init__(self, program: Program, state: State, conversions: Conversions) -> None:
+        self.program, self.state, self._conversions = program, state, conversions
+        self.writes_elsewhere = 0
         self.has_any = False
         # What a region has raised. The plain call might not, so catching it does not help.
         self.error: Exception | None = None
@@ -113,7 +115,12 @@ class Regions:
         self.state.attributes.open(record)
         self.state.walk.drain()
 
-    def note_bounds(self, *bounds: object) -> None:
+    def note_write_elsewhere(self) -> None:
+        """The bindings have run a write at once, on another device than that of the trace."""
+        self.writes_elsewhere += 1
+
+    def begin_counted_loop(self, *bounds: object) -> None:
+        self._conversions.refresh()  # Its writes must not land in a body that may never run.
         if (history := self.state.walk.history) is not None and int in map(type, bounds):
             history.has_integer_bounds = True
 
@@ -130,6 +137,7 @@ class _Watch:
         self._regions, self._name, self._origin = regions, name, purity.origin(function)
         self._snapshot = _Snapshot(regions.state, function)
         self._known_impurities = len(regions.program.impurities)
+        self._known_writes = regions.writes_elsewhere
 
     def __enter__(self) -> None:
         if not purity.is_pure(*self._origin):
@@ -143,6 +151,8 @@ class _Watch:
         elif error is None:
             if impurities := self._regions.program.impurities[self._known_impurities :]:
                 self._refuse(impurities[0])
+            if self._regions.writes_elsewhere > self._known_writes:
+                self._refuse("it writes to an array on another device")
             if (changed := self._snapshot.find_change()) is not None:
                 self._refuse(f"it changes {changed}")
 

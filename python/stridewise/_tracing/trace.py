@@ -46,7 +46,7 @@ class Trace:
         self._arithmetic = Arithmetic(self.program, self._tracer, self._inputs)
         self._state = State(self.program, self._tracer, self._arithmetic, history)
         self.conversions = Conversions(self.program, self._tracer, self._state)
-        self.regions = Regions(self.program, self._state)
+        self.regions = Regions(self.program, self._state, self.conversions)
         self._depends_on_default_device = False
         self._has_seen_other_threads = False
         # Effects that another thread may have had a part in, or None.
