@@ -17,10 +17,9 @@ struct Span {
 };
 
 struct Liveness {
-  Span direct;      // the blocks whose markers read it
   Span constructs;  // the blocks that end with the markers of those that use it from outside
   Span all;
-  bool is_bound = false;
+  bool has_own_buffer = false;  // or else names one, as a reference
 };
 
 std::vector<Liveness> FindLiveness(const Flow& flow, std::span<const Flow::Use> uses,
@@ -48,12 +47,12 @@ std::vector<Liveness> FindLiveness(const Flow& flow, std::span<const Flow::Use> 
     if (control == nullptr) break;
     for (const Operand& operand : control->operands) {
       const auto* tensor = std::get_if<Tensor>(&operand);
-      if (tensor != nullptr) use(tensor->storage, block).direct.Add(block);
+      if (tensor != nullptr) use(tensor->storage, block).has_own_buffer = true;
     }
     for (const Control::Binding& binding : control->bindings) {
-      use(binding.reference.storage, block).is_bound = true;
-      use(binding.source.storage, block).is_bound = true;
-      if (binding.original) use(binding.original->storage, block).is_bound = true;
+      use(binding.reference.storage, block).has_own_buffer = true;
+      use(binding.source.storage, block).has_own_buffer = true;
+      if (binding.original) use(binding.original->storage, block).has_own_buffer = true;
     }
     if (control->opens()) open.push_back(block);
     if (control->kind == Kind::kEnd) open.pop_back();
@@ -95,19 +94,15 @@ void Flow::PlanLifetimes(const Graph& graph, std::span<const Use> uses,
     const Liveness& live = liveness[storage];
     std::optional<Lifetime>& lifetime = lifetimes[storage];
     if (held.is_external) continue;
-    if (live.is_bound) {
+    if (live.has_own_buffer) {
       lifetime.reset();
       if (!held.is_reference) blocks[live.all.first].acquired.push_back(storage);
       if (live.all.last < blocks.size()) blocks[live.all.last].released.push_back(storage);
       continue;
     }
-    for (const Span& markers : {live.direct, live.constructs}) {
-      if (markers.empty()) continue;
-      const size_t first = blocks[markers.first].launches_end;
-      if (!lifetime) lifetime = {.bytes = held.bytes, .first = first, .last = first};
-      lifetime->first = std::min(lifetime->first, first);
-      lifetime->last = std::max(lifetime->last, blocks[markers.last].launches_end);
-    }
+    if (!lifetime || live.constructs.empty()) continue;
+    lifetime->first = std::min(lifetime->first, blocks[live.constructs.first].launches_end);
+    lifetime->last = std::max(lifetime->last, blocks[live.constructs.last].launches_end);
   }
 }
 

@@ -3,7 +3,8 @@
 //
 // A temporary that is bound to a reference may outlive the step that made it, so it has no place in
 // the arena. A block acquires a buffer for it that nothing else names, and a loop whose body makes
-// a new state thus alternates between two.
+// a new state thus alternates between two. A flag or a bound gets a buffer too, for the host to
+// read.
 //
 //   bind s1 = s0
 //   for f0 in range(0, 9)
@@ -47,7 +48,7 @@ struct Flow {
   // Sets each block's partner.
   void MatchMarkers();
   // Stretches the lifetimes, which are by storage, over the constructs that use a storage from
-  // outside. Takes away those of the references and of what is bound to them, which the blocks
+  // outside. Takes away those of the references and of all that a marker uses, which the blocks
   // acquire and release instead. The uses are in the order of their blocks.
   void PlanLifetimes(const Graph& graph, std::span<const Use> uses, std::span<const int> results,
                      std::span<std::optional<Lifetime>> lifetimes);

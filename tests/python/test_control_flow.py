@@ -357,6 +357,16 @@ def test_an_array_bound_is_read_once(mode, cpu_or_gpu):
     assert (mode(run)(n).item(), n.item()) == (6, 9)
 
 
+def test_a_flag_is_read_beside_a_large_result():
+    """The pool rounds the result's block up, and a small temporary may lie in the spare bytes."""
+
+    def function(x):
+        y = x * 2
+        return x + sw.cond(x[0] > 0, lambda: sw.max(y), lambda: 0)
+
+    assert_same(sw.fuse(function)(sw.ones(70_000, sw.int32)), np.full(70_000, 3, np.int32))
+
+
 def test_conjugate_gradients_of_the_documentation(cpu_or_gpu, rng):
     page = (ROOT / "docs" / "control-flow.md").read_text(encoding="utf-8")
     (example,) = [x for x in page.split("```python\n") if "def conjugate_gradients" in x]

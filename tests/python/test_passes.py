@@ -248,9 +248,11 @@ def test_nothing_fuses_across_the_edge_of_a_branch(stages):
 
     steps = stages(body, 8)["plan"][0].partition("\ns1: ")[0]
     assert [steps] == text("""
+        acquire s3
         launch exp: s0 -> s1
         launch max, cond: s0 -> s3
         if s3:bool[]
+        release s3
         acquire s4
         launch sin: s1 -> s4
         bind s5 = s4:float32[8:1]
