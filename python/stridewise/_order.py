@@ -9,11 +9,10 @@ from stridewise._core import Array
 
 
 def is_row_major(x: Array) -> bool:
-    """An exported program takes any strides, so its arrays all count as row-major."""
-    if _core._Tracer.is_exporting() or x.size == 0:
+    strides, step = x.strides, 1
+    if x.size == 0:
         return True
-    step = 1
-    for extent, stride in zip(x.shape[::-1], x.strides[::-1], strict=True):
+    for extent, stride in zip(x.shape[::-1], strides[::-1], strict=True):
         if extent != 1 and stride != step:
             return False
         step *= extent
@@ -31,11 +30,20 @@ def resolve_order(order: str | None, x: Array | None = None, allowed: str = "CFA
     return "F" if x is not None and not is_row_major(x) and is_row_major(x.T) else "C"
 
 
+def layout_order(order: str | None, x: Array) -> str:
+    """As resolve_order, for an order on which no value depends. None means "K".
+
+    An exported program takes any strides and cannot read them, so there it is always "K".
+    """
+    is_exporting = _core._Tracer.is_exporting()
+    letter = resolve_order(order or "K", None if is_exporting else x)
+    return "K" if is_exporting else letter
+
+
 def in_order(x: Array, order: str | None, copy: bool | None = None) -> Array:
     """x in that order: x itself if it has it, unless `copy` is true. None means "K"."""
-    letter = resolve_order(order or "K", x)
-    keeps = letter == "K" or (order in ("A", "a") and not copy)
-    if keeps:
+    letter = layout_order(order, x)
+    if letter == "K" or (order in ("A", "a") and not copy):
         return _core.copy(x) if copy else x
     rows = x.T if letter == "F" else x
     if not copy and is_row_major(rows):
@@ -48,7 +56,5 @@ def in_order(x: Array, order: str | None, copy: bool | None = None) -> Array:
 
 def memory_order(x: Array) -> list[int]:
     """The axes from the largest stride to the smallest."""
-    if _core._Tracer.is_exporting():
-        return list(range(x.ndim))
     strides = x.strides
     return sorted(range(x.ndim), key=lambda axis: -abs(strides[axis]))

@@ -96,3 +96,8 @@ def in_common_dtype(values: Iterable[ArrayLike], device: Device | None) -> list[
     operands = [as_operand(x, device) for x in values]
     dtype = _core.result_type(*operands)
     return [_asarray(x, dtype, None if isinstance(x, Array) else device, None) for x in operands]
+
+
+def is_known(condition: bool | Array) -> bool:
+    """Whether a condition on extents is true. One on a program's named sizes is not known to be."""
+    return not isinstance(condition, Array) and bool(condition)

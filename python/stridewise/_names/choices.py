@@ -27,9 +27,9 @@ def choose(
     if isinstance(choices, Sequence):
         choices = _core.stack(_core.broadcast_arrays(*in_common_dtype(choices, device)))
     table = _core.moveaxis(as_array(choices, device), 0, -1)
-    shape = _core.broadcast_shapes(numbers.shape, table.shape[:-1])
-    table = _core.broadcast_to(table, (*shape, table.shape[-1]))
-    chosen = _core.take_along_axis(table, _core.broadcast_to(numbers, shape)[..., None])[..., 0]
+    numbers = _core.broadcast_arrays(numbers, table[..., 0])[0]
+    table = _core.broadcast_to(table, (*numbers.shape, table.shape[-1]))
+    chosen = _core.take_along_axis(table, numbers[..., None])[..., 0]
     return chosen if out is None else _core.copy(chosen, out=out)
 
 

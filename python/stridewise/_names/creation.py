@@ -15,7 +15,7 @@ from stridewise._names._common import ArrayLike, as_array, as_operand, as_shape,
 from stridewise._names._forms import numpy_form
 from stridewise._names._operands import check_cast
 from stridewise._names.dimensions import with_rank
-from stridewise._order import in_order, is_row_major, memory_order, resolve_order
+from stridewise._order import in_order, is_row_major, layout_order, memory_order, resolve_order
 
 if TYPE_CHECKING:
     from collections.abc import Buffer
@@ -180,10 +180,10 @@ def _new_like(
     model = as_array(a)
     extents = model.shape if shape is None else as_shape(shape)
     axes = list(range(len(extents)))
-    order = resolve_order(order or "K", model)
+    order = layout_order(order, model)
     if order == "F":
         axes.reverse()
-    elif order == "K" and len(extents) == model.ndim:
+    elif order == "K" and len(extents) == model.ndim and not _core._Tracer.is_exporting():
         axes = memory_order(model)
     dtype = model.dtype if dtype is None else dtype
     made = make([extents[axis] for axis in axes], dtype, device=device or model.device)

@@ -68,7 +68,7 @@ def diag(v: ArrayLike, k: int = 0) -> Array:
 
 
 def _check_cube(name: str, shape: tuple[int, ...]) -> None:
-    if len(shape) < 2 or len(set(shape)) > 1:
+    if len(shape) < 2 or any(extent != shape[0] for extent in shape):
         raise ValueError(f"{name}: needs two or more equal axes, but the shape is {shape}")
 
 

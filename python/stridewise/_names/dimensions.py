@@ -16,6 +16,7 @@ from stridewise._names._common import (
     flat,
     normalize_axis,
 )
+from stridewise._names._common import is_known
 from stridewise._names._forms import numpy_form
 from stridewise._order import in_order, memory_order, resolve_order
 
@@ -117,9 +118,9 @@ def ravel(a: ArrayLike, order: str = "C") -> Array:
 def resize(a: ArrayLike, new_shape: int | Sequence[int]) -> Array:
     """A new array of that shape, filled with the elements over and over."""
     x, extents = flat(as_array(a)), as_shape(new_shape)
-    if x.size == 0:
+    if is_known(x.size == 0):
         return _core.zeros(extents, x.dtype, device=x.device)
-    if any(extent < 0 for extent in extents):
+    if any(is_known(extent < 0) for extent in extents):
         raise ValueError(f"resize: the shape {extents} has a negative extent")
     count = math.prod(extents)
     return _core.reshape(_core.tile(x[:count], -(-count // x.size))[:count], extents)

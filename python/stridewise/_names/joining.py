@@ -19,6 +19,7 @@ from stridewise._names._common import (
     index_along,
     normalize_axis,
 )
+from stridewise._names._common import is_known
 from stridewise._names._forms import numpy_form
 from stridewise._names._operands import check_cast
 from stridewise._names.dimensions import with_depth, with_rank
@@ -157,9 +158,12 @@ def _split(name: str, ary: ArrayLike, cuts: Any, axis: int, *, evenly: bool) -> 
         if count <= 0:
             raise ValueError(f"{name}: cannot make {count} sections")
         each, extra = extent // count, extent % count
-        if evenly and extra != 0:
+        if evenly and is_known(extra != 0):
             raise ValueError(f"{name}: {extent} elements make no {count} equal sections")
-        bounds = [i * each + (0 if evenly else min(i, extra)) for i in range(count + 1)]
+        if evenly and isinstance(extent, Array):  # The program then checks it as it runs.
+            _core.reshape(_core.arange(extent, device=x.device), (count, each))
+        # The last term is min(i, extra), which named sizes do not allow.
+        bounds = [i * each + (i + extra - abs(i - extra)) // 2 for i in range(count + 1)]
     return [x[index_along(x, axis, slice(*pair))] for pair in itertools.pairwise(bounds)]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from stridewise import _core
 from stridewise._core import Array
 from stridewise._names._common import ArrayLike, as_array, as_shape, as_values_for, normalize_axis
+from stridewise._names._common import is_known
 from stridewise._names._forms import numpy_form
 from stridewise._names.dimensions import ndim
 from stridewise._names.index_tricks import ndindex
@@ -104,7 +105,7 @@ def _widths(pad_width: Any, rank: int) -> list[tuple[Any, ...]]:
         named = {normalize_axis("pad", axis, rank): pair for axis, pair in pad_width.items()}
         pad_width = [as_shape(named.get(axis, 0)) for axis in range(rank)]
     widths = _pairs("pad_width", pad_width, rank)
-    if any(not isinstance(width, Array) and width < 0 for pair in widths for width in pair):
+    if any(is_known(width < 0) for pair in widths for width in pair):
         raise ValueError(f"pad: the widths cannot be negative, but are {pad_width}")
     return widths
 
@@ -132,7 +133,7 @@ def _pad(
         return _core.pad(x, widths, "constant" if mode == "empty" else mode, out=out)
     pairs = _pairs(name, None if name == "reflect_type" else option, x.ndim)
     for axis in range(x.ndim):
-        if mode != "constant" and x.shape[axis] == 0 and any(widths[axis]):
+        if mode != "constant" and is_known(x.shape[axis] == 0) and any(widths[axis]):
             raise ValueError(f"pad: the mode {mode!r} cannot extend the empty axis {axis}")
         x = _extend(x, axis, border, widths[axis], pairs[axis])
     return _core.copy(x, out=out) if out is not None or x.ndim == 0 else x
