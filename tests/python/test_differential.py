@@ -1,12 +1,16 @@
 """Every name against NumPy. The rows, and how they are compared, are in differential/."""
 
+import inspect
 import os
+import runpy
 
+import numpy as np
 import pytest
 
 import differential
 import stridewise as sw
 from differential import MATRICES, Row
+from support import ROOT
 
 # One row in so many runs on each of the other drivers, since those compile every kernel.
 SAMPLED = {"local-sync": 10, "vulkan": 25, "opencl": 150, "level-zero": 150}
@@ -58,3 +62,25 @@ def test_the_harness_expects_numpys_refusals():
     row = Row("planted", lambda xp, x: x if xp is sw else x[9], MATRICES[:1])
     accepted, untested = differential.check(row, sw.Device("local-task"))
     assert "NumPy raises IndexError" in accepted and "takes no case" in untested
+
+
+def test_every_name_that_numpy_has_too_has_a_row_or_a_reason():
+    covered = set()
+    for topic in differential.topics():
+        reasons = differential.exemptions_of(topic)
+        assert all(reasons.values())
+        for names in (*(row.name for row in differential.rows_of(topic)), *reasons):
+            covered.update(names.split())
+    shared = {name for name in vars(sw) if not name.startswith("_") and name in dir(np)}
+    assert sorted(shared - covered) == []
+
+
+def test_no_module_is_public_by_accident():
+    modules = {name for name, value in vars(sw).items() if inspect.ismodule(value)}
+    assert {name for name in modules if not name.startswith("_")} <= set(dir(np))
+
+
+def test_the_list_of_names_is_current():
+    script = runpy.run_path(str(ROOT / "python" / "scripts" / "update_numpy_names.py"))
+    page = script["PAGE"].read_text(encoding="utf-8")
+    assert page == script["current_page"](), "run python/scripts/update_numpy_names.py"

@@ -48,11 +48,16 @@ def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     return entry.replace(uid=0, gid=0, uname="root", gname="root", deep=False)
 
 
+def without_python(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    """In the wheel, `lib` is also the Python package of that name."""
+    return None if entry.name.endswith(".py") else anonymous(entry)
+
+
 def pack_sdk(tree: Path, license_folder: Path) -> None:
     name = f"{tree.name}-linux-{platform.machine()}"
     with tarfile.open(DIST / f"{name}.tar.gz", "w:gz", compresslevel=6) as archive:
         for part in ("bin", "include", "lib"):
-            archive.add(tree / "stridewise" / part, f"{name}/{part}", filter=anonymous)
+            archive.add(tree / "stridewise" / part, f"{name}/{part}", filter=without_python)
         archive.add(license_folder, f"{name}/licenses", filter=anonymous)
 
 

@@ -14,9 +14,9 @@ from stridewise._names._common import (
     as_arrays,
     as_shape,
     flat,
+    is_known,
     normalize_axis,
 )
-from stridewise._names._common import is_known
 from stridewise._names._forms import numpy_form
 from stridewise._order import in_order, memory_order, resolve_order
 

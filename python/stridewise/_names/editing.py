@@ -28,6 +28,14 @@ def _with_axis(name: str, x: Array, axis: int | None) -> tuple[Array, int]:
     return (flat(x), 0) if axis is None else (x, normalize_axis(name, axis, x.ndim))
 
 
+def _part(x: Array, axis: int, start: int | None, stop: int | None) -> Array:
+    return x[index_along(x, axis, slice(start, stop))]
+
+
+def _with_extent(x: Array, axis: int, extent: int) -> tuple[int, ...]:
+    return (*x.shape[:axis], extent, *x.shape[axis + 1 :])
+
+
 def _position(name: str, index: Any, extent: int, last: int) -> int:
     position = operator.index(index)
     if not -extent <= position <= last:
@@ -37,8 +45,9 @@ def _position(name: str, index: Any, extent: int, last: int) -> int:
 
 def _skipping(gaps: Array, count: int) -> Array:
     """Where each of `count` elements lies, if there is a gap before those that `gaps` lists."""
-    positions = _core.arange(count, device=gaps.device)
-    return positions + _core.searchsorted(gaps, positions, "right")
+    steps = _core.ones(count + 1, gaps.dtype, device=gaps.device)
+    steps[0] = 0
+    return _core.cumulative_sum(_core.index_add(steps, gaps, 1))[:count]
 
 
 def _positions_to_delete(x: Array, obj: Any, extent: int) -> Array:
@@ -66,8 +75,7 @@ def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
     extent = x.shape[axis]
     if type(obj) is int:
         at = _position("delete", obj, extent, extent - 1)
-        sides = slice(at), slice(at + 1, None)
-        return _core.concat([x[index_along(x, axis, side)] for side in sides], axis)
+        return _core.concat([_part(x, axis, None, at), _part(x, axis, at + 1, None)], axis)
     gone = _positions_to_delete(x, obj, extent)
     gaps = gone - _core.arange(gone.size, device=x.device)
     return _core.take(x, _skipping(gaps, extent - gone.size), axis)
@@ -91,6 +99,11 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
     """A copy with values before the elements that an index, a slice, indices or a mask choose."""
     x, axis = _with_axis("insert", as_array(arr, device_of(obj, values)), axis)
     extent, new = x.shape[axis], as_values_for(x, values)
+    if type(obj) is int:
+        new = _core.moveaxis(with_rank(new, x.ndim), 0, axis)
+        new = _core.broadcast_to(new, _with_extent(x, axis, new.shape[axis]))
+        at = _position("insert", obj, extent, extent)
+        return _core.concat([_part(x, axis, None, at), new, _part(x, axis, at, None)], axis)
     before = _positions_to_insert(x, obj, extent)
     if before.size == 1:  # Any number of values then go to the one place.
         new = with_rank(new, x.ndim)
@@ -100,8 +113,7 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
     gaps = before[order]
     places = _core.empty_like(gaps)
     places[order] = gaps + _core.arange(gaps.size, device=x.device)
-    shape = (*x.shape[:axis], extent + gaps.size, *x.shape[axis + 1 :])
-    result = _core.empty(shape, x.dtype, device=x.device)
+    result = _core.empty(_with_extent(x, axis, extent + gaps.size), x.dtype, device=x.device)
     result[index_along(x, axis, places)] = new
     result[index_along(x, axis, _skipping(gaps, extent))] = x
     return result

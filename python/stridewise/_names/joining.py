@@ -17,9 +17,9 @@ from stridewise._names._common import (
     as_shape,
     device_of,
     index_along,
+    is_known,
     normalize_axis,
 )
-from stridewise._names._common import is_known
 from stridewise._names._forms import numpy_form
 from stridewise._names._operands import check_cast
 from stridewise._names.dimensions import with_depth, with_rank

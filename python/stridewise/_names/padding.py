@@ -8,8 +8,14 @@ from typing import Any
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, as_shape, as_values_for, normalize_axis
-from stridewise._names._common import is_known
+from stridewise._names._common import (
+    ArrayLike,
+    as_array,
+    as_shape,
+    as_values_for,
+    is_known,
+    normalize_axis,
+)
 from stridewise._names._forms import numpy_form
 from stridewise._names.dimensions import ndim
 from stridewise._names.index_tricks import ndindex
