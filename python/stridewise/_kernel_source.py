@@ -75,6 +75,14 @@ def spell_constant(value: Any) -> str | None:
     return own_names().get(id(value)) or spell_numpy(value) or spell_number(value)
 
 
+def looks_within(value: Any, attribute: str) -> bool:
+    """Whether we must resolve the attribute. The language knows `sw.pow`, but not `sw.power`."""
+    if value is sys.modules["stridewise"]:
+        member = getattr(value, attribute, None)
+        return callable(member) and spell_constant(member) not in (None, f"sw.{attribute}")
+    return not isinstance(value, tuple) and not spell_constant(value)
+
+
 class Source:
     """The text of one function, and the changes to make in it."""
 
@@ -188,7 +196,7 @@ class Bundle:
                 self.visit(source, child)
         elif chain[0].id not in source.locals:
             value = self.resolve(source, chain[0])
-            while len(chain) > 1 and not isinstance(value, tuple) and not spell_constant(value):
+            while len(chain) > 1 and looks_within(value, chain[1].attr):
                 if (member := getattr(value, chain[1].attr, MISSING)) is MISSING:
                     break
                 value = member

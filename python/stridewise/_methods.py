@@ -6,20 +6,28 @@ _core.pyi declares them.
 from __future__ import annotations
 
 import operator
+import os
 import sys
+from collections.abc import Callable
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from stridewise import _core, _format, _pickling
 from stridewise._core import Array
-from stridewise._exchange import asarray
+from stridewise._flat import FlatIterator
 from stridewise._info import API_VERSIONS
+from stridewise._names._forms import FORMS
+from stridewise._names._operands import check_cast
+from stridewise._order import in_order
 
 if TYPE_CHECKING:
-    from stridewise._core import _Axes, _DeviceLike, _DTypeLike, _Integers, _Operand
+    from stridewise._core import _Axes, _DeviceLike, _DTypeLike, _Integers, _Operand, _Path
 
-    type _Type = _DTypeLike | None
-    type _Out = Array | None
+# For these, x.f(...) is f(x, ...).
+_FUNCTIONS = """
+    all any argmax argmin argsort choose clip conj conjugate cumprod cumsum diagonal dot max mean
+    min nonzero prod put ravel repeat round searchsorted squeeze std sum swapaxes take trace var
+""".split()  # noqa: SIM905
 
 _MEMBERS: dict[str, object] = {}
 
@@ -29,42 +37,58 @@ def _method[F](function: F) -> F:
     return function
 
 
+def _function(name: str) -> Any:
+    return getattr(sys.modules["stridewise"], name)
+
+
+def _as_method(name: str) -> Callable[..., Any]:
+    """A built-in function does not bind to an instance, as one in Python does."""
+    function = _function(name)
+
+    def method(self: Array, /, *arguments: Any, **keywords: Any) -> Any:
+        return function(self, *arguments, **keywords)
+
+    method.__name__, method.__qualname__, method.__doc__ = name, f"Array.{name}", function.__doc__
+    is_op = name in FORMS and function is getattr(_core, name)
+    method.__wrapped__ = FORMS[name] if is_op else function  # type: ignore[attr-defined]
+    return method
+
+
+def _assign_real(self: Array, values: Any) -> None:
+    _core.real(self)[...] = values
+
+
+def _assign_imag(self: Array, values: Any) -> None:
+    if self.dtype.kind != "c":
+        raise TypeError(f"an array of {self.dtype.name} has no imaginary parts to assign to")
+    _core.imag(self)[...] = values
+
+
+def _assign_flat(self: Array, values: Any) -> None:
+    FlatIterator(self)[...] = values
+
+
 def install() -> None:
     properties = {
         "itemsize": property(lambda self: self.dtype.itemsize),
         "nbytes": property(lambda self: self.size * self.dtype.itemsize),
-        "real": property(lambda self: _core.real(self)),
-        "imag": property(lambda self: _core.imag(self)),
+        "real": property(_core.real, _assign_real),
+        "imag": property(_core.imag, _assign_imag),
+        "flat": property(FlatIterator, _assign_flat),
     }
     text = {
         "__repr__": _format.describe,
         "__str__": _format.as_text,
         "__format__": _format.format_as,
     }
-    for name, member in (_MEMBERS | properties | text).items():
+    functions = {name: _as_method(name) for name in _FUNCTIONS}
+    for name, member in (_MEMBERS | functions | properties | text).items():
         setattr(Array, name, member)
-
-
-def _as(x: Array, dtype: _Type) -> Array:
-    return x if dtype is None else _core.astype(x, dtype, copy=False)
-
-
-def _along(x: Array, axis: int | None) -> tuple[Array, int]:
-    """To NumPy, no axis means the flattened array."""
-    return (_core.reshape(x, -1), 0) if axis is None else (x, axis)
 
 
 def _one_or_many(values: tuple[Any, ...]) -> Any:
     """For both f((2, 3)) and f(2, 3)."""
     return values[0] if len(values) == 1 else values
-
-
-def index_array(indices: Any, x: Array) -> Array:
-    """As in x[indices], lists and NumPy's arrays come to the device."""
-    if isinstance(indices, Array):
-        return indices
-    array = asarray(indices, device=x.device)
-    return array if array.size else _core.astype(array, _core.int32)
 
 
 @_method
@@ -135,13 +159,26 @@ def __sizeof__(self: Array) -> int:
 
 
 @_method
-def copy(self: Array) -> Array:
-    return _core.reshape(self, self.shape, copy=True)  # Row-major, as NumPy's method gives.
+def copy(self: Array, order: str = "C") -> Array:
+    """Unlike the function, it gives a row-major array by default."""
+    if order == "C":
+        return _core.reshape(self, self.shape, copy=True)
+    return in_order(self, order, copy=True)
 
 
 @_method
-def astype(self: Array, dtype: _DTypeLike, *, copy: bool = True) -> Array:
-    return _core.astype(self, dtype, copy=copy)
+def astype(
+    self: Array,
+    dtype: _DTypeLike,
+    order: str = "K",
+    casting: str = "unsafe",
+    subok: bool = True,
+    copy: bool = True,
+) -> Array:
+    if casting != "unsafe":
+        check_cast("astype", self.dtype, _core.DType(dtype), casting)
+    result = _core.astype(self, dtype, copy=copy)
+    return result if order == "K" else in_order(result, order)
 
 
 @_method
@@ -150,139 +187,58 @@ def fill(self: Array, value: _Operand) -> None:
 
 
 @_method
-def reshape(self: Array, *shape: _Integers, copy: bool | None = None) -> Array:
-    return _core.reshape(self, _one_or_many(shape), copy=copy)
+def reshape(self: Array, *shape: _Integers, **keywords: Any) -> Array:
+    return _core.reshape(self, _one_or_many(shape), **keywords)
 
 
 @_method
-def ravel(self: Array) -> Array:
-    flat = _core.reshape(self, -1)
-    if _core._Tracer.is_exporting():  # A program takes any strides.
-        return flat
-    return flat if flat.size < 2 or flat.strides == (1,) else _core.copy(flat)
-
-
-@_method
-def flatten(self: Array) -> Array:
-    return _core.reshape(self, -1, copy=True)
-
-
-@_method
-def squeeze(self: Array, axis: _Axes = None) -> Array:
-    return _core.squeeze(self, axis)
+def flatten(self: Array, order: str = "C") -> Array:
+    return _core.reshape(self if order == "C" else self.ravel(order), -1, copy=True)
 
 
 @_method
 def transpose(self: Array, *axes: _Axes) -> Array:
-    order = _one_or_many(axes) if axes else None
-    return self.T if order is None else _core.permute_dims(self, order)
+    return _function("transpose")(self, _one_or_many(axes) if axes else None)  # type: ignore[no-any-return]
 
 
 @_method
-def swapaxes(self: Array, axis1: int, axis2: int) -> Array:
-    order = list(range(self.ndim))
-    order[axis1], order[axis2] = order[axis2], order[axis1]
-    return _core.permute_dims(self, order)
+def compress(self: Array, condition: Any, axis: int | None = None, out: Array | None = None) -> Any:
+    return _function("compress")(condition, self, axis, out)
 
 
 @_method
-def take(self: Array, indices: Any, axis: int | None = None, out: _Out = None) -> Array:
-    return _core.take(self, index_array(indices, self), axis, out=out)
+def sort(self: Array, axis: int = -1, *arguments: Any, **keywords: Any) -> None:
+    """Sorts in place."""
+    self[...] = _core.sort(self, operator.index(axis), *arguments, **keywords)
 
 
 @_method
-def nonzero(self: Array) -> tuple[Array, ...]:
-    return _core.nonzero(self)
+def dumps(self: Array) -> bytes:
+    """The array's pickle."""
+    import pickle
+
+    return pickle.dumps(self)
 
 
 @_method
-def conj(self: Array) -> Array:
-    return _core.conj(self)
+def dump(self: Array, file: _Path | BinaryIO) -> None:
+    """Writes the array's pickle."""
+    _write(file, self.dumps())
 
 
 @_method
-def clip(
-    self: Array, min: _Operand | None = None, max: _Operand | None = None, out: _Out = None
-) -> Array:
-    return _core.clip(self, min, max, out=out)
+def tofile(self: Array, fid: _Path | BinaryIO, /, sep: str = "", format: str = "%s") -> None:
+    """Writes the elements in row-major order: their bytes, or with a separator their text."""
+    if sep:
+        _write(fid, sep.join(format % value for value in self.ravel().tolist()).encode())
+    else:
+        _write(fid, self.tobytes())
 
 
-@_method
-def dot(self: Array, b: Array, out: _Out = None) -> Array:
-    if self.ndim == 0 or getattr(b, "ndim", 0) == 0:
-        return _core.multiply(self, b, out=out)
-    if self.ndim == 1 and b.ndim == 1:
-        return _core.matmul(self, b, out=out)
-    return _core.tensordot(self, b, ([-1], [-2 if b.ndim > 1 else -1]), out=out)
-
-
-@_method
-def argsort(self: Array, axis: int | None = -1) -> Array:
-    return _core.argsort(*_along(self, axis))
-
-
-@_method
-def cumsum(self: Array, axis: int | None = None, dtype: _Type = None, out: _Out = None) -> Array:
-    return _core.cumulative_sum(*_along(self, axis), dtype, out=out)
-
-
-@_method
-def cumprod(self: Array, axis: int | None = None, dtype: _Type = None, out: _Out = None) -> Array:
-    return _core.cumulative_prod(*_along(self, axis), dtype, out=out)
-
-
-@_method
-def sum(
-    self: Array, axis: _Axes = None, dtype: _Type = None, out: _Out = None, keepdims: bool = False
-) -> Array:
-    return _core.sum(self, axis, dtype, keepdims=keepdims, out=out)
-
-
-@_method
-def prod(
-    self: Array, axis: _Axes = None, dtype: _Type = None, out: _Out = None, keepdims: bool = False
-) -> Array:
-    return _core.prod(self, axis, dtype, keepdims=keepdims, out=out)
-
-
-@_method
-def mean(
-    self: Array, axis: _Axes = None, dtype: _Type = None, out: _Out = None, keepdims: bool = False
-) -> Array:
-    return _core.mean(_as(self, dtype), axis, keepdims=keepdims, out=out)
-
-
-@_method
-def var(
-    self: Array,
-    axis: _Axes = None,
-    dtype: _Type = None,
-    out: _Out = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-) -> Array:
-    return _core.var(_as(self, dtype), axis, correction=ddof, keepdims=keepdims, out=out)
-
-
-@_method
-def std(
-    self: Array,
-    axis: _Axes = None,
-    dtype: _Type = None,
-    out: _Out = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-) -> Array:
-    return _core.std(_as(self, dtype), axis, correction=ddof, keepdims=keepdims, out=out)
-
-
-def _add_reduction(name: str) -> None:
-    def reduce(self: Array, axis: _Axes = None, out: _Out = None, keepdims: bool = False) -> Any:
-        return getattr(_core, name)(self, axis, keepdims=keepdims, out=out)
-
-    reduce.__name__ = reduce.__qualname__ = name
-    _method(reduce)
-
-
-for _name in ("min", "max", "argmin", "argmax", "all", "any"):
-    _add_reduction(_name)
+def _write(file: _Path | BinaryIO, data: bytes) -> None:
+    if isinstance(file, str | bytes | os.PathLike):
+        with open(file, "wb") as opened:
+            opened.write(data)
+    else:
+        file.flush()  # What a text file holds so far must come first.
+        getattr(file, "buffer", file).write(data)

@@ -198,8 +198,10 @@ Number ApplyInType(Context& context, const ElementwiseOp& callee, Numbers operan
   if (op == Arithmetic::kDivide && !IsInexact(common.dtype)) common = {context.float_type, true};
   // An int is compared with any integer exactly.
   const bool keeps_ints = IsInteger(common.dtype) && FindComparison(op) != nullptr;
+  const bool keeps_exponent = callee.name == std::string_view("ldexp");
   for (Number& operand : operands) {
     if (operand.scalar || keeps_ints || !(operand.is_weak || common.is_weak)) continue;
+    if (keeps_exponent && &operand == &operands.back()) continue;
     operand = Convert(context, operand, {common.dtype});
   }
   Number result = ApplyOp(context, callee, operands);

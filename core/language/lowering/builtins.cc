@@ -218,8 +218,9 @@ Value Elementwise(const Invocation& call) {
   const ElementwiseOp& op =
       *call.context.find_op(call.name == "math.fabs" ? "abs" : LastPart(call.name));
   std::vector<Number> numbers = call.TakeNumbers(op.arity, op.arity);
-  for (Number& number : numbers) {
-    if (call.name.starts_with("math.")) number = ForMath(call.context, number);
+  if (call.name.starts_with("math.") && call.name != "math.gcd") {
+    if (call.name != "math.ldexp") numbers.back() = ForMath(call.context, numbers.back());
+    numbers.front() = ForMath(call.context, numbers.front());
   }
   return Apply(call.context, op.name, std::move(numbers));
 }

@@ -5,13 +5,13 @@ The parallel ones need a function that is associative and commutative. All work 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import as_array
+from stridewise._names._common import as_array, flat
+from stridewise._order import is_row_major
 
 type Combine = Callable[[Array, Array], Array]
 
@@ -56,9 +56,7 @@ def reduce_segments(combine: Combine, x: Array, start: Array) -> Array:
     partner within it, and what is left is a range of the level above.
     """
     end = _core.full(1, len(x), device=x.device)
-    start = _core.astype(start, end.dtype)
-    # A negative index is out of range here too.
-    totals = _core.take(x, _core.where(start < 0, start - len(x), start), 0)
+    totals = _core.take(x, start, 0)
     start, stop = start + 1, _core.concat([start, end])[1:]
     per_range = (slice(None), *(None,) * (x.ndim - 1))
     while (count := len(x)) > 0:
@@ -94,11 +92,11 @@ class Selection:
                 for axis, along in enumerate(axes)
             ]
         self._shape = coordinates[0].shape
-        self._coordinates = [_core.reshape(each, -1) for each in coordinates]
+        self._coordinates = [flat(each) for each in coordinates]
 
     def spread(self, values: Array) -> Array:
         """One value for each chosen element."""
-        return _core.reshape(_core.broadcast_to(values, self._shape), -1)
+        return flat(_core.broadcast_to(values, self._shape))
 
     def positions(self) -> Array:
         """In the flattened array."""
@@ -148,20 +146,11 @@ def add_at(x: Array, index: Any, values: Array) -> None:
         _core.index_add(x, rows, values)
         return
     selection = Selection(x, index)
-    if not _core._Tracer.is_exporting() and _is_row_major(x):
-        flat = _core.reshape(x, -1, copy=False)
-        _core.index_add(flat, selection.positions(), selection.spread(values))
+    if not _core._Tracer.is_exporting() and is_row_major(x):
+        _core.index_add(flat(x), selection.positions(), selection.spread(values))
     else:
         selection.combine(_core.add, values)
 
 
 def _powers_of_two_below(count: int) -> Iterator[int]:
     return (1 << exponent for exponent in range(max(count - 1, 0).bit_length()))
-
-
-def _is_row_major(x: Array) -> bool:
-    steps = zip(x.shape, x.strides, strict=True)
-    return all(
-        extent == 1 or stride == math.prod(x.shape[axis + 1 :])
-        for axis, (extent, stride) in enumerate(steps)
-    )

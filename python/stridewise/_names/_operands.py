@@ -7,7 +7,7 @@ that it meets later.
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stridewise import _core
 from stridewise._core import Array, Device, DType
@@ -15,10 +15,7 @@ from stridewise._info import Info
 from stridewise._names._common import ArrayLike, as_array, device_of
 from stridewise._tracing.numbers import is_numpy_scalar
 
-if TYPE_CHECKING:
-    from stridewise._core import _DTypeLike
-
-_PLACELESS = 2  # An Array's role.
+_PLACED = (0, 1)  # The roles of the Arrays that do not follow others to their device.
 _KINDS = "buifc"  # Each can hold the ones before it, if it is wide enough.
 _CASTINGS = ("no", "equiv", "safe", "same_kind", "unsafe")
 
@@ -26,10 +23,6 @@ _CASTINGS = ("no", "equiv", "safe", "same_kind", "unsafe")
 @functools.cache
 def default_float(device: Device) -> DType:
     return Info().default_dtypes(device=device)["real floating"]
-
-
-def as_dtype(dtype: _DTypeLike) -> DType:
-    return dtype if isinstance(dtype, DType) else _core.result_type(dtype)
 
 
 def is_inexact(dtype: DType) -> bool:
@@ -41,7 +34,7 @@ def is_number(x: object) -> bool:
 
 
 def _is_placed(x: object) -> bool:
-    return isinstance(x, Array) and x._role != _PLACELESS
+    return isinstance(x, Array) and x._role in _PLACED
 
 
 def as_operands(*xs: ArrayLike) -> list[Any]:

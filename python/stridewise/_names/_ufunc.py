@@ -13,10 +13,9 @@ from stridewise._core import Array, DType
 from stridewise._names import _folds
 from stridewise._names._common import ArrayLike, as_array, as_arrays, device_of, normalize_axis
 from stridewise._names._forms import numpy_form
+from stridewise._names._indices import as_indices, check_range
 from stridewise._names._operands import (
     adapts_to,
-    allows_cast,
-    as_dtype,
     as_mask,
     as_operands,
     check_cast,
@@ -26,6 +25,7 @@ from stridewise._names._operands import (
     is_empty,
     is_number,
 )
+from stridewise._order import in_order
 
 if TYPE_CHECKING:
     from stridewise._core import _Axes, _DTypeLike
@@ -113,7 +113,7 @@ class ufunc(_core._OpObject):
         operands = [x if is_number(x) else as_array(x, device) for x in arguments[: self.nin]]
         results = self._compute(operands, dtype, casting, options, device)
         delivered = [
-            self._store(_in_order(name, result, order), output, where, casting)
+            self._store(in_order(result, order), output, where, casting)
             for result, output in zip(results, outputs, strict=True)
         ]
         return delivered[0] if self.nout == 1 else tuple(delivered)
@@ -139,7 +139,7 @@ class ufunc(_core._OpObject):
         device: _core.Device | None,
     ) -> tuple[Array, ...]:
         name, typed = self.__name__, operands[: self._typed]
-        wanted = None if dtype is None else as_dtype(dtype)
+        wanted = None if dtype is None else DType(dtype)
         is_modulus = name == "abs" and _core.result_type(*typed).kind == "c"
         if typed and not is_modulus and (wanted is not None or casting != "same_kind"):
             common = wanted or _core.result_type(*typed)
@@ -260,9 +260,10 @@ class ufunc(_core._OpObject):
             raise NotImplementedError(f"{name} is not available, since its order matters")
         x, (output,) = as_array(array, device_of(indices)), self._outputs((), out)
         axis = normalize_axis(name, axis, x.ndim)
-        start = _folds.as_integer_index(indices if isinstance(indices, Array) else list(indices), x)
-        if start is None or start.ndim != 1:
-            raise TypeError(f"{name}: indices must be a vector of integers")
+        start = as_indices(name, indices, x.device)
+        if start.ndim != 1:
+            raise ValueError(f"{name}: indices must be a vector, not of shape {start.shape}")
+        check_range(name, start, x.shape[axis], IndexError)
         dtype = _accumulator(x, dtype, output)
         if dtype is None and self.__name__ in _SCANS:
             dtype = _core.sum(x[..., :0]).dtype
@@ -293,14 +294,14 @@ class ufunc(_core._OpObject):
         common = _core.result_type(a, b)
         values = converted(b, common, a.device)
         # NumPy converts each step's result, which a total of the values cannot stand for.
-        is_closed = self(*[_core.empty(0, common, device=a.device)] * 2).dtype.kind == a.dtype.kind
-        if not is_closed or self.__name__ not in (*_REORDERABLE, "subtract"):
-            _folds.Selection(a, indices).apply_in_turn(self, values)
-        elif self.__name__ in ("add", "subtract"):
+        kinds = {self._result_dtype(common, a.device).kind, a.dtype.kind}
+        if self.__name__ in ("add", "subtract") and (len(kinds) == 1 or kinds == set("iu")):
             values = _core.astype(values, a.dtype, copy=False)
             _folds.add_at(a, indices, values if self.__name__ == "add" else -values)
-        else:
+        elif self.__name__ in _REORDERABLE and len(kinds) == 1:
             _folds.Selection(a, indices).combine(self, values)
+        else:
+            _folds.Selection(a, indices).apply_in_turn(self, values)
 
     def _method(self, method: str) -> str:
         """The method's name for errors, if this function has it."""
@@ -310,12 +311,16 @@ class ufunc(_core._OpObject):
             )
         return f"{self.__name__}.{method}"
 
+    def _result_dtype(self, operands: DType, device: _core.Device) -> DType:
+        nothing = _core.empty(0, operands, device=device)
+        return DType(self(nothing, nothing).dtype)
+
     def _closed(self, x: Array, dtype: DType | None) -> Array:
         """x in a dtype that the function both takes and gives."""
         given = dtype or x.dtype
         if self.__name__.startswith("logical_"):
             given = _core.bool
-        closed = self(*[_core.empty(0, given, device=x.device)] * 2).dtype
+        closed = self._result_dtype(given, x.device)
         if closed != given and (dtype is not None or closed == _core.bool):
             raise TypeError(f"{self.__name__} gives {closed.name}, so it cannot total {given.name}")
         return _core.astype(x, closed, copy=False)
@@ -346,8 +351,8 @@ def composed(**properties: Any) -> Callable[[Callable[..., Any]], ufunc]:
 def _accumulator(x: Array, dtype: _DTypeLike | None, out: Array | None) -> DType | None:
     """As in NumPy, a total is not rounded to a narrower dtype than that of its destination."""
     if dtype is not None:
-        return as_dtype(dtype)
-    return out.dtype if out is not None and allows_cast(x.dtype, out.dtype, "safe") else None
+        return DType(dtype)
+    return out.dtype if out is not None and _core.can_cast(x.dtype, out.dtype) else None
 
 
 def _cast(name: str, x: Any, dtype: DType, casting: str, device: _core.Device | None) -> Array:
@@ -355,11 +360,3 @@ def _cast(name: str, x: Any, dtype: DType, casting: str, device: _core.Device | 
     if not (is_weak and adapts_to(x, dtype)):
         check_cast(name, _core.result_type(x), dtype, casting)
     return converted(x, dtype, device)
-
-
-def _in_order(name: str, x: Array, order: str | None) -> Array:
-    if order not in (None, "K", "A", "C", "F"):
-        raise ValueError(f"{name}: order must be 'C', 'F', 'A' or 'K', not {order!r}")
-    if order == "F":
-        return _in_order(name, x.T, "C").T
-    return _core.reshape(x, x.shape, copy=True) if order == "C" and x.ndim > 1 else x

@@ -6,7 +6,7 @@ import math
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, normalize_axis
+from stridewise._names._common import ArrayLike, as_array, flat, index_along, normalize_axis
 from stridewise._names._forms import numpy_form
 from stridewise._names._operands import as_operands, check_cast, is_inexact
 
@@ -24,15 +24,15 @@ def _diff(
 
 def ediff1d(ary: ArrayLike, to_end: ArrayLike = None, to_begin: ArrayLike = None) -> Array:
     """Each element of the flattened array less the one before, between to_begin and to_end."""
-    flat = _core.reshape(as_array(ary), -1)
-    steps = flat[1:] - flat[:-1]
+    x = flat(as_array(ary))
+    steps = x[1:] - x[:-1]
 
     def edge(values: ArrayLike) -> list[Array]:
         if values is None:
             return []
-        array = as_array(values, flat.device)
-        check_cast("ediff1d", array.dtype, flat.dtype, "same_kind")
-        return [_core.astype(_core.reshape(array, -1), flat.dtype)]
+        array = as_array(values, x.device)
+        check_cast("ediff1d", array.dtype, x.dtype, "same_kind")
+        return [_core.astype(flat(array), x.dtype)]
 
     parts = [*edge(to_begin), steps, *edge(to_end)]
     return steps if len(parts) == 1 else _core.concat(parts)
@@ -52,5 +52,7 @@ def unwrap(
         wrapped = _core.where((wrapped == -half) & (steps > 0), half, wrapped)
     is_small = _core.abs(steps) < (period / 2 if discont is None else discont)
     corrections = _core.where(is_small, 0, wrapped - steps)
-    result[*(slice(None),) * axis, 1:] += _core.cumulative_sum(corrections, axis, result.dtype)
+    result[index_along(result, axis, slice(1, None))] += _core.cumulative_sum(
+        corrections, axis, result.dtype
+    )
     return result

@@ -265,6 +265,16 @@ def nan_to_num(
     return result if copy or x._is_scalar else _core.copy(result, out=x)
 
 
+@numpy_form("real")
+def _real(val: ArrayLike) -> Array:
+    return _core.real(as_operand_array(val))
+
+
+@numpy_form("imag")
+def _imag(val: ArrayLike) -> Array:
+    return _core.imag(as_operand_array(val))
+
+
 def real_if_close(a: ArrayLike, tol: float = 100) -> Array:
     """The real parts if all imaginary ones are below tol, which above 1 counts in epsilons."""
     z = as_array(a)
@@ -289,8 +299,8 @@ def _clip(
     max: ArrayLike = None,
     **keywords: Any,
 ) -> Array:
-    if (a_min is not None or a_max is not None) and (min is not None or max is not None):
-        raise ValueError("clip takes a_min and a_max, or min and max, but not both")
+    if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+        raise ValueError("clip got a bound twice: as a_min or a_max, and as min or max")
     bounds = (a_min if min is None else min, a_max if max is None else max)
     a, *given = as_operands(a, *(bound for bound in bounds if bound is not None))
     lower, upper = (None if bound is None else given.pop(0) for bound in bounds)

@@ -65,7 +65,7 @@ def argwhere(a: ArrayLike) -> Array:
     return _core.stack(_core.nonzero(with_rank(x, 1)), 1)[:, : x.ndim]
 
 
-@numpy_form("take")
+@numpy_form("take", refusals=True)
 def _take(
     a: ArrayLike,
     indices: ArrayLike,

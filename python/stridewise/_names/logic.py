@@ -10,8 +10,8 @@ from stridewise._names._common import ArrayLike, as_arrays
 from stridewise._names._operands import as_operand_array, as_operands, is_inexact, refuse_complex
 
 __all__ = [
-    "allclose", "array_equal", "array_equiv", "isclose", "iscomplex", "isneginf", "isposinf",
-    "isreal",
+    "allclose", "array_equal", "array_equiv", "isclose", "iscomplex", "iscomplexobj",
+    "isneginf", "isposinf", "isreal", "isrealobj",
 ]  # fmt: skip
 
 
@@ -87,3 +87,13 @@ def isreal(x: ArrayLike) -> Array:
 def iscomplex(x: ArrayLike) -> Array:
     """Whether the imaginary part of x is not zero."""
     return _core.imag(as_operand_array(x)) != 0
+
+
+def iscomplexobj(x: ArrayLike) -> bool:
+    """Whether the dtype of x is complex."""
+    return as_operand_array(x).dtype.kind == "c"
+
+
+def isrealobj(x: ArrayLike) -> bool:
+    """Whether the dtype of x is not complex."""
+    return not iscomplexobj(x)

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_arrays, normalize_axis
+from stridewise._names._common import ArrayLike, as_arrays, flat, normalize_axis
 from stridewise._names._forms import numpy_form
 from stridewise._names._ufunc import composed
+from stridewise._names.diagonals import diagonal
 
-__all__ = ["cross", "dot", "inner", "kron", "matvec", "outer", "vdot", "vecmat"]
+if TYPE_CHECKING:
+    from stridewise._core import _DTypeLike
+
+__all__ = ["cross", "dot", "inner", "kron", "matvec", "outer", "trace", "vdot", "vecmat"]
 
 
 def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
@@ -25,7 +29,7 @@ def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
 
 def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
     """The dot product of the flattened arrays, with a conjugated."""
-    return _core.vecdot(*(_core.reshape(x, -1) for x in as_arrays(a, b)))
+    return _core.vecdot(*(flat(x) for x in as_arrays(a, b)))
 
 
 def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
@@ -36,7 +40,7 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
 
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The product of each element of the flattened a with each of the flattened b."""
-    a, b = (_core.reshape(x, -1) for x in as_arrays(a, b))
+    a, b = map(flat, as_arrays(a, b))
     return _core.multiply(a[:, None], b, out=out)
 
 
@@ -69,6 +73,18 @@ def cross(
         raise ValueError(f"cross takes vectors of 3 elements, not {a.shape[-1]} and {b.shape[-1]}")
     parts = [a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in ((1, 2), (2, 0), (0, 1))]
     return _core.stack(parts, axisc)
+
+
+def trace(
+    a: ArrayLike,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: _DTypeLike | None = None,
+    out: Array | None = None,
+) -> Array:
+    """The sum along a diagonal of two axes."""
+    return _core.sum(diagonal(a, offset, axis1, axis2), -1, dtype, out=out)
 
 
 def _check_ranks(name: str, matrices: Array, vectors: Array) -> None:

@@ -26,6 +26,7 @@ ROWS = [
     Row("divmod", lambda xp, x, y, z: xp.divmod(x, 3, y, z), GRIDS),
     Row("modf", lambda xp, x, y: xp.modf(x, out=(None, y)), FLOATS),
     Row("fmax", lambda xp, x, y: xp.fmax(x, 1, out=y, where=y > 0), GRIDS),
+    Row("real imag", lambda xp, z: (xp.real(val=z), xp.imag(val=z)), COMPLEX),
     Row("angle", lambda xp, z: xp.angle(z, deg=True), COMPLEX, ulps=4),
     Row("round", lambda xp, x: [xp.round(x * 25, n) for n in (2, -1, -2)], ANY + COMPLEX),
     Row("around", lambda xp, x, y: (xp.around(x), xp.around(x, decimals=1, out=y)), GRIDS),

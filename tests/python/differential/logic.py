@@ -18,5 +18,5 @@ ROWS = [
         lambda xp, x: each("isposinf isneginf", "__call__", xp, with_infinities(xp, x)),
         ANY + COMPLEX[:1],
     ),
-    unary("isreal iscomplex", ANY + COMPLEX),
+    unary("isreal iscomplex isrealobj iscomplexobj", ANY + COMPLEX),
 ]

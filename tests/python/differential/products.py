@@ -15,5 +15,8 @@ ROWS = [
     Row("cross", lambda xp, x, y: xp.cross(x.T, y, axisa=0, axisc=0), TRIPLES[:2], ulps=2),
     Row("matvec", lambda xp, x, y: xp.matvec(x, y[..., 0, :]), CUBES + COMPLEX[:1], ulps=8),
     Row("vecmat", lambda xp, x, y: xp.vecmat(y[..., 0], x), CUBES + COMPLEX, ulps=8),
+    Row(
+        "trace", lambda xp, x: (xp.trace(x), xp.trace(x, -1, 1, 0, "float64")), ANY + BOOLS, ulps=4
+    ),
     Row("tensordot", lambda xp, x, y: xp.tensordot(a=x, b=y), MATRICES, ulps=8),
 ]

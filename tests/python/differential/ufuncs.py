@@ -85,6 +85,7 @@ ROWS = [
     Row("add", lambda xp, x: xp.add.at(x, [0, -1, 0, 2], 3), LINES + GRIDS, ulps=2),
     Row("add", lambda xp, x, y: xp.add.at(x, ([0, 3, -4], [1, -1, 1]), y[0, :3]), GRIDS, ulps=2),
     Row("subtract", lambda xp, x, y: xp.subtract.at(x, (..., [1, 1]), y[:, :2]), GRIDS, ulps=2),
+    Row("add", lambda xp, x: xp.add.at(x, [1, 1], [-3, 300]), INTEGERS[1:2]),
     Row("add", lambda xp, x: xp.add.at(x, (), 1), SCALARS),
     Row("add", lambda xp, x: xp.add.at(x, [], 1), LINES[:1]),
     Row("add", lambda xp, x: xp.add.at(x, x > 0, 1), GRIDS, fused=False),
