@@ -303,7 +303,7 @@ Ref<View> Trace::AddValue(ValueId base, std::optional<Dims> shape, uint32_t from
 void CheckNotTracing(const char* action) {
   if (Trace::Current() != nullptr) {
     Fail(SW_INVALID_STATE, "cannot ", action, " while tracing a fused function: values are not ",
-         "known until it runs. Use where for a choice, or do this outside the function");
+         "known until it runs. Use where, cond or while_loop, or do this outside the function");
   }
 }
 

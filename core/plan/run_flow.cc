@@ -68,7 +68,9 @@ class Plan::FlowExecution {
   // What a copy stands in for; see Control::Binding.
   struct Original {
     Location location;
-    const Control::Binding* binding;  // null if other copies lie between the two
+    // The layouts of the whole copy and of the original. Null if other copies lie between the two.
+    const Tensor* copy;
+    const Tensor* tensor;
     bool is_read_only;
     bool is_written = false;
   };
@@ -192,7 +194,7 @@ class Plan::FlowExecution {
     for (const Control::Binding& binding : bindings) {
       const Location& source = sources_.emplace_back(Locate(binding.source));
       Hold(source.cell);
-      if (binding.original) NoteCopy(*source.cell, binding);
+      if (binding.original) NoteCopy(*source.cell, binding.source, *binding.original);
     }
     for (size_t i = 0; i < bindings.size(); ++i) {
       const int reference = bindings[i].reference.storage;
@@ -225,10 +227,10 @@ class Plan::FlowExecution {
   }
 
   // A copy of a copy stands in for the first original, so a long loop holds no chain of them.
-  void NoteCopy(Cell& copy, const Control::Binding& binding) {
-    Original original{Locate(*binding.original), &binding, binding.original->read_only};
+  void NoteCopy(Cell& copy, const Tensor& whole, const Tensor& tensor) {
+    Original original{Locate(tensor), &whole, &tensor, tensor.read_only};
     if (const Original* first = OriginalOf(original.location.cell)) {
-      original = {first->location, nullptr, original.is_read_only || first->is_read_only,
+      original = {first->location, nullptr, nullptr, original.is_read_only || first->is_read_only,
                   first->is_written};
     }
     Hold(original.location.cell);
@@ -238,8 +240,10 @@ class Plan::FlowExecution {
 
   void ForgetOriginal(Cell& cell) {
     if (!cell.original) return;
+    Cell* original = cell.original->location.cell;
+    cell.original.reset();
     std::erase(copies_, &cell);
-    Drop(std::exchange(cell.original, std::nullopt)->location.cell);
+    Drop(original);
   }
 
   static const Original* OriginalOf(const Cell* cell) {
@@ -289,10 +293,10 @@ class Plan::FlowExecution {
       return MakeRef<View>(Ref<Buffer>::Retain(place.buffer), tensor->dtype, layout, place.offset,
                            read_only || tensor->read_only);
     };
-    const Control::Binding* binding = original->binding;
-    if (binding != nullptr && places_[tensor->storage].offset == 0 &&
-        tensor->dtype == binding->source.dtype && tensor->layout == binding->source.layout) {
-      return view(original->location.place, FromLowest(binding->original->layout),
+    const Tensor* whole = original->copy;
+    if (whole != nullptr && places_[tensor->storage].offset == 0 && tensor->dtype == whole->dtype &&
+        tensor->layout == whole->layout) {
+      return view(original->location.place, FromLowest(original->tensor->layout),
                   original->is_read_only);
     }
     CheckUpToDate(cells_[tensor->storage]);

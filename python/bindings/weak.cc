@@ -52,7 +52,7 @@ std::vector<nb::object> WithWeakScalarsCast(const Op& op, std::span<PyObject* co
     if (!IsStrong(argument)) continue;
     dtypes.append(WrapDType(ToDType(nb::handle(argument).attr("dtype"))));
   }
-  if (dtypes.size() == 0) return cast;
+  if (dtypes.empty()) return cast;
   // These take any Python int beside narrower integers, so a cast must not wrap it.
   const bool is_exact = IsAmong(
       op, {"divide", "equal", "greater", "greater_equal", "less", "less_equal", "not_equal"});

@@ -362,9 +362,10 @@ def test_a_flag_is_read_beside_a_large_result():
 
     def function(x):
         y = x * 2
-        return x + sw.cond(x[0] > 0, lambda: sw.max(y), lambda: 0)
+        top = sw.cond(x[0] > 0, lambda: sw.max(y), lambda: 0)
+        return sw.sort(x[:4])[0] + top + x
 
-    assert_same(sw.fuse(function)(sw.ones(70_000, sw.int32)), np.full(70_000, 3, np.int32))
+    assert_same(sw.fuse(function)(sw.ones(70_000, sw.int32)), np.full(70_000, 4, np.int32))
 
 
 def test_conjugate_gradients_of_the_documentation(cpu_or_gpu, rng):
