@@ -40,16 +40,25 @@ add_library(stridewise_core STATIC
   algorithms/scan/host.cc
   algorithms/scan/scan.cc
   algorithms/scan/totals.cc
+  algorithms/select/bins.cc
   algorithms/select/compaction.cc
   algorithms/select/duplicates.cc
+  algorithms/select/fixed_point_sums.cc
+  algorithms/select/radix_select.cc
+  algorithms/select/ranks.cc
+  algorithms/select/ranks_host.cc
   algorithms/select/scatter_host.cc
   algorithms/select/selection.cc
+  algorithms/select/tally.cc
   algorithms/select/window.cc
   algorithms/sort/host.cc
+  algorithms/sort/keys.cc
   algorithms/sort/merge_gpu.cc
+  algorithms/sort/partition_host.cc
   algorithms/sort/quicksort_host.cc
   algorithms/sort/radix_gpu.cc
   algorithms/sort/search.cc
+  algorithms/sort/search_host.cc
   algorithms/sort/sort.cc
   algorithms/tensors.cc
   base/cache.cc
@@ -185,14 +194,17 @@ add_library(stridewise_core STATIC
   ops/elementwise.cc
   ops/elementwise_functions.cc
   ops/elementwise_row.cc
+  ops/histograms.cc
   ops/indexing.cc
   ops/manipulation.cc
   ops/manipulation_edges.cc
   ops/op.cc
   ops/products.cc
+  ops/quantiles.cc
   ops/random.cc
   ops/random_draws.cc
   ops/reductions.cc
+  ops/samples.cc
   ops/searching.cc
   ops/sets.cc
   ops/sorting.cc

@@ -31,8 +31,21 @@ Tensor Reshaped(Graph& graph, const Tensor& x, const Dims& shape) {
 
 Tensor Flattened(Graph& graph, const Tensor& x) { return Reshaped(graph, x, {x.layout.count()}); }
 
+Tensor AsResult(Graph& graph, const Tensor& tensor, DType dtype, const Layout& layout) {
+  if (tensor.dtype == dtype && tensor.layout == layout) return tensor;
+  return graph.Copy(Converted(graph, tensor, dtype), layout);
+}
+
 Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop) {
   return x.WithLayout(Slice(x.layout, axis, start, stop, 1));
+}
+
+Tensor Oriented(Tensor x, int axis, bool is_reversed) {
+  if (is_reversed && x.shape()[axis] > 1) {
+    x.layout.offset += (x.shape()[axis] - 1) * x.layout.strides[axis];
+    x.layout.strides[axis] *= -1;
+  }
+  return x;
 }
 
 Tensor TakeAlong(Graph& graph, const Tensor& x, const Tensor& positions, int axis) {

@@ -24,9 +24,13 @@ Tensor Filled(Graph& graph, const Dims& shape, DType dtype, const Scalar& value)
 // Views where the strides allow, and otherwise copies.
 Tensor Reshaped(Graph& graph, const Tensor& x, const Dims& shape);
 Tensor Flattened(Graph& graph, const Tensor& x);
+// Returns the tensor in the dtype and dense layout, and copies it only if either differs.
+Tensor AsResult(Graph& graph, const Tensor& tensor, DType dtype, const Layout& layout);
 
 // A view of the elements from `start` up to `stop` along an axis.
 Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop);
+// A view that runs along an axis in the same or in the reverse order.
+Tensor Oriented(Tensor x, int axis, bool is_reversed);
 // From each line along an axis, the elements at its positions, which are known to be in range.
 Tensor TakeAlong(Graph& graph, const Tensor& x, const Tensor& positions, int axis);
 // Like TakeAlong, but with one vector of positions for all lines.

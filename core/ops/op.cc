@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/compiler/graph/promotion.h"
+#include "core/ops/samples.h"
 
 namespace sw {
 namespace {
@@ -67,9 +68,11 @@ std::span<const Op> AllOps() {
     AddCumulativeOps(*ops);
     AddDTypeOps(*ops);
     AddElementwiseOps(*ops);
+    AddHistogramOps(*ops);
     AddIndexingOps(*ops);
     AddManipulationOps(*ops);
     AddProductOps(*ops);
+    AddQuantileOps(*ops);
     AddRandomOps(*ops);
     AddReductionOps(*ops);
     AddSearchingOps(*ops);

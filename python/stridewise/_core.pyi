@@ -209,6 +209,9 @@ class Array:
         self, min: _Operand | None = None, max: _Operand | None = None, out: Array | None = None
     ) -> Array: ...
     def dot(self, b: _Nested, out: Array | None = None) -> Array: ...
+    def partition(
+        self, kth: _Integers, axis: int = -1, kind: str = "introselect", order: None = None
+    ) -> None: ...
     def sort(
         self,
         axis: int = -1,
@@ -218,6 +221,9 @@ class Array:
         stable: builtins.bool | None = None,
         descending: builtins.bool = False,
     ) -> None: ...
+    def argpartition(
+        self, kth: _Integers, axis: int | None = -1, kind: str = "introselect", order: None = None
+    ) -> Array: ...
     def argsort(
         self,
         axis: int | None = -1,
@@ -611,6 +617,9 @@ def argmax(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool =
 def argmin(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Where the smallest element first is, counting row-major within the axes."""
 
+def argpartition(x: Array, kth: _Integers, axis: _Integers | None = -1, *, out: Array | None = None) -> Array:
+    """The positions along the axis that would partition the array."""
+
 def argsort(x: Array, axis: SupportsIndex = -1, *, descending: builtins.bool = False, stable: builtins.bool = True, out: Array | None = None) -> Array:
     """The positions along the axis that would sort the array. Those of equal elements always keep
     their order."""
@@ -632,6 +641,11 @@ def atan2(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
 
 def atanh(x: _Operand, *, out: Array | None = None) -> Array:
     """The inverse hyperbolic tangent of x."""
+
+def bincount(x: Array, weights: Array | None = None, minlength: SupportsIndex = 0, *, length: SupportsIndex | None = None, out: Array | None = None) -> Array:
+    """How often each integer from 0 on occurs in a vector, or the sum of its weights, for at least
+    minlength integers. The shape depends on the values, unless a length is given: then elements
+    that have no bin are left out."""
 
 def bitwise_and(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The bits of x1 & x2."""
@@ -706,6 +720,10 @@ def diff(x: Array, n: SupportsIndex = 1, axis: SupportsIndex = -1, prepend: _Ope
     """Each element less the one before it along an axis, n times over, after joining prepend and
     append to x. For bools, whether the two differ."""
 
+def digitize(x: _Operand, bins: Array, *, right: builtins.bool = False, out: Array | None = None) -> Array:
+    """The bin of each element, among rising or falling edges: 0 before the first edge. A bin
+    includes its lower edge, or with right, its upper one."""
+
 def divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The true quotient x1 / x2."""
 
@@ -769,6 +787,18 @@ def greater(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
 
 def greater_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 >= x2."""
+
+class HistogramResult(NamedTuple):
+    counts: Array
+    edges: Array
+
+def histogram(x: Array, bins: _Operand = 10, *, low: _Operand | None = None, high: _Operand | None = None, density: builtins.bool | None = None, weights: Array | None = None) -> HistogramResult:
+    """How many elements fall into each bin, or the sum of their weights, and the edges. bins is a
+    vector of edges, or a number of equal bins from low to high, which default to the extremes of x.
+    Only the last bin includes its upper edge. With density, the integral over the bins is 1."""
+
+def histogram_bin_edges(x: Array, bins: _Operand = 10, *, low: _Operand | None = None, high: _Operand | None = None, out: Array | None = None) -> Array:
+    """The edges that histogram gives."""
 
 def hypot(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """sqrt(x1 ** 2 + x2 ** 2), without overflow or underflow on the way."""
@@ -874,6 +904,10 @@ def maximum(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
 def mean(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The arithmetic mean along the axes."""
 
+def median(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, skip_nan: builtins.bool = False, out: Array | None = None) -> Array:
+    """The middle element along the axes, or the mean of the two. NaN if there is none, or if there
+    is a NaN, unless skip_nan leaves those out."""
+
 def meshgrid(*arrays: Array, indexing: str = 'xy') -> tuple[Array, ...]:
     """Each vector repeated along the axes of the others. The indexing 'ij' keeps the axes in order,
     and 'xy' swaps the first two."""
@@ -913,6 +947,10 @@ def pad(x: Array, pad_width: SupportsIndex | Sequence[_Integers], mode: str = 'c
     """x extended by one width, by widths before and after, or by such a pair for each axis. The
     mode is 'constant', 'edge', 'reflect', 'symmetric' or 'wrap', as in NumPy."""
 
+def partition(x: Array, kth: _Integers, axis: _Integers | None = -1, *, out: Array | None = None) -> Array:
+    """A copy that has, at each position kth along the axis, the element that sort puts there, with
+    no greater one before it and no smaller one after it. An axis of None flattens x."""
+
 def permute_dims(x: Array, axes: _Integers, *, out: Array | None = None) -> Array:
     """A view of x with its axes in another order."""
 
@@ -929,6 +967,11 @@ def put_window(x: Array, start: _Operand, values: _Operand, axis: SupportsIndex 
     """Writes values, in place, to the elements that take_window would give, and returns x. The size
     is the values' extent along the axis, or 1 if they lack it; along the other axes they are
     broadcast."""
+
+def quantile(x: Array, q: _Operand, axis: _Integers | None = None, *, method: str = 'linear', weights: Array | None = None, keepdims: builtins.bool = False, skip_nan: builtins.bool = False, out: Array | None = None) -> Array:
+    """The values that the fractions q of the elements along the axes lie below, by one of NumPy's
+    13 methods. The axes of q come first. NaNs act as in median. Only 'inverted_cdf' takes
+    weights."""
 
 def random_integers(shape: _Integers, *, seed: _Operand, low: _Real, high: _Real, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, endpoint: builtins.bool = False, out: Array | None = None) -> Array:
     """Random integers from low up to high, which is among them if endpoint is true. Element i
@@ -1029,6 +1072,15 @@ def tensordot(x1: Array, x2: Array, axes: SupportsIndex | Sequence[_Integers] = 
 
 def tile(x: Array, repetitions: _Integers, *, out: Array | None = None) -> Array:
     """x repeated as a whole, so many times along each axis."""
+
+class TopKResult(NamedTuple):
+    values: Array
+    indices: Array
+
+def top_k(x: Array, k: SupportsIndex, axis: _Integers | None = -1, *, mode: str = 'largest') -> TopKResult:
+    """The k largest elements along the axis, from the largest on, and their positions; or the
+    smallest, if that is the mode. NaNs are the largest, and of equal elements the first comes
+    first."""
 
 def tril(x: Array, k: _Real = 0, *, out: Array | None = None) -> Array:
     """x with zeros above diagonal k of its last two axes."""

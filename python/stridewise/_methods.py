@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 
 # For these, x.f(...) is f(x, ...).
 _FUNCTIONS = """
-    all any argmax argmin argsort choose clip conj conjugate cumprod cumsum diagonal dot max mean
-    min nonzero prod put ravel repeat round searchsorted squeeze std sum swapaxes take trace var
+    all any argmax argmin argpartition argsort choose clip conj conjugate cumprod cumsum diagonal
+    dot max mean min nonzero prod put ravel repeat round searchsorted squeeze std sum swapaxes take
+    trace var
 """.split()  # noqa: SIM905
 
 _MEMBERS: dict[str, object] = {}
@@ -210,6 +211,14 @@ def compress(self: Array, condition: Any, axis: int | None = None, out: Array | 
 def sort(self: Array, axis: int = -1, *arguments: Any, **keywords: Any) -> None:
     """Sorts in place."""
     self[...] = _core.sort(self, operator.index(axis), *arguments, **keywords)
+
+
+@_method
+def partition(
+    self: Array, kth: _Integers, axis: int = -1, *arguments: Any, **keywords: Any
+) -> None:
+    """Partitions in place."""
+    self[...] = _core.partition(self, kth, operator.index(axis), *arguments, **keywords)
 
 
 @_method

@@ -90,3 +90,11 @@ def test_the_loops_are_timed_and_checked():
     assert run.returncode == 0 and run.stdout.count("local-task:0") == 4, run.stdout + run.stderr
     run = python("-c", hurried.format("loops.sw.fori_loop = lambda *given: given[-1]"), *line)
     assert run.returncode == 1 and run.stdout.count("WRONG") == 2
+
+
+def test_the_distributions_are_timed_and_checked():
+    hurried = "import distributions as d, timing; timing.TURN_SECONDS, timing.settle = 0, int"
+    line = ["--powers", "10", "--repeats", "1"]
+    run = python("-c", f"{hurried}; d.sw.median = d.sw.mean; d.main()", *line)
+    assert run.returncode == 1 and run.stdout.count("local-task:0") == 21, run.stdout + run.stderr
+    assert run.stdout.count("WRONG") == 3

@@ -28,10 +28,11 @@ def test_signatures_and_docstrings():
 def test_options_go_only_by_name():
     options = {"copy", "correction", "descending", "device", "endpoint", "include_initial"}
     options |= {"indexing", "invert", "keepdims", "out", "read_only", "seed", "stable", "wrap"}
+    options |= {"length", "low", "method", "right", "skip_nan"}
     for name in [*sw._core._ops, "asarray", "from_dlpack"]:
         by_name = False
         for parameter in inspect.signature(getattr(sw, name)).parameters.values():
-            by_name = by_name or parameter.name in options
+            by_name |= parameter.name in options or (name, parameter.name) == ("top_k", "mode")
             assert (parameter.kind is parameter.KEYWORD_ONLY) == by_name, (name, parameter)
 
 

@@ -15,6 +15,13 @@ Tensor Plain(Graph& graph, const Tensor& x, DType dtype) {
   return graph.Copy(Compute(graph, dtype, dtype, {x}, nullptr), Layout::RowMajor(x.shape()));
 }
 
+// The same for a routine that cannot write to x, which may then be taken as it is.
+Tensor PlainToRead(Graph& graph, const Tensor& x, DType dtype) {
+  const bool is_plain = x.dtype == dtype && x.layout.offset == 0 && IsRowMajor(x.layout) &&
+                        graph.storages()[x.storage].is_aligned;
+  return is_plain ? x : Plain(graph, x, dtype);
+}
+
 struct Writes {
   int64_t count;
   int64_t first;  // element of the target
@@ -41,15 +48,36 @@ struct Tables {
   int64_t table_length;
 };
 
+template <typename Sum>
+Sum* ClearedTable(const Tables& tables, void* binding, int64_t chunk) {
+  Sum* table = static_cast<Sum*>(binding) + (chunk * tables.table_length);
+  InStretches(0, tables.table_length,
+              [=](int64_t begin, int64_t end) { std::fill(table + begin, table + end, 0); });
+  return table;
+}
+
+void CountKeysOfChunk(const Tables& tables, void* const* bindings, int64_t chunk) {
+  const auto* keys = static_cast<const int64_t*>(bindings[0]);
+  auto* table = ClearedTable<int64_t>(tables, bindings[1], chunk);
+  InStretches(chunk * tables.rows_per_chunk,
+              std::min(tables.rows, (chunk + 1) * tables.rows_per_chunk),
+              [=](int64_t begin, int64_t end) {
+                for (int64_t i = begin; i < end; ++i) ++table[keys[i]];
+              });
+}
+
 template <typename Element, typename Sum>
 void SumChunk(const Tables& tables, void* const* bindings, int64_t chunk) {
   const auto* keys = static_cast<const int64_t*>(bindings[0]);
   const auto* rows = static_cast<const Element*>(bindings[1]);
-  Sum* table = static_cast<Sum*>(bindings[2]) + (chunk * tables.table_length);
-  InStretches(0, tables.table_length,
-              [=](int64_t begin, int64_t end) { std::fill(table + begin, table + end, 0); });
+  Sum* table = ClearedTable<Sum>(tables, bindings[2], chunk);
   const int64_t length = tables.row_length;
   const int64_t end = std::min(tables.rows, (chunk + 1) * tables.rows_per_chunk);
+  if (length == 1) {
+    return InStretches(chunk * tables.rows_per_chunk, end, [=](int64_t first, int64_t stop) {
+      for (int64_t i = first; i < stop; ++i) table[keys[i]] += rows[i];
+    });
+  }
   RoutinePoller poller;
   for (int64_t i = chunk * tables.rows_per_chunk; i < end; ++i) {
     poller.Add(length);
@@ -71,6 +99,22 @@ void AddRoutine(Graph& graph, HostFunction<Arguments> function, const Arguments&
                     }});
 }
 
+// Runs a function that fills a table for each chunk of the keys, and adds the tables up. `reads`
+// begins with the keys.
+Tensor SumOfTables(Graph& graph, HostFunction<Tables> function, std::vector<Tensor> reads,
+                   DType type, const Dims& shape) {
+  constexpr int64_t kMostChunks = 64;
+  const int64_t count = reads[0].shape()[0];
+  const int64_t chunks =
+      std::clamp<int64_t>(count / std::max<int64_t>(16 * shape[0], 1024), 1, kMostChunks);
+  const int64_t length = ElementCount(shape);
+  const Tensor tables = graph.Temporary(type, Layout::RowMajor(Dims{chunks, length}));
+  AddRoutine(graph, function, Tables{count, CeilDivide(count, chunks), length / shape[0], length},
+             std::move(reads), tables, chunks);
+  return Reshaped(
+      graph, chunks == 1 ? tables : graph.Reduce(type, {tables, type}, 1, {ir::Op::kAdd}), shape);
+}
+
 }  // namespace
 
 void ScatterInTurn(Graph& graph, const Tensor& x, const Tensor& offsets, const Tensor& values,
@@ -84,22 +128,19 @@ void ScatterInTurn(Graph& graph, const Tensor& x, const Tensor& offsets, const T
 }
 
 Tensor SumByKey(Graph& graph, const Tensor& keys, int64_t key_count, const Tensor& rows) {
-  constexpr int64_t kMostChunks = 64;
-  const int64_t count = keys.shape()[0];
-  const int64_t length = rows.layout.count() / count;
-  const int64_t chunks =
-      std::clamp<int64_t>(count / std::max<int64_t>(16 * key_count, 1024), 1, kMostChunks);
   const DType type = IsFloat(rows.dtype) ? DType::kFloat64 : DType::kInt64;
   const DType element = IsFloat(rows.dtype) && rows.dtype != type ? DType::kFloat32 : type;
-  const Tensor tables = graph.Temporary(type, Layout::RowMajor(Dims{chunks, key_count * length}));
   const auto on_floats = element == type ? SumChunk<double, double> : SumChunk<float, double>;
-  AddRoutine(graph, IsFloat(type) ? on_floats : SumChunk<uint64_t, uint64_t>,
-             Tables{count, CeilDivide(count, chunks), length, key_count * length},
-             {Plain(graph, keys, DType::kInt64), Plain(graph, rows, element)}, tables, chunks);
   Dims shape = rows.shape();
   shape[0] = key_count;
-  return Reshaped(
-      graph, chunks == 1 ? tables : graph.Reduce(type, {tables, type}, 1, {ir::Op::kAdd}), shape);
+  return SumOfTables(graph, IsFloat(type) ? on_floats : SumChunk<uint64_t, uint64_t>,
+                     {PlainToRead(graph, keys, DType::kInt64), PlainToRead(graph, rows, element)},
+                     type, shape);
+}
+
+Tensor CountByKey(Graph& graph, const Tensor& keys, int64_t key_count) {
+  return SumOfTables(graph, CountKeysOfChunk, {PlainToRead(graph, keys, DType::kInt64)},
+                     DType::kInt64, {key_count});
 }
 
 }  // namespace sw

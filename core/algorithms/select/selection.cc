@@ -39,9 +39,6 @@ void CheckIndexShapes(const Dims& a, const Dims& b) {
   }
 }
 
-// ScatterInTurn and SumByKey use 64-bit positions and sums. Other devices take the GPUs' path.
-bool HasHostScatters(const DeviceTraits& device) { return device.is_host() && device.float64; }
-
 // A vector as an array of that rank whose other axes have extent 1.
 Tensor AsColumn(Tensor vector, size_t rank) {
   vector.layout.shape.resize(rank, 1);
@@ -68,6 +65,8 @@ IndexCheck CheckOne(Graph& graph, const Tensor& indices, DType wide, int64_t ext
 }
 
 }  // namespace
+
+bool HasHostScatters(const DeviceTraits& device) { return device.is_host() && device.float64; }
 
 DType WideIndexType(const Graph& graph, DType dtype) {
   const DType type = graph.device().DefaultInteger();

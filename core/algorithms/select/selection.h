@@ -81,6 +81,9 @@ std::string ReportedIndexText(int64_t reported, DType wide);
 // from 0 to key_count - 1.
 Tensor IsLastOfItsKey(Graph& graph, const Tensor& keys, int64_t key_count);
 
+// ScatterInTurn and SumByKey use 64-bit positions and sums. Other devices take the GPUs' path.
+bool HasHostScatters(const DeviceTraits& device);
+
 // A sequential scatter, which on the CPU is faster than resolving repeated indices first. If the
 // condition, of rank 0, holds, it writes each value at its offset, in elements, from x's first.
 // Offsets and values have one shape.
@@ -88,7 +91,9 @@ void ScatterInTurn(Graph& graph, const Tensor& x, const Tensor& offsets, const T
                    const Tensor& condition);
 
 // For each key below key_count, the sum of the rows that have it, as float64 or int64. `keys` is a
-// vector along the first axis of `rows`, whose dtype is real.
+// new vector along the first axis of `rows`, whose dtype is real.
 Tensor SumByKey(Graph& graph, const Tensor& keys, int64_t key_count, const Tensor& rows);
+// The same for rows that are all 1. There is at least one key.
+Tensor CountByKey(Graph& graph, const Tensor& keys, int64_t key_count);
 
 }  // namespace sw

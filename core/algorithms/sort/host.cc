@@ -8,10 +8,10 @@
 #include <memory>
 #include <numeric>
 
+#include "core/algorithms/host_steps.h"
 #include "core/algorithms/sort/radix_host.h"
 #include "core/algorithms/sort/rows.h"
 #include "core/compiler/codegen/host_polling.h"
-#include "core/compiler/codegen/host_routine.h"
 #include "core/device/traits.h"
 
 namespace sw {
@@ -231,22 +231,14 @@ void SortBucket(const Arguments& arguments, void* const* bindings, int64_t group
                 end - begin, arguments.ties);
 }
 
-// All steps have the same bindings.
 void AddStep(Graph& graph, HostFunction<Arguments> step, const Arguments& arguments,
              const std::vector<Tensor>& tensors, int64_t groups, double cost_of_item) {
-  std::vector<Dispatch::Binding> bindings;
-  bindings.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) {
-    bindings.push_back({tensor.storage, SW_ACCESS_READ | SW_ACCESS_WRITE});
-  }
-  const double cost = cost_of_item * static_cast<double>(arguments.rows * arguments.length);
-  graph.Add(Routine{tensors, tensors, [=](std::span<const Storage>) {
-                      return HostRoutine(step, arguments, bindings, groups, cost);
-                    }});
+  AddHostStep(graph, step, arguments, tensors, groups,
+              cost_of_item * static_cast<double>(arguments.rows * arguments.length));
 }
 
 template <typename Key>
-Tensor SortRows(Graph& graph, const RowSort& sort) {
+Tensor SortRowsOf(Graph& graph, const RowSort& sort) {
   const int64_t rows = sort.rows();
   const Layout& layout = sort.keys.layout;
   // Buckets exist to share work among threads, but a radix sort also needs them to fit the cache.
@@ -287,8 +279,8 @@ Tensor SortRows(Graph& graph, const RowSort& sort) {
 }  // namespace
 
 Tensor SortRowsOnHost(Graph& graph, const RowSort& sort) {
-  Tensor result = sort.keys.dtype == DType::kUint32 ? SortRows<uint32_t>(graph, sort)
-                                                    : SortRows<uint64_t>(graph, sort);
+  Tensor result = sort.keys.dtype == DType::kUint32 ? SortRowsOf<uint32_t>(graph, sort)
+                                                    : SortRowsOf<uint64_t>(graph, sort);
   if (sort.gives_positions && !graph.device().int64) {
     // Such a device's kernels can read only the low halves.
     result.dtype = DType::kInt32;

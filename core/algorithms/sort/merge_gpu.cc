@@ -323,6 +323,10 @@ class SortWriter {
 
 }  // namespace
 
+int64_t LongestRowOfOneTile(const RowSort& sort, const DeviceTraits& device) {
+  return TilingFor(sort, device).tile_length();
+}
+
 Tensor SortRowsByMerging(Graph& graph, const RowSort& sort) {
   using Storages = std::span<const Storage>;
   const Tiling tiling = TilingFor(sort, graph.device());

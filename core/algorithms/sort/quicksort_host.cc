@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <utility>
 
+#include "core/algorithms/sort/partition_host.h"
 #include "core/algorithms/sort/rows.h"
 #include "core/compiler/codegen/host_polling.h"
 #include "core/compiler/targets/host/instruction_sets.h"
@@ -26,59 +26,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 // ranges are first partitioned here.
 template <typename Key>
 constexpr int64_t kMostKeysAtOnce = (int64_t{128} << 20) / sizeof(Key);
-
-// Moves the keys up to a pivot to the front, in place. A block at each end is set aside, and each
-// next block is taken from the end with less room, so that both ends have room for all its keys.
-template <typename Key>
-class Partition {
- public:
-  // Returns how many keys are in front. There must be two blocks or more.
-  static int64_t Run(Key* keys, int64_t count, Key pivot) {
-    std::array<Key, 2 * kBlock> ends;
-    std::copy_n(keys, kBlock, ends.data());
-    std::copy_n(keys + count - kBlock, kBlock, ends.data() + kBlock);
-    Partition partition(keys, keys + count, pivot);
-    RoutinePoller poller;
-    for (Key *left = keys + kBlock, *right = keys + count - kBlock; left != right;) {
-      const int64_t size = std::min<int64_t>(kBlock, right - left);
-      const bool takes_left = left - partition.front_ <= partition.back_ - right;
-      partition.Place(takes_left ? std::exchange(left, left + size) : right -= size, size);
-      poller.Add(size);
-    }
-    partition.Place(ends.data(), kBlock);
-    partition.Place(ends.data() + kBlock, kBlock);
-    return partition.front_ - keys;
-  }
-
- private:
-  static constexpr int64_t kBlock = 2048 / sizeof(Key);
-
-  Partition(Key* front, Key* back, Key pivot) : front_(front), back_(back), pivot_(pivot) {}
-
-  void Place(const Key* block, int64_t size) {
-    constexpr hn::ScalableTag<Key> kTag;
-    constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(kTag));
-    std::array<Key, kBlock + kLanes> lows;
-    std::array<Key, kBlock + kLanes> highs;
-    Key* low = lows.data();
-    Key* high = highs.data();
-    const auto pivots = hn::Set(kTag, pivot_);
-    int64_t i = 0;
-    for (; i + kLanes <= size; i += kLanes) {
-      const auto keys = hn::LoadU(kTag, block + i);
-      const auto is_high = hn::Gt(keys, pivots);
-      low += hn::CompressStore(keys, hn::Not(is_high), kTag, low);
-      high += hn::CompressStore(keys, is_high, kTag, high);
-    }
-    for (; i < size; ++i) *(block[i] > pivot_ ? high : low)++ = block[i];
-    front_ = std::copy(lows.data(), low, front_);
-    back_ = std::copy_backward(highs.data(), high, back_);
-  }
-
-  Key* front_;
-  Key* back_;
-  const Key pivot_;
-};
 
 // Chooses a pivot near the median that leaves keys on both sides; none if all keys are equal.
 template <typename Key>
@@ -109,7 +56,7 @@ void Sort(Key* keys, int64_t count, int depth_left = 32) {
   }
   const std::optional<Key> pivot = ChoosePivot(keys, count);
   if (!pivot) return;
-  const int64_t front = Partition<Key>::Run(keys, count, *pivot);
+  const int64_t front = PartitionKeys<Key>({keys, keys + count}, *pivot);
   Sort(keys, front, depth_left - 1);
   PollRoutine();
   Sort(keys + front, count - front, depth_left - 1);

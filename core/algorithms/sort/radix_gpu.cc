@@ -270,13 +270,17 @@ class DigitWriter {
 
 }  // namespace
 
+bool CanSortByDigits(const RowSort& sort, const DeviceTraits& device) {
+  return device.workgroup_budget >= kGroupSize &&
+         TilingFor(sort, device).local_bytes() <= device.max_local_memory_bytes;
+}
+
 bool SuitsSortByDigits(const RowSort& sort, const DeviceTraits& device) {
   // Merging takes a pass for each doubling of the tiles, but with fewer and cheaper kernels.
   constexpr int kExtraMerges = 4;
   const Tiling tiling = TilingFor(sort, device);
   return CeilLog2(tiling.tiles()) > (sort.key_bits / kDigitBits) + kExtraMerges &&
-         device.workgroup_budget >= kGroupSize &&
-         tiling.local_bytes() <= device.max_local_memory_bytes;
+         CanSortByDigits(sort, device);
 }
 
 Tensor SortRowsByDigits(Graph& graph, const RowSort& sort) {

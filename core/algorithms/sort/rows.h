@@ -32,12 +32,21 @@ struct RowSort {
 };
 
 // The result has the layout of the keys, which are not empty.
+Tensor SortRows(Graph& graph, const RowSort& sort);
 Tensor SortRowsOnHost(Graph& graph, const RowSort& sort);
 Tensor SortRowsByMerging(Graph& graph, const RowSort& sort);
 Tensor SortRowsByDigits(Graph& graph, const RowSort& sort);
 
+// The longest row that the merge sort holds in one tile of local memory.
+int64_t LongestRowOfOneTile(const RowSort& sort, const DeviceTraits& device);
+// Whether a GPU has the workgroups and the local memory that the radix sort needs.
+bool CanSortByDigits(const RowSort& sort, const DeviceTraits& device);
 // Whether a GPU should use the radix sort (SortRowsByDigits) rather than the merge sort.
 bool SuitsSortByDigits(const RowSort& sort, const DeviceTraits& device);
+
+// Replaces each of the keys by the number of sorted keys below it. Both are new vectors of one
+// dtype, which holds those numbers, and neither is empty.
+void SearchKeysOnHost(Graph& graph, const Tensor& sorted, const Tensor& keys);
 
 // Highway's quicksort, for the best instruction set of the CPU. It is compiled here for just these
 // two types, since Highway's library of all of them is several times the size of ours.

@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "core/algorithms/sort/keys.h"
 #include "core/algorithms/sort/sort.h"
 #include "core/algorithms/tensors.h"
 #include "core/algorithms/workgroups.h"
@@ -57,6 +58,30 @@ Value Search(DispatchWriter& writer, const Tensor& sorted, Value value, bool cou
   return Select(is_counted(last), last + one, last);
 }
 
+// The CPU's search takes keys, and making them must be worth its few kernels.
+bool SuitsSearchOnHost(const DeviceTraits& device, const Tensor& sorted, int64_t count) {
+  const int64_t length = sorted.shape()[0];
+  return device.is_host() && !IsComplex(sorted.dtype) && count >= std::max<int64_t>(length, 512) &&
+         length <= INT32_MAX && device.Supports(KeyType(sorted.dtype));
+}
+
+// To count the keys up to k is to count those below k + 1. That would wrap, so it counts instead
+// those above k, as the keys below ~k in the reversed and inverted vector.
+Tensor SearchOnHost(Graph& graph, const Tensor& sorted, const Tensor& values, bool counts_equal) {
+  const DType type = KeyType(values.dtype);
+  const DType integer = graph.device().DefaultInteger();
+  const int64_t length = sorted.shape()[0];
+  const auto keys_of = [&](const Tensor& x) {
+    Tensor keys = ToRanks(graph, x);
+    if (counts_equal) keys = Compute(graph, type, type, {keys}, [](E k) { return ~k[0]; });
+    return graph.Copy(keys, Layout::RowMajor(x.shape()));
+  };
+  const Tensor places = keys_of(values);
+  SearchKeysOnHost(graph, keys_of(Oriented(sorted, 0, counts_equal)), places);
+  if (!counts_equal) return Compute(graph, integer, integer, {places}, nullptr);
+  return Compute(graph, integer, integer, {length, places}, [](E x) { return x[0] - x[1]; });
+}
+
 }  // namespace
 
 Tensor SearchSorted(Graph& graph, const Tensor& sorted, const Tensor& values, bool counts_equal) {
@@ -64,6 +89,9 @@ Tensor SearchSorted(Graph& graph, const Tensor& sorted, const Tensor& values, bo
   if (sorted.layout.count() == 0)
     return Filled(graph, values.shape(), device.DefaultInteger(), false);
   const Tensor flat = Flattened(graph, values);
+  if (SuitsSearchOnHost(device, sorted, flat.shape()[0])) {
+    return Reshaped(graph, SearchOnHost(graph, sorted, flat, counts_equal), values.shape());
+  }
   const Tensor result = graph.Temporary(device.DefaultInteger(), Layout::RowMajor(flat.shape()));
   const int group_size = GroupSizeFor(device);
   const auto make = [=](std::span<const Storage> storages) {

@@ -13,6 +13,7 @@ from stridewise._names.dtypes import *  # noqa: F403
 from stridewise._names.editing import *  # noqa: F403
 from stridewise._names.elementwise import *  # noqa: F403
 from stridewise._names.files import *  # noqa: F403
+from stridewise._names.histograms import *  # noqa: F403
 from stridewise._names.index_tricks import *  # noqa: F403
 from stridewise._names.indexing import *  # noqa: F403
 from stridewise._names.joining import *  # noqa: F403
@@ -21,6 +22,7 @@ from stridewise._names.mapping import *  # noqa: F403
 from stridewise._names.padding import *  # noqa: F403
 from stridewise._names.polynomials import *  # noqa: F403
 from stridewise._names.products import *  # noqa: F403
+from stridewise._names.quantiles import *  # noqa: F403
 from stridewise._names.ranges import *  # noqa: F403
 from stridewise._names.reductions import *  # noqa: F403
 from stridewise._names.sets import *  # noqa: F403

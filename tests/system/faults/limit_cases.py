@@ -89,6 +89,17 @@ CASES = {
         np.sort(values(999, high=500)),
         values(7000, high=500),
     ),
+    "median": (lambda xp, x: xp.median(x), values(3000, high=9999)),
+    "nanquantile": (lambda xp, x: xp.nanquantile(x, 0.25, axis=1), values(2, 1503, high=9999)),
+    "argpartition": (lambda xp, x: x[xp.argpartition(x, 99)[99:100]], values(3000, high=9999)),
+    "histogram": (lambda xp, x: xp.histogram(x, 300)[0], values(9001, high=1201)),
+    "weighted_histogram": (
+        lambda xp, x, w: xp.histogram(x, 8, weights=w - 3)[0],
+        values(5000),
+        values(5000, high=7),
+    ),
+    "bincount": (lambda xp, x: xp.bincount(x), indexes(9001, 70)),
+    "digitize": (lambda xp, x, y: xp.digitize(x, y), values(700), np.sort(values(5))[::-1].copy()),
     "matmul": (lambda xp, x, y: x @ y, values(400 // SHRINK, 130), values(130, 50)),
     "stacked_matmul": (lambda xp, x, y: x @ y, values(9, 20, 33), values(33, 18)),
     "matrix_vector": (lambda xp, x, y: x @ y, values(300, 500), values(500)),
@@ -103,10 +114,10 @@ CASES = {
     "int64": (lambda xp, x: xp.sum(x << 40), values(9001, dtype="int64")),
     "float64": (lambda xp, x: xp.sort(x + 2.0**-40), values(3001, dtype="float64")),
 }
-EAGER = {"mask", "nonzero", "unique"}
+EAGER = {"mask", "nonzero", "unique", "bincount"}
 REFUSALS = {
     # These keep bools in memory.
-    **{("narrow", name): "cannot compute with uint8" for name in EAGER},
+    **{("narrow", name): "cannot compute with uint8" for name in EAGER - {"bincount"}},
     ("narrow", "add_at"): "cannot compute with uint8",
     ("narrow", "int8"): "cannot compute with int8",
     ("narrow", "float16"): "uint16.*kernels hold float16 and bfloat16 in it",
@@ -116,7 +127,7 @@ REFUSALS = {
 
 
 # Only where work-items cooperate does it matter that a workgroup has just one.
-SERIAL = ["square_tiles", "total", "rows", "scan", "sort", "matmul"]
+SERIAL = ["square_tiles", "total", "rows", "scan", "sort", "median", "matmul"]
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,71 @@ void ArgSort(sw_device* device) {
                "the order");
 }
 
+// `check` gets a vector of many tiles, its values, and those in order.
+void CheckSelection(sw_device* device,
+                    const std::function<void(const View&, const Values&, const Values&)>& check) {
+  const Values x = RandomIntegers(kLong, -3000, 3000, 13);
+  Values sorted = x;
+  std::ranges::sort(sorted);
+  check(ToDevice(device, SW_FLOAT32, x), x, sorted);
+}
+
+void Median(const View& x, const Values& /*values*/, const Values& sorted) {
+  ExpectValues(Call("median", {x}), SW_FLOAT32, {sorted[kLong / 2]}, "the median");
+}
+
+void Quantile(const View& x, const Values& /*values*/, const Values& sorted) {
+  static_assert(kLong % 4 == 3, "a quartile lies halfway between two elements");
+  ExpectValues(Call("quantile", {x, 0.25}), SW_FLOAT32,
+               {(sorted[kLong / 4] + sorted[(kLong / 4) + 1]) / 2}, "the lower quartile");
+}
+
+void ExpectPartitioned(Values parts, const Values& sorted) {
+  Expect(parts.size() == sorted.size(), Text("there are ", parts.size(), " elements"));
+  std::sort(parts.begin(), parts.begin() + kCount);
+  std::sort(parts.begin() + kCount + 1, parts.end());
+  Expect(parts == sorted, "an element is on the wrong side of the kth");
+}
+
+void Partition(const View& x, const Values& /*values*/, const Values& sorted) {
+  ExpectPartitioned(Read(Call("partition", {x, kCount})), sorted);
+}
+
+void ArgPartition(const View& x, const Values& values, const Values& sorted) {
+  Values parts = Read(Call("argpartition", {x, kCount}));
+  for (double& each : parts) each = values.at(static_cast<size_t>(each));
+  ExpectPartitioned(parts, sorted);
+}
+
+void TopK(const View& x, const Values& values, const Values& /*sorted*/) {
+  Values order = Tabulate(kLong, [](int64_t i) { return static_cast<double>(i); });
+  std::ranges::stable_sort(order, {}, [&](double i) { return -values[static_cast<size_t>(i)]; });
+  order.resize(kColumns);
+  const List results = ListOf({});
+  Check(sw_op_call("top_k", nullptr, ListOf({x, kColumns}), nullptr, results));
+  Expect(Read(ViewAt(results, 1)) == order, "the positions of the largest elements are wrong");
+}
+
+// With weights of both signs, whose sums carry from one word to the next.
+void BinCount(sw_device* device) {
+  const Values bins = RandomIntegers(kLong, 0, kRows - 1, 14);
+  const Values weights = RandomIntegers(kLong, -999, 999, 15);
+  Values sums(kRows);
+  for (int64_t i = 0; i < kLong; ++i) sums[static_cast<size_t>(bins[i])] += weights[i];
+  const View actual =
+      Call("bincount", {ToDevice(device, SW_INT32, bins), ToDevice(device, SW_FLOAT32, weights)});
+  Expect(Read(actual) == sums, "the sums of the weights are wrong");
+}
+
+// Every other number is an edge, and the last bin includes both of its own.
+void Histogram(sw_device* device) {
+  const Values x = RandomIntegers(kLong, 0, 2 * kColumns, 16);
+  Values counts(kColumns);
+  for (const double each : x) ++counts[std::min(static_cast<int64_t>(each / 2), kColumns - 1)];
+  ExpectValues(Call("histogram", {ToDevice(device, SW_FLOAT32, x), kColumns}), IndexType(device),
+               counts, "the counts");
+}
+
 void Take(sw_device* device) {
   const Values x = RandomIntegers(kCount, -999, 999, 8);
   const Values indices = RandomIntegers(kLong, 0, kCount - 1, 9);
@@ -122,6 +187,13 @@ void AddAlgorithmChecks(Checks& checks) {
       {"cumulative_sum", CumulativeSum},
       {"sort", Sort},
       {"argsort", ArgSort},
+      {"median", [](D d) { CheckSelection(d, Median); }},
+      {"quantile", [](D d) { CheckSelection(d, Quantile); }},
+      {"partition", [](D d) { CheckSelection(d, Partition); }},
+      {"argpartition", [](D d) { CheckSelection(d, ArgPartition); }},
+      {"top_k", [](D d) { CheckSelection(d, TopK); }},
+      {"bincount", BinCount},
+      {"histogram", Histogram},
       {"take", Take},
       {"index_add", IndexAdd},
       {"matmul", Matmul},

@@ -1,0 +1,140 @@
+// Reproducible sums by key without a sort. Integer addition is exact in any order, so floats are
+// added as fixed-point numbers, by atomics on 32-bit words.
+//
+// Each key has two accumulators, for the magnitudes of its positive and of its negative weights. A
+// first pass finds the greatest magnitude in each. The second adds the weights with 63 bits after
+// the leading bit of that one, which is more than a float64 sum keeps. An infinity or a NaN is the
+// greatest magnitude, and then stands for the accumulator's sum.
+
+#include "core/algorithms/select/bins.h"
+#include "core/algorithms/select/tally.h"
+#include "core/algorithms/tensors.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/compiler/graph/promotion.h"
+#include "core/device/traits.h"
+
+namespace sw {
+namespace {
+
+using ir::Value;
+
+constexpr DType kWord = DType::kUint32;
+
+// The leading word of a float's magnitude. Those of NaNs exceed an infinity's.
+Value LeadingWord(Value x) {
+  const Value bits = Bitcast(x, UnsignedOfBits(Bits(x.type())));
+  const Value word = Convert(bits >> bits.Like(Bits(x.type()) - 32), kWord);
+  return Select(IsNan(x), word.Like(INT32_MAX), word & word.Like(INT32_MAX));
+}
+
+Value FromLeadingWord(Value word, DType type) {
+  const Value bits = Convert(word, UnsignedOfBits(Bits(type)));
+  return Bitcast(bits << bits.Like(Bits(type) - 32), type);
+}
+
+// The exponent field within a leading word.
+Value ExponentMask(Value word, DType type) {
+  return word.Like(type == DType::kFloat32 ? 0x7F800000 : 0x7FF00000);
+}
+
+// The leading word of the normal power of two that a magnitude is less than twice of.
+Value UnitOf(Value word, DType type) {
+  const Value mask = ExponentMask(word, type);
+  return Max(word & mask, mask & (word.Like(0) - mask));
+}
+
+// The weight's magnitude in 2^-63 of the unit, as two words.
+std::vector<Value> ToFixedPoint(Value weight, Value greatest) {
+  const DType type = weight.type();
+  const Value twice_inverse =
+      FromLeadingWord(ExponentMask(greatest, type) - UnitOf(greatest, type), type);
+  const Value scaled = Abs(weight) * twice_inverse * weight.Like(0x1p30);
+  const Value finite = Select(IsNan(scaled), weight.Like(0), scaled);
+  const Value high = Floor(finite);
+  return {Convert((finite - high) * weight.Like(0x1p32), kWord), Convert(high, kWord)};
+}
+
+// From the total as a float, the greatest magnitude, and any number of the weights' type.
+Value FromFixedPoint(E x) {
+  const auto& [total, greatest, weight] = x;
+  const DType type = weight.type();
+  const auto widened = [&](Value word) {
+    return Convert(FromLeadingWord(word, type), x[0].type());
+  };
+  return Select(greatest < ExponentMask(greatest, type),
+                total * total.Like(0x1p-63) * widened(UnitOf(greatest, type)), widened(greatest));
+}
+
+// `words_of` takes the weight and its accumulator, of which a key has two if weights are floats.
+using WordsOf = std::function<std::vector<Value>(DispatchWriter&, Value, Value)>;
+
+Tally TallyOf(Graph& graph, const Tensor& keys, int64_t key_count, const Tensor& weights,
+              const Tensor& table, const WordsOf& words_of) {
+  const auto begin = [=](DispatchWriter& writer, Value /*row*/) -> TallyEntryOf {
+    const Value limit = writer.Size(key_count);
+    return [=, &writer](std::span<const Value> elements) -> TallyEntry {
+      const Value key = Convert(elements[0], limit.type());
+      const Value weight = elements[1];
+      Value bin = Min(key, limit - writer.Index(1));
+      if (IsFloat(weight.type())) bin = bin + bin + Convert(weight < weight.Like(0), bin.type());
+      return {bin, key < limit, words_of(writer, weight, bin)};
+    };
+  };
+  const Dims row = {1, keys.shape()[0]};
+  return {{Reshaped(graph, keys, row), Reshaped(graph, weights, row)}, table, begin};
+}
+
+Tensor IntegerSums(Graph& graph, const Tensor& keys, int64_t key_count, const Tensor& weights) {
+  const DType type = graph.device().DefaultInteger();
+  const Tensor table = Filled(graph, {1, key_count}, type, false);
+  const auto words_of = [type](DispatchWriter& /*writer*/, Value weight, Value /*bin*/) {
+    const Value wide = Convert(weight, type);
+    std::vector words = {Convert(wide, kWord)};
+    if (Bits(type) == 64) words.push_back(Convert(wide >> wide.Like(32), kWord));
+    return words;
+  };
+  AddTally(graph, TallyOf(graph, keys, key_count, weights, table, words_of));
+  return Flattened(graph, table);
+}
+
+}  // namespace
+
+Tensor FixedPointSums(Graph& graph, const Tensor& keys, int64_t key_count, const Tensor& weights) {
+  if (!IsFloat(weights.dtype)) return IntegerSums(graph, keys, key_count, weights);
+  const int64_t accumulators = 2 * key_count;
+  const Tensor greatest = Filled(graph, {1, accumulators}, kWord, false);
+  Tally maxima = TallyOf(graph, keys, key_count, weights, greatest,
+                         [](DispatchWriter& /*writer*/, Value weight, Value /*bin*/) {
+                           return std::vector{LeadingWord(weight)};
+                         });
+  maxima.kind = ir::Atomic::Kind::kMax;
+  AddTally(graph, maxima);
+
+  const int64_t words = 2 + (ItemSize(IndexTypeFor(keys.shape()[0])) / ItemSize(kWord));
+  const Tensor table = Filled(graph, {1, accumulators, words}, kWord, false);
+  Tally sums = TallyOf(graph, keys, key_count, weights, table,
+                       [greatest](DispatchWriter& writer, Value weight, Value bin) {
+                         return ToFixedPoint(weight, writer.Load(greatest, bin));
+                       });
+  sums.reads = {greatest};
+  AddTally(graph, sums);
+
+  const DType type = graph.device().DefaultFloat();
+  const auto sum_of_sign = [&](int64_t sign) {
+    Tensor total = Filled(graph, {}, type, false);
+    for (int64_t word = words - 1; word >= 0; --word) {
+      const Tensor digits = table.WithLayout({{key_count}, {2 * words}, (sign * words) + word});
+      total = Compute(graph, type, type, {total, digits},
+                      [](E x) { return (x[0] * x[0].Like(0x1p32)) + x[1]; });
+    }
+    return Compute(graph, type,
+                   {{total, type},
+                    {greatest.WithLayout({{key_count}, {2}, sign}), kWord},
+                    {Scalar(false), ComputedAs(weights.dtype)}},
+                   FromFixedPoint, 8);
+  };
+  return Compute(graph, type, type, {sum_of_sign(0), sum_of_sign(1)},
+                 [](E x) { return x[0] - x[1]; });
+}
+
+}  // namespace sw
