@@ -81,6 +81,8 @@ add_library(stridewise_core STATIC
   compiler/codegen/emit_reduction.cc
   compiler/codegen/emit_rows.cc
   compiler/codegen/emit_transpose.cc
+  compiler/codegen/generic_kernel.cc
+  compiler/codegen/generic_nest.cc
   compiler/codegen/host_routine.cc
   compiler/codegen/lower.cc
   compiler/codegen/nest_writer.cc
@@ -92,6 +94,7 @@ add_library(stridewise_core STATIC
   compiler/fusion/overlap.cc
   compiler/fusion/pressure.cc
   compiler/fusion/repeated_checks.cc
+  compiler/fusion/repeats.cc
   compiler/fusion/text.cc
   compiler/graph/control.cc
   compiler/graph/conversion.cc

@@ -20,11 +20,15 @@ bool IsScalar(const Operand& operand) { return std::holds_alternative<Scalar>(op
   Fail(SW_WRONG_TYPE, "not defined for ", Name(dtype), "; take real, imag or abs first");
 }
 
-DType CommonType(std::vector<Operand> operands, const OpCall& call) {
-  if (call.destination_dtype && std::ranges::all_of(operands, IsScalar)) {
-    operands.emplace_back(Tensor{.dtype = *call.destination_dtype});
+using FewOperands = absl::InlinedVector<Operand, 4>;
+
+DType CommonType(const FewOperands& operands, const OpCall& call) {
+  if (!call.destination_dtype || !std::ranges::all_of(operands, IsScalar)) {
+    return ResultType(operands, call.graph.device());
   }
-  return ResultType(operands, call.graph.device());
+  FewOperands with_destination = operands;
+  with_destination.emplace_back(Tensor{.dtype = *call.destination_dtype});
+  return ResultType(with_destination, call.graph.device());
 }
 
 // Each array need only fit the float, so int8 and uint8 give float16 though they promote to int16.
@@ -111,8 +115,7 @@ Tensor AsArray(const OpCall& call) {
 
 Operand Build(const Row& row, const OpCall& call) {
   if (const std::optional<Scalar> folded = TryFold(row, call)) return *folded;
-  std::vector<Operand> operands;
-  operands.reserve(row.arity);
+  FewOperands operands;
   for (int i = 0; i < row.arity; ++i) operands.push_back(call.operand(i));
   const bool gives_bool = row.rule >= Rule::kComparison;
   const DType common =
@@ -120,8 +123,7 @@ Operand Build(const Row& row, const OpCall& call) {
   const DType type = ComputeType(row.rule, operands, common, call.graph.device());
   const bool is_wide = row.rule == Rule::kComparison && NeedsWideComparison(operands, common);
 
-  std::vector<Input> inputs;
-  inputs.reserve(row.arity);
+  absl::InlinedVector<Input, 2> inputs;
   for (const Operand& operand : operands) {
     inputs.push_back(InputAs(operand, is_wide ? WideIntegerType(operand) : type));
   }

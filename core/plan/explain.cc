@@ -64,6 +64,7 @@ std::vector<KernelText> ExplainPlan(Device& device, Graph& graph,
   std::vector<KernelText> kernels;
   const ResultNumbers numbers = NumberResults(graph, results);
   std::vector<const char*> constructs;
+  HashMap<std::string, size_t> firsts;  // by IR, which the steps of an unrolled loop repeat
   const auto explain = [&](const Dispatch& dispatch) {
     KernelText& text = kernels.emplace_back(KernelText{dispatch.name});
     if (!constructs.empty()) text.summary = "in " + absl::StrJoin(constructs, ", in ") + "; ";
@@ -71,10 +72,12 @@ std::vector<KernelText> ExplainPlan(Device& device, Graph& graph,
                     "; writes ", ListArrays(dispatch, SW_ACCESS_WRITE, graph, numbers));
     // It supplies its own executable, so there is no IR to show.
     if (dispatch.load) return;
+    const ir::Kernel& kernel = dispatch.kernel();
     absl::StrAppend(&text.summary, "; ", dispatch.group_count, " x ",
-                    absl::StrJoin(dispatch.ir.workgroup_size, " x "), " work-items");
-    text.ir = ir::ToText(dispatch.ir);
-    text.code = CodeFor(device, dispatch.ir);
+                    absl::StrJoin(kernel.workgroup_size, " x "), " work-items");
+    const auto [first, is_new] = firsts.try_emplace(ir::Serialize(kernel), kernels.size() - 1);
+    text.ir = is_new ? ir::ToText(kernel) : kernels[first->second].ir;
+    text.code = is_new ? CodeFor(device, kernel) : kernels[first->second].code;
     text.is_spirv = !device.traits().is_host() && device.traits().format != SW_FORMAT_OPENCL_C;
   };
   LowerGraph(device, graph, results, explain, [&](const Node& node) {

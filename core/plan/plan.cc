@@ -31,7 +31,7 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
   StopSource stop;
   const auto add_launch = [&](Dispatch dispatch) {
     stop.ThrowIfStopped(StopSource::kLong);
-    const uint64_t executable_bytes = ExecutableBytes(dispatch.ir);
+    const uint64_t executable_bytes = ExecutableBytes(dispatch.kernel());
     AddLaunch(std::move(dispatch));
     if (counted.insert(launches_.back().executable.get()).second) bytes_ += executable_bytes;
   };
@@ -51,12 +51,11 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
 void Plan::AddLaunch(Dispatch dispatch) {
   constexpr double kCostOfGroup = 20;
   launches_.push_back({
-      .executable =
-          dispatch.load ? dispatch.load(device_) : Compile(device_, dispatch.ir, dispatch.name),
+      .executable = Compile(device_, dispatch),
       .bindings = std::move(dispatch.bindings),
       .constants = {dispatch.constants.begin(), dispatch.constants.end()},
       .floats = std::move(dispatch.floats),
-      .spills_constants = SpillsConstants(device_, dispatch.ir),
+      .spills_constants = SpillsConstants(device_, dispatch.kernel()),
       .index_type = dispatch.index_type,
       .group_count = dispatch.group_count,
       .group_cost = kCostOfGroup + (dispatch.cost / static_cast<double>(dispatch.group_count)),

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "core/algorithms/product/tiled.h"
-#include "core/compiler/codegen/dispatch_writer.h"
+#include "core/compiler/codegen/generic_kernel.h"
 #include "core/device/traits.h"
 
 namespace sw::matmul {
@@ -23,8 +23,6 @@ struct Tiling {
   int64_t slab_depth;
   int widest_bits;
   double relative_cost;  // of each element of a tile
-  // Whether the loads follow the layouts, which takes a kernel for each pair of them.
-  bool follows_layouts;
 
   int64_t items_across() const { return side / item_side; }
   int64_t group_size() const { return items_across() * items_across(); }
@@ -45,9 +43,9 @@ struct Tiling {
 };
 
 constexpr auto kTilings = std::to_array<Tiling>({
-    {16, 2, 8, 64, 4.0, false},
-    {64, 4, 8, 64, 1.6, true},
-    {128, 8, 8, 32, 1.0, true},
+    {16, 2, 8, 64, 4.0},
+    {64, 4, 8, 64, 1.6},
+    {128, 8, 8, 32, 1.0},
 });
 
 // This many work-items keep a large GPU busy. Split-K supplies them, in chunks of at least
@@ -81,6 +79,47 @@ DType IndexType(const Product& product, std::span<const Storage> storages) {
   return IndexTypeFor(largest);
 }
 
+// The description of a generic kernel, so one serves every size and layout of a tiling and dtype.
+struct GenericFactor {
+  int64_t storage;
+  Symbol offset;
+  Symbol lines;
+  Symbol tiles;
+  Symbol line_stride;
+  Symbol depth_stride;
+  Symbol lies_across;
+  std::array<Symbol, kBatchAxes> batch_strides;
+};
+
+struct GenericProduct {
+  const Tiling* tiling;
+  GenericFactor left;
+  GenericFactor right;
+  std::array<Symbol, kBatchAxes> batch;
+  Symbol depth;
+  Symbol chunk_depth;
+  int64_t result_storage;
+  DType dtype;
+  DType index_type;
+};
+
+std::array<Symbol, kBatchAxes> Generalize(const BatchDims& dims, KernelArguments& arguments) {
+  std::array<Symbol, kBatchAxes> symbols;
+  std::ranges::transform(dims, symbols.begin(), [&](int64_t dim) { return arguments.Add(dim); });
+  return symbols;
+}
+
+GenericFactor Generalize(const Factor& factor, const Tiling& tiling, KernelArguments& arguments) {
+  return {.storage = arguments.Bind(factor.storage),
+          .offset = arguments.Add(factor.offset),
+          .lines = arguments.Add(factor.lines),
+          .tiles = arguments.Add(CeilDivide(factor.lines, tiling.side)),
+          .line_stride = arguments.Add(factor.line_stride),
+          .depth_stride = arguments.Add(factor.depth_stride),
+          .lies_across = arguments.Add(factor.lies_across()),
+          .batch_strides = Generalize(factor.batch_strides, arguments)};
+}
+
 // A constant for indexes into local memory, which are int32.
 Value Small(ir::Builder& builder, int64_t number) {
   return builder.Constant(DType::kInt32, number);
@@ -98,12 +137,12 @@ class Feed {
     Value line_count;
   };
 
-  Feed(DispatchWriter& writer, const Tiling& tiling, const Factor& factor, DType dtype,
-       const Start& start, bool lies_across)
+  Feed(GenericWriter& writer, const Tiling& tiling, const GenericFactor& factor, DType dtype,
+       const Start& start)
       : writer_(writer),
         builder_(writer.builder()),
         tiling_(tiling),
-        array_(factor.storage, dtype),
+        array_(static_cast<int>(factor.storage), dtype),
         local_(builder_.AddLocalArray(dtype, static_cast<uint32_t>(2 * tiling.slab_size()))),
         depth_stride_(writer.Size(factor.depth_stride)) {
     Value first = writer.Size(factor.offset) + (start.step * depth_stride_);
@@ -111,15 +150,18 @@ class Feed {
       first = first + (start.position[axis] * writer.Size(factor.batch_strides[axis]));
     }
     const Value line_stride = writer.Size(factor.line_stride);
-    // Neighbouring work-items load neighbouring elements, so that the loads coalesce.
-    const int64_t inner_count = lies_across ? tiling.side : tiling.slab_depth;
-    const int64_t outer_count = lies_across ? tiling.slab_depth : tiling.side;
-    Value outer = builder_.LocalId(DType::kInt32);
-    const Value inner = TakeDigit(outer, Small(builder_, inner_count));
-    for (int64_t i = 0; i < outer_count; i += tiling.group_size() / inner_count) {
-      const Value next = IndexAdd(outer, Small(builder_, i));
-      const Value line = lies_across ? inner : next;
-      const Value step = lies_across ? next : inner;
+    // The workgroup loads a slab in bands of lines. Within a band, neighbouring work-items load
+    // neighbouring elements, so that the loads coalesce. Only that choice depends on the layout.
+    const int64_t band = tiling.group_size() / tiling.slab_depth;
+    const Value item = builder_.LocalId(DType::kInt32);
+    const Value lies_across =
+        writer.Number(factor.lies_across, DType::kInt32) != Small(builder_, 0);
+    const Value steps = Small(builder_, tiling.slab_depth);
+    const Value first_line = Select(lies_across, item % Small(builder_, band), item / steps);
+    const Value step = Select(lies_across, item / Small(builder_, band), item % steps);
+    const Value first_place = IndexAdd(IndexMul(step, Small(builder_, tiling.pitch())), first_line);
+    for (int64_t i = 0; i < tiling.side; i += band) {
+      const Value line = IndexAdd(first_line, Small(builder_, i));
       // Lines and steps past the end repeat the last, so that loads need no condition.
       const Value real_line =
           Min(start.line + Convert(line, first.type()), start.line_count - writer.Index(1));
@@ -127,7 +169,7 @@ class Feed {
       const Value real_step = Min(wide_step, start.depth - writer.Index(1));
       elements_.push_back({.step = wide_step,
                            .index = first + (real_line * line_stride) + (real_step * depth_stride_),
-                           .place = IndexAdd(IndexMul(step, Small(builder_, tiling.pitch())), line),
+                           .place = IndexAdd(first_place, Small(builder_, i)),
                            .held = builder_.Variable(builder_.Constant(dtype, 0))});
     }
   }
@@ -162,10 +204,10 @@ class Feed {
     Value held;
   };
 
-  DispatchWriter& writer_;
+  GenericWriter& writer_;
   ir::Builder& builder_;
   const Tiling& tiling_;
-  DispatchWriter::Array array_;
+  GenericWriter::Array array_;
   int local_;
   Value depth_stride_;
   std::vector<Element> elements_;
@@ -210,7 +252,7 @@ class Sums {
     for (size_t i = 0; i < sums.size(); ++i) builder_.Set(sums_[i], sums[i]);
   }
 
-  void Store(DispatchWriter& writer, DispatchWriter::Array result, Value matrix,
+  void Store(GenericWriter& writer, GenericWriter::Array result, Value matrix,
              const Feed::Start& rows, const Feed::Start& columns) {
     const Value first_row = rows.line + Convert(first_row_, matrix.type());
     const Value first_column = columns.line + Convert(first_column_, matrix.type());
@@ -263,6 +305,36 @@ void SumChunk(ir::Builder& builder, const Tiling& tiling, Value depth, Feed& lef
                 });
 }
 
+Dispatch EmitProduct(const GenericProduct& product, std::span<const Storage> storages) {
+  const Tiling& tiling = *product.tiling;
+  GenericWriter writer(storages, static_cast<uint32_t>(tiling.group_size()), product.index_type);
+  Value group = writer.GroupNumber();
+  Feed::Start rows;
+  Feed::Start columns;
+  for (const auto& [start, factor] :
+       {std::pair(&columns, &product.right), std::pair(&rows, &product.left)}) {
+    const Value tile = TakeDigit(group, writer.Size(factor->tiles));
+    start->line = tile * writer.Index(tiling.side);
+    start->line_count = writer.Size(factor->lines);
+  }
+  const Value matrix = group;
+  for (size_t axis = kBatchAxes; axis-- > 0;) {
+    rows.position[axis] = TakeDigit(group, writer.Size(product.batch[axis]));
+  }
+  const Value chunk_depth = writer.Size(product.chunk_depth);
+  columns.position = rows.position;
+  columns.step = rows.step = group * chunk_depth;
+  columns.depth = rows.depth = Min(chunk_depth, writer.Size(product.depth) - rows.step);
+
+  Feed left(writer, tiling, product.left, product.dtype, rows);
+  Feed right(writer, tiling, product.right, product.dtype, columns);
+  Sums sums(writer.builder(), tiling, product.dtype);
+  SumChunk(writer.builder(), tiling, rows.depth, left, right, sums);
+  sums.Store(writer, {static_cast<int>(product.result_storage), product.dtype}, matrix, rows,
+             columns);
+  return std::move(writer).Finish();
+}
+
 }  // namespace
 
 bool GpuHasRoomForTiles(const DeviceTraits& device) {
@@ -280,35 +352,20 @@ int64_t GpuChunkDepth(const Product& product, const DeviceTraits& device) {
 Dispatch MultiplyOnGpu(const Product& product, const DeviceTraits& device,
                        std::span<const Storage> storages) {
   const Tiling& tiling = ChooseTiling(product, device);
-  DispatchWriter writer(storages, static_cast<uint32_t>(tiling.group_size()),
-                        IndexType(product, storages));
-  Value group = writer.GroupNumber();
-  Feed::Start rows;
-  Feed::Start columns;
-  for (const auto& [start, lines] :
-       {std::pair(&columns, product.right.lines), std::pair(&rows, product.left.lines)}) {
-    const Value tile = TakeDigit(group, writer.Size(CeilDivide(lines, tiling.side)));
-    start->line = tile * writer.Index(tiling.side);
-    start->line_count = writer.Size(lines);
-  }
-  const Value matrix = group;
-  for (size_t axis = kBatchAxes; axis-- > 0;) {
-    rows.position[axis] = TakeDigit(group, writer.Size(product.batch[axis]));
-  }
-  const Value chunk_depth = writer.Size(product.chunk_depth);
-  columns.position = rows.position;
-  columns.step = rows.step = group * chunk_depth;
-  columns.depth = rows.depth = Min(chunk_depth, writer.Size(product.depth) - rows.step);
-
-  Feed left(writer, tiling, product.left, product.dtype, rows,
-            tiling.follows_layouts && product.left.lies_across());
-  Feed right(writer, tiling, product.right, product.dtype, columns,
-             !tiling.follows_layouts || product.right.lies_across());
-  Sums sums(writer.builder(), tiling, product.dtype);
-  SumChunk(writer.builder(), tiling, rows.depth, left, right, sums);
-  sums.Store(writer, {product.result_storage, product.dtype}, matrix, rows, columns);
-  return std::move(writer).Finish(product.chunk_count() * tiling.TileCount(product),
-                                  product.cost());
+  KernelArguments arguments(storages);
+  const GenericProduct generic{.tiling = &tiling,
+                               .left = Generalize(product.left, tiling, arguments),
+                               .right = Generalize(product.right, tiling, arguments),
+                               .batch = Generalize(product.batch, arguments),
+                               .depth = arguments.Add(product.depth),
+                               .chunk_depth = arguments.Add(product.chunk_depth),
+                               .result_storage = arguments.Bind(product.result_storage),
+                               .dtype = product.dtype,
+                               .index_type = IndexType(product, storages)};
+  Dispatch dispatch = GenericDispatch(device, generic, EmitProduct, arguments);
+  dispatch.group_count = product.chunk_count() * tiling.TileCount(product);
+  dispatch.cost = product.cost();
+  return dispatch;
 }
 
 }  // namespace sw::matmul

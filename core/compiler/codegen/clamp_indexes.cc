@@ -12,8 +12,8 @@ using ir::Value;
 
 class Clamper {
  public:
-  Clamper(Dispatch& dispatch, std::span<const Storage> storages)
-      : dispatch_(dispatch), storages_(storages) {}
+  Clamper(Dispatch& dispatch, std::vector<IndexBound>& bounds)
+      : dispatch_(dispatch), bounds_(bounds) {}
 
   Value Replace(const ir::Instruction& old, const std::array<Value, 3>& in) {
     const Value last = LastIndex(old, in);
@@ -47,28 +47,37 @@ class Clamper {
     const DType type = UnsignedOfBits(Bits(index.type()));
     Value& last = lasts_[{binding, ItemSize(element), type}];
     if (last.exists()) return last;
-    const uint64_t count = storages_[dispatch_.bindings[binding].storage].bytes / ItemSize(element);
     const auto offset = static_cast<uint32_t>(dispatch_.constants.size() * sizeof(uint64_t));
     dispatch_.constants.emplace_back();
-    SetConstant(dispatch_.constants, offset, type,
-                std::clamp<uint64_t>(count, 1, MaxOf(index.type())) - 1);
+    bounds_.push_back({binding, ItemSize(element), index.type(), offset});
     return last = index.builder().Param(type, offset);
   }
 
   Dispatch& dispatch_;
-  std::span<const Storage> storages_;
+  std::vector<IndexBound>& bounds_;
   std::map<std::tuple<size_t, int, DType>, Value> lasts_;  // by binding, item size and index type
 };
 
 }  // namespace
 
-void ClampIndexes(Dispatch& dispatch, std::span<const Storage> storages) {
-  Clamper clamper(dispatch, storages);
+std::vector<IndexBound> ClampIndexes(Dispatch& dispatch) {
+  std::vector<IndexBound> bounds;
+  Clamper clamper(dispatch, bounds);
   dispatch.ir = ir::Rewrite(
       dispatch.ir, [&](ir::Builder&, const ir::Instruction& old, const std::array<Value, 3>& in) {
         return clamper.Replace(old, in);
       });
   dispatch.ir.constant_bytes = static_cast<uint32_t>(dispatch.constants.size() * sizeof(uint64_t));
+  return bounds;
+}
+
+void SetIndexBounds(Dispatch& dispatch, std::span<const IndexBound> bounds,
+                    std::span<const Storage> storages) {
+  for (const auto& [binding, item_size, index_type, offset] : bounds) {
+    const uint64_t count = storages[dispatch.bindings[binding].storage].bytes / item_size;
+    SetConstant(dispatch.constants, offset, index_type,
+                std::clamp<uint64_t>(count, 1, MaxOf(index_type)) - 1);
+  }
 }
 
 }  // namespace sw

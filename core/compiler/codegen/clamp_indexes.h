@@ -12,7 +12,17 @@
 
 namespace sw {
 
-// Adds the last index of each array to the dispatch's constants.
-void ClampIndexes(Dispatch& dispatch, std::span<const Storage> storages);
+// A field of the constants that holds the last index of a binding.
+struct IndexBound {
+  size_t binding;
+  int item_size;
+  DType index_type;
+  uint32_t offset;
+};
+
+// Adds such fields to the dispatch's constants, which SetIndexBounds fills in.
+std::vector<IndexBound> ClampIndexes(Dispatch& dispatch);
+void SetIndexBounds(Dispatch& dispatch, std::span<const IndexBound> bounds,
+                    std::span<const Storage> storages);
 
 }  // namespace sw

@@ -212,6 +212,12 @@ Ref<Executable> Compile(Device& device, const ir::Kernel& kernel, std::string_vi
   return device.kernels().GetOrMake<CachedExecutable>(ir::Serialize(kernel), make)->executable();
 }
 
+Ref<Executable> Compile(Device& device, const Dispatch& dispatch) {
+  if (dispatch.load) return dispatch.load(device);
+  return dispatch.shared ? dispatch.shared->Compiled(device, dispatch.name)
+                         : Compile(device, dispatch.ir, dispatch.name);
+}
+
 Ref<Executable> CompileWritten(Device& device, const ir::Kernel& outline, const std::string& code,
                                std::string_view name) {
   const auto make = [&] { return MakeExecutable(device, outline, name, &code); };

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/base/object.h"
+#include "core/base/cache.h"
 #include "core/compiler/graph/graph.h"
 #include "core/compiler/graph/indexes.h"
 
@@ -36,14 +36,24 @@ struct NativeLaunch {
   std::vector<Window> windows;  // one for each binding
 };
 
+// IR that many dispatches have in common, which remembers its executable (generic_kernel.h).
+class SharedKernel : public Cached {
+ public:
+  virtual const ir::Kernel& ir() const = 0;
+  virtual Ref<Executable> Compiled(Device& device, std::string_view name) = 0;
+};
+
 struct Dispatch {
   struct Binding {
     int storage;
     uint32_t access;  // SW_ACCESS_ bits
   };
 
+  const ir::Kernel& kernel() const { return shared ? shared->ir() : ir; }
+
   std::string name;  // for people; the plan gives one if there is none
   ir::Kernel ir;
+  Ref<SharedKernel> shared;  // in place of `ir`
   // If set, this supplies the executable, and `ir` is not compiled.
   std::function<Ref<Executable>(Device&)> load;
   std::vector<Binding> bindings;

@@ -10,9 +10,6 @@ namespace {
 
 using ir::Value;
 
-// Arrays of this size and more are taken not to fit the CPU's caches.
-constexpr uint64_t kStreamingBytes = uint64_t{16} << 20;
-
 DType StoredType(DType type) { return type == DType::kBool ? DType::kUint8 : HeldAs(type); }
 
 }  // namespace

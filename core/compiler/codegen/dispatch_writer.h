@@ -9,6 +9,7 @@
 // size compiles nothing.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <map>
 #include <span>
@@ -16,6 +17,9 @@
 #include "core/compiler/codegen/dispatch.h"
 
 namespace sw {
+
+// Arrays of this size and more are taken not to fit the CPU's caches.
+inline constexpr uint64_t kStreamingBytes = uint64_t{16} << 20;
 
 class DispatchWriter {
  public:
@@ -34,6 +38,7 @@ class DispatchWriter {
                  bool streams_large_arrays = false);
 
   ir::Builder& builder() { return builder_; }
+  DType index_type() const { return dispatch_.index_type; }
   ir::Value Index(int64_t constant) { return builder_.Constant(dispatch_.index_type, constant); }
   // Size and Param each add a field to the dispatch's constants, and return its value.
   ir::Value Size(int64_t value) { return Param(dispatch_.index_type, value); }
@@ -69,23 +74,36 @@ class DispatchWriter {
   std::map<int, int> bindings_;
 };
 
-// Division of an index by a size that is known when the dispatch is made.
-//
-// `number` must not be negative. `size` is the field of the constants that holds `divisor`. GPUs
-// have no integer division instruction, so with `multiplies` a 32-bit division becomes a
-// multiplication and a shift. That needs int64 and two more fields.
+// GPUs have no integer division instruction, so a division of a 32-bit index becomes a
+// multiplication and a shift. These are Granlund and Montgomery's, for numbers of 31 bits.
+struct Reciprocal {
+  explicit Reciprocal(int64_t divisor)
+      : shift(31 + std::min<uint64_t>(std::bit_width(static_cast<uint64_t>(divisor) - 1), 31)),
+        factor(((uint64_t{1} << shift) / divisor) + 1) {}
+
+  uint64_t shift;
+  uint64_t factor;
+};
+
+// Two ways to divide an index that is not negative. The first needs int64.
+inline ir::Value TimesReciprocal(ir::Value number, ir::Value factor, ir::Value shift) {
+  const auto wide = [](ir::Value narrow) { return Convert(narrow, DType::kUint64); };
+  const ir::Value product = wide(Convert(number, DType::kUint32)) * wide(factor);
+  return Convert(product >> wide(shift), number.type());
+}
+inline ir::Value UnsignedQuotient(ir::Value number, ir::Value divisor) {
+  const DType natural = UnsignedOfBits(Bits(number.type()));
+  return Convert(Convert(number, natural) / Convert(divisor, natural), number.type());
+}
+
+// Divides an index by a size that is known when the dispatch is made. `size` is the field of the
+// constants that holds `divisor`. With `multiplies`, two more fields may hold its Reciprocal.
 inline ir::Value Quotient(DispatchWriter& writer, ir::Value number, ir::Value size, int64_t divisor,
                           bool multiplies) {
-  const DType natural = UnsignedOfBits(Bits(number.type()));
-  if (!multiplies || natural != DType::kUint32) {
-    return Convert(Convert(number, natural) / Convert(size, natural), number.type());
-  }
-  // Granlund and Montgomery's factor for numbers of 31 bits.
-  const int shift = 31 + static_cast<int>(std::bit_width(static_cast<uint64_t>(divisor) - 1));
-  const uint64_t factor = ((uint64_t{1} << shift) / divisor) + 1;
-  const auto wide = [](ir::Value narrow) { return Convert(narrow, DType::kUint64); };
-  const ir::Value product = wide(Convert(number, natural)) * wide(writer.Param(natural, factor));
-  return Convert(product >> wide(writer.Param(natural, shift)), number.type());
+  if (!multiplies || Bits(number.type()) != 32) return UnsignedQuotient(number, size);
+  const Reciprocal reciprocal(divisor);
+  const ir::Value factor = writer.Param(DType::kUint32, reciprocal.factor);
+  return TimesReciprocal(number, factor, writer.Param(DType::kUint32, reciprocal.shift));
 }
 
 }  // namespace sw

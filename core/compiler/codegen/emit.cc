@@ -1,7 +1,9 @@
 #include "core/compiler/codegen/emit.h"
 
 namespace sw {
+namespace {
 
+// The nest's running time, in nanoseconds on one CPU core.
 double EstimateCost(const LoopNest& nest) {
   constexpr double kPerByte = 0.05;
   constexpr double kPerInstruction = 0.06;
@@ -10,12 +12,23 @@ double EstimateCost(const LoopNest& nest) {
   return per_element * static_cast<double>(ElementCount(nest.extents));
 }
 
-Dispatch EmitKernel(const LoopNest& nest, const Schedule& schedule,
-                    std::span<const Storage> storages) {
-  if (nest.has_rows()) return EmitRows(nest, schedule, storages);
-  if (schedule.cross_axis) return EmitTranspose(nest, schedule, storages);
-  return nest.reduction ? EmitReduction(nest, schedule, storages)
-                        : EmitMap(nest, schedule, storages);
+Dispatch EmitGeneric(const GenericNest& generic, std::span<const Storage> storages) {
+  if (generic.nest.has_rows()) return EmitRows(generic, storages);
+  if (generic.schedule.cross_axis) return EmitTranspose(generic, storages);
+  return generic.nest.reduction ? EmitReduction(generic, storages) : EmitMap(generic, storages);
+}
+
+}  // namespace
+
+Dispatch EmitKernel(const Graph& graph, LoopNest nest, Schedule schedule) {
+  const int64_t group_count = schedule.group_count();
+  const double cost = EstimateCost(nest);
+  KernelArguments arguments(graph.storages());
+  const GenericNest generic = Generalize(std::move(nest), std::move(schedule), arguments);
+  Dispatch dispatch = GenericDispatch(graph.device(), generic, EmitGeneric, arguments);
+  dispatch.group_count = group_count;
+  dispatch.cost = cost;
+  return dispatch;
 }
 
 }  // namespace sw

@@ -11,19 +11,13 @@
 
 namespace sw {
 
-Dispatch EmitKernel(const LoopNest& nest, const Schedule& schedule,
-                    std::span<const Storage> storages);
+// Emits IR only for the first nest of each class (generic_nest.h).
+Dispatch EmitKernel(const Graph& graph, LoopNest nest, Schedule schedule);
 
 // EmitKernel chooses among these: one for each kind of nest, and one for a map with square tiles.
-Dispatch EmitMap(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages);
-Dispatch EmitReduction(const LoopNest& nest, const Schedule& schedule,
-                       std::span<const Storage> storages);
-Dispatch EmitRows(const LoopNest& nest, const Schedule& schedule,
-                  std::span<const Storage> storages);
-Dispatch EmitTranspose(const LoopNest& nest, const Schedule& schedule,
-                       std::span<const Storage> storages);
-
-// Estimates the nest's running time, in nanoseconds on one CPU core.
-double EstimateCost(const LoopNest& nest);
+Dispatch EmitMap(const GenericNest& generic, std::span<const Storage> storages);
+Dispatch EmitReduction(const GenericNest& generic, std::span<const Storage> storages);
+Dispatch EmitRows(const GenericNest& generic, std::span<const Storage> storages);
+Dispatch EmitTranspose(const GenericNest& generic, std::span<const Storage> storages);
 
 }  // namespace sw

@@ -13,12 +13,12 @@ using Values = NestWriter::Values;
 
 class MapEmitter {
  public:
-  MapEmitter(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages)
-      : nest_(nest),
-        schedule_(schedule),
-        writer_(nest, schedule, storages),
+  MapEmitter(const GenericNest& generic, std::span<const Storage> storages)
+      : nest_(generic.nest),
+        schedule_(generic.schedule),
+        writer_(generic, storages),
         b_(writer_.builder()),
-        team_(writer_, nest, schedule) {}
+        team_(writer_) {}
 
   Dispatch Emit() && {
     if (schedule_.packed_rows > 0) {
@@ -28,7 +28,7 @@ class MapEmitter {
         points.size() == 1 ? Map(points[0]) : MapUnrolled(points);
       });
     }
-    return std::move(writer_).Finish(schedule_.group_count(), EstimateCost(nest_));
+    return std::move(writer_).Finish();
   }
 
  private:
@@ -87,9 +87,8 @@ class MapEmitter {
 
 }  // namespace
 
-Dispatch EmitMap(const LoopNest& nest, const Schedule& schedule,
-                 std::span<const Storage> storages) {
-  return MapEmitter(nest, schedule, storages).Emit();
+Dispatch EmitMap(const GenericNest& generic, std::span<const Storage> storages) {
+  return MapEmitter(generic, storages).Emit();
 }
 
 }  // namespace sw

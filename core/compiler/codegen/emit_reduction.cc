@@ -17,15 +17,14 @@ using Values = NestWriter::Values;
 
 class ReductionEmitter {
  public:
-  ReductionEmitter(const LoopNest& nest, const Schedule& schedule,
-                   std::span<const Storage> storages)
-      : nest_(nest),
-        reduction_(nest.reduction.value_or(Reduction{})),
-        schedule_(schedule),
-        keys_(nest, nest.reduced_term, reduction_, schedule),
-        writer_(nest, schedule, storages),
+  ReductionEmitter(const GenericNest& generic, std::span<const Storage> storages)
+      : nest_(generic.nest),
+        reduction_(nest_.reduction.value_or(Reduction{})),
+        schedule_(generic.schedule),
+        keys_(nest_, nest_.reduced_term, reduction_, schedule_),
+        writer_(generic, storages),
         b_(writer_.builder()),
-        team_(writer_, nest, schedule) {}
+        team_(writer_) {}
 
   Dispatch Emit() && {
     if (nest_.IsReduced(schedule_.lane_axis)) {
@@ -33,7 +32,7 @@ class ReductionEmitter {
     } else {
       team_.ForTile([&](std::span<const Point> points) { ReduceInEachLane(points); });
     }
-    return std::move(writer_).Finish(schedule_.group_count(), EstimateCost(nest_));
+    return std::move(writer_).Finish();
   }
 
  private:
@@ -46,8 +45,7 @@ class ReductionEmitter {
     if (schedule_.chunks > 1 && schedule_.interleaves_chunks) {
       stride = writer_.Size(schedule_.chunks);
     } else if (schedule_.chunks > 1) {
-      const Value length =
-          writer_.Size((schedule_.steps + schedule_.chunks - 1) / schedule_.chunks);
+      const Value length = writer_.Size(writer_.generic().chunk_steps);
       first = IndexMul(first, length);
       end = Min(end, IndexAdd(first, length));
     }
@@ -168,9 +166,8 @@ class ReductionEmitter {
 
 }  // namespace
 
-Dispatch EmitReduction(const LoopNest& nest, const Schedule& schedule,
-                       std::span<const Storage> storages) {
-  return ReductionEmitter(nest, schedule, storages).Emit();
+Dispatch EmitReduction(const GenericNest& generic, std::span<const Storage> storages) {
+  return ReductionEmitter(generic, storages).Emit();
 }
 
 }  // namespace sw

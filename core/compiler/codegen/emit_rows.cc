@@ -1,9 +1,17 @@
 // The kernel for a nest of rows. A team reads its row once, and keeps it in registers while it
 // reduces it.
+//
+// The points of a work-item lie a fixed distance apart, which makes for cheap addresses. In a team
+// of a fixed size, that distance is the size. A variable team consists of runs of 32 work-items
+// instead, each with a contiguous part of the row, and those past its end skip the arithmetic.
 
+#include <bit>
+
+#include "core/compiler/codegen/accumulator.h"
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/codegen/team.h"
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/schedule/order_keys.h"
 #include "core/compiler/schedule/row_terms.h"
 
@@ -15,77 +23,158 @@ using Point = NestWriter::Point;
 
 class RowEmitter {
  public:
-  RowEmitter(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages)
-      : nest_(nest),
-        schedule_(schedule),
-        terms_(PlaceRowTerms(nest)),
-        writer_(nest, schedule, storages),
-        team_(writer_, nest, schedule),
-        values_(writer_.NoValues(schedule.unroll)) {}
+  RowEmitter(const GenericNest& generic, std::span<const Storage> storages)
+      : nest_(generic.nest),
+        schedule_(generic.schedule),
+        terms_(PlaceRowTerms(nest_)),
+        writer_(generic, storages),
+        b_(writer_.builder()),
+        team_(writer_),
+        values_(writer_.NoValues(schedule_.unroll)) {}
 
   Dispatch Emit() && {
-    const Value length = team_.lane_extent;
-    for (int i = 0; i < schedule_.unroll; ++i) {
-      Point& point = points_.emplace_back(Point{team_.indices});
-      const Value index = IndexAdd(team_.lane, writer_.Index(i * int64_t{schedule_.team_size}));
-      point.indices[schedule_.lane_axis] = index;
-      is_in_row_.push_back(i == 0 || i < schedule_.whole_points ? Value() : index < length);
-      point.exists = team_.Where(is_in_row_.back());
-    }
-    if (schedule_.whole_points > 0) {
-      Sweeps();
+    if (schedule_.has_variable_teams) {
+      EmitForVariableTeams();
     } else {
-      writer_.builder().If(team_.lane < length, [&] { Sweeps(); });
+      EmitForFixedTeams();
     }
-    return std::move(writer_).Finish(schedule_.group_count(), EstimateCost(nest_));
+    return std::move(writer_).Finish();
   }
 
  private:
-  void Sweeps() {
-    const int last = SweepOfStore(nest_, terms_, 0);
-    for (int sweep = 0; sweep <= last; ++sweep) {
-      for (int t = 0; t < std::ssize(terms_); ++t) {
-        if (terms_[t].sweep == sweep && nest_.terms[t].kind == Term::Kind::kReduce) Reduce(t);
+  void EmitForFixedTeams() {
+    PlacePoints(team_.lane, schedule_.team_size);
+    for (Point& point : points_) point.exists = team_.Where(point.exists);
+    const auto sweeps = [&] {
+      for (int sweep = 0; sweep <= LastSweep(); ++sweep) {
+        for (const int t : ReductionsOf(sweep)) FinishReduction(t, CombinePoints(t));
+        Evaluate(sweep);
+        Write(sweep, /*elements=*/false);
+        Write(sweep, /*elements=*/true);
       }
-      writer_.Evaluate(points_, schedule_.lane_axis, values_,
-                       [&](int term) { return terms_[term].sweep == sweep; });
-      for (size_t i = 0; i < nest_.stores.size(); ++i) {
-        if (SweepOfStore(nest_, terms_, i) == sweep) Write(nest_.stores[i]);
-      }
+    };
+    schedule_.whole_points > 0 ? sweeps() : b_.If(team_.lane < team_.lane_extent, sweeps);
+  }
+
+  void EmitForVariableTeams() {
+    const Value in_run = team_.lane & writer_.Index(ir::kLeastVariableTeam - 1);
+    const Value first =
+        IndexAdd(IndexMul(team_.lane - in_run, writer_.Index(schedule_.unroll)), in_run);
+    PlacePoints(first, ir::kLeastVariableTeam);
+    const Value has_points = team_.Where(first < team_.lane_extent);
+    const std::vector<Point> whole_row(points_.size(), {team_.indices, team_.exists});
+    for (int sweep = 0; sweep <= LastSweep(); ++sweep) {
+      writer_.Evaluate(whole_row, schedule_.lane_axis, values_,
+                       [&](int t) { return terms_[t].sweep == sweep && !terms_[t].is_element; });
+      Write(sweep, /*elements=*/false);
+      SweepIf(has_points, sweep);
     }
   }
 
-  void Reduce(int t) {
+  // The rest of a sweep, with the reductions that follow it. Variables carry the values that are
+  // still needed out of the branch.
+  void SweepIf(Value condition, int sweep) {
+    std::vector<std::pair<Value*, Value>> kept;
+    for (size_t t = 0; t < terms_.size(); ++t) {
+      if (terms_[t].sweep != sweep || !terms_[t].is_element || terms_[t].last_use == sweep)
+        continue;
+      const Term& term = nest_.terms[t];
+      const DType type =
+          term.kind == Term::Kind::kPosition ? schedule_.index_type : HeldAs(term.dtype);
+      for (auto& values : values_) kept.emplace_back(&values[t], b_.Variable(b_.Constant(type, 0)));
+    }
+    std::vector<std::pair<int, Accumulator>> totals;
+    for (const int t : ReductionsOf(sweep + 1)) {
+      totals.emplace_back(
+          t, Accumulator(b_, nest_.terms[t].reduction, KeysOf(t).type(), schedule_.index_type));
+    }
+    b_.If(condition, [&] {
+      Evaluate(sweep);
+      Write(sweep, /*elements=*/true);
+      for (const auto& [value, variable] : kept) b_.Set(variable, *value);
+      for (auto& [t, total] : totals) total.Take({CombinePoints(t)}, {}, /*comes_later=*/false);
+    });
+    for (const auto& [value, variable] : kept) *value = b_.Get(variable);
+    for (const auto& [t, total] : totals) FinishReduction(t, total.Get().value);
+  }
+
+  // The first point is taken to be in the row.
+  void PlacePoints(Value first, int64_t distance) {
+    for (int i = 0; i < schedule_.unroll; ++i) {
+      const Value index = IndexAdd(first, writer_.Index(i * distance));
+      const bool is_whole = i == 0 || i < schedule_.whole_points;
+      is_in_row_.push_back(is_whole ? Value() : index < team_.lane_extent);
+      points_.push_back({team_.indices, is_in_row_.back()});
+      points_.back().indices[schedule_.lane_axis] = index;
+    }
+  }
+
+  int LastSweep() const { return SweepOfStore(nest_, terms_, 0); }
+
+  // Those that end at the start of the sweep.
+  std::vector<int> ReductionsOf(int sweep) const {
+    std::vector<int> reductions;
+    for (int t = 0; t < std::ssize(terms_); ++t) {
+      if (terms_[t].sweep == sweep && nest_.terms[t].kind == Term::Kind::kReduce) {
+        reductions.push_back(t);
+      }
+    }
+    return reductions;
+  }
+
+  void Evaluate(int sweep) {
+    writer_.Evaluate(points_, schedule_.lane_axis, values_,
+                     [&](int term) { return terms_[term].sweep == sweep; });
+  }
+
+  OrderKeys KeysOf(int t) const {
+    return {nest_, nest_.terms[t].inputs[0], nest_.terms[t].reduction, schedule_};
+  }
+
+  // The work-item's own part of a reduction.
+  Value CombinePoints(int t) {
     const Term& term = nest_.terms[t];
-    const ir::Op combine = term.reduction.combine;
-    const OrderKeys keys(nest_, term.inputs[0], term.reduction, schedule_);
+    const OrderKeys keys = KeysOf(t);
     const auto element = [&](size_t i) {
       return keys.Encode(writer_.ToReduce(values_[i], term.inputs[0]));
     };
     Value total = element(0);
     for (size_t i = 1; i < points_.size(); ++i) {
-      const Value more = Apply(combine, total, element(i));
+      const Value more = Apply(term.reduction.combine, total, element(i));
       total = is_in_row_[i].exists() ? Select(is_in_row_[i], more, total) : more;
     }
-    if (schedule_.team_size > 1) total = TeamReduce(total, {combine, schedule_.team_size});
-    total = keys.Decode(total);
+    return total;
+  }
+
+  void FinishReduction(int t, Value own) {
+    const Term& term = nest_.terms[t];
+    const ir::Op combine = term.reduction.combine;
+    Value total = KeysOf(t).Decode(team_.Reduce(own, combine));
     if (combine == ir::Op::kAdd) total = total + total.Like(0);  // Any sum starts from +0.
     if (term.reduction.averages) total = writer_.Average(total);
     for (std::vector<Value>& values : values_) values[t] = Cast(total, term.dtype);
   }
 
-  void Write(const Store& store) {
-    if ((store.access.VaryingAxes() & nest_.reduced_axes) == 0) {
-      const Point leader{team_.indices, team_.Where(team_.lane < writer_.Index(1))};
-      return writer_.StoreTerm(store, leader, values_[0]);
+  // Makes the sweep's stores of elements, or else those of one value for each row.
+  void Write(int sweep, bool elements) {
+    for (size_t s = 0; s < nest_.stores.size(); ++s) {
+      const Store& store = nest_.stores[s];
+      const bool has_elements = (store.access.VaryingAxes() & nest_.reduced_axes) != 0;
+      if (SweepOfStore(nest_, terms_, s) != sweep || has_elements != elements) continue;
+      if (!elements) {
+        const Point leader{team_.indices, team_.Where(team_.lane < writer_.Index(1))};
+        writer_.StoreTerm(store, leader, values_[0]);
+        continue;
+      }
+      for (size_t i = 0; i < points_.size(); ++i) writer_.StoreTerm(store, points_[i], values_[i]);
     }
-    for (size_t i = 0; i < points_.size(); ++i) writer_.StoreTerm(store, points_[i], values_[i]);
   }
 
   const LoopNest& nest_;
   const Schedule& schedule_;
   const std::vector<RowTerm> terms_;
   NestWriter writer_;
+  ir::Builder& b_;
   Team team_;
   std::vector<Point> points_;
   std::vector<Value> is_in_row_;  // of each point; nothing where it always is
@@ -94,9 +183,8 @@ class RowEmitter {
 
 }  // namespace
 
-Dispatch EmitRows(const LoopNest& nest, const Schedule& schedule,
-                  std::span<const Storage> storages) {
-  return RowEmitter(nest, schedule, storages).Emit();
+Dispatch EmitRows(const GenericNest& generic, std::span<const Storage> storages) {
+  return RowEmitter(generic, storages).Emit();
 }
 
 }  // namespace sw

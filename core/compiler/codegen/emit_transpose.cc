@@ -16,17 +16,17 @@ using Point = NestWriter::Point;
 
 class SquareEmitter {
  public:
-  SquareEmitter(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages)
-      : nest_(nest),
-        schedule_(schedule),
-        cross_axis_(schedule.cross_axis.value_or(0)),
-        rows_at_once_(schedule.group_size / schedule.square_size),
-        writer_(nest, schedule, storages),
+  SquareEmitter(const GenericNest& generic, std::span<const Storage> storages)
+      : nest_(generic.nest),
+        schedule_(generic.schedule),
+        cross_axis_(schedule_.cross_axis.value_or(0)),
+        rows_at_once_(schedule_.group_size / schedule_.square_size),
+        writer_(generic, storages),
         b_(writer_.builder()),
-        team_(writer_, nest, schedule) {
-    for (const int term : schedule.crosswise_terms) {
-      const DType type = HeldAs(nest.terms[term].dtype);
-      const auto length = static_cast<uint32_t>(schedule.square_size * schedule.square_pitch);
+        team_(writer_) {
+    for (const int term : schedule_.crosswise_terms) {
+      const DType type = HeldAs(nest_.terms[term].dtype);
+      const auto length = static_cast<uint32_t>(schedule_.square_size * schedule_.square_pitch);
       tiles_.push_back(
           {term, b_.AddLocalArray(type == DType::kBool ? DType::kUint8 : type, length)});
     }
@@ -38,7 +38,7 @@ class SquareEmitter {
     ForRows(along, across, [&](const Rows& rows) { Stage(rows); });
     b_.Barrier();
     ForRows(across, along, [&](const Rows& rows) { Compute(rows); });
-    return std::move(writer_).Finish(schedule_.group_count(), EstimateCost(nest_));
+    return std::move(writer_).Finish();
   }
 
  private:
@@ -144,9 +144,8 @@ class SquareEmitter {
 
 }  // namespace
 
-Dispatch EmitTranspose(const LoopNest& nest, const Schedule& schedule,
-                       std::span<const Storage> storages) {
-  return SquareEmitter(nest, schedule, storages).Emit();
+Dispatch EmitTranspose(const GenericNest& generic, std::span<const Storage> storages) {
+  return SquareEmitter(generic, storages).Emit();
 }
 
 }  // namespace sw

@@ -3,6 +3,7 @@
 #include "core/compiler/codegen/clamp_indexes.h"
 #include "core/compiler/codegen/compile.h"
 #include "core/compiler/codegen/emit.h"
+#include "core/compiler/fusion/repeats.h"
 #include "core/compiler/schedule/merge.h"
 #include "core/device/device.h"
 
@@ -12,13 +13,14 @@ namespace {
 void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
                const std::function<void(Dispatch)>& on_dispatch) {
   Simplify(nest);
-  const Schedule schedule = ScheduleNest(nest, graph.storages(), device);
+  Schedule schedule = ScheduleNest(nest, graph.storages(), device);
   Dump("schedule", [&] { return ToText(nest) + ToText(schedule); });
   std::optional<LoopNest> rest;
   if (schedule.chunks > 1) rest = SplitReduction(nest, schedule, graph);
 
-  Dispatch dispatch = EmitKernel(nest, schedule, graph.storages());
-  dispatch.name = nest.ops.empty() ? "copy" : absl::StrJoin(nest.ops, ", ");
+  std::string name = nest.ops.empty() ? "copy" : absl::StrJoin(nest.ops, ", ");
+  Dispatch dispatch = EmitKernel(graph, std::move(nest), std::move(schedule));
+  dispatch.name = std::move(name);
   on_dispatch(std::move(dispatch));
   if (rest) LowerNest(device, graph, *std::move(rest), on_dispatch);
 }
@@ -29,10 +31,10 @@ void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> res
                 const std::function<void(Dispatch)>& on_dispatch,
                 const std::function<void(const Node&)>& on_node) {
   const auto add = [&](Dispatch dispatch) {
-    if (device.traits().speculates_loads() && !dispatch.load) {
-      ClampIndexes(dispatch, graph.storages());
+    if (!dispatch.load && !dispatch.shared && device.traits().speculates_loads()) {
+      SetIndexBounds(dispatch, ClampIndexes(dispatch), graph.storages());
     }
-    if (!dispatch.load) Dump("ir", [&] { return ir::ToText(dispatch.ir); });
+    if (!dispatch.load) Dump("ir", [&] { return ir::ToText(dispatch.kernel()); });
     on_dispatch(std::move(dispatch));
   };
   graph.ResolveReferences();
@@ -41,6 +43,7 @@ void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> res
   Dump("fused", [&] { return ToText(stages); });
   stages = MergeStages(graph, results, std::move(stages), LimitsFor(device));
   Dump("merged", [&] { return ToText(stages); });
+  MarkVariableNumbers(stages);
   for (Stage& stage : stages) {
     if (auto* nest = std::get_if<LoopNest>(&stage)) {
       LowerNest(graph.device(), graph, std::move(*nest), add);

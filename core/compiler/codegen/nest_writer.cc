@@ -1,18 +1,28 @@
 #include "core/compiler/codegen/nest_writer.h"
 
+#include <algorithm>
+
 #include "core/compiler/graph/conversion.h"
 
 namespace sw {
 
 using ir::Value;
 
-NestWriter::NestWriter(const LoopNest& nest, const Schedule& schedule,
-                       std::span<const Storage> storages)
-    : DispatchWriter(storages, schedule.group_size, schedule.index_type,
-                     schedule.streams_large_arrays),
-      nest_(nest),
-      schedule_(schedule),
-      varying_axes_(nest.VaryingAxes()) {}
+NestWriter::NestWriter(const GenericNest& generic, std::span<const Storage> storages)
+    : GenericWriter(storages, generic.schedule.group_size, generic.schedule.index_type,
+                    generic.schedule.streams_large_arrays),
+      generic_(generic),
+      nest_(generic.nest),
+      schedule_(generic.schedule),
+      varying_axes_(nest_.VaryingAxes()) {}
+
+Value NestWriter::Divide(Value number, Symbol divisor) {
+  if (!schedule_.multiplies_to_divide || Bits(number.type()) != 32) {
+    return UnsignedQuotient(number, Size(divisor));
+  }
+  const Value factor = Number(divisor + 1, DType::kUint32);
+  return TimesReciprocal(number, factor, Number(divisor + 2, DType::kUint32));
+}
 
 // With several points all loads come first, so that they are in flight together.
 void NestWriter::Evaluate(std::span<const Point> points, size_t axis, Values& values,
@@ -60,8 +70,7 @@ Value NestWriter::ToReduce(const std::vector<Value>& terms, int term) const {
 
 Value NestWriter::Average(Value sum) {
   const DType type = PartOf(sum.type());
-  Value& divisor = divisors_[type];
-  if (!divisor.exists()) divisor = Param(type, ToBits(nest_.divisor, type));
+  const Value divisor = Number(nest_.divisor, type);
   const Value real = sum.real() / divisor;
   return IsComplex(sum.type()) ? Value(real, sum.imaginary() / divisor) : real;
 }
@@ -99,40 +108,23 @@ void NestWriter::StoreTerm(const sw::Store& store, const Point& point,
 
 // The lane axis is added last, so that a work-item's unrolled elements share the rest of the sum.
 Value NestWriter::Address(const Access& access, const Point& point, Value further, int64_t shift) {
-  if (point.unwrapped != nullptr && RunsThroughRows(access, nest_.extents)) {
+  const size_t lane_axis = schedule_.lane_axis;
+  if (point.unwrapped != nullptr &&
+      std::ranges::count(generic_.through_rows, access.strides[lane_axis]) > 0) {
     return Address(access, *point.unwrapped, further, shift);
   }
-  const int64_t start = access.offset - shift;
-  Value& offset = offsets_[{access.storage, start}];
-  if (!offset.exists()) offset = start == 0 ? Index(0) : Size(start);
-  const std::vector<Value>& strides = Strides(access.strides);
-  Value address = offset;
-  for (size_t axis = 0; axis < strides.size(); ++axis) {
-    if (axis == schedule_.lane_axis) continue;
-    address = IndexAdd(address, IndexMul(point.indices[axis], strides[axis]));
+  const auto along = [&](size_t axis) {
+    return IndexMul(point.indices[axis], Size(access.strides[axis]));
+  };
+  Value address = Size(access.offset);
+  for (size_t axis = 0; axis < access.strides.size(); ++axis) {
+    if (axis != lane_axis) address = IndexAdd(address, along(axis));
   }
   if (further.exists()) address = IndexAdd(address, Convert(further, schedule_.index_type));
-  address =
-      IndexAdd(address, IndexMul(point.indices[schedule_.lane_axis], strides[schedule_.lane_axis]));
+  address = IndexAdd(address, along(lane_axis));
   return IndexAdd(address, Index(shift));
 }
 
-const std::vector<Value>& NestWriter::Strides(const Dims& strides) {
-  std::vector<Value>& values = strides_[strides];
-  const size_t second_axis = schedule_.packed_rows > 0
-                                 ? strides.size() - 1
-                                 : schedule_.cross_axis.value_or(schedule_.lane_axis);
-  for (size_t axis = values.size(); axis < strides.size(); ++axis) {
-    const int64_t stride = strides[axis];
-    const bool is_fixed =
-        stride == 0 || (stride == 1 && (axis == schedule_.lane_axis || axis == second_axis));
-    values.push_back(is_fixed ? Index(stride) : Size(stride));
-  }
-  return values;
-}
-
-// Float literals become part of the kernel, where targets can exploit them. Integers do not, since
-// they are often sizes or counters, and each new one would compile another kernel.
 Value NestWriter::ScalarValue(const Term& term) {
   if (std::holds_alternative<double>(term.scalar)) {
     const DType part = PartOf(term.dtype);

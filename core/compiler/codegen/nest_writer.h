@@ -1,18 +1,14 @@
-// Writes the IR for the body of a loop nest.
-//
-// Sizes, offsets and strides go into the dispatch's constants, so the IR depends only on the class
-// of the layouts: which strides are 0 or 1, and which accesses have the same strides.
+// Writes the IR for the body of a generic nest.
 #pragma once
 
 #include <map>
 #include <span>
 
-#include "core/compiler/codegen/dispatch_writer.h"
-#include "core/compiler/schedule/schedule.h"
+#include "core/compiler/codegen/generic_nest.h"
 
 namespace sw {
 
-class NestWriter : public DispatchWriter {
+class NestWriter : public GenericWriter {
  public:
   // One iteration of the nest: its index along each axis, and the condition that it is in bounds.
   // `exists` is empty if it always is.
@@ -24,7 +20,11 @@ class NestWriter : public DispatchWriter {
     const Point* unwrapped = nullptr;
   };
 
-  NestWriter(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages);
+  NestWriter(const GenericNest& generic, std::span<const Storage> storages);
+
+  const GenericNest& generic() const { return generic_; }
+  // Divides an index by one of the schedule's counts, or by its chunks.
+  ir::Value Divide(ir::Value number, Symbol divisor);
 
   // By point, then by term.
   using Values = std::vector<std::vector<ir::Value>>;
@@ -55,16 +55,13 @@ class NestWriter : public DispatchWriter {
   // Term.
   ir::Value Address(const Access& access, const Point& point, ir::Value further = {},
                     int64_t shift = 0);
-  const std::vector<ir::Value>& Strides(const Dims& strides);
   ir::Value ScalarValue(const Term& term);
 
+  const GenericNest& generic_;
   const LoopNest& nest_;
   const Schedule& schedule_;
   const std::vector<uint64_t> varying_axes_;
-  std::map<Dims, std::vector<ir::Value>> strides_;
-  std::map<std::pair<int, int64_t>, ir::Value> offsets_;  // by storage and value
   std::map<const Term*, ir::Value> scalars_;
-  std::map<DType, ir::Value> divisors_;
 };
 
 }  // namespace sw

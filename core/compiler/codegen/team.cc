@@ -2,27 +2,26 @@
 
 #include <bit>
 
-#include "core/compiler/codegen/dispatch_writer.h"
-
 namespace sw {
 
 using ir::Value;
 
-Team::Team(NestWriter& writer, const LoopNest& nest, const Schedule& schedule)
-    : indices(nest.extents.size() + 1, writer.Index(0)),
-      lane_extent(writer.Size(nest.extents[schedule.lane_axis])),
-      writer_(writer),
-      nest_(nest),
-      schedule_(schedule) {
+Team::Team(NestWriter& writer)
+    : writer_(writer), nest_(writer.generic().nest), schedule_(writer.generic().schedule) {
+  indices.assign(nest_.extents.size() + 1, writer_.Index(0));
+  lane_extent = writer_.Size(nest_.extents[schedule_.lane_axis]);
   Value team = writer_.GroupNumber();
   lane = writer_.builder().LocalId(schedule_.index_type);
-  const auto fixed_or_variable = [&](int64_t value) {
-    return schedule_.has_variable_teams ? writer_.Size(value) : writer_.Index(value);
-  };
-  size = fixed_or_variable(schedule_.team_size);
+  size = writer_.Index(schedule_.team_size);
   if (schedule_.has_variable_teams || schedule_.team_size < schedule_.group_size) {
-    team = IndexAdd(IndexMul(team, fixed_or_variable(schedule_.group_size / schedule_.team_size)),
-                    lane >> fixed_or_variable(std::countr_zero(schedule_.team_size)));
+    Value bits = writer_.Index(std::countr_zero(schedule_.team_size));
+    Value teams_in_group = writer_.Index(schedule_.group_size / schedule_.team_size);
+    if (schedule_.has_variable_teams) {
+      bits = writer_.Size(writer_.generic().team_bits);
+      size = writer_.Index(1) << bits;
+      teams_in_group = writer_.Index(schedule_.group_size) >> bits;
+    }
+    team = IndexAdd(IndexMul(team, teams_in_group), lane >> bits);
     lane = lane & (size - writer_.Index(1));
     exists = team < writer_.Size(schedule_.teams);
   }
@@ -43,9 +42,9 @@ std::vector<size_t> Team::Axes(bool reduced) const {
 
 void Team::Unravel(Value number, const std::vector<size_t>& axes) {
   for (size_t i = axes.size(); i-- > 1;) {
-    const int64_t count = axes[i] == chunk_axis() ? schedule_.chunks : schedule_.counts[axes[i]];
+    const Symbol count = axes[i] == chunk_axis() ? schedule_.chunks : schedule_.counts[axes[i]];
     const Value field = writer_.Size(count);
-    const Value outer = Quotient(writer_, number, field, count, schedule_.multiplies_to_divide);
+    const Value outer = writer_.Divide(number, count);
     indices[axes[i]] = number - (outer * field);
     number = outer;
   }
@@ -77,6 +76,15 @@ void Team::ForTile(const std::function<void(std::span<const NestWriter::Point>)>
     }
     body(points);
   });
+}
+
+Value Team::Reduce(Value value, ir::Op combine) const {
+  const ir::TeamReduction reduction{combine, schedule_.team_size};
+  if (reduction.team_size == 1) return value;
+  if (!schedule_.has_variable_teams) return TeamReduce(value, reduction);
+  const Value bits = Convert(writer_.Size(writer_.generic().team_bits), DType::kInt32);
+  return value.builder().Emit(ir::Op::kTeamReduce, value.type(), value, bits, {},
+                              reduction.Encode());
 }
 
 }  // namespace sw

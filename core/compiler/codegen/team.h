@@ -11,7 +11,7 @@ namespace sw {
 
 class Team {
  public:
-  Team(NestWriter& writer, const LoopNest& nest, const Schedule& schedule);
+  explicit Team(NestWriter& writer);
 
   // The position of the chunk index in `indices`, after the nest's axes.
   size_t chunk_axis() const { return nest_.extents.size(); }
@@ -27,6 +27,9 @@ class Team {
   ir::Value TileSize() const;
   // Runs `body` on the work-item's elements of the current tile, if it has any.
   void ForTile(const std::function<void(std::span<const NestWriter::Point>)>& body) const;
+
+  // Combines the values of the team's work-items, and gives each of them the result.
+  ir::Value Reduce(ir::Value value, ir::Op combine) const;
 
   // The index along each axis, counted in tiles where the axis is tiled, and then the chunk index.
   absl::InlinedVector<ir::Value, 6> indices;

@@ -8,6 +8,7 @@
 #include "core/compiler/fusion/overlap.h"
 #include "core/compiler/fusion/pressure.h"
 #include "core/compiler/fusion/repeated_checks.h"
+#include "core/compiler/fusion/repeats.h"
 
 namespace sw {
 namespace {
@@ -22,6 +23,7 @@ struct Group {
   size_t position;                  // of its last node in the graph, which is when it runs
   std::vector<Instance> instances;  // each before those that it uses
   HashSet<int> storages;
+  ChainCutter cutter;
 
   const Node& root() const { return *instances.front().node; }
 };
@@ -91,6 +93,11 @@ class Grouper {
     const int storage = node.target.storage;
     const Facts& facts = facts_[storage];
     if (!IsNeeded(node.target)) return;
+    for (const Read& read : facts.reads) {
+      Group& group = groups_[read.group];
+      group.cutter.Visit(graph_.nodes(), group.position, position,
+                         {group.instances.size(), group.storages.size()}, limits_);
+    }
     if (facts.is_computed && !facts.is_result && TryInline(node)) return;
     if (facts.is_computed && TryJoinNextGroup(node)) return;
     groups_.push_back({position});
@@ -162,6 +169,7 @@ class Grouper {
   // Whether the group has room, and runs before anything overwrites the node's inputs. Only a node
   // that reads no memory may move across a marker of control flow.
   bool CanRunIn(const Group& group, const Node& node) const {
+    if (group.cutter.has_cut()) return false;
     if (std::cmp_greater_equal(group.instances.size(), limits_.nodes)) return false;
     size_t storages = group.storages.size() + 1;
     // A scatter may write anywhere in its target, so its own write counts as a conflict too.

@@ -38,6 +38,16 @@ bool IsSame(const Term& a, const Term& b) {
          a.reduction.combine == b.reduction.combine && a.reduction.averages == b.reduction.averages;
 }
 
+template <typename MaybeConstAccess, typename Nest>
+auto AccessesOf(Nest& nest) {
+  absl::InlinedVector<MaybeConstAccess*, 16> accesses;
+  for (auto& term : nest.terms) {
+    if (term.has_access()) accesses.push_back(&term.access);
+  }
+  for (auto& store : nest.stores) accesses.push_back(&store.access);
+  return accesses;
+}
+
 }  // namespace
 
 uint64_t Access::VaryingAxes() const {
@@ -74,18 +84,10 @@ std::vector<uint64_t> LoopNest::VaryingAxes() const {
   return varying;
 }
 
-std::vector<Access*> LoopNest::Accesses() {
-  std::vector<Access*> accesses;
-  for (Term& term : terms) {
-    if (term.has_access()) accesses.push_back(&term.access);
-  }
-  for (Store& store : stores) accesses.push_back(&store.access);
-  return accesses;
-}
+absl::InlinedVector<Access*, 16> LoopNest::Accesses() { return AccessesOf<Access>(*this); }
 
-std::vector<const Access*> LoopNest::Accesses() const {
-  const std::vector<Access*> accesses = const_cast<LoopNest*>(this)->Accesses();
-  return {accesses.begin(), accesses.end()};
+absl::InlinedVector<const Access*, 16> LoopNest::Accesses() const {
+  return AccessesOf<const Access>(*this);
 }
 
 void Simplify(LoopNest& nest) {
@@ -97,7 +99,7 @@ void Simplify(LoopNest& nest) {
     return std::tuple(nest.has_rows() && nest.IsReduced(axis), -GuidingStride(nest, axis), axis);
   });
 
-  const std::vector<Access*> accesses = nest.Accesses();
+  const auto accesses = nest.Accesses();
   const auto is_one_run = [&](int64_t outer, int64_t inner) {
     return nest.IsReduced(outer) == nest.IsReduced(inner) &&
            std::ranges::all_of(accesses, [&](const Access* access) {

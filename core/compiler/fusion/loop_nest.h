@@ -66,6 +66,9 @@ struct Term {
   // The part of the access's offset that is independent of the arrays' sizes. It becomes an
   // immediate in the IR, so that the loads of an unrolled reduction share one base offset.
   int64_t shift = 0;
+  // Whether its literal or offset must be a constant of the dispatch, whatever its value
+  // (repeats.h).
+  bool is_variable = false;
 
   bool reads_memory() const { return kind == Kind::kLoad || kind == Kind::kGather; }
   bool has_access() const { return reads_memory() || kind == Kind::kPosition; }
@@ -77,11 +80,12 @@ struct Store {
   // Only a scatter has these: an offset in elements to add to `access`, and whether to store.
   int offset_term = -1;
   int condition_term = -1;
+  bool is_variable = false;  // as in Term
 };
 
 struct LoopNest {
   // The names of the fused ops, for dumps and kernel names. See NoteOps.
-  std::vector<std::string_view> ops;
+  absl::InlinedVector<std::string_view, 4> ops;
   Dims extents;  // none is 0
   std::vector<Term> terms;
   // All loads come before all stores. In a reduction the stores take their terms reduced.
@@ -118,8 +122,8 @@ struct LoopNest {
   std::vector<uint64_t> VaryingAxes() const;
 
   // The accesses of the terms, followed by those of the stores.
-  std::vector<Access*> Accesses();
-  std::vector<const Access*> Accesses() const;
+  absl::InlinedVector<Access*, 16> Accesses();
+  absl::InlinedVector<const Access*, 16> Accesses() const;
 };
 
 // Interchanges the loops into memory order, outermost first, drops those of extent 1, and coalesces

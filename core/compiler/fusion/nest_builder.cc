@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/hash_tables.h"
+#include "core/base/numbering.h"
 
 namespace sw {
 namespace {
@@ -12,6 +12,7 @@ class NestBuilder {
   LoopNest Build(std::span<const Instance> instances) && {
     const Node& root = *instances.front().node;
     nest_.extents = root.shape;
+    nest_.terms.reserve((2 * instances.size()) + 1);
     for (size_t i = instances.size(); i-- > 0;) Add(instances[i]);
     std::ranges::reverse(nest_.stores);
     if (root.reduction) MakeReduction(root);
@@ -27,7 +28,7 @@ class NestBuilder {
       store.offset_term = Evaluate(node.inputs[1], instance.mapping);
       store.condition_term = Evaluate(node.inputs[2], instance.mapping);
     }
-    known_[target] = store.term;
+    KnownTerm(target) = store.term;
     if (instance.is_stored) nest_.stores.push_back(std::move(store));
     nest_.cost += node.cost;
     nest_.NoteOps(std::array{std::string_view(node.op)});
@@ -63,9 +64,15 @@ class NestBuilder {
       return nest_.Add({.kind = Term::Kind::kScalar, .dtype = input.as, .scalar = *scalar});
     }
     const Access access = mapping.Locate(std::get<Tensor>(input.source));
-    const auto [entry, is_new] = known_.try_emplace(access);
-    if (is_new) entry->second = nest_.AddLoad(access);
-    return access.dtype == input.as ? entry->second : AddCast(entry->second, input.as);
+    int& term = KnownTerm(access);
+    if (term < 0) term = nest_.AddLoad(access);
+    return access.dtype == input.as ? term : AddCast(term, input.as);
+  }
+
+  // The term that has the accessed element, or -1.
+  int& KnownTerm(const Access& access) {
+    const auto [number, is_new] = accesses_.Add(access);
+    return is_new ? known_.emplace_back(-1) : known_[number];
   }
 
   void MakeReduction(const Node& node) {
@@ -84,7 +91,8 @@ class NestBuilder {
   }
 
   LoopNest nest_;
-  HashMap<Access, int> known_;
+  Numbering<Access> accesses_;
+  absl::InlinedVector<int, 16> known_;
 };
 
 }  // namespace

@@ -67,7 +67,7 @@ enum class Op : uint8_t {
   // Reduces a over each team of consecutive work-items and gives all of them the result, in an
   // order that is the same on every run. The whole workgroup must reach it, with one exception: on
   // the host, if the workgroup is one team, a prefix of its work-items may reach it, and only their
-  // values are combined. imm: see TeamReduction
+  // values are combined. imm: see TeamReduction. An optional uniform int32 b makes teams of 2^b
   kTeamReduce,
   // A butterfly shuffle: returns a from the work-item whose local id is this one's XOR imm, which
   // is less than the target's shuffle width. The whole workgroup must reach it. 32-bit types only.

@@ -27,6 +27,31 @@ Value LinearLocalId(Builder& b, const std::array<uint32_t, 3>& workgroup_size) {
   return id;
 }
 
+// A power of two that is the same in all work-items. If it has a range, its logarithm `bits` is
+// known only when the kernel runs.
+struct Count {
+  Value bits;
+  uint32_t least;
+  uint32_t most;
+
+  // The quotient must be at least 1 where it is used.
+  Count DividedBy(uint32_t divisor) const {
+    return {bits - bits.Like(std::countr_zero(divisor)), std::max(least / divisor, 1U),
+            most / divisor};
+  }
+
+  // Applies `step` to the value for each n from `least` on that is less than the count, doubling n.
+  Value Fold(Value value, const std::function<Value(Value, uint32_t n)>& step) const {
+    if (least >= most) return value;
+    Builder& b = value.builder();
+    const Value total = b.Variable(value);
+    for (uint32_t n = least; n < most; n *= 2) {
+      b.If(bits > bits.Like(std::countr_zero(n)), [&] { b.Set(total, step(b.Get(total), n)); });
+    }
+    return b.Get(total);
+  }
+};
+
 // Combines `count` elements, `stride` apart, pairwise, which keeps sums accurate.
 Value CombineElements(Op combine, int array, Value first, uint32_t count, uint32_t stride) {
   std::vector<Value> values;
@@ -40,52 +65,73 @@ Value CombineElements(Op combine, int array, Value first, uint32_t count, uint32
   return values[0];
 }
 
+Value CombineElements(Op combine, int array, Value first, Count count, uint32_t stride) {
+  const Value least = CombineElements(combine, array, first, count.least, stride);
+  return count.Fold(least, [&](Value total, uint32_t n) {
+    const Value next = IndexAdd(first, first.Like(n * stride));
+    return Apply(combine, total, CombineElements(combine, array, next, n, stride));
+  });
+}
+
 // Reduces in two levels: a few work-items of each team each combine a share of its values, and then
 // every work-item combines those partial results.
-Value Reduce(Value value, TeamReduction reduction, Value id, Scratch scratch) {
+Value Reduce(Value value, Op combine, Count team, Value id, Scratch scratch) {
   Builder& b = value.builder();
-  const int team_bits = std::countr_zero(reduction.team_size);
   // Below the square root of the team's size, because the whole team pays for each partial result.
-  const uint32_t partial_count = 1U << ((team_bits - 1) / 2);
-  const Value member = id & id.Like(reduction.team_size - 1);
-  const Value first_partial = IndexMul(id >> id.Like(team_bits), id.Like(partial_count));
+  const uint32_t partial_count = 1U << ((std::countr_zero(team.most) - 1) / 2);
+  const Value member = id & ((id.Like(1) << team.bits) - id.Like(1));
+  const Value first_partial = IndexMul(id >> team.bits, id.Like(partial_count));
 
   b.LocalStore(scratch.inputs, id, value);
   b.Barrier();
   b.If(member < id.Like(partial_count), [&] {
+    const Count share = team.DividedBy(partial_count);
     b.LocalStore(scratch.partials, IndexAdd(first_partial, member),
-                 CombineElements(reduction.combine, scratch.inputs, id,
-                                 reduction.team_size / partial_count, partial_count));
+                 CombineElements(combine, scratch.inputs, id, share, partial_count));
   });
   b.Barrier();
-  return CombineElements(reduction.combine, scratch.partials, first_partial, partial_count, 1);
+  return CombineElements(combine, scratch.partials, first_partial, partial_count, 1);
 }
 
-// Each run of `width` work-items reduces its values by butterfly shuffles, and all then combine the
-// runs' results through local memory. A reduction in a loop (`repeats`) needs a further barrier, or
-// it could overwrite results that some work-item has yet to read.
-Value ReduceByShuffles(Value value, TeamReduction reduction, Value id, uint32_t width,
+// Reduces each run of `width` work-items, or each smaller team, by butterfly shuffles.
+Value ReduceRun(Value value, Op combine, Count team, Value id, uint32_t width) {
+  // Of two zeros, a minimum or maximum keeps the second, so partners must agree on their order.
+  const bool needs_order =
+      IsFloat(value.type()) && team.least <= width && (combine == Op::kMin || combine == Op::kMax);
+  const auto with_partner = [&](Value own, uint32_t bit) {
+    const Value other = own.builder().Emit(Op::kShuffleXor, own.type(), own, {}, {}, bit);
+    if (!needs_order) return Apply(combine, own, other);
+    const Value is_first = (id & id.Like(bit)) == id.Like(0);
+    return Apply(combine, Select(is_first, own, other), Select(is_first, other, own));
+  };
+  for (uint32_t bit = std::min(width, team.least) / 2; bit > 0; bit /= 2) {
+    value = with_partner(value, bit);
+  }
+  return Count{team.bits, team.least, std::min(width, team.most)}.Fold(value, with_partner);
+}
+
+// All work-items combine the results of their team's runs, through local memory. A reduction in a
+// loop (`repeats`) needs a further barrier, or it could overwrite results that some work-item has
+// yet to read.
+Value ReduceByShuffles(Value value, Op combine, Count team, Value id, uint32_t width,
                        uint32_t work_items, bool repeats) {
   Builder& b = value.builder();
-  // Of two zeros, a minimum or maximum keeps the second, so partners must agree on their order.
-  const bool needs_order = IsFloat(value.type()) && reduction.team_size <= width &&
-                           (reduction.combine == Op::kMin || reduction.combine == Op::kMax);
-  for (uint32_t bit = std::min(width, reduction.team_size) / 2; bit > 0; bit /= 2) {
-    const Value other = b.Emit(Op::kShuffleXor, value.type(), value, {}, {}, bit);
-    const Value is_first = (id & id.Like(bit)) == id.Like(0);
-    value = needs_order ? Apply(reduction.combine, Select(is_first, value, other),
-                                Select(is_first, other, value))
-                        : Apply(reduction.combine, value, other);
-  }
-  if (reduction.team_size <= width) return value;
-  const int results = b.AddLocalArray(value.type(), work_items / width);
-  const uint32_t runs = reduction.team_size / width;
-  const Value run = id >> id.Like(std::countr_zero(width));
-  if (repeats) b.Barrier();
-  b.If((id & id.Like(width - 1)) == id.Like(0), [&] { b.LocalStore(results, run, value); });
-  b.Barrier();
-  const Value first = reduction.team_size == work_items ? id.Like(0) : run & ~id.Like(runs - 1);
-  return CombineElements(reduction.combine, results, first, runs, 1);
+  value = ReduceRun(value, combine, team, id, width);
+  if (team.most <= width) return value;
+  const auto combine_runs = [&] {
+    const int results = b.AddLocalArray(value.type(), work_items / width);
+    const Count runs = team.DividedBy(width);
+    const Value run = id >> id.Like(std::countr_zero(width));
+    if (repeats) b.Barrier();
+    b.If((id & id.Like(width - 1)) == id.Like(0), [&] { b.LocalStore(results, run, value); });
+    b.Barrier();
+    const Value first = team.least == work_items ? id.Like(0) : (id >> team.bits) << runs.bits;
+    return CombineElements(combine, results, first, runs, 1);
+  };
+  if (team.least > width) return combine_runs();
+  const Value total = b.Variable(value);
+  b.If(team.bits > id.Like(std::countr_zero(width)), [&] { b.Set(total, combine_runs()); });
+  return b.Get(total);
 }
 
 }  // namespace
@@ -99,17 +145,19 @@ Kernel LowerTeams(const Kernel& kernel, uint32_t shuffle_width) {
     if (old.op == Op::kLoop) ++open_loops;
     if (old.op == Op::kEndLoop) --open_loops;
     if (old.op != Op::kTeamReduce) return Value();
-    const TeamReduction reduction = TeamReduction::Decode(old.imm);
-    if (reduction.team_size == 1) return in[0];
+    const auto [combine, most] = TeamReduction::Decode(old.imm);
+    if (most == 1) return in[0];
+    const Value id = LinearLocalId(b, size);
+    const Count team = in[1].exists() ? Count{in[1], kLeastVariableTeam, most}
+                                      : Count{id.Like(std::countr_zero(most)), most, most};
     if (shuffle_width > 1 && Bits(old.type) == 32) {
-      return ReduceByShuffles(in[0], reduction, LinearLocalId(b, size), shuffle_width, work_items,
-                              open_loops > 0);
+      return ReduceByShuffles(in[0], combine, team, id, shuffle_width, work_items, open_loops > 0);
     }
     if (!scratch.contains(old.type)) {
       scratch[old.type] = {b.AddLocalArray(old.type, work_items),
                            b.AddLocalArray(old.type, work_items / 2)};
     }
-    return Reduce(in[0], reduction, LinearLocalId(b, size), scratch[old.type]);
+    return Reduce(in[0], combine, team, id, scratch[old.type]);
   });
 }
 

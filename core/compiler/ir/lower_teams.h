@@ -12,6 +12,10 @@
 
 namespace sw::ir {
 
+// A team of a variable size has at least this many work-items, and at most what the immediate says.
+// Each doubling beyond the least takes its steps in a uniform branch.
+inline constexpr uint32_t kLeastVariableTeam = 32;
+
 // Replaces each kTeamReduce. The form above adds local memory for one and a half values per
 // work-item, for each type reduced. If `shuffle_width` is above 1, 32-bit values are first reduced
 // by shuffles among that many work-items, and only those results go through local memory.

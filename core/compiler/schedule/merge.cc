@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/base/numbering.h"
 #include "core/compiler/fusion/overlap.h"
 #include "core/compiler/schedule/schedule.h"
 #include "core/device/traits.h"
@@ -122,6 +123,7 @@ class Merger {
 
   std::vector<Stage> InlineReductions(std::vector<Stage> stages) {
     std::vector<Stage> merged;
+    merged.reserve(stages.size());
     for (Stage& stage : stages) {
       auto* nest = std::get_if<LoopNest>(&stage);
       while (nest != nullptr && InlineOne(merged, *nest)) {
@@ -133,13 +135,14 @@ class Merger {
 
   std::vector<Stage> JoinAllRows(std::vector<Stage> stages) {
     std::vector<Stage> merged;
+    merged.reserve(stages.size());
     for (size_t next = 0; next < stages.size();) {
       const auto* anchor = std::get_if<LoopNest>(&stages[next]);
       Window window;
       if (anchor != nullptr && anchor->reduction) {
         window = Grow(*anchor, merged, std::span(stages).subspan(next + 1));
       }
-      if (!window.joined) {
+      if (!window.joined || !window.pays) {
         merged.push_back(std::move(stages[next++]));
         continue;
       }
@@ -153,14 +156,17 @@ class Merger {
  private:
   // What becomes of a stage that lies between the anchor and the last nest that joins it.
   enum class Move : uint8_t { kJoins, kBefore, kAfter };
+  using Moves = absl::InlinedVector<Move, 16>;
+  using Nests = absl::InlinedVector<const LoopNest*, 8>;
 
   // The nests that become one nest of rows. The reduction that defines the rows is the anchor.
   struct Window {
-    std::vector<const LoopNest*> nests;
+    Nests nests;
     // How many of the nests precede the anchor.
     size_t earlier = 0;
-    std::vector<Move> moves;  // of the stages after the anchor
+    Moves moves;  // of the stages after the anchor
     std::optional<LoopNest> joined;
+    bool pays = false;
   };
 
   // Reorders the window's stages: those hoisted above the joined nest, that nest, then those sunk
@@ -210,10 +216,8 @@ class Merger {
   }
 
   bool IsAllowed(const LoopNest& nest) const {
-    std::vector<int> storages;
-    for (const Access* access : nest.Accesses()) {
-      if (std::ranges::count(storages, access->storage) == 0) storages.push_back(access->storage);
-    }
+    Numbering<int> storages;
+    for (const Access* access : nest.Accesses()) storages.Add(access->storage);
     return storages.size() <= limits_.storages &&
            nest.terms.size() <= std::min<size_t>(kMostMergedTerms, limits_.nodes) &&
            !HasOverlapHazard(graph_, nest);
@@ -251,7 +255,7 @@ class Merger {
   Footprint GrowForwards(Window& window, const LoopNest& anchor, std::span<const Stage> after) {
     Footprint own = FootprintOf(anchor);
     Footprint deferred;
-    std::vector<Move> moves;
+    Moves moves;
     size_t passed = 0;
     for (const Stage& stage : after) {
       if (passed > kMostPassed || IsHuge(stage)) break;
@@ -279,7 +283,7 @@ class Merger {
   bool TryAdd(Window& window, size_t position, const Stage& stage, const LoopNest& anchor) {
     const auto* nest = std::get_if<LoopNest>(&stage);
     if (!IsPlain(nest) || window.nests.size() == kMostNestsOfRows) return false;
-    std::vector<const LoopNest*> nests = window.nests;
+    Nests nests = window.nests;
     nests.insert(nests.begin() + static_cast<ptrdiff_t>(position), nest);
     for (size_t i = 0; i + 1 < nests.size(); ++i) {
       if (IsOverwritten(*nests[i])) return false;
@@ -287,11 +291,13 @@ class Merger {
     return Join(window, std::move(nests), anchor);
   }
 
-  bool Join(Window& window, std::vector<const LoopNest*> nests, const LoopNest& anchor) {
+  bool Join(Window& window, Nests nests, const LoopNest& anchor) {
     std::optional<LoopNest> joined = JoinRows(nests, anchor);
     if (!joined) return false;
     DropUnreadStores(*joined, nests);
-    if (!IsAllowed(*joined) || !CanScheduleRows(*joined, graph_.device())) return false;
+    const RowFit fit = IsAllowed(*joined) ? FitRows(*joined, graph_.device()) : RowFit::kImpossible;
+    if (fit == RowFit::kImpossible) return false;
+    window.pays = window.pays || fit == RowFit::kFaster;
     window.nests = std::move(nests);
     window.joined = std::move(joined);
     return true;

@@ -18,7 +18,8 @@ Dims LongAxes(const LoopNest& nest) {
 
 class RowJoiner {
  public:
-  explicit RowJoiner(const LoopNest& anchor) : joined_{.divisor = anchor.divisor} {
+  RowJoiner(const LoopNest& anchor, size_t most_terms) : joined_{.divisor = anchor.divisor} {
+    joined_.terms.reserve(most_terms);
     for (const int64_t axis : LongAxes(anchor)) {
       if (anchor.IsReduced(axis)) joined_.reduced_axes |= uint64_t{1} << joined_.extents.size();
       joined_.extents.push_back(anchor.extents[axis]);
@@ -27,7 +28,7 @@ class RowJoiner {
 
   bool Append(const LoopNest& nest) {
     if (nest.position_term >= 0 || !MatchAxes(nest)) return false;
-    std::vector<int> renumbered;
+    absl::InlinedVector<int, 32> renumbered;
     for (Term term : nest.terms) {
       for (int& input : term.inputs) input = input < 0 ? input : renumbered[input];
       if (term.has_access()) term.access = InJoinedAxes(term.access);
@@ -35,7 +36,7 @@ class RowJoiner {
       if (!number) return false;
       renumbered.push_back(*number);
     }
-    std::vector<Store> stores;
+    absl::InlinedVector<Store, 2> stores;
     for (const Store& store : nest.stores) {
       int term = renumbered[store.term];
       if (nest.reduction) {
@@ -103,7 +104,9 @@ class RowJoiner {
 }  // namespace
 
 std::optional<LoopNest> JoinRows(std::span<const LoopNest* const> nests, const LoopNest& anchor) {
-  RowJoiner joiner(anchor);
+  size_t most_terms = 0;
+  for (const LoopNest* nest : nests) most_terms += nest->terms.size() + nest->stores.size();
+  RowJoiner joiner(anchor, most_terms);
   for (const LoopNest* nest : nests) {
     if (!joiner.Append(*nest)) return std::nullopt;
   }

@@ -45,9 +45,10 @@ DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const 
 
 }  // namespace
 
-bool CanScheduleRows(LoopNest nest, const DeviceTraits& device) {
+RowFit FitRows(LoopNest nest, const DeviceTraits& device) {
   Simplify(nest);
-  return RowTeams(nest, device).has_value();
+  if (!RowTeams(nest, device)) return RowFit::kImpossible;
+  return !device.is_host() || HostRowsPay(nest) ? RowFit::kFaster : RowFit::kSlower;
 }
 
 Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,

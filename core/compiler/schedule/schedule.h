@@ -65,9 +65,13 @@ struct Schedule {
   int64_t group_count() const { return ((teams - 1) / (group_size / team_size)) + 1; }
 };
 
-// Whether a nest of rows can be scheduled: a team can hold a whole row, and that is expected to
-// beat running the unmerged nests.
-bool CanScheduleRows(LoopNest nest, const DeviceTraits& device);
+// How a nest of rows compares with the nests that it was joined from.
+enum class RowFit : uint8_t {
+  kImpossible,  // No team can hold such a row.
+  kSlower,      // Joining further nests may yet make it faster.
+  kFaster,
+};
+RowFit FitRows(LoopNest nest, const DeviceTraits& device);
 
 // The nest must have been through Simplify.
 Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/compiler/graph/indexes.h"
+#include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/schedule/row_terms.h"
 #include "core/device/traits.h"
 
@@ -130,6 +131,29 @@ int RegistersAcrossReductions(const LoopNest& nest) {
 // few.
 constexpr std::array kRowUnrolls = {1, 2, 4, 6, 8, 12, 16, 24, 32};
 
+constexpr int kUsualUnroll = 8;
+
+// One kernel for rows of all lengths, in place of the one that is `fitted` to this length. It pads
+// rows further and guards every element, so it serves only while that costs less than a dispatch.
+std::optional<Schedule> VariableRowTeams(const LoopNest& nest, const Schedule& fitted, int unroll) {
+  constexpr int64_t kMostElements = int64_t{1} << 24;
+  constexpr int64_t kMostPadding = int64_t{1} << 20;
+  const int64_t length = nest.extents.back();
+  const int64_t elements = ElementCount(nest.extents);
+  const int64_t run_length = int64_t{ir::kLeastVariableTeam} * unroll;
+  const int64_t runs = CeilDivide(length, run_length);
+  const int64_t work_items = runs * ir::kLeastVariableTeam;
+  if (elements > kMostElements || work_items > fitted.group_size || fitted.unroll > unroll ||
+      elements / length * ((runs * run_length) - fitted.tile_size()) > kMostPadding) {
+    return std::nullopt;
+  }
+  return Schedule{.lane_axis = fitted.lane_axis,
+                  .group_size = fitted.group_size,
+                  .team_size = std::bit_ceil(static_cast<uint32_t>(work_items)),
+                  .has_variable_teams = true,
+                  .unroll = unroll};
+}
+
 std::optional<Schedule> GpuRowTeams(const LoopNest& nest, const DeviceTraits& device) {
   constexpr int kMostRegisters = 64;
   constexpr int kMostInstructions = 4096;
@@ -143,16 +167,17 @@ std::optional<Schedule> GpuRowTeams(const LoopNest& nest, const DeviceTraits& de
   // take so many registers that occupancy suffers, so they are the last resort.
   const int64_t length = nest.extents.back();
   const uint32_t usual =
-      PowerOfTwoFor(CeilDivide(length, std::min(most, 8)), 1, GpuGroupSize(device));
+      PowerOfTwoFor(CeilDivide(length, std::min(most, kUsualUnroll)), 1, GpuGroupSize(device));
   const uint32_t team_size = PowerOfTwoFor(CeilDivide(length, std::min(most, 16)), usual,
                                            GpuGroupSize(device, most_items));
   const int* unroll = std::ranges::lower_bound(kRowUnrolls, CeilDivide(length, team_size));
   if (unroll == kRowUnrolls.end() || *unroll > most || team_size > length) return std::nullopt;
-  return Schedule{.lane_axis = nest.extents.size() - 1,
-                  .group_size = std::max(team_size, GpuGroupSize(device)),
-                  .team_size = team_size,
-                  .unroll = *unroll,
-                  .whole_points = unroll == kRowUnrolls.begin() ? 1 : *(unroll - 1)};
+  const Schedule fitted{.lane_axis = nest.extents.size() - 1,
+                        .group_size = std::max(team_size, GpuGroupSize(device)),
+                        .team_size = team_size,
+                        .unroll = *unroll,
+                        .whole_points = unroll == kRowUnrolls.begin() ? 1 : *(unroll - 1)};
+  return VariableRowTeams(nest, fitted, std::min(most, kUsualUnroll)).value_or(fitted);
 }
 
 // The axis other than the last along which a load is contiguous, if it is long enough.
@@ -172,13 +197,14 @@ int64_t GpuSquareSize(const LoopNest& nest, size_t cross_axis) {
 }
 
 // On the CPU a row is one block, which must be long enough to amortise the fixed cost of each
-// instruction. The fewer passes over memory the merged nest saves, the longer the row must be.
-int64_t ShortestHostRow(const LoopNest& nest) {
-  const bool stores_elements = std::ranges::any_of(
-      nest.stores, [](const Store& store) { return store.access.strides.back() != 0; });
-  if (!stores_elements) return 128;
-  return std::ranges::count(nest.terms, Term::Kind::kReduce, &Term::kind) > 1 ? 32 : 64;
+// instruction, unless the rows are too few for lanes across them to do any better.
+bool HasHostRowsOf(const LoopNest& nest, int64_t shortest) {
+  constexpr int64_t kFewRows = 8;
+  const int64_t length = nest.extents.back();
+  return length >= shortest || ElementCount(nest.extents) / length <= std::max(length, kFewRows);
 }
+
+constexpr int64_t kShortestHostRow = 32;
 
 }  // namespace
 
@@ -203,14 +229,23 @@ std::optional<Schedule> RowTeams(const LoopNest& nest, const DeviceTraits& devic
   if (!device.is_host()) return GpuRowTeams(nest, device);
   // The values of a longer row would leave the second-level cache.
   constexpr uint32_t kLongest = 1 << 15;
-  if (nest.extents[axis] < ShortestHostRow(nest) || nest.extents[axis] > kLongest)
-    return std::nullopt;
+  if (!HasHostRowsOf(nest, kShortestHostRow) || nest.extents[axis] > kLongest) return std::nullopt;
   const uint32_t size = PowerOfTwoFor(nest.extents[axis], 1024, kLongest);
   return Schedule{.lane_axis = axis,
                   .group_size = size,
                   .team_size = size,
                   .whole_points = 0,
                   .streams_large_arrays = true};
+}
+
+// Shorter rows pay only where the separate nests would do much arithmetic, as a softmax's do. The
+// shortest must also be few, since maps over many rows pack them into blocks.
+bool HostRowsPay(const LoopNest& nest) {
+  constexpr int kCostlyNests = 32;
+  constexpr int64_t kMostShortRows = 768;
+  if (nest.cost < kCostlyNests) return HasHostRowsOf(nest, 64);
+  const int64_t rows = ElementCount(nest.extents) / nest.extents.back();
+  return HasHostRowsOf(nest, rows <= kMostShortRows ? kShortestHostRow : 48);
 }
 
 std::optional<Schedule> SquareTiles(const LoopNest& nest, const DeviceTraits& device) {

@@ -16,6 +16,8 @@ inline constexpr int64_t kMostSteps = 128;
 
 // Schedules a nest of rows. Returns nothing if the rows are strided, too long or too short.
 std::optional<Schedule> RowTeams(const LoopNest& nest, const DeviceTraits& device);
+// Whether a nest of rows that has a schedule on the CPU is expected to beat its parts there.
+bool HostRowsPay(const LoopNest& nest);
 // Schedules a map that has a load which is contiguous along another axis than its stores. Returns
 // nothing for any other nest, or if the tiles would not fit or pay.
 std::optional<Schedule> SquareTiles(const LoopNest& nest, const DeviceTraits& device);

@@ -28,7 +28,8 @@ ir::Kernel WithOneAxis(const ir::Kernel& kernel) {
 bool HasSmallTeams(const ir::Kernel& kernel) {
   return std::ranges::any_of(kernel.instructions, [&](const ir::Instruction& instruction) {
     return instruction.op == Op::kTeamReduce &&
-           ir::TeamReduction::Decode(instruction.imm).team_size != kernel.workgroup_size[0];
+           (instruction.operands[1] != ir::kNoId ||
+            ir::TeamReduction::Decode(instruction.imm).team_size != kernel.workgroup_size[0]);
   });
 }
 

@@ -1,0 +1,201 @@
+#include "core/compiler/codegen/generic_nest.h"
+
+#include <bit>
+
+#include "core/base/numbering.h"
+#include "core/compiler/graph/conversion.h"
+
+namespace sw {
+namespace {
+
+class Generalizer {
+ public:
+  Generalizer(GenericNest& generic, KernelArguments& arguments)
+      : generic_(generic),
+        nest_(generic.nest),
+        schedule_(generic.schedule),
+        arguments_(arguments) {}
+
+  void Run() {
+    for (Term& term : nest_.terms) {
+      if (term.kind == Term::Kind::kScalar) ReplaceScalar(term);
+      if (!term.has_access()) continue;
+      term.access.offset -= term.shift;
+      Replace(term.access, term.is_variable);
+    }
+    for (Store& store : nest_.stores) Replace(store.access, store.is_variable);
+    for (int64_t& extent : nest_.extents) extent = arguments_.Add(extent);
+    nest_.divisor = arguments_.Add(nest_.divisor);
+    nest_.ops.clear();
+    ReplaceCounts();
+  }
+
+ private:
+  // Float literals become part of the kernel, where targets can exploit them. Integers do not,
+  // since they are often sizes or counters, and each new one would compile another kernel.
+  void ReplaceScalar(Term& term) {
+    Scalar& scalar = term.scalar;
+    if (std::holds_alternative<double>(scalar) && !term.is_variable) return;
+    if (term.dtype == DType::kBool && std::holds_alternative<Complex>(scalar)) {
+      scalar = std::get<Complex>(scalar) != Complex{};
+    }
+    const auto* pair = std::get_if<RuntimeComplex>(&scalar);
+    const RuntimeFloat real = AddPart(pair != nullptr ? pair->real : scalar);
+    scalar =
+        IsComplex(scalar) ? Scalar(RuntimeComplex{real, AddPart(ImaginaryPart(scalar))}) : real;
+  }
+
+  RuntimeFloat AddPart(const Scalar& part) { return {static_cast<int>(arguments_.Add(part))}; }
+
+  void Replace(Access& access, bool is_variable) {
+    if (access.offset != 0 || is_variable) {
+      const auto [number, is_new] = offsets_.Add({access.storage, access.offset});
+      if (is_new) offset_symbols_.push_back(arguments_.Add(access.offset));
+      access.offset = offset_symbols_[number];
+    }
+    const auto [number, is_new] = strides_.Add(access.strides);
+    if (is_new) stride_symbols_.push_back(SymbolsOfStrides(access));
+    access.strides = stride_symbols_[number];
+    if (access.storage < 0) return;
+    const auto [slot, is_unbound] = storages_.Add(access.storage);
+    if (is_unbound) arguments_.Bind(access.storage);
+    access.storage = slot;
+  }
+
+  Dims SymbolsOfStrides(const Access& access) {
+    const size_t second_axis = schedule_.packed_rows > 0
+                                   ? access.strides.size() - 1
+                                   : schedule_.cross_axis.value_or(schedule_.lane_axis);
+    Dims symbols = access.strides;
+    for (size_t axis = 0; axis < symbols.size(); ++axis) {
+      const int64_t stride = symbols[axis];
+      const bool is_fixed =
+          stride == 0 || (stride == 1 && (axis == schedule_.lane_axis || axis == second_axis));
+      if (!is_fixed) symbols[axis] = arguments_.Add(stride);
+    }
+    if (schedule_.packed_rows > 0 && access.strides.back() != 0 &&
+        RunsThroughRows(access, nest_.extents)) {
+      generic_.through_rows.push_back(symbols[schedule_.lane_axis]);
+    }
+    return symbols;
+  }
+
+  void ReplaceCounts() {
+    if (schedule_.has_variable_teams) {
+      generic_.team_bits = arguments_.Add(int64_t{std::countr_zero(schedule_.team_size)});
+      schedule_.team_size = schedule_.group_size;
+    }
+    if (schedule_.chunks > 1) {
+      generic_.chunk_steps = arguments_.Add(CeilDivide(schedule_.steps, schedule_.chunks));
+      schedule_.chunks = AddDivisor(schedule_.chunks);
+    }
+    if (schedule_.packed_rows > 0) schedule_.packed_rows = arguments_.Add(schedule_.packed_rows);
+    for (int64_t& count : schedule_.counts) count = AddDivisor(count);
+    schedule_.steps = arguments_.Add(schedule_.steps);
+    schedule_.teams = arguments_.Add(schedule_.teams);
+  }
+
+  Symbol AddDivisor(int64_t divisor) {
+    const Symbol symbol = arguments_.Add(divisor);
+    if (schedule_.multiplies_to_divide) {
+      const Reciprocal reciprocal(divisor);
+      arguments_.Add(reciprocal.factor);
+      arguments_.Add(reciprocal.shift);
+    }
+    return symbol;
+  }
+
+  GenericNest& generic_;
+  LoopNest& nest_;
+  Schedule& schedule_;
+  KernelArguments& arguments_;
+  Numbering<int> storages_;
+  Numbering<std::pair<int, int64_t>> offsets_;  // with their storages
+  Numbering<Dims> strides_;
+  Dims offset_symbols_;
+  absl::InlinedVector<Dims, 4> stride_symbols_;
+};
+
+// Each of these names every field of its struct, so a new one cannot be left out by mistake.
+
+void Describe(ClassKey& key, const Reduction& reduction) {
+  const auto& [combine, finds_position, averages] = reduction;
+  key.Add(combine, finds_position, averages);
+}
+
+void Describe(ClassKey& key, const Access& access) {
+  const auto& [storage, dtype, offset, strides] = access;
+  key.Add(storage, dtype, offset);
+  key.AddAll(strides);
+}
+
+void Describe(ClassKey& key, const Scalar& scalar) {
+  key.Add(static_cast<uint8_t>(scalar.index()));
+  if (const auto* literal = std::get_if<double>(&scalar)) {
+    key.Add(std::bit_cast<uint64_t>(*literal));
+  } else if (const auto* real = std::get_if<RuntimeFloat>(&scalar)) {
+    key.Add(*real);
+  } else {
+    key.Add(std::get<RuntimeComplex>(scalar));
+  }
+}
+
+// The op's name is only for people, and Generalize has acted on `is_variable`.
+void Describe(ClassKey& key, const Term& term) {
+  const auto& [kind, dtype, access, scalar, function, inputs, reduction, op, shift, is_variable] =
+      term;
+  key.Add(kind, dtype, function, inputs);
+  if (kind == Term::Kind::kScalar) Describe(key, scalar);
+  if (kind == Term::Kind::kReduce) Describe(key, reduction);
+  if (!term.has_access()) return;
+  Describe(key, access);
+  key.Add(shift);
+}
+
+void Describe(ClassKey& key, const Store& store) {
+  const auto& [access, term, offset_term, condition_term, is_variable] = store;
+  Describe(key, access);
+  key.Add(term, offset_term, condition_term);
+}
+
+void Describe(ClassKey& key, const LoopNest& nest) {
+  const auto& [ops, extents, terms, stores, cost, reduction, reduced_axes, reduced_term,
+               position_term, divisor] = nest;
+  key.Add(terms.size(), stores.size(), cost, reduction.has_value(), reduced_axes, reduced_term,
+          position_term, divisor);
+  key.AddAll(extents);
+  for (const Term& term : terms) Describe(key, term);
+  for (const Store& store : stores) Describe(key, store);
+  if (reduction) Describe(key, *reduction);
+}
+
+void Describe(ClassKey& key, const Schedule& schedule) {
+  const auto& [lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows,
+               whole_points, cross_axis, square_size, square_pitch, crosswise_terms, counts, steps,
+               chunks, interleaves_chunks, strands, teams, index_type, streams_large_arrays,
+               multiplies_to_divide, flushing] = schedule;
+  key.Add(lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows, whole_points,
+          cross_axis.value_or(SIZE_MAX), square_size, square_pitch, steps, chunks,
+          interleaves_chunks, strands, teams, index_type, streams_large_arrays,
+          multiplies_to_divide, flushing);
+  key.AddAll(crosswise_terms);
+  key.AddAll(counts);
+}
+
+}  // namespace
+
+GenericNest Generalize(LoopNest nest, Schedule schedule, KernelArguments& arguments) {
+  GenericNest generic{std::move(nest), std::move(schedule)};
+  Generalizer(generic, arguments).Run();
+  return generic;
+}
+
+void Describe(ClassKey& key, const GenericNest& generic) {
+  const auto& [nest, schedule, team_bits, chunk_steps, through_rows] = generic;
+  Describe(key, nest);
+  Describe(key, schedule);
+  key.Add(team_bits, chunk_steps);
+  key.AddAll(through_rows);
+}
+
+}  // namespace sw
