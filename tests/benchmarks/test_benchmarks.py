@@ -98,3 +98,13 @@ def test_the_distributions_are_timed_and_checked():
     run = python("-c", f"{hurried}; d.sw.median = d.sw.mean; d.main()", *line)
     assert run.returncode == 1 and run.stdout.count("local-task:0") == 21, run.stdout + run.stderr
     assert run.stdout.count("WRONG") == 3
+
+
+    assert run.returncode == 1 and run.stdout.count("WRONG") == 1
+
+
+def test_the_cost_of_new_sizes():
+    run = python("sizes.py", "--programs", "chain", "--longest", "3", "--rounds", "1")
+    assert run.returncode == 0, run.stderr
+    name, ops, _, _, lengths = run.stdout.splitlines()[-1].split()
+    assert (name, ops, lengths) == ("chain", "20", "[1]")
