@@ -156,20 +156,20 @@ nb::object CallBound(const OpFunction& function, const BoundArguments& bound) {
 class FormScope {
  public:
   explicit FormScope(const OpFunction& function)
-      : function_(&function), outer_(std::exchange(innermost_, this)) {}
+      : function_(&function), outer_(std::exchange(innermost, this)) {}
   FormScope(const FormScope&) = delete;
   FormScope& operator=(const FormScope&) = delete;
-  ~FormScope() { innermost_ = outer_; }
+  ~FormScope() { innermost = outer_; }
 
   static bool IsWithin(const OpFunction& function) {
-    for (const FormScope* scope = innermost_; scope != nullptr; scope = scope->outer_) {
+    for (const FormScope* scope = innermost; scope != nullptr; scope = scope->outer_) {
       if (scope->function_ == &function) return true;
     }
     return false;
   }
 
  private:
-  static inline thread_local constinit const FormScope* innermost_ = nullptr;
+  static inline thread_local constinit const FormScope* innermost = nullptr;
   const OpFunction* function_;
   const FormScope* outer_;
 };

@@ -79,7 +79,8 @@ def spacing(x: ArrayLike, /) -> Array:
     """The step from x to the next float away from zero."""
     start = as_real_float("spacing", x)
     outwards = _core.where(start < 0, -math.inf, _core.abs(start) + math.inf)
-    return _core.nextafter(start, outwards) - start
+    neighbour = _core.nextafter(start, outwards)
+    return select(start == 0, neighbour, neighbour - start)  # A subtraction may flush that of 0.
 
 
 @composed(typed=0)
