@@ -100,9 +100,6 @@ def test_the_distributions_are_timed_and_checked():
     assert run.stdout.count("WRONG") == 3
 
 
-    assert run.returncode == 1 and run.stdout.count("WRONG") == 1
-
-
 def test_the_cost_of_new_sizes():
     run = python("sizes.py", "--programs", "chain", "--longest", "3", "--rounds", "1")
     assert run.returncode == 0, run.stderr
