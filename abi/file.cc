@@ -49,8 +49,13 @@ io::Arrays GetArrays(const List& list) {
   CheckPairs(list, "arrays");
   io::Arrays arrays;
   for (int64_t i = 0; i < list.size(); i += 2) {
-    View& view = WithValues(*ObjectIn<View>(list.At(i + 1, SW_KIND_VIEW)), "save an array");
-    arrays.push_back({.view = Ref<View>::Retain(&view)});
+    if (KindOf(list.At(i + 1)) == SW_KIND_FUNCTION) {
+      CheckNotTracing("save a program");
+      arrays.push_back({.program = std::get<Ref<Object>>(list.At(i + 1))});
+    } else {
+      View& view = WithValues(*ObjectIn<View>(list.At(i + 1, SW_KIND_VIEW)), "save an array");
+      arrays.push_back({.view = Ref<View>::Retain(&view)});
+    }
     if (KindOf(list.At(i)) != SW_KIND_NULL) arrays.back().name = StringAt(list, i);
   }
   return arrays;
@@ -99,8 +104,9 @@ sw_list* GiveArrays(const io::Arrays& arrays) {
   Ref<List> list = MakeRef<List>();
   for (const io::NamedArray& array : arrays) {
     list->Append(array.name ? Slot(*array.name) : Slot());
+    Ref<Object> member = array.program ? array.program : Ref<Object>(array.view);
     list->Append(array.refusal ? Slot(std::string(array.refusal->what()))
-                               : Slot(Ref<Object>(array.view)));
+                               : Slot(std::move(member)));
   }
   return Give<sw_list>(std::move(list));
 }

@@ -8,14 +8,17 @@ namespace {
 
 class PortableKernel : public UserKernel {
  public:
-  explicit PortableKernel(language::EntryPoint entry)
-      : UserKernel(entry.definition->name), entry_(std::move(entry)) {}
+  PortableKernel(std::string_view source, language::EntryPoint entry)
+      : UserKernel(entry.definition->name), source_(source), entry_(std::move(entry)) {}
+
+  std::optional<std::string_view> source() const override { return source_; }
 
  private:
   void Build(Graph& graph, std::span<const Operand> arguments, const Grid& grid) const override {
     language::AddLaunch(entry_, graph, arguments, grid);
   }
 
+  const std::string source_;
   const language::EntryPoint entry_;
 };
 
@@ -28,7 +31,8 @@ Ref<UserKernel> MakePortableKernel(std::string_view source, std::optional<std::s
     Fail(SW_NOT_FOUND, "the source defines no function",
          entry ? absl::StrCat(" '", *entry, "'") : "");
   }
-  return MakeRef<PortableKernel>(language::EntryPoint{module, &found->second, FindKernelOp});
+  return MakeRef<PortableKernel>(source,
+                                 language::EntryPoint{module, &found->second, FindKernelOp});
 }
 
 }  // namespace sw

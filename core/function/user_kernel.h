@@ -15,6 +15,8 @@ namespace sw {
 class UserKernel : public Function {
  public:
   const char* name() const override { return name_.c_str(); }
+  // Its text, if that is in the kernel language.
+  virtual std::optional<std::string_view> source() const { return std::nullopt; }
 
   // Recorded instead of run while the thread traces. Failures name the kernel.
   void Launch(const Queue* queue, std::span<const Slot> arguments, const Grid& grid);

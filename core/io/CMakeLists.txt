@@ -7,11 +7,17 @@ add_library(stridewise_io STATIC
   file.cc
   file_posix.cc
   formats.cc
+  gaps.cc
+  json.cc
   npy.cc
   npz.cc
+  program_file.cc
+  program_reader.cc
+  program_writer.cc
   safetensors.cc
   safetensors_header.cc
   shards.cc
+  shared_tensors.cc
   zip_reader.cc
   zip_writer.cc)
 target_link_libraries(stridewise_io

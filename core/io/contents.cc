@@ -52,6 +52,16 @@ void CheckNames(std::vector<std::string_view> names) {
   if (twice != names.end()) Fail(SW_INVALID_ARGUMENT, "the name ", Quote(*twice), " occurs twice");
 }
 
+void CheckNames(const Arrays& arrays) {
+  std::vector<std::string_view> names;
+  names.reserve(arrays.size());
+  for (const NamedArray& array : arrays) {
+    if (!array.name) Fail(SW_INVALID_ARGUMENT, "this format needs a name for each array");
+    names.emplace_back(*array.name);
+  }
+  CheckNames(std::move(names));
+}
+
 void CheckPairs(const Metadata& pairs) {
   std::vector<std::string_view> keys;
   keys.reserve(pairs.size());

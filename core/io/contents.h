@@ -15,6 +15,7 @@ struct NamedArray {
   std::optional<std::string> name;  // none in a .npy file
   Ref<View> view;
   std::optional<Error> refusal;  // instead of the view, for what a file holds that is no array
+  Ref<Object> program;           // instead of the view, in a .stridewise file
 };
 using Arrays = std::vector<NamedArray>;
 using Metadata = std::vector<std::pair<std::string, std::string>>;
@@ -49,8 +50,12 @@ std::string Quote(std::string_view text);
 void CheckText(std::string_view text);
 // The same for each name, and fails if two are equal.
 void CheckNames(std::vector<std::string_view> names);
+// Also fails if one has no name.
+void CheckNames(const Arrays& arrays);
 // Checks the keys as names, and the values as text.
 void CheckPairs(const Metadata& pairs);
+
+inline bool IsOneUnnamed(const Arrays& arrays) { return arrays.size() == 1 && !arrays[0].name; }
 
 // Throws the first refusal if the file holds nothing but such.
 void RequireAnArray(const Arrays& arrays);

@@ -11,15 +11,17 @@
 namespace sw::io {
 namespace {
 
-enum class Format : uint8_t { kNpy, kNpz, kSafetensors, kShardIndex };
+enum class Format : uint8_t { kNpy, kNpz, kSafetensors, kPrograms, kShardIndex };
 
 const char* ExtensionOf(Format format) {
   if (format == Format::kNpy) return ".npy";
+  if (format == Format::kPrograms) return ".stridewise";
   return format == Format::kNpz ? ".npz" : ".safetensors";
 }
 
 std::optional<Format> FormatByName(std::string_view path) {
-  for (const Format format : {Format::kNpy, Format::kNpz, Format::kSafetensors}) {
+  for (const Format format :
+       {Format::kNpy, Format::kNpz, Format::kSafetensors, Format::kPrograms}) {
     if (absl::EndsWithIgnoreCase(path, ExtensionOf(format))) return format;
   }
   return std::nullopt;
@@ -43,6 +45,11 @@ bool StartsJsonObject(std::string_view start) {
       .starts_with('{');
 }
 
+bool IsInSafetensors(std::optional<Format> format) {
+  return format == Format::kSafetensors || format == Format::kPrograms;
+}
+
+// Only the header tells a .stridewise file from other .safetensors files.
 Format FormatByContents(const InputFile& file, std::string_view path) {
   const std::string start = ReadStart(file);
   if (start.starts_with(kNpyMagic)) return Format::kNpy;
@@ -51,29 +58,28 @@ Format FormatByContents(const InputFile& file, std::string_view path) {
   if (StartsPickle(start)) {
     Fail(SW_INVALID_ARGUMENT, "it holds pickled Python objects, which are never loaded");
   }
-  if (FormatByName(path) == Format::kSafetensors) return Format::kSafetensors;
+  if (IsInSafetensors(FormatByName(path))) return Format::kSafetensors;
   if (StartsJsonObject(start)) return Format::kShardIndex;
-  Fail(SW_INVALID_ARGUMENT, "it is not in the .npy, .npz or .safetensors format");
+  Fail(SW_INVALID_ARGUMENT, "it is not in the .npy, .npz, .safetensors or .stridewise format");
+}
+
+bool HasProgram(const Arrays& arrays) {
+  return std::ranges::any_of(arrays, [](const NamedArray& each) { return bool{each.program}; });
 }
 
 void CheckNaming(Format format, const Arrays& arrays) {
+  if (IsOneUnnamed(arrays) && (format == Format::kNpy || format == Format::kPrograms)) return;
   if (format == Format::kNpy) {
-    if (arrays.size() == 1 && !arrays[0].name) return;
     Fail(SW_INVALID_ARGUMENT, ".npy holds one array without a name; use .npz or .safetensors");
   }
-  std::vector<std::string_view> names;
-  names.reserve(arrays.size());
-  for (const NamedArray& array : arrays) {
-    if (!array.name) Fail(SW_INVALID_ARGUMENT, "this format needs a name for each array");
-    names.emplace_back(*array.name);
-  }
-  CheckNames(std::move(names));
+  CheckNames(arrays);
 }
 
 // For a name that tells none.
 Format FormatFor(const Contents& contents) {
+  if (HasProgram(contents.arrays)) return Format::kPrograms;
   if (contents.metadata) return Format::kSafetensors;
-  return contents.arrays.size() == 1 && !contents.arrays[0].name ? Format::kNpy : Format::kNpz;
+  return IsOneUnnamed(contents.arrays) ? Format::kNpy : Format::kNpz;
 }
 
 // `folder` holds the file, unless that is a stream.
@@ -102,14 +108,21 @@ void SaveTo(const Target& target, Format format, const Contents& contents) {
   if (contents.compress && format != Format::kNpz) {
     Fail(SW_INVALID_ARGUMENT, "only .npz can be compressed");
   }
-  if (!metadata.empty() && format != Format::kSafetensors) {
-    Fail(SW_INVALID_ARGUMENT, "only .safetensors holds metadata");
+  if (!metadata.empty() && !IsInSafetensors(format)) {
+    Fail(SW_INVALID_ARGUMENT, "only .safetensors and .stridewise hold metadata");
+  }
+  if (std::ranges::count(metadata, kProgramsKey, &Metadata::value_type::first) > 0) {
+    Fail(SW_INVALID_ARGUMENT, "the key ", Quote(kProgramsKey), " is reserved");
+  }
+  if (HasProgram(contents.arrays) && format != Format::kPrograms) {
+    Fail(SW_WRONG_TYPE, "only .stridewise holds programs");
   }
   CheckNaming(format, contents.arrays);
   const std::unique_ptr<OutputFile> file = OpenOutput(target);
   if (format == Format::kNpy) SaveNpy(*file, *contents.arrays[0].view);
   if (format == Format::kNpz) SaveNpz(*file, contents.arrays, contents.compress);
   if (format == Format::kSafetensors) SaveSafetensors(*file, contents.arrays, metadata);
+  if (format == Format::kPrograms) SavePrograms(*file, contents.arrays, metadata);
   file->Commit();
 }
 
@@ -138,7 +151,7 @@ void Save(std::string_view path, const Contents& contents) {
     throw SystemError(path.empty() ? ENOENT : EISDIR);
   if (HasExtension(name)) {
     Fail(SW_INVALID_ARGUMENT,
-         "the name must end in .npy, .npz or .safetensors, or have no extension");
+         "the name must end in .npy, .npz, .safetensors or .stridewise, or have no extension");
   }
   const Format format = FormatFor(contents);
   SaveTo(target.concat(ExtensionOf(format)), format, contents);

@@ -124,12 +124,14 @@ Error RefusalOf(const Tensor& tensor) {
 }
 
 // Checks the header against the file, and leaves `start` where the data starts.
-std::vector<Tensor> ReadTensors(const InputFile& file, uint64_t& start) {
-  std::vector<Tensor> tensors = ReadHeader(file, start).tensors;
-  std::ranges::for_each(tensors, Describe);
-  CheckCoverage(tensors, file.size() - start);
-  return tensors;
+SafetensorsHeader ReadCheckedHeader(const InputFile& file, uint64_t& start) {
+  SafetensorsHeader header = ReadHeader(file, start);
+  std::ranges::for_each(header.tensors, Describe);
+  CheckCoverage(header.tensors, file.size() - start);
+  return header;
 }
+
+bool DescribesPrograms(const Metadata::value_type& pair) { return pair.first == kProgramsKey; }
 
 Arrays LoadTensors(const InputFile& file, uint64_t start, const std::vector<Tensor>& tensors,
                    const LoadOptions& options) {
@@ -159,10 +161,18 @@ bool StartsSafetensors(std::string_view start) {
   return start.find_first_not_of('\0', 4) == kJsonStart && start[kJsonStart] == '{';
 }
 
+bool SafetensorsHolds(DType dtype) {
+  return std::ranges::find(kTypes, dtype, &NamedType::dtype) != kTypes.end();
+}
+
 Arrays LoadSafetensors(const InputFile& file, const LoadOptions& options) {
   uint64_t start = 0;
-  const std::vector<Tensor> tensors = ReadTensors(file, start);
-  Arrays arrays = LoadTensors(file, start, tensors, options);
+  const SafetensorsHeader header = ReadCheckedHeader(file, start);
+  const auto load = [&] { return LoadTensors(file, start, header.tensors, options); };
+  const auto programs = std::ranges::find_if(header.metadata, DescribesPrograms);
+  if (programs != header.metadata.end())
+    return LoadPrograms(programs->second, load, options.device);
+  Arrays arrays = load();
   RequireAnArray(arrays);
   return arrays;
 }
@@ -170,7 +180,7 @@ Arrays LoadSafetensors(const InputFile& file, const LoadOptions& options) {
 Arrays LoadNamedSafetensors(const InputFile& file, std::span<const std::string_view> names,
                             const LoadOptions& options) {
   uint64_t start = 0;
-  const std::vector<Tensor> all = ReadTensors(file, start);
+  const std::vector<Tensor> all = ReadCheckedHeader(file, start).tensors;
   std::map<std::string_view, const Tensor*> by_name;
   for (const Tensor& tensor : all) by_name.emplace(tensor.name, &tensor);
   std::vector<Tensor> chosen;
@@ -184,7 +194,9 @@ Arrays LoadNamedSafetensors(const InputFile& file, std::span<const std::string_v
 
 Metadata LoadSafetensorsMetadata(const InputFile& file) {
   uint64_t offset = 0;
-  return ReadHeader(file, offset).metadata;
+  Metadata metadata = ReadHeader(file, offset).metadata;
+  std::erase_if(metadata, DescribesPrograms);
+  return metadata;
 }
 
 void SaveSafetensors(OutputFile& file, const Arrays& arrays, const Metadata& metadata) {

@@ -1,4 +1,5 @@
-/* Arrays in .npy, .npz and .safetensors files. docs/files.md has the details.
+/* Arrays in .npy, .npz and .safetensors files, and programs in .stridewise files. docs/files.md has
+ * the details.
  *
  *   sw_file_load("weights.safetensors", NULL, 0, SW_DEFAULT_MAX_EXPANDED_BYTES, &arrays);
  *   sw_file_save("weights.npz", arrays, NULL, SW_SAVE_COMPRESSED);
@@ -6,6 +7,8 @@
  * A list of arrays holds names and views in turn. The one array of a .npy file has a null name.
  * Where a file holds something else beside its arrays, such as strings or pickled objects, the
  * loaded list has a string in the place of that view, which says why there is none.
+ * For a .stridewise file, a program (see program.h) may stand in the place of a view, and an only
+ * member may have a null name. Loading a program runs nothing.
  * A list of metadata holds keys and values in turn, all strings.
  *
  * A damaged file gives SW_INVALID_ARGUMENT. One whose dtypes all cannot be held gives
@@ -38,8 +41,9 @@ SW_API sw_status* SW_CALL sw_file_load(const char* path, sw_device* device, uint
 /* Reads no array. The list is empty for .npy and .npz, which have no metadata. */
 SW_API sw_status* SW_CALL sw_file_load_metadata(const char* path, sw_list** out_metadata);
 
-/* Tells the format by the end of `path`. A path without an extension gets one: .safetensors if
- * `metadata` is not NULL, or else .npy for an array without a name and .npz for named ones.
+/* Tells the format by the end of `path`. A path without an extension gets one: .stridewise for
+ * programs, .safetensors if `metadata` is not NULL, or else .npy for an array without a name and
+ * .npz for named ones.
  *
  * Waits for the arrays, writes a new file, and only then puts that in the place of the old one. */
 SW_API sw_status* SW_CALL sw_file_save(const char* path, const sw_list* arrays,

@@ -12,6 +12,7 @@
 
 #include "python/bindings/device.h"
 #include "python/bindings/list.h"
+#include "python/bindings/program.h"
 #include "stridewise/file.h"
 
 namespace sw::python {
@@ -124,9 +125,12 @@ void CallOnFile(nb::handle file, OnPath on_path, OnStream on_stream, Arguments..
 
 void AppendPairs(sw_list* list, const nb::dict& pairs) {
   for (const auto [key, value] : pairs) {
-    if (!SetValue(list, SW_APPEND, key) || !SetValue(list, SW_APPEND, value)) {
+    const bool is_program = nb::isinstance<Program>(value);
+    if (!SetValue(list, SW_APPEND, key) || (!is_program && !SetValue(list, SW_APPEND, value))) {
       Raise(PyExc_TypeError, "cannot save the item %R", key.ptr());
     }
+    if (!is_program) continue;
+    Check(sw_list_set_object(list, SW_APPEND, nb::cast<const Program&>(value).function.get()));
   }
 }
 

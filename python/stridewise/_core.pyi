@@ -564,11 +564,11 @@ def _load(
     device: _DeviceLike | None,
     mmap: builtins.bool,
     max_expanded_bytes: int | None,
-) -> dict[str | None, Array | str]: ...
+) -> dict[str | None, Any]: ...
 def _load_metadata(file: str | bytes | _Reader) -> dict[str, str]: ...
 def _save(
     file: str | bytes | _Writer,
-    arrays: dict[str | None, Array],
+    arrays: dict[str | None, Array | _Program],
     metadata: dict[str, str] | None,
     compress: builtins.bool,
 ) -> None: ...

@@ -1,4 +1,4 @@
-"""Arrays in .npy, .npz and .safetensors files."""
+"""Arrays in .npy, .npz and .safetensors files, and programs in .stridewise files."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ import os
 from collections.abc import Callable, Mapping
 from typing import IO, TYPE_CHECKING, Any, NoReturn, cast
 
-from stridewise._core import Array, _load, _load_metadata, _save
+from stridewise._core import Array, Device, _load, _load_metadata, _Program, _save
 from stridewise._exchange import asarray
+from stridewise._program import Program
 from stridewise._streams import Reader, Writer
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ def load(
 ) -> Any:
     """The array in a .npy file, or a dict of those in a .npz or .safetensors file or its shards.
 
+    A .stridewise file gives what was saved: a Program, or a dict of programs and arrays.
+
     `file` is a path or an open binary file. Members that hold no numbers, such as strings or
     pickled objects, keep their names in the dict, but raise TypeError when they are used.
 
@@ -40,6 +43,9 @@ def load(
     members = _load(source, device, bool(mmap), limit and min(limit, 2**64 - 1))
     if isinstance(source, Reader):
         source.finish(is_whole=None not in members)
+    for name, member in members.items():
+        if isinstance(member, _Program):
+            members[name] = Program(member, Device(device))
     if None in members:
         return members[None]
     unloaded = {name: _Unloaded(why) for name, why in members.items() if isinstance(why, str)}
@@ -47,9 +53,9 @@ def load(
 
 
 def load_metadata(file: _Path | IO[bytes], /) -> dict[str, str]:
-    """The metadata of a .safetensors file or a sharded model's index. The other formats have none.
+    """The metadata of a .safetensors or .stridewise file, or of a sharded model's index.
 
-    An open file keeps its position, if it can seek.
+    The other formats have none. An open file keeps its position, if it can seek.
     """
     source = _path_or_stream(file, "read", Reader)
     try:
@@ -61,7 +67,7 @@ def load_metadata(file: _Path | IO[bytes], /) -> dict[str, str]:
 
 def save(
     file: _Path | IO[bytes],
-    arrays: _Nested | Mapping[str, _Nested],
+    arrays: _Nested | Program | Mapping[str, _Nested | Program],
     /,
     *,
     metadata: Mapping[str, str] | None = None,
@@ -69,9 +75,12 @@ def save(
 ) -> None:
     """Saves one array as .npy, or a dict of them as .npz or .safetensors, as the file's name ends.
 
-    `file` is a path or an open binary file. If its name tells no format, a dict becomes .npz, or
-    .safetensors if `metadata` is given, and a path gets that extension. `compress` is for .npz. The
-    file at a path is replaced only once the new one is complete.
+    A Program, or a dict of programs and arrays, is saved as .stridewise. What shares memory there
+    is stored once, and shares it again when loaded.
+
+    `file` is a path or an open binary file. If its name tells no format, a dict of arrays becomes
+    .npz, or .safetensors if `metadata` is given, and a path gets that extension. `compress` is for
+    .npz. The file at a path is replaced only once the new one is complete.
     """
     target = _path_or_stream(file, "write", Writer)  # First, in case arguments are swapped.
     strings = dict(metadata or {})
@@ -79,11 +88,8 @@ def save(
     for text in (*names, *strings, *strings.values()):
         if not isinstance(text, str):
             raise TypeError(f"names and metadata must be strings, unlike {text!r}")
-    named: dict[str | None, Array]
-    if isinstance(arrays, Mapping):
-        named = {name: _as_array(value, name) for name, value in arrays.items()}
-    else:
-        named = {None: arrays if isinstance(arrays, Array) else asarray(arrays)}
+    items = arrays.items() if isinstance(arrays, Mapping) else [(None, arrays)]
+    named = {name: _as_member(value, name) for name, value in items}
     _save(target, named, None if metadata is None else strings, bool(compress))
 
 
@@ -97,11 +103,16 @@ def _path_or_stream[Stream](
     return adapt(file)
 
 
-def _as_array(value: _Nested, name: str) -> Array:
+def _as_member(value: _Nested | Program, name: str | None) -> Array | _Program:
+    if isinstance(value, Program):
+        return value._handle
     try:
         return value if isinstance(value, Array) else asarray(value)
     except (TypeError, ValueError) as error:
-        error.add_note(f"while saving {name!r}")
+        if name is not None:
+            error.add_note(f"while saving {name!r}")
+        if callable(value):
+            error.add_note("a function is no program; export it first")
         raise
 
 

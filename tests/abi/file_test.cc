@@ -31,6 +31,32 @@ TEST(FileTest, SavesAndLoadsNamedArraysAndMetadata) {
   EXPECT_EQ(absent, nullptr);
 }
 
+TEST(FileTest, SavesAndLoadsAProgram) {
+  const std::string path = testing::TempDir() + "stridewise-program-test";
+  const Owned<sw_view> weights = Upload(nullptr, Counting(3));
+  const auto x =
+      stridewise::MakeList("x", stridewise::DType{SW_FLOAT32}, stridewise::MakeList("rows", 3));
+  const auto body = [](void* captured, const sw_list* arguments, sw_list* results) {
+    const auto factors = ListOf(ViewAt(arguments, 0), static_cast<sw_view*>(captured));
+    return sw_op_call("matmul", nullptr, factors, nullptr, results);
+  };
+  Owned<sw_function> program;
+  Check(sw_program_export("apply", body, weights.get(), nullptr, ListOf(x), program.out()));
+  Check(sw_file_save(path.c_str(), ListOf(nullptr, program), nullptr, 0));
+
+  Owned<sw_list> members;
+  Owned<sw_function> loaded;
+  Check(sw_file_load((path + ".stridewise").c_str(), nullptr, 0, 0, members.out()));
+  std::filesystem::remove(path + ".stridewise");
+  Check(sw_list_get_object(members, 1, SW_KIND_FUNCTION, loaded.out()));
+  const auto results = stridewise::Call(loaded, Upload(nullptr, Counting(6), {2, 3}));
+  EXPECT_EQ(Download(ViewAt(results, 0)), (Floats{5, 14}));
+
+  EXPECT_TRUE(
+      Fails(sw_file_save(path.c_str(), ListOf(nullptr, stridewise::FindOp("add")), nullptr, 0),
+            SW_WRONG_TYPE, "'add' is no program"));
+}
+
 TEST(FileTest, MapsOnlyOnRequest) {
   const std::string path = testing::TempDir() + "stridewise-mapping-test.npy";
   const Floats values = Counting(1 << 19);

@@ -383,7 +383,7 @@ STORED_ZIP = zip_of(("x.npy", GOOD_NPY), method=zipfile.ZIP_STORED)
 FOUR = entry(0, 4, (1,))
 BAD_FILES = [
     (b"", ValueError, "is empty"),
-    (b"1,2,3\n4,5,6\n", ValueError, "not in the .npy, .npz or .safetensors format"),
+    (b"1,2,3\n4,5,6\n", ValueError, "not in the .npy, .npz, .safetensors or .stridewise"),
     (b"version https://git-lfs.github.com/spec/v1\n", ValueError, "Git LFS pointer"),
     (pickle.dumps([1, 2]), ValueError, "pickled"),
     (npy_bytes(np.array([{}]), allow_pickle=True), TypeError, "pickled"),
@@ -563,7 +563,7 @@ def agrees_with_peer(ours, data, kind):
 @pytest.mark.parametrize(
     ("name", "arrays", "options", "error", "words"),
     [
-        ("a.txt", [1], {}, ValueError, "must end in .npy, .npz or .safetensors"),
+        ("a.txt", [1], {}, ValueError, "must end in .npy, .npz, .safetensors or .stridewise"),
         ("a.npy", {"x": [1]}, {}, ValueError, "one array without a name"),
         ("a.npz", [1], {}, ValueError, "needs a name"),
         ("a.npz", {1: [1]}, {}, TypeError, "must be strings"),

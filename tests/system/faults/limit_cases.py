@@ -232,3 +232,14 @@ def test_indexes_past_32_bits_are_refused_without_int64():
     ones = sw.broadcast_to(sw.ones((), dtype=sw.float32, device=DEVICES["narrow"]), (1 << 32,))
     with pytest.raises(NotImplementedError, match="cannot compute with int64"):
         sw.argmax(ones)
+
+
+def test_a_saved_program_keeps_its_dtypes_or_names_the_one_that_is_missing(tmp_path):
+    path, narrow = tmp_path / "a.stridewise", DEVICES["narrow"]
+    spec, x = sw.Spec(("n",), sw.float32), values(20)
+    sw.save(path, sw.export(sw.argmax, spec, device=narrow))
+    place = sw.load(path, device="local-task")(x)
+    np.testing.assert_array_equal(place, np.int32(x.argmax()), strict=True)
+    sw.save(path, sw.export(sw.argmax, spec, device="local-task"))
+    with pytest.raises(NotImplementedError, match=f"computes int64, which {narrow} lacks"):
+        sw.load(path, device=narrow)

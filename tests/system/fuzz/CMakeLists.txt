@@ -3,6 +3,8 @@ find_package(dlpack CONFIG REQUIRED)
 add_library(fuzz_targets OBJECT arrays.cc main.cc parsers.cc)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzz_targets PUBLIC stridewise PRIVATE dlpack::dlpack)
+target_compile_definitions(fuzz_targets PRIVATE
+  SAVED_PROGRAMS="${PROJECT_SOURCE_DIR}/tests/python/version_1.stridewise")
 target_compile_options(fuzz_targets PRIVATE -O0)
 
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")

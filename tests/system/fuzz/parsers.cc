@@ -1,4 +1,4 @@
-// The text of a kernel, and the contents of .npy, .npz and .safetensors files.
+// The text of a kernel, and the contents of .npy, .npz, .safetensors and .stridewise files.
 
 #include <unistd.h>
 
@@ -96,25 +96,35 @@ bool RunFile(std::string_view input) {
     for (int64_t i = 1; i < size; i += 2) {
       sw_kind kind = SW_KIND_NULL;
       Check(sw_list_kind(list, i, &kind));
-      if (kind != SW_KIND_STRING) Op("copy", ViewAt(list, i));
+      if (kind != SW_KIND_VIEW) continue;  // A program may never end.
+      // An array of a .stridewise file may repeat its elements any number of times.
+      double count = 1;
+      for (const int64_t extent : Shape(ViewAt(list, i))) count *= static_cast<double>(extent);
+      if (count < 1e7) Op("copy", ViewAt(list, i));
     }
   });
+}
+
+std::string Contents(const char* path) {
+  std::ostringstream contents;
+  contents << std::ifstream(path, std::ios::binary).rdbuf();
+  return contents.str();
 }
 
 std::string Saved(const char* suffix, const List& arrays, const List& metadata, uint32_t flags) {
   const TemporaryFile file(suffix);
   Check(sw_file_save(file.path(), arrays, metadata, flags));
-  std::ostringstream contents;
-  contents << std::ifstream(file.path(), std::ios::binary).rdbuf();
-  return contents.str();
+  return Contents(file.path());
 }
 
 std::vector<std::string> FileSeeds() {
   const List two = MakeList("a", Matrix(), "b", Op("less", Matrix(), 2));
   return {Saved(".npy", MakeList(nullptr, Matrix()), {}, 0),
           Saved(".npy", MakeList(nullptr, Op("matrix_transpose", Matrix())), {}, 0),
-          Saved(".npz", two, {}, 0), Saved(".npz", two, {}, SW_SAVE_COMPRESSED),
-          Saved(".safetensors", two, MakeList("key", "value"), 0)};
+          Saved(".npz", two, {}, 0),
+          Saved(".npz", two, {}, SW_SAVE_COMPRESSED),
+          Saved(".safetensors", two, MakeList("key", "value"), 0),
+          Contents(SAVED_PROGRAMS)};
 }
 
 }  // namespace
