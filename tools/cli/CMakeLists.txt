@@ -29,7 +29,8 @@ add_executable(stridewise_cli
   output.cc
   run.cc
   run_results.cc
-  run_values.cc)
+  run_values.cc
+  saved_program.cc)
 target_link_libraries(stridewise_cli
   PRIVATE stridewise CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 # Optimising takes long, and only the checks' loops over whole arrays gain from it.

@@ -1,4 +1,5 @@
-// `stridewise bench`: what a device moves in a second, and how long its smallest work takes.
+// `stridewise bench`: what a device moves in a second, and how long its smallest work or a
+// saved program takes.
 
 #include <algorithm>
 #include <functional>
@@ -8,6 +9,7 @@
 #include "calls.h"
 #include "commands.h"
 #include "output.h"
+#include "saved_program.h"
 
 namespace sw::cli {
 namespace {
@@ -142,6 +144,23 @@ void BenchDevice(std::ostream& out, const BenchOptions& options, const Style& st
       .Add("bytes_per_second", bandwidths.text())
       .Add("seconds", latencies.text());
   out << (style.json ? report.text() + "\n" : text.str());
+}
+
+void BenchProgram(std::ostream& out, const BenchOptions& options, const Style& style) {
+  Progress progress(style.progress);
+  const Owned<sw_device> device = DeviceNamed(options.device);
+  const SavedCall call(options.program, options.arguments, {device, std::nullopt, progress});
+  progress.Step("Measuring " + options.program + " on " + NameOf(device));
+  const double seconds = Time(device, [&] { call.Run(); }, options.seconds);
+  progress.Finish();
+  JsonObject report;
+  report.Add("device", Quoted(NameOf(device)))
+      .Add("signature", Quoted(call.signature()))
+      .Add("seconds", Digits(seconds));
+  std::ostringstream text;
+  text << call.signature() << "\n  " << std::fixed << std::setprecision(2) << seconds * 1e6
+       << " us a call on " << NameOf(device);
+  out << (style.json ? report.text() : text.str()) << '\n';
 }
 
 }  // namespace sw::cli

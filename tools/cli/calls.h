@@ -54,6 +54,12 @@ inline Owned<sw_device> DeviceNamed(const std::string& name) {
   return device;
 }
 
+inline std::string DTypeName(sw_dtype dtype) {
+  const char* name = nullptr;
+  Check(sw_dtype_name(dtype, &name));
+  return name;
+}
+
 inline std::string NameOf(const sw_device* device) {
   const char* name = nullptr;
   Check(sw_device_name(device, &name));

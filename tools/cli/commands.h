@@ -39,7 +39,7 @@ struct CheckOptions {
 bool CheckDriver(std::ostream& out, const CheckOptions& options, const Style& style);
 
 struct RunOptions {
-  std::string program;  // an op's name or a kernel's file
+  std::string program;  // an op's name, or a saved program's or a kernel's file
   std::vector<std::string> arguments;
   std::string device;  // empty for the default
   std::string output;  // empty to print
@@ -60,8 +60,11 @@ struct BenchOptions {
   std::string device;    // empty for the default
   uint64_t bytes = 0;    // of each array; 0 to suit the device
   double seconds = 0.5;  // for each measurement
+  std::string program;   // a saved program's file, to be timed in the place of the device
+  std::vector<std::string> arguments;
 };
 
 void BenchDevice(std::ostream& out, const BenchOptions& options, const Style& style);
+void BenchProgram(std::ostream& out, const BenchOptions& options, const Style& style);
 
 }  // namespace sw::cli

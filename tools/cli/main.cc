@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "commands.h"
+#include "saved_program.h"
 #include "stridewise/stridewise.h"
 
 namespace sw::cli {
@@ -49,9 +50,11 @@ void AddCheckOptions(CLI::App* check, CheckOptions& options, int& timeout) {
 
 void AddRunOptions(CLI::App* run, RunOptions& options, bool& list) {
   run->usage("stridewise run [OPTIONS] PROGRAM [ARGUMENT...]");
-  run->add_option("PROGRAM", options.program, "An op's name, or a kernel's file");
+  run->add_option("PROGRAM", options.program,
+                  "An op's name, a saved program as FILE.stridewise[:NAME], or a kernel's file");
   run->allow_extras();  // As positionals, CLI11 would split "[1,2]" and refuse "-inf".
-  run->add_flag("--list", list, "Show the parameters of that op, or of all");
+  run->add_flag("--list", list,
+                "Show the parameters of that op, of a file's programs, or of all ops");
   run->add_option("-d,--device", options.device, kDeviceHelp)->type_name("DEVICE");
   run->add_option("-o,--output", options.output, "Save the results as .npy, .npz or .safetensors")
       ->type_name("FILE");
@@ -64,7 +67,7 @@ void AddRunOptions(CLI::App* run, RunOptions& options, bool& list) {
   AddList(run, "--results", options.results,
           "Which of its arguments are results, from 0; otherwise the new arrays")
       ->type_name("INDEX,...");
-  run->footer(R"(An ARGUMENT is VALUE or, for an op, NAME=VALUE. A VALUE is one of:
+  run->footer(R"(An ARGUMENT is VALUE or, but for a kernel, NAME=VALUE. A VALUE is one of:
   x.npy  w.npz:name  w.safetensors:name   an array in a file
   float32[2,3]                            a new array of zeros
   3  -0.5  1+2j  true  none  int8  left   a number, bool, none, dtype or word
@@ -73,16 +76,31 @@ void AddRunOptions(CLI::App* run, RunOptions& options, bool& list) {
 Examples:
   stridewise run sum x.npy axis=0
   stridewise run matmul a.npy b.npy -d vulkan -o c.npy
+  stridewise run model.stridewise x.npy
   stridewise run rows.py table.npy 'float32[3]' --grid 3)");
 }
 
 void AddBenchOptions(CLI::App* bench, BenchOptions& options) {
-  bench->add_option("DEVICE,-d,--device", options.device, kDeviceHelp)->type_name("DEVICE");
+  bench->usage("stridewise bench [OPTIONS] [DEVICE | PROGRAM [ARGUMENT...]]");
+  bench->add_option("PROGRAM", options.program, "A saved program to time, as for run; or a device");
+  bench->allow_extras();
+  bench->add_option("-d,--device", options.device, kDeviceHelp)->type_name("DEVICE");
   AddSize(bench, "--size", options.bytes, "The size of each array; 256MiB if the device has room")
       ->check(CLI::Range(uint64_t{4}, uint64_t{1} << 60).description(""));
   bench->add_option("--seconds", options.seconds, "How long to repeat each measurement")
       ->check(CLI::Range(0.0, 3600.0))
       ->capture_default_str();
+}
+
+void Bench(BenchOptions options, const Style& style) {
+  if (NamesSavedProgram(options.program)) {
+    if (options.bytes != 0) throw UsageError("--size is not for a program");
+    return BenchProgram(std::cout, options, style);
+  }
+  if (!options.arguments.empty()) throw UsageError("did not expect " + Join(options.arguments));
+  if (!options.program.empty() && !options.device.empty()) throw UsageError("name one device");
+  if (options.device.empty()) options.device = options.program;
+  BenchDevice(std::cout, options, style);
 }
 
 int Main(int argc, char** argv) {
@@ -99,9 +117,11 @@ int Main(int argc, char** argv) {
   bool list = false;
   int timeout = 60;
   AddCommand(app, "devices", "List the devices, and say why a driver has none", style);
-  CLI::App* run = AddCommand(app, "run", "Apply an op or a kernel to array files", style);
+  CLI::App* run =
+      AddCommand(app, "run", "Apply an op, a saved program or a kernel to array files", style);
   CLI::App* check = AddCommand(app, "check", "Run the conformance suite on a driver", style);
-  CLI::App* bench = AddCommand(app, "bench", "Measure bandwidth, transfers and latency", style);
+  CLI::App* bench = AddCommand(
+      app, "bench", "Measure bandwidth, transfers and latency, or a saved program", style);
   for (CLI::App* command : {run, check, bench}) AddProgress(command, style);
   AddRunOptions(run, run_options, list);
   AddCheckOptions(check, check_options, timeout);
@@ -115,18 +135,20 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
   run_options.arguments = run->remaining();
+  bench_options.arguments = bench->remaining();
   check_options.timeout = std::chrono::seconds(timeout);
 
   bool succeeded = true;
   if (list) {
-    if (!run_options.arguments.empty()) throw UsageError("--list takes at most an op's name");
-    ListOps(std::cout, run_options.program, style);
+    if (!run_options.arguments.empty()) throw UsageError("--list takes at most one op or file");
+    const auto show = NamesSavedProgram(run_options.program) ? ListSavedPrograms : ListOps;
+    show(std::cout, run_options.program, style);
   } else if (run->parsed()) {
     RunProgram(std::cout, run_options, style);
   } else if (check->parsed()) {
     succeeded = CheckDriver(std::cout, check_options, style);
   } else if (bench->parsed()) {
-    BenchDevice(std::cout, bench_options, style);
+    Bench(bench_options, style);
   } else {
     succeeded = ListDevices(std::cout, style);
   }

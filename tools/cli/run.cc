@@ -1,4 +1,5 @@
-// `stridewise run`. All that it knows of an op comes from the op table.
+// `stridewise run`, for an op, a saved program or a kernel. All that it knows of an op comes from
+// the op table.
 
 #include <algorithm>
 #include <filesystem>
@@ -8,6 +9,7 @@
 #include "commands.h"
 #include "run_results.h"
 #include "run_values.h"
+#include "saved_program.h"
 
 namespace sw::cli {
 namespace {
@@ -39,59 +41,10 @@ struct Op {
     return std::string(info.name) + "(" + Join(parts) + ")";
   }
 
-  static bool IsVariadic(const sw_parameter_info& parameter) {
-    return (parameter.flags & SW_PARAMETER_FLAG_VARIADIC) != 0;
-  }
-
-  static bool IsKeywordOnly(const sw_parameter_info& parameter) {
-    return (parameter.flags & SW_PARAMETER_FLAG_KEYWORD_ONLY) != 0;
-  }
-
   Owned<sw_function> function;
   sw_function_info info = {sizeof(sw_function_info)};
   std::vector<sw_parameter_info> parameters;
 };
-
-// Empty unless the argument is NAME=VALUE.
-std::string KeywordOf(const std::string& argument) {
-  const size_t end = argument.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_");
-  return end != std::string::npos && argument[end] == '=' ? argument.substr(0, end) : "";
-}
-
-// One for each parameter.
-std::vector<std::optional<Value>> Bind(const Op& op, const std::vector<std::string>& arguments) {
-  const auto refuse = [&](const std::string& why) { throw UsageError(op.Signature() + why); };
-  std::vector<std::optional<Value>> values(op.parameters.size());
-  size_t next = 0;
-  for (const std::string& argument : arguments) {
-    const std::string keyword = KeywordOf(argument);
-    Value value = Value::Parse(argument.substr(keyword.empty() ? 0 : keyword.size() + 1));
-    const auto named = std::ranges::find(op.parameters, keyword, &sw_parameter_info::name);
-    const size_t index = keyword.empty() ? next : named - op.parameters.begin();
-    if (index == values.size() || (keyword.empty() && Op::IsKeywordOnly(op.parameters[index]))) {
-      refuse(keyword.empty() ? " has no room for '" + argument + "'"
-                             : " has no parameter '" + keyword + "'" +
-                                   (IsArrayFileName(argument) ? "; a file is ./" + argument : ""));
-    }
-    std::optional<Value>& slot = values[index];
-    if (keyword.empty() && Op::IsVariadic(op.parameters[index])) {
-      if (!slot) slot = Value{Value::Form::kList};
-      slot->items.push_back(std::move(value));
-      continue;
-    }
-    if (slot) refuse(std::string(" got '") + op.parameters[index].name + "' twice");
-    slot = std::move(value);
-    if (keyword.empty()) ++next;
-  }
-  for (size_t i = 0; i < values.size(); ++i) {
-    const sw_parameter_info& parameter = op.parameters[i];
-    if (!values[i] && parameter.default_value == nullptr) {
-      refuse(std::string(" needs '") + parameter.name + "'");
-    }
-    if (values[i] && parameter.type == SW_PARAMETER_DEVICE) refuse(" takes --device instead");
-  }
-  return values;
-}
 
 std::string DefaultName(size_t index, size_t count) {
   return count == 1 ? "result" : "result_" + std::to_string(index);
@@ -105,13 +58,18 @@ bool MeansNoAxis(const sw_parameter_info& parameter, const Value& value) {
          parameter.default_value != std::string("None") && value.IsNone();
 }
 
-std::vector<Result> RunOp(const RunOptions& options, const ValueLoader& loader) {
-  const Op op(options.program);
+void RefuseKernelOptions(const RunOptions& options) {
   if (!options.grid.empty() || !options.workgroup.empty() || !options.entry.empty() ||
       !options.results.empty()) {
     throw UsageError("--grid, --workgroup, --entry and --results are for a kernel's file");
   }
-  const std::vector<std::optional<Value>> values = Bind(op, options.arguments);
+}
+
+std::vector<Result> RunOp(const RunOptions& options, const ValueLoader& loader) {
+  const Op op(options.program);
+  RefuseKernelOptions(options);
+  const std::vector<std::optional<Value>> values =
+      Bind(op.Signature(), op.parameters, options.arguments);
   const Owned<sw_list> arguments = ListOf();
   for (size_t i = 0; i < values.size(); ++i) {
     if (const std::optional<Value>& value = values[i]) {
@@ -128,6 +86,20 @@ std::vector<Result> RunOp(const RunOptions& options, const ValueLoader& loader) 
   for (size_t i = 0; i < results.size(); ++i) {
     const char* const* names = op.info.result_names;
     results[i] = {names != nullptr ? names[i] : DefaultName(i, results.size()), list,
+                  static_cast<int64_t>(i)};
+  }
+  return results;
+}
+
+std::vector<Result> RunSaved(const RunOptions& options, const ValueLoader& loader) {
+  RefuseKernelOptions(options);
+  const SavedCall call(options.program, options.arguments, loader);
+  loader.progress.Step("Running " + options.program + " on " + NameOf(loader.device));
+  const Owned<sw_list> list = call.Run();
+  std::vector<Result> results(client::SizeOf(list));
+  for (size_t i = 0; i < results.size(); ++i) {
+    const std::string& name = call.result_names()[i];
+    results[i] = {name.empty() ? DefaultName(i, results.size()) : name, list,
                   static_cast<int64_t>(i)};
   }
   return results;
@@ -227,8 +199,8 @@ std::string ToJson(const Op& op) {
     parameters.push_back(JsonObject()
                              .Add("name", Quoted(parameter.name))
                              .Add("default", fallback != nullptr ? Quoted(fallback) : "null")
-                             .Add("variadic", Op::IsVariadic(parameter) ? "true" : "false")
-                             .Add("keyword_only", Op::IsKeywordOnly(parameter) ? "true" : "false")
+                             .Add("variadic", IsVariadic(parameter) ? "true" : "false")
+                             .Add("keyword_only", IsKeywordOnly(parameter) ? "true" : "false")
                              .text());
   }
   return JsonObject()
@@ -246,13 +218,14 @@ void RunProgram(std::ostream& out, const RunOptions& options, const Style& style
     throw UsageError("--output must end in .npy, .npz or .safetensors");
   }
   if (IsArrayFileName(options.program)) {
-    throw UsageError("name an op or a kernel's file before " + options.program);
+    throw UsageError("name an op, a kernel's file or a program's before " + options.program);
   }
   Progress progress(style.progress);
   const Owned<sw_device> device = DeviceNamed(options.device);
   const ValueLoader loader = {device, options.max_expanded_bytes, progress};
   const bool is_file = options.program.find_first_of("./") != std::string::npos;
-  const std::vector<Result> results = is_file ? RunKernel(options, loader) : RunOp(options, loader);
+  const auto run = NamesSavedProgram(options.program) ? RunSaved : is_file ? RunKernel : RunOp;
+  const std::vector<Result> results = run(options, loader);
   Check(sw_device_synchronize(device, SW_WAIT_FOREVER));
   if (saves) {
     progress.Step("Saving " + options.output);

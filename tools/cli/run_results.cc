@@ -10,12 +10,6 @@ namespace {
 constexpr int64_t kMostUnabridged = 1000;
 constexpr int64_t kEdgeItems = 3;
 
-std::string DTypeName(sw_dtype dtype) {
-  const char* name = nullptr;
-  Check(sw_dtype_name(dtype, &name));
-  return name;
-}
-
 sw_view_info Describe(const sw_view* view) {
   sw_view_info info = {sizeof info};
   Check(sw_view_describe(view, &info));

@@ -189,6 +189,49 @@ bool IsArrayFileName(const std::string& path) {
 
 Value Value::Parse(const std::string& text) { return ParseAt(text, 0); }
 
+std::string KeywordOf(const std::string& argument) {
+  const size_t end = argument.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_");
+  return end != std::string::npos && argument[end] == '=' ? argument.substr(0, end) : "";
+}
+
+std::vector<std::optional<Value>> Bind(const std::string& signature,
+                                       const std::vector<sw_parameter_info>& parameters,
+                                       const std::vector<std::string>& arguments) {
+  const auto refuse = [&](const std::string& why) { throw UsageError(signature + why); };
+  std::vector<std::optional<Value>> values(parameters.size());
+  size_t next = 0;
+  for (const std::string& argument : arguments) {
+    const std::string start = argument.substr(0, argument.find('='));
+    const auto named = std::ranges::find(parameters, start, &sw_parameter_info::name);
+    const bool has_known_name = named != parameters.end() && start != argument;
+    const std::string keyword = has_known_name ? start : KeywordOf(argument);
+    Value value = Value::Parse(argument.substr(keyword.empty() ? 0 : keyword.size() + 1));
+    const size_t index = keyword.empty() ? next : named - parameters.begin();
+    if (index == values.size() || (keyword.empty() && IsKeywordOnly(parameters[index]))) {
+      refuse(keyword.empty() ? " has no room for '" + argument + "'"
+                             : " has no parameter '" + keyword + "'" +
+                                   (IsArrayFileName(argument) ? "; a file is ./" + argument : ""));
+    }
+    std::optional<Value>& slot = values[index];
+    if (keyword.empty() && IsVariadic(parameters[index])) {
+      if (!slot) slot = Value{Value::Form::kList};
+      slot->items.push_back(std::move(value));
+      continue;
+    }
+    if (slot) refuse(std::string(" got '") + parameters[index].name + "' twice");
+    slot = std::move(value);
+    if (keyword.empty()) ++next;
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    const sw_parameter_info& parameter = parameters[i];
+    if (!values[i] && parameter.default_value == nullptr) {
+      refuse(std::string(" needs '") + parameter.name + "'");
+    }
+    if (values[i] && parameter.type == SW_PARAMETER_DEVICE) refuse(" takes --device instead");
+  }
+  return values;
+}
+
 void ValueLoader::Append(sw_list* list, const Value& value) const {
   if (value.form == Value::Form::kLiteral) return AppendLiteral(list, value.text);
   if (value.form == Value::Form::kFile) {

@@ -26,6 +26,22 @@ struct Value {
   std::vector<Value> items;  // of the list or the shape
 };
 
+inline bool IsVariadic(const sw_parameter_info& parameter) {
+  return (parameter.flags & SW_PARAMETER_FLAG_VARIADIC) != 0;
+}
+
+inline bool IsKeywordOnly(const sw_parameter_info& parameter) {
+  return (parameter.flags & SW_PARAMETER_FLAG_KEYWORD_ONLY) != 0;
+}
+
+// Empty unless the argument is NAME=VALUE.
+std::string KeywordOf(const std::string& argument);
+// A value for each parameter, or none where it takes its default. Throws a UsageError that starts
+// with the signature.
+std::vector<std::optional<Value>> Bind(const std::string& signature,
+                                       const std::vector<sw_parameter_info>& parameters,
+                                       const std::vector<std::string>& arguments);
+
 struct ValueLoader {
   void Append(sw_list* list, const Value& value) const;
 
