@@ -1,8 +1,11 @@
 # Strict C99, which also shows that the public headers are.
-add_executable(heat heat.c)
-target_link_libraries(heat PRIVATE stridewise)
-target_compile_options(heat PRIVATE $<$<C_COMPILER_ID:GNU,Clang>:-pedantic-errors>)
-set_target_properties(heat PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+foreach(example heat generate)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE stridewise)
+  target_compile_options(${example} PRIVATE $<$<C_COMPILER_ID:GNU,Clang>:-pedantic-errors>)
+  set_target_properties(${example} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endforeach()
 
 # The oldest C++ that the wrapper promises.
 add_executable(wrapper wrapper.cc)
