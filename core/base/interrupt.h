@@ -8,13 +8,12 @@
 #pragma once
 
 #include <atomic>
-#include <cstddef>
 #include <mutex>
 #include <optional>
 #include <thread>
 
 #include "core/base/deadline.h"
-#include "stridewise/plugin.h"
+#include "core/base/platform/stop_token.h"
 
 namespace sw {
 
@@ -63,15 +62,6 @@ class StopSource : public sw_stop_token {
   std::optional<Deadline> next_question_;
   std::atomic<bool> is_stopped_ = false;
 };
-
-// Null if there is none, as when the driver was built before the field existed.
-inline sw_stop_token* StopTokenOf(const sw_host_dispatch& dispatch) {
-  return dispatch.struct_size > offsetof(sw_host_dispatch, stop) ? dispatch.stop : nullptr;
-}
-
-inline bool IsStopped(sw_stop_token* token, uint64_t cost) {
-  return token != nullptr && token->is_stopped(token, cost) != 0;
-}
 
 // While one exists, its thread's waits and work run to their end: for a call that has begun to
 // change the caller's data, and must not stop half way.

@@ -22,7 +22,7 @@
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
-#include "plugins/common/signal_block.h"
+#include "core/base/platform/signal_block.h"
 
 namespace sw {
 namespace {
@@ -155,7 +155,7 @@ void ReleaseFreeHeap() {
 }
 
 void StartThread(const char* name, std::function<void()> body) {
-  const plugin::SignalBlock block;
+  const SignalBlock block;
   std::thread thread(std::move(body));
   pthread_setname_np(thread.native_handle(), name);
   thread.detach();

@@ -9,7 +9,7 @@
 #include <future>
 #include <optional>
 
-#include "common/signal_block.h"
+#include "core/base/platform/signal_block.h"
 
 namespace sw::plugin {
 

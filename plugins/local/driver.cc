@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "common/status.h"
+#include "core/base/platform/stop_token.h"
 #include "local/machine.h"
 #include "local/memory.h"
 #include "local/thread_pool.h"
@@ -156,10 +157,6 @@ void Copy(ThreadPool& pool, const sw_copy_command& command) {
            });
 }
 
-bool IsStopped(sw_stop_token* stop, uint64_t cost) {
-  return stop != nullptr && stop->is_stopped(stop, cost) != 0;
-}
-
 // How many workgroups run between two polls of the stop token: about a millisecond's worth.
 uint64_t SliceOf(uint64_t groups, uint64_t cost) {
   constexpr uint64_t kSliceCost = 1'000'000;
@@ -177,8 +174,7 @@ void Dispatch(ThreadPool& pool, const sw_dispatch_command& command) {
     addresses[i] = command.bindings[i].memory->data + command.bindings[i].offset;
   }
   const auto [x, y, z] = command.workgroup_count;
-  const bool has_stop = command.header.struct_size > offsetof(sw_dispatch_command, stop);
-  sw_stop_token* stop = has_stop ? command.stop : nullptr;
+  sw_stop_token* stop = StopTokenOf(command);
   const sw_host_dispatch dispatch = {
       sizeof dispatch, {x, y, z}, addresses, command.constants, stop};
   const uint64_t groups = uint64_t{x} * y * z;

@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "common/signal_block.h"
+#include "core/base/platform/signal_block.h"
 
 namespace sw::local {
 namespace {
@@ -111,7 +111,7 @@ class ThreadPool::Crew {
   uint32_t Start(uint32_t wanted) {
     try {
       for (; started_ < wanted; ++started_) {
-        const plugin::SignalBlock block;
+        const SignalBlock block;
         members_[started_].thread = std::thread([this, index = started_] { Serve(index); });
       }
       return wanted;

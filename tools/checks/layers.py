@@ -23,6 +23,7 @@ LAYERS: list[list[str | set[str]]] = [
     [{"device", "memory", "list"}],
     ["base"],
 ]
+SHARED = "base/platform/"  # headers alone, since a plugin does not link to the core
 INCLUDE = re.compile(
     r'^#\s*(?:include|define HWY_TARGET_INCLUDE)[\s\\]*"core/([^"]+)"', re.MULTILINE
 )
@@ -57,8 +58,19 @@ def faults(core: Path, files: Iterable[Path]) -> list[str]:
     return found
 
 
+def plugin_faults(root: Path, files: Iterable[Path]) -> list[str]:
+    """Plugins, and the platform library that they share, include no more of the core."""
+    return [
+        f"{file.relative_to(root).as_posix()} includes core/{header}, which is not in core/{SHARED}"
+        for file in files
+        for header in INCLUDE.findall(file.read_text(encoding="utf-8"))
+        if not header.startswith(SHARED)
+    ]
+
+
 def check(core: Path, files: Iterable[Path]) -> bool:
-    found = faults(core, files)
+    shared = [*(core.parent / "plugins").rglob("*.[hc]*"), *(core / SHARED).glob("*.h")]
+    found = faults(core, files) + plugin_faults(core.parent, shared)
     for fault in found:
         print(fault)
     return not found

@@ -28,3 +28,12 @@ def test_includes(file, header, fault, tmp_path):
     path.write_text(f'#include <vector>\n#include "core/{header}"\n')
     found = layers.faults(tmp_path, [path])
     assert [fault in text for text in found] == ([] if fault is None else [True])
+
+
+@pytest.mark.parametrize(
+    ("header", "count"), [("base/platform/stop_token.h", 0), ("base/platform.h", 1)]
+)
+def test_plugins_include_only_the_platform_library(header, count, tmp_path):
+    path = tmp_path / "driver.cc"
+    path.write_text(f'#include "common/status.h"\n#include "core/{header}"\n')
+    assert len(layers.plugin_faults(tmp_path, [path])) == count

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <initializer_list>
 
-namespace sw::plugin {
+namespace sw {
 
 // Threads that start while this exists leave the program's signals to the program's threads.
 class SignalBlock {
@@ -25,4 +25,4 @@ class SignalBlock {
   sigset_t previous_;
 };
 
-}  // namespace sw::plugin
+}  // namespace sw
