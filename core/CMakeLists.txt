@@ -112,12 +112,14 @@ add_library(stridewise_core STATIC
   compiler/schedule/row_terms.cc
   compiler/schedule/schedule.cc
   compiler/schedule/shapes.cc
+  device/batch.cc
   device/command.cc
   device/device.cc
   device/driver.cc
   device/exit.cc
   device/kernel_store.cc
   device/pace.cc
+  device/recording.cc
   device/semaphore.cc
   device/stream.cc
   device/stream_submit.cc
@@ -216,8 +218,11 @@ add_library(stridewise_core STATIC
   plan/explain.cc
   plan/flow.cc
   plan/plan.cc
+  plan/recorder.cc
+  plan/replay.cc
   plan/run.cc
   plan/run_flow.cc
+  plan/step_recorder.cc
   program/attributes.cc
   program/graph_builder.cc
   program/primitives.cc

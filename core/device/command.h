@@ -1,4 +1,4 @@
-// The core's form of a copy or a dispatch, which keeps what it uses alive, and its way to a driver.
+// The core's form of a copy, a dispatch or a replay, which keeps what it uses alive.
 #pragma once
 
 #include <array>
@@ -11,6 +11,8 @@
 #include "core/memory/allocation.h"
 
 namespace sw {
+
+class Recording;
 
 class Executable : public RefCounted {
  public:
@@ -50,6 +52,8 @@ struct Range {
   uint64_t lease = 0;            // of the allocation, when the command was enqueued
 
   bool writes() const { return (access & SW_ACCESS_WRITE) != 0; }
+  // Null unless its contents are in doubt. Needs the device's mutex.
+  const Error* failure() const { return allocation->history().FailureOf(lease); }
 };
 
 using Constants = absl::InlinedVector<uint64_t, 12>;
@@ -65,8 +69,12 @@ struct Command {
   static Command Copy(Allocation& source, uint64_t source_offset, Allocation& target,
                       uint64_t target_offset, uint64_t length);
 
-  // Without one, the command copies its first range to its second.
+  bool is_copy() const { return !executable && !recording; }
+
+  // A dispatch has an executable. A replay has a recording, whose binding table is the ranges and
+  // whose values are the constants. A copy has neither, and copies its first range to its second.
   Ref<Executable> executable;
+  std::shared_ptr<const Recording> recording;
   absl::InlinedVector<Range, 4> ranges;
   // Optional, for a copy. A fault spoils the further ranges, which the copy itself leaves alone.
   Ref<Verdict> verdict;
@@ -78,16 +86,13 @@ struct Command {
   sw_stop_token* stop = nullptr;  // dropped unless the command runs before Stream::Enqueue returns
   bool is_later_piece = false;    // of a dispatch that takes several commands
   double expected_ns = 0;         // on an asynchronous device; set by the stream
+  uint64_t skipped = 0;           // a bit for each dispatch of a replay whose input has failed
   std::shared_ptr<const std::string> name;  // only while the timeline is on
 };
 
 // The failure of the work that should have written one of the command's inputs. Needs the device's
 // mutex.
 const Error* FailureOfInputs(const Command& command);
-
-// Submits the commands as one batch, with a barrier wherever one depends on another.
-void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command> commands,
-                 uint64_t value, uint32_t flags = 0);
 
 // A wait for a semaphore of the application's, or a signal of one. As sw_semaphore_command.
 struct NativePoint {
@@ -96,7 +101,5 @@ struct NativePoint {
   uint64_t handle;
   uint64_t value;
 };
-
-void SubmitNative(Device& device, sw_driver_queue* queue, const NativePoint& point, uint64_t value);
 
 }  // namespace sw

@@ -6,6 +6,7 @@
 #include "core/base/platform.h"
 #include "core/base/status.h"
 #include "core/device/exit.h"
+#include "core/device/recording.h"
 
 namespace sw {
 
@@ -73,6 +74,8 @@ std::vector<Device::Property> Device::Properties() {
       {"compiled_kernels", counters_.compiled_kernels.load()},
       {"loaded_kernels", counters_.loaded_kernels.load()},
       {"dispatches", counters_.dispatches.load()},
+      {"replayed_dispatches", counters_.replayed_dispatches.load()},
+      {"recordings", counters_.recordings.load()},
   };
 }
 
@@ -194,6 +197,7 @@ void Device::Close() {
          blocks, " that remain, with their views and the functions that hold them");
   }
   // While the device is open, so that a kernel that another thread releases is destroyed there.
+  Recording::DestroyAll(*this);
   Executable::DestroyAll(*this);
   state_ = State::kReleased;
   ForEachStream([&](Stream& stream) { stream.ReleaseQueue(); });

@@ -123,6 +123,9 @@ sw_driver_table CheckedTable(const sw_driver_table& given, sw_code code, std::st
   if (table.device_adopt != nullptr && table.device_destroy == nullptr) {
     Fail(code, origin, " has the entry device_adopt without device_destroy");
   }
+  if (table.recording_create != nullptr && table.recording_destroy == nullptr) {
+    Fail(code, origin, " has the entry recording_create without recording_destroy");
+  }
   return table;
 }
 

@@ -56,6 +56,8 @@ struct DriverEntries {
   const Entry<&sw_driver_table::native_handle> native_handle{*this};
   const Entry<&sw_driver_table::memory_import_native> memory_import_native{*this};
   const Entry<&sw_driver_table::memory_export> memory_export{*this};
+  const Entry<&sw_driver_table::recording_create> recording_create{*this};
+  const Entry<&sw_driver_table::recording_destroy> recording_destroy{*this};
 };
 
 }  // namespace sw

@@ -6,6 +6,8 @@
 #include <thread>
 #include <utility>
 
+#include "core/device/recording.h"
+
 namespace sw {
 namespace {
 
@@ -20,7 +22,7 @@ int64_t FullWave(const DeviceTraits& device) {
 }
 
 bool IsLongCopy(const Command& command) {
-  return !command.executable && ExpectedNs(command) > kLongestSubmissionNs;
+  return command.is_copy() && ExpectedNs(command) > kLongestSubmissionNs;
 }
 
 }  // namespace
@@ -31,7 +33,16 @@ double AssumedSpeed(const DeviceTraits& device) {
   return kSpeedOfUnit * std::max(static_cast<double>(device.compute_units), 1.0);
 }
 
+double ExpectedNs(const Recording& recording) {
+  double total = 0;
+  for (const auto& [executable, cost] : recording.shares()) {
+    total += static_cast<double>(cost) / executable->speed();
+  }
+  return total;
+}
+
 double ExpectedNs(const Command& command) {
+  if (command.recording) return ExpectedNs(*command.recording);
   return static_cast<double>(command.cost) / (command.executable ? command.executable->speed() : 1);
 }
 
@@ -86,15 +97,21 @@ void SpeedMeter::NoteEnd(std::span<const Command> commands, int64_t submitted_at
   const auto speed_since = [now](double cost, int64_t start) {
     return cost / static_cast<double>(std::max<int64_t>(now - start, 1));
   };
-  for (const Command& command : commands) {
-    expected_ns_ += command.expected_ns;
-    Executable* executable = command.executable.get();
-    if (executable == nullptr || command.cost < kLeastMeasuredCost) continue;
-    const auto cost = static_cast<double>(command.cost);
+  const auto measure = [&](Executable* executable, uint64_t whole_cost) {
+    if (executable == nullptr || whole_cost < kLeastMeasuredCost) return;
+    const auto cost = static_cast<double>(whole_cost);
     if (run_.executable != executable) run_ = {executable, 0, submitted_at};
     run_.cost += cost;
     executable->set_speed(std::max({executable->speed(), speed_since(cost, submitted_at),
                                     speed_since(run_.cost, run_.submitted_at)}));
+  };
+  for (const Command& command : commands) {
+    expected_ns_ += command.expected_ns;
+    if (command.recording) {
+      for (const auto& [executable, cost] : command.recording->shares()) measure(executable, cost);
+    } else {
+      measure(command.executable.get(), command.cost);
+    }
   }
 }
 
@@ -108,8 +125,6 @@ std::optional<double> SpeedMeter::EndRound() {
 
 // It cannot tell which command was slow. The others soon prove their speed again.
 void SpeedMeter::LowerSpeeds(std::span<const Command> commands, double overrun) {
-  // The time of a cheaper one tells of latency, or of a compiler that runs late, and not of speed.
-  constexpr uint64_t kLeastTellingCost = 1'000'000;
   for (const Command& command : commands) {
     if (!command.executable || command.cost < kLeastTellingCost) continue;
     const double speed = static_cast<double>(command.cost) / (command.expected_ns * overrun);

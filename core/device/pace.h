@@ -20,11 +20,16 @@ namespace sw {
 // What a submission is planned to take at most. The rest is a margin for wrong estimates.
 inline constexpr double kLongestSubmissionNs = 200e6;
 
+// The time of a cheaper dispatch tells of latency, or of a compiler that runs late, and not of
+// speed.
+inline constexpr uint64_t kLeastTellingCost = 1'000'000;
+
 // The speed of an executable that has not been measured.
 double AssumedSpeed(const DeviceTraits& device);
 
 // The time that a command is expected to take on its device.
 double ExpectedNs(const Command& command);
+double ExpectedNs(const Recording& recording);
 
 // How many of a dispatch's workgroups one command should have at most.
 int64_t WorkgroupsPerCommand(const DeviceTraits& device, const Executable& executable,

@@ -6,15 +6,23 @@
 #include "absl/strings/match.h"
 #include "core/base/status.h"
 #include "core/base/timeline.h"
+#include "core/device/batch.h"
+#include "core/device/recording.h"
 #include "core/device/stream_lock.h"
 
 namespace sw {
 namespace {
 
-// A batch goes to the driver when it has this many commands, or enough work to hide the cost of a
-// submission; a smaller one waits until someone needs its results.
+// A batch goes to the driver when it has this many steps, or enough work to hide the cost of a
+// submission; a smaller one waits until someone needs its results. It never has more commands.
 constexpr size_t kFullBatch = 64;
 constexpr uint64_t kWorthSubmittingNs = 500'000;
+// Replayed steps cost so little that submitting would take most of their time, were it as frequent.
+constexpr size_t kMostSteps = 256;
+
+size_t StepsOf(const Command& command) {
+  return command.recording ? command.recording->dispatches().size() : 1;
+}
 
 void CheckNativeSemaphore(const Device& device, std::string_view kind, uint64_t handle) {
   const std::string& kinds = device.traits().native_semaphores;
@@ -76,8 +84,8 @@ Ticket Stream::Enqueue(std::span<Command> commands) {
   for (Command& command : commands) Append(std::move(command), reserved);
   const Ticket ticket = last_ticket_;
   const Batch& newest = backlog_.back();
-  const bool is_due = backlog_.size() > 1 || newest.load.commands == kFullBatch ||
-                      newest.cost >= kWorthSubmittingNs;
+  const bool is_due =
+      backlog_.size() > 1 || newest.load.steps >= kFullBatch || newest.cost >= kWorthSubmittingNs;
   if (device_.traits().synchronous || is_due) {
     Flush(lock);
     try {
@@ -212,8 +220,12 @@ void Stream::RunAtOnce(std::span<const Command> commands, Lock& lock) {
 }
 
 bool Stream::Load::HasRoomFor(const Command& command) const {
-  return commands == 0 ||
-         (commands < kFullBatch && expected_ns + command.expected_ns <= kLongestSubmissionNs);
+  return commands == 0 || (commands < kFullBatch && steps + StepsOf(command) <= kMostSteps &&
+                           expected_ns + command.expected_ns <= kLongestSubmissionNs);
+}
+
+void Stream::Load::Add(const Command& command) {
+  *this = {commands + 1, steps + StepsOf(command), expected_ns + command.expected_ns};
 }
 
 // Full if there is none that can take commands.

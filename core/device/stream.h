@@ -91,10 +91,11 @@ class Stream {
   // How much of a batch's room is taken.
   struct Load {
     size_t commands = 0;
+    size_t steps = 0;  // the copies and dispatches, with each one of a replay
     double expected_ns = 0;
 
     bool HasRoomFor(const Command& command) const;
-    void Add(const Command& command) { *this = {commands + 1, expected_ns + command.expected_ns}; }
+    void Add(const Command& command);
   };
 
   struct Batch {

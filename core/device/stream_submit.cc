@@ -1,20 +1,65 @@
 // A stream's batches on their way through the driver, and the failures that they leave behind.
 
+#include <bit>
 #include <ranges>
 
 #include "core/base/status.h"
 #include "core/base/timeline.h"
+#include "core/device/batch.h"
+#include "core/device/recording.h"
 #include "core/device/stream_lock.h"
 
 namespace sw {
 namespace {
 
+void Spoil(const Range& written, const Error& error) {
+  if (written.outlasts_faults && error.is_fault()) return;
+  written.allocation->history().MarkFailed(written.lease, error);
+}
+
 // Marks what a command makes of bad data.
 void PassOn(const Command& command, const Error& error) {
   for (const Range& range : command.ranges) {
-    if (!range.writes() || (range.outlasts_faults && error.is_fault())) continue;
-    range.allocation->history().MarkFailed(range.lease, error);
+    if (range.writes()) Spoil(range, error);
   }
+}
+
+// The same for one dispatch of a replay, if one of its inputs has failed.
+bool PassOnIfFailed(const Recording::Dispatch& dispatch, std::span<const Range> table) {
+  std::optional<Error> failure;
+  for (const sw_recorded_binding& input : dispatch.bindings) {
+    const Error* found = table[input.entry].failure();
+    if (found != nullptr && !failure && (input.access & SW_ACCESS_READ) != 0) failure = *found;
+  }
+  if (!failure) return false;
+  for (const sw_recorded_binding& output : dispatch.bindings) {
+    if ((output.access & SW_ACCESS_WRITE) != 0) Spoil(table[output.entry], *failure);
+  }
+  return true;
+}
+
+// A failure spreads through a replay as through its dispatches, so results that do not depend on it
+// stay good. Returns a bit for each dispatch that it reaches.
+uint64_t PassThrough(const Command& replay) {
+  uint64_t reached = 0;
+  uint64_t bit = 1;
+  for (const Recording::Dispatch& dispatch : replay.recording->dispatches()) {
+    if ((replay.skipped & bit) == 0 && PassOnIfFailed(dispatch, replay.ranges)) reached |= bit;
+    bit <<= 1;
+  }
+  return reached;
+}
+
+// Passes on the failure of a command's inputs. Returns whether nothing of it is left to run.
+bool Doom(Command& command) {
+  const Error* failure = FailureOfInputs(command);
+  if (failure == nullptr) return false;
+  if (!command.recording) {
+    PassOn(command, Error(*failure));
+    return true;
+  }
+  command.skipped = PassThrough(command);
+  return std::popcount(command.skipped) == std::ssize(command.recording->dispatches());
 }
 
 // One error tells of all faults since the last was reported, or of as many as make a fair message.
@@ -49,8 +94,8 @@ void Stream::Flush(Lock& lock) noexcept {
 void Stream::SetAsideDoomedCommands(Batch& batch) {
   for (size_t i = 0; i < batch.commands.size(); ++i) {
     Command& command = batch.commands[i];
-    if (const Error* failure = lost_ ? &*lost_ : FailureOfInputs(command)) {
-      PassOn(command, Error(*failure));
+    if (lost_) PassOn(command, *lost_);
+    if (lost_ || Doom(command)) {
       ++batch.doomed;
     } else if (batch.doomed > 0) {
       std::swap(command, batch.commands[i - batch.doomed]);
@@ -184,7 +229,9 @@ void Stream::Judge(std::list<Batch>& batches) {
   for (const Batch& batch : batches) {
     for (const Command& command : batch.work()) {
       std::optional<Error> failure;
-      if (const Error* inherited = has_fault ? FailureOfInputs(command) : nullptr) {
+      if (command.recording) {
+        if (has_fault) PassThrough(command);
+      } else if (const Error* inherited = has_fault ? FailureOfInputs(command) : nullptr) {
         failure = *inherited;
       } else if (command.verdict && &batch == &batches.front()) {
         failure = NoteVerdict(*command.verdict);
@@ -192,7 +239,9 @@ void Stream::Judge(std::list<Batch>& batches) {
       if (failure) PassOn(command, *failure);
       has_fault = has_fault || failure;
     }
-    if (!has_fault) return;
+    // Later batches of a synchronous device have yet to run. A mark on a block that one of them
+    // writes last would also doom the earlier commands that borrow the block.
+    if (!has_fault || device_.traits().synchronous) return;
   }
 }
 

@@ -6,7 +6,9 @@
 #include "core/base/log.h"
 #include "core/base/status.h"
 #include "core/base/timeline.h"
+#include "core/device/batch.h"
 #include "core/device/device.h"
+#include "core/device/recording.h"
 
 namespace sw {
 namespace {
@@ -34,7 +36,7 @@ std::string Track::Name() const {
 
 void Track::Run(sw_driver_queue* queue, std::span<const Command> commands) const {
   const std::string name = Name();
-  for (const Command& command : commands) {
+  for (const Command& command : ExpandReplays(commands)) {
     const int64_t start = timeline::Now();
     SubmitBatch(device_, queue, {&command, 1}, 0);
     timeline::Record(EventOf(command, device_, 0), start, timeline::Now(), name);
@@ -46,7 +48,7 @@ int64_t Track::Submit(sw_driver_queue* queue, std::span<const Command> commands,
   const timeline::Span span(
       {.category = "submit", .name = "submit", .device = device_.name(), .batch = value});
   const int64_t now = timeline::Now();
-  SubmitBatch(device_, queue, commands, value,
+  SubmitBatch(device_, queue, ExpandReplays(commands), value,
               device_.driver().queue_times != nullptr ? SW_COMMAND_FLAG_TIMED : 0);
   return now;
 }
@@ -59,9 +61,10 @@ void Track::Record(sw_driver_queue* queue, std::span<const Command> commands, ui
     try {
       const auto get_times = device_.driver().queue_times;
       if (get_times == nullptr) Fail(SW_UNSUPPORTED, "its driver gives none");
-      std::vector<sw_command_time> times(commands.size());
+      const std::vector<Command> timed = ExpandReplays(commands);
+      std::vector<sw_command_time> times(timed.size());
       ThrowIfFailed(get_times(queue, value, static_cast<uint32_t>(times.size()), times.data()));
-      RecordCommands(commands, times, value, earliest, now);
+      RecordCommands(timed, times, value, earliest, now);
     } catch (const Error& error) {
       timeline::Record(
           {.category = "batch", .name = "batch", .device = device_.name(), .batch = value},

@@ -1,4 +1,5 @@
-// A stream's track in the timeline: its commands, with the device's times on the host's clock.
+// A stream's track in the timeline: its commands, with the device's times on the host's clock. Each
+// dispatch of a replay has an event of its own.
 #pragma once
 
 #include <optional>

@@ -3,6 +3,7 @@
 
 #include "core/base/interrupt.h"
 #include "core/plan/plan.h"
+#include "core/plan/recorder.h"
 
 namespace sw {
 
@@ -26,8 +27,14 @@ class Plan::Execution {
   Slot MakeResult(const Output& output) const;
   StopSource& stop() { return stop_; }
 
+  // Launches that have run before are about to run again, so recording them pays.
+  void NoteRepetition() { replays_ = plan_.NoteRun(); }
+
   // These gather commands, until Submit enqueues them.
-  void Add(const Launch& launch);
+  void AddLaunches(size_t first, size_t end);
+  // `find` gives the start of a piece of memory. Returns false, and adds nothing, if one batch
+  // might take too long for the recording (see pace.h).
+  bool TryAdd(const RecordedLaunches& recorded, absl::FunctionRef<Place(int memory)> find);
   void Add(Command command) { commands_.push_back(std::move(command)); }
   size_t gathered() const { return commands_.size(); }
   void Submit();
@@ -42,6 +49,8 @@ class Plan::Execution {
   void Finish();
 
  private:
+  void Add(const Launch& launch);
+  Range RangeOf(const Place& place, uint32_t access);
   void SpillConstants();
 
   const Plan& plan_;
@@ -49,6 +58,7 @@ class Plan::Execution {
   std::span<View* const> externals_;
   std::span<const double> floats_;
   const char* caller_;
+  const Replays* replays_;
   absl::InlinedVector<Ref<Buffer>, 4> blocks_;
   std::span<const Place> moving_places_;
   std::vector<Lease> spilled_;

@@ -9,6 +9,7 @@
 #include "core/base/settings.h"
 #include "core/compiler/codegen/compile.h"
 #include "core/device/device.h"
+#include "core/plan/replay.h"
 
 namespace sw {
 namespace {
@@ -44,6 +45,8 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
   AddOutputs(externals, std::move(results));
   if (flow_.empty()) FindSpoiled();
   PlaceTemporaries(graph);
+  alias_sets_.reserve(external_count_);
+  for (int i = 0; i < external_count_; ++i) alias_sets_.push_back(graph.AliasSetOf(i));
   bytes_ += OwnBytes();
   Dump("plan", [&] { return ToText(); });
 }
@@ -198,10 +201,12 @@ uint64_t Plan::OwnBytes() const {
   const auto bytes_of = [](const auto& items) { return items.capacity() * sizeof(items[0]); };
   uint64_t bytes = sizeof(*this) + bytes_of(scalar_steps_) + bytes_of(launches_) +
                    bytes_of(checks_) + bytes_of(outputs_) + bytes_of(temporaries_) +
-                   bytes_of(blocks_);
+                   bytes_of(blocks_) + bytes_of(alias_sets_);
+  // A cache counts the plan when it is new, so this allows for a recording and the driver's copy.
+  const uint64_t copies = launches_.size() < Replays::kFewestLaunches ? 1 : 3;
   for (const Launch& launch : launches_) {
-    bytes += kOverheadBytes + bytes_of(launch.bindings) + bytes_of(launch.floats) +
-             (launch.constants.size() * sizeof(uint64_t));
+    bytes += copies * (kOverheadBytes + bytes_of(launch.bindings) + bytes_of(launch.floats) +
+                       (launch.constants.size() * sizeof(uint64_t)));
   }
   for (const PlannedCheck& planned : checks_) bytes += kOverheadBytes + bytes_of(planned.spoiled);
   for (const Flow::Block& block : flow_.blocks) {

@@ -10,6 +10,7 @@
 //   s8: 2048 bytes at 0 in block 1
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <span>
 #include <vector>
@@ -45,6 +46,7 @@ class Plan : public Cached {
   // `externals` are the tensors of the caller's arrays, whose storages come first in the graph.
   Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
        std::vector<Operand> results);
+  ~Plan() override;
 
   // Enqueues the launches, but only if all of their memory could be allocated; a plan with
   // control flow enqueues them as it goes. `caller` is named in the error of a check that fails
@@ -89,6 +91,9 @@ class Plan : public Cached {
 
   class Execution;
   class FlowExecution;
+  class Recorder;
+  class Replays;
+  class StepRecorder;
 
   Results RunFlow(Stream& stream, Execution& execution, std::span<double> floats) const;
   void EndBlock(std::shared_ptr<const Control> control);
@@ -101,6 +106,9 @@ class Plan : public Cached {
   void PlaceTemporaries(const Graph& graph);
   uint64_t OwnBytes() const;
   std::string ToText() const;
+  // Notes that launches are about to run, and returns their recordings (replay.h). Those are null
+  // the first time, and for a plan that is too short to gain.
+  const Replays* NoteRun() const;
 
   Device& device_;
   int external_count_;
@@ -112,6 +120,9 @@ class Plan : public Cached {
   std::vector<Temporary> temporaries_;  // by storage
   std::vector<MemoryLayout::Block> blocks_;
   uint64_t bytes_ = 0;
+  std::vector<int> alias_sets_;  // by external storage; see Graph::AliasSetOf
+  mutable std::atomic<bool> has_run_ = false;
+  mutable std::atomic<const Replays*> replays_ = nullptr;  // owned
 };
 
 }  // namespace sw

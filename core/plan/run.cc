@@ -7,6 +7,7 @@
 #include "core/compiler/graph/conversion.h"
 #include "core/device/device.h"
 #include "core/plan/execution.h"
+#include "core/plan/replay.h"
 
 namespace sw {
 namespace {
@@ -82,7 +83,12 @@ class StagedReport : public Verdict {
 
 Plan::Execution::Execution(const Plan& plan, Stream& stream, std::span<View* const> externals,
                            std::span<const double> floats, const char* caller)
-    : plan_(plan), stream_(stream), externals_(externals), floats_(floats), caller_(caller) {
+    : plan_(plan),
+      stream_(stream),
+      externals_(externals),
+      floats_(floats),
+      caller_(caller),
+      replays_(plan.NoteRun()) {
   Pool& pool = plan.device_.memory();
   for (const MemoryLayout::Block& block : plan.blocks_) {
     blocks_.push_back(MakeRef<Buffer>(block.is_arena ? pool.AcquireScratch(block.bytes, stream)
@@ -110,6 +116,50 @@ Slot Plan::Execution::MakeResult(const Output& output) const {
   const Place place = Find(tensor->storage);
   return Ref<Object>(MakeRef<View>(Ref<Buffer>::Retain(place.buffer), tensor->dtype, tensor->layout,
                                    place.offset, tensor->read_only));
+}
+
+void Plan::Execution::AddLaunches(size_t first, size_t end) {
+  const auto add_up_to = [&](size_t stop) {
+    while (first < stop) Add(plan_.launches_[first++]);
+  };
+  const auto find = [&](int memory) {
+    const int64_t block = memory - std::ssize(plan_.temporaries_);
+    return block < 0 ? Find(memory) : Place{blocks_[block].get()};
+  };
+  if (replays_ != nullptr) {
+    for (const Replays::Segment& segment : replays_->Within(first, end)) {
+      add_up_to(segment.first);
+      if (TryAdd(segment.recorded, find)) first = segment.end;
+    }
+  }
+  add_up_to(end);
+}
+
+bool Plan::Execution::TryAdd(const RecordedLaunches& recorded,
+                             absl::FunctionRef<Place(int memory)> find) {
+  const Recording& recording = *recorded.recording;
+  if (!plan_.device_.traits().synchronous && ExpectedNs(recording) > kLongestSubmissionNs) {
+    return false;
+  }
+  Command& command = commands_.emplace_back();
+  command.recording = recorded.recording;
+  command.cost = recording.cost();
+  command.stop = &stop_;
+  command.ranges.reserve(recorded.table.size());
+  for (const RecordedLaunches::Entry& entry : recorded.table) {
+    Place place = find(entry.memory);
+    place.length = entry.length;
+    command.ranges.push_back(RangeOf(place, entry.access));
+  }
+  command.constants.resize(recorded.values.size());
+  uint32_t offset = 0;
+  for (const auto& [source, dtype, addend] : recorded.values) {
+    // Adding 0 would lose the sign of a zero.
+    const double value = addend == 0 ? floats_[source.index] : floats_[source.index] + addend;
+    SetConstant(command.constants, offset, dtype, ToBits(RuntimeFloat{0}, dtype, {&value, 1}));
+    offset += sizeof(uint64_t);
+  }
+  return true;
 }
 
 // More workgroups than the device allows, or can do in good time, take several commands.
@@ -169,7 +219,10 @@ Command Plan::Execution::MakeVerdict(const std::shared_ptr<const Check>& check) 
 }
 
 Range Plan::Execution::RangeOf(int storage, uint32_t access) {
-  const Place place = Find(storage);
+  return RangeOf(Find(storage), access);
+}
+
+Range Plan::Execution::RangeOf(const Place& place, uint32_t access) {
   touches_shared_memory_ = touches_shared_memory_ || place.buffer->is_shared();
   return {Ref<Allocation>::Retain(&place.buffer->allocation()), place.offset, place.length, access,
           place.is_external};
@@ -214,10 +267,10 @@ Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats float
   size_t added = 0;
   std::vector<const PlannedCheck*> undecided;
   for (const PlannedCheck& check : checks_) {
-    while (added < check.launches_before) execution.Add(launches_[added++]);
+    execution.AddLaunches(std::exchange(added, check.launches_before), check.launches_before);
     if (!execution.TryDecide(*check.check)) undecided.push_back(&check);
   }
-  while (added < launches_.size()) execution.Add(launches_[added++]);
+  execution.AddLaunches(added, launches_.size());
   for (const PlannedCheck* check : undecided) {
     Command verdict = execution.MakeVerdict(check->check);
     for (const int storage : check->spoiled) {

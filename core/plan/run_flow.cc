@@ -9,6 +9,7 @@
 #include "core/device/device.h"
 #include "core/memory/transfer.h"
 #include "core/plan/execution.h"
+#include "core/plan/step_recorder.h"
 
 namespace sw {
 namespace {
@@ -19,6 +20,8 @@ using Kind = Control::Kind;
 constexpr size_t kMostGathered = 64;
 // What a step counts for towards the next look at interrupts, even if it launches nothing.
 constexpr uint64_t kCostOfStep = 100;
+// After so many steps of its loops, even a plan's first run has repaid the cost of recording.
+constexpr int64_t kStepsBeforeRecording = 8;
 
 [[noreturn]] void RefuseSharing() {
   Fail(SW_INVALID_STATE, "a loop or a choice had to copy an array, since its other steps or its ",
@@ -95,10 +98,11 @@ class Plan::FlowExecution {
   }
 
   void AddLaunches(size_t begin, size_t end) {
-    for (const Launch& launch : std::span(plan_.launches_).subspan(begin, end - begin)) {
-      if (!copies_.empty()) WatchCopies(launch);
-      execution_.Add(launch);
-    }
+    if (begin == end) return;
+    const std::span launches = std::span(plan_.launches_).subspan(begin, end - begin);
+    for (size_t i = 0; i < launches.size() && !copies_.empty(); ++i) WatchCopies(launches[i]);
+    if (step_recorder_) step_recorder_->Note(launches);
+    execution_.AddLaunches(begin, end);
   }
 
   // The next step overwrites the report, so its verdict cannot wait. Nor are the results known
@@ -130,7 +134,7 @@ class Plan::FlowExecution {
     const Control& control = *block.control;
     switch (control.kind) {
       case Kind::kBind: Bind(control.bindings); return index;
-      case Kind::kFor: return StartCounting(control) ? index : block.partner;
+      case Kind::kFor: return StartCounting(index) ? index : block.partner;
       case Kind::kLoop: return index;
       case Kind::kWhile:
       case Kind::kIf: return Read(control.operands[0]) != 0 ? index : block.partner;
@@ -139,23 +143,42 @@ class Plan::FlowExecution {
     }
   }
 
-  bool StartCounting(const Control& loop) {
+  bool StartCounting(size_t opening) {
+    const Control& loop = *plan_.flow_.blocks[opening].control;
     const double start = Read(loop.operands[0]);
     const double stop = Read(loop.operands[1]);
     for (const double bound : {start, stop}) CheckBound(bound, plan_.device_.traits());
     floats_[loop.counter.index] = start;
-    if (start < stop) stops_.push_back(stop);
-    return start < stop;
+    if (start >= stop) return false;
+    stops_.push_back(stop);
+    step_recorder_ = StepRecorder::For(plan_, execution_, opening, stop - start);
+    return true;
   }
 
   bool Repeats(const Control& opening) {
     if (opening.kind == Kind::kIf) return false;
     if (execution_.gathered() >= kMostGathered) Submit();
     execution_.stop().ThrowIfStopped(kCostOfStep);
-    if (opening.kind == Kind::kLoop || ++floats_[opening.counter.index] < stops_.back())
-      return true;
+    if (++step_count_ == kStepsBeforeRecording) execution_.NoteRepetition();
+    if (opening.kind == Kind::kLoop) return true;
+    double& counter = floats_[opening.counter.index];
+    ++counter;
+    // Copies must be watched launch by launch. A body that can be recorded makes no new ones.
+    if (step_recorder_ && copies_.empty() && step_recorder_->EndStep()) ReplaySteps(counter);
+    if (counter < stops_.back()) return true;
     stops_.pop_back();
+    step_recorder_.reset();
     return false;
+  }
+
+  void ReplaySteps(double& counter) {
+    constexpr size_t kMostGatheredReplays = 4;
+    const int count = step_recorder_->step_count();
+    while (counter + count <= stops_.back() && step_recorder_->TryReplay()) {
+      counter += count;
+      if (execution_.gathered() >= kMostGatheredReplays) Submit();
+    }
+    step_recorder_.reset();
   }
 
   // Submitting may have taken any time.
@@ -309,8 +332,10 @@ class Plan::FlowExecution {
   Stream& stream_;
   Execution& execution_;
   std::span<double> floats_;
-  std::vector<double> stops_;  // of the counted loops that are under way
-  Ref<Buffer> faults_;         // the token, once a check has needed a verdict
+  std::vector<double> stops_;                    // of the counted loops that are under way
+  int64_t step_count_ = 0;                       // of all loops so far
+  std::unique_ptr<StepRecorder> step_recorder_;  // of the innermost loop, if it has one
+  Ref<Buffer> faults_;                           // the token, once a check has needed a verdict
 
   // By storage, for the references and what is bound to them.
   std::vector<Place> places_;

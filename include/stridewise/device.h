@@ -33,9 +33,10 @@ SW_API sw_status* SW_CALL sw_device_name(const sw_device* device, const char** o
  * Limits    memory_bytes, max_allocation_bytes, compute_units, max_workgroup_size,
  *           max_workgroup_count, max_local_memory_bytes
  * 0 or 1    host_memory (its arrays are plain host memory), int8, int16, int64, float64
- * Counters  bytes_in_use, peak_bytes_in_use (since the last trim), bytes_pooled, and the totals
- *           so far of allocations, allocated_bytes, compiled_kernels, loaded_kernels (from the
- *           cache on disk) and dispatches */
+ * Counters  bytes_in_use, peak_bytes_in_use (since the last trim), bytes_pooled, recordings (that
+ *           its driver holds), and the totals so far of allocations, allocated_bytes,
+ *           compiled_kernels, loaded_kernels (from the cache on disk), dispatches, and among those
+ *           replayed_dispatches */
 SW_API sw_status* SW_CALL sw_device_properties(sw_device* device, sw_list** out_properties);
 /* One property that is an integer. */
 SW_API sw_status* SW_CALL sw_device_query(sw_device* device, const char* name, int64_t* out_value);

@@ -5,8 +5,9 @@
  * executables and runs batches of copies and dispatches.
  *
  * The core checks every range and limit before it calls, never passes a size or count of zero, and
- * keeps memory and executables alive until the work that uses them has ended. Entries are called
- * from any thread, at the same time, except where they say otherwise. None may throw or print. */
+ * keeps memory, executables and recordings alive until the work that uses them has ended. Entries
+ * are called from any thread, at the same time, except where they say otherwise. None may throw or
+ * print. */
 #ifndef STRIDEWISE_PLUGIN_H_
 #define STRIDEWISE_PLUGIN_H_
 
@@ -24,6 +25,7 @@ typedef struct sw_driver_device sw_driver_device;
 typedef struct sw_driver_memory sw_driver_memory;
 typedef struct sw_driver_executable sw_driver_executable;
 typedef struct sw_driver_queue sw_driver_queue;
+typedef struct sw_driver_recording sw_driver_recording;
 
 /* Defined in interop.h. */
 struct sw_adoption;
@@ -168,6 +170,8 @@ typedef void(SW_CALL* sw_binary_sink)(void* user_data, const void* binary, uint6
  * never timed. */
 #define SW_COMMAND_WAIT 3U   /* later commands, of later batches too, start after the semaphore */
 #define SW_COMMAND_SIGNAL 4U /* when all earlier commands have ended */
+/* Only for a driver with recording_create, and never timed. */
+#define SW_COMMAND_REPLAY 5U
 
 /* The command starts only when all earlier ones of its batch have ended and their writes are
  * visible. Without this flag it may overlap the commands back to the last one that had it. */
@@ -228,6 +232,60 @@ typedef struct sw_command_time {
   uint64_t start;
   uint64_t end;
 } sw_command_time;
+
+/* ---- Recordings ---- */
+
+/* A recording is a sequence of dispatches that is given once and replayed many times, like a
+ * reusable command buffer with a binding table. It names no memory: each replay brings a table of
+ * bindings, and the values of the constants that vary. */
+
+/* Part of an entry of the binding table. Passed in arrays, so it never grows. */
+typedef struct sw_recorded_binding {
+  uint32_t entry;
+  uint32_t access; /* SW_ACCESS_ bits */
+  uint64_t offset; /* from the entry's own */
+  uint64_t length;
+} sw_recorded_binding;
+
+/* A field of a dispatch's constants that takes the first bytes of one of the replay's values.
+ * Passed in arrays, so it never grows. */
+typedef struct sw_recorded_field {
+  uint32_t value;
+  uint32_t offset; /* in bytes, a multiple of the size */
+  uint32_t size;   /* 4 or 8 */
+} sw_recorded_field;
+
+/* As sw_dispatch_command, and never of a native format. */
+typedef struct sw_recorded_dispatch {
+  uint32_t struct_size;
+  uint32_t flags; /* 0 or SW_COMMAND_FLAG_AFTER_BARRIER; 0 for the first */
+  uint32_t workgroup_count[3];
+  uint32_t field_count;
+  sw_driver_executable* executable; /* outlives the recording */
+  const sw_recorded_binding* bindings;
+  const void* constants;
+  const sw_recorded_field* fields;
+  uint64_t cost;
+} sw_recorded_dispatch;
+
+/* Valid only during recording_create. */
+typedef struct sw_recording_source {
+  uint32_t struct_size;
+  uint32_t entry_count; /* of the binding table */
+  uint32_t value_count; /* perhaps 0 */
+  uint32_t dispatch_count;
+  const sw_recorded_dispatch* const* dispatches;
+} sw_recording_source;
+
+/* Stands for the recording's dispatches, of which the first takes this command's flags. Replays of
+ * one recording may be unfinished on several queues at once, each with its own table and values. */
+typedef struct sw_replay_command {
+  sw_command header;
+  sw_driver_recording* recording;
+  const sw_binding* table; /* each with the access of all its parts together */
+  const uint64_t* values;
+  sw_stop_token* stop; /* as in sw_dispatch_command */
+} sw_replay_command;
 
 /* ---- The driver ---- */
 
@@ -366,6 +424,13 @@ typedef struct sw_driver_table {
    * other interface first does, so a driver can hand it over at the end of each batch. */
   sw_status*(SW_CALL* memory_export)(sw_driver_device* device, sw_driver_memory* memory,
                                      const char* kind, sw_exported_memory* info);
+
+  /* Prepares dispatches for SW_COMMAND_REPLAY. Without this entry, or if it fails with
+   * SW_UNSUPPORTED or SW_OUT_OF_MEMORY, the core submits the dispatches one by one. */
+  sw_status*(SW_CALL* recording_create)(sw_driver_device* device, const sw_recording_source* source,
+                                        sw_driver_recording** out_recording);
+  /* Required with recording_create. */
+  void(SW_CALL* recording_destroy)(sw_driver_device* device, sw_driver_recording* recording);
 } sw_driver_table;
 
 /* The one export of a plugin. It only returns the table: start up in `initialize`. */

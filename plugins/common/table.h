@@ -27,6 +27,7 @@
 //   device.NativeHandle(kind)                      and likewise of a queue and of memory
 //   Memory::ImportNative(device, handles, size, access)
 //   memory.Export(kind)                            an sw_exported_memory
+//   Recording(device, source)                      a sixth class, for SW_COMMAND_REPLAY
 #pragma once
 
 #include <algorithm>
@@ -35,6 +36,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include "common/findings.h"
 #include "common/status.h"
@@ -42,7 +44,8 @@
 
 namespace sw::plugin {
 
-template <typename Instance, typename Device, typename Memory, typename Executable, typename Queue>
+template <typename Instance, typename Device, typename Memory, typename Executable, typename Queue,
+          typename Recording = void>
 class Table {
  public:
   static constexpr sw_driver_table Make(const char* name) {
@@ -76,6 +79,10 @@ class Table {
     }
     if constexpr (requires { &Memory::ImportNative; }) table.memory_import_native = ImportNative;
     if constexpr (requires { &Memory::Export; }) table.memory_export = MemoryExport;
+    if constexpr (!std::is_void_v<Recording>) {
+      table.recording_create = RecordingCreate;
+      table.recording_destroy = Destroy<Recording>;
+    }
     return table;
   }
 
@@ -236,6 +243,13 @@ class Table {
   static sw_status* SW_CALL MemoryExport(sw_driver_device* /*device*/, sw_driver_memory* memory,
                                          const char* kind, sw_exported_memory* info) {
     return Findings::Guard([&] { Fill(info, reinterpret_cast<Memory*>(memory)->Export(kind)); });
+  }
+
+  static sw_status* SW_CALL RecordingCreate(sw_driver_device* device,
+                                            const sw_recording_source* source,
+                                            sw_driver_recording** out_recording) {
+    return Findings::Guard(
+        [&] { HandOver(std::make_unique<Recording>(AsDevice(device), *source), out_recording); });
   }
 
   // Never destroyed: by the time static destructors run, the vendor's library may have shut down.

@@ -21,7 +21,7 @@ find_package(Threads REQUIRED)
 stridewise_add_plugin(vulkan
   SOURCES adoption.cc api.cc counter.cc descriptors.cc device.cc executable.cc features.cc
           fork_guard.cc instance.cc memory.cc physical_device.cc plugin.cc queue.cc recorder.cc
-          shader_traits.cc validation.cc vma.cc
+          recording.cc secondary.cc shader_traits.cc validation.cc vma.cc
   LIBRARIES Vulkan::Headers Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(stridewise-driver-vulkan SYSTEM PRIVATE ${STRIDEWISE_VMA_INCLUDE_DIR})
 # The loader is opened at run time, so nothing may refer to its symbols.

@@ -31,6 +31,7 @@
   X(vkCmdBindPipeline)                   \
   X(vkCmdCopyBuffer)                     \
   X(vkCmdDispatch)                       \
+  X(vkCmdExecuteCommands)                \
   X(vkCmdPipelineBarrier)                \
   X(vkCmdPushConstants)                  \
   X(vkCmdResetQueryPool)                 \

@@ -46,7 +46,8 @@ Device::Device(const InstanceApi& own_instance, const PhysicalDevice& physical)
       handle_(physical.adoption() ? physical.adoption()->device
                                   : CreateDevice(instance_, physical, queue_count_)),
       api_(DeviceApi::Load(instance_, handle_)),
-      blocks_(physical.limits().maxMemoryAllocationCount) {
+      blocks_(physical.limits().maxMemoryAllocationCount),
+      secondaries_(handle_, api_, physical.queue_family()) {
   GuardForkedChildren();
   if (const auto& adoption = physical.adoption()) {
     queues_[0].handle = adoption->queue;

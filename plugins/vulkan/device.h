@@ -12,6 +12,7 @@
 #include "vulkan/block_count.h"
 #include "vulkan/counter.h"
 #include "vulkan/physical_device.h"
+#include "vulkan/secondary.h"
 
 namespace sw::vulkan {
 
@@ -32,6 +33,7 @@ class Device {
   VmaAllocator allocator() const { return allocator_.get(); }
   BlockCount& blocks() const { return blocks_; }
   SpareSemaphores& spare_semaphores() { return spare_semaphores_; }
+  SecondaryPool& secondaries() { return secondaries_; }
 
   // Each in turn.
   HardwareQueue& NextQueue() { return queues_[next_queue_++ % queue_count_]; }
@@ -64,6 +66,7 @@ class Device {
   std::unique_ptr<VmaAllocator_T, Destroy> allocator_;
   std::unique_ptr<VmaPool_T, Destroy> exportable_pool_;
   SpareSemaphores spare_semaphores_;
+  SecondaryPool secondaries_;
   std::array<HardwareQueue, kMaxQueues> queues_;
   std::atomic<uint32_t> next_queue_ = 0;
 };

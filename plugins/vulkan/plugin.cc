@@ -5,11 +5,12 @@
 #include "vulkan/instance.h"
 #include "vulkan/memory.h"
 #include "vulkan/queue.h"
+#include "vulkan/recording.h"
 
 namespace sw::vulkan {
 
 constexpr sw_driver_table kTable =
-    plugin::Table<Instance, Device, Memory, Executable, Queue>::Make("vulkan");
+    plugin::Table<Instance, Device, Memory, Executable, Queue, Recording>::Make("vulkan");
 
 }  // namespace sw::vulkan
 

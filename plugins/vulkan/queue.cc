@@ -76,6 +76,7 @@ void Queue::SubmitWork(Batch batch, uint64_t value) {
       timestamps = timed_.Add(value, std::make_unique<Timestamps>(device_, batch.size()))->pool();
     }
     recorder_.Record(batch, buffer, descriptors.sets(), timestamps);
+    secondaries_.Hold(recorder_.TakeSecondaries(), value);
     Send(nullptr, buffer, value);
     recorder_.NoteSubmitted();
   } catch (...) {
@@ -122,7 +123,13 @@ void Queue::Send(const VkSubmitInfo* before, VkCommandBuffer buffer, uint64_t va
         "vkQueueSubmit");
 }
 
-uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) const {
+uint64_t Queue::Wait(uint64_t value, uint64_t timeout_ns) {
+  const uint64_t counter = WaitForCounter(value, timeout_ns);
+  secondaries_.ReleaseUpTo(counter);
+  return counter;
+}
+
+uint64_t Queue::WaitForCounter(uint64_t value, uint64_t timeout_ns) const {
   uint64_t counter = counter_.Read();
   if (counter >= value || timeout_ns == 0) return counter;
 

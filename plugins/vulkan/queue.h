@@ -19,7 +19,7 @@ class Queue {
 
   // As queue_submit, queue_wait and queue_times. The last two may also run during Submit.
   void Submit(Batch batch, uint64_t value);
-  uint64_t Wait(uint64_t value, uint64_t timeout_ns) const;
+  uint64_t Wait(uint64_t value, uint64_t timeout_ns);
   void Times(uint64_t value, std::span<sw_command_time> times);
   uint64_t NativeHandle(std::string_view kind) const;
 
@@ -30,6 +30,7 @@ class Queue {
     Descriptors descriptors;
   };
 
+  uint64_t WaitForCounter(uint64_t value, uint64_t timeout_ns) const;
   VkCommandBuffer TakeCommandBuffer();
   void SubmitWork(Batch batch, uint64_t value);
   void SubmitSemaphore(const sw_semaphore_command& command, uint64_t value);
@@ -43,6 +44,7 @@ class Queue {
   mutable std::atomic<uint64_t> last_polled_ = 0;
   Owned<VkCommandPool> pool_;
   std::deque<Submission> submissions_;  // oldest first; those that have ended are there for reuse
+  PendingSecondaries secondaries_;
   plugin::TimedBatches<Timestamps> timed_;
   plugin::TickClock clock_;
 };

@@ -5,6 +5,7 @@
 
 #include "vulkan/executable.h"
 #include "vulkan/memory.h"
+#include "vulkan/recording.h"
 
 namespace sw::vulkan {
 namespace {
@@ -34,6 +35,7 @@ VkBufferMemoryBarrier OwnershipTransfer(const Memory& memory, uint32_t from, uin
 void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDescriptorSet> sets,
                       VkQueryPool timestamps) {
   unbound_sets_ = sets;
+  secondaries_.clear();
   const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   Check(api_.vkBeginCommandBuffer(buffer, &begin), "vkBeginCommandBuffer");
@@ -48,8 +50,10 @@ void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDes
   for (uint32_t i = 0; i < count; ++i) {
     const sw_command* command = batch[i];
     // Vulkan lets one submission overlap the last, so the first command needs a barrier too.
-    // Commands that overlapped would have no times of their own.
-    if (i == 0 || is_timed || (command->flags & SW_COMMAND_FLAG_AFTER_BARRIER) != 0) {
+    // Commands that overlapped would have no times of their own, and the barriers within a replay
+    // do not cover copies.
+    if (i == 0 || is_timed || (command->flags & SW_COMMAND_FLAG_AFTER_BARRIER) != 0 ||
+        command->type == SW_COMMAND_REPLAY || batch[i - 1]->type == SW_COMMAND_REPLAY) {
       Barrier(buffer, kWorkStages, kWorkAccesses);
     }
     if (is_timed) stamp(i);
@@ -57,6 +61,8 @@ void Recorder::Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDes
       Dispatch(buffer, *reinterpret_cast<const sw_dispatch_command*>(command));
     } else if (command->type == SW_COMMAND_COPY) {
       Copy(buffer, *reinterpret_cast<const sw_copy_command*>(command));
+    } else if (command->type == SW_COMMAND_REPLAY) {
+      Replay(buffer, *reinterpret_cast<const sw_replay_command*>(command));
     } else {
       throw Error(SW_UNSUPPORTED, "unknown command type " + std::to_string(command->type));
     }
@@ -88,6 +94,10 @@ void Recorder::FindExported(Batch batch) {
       const auto& executable = *reinterpret_cast<const Executable*>(dispatch.executable);
       const size_t count = executable.address_count() + executable.descriptors().size();
       for (const sw_binding& binding : std::span(dispatch.bindings, count)) note(binding.memory);
+    } else if (command->type == SW_COMMAND_REPLAY) {
+      const auto& replay = *reinterpret_cast<const sw_replay_command*>(command);
+      const size_t count = reinterpret_cast<const Recording*>(replay.recording)->entry_count();
+      for (const sw_binding& entry : std::span(replay.table, count)) note(entry.memory);
     }
   }
 }
@@ -158,6 +168,11 @@ void Recorder::Dispatch(VkCommandBuffer buffer, const sw_dispatch_command& dispa
   }
   const auto [x, y, z] = dispatch.workgroup_count;
   api_.vkCmdDispatch(buffer, x, y, z);
+}
+
+void Recorder::Replay(VkCommandBuffer buffer, const sw_replay_command& replay) {
+  Secondary executed = reinterpret_cast<Recording*>(replay.recording)->Replay(replay, buffer);
+  if (executed) secondaries_.push_back(std::move(executed));
 }
 
 }  // namespace sw::vulkan

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "vulkan/api.h"
+#include "vulkan/secondary.h"
 
 namespace sw::vulkan {
 
@@ -20,6 +22,8 @@ class Recorder {
   // of the batch's Descriptors, and `timestamps` is the pool of its Timestamps if it has any.
   void Record(Batch batch, VkCommandBuffer buffer, std::span<const VkDescriptorSet> sets = {},
               VkQueryPool timestamps = VK_NULL_HANDLE);
+  // The secondary command buffers that the last one executes, which must outlast its work.
+  std::vector<Secondary> TakeSecondaries() { return std::exchange(secondaries_, {}); }
   // Call this once the buffer that was last recorded has been submitted.
   void NoteSubmitted();
 
@@ -34,12 +38,14 @@ class Recorder {
                VkAccessFlags next_accesses) const;
   void Copy(VkCommandBuffer buffer, const sw_copy_command& copy) const;
   void Dispatch(VkCommandBuffer buffer, const sw_dispatch_command& dispatch);
+  void Replay(VkCommandBuffer buffer, const sw_replay_command& replay);
 
   const DeviceApi& api_;
   uint32_t queue_family_;
   std::vector<Memory*> exported_;    // that the batch uses
   std::vector<uint64_t> arguments_;  // kept so that a dispatch allocates nothing
   std::span<const VkDescriptorSet> unbound_sets_;
+  std::vector<Secondary> secondaries_;
 };
 
 }  // namespace sw::vulkan

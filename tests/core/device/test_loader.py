@@ -50,16 +50,17 @@ def reason(devices, place, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("name", ["older", "newer"])
+@pytest.mark.parametrize("name", ["older", "first-release", "newer"])
 def test_loader_takes_a_table_of_another_size(stridewise, place, tmp_path, name):
     """Every entry that the core does not share with the table ends the process."""
     place(tmp_path, name)
-    only = "memory.wrap,copy,ops.add,process"
+    only = "memory.wrap,copy,ops.add,optional.replay,process"
     result = stridewise("check", name, "--only", only, STRIDEWISE_PLUGIN_PATH=tmp_path)
     assert result.returncode == 0, result.stdout
     assert f"skip  memory.wrap: {name}:0 cannot use host memory in place" in result.stdout
     assert "skip  process.saved_kernels: the driver saves no binaries" in result.stdout
-    assert f"{name}:0: 5 passed, 0 failed, 2 skipped" in result.stdout
+    assert "skip  optional.replay: the driver makes no recordings" in result.stdout
+    assert f"{name}:0: 5 passed, 0 failed, 3 skipped" in result.stdout
 
 
 @pytest.mark.parametrize(

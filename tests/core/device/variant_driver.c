@@ -64,6 +64,7 @@ const sw_driver_table* SW_CALL sw_plugin_entry(void) {
   table->device_query = Query;
   table->device_query_string = QueryString;
   if (Is("older")) table->struct_size = offsetof(sw_driver_table, memory_import_host);
+  if (Is("first-release")) table->struct_size = offsetof(sw_driver_table, recording_create);
   if (Is("too-short")) table->struct_size = offsetof(sw_driver_table, queue_wait);
   PoisonFrom(table->struct_size);
   if (Is("newer")) table->struct_size = sizeof longer;

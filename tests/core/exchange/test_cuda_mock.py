@@ -58,6 +58,25 @@ def test_lent_memory_is_external_except_while_vulkan_uses_it():
         assert counts.releases - counts.acquires == external + 1
 
 
+def test_a_replay_acquires_lent_memory_too():
+    @sw.fuse
+    def add_sums(x):
+        for _ in range(2):
+            x += sw.cumulative_sum(x, dtype=sw.int32)
+
+    array, expected = count(3), np.arange(3)
+    replayed = device.properties["replayed_dispatches"]
+    with Consumer(array) as consumer:
+        for _ in range(5):
+            acquires = vulkan_layer.counts().acquires
+            add_sums(array)
+            for _ in range(2):
+                expected += np.cumsum(expected)
+            assert consumer.values.tolist() == expected.tolist()
+            assert vulkan_layer.counts().acquires > acquires
+    assert device.properties["replayed_dispatches"] > replayed
+
+
 def test_the_target_of_a_copy_from_cuda_is_released_first_and_acquired_after():
     counts = vulkan_layer.counts()
     releases, acquires = counts.releases, counts.acquires

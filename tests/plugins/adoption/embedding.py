@@ -182,6 +182,12 @@ def check_closes_under_what_is_still_alive(driver, handles):
     def run_ops(x):
         assert float(sw.take(x, sw.asarray([1], dtype=sw.int32, device=x.device))[0]) == 1
 
+    @sw.fuse
+    def replayed(x):
+        for _ in range(4):
+            x = sw.cumulative_sum(x)
+        return x
+
     with ExitStack() as stack:
         with adopted(driver, handles) as device:
             handle = c_device(stack, device)
@@ -190,7 +196,7 @@ def check_closes_under_what_is_still_alive(driver, handles):
             assert handle_of(queue, kind) == handles[kind]
             empty = sw.empty(0, dtype=sw.float32, device=device)
             x = sw.asarray(np.arange(8, dtype=np.float32), device=device)
-            for run in (run_ops, run_native, run_kernel, polynomial):
+            for run in (run_ops, run_native, run_kernel, *[replayed] * 6, polynomial):
                 run(x)  # The last ones are still unfinished when the device is closed.
             holder = sw.fuse(lambda y, captured=x: y * y + captured)
             holder(x)
@@ -198,6 +204,7 @@ def check_closes_under_what_is_still_alive(driver, handles):
             with pytest.raises(RuntimeError, match="buffers are alive"):
                 device.close()
             del holder
+        assert device.properties["recordings"] == 0 < device.properties["replayed_dispatches"]
         for use in (
             lambda: sw.Buffer(4, device),
             lambda: sw.ones(4, device=device),

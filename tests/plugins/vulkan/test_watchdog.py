@@ -34,3 +34,33 @@ assert np.array_equal(np.asarray(a @ b), left @ right)
 @pytest.mark.parametrize("driver", ["vulkan", "level-zero"])
 def test_long_kernels_come_in_pieces_from_their_first_call(driver):
     run_python(SOURCE, STRIDEWISE_DEVICE=driver, **vulkan_layer.environment())
+
+
+def test_a_recording_that_may_take_too_long_is_not_replayed():
+    """Each dispatch has one workgroup, and is estimated to take most of a millisecond on a core."""
+    source = '''
+import os
+import stridewise as sw
+
+add_one = sw.kernel("""
+def add_one(x):
+    for _ in range(400_000):
+        x[0] += 1
+        if x[0] >= 0:
+            break
+""")
+
+@sw.fuse
+def add_many(x):
+    for _ in range(64):
+        add_one(x, grid=1)
+
+x = sw.zeros(1, dtype=sw.int32)
+sw.synchronize()
+os.environ["STRIDEWISE_TEST_WATCHDOG_GROUPS"] = "63"
+os.environ["STRIDEWISE_TEST_GROUP_NS"] = "10000000"
+for _ in range(2):
+    add_many(x)
+assert x.item() == 128
+'''
+    run_python(source, STRIDEWISE_DEVICE="vulkan", **vulkan_layer.environment())

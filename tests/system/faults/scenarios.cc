@@ -82,6 +82,27 @@ void FusedKernels(Trial& trial) {
   trial.Read(sums, ColumnSums(Plus(trial, -least)));
 }
 
+// The second call records the plan, and the third finds the recording.
+void Replays(Trial& trial) {
+  constexpr int64_t kLength = 4;
+  constexpr int kLinks = 3;
+  const Function chain = Fuse("chain", [](const sw_list* arguments) {
+    View x = ViewAt(arguments, 0);
+    for (int i = 0; i < kLinks; ++i) x = Op("cumulative_sum", Op("add", x, ViewAt(arguments, 1)));
+    return x;
+  });
+  const Numbers start(trial.values.begin(), trial.values.begin() + kLength);
+  const View x = FromHost(trial.device, {kLength}, start);
+  for (const float addend : {1.0F, 2.0F, 3.0F}) {
+    Numbers values = start;
+    for (int i = 0; i < kLinks; ++i) {
+      for (float& value : values) value += addend;
+      std::partial_sum(values.begin(), values.end(), values.begin());
+    }
+    trial.Read(ViewAt(Call(chain, x, double{addend}), 0), values);
+  }
+}
+
 void ShapeFromValues(Trial& trial) {
   const float threshold = trial.values[0] + 8;
   Numbers chosen;
@@ -228,6 +249,7 @@ std::span<const Scenario> Scenarios() {
       {"EagerOps", EagerOps},
       {"BadIndex", BadIndex},
       {"FusedKernels", FusedKernels},
+      {"Replays", Replays},
       {"ShapeFromValues", ShapeFromValues},
       {"Algorithms", Algorithms},
       {"UserKernel", UserKernel},

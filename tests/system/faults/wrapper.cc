@@ -187,6 +187,22 @@ sw_status* SW_CALL SaveExecutable(sw_driver_device* device, sw_driver_executable
   return wrapper.real.executable_save(wrapper.real_device, executable, sink, user_data);
 }
 
+sw_status* SW_CALL CreateRecording(sw_driver_device* device, const sw_recording_source* source,
+                                   sw_driver_recording** out_recording) {
+  for (const auto* dispatch : std::span(source->dispatches, source->dispatch_count)) {
+    sw_status* status = CheckLimit(*device, "max_workgroup_count", dispatch->workgroup_count[0]);
+    if (status != nullptr) return status;
+  }
+  return Create(*device, "recording_create", [&](const auto& real, auto* started) {
+    return real.recording_create(started, source, out_recording);
+  });
+}
+
+void SW_CALL DestroyRecording(sw_driver_device* device, sw_driver_recording* recording) {
+  device->wrapper.real.recording_destroy(device->wrapper.real_device, recording);
+  --device->wrapper.live_objects;
+}
+
 sw_status* SW_CALL CreateQueue(sw_driver_device* device, sw_driver_queue** out_queue) {
   sw_driver_queue* made = nullptr;
   sw_status* status = Create(*device, "queue_create", [&](const auto& real, auto* started) {
@@ -285,6 +301,8 @@ Wrapper::Wrapper(std::string name, const std::string& real_name, std::vector<Lim
             .memory_import_host = real.memory_import_host == nullptr ? nullptr : ImportMemory,
             .executable_save = real.executable_save == nullptr ? nullptr : SaveExecutable,
             .device_adopt = Adopt,
-            .device_destroy = DestroyDevice} {}
+            .device_destroy = DestroyDevice,
+            .recording_create = real.recording_create == nullptr ? nullptr : CreateRecording,
+            .recording_destroy = DestroyRecording} {}
 
 }  // namespace stridewise::test

@@ -37,7 +37,7 @@ struct Wrapper {
   std::atomic<sw_code> failure_code = SW_OUT_OF_MEMORY;
   std::atomic<const char*> failed_entry = "";  // the latest
 
-  // Memory, executables, queues and started devices.
+  // Memory, executables, recordings, queues and started devices.
   std::atomic<int64_t> live_objects = 0;
 
   // The rest is the wrapper's own.

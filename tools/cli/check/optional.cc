@@ -1,6 +1,8 @@
 // A driver's optional entries, as far as they can be checked without knowing what lies beneath.
 
+#include <array>
 #include <filesystem>
+#include <numeric>
 #include <random>
 
 #include "arrays.h"
@@ -88,11 +90,89 @@ void TimedBatches(sw_device* device) {
   Expect(log.empty(), log);
 }
 
+// A chain of dependent dispatches through temporaries. Its numbers stay whole and small.
+constexpr int kLinks = 4;
+constexpr int64_t kChainLength = 4;
+
+View Chain(const sw_list* arguments) {
+  std::vector<View> links = {ViewAt(arguments, 0)};
+  for (int link = 0; link < kLinks; ++link) {
+    links.push_back(
+        Call("cumulative_sum", {Call("multiply", {links.back(), ViewAt(arguments, 1)})}));
+  }
+  // The early links live to the end, so temporaries lie side by side in one block.
+  return Call("add", {Call("add", {links[1], links[2]}), links.back()});
+}
+
+Values ChainOnHost(const Values& x, double factor) {
+  std::vector<Values> links = {x};
+  for (int link = 0; link < kLinks; ++link) {
+    Values next = Tabulate(kChainLength, [&](int64_t i) { return links.back()[i] * factor; });
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    links.push_back(next);
+  }
+  return Tabulate(kChainLength,
+                  [&](int64_t i) { return links[1][i] + links[2][i] + links.back()[i]; });
+}
+
+// Calls the chain on parts of one buffer, with all the calls in flight at once on two queues.
+void ReplayTogether(sw_device* device, sw_function* chain, sw_dtype dtype) {
+  constexpr int64_t kCalls = 12;
+  const Values all = RandomIntegers(kCalls * kChainLength, 1, 9, 7);
+  const Bytes bytes = Encode(dtype, all);
+  const Buffer buffer = Upload(device, bytes);
+  const std::array queues = {NewQueue(device), NewQueue(device)};
+  const auto factor = [](int64_t call) { return static_cast<double>(1 + (call % 3)); };
+  std::vector<List> results;
+  {
+    const Gate first(queues[0]);
+    const Gate second(queues[1]);
+    for (int64_t call = 0; call < kCalls; ++call) {
+      const View x = ViewOf(buffer, dtype, {kChainLength}, {}, call * bytes.size() / kCalls);
+      Check(sw_function_call(chain, queues[call % 2], ListOf({x, factor(call)}), nullptr,
+                             results.emplace_back(ListOf({}))));
+    }
+  }
+  for (int64_t call = 0; call < kCalls; ++call) {
+    const auto x = all.begin() + (call * kChainLength);
+    ExpectValues(ViewAt(results[call], 0), dtype, ChainOnHost({x, x + kChainLength}, factor(call)),
+                 Text("call ", call, " of a chain in ", NameOf(dtype)));
+  }
+}
+
+// A driver may keep what it made for one table and its values, so those come back here, in turn
+// with others and with new contents.
+void ReplayInPlace(sw_device* device, sw_function* chain, sw_dtype dtype) {
+  constexpr int kCalls = 12;
+  const View x = ToDevice(device, dtype, Values(kChainLength));
+  const View out = ToDevice(device, dtype, Values(kChainLength));
+  for (int call = 0; call < kCalls; ++call) {
+    const Values values = RandomIntegers(kChainLength, 1, 9, call);
+    const double factor = 2 + (call % 2);
+    Call("add", {ToDevice(device, dtype, values), 0.0}, x);
+    Check(sw_function_call(chain, nullptr, ListOf({x, factor}), ListOf({out}), ListOf({})));
+    ExpectValues(out, dtype, ChainOnHost(values, factor),
+                 Text("call ", call, " of a chain on the same arrays in ", NameOf(dtype)));
+  }
+}
+
+void Replays(sw_device* device) {
+  const int64_t recordings = Query(device, "recordings");
+  const stridewise::Function chain = stridewise::Fuse("chain", Chain);
+  for (const sw_dtype dtype : {SW_FLOAT32, SW_FLOAT64}) {
+    if (!Supports(device, dtype)) continue;
+    ReplayTogether(device, chain, dtype);
+    ReplayInPlace(device, chain, dtype);
+  }
+  if (Query(device, "recordings") <= recordings) throw Skipped("the driver makes no recordings");
+}
+
 }  // namespace
 
 void AddOptionalChecks(Suite& suite) {
-  suite.insert(suite.end(),
-               {{"optional.unknown_handles", UnknownHandles}, {"optional.times", TimedBatches}});
+  suite.insert(suite.end(), {{"optional.unknown_handles", UnknownHandles},
+                             {"optional.times", TimedBatches},
+                             {"optional.replay", Replays}});
 }
 
 }  // namespace sw::cli

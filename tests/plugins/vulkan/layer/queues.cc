@@ -86,6 +86,18 @@ void CmdPushConstants(VkCommandBuffer commands, VkPipelineLayout layout, VkShade
   SW_NEXT(vkCmdPushConstants)(commands, layout, stages, offset, size, values);
 }
 
+void CmdExecuteCommands(VkCommandBuffer commands, uint32_t count,
+                        const VkCommandBuffer* secondaries) {
+  const std::scoped_lock lock(Mutex());
+  Recording& primary = TheState().recordings[commands];
+  for (VkCommandBuffer secondary : std::span(secondaries, count)) {
+    const Recording& executed = TheState().recordings[secondary];
+    primary.workgroups += executed.workgroups;
+    primary.actions.insert(primary.actions.end(), executed.actions.begin(), executed.actions.end());
+  }
+  SW_NEXT(vkCmdExecuteCommands)(commands, count, secondaries);
+}
+
 void CmdCopyBuffer(VkCommandBuffer commands, VkBuffer source, VkBuffer target, uint32_t count,
                    const VkBufferCopy* regions) {
   const std::scoped_lock lock(Mutex());
@@ -200,6 +212,7 @@ PFN_vkVoidFunction FindQueueFunction(std::string_view name) {
   SW_INTERCEPT(BeginCommandBuffer);
   SW_INTERCEPT(CmdDispatch);
   SW_INTERCEPT(CmdPushConstants);
+  SW_INTERCEPT(CmdExecuteCommands);
   SW_INTERCEPT(CmdCopyBuffer);
   SW_INTERCEPT(CmdPipelineBarrier);
   SW_INTERCEPT(QueueSubmit);

@@ -48,6 +48,19 @@ struct sw_driver_executable {
   std::shared_ptr<Constants> latest_constants = std::make_shared<Constants>();
 };
 
+struct sw_driver_recording {
+  struct Dispatch {
+    sw_dispatch_command command;
+    std::vector<sw_recorded_binding> bindings;
+    Constants constants;
+    std::vector<sw_recorded_field> fields;
+  };
+
+  std::vector<Dispatch> dispatches;
+  uint32_t value_count;
+  Constants first_values;
+};
+
 struct sw_driver_queue {
   std::mutex mutex;
   std::deque<Batch> pending;
@@ -200,20 +213,79 @@ Task DispatchTask(const sw_dispatch_command& command) {
   };
 }
 
+sw_status* SW_CALL CreateRecording(sw_driver_device* /*device*/, const sw_recording_source* source,
+                                   sw_driver_recording** out_recording) {
+  return Guard([&] {
+    auto recording = std::make_unique<sw_driver_recording>();
+    recording->value_count = source->value_count;
+    for (const auto* given : std::span(source->dispatches, source->dispatch_count)) {
+      const auto [x, y, z] = given->workgroup_count;
+      const auto* words = static_cast<const uint64_t*>(given->constants);
+      const uint32_t flags = Has("dropped_recorded_barrier") ? 0 : given->flags;
+      recording->dispatches.push_back(
+          {{.header = {.flags = flags},
+            .workgroup_count = {x, y, z},
+            .executable = given->executable},
+           {given->bindings, given->bindings + given->executable->binding_count},
+           {words, words + (given->executable->constant_bytes / sizeof *words)},
+           {given->fields, given->fields + given->field_count}});
+    }
+    *out_recording = recording.release();
+  });
+}
+
+Task ReplayedTask(sw_driver_recording::Dispatch dispatch, const sw_replay_command& replay) {
+  std::vector<sw_binding> bindings;
+  for (const sw_recorded_binding& part : dispatch.bindings) {
+    const sw_binding& entry = replay.table[part.entry];
+    if (part.offset + part.length > entry.length || (part.access & ~entry.access) != 0) {
+      throw Error(SW_INTERNAL, "a recorded binding exceeds its entry");
+    }
+    bindings.push_back({entry.memory, (Has("ignored_entry_offset") ? 0 : entry.offset) +
+                                          (Has("ignored_part_offset") ? 0 : part.offset)});
+  }
+  const uint64_t* values = replay.values;
+  if (Has("stale_values")) {
+    Constants& first = replay.recording->first_values;
+    if (first.empty()) first.assign(values, values + replay.recording->value_count);
+    values = first.data();
+  }
+  for (const sw_recorded_field& field : dispatch.fields) {
+    std::memcpy(reinterpret_cast<std::byte*>(dispatch.constants.data()) + field.offset,
+                &values[field.value], field.size);
+  }
+  dispatch.command.bindings = bindings.data();
+  dispatch.command.constants = dispatch.constants.data();
+  return DispatchTask(dispatch.command);
+}
+
 sw_status* SW_CALL Submit(sw_driver_queue* queue, const sw_command* const* commands,
                           uint32_t command_count, uint64_t value) {
   return Guard([&] {
     const std::scoped_lock lock(queue->mutex);
     std::vector<Task> tasks;
     ptrdiff_t last_barrier = 0;
-    for (const sw_command* command : std::span(commands, command_count)) {
-      if ((command->flags & SW_COMMAND_FLAG_AFTER_BARRIER) != 0 && !Has("dropped_barrier")) {
+    const auto note_barrier = [&](const sw_command& command) {
+      if ((command.flags & SW_COMMAND_FLAG_AFTER_BARRIER) != 0 && !Has("dropped_barrier")) {
         last_barrier = std::ssize(tasks);
       }
-      tasks.insert(tasks.begin() + last_barrier,
-                   command->type == SW_COMMAND_COPY
-                       ? CopyTask(*reinterpret_cast<const sw_copy_command*>(command))
-                       : DispatchTask(*reinterpret_cast<const sw_dispatch_command*>(command)));
+    };
+    const auto add = [&](Task task) {
+      tasks.insert(tasks.begin() + last_barrier, std::move(task));
+    };
+    for (const sw_command* command : std::span(commands, command_count)) {
+      note_barrier(*command);
+      if (command->type == SW_COMMAND_COPY) {
+        add(CopyTask(*reinterpret_cast<const sw_copy_command*>(command)));
+      } else if (command->type == SW_COMMAND_DISPATCH) {
+        add(DispatchTask(*reinterpret_cast<const sw_dispatch_command*>(command)));
+      } else {
+        const auto& replay = *reinterpret_cast<const sw_replay_command*>(command);
+        for (const sw_driver_recording::Dispatch& dispatch : replay.recording->dispatches) {
+          note_barrier(dispatch.command.header);
+          add(ReplayedTask(dispatch, replay));
+        }
+      }
     }
     queue->pending.push_back({std::move(tasks), value});
   });
@@ -293,6 +365,8 @@ const sw_driver_table* SW_CALL sw_plugin_entry() {
                                          .queue_wait = Wait,
                                          .executable_save = SaveExecutable,
                                          .queue_times = Times,
-                                         .native_handle = NativeHandle};
+                                         .native_handle = NativeHandle,
+                                         .recording_create = CreateRecording,
+                                         .recording_destroy = Destroy<sw_driver_recording>};
   return &kTable;
 }

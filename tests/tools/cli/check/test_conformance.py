@@ -45,6 +45,10 @@ FAULTS = [
     ("wrong_failure_code", "failures.largest_allocation", "status 13, not 8", "ops.add"),
     ("any_kind", "optional.unknown_handles", "asking a queue", "optional.times"),
     ("forgotten_times", "optional.times", "no record of that batch", "optional.unknown_handles"),
+    ("ignored_entry_offset", "optional.replay", "call 1 of a chain in", "ops.add"),
+    ("ignored_part_offset", "optional.replay", WRONG_ELEMENT, "ops.add"),
+    ("stale_values", "optional.replay", WRONG_ELEMENT, "kernels.constants"),
+    ("dropped_recorded_barrier", "optional.replay", WRONG_ELEMENT, "ordering.barriers"),
     ("useless_binaries", "process.saved_kernels", "loaded 0 and compiled 1", "ops.add"),
     ("build_failure", "ops.add", "the compiler said no", "semaphores.timeouts"),
     # The checks after these two go on in a new process.

@@ -100,6 +100,7 @@ def test_install_builds_and_checks_the_example_plugin(prefix, stridewise, tmp_pa
         "memory.wrap",
         "failures.missing_types",
         "optional.times",
+        "optional.replay",
         "process.saved_kernels",
     ]
     assert "  ok    ops.add\n" in result.stdout
