@@ -23,6 +23,7 @@ import guards
 import libraries
 import memory
 import overheads
+import replay
 import scaling
 import stridewise as sw
 import throughput
@@ -36,6 +37,7 @@ MEASURES: dict[str, Callable[[Arena], list[Table]]] = {
     "workloads": throughput.measure,
     "overheads": overheads.measure,
     "guards": guards.measure,
+    "replay": replay.measure,
     "memory": memory.measure,
     "encoder": encoder.measure,
     "cold": cold.measure,
@@ -44,7 +46,7 @@ MEASURES: dict[str, Callable[[Arena], list[Table]]] = {
     "scaling": scaling.measure,
     "libraries": libraries.measure,
 }
-WITHOUT_PEERS = {"guards", "memory", "growth", "scaling", "libraries"}
+WITHOUT_PEERS = {"guards", "replay", "memory", "growth", "scaling", "libraries"}
 PEERS = list(peer_makers(cuda=False) | peer_makers(cuda=True))
 
 # Defaults that the caller's environment may override.
