@@ -143,7 +143,7 @@ class Samples {
   // How many elements count, as a matrix of one column. It is 1 for a row of NaNs alone.
   Tensor Counts() const {
     const DType type = graph_.device().DefaultInteger();
-    if (!skips_nans()) return Filled(graph_, {1, 1}, type, length());
+    if (!nans_ || !skips_nans_) return Filled(graph_, {1, 1}, type, length());
     return Compute(graph_, type, type, {length(), *nans_},
                    [](E x) { return Max(x[0] - x[1], x[0].Like(1)); });
   }

@@ -104,7 +104,7 @@ def test_special_weights(cpu_or_gpu):
         (lambda x: sw.histogram(x / 0)[0], ValueError, "must be finite"),
         (lambda x: sw.histogram(x + 1e20)[0], ValueError, "too narrow for 10 distinct bins"),
         (lambda x: sw.histogram(x * 1.0, low=9)[0], ValueError, "must not end below"),
-        (lambda x: sw.histogram(x, x[::-1]), ValueError, "must increase"),
+        (lambda x: sw.histogram(x, x[::-1])[0], ValueError, "must increase"),
         (lambda x: sw.histogram(x, 2**62), ValueError, "overflow|too"),
         (lambda x: sw.histogram(x, weights=x[1:]), ValueError, r"weights have shape \(3,\)"),
         (lambda x: sw.histogram(x, "best"), ValueError, "not 'best'"),

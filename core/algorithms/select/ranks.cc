@@ -58,7 +58,7 @@ Tensor RowOf(Graph& graph, DimSpan numbers) {
 // Whether a GPU should sort the rows, rather than select so many ranks in each.
 bool SuitsSorting(const DeviceTraits& device, const RowSort& sort, int64_t rank_count) {
   return !device.is_host() && (sort.length <= LongestRowOfOneTile(sort, device) ||
-                               rank_count > sort.length / kSelectionRadix);
+                               !CanSelectByDigits(device, sort.length, rank_count));
 }
 
 RowSort SortOf(const Tensor& keys, int key_bits, bool gives_positions) {

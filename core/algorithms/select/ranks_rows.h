@@ -8,9 +8,8 @@
 
 namespace sw {
 
-// The counters that SelectByDigits needs for each rank of each row.
-inline constexpr int64_t kSelectionRadix = 256;
-
+// Whether the counters of so many ranks fit a GPU's local memory, and are fewer than a row's keys.
+bool CanSelectByDigits(const DeviceTraits& device, int64_t length, int64_t rank_count);
 // The keys of the ranks, which ascend in each row. The bits from `key_bits` on are 0.
 Tensor SelectByDigits(Graph& graph, const Tensor& keys, int key_bits, const Tensor& ranks);
 

@@ -6,6 +6,7 @@
 #include "core/algorithms/tensors.h"
 #include "core/compiler/codegen/host_polling.h"
 #include "core/compiler/codegen/host_routine.h"
+#include "core/device/traits.h"
 
 namespace sw {
 namespace {
@@ -105,8 +106,13 @@ Tensor SumOfTables(Graph& graph, HostFunction<Tables> function, std::vector<Tens
                    DType type, const Dims& shape) {
   constexpr int64_t kMostChunks = 64;
   const int64_t count = reads[0].shape()[0];
-  const int64_t chunks =
-      std::clamp<int64_t>(count / std::max<int64_t>(16 * shape[0], 1024), 1, kMostChunks);
+  int64_t chunks = count / std::max<int64_t>(16 * shape[0], 1024);
+  if (!IsFloat(type)) {
+    // Exact sums may be cut by the number of threads, which makes larger tables worth their cost.
+    chunks = std::max(
+        chunks, std::min(count / std::max<int64_t>(shape[0], 4096), graph.device().compute_units));
+  }
+  chunks = std::clamp<int64_t>(chunks, 1, kMostChunks);
   const int64_t length = ElementCount(shape);
   const Tensor tables = graph.Temporary(type, Layout::RowMajor(Dims{chunks, length}));
   AddRoutine(graph, function, Tables{count, CeilDivide(count, chunks), length / shape[0], length},

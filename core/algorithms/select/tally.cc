@@ -28,6 +28,11 @@ struct Tiling {
   int64_t chunks() const { return CeilDivide(length, chunk_length); }
 };
 
+int64_t LocalBytesOf(const DeviceTraits& device) {
+  return device.is_host() ? device.max_local_memory_bytes
+                          : std::min(kLocalBytes, device.max_local_memory_bytes);
+}
+
 Tiling TilingFor(const Tally& tally, const DeviceTraits& device) {
   const Tensor& table = tally.table;
   const int64_t table_words = table.layout.count() / table.shape()[0] * ItemSize(table.dtype) / 4;
@@ -37,21 +42,20 @@ Tiling TilingFor(const Tally& tally, const DeviceTraits& device) {
                 .words = static_cast<int>(table_words / table.shape()[1]),
                 .group_size = GroupSizeFor(device),
                 .loads = 4};
-  int64_t local_bytes = std::min(kLocalBytes, device.max_local_memory_bytes);
   if (device.is_host()) {
     tiling.group_size = static_cast<int>(std::min<int64_t>(kHostLanes, device.workgroup_budget));
     tiling.loads = 1;
-    local_bytes = device.max_local_memory_bytes;
   }
-  if (table_words <= std::min(local_bytes / 4, tiling.length)) {
-    tiling.local_words = std::min(
-        table_words <= kSmallTableWords ? kSmallTableWords : local_bytes / 4, local_bytes / 4);
+  if (4 * table_words <= MostPrivateBytes(device, tiling.length)) {
+    const int64_t most = LocalBytesOf(device) / 4;
+    tiling.local_words = table_words <= kSmallTableWords ? std::min(kSmallTableWords, most) : most;
   }
   // Chunks keep all compute units busy, outweigh their private tables, and bound a work-item's
-  // loop.
+  // loop. The atomics that add a private table to the shared one cost more on the CPU.
   const int64_t share =
       tiling.rows * tiling.length / (8 * std::max<int64_t>(device.compute_units, 1));
-  const int64_t wanted = std::max(share, tiling.local_words > 0 ? 8 * table_words : 0);
+  const int64_t least = tiling.local_words > 0 ? (device.is_host() ? 8 : 2) * table_words : 0;
+  const int64_t wanted = std::max(share, least);
   const int64_t step = int64_t{tiling.group_size} * tiling.loads;
   tiling.chunk_length = step * std::clamp<int64_t>(wanted / step, 4, 512 / tiling.loads);
   return tiling;
@@ -197,6 +201,10 @@ void AddTally(Graph& graph, const Tally& tally) {
     return TallyWriter(tally, tiling, storages, IndexTypeFor(storages, reads, largest)).Write();
   };
   graph.Add(Routine{reads, {tally.table}, make});
+}
+
+int64_t MostPrivateBytes(const DeviceTraits& device, int64_t length) {
+  return std::min(LocalBytesOf(device) / 4, length) * 4;
 }
 
 Value FirstIndexWhere(Value low, Value high, const std::function<Value(Value)>& is_past) {

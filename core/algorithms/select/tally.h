@@ -35,6 +35,9 @@ struct Tally {
 
 void AddTally(Graph& graph, const Tally& tally);
 
+// The size of the largest table for which rows of this length get private ones.
+int64_t MostPrivateBytes(const DeviceTraits& device, int64_t length);
+
 // Writes a binary search. Returns the first index from `low` up to `high` at which `is_past`
 // holds, or else `high`. It must hold from some index on, and is not asked about `high`.
 ir::Value FirstIndexWhere(ir::Value low, ir::Value high,
