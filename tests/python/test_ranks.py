@@ -31,6 +31,11 @@ METHODS = [
 LONG, SHARED = 9001, 140_001
 
 
+def in_order(values):
+    """NumPy's vectorised sort of float16 can misplace subnormals."""
+    return np.sort(values, stable=values.dtype == np.float16)
+
+
 def check_partition(x, values, kth, axis=-1):
     note = f"{values.dtype}{values.shape} kth={kth} axis={axis}"
     order = np.moveaxis(np.asarray(sw.argpartition(x, kth, axis)), axis, -1)
@@ -41,8 +46,8 @@ def check_partition(x, values, kth, axis=-1):
     assert_same(np.sort(parts.view(unsigned)), np.sort(values.view(unsigned)), note)
     cuts = sorted({k % values.shape[-1] + side for k in kth for side in (0, 1)})
     for result in (parts, np.take_along_axis(values, order, -1)):
-        pieces = [np.sort(piece) for piece in np.split(result, cuts, -1)]
-        assert_same(np.concatenate(pieces, -1), np.sort(values), note, signed_zeros=False)
+        pieces = [in_order(piece) for piece in np.split(result, cuts, -1)]
+        assert_same(np.concatenate(pieces, -1), in_order(values), note, signed_zeros=False)
 
 
 def check_top(x, values, k, mode, axis=-1):
