@@ -1,5 +1,6 @@
 // Selection on the CPU: a quickselect for several ranks at once, over a vectorised partition. If
-// the rows are many or short, each thread takes whole rows.
+// the rows are many or short, each thread takes whole rows. The GPUs' radix selection runs here
+// too, but takes over ten times as long.
 //
 // Threads share a long row as in the algorithm of Floyd and Rivest. A sample gives two splitters
 // that very likely enclose each rank. Each thread partitions a chunk by those, the chunks' pieces
