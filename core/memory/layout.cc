@@ -57,7 +57,8 @@ void CheckShape(DimSpan shape, int item_size) {
   for (const int64_t extent : shape) {
     if (extent < 0) Fail(SW_INVALID_ARGUMENT, "shape ", ToString(shape), " has a negative extent");
     if (extent == 0) continue;
-    if (bytes > kLargest / extent) {
+    // Factors of 31 bits cannot overflow, which spares most shapes the division.
+    if ((bytes | extent) >> 31 != 0 && bytes > kLargest / extent) {
       Fail(SW_INVALID_ARGUMENT, "shape ", ToString(shape), " is too large: its size overflows");
     }
     bytes *= extent;
@@ -131,7 +132,9 @@ Layout Layout::Dense(DimSpan shape, DimSpan order) {
 
 Dims MemoryOrder(const Layout& layout) {
   Dims order = AscendingAxes(layout.rank());
-  if (layout.count() == 0) return order;
+  const bool is_in_order = std::ranges::is_sorted(layout.strides, std::greater()) &&
+                           (layout.strides.empty() || layout.strides.back() >= 0);
+  if (is_in_order || layout.count() == 0) return order;
   Dims moving;
   for (const int64_t axis : order) {
     if (layout.shape[axis] > 1) moving.push_back(axis);

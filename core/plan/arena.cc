@@ -28,6 +28,7 @@ class Placer {
 
   MemoryLayout Run() && {
     std::vector<int> temporaries;
+    temporaries.reserve(lifetimes_.size());
     for (int i = 0; i < std::ssize(lifetimes_); ++i) {
       if (lifetimes_[i].role != Role::kResult) {
         temporaries.push_back(i);

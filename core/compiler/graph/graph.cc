@@ -16,15 +16,17 @@ Layout LayoutLike(const Dims& shape, std::span<const Input> inputs) {
   for (const Input& input : inputs) {
     const auto* tensor = std::get_if<Tensor>(&input.source);
     if (tensor == nullptr || RepeatsElements(tensor->layout)) continue;
-    if (order && *order != MemoryOrder(tensor->layout)) return Layout::RowMajor(shape);
-    order = MemoryOrder(tensor->layout);
+    Dims own = MemoryOrder(tensor->layout);
+    if (order && *order != own) return Layout::RowMajor(shape);
+    order = std::move(own);
   }
   return order ? Layout::Dense(shape, *order) : Layout::RowMajor(shape);
 }
 
 void BroadcastInputs(Node& node) {
   for (Input& input : node.inputs) {
-    if (auto* tensor = std::get_if<Tensor>(&input.source)) {
+    auto* tensor = std::get_if<Tensor>(&input.source);
+    if (tensor != nullptr && tensor->shape() != node.shape) {
       tensor->layout = Broadcast(tensor->layout, node.shape);
     }
   }
