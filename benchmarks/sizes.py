@@ -105,18 +105,18 @@ def count_ops(body: Callable[[sw.Array], sw.Array], device: sw.Device) -> int:
 
 
 def seconds_to_plan(body: Callable[[sw.Array], sw.Array], device: sw.Device, rounds: int) -> float:
-    """A first call's time on the host beyond a second's, as the median over 32 short lengths."""
+    """A first call's time on the host beyond a later one's, as the median over 32 short lengths."""
     arrays = [sw.ones((1, length, WIDTH), sw.float32, device=device) for length in range(3, 35)]
     best = [[math.inf, math.inf] for _ in arrays]
     for _ in range(rounds + 1):  # The first round compiles.
         program = export(body, device)
         for x, times in zip(arrays, best, strict=True):
-            for call in range(2):
+            for call in (0, 1, 1, 1):
                 start = time.perf_counter()
                 program(x)
                 times[call] = min(times[call], time.perf_counter() - start)
                 sw.synchronize(device)
-    return statistics.median(first - second for first, second in best)
+    return statistics.median(first - later for first, later in best)
 
 
 def compiling_lengths(device_name: str, name: str, batch: int, longest: int) -> list[int]:

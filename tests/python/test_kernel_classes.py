@@ -70,6 +70,16 @@ def test_one_kernel_takes_rows_of_every_team_size(device, rng):
     assert counters["compiled_kernels"] + counters["loaded_kernels"] == 0
 
 
+@pytest.mark.parametrize("shape", [(5000, 3), (7000, 90)])
+def test_many_short_rows_get_a_kernel_of_their_own(cpu_or_gpu, rng, shape):
+    fused = sw.fuse(functools.partial(softmax, sw))
+    x = rng.normal(size=shape).astype(np.float32) * 5
+    array = upload(x, cpu_or_gpu)
+    np.testing.assert_allclose(np.asarray(fused(array)), softmax(np, x.astype(float)), rtol=2e-5)
+    if not cpu_or_gpu.name.startswith("local"):
+        assert kernels(fused, array) != kernels(fused, array[:9])
+
+
 def test_one_kernel_multiplies_matrices_in_every_order(device, rng):
     a, b = (rng.integers(-9, 9, (21, 21)).astype(np.float32) for _ in range(2))
     x, y = upload(a, device), upload(b, device)

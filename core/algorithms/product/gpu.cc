@@ -79,6 +79,15 @@ DType IndexType(const Product& product, std::span<const Storage> storages) {
   return IndexTypeFor(largest);
 }
 
+// Where the main loop fetches the next slab. NVIDIA's OpenCL compiler may sink loads that follow
+// the barrier to the end of a small tile's loop, where nothing hides their latency.
+enum class PrefetchPlace : uint64_t { kBeforeBarrier, kAfterBarrier };
+
+PrefetchPlace PrefetchPlaceFor(const Tiling& tiling, const DeviceTraits& device) {
+  const bool may_sink = device.format == SW_FORMAT_OPENCL_C && &tiling != &kTilings.back();
+  return may_sink ? PrefetchPlace::kBeforeBarrier : PrefetchPlace::kAfterBarrier;
+}
+
 // The description of a generic kernel, so one serves every size and layout of a tiling and dtype.
 struct GenericFactor {
   int64_t storage;
@@ -99,6 +108,7 @@ struct GenericProduct {
   Symbol depth;
   Symbol chunk_depth;
   int64_t result_storage;
+  PrefetchPlace prefetch_place;
   DType dtype;
   DType index_type;
 };
@@ -283,8 +293,9 @@ class Sums {
 
 // The main loop. The last slab, which alone may be partial, goes first, so that the loop needs no
 // bounds checks. The last iteration fetches a slab in vain, which costs less than a branch in each.
-void SumChunk(ir::Builder& builder, const Tiling& tiling, Value depth, Feed& left, Feed& right,
-              Sums& sums) {
+void SumChunk(ir::Builder& builder, const GenericProduct& product, Value depth, Feed& left,
+              Feed& right, Sums& sums) {
+  const Tiling& tiling = *product.tiling;
   const Value slab_depth = Convert(Small(builder, tiling.slab_depth), depth.type());
   const Value last = (depth - depth.Like(1)) / slab_depth;
   for (Feed* feed : {&left, &right}) feed->Fetch(last * slab_depth, depth);
@@ -297,9 +308,10 @@ void SumChunk(ir::Builder& builder, const Tiling& tiling, Value depth, Feed& lef
                   const Value slab = IndexMul(parity, Small(builder, tiling.slab_size()));
                   // A work-item that is still in the previous iteration reads the other buffer.
                   for (Feed* feed : {&left, &right}) feed->Share(slab);
-                  builder.Barrier();
+                  if (product.prefetch_place == PrefetchPlace::kAfterBarrier) builder.Barrier();
                   const Value next = Min(turn, last_whole) * slab_depth;
                   for (Feed* feed : {&left, &right}) feed->Fetch(next);
+                  if (product.prefetch_place == PrefetchPlace::kBeforeBarrier) builder.Barrier();
                   sums.AddSlab(left, right, slab);
                   builder.Set(counter, turn + turn.Like(1));
                 });
@@ -329,7 +341,7 @@ Dispatch EmitProduct(const GenericProduct& product, std::span<const Storage> sto
   Feed left(writer, tiling, product.left, product.dtype, rows);
   Feed right(writer, tiling, product.right, product.dtype, columns);
   Sums sums(writer.builder(), tiling, product.dtype);
-  SumChunk(writer.builder(), tiling, rows.depth, left, right, sums);
+  SumChunk(writer.builder(), product, rows.depth, left, right, sums);
   sums.Store(writer, {static_cast<int>(product.result_storage), product.dtype}, matrix, rows,
              columns);
   return std::move(writer).Finish();
@@ -360,6 +372,7 @@ Dispatch MultiplyOnGpu(const Product& product, const DeviceTraits& device,
                                .depth = arguments.Add(product.depth),
                                .chunk_depth = arguments.Add(product.chunk_depth),
                                .result_storage = arguments.Bind(product.result_storage),
+                               .prefetch_place = PrefetchPlaceFor(tiling, device),
                                .dtype = product.dtype,
                                .index_type = IndexType(product, storages)};
   Dispatch dispatch = GenericDispatch(device, generic, EmitProduct, arguments);

@@ -5,8 +5,6 @@
 // of a fixed size, that distance is the size. A variable team consists of runs of 32 work-items
 // instead, each with a contiguous part of the row, and those past its end skip the arithmetic.
 
-#include <bit>
-
 #include "core/compiler/codegen/accumulator.h"
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/codegen/team.h"
@@ -43,7 +41,8 @@ class RowEmitter {
 
  private:
   void EmitForFixedTeams() {
-    PlacePoints(team_.lane, schedule_.team_size);
+    PlacePoints(team_.lane, schedule_.team_size,
+                [&](Value step) { return IndexAdd(team_.lane, step) < team_.lane_extent; });
     for (Point& point : points_) point.exists = team_.Where(point.exists);
     const auto sweeps = [&] {
       for (int sweep = 0; sweep <= LastSweep(); ++sweep) {
@@ -60,20 +59,19 @@ class RowEmitter {
     const Value in_run = team_.lane & writer_.Index(ir::kLeastVariableTeam - 1);
     const Value first =
         IndexAdd(IndexMul(team_.lane - in_run, writer_.Index(schedule_.unroll)), in_run);
-    PlacePoints(first, ir::kLeastVariableTeam);
     const Value has_points = team_.Where(first < team_.lane_extent);
-    const std::vector<Point> whole_row(points_.size(), {team_.indices, team_.exists});
+    const std::vector<Point> whole_row(values_.size(), {team_.indices, team_.exists});
     for (int sweep = 0; sweep <= LastSweep(); ++sweep) {
       writer_.Evaluate(whole_row, schedule_.lane_axis, values_,
                        [&](int t) { return terms_[t].sweep == sweep && !terms_[t].is_element; });
       Write(sweep, /*elements=*/false);
-      SweepIf(has_points, sweep);
+      SweepIf(has_points, first, sweep);
     }
   }
 
   // The rest of a sweep, with the reductions that follow it. Variables carry the values that are
   // still needed out of the branch.
-  void SweepIf(Value condition, int sweep) {
+  void SweepIf(Value condition, Value first, int sweep) {
     std::vector<std::pair<Value*, Value>> kept;
     for (size_t t = 0; t < terms_.size(); ++t) {
       if (terms_[t].sweep != sweep || !terms_[t].is_element || terms_[t].last_use == sweep)
@@ -89,6 +87,10 @@ class RowEmitter {
           t, Accumulator(b_, nest_.terms[t].reduction, KeysOf(t).type(), schedule_.index_type));
     }
     b_.If(condition, [&] {
+      // Each sweep tests the points again, against constants. Keeping their indexes or the outcomes
+      // would take registers, and so lower the occupancy.
+      const Value remaining = team_.lane_extent - first;
+      PlacePoints(first, ir::kLeastVariableTeam, [&](Value step) { return step < remaining; });
       Evaluate(sweep);
       Write(sweep, /*elements=*/true);
       for (const auto& [value, variable] : kept) b_.Set(variable, *value);
@@ -98,14 +100,17 @@ class RowEmitter {
     for (const auto& [t, total] : totals) FinishReduction(t, total.Get().value);
   }
 
-  // The first point is taken to be in the row.
-  void PlacePoints(Value first, int64_t distance) {
+  // The first point is taken to be in the row. `is_in_row` tests the one that is `step` further.
+  void PlacePoints(Value first, int64_t distance,
+                   const std::function<Value(Value step)>& is_in_row) {
+    points_.clear();
+    is_in_row_.clear();
     for (int i = 0; i < schedule_.unroll; ++i) {
-      const Value index = IndexAdd(first, writer_.Index(i * distance));
+      const Value step = writer_.Index(i * distance);
       const bool is_whole = i == 0 || i < schedule_.whole_points;
-      is_in_row_.push_back(is_whole ? Value() : index < team_.lane_extent);
+      is_in_row_.push_back(is_whole ? Value() : is_in_row(step));
       points_.push_back({team_.indices, is_in_row_.back()});
-      points_.back().indices[schedule_.lane_axis] = index;
+      points_.back().indices[schedule_.lane_axis] = IndexAdd(first, step);
     }
   }
 
