@@ -53,9 +53,16 @@ class KernelArguments {
 };
 
 // A DispatchWriter whose sizes are symbols.
-class GenericWriter : public DispatchWriter {
+class GenericWriter : private DispatchWriter {
  public:
+  using DispatchWriter::Array;
+  using DispatchWriter::builder;
   using DispatchWriter::DispatchWriter;
+  using DispatchWriter::GroupNumber;
+  using DispatchWriter::Index;
+  using DispatchWriter::Load;
+  using DispatchWriter::ScalarParam;
+  using DispatchWriter::Store;
 
   ir::Value Size(Symbol symbol) { return Number(symbol, index_type()); }
   // The symbol's value, converted to a 32- or 64-bit type.
