@@ -70,6 +70,14 @@ Tensor Positions(Graph& graph, int64_t count, size_t later_axes) {
   return graph.Iota(count).WithLayout(NewLayout(shape));
 }
 
+void CheckTracedSteps(const OpCall& call, int64_t steps) {
+  constexpr int64_t kMostSteps = 250'000;
+  const bool is_traced = call.keeps_scalars;
+  if (is_traced && steps > kMostSteps) {
+    Fail(SW_INVALID_ARGUMENT, "its ", steps, " steps exceed a trace's limit of ", kMostSteps);
+  }
+}
+
 void AddArrayOps(std::vector<Op>& ops) {
   ops.push_back(Moving({"copy",
                         "A copy of x; with a destination, an assignment to it.",

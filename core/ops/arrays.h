@@ -29,6 +29,10 @@ Tensor BroadcastView(const Tensor& x, DimSpan shape);
 // 0 to count - 1, followed by so many axes of extent 1.
 Tensor Positions(Graph& graph, int64_t count, size_t later_axes = 0);
 
+// For an op that takes a step for each of many things. A traced array takes no memory, so nothing
+// else bounds their number: this fails at once if they would exceed the limit of a trace.
+void CheckTracedSteps(const OpCall& call, int64_t steps);
+
 // The ops that make evenly spaced numbers: arange and linspace.
 void AddRangeOps(std::vector<Op>& ops);
 

@@ -97,6 +97,7 @@ Tensors BroadcastArrays(const OpCall& call) {
 Tensors Unstack(const OpCall& call) {
   const Tensor& x = call.tensor(0);
   const int axis = NormalizeAxis(call.option<int64_t>(1).value_or(0), x.layout.rank());
+  CheckTracedSteps(call, x.shape()[axis]);
   Tensors layers;
   layers.reserve(x.shape()[axis]);
   for (int64_t i = 0; i < x.shape()[axis]; ++i) {

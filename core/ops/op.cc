@@ -99,7 +99,7 @@ const Op& FindOp(std::string_view name) {
 Operands BuildOp(const Op& op, OpCall call, std::span<const std::optional<Tensor>> destinations) {
   if (destinations.empty()) return op.build(call);
   if (const std::optional<Tensor>& first = destinations[0]) call.destination_dtype = first->dtype;
-  call.keeps_scalars = false;
+  if (op.kind == Op::Kind::kElementwise) call.keeps_scalars = false;
   // Assigning straight from the source lets an assignment of an array to itself cost nothing.
   Operands results = op.kind == Op::Kind::kAssignment ? call.operand(0) : op.build(call);
   if (destinations.size() > results.size()) {

@@ -107,6 +107,7 @@ Tensor Diff(const OpCall& call) {
     const Dims shape = Sliced(values, axis, order, extent).shape();
     return call.graph.Temporary(values.dtype, NewLayout(shape));
   }
+  CheckTracedSteps(call, order);
   for (int64_t i = 0; i < order; ++i) {
     values = Compute(call.graph, values.dtype,
                      {AsIs(Sliced(values, axis, 1, extent)), AsIs(Sliced(values, axis, 0, -1))},

@@ -103,6 +103,21 @@ def test_a_file_from_any_device_runs_on_the_cpu(device):
     assert_same(result, 2 * TABLE[:, 1] + TABLE[::-1, 4])
 
 
+def test_imported_arrays_are_saved_with_their_values(cpu_or_gpu):
+    host = TABLE[0].copy()
+
+    def f(x):
+        scratch = sw.from_dlpack(host, device=cpu_or_gpu, copy=True)
+        scratch += x
+        return scratch * sw.asarray(host, device=cpu_or_gpu)
+
+    data = saved(sw.export(f, sw.Spec(6, sw.float32), device=cpu_or_gpu))
+    host[...] = 0
+    program = load(data)
+    for _ in range(2):
+        assert_same(program(TABLE[1]), (TABLE[0] + TABLE[1]) * TABLE[0])
+
+
 def test_names_metadata_and_other_tools(tmp_path):
     w = sw.asarray(TABLE).T
     sw.save(tmp_path / "model", sw.export(lambda x: w * x[0], VECTOR), metadata={"step": "7"})
@@ -268,6 +283,7 @@ def nested_choices(depth):
 PROGRAM = ("members", 0, "program")
 FIRST = (*PROGRAM, "instructions", 0)
 HUGE = 10**12
+TALL = instruction("zeros", "a", shape=[HUGE])
 
 
 @pytest.mark.parametrize(
@@ -304,6 +320,12 @@ HUGE = 10**12
         ((*FIRST, "results"), [], "there are 1 values, but the file names 0"),
         (FIRST, instruction("zeros", shape=1, device={"string": "x"}), "no argument 'device'"),
         (FIRST, instruction("zeros", "a", shape=[HUGE, HUGE]), "too large"),
+        (FIRST[:-1], [TALL, instruction("unstack", x="a")], "exceed a trace's limit"),
+        (
+            FIRST[:-1],
+            [TALL, instruction("diff", x="a", n=10**9) | {"destinations": ["a"]}],
+            "exceed",
+        ),
         (FIRST, instruction("cond", flag="%0"), "regions"),
         (FIRST, nested_choices(40), "exceeds the limit of 32"),
         (FIRST, nested_choices(100), "nesting exceeds the limit of 300"),
