@@ -8,11 +8,11 @@
 namespace sw::io {
 namespace {
 
-using Json = nlohmann::json;
+using Parser = nlohmann::json;
 
 // Takes the parser's events one by one: a tree of a hostile header could be many times its size,
 // and would hide repeated keys.
-class Collector : public Json::json_sax_t {
+class Collector : public Parser::json_sax_t {
  public:
   explicit Collector(SafetensorsHeader& header) : header_(header) {}
 
@@ -20,7 +20,7 @@ class Collector : public Json::json_sax_t {
   bool boolean(bool /*value*/) override { return Other(); }
   bool number_integer(int64_t /*value*/) override { return Other(); }
   bool number_float(double /*value*/, const std::string& /*text*/) override { return Other(); }
-  bool binary(Json::binary_t& /*value*/) override { return Other(); }
+  bool binary(Parser::binary_t& /*value*/) override { return Other(); }
 
   bool number_unsigned(uint64_t value) override {
     if (place_ != Place::kInNumbers || !std::in_range<int64_t>(value)) return Other();
@@ -76,7 +76,7 @@ class Collector : public Json::json_sax_t {
   }
 
   bool parse_error(size_t position, const std::string& /*token*/,
-                   const Json::exception& /*error*/) override {
+                   const Parser::exception& /*error*/) override {
     Fail(SW_INVALID_ARGUMENT, "the header is not valid JSON at its byte ", position);
   }
 
@@ -149,14 +149,14 @@ class Collector : public Json::json_sax_t {
   bool has_metadata_ = false;
 };
 
-std::string JsonString(const std::string& text) { return Json(text).dump(); }
+std::string JsonString(const std::string& text) { return Parser(text).dump(); }
 
 }  // namespace
 
 SafetensorsHeader ParseSafetensorsHeader(std::string_view text) {
   SafetensorsHeader header;
   Collector collector(header);
-  Json::sax_parse(text, &collector);
+  Parser::sax_parse(text, &collector);
   return header;
 }
 

@@ -9,7 +9,7 @@ namespace sw::io {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::json;
+using Parser = nlohmann::json;
 
 constexpr uint64_t kLongestIndex = 100'000'000;  // as for the header of a .safetensors file
 
@@ -20,12 +20,12 @@ struct ShardIndex {
 };
 
 // Takes the parser's events one by one, which keeps the order and shows repeated keys.
-class IndexCollector : public Json::json_sax_t {
+class IndexCollector : public Parser::json_sax_t {
  public:
   explicit IndexCollector(ShardIndex& index) : index_(index) {}
 
   bool null() override { return NoString(); }
-  bool binary(Json::binary_t& /*value*/) override { return NoString(); }
+  bool binary(Parser::binary_t& /*value*/) override { return NoString(); }
   bool boolean(bool value) override { return NoString() && Add(value ? "true" : "false"); }
   bool number_integer(int64_t value) override { return NoString() && Add(absl::StrCat(value)); }
   bool number_unsigned(uint64_t value) override { return NoString() && Add(absl::StrCat(value)); }
@@ -53,7 +53,7 @@ class IndexCollector : public Json::json_sax_t {
   bool end_array() override { return Close(); }
 
   bool parse_error(size_t position, const std::string& /*token*/,
-                   const Json::exception& /*error*/) override {
+                   const Parser::exception& /*error*/) override {
     Fail(SW_INVALID_ARGUMENT, "it is not valid JSON at its byte ", position);
   }
 
@@ -89,7 +89,7 @@ ShardIndex ReadIndex(const InputFile& file) {
   file.Read(0, std::as_writable_bytes(std::span(text)));
   ShardIndex index;
   IndexCollector collector(index);
-  Json::sax_parse(text, &collector);
+  Parser::sax_parse(text, &collector);
   if (!index.has_weight_map) {
     Fail(SW_INVALID_ARGUMENT, "it is JSON, but lacks the 'weight_map' of a sharded model's index");
   }
