@@ -9,7 +9,8 @@ add_subdirectory(layer)
 
 # The plugin exports only its table, so the tests of its classes link those themselves.
 stridewise_add_test(vulkan_test
-  SOURCES driver_test.cc other_devices_test.cc recorder_test.cc vulkan_setup.cc
+  SOURCES driver_test.cc other_devices_test.cc recorder_test.cc recording_test.cc
+          vulkan_setup.cc
           "$<FILTER:$<TARGET_OBJECTS:stridewise-driver-vulkan>,EXCLUDE,/plugin[.]cc>"
   LIBRARIES spirv_device_tests Vulkan::Headers)
 target_include_directories(vulkan_test PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
