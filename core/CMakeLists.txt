@@ -87,7 +87,9 @@ add_library(stridewise_core STATIC
   compiler/codegen/lower.cc
   compiler/codegen/nest_writer.cc
   compiler/codegen/team.cc
+  compiler/fusion/domain.cc
   compiler/fusion/fusion.cc
+  compiler/fusion/join_cost.cc
   compiler/fusion/loop_nest.cc
   compiler/fusion/mapping.cc
   compiler/fusion/nest_builder.cc
@@ -112,6 +114,7 @@ add_library(stridewise_core STATIC
   compiler/schedule/row_terms.cc
   compiler/schedule/schedule.cc
   compiler/schedule/shapes.cc
+  compiler/schedule/split_guards.cc
   device/batch.cc
   device/command.cc
   device/device.cc

@@ -131,6 +131,11 @@ Layout JoinedLayout(const Tensors& pieces, const Dims& shape) {
 }
 
 Tensor ConcatenateFlat(Graph& graph, const Tensors& pieces) {
+  Tensors vectors;
+  for (const Tensor& piece : pieces) {
+    if (IsRowMajor(piece.layout)) vectors.push_back(Flattened(graph, piece));
+  }
+  if (vectors.size() == pieces.size()) return Concatenate(graph, vectors, 0);
   int64_t total = 0;
   for (const Tensor& piece : pieces) total = JoinedExtent(total, piece.layout.count());
   Tensor result = graph.Temporary(CommonType(graph, pieces), NewLayout(Dims{total}));
@@ -242,7 +247,18 @@ Tensor Concatenate(Graph& graph, const Tensors& pieces, int64_t axis) {
     }
     shape[along] = JoinedExtent(shape[along], piece.shape()[along]);
   }
-  Tensor result = graph.Temporary(CommonType(graph, pieces), JoinedLayout(pieces, shape));
+  const DType dtype = CommonType(graph, pieces);
+  const Layout layout = JoinedLayout(pieces, shape);
+  if (graph.CanJoin(dtype, shape, pieces.size())) {
+    std::vector<Piece> placed;
+    Dims start(shape.size());
+    for (const Tensor& piece : pieces) {
+      if (piece.layout.count() > 0) placed.push_back({piece, start});
+      start[along] += piece.shape()[along];
+    }
+    return graph.Join(dtype, layout, placed);
+  }
+  Tensor result = graph.Temporary(dtype, layout);
   int64_t stop = 0;
   AssignPieces(graph, result, pieces, [&](const Tensor& piece) {
     const int64_t start = std::exchange(stop, stop + piece.shape()[along]);

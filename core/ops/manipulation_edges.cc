@@ -1,5 +1,5 @@
-// The ops that read an array beyond its edges. They gather, which fuses into what uses them, but
-// copy large arrays in blocks on the CPU, where that is several times as fast.
+// The ops that read an array beyond its edges. A result is a join of views of the source, or a
+// gather from it. Both fuse into what uses them.
 
 #include <algorithm>
 
@@ -39,7 +39,14 @@ struct Window {
   int64_t lead;
   int64_t count;
   int64_t source_extent;
+
+  bool IsOutside() const { return lead >= count || lead + source_extent <= 0; }
 };
+
+// For the modes that repeat the source.
+int64_t PeriodOf(Mode mode, int64_t extent) {
+  return mode == Mode::kWrap ? extent : 2 * (extent - (mode == Mode::kReflect ? 1 : 0));
+}
 
 // Which element of the source each position shows.
 Tensor SourceIndices(Graph& graph, Mode mode, const Window& window, const Input& positions) {
@@ -50,8 +57,7 @@ Tensor SourceIndices(Graph& graph, Mode mode, const Window& window, const Input&
         graph, type, {positions, {window.lead, type}, {extent - 1, type}},
         [](E x) { return Min(Max(x[0] - x[1], x[0].Like(0)), x[2]); }, 3);
   }
-  const int64_t period =
-      mode == Mode::kWrap ? extent : 2 * (extent - (mode == Mode::kReflect ? 1 : 0));
+  const int64_t period = PeriodOf(mode, extent);
   const int64_t phase = Modulo(-window.lead, period);
   const ElementFunction by_division = [](E x) { return (x[0] + x[1]) % x[2]; };
   const ElementFunction within_three_periods = [](E x) {
@@ -69,7 +75,7 @@ Tensor SourceIndices(Graph& graph, Mode mode, const Window& window, const Input&
 
 // A new array that shows windows of x, which is not empty, as if that went on for ever.
 Tensor Extend(Graph& graph, const Tensor& source, std::span<const Window> windows, Mode mode,
-              const Operand& constant) {
+              const Tensor& constant) {
   const Reach reach = ReachOf(source.shape(), source.layout.strides);
   int64_t largest = reach.highest - reach.lowest;
   for (const Window& window : windows) {
@@ -104,30 +110,130 @@ Tensor Extend(Graph& graph, const Tensor& source, std::span<const Window> window
   if (std::holds_alternative<Scalar>(offsets)) return graph.Copy(first, DenseLike(first.layout));
   Tensor gathered = graph.Gather(first, std::get<Tensor>(offsets));
   if (mode != Mode::kConstant) return gathered;
-  return Compute(graph, source.dtype,
-                 {{is_inside, DType::kBool}, AsIs(gathered), InputAs(constant, source.dtype)},
+  return Compute(graph, source.dtype, {{is_inside, DType::kBool}, AsIs(gathered), AsIs(constant)},
                  [](E x) { return Select(x[0], x[1], x[2]); });
 }
 
-// Assigns what Extend would give, cut along the source's edges into blocks.
-void ExtendInto(Graph& graph, const Tensor& target, const Tensor& source,
-                std::vector<Window> windows, Mode mode, const Operand& constant) {
-  const auto is_outside = [](const Window& window) {
-    return window.lead >= window.count || window.lead + window.source_extent <= 0;
-  };
-  if (mode == Mode::kConstant && std::ranges::any_of(windows, is_outside)) {
-    return graph.Assign(target, Materialize(graph, constant, target.dtype));
+// A rectangular part of a result.
+struct Block {
+  Dims start;
+  std::vector<Window> windows;
+
+  Dims Shape() const {
+    Dims shape;
+    for (const Window& window : windows) shape.push_back(window.count);
+    return shape;
   }
-  for (int axis = 0; axis < std::ssize(windows); ++axis) {
-    const auto [lead, count, extent] = windows[axis];
+  bool IsFilled(Mode mode) const {
+    return mode == Mode::kConstant && std::ranges::any_of(windows, &Window::IsOutside);
+  }
+};
+
+// Cuts a block along the source's edges, until the parts have fewer elements than `fewest`.
+void Cut(Block block, Mode mode, int64_t fewest, std::vector<Block>& parts) {
+  const bool stays_whole = block.IsFilled(mode) || ElementCount(block.Shape()) < fewest;
+  for (size_t axis = 0; axis < block.windows.size() && !stays_whole; ++axis) {
+    const auto [lead, count, extent] = block.windows[axis];
     const int64_t edge = lead > 0 ? lead : lead + extent;
-    if (edge <= 0 || edge >= count || target.layout.count() < kFewestToCut) continue;
-    windows[axis] = {lead, edge, extent};
-    ExtendInto(graph, Sliced(target, axis, 0, edge), source, windows, mode, constant);
-    windows[axis] = {lead - edge, count - edge, extent};
-    return ExtendInto(graph, Sliced(target, axis, edge, count), source, windows, mode, constant);
+    if (edge <= 0 || edge >= count) continue;
+    block.windows[axis] = {lead, edge, extent};
+    Cut(block, mode, fewest, parts);
+    block.windows[axis] = {lead - edge, count - edge, extent};
+    block.start[axis] += edge;
+    return Cut(std::move(block), mode, fewest, parts);
   }
-  graph.Assign(target, Extend(graph, source, windows, mode, constant));
+  parts.push_back(std::move(block));
+}
+
+// Evenly spaced elements of the source's axis.
+struct Run {
+  int64_t first;
+  int64_t step;
+};
+
+// What a window shows, if that is one run. A mode's constant is none.
+std::optional<Run> RunIn(const Window& window, Mode mode) {
+  const auto [lead, count, extent] = window;
+  if (lead <= 0 && count - lead <= extent) return Run{-lead, 1};
+  if (mode == Mode::kConstant) return std::nullopt;
+  if (extent == 1 || (mode == Mode::kEdge && window.IsOutside())) {
+    return Run{lead > 0 ? 0 : extent - 1, 0};
+  }
+  if (mode == Mode::kEdge) return std::nullopt;
+  const int64_t period = PeriodOf(mode, extent);
+  const int64_t phase = Modulo(-lead, period);
+  if (phase + count <= extent) return Run{phase, 1};
+  const int64_t mirrored = (mode == Mode::kReflect ? period : period - 1) - phase;
+  if (mode == Mode::kWrap || mirrored >= extent || mirrored + 1 < count) return std::nullopt;
+  return Run{mirrored, -1};
+}
+
+// A block's elements as a view of the source or of the constant, if there is one.
+std::optional<Tensor> ViewOf(const Block& block, Tensor source, Mode mode, const Tensor& constant) {
+  if (block.IsFilled(mode)) return constant.WithLayout(Broadcast(constant.layout, block.Shape()));
+  source.layout.shape = block.Shape();
+  for (size_t axis = 0; axis < block.windows.size(); ++axis) {
+    const std::optional<Run> run = RunIn(block.windows[axis], mode);
+    if (!run) return std::nullopt;
+    source.layout.offset += run->first * source.layout.strides[axis];
+    source.layout.strides[axis] *= block.windows[axis].count > 1 ? run->step : 0;
+  }
+  return source;
+}
+
+// What Extend would give, as a join of views. Nothing if there would be many, or a block is none.
+std::optional<Tensor> ExtendByJoining(Graph& graph, const Tensor& source, const Block& whole,
+                                      Mode mode, const Tensor& constant) {
+  // Without a constant, the number of blocks is exponential in that of the axes that are cut.
+  const auto is_cut = [&](const Window& window) {
+    return window.lead != 0 || window.count != window.source_extent;
+  };
+  if (mode != Mode::kConstant && std::ranges::count_if(whole.windows, is_cut) > 3)
+    return std::nullopt;
+  std::vector<Block> blocks;
+  Cut(whole, mode, 0, blocks);
+  if (!graph.CanJoin(source.dtype, whole.Shape(), blocks.size())) return std::nullopt;
+  std::vector<Piece> pieces;
+  for (const Block& block : blocks) {
+    const std::optional<Tensor> view = ViewOf(block, source, mode, constant);
+    if (!view) return std::nullopt;
+    pieces.push_back({*view, block.start});
+  }
+  return graph.Join(source.dtype, Layout::RowMajor(whole.Shape()), pieces);
+}
+
+// What Extend would give, with a kernel for each large block.
+Tensor ExtendInBlocks(Graph& graph, const Tensor& source, const Block& whole, Mode mode,
+                      const Tensor& constant) {
+  Tensor result = graph.Temporary(source.dtype, Layout::RowMajor(whole.Shape()));
+  std::vector<Block> blocks;
+  Cut(whole, mode, kFewestToCut, blocks);
+  for (const Block& block : blocks) {
+    Tensor place = result;
+    for (int axis = 0; axis < std::ssize(block.start); ++axis) {
+      place = Sliced(place, axis, block.start[axis], block.start[axis] + block.windows[axis].count);
+    }
+    const std::optional<Tensor> view = ViewOf(block, source, mode, constant);
+    graph.Assign(place, view ? *view : Extend(graph, source, block.windows, mode, constant));
+  }
+  return result;
+}
+
+// A join lets what computes the source be inlined. Where nothing does, a gather takes only one load
+// for each element, but on the CPU that is several times as slow as copying blocks.
+Tensor ExtendQuickly(Graph& graph, const Tensor& source, const Block& whole, Mode mode,
+                     const Operand& constant) {
+  const Storage& storage = graph.storages()[source.storage];
+  const bool is_computed = !storage.is_external && !storage.is_reassigned;
+  const bool gathers_slowly =
+      graph.device().is_host() && ElementCount(whole.Shape()) >= kFewestToCut;
+  const Tensor fill = Materialize(graph, constant, source.dtype);
+  if (mode == Mode::kConstant || is_computed || gathers_slowly) {
+    if (std::optional<Tensor> joined = ExtendByJoining(graph, source, whole, mode, fill))
+      return *joined;
+  }
+  return gathers_slowly ? ExtendInBlocks(graph, source, whole, mode, fill)
+                        : Extend(graph, source, whole.windows, mode, fill);
 }
 
 Tensor ExtendInMemoryOrder(Graph& graph, const Tensor& x, std::span<const Window> windows,
@@ -135,17 +241,12 @@ Tensor ExtendInMemoryOrder(Graph& graph, const Tensor& x, std::span<const Window
   const Dims order = MemoryOrder(DenseLike(x.layout));
   std::vector<Window> ordered(order.size());
   Dims inverse(order.size());
-  Dims shape(order.size());
   for (int i = 0; i < std::ssize(order); ++i) {
     ordered[i] = windows[order[i]];
-    shape[i] = ordered[i].count;
     inverse[order[i]] = i;
   }
   const Tensor source = x.WithLayout(Permute(x.layout, order));
-  const bool is_cut = graph.device().is_host() && ElementCount(shape) >= kFewestToCut;
-  const Tensor result = is_cut ? graph.Temporary(x.dtype, Layout::RowMajor(shape))
-                               : Extend(graph, source, ordered, mode, constant);
-  if (is_cut) ExtendInto(graph, result, source, ordered, mode, constant);
+  const Tensor result = ExtendQuickly(graph, source, {Dims(order.size()), ordered}, mode, constant);
   return result.WithLayout(Permute(result.layout, inverse));
 }
 

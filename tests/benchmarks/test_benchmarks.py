@@ -46,6 +46,13 @@ for name, workload in workloads.WORKLOADS.items():
     assert run.returncode == 0, run.stderr
 
 
+def test_joins():
+    hurried = "import joins, timing; timing.TURN_SECONDS, timing.settle = 0, int; joins.main()"
+    run = python("-c", hurried, "--powers", "12", "--repeats", "1")
+    assert run.returncode == 0, run.stderr
+    assert "eager roll" in run.stdout
+
+
 def test_every_measure_and_the_chart(tmp_path):
     results, chart = tmp_path / "results.json", tmp_path / "chart.svg"
     run = compare("--measures all --peers PyTorch NumPy", results)

@@ -5,6 +5,7 @@
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/fusion/repeats.h"
 #include "core/compiler/schedule/merge.h"
+#include "core/compiler/schedule/split_guards.h"
 #include "core/device/device.h"
 
 namespace sw {
@@ -46,7 +47,10 @@ void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> res
   MarkVariableNumbers(stages);
   for (Stage& stage : stages) {
     if (auto* nest = std::get_if<LoopNest>(&stage)) {
-      LowerNest(graph.device(), graph, std::move(*nest), add);
+      std::vector<LoopNest> parts = SplitAtGuards(*nest, graph.device());
+      for (LoopNest& part : parts.empty() ? std::span(nest, 1) : std::span(parts)) {
+        LowerNest(graph.device(), graph, std::move(part), add);
+      }
     } else if (const Node* node = std::get<const Node*>(stage); node->routine) {
       Dispatch dispatch = node->routine->make(graph.storages());
       if (dispatch.name.empty()) dispatch.name = node->op;

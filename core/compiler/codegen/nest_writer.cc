@@ -8,6 +8,20 @@ namespace sw {
 
 using ir::Value;
 
+namespace {
+
+// Either condition may be absent, and then always holds.
+Value Both(Value a, Value b) {
+  if (!a.exists()) return b;
+  return b.exists() ? a & b : a;
+}
+
+bool NeedsNoLoadedValue(const Term& term) {
+  return term.kind == Term::Kind::kLoad || term.kind == Term::Kind::kGuardedLoad || term.is_bound();
+}
+
+}  // namespace
+
 NestWriter::NestWriter(const GenericNest& generic, std::span<const Storage> storages)
     : GenericWriter(storages, generic.schedule.group_size, generic.schedule.index_type,
                     generic.schedule.streams_large_arrays),
@@ -30,7 +44,7 @@ void NestWriter::Evaluate(std::span<const Point> points, size_t axis, Values& va
   for (const bool is_early_pass : {true, false}) {
     for (size_t i = 0; i < points.size(); ++i) {
       for (int t = 0; t < std::ssize(nest_.terms); ++t) {
-        const bool is_early = points.size() > 1 && nest_.terms[t].kind == Term::Kind::kLoad;
+        const bool is_early = points.size() > 1 && NeedsNoLoadedValue(nest_.terms[t]);
         if (is_early != is_early_pass || values[i][t].exists() || (is_wanted && !is_wanted(t)))
           continue;
         const bool is_shared = i > 0 && !VariesAlong(t, uint64_t{1} << axis);
@@ -46,9 +60,15 @@ NestWriter::Values NestWriter::Evaluate(std::span<const Point> points) {
   return values;
 }
 
-Value NestWriter::LoadAt(const Term& term, const Point& point, Value further) {
+Value NestWriter::LoadAt(const Term& term, const Point& point, Value further, Value guard) {
   return Load({term.access.storage, term.dtype}, Address(term.access, point, further, term.shift),
-              point.exists);
+              Both(guard, point.exists));
+}
+
+Value NestWriter::TestBound(const Term& term, const Point& point, Value outer) {
+  const Value position = Address(term.access, point, {}, term.shift);
+  return Both(outer,
+              term.kind == Term::Kind::kUpperBound ? position < Index(0) : position > Index(-1));
 }
 
 // Loads a float, giving 1 rather than 0 at a point that is out of bounds. Every row may end in such
@@ -82,7 +102,12 @@ Value NestWriter::Compute(const Term& term, const Point& point, const std::vecto
   }
   switch (term.kind) {
     case Term::Kind::kLoad: return LoadOrOne(term, point);
-    case Term::Kind::kGather: return LoadAt(term, point, inputs[0]);
+    case Term::Kind::kGuardedLoad: return LoadAt(term, point, {}, inputs[0]);
+    case Term::Kind::kGather: return LoadAt(term, point, inputs[0], inputs[1]);
+    case Term::Kind::kLowerBound:
+    case Term::Kind::kUpperBound: return TestBound(term, point, inputs[0]);
+    case Term::Kind::kSelect:  // It keeps the bits of halves, which are not widened.
+      return Select(inputs[0], earlier[term.inputs[1]], earlier[term.inputs[2]]);
     case Term::Kind::kPosition: return Address(term.access, point, {}, term.shift);
     case Term::Kind::kScalar: return ScalarValue(term);
     case Term::Kind::kCast:
@@ -103,7 +128,7 @@ void NestWriter::StoreTerm(const sw::Store& store, const Point& point,
   if (store.offset_term < 0) return StoreAt(access, point, terms[store.term]);
   const Value condition = terms[store.condition_term];
   Store({access.storage, access.dtype}, Address(access, point, terms[store.offset_term]),
-        terms[store.term], point.exists.exists() ? condition & point.exists : condition);
+        terms[store.term], Both(condition, point.exists));
 }
 
 // The lane axis is added last, so that a work-item's unrolled elements share the rest of the sum.

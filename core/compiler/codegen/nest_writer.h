@@ -38,7 +38,8 @@ class NestWriter : public GenericWriter {
                 const std::function<bool(int term)>& is_wanted = {});
   // Emits every term, at points that differ only along the lane axis.
   Values Evaluate(std::span<const Point> points);
-  ir::Value LoadAt(const Term& term, const Point& point, ir::Value further = {});
+  ir::Value LoadAt(const Term& term, const Point& point, ir::Value further = {},
+                   ir::Value guard = {});
   // ToReduce converts a term to its accumulator type. Average divides a sum by the nest's divisor.
   ir::Value ToReduce(const std::vector<ir::Value>& terms, int term) const;
   ir::Value Average(ir::Value sum);
@@ -50,6 +51,7 @@ class NestWriter : public GenericWriter {
 
  private:
   ir::Value LoadOrOne(const Term& term, const Point& point);
+  ir::Value TestBound(const Term& term, const Point& point, ir::Value outer);
   ir::Value Compute(const Term& term, const Point& point, const std::vector<ir::Value>& earlier);
   // The element index of an access at a point, plus the optional offset `further`. For `shift`, see
   // Term.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <list>
 
 #include "core/base/hash_tables.h"
+#include "core/compiler/fusion/join_cost.h"
 #include "core/compiler/fusion/nest_builder.h"
 #include "core/compiler/fusion/overlap.h"
 #include "core/compiler/fusion/pressure.h"
@@ -33,6 +35,7 @@ struct Read {
   size_t group;
   // Has no dtype if any element may be read, which prevents inlining.
   Access access;
+  Domain domain;
   bool operator==(const Read&) const = default;
 };
 
@@ -55,7 +58,8 @@ class Grouper {
     for (const Node& node : graph.nodes()) EstimateCost(node);
   }
 
-  std::vector<Group> Run() && {
+  // The groups point to nodes that this object owns.
+  std::vector<Group> Run() {
     for (size_t position = graph_.nodes().size(); position-- > 0;) Place(position);
     std::ranges::reverse(groups_);
     return std::move(groups_);
@@ -77,13 +81,15 @@ class Grouper {
   void EstimateCost(const Node& node) {
     if (node.is_opaque()) return;
     if (node.reduction || graph_.storages()[node.target.storage].is_reassigned) return;
+    facts_[node.target.storage].is_computed = true;
+    // A join is stored if repeating it would cost more than loading it.
+    if (node.kind == Node::Kind::kJoin) return;
     int cost = node.cost;
     for (const Input& input : node.inputs) {
       if (const auto* tensor = std::get_if<Tensor>(&input.source)) {
         cost += facts_[tensor->storage].cost;
       }
     }
-    facts_[node.target.storage].is_computed = true;
     facts_[node.target.storage].cost = std::min(cost, 4 * kCheapCost);
   }
 
@@ -99,10 +105,56 @@ class Grouper {
                          {group.instances.size(), group.storages.size()}, limits_);
     }
     if (facts.is_computed && !facts.is_result && TryInline(node)) return;
-    if (facts.is_computed && TryJoinNextGroup(node)) return;
+    if (node.kind == Node::Kind::kJoin) {
+      StoreJoin(node, position);
+    } else if (!facts.is_computed || !TryShareNextGroup(node)) {
+      StartGroup(node, position);
+    }
+    if (graph_.storages()[storage].is_reassigned) NoteWrite(storage, position);
+  }
+
+  void StartGroup(const Node& node, size_t position) {
     groups_.push_back({position});
     AddInstance(groups_.size() - 1, {&node, Mapping::Identity(node.shape), true});
-    if (graph_.storages()[storage].is_reassigned) NoteWrite(storage, position);
+  }
+
+  void StoreJoin(const Node& join, size_t position) {
+    if (join.inputs.size() < limits_.storages && CostsOf(join).PrefersOneKernel())
+      return StartGroup(join, position);
+    for (size_t i = join.inputs.size(); i-- > 0;) {
+      Node& copy = copies_.emplace_back(
+          Node{.inputs = {join.inputs[i]}, .target = join.target, .op = join.op});
+      Layout& place = copy.target.layout;
+      place.shape = copy.shape = std::get<Tensor>(join.inputs[i].source).shape();
+      for (size_t axis = 0; axis < place.rank(); ++axis) {
+        place.offset += (*join.starts)[i][axis] * place.strides[axis];
+      }
+      StartGroup(copy, position);
+    }
+    pressure_.NoteStored(join, static_cast<int>(groups_.size()) - 1);
+  }
+
+  JoinCosts CostsOf(const Node& join) const {
+    return {graph_.device(), join, [this](int storage) {
+              const int cost = facts_[storage].cost;
+              return cost <= kCheapCost ? std::optional(cost - kLoadCost) : std::nullopt;
+            }};
+  }
+
+  bool IsWorthInlining(const Node& join, std::span<const Mapping> mappings) const {
+    JoinCosts costs = CostsOf(join);
+    for (size_t i = 0; i < mappings.size(); ++i) {
+      const Read& read = facts_[join.target.storage].reads[i];
+      costs.AddRead(groups_[read.group].root(), mappings[i], read.domain);
+    }
+    return costs.PrefersInlining();
+  }
+
+  // How often a node is evaluated if it is inlined for this read.
+  int64_t EvaluationsFor(const Read& read) const {
+    const Node& root = groups_[read.group].root();
+    const bool is_split = !read.domain.empty() && WillSplit(graph_.device(), root, read.domain);
+    return ElementCount(is_split ? BoxAround(read.domain, root.shape).extents : root.shape);
   }
 
   void PlaceOpaque(const Node& node, size_t position) {
@@ -135,23 +187,25 @@ class Grouper {
     std::vector<Mapping> mappings;
     for (const Read& read : facts.reads) {
       const Group& group = groups_[read.group];
-      const bool is_broadcast = ElementCount(group.root().shape) > ElementCount(node.shape);
-      if ((is_broadcast && facts.cost > kCheapCost) || !CanRunIn(group, node)) return false;
-      std::optional<Mapping> mapping = Mapping::Find(read.access, group.root().shape, node.target);
+      const bool is_repeated = EvaluationsFor(read) > ElementCount(node.shape);
+      if ((is_repeated && facts.cost > kCheapCost) || !CanRunIn(group, node)) return false;
+      std::optional<Mapping> mapping =
+          FindMappingIn(read.domain, read.access, group.root().shape, node.target);
       if (!mapping) return false;
       mappings.push_back(*std::move(mapping));
     }
+    if (node.kind == Node::Kind::kJoin && !IsWorthInlining(node, mappings)) return false;
     for (size_t i = 0; i < mappings.size(); ++i) {
       const size_t group = facts.reads[i].group;
       groups_[group].storages.erase(node.target.storage);
-      AddInstance(group, {&node, std::move(mappings[i]), false});
+      AddInstance(group, {&node, std::move(mappings[i]), false, facts.reads[i].domain});
     }
     pressure_.NoteInlined(node);
     return true;
   }
 
   // Makes the node one more stored output of the elementwise group that follows it.
-  bool TryJoinNextGroup(const Node& node) {
+  bool TryShareNextGroup(const Node& node) {
     if (groups_.empty()) return false;
     const size_t next = groups_.size() - 1;
     const Node& root = groups_[next].root();
@@ -160,7 +214,7 @@ class Grouper {
     Mapping mapping = Mapping::Identity(node.shape);
     const Access stored = mapping.Locate(node.target);
     for (const Read& read : facts_[node.target.storage].reads) {
-      if (read.group == next && read.access != stored) return false;
+      if (read.group == next && (read.access != stored || !read.domain.empty())) return false;
     }
     AddInstance(next, {&node, std::move(mapping), true});
     return true;
@@ -188,21 +242,43 @@ class Grouper {
     const Node& node = *instance.node;
     if (instance.is_stored) groups_[group].storages.insert(node.target.storage);
     if (instance.is_stored || node.is_opaque()) pressure_.NoteStored(node, static_cast<int>(group));
+    groups_[group].instances.push_back(std::move(instance));
+    NoteReads(group, groups_[group].instances.back());
+  }
+
+  void NoteReads(size_t group, const Instance& instance) {
+    const Node& node = *instance.node;
+    if (node.kind == Node::Kind::kJoin) {
+      const Dims& extents = groups_[group].root().shape;
+      for (PieceRead& piece : ReadPieces(node, instance.mapping, instance.domain, extents)) {
+        if (!WantsReads(group, piece.access.storage)) continue;
+        NoteRead(piece.access.storage, {group, piece.access, std::move(piece.valid)});
+      }
+      return;
+    }
     for (const Input& input : node.inputs) {
       const auto* tensor = std::get_if<Tensor>(&input.source);
-      if (tensor == nullptr) continue;
-      groups_[group].storages.insert(tensor->storage);
-      Facts& facts = facts_[tensor->storage];
-      if (!facts.is_computed && !facts.reads.empty()) continue;
+      if (tensor == nullptr || !WantsReads(group, tensor->storage)) continue;
       const bool reads_anywhere =
           node.is_opaque() || (node.kind == Node::Kind::kGather && &input == &node.inputs[1]);
       Read read{group, reads_anywhere ? Access{} : instance.mapping.Locate(*tensor)};
-      // A value with many reads is never inlined, so searching only the recent ones for a duplicate
-      // is enough, and keeps the pass linear.
-      const auto recent = std::span(facts.reads).last(std::min<size_t>(facts.reads.size(), 128));
-      if (std::ranges::find(recent, read) == recent.end()) facts.reads.push_back(std::move(read));
+      read.domain = WhereValid(read.access, instance.domain);
+      NoteRead(tensor->storage, std::move(read));
     }
-    groups_[group].instances.push_back(std::move(instance));
+  }
+
+  // Notes that the group touches the storage, and returns whether it matters how.
+  bool WantsReads(size_t group, int storage) {
+    groups_[group].storages.insert(storage);
+    return facts_[storage].is_computed || facts_[storage].reads.empty();
+  }
+
+  // A value with many reads is never inlined, so searching only the recent ones for a duplicate is
+  // enough, and keeps the pass linear.
+  void NoteRead(int storage, Read read) {
+    std::vector<Read>& reads = facts_[storage].reads;
+    const auto recent = std::span(reads).last(std::min<size_t>(reads.size(), 128));
+    if (std::ranges::find(recent, read) == recent.end()) reads.push_back(std::move(read));
   }
 
   const Graph& graph_;
@@ -210,6 +286,7 @@ class Grouper {
   const HashSet<int> repeated_checks_;
   std::vector<Facts> facts_;  // by storage
   std::vector<Group> groups_;
+  std::list<Node> copies_;  // of the pieces of joins that are stored one by one
   MemoryPressure pressure_;
   size_t next_marker_ = std::numeric_limits<size_t>::max();  // its position
 };
@@ -218,7 +295,8 @@ class Grouper {
 
 std::vector<Stage> Fuse(Graph& graph, std::span<const Operand> results, FusionLimits limits) {
   std::vector<Stage> stages;
-  for (const Group& group : Grouper(graph, results, limits).Run()) {
+  Grouper grouper(graph, results, limits);
+  for (const Group& group : grouper.Run()) {
     if (group.root().is_opaque()) {
       stages.emplace_back(&group.root());
       continue;

@@ -15,6 +15,9 @@
 //   - a reader's indexes cannot be mapped back to the node's axes (mapping.h);
 //   - inlining would keep too much memory live (pressure.h), or exceed the FusionLimits.
 //
+// A join, such as a concat, is inlined as a select among its pieces, whose loads are guarded
+// (domain.h), if that costs less than storing it (join_cost.h).
+//
 // A stored elementwise node may still share the next nest, if that has the same shape. Dead nodes
 // are dropped. Fusion across reductions is left to schedule/merge.h.
 #pragma once

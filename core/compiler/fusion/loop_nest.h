@@ -45,10 +45,18 @@ inline bool RunsThroughRows(const Access& access, const Dims& extents) {
 struct Term {
   enum class Kind : uint8_t {
     kLoad,  // of `access`
-    // Loads the element at `access` plus the first input, which is an offset in elements.
+    // Loads only where the first input, a guard, holds. Elsewhere the value is unspecified.
+    kGuardedLoad,
+    // Loads the element at `access` plus the first input, which is an offset in elements. A second
+    // input is a guard.
     kGather,
     // Gives the index that `access` computes, and loads nothing.
     kPosition,
+    // Guards (domain.h): whether that index is at least 0, or is below 0. An input is another
+    // guard, which must hold too.
+    kLowerBound,
+    kUpperBound,
+    kSelect,  // the second input where the first, a guard, holds, and otherwise the third
     kScalar,
     kCast,  // of the first input
     kApply,
@@ -70,8 +78,9 @@ struct Term {
   // (repeats.h).
   bool is_variable = false;
 
-  bool reads_memory() const { return kind == Kind::kLoad || kind == Kind::kGather; }
-  bool has_access() const { return reads_memory() || kind == Kind::kPosition; }
+  bool reads_memory() const { return kind <= Kind::kGather; }
+  bool is_bound() const { return kind == Kind::kLowerBound || kind == Kind::kUpperBound; }
+  bool has_access() const { return reads_memory() || kind == Kind::kPosition || is_bound(); }
 };
 
 struct Store {

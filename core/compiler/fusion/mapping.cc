@@ -45,6 +45,12 @@ std::optional<Mapping> Mapping::Find(const Access& access, const Dims& extents,
   return mapping;
 }
 
+void Mapping::Delay(const Dims& indexes) {
+  for (size_t i = 0; i < loops_.size(); ++i) {
+    if (loops_[i].step != 0) start_[loops_[i].axis] -= loops_[i].step * indexes[i];
+  }
+}
+
 Access Mapping::Locate(const Tensor& tensor) const {
   const Dims& strides = tensor.layout.strides;
   Access access{tensor.storage, tensor.dtype, tensor.layout.offset};

@@ -25,6 +25,9 @@ class Mapping {
   static std::optional<Mapping> Find(const Access& access, const Dims& extents,
                                      const Tensor& dense);
 
+  // Makes what was the first iteration the one with these indexes.
+  void Delay(const Dims& indexes);
+
   // The nest's access to a tensor that has the node's shape, such as one of its inputs.
   Access Locate(const Tensor& tensor) const;
 

@@ -9,8 +9,8 @@
 
 #include <span>
 
+#include "core/compiler/fusion/domain.h"
 #include "core/compiler/fusion/loop_nest.h"
-#include "core/compiler/fusion/mapping.h"
 
 namespace sw {
 
@@ -19,6 +19,7 @@ struct Instance {
   const Node* node;
   Mapping mapping;
   bool is_stored;
+  Domain domain;  // where its value is needed, and its inputs may be read
 };
 
 // Consumers must come before their producers. The first instance gives the nest its shape.

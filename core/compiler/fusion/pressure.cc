@@ -64,7 +64,9 @@ MemoryPressure::MemoryPressure(const Graph& graph, std::span<const Operand> resu
   }
   if (total <= kAlwaysAllowedBytes) return;
   values_.resize(graph.storages().size());
-  profile_ = Profile(graph.nodes().size());
+  size_t kernels = 0;
+  for (const Node& node : graph.nodes()) kernels += node.starts ? node.starts->size() : 1;
+  profile_ = Profile(kernels);
   for (const Node& node : graph.nodes()) FindSources(node);
   budget_ = std::max(kSlack * UnfusedPeak(results), kAlwaysAllowedBytes);
   for (const Operand& result : results) {

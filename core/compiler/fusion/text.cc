@@ -14,6 +14,9 @@ std::string IndexText(const Access& access) {
     if (stride == 0) continue;
     parts.push_back(absl::StrCat(stride == 1 ? "" : absl::StrCat(stride, "*"), "i", axis));
   }
+  if (access.offset < 0 && !parts.empty()) {
+    return absl::StrCat(absl::StrJoin(parts, " + "), " - ", -access.offset);
+  }
   if (access.offset != 0 || parts.empty()) parts.push_back(absl::StrCat(access.offset));
   return absl::StrJoin(parts, " + ");
 }
@@ -40,9 +43,16 @@ std::string TermText(const Term& term) {
   const auto call = [&](std::string_view name) {
     return absl::StrCat(name, "(", absl::StrJoin(inputs, ", "), ")");
   };
+  const auto guard = [&](const char* word, size_t i) {
+    return i < inputs.size() ? word + inputs[i] : "";
+  };
   switch (term.kind) {
     case Term::Kind::kLoad: return ElementText(term.access, -1);
-    case Term::Kind::kGather: return ElementText(term.access, term.inputs[0]);
+    case Term::Kind::kGuardedLoad: return ElementText(term.access, -1) + guard(" if ", 0);
+    case Term::Kind::kGather: return ElementText(term.access, term.inputs[0]) + guard(" if ", 1);
+    case Term::Kind::kLowerBound: return IndexText(term.access) + " >= 0" + guard(" and ", 0);
+    case Term::Kind::kUpperBound: return IndexText(term.access) + " < 0" + guard(" and ", 0);
+    case Term::Kind::kSelect: return call("select");
     case Term::Kind::kPosition: return IndexText(term.access);
     case Term::Kind::kScalar: return ToText(term.scalar);
     case Term::Kind::kCast: return call(Name(term.dtype));

@@ -192,6 +192,32 @@ void Graph::Scatter(const Tensor& target, const Tensor& offsets, const Input& va
   nodes_.push_back(std::move(node));
 }
 
+Tensor Graph::Join(DType dtype, Layout dense_layout, std::span<const Piece> pieces) {
+  Node node{.kind = Node::Kind::kJoin, .shape = dense_layout.shape, .cost = 1};
+  node.target = Temporary(dtype, std::move(dense_layout));
+  std::vector<Dims> starts;
+  starts.reserve(pieces.size());
+  for (const Piece& piece : pieces) {
+    // Fusion extends a piece's layout beyond its extents, where a stray stride could overflow.
+    Tensor source = piece.source;
+    for (size_t axis = 0; axis < source.layout.rank(); ++axis) {
+      if (source.shape()[axis] == 1) source.layout.strides[axis] = 0;
+    }
+    node.inputs.push_back({std::move(source), dtype});
+    starts.push_back(piece.start);
+  }
+  node.starts = std::make_shared<const std::vector<Dims>>(std::move(starts));
+  return nodes_.emplace_back(std::move(node)).target;
+}
+
+// A kernel selects among the pieces' elements, and computes addresses far outside the pieces.
+bool Graph::CanJoin(DType dtype, const Dims& shape, size_t piece_count) const {
+  constexpr size_t kMostPieces = 9;  // as many as a matrix has once it is padded all round
+  constexpr int64_t kLongestAxis = int64_t{1} << 30;
+  return piece_count <= kMostPieces && device_.Supports(PartOf(dtype)) &&
+         std::ranges::all_of(shape, [](int64_t n) { return n > 0 && n <= kLongestAxis; });
+}
+
 void Graph::Add(Routine routine) {
   for (const Tensor& target : routine.writes) storages_[target.storage].is_reassigned = true;
   const auto shared = std::make_shared<const Routine>(std::move(routine));

@@ -112,12 +112,19 @@ struct Check {
   std::function<Error(int64_t reported)> describe;
 };
 
+// A rectangular part of a new array: its elements, and the coordinates of the first.
+struct Piece {
+  Tensor source;
+  Dims start;
+};
+
 struct Node {
   enum class Kind : uint8_t {
     kMap,      // or a reduction
     kIota,     // no inputs
     kGather,   // the inputs are the offsets and the source
     kScatter,  // the inputs are the values, the offsets and the condition
+    kJoin,     // the inputs are its pieces, which keep their own shapes
     kRoutine,  // this and the rest have no target, and their inputs are what they read
     kCheck,
     kControl,
@@ -131,7 +138,8 @@ struct Node {
   ElementFunction function = nullptr;  // without one, the element is the first input
   int cost = 0;                        // roughly the instructions for each element
   std::optional<Reduction> reduction;
-  uint32_t reduced_axes = 0;  // a bit for each
+  uint32_t reduced_axes = 0;                        // a bit for each
+  std::shared_ptr<const std::vector<Dims>> starts;  // of a join's pieces
   std::shared_ptr<const Routine> routine;
   std::shared_ptr<const Check> check;
   std::shared_ptr<const Control> control;
@@ -192,6 +200,10 @@ class Graph {
   // several values go to one address, any of them may be left there.
   void Scatter(const Tensor& target, const Tensor& offsets, const Input& values,
                const Operand& condition);
+  // A new array made of pieces, which are not empty and cover it without overlapping. Fusion may
+  // inline it, or store each piece with a kernel of its own. CanJoin must hold.
+  Tensor Join(DType dtype, Layout dense_layout, std::span<const Piece> pieces);
+  bool CanJoin(DType dtype, const Dims& shape, size_t piece_count) const;
   void Add(Routine routine);
   void Add(Check check);
   void Add(Control control);

@@ -43,6 +43,7 @@ const char* KindText(const Node& node) {
     case Node::Kind::kIota: return "iota";
     case Node::Kind::kGather: return "gather";
     case Node::Kind::kScatter: return "scatter";
+    case Node::Kind::kJoin: return "join";
     case Node::Kind::kRoutine: return "routine";
     default: return "check";
   }

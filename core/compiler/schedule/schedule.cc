@@ -34,10 +34,10 @@ DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const 
   int64_t largest = std::max({schedule.teams, schedule.steps + schedule.chunks, nest.divisor,
                               *std::ranges::max_element(nest.extents)});
   for (const Access* access : nest.Accesses()) {
-    if (access->storage < 0) {
-      largest = std::max(largest, access->offset + ReachOf(nest.extents, access->strides).highest);
-      continue;
-    }
+    // A position has no storage, and a guarded access may lie outside its own.
+    const Reach reach = ReachOf(nest.extents, access->strides);
+    largest = std::max({largest, access->offset + reach.highest, -(access->offset + reach.lowest)});
+    if (access->storage < 0) continue;
     largest = std::max(largest, IndexCount(storages[access->storage], access->dtype));
   }
   return IndexTypeFor(largest);

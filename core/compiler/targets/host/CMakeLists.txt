@@ -14,6 +14,7 @@ add_library(stridewise_target_host STATIC
   reduction_loops.cc
   scalar_functions.cc
   scalar_loops.cc
+  spans.cc
   target.cc
   tiles.cc
   uniformity.cc

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/compiler/targets/host/arithmetic.h"
+#include "core/compiler/targets/host/spans.h"
 #include "core/compiler/targets/host/tiles.h"
 
 namespace sw::host {
@@ -153,6 +154,11 @@ Value WriteLoad(Writer& writer, const Access& access) {
       return Value::Scalar(writer.Load(ItemSize(access.type), access.memory,
                                        ToScalar(writer, access.index), wanted));
     }
+  }
+  if (condition.span && !writer.active().is_masked() && IsStrided(access) &&
+      access.index.stride == writer.Constant(1)) {
+    const Place zero = writer.Splat(kZeroSlot, ItemSize(access.type));
+    return Splice(writer, *condition.span, MemoryAt(access, ToScalar(writer, access.index)), zero);
   }
   const bool is_prefix = !writer.active().is_masked() && condition.is_prefix();
   return IsStrided(access) && is_prefix ? LoadPrefix(writer, access) : LoadMasked(writer, access);

@@ -8,6 +8,7 @@
 #include "core/compiler/targets/host/access.h"
 #include "core/compiler/targets/host/arithmetic.h"
 #include "core/compiler/targets/host/draft.h"
+#include "core/compiler/targets/host/spans.h"
 #include "core/compiler/targets/host/tiles.h"
 #include "core/compiler/targets/host/uses.h"
 #include "core/compiler/targets/host/value.h"
@@ -306,6 +307,7 @@ class Lowering {
       const Instruction& second = kernel_.instructions[instruction.operands[1]];
       const auto constant = second.op == Op::kConstant ? std::optional(second.imm) : std::nullopt;
       DescribeTile(writer_, instruction, type, in[0], in[1], constant, result);
+      result.span = FindSpan(writer_, instruction.op, type, in[0], in[1]);
     }
     return result;
   }
@@ -319,6 +321,10 @@ class Lowering {
         in, [](const Value& value) { return !value.exists() || value.is_uniform(); });
     if (const ScalarFunction function = FindScalarOp(instruction.op, type); function && uniform) {
       return Value::Scalar(writer_.Apply(function, Scalar(in[0]), Scalar(in[1]), Scalar(in[2])));
+    }
+    if (instruction.op == Op::kSelect && type != DType::kBool) {
+      if (const Value value = WriteSpanSelect(writer_, ItemSize(type), in); value.exists())
+        return value;
     }
     const int width = type == DType::kBool ? MaskWidth(in) : ItemSize(type);
     if (const std::optional<int> shift = DivisorShift(instruction)) {

@@ -3,6 +3,8 @@
 // only when a pass needs them.
 #pragma once
 
+#include <optional>
+
 #include "core/compiler/targets/host/writer.h"
 
 namespace sw::host {
@@ -54,6 +56,7 @@ struct Value {
   // Symbolic descriptions of the value in `place`, where they are known.
   Tiled tiled;
   Rectangle rectangle;
+  std::optional<Lanes> span;  // the consecutive lanes in which a bool is true (spans.h)
 };
 
 Place SlotsAt(Slot slot);

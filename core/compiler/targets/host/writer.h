@@ -71,6 +71,7 @@ class Writer {
   void FillOnce(const Place& table, Slot value, int64_t count);
   bool HasRoomForTables() const { return draft_.line_count < (256 << 10) / kLineBytes; }
 
+  uint32_t current_level() const { return static_cast<uint32_t>(levels_.size()) - 1; }
   uint32_t LevelOf(Slot slot) const { return slot_levels_[slot]; }
   uint32_t LevelOf(const Place& place) const;
 
@@ -90,7 +91,6 @@ class Writer {
   Draft Finish() &&;
 
  private:
-  uint32_t current_level() const { return static_cast<uint32_t>(levels_.size()) - 1; }
   Slot NewSlot(uint32_t level, int64_t value = 0);
   Place NewLineAt(uint32_t level, int width);
   uint32_t PassLevel(uint32_t input_level) const;

@@ -1,0 +1,135 @@
+#include "core/compiler/schedule/split_guards.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/compiler/fusion/join_cost.h"
+#include "core/device/traits.h"
+
+namespace sw {
+namespace {
+
+// Edges in many places along several loops would otherwise multiply the kernels without limit.
+constexpr size_t kMostParts = 32;
+
+Bound BoundOf(const Term& guard) { return {guard.access, guard.kind == Term::Kind::kUpperBound}; }
+
+template <typename Visit>
+void ForEachStoredTerm(LoopNest& nest, const Visit& visit) {
+  for (Store& store : nest.stores) {
+    for (int* term : {&store.term, &store.offset_term, &store.condition_term}) visit(*term);
+  }
+}
+
+void DropDeadTerms(LoopNest& nest) {
+  std::vector<bool> is_live(nest.terms.size());
+  const auto use = [&](int term) {
+    if (term >= 0) is_live[term] = true;
+  };
+  ForEachStoredTerm(nest, use);
+  for (size_t t = nest.terms.size(); t-- > 0;) {
+    if (is_live[t]) std::ranges::for_each(nest.terms[t].inputs, use);
+  }
+  std::vector<Term> terms = std::exchange(nest.terms, {});
+  std::vector<int> renumbered(terms.size());
+  const auto renumber = [&](int& term) { term = term < 0 ? term : renumbered[term]; };
+  for (size_t t = 0; t < terms.size(); ++t) {
+    if (!is_live[t]) continue;
+    std::ranges::for_each(terms[t].inputs, renumber);
+    renumbered[t] = nest.Add(std::move(terms[t]));
+  }
+  ForEachStoredTerm(nest, renumber);
+}
+
+// The nest over a box of its iterations, with the guards that the box decides folded away.
+class Restriction {
+ public:
+  Restriction(const LoopNest& whole, Box box) : part_(whole), box_(std::move(box)) {}
+
+  LoopNest Run() && {
+    const auto renumber = [&](int& term) { term = term < 0 ? kAlways : renumbered_[term]; };
+    for (Term& term : std::exchange(part_.terms, {})) {
+      std::ranges::for_each(term.inputs, renumber);
+      renumbered_.push_back(Fold(std::move(term)));
+    }
+    ForEachStoredTerm(part_, renumber);
+    DropDeadTerms(part_);
+    part_.extents = box_.extents;
+    for (Access* access : part_.Accesses()) *access = box_.Rebased(*access);
+    return std::move(part_);
+  }
+
+ private:
+  // What a decided guard becomes. The first is also an absent input.
+  static constexpr int kAlways = -1;
+  static constexpr int kNever = -2;
+
+  int Fold(Term term) {
+    const auto [first, second, third] = term.inputs;
+    if (term.is_bound()) {
+      const std::optional<bool> holds = box_.Decides(BoundOf(term));
+      if (first == kNever || holds == false) return kNever;
+      if (holds == true) return first;
+    } else if (term.kind == Term::Kind::kSelect && first < 0) {
+      return first == kAlways ? second : third;
+    } else if (term.reads_memory() && (first == kNever || second == kNever)) {
+      return part_.Add({.kind = Term::Kind::kScalar, .dtype = term.dtype, .scalar = false});
+    } else if (term.kind == Term::Kind::kGuardedLoad && first == kAlways) {
+      term.kind = Term::Kind::kLoad;
+    }
+    return part_.Add(std::move(term));
+  }
+
+  LoopNest part_;
+  const Box box_;
+  std::vector<int> renumbered_;
+};
+
+struct Cut {
+  size_t loop;
+  int64_t index;
+};
+
+// Outer loops are cut first, which leaves the longest runs of memory.
+std::optional<Cut> FindCut(const LoopNest& nest) {
+  const auto stride = [&](size_t loop) { return std::abs(nest.stores[0].access.strides[loop]); };
+  std::optional<Cut> best;
+  for (const Term& term : nest.terms) {
+    const std::optional<size_t> loop = term.is_bound() ? BoundOf(term).Loop() : std::nullopt;
+    const int64_t index = -term.access.offset;
+    if (!loop || index <= 0 || index >= nest.extents[*loop]) continue;
+    if (!best || stride(*loop) > stride(best->loop)) best = {*loop, index};
+  }
+  if (!best || !IsWorthSplitting({nest.extents, nest.stores[0].access.strides}))
+    return std::nullopt;
+  return best;
+}
+
+// `room` is the number of cuts that may still be made.
+void Split(const LoopNest& nest, Cut cut, size_t& room, std::vector<LoopNest>& parts) {
+  --room;
+  Box before{Dims(nest.extents.size()), nest.extents};
+  Box after = before;
+  before.extents[cut.loop] = after.first[cut.loop] = cut.index;
+  after.extents[cut.loop] -= cut.index;
+  for (const Box& box : {before, after}) {
+    LoopNest part = Restriction(nest, box).Run();
+    if (const std::optional<Cut> next = room > 0 ? FindCut(part) : std::nullopt) {
+      Split(part, *next, room, parts);
+    } else {
+      parts.push_back(std::move(part));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<LoopNest> SplitAtGuards(const LoopNest& nest, const DeviceTraits& device) {
+  std::vector<LoopNest> parts;
+  if (!device.is_host() || nest.reduced_axes != 0 || nest.reduction) return parts;
+  size_t room = kMostParts - 1;
+  if (const std::optional<Cut> cut = FindCut(nest)) Split(nest, *cut, room, parts);
+  return parts;
+}
+
+}  // namespace sw
