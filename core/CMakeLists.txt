@@ -145,9 +145,11 @@ add_library(stridewise_core STATIC
   function/fused_function.cc
   function/inline.cc
   function/long_join.cc
+  function/masked.cc
   function/op_function.cc
   function/parsed_call.cc
   function/portable_kernel.cc
+  function/provenance.cc
   function/samples.cc
   function/signature.cc
   function/size_formula.cc

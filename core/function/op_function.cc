@@ -117,6 +117,8 @@ Results Run(const Op& op, const Call& call) {
 
 Results Record(const Op& op, const Call& call, Trace& trace) {
   ParsedCall parsed(op, call, trace.device(), /*keeps_floats=*/true);
+  if (std::optional<Results> masked = trace.masks().TryRecord(op, call, parsed.arrays))
+    return *std::move(masked);
   Results results;
   for (Ref<View>& result : trace.Record(op, std::move(parsed.attributes), parsed.arrays)) {
     View* destination = call.destination(results.size());

@@ -103,6 +103,7 @@ Ref<View> Trace::AddParameter(Kind kind, int index, Draft::Source source) {
 
 ValueId Trace::ValueOf(View& view) {
   if (view.placeholder().trace == id_) {
+    if (IsMasked(view)) RefuseMasked();
     if (facts_[view.placeholder().value].is_visible) return view.placeholder().value;
     Fail(SW_INVALID_STATE, "this array was made within a loop's body or a branch, and means ",
          "nothing outside it; return it from there instead");
@@ -155,6 +156,7 @@ std::vector<Ref<View>> Trace::Record(const Op& op, Attributes attributes,
         AddValue(BaseOf(result, instruction), std::move(shape), SizesBehind(result, instruction)));
   }
   draft_.instructions().push_back(std::move(instruction));
+  provenance_.NoteInstruction();
   return placeholders;
 }
 
@@ -336,6 +338,7 @@ Ref<View> DeriveView(View& view, program::ViewChange change) {
 Ref<View> FreshOnEachCall(Ref<View> view) {
   Trace* trace = Trace::Current();
   if (trace == nullptr) return view;
+  trace->provenance().NoteConstant(trace->ValueOf(*view));
   return trace->RecordSnapshot(*view);
 }
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <memory>
 
+#include "core/function/masked.h"
+#include "core/function/provenance.h"
 #include "core/function/samples.h"
 #include "core/function/signature.h"
 #include "core/program/primitives.h"
@@ -34,6 +36,10 @@ class Trace {
   Trace& operator=(const Trace&) = delete;
   ~Trace();
 
+  uint64_t id() const { return id_; }
+  const Draft& draft() const { return draft_; }
+  Provenance& provenance() { return provenance_; }
+  Masks& masks() { return masks_; }
   DeviceChoice& device() { return device_; }
   bool is_exporting() const { return draft_.program.is_exported; }
   const std::vector<std::string>& size_names() const { return draft_.size_names; }
@@ -108,6 +114,8 @@ class Trace {
   size_t instruction_count_ = 0;
   size_t node_count_ = 0;
   Draft draft_;
+  Provenance provenance_{draft_};
+  Masks masks_{*this};
   Labels labels_;
   std::optional<Samples> samples_;
   std::vector<Facts> facts_;                        // by value

@@ -111,7 +111,7 @@ std::string Trace::SizeText(View& size) {
 }
 
 void Trace::RefuseToReadSize(const View& view) {
-  if (view.placeholder().trace != id_) return;
+  if (view.placeholder().trace != id_ || IsMasked(view)) return;
   const uint32_t sizes = facts_[view.placeholder().value].from_sizes;
   if (sizes == 0) return;
   Fail(SW_INVALID_STATE, "this depends on the size ", NamesText(draft_.size_names, sizes),

@@ -69,6 +69,14 @@ Tensors ExpectEqual(const OpCall& call) {
   return {};
 }
 
+Tensors ExpectDisjoint(const OpCall& call) {
+  if (MayOverlap(call.graph, call.tensor(0), call.tensor(1))) {
+    Fail(SW_INVALID_STATE, "an array that is written between two uses of a mask may share memory ",
+         "with the mask, or with what that is computed from. Use a copy of the mask");
+  }
+  return {};
+}
+
 Op Guard(const char* name, std::vector<sw::Parameter> parameters, Tensors (*build)(const OpCall&)) {
   return {.name = name,
           .summary = "",
@@ -121,7 +129,9 @@ std::span<const Op> PrimitiveOps() {
       {"extent", "", {kArray, {"axis", SW_PARAMETER_INTEGER}}, ExtentAlong},
       Guard("expect_shape", {kArray, kShape}, ExpectShape),
       Guard("expect_equal", {{"a", SW_PARAMETER_INTEGER}, {"b", SW_PARAMETER_INTEGER}},
-            ExpectEqual)};
+            ExpectEqual),
+      Guard("expect_disjoint", {{"a", SW_PARAMETER_ARRAY}, {"b", SW_PARAMETER_ARRAY}},
+            ExpectDisjoint)};
   return *ops;
 }
 

@@ -33,6 +33,7 @@ enum class Primitive : uint8_t {
   kExtent,        // extent(x, axis): a size
   kExpectShape,   // expect_shape(x, shape): fails unless x has those extents that are not -1
   kExpectEqual,   // expect_equal(a, b): fails unless two sizes are equal
+  kExpectDisjoint,  // expect_disjoint(a, b): fails if two arrays may share memory
 };
 
 std::span<const Op> PrimitiveOps();

@@ -109,7 +109,10 @@ void Tracer::AddPlaceholder(nb::handle array) {
   constexpr int64_t kBytesOfAnOp = 2048;
   recorded_bytes_ += kBytesOfAnOp;
   CountElements(Unwrap(array));
-  if (!Unwrap(array).is_number()) LivePlaceholders()[&Unwrap(array)] = {this, array.ptr()};
+  // What a mask has chosen can get no values, even if a traceback keeps it alive.
+  const bool is_masked = Unwrap(array).has_unknown_extent() && !is_exporting();
+  if (!Unwrap(array).is_number() && !is_masked)
+    LivePlaceholders()[&Unwrap(array)] = {this, array.ptr()};
 }
 
 void Tracer::CountElements(const Array& array) {
@@ -255,6 +258,14 @@ void Tracer::Bind(nb::module_& module) {
       .def("export", &Tracer::Export)
       .def_static("is_exporting", [] { return current != nullptr && current->is_exporting(); })
       .def("watch", &Tracer::Watch)
+      .def("add_constant",
+           [](Tracer& self, const Array& like, const nb::bytes& elements) {
+             Handle<sw_view> view;
+             Check(sw_view_from_host(like.device(), like.dtype(), like.rank(), like.shape().data(),
+                                     elements.data(), elements.size(), view.out()));
+             self.device_ = like.device();
+             return WrapView(std::move(view));
+           })
       .def("add_floats", &Tracer::AddFloats)
       .def("placeholders", &Tracer::Placeholders)
       .def("stand_in",

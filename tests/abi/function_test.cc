@@ -234,6 +234,22 @@ TEST(Fused, PlaceholdersHaveNoValues) {
                     "placeholder"));
 }
 
+TEST(Fused, WhatAMaskChoosesHasAnUnknownExtentAndCanBeWrittenBack) {
+  const Owned<sw_function> scale_positive = Fuse([](const sw_list* arguments) {
+    const Owned<sw_view> x = ViewAt(arguments, 0);
+    const Owned<sw_list> mask = ListOf(CallOp("greater", ListOf(x, 0)));
+    const Owned<sw_view> chosen = CallOp("index", ListOf(x, mask));
+    EXPECT_EQ(Describe(chosen).shape[0], SW_UNKNOWN_EXTENT);
+    EXPECT_TRUE(Fails(sw_op_call("sort", nullptr, ListOf(chosen), nullptr, nullptr),
+                      SW_INVALID_STATE, "depends on the values"));
+    CallOp("index_put", ListOf(x, mask, CallOp("multiply", ListOf(chosen, 10))));
+    return ListOf();
+  });
+  const Owned<sw_view> x = Upload(nullptr, {1, -2, 3});
+  Call(scale_positive, ListOf(x));
+  EXPECT_EQ(Download(x), (Floats{10, -2, 30}));
+}
+
 TEST(Fused, EndlessRecursionIsAnError) {
   Owned<sw_function> again;
   again = Fuse([&](const sw_list* arguments) { return Call(again, arguments); });

@@ -93,6 +93,66 @@ def test_cheap_values_are_inlined_through_slices(stages):
     """)
 
 
+def test_a_concat_is_a_select_among_guarded_loads(stages):
+    found = stages(lambda a, b: sw.exp(sw.concat([-a, b])), 30, 20)
+    assert found["fused"] == text("""
+        for i0 < 50:
+          t0 = i0 - 30 < 0
+          t1 = s0[i0] if t0
+          t2 = negative(t1)
+          t3 = i0 - 30 >= 0
+          t4 = s1[i0 - 30] if t3
+          t5 = select(t0, t2, t4)
+          t6 = exp(t5)
+          s4[i0] = t6
+    """)
+
+
+def test_a_slice_within_one_piece_needs_no_guard(stages):
+    assert stages(lambda a, b: -sw.concat([a, b])[:32:-2], 30, 20)["fused"] == text("""
+        for i0 < 9:
+          t0 = s1[-2*i0 + 19]
+          t1 = negative(t0)
+          s3[i0] = t1
+    """)
+
+
+def test_the_cpu_splits_a_large_map_at_the_edges_of_pieces(stages):
+    found = stages(lambda a, b: sw.exp(sw.concat([a, b])), 10000, 20000)
+    assert [schedule.rpartition("\n")[0] for schedule in found["schedule"]] == text("""
+        for i0 < 10000:
+          t0 = s0[i0]
+          t1 = exp(t0)
+          s3[i0] = t1
+    """) + text("""
+        for i0 < 20000:
+          t0 = s1[i0]
+          t1 = exp(t0)
+          s3[i0 + 10000] = t1
+    """)
+
+
+def test_the_cpu_stores_a_join_of_many_short_rows(stages):
+    found = stages(lambda a, b: sw.exp(sw.concat([-a, b], axis=1)), (1000, 8), (1000, 8))
+    assert launches(found) == ["negative, concat", "concat", "exp"]
+
+
+def test_a_window_is_a_load_at_one_offset(stages):
+    (nest,) = stages(lambda x, i: -sw.take_window(x, sw.astype(i, sw.int64), 4), 9, ())["fused"]
+    assert re.findall(r"^(once|check|for.*)\b", nest, flags=re.M) == ["once", "check", "for i0 < 4"]
+    assert re.search(r"= s\d\[i0 \+ t\d+\]", nest)
+
+
+def test_a_masked_update_becomes_a_where(stages):
+    def body(x):
+        x[x > 0] = sw.sqrt(x[x > 0])
+
+    found = stages(body, 8)
+    ops = re.findall(r"(?:^|= )([a-z]+)\(", found["simplified program"][0], flags=re.M)
+    assert ops == ["greater", "snapshot", "snapshot", "sqrt", "where"]
+    assert len(launches(found)) == 1
+
+
 def test_a_costly_value_is_stored_before_it_is_broadcast(stages):
     found = stages(lambda x, y: sw.exp(sw.tanh(sw.sin(x))) * y, (300, 1), (1, 300))
     assert launches(found) == ["sin, tanh, exp", "multiply"]

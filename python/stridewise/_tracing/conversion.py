@@ -63,8 +63,8 @@ class Conversions:
             return _import(shared, dtype, None, copy)
         self._program.owned_bytes += array.nbytes
         if shared is None or copy or shared.dtype != array.dtype:
-            return _core.copy(array)
-        fresh = _core.copy(self._tracer.paused(_core.copy, shared))
+            return self._constant(array)
+        fresh = self._constant(self._tracer.paused(_core.copy, shared))
         return self._follow(source, shared, fresh) if fresh._is_placeholder else array
 
     def move(self, array: Array, device: Device) -> Array:
@@ -97,6 +97,12 @@ class Conversions:
         self._tracer.wants_refresh = False
         for shared in self._shared:
             self._tracer.stand_in(shared.given, shared.writable)
+
+    def _constant(self, array: Array) -> Array:
+        """A recorded copy of an array that never changes. For a mask, the core is told so."""
+        if array.dtype != _core.bool or not self._tracer.may_run_on(array.device):
+            return _core.copy(array)
+        return self._tracer.add_constant(array, self._tracer.paused(array.tobytes))
 
     def _changed(self) -> list[tuple[_Shared, Array]]:
         changed = []
