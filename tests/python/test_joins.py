@@ -145,3 +145,17 @@ def test_writes_to_a_join_and_to_its_pieces(cpu_or_gpu, length):
     for actual, expected in zip(sw.fuse(body)(sw, x), body(np, host), strict=True):
         assert_same(actual, expected)
     assert_same(x, host)
+
+
+def test_a_loop_whose_state_several_kernels_write(cpu_or_gpu):
+    def step(xp, i, state):
+        u, ring = state
+        return stencil(xp, u) % 101, xp.concat([ring[1:] + 1, u[0, :1]])
+
+    expected = np.arange(6000).reshape(60, 100), np.arange(50)
+    arrays = tuple(upload(host, cpu_or_gpu) for host in expected)
+    actual = sw.fuse(lambda state: sw.fori_loop(0, 40, functools.partial(step, sw), state))(arrays)
+    for i in range(40):
+        expected = step(np, i, expected)
+    for array, host in zip(actual, expected, strict=True):
+        assert_same(array, host)

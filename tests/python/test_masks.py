@@ -290,13 +290,17 @@ def test_masks_in_a_loop(cpu_or_gpu):
         sw.fuse(into_a_loop)(sw.ones(3), sw.ones(3))
 
 
-def test_masks_in_an_exported_program():
+def test_masks_in_a_saved_program(tmp_path):
     def body(x, m):
-        x[m] *= 2
+        chosen = x[m]
+        x[:, [False, True]] += 1
+        x[m] = chosen * 2
         return sw.sum(x[x > 2])
 
-    program = sw.export(body, sw.Spec(("n", 2), sw.int64), sw.Spec(("k",), sw.bool))
+    exported = sw.export(body, sw.Spec(("n", 2), sw.int64), sw.Spec(("k",), sw.bool))
+    sw.save(tmp_path / "masks.stridewise", exported)
+    program = sw.load(tmp_path / "masks.stridewise")
     x = sw.asarray([[1, 2], [3, 4], [5, 6]])
-    assert program(x, sw.asarray([True, False, True])).item() == 4 + 3 + 4 + 10 + 12
+    assert program(x, sw.asarray([True, False, True])).item() == 4 + 3 + 5 + 10 + 12
     with pytest.raises(ValueError, match="3 and 1"):
         program(x, sw.asarray([True]))
