@@ -75,6 +75,14 @@ def test_every_name_that_numpy_has_too_has_a_row_or_a_reason():
     assert sorted(shared - covered) == []
 
 
+def test_we_have_most_of_what_numpy_and_jax_share():
+    import jax.numpy as jnp  # Slow, and needed nowhere else here.
+
+    shared = {name: getattr(np, name) for name in np.__all__ if name[0] != "_" and name in dir(jnp)}
+    functions = [name for name, x in shared.items() if callable(x) and not isinstance(x, type)]
+    assert sum(hasattr(sw, name) for name in functions) >= 320
+
+
 def test_no_module_is_public_by_accident():
     modules = {name for name, value in vars(sw).items() if inspect.ismodule(value)}
     assert {name for name in modules if not name.startswith("_")} <= set(dir(np))

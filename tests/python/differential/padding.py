@@ -16,6 +16,7 @@ ROWS = [
     Row("pad", lambda xp, x: xp.pad(x, {-1: (0, 2), 0: 1}), CUBES),
     Row("pad", lambda xp, x: xp.pad(x, (3, 1), "linear_ramp", end_values=(5, -7)), FINITE, ulps=4),
     Row("pad", lambda xp, x: [xp.pad(x, (2, 0), mode) for mode in ("maximum", "minimum")]),
+    Row("pad", lambda xp, x: xp.pad(x, (1, 2), "median", stat_length=4), ulps=4),
     Row("pad", lambda xp, x: xp.pad(x, 1, "mean", stat_length=(2, 3)), ulps=4),
     Row("pad", lambda xp, x: xp.pad(x, (2, 3), "reflect", reflect_type="odd"), ulps=4),
     Row("pad", lambda xp, x: xp.pad(x, (20, 9), "reflect", reflect_type="odd"), VECTORS, ulps=8),
