@@ -35,7 +35,7 @@ Ref<View> Apply(Trace& trace, std::string_view name, const std::vector<Slot>& ar
 Ref<View> Shared(View& view) { return Ref<View>::Retain(&view); }
 
 Slot ListOf(std::vector<Slot> items) {
-  const Ref<List> list = MakeRef<List>();
+  Ref<List> list = MakeRef<List>();
   for (Slot& item : items) list->Append(std::move(item));
   return list;
 }

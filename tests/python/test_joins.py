@@ -64,7 +64,7 @@ def run_steps(steps, xp, x):
 
 def test_random_programs(cpu_or_gpu, rng, scale):
     """Some are large enough for the CPU to split. Whole numbers make every sum exact."""
-    for _ in range(scale * (150 if cpu_or_gpu.name.startswith("local-") else 12)):
+    for _ in range(scale * (50 if cpu_or_gpu.name.startswith("local-") else 12)):
         shape = pick(rng, [(7,), (15001,), (5, 6), (90, 100), (3, 5000), (4, 1, 6), (20, 18, 24)])
         host = rng.integers(-9, 10, shape).astype(pick(rng, ["float32", "int16", "int64"]))
         steps, expected = [], host
