@@ -30,7 +30,10 @@ find_package(Threads REQUIRED)
 
 add_library(stridewise_core STATIC
   algorithms/join_host.cc
+  algorithms/product/contraction_path.cc
   algorithms/product/cooperative.cc
+  algorithms/product/correlation.cc
+  algorithms/product/correlation_loops.cc
   algorithms/product/gpu.cc
   algorithms/product/host.cc
   algorithms/product/loops.cc
@@ -197,17 +200,22 @@ add_library(stridewise_core STATIC
   ops/affine_view.cc
   ops/arrays.cc
   ops/control.cc
+  ops/convolution.cc
   ops/creation.cc
   ops/creation_ranges.cc
   ops/cumulative.cc
   ops/dtypes.cc
+  ops/einsum.cc
   ops/elementwise.cc
   ops/elementwise_functions.cc
   ops/elementwise_row.cc
+  ops/gradient.cc
   ops/histograms.cc
   ops/indexing.cc
+  ops/interpolation.cc
   ops/manipulation.cc
   ops/manipulation_edges.cc
+  ops/nan_reductions.cc
   ops/op.cc
   ops/products.cc
   ops/quantiles.cc
@@ -219,6 +227,7 @@ add_library(stridewise_core STATIC
   ops/sets.cc
   ops/sorting.cc
   ops/statistics.cc
+  ops/subscripts.cc
   plan/arena.cc
   plan/explain.cc
   plan/flow.cc

@@ -4,7 +4,10 @@
 
 #include "core/base/error.h"
 #include "core/compiler/graph/promotion.h"
+#include "core/ops/einsum.h"
 #include "core/ops/samples.h"
+#include "core/ops/signals.h"
+#include "core/ops/statistics.h"
 
 namespace sw {
 namespace {
@@ -64,13 +67,18 @@ std::span<const Op> AllOps() {
   static const auto* const table = [] {
     auto ops = std::make_unique<std::vector<Op>>();
     AddArrayOps(*ops);
+    AddConvolutionOps(*ops);
     AddCreationOps(*ops);
     AddCumulativeOps(*ops);
     AddDTypeOps(*ops);
+    AddEinsumOps(*ops);
     AddElementwiseOps(*ops);
+    AddGradientOps(*ops);
     AddHistogramOps(*ops);
     AddIndexingOps(*ops);
+    AddInterpolationOps(*ops);
     AddManipulationOps(*ops);
+    AddNanOps(*ops);
     AddProductOps(*ops);
     AddQuantileOps(*ops);
     AddRandomOps(*ops);

@@ -1,5 +1,7 @@
 // Variances and differences.
 
+#include "core/ops/statistics.h"
+
 #include <limits>
 
 #include "core/base/error.h"
@@ -14,9 +16,8 @@ namespace {
 
 using ir::Value;
 
-// The sum of the squared distances of real numbers from their mean. The mean that the first pass
-// finds is rounded, which matters if it is large; the sum of the distances tells by how much. Both
-// sums come from one pass, as the parts of a complex number.
+// The sum of the squared distances of real numbers from their mean. The second pass also sums the
+// distances themselves, as the other part of a complex number.
 Tensor SquaredDeviations(Graph& graph, const Input& values, uint32_t axes, int64_t count) {
   const DType pair = ComplexOf(values.as);
   const Tensor mean =
@@ -25,14 +26,7 @@ Tensor SquaredDeviations(Graph& graph, const Input& values, uint32_t axes, int64
       graph, pair, {values, AsIs(mean)},
       [](E x) { return Value((x[0] - x[1]) * (x[0] - x[1]), x[0] - x[1]); }, 3);
   const Tensor sums = graph.Reduce(pair, AsIs(terms), axes, {ir::Op::kAdd});
-  const auto correct = [](E x) {
-    const Value squares = x[0].real();
-    const Value excess = x[0].imaginary() * (x[0].imaginary() / x[1]);
-    const Value overflowed = squares == squares.Like(std::numeric_limits<double>::infinity());
-    return Select(overflowed, squares, Max(squares - excess, squares.Like(0)));
-  };
-  return Compute(graph, values.as, {AsIs(sums), Varying(static_cast<double>(count), values.as)},
-                 correct, 8);
+  return CorrectedSquares(graph, sums, Varying(static_cast<double>(count), values.as));
 }
 
 Tensor ComplexSquaredDeviations(Graph& graph, const Tensor& z, uint32_t axes, int64_t count) {
@@ -118,10 +112,19 @@ Tensor Diff(const OpCall& call) {
 
 }  // namespace
 
+Tensor CorrectedSquares(Graph& graph, const Tensor& sums, const Input& count) {
+  const auto correct = [](E x) {
+    const Value squares = x[0].real();
+    const Value excess = x[0].imaginary() * (x[0].imaginary() / x[1]);
+    const Value overflowed = squares == squares.Like(std::numeric_limits<double>::infinity());
+    return Select(overflowed, squares, Max(squares - excess, squares.Like(0)));
+  };
+  return Compute(graph, count.as, {AsIs(sums), count}, correct, 8);
+}
+
 void AddStatisticsOps(std::vector<Op>& ops) {
-  const std::vector<Parameter> parameters = {
-      kArrayParameter, kAxesParameter, KeywordOnly({"correction", SW_PARAMETER_NUMBER, "0.0"}),
-      kKeepDimsParameter};
+  const std::vector<Parameter> parameters = {kArrayParameter, kAxesParameter, kCorrectionParameter,
+                                             kKeepDimsParameter};
   ops.push_back({"var",
                  "The variance along the axes: the sum of the squared distances from the mean, "
                  "divided by the count less the correction. NaN unless that is positive.",

@@ -694,11 +694,24 @@ def concat(arrays: Sequence[Array], axis: _Integers | None = 0, *, out: Array | 
 def conj(x: _Operand, *, out: Array | None = None) -> Array:
     """The complex conjugate of x."""
 
+def contraction_path(subscripts: str, *shapes: _Anything) -> tuple[int, ...]:
+    """The order in which einsum takes operands of these shapes: two positions for each step, whose
+    result goes to the end of the list. It has the fewest operations for up to 10 operands, and is
+    greedy for more."""
+
+def convolve(a: Array, v: Array, mode: str = 'full', *, out: Array | None = None) -> Array:
+    """The convolution of two vectors: wherever they overlap if mode is 'full', at as many points as
+    the longer has if 'same', or where they overlap wholly if 'valid'."""
+
 def copy(x: _Operand, *, out: Array | None = None) -> Array:
     """A copy of x; with a destination, an assignment to it."""
 
 def copysign(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The magnitude of x1 with the sign of x2."""
+
+def correlate(a: Array, v: Array, mode: str = 'valid', *, out: Array | None = None) -> Array:
+    """The cross-correlation of two vectors: the convolution of a with the reversed conjugate of
+    v."""
 
 def cos(x: _Operand, *, out: Array | None = None) -> Array:
     """The cosine of x radians."""
@@ -727,6 +740,11 @@ def digitize(x: _Operand, bins: Array, *, right: builtins.bool = False, out: Arr
 
 def divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The true quotient x1 / x2."""
+
+def einsum(subscripts: str, *operands: Array, dtype: _DTypeLike | None = None, path: SupportsIndex | Sequence[_Integers] | None = None, out: Array | None = None) -> Array:
+    """The sum of products that the subscripts describe, as in 'ij,jk->ik', of up to 1024 operands.
+    A view if there is one operand and nothing to sum. The order is that of contraction_path, unless
+    a path lists the positions for each step."""
 
 def empty(shape: _Integers, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None) -> Array:
     """A new array with unspecified contents."""
@@ -783,6 +801,11 @@ def full_like(x: Array, fill_value: _Operand, dtype: _DTypeLike | None = None, *
 def gcd(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The greatest common divisor of the integers abs(x1) and abs(x2)."""
 
+def gradient(x: Array, spacing: _Operand = 1.0, *, axis: SupportsIndex | None = None, edge_order: SupportsIndex = 1, out: Array | None = None) -> Array:
+    """The derivative along an axis by central differences, and at the ends by one-sided ones of
+    order 1 or 2. The spacing is a number or a vector of coordinates. Only a vector may omit the
+    axis, but Python gives a tuple for several axes, as NumPy does."""
+
 def greater(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """Whether x1 > x2."""
 
@@ -832,6 +855,11 @@ def index_add(x: Array, indices: Array, values: _Operand, axis: SupportsIndex = 
 def index_put(x: Array, indices: Sequence[Array | None], values: _Operand) -> Array:
     """Writes values, in place, to the elements that index would give, and returns x. As there, None
     takes a whole axis. Of several values for one element, the last stays."""
+
+def interp(x: _Operand, xp: Array, fp: Array, left: _Operand | None = None, right: _Operand | None = None, period: _Operand | None = None, *, out: Array | None = None) -> Array:
+    """At each of x, the piecewise linear function through the values fp at the ascending positions
+    xp. Outside them it is left or right, which default to the values at the ends. With a period, it
+    repeats, and xp may have any order."""
 
 def isdtype(dtype: _DTypeLike, kind: _Anything) -> builtins.bool:
     """Whether a dtype is of a kind: another dtype, a name such as 'integral' or 'real floating', or
@@ -924,6 +952,39 @@ def moveaxis(x: Array, source: _Integers, destination: _Integers, *, out: Array 
 
 def multiply(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """The product x1 * x2."""
+
+def nanargmax(x: Array, axis: SupportsIndex | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
+    """Where the largest element that is not NaN first is. Fails if there is none."""
+
+def nanargmin(x: Array, axis: SupportsIndex | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
+    """Where the smallest element that is not NaN first is. Fails if there is none."""
+
+def nancumprod(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, *, out: Array | None = None) -> Array:
+    """The running product along an axis, or else of the flattened array, with NaNs taken as 1."""
+
+def nancumsum(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, *, out: Array | None = None) -> Array:
+    """The running sum along an axis, or else of the flattened array, with NaNs taken as 0."""
+
+def nanmax(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
+    """The largest element that is not NaN; NaN if there is none."""
+
+def nanmean(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
+    """The mean of the elements that are not NaN; NaN if there are none."""
+
+def nanmin(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
+    """The smallest element that is not NaN; NaN if there is none."""
+
+def nanprod(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
+    """As prod, with NaNs taken as 1."""
+
+def nanstd(x: Array, axis: _Integers | None = None, *, correction: _Real = 0.0, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
+    """As std, of the elements that are not NaN."""
+
+def nansum(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
+    """As sum, with NaNs taken as 0."""
+
+def nanvar(x: Array, axis: _Integers | None = None, *, correction: _Real = 0.0, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
+    """As var, of the elements that are not NaN."""
 
 def negative(x: _Operand, *, out: Array | None = None) -> Array:
     """The negation -x."""

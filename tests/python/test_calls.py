@@ -28,11 +28,17 @@ def test_signatures_and_docstrings():
 def test_options_go_only_by_name():
     options = {"copy", "correction", "descending", "device", "endpoint", "include_initial"}
     options |= {"indexing", "invert", "keepdims", "out", "read_only", "seed", "stable", "wrap"}
-    options |= {"length", "low", "method", "right", "skip_nan"}
+    options |= {"length", "low", "method", "skip_nan"}
+    own_options = {
+        ("digitize", "right"),
+        ("einsum", "dtype"),
+        ("gradient", "axis"),
+        ("top_k", "mode"),
+    }
     for name in [*sw._core._ops, "asarray", "from_dlpack"]:
         by_name = False
         for parameter in inspect.signature(getattr(sw, name)).parameters.values():
-            by_name |= parameter.name in options or (name, parameter.name) == ("top_k", "mode")
+            by_name |= parameter.name in options or (name, parameter.name) in own_options
             assert (parameter.kind is parameter.KEYWORD_ONLY) == by_name, (name, parameter)
 
 

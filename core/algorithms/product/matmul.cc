@@ -29,13 +29,6 @@ struct Factors {
   int64_t n() const { return b.shape().back(); }
 };
 
-// The dtype in which a product is summed. Wrapping integer sums have the same bits whether signed
-// or not, and bools are counted in floats, which never wrap to 0.
-DType SummedAs(DType dtype) {
-  if (dtype == DType::kBool) return DType::kFloat32;
-  return IsInteger(dtype) ? UnsignedOfBits(std::max(Bits(dtype), 32)) : ComputedAs(dtype);
-}
-
 Tensor Transposed(const Tensor& x) {
   const auto last = static_cast<int>(x.layout.rank()) - 1;
   return x.WithLayout(MoveAxis(x.layout, last, last - 1));
@@ -216,6 +209,11 @@ Tensor Multiply(Graph& graph, const Factors& given, DType dtype) {
 }
 
 }  // namespace
+
+DType SummedAs(DType dtype) {
+  if (dtype == DType::kBool) return DType::kFloat32;
+  return IsInteger(dtype) ? UnsignedOfBits(std::max(Bits(dtype), 32)) : ComputedAs(dtype);
+}
 
 Tensor MatrixProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype) {
   const Dims batch = BroadcastShapes(BatchOf(a), BatchOf(b));

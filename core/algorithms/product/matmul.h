@@ -9,6 +9,10 @@
 
 namespace sw {
 
+// The dtype in which a product is summed. Wrapping integer sums have the same bits whether signed
+// or not, and bools are counted in floats, which never wrap to 0.
+DType SummedAs(DType dtype);
+
 // From (..., m, k) and (..., k, n) to (..., m, n). The leading axes are broadcast.
 Tensor MatrixProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype);
 

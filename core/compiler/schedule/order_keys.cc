@@ -23,12 +23,11 @@ Value Integer(Value like, int64_t number) { return like.builder().Constant(like.
 // -1 for a negative integer, and otherwise 0.
 Value SignsOf(Value bits) { return bits >> bits.Like(Bits(bits.type()) - 1); }
 
-// Puts the bits of negative floats in ascending order, with -0 at -1. It is its own inverse.
+}  // namespace
+
 Value FlipNegatives(Value bits) {
   return bits ^ (SignsOf(bits) & bits.builder().Constant(bits.type(), MaxOf(bits.type())));
 }
-
-}  // namespace
 
 // An argmin or argmax of computed values, such as distances, uses no keys. The device's own
 // comparisons are cheaper there, and are exact for the results of arithmetic.

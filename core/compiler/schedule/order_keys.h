@@ -11,6 +11,9 @@
 
 namespace sw {
 
+// Puts the bits of negative floats in ascending order, with -0 at -1. It is its own inverse.
+ir::Value FlipNegatives(ir::Value bits);
+
 class OrderKeys {
  public:
   // For a reduction of `term`. Where keys would not pay, Encode and Decode are the identity.

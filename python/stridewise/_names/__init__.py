@@ -11,6 +11,7 @@ from stridewise._names.differences import *  # noqa: F403
 from stridewise._names.dimensions import *  # noqa: F403  # noqa: F403
 from stridewise._names.dtypes import *  # noqa: F403
 from stridewise._names.editing import *  # noqa: F403
+from stridewise._names.einstein import *  # noqa: F403
 from stridewise._names.elementwise import *  # noqa: F403
 from stridewise._names.files import *  # noqa: F403
 from stridewise._names.histograms import *  # noqa: F403
@@ -19,6 +20,7 @@ from stridewise._names.indexing import *  # noqa: F403
 from stridewise._names.joining import *  # noqa: F403
 from stridewise._names.logic import *  # noqa: F403
 from stridewise._names.mapping import *  # noqa: F403
+from stridewise._names.nan_reductions import *  # noqa: F403
 from stridewise._names.padding import *  # noqa: F403
 from stridewise._names.polynomials import *  # noqa: F403
 from stridewise._names.products import *  # noqa: F403
@@ -27,6 +29,7 @@ from stridewise._names.ranges import *  # noqa: F403
 from stridewise._names.reductions import *  # noqa: F403
 from stridewise._names.sets import *  # noqa: F403
 from stridewise._names.settings import *  # noqa: F403
+from stridewise._names.signals import *  # noqa: F403
 from stridewise._names.sorting import *  # noqa: F403
 from stridewise._names.ufuncs import *  # noqa: F403
 from stridewise._names.windows import *  # noqa: F403

@@ -6,8 +6,9 @@ from stridewise import _core
 from stridewise._core import Array
 from stridewise._names._common import ArrayLike, as_array, as_arrays, device_of, flat
 from stridewise._names.dimensions import with_rank
+from stridewise._names.editing import trim_zeros
 
-__all__ = ["poly", "polyadd", "polyder", "polydiv", "polyint", "polysub", "polyval"]
+__all__ = ["poly", "polyadd", "polyder", "polydiv", "polyint", "polymul", "polysub", "polyval"]
 
 # A remainder's leading coefficients count as zero up to this size, as they do in NumPy.
 _NEGLIGIBLE = 1e-8
@@ -43,6 +44,13 @@ def polyadd(a1: ArrayLike, a2: ArrayLike) -> Array:
 def polysub(a1: ArrayLike, a2: ArrayLike) -> Array:
     """The difference of two polynomials."""
     return _core.subtract(*_aligned("polysub", a1, a2))
+
+
+def polymul(a1: ArrayLike, a2: ArrayLike) -> Array:
+    """The product of two polynomials, each taken without its leading zeros."""
+    trimmed = (trim_zeros(p, "f") for p in _coefficients("polymul", a1, a2))
+    first, second = (p if len(p) else _core.pad(p, (0, 1)) for p in trimmed)
+    return _core.convolve(first, second)
 
 
 def polydiv(u: ArrayLike, v: ArrayLike) -> tuple[Array, Array]:

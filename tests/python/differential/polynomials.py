@@ -4,6 +4,8 @@ ROWS = [
     Row("polyval", lambda xp, x: (xp.polyval([2, 0, -1], x), xp.polyval([], x))),
     Row("polyval", lambda xp, x, y: (xp.polyval(x, y), xp.polyval(x, 0.5)), VECTORS),
     Row("polyadd polysub", lambda xp, x, y: (xp.polyadd(x, y[:3]), xp.polysub(2, x)), VECTORS),
+    Row("polymul", lambda xp, x, y: xp.polymul(x, y[:3]), VECTORS, fused=False, ulps=4),
+    Row("polymul", lambda xp: (xp.polymul([0, 1, 2], [3, 0]), xp.polymul(0, [1, 2])), fused=False),
     Row("polydiv", lambda xp, x: xp.polydiv(x, [2, 1, 3]), VECTORS[:3], fused=False, ulps=4),
     Row(
         "polydiv", lambda xp: (xp.polydiv([1, 0, -1], [1, 1]), xp.polydiv([3], [1, 1])), fused=False

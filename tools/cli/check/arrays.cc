@@ -77,6 +77,9 @@ struct Appender {
   sw_status* operator()(int64_t value) const { return sw_list_set_int64(list, SW_APPEND, value); }
   sw_status* operator()(double value) const { return sw_list_set_float64(list, SW_APPEND, value); }
   sw_status* operator()(sw_dtype dtype) const { return sw_list_set_dtype(list, SW_APPEND, dtype); }
+  sw_status* operator()(const std::string& text) const {
+    return sw_list_set_string(list, SW_APPEND, text.c_str());
+  }
   sw_status* operator()(const Shape& shape) const {
     return Object(ListOf({shape.begin(), shape.end()}).get());
   }

@@ -15,7 +15,8 @@ using List = client::Owned<sw_list>;
 using stridewise::ViewAt;
 using Shape = std::vector<int64_t>;
 using Values = std::vector<double>;
-using Argument = std::variant<View, int64_t, double, sw_dtype, Shape, sw_device*, List>;
+using Argument =
+    std::variant<View, int64_t, double, sw_dtype, Shape, sw_device*, List, std::string>;
 
 std::string NameOf(sw_dtype dtype);
 bool IsFloat(sw_dtype dtype);

@@ -133,6 +133,19 @@ void Histogram(sw_device* device) {
                counts, "the counts");
 }
 
+// With enough taps for several passes, which are summed apart.
+void Convolve(sw_device* device) {
+  const Values a = RandomIntegers(1500, -9, 9, 17);
+  const Values v = RandomIntegers(600, -9, 9, 18);
+  Values sums(a.size() + v.size() - 1);
+  for (size_t i = 0; i < a.size(); ++i) {
+    for (size_t j = 0; j < v.size(); ++j) sums[i + j] += a[i] * v[j];
+  }
+  const View actual =
+      Call("convolve", {ToDevice(device, SW_FLOAT32, a), ToDevice(device, SW_FLOAT32, v)});
+  Expect(Read(actual) == sums, "the convolution is wrong");
+}
+
 void Take(sw_device* device) {
   const Values x = RandomIntegers(kCount, -999, 999, 8);
   const Values indices = RandomIntegers(kLong, 0, kCount - 1, 9);
@@ -197,6 +210,7 @@ void AddAlgorithmChecks(Checks& checks) {
       {"take", Take},
       {"index_add", IndexAdd},
       {"matmul", Matmul},
+      {"convolve", Convolve},
       {"random_uniform", [](D d) { CheckRandom(d, "random_uniform", SW_FLOAT32, -1.0, 2.0); }},
       {"random_normal", [](D d) { CheckRandom(d, "random_normal", SW_FLOAT32, -1.0, 2.0); }},
       {"random_integers",

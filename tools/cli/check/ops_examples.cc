@@ -1,6 +1,7 @@
 // A small worked example of each op that is made of the kernels that the other checks try harder.
 
 #include <algorithm>
+#include <limits>
 
 #include "ops.h"
 
@@ -25,6 +26,8 @@ std::vector<Example> Examples(sw_device* d) {
   const View two = ViewOf(Describe(ints({2})).buffer, SW_INT32, {});
   const View reals = ToDevice(d, SW_FLOAT32, {1, 5, 1, 5});
   const View complex = ViewOf(Describe(reals).buffer, SW_COMPLEX64, {2});
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  const View gaps = ToDevice(d, SW_FLOAT32, {nan, 5, -nan, -3});
   const Argument f32 = sw_dtype{SW_FLOAT32};
   const Argument none = View();
   return {
@@ -36,10 +39,15 @@ std::vector<Example> Examples(sw_device* d) {
       {"broadcast_shapes", {list({Shape{2, 1}, Shape{3}})}, {{2}, {3}}},
       {"can_cast", {f32, sw_dtype{SW_COMPLEX64}}, {{1}}},
       {"concat", {list({pair, v})}, {{1, 0, 3, 0, 3, 1}}},
+      {"contraction_path",
+       {std::string("ij,jk,k"), list({Shape{9, 9}, Shape{9, 9}, Shape{9}})},
+       {{1}, {2}, {0}, {1}}},
+      {"correlate", {v, ints({1, 2})}, {{3, 6, 5}}},
       {"count_nonzero", {v}, {{3}}},
       {"cumulative_prod", {m, n(1)}, {{1, 2, 6, 4, 20, 120}}},
       {"diff", {v}, {{-3, 3, -2}}},
       {"digitize", {v, pair}, {{0, 1, 0, 0}}},
+      {"einsum", {std::string("ij,kj,k->i"), list({m, m, pair})}, {{14, 32}}},
       {"empty_like", {ints({}, {0, 2})}, {{}}},
       {"expand_dims", {pair, n(0)}, {{1, 0}}},
       {"eye", {n(2), n(3), n(1), f32, d}, {{0, 1, 0, 0, 0, 1}}},
@@ -48,17 +56,30 @@ std::vector<Example> Examples(sw_device* d) {
        {{16}, {0x1p-10}, {65504}, {-65504}, {0x1p-14}, {SW_FLOAT16}}},
       {"flip", {v}, {{1, 3, 0, 3}}},
       {"full_like", {pair, n(9)}, {{9, 9}}},
+      {"gradient", {reals, 0.5}, {{8, 0, 0, 8}}},
       {"histogram_bin_edges", {reals, n(2)}, {{1, 3, 5}}},
       {"iinfo", {sw_dtype{SW_INT8}}, {{8}, {127}, {-128}, {SW_INT8}}},
       {"imag", {complex}, {{5, 5}}},
       {"index", {m, list({none, pair})}, {{2, 1, 5, 4}}},
       {"index_put", {ints({0, 0, 0, 0}), list({v}), ints({5, 6, 7, 8})}, {{6, 8, 0, 7}}},
+      {"interp", {v, ints({0, 2}), ints({4, 8})}, {{8, 4, 8, 6}}},
       {"isdtype", {f32, f32}, {{1}}},
       {"isin", {v, pair}, {{0, 1, 0, 1}}},
       {"linspace", {1.0, 2.0, n(3), f32, d}, {{1, 1.5, 2}}},
       {"matrix_transpose", {m}, {{1, 4, 2, 5, 3, 6}}},
       {"meshgrid", {list({pair, ints({7, 8})})}, {{1, 0, 1, 0}, {7, 7, 8, 8}}},
       {"moveaxis", {m, n(0), n(1)}, {{1, 4, 2, 5, 3, 6}}},
+      {"nanargmax", {gaps}, {{1}}},
+      {"nanargmin", {gaps}, {{3}}},
+      {"nancumprod", {gaps}, {{1, 5, 5, -15}}},
+      {"nancumsum", {gaps}, {{0, 5, 5, 2}}},
+      {"nanmax", {gaps}, {{5}}},
+      {"nanmean", {gaps}, {{1}}},
+      {"nanmin", {gaps}, {{-3}}},
+      {"nanprod", {gaps}, {{-15}}},
+      {"nanstd", {gaps}, {{4}}},
+      {"nansum", {gaps}, {{2}}},
+      {"nanvar", {gaps}, {{16}}},
       {"nonzero", {v}, {{0, 2, 3}}},
       {"ones_like", {pair}, {{1, 1}}},
       {"pad", {pair, n(1)}, {{0, 1, 0, 0}}},

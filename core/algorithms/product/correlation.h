@@ -1,0 +1,17 @@
+// The sliding dot product of two vectors, as nodes of a graph:
+//
+//   result[i] = sum over k of signal[first_lag + i + k] * taps[k]
+//
+// Terms outside the signal are left out. Padding it with zeros would not do, since zero times an
+// infinite tap is a NaN. Dtypes and the order of sums are as in matmul.h.
+#pragma once
+
+#include "core/compiler/graph/graph.h"
+
+namespace sw {
+
+// Neither vector is empty, and `count` is positive.
+Tensor Correlation(Graph& graph, const Tensor& signal, const Tensor& taps, int64_t first_lag,
+                   int64_t count, DType dtype);
+
+}  // namespace sw
