@@ -93,3 +93,16 @@ def test_one_program_serves_all_lengths(device, rng):
         actual = program(upload(x, device), upload(v, device), 0.25)
         for pair in zip(actual, signals(np, x, v, 0.25), strict=True):
             np.testing.assert_allclose(*map(np.asarray, pair), atol=1e-13, strict=True)
+
+
+@pytest.mark.drivers("local-task")
+@pytest.mark.parametrize("knots", [3, 50, 2000])
+def test_points_in_order_find_their_segments(device, rng, knots):
+    positions, values = np.sort(rng.integers(900, size=knots)) / 1.0, rng.random(knots)
+    rising = np.arange(-20, 1000, 0.25)
+    x = np.concatenate([rising, rising[::-1], rng.permutation(rising)])
+    arrays = [upload(each, device) for each in (x, positions, values)]
+    assert_same(sw.searchsorted(arrays[1], arrays[0]), np.searchsorted(positions, x))
+    np.testing.assert_allclose(
+        np.asarray(sw.interp(*arrays)), np.interp(x, positions, values), 1e-12
+    )

@@ -11,6 +11,7 @@ namespace sw {
 namespace {
 
 constexpr int64_t kGroupKeys = 4096;
+constexpr int64_t kRunKeys = 128;
 constexpr int64_t kInStep = 8;
 
 struct Searches {
@@ -37,14 +38,39 @@ void SearchInStep(const Key* sorted, int64_t length, Key* keys) {
 }
 
 template <typename Key>
+void SearchEach(const Key* sorted, int64_t length, std::span<Key> keys) {
+  int64_t i = 0;
+  for (; i + kInStep <= std::ssize(keys); i += kInStep) {
+    SearchInStep<Key, kInStep>(sorted, length, &keys[i]);
+  }
+  for (; i < std::ssize(keys); ++i) SearchInStep<Key, 1>(sorted, length, &keys[i]);
+}
+
+// Keys that are in order, as the points of a grid are, can only lie between the places of the ends.
+template <typename Key>
+void SearchRun(const Key* sorted, int64_t length, std::span<Key> keys) {
+  if (!std::ranges::is_sorted(keys) && !std::ranges::is_sorted(keys, std::greater())) {
+    return SearchEach(sorted, length, keys);
+  }
+  std::array ends = {keys.front(), keys.back()};
+  SearchInStep<Key, 2>(sorted, length, ends.data());
+  const auto [first, last] = std::minmax(ends[0], ends[1]);
+  if (first == last) {
+    std::ranges::fill(keys, first);
+    return;
+  }
+  SearchEach(sorted + first, static_cast<int64_t>(last - first), keys);
+  for (Key& place : keys) place += first;
+}
+
+template <typename Key>
 void SearchGroup(const Searches& searches, void* const* bindings, int64_t group) {
   const auto* sorted = static_cast<const Key*>(bindings[0]);
   auto* keys = static_cast<Key*>(bindings[1]);
   const int64_t end = std::min((group + 1) * kGroupKeys, searches.count);
-  int64_t i = group * kGroupKeys;
-  for (; i + kInStep <= end; i += kInStep)
-    SearchInStep<Key, kInStep>(sorted, searches.length, keys + i);
-  for (; i < end; ++i) SearchInStep<Key, 1>(sorted, searches.length, keys + i);
+  for (int64_t i = group * kGroupKeys; i < end; i += kRunKeys) {
+    SearchRun(sorted, searches.length, std::span(keys + i, keys + std::min(i + kRunKeys, end)));
+  }
 }
 
 }  // namespace
