@@ -8,6 +8,9 @@
 namespace sw {
 namespace {
 
+// The launches grow with the taps, and a broadcast vector needs no memory that would bound them.
+constexpr int64_t kMostTaps = int64_t{1} << 32;
+
 void CheckSignals(const OpCall& call) {
   for (const size_t i : {0, 1}) {
     const Layout& layout = call.tensor(i).layout;
@@ -24,6 +27,9 @@ Tensor Convolution(Graph& graph, Tensor longer, Tensor shorter, const std::strin
   if (longer.shape()[0] < shorter.shape()[0]) std::swap(longer, shorter);
   const int64_t n = longer.shape()[0];
   const int64_t m = shorter.shape()[0];
+  if (m > kMostTaps) {
+    Fail(SW_INVALID_ARGUMENT, "the shorter vector may have ", kMostTaps, " elements, not ", m);
+  }
   const auto lags = [&](int64_t first, int64_t count) {
     return Correlation(graph, longer, Oriented(shorter, 0, true), first, count,
                        Promote(longer.dtype, shorter.dtype, graph.device()));

@@ -68,6 +68,7 @@ def test_gradient_of_order_two_is_exact_for_a_parabola(cpu_or_gpu, rng):
         (lambda x: sw.interp(x, x, x, left=x), ValueError, "left must be one number"),
         (lambda x: sw.interp(x, x, x, right=1j), TypeError, "complex"),
         (lambda x: sw.convolve(x, x[:0]), ValueError, "v must be a vector that is not empty"),
+        (lambda x: sw.convolve(*[sw.broadcast_to(x[:1], 2**40)] * 2), ValueError, "4294967296 el"),
         (lambda x: sw.correlate(x, x, "wrap"), ValueError, "not 'wrap'"),
         (lambda x: sw.gradient(x, x[1:]), ValueError, "coordinates of an axis of length 4"),
         (lambda x: sw.gradient(x[:1]), ValueError, "at least 2 elements"),
