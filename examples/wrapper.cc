@@ -1,4 +1,4 @@
-// The C++ wrapper: an op, a fused function and a kernel.
+// The C++ wrapper: an op, a fused function, a program and a kernel.
 //
 //   wrapper [DEVICE]      for example: wrapper vulkan
 #include <cstdlib>
@@ -31,6 +31,14 @@ void Run(const sw::Device& device) {
     return sw::Op("divide", rows, sw::Op("sum", rows, 1, /*dtype=*/nullptr, /*keepdims=*/true));
   });
   Print("shares", sw::ViewAt(sw::Call(shares, x), 0));
+
+  const sw::List rows = sw::MakeList("x", sw::DType{SW_FLOAT32}, sw::MakeList("n", "m"));
+  const sw::Function means = sw::Export("means", device, sw::MakeList(rows), [](auto* arguments) {
+    const sw::View matrix = sw::ViewAt(arguments, 0);
+    const sw::View n = sw::ViewAt(sw::Sizes(matrix), 0);
+    return sw::Op("divide", sw::Op("sum", matrix, 0), n);
+  });
+  Print("means", sw::ViewAt(sw::Call(means, x), 0));
 
   const sw::View reversed = sw::Op("empty_like", x);
   sw::Dispatch(sw::MakeKernel(kReverseRows), sw::Shape(x), x, reversed);

@@ -224,6 +224,13 @@ inline std::vector<int64_t> Shape(const sw_view* view) {
   return {info.shape, info.shape + info.rank};
 }
 
+// See sw_view_shape. ViewAt gives the sizes in it.
+inline List Sizes(sw_view* view) {
+  List sizes;
+  Check(sw_view_shape(view, sizes.out()));
+  return sizes;
+}
+
 // A copy of row-major values, from any contiguous container. Their type gives the dtype.
 template <typename Values>
 View FromHost(sw_device* device, const std::vector<int64_t>& shape, const Values& values) {
@@ -287,6 +294,14 @@ Function Fuse(const char* name, Body body) {
                          function.out()));
   [[maybe_unused]] const Body* owned_by_function = owner.release();
   return function;
+}
+
+// See sw_program_export. `body` is as for Fuse, and is called before this returns.
+template <typename Body>
+Function Export(const char* name, sw_device* device, const sw_list* parameters, Body body) {
+  Function program;
+  Check(sw_program_export(name, internal::Trace<Body>, &body, device, parameters, program.out()));
+  return program;
 }
 
 // See sw_kernel_create.

@@ -11,4 +11,4 @@ stridewise_add_heat_test(unknown_device abacus "heat: .*abacus.*\nexit 1")
 
 add_test(NAME example_wrapper COMMAND sh -c "\"$0\" vulkan; echo exit $?" $<TARGET_FILE:wrapper>)
 set_tests_properties(example_wrapper PROPERTIES PASS_REGULAR_EXPRESSION
-  "sums: 4 8\nshares: 0.25 0.25 0.5 0.125 0.375 0.5\nreversed: 2 1 1 4 3 1\nexit 0\n$")
+  "sums: 4 8\nshares: 0.25 0.25 0.5 0.125 0.375 0.5\nmeans: 1 2 3\nreversed: 2 1 1 4 3 1\nexit 0\n$")

@@ -62,7 +62,7 @@ def test_cpp_builds_with_cmake(sdk, run, tmp_path):
     run(TOOLS / "cmake", "-S", tmp_path, "-B", tmp_path / "build", *options, CXX="/usr/bin/c++")
     run(TOOLS / "cmake", "--build", tmp_path / "build")
     assert run(tmp_path / "build/wrapper") == (
-        "sums: 4 8\nshares: 0.25 0.25 0.5 0.125 0.375 0.5\nreversed: 2 1 1 4 3 1\n"
+        "sums: 4 8\nshares: 0.25 0.25 0.5 0.125 0.375 0.5\nmeans: 1 2 3\nreversed: 2 1 1 4 3 1\n"
     )
 
 
