@@ -128,6 +128,9 @@ class ExportedFunction::Arguments {
                               : KindOf(slot) == SW_KIND_FLOAT64;
     const bool is_integer = integer || (view != nullptr && view->placeholder().is_size);
     if (!is_integer && (IsInteger(spec.dtype) || !is_float)) {
+      if (view != nullptr && !IsNumber(slot)) {
+        Refuse(SW_WRONG_TYPE, i, "be an array; for that, export it as one of rank 0");
+      }
       Refuse(SW_WRONG_TYPE, i, "be ", is_float ? "a float" : DescribeKind(KindOf(slot)));
     }
     if (integer && IsInteger(spec.dtype)) Bind(spec.name, *integer, i);
@@ -137,6 +140,10 @@ class ExportedFunction::Arguments {
     const std::vector<std::string>& names = function_.size_names_;
     const auto which = std::ranges::find(names, name) - names.begin();
     if (sources_[which] >= 0 && sizes_[which] != size) {
+      if (std::cmp_equal(sources_[which], i)) {
+        Refuse(SW_INVALID_ARGUMENT, i, "have both ", sizes_[which], " and ", size, " as '", name,
+               "'");
+      }
       Fail(SW_INVALID_ARGUMENT, "the size '", name, "' is ", sizes_[which], " in ",
            program::ToText(function_.parameters_[sources_[which]]), ", but ", size, " in ",
            program::ToText(function_.parameters_[i]));

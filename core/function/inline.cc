@@ -62,11 +62,20 @@ void Inliner::Record(const program::Instruction& instruction) {
   for (const program::Region& region : instruction.regions) regions.push_back(Renumbered(region));
   std::vector<Ref<View>> results = trace_.Record(*instruction.op, instruction.attributes, operands,
                                                  instruction.owner, std::move(regions));
-  if (results.size() != instruction.results.size()) {
-    Fail(SW_INVALID_ARGUMENT, instruction.op->name, " has ", results.size(),
-         " results, but was exported with ", instruction.results.size());
+  CheckResultCount(instruction, results.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    const program::Value& traced = program_.values[instruction.results[i]];
+    CheckRank(traced, results[i]->layout().shape);
+    // This device may have other default dtypes.
+    if (results[i]->dtype() != traced.dtype) {
+      results[i] =
+          trace_
+              .Record(FindOp("astype"), {{Attributes::OperandIndex{0}, traced.dtype, {}, {}}},
+                      std::array{results[i].get()})
+              .front();
+    }
+    Bind(instruction.results[i], std::move(results[i]));
   }
-  for (size_t i = 0; i < results.size(); ++i) Bind(instruction.results[i], std::move(results[i]));
 }
 
 program::Region Inliner::Renumbered(const program::Region& region) {

@@ -43,6 +43,17 @@ Dims ShapeAt(const program::Spec& spec, std::span<const std::string> names, cons
   return shape;
 }
 
+Dims FixedIntegersIn(const Attributes::Item& item) {
+  if (const auto* many = std::get_if<Dims>(&item)) return *many;
+  Dims fixed;
+  if (const auto* sizes = std::get_if<Attributes::Sizes>(&item)) {
+    for (const auto& each : *sizes) {
+      if (const auto* integer = std::get_if<int64_t>(&each)) fixed.push_back(*integer);
+    }
+  }
+  return fixed;
+}
+
 // What an op has against a sample.
 template <typename Action>
 std::optional<Error> ErrorOf(const Action& action) {
@@ -134,7 +145,14 @@ Samples::Added Samples::Add(const Instruction& instruction) {
     added->has_checks = added->has_checks || now.has_checks;
     fit.push_back(i);
   }
-  if (added && fit.size() == samples_.size()) return *added;
+  if (added && fit.size() == samples_.size()) {
+    // A branch may have dropped samples that never take it.
+    if (!instruction.regions.empty() && std::exchange(has_dropped_, false)) {
+      Vary({kLadder.begin(), kLadder.end()}, &instruction);
+    }
+    return *added;
+  }
+  has_dropped_ = true;
 
   const Dims candidates = CandidatesFor(instruction);
   if (first_error) {
@@ -252,12 +270,12 @@ Dims Samples::CandidatesFor(const Instruction& instruction) const {
   };
   for (const Attributes::Item& item : instruction.attributes.items) {
     if (const auto* one = std::get_if<int64_t>(&item)) add(*one);
-    if (const auto* many = std::get_if<Dims>(&item)) std::ranges::for_each(*many, add);
-    if (const auto* sizes = std::get_if<Attributes::Sizes>(&item)) {
-      for (const auto& each : *sizes) {
-        if (const auto* fixed = std::get_if<int64_t>(&each)) add(*fixed);
-      }
-    }
+    const Dims fixed = FixedIntegersIn(item);
+    // A reshape needs a multiple of their product.
+    add(std::accumulate(fixed.begin(), fixed.end(), int64_t{1}, [](int64_t product, int64_t n) {
+      return n < 1 || n > INT32_MAX || product > INT32_MAX ? product : product * n;
+    }));
+    std::ranges::for_each(fixed, add);
   }
   for (const ValueId operand : instruction.operands) {
     const auto* tensor = std::get_if<Tensor>(&first().values[operand]);

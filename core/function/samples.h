@@ -73,6 +73,7 @@ class Samples {
   Device& device_;
   std::vector<Owned> samples_;
   int generation_ = 0;
+  bool has_dropped_ = false;
   // Searching replays the draft. It may replay a fixed number of instructions for each one added.
   int64_t added_ = 0;
   int64_t replayed_ = 0;

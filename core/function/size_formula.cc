@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "absl/strings/str_join.h"
+#include "core/program/size_arithmetic.h"
 #include "stridewise/view.h"
 
 namespace sw {
@@ -35,7 +36,7 @@ SampledSize::SampledSize(const Samples& samples, program::ValueId value, size_t 
     if (tensor != nullptr && tensor->layout.rank() != first->layout.rank()) continue;
     sizes_.emplace_back(sample->sizes);
     values_.push_back(tensor != nullptr ? tensor->shape()[axis]
-                                        : std::get<int64_t>(std::get<Scalar>(operand)));
+                                        : program::SizeIn(operand).value_or(0));
   }
 }
 

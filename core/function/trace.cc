@@ -30,6 +30,12 @@ Dims KnownExtents(const program::Spec& spec) {
   return shape;
 }
 
+DType DTypeOfNumber(const Scalar& number) {
+  if (std::holds_alternative<bool>(number)) return DType::kBool;
+  if (std::holds_alternative<int64_t>(number)) return DType::kInt64;
+  return IsComplex(number) ? DType::kComplex128 : DType::kFloat64;
+}
+
 bool MayFailWithin(const Instruction& instruction) {
   return std::ranges::any_of(instruction.regions, [](const program::Region& region) {
     return std::ranges::any_of(region.instructions, &Instruction::may_fail);
@@ -243,7 +249,7 @@ void Trace::CheckSize() {
 Samples& Trace::samples() {
   Device& device = device_.Resolve();
   if (!samples_ || &samples_->device() != &device) {
-    samples_.emplace(draft_, device);
+    samples_ = std::make_unique<Samples>(draft_, device);
     FindStorages();
   }
   return *samples_;
@@ -291,10 +297,9 @@ Ref<View> Trace::AddValue(ValueId base, std::optional<Dims> shape, uint32_t from
     ValueId& first = first_in_storage_[tensor->storage];
     if (first < 0) first = next_value();
   } else {
-    placeholder.is_size = program::SizeIn(value) != nullptr;
+    placeholder.is_size = program::SizeIn(value).has_value();
     placeholder.is_float = !placeholder.is_size;
-    const DType inexact = IsComplex(std::get<Scalar>(value)) ? DType::kComplex128 : DType::kFloat64;
-    view = MakeRef<View>(placeholder, device, placeholder.is_size ? DType::kInt64 : inexact,
+    view = MakeRef<View>(placeholder, device, DTypeOfNumber(std::get<Scalar>(value)),
                          Layout::RowMajor({}), /*read_only=*/true);
   }
   draft_.program.values.push_back({view->dtype(), view->layout().shape, tensor == nullptr, base});

@@ -117,7 +117,7 @@ class Trace {
   Provenance provenance_{draft_};
   Masks masks_{*this};
   Labels labels_;
-  std::optional<Samples> samples_;
+  std::unique_ptr<Samples> samples_;
   std::vector<Facts> facts_;                        // by value
   std::vector<program::ValueId> first_in_storage_;  // by the first sample's storage; -1 for none
   std::map<const View*, program::ValueId> captured_values_;

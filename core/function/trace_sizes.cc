@@ -115,8 +115,9 @@ void Trace::RefuseToReadSize(const View& view) {
   const uint32_t sizes = facts_[view.placeholder().value].from_sizes;
   if (sizes == 0) return;
   Fail(SW_INVALID_STATE, "this depends on the size ", NamesText(draft_.size_names, sizes),
-       ", which is not known until the program is called. Compute with it, choose with where or ",
-       "cond, loop with fori_loop, or give it a number in the spec");
+       ", which is not known until the program is called. Compute with + - * // % and minimum, "
+       "choose with cond, ",
+       "loop with fori_loop, or give it a number in the spec");
 }
 
 }  // namespace sw

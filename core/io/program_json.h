@@ -51,7 +51,7 @@ Ref<ExportedFunction> ReadProgram(const Json& json, const Tables& tables, Device
 // A value's dtype, or for a number "size", "float" or "complex".
 inline const char* TypeName(DType dtype, bool is_number) {
   if (!is_number) return Name(dtype);
-  if (IsInteger(dtype)) return "size";
+  if (!IsInexact(dtype)) return "size";
   return IsComplex(dtype) ? "complex" : "float";
 }
 

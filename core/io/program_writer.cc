@@ -101,6 +101,13 @@ class Writer {
     for (const Instruction& instruction : program_.instructions) {
       for (const ValueId value : instruction.Written()) bases.insert(program_.values[value].base);
     }
+    // A loop or a choice may pass an array on under another name.
+    ForEachInstruction(program_.instructions, [&](const Instruction& instruction) {
+      for (const program::Region& region : instruction.regions) {
+        for (const ValueId value : instruction.operands) bases.insert(program_.values[value].base);
+        for (const ValueId value : region.results) bases.insert(program_.values[value].base);
+      }
+    });
     return bases;
   }
 

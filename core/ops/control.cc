@@ -4,6 +4,7 @@
 
 #include "core/base/hash_tables.h"
 #include "core/compiler/graph/control.h"
+#include "core/compiler/graph/conversion.h"
 #include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 
@@ -206,6 +207,11 @@ Operands CountedLoop(const OpCall& call) {
 
 Operands Choice(const OpCall& call) {
   Graph& graph = call.graph;
+  // A flag that follows from sizes is known by now, and the other branch need not suit them.
+  if (const auto* known = std::get_if<Scalar>(&call.operand(0));
+      known != nullptr && !IsRuntime(*known)) {
+    return AddRegion(graph, call.regions[ToDouble(*known) != 0 ? 0 : 1], {});
+  }
   const Tensor flag = ToFlag(graph, call.operand(0));
   References chosen(graph);
   Tensors if_true;

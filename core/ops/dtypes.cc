@@ -40,7 +40,9 @@ Operand OperandLike(const Slot& slot) {
   if (const auto* value = std::get_if<uint64_t>(&slot)) return Scalar(*value);
   if (const auto* value = std::get_if<Complex>(&slot)) return Scalar(*value);
   const View* view = ObjectIn<View>(slot);
-  if (view != nullptr && view->placeholder().is_size) return Scalar(int64_t{0});
+  if (view != nullptr && view->placeholder().is_size) {
+    return view->dtype() == DType::kBool ? Scalar(false) : Scalar(int64_t{0});
+  }
   if (KindOf(slot) == SW_KIND_FLOAT64 || (view != nullptr && view->placeholder().is_float)) {
     return view != nullptr && IsComplex(view->dtype()) ? Scalar(Complex{}) : Scalar(0.0);
   }

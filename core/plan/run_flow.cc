@@ -29,6 +29,16 @@ constexpr int64_t kStepsBeforeRecording = 8;
        "use. Pass it through copy first");
 }
 
+// Steps that are still under way would report a loop's fault again, to some later call.
+void DropLaterFaults(Stream& stream) {
+  stream.Drain();
+  try {
+    stream.ReportFault();
+  } catch (const Error&) {
+    return;
+  }
+}
+
 }  // namespace
 
 class Plan::FlowExecution {
@@ -348,7 +358,12 @@ class Plan::FlowExecution {
 };
 
 Results Plan::RunFlow(Stream& stream, Execution& execution, std::span<double> floats) const {
-  return FlowExecution(*this, stream, execution, floats).Run();
+  try {
+    return FlowExecution(*this, stream, execution, floats).Run();
+  } catch (const Error& error) {
+    if (error.is_fault()) DropLaterFaults(stream);
+    throw;
+  }
 }
 
 }  // namespace sw

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/graph/promotion.h"
+#include "core/program/size_arithmetic.h"
 
 namespace sw {
 namespace {
@@ -24,7 +25,7 @@ Argument BindAll(const OperandIndices& indices, sw_parameter_type type,
 }
 
 int64_t SizeAt(OperandIndex size, std::span<const Operand> operands) {
-  return std::get<int64_t>(std::get<Scalar>(operands[size.index]));
+  return program::SizeIn(operands[size.index]).value_or(0);
 }
 
 Argument BindOne(OperandIndex one, sw_parameter_type type, std::span<const Operand> operands,

@@ -27,8 +27,8 @@ Operands GraphBuilder::Build(const Instruction& instruction) {
   const Attributes& attributes = instruction.attributes;
   absl::InlinedVector<Operand, 3> operands;
   for (const ValueId operand : instruction.operands) operands.push_back(values_[operand]);
-  if (const std::optional<int64_t> size = ComputeSize(op, attributes, operands, graph_)) {
-    return Operand(Scalar(*size));
+  if (const std::optional<Scalar> size = ComputeSize(op, attributes, operands, graph_)) {
+    return Operand(*size);
   }
   if (op.measure && !attributes.Measure(op, operands, graph_).empty()) {
     Fail(SW_INVALID_STATE, "the shape of its result depends on the values of its arguments, so ",
@@ -46,7 +46,7 @@ Operands GraphBuilder::Build(const Instruction& instruction) {
 
 void GraphBuilder::Add(std::span<const Instruction> instructions) {
   for (const Instruction& instruction : instructions) {
-    Operands results = program_.is_exported ? BuildAsTraced(instruction) : Build(instruction);
+    Operands results = BuildAsTraced(instruction);
     for (size_t i = 0; i < results.size(); ++i) {
       Define(instruction.results[i], std::move(results[i]));
     }
@@ -67,29 +67,37 @@ std::vector<Operand> GraphBuilder::AddRegion(const Region& region,
   return results;
 }
 
-// The traced body has relied on the number of the results, their ranks and their dtypes. Other
-// sizes may change the first two, and another device's default dtypes the last.
+// Another device may have other default dtypes than those that the traced body saw.
 Operands GraphBuilder::BuildAsTraced(const Instruction& instruction) {
   try {
     Operands results = Build(instruction);
-    if (results.size() != instruction.results.size()) {
-      Fail(SW_INVALID_ARGUMENT, "has ", results.size(), " results, but was exported with ",
-           instruction.results.size());
-    }
+    CheckResultCount(instruction, results.size());
     for (size_t i = 0; i < results.size(); ++i) {
       auto* tensor = std::get_if<Tensor>(&results[i]);
       if (tensor == nullptr) continue;
       const Value& traced = program_.values[instruction.results[i]];
-      if (tensor->layout.rank() != traced.shape.size()) {
-        Fail(SW_INVALID_ARGUMENT, "gives the shape ", ToString(tensor->shape()),
-             ", but was exported with rank ", traced.shape.size());
+      CheckRank(traced, tensor->shape());
+      if (program_.is_exported && tensor->dtype != traced.dtype) {
+        *tensor = Converted(graph_, *tensor, traced.dtype);
       }
-      if (tensor->dtype != traced.dtype) *tensor = Converted(graph_, *tensor, traced.dtype);
     }
     return results;
   } catch (const Error& error) {
+    if (!program_.is_exported) throw;
     Fail(error.code(), instruction.op->name, ": ", error.what());
   }
+}
+
+void CheckResultCount(const Instruction& instruction, size_t count) {
+  if (count == instruction.results.size()) return;
+  Fail(SW_INVALID_ARGUMENT, "an op has ", count, " results, but had ", instruction.results.size(),
+       " when it was exported");
+}
+
+void CheckRank(const Value& traced, DimSpan shape) {
+  if (shape.size() == traced.shape.size()) return;
+  Fail(SW_INVALID_ARGUMENT, "an array has the shape ", ShapeText(shape), ", but had rank ",
+       traced.shape.size(), " when it was exported");
 }
 
 std::vector<Operand> AddToGraph(const Program& program, Graph& graph,

@@ -34,6 +34,11 @@ class GraphBuilder {
   std::vector<Operand> values_;
 };
 
+// The traced body has relied on the number of each op's results and on their ranks, which other
+// sizes may change.
+void CheckResultCount(const Instruction& instruction, size_t count);
+void CheckRank(const Value& traced, DimSpan shape);
+
 // Adds the whole program, and returns its outputs. `externals` begins with the tensors of the array
 // arguments, and then those of the captured arrays.
 std::vector<Operand> AddToGraph(const Program& program, Graph& graph,

@@ -43,7 +43,7 @@ Tensor AllocateArray(const OpCall& call) {
 
 Operand AsValue(const OpCall& call) {
   const Operand& number = call.operand(0);
-  return SizeIn(number) != nullptr ? number : AsRuntimeFloat(call.graph, std::get<Scalar>(number));
+  return SizeIn(number) ? number : AsRuntimeFloat(call.graph, std::get<Scalar>(number));
 }
 
 Operand ExtentAlong(const OpCall& call) {

@@ -27,7 +27,7 @@ using ValueId = int;
 using ValueIds = absl::InlinedVector<ValueId, 3>;
 
 struct Value {
-  bool is_size() const { return is_number && IsInteger(dtype); }
+  bool is_size() const { return is_number && !IsInexact(dtype); }
 
   DType dtype;
   Dims shape;      // with SW_UNKNOWN_EXTENT where it may depend on a size

@@ -38,8 +38,28 @@ std::optional<int128> Apply(Arithmetic arithmetic, int128 a, int128 b) {
     case Arithmetic::kNegate: return -a;
     case Arithmetic::kAbsolute: return std::max(a, -a);
     case Arithmetic::kKeepsIntegers: return a;
+    case Arithmetic::kAnd: return a & b;
+    case Arithmetic::kOr: return a | b;
+    case Arithmetic::kXor: return a ^ b;
+    case Arithmetic::kInvert: return ~a;
     case Arithmetic::kMinimum: return std::min(a, b);
     case Arithmetic::kMaximum: return std::max(a, b);
+    default: return std::nullopt;
+  }
+}
+
+std::optional<bool> Decide(Arithmetic arithmetic, int64_t a, int64_t b, bool are_bools) {
+  switch (arithmetic) {
+    case Arithmetic::kLess: return a < b;
+    case Arithmetic::kLessEqual: return a <= b;
+    case Arithmetic::kGreater: return a > b;
+    case Arithmetic::kGreaterEqual: return a >= b;
+    case Arithmetic::kEqual: return a == b;
+    case Arithmetic::kNotEqual: return a != b;
+    case Arithmetic::kAnd:
+    case Arithmetic::kOr:
+    case Arithmetic::kXor:
+      return are_bools ? std::optional(Apply(arithmetic, a, b) != 0) : std::nullopt;
     default: return std::nullopt;
   }
 }
@@ -58,9 +78,17 @@ bool IsNegativeConstant(const Attributes::Item& item) {
 
 }  // namespace
 
-std::optional<int64_t> ComputeSize(const Op& op, const Attributes& attributes,
-                                   std::span<Operand> operands, Graph& graph) {
-  if (op.arithmetic == Arithmetic::kOther || std::ranges::none_of(operands, SizeIn) ||
+std::optional<int64_t> SizeIn(const Operand& value) {
+  const auto* number = std::get_if<Scalar>(&value);
+  if (const auto* flag = std::get_if<bool>(number)) return *flag ? 1 : 0;
+  const auto* integer = std::get_if<int64_t>(number);
+  return integer != nullptr ? std::optional(*integer) : std::nullopt;
+}
+
+std::optional<Scalar> ComputeSize(const Op& op, const Attributes& attributes,
+                                  std::span<Operand> operands, Graph& graph) {
+  const auto is_size = [](const Operand& operand) { return SizeIn(operand).has_value(); };
+  if (op.arithmetic == Arithmetic::kOther || std::ranges::none_of(operands, is_size) ||
       attributes.items.size() > 2 || !attributes.destinations.empty()) {
     return std::nullopt;
   }
@@ -70,16 +98,20 @@ std::optional<int64_t> ComputeSize(const Op& op, const Attributes& attributes,
   const bool gives_float =
       op.arithmetic == Arithmetic::kDivide ||
       (op.arithmetic == Arithmetic::kPower && IsNegativeConstant(attributes.items.back()));
-  if (!gives_float && std::holds_alternative<int64_t>(*a) && std::holds_alternative<int64_t>(*b)) {
-    const auto result = Apply(op.arithmetic, std::get<int64_t>(*a), std::get<int64_t>(*b));
-    return result ? std::optional(Narrowed(*result)) : std::nullopt;
+  const std::optional<int64_t> left = SizeIn(*a);
+  const std::optional<int64_t> right = SizeIn(*b);
+  if (!gives_float && left && right) {
+    const bool are_bools = std::holds_alternative<bool>(*a) && std::holds_alternative<bool>(*b);
+    if (const auto flag = Decide(op.arithmetic, *left, *right, are_bools)) return *flag;
+    const std::optional<int128> result = Apply(op.arithmetic, *left, *right);
+    return result ? std::optional<Scalar>(Narrowed(*result)) : std::nullopt;
   }
   const auto is_inexact = [](const Scalar& number) {
     return std::holds_alternative<double>(number) || IsRuntime(number) || IsComplex(number);
   };
   if (!gives_float && !is_inexact(*a) && !is_inexact(*b)) return std::nullopt;
   for (Operand& operand : operands) {
-    if (SizeIn(operand) != nullptr) operand = AsRuntimeFloat(graph, std::get<Scalar>(operand));
+    if (is_size(operand)) operand = AsRuntimeFloat(graph, std::get<Scalar>(operand));
   }
   return std::nullopt;
 }

@@ -33,6 +33,18 @@ nb::tuple StridesOf(const Array& self) {
   return nb::tuple(strides);
 }
 
+// What isinstance looks at when the true type does not match. In the plain call of an exported
+// function, its sizes would be integers, and what is computed from them floats.
+PyObject* ApparentClass(PyObject* self, void* /*closure*/) {
+  const Array& array = Unwrap(self);
+  const Tracer* tracer = Tracer::Current();
+  const bool is_float = array.is_number() && array.dtype() == SW_FLOAT64 && tracer != nullptr &&
+                        tracer->is_exporting();
+  PyTypeObject* type = is_float ? &PyFloat_Type : Py_TYPE(self);
+  if (array.is_size()) type = array.dtype() == SW_BOOL ? &PyBool_Type : &PyLong_Type;
+  return nb::handle(type).inc_ref().ptr();
+}
+
 nb::object ElementCount(const Array& self) {
   if (!self.has_unknown_extent()) return nb::int_(self.size());
   return nb::module_::import_("math").attr("prod")(ShapeOf(self));
@@ -146,6 +158,9 @@ nb::class_<Array> BindArray(nb::module_& module) {
   AddOperatorSlots(slots);
   AddIndexingSlots(slots);
   AddBufferSlots(slots);
+  static std::array members = {PyGetSetDef{.name = "__class__", .get = ApparentClass},
+                               PyGetSetDef{}};
+  slots.push_back({Py_tp_getset, members.data()});
   slots.push_back({});
 
   nb::class_<Array> type(module, "Array", nb::is_final(), nb::type_slots(slots.data()),

@@ -21,7 +21,9 @@ void AppendArguments(sw_list* list, const nb::sequence& arguments, nb::handle co
       array = MatchArray(value);
     }
     if (array != nullptr) {
-      Check(sw_list_set_object(list, SW_APPEND, OperandOf(*array)));
+      // The program may write to an argument, but a scalar never changes.
+      if (!array->is_size() && !array->is_number()) value = Detached(value);
+      Check(sw_list_set_object(list, SW_APPEND, OperandOf(Unwrap(value))));
     } else if (!SetNumber(list, SW_APPEND, value)) {
       Raise(PyExc_TypeError, "a program cannot take %S", nb::inst_name(value).ptr());
     }
@@ -29,7 +31,9 @@ void AppendArguments(sw_list* list, const nb::sequence& arguments, nb::handle co
   }
 }
 
-nb::list Call(const Program& self, const nb::sequence& arguments, nb::handle convert) {
+// `scalars` has the positions of the results that the body gave as scalars.
+nb::list Call(const Program& self, const nb::sequence& arguments, nb::handle convert,
+              const nb::frozenset& scalars) {
   const ScratchList inputs;
   const ScratchList outputs;
   AppendArguments(inputs.get(), arguments, convert);
@@ -42,7 +46,7 @@ nb::list Call(const Program& self, const nb::sequence& arguments, nb::handle con
   for (int64_t i = 0, count = ListSize(outputs.get()); i < count; ++i) {
     nb::object result = GetSlot(outputs.get(), i);
     if (const Array* array = MatchArray(result); array != nullptr && array->rank() == 0) {
-      if (!array->is_placeless()) Unwrap(result).set_role(Role::kScalar);
+      if (!array->is_placeless() && scalars.contains(i)) Unwrap(result).set_role(Role::kScalar);
       // A fused function has no way to return a float that the core has computed.
       if (tracer != nullptr && !tracer->is_exporting()) result = WithOwnDType(result);
     }

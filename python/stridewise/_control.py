@@ -1,8 +1,10 @@
 """Loops and choices: plain Python outside a trace, and regions of the program within one."""
 
+import contextlib
 import functools
 import operator
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from stridewise import _core, _structures
@@ -14,12 +16,37 @@ if TYPE_CHECKING:
 # Values of `Array._role`. A weak scalar adapts to the dtype of an array, as a Python number does.
 _ARRAY, _SCALAR, _WEAK = 0, 1, 3
 
+# A dtype and a role, by the number of the leaf.
+type _Types = dict[int, tuple[_core.DType, int]]
+
 
 class _RetypeError(Exception):
     """Some numbers have turned out to need other dtypes, with which a trace must begin again."""
 
-    def __init__(self, types: dict[int, tuple[_core.DType, int]]) -> None:
-        self.types = types  # The dtype and role, by the number of the leaf.
+    def __init__(self, types: _Types) -> None:
+        self.types = types
+
+
+class _Choices(threading.local):
+    """The types that the choices within the outermost one have settled on, in the order met.
+
+    A choice that is traced again meets the same ones, which would otherwise each need two tries.
+    """
+
+    settled: list[_Types] | None = None
+    met = 0
+
+    @contextlib.contextmanager
+    def starting(self, settled: list[_Types] | None) -> Iterator[None]:
+        outer = self.settled, self.met
+        self.settled, self.met = settled, 0
+        try:
+            yield
+        finally:
+            self.settled, self.met = outer
+
+
+_choices = _Choices()
 
 
 def _retyped(number: Array, dtype: _core.DType, role: int) -> Array:
@@ -36,6 +63,12 @@ def _adapts_to(number: Array, other: Array) -> bool:
 def _differ_in_shape(first: Array, second: Array) -> bool:
     """The core compares the shapes of placeholders, which may be unknown as yet."""
     return first.ndim != second.ndim if first._is_placeholder else first.shape != second.shape
+
+
+def _type_of(array: Array) -> str:
+    """The sizes of an array whose branch has ended can no longer be asked for."""
+    is_exporting = _core._Tracer.is_exporting()
+    return f"{array.dtype} of " + (f"rank {array.ndim}" if is_exporting else f"shape {array.shape}")
 
 
 class _Nest:
@@ -87,8 +120,8 @@ class _Nest:
             has_other_dtype = old.dtype != new.dtype and not _adapts_to(old, new)
             if has_other_dtype or _differ_in_shape(old, new):
                 raise (TypeError if has_other_dtype else ValueError)(
-                    f"{self._caller}: as {self._path(index)}, {mine} {old.dtype} of shape "
-                    f"{old.shape}, but {its} {new.dtype} of shape {new.shape}"
+                    f"{self._caller}: as {self._path(index)}, {mine} {_type_of(old)}, but {its} "
+                    f"{_type_of(new)}"
                 )
         return arrays
 
@@ -110,7 +143,7 @@ class _Nest:
         if types:
             raise _RetypeError(types)
 
-    def retype(self, types: dict[int, tuple[_core.DType, int]]) -> None:
+    def retype(self, types: _Types) -> None:
         for index, (dtype, role) in types.items():
             self.arrays[index] = _retyped(self.arrays[index], dtype, role)
 
@@ -185,10 +218,11 @@ def _record_loop(
 
     while True:
         try:
-            if bounds:
-                results = _core._record_fori_loop(bounds, record_body, state.arrays)
-            else:
-                results = _core._record_while_loop(record_test, record_body, state.arrays)
+            with _choices.starting(None):  # Its choices see other types in each try.
+                if bounds:
+                    results = _core._record_fori_loop(bounds, record_body, state.arrays)
+                else:
+                    results = _core._record_while_loop(record_test, record_body, state.arrays)
             return state.holding(_with_roles(results, returned_roles))
         except _RetypeError as error:
             state.retype(error.types)
@@ -237,7 +271,14 @@ def fori_loop[S](
 
 
 def _record_cond(flag: Array, if_true: Callable[[], object], if_false: Callable[[], object]) -> Any:
-    types: dict[int, tuple[_core.DType, int]] = {}
+    if _choices.settled is None:
+        with _choices.starting([]):
+            return _record_cond(flag, if_true, if_false)
+    position = _choices.met
+    _choices.met += 1
+    if position == len(_choices.settled):
+        _choices.settled.append({})
+    types = _choices.settled[position]
     nests: list[_Nest] = []
     other_roles: list[int] = []
 
@@ -255,7 +296,8 @@ def _record_cond(flag: Array, if_true: Callable[[], object], if_false: Callable[
     try:
         results = _core._record_cond(flag, record_true, record_false)
     except _RetypeError as error:
-        types = error.types
+        types.update(error.types)
+        _choices.met = position + 1
         results = _core._record_cond(flag, record_true, record_false)
     nest = nests.pop()
     for index, (array, role) in enumerate(zip(nest.arrays, other_roles, strict=True)):

@@ -15,6 +15,7 @@ from stridewise._core import Array, Device
 from stridewise._program import Program, Spec
 from stridewise._tracing import kinds
 from stridewise._tracing.export import Export
+from stridewise._tracing.numbers import is_numpy_scalar
 
 if TYPE_CHECKING:
     from stridewise._core import _DeviceLike
@@ -23,8 +24,14 @@ _MOST_SEARCHED = 100_000
 
 
 def _is_parameter(value: object) -> bool:
-    is_array = isinstance(value, Spec | Array) or kinds.is_numpy_array(value)
+    is_array = (
+        isinstance(value, Spec | Array) or kinds.is_numpy_array(value) or is_numpy_scalar(value)
+    )
     return is_array or value is int or value is float or type(value) is float
+
+
+def _is_scalar(value: object) -> bool:
+    return value._is_scalar if type(value) is Array else is_numpy_scalar(value)
 
 
 def _is_result(value: object) -> bool:
@@ -105,7 +112,11 @@ def export(
     place = _nearest_device(leaves, function) if device is None else Device(device)
 
     def nest(placeholders: tuple[Array, ...]) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        values = _nests.rebuild(["list", None, [nest for _, nest in arguments]], iter(placeholders))
+        # A scalar is a value: `t += 1` must bind a new one, as it does in the plain call.
+        given = (
+            p[()] if _is_scalar(x) else p for p, (_, x) in zip(placeholders, leaves, strict=True)
+        )
+        values = _nests.rebuild(["list", None, [nest for _, nest in arguments]], given)
         return tuple(values[: len(args)]), dict(zip(kwargs, values[len(args) :], strict=True))
 
     def describe(result: object) -> tuple[list[Any], list[str], str]:
@@ -113,8 +124,10 @@ def export(
         structure = {
             "arguments": arguments,
             "result": _nests.flatten(result, "", _is_result, results),
+            "scalars": [i for i, (_, value) in enumerate(results) if _is_scalar(value)],
         }
-        return [value for _, value in results], [path for path, _ in results], json.dumps(structure)
+        names = ["" if path.isdigit() else path for path, _ in results]
+        return [value for _, value in results], names, json.dumps(structure)
 
     with Export(function, name) as trace:
         return Program(trace.export(place, parameters, nest, describe), place)

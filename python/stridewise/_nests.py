@@ -17,6 +17,14 @@ _DEEPEST = 32
 _CONSTANTS = (type(None), bool, int, str)
 
 
+class _Names(list[str]):
+    """Those of a named tuple and of its fields. Until it is saved, this knows the class too."""
+
+    def __init__(self, kind: Any) -> None:
+        super().__init__([kind.__name__, *kind._fields])
+        self.kind = kind
+
+
 def _parts(value: Any) -> tuple[str, Any, list[tuple[Any, Any]]] | None:
     """A container's kind, what else it takes to make one, and its items by name."""
     kind = type(value)
@@ -25,7 +33,7 @@ def _parts(value: Any) -> tuple[str, Any, list[tuple[Any, Any]]] | None:
     if kind in (tuple, list):
         return kind.__name__, None, list(enumerate(value))
     if isinstance(value, tuple) and (fields := getattr(kind, "_fields", None)) is not None:
-        return "namedtuple", [kind.__name__, *fields], list(zip(fields, value, strict=True))
+        return "namedtuple", _Names(kind), list(zip(fields, value, strict=True))
     return None
 
 
@@ -75,7 +83,7 @@ def gather(value: Any, structure: Structure, path: str, leaves: list[Any]) -> No
 
 @functools.lru_cache(256)
 def _named_tuple(name: str, *fields: str) -> Any:
-    return collections.namedtuple(name, fields, rename=True)
+    return collections.namedtuple(name, fields, rename=True, module="collections")
 
 
 def rebuild(structure: Structure, leaves: Iterator[Any]) -> Any:
@@ -88,5 +96,5 @@ def rebuild(structure: Structure, leaves: Iterator[Any]) -> Any:
     if kind == "dict":
         return dict(zip(details, items, strict=True))
     if kind == "namedtuple":
-        return _named_tuple(*details)(*items)
+        return (getattr(details, "kind", None) or _named_tuple(*details))._make(items)
     return {"tuple": tuple, "list": list}[kind](items)

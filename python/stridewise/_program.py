@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from stridewise import _core, _nests
 from stridewise._core import Array, Device, DType
 from stridewise._exchange import asarray
+from stridewise._tracing import kinds
 
 type _Extent = int | str | None
 
@@ -45,14 +46,20 @@ def _text_of(spec: Spec | type) -> str:
     return f"{spec.dtype}({extents}{',' * (len(spec.shape) == 1)})"
 
 
-def _read_structure(text: str, names: list[str], results: int) -> tuple[dict[str, Any], Any]:
-    """That of each argument by name, and of the result. A program made in C nests nothing."""
+def _read_structure(
+    text: str, names: list[str], results: int
+) -> tuple[dict[str, Any], Any, frozenset[int]]:
+    """That of each argument by name, that of the result, and which of its leaves are scalars.
+
+    A program made in C nests nothing.
+    """
     if not text:
         many = ["tuple", None, [_nests.LEAF] * results] if results else ["is", None]
-        return dict.fromkeys(names, _nests.LEAF), _nests.LEAF if results == 1 else many
+        return dict.fromkeys(names, _nests.LEAF), _nests.LEAF if results == 1 else many, frozenset()
     try:
         structure = json.loads(text)
         arguments, result = dict(structure["arguments"]), structure["result"]
+        scalars = frozenset(structure.get("scalars", ()))
         for nests, count in ((arguments.values(), len(names)), ([result], results)):
             leaves = itertools.count()
             _nests.rebuild(["list", None, list(nests)], leaves)
@@ -60,7 +67,7 @@ def _read_structure(text: str, names: list[str], results: int) -> tuple[dict[str
                 raise ValueError("it does not fit the signature")
     except (LookupError, RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"the structure of a program's arguments is damaged: {error}") from None
-    return arguments, result
+    return arguments, result, scalars
 
 
 class Program:
@@ -77,14 +84,14 @@ class Program:
         self.parameters = {name: _spec_of(dtype, shape) for name, dtype, shape in parameters}
         self.results = tuple(_spec_of(dtype, shape) for _, dtype, shape in results)
         self._specs = list(self.parameters.values())
-        self._arguments, self._result = _read_structure(
+        self._arguments, self._result, self._scalars = _read_structure(
             handle.structure, list(self.parameters), len(results)
         )
         self._is_flat = all(structure == _nests.LEAF for structure in self._arguments.values())
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         leaves = args if self._is_flat and not kwargs else self._gather(args, kwargs)
-        results = self._handle.call(leaves, self._convert)
+        results = self._handle.call(leaves, self._convert, self._scalars)
         if self._result == _nests.LEAF:
             return results[0]
         return _nests.rebuild(self._result, iter(results))
@@ -106,13 +113,18 @@ class Program:
     def _convert(self, position: int, value: Any, leaves: Sequence[Any]) -> Any:
         """Lists and other libraries' arrays go to the device of the call."""
         spec = self._specs[position] if position < len(self._specs) else None
-        if getattr(value, "ndim", None) == 0 and not (isinstance(spec, Spec) and spec.shape):
+        takes_array = isinstance(spec, Spec) and (spec.shape or kinds.is_numpy_array(value))
+        if getattr(value, "ndim", None) == 0 and not takes_array:
             return value.item()
         if not isinstance(spec, Spec) or value is None or isinstance(value, str):
             return value
         placed = (leaf.device for leaf in leaves if isinstance(leaf, Array) and leaf.ndim > 0)
-        dtype = None if hasattr(value, "dtype") else spec.dtype
-        return asarray(value, dtype=dtype, device=next(placed, self._device))
+        device = next(placed, self._device)
+        array = asarray(value, device=device)
+        # The numbers of a list adapt, unless they are of a higher kind.
+        number = {"b": True, "f": 0.0, "c": 0j}.get(array.dtype.kind if array.size else "b", 0)
+        adapts = not hasattr(value, "dtype") and _core.result_type(spec.dtype, number) == spec.dtype
+        return asarray(value, dtype=spec.dtype, device=device) if adapts else array
 
     def __reduce__(self) -> Any:
         raise TypeError("a Program cannot be pickled or copied; use save and load")

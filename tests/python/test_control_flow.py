@@ -657,3 +657,21 @@ def test_ctrl_c_stops_a_loop(cpu_or_gpu):
                 print((x + 1).tolist())
     """)
     assert printed == "[2.0, 2.0, 2.0, 2.0]\n" * 3
+
+
+def test_a_chain_of_choices_traces_in_good_time():
+    def chain(depth, x):
+        return sw.cond(x[0] > depth, lambda: depth, lambda: chain(depth - 1, x)) if depth else x[0]
+
+    assert sw.fuse(lambda x: chain(20, x))(sw.full(1, 7.5)).item() == 7
+
+
+def test_a_long_loops_fault_is_reported_once(cpu_or_gpu):
+    @sw.fuse
+    def total(x, n):
+        return sw.fori_loop(0, n, lambda i, s: s + x[i], x[0] * 0)
+
+    x = sw.ones(10, sw.float32, device=cpu_or_gpu)
+    with pytest.raises(IndexError):
+        total(x, 3000).item()
+    assert total(x, 10).item() == 10

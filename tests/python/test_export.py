@@ -1,6 +1,7 @@
 """Exported programs: one trace for all sizes."""
 
 import collections
+import functools
 import itertools
 import math
 import random
@@ -93,6 +94,10 @@ VECTOR_CASES = {
     "repeat": lambda xp, x: xp.repeat(x, x.size % 3),
     "sorted": lambda xp, x: xp.cumulative_sum(xp.sort(x)),
     "choice": lambda xp, x: xp.where(x.shape[0] > 3, x, -x),
+    "bools": lambda xp, x: (
+        x * ((x.size > 1) + (x.size > 2)) + x[: x.size // 4 + (x.size % 4 > 0)].sum()
+    ),
+    "flags": lambda xp, x: (x > 0) & ((x.size > 1) & (x.size < 7)),
     "methods": lambda xp, x: x.copy().ravel().flatten().T,
 }
 
@@ -178,6 +183,7 @@ def test_random_programs_agree_with_numpy():
         (lambda xp, x: x + xp.arange(6)[: x.shape[0]], [1, 4, 6], [7]),
         (lambda xp, x: (x + xp.ones(19)) * (x * 2).shape[0], [1, 19], [18]),
         (lambda xp, x: x[20] + x[: x.size - 20], [21, 30], [20]),
+        (lambda xp, x: x.reshape(-1, 3, 11, 17), [561, 1122], [187]),
         (lambda xp, x: xp.max(x), [1, 3], [0]),
         (lambda xp, x: x[:1] * x[:1].shape[0], [1, 3], [0]),
     ],
@@ -425,3 +431,122 @@ def test_host_code_is_refused():
     axpy = axpy_for("local-task")
     with pytest.raises(NotImplementedError, match="code of the host's cannot be exported"):
         sw.export(lambda x: axpy(x, x, 3.0, 2, grid=x.size), N)
+
+
+def test_another_rank_is_refused_also_within_a_trace():
+    def body(x):
+        y = sw.squeeze(x)
+        return y.sum(axis=y.ndim - 2)
+
+    program, x = sw.export(body, sw.Spec(("n", 2, 3), sw.float32)), sw.asarray(numbers(1, 2, 3))
+    for call in (program, sw.fuse(program), sw.fuse(lambda x: program(x) + 1)):
+        with pytest.raises(ValueError, match=r"shape \(2, 3\), but had rank 3"):
+            call(x)
+
+
+@pytest.mark.parametrize("example", [sw.Spec((), sw.int64), np.int64(0)], ids=["array", "scalar"])
+def test_scalars_stay_values(example):
+    def advance(t):
+        t += 1
+        return t[()]
+
+    program, history = sw.export(advance, example), [sw.arange(1).sum()]
+    for _ in range(3):
+        history.append(program(history[-1]))
+    last = history[-1]
+    last += 1
+    assert [t.item() for t in history] == [0, 1, 2, 3]
+
+
+def test_arrays_of_rank_0_stay_arrays():
+    def advance(t):
+        t += 1
+        return t
+
+    program, t = sw.export(advance, sw.Spec((), sw.int64)), np.asarray(0)
+    result = program(t)
+    result += 1
+    assert t == 2
+
+
+def test_sizes_and_floats_pass_for_pythons_own():
+    def body(x, rate):
+        assert isinstance(x.shape[0], int)
+        assert isinstance(rate, float)
+        assert isinstance(1 / x.size, float)
+        assert not isinstance(x.sum(), int | float)
+        return x
+
+    assert sw.export(body, N, float)([2], 1.0).tolist() == [2]
+
+
+def choose(xp, flag, if_true, if_false):
+    return sw.cond(flag, if_true, if_false) if xp is sw else (if_true if flag else if_false)()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda xp, x: choose(xp, x.size > 0, x.max, x.sum),
+        lambda xp, x: choose(xp, x.size < 8, lambda: xp.pad(x, (0, 8 - x.size)), lambda: x[:8]),
+        lambda xp, x: choose(
+            xp, x.size % 2 == 0, lambda: x.reshape(-1, 2), lambda: x[1:].reshape(-1, 2)
+        ),
+    ],
+    ids=["empty", "pad or cut", "pairs"],
+)
+def test_only_the_chosen_branch_must_suit_the_sizes(body, tmp_path):
+    def scaled(xp, x):
+        return body(xp, x) * (x * 2).size + x[:20].size
+
+    sw.save(tmp_path / "f.stridewise", exported(scaled, N))
+    program = sw.load(tmp_path / "f.stridewise")
+    for n in (0, 1, 2, 7, 8, 9, 30):
+        check(program, scaled, numbers(n))
+
+
+def test_branches_of_other_dtypes_are_named():
+    with pytest.raises(TypeError, match="float32 of rank 1, but if_false returns bool"):
+        sw.export(lambda x: sw.cond(x.sum() > 0, lambda: x * 2, lambda: x > 0), N)
+
+
+def test_a_named_tuple_keeps_its_class():
+    class Span(collections.namedtuple("Span", "low high")):
+        __slots__ = ()
+
+        def width(self):
+            return self.high - self.low
+
+    assert sw.export(lambda span: span.width(), Span(N, N))(Span([1], [4])).tolist() == [3]
+
+
+def test_a_list_of_floats_is_not_cut_to_integers():
+    program = sw.export(lambda x: x + 1, sw.Spec("n", sw.int32))
+    assert program([1, 2]).tolist() == [2, 3]
+    assert program([]).tolist() == []
+    with pytest.raises(TypeError, match="cannot have the dtype float64"):
+        program([1.5])
+
+
+def test_what_the_body_moves_starts_anew_in_each_call():
+    bias = sw.zeros(1, sw.float32, device="local-sync")
+
+    def body(x):
+        moved = bias.to_device(x.device)
+        moved += x.sum()
+        return moved
+
+    program = sw.export(body, N, device="local-task")
+    assert [program([1]).item() for _ in range(3)] == [1, 1, 1]
+
+
+def test_no_placeholder_stays_in_a_cache():
+    @functools.cache
+    def table():
+        return (sw.arange(3, dtype=sw.float32),)
+
+    def body(x):
+        return x[:, None] + table()[0]
+
+    for call in (sw.export(body, N), sw.export(body, N), body):
+        assert call(sw.ones(1, sw.float32)).tolist() == [[1, 2, 3]]

@@ -174,6 +174,18 @@ std::vector<Result> RunKernel(const RunOptions& options, const ValueLoader& load
   return results;
 }
 
+// A program's sizes and floats become arrays of rank 0.
+Owned<sw_view> ToArray(const Result& result) {
+  const auto get = [&](auto getter) { return ValueAt(getter, result.list, result.index); };
+  const auto full = [](auto number) { return stridewise::Op("full", stridewise::MakeList(), number); };
+  switch (get(sw_list_kind)) {
+    case SW_KIND_VIEW: return ViewAt(result.list, result.index);
+    case SW_KIND_INT64: return full(get(sw_list_get_int64));
+    case SW_KIND_FLOAT64: return full(get(sw_list_get_float64));
+    default: throw UsageError("'" + result.name + "' is no array, so it cannot be saved");
+  }
+}
+
 void Save(const std::string& path, const std::vector<Result>& results) {
   const bool has_names = !Lower(path).ends_with(".npy");
   if (!has_names && results.size() != 1) {
@@ -181,12 +193,9 @@ void Save(const std::string& path, const std::vector<Result>& results) {
   }
   const Owned<sw_list> arrays = ListOf();
   for (const Result& result : results) {
-    if (ValueAt(sw_list_kind, result.list, result.index) != SW_KIND_VIEW) {
-      throw UsageError("'" + result.name + "' is no array, so it cannot be saved");
-    }
     Check(has_names ? sw_list_set_string(arrays, SW_APPEND, result.name.c_str())
                     : sw_list_set_object(arrays, SW_APPEND, nullptr));
-    Check(sw_list_set_object(arrays, SW_APPEND, ViewAt(result.list, result.index)));
+    Check(sw_list_set_object(arrays, SW_APPEND, ToArray(result)));
   }
   Check(sw_file_save(path.c_str(), arrays, nullptr, 0));
 }

@@ -140,4 +140,4 @@ def deliver(name: str, result: Array, out: Array | None, casting: str = "same_ki
 
 def is_empty(x: Array) -> bool:
     """The named sizes of an exported program count as positive."""
-    return any(isinstance(extent, int) and extent == 0 for extent in x.shape)
+    return any(type(extent) is int and extent == 0 for extent in x.shape)

@@ -70,7 +70,8 @@ class Conversions:
     def move(self, array: Array, device: Device) -> Array:
         """For an array that the recorded ops cannot have written."""
         moved: Array = self._tracer.paused(Array._to_device, array, device)
-        if (node := self._state.walk.known.get(id(array))) is not None:
+        node = self._state.walk.known.get(id(array))
+        if node is not None and not self._tracer.is_exporting():  # A program moves nothing again.
             return self._input(moved, Array._to_device, node.register, device)
         self._program.owned_bytes += array.nbytes
         return _core.astype(moved, moved.dtype)

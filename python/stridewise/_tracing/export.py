@@ -4,11 +4,13 @@ Nothing is replayed in Python afterwards, so the state that the body can reach i
 refuse what a program could not repeat.
 """
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
 from stridewise import _core
 from stridewise._tracing import places
+from stridewise._tracing.objects import LRU_CACHE, cached_objects
 from stridewise._tracing.trace import Trace
 
 type _Placeholders = tuple[_core.Array, ...]
@@ -18,6 +20,13 @@ type _Results = tuple[list[Any], list[str], str]
 def _describe_change(change: places.Change) -> str:
     names = [value for value in change.values[:1] if type(value) is str]
     return repr(names[0]) if names else f"a {type(change.target).__name__}"
+
+
+def _holds_placeholder(values: list[object], depth: int = 4) -> bool:
+    if any(type(value) is _core.Array and value._is_placeholder for value in values):
+        return True
+    inner = (value for value in values if not callable(value))
+    return depth > 0 and _holds_placeholder(gc.get_referents(*inner), depth - 1)
 
 
 class Export(Trace):
@@ -45,6 +54,7 @@ class Export(Trace):
             finally:
                 self._arithmetic.close()
                 self._state.restore()
+                self._clear_caches()
 
         try:
             return self._tracer.export(self, record, self._name, device, parameters)
@@ -52,6 +62,12 @@ class Export(Trace):
             if "mixes the devices" in str(error):
                 error.add_note(f"It is being exported for {device.name}; export takes a device.")
             raise
+
+    def _clear_caches(self) -> None:
+        """A placeholder that `functools.cache` has kept will never have values."""
+        for node in self._state.walk.known.values():
+            if type(node.value) is LRU_CACHE and _holds_placeholder(cached_objects(node.value)):
+                node.value.cache_clear()
 
     def _refuse_effects(self, changes: list[places.Change]) -> None:
         if changes:

@@ -34,14 +34,14 @@ _TRANSPARENT = (object, types.SimpleNamespace, types.CellType, *PARTS)
 # With one of these, code reads a C object's state without a call that the monitor would see.
 _SILENT_READS = ("__next__", "__iter__", "__getitem__", "__float__")
 _IMMUTABLE = (str, bytes, int, float, types.GenericAlias, types.UnionType)
-_LRU_CACHE = type(functools.cache(len))
+LRU_CACHE = type(functools.cache(len))
 
 
 def _underlying(proxy: object) -> Any:
     return gc.get_referents(proxy)[0]
 
 
-def _cached_objects(cache: Any) -> list[object]:
+def cached_objects(cache: Any) -> list[object]:
     """What functools.cache holds, but for immutable values, on which nothing can depend."""
     held = [item for item in gc.get_referents(cache) if item is not vars(cache)]
     # A bounded cache refers to its results itself, and then to its table. Others have only that.
@@ -196,8 +196,8 @@ class Objects:
         base = kinds.native_base(kind)
         is_bound = base in (types.BuiltinMethodType, types.MethodWrapperType)
         program.guard("equal" if is_bound else "is", node.register, value)
-        if base is _LRU_CACHE:
-            self._walk.follow_call(node, _cached_objects)
+        if base is LRU_CACHE:
+            self._walk.follow_call(node, cached_objects)
             self._walk.constant(value.__wrapped__)
         elif base in (operator.attrgetter, operator.methodcaller):
             self._walk.later(self._attributes.open_all)
