@@ -1,10 +1,9 @@
 """Loops and choices: plain Python outside a trace, and regions of the program within one."""
 
-import contextlib
 import functools
 import operator
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from stridewise import _core, _structures
@@ -36,12 +35,13 @@ class _Choices(threading.local):
     settled: list[_Types] | None = None
     met = 0
 
-    @contextlib.contextmanager
-    def starting(self, settled: list[_Types] | None) -> Iterator[None]:
+    def call_with[R](
+        self, settled: list[_Types] | None, function: Callable[..., R], *args: Any
+    ) -> R:
         outer = self.settled, self.met
         self.settled, self.met = settled, 0
         try:
-            yield
+            return function(*args)
         finally:
             self.settled, self.met = outer
 
@@ -218,11 +218,11 @@ def _record_loop(
 
     while True:
         try:
-            with _choices.starting(None):  # Its choices see other types in each try.
-                if bounds:
-                    results = _core._record_fori_loop(bounds, record_body, state.arrays)
-                else:
-                    results = _core._record_while_loop(record_test, record_body, state.arrays)
+            # Its choices see other types in each try, so they start afresh.
+            record = _core._record_fori_loop if bounds else _core._record_while_loop
+            results = _choices.call_with(
+                None, record, bounds or record_test, record_body, state.arrays
+            )
             return state.holding(_with_roles(results, returned_roles))
         except _RetypeError as error:
             state.retype(error.types)
@@ -272,8 +272,7 @@ def fori_loop[S](
 
 def _record_cond(flag: Array, if_true: Callable[[], object], if_false: Callable[[], object]) -> Any:
     if _choices.settled is None:
-        with _choices.starting([]):
-            return _record_cond(flag, if_true, if_false)
+        return _choices.call_with([], _record_cond, flag, if_true, if_false)
     position = _choices.met
     _choices.met += 1
     if position == len(_choices.settled):

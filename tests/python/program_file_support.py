@@ -39,6 +39,7 @@ FROM_C = {
         instruction("expect_equal", a="n", b={"size": "n"}),
         instruction("view.broadcast", "b", x="t", numbers=[2, 2, "n"]),
         instruction("allocate", "new", shape=[2, 2, "n"], dtype={"dtype": "float32"}),
+        instruction("expect_disjoint", a="new", b="x"),
         instruction("assign", "written", x="b") | {"destinations": ["new"]},
         instruction("view.reshape", "flat", x="new", numbers=[-1]),
         instruction("number", "zero", "size", x=0),

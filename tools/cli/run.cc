@@ -177,7 +177,9 @@ std::vector<Result> RunKernel(const RunOptions& options, const ValueLoader& load
 // A program's sizes and floats become arrays of rank 0.
 Owned<sw_view> ToArray(const Result& result) {
   const auto get = [&](auto getter) { return ValueAt(getter, result.list, result.index); };
-  const auto full = [](auto number) { return stridewise::Op("full", stridewise::MakeList(), number); };
+  const auto full = [](auto number) {
+    return stridewise::Op("full", stridewise::MakeList(), number);
+  };
   switch (get(sw_list_kind)) {
     case SW_KIND_VIEW: return ViewAt(result.list, result.index);
     case SW_KIND_INT64: return full(get(sw_list_get_int64));
