@@ -4,6 +4,19 @@
 #include "core/device/driver.h"
 
 namespace sw::abi {
+namespace {
+
+// It is kept out of line, since every entry point would pay for the frame that its messages need.
+[[gnu::noinline]] Object& CheckObject(const void* handle, const char* name, sw_kind kind) {
+  Object& object = GetObject(handle, name);
+  if (object.kind() != kind) {
+    Fail(SW_WRONG_TYPE, "'", name, "' is ", DescribeKind(object.kind()), ", not ",
+         DescribeKind(kind));
+  }
+  return object;
+}
+
+}  // namespace
 
 void CheckData(const void* data, uint64_t size, const char* name) {
   if (data == nullptr && size > 0) Fail(SW_INVALID_ARGUMENT, "'", name, "' is null");
@@ -32,12 +45,10 @@ Object& GetObject(const void* handle, const char* name) {
 }
 
 Object& GetObject(const void* handle, const char* name, sw_kind kind) {
-  Object& object = GetObject(handle, name);
-  if (object.kind() != kind) {
-    Fail(SW_WRONG_TYPE, "'", name, "' is ", DescribeKind(object.kind()), ", not ",
-         DescribeKind(kind));
-  }
-  return object;
+  Object* object = FromHandle(handle);
+  const bool is_fine =
+      !MayValidate() && object != nullptr && object->is_genuine() && object->kind() == kind;
+  return is_fine ? *object : CheckObject(handle, name, kind);
 }
 
 Device& GetDeviceOrDefault(const sw_device* device) {

@@ -41,10 +41,11 @@ sw_status* sw_view_create(sw_buffer* buffer, sw_dtype dtype, int32_t rank, const
   return Produce(out_view, [&] {
     CheckFlags(flags, SW_FLAG_READ_ONLY);
     const DType type = CheckedDType(dtype);
-    Layout layout = GetRowMajor(type, rank, shape);
-    if (strides != nullptr) layout.strides = GetDims(rank, strides, "strides");
     return View::Create(Ref<Buffer>::Retain(&Get<Buffer>(buffer, "buffer")), type,
-                        std::move(layout), byte_offset, flags != 0);
+                        strides == nullptr ? GetRowMajor(type, rank, shape)
+                                           : Layout{GetDims(rank, shape, "shape"),
+                                                    GetDims(rank, strides, "strides")},
+                        byte_offset, flags != 0);
   });
 }
 

@@ -2,6 +2,7 @@
 
 import operator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,37 @@ def eager_add(arena: Arena) -> Times:
             x = contestant.upload(random_vector(16)) + 0.0
             jobs[name] = contestant.timed(partial(operator.add, x, x))
     return median_times(jobs, arena.rounds, CALLS_IN_ROW)
+
+
+def relax(x: Any) -> None:
+    for i in range(1, 3):
+        for j in range(1, 3):
+            x[i, j] = 0.25 * (x[i - 1, j] + x[i + 1, j] + x[i, j - 1] + x[i, j + 1])
+
+
+SMALL_CALLS: dict[str, Function] = {
+    "x + x, of 16 elements": lambda x: x + x,
+    "x[1:3]": lambda x: x[1:3],
+    "x[i, j]": lambda x: x[1, 2],
+    "x[i, j] = 0.5": lambda x: operator.setitem(x, (1, 2), 0.5),
+    "a loop over 4 elements": relax,
+}
+
+
+def small_calls(arena: Arena) -> Table:
+    """On the CPU devices, where a NumPy program's small steps run."""
+    arrays: dict[str, Any] = {
+        device.name: sw.ones((4, 4), device=device)
+        for device in arena.devices
+        if device.properties["host_memory"]
+    }
+    ours = list(arrays)
+    arrays["NumPy"] = np.ones((4, 4))
+    table = Table("small calls, against NumPy")
+    for row, call in SMALL_CALLS.items():
+        jobs = {name: Job(partial(call, x), no_wait) for name, x in arrays.items()}
+        table.put_race(row, median_times(jobs, arena.rounds, CALLS_IN_ROW), ours, ["NumPy"])
+    return table
 
 
 def dlpack_import(arena: Arena) -> Times:
@@ -63,11 +95,12 @@ def transfers(arena: Arena) -> dict[str, Times]:
 
 
 def measure(arena: Arena) -> list[Table]:
-    """an eager add of 16 elements, a DLPack import and transfers, against PyTorch"""
+    """small calls, a DLPack import and transfers, against PyTorch and NumPy"""
     rows = {"eager add of 16 elements": eager_add(arena)} | transfers(arena)
     if sw.Device() in arena.devices and not arena.gpu:
         rows["DLPack import"] = dlpack_import(arena)
     table = Table("overheads, against PyTorch")
     for row, times in rows.items():
         table.put_race(row, times, arena.ours, ["PyTorch"])
-    return [table]
+    has_cpu = any(device.properties["host_memory"] for device in arena.devices)
+    return [table, small_calls(arena)] if has_cpu else [table]

@@ -22,6 +22,7 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   NB_DOMAIN stridewise
   bindings/arguments.cc
   bindings/array.cc
+  bindings/array_likes.cc
   bindings/asarray.cc
   bindings/buffer.cc
   bindings/buffer_protocol.cc
@@ -36,6 +37,7 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/elements.cc
   bindings/file.cc
   bindings/fuse.cc
+  bindings/host_scalars.cc
   bindings/indexing.cc
   bindings/kernel.cc
   bindings/list.cc

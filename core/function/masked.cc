@@ -217,7 +217,8 @@ Masks::Choice Masks::Choose(View& x, View& mask, size_t axis) {
 }
 
 Ref<View> Masks::Put(View& x, Choice choice, View& values) {
-  const Ref<View> whole = Whole(values, choice);
+  Ref<View> whole = Whole(values, choice);
+  if (whole->dtype() != x.dtype()) whole = Apply(trace_, "astype", {whole, x.dtype()});
   return Apply(trace_, "where", {choice.mask, whole, Shared(x)}, Shared(x));
 }
 

@@ -38,6 +38,25 @@ HostAccess AccessForReading(Allocation& source) {
   return is_busy ? HostAccess() : HostAccess(source);
 }
 
+// Calls `copy` with the memory's address if there is nothing to wait for or to report, as is usual
+// on a CPU. That takes the device's lock once, and so is for a few bytes only.
+template <typename Copy>
+bool TryCopyAtOnce(Allocation& memory, uint64_t length, const Copy& copy) {
+  constexpr uint64_t kMostBytes = 256;
+  Device& device = memory.device();
+  if (length > kMostBytes || !device.traits().synchronous || timeline::IsOn()) return false;
+  device.CheckUsable();
+  const std::scoped_lock lock(device.mutex());
+  device.default_stream().wrapped_uses().PassTo(memory);
+  std::byte* address = memory.host_address();
+  const Allocation::History& history = memory.history();
+  if (address == nullptr || !history.uses.empty() || history.failure || !memory.is_settled()) {
+    return false;
+  }
+  copy(address);
+  return true;
+}
+
 Ticket EnqueueCopy(Stream& stream, Allocation& source, uint64_t source_offset, Allocation& target,
                    uint64_t target_offset, uint64_t length, const char* name) {
   Command command = Command::Copy(source, source_offset, target, target_offset, length);
@@ -147,21 +166,24 @@ Ref<Queue> TransferQueue(Device& device) {
 
 void ReadBuffer(Buffer& buffer, uint64_t offset, void* data, uint64_t length) {
   buffer.CheckAccess(offset, length, SW_ACCESS_READ);
-  if (length == 0) return;
-  const timeline::Span span = TransferSpan(kToHost, buffer.device(), length);
   Allocation& source = buffer.allocation();
+  const auto copy = [&](const std::byte* address) { std::memmove(data, address + offset, length); };
+  if (length == 0 || TryCopyAtOnce(source, length, copy)) return;
+  const timeline::Span span = TransferSpan(kToHost, buffer.device(), length);
   const HostAccess host = AccessForReading(source);
   if (!host) {
     ReadStaged(source, offset, static_cast<std::byte*>(data), length);
     return;
   }
   source.WaitForHost(SW_ACCESS_READ);
-  std::memmove(data, host.address() + offset, length);
+  copy(host.address());
 }
 
 void WriteBuffer(Buffer& buffer, uint64_t offset, const void* data, uint64_t length) {
   buffer.CheckAccess(offset, length, SW_ACCESS_WRITE);
-  if (length > 0) WriteOn(nullptr, buffer, offset, data, length);
+  const auto copy = [&](std::byte* address) { std::memmove(address + offset, data, length); };
+  if (length == 0 || TryCopyAtOnce(buffer.allocation(), length, copy)) return;
+  WriteOn(nullptr, buffer, offset, data, length);
 }
 
 void CopyBuffer(const Queue* queue, Buffer& source, uint64_t source_offset, Buffer& target,

@@ -69,13 +69,18 @@ Selection Choose(const OpCall& call, bool writes) {
   return selection;
 }
 
-// The third argument, for writing to `rank` axes of the first. It may have further ones of
-// extent 1.
+// The third argument in the dtype of the first, cast as by astype, for writing to `rank` of its
+// axes. It may have further ones of extent 1.
 Tensor ValuesFor(const OpCall& call, size_t rank) {
+  Graph& graph = call.graph;
   const DType dtype = call.tensor(0).dtype;
-  CheckAssignable(call.graph, dtype, call.operand(2));
-  const auto* given = std::get_if<Tensor>(&call.operand(2));
-  Tensor values = given != nullptr ? *given : Materialize(call.graph, call.operand(2), dtype);
+  const std::array operands = {call.operand(0), call.operand(2)};
+  const auto* given = std::get_if<Tensor>(&operands[1]);
+  Tensor values = given != nullptr
+                      ? *given
+                      : Materialize(graph, operands[1], ResultType(operands, graph.device()));
+  CheckConvertible(values.dtype, dtype);
+  values = Converted(graph, values, dtype);
   while (values.layout.rank() > rank && values.shape()[0] == 1) {
     values.layout.shape.erase(values.layout.shape.begin());
     values.layout.strides.erase(values.layout.strides.begin());
@@ -155,6 +160,7 @@ Tensor Take(const OpCall& call) {
 }
 
 Tensor IndexAdd(const OpCall& call) {
+  CheckAssignable(call.graph, call.tensor(0).dtype, call.operand(2));
   const Selection selection =
       ChooseAlong(call, call.tensor(0), call.option<int64_t>(3).value_or(0), /*writes=*/true);
   selection.Add(ValuesFor(call, selection.Shape().size()));

@@ -25,6 +25,13 @@ void MarkKeywordOnly(std::vector<Parameter>& parameters) {
   }
 }
 
+// A same_kind cast, as NumPy defines it, never goes down in this order.
+int KindOrder(DType dtype) {
+  if (dtype == DType::kBool) return 0;
+  if (IsInteger(dtype)) return IsUnsigned(dtype) ? 1 : 2;
+  return IsComplex(dtype) ? 4 : 3;
+}
+
 void RefuseFloat8(DType dtype) {
   if (IsFloat8(dtype)) {
     Fail(SW_WRONG_TYPE, Name(dtype), " only stores numbers; compute in another dtype, such as ",
@@ -155,9 +162,11 @@ std::optional<Dims> IntegersIn(const Slot& slot) {
 
 void CheckAssignable(const Graph& graph, DType destination, const Operand& result) {
   const std::array operands = {result, Operand(Tensor{.dtype = destination})};
-  if (ResultType(operands, graph.device()) != destination) {
-    Fail(SW_WRONG_TYPE, "writing ", Name(ResultType({&result, 1}, graph.device())), " to ",
-         Name(destination), " could lose information; convert it with astype");
+  const auto* tensor = std::get_if<Tensor>(&result);
+  const DType source = tensor != nullptr ? tensor->dtype : ResultType(operands, graph.device());
+  if (KindOrder(source) > KindOrder(destination)) {
+    Fail(SW_WRONG_TYPE, "writing ", Name(source), " to ", Name(destination),
+         " could lose information, and is no same_kind cast; convert it with astype");
   }
 }
 

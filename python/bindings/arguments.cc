@@ -25,6 +25,13 @@ bool IsInteger(nb::handle value) {
   return !IsSequence(value) || nb::getattr(value, "ndim", nb::none()).equal(nb::int_(0));
 }
 
+// The core knows dtypes by their names alone. To isdtype, a word such as "float" is a kind.
+std::optional<sw_dtype> DTypeSpelledBy(const Op& op, nb::handle value) {
+  const bool may_spell =
+      nb::isinstance<nb::str>(value) && op.info.name != std::string_view("isdtype");
+  return may_spell ? MatchNumpySpelling(ToUtf8(value)) : std::nullopt;
+}
+
 // Whether it has a default other than None.
 bool HasOwnDefault(const sw_parameter_info& parameter) {
   return parameter.default_value != nullptr && parameter.default_value != std::string_view("None");
@@ -175,8 +182,7 @@ void Arguments::AppendOperand(sw_list* list, nb::handle value) {
     const nb::object scalar = ImportBuffer(value, TargetDevice(), SW_DLPACK_COPY_ALWAYS);
     Check(sw_list_set_object(list, SW_APPEND, Unwrap(scalar).view()));
   } else if (!SetNumber(list, SW_APPEND, value)) {
-    Refuse(value, parameter_->type == SW_PARAMETER_ARRAY ? "an Array (see asarray)"
-                                                         : "a number or an Array (see asarray)");
+    Refuse(value, parameter_->type == SW_PARAMETER_ARRAY ? "an array" : "a number or an array");
   }
 }
 
@@ -184,7 +190,7 @@ nb::object Arguments::Placed(nb::handle scalar) const {
   const Array& array = Unwrap(scalar);
   if (array.is_placeholder()) return nb::borrow(scalar);
   if (const Tracer* tracer = Tracer::Current(); tracer != nullptr && tracer->IsConstant(array)) {
-    return Retyped(AdaptedTo(array, scalar), array.dtype());
+    return Retyped(AsNumber(scalar), array.dtype());
   }
   sw_device* target = TargetDevice();
   if (target == nullptr && Tracer::Current() != nullptr) target = Tracer::Current()->device();
@@ -197,7 +203,7 @@ nb::object Arguments::Placed(nb::handle scalar) const {
 }
 
 void Arguments::AppendArray(sw_list* list, nb::handle value) {
-  if (MatchArray(value) == nullptr) Refuse(value, "made of Arrays (see asarray)");
+  if (MatchArray(value) == nullptr) Refuse(value, "made of arrays");
   AppendOperand(list, value);
 }
 
@@ -214,6 +220,8 @@ void Arguments::AppendAny(sw_list* list, nb::handle value) {
     AppendList(list, value, &Arguments::AppendAny, "a sequence");
   } else if (IsOperand(value)) {
     AppendOperand(list, value);
+  } else if (const std::optional<sw_dtype> dtype = DTypeSpelledBy(op_, value)) {
+    Check(sw_list_set_dtype(list, SW_APPEND, *dtype));
   } else if (!SetValue(list, SW_APPEND, value)) {
     Refuse(value, "made of Arrays, dtypes, numbers and strings");
   }

@@ -65,22 +65,57 @@ nb::object TransposeMatrices(const Array& self) {
   return Transpose(self, axes.data());
 }
 
-// The memory from the first element on, as another row-major array.
-nb::object Alias(const Array& self, nb::handle dtype, nb::handle shape) {
+// The memory from the first element on, as another array. Without strides it is row-major.
+nb::object Alias(const Array& self, nb::handle dtype, nb::handle shape, nb::handle strides,
+                 bool read_only) {
   sw_view_info info{sizeof info};
   Check(sw_view_describe(self.view(), &info));
   if (info.buffer == nullptr) Raise(PyExc_RuntimeError, "a placeholder has no values to read");
   const std::vector<int64_t> extents = ToIntegers(shape);
+  const std::vector<int64_t> steps = strides.is_none() ? extents : ToIntegers(strides);
+  if (steps.size() != extents.size()) Raise(PyExc_ValueError, "each axis needs one stride");
   Handle<sw_view> view;
   Check(sw_view_create(info.buffer, ToDType(dtype), static_cast<int32_t>(extents.size()),
-                       extents.data(), nullptr, info.byte_offset, info.flags & SW_FLAG_READ_ONLY,
-                       view.out()));
+                       extents.data(), strides.is_none() ? nullptr : steps.data(), info.byte_offset,
+                       read_only || self.is_read_only() ? SW_FLAG_READ_ONLY : 0, view.out()));
   return WrapView(std::move(view));
+}
+
+void BecomeLike(Array& self, const Array& other) {
+  Handle<sw_view> view;
+  sw_retain(*view.out() = other.view());
+  self.Become(std::move(view));
+}
+
+template <typename... Arguments>
+nb::object NewArray(Arguments&&... arguments) {
+  nb::object array = nb::inst_alloc(array_type);
+  new (nb::inst_ptr<Array>(array)) Array(std::forward<Arguments>(arguments)...);
+  nb::inst_mark_ready(array);
+  return array;
 }
 
 }  // namespace
 
 Array::Array(Handle<sw_view> view) { Become(std::move(view)); }
+
+Array::Array(sw_device* device, sw_dtype dtype, const Element& value)
+    : value_(value), on_host_(true), role_(Role::kScalar) {
+  info_.device = device;
+  info_.dtype = dtype;
+}
+
+sw_view* Array::MakeView() const {
+  const Tracer::Pause pause;
+  Handle<sw_view> view;
+  Check(sw_view_from_host(device(), dtype(), 0, nullptr, value_.data(), ItemSize(dtype()),
+                          view.out()));
+  // An allocation may run deleters, and so let another thread come first.
+  if (view_.get() != nullptr) return view_.get();
+  Check(sw_view_describe(view.get(), &info_));
+  view_ = std::move(view);
+  return view_.get();
+}
 
 Array::~Array() {
   if (is_placeholder()) Tracer::ForgetPlaceholder(*this);
@@ -124,15 +159,17 @@ bool Array::HasSignature(nb::handle signature, bool compares_strides) const {
 }
 
 nb::object WrapView(Handle<sw_view> view, Role role) {
-  nb::object array = nb::inst_alloc(array_type);
-  new (nb::inst_ptr<Array>(array)) Array(std::move(view));
-  nb::inst_mark_ready(array);
+  nb::object array = NewArray(std::move(view));
   Array& made = Unwrap(array);
   made.set_role(made.is_size() || made.is_number() ? Role::kPlacelessScalar : role);
   if (made.is_placeholder() && Tracer::Current() != nullptr) {
     Tracer::Current()->AddPlaceholder(array);
   }
   return array;
+}
+
+nb::object WrapElement(sw_device* device, sw_dtype dtype, const Element& value) {
+  return NewArray(device, dtype, value);
 }
 
 const Array* MatchArray(nb::handle value) {
@@ -149,7 +186,8 @@ nb::object MoveToDevice(nb::handle array, sw_device* device) {
     }
   }
   Handle<sw_view> view;
-  Check(WithoutGil([&] { return sw_view_to_device(source.view(), device, view.out()); }));
+  sw_view* original = source.view();
+  Check(WithoutGil([&] { return sw_view_to_device(original, device, view.out()); }));
   return WrapView(std::move(view), source.is_scalar() ? Role::kScalar : Role::kArray);
 }
 
@@ -157,6 +195,7 @@ nb::class_<Array> BindArray(nb::module_& module) {
   std::vector<PyType_Slot> slots = ConstructorSlots();
   AddOperatorSlots(slots);
   AddIndexingSlots(slots);
+  AddElementSlots(slots);
   AddBufferSlots(slots);
   static std::array members = {PyGetSetDef{.name = "__class__", .get = ApparentClass},
                                PyGetSetDef{}};
@@ -182,7 +221,10 @@ nb::class_<Array> BindArray(nb::module_& module) {
       .def("_size_text", SizeText)
       .def_prop_ro("_role", [](const Array& self) { return static_cast<int>(self.role()); })
       .def("_signature", &Array::Signature)
-      .def("_alias", Alias)
+      .def_prop_ro("_is_read_only", &Array::is_read_only)
+      .def("_alias", Alias, nb::arg("dtype"), nb::arg("shape"), nb::arg("strides") = nb::none(),
+           nb::arg("read_only") = false)
+      .def("_become", BecomeLike)
       .def(
           "_to_device",
           [](nb::handle_t<Array> self, nb::handle device) {

@@ -24,18 +24,29 @@ enum class Role : uint8_t {
   kWeakScalar,
 };
 
+// The bytes of one element of any dtype.
+using Element = std::array<char, 16>;
+
 class Array {
  public:
   explicit Array(Handle<sw_view> view);
+  // A scalar on a device with host memory. It holds its value itself until a view is asked for.
+  Array(sw_device* device, sw_dtype dtype, const Element& value);
   Array(const Array&) = delete;
   Array& operator=(const Array&) = delete;
   ~Array();
 
-  // Gives a placeholder the values that it stood for.
+  // Gives a placeholder the values that it stood for, or an array another shape.
   void Become(Handle<sw_view> view);
 
   // For reading the array. What is recorded in a trace takes OperandOf(array) instead.
-  sw_view* view() const { return view_.get(); }
+  // It needs the GIL.
+  sw_view* view() const { return view_.get() != nullptr ? view_.get() : MakeView(); }
+  // Null once there is a view, through which the value may change.
+  const Element* held_value() const { return view_.get() == nullptr ? &value_ : nullptr; }
+  // These two are for an array that has a view.
+  sw_buffer* buffer() const { return info_.buffer; }
+  uint64_t byte_offset() const { return info_.byte_offset; }
   sw_device* device() const { return info_.device; }
   sw_dtype dtype() const { return info_.dtype; }
   int32_t rank() const { return info_.rank; }
@@ -45,7 +56,7 @@ class Array {
   int64_t size() const { return size_; }
   bool has_unknown_extent() const { return size_ == SW_UNKNOWN_EXTENT; }
   bool on_host() const { return on_host_; }
-  bool is_placeholder() const { return info_.buffer == nullptr; }
+  bool is_placeholder() const { return info_.buffer == nullptr && view_.get() != nullptr; }
   bool is_read_only() const { return (info_.flags & SW_FLAG_READ_ONLY) != 0; }
   // Whether it stands for a Python float in a trace.
   bool is_number() const { return (info_.flags & SW_VIEW_FLAG_FLOAT) != 0; }
@@ -64,14 +75,18 @@ class Array {
  private:
   std::array<int64_t, 4> SignatureHeader() const;
 
-  Handle<sw_view> view_;
-  sw_view_info info_{sizeof(sw_view_info)};
+  sw_view* MakeView() const;
+
+  mutable Handle<sw_view> view_;
+  mutable sw_view_info info_{sizeof(sw_view_info)};
+  Element value_{};
   int64_t size_ = 1;
   bool on_host_ = false;
   Role role_ = Role::kArray;
 };
 
 nb::object WrapView(Handle<sw_view> view, Role role = Role::kArray);
+nb::object WrapElement(sw_device* device, sw_dtype dtype, const Element& value);
 // Null if the object is not an Array.
 const Array* MatchArray(nb::handle value);
 // For an object that is known to be one.

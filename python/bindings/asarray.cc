@@ -11,6 +11,8 @@
 #include "python/bindings/device.h"
 #include "python/bindings/dlpack.h"
 #include "python/bindings/dtype.h"
+#include "python/bindings/host_scalars.h"
+#include "python/bindings/list.h"
 #include "python/bindings/sequence.h"
 #include "python/bindings/tracer.h"
 
@@ -87,6 +89,7 @@ nb::object Stack(nb::handle sequence, Request request) {
   if (request.depth == SW_MAX_RANK) {
     Raise(PyExc_ValueError, "sequences nest past rank %d", SW_MAX_RANK);
   }
+  if (nb::object joined = JoinHostScalars(sequence, request.dtype, request.device)) return joined;
   // Arrays move only to a device that the caller has named.
   sw_device* device = request.device != nullptr ? request.device : DeviceWithin(sequence, 0);
   nb::list items;
@@ -130,8 +133,24 @@ nb::object ConvertNumbers(nb::handle value, const Request& request) {
   return array;
 }
 
+bool LendsMemory(nb::handle value) { return HasBuffer(value) || nb::hasattr(value, "__dlpack__"); }
+
+// For an object whose only protocol is __array__.
+nb::object ConvertThroughNumpy(nb::handle value, const Request& request) {
+  const nb::object method = value.attr("__array__");
+  const nb::object array = request.copy == false ? method(nb::arg("copy") = false) : method();
+  if (!LendsMemory(array)) {
+    Raise(PyExc_TypeError, "the __array__ of %S gave no array", nb::inst_name(value).ptr());
+  }
+  return Convert(array, request);
+}
+
 nb::object Convert(nb::handle value, Request request) {
-  if (!HasBuffer(value) && !nb::hasattr(value, "__dlpack__")) return ConvertNumbers(value, request);
+  if (IsPlainNumber(value) || IsTracedNumber(value)) return ConvertNumbers(value, request);
+  if (!LendsMemory(value)) {
+    return nb::hasattr(value, "__array__") ? ConvertThroughNumpy(value, request)
+                                           : ConvertNumbers(value, request);
+  }
   auto [wanted, target, copy, depth] = request;
   const Array* array = MatchArray(value);
   if (array != nullptr && array->is_scalar() && copy != false && depth == 0) {
@@ -160,14 +179,34 @@ nb::object AsArray(nb::handle value, nb::handle dtype, nb::handle device,
 
 }  // namespace
 
-nb::object ToArray(nb::handle value, sw_device* device) {
+bool IsArrayLike(nb::handle value) {
+  if (IsOperand(value) || value.is_none() || value.is_type()) return false;
+  if (PyUnicode_Check(value.ptr()) || PyBytes_Check(value.ptr())) return false;
+  return PySequence_Check(value.ptr()) != 0 || LendsMemory(value) ||
+         nb::hasattr(value, "__array__");
+}
+
+nb::object SharedArray(nb::handle value, sw_device* device) {
+  return Convert(value, {.device = device, .copy = false});
+}
+
+nb::object ToArray(nb::handle value, sw_device* device, std::optional<sw_dtype> dtype) {
   // The caller uses it at once, so a trace need not follow later changes of shared memory.
   const bool copies = Tracer::Current() != nullptr && MatchArray(value) == nullptr;
-  return Convert(value, {.device = device, .copy = copies ? std::optional(true) : std::nullopt});
+  return Convert(
+      value,
+      {.dtype = dtype, .device = device, .copy = copies ? std::optional(true) : std::nullopt});
 }
 
 void BindAsArray(nb::module_& module) {
   using nb::arg;
+  module.def("_scalar", [](nb::handle number, nb::handle dtype) {
+    const Tracer* tracer = Tracer::Current();
+    const Array* array = MatchArray(number);
+    const Tracer::Pause pause(tracer != nullptr && !IsTracedNumber(number) &&
+                              (array == nullptr || tracer->IsConstant(*array)));
+    return Retyped(number, ToDType(dtype));
+  });
   module.def("_asarray", AsArray, arg("obj").none(), arg("dtype").none(), arg("device").none(),
              arg("copy").none());
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "python/bindings/arguments.h"
+#include "python/bindings/array_likes.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/tracer.h"
@@ -45,6 +46,8 @@ Op DescribeOp(const char* name) {
   });
   op.takes_integers_as_floats = op.takes_only_operands && name != std::string_view("pow") &&
                                 name != std::string_view("ldexp");
+  op.is_in_place =
+      !op.takes_out() && op.has_one_array() && !std::string_view(name).starts_with("empty");
   return op;
 }
 
@@ -82,10 +85,6 @@ nb::object WithRole(nb::object result, const Op& op, std::span<PyObject* const> 
 }
 
 nb::object Invoke(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
-  if (out.is_valid() && MatchArray(out) == nullptr) {
-    Raise(PyExc_TypeError, "%s: out must be an Array, not %S", op.info.name,
-          nb::inst_name(out).ptr());
-  }
   const Arguments converted(op, arguments, out);
   const ScratchList outputs;
   if (!out.is_valid()) {
@@ -140,9 +139,7 @@ nb::object InvokeOrRecord(const Op& op, std::span<PyObject* const> arguments, nb
   Tracer* tracer = Tracer::Current();
   if (tracer == nullptr) return Invoke(op, arguments, out);
   const bool runs_at_once = RunsAtOnce(*tracer, op, arguments, out);
-  const bool is_in_place =
-      !op.takes_out() && op.has_one_array() && !std::string_view(op.info.name).starts_with("empty");
-  if (runs_at_once && (out.is_valid() || is_in_place)) {
+  if (runs_at_once && (out.is_valid() || op.is_in_place)) {
     tracer->trace().attr("regions").attr("note_write_elsewhere")();
   }
   const Tracer::Pause pause(runs_at_once);
@@ -185,32 +182,30 @@ nb::object Retyped(nb::handle value, sw_dtype dtype) {
   return result;
 }
 
-nb::object AdaptedTo(const Array& target, nb::handle value) {
+nb::object AsNumber(nb::handle value) {
   const Array* array = MatchArray(value);
   if (array == nullptr) {
-    if (IsPlainNumber(value)) return nb::borrow(value);
     if (IsTracedNumber(value)) return value.attr("_without_dtype")();
     return IsNumpyScalar(value) ? value.attr("item")() : nb::borrow(value);
   }
-  if (!array->is_placeless() || array->is_size()) return nb::borrow(value);
-  if (IsWeak(value.ptr())) {
-    const bool fits = NumberFits(*array, target.dtype());
-    return fits ? Retyped(value, target.dtype()) : nb::borrow(value);
-  }
   const Tracer* tracer = Tracer::Current();
-  if (tracer == nullptr || tracer->IsConstant(*array)) {
-    const Tracer::Pause pause;
-    return value.attr("item")();
+  const bool is_known =
+      !array->is_placeholder() && (tracer == nullptr || tracer->IsConstant(*array));
+  if (!array->is_placeless() || !is_known) return nb::borrow(value);
+  const Tracer::Pause pause;
+  return value.attr("item")();
+}
+
+std::optional<sw_dtype> OwnDTypeOfScalar(nb::handle value) {
+  if (const Array* array = MatchArray(value)) {
+    return array->is_placeless() ? std::optional(array->dtype()) : std::nullopt;
   }
-  // Its value is not known yet, so the cast is recorded.
-  const bool loses_nothing =
-      IsComplex(target.dtype()) || (IsInexact(target.dtype()) && !IsComplex(array->dtype()));
-  if (!loses_nothing) return nb::borrow(value);
-  return Retyped(array->is_placeholder() ? nb::borrow(value) : MoveToDevice(value, target.device()),
-                 target.dtype());
+  if (IsPlainNumber(value) || !IsNumpyScalar(value)) return std::nullopt;
+  return ToDType(value.attr("dtype"));
 }
 
 nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
+  if (HasArrayLikes(op, arguments, out)) return CallWithArrayLikes(op, arguments, out);
   if (std::ranges::none_of(arguments, IsWeak)) return InvokeOrRecord(op, arguments, out);
   const std::vector<nb::object> cast = WithWeakScalarsCast(op, arguments);
   std::vector<PyObject*> pointers(cast.size());

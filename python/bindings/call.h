@@ -2,6 +2,7 @@
 #ifndef STRIDEWISE_PYTHON_BINDINGS_CALL_H_
 #define STRIDEWISE_PYTHON_BINDINGS_CALL_H_
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct Op {
   std::vector<sw_parameter_info> parameters;
   RankZero rank_zero = RankZero::kScalar;
   bool takes_only_operands = false;
+  bool is_in_place = false;  // It writes to its first argument.
   // Whether, beside an array of floats, an integer gives the bits that the same float gives.
   bool takes_integers_as_floats = false;
 
@@ -46,9 +48,11 @@ nb::object Detached(nb::handle array);
 nb::object WithOwnDType(nb::handle array);
 // Records a placeless scalar of a number, or of a placeholder of rank 0.
 nb::object Retyped(nb::handle value, sw_dtype dtype);
-// What an assignment or an in-place operator takes: a NumPy scalar or a placeless one adapts to
-// the target's dtype, as a Python number does. Anything else is unchanged.
-nb::object AdaptedTo(const Array& target, nb::handle value);
+// The dtype of a NumPy scalar or a placeless one; nothing for any other value.
+std::optional<sw_dtype> OwnDTypeOfScalar(nb::handle value);
+// Such a scalar as a Python number, unless a trace does not know its value. Anything else is
+// unchanged.
+nb::object AsNumber(nb::handle value);
 
 // Arguments that are null, or missing at the end, take their defaults. Returns `out` if that is
 // not null, and a tuple if the op has other than one result.

@@ -112,8 +112,9 @@ template <typename Protocol>
 typename Protocol::Tensor* TensorOf(const Array& array, const sw_dlpack_device* device,
                                     uint32_t flags) {
   typename Protocol::Tensor* tensor = nullptr;
-  sw_status* status = WithoutGil(
-      [&] { return Protocol::kExport(array.view(), device, flags, &tensor); }, !array.is_brief());
+  sw_view* view = array.view();
+  sw_status* status = WithoutGil([&] { return Protocol::kExport(view, device, flags, &tensor); },
+                                 !array.is_brief());
   // A bad index in the work that the export waited for is no fault of the exchange.
   sw_status_code(status) == SW_OUT_OF_RANGE ? Check(status) : CheckExchange(status);
   return tensor;
@@ -234,8 +235,8 @@ using IntPair = std::optional<std::pair<int32_t, int32_t>>;
 sw_dlpack_device Locate(const Array& array) {
   sw_dlpack_device device{};
   // The first answer for a GPU may start CUDA.
-  CheckExchange(
-      WithoutGil([&] { return sw_dlpack_locate(array.view(), &device); }, !array.on_host()));
+  sw_view* view = array.view();
+  CheckExchange(WithoutGil([&] { return sw_dlpack_locate(view, &device); }, !array.on_host()));
   return device;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <vector>
 
 #include "python/bindings/constructor.h"
@@ -27,7 +28,26 @@ constexpr auto kDTypes = std::to_array<sw_dtype>({SW_BOOL,          SW_INT8,
                                                   SW_FLOAT8_E8M0FNU});
 std::array<PyObject*, kDTypes.size()> dtype_objects;
 
+// NumPy's other words for each dtype: its code, its letters and its names from C and Python.
+constexpr auto kSpellings = std::to_array<std::pair<sw_dtype, std::string_view>>({
+    {SW_BOOL, " b1 ? bool_ "},
+    {SW_INT8, " i1 b byte "},
+    {SW_INT16, " i2 h short "},
+    {SW_INT32, " i4 i intc "},
+    {SW_INT64, " i8 l q n p int int_ intp long longlong "},
+    {SW_UINT8, " u1 B ubyte "},
+    {SW_UINT16, " u2 H ushort "},
+    {SW_UINT32, " u4 I uintc "},
+    {SW_UINT64, " u8 L Q N P uint uintp ulong ulonglong "},
+    {SW_FLOAT16, " f2 e half "},
+    {SW_FLOAT32, " f4 f single "},
+    {SW_FLOAT64, " f8 d float double "},
+    {SW_COMPLEX64, " c8 F csingle "},
+    {SW_COMPLEX128, " c16 D complex cdouble "},
+});
+
 sw_dtype ParseName(nb::handle name) {
+  if (const std::optional<sw_dtype> spelled = MatchNumpySpelling(ToUtf8(name))) return *spelled;
   sw_dtype dtype = 0;
   if (sw_status* status = sw_dtype_parse(ToUtf8(name), &dtype)) {
     RaiseStatus(status, PyExc_TypeError);
@@ -60,6 +80,18 @@ nb::object WrapDType(sw_dtype dtype) {
   return nb::borrow(dtype_objects.at(std::ranges::find(kDTypes, dtype) - kDTypes.begin()));
 }
 
+std::optional<sw_dtype> MatchNumpySpelling(std::string_view text) {
+  const bool is_big_endian = text.starts_with('>');
+  if (text.find_first_of("<>=|") == 0) text.remove_prefix(1);
+  if (text.find(' ') != std::string_view::npos) return std::nullopt;
+  const std::string word = " " + std::string(text) + " ";
+  for (const auto& [dtype, words] : kSpellings) {
+    if (words.find(word) == std::string_view::npos) continue;
+    return is_big_endian && ItemSize(dtype) > 1 ? std::nullopt : std::optional(dtype);
+  }
+  return std::nullopt;
+}
+
 std::optional<sw_dtype> MatchDType(nb::handle value) {
   if (nb::isinstance<DType>(value)) return nb::cast<const DType&>(value).value;
   if (value.is(nb::handle(&PyBool_Type))) return SW_BOOL;
@@ -79,6 +111,13 @@ const char* DTypeName(sw_dtype dtype) {
   const char* name = nullptr;
   Check(sw_dtype_name(dtype, &name));
   return name;
+}
+
+bool IsWideEnough(sw_device* device, sw_dtype dtype) {
+  if (ItemSize(dtype) < (IsComplex(dtype) ? 16 : 8)) return true;
+  int64_t is_wide = 0;
+  Check(sw_device_query(device, IsIntegral(dtype) ? "int64" : "float64", &is_wide));
+  return is_wide != 0;
 }
 
 nb::object ToNumpyDType(sw_dtype dtype) {

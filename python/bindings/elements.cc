@@ -8,6 +8,7 @@
 
 #include "python/bindings/call.h"
 #include "python/bindings/dtype.h"
+#include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
@@ -63,12 +64,13 @@ nb::object Nest(sw_dtype dtype, std::span<const int64_t> shape, const char*& dat
 }
 
 nb::object ToBytes(const Array& array) {
-  if (array.is_placeholder()) Check(sw_view_read(array.view(), nullptr, 0));  // It says why not.
+  sw_view* view = array.view();
+  if (array.is_placeholder()) Check(sw_view_read(view, nullptr, 0));  // It says why not.
   if (array.size() > PY_SSIZE_T_MAX / ItemSize(array.dtype())) throw std::bad_alloc();
   const int64_t size = array.size() * ItemSize(array.dtype());
   nb::object bytes = Own(PyBytes_FromStringAndSize(nullptr, size));
   char* data = PyBytes_AsString(bytes.ptr());
-  Check(WithoutGil([&] { return sw_view_read(array.view(), data, size); }, !array.is_brief()));
+  Check(WithoutGil([&] { return sw_view_read(view, data, size); }, !array.is_brief()));
   return bytes;
 }
 
@@ -77,6 +79,12 @@ nb::object Read(const Array& array, std::span<const int64_t> shape) {
     const nb::object wide =
         CallOp(FindOp("astype"), std::array{nb::find(array).ptr(), WrapDType(SW_FLOAT32).ptr()});
     return Read(Unwrap(wide), shape);
+  }
+  // A scalar made of constant numbers is known while tracing. A trace refuses any other read.
+  const Tracer* tracer = Tracer::Current();
+  const Tracer::Pause pause(tracer != nullptr && array.is_placeless() && tracer->IsConstant(array));
+  if (array.held_value() != nullptr && Tracer::Current() == nullptr) {
+    return Decode(array.dtype(), array.held_value()->data());
   }
   const nb::object bytes = ToBytes(array);
   const char* next = PyBytes_AsString(bytes.ptr());
@@ -106,7 +114,20 @@ nb::object Index(const Array& self) {
   return Scalar(self);
 }
 
+int ToBool(PyObject* self) {
+  const nb::object item = nb::steal(Guarded([&] { return Item(Unwrap(self)); }));
+  return item.is_valid() ? PyObject_IsTrue(item.ptr()) : -1;
+}
+
+PyObject* ToFloat(PyObject* self) {
+  return Guarded([&] { return nb::float_(Scalar(Unwrap(self))); });
+}
+
 }  // namespace
+
+void AddElementSlots(std::vector<PyType_Slot>& slots) {
+  slots.insert(slots.end(), {Slot(Py_nb_bool, ToBool), Slot(Py_nb_float, ToFloat)});
+}
 
 void BindElements(nb::class_<Array>& type) {
   type.def(
@@ -114,9 +135,7 @@ void BindElements(nb::class_<Array>& type) {
           "The elements as nested lists of Python numbers.")
       .def("tobytes", ToBytes, "The elements' bytes, in row-major order.")
       .def("item", Item, "The only element, as a Python number.")
-      .def("__bool__", [](const Array& self) { return nb::bool_(Item(self)); })
       .def("__int__", [](const Array& self) { return nb::int_(Scalar(self)); })
-      .def("__float__", [](const Array& self) { return nb::float_(Scalar(self)); })
       .def("__complex__",
            [](const Array& self) { return nb::handle(&PyComplex_Type)(Scalar(self)); })
       .def("__index__", Index);

@@ -6,6 +6,8 @@
 
 namespace sw::python {
 
+// The conversions that loops over elements use most are slots, which are quicker to call.
+void AddElementSlots(std::vector<PyType_Slot>& slots);
 void BindElements(nb::class_<Array>& type);
 
 }  // namespace sw::python

@@ -1,29 +1,58 @@
 #include "python/bindings/indexing.h"
 
 #include <array>
+#include <optional>
 
 #include "python/bindings/array.h"
 #include "python/bindings/asarray.h"
 #include "python/bindings/call.h"
 #include "python/bindings/dtype.h"
+#include "python/bindings/host_scalars.h"
 #include "python/bindings/list.h"
 #include "python/bindings/selection.h"
-#include "python/bindings/sequence.h"
 #include "python/bindings/sizes.h"
 #include "python/bindings/tracer.h"
 
 namespace sw::python {
 namespace {
 
-// Numbers adapt to the target's dtype, be they NumPy's or in lists. Other libraries' arrays come to
-// its device.
+// As NumPy converts it: a float loses its fraction, and raises if it is NaN or infinite.
+nb::object OfKind(nb::object number, sw_dtype dtype) {
+  if (dtype == SW_BOOL) return nb::bool_(number);
+  if (PyComplex_Check(number.ptr())) {
+    if (IsComplex(dtype) || PyComplex_ImagAsDouble(number.ptr()) != 0) return number;
+    number = number.attr("real");
+  }
+  return Own(IsIntegral(dtype) ? PyNumber_Long(number.ptr()) : PyNumber_Float(number.ptr()));
+}
+
+// Whether a scalar of that dtype is assigned as a Python number, which needs no transfer. NumPy
+// checks the range of its scalars only for signed integers. A placeless one is never checked, since
+// a trace may not know its value.
+bool IsAssignedAsNumber(nb::handle scalar, sw_dtype dtype, const Array& target) {
+  if (!IsIntegral(target.dtype()) || !IsWideEnough(target.device(), dtype)) return true;
+  return MatchArray(scalar) == nullptr && !IsUnsigned(target.dtype());
+}
+
+// A number of the target's kind, or an Array. Lists and other libraries' arrays come to the
+// target's device in its dtype.
 nb::object ToAssignable(nb::handle given, const Array& target) {
-  nb::object value = AdaptedTo(target, given);
+  const std::optional<sw_dtype> dtype = OwnDTypeOfScalar(given);
+  nb::object value =
+      dtype && IsAssignedAsNumber(given, *dtype, target) ? AsNumber(given) : nb::borrow(given);
   if (!IsInexact(target.dtype())) value = WithoutStandIn(value);
-  if (IsPlainNumber(value)) return Narrowed(value, target.dtype());
-  if (MatchArray(value) != nullptr || PySequence_Check(value.ptr()) == 0) return value;
-  const nb::object numbers = ArrayLike(value, target);
-  return numbers.is_valid() ? numbers : ToArray(value, target.device());
+  if (IsPlainNumber(value)) return OfKind(std::move(value), target.dtype());
+  return IsArrayLike(value) ? ToArray(value, target.device(), target.dtype()) : value;
+}
+
+// Whether the op copy, which casts by same_kind, might refuse it.
+bool NeedsUnsafeCast(nb::handle value, sw_dtype dtype) {
+  const Array* array = MatchArray(value);
+  if (array == nullptr)
+    return !IsPlainNumber(value) && !IsTracedNumber(value) && IsNumpyScalar(value);
+  if (array->is_size() && dtype != SW_BOOL) return false;
+  const bool takes_any = IsComplex(dtype) || (IsInexact(dtype) && !IsComplex(array->dtype()));
+  return array->dtype() != dtype && !takes_any;
 }
 
 // As in NumPy, a value may have more axes than its target if the surplus has extent 1.
@@ -51,6 +80,9 @@ bool HasEllipsis(nb::handle index) {
 }
 
 nb::object Read(const Array& array, nb::handle index) {
+  if (const std::optional<uint64_t> offset = LocateHostElement(array, index)) {
+    return ReadHostElement(array, *offset);
+  }
   auto [view, indices] = Select(array, index);
   if (indices.is_valid()) {
     static const Op& op = FindOp("index");
@@ -68,6 +100,8 @@ nb::object Read(const Array& array, nb::handle index) {
 }
 
 nb::object Write(const Array& array, nb::handle index, nb::handle value) {
+  const std::optional<uint64_t> offset = LocateHostElement(array, index);
+  if (offset && TryWriteHostElement(array, *offset, value)) return nb::none();
   const auto [view, indices] = Select(array, index);
   nb::object source = ToAssignable(value, array);
   if (indices.is_valid()) {
@@ -76,7 +110,9 @@ nb::object Write(const Array& array, nb::handle index, nb::handle value) {
   }
   static const Op& copy = FindOp("copy");
   source = WithoutLeadingOnes(std::move(source), Unwrap(view).rank());
-  return CallOp(copy, std::array{source.ptr()}, view);
+  if (!NeedsUnsafeCast(source, array.dtype())) return CallOp(copy, std::array{source.ptr()}, view);
+  static const Op& astype = FindOp("astype");
+  return CallOp(astype, std::array{source.ptr(), WrapDType(array.dtype()).ptr()}, view);
 }
 
 PyObject* GetItem(PyObject* self, PyObject* index) {

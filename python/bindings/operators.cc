@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <string_view>
 
 #include "python/bindings/array.h"
 #include "python/bindings/asarray.h"
 #include "python/bindings/call.h"
+#include "python/bindings/dtype.h"
+#include "python/bindings/host_scalars.h"
 #include "python/bindings/sizes.h"
 #include "python/bindings/weak.h"
 
@@ -26,30 +30,42 @@ bool IsInstance(nb::handle value, const char* module, const char* type) {
   return nb::isinstance(value, nb::module_::import_(module).attr(type));
 }
 
-// A list, a range or the like, which NumPy would read as an array.
-bool IsSequenceOfNumbers(nb::handle value) {
-  return !PyUnicode_Check(value.ptr()) && !PyBytes_Check(value.ptr()) &&
-         IsInstance(value, "collections.abc", "Sequence");
+// As in NumPy, a type that has __array_ufunc__ and lends no memory, such as xarray's, wraps arrays
+// and handles its own operators. So may a type that is no array. A number that we cannot take gets
+// no such chance, since we would be compared by identity: the op refuses it.
+bool MayHandleOperator(nb::handle value) {
+  if (PyList_CheckExact(value.ptr()) || nb::hasattr(value, "__dlpack__")) return false;
+  if (nb::hasattr(value, "__array_ufunc__")) return true;
+  if (nb::hasattr(value, "__array__") || IsInstance(value, "numbers", "Number")) return false;
+  return !IsArrayLike(value) || !IsInstance(value, "collections.abc", "Sequence");
 }
 
-// Other types get the chance to handle an operator. Arrays and numbers that we cannot take do not:
-// we would end up compared by identity, or computed on the host, so the op refuses them itself.
-bool MayHandleOperator(nb::handle value) {
-  if (nb::hasattr(value, "__dlpack__") || IsInstance(value, "numbers", "Number")) return false;
-  return !nb::hasattr(value, "__array__") || nb::hasattr(value, "__array_ufunc__");
+// Whether it is `[0] * n`, where n is an integer scalar. As with NumPy's, the sequence repeats.
+bool RepeatsSequence(const Op& op, const Array& array, nb::handle other) {
+  return op.info.name == std::string_view("multiply") && array.is_scalar() &&
+         IsIntegral(array.dtype()) && (PyList_Check(other.ptr()) || PyTuple_Check(other.ptr()));
 }
 
 // One of the two operands is an Array, and the other is neither that nor a number.
 nb::object ApplyToOther(const Op& op, std::array<PyObject*, 2> operands, PyObject* out) {
   const size_t other = IsOperand(operands[0]) ? 1 : 0;
-  nb::object converted;
-  if (IsSequenceOfNumbers(operands[other])) {
-    converted = ToArray(operands[other], Unwrap(operands[1 - other]).device());
-    operands[other] = converted.ptr();
-  } else if (MayHandleOperator(operands[other])) {
-    return nb::not_implemented();
+  if (RepeatsSequence(op, Unwrap(operands[1 - other]), operands[other])) {
+    return Own(PyNumber_Multiply(operands[other], Own(PyNumber_Index(operands[1 - other])).ptr()));
   }
-  return CallOp(op, operands, out);
+  return MayHandleOperator(operands[other]) ? nb::not_implemented() : CallOp(op, operands, out);
+}
+
+// A scalar keeps its dtype in an in-place operator, unless the operator would fail for that alone:
+// then it adapts to the target, as a Python number does.
+nb::object InPlaceOperand(const Array& target, nb::handle value) {
+  const std::optional<sw_dtype> dtype = OwnDTypeOfScalar(value);
+  if (!dtype) return nb::borrow(value);
+  const bool mixes_signs = IsIntegral(*dtype) && IsIntegral(target.dtype()) &&
+                           (IsUnsigned(target.dtype()) ? !IsUnsigned(*dtype) : dtype == SW_UINT64);
+  const bool has_wide_floats =
+      !IsInexact(target.dtype()) || IsWideEnough(target.device(), SW_FLOAT64);
+  const bool keeps_dtype = !mixes_signs && has_wide_floats && IsWideEnough(target.device(), *dtype);
+  return keeps_dtype ? nb::borrow(value) : AsNumber(value);
 }
 
 // `op` caches the op of that name.
@@ -76,6 +92,13 @@ PyObject* Unary(PyObject* x) {
 
 template <OpName kName>
 PyObject* Binary(PyObject* x1, PyObject* x2) {
+  static constexpr std::optional<ScalarOperator> kOperator = FindScalarOperator(kName.text.data());
+  if constexpr (kOperator.has_value()) {
+    if (MayBeHostScalars(x1, x2)) {
+      PyObject* result = Guarded([&] { return ApplyToHostScalars(*kOperator, x1, x2); });
+      if (result != nullptr || PyErr_Occurred() != nullptr) return result;
+    }
+  }
   return Apply(cached_op<kName>, kName.text.data(), std::array{x1, x2}, nullptr);
 }
 
@@ -83,7 +106,7 @@ template <OpName kName>
 PyObject* InPlace(PyObject* x1, PyObject* x2) {
   if (Unwrap(x1).is_scalar()) return Binary<kName>(x1, x2);
   return Guarded([&] {
-    const nb::object operand = AdaptedTo(Unwrap(x1), x2);
+    const nb::object operand = InPlaceOperand(Unwrap(x1), x2);
     return Own(Apply(cached_op<kName>, kName.text.data(), std::array{x1, operand.ptr()}, x1));
   });
 }

@@ -147,8 +147,9 @@ nb::object CallBound(const OpFunction& function, const BoundArguments& bound) {
   }
   if (out == nullptr && function.is_astype && IsUnconverted(bound.values, Unwrap(result)))
     return nb::borrow(bound.values[0]);
-  // Unlike an operator, a function makes an array even of floats.
-  return WithOwnDType(result);
+  // Unlike an operator, a function makes an array even of floats. It may also give back another
+  // library's array that it has written to.
+  return MatchArray(result) != nullptr ? WithOwnDType(result) : result;
 }
 
 // The forms that this thread is in. What an op refuses its own form is an error, or the two would

@@ -29,15 +29,19 @@ namespace {
         "while tracing; for x[i:i + n] use take_window(x, i, n) or put_window(x, i, values)");
 }
 
-// Applies the basic items of an index in turn. Each slices its axis, and a last reshape drops the
+// Applies the basic items of an index in turn. Outside a trace it works out the strides, and makes
+// one view. A trace must record the steps: each item slices its axis, and a last reshape drops the
 // axes that integers chose from and adds those of None.
 class ViewBuilder {
  public:
-  explicit ViewBuilder(const Array& array) : array_(array) {}
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only `rank_` extents are ever read.
+  explicit ViewBuilder(const Array& array)
+      : array_(array),
+        is_direct_(Tracer::Current() == nullptr && array.buffer() != nullptr && array.size() > 0) {}
 
   // The next `count` axes stay whole.
   void Keep(int64_t count) {
-    for (; count > 0; --count) AddExtent(array_.shape()[axis_++]);
+    for (; count > 0; --count, ++axis_) AddAxis(array_.shape()[axis_], array_.strides()[axis_]);
   }
 
   // The number of the result's axes so far.
@@ -45,7 +49,7 @@ class ViewBuilder {
 
   void Apply(nb::handle item) {
     if (item.is_none()) {
-      AddExtent(1);
+      AddAxis(1, 0);
       reshaped_ = true;
     } else if (PySlice_Check(item.ptr())) {
       ApplySlice(item);
@@ -58,19 +62,25 @@ class ViewBuilder {
     Keep(array_.rank() - axis_);
     if (!reshaped_ && sliced_.get() != nullptr) return WrapView(std::move(sliced_));
     Handle<sw_view> view;
-    Check(sw_view_reshape(current(), rank_, shape_.data(), view.out()));
+    Check(is_direct_ ? sw_view_create(array_.buffer(), array_.dtype(), rank_, shape_.data(),
+                                      strides_.data(),
+                                      array_.byte_offset() + (first_ * ItemSize(array_.dtype())),
+                                      array_.is_read_only() ? SW_FLAG_READ_ONLY : 0, view.out())
+                     : sw_view_reshape(current(), rank_, shape_.data(), view.out()));
     return WrapView(std::move(view));
   }
 
  private:
   sw_view* current() const { return sliced_.get() != nullptr ? sliced_.get() : ViewOf(array_); }
 
-  void AddExtent(int64_t extent) {
+  void AddAxis(int64_t extent, int64_t stride) {
     if (rank_ == SW_MAX_RANK) Raise(PyExc_IndexError, "the index exceeds rank %d", SW_MAX_RANK);
-    shape_[rank_++] = extent;
+    shape_[rank_] = extent;
+    strides_[rank_++] = stride;
   }
 
   void Slice(int64_t start, int64_t stop, int64_t step) {
+    if (is_direct_) return;
     Handle<sw_view> view;
     Check(sw_view_slice(current(), axis_, start, stop, step, view.out()));
     sliced_ = std::move(view);
@@ -82,7 +92,11 @@ class ViewBuilder {
     Py_ssize_t step = 0;
     if (PySlice_Unpack(item.ptr(), &start, &stop, &step) < 0) RefuseSlice(item);
     if (start != 0 || stop != PY_SSIZE_T_MAX || step != 1) Slice(start, stop, step);
-    AddExtent(PySlice_AdjustIndices(array_.shape()[axis_++], &start, &stop, step));
+    const int64_t stride = is_direct_ ? array_.strides()[axis_] : 0;
+    const int64_t extent = PySlice_AdjustIndices(array_.shape()[axis_++], &start, &stop, step);
+    if (extent > 0) first_ += start * stride;
+    // The step of a slice of one element may be large enough to overflow.
+    AddAxis(extent, extent > 1 ? stride * step : stride);
   }
 
   void ApplyInteger(nb::handle item) {
@@ -94,14 +108,18 @@ class ViewBuilder {
     }
     const int64_t start = index < 0 ? index + extent : index;
     Slice(start, start + 1, 1);
+    if (is_direct_) first_ += start * array_.strides()[axis_];
     ++axis_;
     reshaped_ = true;
   }
 
   const Array& array_;
+  const bool is_direct_;
   Handle<sw_view> sliced_;
   int32_t axis_ = 0;
-  std::array<int64_t, SW_MAX_RANK> shape_{};
+  std::array<int64_t, SW_MAX_RANK> shape_;
+  std::array<int64_t, SW_MAX_RANK> strides_;
+  int64_t first_ = 0;  // The result's first element, counted from the array's.
   int32_t rank_ = 0;
   bool reshaped_ = false;
 };
@@ -115,14 +133,15 @@ bool IsSeparator(nb::handle item) {
 
 bool IsBasic(nb::handle item) {
   if (PyLong_CheckExact(item.ptr()) || IsSeparator(item) || IsSize(item)) return true;
-  // Arrays have __index__ too, and a length.
+  // Arrays have __index__ too. PyTorch's are no sequences, but they have a rank.
   return PyIndex_Check(item.ptr()) != 0 && !PyBool_Check(item.ptr()) &&
-         PySequence_Check(item.ptr()) == 0;
+         PySequence_Check(item.ptr()) == 0 &&
+         nb::getattr(item, "ndim", nb::int_(0)).equal(nb::int_(0));
 }
 
 nb::object ToIndexArray(nb::handle item, sw_device* device) {
-  const bool is_sequence = PySequence_Check(item.ptr()) != 0 && !nb::isinstance<nb::str>(item);
-  if (!is_sequence && !PyBool_Check(item.ptr()) && !IsNumpyScalar(item)) {
+  if (MatchArray(item) == nullptr && !IsArrayLike(item) && !PyBool_Check(item.ptr()) &&
+      !IsNumpyScalar(item)) {
     Raise(PyExc_IndexError,
           "an index is an integer, a slice, None, ... or an array of integers or bools, not %S",
           nb::inst_name(item).ptr());
@@ -243,7 +262,10 @@ Selection SelectItems(const Array& array, Items items) {
 
 Selection Select(const Array& array, nb::handle index) {
   if (!nb::isinstance<nb::tuple>(index)) return SelectItems(array, {&index, 1});
-  std::vector<nb::handle> items(PyTuple_Size(index.ptr()));
+  const auto count = static_cast<size_t>(PyTuple_Size(index.ptr()));
+  std::array<nb::handle, 6> few;
+  std::vector<nb::handle> many(count > few.size() ? count : 0);
+  const std::span items(many.empty() ? few.data() : many.data(), count);
   for (Py_ssize_t i = 0; i < std::ssize(items); ++i) items[i] = PyTuple_GetItem(index.ptr(), i);
   return SelectItems(array, items);
 }

@@ -1,7 +1,5 @@
 #include "python/bindings/sequence.h"
 
-#include <dlpack/dlpack.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -20,16 +18,6 @@ namespace {
 
 enum class Kind : uint8_t { kBool, kInteger, kFloat, kComplex };
 
-Kind KindOf(sw_dtype dtype) {
-  switch (SW_DTYPE_CODE(dtype)) {
-    case kDLBool: return Kind::kBool;
-    case kDLInt:
-    case kDLUInt: return Kind::kInteger;
-    case kDLComplex: return Kind::kComplex;
-    default: return Kind::kFloat;
-  }
-}
-
 Kind KindOf(nb::handle number) {
   if (PyBool_Check(number.ptr())) return Kind::kBool;
   if (PyLong_Check(number.ptr())) return Kind::kInteger;
@@ -40,7 +28,8 @@ Kind KindOf(nb::handle number) {
 
 bool IsArray(nb::handle value) {
   return !PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()) &&
-         nb::hasattr(value, "__dlpack__") && !IsNumpyScalar(value);
+         (nb::hasattr(value, "__dlpack__") || nb::hasattr(value, "__array__")) &&
+         !IsNumpyScalar(value);
 }
 
 bool IsNested(nb::handle value) {
@@ -57,27 +46,15 @@ class Numbers {
   bool holds_arrays() const { return holds_arrays_; }
   Kind kind() const { return values_.empty() ? Kind::kFloat : kind_; }
 
-  // Whether `dtype` is of a kind that holds every value, to which they are then changed.
-  bool NarrowTo(sw_dtype dtype) {
-    if (values_.empty() || kind_ <= KindOf(dtype)) return true;
-    const auto fits = [&](nb::handle value) {
-      return KindOf(Narrowed(value, dtype)) <= KindOf(dtype);
-    };
-    if (!std::ranges::all_of(values_, fits)) return false;
-    for (nb::object& value : values_) value = Narrowed(value, dtype);
-    return true;
-  }
-
   sw_dtype DefaultDType(sw_device* device) const {
     if (numpy_type_.is_valid() && !mixed_) return ToDType(numpy_type_);
     if (kind() == Kind::kBool) return SW_BOOL;
     const bool is_integer = kind() == Kind::kInteger;
-    int64_t is_wide = 0;
-    Check(sw_device_query(device, is_integer ? "int64" : "float64", &is_wide));
-    if (is_integer && is_wide == 0) return SW_INT32;
+    const bool is_wide = IsWideEnough(device, is_integer ? SW_INT64 : SW_FLOAT64);
+    if (is_integer && !is_wide) return SW_INT32;
     if (is_integer) return ExceedsInt64() ? SW_UINT64 : SW_INT64;
-    if (kind() == Kind::kFloat) return is_wide != 0 ? SW_FLOAT64 : SW_FLOAT32;
-    return is_wide != 0 ? SW_COMPLEX128 : SW_COMPLEX64;
+    if (kind() == Kind::kFloat) return is_wide ? SW_FLOAT64 : SW_FLOAT32;
+    return is_wide ? SW_COMPLEX128 : SW_COMPLEX64;
   }
 
   const std::vector<int64_t>& shape() const { return shape_; }
@@ -142,7 +119,7 @@ template <typename T>
 void StoreInteger(char* data, nb::handle number, sw_dtype dtype) {
   T value = 0;
   if (!nb::try_cast(Own(PyNumber_Long(number.ptr())), value)) {
-    Raise(PyExc_OverflowError, "%R does not fit %s", number.ptr(), DTypeName(dtype));
+    Raise(PyExc_OverflowError, "the number %R does not fit %s", number.ptr(), DTypeName(dtype));
   }
   Store(data, value);
 }
@@ -228,21 +205,10 @@ nb::object ArrayOfNumbers(nb::handle value, std::optional<sw_dtype> dtype, sw_de
   return Upload(numbers, dtype ? *dtype : numbers.DefaultDType(device), device);
 }
 
-nb::object ArrayLike(nb::handle value, const Array& model) {
-  Numbers numbers(value, /*needs_values=*/true);
-  if (numbers.holds_arrays()) return {};
-  const bool adapts = numbers.NarrowTo(model.dtype());
-  return Upload(numbers, adapts ? model.dtype() : numbers.DefaultDType(model.device()),
-                model.device());
-}
-
-nb::object Narrowed(nb::handle number, sw_dtype dtype) {
-  const Kind kind = KindOf(dtype);
-  if (KindOf(number) <= kind) return nb::borrow(number);
-  nb::object narrow = number.attr("real");
-  if (kind == Kind::kBool) narrow = nb::bool_(narrow);
-  if (kind == Kind::kInteger && std::isfinite(ToDouble(narrow))) narrow = nb::int_(narrow);
-  return narrow.equal(number) ? narrow : nb::borrow(number);
+Element ElementOf(nb::handle number, sw_dtype dtype) {
+  Element element{};
+  Encode(element.data(), number, dtype);
+  return element;
 }
 
 }  // namespace sw::python

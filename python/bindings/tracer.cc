@@ -257,6 +257,7 @@ void Tracer::Bind(nb::module_& module) {
       .def("explain", &Tracer::Explain)
       .def("export", &Tracer::Export)
       .def_static("is_exporting", [] { return current != nullptr && current->is_exporting(); })
+      .def_static("is_tracing", [] { return current != nullptr; })
       .def("watch", &Tracer::Watch)
       .def("add_constant",
            [](Tracer& self, const Array& like, const nb::bytes& elements) {

@@ -12,7 +12,7 @@ from math import nan as nan
 from math import pi as pi
 from types import FunctionType as _FunctionType
 
-from stridewise import _dask, _info, _methods, _numpy
+from stridewise import _dask, _dtype_members, _info, _memory, _methods, _numpy, _scalars
 from stridewise import lib as lib
 from stridewise import testing as testing
 from stridewise._control import cond as cond
@@ -47,6 +47,9 @@ for _value in list(globals().values()):
         _value.__module__ = __name__
 _info.Info.__module__, _info.Info.__qualname__ = __name__, "__array_namespace_info__"
 
+_dtype_members.install()
 _methods.install()
+_memory.install()
+_scalars.install()
 _numpy.install()
 _dask.install()

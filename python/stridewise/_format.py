@@ -61,6 +61,19 @@ def refuse_text_of_placeholder() -> NoReturn:
 
 
 def as_text(array: Array) -> str:
+    """An array of rank 0 shows as its bare number."""
+    if array.ndim > 0 or array._is_size:
+        return _printable_description(array)
+    try:
+        value = array.item()
+    except RuntimeError:
+        return _printable_description(array)
+    if isinstance(value, complex):
+        return str(complex(_shortest(value.real, array.dtype), _shortest(value.imag, array.dtype)))
+    return str(_shortest(value, _precision_of(array)) if isinstance(value, float) else value)
+
+
+def _printable_description(array: Array) -> str:
     """The text of a placeholder may be printed, but a trace lets it go nowhere else."""
     text = describe(array)
     if _NO_VALUES not in text or (monitor := current_monitor()) is None:
@@ -74,17 +87,7 @@ def format_as(array: Array, spec: str) -> str:
     """An array of rank 0 formats as its number."""
     if array.ndim > 0 and spec:
         raise TypeError(f"only an array of rank 0 takes a format, not one of rank {array.ndim}")
-    if spec:
-        return format(array.item(), spec)
-    if array.ndim > 0:
-        return as_text(array)
-    try:
-        value = array.item()
-    except RuntimeError:
-        return as_text(array)
-    if isinstance(value, complex):
-        return str(complex(_shortest(value.real, array.dtype), _shortest(value.imag, array.dtype)))
-    return str(_shortest(value, _precision_of(array)) if isinstance(value, float) else value)
+    return format(array.item(), spec) if spec else as_text(array)
 
 
 def _precision_of(array: Array) -> DType:

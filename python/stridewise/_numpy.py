@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from stridewise import _core
-from stridewise._core import Array, DType
+from stridewise._core import Array
 from stridewise._tracing.monitor import current_monitor
 from stridewise._tracing.numbers import TracedNumber
 
@@ -124,11 +124,6 @@ def _operand(value: Any) -> Any:
     return value[()] if is_scalar else value
 
 
-def _kind(dtype: DType) -> str:
-    kinds = {"bool": "b", "signed integer": "i", "unsigned integer": "u", "complex floating": "c"}
-    return next((letter for kind, letter in kinds.items() if _core.isdtype(dtype, kind)), "f")
-
-
 def array_function(
     self: Array,
     function: Any,
@@ -160,8 +155,5 @@ def array_ufunc(self: Array, ufunc: Any, method: str, *inputs: Any, **kwargs: An
 def install() -> None:
     Array.__array_function__ = array_function  # type: ignore[method-assign]
     Array.__array_ufunc__ = array_ufunc  # type: ignore[method-assign]
-    # What Dask and SciPy read off any array and dtype. The priority is that of CuPy's arrays.
+    # What Dask and SciPy read off any array. The priority is that of CuPy's arrays.
     Array.__array_priority__ = 100.0
-    DType.kind = property(_kind)  # type: ignore[assignment,method-assign]
-    DType.char = property(lambda self: self.__numpy_dtype__.char)  # type: ignore[assignment,method-assign]
-    DType.type = property(lambda self: self.__numpy_dtype__.type)  # type: ignore[assignment,method-assign]

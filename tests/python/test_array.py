@@ -30,7 +30,7 @@ def test_python_types_as_dtypes():
         assert sw.empty(1, kind).dtype == np.dtype(kind)
 
 
-@pytest.mark.parametrize("dtype", ["float", "f4", 4, str, np.dtype(">f4"), np.longdouble])
+@pytest.mark.parametrize("dtype", ["real", "f3", ">f4", "", 4, str, np.dtype(">f4"), np.longdouble])
 def test_unknown_dtypes(dtype):
     with pytest.raises(TypeError):
         sw.zeros(1, dtype)

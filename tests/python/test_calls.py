@@ -100,7 +100,7 @@ def test_the_stub_and_the_reference_are_current():
     for owner in (sw._core, sw.Array, sw.Buffer, sw.Device, sw.DType, sw.List):
         for name in dir(owner):
             if not name.startswith("_"):
-                assert re.search(rf"(def |class |\n){name}[(:]", stub), name
+                assert re.search(rf"(def |class |\n *){name}[(:]", stub), name
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_the_stub_and_the_reference_are_current():
         ("x & x", TypeError, "bitwise_and.*float32"),
         ("x + 'a'", TypeError, "str"),
         ("pow(x, 2, 3)", TypeError, "pow"),
-        ("sw.sum([1, 2])", TypeError, "sum.*list"),
+        ("sw.sum({1, 2})", TypeError, "sum.*set"),
         ("sw.sum(x, axis=2)", IndexError, "sum.*2"),
         ("sw.sum(x, axis=2**32)", IndexError, f"sum.*{2**32}"),
         ("sw.sum(x, axis=(0, -2))", ValueError, "sum"),
@@ -137,7 +137,7 @@ def test_the_stub_and_the_reference_are_current():
         ("sw.zeros((2**40, 2**40), device=x.device)", ValueError, str(2**40)),
         ("sw.zeros(2**64, device=x.device)", OverflowError, "int"),
         ("sw.full(2, 300, sw.int8, device=x.device)", OverflowError, "300"),
-        ("sw.concat([x, [1]])", TypeError, "concat.*arrays.*list"),
+        ("sw.concat([x, {1}])", TypeError, "concat.*arrays.*set"),
         ("sw.stack(3)", TypeError, "stack.*arrays.*int"),
         ("sw.sort(x, axis=0.5)", TypeError, "sort.*axis"),
         ("sw.unstack(x, out=x)", TypeError, "unstack.*out"),

@@ -170,7 +170,6 @@ def test_arithmetic_is_refused():
         lambda x: sw.add(1.0, 2.0, out=x),
         lambda x: sw.arange(3, dtype=x.dtype),
         lambda x: sw.concat([x, sw.ones(2)]),
-        lambda x: sw.copy(sw.ones(2), out=x),
         lambda x: sw.result_type(x, sw.float8_e5m2),
         lambda x: sw.kernel("def f(x):\n    x[0] = x[0] + x[1]")(x, grid=1),
     ]:

@@ -114,8 +114,8 @@ def test_values_that_lose_nothing(index, cpu):
         assert_same(x, host)
     x = sw.zeros(3, sw.int8, device=cpu)
     x[index] = sw.asarray([[[4, 5]]], sw.int8, device=cpu)
-    for value in (0.5, np.inf, np.nan, [1, 1j], np.full(2, 0.5)):
-        with pytest.raises(TypeError, match="int8"):
+    for value, error in (np.inf, OverflowError), (np.nan, ValueError), ([1, 1j], TypeError):
+        with pytest.raises(error):
             x[index] = value
     with pytest.raises(ValueError):
         x[index] = sw.ones((2, 2), sw.int8, device=cpu)

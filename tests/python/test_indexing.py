@@ -253,8 +253,8 @@ def test_bad_indices(device):
         sw.index(x, [None, None, integers])
     with pytest.raises(IndexError, match="length 0"):
         x[:0][integers]
-    with pytest.raises(TypeError, match="could lose information"):
-        integers[integers] = x[0]
+    with pytest.raises(TypeError, match="take real or abs"):
+        integers[integers] = x[0] * 1j
     with pytest.raises(ValueError, match="broadcast"):
         x[x == 0] = x[0]
     with pytest.raises(ValueError, match="overlaps itself"):

@@ -133,7 +133,7 @@ def test_large_plans_take_bounded_memory_and_a_trim_frees_it(calls):
     output = run_python(
         f"""{MEASURING}
     rng, parts = np.random.default_rng(0), [sw.ones(size) for size in range(1, 10)]
-    scalars = list(sw.arange(100_000))
+    scalars = [row[0, ...] for row in sw.arange(100_000)[:, None]]
     before = status("VmRSS")
     {calls}
     device.trim()

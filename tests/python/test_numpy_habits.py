@@ -1,9 +1,6 @@
 """NumPy's methods and functions on Arrays: the same source gives the same values."""
 
-import operator
-
 import numpy as np
-import pytest
 import scipy.special
 
 import stridewise as sw
@@ -88,15 +85,6 @@ def test_destinations(device):
         np.sum(array, out=array[1, ...])
         array[2:].fill(8)
     assert_same(x, host)
-
-
-def test_operators_do_not_mix_the_two_libraries(device):
-    x, host = sw.ones(3, device=device), np.ones(3)
-    for apply in (operator.add, operator.matmul, operator.eq, operator.lt, operator.iadd, sw.add):
-        with pytest.raises(TypeError, match="must be .*Array"):
-            apply(x, host)
-    with pytest.raises(TypeError, match="must be .*Array"):
-        sw.add(x, [1, 2, 3])
 
 
 def test_a_third_library_gets_its_turn():

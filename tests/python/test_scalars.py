@@ -115,8 +115,12 @@ def test_no_array_like_is_compared_by_identity():
             return np.arange(2)
 
     x = sw.arange(2)
-    for other in (collections.deque([0, 1]), array.array("q", [0, 1]), bytearray([0, 1])):
+    for other in (
+        collections.deque([0, 1]),
+        array.array("q", [0, 1]),
+        bytearray([0, 1]),
+        Convertible(),
+    ):
         assert (x == other).tolist() == [True, True]
-    for other in (fractions.Fraction(1), Convertible()):
-        with pytest.raises(TypeError, match=type(other).__name__):
-            operator.eq(x, other)
+    with pytest.raises(TypeError, match="Fraction"):
+        operator.eq(x, fractions.Fraction(1))

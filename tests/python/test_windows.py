@@ -106,7 +106,7 @@ def test_bad_arguments():
         (lambda: sw.take_window(x, sw.asarray([1]), 1), TypeError, r"one integer.*\(1,\)"),
         (lambda: sw.take_window(x, x[0, 0], 1), TypeError, "one integer.*float64"),
         (lambda: sw.put_window(x, 0, sw.ones((2, 3))), ValueError, "broadcast"),
-        (lambda: sw.put_window(x, 0, 1j), TypeError, "could lose information"),
+        (lambda: sw.put_window(x, 0, 1j), TypeError, "take real or abs"),
         (lambda: sw.put_window(sw.broadcast_to(x, (2, 4, 2)), 0, 1), ValueError, "overlaps itself"),
     ]:
         with pytest.raises(error, match=message):

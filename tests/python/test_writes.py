@@ -66,21 +66,6 @@ def test_a_wider_destination_holds_the_narrow_result(device):
     assert sw.add(x, x, out=sw.empty(2, sw.float64, device=device)).tolist() == [-56, 54]
 
 
-def test_narrowing_is_refused_and_changes_nothing(device):
-    single, integers = sw.ones(2, sw.float32, device=device), sw.ones(2, sw.int32, device=device)
-    double = sw.zeros(2, sw.float64, device=device)
-    for target, value in [(single, double), (integers, single), (integers, 0.5), (integers, [0.5])]:
-        with pytest.raises(TypeError, match=target.dtype.name):
-            target[...] = value
-    with pytest.raises(TypeError, match="float32"):
-        single += double
-    with pytest.raises(TypeError, match="int32"):
-        integers /= 2
-    with pytest.raises(OverflowError):
-        integers[0] = 2**31
-    assert single.tolist() == integers.tolist() == [1, 1]
-
-
 def test_column_major_stores(device):
     index = sw.asarray([0, 1], sw.int32, device=device)
     for _ in range(200):

@@ -122,10 +122,12 @@ def check_cast(name: str, source: DType, target: DType, casting: str) -> None:
         )
 
 
-def check_out(name: str, out: object) -> Array:
-    if not isinstance(out, Array):
-        raise TypeError(f"{name}: out must be an Array, not {type(out).__name__}")
-    return out
+def check_out(name: str, out: Any) -> Array:
+    """Ops write to NumPy's arrays as they do to ours."""
+    if not hasattr(out, "__dlpack__"):
+        raise TypeError(f"{name}: out must be an array, not {type(out).__name__}")
+    DType(out.dtype)  # This raises for a dtype that we lack.
+    return out  # type: ignore[no-any-return]
 
 
 def deliver(name: str, result: Array, out: Array | None, casting: str = "same_kind") -> Array:

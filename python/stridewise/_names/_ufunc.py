@@ -159,10 +159,11 @@ class ufunc(_core._OpObject):
                 return result
             return _core.where(as_mask(name, where, result.device), result, result)
         check_cast(name, result.dtype, out.dtype, casting)
-        result = converted(result, out.dtype, out.device)
+        device = out.device if isinstance(out, Array) else result.device
+        result = converted(result, DType(out.dtype), device)
         if where is True:
             return _core.copy(result, out=out)
-        return _core.where(as_mask(name, where, out.device), result, out, out=out)
+        return _core.where(as_mask(name, where, device), result, out, out=out)
 
     def reduce(
         self,

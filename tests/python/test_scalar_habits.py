@@ -1,0 +1,154 @@
+"""Scalars as Python numbers, dtypes as NumPy's, and an array's view of its memory."""
+
+import itertools
+import math
+import operator
+
+import numpy as np
+import pytest
+
+import stridewise as sw
+from support import assert_same, upload
+
+NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128".split()  # noqa: E501, SIM905
+
+
+def test_scalars_serve_as_numbers(cpu_or_gpu):
+    values = np.array([2.26, -0.5, 3, 0.1], np.float32)
+    x = upload(values, cpu_or_gpu)
+    for ours, theirs in zip(x, values, strict=True):
+        for function in (round, math.floor, math.ceil, hash, str):
+            assert (type(function(ours)), function(ours)) == (
+                type(function(theirs)),
+                function(theirs),
+            )
+        assert math.trunc(ours) == math.trunc(float(theirs))
+        assert ours.as_integer_ratio() == theirs.as_integer_ratio()
+        assert ours.is_integer() == theirs.is_integer()
+        assert_same(round(ours, 1), np.asarray(round(theirs, 1)))
+    assert {3: "found"}[x[2]] == "found"
+    assert len({x[0], x[0], x[1], -0.5}) == 2
+    assert [0] * (x > 0).sum() == [0, 0, 0]
+    for array in (x, x[0, ...]):
+        with pytest.raises(TypeError, match="unhashable"):
+            hash(array)
+
+
+@np.errstate(all="ignore")
+def test_arithmetic_on_elements():
+    integers, floats = [0, -7, 2**31 - 1], [0.0, 0.1, -3e38, math.nan]
+    arrays = [
+        np.array(integers, "i4"),
+        np.array([*integers, 2**63 - 1]),
+        np.array(floats, "f4"),
+        np.array(floats),
+    ]
+    scalars = [(sw.asarray(x)[i], x[i]) for x in arrays for i in range(len(x))]
+    numbers = [(number, number) for number in (3, 2**24 + 1, 0.1)]
+    pairs = [*itertools.product(scalars, scalars + numbers), *itertools.product(numbers, scalars)]
+    for name in ("add", "sub", "mul", "truediv", "lt", "le", "eq", "ne", "gt", "ge"):
+        function = getattr(operator, name)
+        for (a, numpy_a), (b, numpy_b) in pairs:
+            result, expected = function(a, b), function(numpy_a, numpy_b)
+            assert (result.dtype, repr(result.item())) == (expected.dtype, repr(expected.item()))
+    with pytest.raises(OverflowError):
+        scalars[0][0] + 2**31
+
+
+def test_elements_of_strided_arrays(cpu):
+    expected = np.arange(24.0).reshape(4, 6)[::-1, 1::2]
+    x = sw.reshape(sw.arange(24.0, device=cpu), (4, 6))[::-1, 1::2]
+    first = x[0, 0]
+    for array, steps in (x, sw.asarray([0, -1], device=cpu)), (expected, [0, -1]):
+        for i, j in itertools.product(range(-4, 4), range(2)):
+            array[i, steps[j]] = array[i, j] * 0.5 + array[j, 2]
+    assert_same(x, expected)
+    assert (first.item(), first.device) == (19, cpu)
+    assert_same(sw.asarray([x[1, 2], x[0, 0]]), expected[[1, 0], [2, 0]])
+    assert sw.asarray([x[1, 2], x[0, 0] > 0], sw.float32).device == cpu
+    first[...] = 4
+    assert (first + 1).item() == sw.fuse(lambda s: s + 1)(first).item() == 5
+    with pytest.raises(ValueError, match="read-only"):
+        sw.broadcast_to(x[0], (2, 3))[0, 0] = 1.0
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_dtypes_are_like_numpys(name):
+    ours, theirs = getattr(sw, name), np.dtype(name)
+    attributes = "kind char name str type itemsize alignment byteorder descr isnative shape ndim names fields hasobject subdtype metadata"  # noqa: E501
+    for attribute in attributes.split():
+        assert getattr(ours, attribute) == getattr(theirs, attribute), attribute
+    for spelling in (theirs.str, theirs.str[1:], theirs.char, theirs, theirs.type):
+        assert ours == spelling
+        assert sw.zeros(1, spelling).dtype is sw.result_type(spelling) is ours
+    for value in (1, 2.5, True, np.float32(3.5), [1, 2], np.array([0.0, 7.5])):
+        assert_same(ours(value), np.asarray(theirs.type(value)))
+    assert_same(ours(sw.asarray([0.0, 7.5])), theirs.type([0.0, 7.5]))
+    assert isinstance(ours(), ours)
+    assert not isinstance(ours([1]), ours)
+
+
+def test_a_called_dtype_follows_the_arrays(cpu_or_gpu):
+    def function(x, scale):
+        return x * sw.float32(scale) + sw.float32(x[0]) + len(range(sw.int32("2")))
+
+    fused, x = sw.fuse(function), sw.ones(2, sw.float16, device=cpu_or_gpu)
+    for scale in (0.5, 0.25):
+        for result in function(x, scale), fused(x, scale):
+            assert_same(result, np.full(2, scale + 3, np.float32))
+    with pytest.raises(OverflowError):
+        sw.uint8(256)
+    with pytest.raises(TypeError):
+        sw.dtype(">f4")
+
+
+def test_views_as_other_dtypes(cpu_or_gpu):
+    values = np.arange(1, 25, dtype=np.float32).reshape(3, 8)
+    x = upload(values.copy(), cpu_or_gpu)
+    for index, dtype in [
+        (np.s_[::-1, ::2], "i4"),
+        (np.s_[::2, 2:], "u1"),
+        (np.s_[:, 2:6], "c8"),
+        (np.s_[:0], "i2"),
+        (np.s_[1, 1], "u4"),
+    ]:
+        assert_same(x[index].view(dtype), np.asarray(values[index].view(dtype)))
+    x.view("u4")[0] ^= 1 << 31
+    assert x[0].tolist() == (-values[0]).tolist()
+    for index, dtype in (np.s_[:, ::2], "u1"), (np.s_[:, :3], "f8"), (np.s_[0, 0, ...], "u1"):
+        with pytest.raises(ValueError, match="view: "):
+            x[index].view(dtype)
+    with pytest.raises(RuntimeError, match="make the view outside"):
+        sw.fuse(lambda y: y.view("i4"))(x)
+
+
+def test_flags():
+    x, values = sw.zeros((3, 4)), np.zeros((3, 4))
+    for take in (lambda a: a, lambda a: a.T, lambda a: a[:, ::2], lambda a: a[:1], lambda a: a[:0]):
+        for key in ("C", "F_CONTIGUOUS", "WRITEABLE", "FORC"):
+            assert take(x).flags[key] == take(values).flags[key]
+    x.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        x[0, 0] = 1
+    with pytest.raises(ValueError, match="cannot become writeable"):
+        x.setflags(write=True)
+
+
+def test_assigning_the_shape(cpu_or_gpu):
+    x = sw.arange(6, device=cpu_or_gpu)
+    total = sw.fuse(lambda: x.sum(axis=0))
+    assert total().tolist() == 15
+    x.shape = 2, -1
+    assert total().tolist() == [3, 5, 7]
+    with pytest.raises(AttributeError, match="needs a copy"):
+        x.T.shape = 6
+    with pytest.raises(ValueError, match="reshape"):
+        x.shape = 4
+
+    def flatten(y):
+        y.shape = -1
+        return y
+
+    assert sw.fuse(lambda y: flatten(y + 1)[1:3])(x).tolist() == [2, 3]
+    with pytest.raises(RuntimeError, match="use reshape"):
+        sw.fuse(flatten)(x)
