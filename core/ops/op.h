@@ -142,7 +142,7 @@ const ElementwiseOp* FindKernelOp(std::string_view name);
 Operands BuildOp(const Op& op, OpCall call, std::span<const std::optional<Tensor>> destinations);
 // A result as it is now, whatever is written to destinations first.
 Operand Snapshot(Graph& graph, const Operand& result);
-// Fails unless the result fits the destination's dtype without loss.
+// Fails unless the cast to the destination's dtype is one of NumPy's same_kind.
 void CheckAssignable(const Graph& graph, DType destination, const Operand& result);
 // Checks that, too.
 void AssignResult(Graph& graph, const Tensor& destination, const Operand& result,

@@ -3,7 +3,7 @@
  *   arguments     positional; a missing or null one takes its default
  *   destinations  NULL, or a view (or null) for each result to be written into. It has the
  *                 result's shape, or one that an elementwise op's operands broadcast to, and a
- *                 dtype that the result's promotes to
+ *                 dtype of the result's kind or a later one: bool, unsigned, signed, float, complex
  *   results       NULL, or a list whose contents a successful call replaces
  *
  * All arrays of a call lie on one device. Results are as if every input were read before any
