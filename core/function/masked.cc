@@ -192,7 +192,7 @@ std::optional<Results> Masks::Index(const Op& op, const Call& call) {
     const std::vector<Slot> constant =
         takes_masked ? std::vector<Slot>() : ConstantIndices(trace_, mask);
     if (constant.empty()) {
-      if (!has_one_mask || !call.destinations.empty() || writes != takes_masked) return {};
+      if (!has_one_mask || call.destination(0) != nullptr || writes != takes_masked) return {};
       Choice choice = Choose(x, mask, axis);
       return Results{writes ? Put(x, std::move(choice), *values)
                             : AddPlaceholder({trace_.RecordSnapshot(x), std::move(choice)})};
@@ -264,7 +264,7 @@ Ref<View> Masks::Reduce(const Op& op, const Call& call) {
   const bool has_identity = IsAmong(op, {"sum", "mean", "any", "all", "count_nonzero"});
   const bool reduces =
       has_identity || IsAmong(op, {"prod", "min", "max", "argmin", "argmax", "var", "std"});
-  if (!reduces || !call.destinations.empty()) RefuseMasked();
+  if (!reduces || call.destination(0) != nullptr) RefuseMasked();
   std::vector<Slot> arguments(call.arguments.begin(), call.arguments.end());
   arguments.resize(op.parameters.size());
   View& x = *ObjectIn<View>(arguments.front());

@@ -88,8 +88,9 @@ std::optional<int64_t> SizeIn(const Operand& value) {
 std::optional<Scalar> ComputeSize(const Op& op, const Attributes& attributes,
                                   std::span<Operand> operands, Graph& graph) {
   const auto is_size = [](const Operand& operand) { return SizeIn(operand).has_value(); };
+  const auto exists = [](Attributes::OperandIndex operand) { return operand.index >= 0; };
   if (op.arithmetic == Arithmetic::kOther || std::ranges::none_of(operands, is_size) ||
-      attributes.items.size() > 2 || !attributes.destinations.empty()) {
+      attributes.items.size() > 2 || std::ranges::any_of(attributes.destinations, exists)) {
     return std::nullopt;
   }
   const Scalar* a = NumberIn(attributes.items.front(), operands);
