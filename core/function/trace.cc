@@ -145,7 +145,7 @@ std::vector<Ref<View>> Trace::Record(const Op& op, Attributes attributes,
   if (scratch.generation() != generation) FindStorages();
   ++instruction_count_;
   node_count_ += added.nodes;
-  instruction.may_fail = added.has_checks || op.checks_strides || MayFailWithin(instruction);
+  instruction.may_fail = added.has_checks || op.is_guard || MayFailWithin(instruction);
 
   const bool may_depend_on_sizes = MayDependOnSizes(instruction);
   std::vector<Ref<View>> placeholders;

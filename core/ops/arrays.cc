@@ -100,7 +100,7 @@ void AddArrayOps(std::vector<Op>& ops) {
        .parameters = {kArrayParameter, kShapeParameter, {"copy", SW_PARAMETER_BOOL, "None"}},
        .build = ReshapeOp,
        .copies_if_it_must = true,
-       .checks_strides = true}));
+       .is_guard = true}));
   ops.push_back(Moving({"permute_dims",
                         "A view of x with its axes in another order.",
                         {kArrayParameter, {"axes", SW_PARAMETER_INTEGERS}},

@@ -115,8 +115,8 @@ struct Op {
   bool only_moves = false;
   // Whether it depends on the strides if its result is a view of its first argument.
   bool copies_if_it_must = false;
-  // Whether it may refuse strides, so that a program keeps it even if its result is unused.
-  bool checks_strides = false;
+  // Whether it may refuse strides or sizes, so that a program keeps it even if its result is unused.
+  bool is_guard = false;
   Arithmetic arithmetic = Arithmetic::kOther;
 
   bool takes_destinations() const { return kind != Kind::kInPlace && !is_uninitialized && !answer; }

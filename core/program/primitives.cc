@@ -33,7 +33,7 @@ Op ViewOp(const char* name, ViewChange::Kind kind) {
           .summary = "",
           .parameters = {{"x", SW_PARAMETER_ARRAY}, {"numbers", SW_PARAMETER_INTEGERS}},
           .build = build,
-          .checks_strides = kind == ViewChange::Kind::kReshape};
+          .is_guard = kind == ViewChange::Kind::kReshape};
 }
 
 Tensor AllocateArray(const OpCall& call) {
@@ -83,7 +83,7 @@ Op Guard(const char* name, std::vector<sw::Parameter> parameters, Tensors (*buil
           .parameters = std::move(parameters),
           .build = build,
           .has_any_number_of_results = true,
-          .checks_strides = true};
+          .is_guard = true};
 }
 
 }  // namespace
