@@ -219,7 +219,7 @@ def test_bad_input():
         (lambda: sw.tril(sw.ones(())), ValueError, "at least 2 axes"),
         (lambda: sw.meshgrid(sw.ones(3), indexing="yx"), ValueError, "'xy' or 'ij'"),
         (lambda: sw.meshgrid(*[sw.ones(1)] * 33), ValueError, "rank 33"),
-        (lambda: sw.full_like(sw.ones(3, sw.int8), 1.5), TypeError, "without loss"),
+        (lambda: sw.full_like(sw.ones(3, sw.int8), 300), OverflowError, "300"),
         (lambda: sw.full(3, sw.asarray(1j), sw.float32), TypeError, "cannot become float32"),
     ]:
         with pytest.raises(error, match=message):

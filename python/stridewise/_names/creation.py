@@ -217,7 +217,7 @@ for _name in ("empty", "ones", "zeros"):
     _add_forms(_name)
 
 
-@numpy_form("full")
+@numpy_form("full", refusals=True)
 def _full(
     shape: Any,
     fill_value: ArrayLike,
@@ -228,11 +228,14 @@ def _full(
     like: Any = None,
 ) -> Array:
     device = chosen_device(device, like) or device_of(fill_value)
-    filled = _core.full(as_shape(shape), as_operand(fill_value, device), dtype, device=device)
+    value = as_operand(fill_value, device)
+    if dtype is not None and DType(dtype).kind in "biu":  # The op refuses to drop a fraction.
+        value = asarray(value, dtype, device=device)
+    filled = _core.full(as_shape(shape), value, dtype, device=device)
     return in_order(filled, resolve_order(order, allowed="CF"))
 
 
-@numpy_form("full_like")
+@numpy_form("full_like", refusals=True)
 def _full_like(
     a: ArrayLike,
     fill_value: ArrayLike,

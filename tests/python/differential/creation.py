@@ -56,6 +56,8 @@ ROWS = [
     Row("zeros ones", lambda xp: laid_out(xp.zeros((2, 3), order="F"), xp.ones(2, int, "C"))),
     Row("empty", lambda xp, x: layout(xp.empty(x.shape, order="F", like=x))),
     Row("full", lambda xp, x: laid_out(xp.full((2, 3), [1, 2, 3], order="F", like=x)), CUBES[:1]),
+    Row("full", lambda xp: (xp.full(3, 1e9, int), xp.full(2, -2.5, "i1"), xp.full(2, 2, bool))),
+    Row("full_like", lambda xp, x: xp.full_like(x, 2.5), VECTORS),
     Row("zeros_like", lambda xp, x: laid_out(*(xp.zeros_like(x.T, order=o) for o in "CFAK"))),
     Row("ones_like", lambda xp, x: laid_out(xp.ones_like(x, int, shape=(2, 3)))),
     Row("empty_like", lambda xp, x: layout(xp.empty_like(x, subok=False)), CUBES),
