@@ -12,7 +12,17 @@ from math import nan as nan
 from math import pi as pi
 from types import FunctionType as _FunctionType
 
-from stridewise import _dask, _dtype_members, _info, _memory, _methods, _numpy, _scalars
+from stridewise import (
+    _dask,
+    _dtype_members,
+    _einops,
+    _info,
+    _memory,
+    _methods,
+    _numpy,
+    _scalars,
+    _xarray,
+)
 from stridewise import lib as lib
 from stridewise import testing as testing
 from stridewise._control import cond as cond
@@ -53,3 +63,5 @@ _memory.install()
 _scalars.install()
 _numpy.install()
 _dask.install()
+_einops.install()
+_xarray.install()

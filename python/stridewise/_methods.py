@@ -121,6 +121,12 @@ def to_device(self: Array, device: _DeviceLike, *, stream: None = None) -> Array
 
 
 @_method
+def to_numpy(self: Array) -> Any:
+    """As numpy.asarray. Without it, Matplotlib takes a matrix for a list of its rows."""
+    return self.__array__()
+
+
+@_method
 def __contains__(self: Array, value: _Operand, /) -> bool:
     equal = self == value
     return isinstance(equal, Array) and bool(_core.any(equal))

@@ -102,7 +102,8 @@ def test_dask_may_be_imported_later():
         assert "dask" not in sys.modules
         import dask.array as da
 
-        assert "stridewise" not in repr((sys.meta_path, da.__loader__, da.__spec__.loader))
+        assert "stridewise" not in repr((da.__loader__, da.__spec__.loader))
+        assert "dask.array" not in [getattr(finder, "name", "") for finder in sys.meta_path]
         assert da.chunk_types.is_valid_chunk_type(sw.Array)
         print(repr(da.from_array(sw.ones((2, 2)), chunks=1).mean(axis=0).compute()))
     """)

@@ -183,6 +183,17 @@ def min_scalar_type(a: ArrayLike, /) -> DType:
     return next(each for each in floats if largest <= _core.finfo(each).max)
 
 
+@numpy_form("result_type", refusals=True)
+def _result_type(*arrays_and_dtypes: Any) -> DType:
+    """Another library's array counts as its dtype."""
+    return _core.result_type(
+        *(
+            x.dtype if hasattr(x, "__dlpack__") and not isinstance(x, Array | type) else x
+            for x in arrays_and_dtypes
+        )
+    )
+
+
 @numpy_form("can_cast")
 def _can_cast(from_: Any, to: Any, casting: str = "safe") -> bool:
     source = from_.dtype if isinstance(from_, Array) else DType(from_)
