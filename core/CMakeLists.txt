@@ -199,6 +199,7 @@ add_library(stridewise_core STATIC
   native/workgroups.cc
   ops/affine_view.cc
   ops/arrays.cc
+  ops/checks.cc
   ops/control.cc
   ops/convolution.cc
   ops/creation.cc
@@ -221,6 +222,8 @@ add_library(stridewise_core STATIC
   ops/quantiles.cc
   ops/random.cc
   ops/random_draws.cc
+  ops/random_samplers.cc
+  ops/random_stream.cc
   ops/reductions.cc
   ops/samples.cc
   ops/searching.cc

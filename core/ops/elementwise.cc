@@ -8,6 +8,7 @@
 #include "core/compiler/math/exact.h"
 #include "core/compiler/math/log_add_exp.h"
 #include "core/compiler/math/special.h"
+#include "core/ops/random.h"
 #include "core/ops/elementwise_functions.h"
 #include "core/ops/elementwise_row.h"
 
@@ -238,6 +239,7 @@ const ElementwiseOp* FindKernelOp(std::string_view name) {
       };
       ops->emplace(op.name, ElementwiseOp{op.name, op.parameters.size(), op.arithmetic, build});
     }
+    for (const ElementwiseOp& op : RandomKernelOps()) ops->emplace(op.name, op);
     return ops.release();
   }();
   const auto found = table->find(name);

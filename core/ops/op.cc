@@ -1,3 +1,4 @@
+#include "core/ops/checks.h"
 #include "core/ops/op.h"
 
 #include <algorithm>
@@ -88,6 +89,7 @@ std::span<const Op> AllOps() {
     AddNanOps(*ops);
     AddProductOps(*ops);
     AddQuantileOps(*ops);
+    AddCheckOps(*ops);
     AddRandomOps(*ops);
     AddReductionOps(*ops);
     AddSearchingOps(*ops);

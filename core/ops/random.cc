@@ -1,5 +1,8 @@
 // The ops that make random numbers from a seed and a position in its stream.
 
+#include "core/ops/random.h"
+
+#include <cmath>
 #include <limits>
 
 #include "core/base/error.h"
@@ -7,8 +10,10 @@
 #include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
+#include "core/ops/checks.h"
 #include "core/ops/dtypes.h"
 #include "core/ops/random_draws.h"
+#include "core/ops/random_samplers.h"
 
 namespace sw {
 namespace {
@@ -18,6 +23,14 @@ using ir::Value;
 
 // The places of the parameters that all of these ops have.
 enum Place : uint8_t { kShape, kSeed, kFirst, kSecond, kOffset, kDType };
+
+// The same call as if it had a second parameter, for a distribution that has only one.
+template <Tensor (*kBuild)(const OpCall&)>
+Tensor WithOneParameter(const OpCall& call) {
+  std::vector<Argument> arguments(call.arguments.begin(), call.arguments.end());
+  arguments.emplace(arguments.begin() + kSecond);
+  return kBuild({.graph = call.graph, .arguments = arguments});
+}
 
 // Nothing if it is an integer array of rank 0.
 std::optional<int128> IntegerArgument(const Operand& operand, const char* name) {
@@ -127,10 +140,50 @@ int128 BoundOf(const OpCall& call, Place place) {
   return *bound;
 }
 
+// The lowest or the highest integer, in `type`, from a number or an array. `excess` is 1
+// for a bound that is itself left out.
+Input IntegerBound(const OpCall& call, Place place, int excess, DType type) {
+  const auto* tensor = std::get_if<Tensor>(&call.operand(place));
+  if (tensor == nullptr) {
+    const int128 bound = BoundOf(call, place) - excess;
+    if (!InRangeOf(type, bound)) Fail(SW_OVERFLOW, "the bound ", bound, " does not fit ", Name(type));
+    return Wrapped(bound, type);
+  }
+  if (!IsInteger(tensor->dtype)) Fail(SW_WRONG_TYPE, "low and high must be integers");
+  const DType own = AccumulatorType(tensor->dtype);
+  const int128 least = std::max<int128>(int128{MinOf(type)} + excess, MinOf(own));
+  const int128 most = std::min<int128>(int128{MaxOf(type)} + excess, MaxOf(own));
+  Require(call.graph,
+          Compute(call.graph, DType::kBool, {{*tensor, own}, Wrapped(least, own), Wrapped(most, own)},
+                  [](E x) { return (x[1] <= x[0]) & (x[0] <= x[2]); }),
+          absl::StrCat("an integer parameter of a random draw does not fit ", Name(type)));
+  const Input bounds = {BroadcastView(*tensor, call.get<Dims>(kShape)), type};
+  return AsIs(Compute(call.graph, type, {bounds, Wrapped(excess, type)}, [](E x) { return x[0] - x[1]; }));
+}
+
+Tensor IntegersWithinArrays(const OpCall& call, DType dtype, bool has_endpoint) {
+  Graph& graph = call.graph;
+  const Input lowest = IntegerBound(call, kFirst, 0, dtype);
+  const Input highest = IntegerBound(call, kSecond, has_endpoint ? 0 : 1, dtype);
+  Require(graph, Compute(graph, DType::kBool, {lowest, highest}, [](E x) { return x[0] <= x[1]; }),
+          "random_integers: there are no integers from low to high");
+  const DType type = Bits(dtype) == 64 ? DType::kUint64 : DType::kUint32;
+  const auto widened = [&](const Input& bound) { return Input{Compute(graph, dtype, {bound}, [](E x) { return x[0]; }), type}; };
+  const Tensor count = Compute(graph, type, {widened(lowest), widened(highest)},
+                               [](E x) { return x[1] - x[0] + x[0].Like(1); });
+  const Tensor drawn = Compute(graph, type, {SeedOf(call), PositionsOf(call), AsIs(count)}, DrawBelow,
+                               3 * kCostOfRandomBlock);
+  return Compute(graph, dtype, {{drawn, dtype}, lowest}, [](E x) { return x[0] + x[1]; });
+}
+
 Tensor Integers(const OpCall& call) {
   const DType dtype = call.option<DType>(kDType).value_or(call.graph.device().DefaultInteger());
   if (!IsInteger(dtype)) Fail(SW_WRONG_TYPE, "needs an integer dtype, not ", Name(dtype));
   const bool has_endpoint = call.option<bool>(call.arguments.size() - 1).value_or(false);
+  if (std::holds_alternative<Tensor>(call.operand(kFirst)) ||
+      std::holds_alternative<Tensor>(call.operand(kSecond))) {
+    return IntegersWithinArrays(call, dtype, has_endpoint);
+  }
   const int128 lowest = BoundOf(call, kFirst);
   const int128 highest = BoundOf(call, kSecond) - (has_endpoint ? 0 : 1);
   if (highest < lowest) {
@@ -147,6 +200,85 @@ Tensor Integers(const OpCall& call) {
       DrawBelow, (is_narrow ? 1 : 3) * kCostOfRandomBlock);
   return Compute(call.graph, dtype, {{drawn, dtype}, Wrapped(lowest, dtype)},
                  [](E x) { return x[0] + x[1]; });
+}
+
+// As RealArgument, for a parameter that must lie from 0 to `most`.
+Input BoundedArgument(const OpCall& call, Place place, DType type, double most, std::string message) {
+  const Input argument = RealArgument(call, place, true, type);
+  const Operand given = call.option<Operand>(place).value_or(true);
+  const Input unrepeated = std::holds_alternative<Tensor>(given) ? Input{given, type} : argument;
+  Require(call.graph,
+          Compute(call.graph, DType::kBool, {unrepeated, Varying(most, type)},
+                  [](E x) { return (x[0] >= x[0].Like(0)) & (x[0] <= x[1]); }),
+          std::move(message));
+  return argument;
+}
+
+Tensor Gamma(const OpCall& call) {
+  const DType dtype = FloatTypeOf(call);
+  const DType type = ComputedAs(dtype);
+  const double most = type == DType::kFloat32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  const Input alpha = BoundedArgument(call, kFirst, type, most, "random_gamma: alpha must be finite and not negative");
+  const bool gives_log = call.option<bool>(kSecond).value_or(false);
+  return Compute(call.graph, dtype, {SeedOf(call), PositionsOf(call), alpha},
+                 gives_log ? DrawLogGamma : DrawGamma, kCostOfRejection);
+}
+
+DType CountTypeOf(const OpCall& call) {
+  const DType dtype = call.option<DType>(kDType).value_or(call.graph.device().DefaultInteger());
+  if (dtype != DType::kInt32 && dtype != DType::kInt64) {
+    Fail(SW_WRONG_TYPE, "needs int32 or int64, not ", Name(dtype));
+  }
+  return dtype;
+}
+
+template <Value (*kDraw)(E, DType)>
+Tensor DrawCounts(const OpCall& call, const Input& parameters) {
+  const DType dtype = CountTypeOf(call);
+  const ElementFunction narrow = [](E x) { return kDraw(x, DType::kInt32); };
+  const ElementFunction wide = [](E x) { return kDraw(x, DType::kInt64); };
+  return Compute(call.graph, dtype, {SeedOf(call), PositionsOf(call), parameters},
+                 dtype == DType::kInt32 ? narrow : wide, kCostOfRejection);
+}
+
+Tensor Poisson(const OpCall& call) {
+  const DType dtype = CountTypeOf(call);
+  const DType type = call.graph.device().DefaultFloat();
+  const double end = std::ldexp(1.0, Bits(dtype) - 1);
+  const double most = end - std::max(10 * std::sqrt(end), std::ldexp(end, -FractionBits(type)));
+  const Input rate = BoundedArgument(call, kFirst, type, most,
+      absl::StrCat("random_poisson: rate must not be negative or NaN, and its counts must fit ", Name(dtype)));
+  return DrawCounts<DrawPoisson>(call, rate);
+}
+
+// Counts the rarer of the two outcomes.
+Tensor Binomial(const OpCall& call) {
+  Graph& graph = call.graph;
+  const DType dtype = CountTypeOf(call);
+  const DType type = graph.device().DefaultFloat();
+  const Tensor n = Compute(graph, dtype, {IntegerBound(call, kFirst, 0, dtype)}, [](E x) { return x[0]; });
+  Require(graph, Compute(graph, DType::kBool, {AsIs(n)}, [](E x) { return x[0] >= x[0].Like(0); }),
+          "random_binomial: n must not be negative");
+  const Input p = BoundedArgument(call, kSecond, type, 1, "random_binomial: p must be from 0 to 1");
+  const Tensor both = Compute(graph, ComplexOf(type), {{n, type}, p},
+                              [](E x) { return Value(x[0], Min(x[1], x[1].Like(1) - x[1])); });
+  const Tensor rarer = DrawCounts<DrawBinomial>(call, AsIs(both));
+  return Compute(graph, dtype, {AsIs(rarer), AsIs(n), p},
+                 [](E x) { return Select(x[2] > x[2].Like(0.5), x[1] - x[0], x[0]); });
+}
+
+// A function for kernels, of a seed and a position.
+ElementwiseOp KernelDraw(const char* name, DType dtype, ElementFunction draw) {
+  const auto build = [=](Graph& graph, std::span<const Operand> operands, bool) -> Operand {
+    const auto input = [&](size_t i, const char* parameter) -> Input {
+      if (const auto value = IntegerArgument(operands[i], parameter)) {
+        return Wrapped(*value, InRangeOf(DType::kUint32, *value) ? DType::kUint32 : DType::kUint64);
+      }
+      return {operands[i], AccumulatorType(std::get<Tensor>(operands[i]).dtype)};
+    };
+    return Compute(graph, dtype, {input(0, "seed"), input(1, "position")}, draw, 2 * kCostOfRandomBlock);
+  };
+  return {name, 2, Arithmetic::kOther, build};
 }
 
 std::vector<Parameter> ParametersWith(Parameter first, Parameter second) {
@@ -170,12 +302,37 @@ void AddRandomOps(std::vector<Op>& ops) {
        ParametersWith({"mean", SW_PARAMETER_OPERAND, "0.0"}, {"std", SW_PARAMETER_OPERAND, "1.0"}),
        Normal});
   std::vector<Parameter> parameters =
-      ParametersWith({"low", SW_PARAMETER_NUMBER}, {"high", SW_PARAMETER_NUMBER});
+      ParametersWith({"low", SW_PARAMETER_OPERAND}, {"high", SW_PARAMETER_OPERAND});
   parameters.push_back({"endpoint", SW_PARAMETER_BOOL, "False"});
   ops.push_back({"random_integers",
                  "Random integers from low up to high, which is among them if endpoint is true. "
                  "Element i depends only on the seed and on offset + i.",
                  std::move(parameters), Integers});
+  ops.push_back({"random_gamma",
+                 "Gamma-distributed random floats of scale 1, or their logarithms. Element i depends only "
+                 "on its alpha, on the seed and on offset + i.",
+                 ParametersWith({"alpha", SW_PARAMETER_OPERAND}, {"log", SW_PARAMETER_BOOL, "False"}), Gamma});
+  parameters = ParametersWith({"rate", SW_PARAMETER_OPERAND}, {});
+  parameters.erase(parameters.begin() + kSecond);
+  ops.push_back({"random_poisson",
+                 "Poisson-distributed random counts. Element i depends only on its rate, on the seed and "
+                 "on offset + i.",
+                 std::move(parameters), WithOneParameter<Poisson>});
+  ops.push_back({"random_binomial",
+                 "Random counts of successes in n trials of probability p. Element i depends only on its n "
+                 "and p, on the seed and on offset + i.",
+                 ParametersWith({"n", SW_PARAMETER_OPERAND}, {"p", SW_PARAMETER_OPERAND}), Binomial});
+}
+
+std::vector<ElementwiseOp> RandomKernelOps() {
+  using enum DType;
+  return {
+      KernelDraw("draw_bits", kUint32, [](E x) { return DrawBelow({x[0], x[1], x[0].builder().Number(kUint32, 0)}); }),
+      KernelDraw("draw_uniform", kFloat32, [](E x) { return DrawFraction(x, kFloat32); }),
+      KernelDraw("draw_uniform64", kFloat64, [](E x) { return DrawFraction(x, kFloat64); }),
+      KernelDraw("draw_normal", kFloat32, [](E x) { return DrawNormal(x, kFloat32); }),
+      KernelDraw("draw_normal64", kFloat64, [](E x) { return DrawNormal(x, kFloat64); }),
+  };
 }
 
 }  // namespace sw

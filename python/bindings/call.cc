@@ -21,7 +21,7 @@ RankZero RankZeroOf(std::string_view name) {
     return std::ranges::find(names, name) != names.end();
   };
   if (is_among({"copy", "empty", "empty_like", "full", "full_like", "index_add", "index_put",
-                "ones", "ones_like", "pad", "random_integers", "random_normal", "random_uniform",
+                "ones", "ones_like", "pad", "random_binomial", "random_gamma", "random_integers", "random_poisson", "random_normal", "random_uniform",
                 "roll", "tensordot", "tile", "where", "zeros", "zeros_like"})) {
     return RankZero::kArray;
   }

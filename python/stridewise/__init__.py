@@ -24,6 +24,7 @@ from stridewise import (
     _xarray,
 )
 from stridewise import lib as lib
+from stridewise import random as random
 from stridewise import testing as testing
 from stridewise._control import cond as cond
 from stridewise._control import fori_loop as fori_loop

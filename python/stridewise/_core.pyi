@@ -730,6 +730,10 @@ def cbrt(x: _Operand, *, out: Array | None = None) -> Array:
 def ceil(x: _Operand, *, out: Array | None = None) -> Array:
     """The smallest whole number that is not below x."""
 
+def checked(x: Array, condition: Array, message: str, *, out: Array | None = None) -> Array:
+    """A copy of x, or an invalid-argument error with the message unless all of the condition is
+    true. The device makes the test, so it can be fused and exported."""
+
 def clip(x: _Operand, min: _Operand | None = None, max: _Operand | None = None, *, out: Array | None = None) -> Array:
     """x, raised to min and then lowered to max where those are given; NaN if any is."""
 
@@ -1081,12 +1085,24 @@ def quantile(x: Array, q: _Operand, axis: _Integers | None = None, *, method: st
     13 methods. The axes of q come first. NaNs act as in median. Only 'inverted_cdf' takes
     weights."""
 
-def random_integers(shape: _Integers, *, seed: _Operand, low: _Real, high: _Real, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, endpoint: builtins.bool = False, out: Array | None = None) -> Array:
+def random_binomial(shape: _Integers, *, seed: _Operand, n: _Operand, p: _Operand, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
+    """Random counts of successes in n trials of probability p. Element i depends only on its n and
+    p, on the seed and on offset + i."""
+
+def random_gamma(shape: _Integers, *, seed: _Operand, alpha: _Operand, log: builtins.bool = False, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
+    """Gamma-distributed random floats of scale 1, or their logarithms. Element i depends only on
+    its alpha, on the seed and on offset + i."""
+
+def random_integers(shape: _Integers, *, seed: _Operand, low: _Operand, high: _Operand, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, endpoint: builtins.bool = False, out: Array | None = None) -> Array:
     """Random integers from low up to high, which is among them if endpoint is true. Element i
     depends only on the seed and on offset + i."""
 
 def random_normal(shape: _Integers, *, seed: _Operand, mean: _Operand = 0.0, std: _Operand = 1.0, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """Normally distributed random floats. Element i depends only on the seed and on offset + i."""
+
+def random_poisson(shape: _Integers, *, seed: _Operand, rate: _Operand, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
+    """Poisson-distributed random counts. Element i depends only on its rate, on the seed and on
+    offset + i."""
 
 def random_uniform(shape: _Integers, *, seed: _Operand, low: _Operand = 0.0, high: _Operand = 1.0, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """Random floats from low up to but without high. Element i depends only on the seed and on

@@ -9,6 +9,11 @@ __all__ = [
     "atomic_max",
     "atomic_min",
     "barrier",
+    "draw_bits",
+    "draw_normal",
+    "draw_normal64",
+    "draw_uniform",
+    "draw_uniform64",
     "global_id",
     "global_size",
     "group_id",
@@ -94,3 +99,28 @@ def atomic_exchange(array: Any, index: _Index, value: Any) -> Any:
 def atomic_compare_exchange(array: Any, index: _Index, expected: Any, value: Any) -> Any:
     """Replaces an element if it has the expected bits, indivisibly, and returns what it was."""
     _refuse("atomic_compare_exchange")
+
+
+def draw_bits(seed: Any, position: Any) -> Any:
+    """A random uint32 at this position of the seed's stream."""
+    _refuse("draw_bits")
+
+
+def draw_uniform(seed: Any, position: Any) -> Any:
+    """The float32 that random_uniform gives at this position of the seed's stream."""
+    _refuse("draw_uniform")
+
+
+def draw_uniform64(seed: Any, position: Any) -> Any:
+    """The float64 that random_uniform gives at this position of the seed's stream."""
+    _refuse("draw_uniform64")
+
+
+def draw_normal(seed: Any, position: Any) -> Any:
+    """The float32 that random_normal gives at this position of the seed's stream."""
+    _refuse("draw_normal")
+
+
+def draw_normal64(seed: Any, position: Any) -> Any:
+    """The float64 that random_normal gives at this position of the seed's stream."""
+    _refuse("draw_normal64")

@@ -68,6 +68,12 @@ def is_library(module_name: object) -> bool:
     return package in SILENT_PACKAGES or package in STATELESS_PACKAGES
 
 
+def traced_attribute(cls: type) -> str | None:
+    """For a class of ours that has state, the attribute which leads to all of it."""
+    ours = (base for base in cls.__mro__ if package_of(base.__module__) == "stridewise")
+    return getattr(next(ours, None), "_traced_attribute", None)
+
+
 def _numpy_type(name: str) -> Any:
     return getattr(sys.modules.get("numpy"), name, ())
 

@@ -193,6 +193,18 @@ def current_monitor() -> Monitor | None:
     return _monitors.get(threading.get_ident())
 
 
+def untraced[R](function: Callable[..., R], *arguments: object) -> R:
+    """Calls it as if the thread were not tracing, so that the arrays which it makes are real."""
+    monitor = current_monitor()
+    return function(*arguments) if monitor is None else monitor._state.tracer.paused(function, *arguments)
+
+
+def note_hidden_state(obstacle: str) -> None:
+    """For code of ours that does what no guard can describe, since its calls are not watched."""
+    if (monitor := current_monitor()) is not None:
+        monitor._program.do_not_keep(obstacle, has_consumed=True)
+
+
 def _positions_of_others() -> dict[int, tuple[int, int]]:
     frames = sys._current_frames()
     del frames[threading.get_ident()]

@@ -106,6 +106,9 @@ class Objects:
             self._attributes.open(value)  # NumPy's code does not report the names that it uses.
         elif kinds.is_standard_stream(value) or kinds.is_annotation(value):
             self.pin(value)
+        elif (name := kinds.traced_attribute(kind)) is not None:
+            self._admit_instance(node)
+            self._walk.follow_attribute(node, name)
         elif kinds.is_library(kind.__module__):
             self._admit_opaque(node)
         else:

@@ -42,7 +42,7 @@ class State:
         arithmetic: Arithmetic,
         history: History | None,
     ) -> None:
-        self._program = program
+        self._program, self.tracer = program, tracer
         self.walk = Walk(program, arithmetic, history)
         self.attributes = Attributes(self.walk)
         self.contents = Contents(self.walk, self.attributes.stored)

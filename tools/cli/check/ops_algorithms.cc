@@ -180,16 +180,34 @@ void Matmul(sw_device* device) {
 }
 
 // The bits must be those that the CPU gives.
-void CheckRandom(sw_device* device, const char* op, sw_dtype dtype, const Argument& first,
-                 const Argument& second) {
+template <typename... Parameters>
+void CheckRandom(sw_device* device, const char* op, sw_dtype dtype, Parameters... parameters) {
   const auto draw = [&](sw_device* on) {
-    return Call(op, {Shape{kCount}, int64_t{7}, first, second, int64_t{0}, dtype, on});
+    return Call(op, {Shape{kCount}, int64_t{7}, parameters..., int64_t{0}, dtype, on});
   };
   client::Owned<sw_device> cpu;
   Check(sw_device_get("local-sync", cpu.out()));
   const Values expected = Read(draw(cpu));
   Expect(std::ranges::min(expected) < std::ranges::max(expected), "all numbers are the same");
   ExpectValues(draw(device), dtype, expected, op);
+}
+
+void Checked(sw_device* device) {
+  const Values values = RandomIntegers(kCount, 1, 999, 19);
+  const View x = ToDevice(device, SW_INT32, values);
+  const View is_positive = Call("greater", {x, int64_t{0}});
+  ExpectValues(Call("checked", {x, is_positive, std::string("not positive")}), SW_INT32, values, "checked");
+}
+
+// For counts whose mean is 30 and whose variance is no more. They are computed in the device's widest
+// float, so they need not be the CPU's.
+template <typename... Parameters>
+void CheckCounts(sw_device* device, const char* op, Parameters... parameters) {
+  const Values counts = Read(Call(op, {Shape{kCount}, int64_t{7}, parameters..., int64_t{0}, SW_INT32, device}));
+  double excess = 0;
+  for (const auto count : counts) excess += count - 30;
+  Expect(std::ranges::min(counts) < std::ranges::max(counts), "all numbers are the same");
+  Expect(excess * excess < 25.0 * 30 * kCount, "the mean is more than five deviations off");
 }
 
 }  // namespace
@@ -213,6 +231,10 @@ void AddAlgorithmChecks(Checks& checks) {
       {"convolve", Convolve},
       {"random_uniform", [](D d) { CheckRandom(d, "random_uniform", SW_FLOAT32, -1.0, 2.0); }},
       {"random_normal", [](D d) { CheckRandom(d, "random_normal", SW_FLOAT32, -1.0, 2.0); }},
+      {"checked", Checked},
+      {"random_gamma", [](D d) { CheckRandom(d, "random_gamma", SW_FLOAT32, 0.75, View()); }},
+      {"random_poisson", [](D d) { CheckCounts(d, "random_poisson", 30.0); }},
+      {"random_binomial", [](D d) { CheckCounts(d, "random_binomial", int64_t{40}, 0.75); }},
       {"random_integers",
        [](D d) { CheckRandom(d, "random_integers", SW_INT32, int64_t{-5}, int64_t{999}); }},
   });
