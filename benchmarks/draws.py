@@ -28,7 +28,7 @@ def generator(xp: Any, device: str) -> Any:
 
 
 def quartiles(sample: np.ndarray, _: Data) -> np.ndarray:
-    return np.quantile(sample, [0.25, 0.5, 0.75])
+    return np.asarray(np.quantile(sample, [0.25, 0.5, 0.75]))
 
 
 def case(draw: Callable[[Any, Data], Any]) -> Case:

@@ -21,11 +21,12 @@ void Require(Graph& graph, const Tensor& condition, std::string message) {
 }
 
 void AddCheckOps(std::vector<Op>& ops) {
-  ops.push_back({"checked",
-                 "A copy of x, or an invalid-argument error with the message unless all of the condition "
-                 "is true. The device makes the test, so it can be fused and exported.",
-                 {kArrayParameter, {"condition", SW_PARAMETER_ARRAY}, {"message", SW_PARAMETER_STRING}},
-                 Checked});
+  ops.push_back(
+      {"checked",
+       "A copy of x, or an invalid-argument error with the message unless all of the condition "
+       "is true. The device makes the test, so it can be fused and exported.",
+       {kArrayParameter, {"condition", SW_PARAMETER_ARRAY}, {"message", SW_PARAMETER_STRING}},
+       Checked});
 }
 
 }  // namespace sw

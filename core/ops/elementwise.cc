@@ -8,9 +8,9 @@
 #include "core/compiler/math/exact.h"
 #include "core/compiler/math/log_add_exp.h"
 #include "core/compiler/math/special.h"
-#include "core/ops/random.h"
 #include "core/ops/elementwise_functions.h"
 #include "core/ops/elementwise_row.h"
+#include "core/ops/random.h"
 
 namespace sw {
 namespace elementwise {

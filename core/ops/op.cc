@@ -1,10 +1,10 @@
-#include "core/ops/checks.h"
 #include "core/ops/op.h"
 
 #include <algorithm>
 
 #include "core/base/error.h"
 #include "core/compiler/graph/promotion.h"
+#include "core/ops/checks.h"
 #include "core/ops/einsum.h"
 #include "core/ops/samples.h"
 #include "core/ops/signals.h"

@@ -146,19 +146,22 @@ Input IntegerBound(const OpCall& call, Place place, int excess, DType type) {
   const auto* tensor = std::get_if<Tensor>(&call.operand(place));
   if (tensor == nullptr) {
     const int128 bound = BoundOf(call, place) - excess;
-    if (!InRangeOf(type, bound)) Fail(SW_OVERFLOW, "the bound ", bound, " does not fit ", Name(type));
+    if (!InRangeOf(type, bound))
+      Fail(SW_OVERFLOW, "the bound ", bound, " does not fit ", Name(type));
     return Wrapped(bound, type);
   }
   if (!IsInteger(tensor->dtype)) Fail(SW_WRONG_TYPE, "low and high must be integers");
   const DType own = AccumulatorType(tensor->dtype);
   const int128 least = std::max<int128>(int128{MinOf(type)} + excess, MinOf(own));
   const int128 most = std::min<int128>(int128{MaxOf(type)} + excess, MaxOf(own));
-  Require(call.graph,
-          Compute(call.graph, DType::kBool, {{*tensor, own}, Wrapped(least, own), Wrapped(most, own)},
-                  [](E x) { return (x[1] <= x[0]) & (x[0] <= x[2]); }),
-          absl::StrCat("an integer parameter of a random draw does not fit ", Name(type)));
+  Require(
+      call.graph,
+      Compute(call.graph, DType::kBool, {{*tensor, own}, Wrapped(least, own), Wrapped(most, own)},
+              [](E x) { return (x[1] <= x[0]) & (x[0] <= x[2]); }),
+      absl::StrCat("an integer parameter of a random draw does not fit ", Name(type)));
   const Input bounds = {BroadcastView(*tensor, call.get<Dims>(kShape)), type};
-  return AsIs(Compute(call.graph, type, {bounds, Wrapped(excess, type)}, [](E x) { return x[0] - x[1]; }));
+  return AsIs(
+      Compute(call.graph, type, {bounds, Wrapped(excess, type)}, [](E x) { return x[0] - x[1]; }));
 }
 
 Tensor IntegersWithinArrays(const OpCall& call, DType dtype, bool has_endpoint) {
@@ -168,11 +171,13 @@ Tensor IntegersWithinArrays(const OpCall& call, DType dtype, bool has_endpoint) 
   Require(graph, Compute(graph, DType::kBool, {lowest, highest}, [](E x) { return x[0] <= x[1]; }),
           "random_integers: there are no integers from low to high");
   const DType type = Bits(dtype) == 64 ? DType::kUint64 : DType::kUint32;
-  const auto widened = [&](const Input& bound) { return Input{Compute(graph, dtype, {bound}, [](E x) { return x[0]; }), type}; };
+  const auto widened = [&](const Input& bound) {
+    return Input{Compute(graph, dtype, {bound}, [](E x) { return x[0]; }), type};
+  };
   const Tensor count = Compute(graph, type, {widened(lowest), widened(highest)},
                                [](E x) { return x[1] - x[0] + x[0].Like(1); });
-  const Tensor drawn = Compute(graph, type, {SeedOf(call), PositionsOf(call), AsIs(count)}, DrawBelow,
-                               3 * kCostOfRandomBlock);
+  const Tensor drawn = Compute(graph, type, {SeedOf(call), PositionsOf(call), AsIs(count)},
+                               DrawBelow, 3 * kCostOfRandomBlock);
   return Compute(graph, dtype, {{drawn, dtype}, lowest}, [](E x) { return x[0] + x[1]; });
 }
 
@@ -203,7 +208,8 @@ Tensor Integers(const OpCall& call) {
 }
 
 // As RealArgument, for a parameter that must lie from 0 to `most`.
-Input BoundedArgument(const OpCall& call, Place place, DType type, double most, std::string message) {
+Input BoundedArgument(const OpCall& call, Place place, DType type, double most,
+                      std::string message) {
   const Input argument = RealArgument(call, place, true, type);
   const Operand given = call.option<Operand>(place).value_or(true);
   const Input unrepeated = std::holds_alternative<Tensor>(given) ? Input{given, type} : argument;
@@ -217,8 +223,10 @@ Input BoundedArgument(const OpCall& call, Place place, DType type, double most, 
 Tensor Gamma(const OpCall& call) {
   const DType dtype = FloatTypeOf(call);
   const DType type = ComputedAs(dtype);
-  const double most = type == DType::kFloat32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-  const Input alpha = BoundedArgument(call, kFirst, type, most, "random_gamma: alpha must be finite and not negative");
+  const double most = type == DType::kFloat32 ? std::numeric_limits<float>::max()
+                                              : std::numeric_limits<double>::max();
+  const Input alpha = BoundedArgument(call, kFirst, type, most,
+                                      "random_gamma: alpha must be finite and not negative");
   const bool gives_log = call.option<bool>(kSecond).value_or(false);
   return Compute(call.graph, dtype, {SeedOf(call), PositionsOf(call), alpha},
                  gives_log ? DrawLogGamma : DrawGamma, kCostOfRejection);
@@ -246,8 +254,10 @@ Tensor Poisson(const OpCall& call) {
   const DType type = call.graph.device().DefaultFloat();
   const double end = std::ldexp(1.0, Bits(dtype) - 1);
   const double most = end - std::max(10 * std::sqrt(end), std::ldexp(end, -FractionBits(type)));
-  const Input rate = BoundedArgument(call, kFirst, type, most,
-      absl::StrCat("random_poisson: rate must not be negative or NaN, and its counts must fit ", Name(dtype)));
+  const Input rate = BoundedArgument(
+      call, kFirst, type, most,
+      absl::StrCat("random_poisson: rate must not be negative or NaN, and its counts must fit ",
+                   Name(dtype)));
   return DrawCounts<DrawPoisson>(call, rate);
 }
 
@@ -256,7 +266,8 @@ Tensor Binomial(const OpCall& call) {
   Graph& graph = call.graph;
   const DType dtype = CountTypeOf(call);
   const DType type = graph.device().DefaultFloat();
-  const Tensor n = Compute(graph, dtype, {IntegerBound(call, kFirst, 0, dtype)}, [](E x) { return x[0]; });
+  const Tensor n =
+      Compute(graph, dtype, {IntegerBound(call, kFirst, 0, dtype)}, [](E x) { return x[0]; });
   Require(graph, Compute(graph, DType::kBool, {AsIs(n)}, [](E x) { return x[0] >= x[0].Like(0); }),
           "random_binomial: n must not be negative");
   const Input p = BoundedArgument(call, kSecond, type, 1, "random_binomial: p must be from 0 to 1");
@@ -276,7 +287,8 @@ ElementwiseOp KernelDraw(const char* name, DType dtype, ElementFunction draw) {
       }
       return {operands[i], AccumulatorType(std::get<Tensor>(operands[i]).dtype)};
     };
-    return Compute(graph, dtype, {input(0, "seed"), input(1, "position")}, draw, 2 * kCostOfRandomBlock);
+    return Compute(graph, dtype, {input(0, "seed"), input(1, "position")}, draw,
+                   2 * kCostOfRandomBlock);
   };
   return {name, 2, Arithmetic::kOther, build};
 }
@@ -308,26 +320,31 @@ void AddRandomOps(std::vector<Op>& ops) {
                  "Random integers from low up to high, which is among them if endpoint is true. "
                  "Element i depends only on the seed and on offset + i.",
                  std::move(parameters), Integers});
-  ops.push_back({"random_gamma",
-                 "Gamma-distributed random floats of scale 1, or their logarithms. Element i depends only "
-                 "on its alpha, on the seed and on offset + i.",
-                 ParametersWith({"alpha", SW_PARAMETER_OPERAND}, {"log", SW_PARAMETER_BOOL, "False"}), Gamma});
+  ops.push_back(
+      {"random_gamma",
+       "Gamma-distributed random floats of scale 1, or their logarithms. Element i depends only "
+       "on its alpha, on the seed and on offset + i.",
+       ParametersWith({"alpha", SW_PARAMETER_OPERAND}, {"log", SW_PARAMETER_BOOL, "False"}),
+       Gamma});
   parameters = ParametersWith({"rate", SW_PARAMETER_OPERAND}, {});
   parameters.erase(parameters.begin() + kSecond);
-  ops.push_back({"random_poisson",
-                 "Poisson-distributed random counts. Element i depends only on its rate, on the seed and "
-                 "on offset + i.",
-                 std::move(parameters), WithOneParameter<Poisson>});
-  ops.push_back({"random_binomial",
-                 "Random counts of successes in n trials of probability p. Element i depends only on its n "
-                 "and p, on the seed and on offset + i.",
-                 ParametersWith({"n", SW_PARAMETER_OPERAND}, {"p", SW_PARAMETER_OPERAND}), Binomial});
+  ops.push_back(
+      {"random_poisson",
+       "Poisson-distributed random counts. Element i depends only on its rate, on the seed and "
+       "on offset + i.",
+       std::move(parameters), WithOneParameter<Poisson>});
+  ops.push_back(
+      {"random_binomial",
+       "Random counts of successes in n trials of probability p. Element i depends only on its n "
+       "and p, on the seed and on offset + i.",
+       ParametersWith({"n", SW_PARAMETER_OPERAND}, {"p", SW_PARAMETER_OPERAND}), Binomial});
 }
 
 std::vector<ElementwiseOp> RandomKernelOps() {
   using enum DType;
   return {
-      KernelDraw("draw_bits", kUint32, [](E x) { return DrawBelow({x[0], x[1], x[0].builder().Number(kUint32, 0)}); }),
+      KernelDraw("draw_bits", kUint32,
+                 [](E x) { return DrawBelow({x[0], x[1], x[0].builder().Number(kUint32, 0)}); }),
       KernelDraw("draw_uniform", kFloat32, [](E x) { return DrawFraction(x, kFloat32); }),
       KernelDraw("draw_uniform64", kFloat64, [](E x) { return DrawFraction(x, kFloat64); }),
       KernelDraw("draw_normal", kFloat32, [](E x) { return DrawNormal(x, kFloat32); }),

@@ -47,7 +47,8 @@ Value DrawBelow(const Elements& inputs) {
   Value low = first.low;
   if (is_wide) {
     // A small bound gives the same number in either type.
-    low = Select(bound - bound.Like(1) < bound.Like(0x1p32), bound.Like(0), Join(SecondBlock(inputs)));
+    low = Select(bound - bound.Like(1) < bound.Like(0x1p32), bound.Like(0),
+                 Join(SecondBlock(inputs)));
   }
   const Value middle = high * bound;
   const Value carry = Convert(middle + MultiplyHigh(low, bound) < middle, bound.type());

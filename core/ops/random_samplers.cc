@@ -37,7 +37,8 @@ class Trials {
   };
 
   explicit Trials(const Elements& inputs)
-      : key_(random_stream::Threefry(random_stream::Split(inputs[0]), random_stream::Split(inputs[1]))),
+      : key_(random_stream::Threefry(random_stream::Split(inputs[0]),
+                                     random_stream::Split(inputs[1]))),
         type_(PartOf(inputs[2].type())) {}
 
   // Strictly between 0 and 1.
@@ -50,7 +51,8 @@ class Trials {
   // Takes the uses 1 and 2.
   Value Normal(Value trial) const {
     const Words first = Block(trial, 1);
-    return random_stream::StandardNormal(first, type_ == DType::kFloat64 ? Block(trial, 2) : first, type_);
+    return random_stream::StandardNormal(first, type_ == DType::kFloat64 ? Block(trial, 2) : first,
+                                         type_);
   }
 
   // The first candidate that is accepted, or 0 unless it is wanted.
@@ -115,7 +117,8 @@ GammaParts Gamma(const Elements& inputs) {
     return {candidate, (candidate > -1) & (Logarithm(trials.Uniform(trial, 0)) < bound)};
   });
   const Value root = w + 1;
-  const Value factor = Select(Abs(w) < 0.125, d + (d * (w * ((w * (w + 3)) + 3))), d * (root * root * root));
+  const Value factor =
+      Select(Abs(w) < 0.125, d + (d * (w * ((w * (w + 3)) + 3))), d * (root * root * root));
   const Value exponent = Select(alpha > 0, Logarithm(trials.Spare()) / alpha,
                                 d.Like(-std::numeric_limits<double>::infinity()));
   return {factor, Select(is_small, exponent, d.Like(0))};
@@ -138,12 +141,13 @@ Value StirlingRest(Value k) {
   return Select(k > 0, rest, k.Like(0));
 }
 
-// Minus the logarithm of Poisson's probability of k, in Loader's form (2000), in which no large terms
-// cancel. `excess` is k - mean, known more exactly than k.
+// Minus the logarithm of Poisson's probability of k, in Loader's form (2000), in which no large
+// terms cancel. `excess` is k - mean, known more exactly than k.
 Value Surprise(Value k, Value mean, Value excess) {
   const Value v = excess / (k + mean);
   const Value series = OddSeries(v, [](int i) { return i == 0 ? 0.0 : 2.0 / ((2 * i) + 1); });
-  const Value deviance = Select(Abs(v) < 0.2, (excess * v) + (k * series), (k * Logarithm(k / mean)) - excess);
+  const Value deviance =
+      Select(Abs(v) < 0.2, (excess * v) + (k * series), (k * Logarithm(k / mean)) - excess);
   return Select(k > 0, deviance, mean) + StirlingRest(k);
 }
 
@@ -183,7 +187,8 @@ Value OffsetByRejection(const Trials& trials, Value is_wanted, const Hat& hat,
     const Value u = trials.Uniform(trial, 0) - 0.5;
     const Value margin = 0.5 - Abs(u);
     const Value offset = Floor((((hat.a * 2 / margin) + hat.b) * u) + hat.centre);
-    const Value level = trials.Uniform(trial, 1) * hat.height / ((hat.a / (margin * margin)) + hat.b);
+    const Value level =
+        trials.Uniform(trial, 1) * hat.height / ((hat.a / (margin * margin)) + hat.b);
     return {offset, (margin > 0) & (Logarithm(level) <= log_density(offset))};
   });
 }
@@ -218,9 +223,10 @@ Value DrawPoisson(const Elements& inputs, DType integer) {
   const Value fraction = mean - whole;
   const Value b = (Sqrt(mean) * 2.53) + 0.931;
   const Hat hat = {(b * 0.02483) - 0.059, b, fraction + 0.43, (1.1328 / (b - 3.4)) + 1.1239};
-  const Value offset = OffsetByRejection(trials, mean >= mean.Like(kLeastMeanToReject), hat, [&](Value j) {
-    return WithinSupport(j >= -whole, -Surprise(whole + j, mean, j - fraction));
-  });
+  const Value offset =
+      OffsetByRejection(trials, mean >= mean.Like(kLeastMeanToReject), hat, [&](Value j) {
+        return WithinSupport(j >= -whole, -Surprise(whole + j, mean, j - fraction));
+      });
   return Count(mean, small, offset, integer);
 }
 
@@ -231,20 +237,23 @@ Value DrawBinomial(const Elements& inputs, DType integer) {
   const Value q = 1 - p;
   const Value mean = n * p;
   const Value is_valid = (n > 0) & (p > 0) & (q > 0);
-  const Value small = CountByInversion(trials, is_valid & (mean < kLeastMeanToReject), n * LogOfOnePlus(-p),
-                                       [&](Value k) { return (n - k) * p / ((k + 1) * q); });
+  const Value small =
+      CountByInversion(trials, is_valid & (mean < kLeastMeanToReject), n * LogOfOnePlus(-p),
+                       [&](Value k) { return (n - k) * p / ((k + 1) * q); });
   const Value whole = Floor(mean);
   const Value fraction = mean - whole;
   // Up to a constant, the successes and the failures are two Poisson counts.
   const auto surprise = [&](Value j) {
-    return Surprise(whole + j, mean, j - fraction) + Surprise((n - whole) - j, n - mean, fraction - j);
+    return Surprise(whole + j, mean, j - fraction) +
+           Surprise((n - whole) - j, n - mean, fraction - j);
   };
   const Value at_mode = surprise(Floor(fraction + p));
   const Value deviation = Sqrt(mean * q);
   const Value b = (deviation * 2.53) + 1.15;
-  const Hat hat = {(b * 0.0248) + (p * 0.01) - 0.0873, b, fraction + 0.5, ((5.1 / b) + 2.83) * deviation};
-  const Value offset =
-      OffsetByRejection(trials, is_valid & (mean >= mean.Like(kLeastMeanToReject)), hat, [&](Value j) {
+  const Hat hat = {(b * 0.0248) + (p * 0.01) - 0.0873, b, fraction + 0.5,
+                   ((5.1 / b) + 2.83) * deviation};
+  const Value offset = OffsetByRejection(
+      trials, is_valid & (mean >= mean.Like(kLeastMeanToReject)), hat, [&](Value j) {
         return WithinSupport((j >= -whole) & (j <= n - whole), at_mode - surprise(j));
       });
   return Count(mean, Min(small, n), offset, integer);

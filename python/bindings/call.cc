@@ -20,9 +20,28 @@ RankZero RankZeroOf(std::string_view name) {
   const auto is_among = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, name) != names.end();
   };
-  if (is_among({"copy", "empty", "empty_like", "full", "full_like", "index_add", "index_put",
-                "ones", "ones_like", "pad", "random_binomial", "random_gamma", "random_integers", "random_poisson", "random_normal", "random_uniform",
-                "roll", "tensordot", "tile", "where", "zeros", "zeros_like"})) {
+  if (is_among({"copy",
+                "empty",
+                "empty_like",
+                "full",
+                "full_like",
+                "index_add",
+                "index_put",
+                "ones",
+                "ones_like",
+                "pad",
+                "random_binomial",
+                "random_gamma",
+                "random_integers",
+                "random_poisson",
+                "random_normal",
+                "random_uniform",
+                "roll",
+                "tensordot",
+                "tile",
+                "where",
+                "zeros",
+                "zeros_like"})) {
     return RankZero::kArray;
   }
   if (is_among({"broadcast_to", "expand_dims"})) return RankZero::kView;

@@ -110,7 +110,10 @@ def test_vectors():
     assert (counts.sum(axis=1) == 30).all()
     assert not counts[:, 1].any()
     assert st.chisquare(counts.sum(axis=0)[p > 0], 60_000 * p[p > 0]).pvalue > LEVEL
-    assert rng.multinomial([[3], [9]], [[1, 0], [0, 1]]).tolist() == [[[3, 0], [0, 3]], [[9, 0], [0, 9]]]
+    assert rng.multinomial([[3], [9]], [[1, 0], [0, 1]]).tolist() == [
+        [[3, 0], [0, 3]],
+        [[9, 0], [0, 9]],
+    ]
     shares = np.asarray(rng.dirichlet([0.5, 2, 3], 2000))
     assert st.kstest(shares[:, 0], st.beta(0.5, 5).cdf).pvalue > LEVEL
     assert np.allclose(np.asarray(rng.dirichlet([1e-5, 1e-5], 50)).sum(axis=1), 1)
@@ -204,7 +207,12 @@ def test_a_fused_function_advances_any_generator(cpu_or_gpu):
 def test_a_saved_program_advances_at_named_sizes(tmp_path):
     def body(rng, x):
         n = x.shape[0]
-        return walk(rng, rng.permutation(x)) + rng.poisson(x + 1) + rng.choice(x, n) + rng.choice(n, 1, False)
+        return (
+            walk(rng, rng.permutation(x))
+            + rng.poisson(x + 1)
+            + rng.choice(x, n)
+            + rng.choice(n, 1, False)
+        )
 
     rng, plain = default_rng(9), default_rng(9)
     program = sw.export(lambda x: body(rng, x), sw.Spec(("n",), sw.float64))
@@ -235,7 +243,10 @@ def test_the_legacy_functions_share_one_state(monkeypatch):
     state = sw.random.get_state()
     assert sw.random.randint(9, size=4).tolist() == twin.randint(0, 9, 4).tolist()
     sw.random.set_state(state)
-    assert sw.random.randn(2, 1).tolist() == normal("float64", seed=11, offset=2, count=2)[:, None].tolist()
+    assert (
+        sw.random.randn(2, 1).tolist()
+        == normal("float64", seed=11, offset=2, count=2)[:, None].tolist()
+    )
     assert fused.cache_info().traces == 1
 
 

@@ -196,7 +196,11 @@ def current_monitor() -> Monitor | None:
 def untraced[R](function: Callable[..., R], *arguments: object) -> R:
     """Calls it as if the thread were not tracing, so that the arrays which it makes are real."""
     monitor = current_monitor()
-    return function(*arguments) if monitor is None else monitor._state.tracer.paused(function, *arguments)
+    return (
+        function(*arguments)
+        if monitor is None
+        else monitor._state.tracer.paused(function, *arguments)
+    )
 
 
 def note_hidden_state(obstacle: str) -> None:

@@ -26,7 +26,9 @@ class Distributions(Source):
         shape, dtype = _like_out(size, dtype, out)
         return result(self._draw(_core.random_uniform, shape, dtype=dtype), size, out)
 
-    def standard_normal(self, size: Size = None, dtype: Any = None, out: Array | None = None) -> Array:
+    def standard_normal(
+        self, size: Size = None, dtype: Any = None, out: Array | None = None
+    ) -> Array:
         """Normal floats of mean 0 and deviation 1."""
         shape, dtype = _like_out(size, dtype, out)
         return result(self._draw(_core.random_normal, shape, dtype=dtype), size, out)
@@ -103,7 +105,9 @@ class Distributions(Source):
         half = self._floats(self._positive("df", df)) / 2
         shape = _fitting(size, half)
         z = self._draw(_core.random_normal, shape)
-        return result(z * _core.sqrt(half) * _core.exp(self._gamma(half, shape, log=True) / -2), size)
+        return result(
+            z * _core.sqrt(half) * _core.exp(self._gamma(half, shape, log=True) / -2), size
+        )
 
     def laplace(self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Size = None) -> Array:
         """Double exponential variates."""
@@ -141,7 +145,9 @@ class Distributions(Source):
         scale = self._not_negative("scale", scale)
         return result(_core.sqrt(2 * self._exponential(_fitting(size, scale))) * scale, size)
 
-    def triangular(self, left: ArrayLike, mode: ArrayLike, right: ArrayLike, size: Size = None) -> Array:
+    def triangular(
+        self, left: ArrayLike, mode: ArrayLike, right: ArrayLike, size: Size = None
+    ) -> Array:
         """Floats whose density rises from left to mode, and falls to right."""
         left, mode, right = map(self._operand, (left, mode, right))
         is_ordered = (left <= mode) & (mode <= right) & (left < right)

@@ -34,7 +34,7 @@ class Generator(Sampling):
         axis: int = 0,
         shuffle: bool = True,
     ) -> Array:
-        """A sample along an axis, or of range(a). It is in random order, whatever `shuffle` says."""
+        """A sample along an axis, or of range(a), in random order whatever `shuffle` says."""
         return self._choice(a, size, replace, p, axis)
 
     def permutation(self, x: ArrayLike, axis: int = 0) -> Array:

@@ -38,11 +38,15 @@ class RandomState(Sampling):
         """Uniform floats in [0, 1)."""
         return self.random(size)
 
-    def randint(self, low: ArrayLike, high: ArrayLike = None, size: Size = None, dtype: Any = None) -> Array:
+    def randint(
+        self, low: ArrayLike, high: ArrayLike = None, size: Size = None, dtype: Any = None
+    ) -> Array:
         """Uniform integers from low up to but without high, or from 0 up to low."""
         return self._integers(low, high, size, dtype, endpoint=False)
 
-    def choice(self, a: ArrayLike, size: Size = None, replace: bool = True, p: ArrayLike = None) -> Array:
+    def choice(
+        self, a: ArrayLike, size: Size = None, replace: bool = True, p: ArrayLike = None
+    ) -> Array:
         """A sample along the first axis, or of range(a)."""
         return self._choice(a, size, replace, p, 0)
 

@@ -9,7 +9,7 @@ from typing import Any
 from stridewise import _core
 from stridewise._control import cond
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, normalize_axis
+from stridewise._names._common import ArrayLike, as_array, index_along, normalize_axis
 from stridewise.random._distributions import Distributions, slack_of
 from stridewise.random._source import Shape, Size, as_extent, required, result, shape_of
 
@@ -60,7 +60,9 @@ class Sampling(Distributions):
             count = _size_if(count, (count > 0) | (wanted == 0), "there is nothing to choose from")
             indices = self._draw(_core.random_integers, (wanted,), low=0, high=count + (count == 0))
         else:
-            count = _size_if(count, wanted <= count, "cannot take more than there are without replacement")
+            count = _size_if(
+                count, wanted <= count, "cannot take more than there are without replacement"
+            )
             indices = cond(
                 count > 16 * wanted + 1024,
                 lambda: self._few_distinct(count, wanted),
@@ -69,7 +71,7 @@ class Sampling(Distributions):
         indices = _core.reshape(indices, shape)
         if x is None:
             return result(indices, size)
-        return result(x[(*[slice(None)] * (axis % x.ndim), beside(indices, x), ...)], size)
+        return result(x[index_along(x, axis, beside(indices, x))], size)
 
     def _weights(self, p: ArrayLike, count: Any) -> Array:
         given = as_array(self._operand(p), self.device)
@@ -82,7 +84,7 @@ class Sampling(Distributions):
 
     def _weighted(self, weights: Array, wanted: Any, *, replace: bool) -> Array:
         if replace:
-            # A parallel sum may round so that it rises at a weight of 0, which must never be chosen.
+            # Rounding may make a parallel sum rise at a weight of 0, which must not be chosen.
             is_possible = weights > 0
             possible = _core.argsort(~is_possible)
             ends = _core.cumulative_sum(_core.take(weights, possible))
@@ -98,7 +100,7 @@ class Sampling(Distributions):
     def _few_distinct(self, count: Any, wanted: Any) -> Array:
         """The first distinct ones among more than twice as many, so the cost is not in `count`.
 
-        A draw repeats an earlier one less than once in 16 times: all but 2^-128 of calls get enough.
+        Fewer than one draw in 16 is a repeat, so the chance of too few is below 2^-128.
         """
         total = 2 * wanted + 64
         drawn = self._draw(_core.random_integers, (total,), low=0, high=count)

@@ -19,7 +19,9 @@ type Shape = tuple[Any, ...]
 def required(value: Any, condition: Any, message: str) -> Any:
     """The value, or a ValueError unless the condition holds. The device tests an array's."""
     if isinstance(condition, Array):
-        return _core.checked(_core._asarray(value, None, condition.device, None), condition, message)
+        return _core.checked(
+            _core._asarray(value, None, condition.device, None), condition, message
+        )
     if not condition:
         raise ValueError(message)
     return value
@@ -38,7 +40,8 @@ def shape_of(size: Size, *parameters: Any) -> Shape:
 
 def as_extent(n: Any) -> Any:
     """An integer, or a program's named size as it is."""
-    return n if n.__class__ is int and type(n) is Array else operator.index(n)
+    is_named = issubclass(type(n), Array) and n.__class__ is int
+    return n if is_named else operator.index(n)
 
 
 def result(x: Array, size: Size, out: Array | None = None) -> Array:
@@ -81,7 +84,7 @@ class Source:
         self._stream.state[...] = words
 
     def reserve(self, count: int) -> tuple[Array, Array]:
-        """Skips so many positions, and gives the key and the first of them, for a kernel or an op."""
+        """Skips so many positions, and gives the key and the first of them, for a kernel."""
         return self._stream.reserve(math.prod(shape_of(count)))
 
     def __getstate__(self) -> Array:
@@ -110,8 +113,7 @@ class Source:
 
     def _floats(self, x: ArrayLike) -> Array:
         """In the device's default float dtype."""
-        operand = self._operand(x)
-        return _core.full((), 1.0, device=self.device) * operand
+        return _core.multiply(_core.full((), 1.0, device=self.device), self._operand(x))
 
     def _not_negative(self, name: str, x: ArrayLike) -> Any:
         operand = self._operand(x)

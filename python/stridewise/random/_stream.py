@@ -116,4 +116,6 @@ def _in_child() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_lock.release, after_in_child=_in_child)
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_lock.release, after_in_child=_in_child
+    )

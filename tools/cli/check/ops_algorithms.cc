@@ -196,14 +196,16 @@ void Checked(sw_device* device) {
   const Values values = RandomIntegers(kCount, 1, 999, 19);
   const View x = ToDevice(device, SW_INT32, values);
   const View is_positive = Call("greater", {x, int64_t{0}});
-  ExpectValues(Call("checked", {x, is_positive, std::string("not positive")}), SW_INT32, values, "checked");
+  ExpectValues(Call("checked", {x, is_positive, std::string("not positive")}), SW_INT32, values,
+               "checked");
 }
 
-// For counts whose mean is 30 and whose variance is no more. They are computed in the device's widest
-// float, so they need not be the CPU's.
+// For counts whose mean is 30 and whose variance is no more. They are computed in the device's
+// widest float, so they need not be the CPU's.
 template <typename... Parameters>
 void CheckCounts(sw_device* device, const char* op, Parameters... parameters) {
-  const Values counts = Read(Call(op, {Shape{kCount}, int64_t{7}, parameters..., int64_t{0}, SW_INT32, device}));
+  const Values counts =
+      Read(Call(op, {Shape{kCount}, int64_t{7}, parameters..., int64_t{0}, SW_INT32, device}));
   double excess = 0;
   for (const auto count : counts) excess += count - 30;
   Expect(std::ranges::min(counts) < std::ranges::max(counts), "all numbers are the same");
