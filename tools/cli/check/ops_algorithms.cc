@@ -204,8 +204,8 @@ void Checked(sw_device* device) {
 // widest float, so they need not be the CPU's.
 template <typename... Parameters>
 void CheckCounts(sw_device* device, const char* op, Parameters... parameters) {
-  const Values counts =
-      Read(Call(op, {Shape{kCount}, int64_t{7}, parameters..., int64_t{0}, SW_INT32, device}));
+  const Values counts = Read(
+      Call(op, {Shape{kCount}, int64_t{7}, parameters..., int64_t{0}, sw_dtype{SW_INT32}, device}));
   double excess = 0;
   for (const auto count : counts) excess += count - 30;
   Expect(std::ranges::min(counts) < std::ranges::max(counts), "all numbers are the same");
