@@ -69,10 +69,16 @@ def test_save_keeps_numpys_meaning(tmp_path):
 
 
 @pytest.mark.drivers("vulkan")
-@pytest.mark.parametrize("call", [scipy.special.gamma, lambda x: np.exp(x, out=np.ones((2, 2)))])
-def test_a_gpu_names_the_conversion(call, device):
+def test_a_gpu_names_the_conversion(device):
     with pytest.raises(TypeError, match=r"numpy\.asarray"):
-        call(upload(HOST, device))
+        scipy.special.gamma(upload(HOST, device))
+
+
+@pytest.mark.drivers("vulkan")
+def test_a_gpu_writes_to_numpys_out(device):
+    out = np.ones(HOST.shape)
+    np.negative(upload(HOST, device), out=out)
+    assert_same(out, -HOST)
 
 
 def test_a_trace_is_refused():

@@ -6,6 +6,7 @@ Chosen tests run once, with Vulkan's, and with Stridewise's if STRIDEWISE_VALIDA
 usage: run_tests.py BUILD_FOLDER [WORD... | PYTEST_ARGUMENT...]
 """
 
+import compileall
 import json
 import os
 import re
@@ -116,6 +117,8 @@ def run_both_passes(build: Path) -> list[str]:
 
 
 def main(build: Path, arguments: list[str]) -> int:
+    # Hundreds of child processes import the package, and the environment may forbid them a cache.
+    compileall.compile_dir(build / "python", quiet=2)
     # A few chosen tests may not use Vulkan at all, so this command vouches for the layer.
     devices = run_validated([build / "bin/stridewise", "devices"])
     failures = faults("stridewise devices", devices, uses_vulkan=True)
