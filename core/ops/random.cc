@@ -189,6 +189,12 @@ Tensor Integers(const OpCall& call) {
       std::holds_alternative<Tensor>(call.operand(kSecond))) {
     return IntegersWithinArrays(call, dtype, has_endpoint);
   }
+  for (const auto& [bound, name] : {std::pair(kFirst, "low"), std::pair(kSecond, "high")}) {
+    // A bool here was meant for another parameter.
+    if (std::holds_alternative<bool>(std::get<Scalar>(call.operand(bound)))) {
+      Fail(SW_WRONG_TYPE, "argument '", name, "' must be an integer, not a bool");
+    }
+  }
   const int128 lowest = BoundOf(call, kFirst);
   const int128 highest = BoundOf(call, kSecond) - (has_endpoint ? 0 : 1);
   if (highest < lowest) {

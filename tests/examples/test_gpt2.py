@@ -69,7 +69,8 @@ def test_c_generates_the_tokens_of_pytorch(name, tiny, build):
     assert (code, text) == (0, "".join(f" {token}" for token in expected)), errors
 
 
-def test_a_text_cannot_outgrow_the_cache(tiny, build):
+def test_a_text_cannot_outgrow_the_cache(tiny, build, monkeypatch):
+    monkeypatch.setenv("STRIDEWISE_VALIDATE_LEAKS", "0")  # The example exits at its first error.
     code, _, errors = generate(build, tiny[0], "local-task", room_after(PROMPT) + 1, *PROMPT)
     assert code == 1
     assert "generate: decode: " in errors

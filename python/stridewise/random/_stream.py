@@ -10,23 +10,26 @@ from typing import Any
 
 from stridewise import _core
 from stridewise._core import Array, Device
-from stridewise._kernel import kernel
+from stridewise._kernel import Kernel, kernel
 from stridewise._tracing.monitor import note_hidden_state, untraced
 from stridewise.random._seeds import digest, key_of
 
 # Threads run their calls on the CPU side by side, even those of one fused function or program.
-_reserve_atomically = kernel("""
+_RESERVE_ATOMICALLY = """
 def reserve_random_numbers(state, taken, count):
     taken[0] = state[0]
     taken[1] = sw.atomic_add(state, 1, sw.uint64(count))
-""")
+"""
 # A GPU runs one kernel after another, and may lack 64-bit atomics.
-_reserve = kernel("""
+_RESERVE = """
 def reserve_random_numbers(state, taken, count):
     taken[0] = state[0]
     taken[1] = state[1]
     state[1] += sw.uint64(count)
-""")
+"""
+
+# They are made when first used, since the first handle fixes the setting `validate`.
+_kernels: dict[str, Kernel] = {}
 
 _streams: weakref.WeakSet[Stream] = weakref.WeakSet()
 _lock = threading.RLock()
@@ -65,8 +68,10 @@ class Stream:
         state = self.state
         try:
             taken = _core.empty(2, _core.uint64, device=state.device)
-            is_cpu = state.device.name.startswith("local-")
-            (_reserve_atomically if is_cpu else _reserve)(state, taken, count, grid=1)
+            source = _RESERVE_ATOMICALLY if state.device.name.startswith("local-") else _RESERVE
+            if source not in _kernels:
+                _kernels[source] = untraced(kernel, source)
+            _kernels[source](state, taken, count, grid=1)
         except NotImplementedError as error:
             error.add_note("A generator needs int64. Without it, use random_uniform and its kin.")
             raise

@@ -193,6 +193,7 @@ void CheckRandom(sw_device* device, const char* op, sw_dtype dtype, Parameters..
 }
 
 void Checked(sw_device* device) {
+  Require(device, SW_BOOL);
   const Values values = RandomIntegers(kCount, 1, 999, 19);
   const View x = ToDevice(device, SW_INT32, values);
   const View is_positive = Call("greater", {x, int64_t{0}});

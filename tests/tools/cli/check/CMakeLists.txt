@@ -20,3 +20,7 @@ add_test(NAME conformance_opencl_pocl
           $<TARGET_FILE:stridewise_cli>)
 # It takes longest, so it starts first even where ctest has no timings yet.
 set_tests_properties(conformance_opencl_pocl PROPERTIES COST 60)
+
+# Under validation each fills its device's largest allocation, and two may exceed the host's memory.
+set_tests_properties(conformance_opencl conformance_opencl_pocl conformance_level-zero
+  conformance_local-sync conformance_local-task PROPERTIES RESOURCE_LOCK host_memory)

@@ -57,11 +57,13 @@ FAULTS = [
 ]
 # These also misplace the copies that read guard bytes, so validation would blame sound buffers.
 SPOIL_GUARDS = {"ignored_source_offset", "offsets_of_32_bits"}
+# Validation lends no block to a temporary, so the case has no part whose offset could be ignored.
+NEED_PLAIN_BLOCKS = {"ignored_part_offset"}
 
 
 @pytest.mark.parametrize(("fault", "catcher", "cause", "bystander"), FAULTS, ids=lambda x: x[:22])
 def test_conformance_catches(check, fault, catcher, cause, bystander):
-    settings = {"STRIDEWISE_VALIDATE": 0} if fault in SPOIL_GUARDS else {}
+    settings = {"STRIDEWISE_VALIDATE": 0} if fault in SPOIL_GUARDS | NEED_PLAIN_BLOCKS else {}
     result = check(fault, "--only", f"{catcher},{bystander}", **settings)
     found = verdicts(result)
     assert found[catcher][0] == "FAIL"
