@@ -19,7 +19,7 @@ namespace {
 
 // An array with a different label for each axis. It has no axis of extent 1, so all terms agree on
 // the extent of a label.
-struct Term {
+struct Factor {
   Tensor tensor;
   Dims labels;
 
@@ -48,8 +48,8 @@ struct Term {
 };
 
 // A repeated label becomes one axis, along the diagonal.
-Term TermOf(const Tensor& x, const Dims& labels) {
-  Term term{x.WithLayout({.offset = x.layout.offset})};
+Factor TermOf(const Tensor& x, const Dims& labels) {
+  Factor term{x.WithLayout({.offset = x.layout.offset})};
   Layout& layout = term.tensor.layout;
   for (size_t axis = 0; axis < labels.size(); ++axis) {
     if (x.shape()[axis] == 1) continue;
@@ -77,14 +77,14 @@ Dims ShapeOfLabels(const Subscripts& subscripts, const Dims& labels) {
 }
 
 // Removes the terms at the positions of a path's step, and returns them.
-std::vector<Term> TakeTerms(std::vector<Term>& terms, Dims positions) {
+std::vector<Factor> TakeTerms(std::vector<Factor>& terms, Dims positions) {
   std::ranges::sort(positions, std::greater());
   if (positions.empty() || positions.back() < 0 || positions.front() >= std::ssize(terms) ||
       std::ranges::adjacent_find(positions) != positions.end()) {
     Fail(SW_INVALID_ARGUMENT, "a step of the path must name different ones of the ", terms.size(),
          " operands that are left, not ", ToString(positions));
   }
-  std::vector<Term> taken;
+  std::vector<Factor> taken;
   for (const int64_t position : positions) {
     taken.push_back(std::move(terms[position]));
     terms.erase(terms.begin() + position);
@@ -101,22 +101,22 @@ class Contractor {
       : graph_(graph), subscripts_(subscripts), dtype_(dtype), wide_(ComputedAs(dtype)) {}
 
   // `result` is the dtype of the last step.
-  Term Contract(std::vector<Term> terms, const LabelSet& kept, DType result) const {
+  Factor Contract(std::vector<Factor> terms, const LabelSet& kept, DType result) const {
     if (terms.size() == 1) return Summed(terms[0], kept);
     if (terms.size() == 2) return Product(terms[0], terms[1], kept, result);
     std::vector<LabelSet> sets;
     sets.reserve(terms.size());
-    for (const Term& term : terms) sets.push_back(term.set());
+    for (const Factor& term : terms) sets.push_back(term.set());
     return Follow(FindContractionPath(sets, kept, subscripts_.extents), std::move(terms), kept,
                   result);
   }
 
-  Term Follow(const ContractionPath& path, std::vector<Term> terms, const LabelSet& kept,
-              DType result) const {
+  Factor Follow(const ContractionPath& path, std::vector<Factor> terms, const LabelSet& kept,
+                DType result) const {
     for (const Dims& step : path) {
-      std::vector<Term> taken = TakeTerms(terms, step);
+      std::vector<Factor> taken = TakeTerms(terms, step);
       LabelSet needed = kept;
-      for (const Term& term : terms) needed |= term.set();
+      for (const Factor& term : terms) needed |= term.set();
       terms.push_back(Contract(std::move(taken), needed, terms.empty() ? result : wide_));
     }
     if (terms.size() > 1) {
@@ -126,7 +126,7 @@ class Contractor {
   }
 
  private:
-  Term Summed(const Term& term, const LabelSet& kept) const {
+  Factor Summed(const Factor& term, const LabelSet& kept) const {
     uint32_t axes = 0;
     Dims labels;
     for (size_t axis = 0; axis < term.labels.size(); ++axis) {
@@ -141,9 +141,10 @@ class Contractor {
     return {WithoutAxes(graph_.Reduce(wide_, {term.tensor, wide_}, axes, sum), axes), labels};
   }
 
-  Term Product(const Term& first, const Term& second, const LabelSet& kept, DType result) const {
-    Term a = Summed(first, kept | second.set());
-    Term b = Summed(second, kept | first.set());
+  Factor Product(const Factor& first, const Factor& second, const LabelSet& kept,
+                 DType result) const {
+    Factor a = Summed(first, kept | second.set());
+    Factor b = Summed(second, kept | first.set());
     // The factor with the output's earlier axes gives the rows, which makes the result row-major.
     const LabelSet unshared = a.set() ^ b.set();
     const auto leading =
@@ -158,14 +159,14 @@ class Contractor {
     return Summed({products, std::move(labels)}, kept);
   }
 
-  Term AsMatrices(const Term& a, const Term& b, const LabelSet& kept, DType result) const {
+  Factor AsMatrices(const Factor& a, const Factor& b, const LabelSet& kept, DType result) const {
     // If the two disagree on the order of the summed axes, the smaller one is copied.
-    const Term& larger = a.tensor.layout.count() >= b.tensor.layout.count() ? a : b;
+    const Factor& larger = a.tensor.layout.count() >= b.tensor.layout.count() ? a : b;
     const Dims batch = larger.Among(a.set() & b.set() & kept);
     const Dims depth = larger.Among(~kept);
     const Dims rows = a.Among(~b.set());
     const Dims columns = b.Among(~a.set());
-    const auto stack = [&](const Term& term, const Dims& down, const Dims& across) {
+    const auto stack = [&](const Factor& term, const Dims& down, const Dims& across) {
       Dims shape = ShapeOfLabels(subscripts_, batch);
       shape.push_back(ElementCount(ShapeOfLabels(subscripts_, down)));
       shape.push_back(ElementCount(ShapeOfLabels(subscripts_, across)));
@@ -207,10 +208,10 @@ Tensor Einsum(const OpCall& call) {
     Fail(SW_WRONG_TYPE, "a path must be a list of steps, each a list of positions");
   }
 
-  std::vector<Term> terms;
+  std::vector<Factor> terms;
   for (size_t i = 0; i < operands.size(); ++i) {
     CheckConvertible(operands[i].dtype, dtype);
-    Term& term = terms.emplace_back(TermOf(operands[i], subscripts.operands[i]));
+    Factor& term = terms.emplace_back(TermOf(operands[i], subscripts.operands[i]));
     term.tensor = Converted(graph, term.tensor, dtype);
   }
   if (GivesView(subscripts)) return terms[0].Arranged(subscripts.output);
@@ -218,8 +219,8 @@ Tensor Einsum(const OpCall& call) {
 
   const Contractor contractor(graph, subscripts, dtype);
   const LabelSet kept = SetOfLabels(subscripts.output);
-  const Term total = path ? contractor.Follow(*path, std::move(terms), kept, dtype)
-                          : contractor.Contract(std::move(terms), kept, dtype);
+  const Factor total = path ? contractor.Follow(*path, std::move(terms), kept, dtype)
+                            : contractor.Contract(std::move(terms), kept, dtype);
   const Tensor result = total.Arranged(subscripts.output);
   const bool is_new = result.storage != operands[0].storage;
   return is_new ? Converted(graph, result, dtype) : graph.Copy(result, DenseLike(result.layout));

@@ -115,7 +115,7 @@ struct Op {
   bool only_moves = false;
   // Whether it depends on the strides if its result is a view of its first argument.
   bool copies_if_it_must = false;
-  // Whether it may refuse strides or sizes, so that a program keeps it even if its result is unused.
+  // Whether it may refuse strides or sizes, so that a program keeps it even if it is unused.
   bool is_guard = false;
   Arithmetic arithmetic = Arithmetic::kOther;
 
