@@ -111,14 +111,20 @@ Device& DeviceChoice::Resolve() const { return device_ != nullptr ? *device_ : D
 
 Aliases FindAliases(std::span<View* const> views) {
   absl::InlinedVector<Located, 4> sorted;
+  Aliases repeats;
   for (int i = 0; i < std::ssize(views); ++i) {
-    if (views[i]->span_length() > 0) sorted.push_back({views[i]->extent(), views[i], i});
+    if (views[i]->span_length() == 0) continue;
+    // A call in place names its first array again, which takes no comparison to see.
+    if (i > 0 && views[i] == views[0]) {
+      repeats.push_back({.array = i, .repeats = 0});
+    } else {
+      sorted.push_back({views[i]->extent(), views[i], i});
+    }
   }
   std::ranges::sort(sorted, [](const Located& a, const Located& b) {
     return a.Identity() != b.Identity() ? a.Identity() < b.Identity() : a.array < b.array;
   });
   // The first mention of an array stands for all.
-  Aliases repeats;
   size_t count = 0;
   for (const Located& located : sorted) {
     if (count > 0 && located.Identity() == sorted[count - 1].Identity()) {

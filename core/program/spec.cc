@@ -49,8 +49,8 @@ void CheckParameter(const Spec& spec) {
     if (spec.dtype == DType::kInt64 || spec.dtype == DType::kFloat64) return;
     refuse("has no shape, so it must be an int64 or a float64, not ", Name(spec.dtype));
   }
-  if (spec.shape->size() > SW_MAX_RANK) refuse("exceeds rank ", SW_MAX_RANK);
-  for (const Spec::Extent& extent : *spec.shape) {
+  if (spec.extents().size() > SW_MAX_RANK) refuse("exceeds rank ", SW_MAX_RANK);
+  for (const Spec::Extent& extent : spec.extents()) {
     const auto* name = std::get_if<std::string>(&extent);
     const auto* fixed = std::get_if<int64_t>(&extent);
     if (name != nullptr && !IsIdentifier(*name)) {
