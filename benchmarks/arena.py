@@ -7,6 +7,8 @@ import stridewise as sw
 from contestants import Contestant
 from workloads import Workload
 
+PEERS = list(contestants.peer_makers(cuda=False) | contestants.peer_makers(cuda=True))
+
 
 @dataclass
 class Arena:
@@ -31,13 +33,17 @@ class Arena:
     def everyone(self) -> dict[str, Contestant]:
         return self.ours | self.peers
 
-    def invite(self, names: list[str]) -> None:
-        for name, make in contestants.peer_makers(self.gpu).items():
-            if name in names:
-                try:
-                    self.peers[name] = make()
-                except Exception as error:  # Each library has its own ways to fail.
-                    self.missing[name] = contestants.describe(error)
+
+def invite(names: list[str], gpu: bool) -> tuple[dict[str, Contestant], dict[str, str]]:
+    """The peers that are there, and the reason for each that is not."""
+    peers, missing = {}, {}
+    for name, make in contestants.peer_makers(gpu).items():
+        if name in names:
+            try:
+                peers[name] = make()
+            except Exception as error:  # Each library has its own ways to fail.
+                missing[name] = contestants.describe(error)
+    return peers, missing
 
 
 def is_gpu(device: sw.Device) -> bool:

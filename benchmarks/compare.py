@@ -7,7 +7,6 @@ the result. A ratio is a peer's time over ours: above 1, Stridewise is faster.
 
 import argparse
 import json
-import os
 import sys
 import time
 import traceback
@@ -27,8 +26,9 @@ import replay
 import scaling
 import stridewise as sw
 import throughput
-from arena import Arena, is_gpu
-from contestants import describe, peer_makers
+from arena import PEERS, Arena, invite, is_gpu
+from contestants import describe
+from launch import at_least, restart_with_best_setup
 from report import Table
 from workloads import HEADLINE, WORKLOADS
 
@@ -47,31 +47,6 @@ MEASURES: dict[str, Callable[[Arena], list[Table]]] = {
     "libraries": libraries.measure,
 }
 WITHOUT_PEERS = {"guards", "replay", "memory", "growth", "scaling", "libraries"}
-PEERS = list(peer_makers(cuda=False) | peer_makers(cuda=True))
-
-# Defaults that the caller's environment may override.
-BEST_SETUP = {
-    # Freed memory stays with malloc: page faults on fresh results slow the peers up to five times.
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": "8000000000",
-    # JAX would otherwise take three quarters of the GPU's memory from the others.
-    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-}
-# Work-arounds for old OpenBLAS builds, which slow a current one.
-HANDICAPS = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
-
-
-def restart_with_best_setup() -> None:
-    """malloc reads its settings only when the process starts."""
-    wanted = BEST_SETUP | {k: v for k, v in os.environ.items() if k not in HANDICAPS}
-    if wanted != dict(os.environ):
-        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], wanted)
-
-
-def at_least(minimum: int, text: str) -> int:
-    if not text.isdecimal() or int(text) < minimum:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of {minimum} or more")
-    return int(text)
 
 
 def parse_options() -> argparse.Namespace:
@@ -89,9 +64,9 @@ def parse_options() -> argparse.Namespace:
         help="for workloads, growth, scaling; default: the first ten of %(choices)s")  # fmt: skip
     add("--peers", nargs="*", choices=PEERS, default=PEERS, metavar="NAME",
         help="none or some of %(choices)s; default: all")  # fmt: skip
-    add("--size", type=lambda text: at_least(3, text), metavar="N",
+    add("--size", type=at_least(3), metavar="N",
         help="arrays are N x N; default: 4096 on a CPU, 8192 on a GPU")  # fmt: skip
-    add("--repeats", type=lambda text: at_least(1, text), default=7, metavar="N",
+    add("--repeats", type=at_least(1), default=7, metavar="N",
         help="turns for each contestant; default: 7")  # fmt: skip
     add("--json", type=Path, metavar="FILE", help="also write every figure there, for chart.py")
     options = parser.parse_args()
@@ -112,7 +87,7 @@ def arenas(options: argparse.Namespace) -> Iterator[Arena]:
         if group := [device for device in devices if is_gpu(device) == gpu]:
             arena = Arena(group, options.size or usual_side, options.repeats, workloads)
             if not WITHOUT_PEERS.issuperset(options.measures):
-                arena.invite(options.peers)
+                arena.peers, arena.missing = invite(options.peers, gpu)
             yield arena
 
 

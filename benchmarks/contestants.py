@@ -8,7 +8,7 @@ import ctypes
 import platform
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,9 @@ class Contestant:
     pool: str  # the threads that it computes on
     compile: Callable[[Function], Function] | None = None
     copy: Function | None = None
+    # For the texts in families/: the module as xp, a generator as rng, and the device as **on.
+    variables: dict[str, Any] = field(default_factory=dict)
+    is_torch: bool = False
 
     def timed(self, call: Callable[[], object]) -> Job:
         return Job(call, self.wait, self.pool)
@@ -64,6 +67,7 @@ def ours(name: str) -> Contestant:
     import stridewise as sw
 
     device = sw.Device(name)
+    on = {} if device == sw.empty(0).device else {"device": device}
     return Contestant(
         sw,
         f"{sw.__version__}, {device.properties['description']}",
@@ -73,12 +77,16 @@ def ours(name: str) -> Contestant:
         pool=GPU_POOL if device.properties["type"] == "gpu" else name,
         compile=sw.fuse,
         copy=sw.copy,
+        variables={"xp": sw, "rng": sw.random.default_rng(1, device=device), "on": on},
     )
 
 
 def numpy() -> Contestant:
     setup = f"{np.__version__}, {processor_name()}"
-    return Contestant(np, setup, np.asarray, np.asarray, no_wait, "NumPy", copy=np.copy)
+    variables = {"xp": np, "rng": np.random.default_rng(1), "on": {}}
+    return Contestant(
+        np, setup, np.asarray, np.asarray, no_wait, "NumPy", copy=np.copy, variables=variables
+    )
 
 
 def cupy() -> Contestant:
@@ -88,7 +96,14 @@ def cupy() -> Contestant:
     synchronize = cp.cuda.runtime.deviceSynchronize
     setup = f"{cp.__version__}, {name}"
     return Contestant(
-        cp, setup, cp.asarray, cp.asnumpy, lambda _: synchronize(), GPU_POOL, copy=cp.copy
+        cp,
+        setup,
+        upload=cp.asarray,
+        download=cp.asnumpy,
+        wait=lambda _: synchronize(),
+        pool=GPU_POOL,
+        copy=cp.copy,
+        variables={"xp": cp, "rng": cp.random.default_rng(1), "on": {}},
     )
 
 
@@ -135,6 +150,8 @@ def pytorch(cuda: bool) -> Contestant:
         wait=(lambda _: synchronize()) if synchronize else no_wait,
         pool=GPU_POOL if cuda else "PyTorch",
         copy=torch.clone,
+        variables={"xp": torch, "on": {"device": "cuda"} if cuda else {}},
+        is_torch=True,
     )
 
 
@@ -188,6 +205,7 @@ def jax_jit(cuda: bool) -> Contestant:
         wait=lambda array: array.block_until_ready(),
         pool=GPU_POOL if cuda else "JAX",
         compile=jax.jit,
+        variables={"xp": jax.numpy},
     )
 
 

@@ -19,7 +19,7 @@ from sklearn.datasets import load_digits, load_sample_image
 
 import report
 import stridewise as sw
-from compare import restart_with_best_setup
+from launch import restart_with_best_setup
 from timing import Job, median_times
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "kernels"

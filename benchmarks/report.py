@@ -70,8 +70,10 @@ class Table:
             print(line)
 
 
-def print_table(rows: list[list[str]]) -> None:
+def print_table(rows: list[list[str]], remarks: list[str] | None = None) -> None:
+    """Each row may end in a remark, which is not aligned."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print()
-    for label, *cells in rows:
-        print(label.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+    for (label, *cells), remark in zip(rows, remarks or [""] * len(rows), strict=True):
+        line = "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), remark])
+        print(line.rstrip())

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 RUNS_PER_TURN = 3  # at least
 TURN_SECONDS = 0.02  # at least
 LONG_SECONDS = 0.1  # a run that takes longer needs no warming up, and is a turn by itself
+WARM_SECONDS = 0.005  # of calls, after which every kernel that matters is being compiled
 
 type Times = dict[str, float]  # seconds for each contestant
 
@@ -30,18 +31,32 @@ def time_once(job: Job, calls: int = 1) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def settle() -> None:
-    """Sleeps until the process is idle, for at most 0.4 s.
+def settle(seconds: float = 0.4) -> None:
+    """Sleeps until the process is idle, for at most so long.
 
     Thread pools spin after their work, OpenMP's for 200 ms, and would take cores from the next
     contestant. Shortening their spin would slow their own runs instead.
     """
     interval = 0.01
-    for _ in range(40):
+    for _ in range(round(seconds / interval)):
         before = time.process_time()
         time.sleep(interval)
         if time.process_time() - before < interval / 10:
             return
+
+
+def warm(call: Callable[[], object]) -> None:
+    """A kernel starts in the interpreter, and is compiled once it has run for some time in all."""
+    end = time.thread_time() + WARM_SECONDS
+    call()
+    while time.thread_time() < end:
+        call()
+
+
+def await_compilers() -> None:
+    """Sleeps while kernels that have been warmed are compiled in the background."""
+    for _ in range(3):  # On a busy machine, a thread that waits for a core looks idle.
+        settle(10)
 
 
 def take_turn(job: Job, calls: int) -> list[float]:
