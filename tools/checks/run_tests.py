@@ -1,19 +1,25 @@
 """Runs ctest and pytest, for `tools/dev test`.
 
 The whole suite runs twice: as users have it, and then with Stridewise's validation and Vulkan's.
+ctest and pytest run side by side, since each has tests that mostly wait.
 Chosen tests run once, with Vulkan's, and with Stridewise's if STRIDEWISE_VALIDATE says so.
 
 usage: run_tests.py BUILD_FOLDER [WORD... | PYTEST_ARGUMENT...]
 """
 
 import compileall
+import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import IO, Any
 
 import pytest
 from vulkan_validation import Outcome, run_validated
@@ -44,8 +50,8 @@ def has_tests(ctest: Command) -> bool:
 
 def select_suites(build: Path, arguments: list[str]) -> dict[str, Command]:
     """The command of each suite that the arguments leave in."""
-    jobs = str(len(os.sched_getaffinity(0)))
-    ctest: Command = ["ctest", "--test-dir", build, "--output-on-failure", "--parallel", jobs]
+    jobs = len(os.sched_getaffinity(0))
+    ctest: Command = ["ctest", "--test-dir", build, "--output-on-failure", "--parallel", str(jobs)]
     ctest += ["--no-tests=error", "--timeout", "600"]
     python: Command = [sys.executable, "-m", "pytest"]
 
@@ -61,8 +67,8 @@ def select_suites(build: Path, arguments: list[str]) -> dict[str, Command]:
         if not has_tests(ctest):
             del suites["ctest"]
     else:
-        # Each worker compiles kernels for itself, so more than a few gain little.
-        python += ["--numprocesses", jobs, "--maxprocesses", "8", "--dist", "loadfile"]
+        # A spare worker uses the core of one that waits. Each is slow to start, so 8 are enough.
+        python += ["--numprocesses", str(min(jobs + 1, 8)), "--dist", "loadfile"]
     if "CMAKE_DISABLE_FIND_PACKAGE_Python:BOOL=ON" in (build / "CMakeCache.txt").read_text():
         print("This preset has no Python package, so only ctest runs.", flush=True)
         del suites["pytest"]
@@ -75,45 +81,84 @@ def logged_findings(build: Path) -> list[str]:
     return [line for line in log.splitlines() if "stridewise: validation: " in line]
 
 
-def run_suites(build: Path, arguments: list[str], *, with_layer: bool) -> list[str]:
-    """The reasons, if any, for which one pass has failed."""
+def judge(build: Path, name: str, outcome: Outcome, *, uses_vulkan: bool) -> list[str]:
+    """The faults of a run of the suite `name`, with what validation has logged in it."""
+    if outcome.validated_instances:
+        counts = f"{outcome.validated_instances} instance(s), {len(outcome.messages)} message(s)"
+        print(f"Vulkan validation of {name}: {counts}", flush=True)
+    failures = faults(name, outcome, uses_vulkan=uses_vulkan)
+    if name == "ctest":
+        failures += [f"ctest logged: {x}" for x in logged_findings(build)[:MESSAGES_SHOWN]]
+    return failures
+
+
+def run_chosen(build: Path, arguments: list[str]) -> list[str]:
     failures = []
     ran_tests = False
     for name, command in select_suites(build, arguments).items():
-        if with_layer:
-            outcome = run_validated(command, cwd=ROOT)
-        else:
-            outcome = Outcome(subprocess.run(command, cwd=ROOT, check=False).returncode, 0, [])
-        nothing_chosen = (
-            name == "pytest" and outcome.exit_code == pytest.ExitCode.NO_TESTS_COLLECTED
-        )
-        if arguments and nothing_chosen:
-            continue
-        ran_tests = True
-        failures += faults(name, outcome, uses_vulkan=with_layer and not arguments)
-        if name == "ctest":
-            failures += [f"ctest logged: {x}" for x in logged_findings(build)[:MESSAGES_SHOWN]]
-        if with_layer:
-            print(
-                f"Vulkan validation of {name}: {outcome.validated_instances} instance(s), "
-                f"{len(outcome.messages)} message(s)",
-                flush=True,
-            )
-    if not ran_tests:
-        failures.append(f"no test matches: {' '.join(arguments)}")
-    return failures
+        outcome = run_validated(command, cwd=ROOT)
+        if name == "ctest" or outcome.exit_code != pytest.ExitCode.NO_TESTS_COLLECTED:
+            ran_tests = True
+            failures += judge(build, name, outcome, uses_vulkan=False)
+    return failures if ran_tests else [f"no test matches: {' '.join(arguments)}"]
 
 
-def run_both_passes(build: Path) -> list[str]:
+def run_pass(
+    build: Path, name: str, command: Command, cache: Path, validate: str, output: IO[str]
+) -> list[str]:
+    """Runs one whole suite once, with the setting `validate` and the kernel cache given."""
+    setting = f"STRIDEWISE_VALIDATE={validate}"
+    print(f"Running {name} with {setting}", file=output, flush=True)
+    environment = os.environ | {"STRIDEWISE_CACHE_DIR": str(cache), "STRIDEWISE_VALIDATE": validate}
+    options: dict[str, Any] = {"cwd": ROOT, "env": environment, "stdout": output}
+    if validate == "1":
+        outcome = run_validated(command, **options)
+    else:
+        outcome = Outcome(subprocess.run(command, check=False, **options).returncode, 0, [])
+    failures = judge(build, name, outcome, uses_vulkan=validate == "1")
+    return [f"with {setting}, {failure}" for failure in failures]
+
+
+def run_all(build: Path, kernels: Path) -> list[str]:
+    suites = select_suites(build, [])
     failures = []
-    # It starts empty, so the first pass compiles each kernel and the second loads it.
-    with tempfile.TemporaryDirectory() as cache:
-        for validate in "01":
-            print(f"Testing with STRIDEWISE_VALIDATE={validate}", flush=True)
-            os.environ.update(STRIDEWISE_CACHE_DIR=cache, STRIDEWISE_VALIDATE=validate)
-            found = run_suites(build, [], with_layer=validate == "1")
-            failures += [f"with STRIDEWISE_VALIDATE={validate}, {failure}" for failure in found]
+    with (
+        # It starts empty, because the C++ tests of threads should meet the compilers at work.
+        tempfile.TemporaryDirectory() as fresh_cache,
+        tempfile.TemporaryFile("a+", errors="replace") as log,
+        ThreadPoolExecutor(1) as background,
+    ):
+        ctest = partial(run_pass, build, "ctest", suites["ctest"], Path(fresh_cache))
+        ctest_passes = [background.submit(ctest, validate, log) for validate in "01"]
+        try:
+            for validate in "01" if "pytest" in suites else "":
+                cache = kernels / "pytest"
+                failures += run_pass(build, "pytest", suites["pytest"], cache, validate, sys.stdout)
+            failures += [failure for run in ctest_passes for failure in run.result()]
+        finally:
+            ctest_passes[1].cancel()  # After Ctrl-C, it must not start.
+            log.seek(0)
+            print(log.read(), end="", flush=True)
     return failures
+
+
+def lasting_kernels(build: Path) -> Path:
+    """The folder in which tests keep compiled kernels from run to run.
+
+    An entry's key is the generated code, so a changed kernel is compiled. The folder is emptied
+    when whatever turns that code into a binary changes: a driver, a layer or a vendor's runtime.
+    """
+    makers = [*build.glob("lib/stridewise-*.so"), *build.glob("tests/*.so")]
+    digest = hashlib.sha256()
+    for path in [*sorted(makers), ROOT / "tools/environment/devices.txt"]:
+        digest.update(path.read_bytes())
+    folder = build / "tests/kernels"
+    stamp = folder / digest.hexdigest()
+    if not stamp.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        stamp.touch()
+    return folder
 
 
 def main(build: Path, arguments: list[str]) -> int:
@@ -122,10 +167,8 @@ def main(build: Path, arguments: list[str]) -> int:
     # A few chosen tests may not use Vulkan at all, so this command vouches for the layer.
     devices = run_validated([build / "bin/stridewise", "devices"])
     failures = faults("stridewise devices", devices, uses_vulkan=True)
-    if arguments:
-        failures += run_suites(build, arguments, with_layer=True)
-    else:
-        failures += run_both_passes(build)
+    kernels = lasting_kernels(build)
+    failures += run_chosen(build, arguments) if arguments else run_all(build, kernels)
 
     for failure in failures:
         print(f"FAILED: {failure}", file=sys.stderr)

@@ -9,10 +9,11 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 SETTINGS = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
@@ -35,16 +36,18 @@ class Outcome:
     messages: list[str]
 
 
-def run_validated(command: Sequence[str | Path], cwd: Path | None = None) -> Outcome:
-    """Runs a command with the validation layer on."""
+def run_validated(
+    command: Sequence[str | Path], env: Mapping[str, str] = os.environ, **options: Any
+) -> Outcome:
+    """Runs a command with the validation layer on. The options are those of subprocess.run."""
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as reader:
         pipe = Path(folder, "validation")
         os.mkfifo(pipe)
-        environment = os.environ | SETTINGS | {"VK_KHRONOS_VALIDATION_LOG_FILENAME": str(pipe)}
+        environment = {**env, **SETTINGS, "VK_KHRONOS_VALIDATION_LOG_FILENAME": str(pipe)}
         log = reader.submit(pipe.read_text, errors="replace")
         # While this end is open, the reader sees no end of file between two processes.
         with pipe.open("w"):
-            exit_code = subprocess.run(command, env=environment, cwd=cwd, check=False).returncode
+            exit_code = subprocess.run(command, env=environment, check=False, **options).returncode
         entries = [entry.strip() for entry in MESSAGE_START.split(log.result()) if entry.strip()]
     greetings = [entry for entry in entries if entry.startswith(GREETING)]
     return Outcome(

@@ -33,6 +33,7 @@ struct CheckOptions {
   std::string driver;             // "driver" for all of its devices, or "driver:index"
   std::vector<std::string> only;  // how the names of the checks to run begin; empty for all
   std::chrono::seconds timeout;   // for each check
+  std::string ops_cache;          // a lasting kernel cache for the checks of ops; empty for none
 };
 
 // False if a check failed. No driver may have been loaded before.

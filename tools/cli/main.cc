@@ -46,6 +46,8 @@ void AddCheckOptions(CLI::App* check, CheckOptions& options, int& timeout) {
   check->add_option("--timeout", timeout, "The seconds after which a check counts as hung")
       ->check(CLI::Range(1, 1'000'000))
       ->capture_default_str();
+  check->add_option("--ops-cache", options.ops_cache, "Keep the ops' kernels there for later runs")
+      ->type_name("FOLDER");
 }
 
 void AddRunOptions(CLI::App* run, RunOptions& options, bool& list) {

@@ -70,4 +70,9 @@ def run_tests(names, runtime, pretend=""):
     """Each name is that of a test in tests/, such as "python/test_fuse.py::test_softmax"."""
     arguments = ["-m", "pytest", "-q", "--capture=no", "--drivers=opencl"]
     paths = [f"tests/{name}" for name in names]
-    run([*arguments, *paths], runtime, pretend, STRIDEWISE_DEVICE="local-sync")
+    settings = {"STRIDEWISE_DEVICE": "local-sync"}
+    # The suite's second pass loads what its first compiled for the same runtime and words.
+    if (caches := Path(os.environ["STRIDEWISE_CACHE_DIR"])).is_dir():
+        folder = str(caches / f"{runtime}-{pretend}")
+        settings |= {"STRIDEWISE_CACHE_DIR": folder, "POCL_CACHE_DIR": folder}
+    run([*arguments, *paths], runtime, pretend, **settings)

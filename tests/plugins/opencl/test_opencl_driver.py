@@ -207,7 +207,9 @@ def test_a_device_without_fma_keeps_the_bounds_and_emulates_it_only_to_divide():
 
 def test_no_op_on_float32_needs_float64():
     command = str(LAYER.parents[1] / "bin/stridewise")
-    source = f"os.execv({command!r}, ['stridewise', 'check', 'opencl', '--only', 'ops.'])"
+    # The layer looks at a kernel only when it is compiled, so no other test shares this cache.
+    options = ["--only", "ops.", "--ops-cache", str(LAYER.parent / "kernels/no-float64")]
+    source = f"os.execv({command!r}, ['stridewise', 'check', 'opencl', *{options}])"
     assert " 0 failed, 0 skipped" in run_program(source, "intel", "no-float64")
 
 

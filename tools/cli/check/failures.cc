@@ -85,10 +85,12 @@ void MissingTypes(sw_device* device) {
 }  // namespace
 
 void AddFailureChecks(Suite& suite) {
-  suite.insert(suite.end(), {{"failures.largest_allocation", LargestAllocation},
-                             {"failures.over_budget", OverBudget},
-                             {"failures.bad_ranges", BadRanges},
-                             {"failures.missing_types", MissingTypes}});
+  suite.insert(
+      suite.end(),
+      {{.name = "failures.largest_allocation", .run = LargestAllocation, .is_sparse = true},
+       {"failures.over_budget", OverBudget},
+       {"failures.bad_ranges", BadRanges},
+       {"failures.missing_types", MissingTypes}});
 }
 
 }  // namespace sw::cli

@@ -100,9 +100,11 @@ void Wrap(sw_device* device) {
 
 constexpr int64_t kFarLength = 4096;
 
+using BufferCheck = void (*)(sw_device*, sw_buffer*, int64_t size);
+
 // Its last kFarLength bytes lie past 4 GiB, if the device allows. The checks touch only a few
 // bytes, so memory that is committed on use stays free.
-void WithHugeBuffer(sw_device* device, void (*check)(sw_device*, sw_buffer*, int64_t size)) {
+void WithHugeBuffer(sw_device* device, BufferCheck check) {
   constexpr int64_t kFourGibibytes = int64_t{1} << 32;
   const int64_t most = std::min({kFourGibibytes + kFarLength, Query(device, "max_allocation_bytes"),
                                  Query(device, "memory_bytes") / 4 * 3});
@@ -114,6 +116,12 @@ void WithHugeBuffer(sw_device* device, void (*check)(sw_device*, sw_buffer*, int
     throw Skipped(failure.what());  // Other programs may hold the memory.
   }
   Check(sw_device_trim(device));
+}
+
+Case HugeBufferCase(const char* name, BufferCheck check) {
+  return {.name = name,
+          .run = [check](sw_device* device) { WithHugeBuffer(device, check); },
+          .is_sparse = true};
 }
 
 void Place(sw_device* device, sw_buffer* buffer, int64_t offset, const Bytes& bytes) {
@@ -229,18 +237,16 @@ void Fill(sw_device* device, sw_dtype word) {
 }  // namespace
 
 void AddMemoryChecks(Suite& suite) {
-  suite.insert(
-      suite.end(),
-      {{"memory.round_trip", RoundTrip},
-       {"memory.separate_buffers", Separate},
-       {"memory.ranges", Ranges},
-       {"memory.map", Map},
-       {"memory.wrap", Wrap},
-       {"memory.far_offsets", [](sw_device* device) { WithHugeBuffer(device, FarOffsets); }},
-       {"memory.far_kernels", [](sw_device* device) { WithHugeBuffer(device, FarKernels); }},
-       {"copy.offsets", CopyOffsets},
-       {"copy.sub_word", CopySubWord},
-       {"copy.overlapping", CopyOverlapping}});
+  suite.insert(suite.end(), {{"memory.round_trip", RoundTrip},
+                             {"memory.separate_buffers", Separate},
+                             {"memory.ranges", Ranges},
+                             {"memory.map", Map},
+                             {"memory.wrap", Wrap},
+                             HugeBufferCase("memory.far_offsets", FarOffsets),
+                             HugeBufferCase("memory.far_kernels", FarKernels),
+                             {"copy.offsets", CopyOffsets},
+                             {"copy.sub_word", CopySubWord},
+                             {"copy.overlapping", CopyOverlapping}});
   for (const sw_dtype word : {SW_UINT8, SW_UINT16, SW_UINT32, SW_UINT64}) {
     suite.push_back({"fill." + NameOf(word), [=](sw_device* device) { Fill(device, word); }});
   }

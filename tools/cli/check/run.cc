@@ -30,7 +30,6 @@ class PrivateCache {
                 Text("stridewise-check-", std::random_device()());
     } while (!std::filesystem::create_directory(folder_));
     std::filesystem::permissions(folder_, std::filesystem::perms::owner_all);
-    Check(sw_configure("cache_dir", std::filesystem::absolute(folder_).string().c_str()));
   }
   PrivateCache(const PrivateCache&) = delete;
   PrivateCache& operator=(const PrivateCache&) = delete;
@@ -39,6 +38,7 @@ class PrivateCache {
     std::filesystem::remove_all(folder_, ignored);
   }
 
+  std::string folder() const { return std::filesystem::absolute(folder_).string(); }
   bool IsEmpty() const { return std::filesystem::is_empty(folder_); }
   void Clear() const {
     for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
@@ -67,7 +67,9 @@ Suite SelectChecks(const std::vector<std::string>& prefixes) {
     return !prefixes.empty() && std::ranges::none_of(prefixes, selects);
   });
   for (size_t i = 0; i < all.size(); ++i) {
-    if (i + 1 == all.size() || all[i + 1].warm_up) all[i].ends_process = true;
+    if (i + 1 == all.size() || all[i + 1].warm_up || all[i + 1].is_sparse != all[i].is_sparse) {
+      all[i].ends_process = true;
+    }
   }
   return all;
 }
@@ -121,9 +123,13 @@ std::string FindDevices(const CheckOptions& options) {
 }
 
 void RunInChild(const std::string& device_name, std::span<const Case> checks,
-                const Child::Send& send) {
+                const PrivateCache& cache, const CheckOptions& options, const Child::Send& send) {
   for (const Case& check : checks) {
     send(Attempt([&] {
+      if (check.is_sparse) Check(sw_configure("validate", "0"));
+      const bool keeps_kernels = check.name.starts_with("ops.") && !options.ops_cache.empty();
+      Check(
+          sw_configure("cache_dir", (keeps_kernels ? options.ops_cache : cache.folder()).c_str()));
       const client::Owned<sw_device> device = GetDevice(device_name);
       check.run(device);
       if (!check.ends_process) Synchronize(device);
@@ -134,10 +140,12 @@ void RunInChild(const std::string& device_name, std::span<const Case> checks,
 }
 
 std::string WarmUp(const std::string& device, const Case& check, const PrivateCache& cache,
-                   std::chrono::seconds timeout) {
+                   const CheckOptions& options) {
   cache.Clear();
   const Case step = {check.name, check.warm_up, true};
-  Child child([&](const Child::Send& send) { RunInChild(device, {&step, 1}, send); }, timeout);
+  Child child(
+      [&](const Child::Send& send) { RunInChild(device, {&step, 1}, cache, options, send); },
+      options.timeout);
   std::string outcome = child.Receive();
   if (outcome[0] != kPassed) return outcome;
   child.AwaitCleanExit();
@@ -188,21 +196,24 @@ class Report {
 };
 
 bool CheckDevice(std::ostream& out, const std::string& device, std::span<const Case> checks,
-                 const PrivateCache& cache, std::chrono::seconds timeout, JsonObject& json) {
+                 const PrivateCache& cache, const CheckOptions& options, JsonObject& json) {
   Report report(out);
   std::optional<Child> child;
   for (size_t i = 0; i < checks.size(); ++i) {
     try {
       if (checks[i].warm_up) {
-        const std::string outcome = WarmUp(device, checks[i], cache, timeout);
+        const std::string outcome = WarmUp(device, checks[i], cache, options);
         if (outcome[0] != kPassed) {
           report.Add(checks[i].name, outcome);
           continue;
         }
       }
       if (!child) {
-        child.emplace([&](const Child::Send& send) { RunInChild(device, checks.subspan(i), send); },
-                      timeout);
+        child.emplace(
+            [&](const Child::Send& send) {
+              RunInChild(device, checks.subspan(i), cache, options, send);
+            },
+            options.timeout);
       }
       const std::string outcome = child->Receive();
       if (checks[i].ends_process) {
@@ -239,7 +250,7 @@ bool CheckDriver(std::ostream& out, const CheckOptions& options, const Style& st
     const std::string name = line.substr(0, line.find(' '));
     JsonObject json;
     json.Add("name", Quoted(name)).Add("description", Quoted(line.substr(name.size() + 1)));
-    passed = CheckDevice(text, name, checks, cache, options.timeout, json) && passed;
+    passed = CheckDevice(text, name, checks, cache, options, json) && passed;
     reports.push_back(json.text());
   }
   if (style.json) out << JsonObject().Add("devices", JsonArray(reports)).text() << '\n';

@@ -21,6 +21,9 @@ struct Case {
   // Fills an empty kernel cache, in a process of its own. `run` then starts a new process, or is
   // skipped if the driver saved nothing.
   std::function<void(sw_device*)> warm_up = nullptr;
+  // It allocates gigabytes and touches a few pages. Validation would fill them all, which may take
+  // more memory than the host has, so it runs in a process without validation.
+  bool is_sparse = false;
 };
 
 // The device says that it lacks what the check needs.

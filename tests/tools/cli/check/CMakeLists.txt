@@ -8,8 +8,13 @@ stridewise_add_test_plugin(new_op SOURCES new_op.c)
 stridewise_add_test_plugin(stridewise-driver-example
   SOURCES ${PROJECT_SOURCE_DIR}/examples/plugin/driver.c)
 
-foreach(driver local-sync local-task vulkan opencl level-zero example faulty)
+foreach(driver local-sync local-task vulkan example faulty)
   add_test(NAME conformance_${driver} COMMAND stridewise_cli check ${driver})
+endforeach()
+# These compile slowly. tools/checks/run_tests.py empties the folder when a driver changes.
+foreach(driver opencl level-zero)
+  add_test(NAME conformance_${driver}
+    COMMAND stridewise_cli check ${driver} --ops-cache ${PROJECT_BINARY_DIR}/tests/kernels/check)
 endforeach()
 set_tests_properties(conformance_example conformance_faulty PROPERTIES
   ENVIRONMENT STRIDEWISE_PLUGIN_PATH=${STRIDEWISE_TEST_PLUGINS})
@@ -20,7 +25,3 @@ add_test(NAME conformance_opencl_pocl
           $<TARGET_FILE:stridewise_cli>)
 # It takes longest, so it starts first even where ctest has no timings yet.
 set_tests_properties(conformance_opencl_pocl PROPERTIES COST 60)
-
-# Under validation each fills its device's largest allocation, and two may exceed the host's memory.
-set_tests_properties(conformance_opencl conformance_opencl_pocl conformance_level-zero
-  conformance_local-sync conformance_local-task PROPERTIES RESOURCE_LOCK host_memory)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 
 import pytest
 
@@ -132,6 +133,30 @@ def test_conformance_skips_saved_kernels_only_if_none_are_saved(check):
     for device in ("opencl", "level-zero"):
         result = check("", "--only", name, device=device, **runtimes)
         assert verdicts(result) == {name: ("ok", "")}
+
+
+def test_conformance_keeps_only_the_kernels_of_ops(check, tmp_path):
+    def kept(names):
+        runtime = {"OCL_ICD_VENDORS": os.environ["OCL_ICD_VENDORS"]}
+        result = check("", "--only", names, "--ops-cache", tmp_path, device="opencl", **runtime)
+        assert result.returncode == 0, result.stdout
+        return {path: path.stat().st_ino for path in tmp_path.rglob("*") if path.is_file()}
+
+    first = kept("ops.logical_not")
+    assert first
+    assert kept("ops.logical_not,fill.uint8") == first
+
+
+def test_conformance_does_not_fill_its_huge_allocations_under_validation(stridewise, build):
+    # A child of this process would start with this process's peak.
+    script = """if True:
+        import resource, subprocess, sys
+        subprocess.run(sys.argv[1:], check=True)
+        print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+    """
+    command = [build / "bin/stridewise", "check", "local-sync", "--only", "memory"]
+    result = stridewise("-c", script, *command, program=sys.executable, STRIDEWISE_VALIDATE=1)
+    assert int(result.stdout.split()[-1]) * 1024 < 2**30
 
 
 def test_conformance_of_a_driver_covers_all_its_devices(check):
