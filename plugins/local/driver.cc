@@ -15,6 +15,7 @@
 
 #include "common/status.h"
 #include "core/base/platform/stop_token.h"
+#include "local/cost_history.h"
 #include "local/machine.h"
 #include "local/memory.h"
 #include "local/thread_pool.h"
@@ -23,6 +24,7 @@ struct sw_driver_device {
   explicit sw_driver_device(uint32_t threads) : pool(threads) {}
 
   sw::local::ThreadPool pool;
+  sw::local::CostHistory copies;
   std::map<std::string_view, int64_t> numbers;
   std::map<std::string_view, std::string> strings;
 };
@@ -35,10 +37,11 @@ struct sw_driver_memory {
 struct sw_driver_executable {
   sw_host_function function;
   uint32_t binding_count;
+  sw::local::CostHistory history;
 };
 
 struct sw_driver_queue {
-  sw::local::ThreadPool& pool;
+  sw_driver_device& device;
 };
 
 namespace sw::local {
@@ -136,7 +139,7 @@ sw_status* SW_CALL CreateExecutable(sw_driver_device* /*device*/,
 }
 
 sw_status* SW_CALL CreateQueue(sw_driver_device* device, sw_driver_queue** out_queue) {
-  return Guard([&] { *out_queue = new sw_driver_queue{device->pool}; });
+  return Guard([&] { *out_queue = new sw_driver_queue{*device}; });
 }
 
 template <typename Object>
@@ -144,59 +147,94 @@ void SW_CALL Destroy(sw_driver_device* /*device*/, Object* object) {
   delete object;
 }
 
-void Copy(ThreadPool& pool, const sw_copy_command& command) {
+// Runs work on as many threads as the times of earlier runs call for. See ThreadPool::Run.
+template <typename Work, typename... OnWait>
+void RunMeasured(ThreadPool& pool, CostHistory& history, uint64_t count, uint64_t estimate,
+                 const Work& work, const OnWait&... on_wait) {
+  if (estimate < CostHistory::kLeastEstimate || count == 1 || pool.threads() == 1) {
+    return work(0, count);
+  }
+  history.Record(estimate, pool.Run(count, history.Expect(estimate), work, on_wait...));
+}
+
+void Copy(sw_driver_device& device, const sw_copy_command& command) {
   constexpr uint64_t kPage = 4096;
   constexpr uint64_t kBytesPerNanosecond = 16;
   const std::byte* source = command.source->data + command.source_offset;
   std::byte* target = command.target->data + command.target_offset;
-  pool.Run((command.length + kPage - 1) / kPage, command.length / kBytesPerNanosecond,
-           [&](uint64_t first, uint64_t count) {
-             const uint64_t offset = first * kPage;
-             std::memcpy(target + offset, source + offset,
-                         std::min(count * kPage, command.length - offset));
-           });
+  const uint64_t length = command.length;
+  RunMeasured(device.pool, device.copies, (length + kPage - 1) / kPage,
+              length / kBytesPerNanosecond, [=](uint64_t first, uint64_t count) {
+                const uint64_t offset = first * kPage;
+                std::memcpy(target + offset, source + offset,
+                            std::min(count * kPage, length - offset));
+              });
 }
 
-// How many workgroups run between two polls of the stop token: about a millisecond's worth.
-uint64_t SliceOf(uint64_t groups, uint64_t cost) {
-  constexpr uint64_t kSliceCost = 1'000'000;
-  return cost <= kSliceCost ? groups : 1 + ((groups - 1) / (cost / kSliceCost));
-}
+// One dispatch while it runs. It holds what the workers read side by side, since each cache line
+// that they fetch from the caller's core delays them.
+class alignas(64) RunningDispatch {
+ public:
+  explicit RunningDispatch(const sw_dispatch_command& command)
+      : function_(command.executable->function), cost_(command.cost) {
+    const uint32_t binding_count = command.executable->binding_count;
+    if (binding_count > few_addresses_.size()) many_addresses_.resize(binding_count);
+    void** addresses = many_addresses_.empty() ? few_addresses_.data() : many_addresses_.data();
+    for (uint32_t i = 0; i < binding_count; ++i) {
+      addresses[i] = command.bindings[i].memory->data + command.bindings[i].offset;
+    }
+    const auto [x, y, z] = command.workgroup_count;
+    dispatch_ = {sizeof dispatch_, {x, y, z}, addresses, command.constants, StopTokenOf(command)};
+  }
+
+  uint64_t group_count() const {
+    const auto [x, y, z] = dispatch_.workgroup_count;
+    return uint64_t{x} * y * z;
+  }
+
+  // Runs a range of workgroups. A long dispatch polls the stop token at least every millisecond.
+  void operator()(uint64_t first, uint64_t count) const {
+    constexpr uint64_t kSliceCost = 1'000'000;
+    const uint64_t slice =
+        cost_ <= kSliceCost ? count : 1 + ((group_count() - 1) / (cost_ / kSliceCost));
+    for (const uint64_t end = first + count; first < end && failure_ == SW_OK; first += slice) {
+      const sw_code code =
+          function_.run(function_.context, &dispatch_, first, std::min(slice, end - first));
+      if (code != SW_OK) failure_ = code;
+      if (cost_ > kSliceCost / 10) Poll(kSliceCost);
+    }
+  }
+
+  void Poll(uint64_t spent_ns) const {
+    if (failure_ == SW_OK && IsStopped(dispatch_.stop, spent_ns)) failure_ = SW_INTERRUPTED;
+  }
+
+  void ThrowIfFailed() const {
+    const sw_code failure = failure_;
+    if (failure == SW_OK) return;
+    if (failure == SW_INTERRUPTED) throw Error(failure, "a kernel was interrupted");
+    throw Error(failure, failure == SW_OUT_OF_MEMORY
+                             ? "out of memory for a kernel's working storage"
+                             : "a kernel failed to run");
+  }
+
+ private:
+  const sw_host_function function_;
+  const uint64_t cost_;
+  mutable std::atomic<sw_code> failure_ = SW_OK;
+  sw_host_dispatch dispatch_;
+  std::array<void*, 16> few_addresses_;  // which spare most dispatches an allocation
+  std::vector<void*> many_addresses_;
+};
 
 void Dispatch(ThreadPool& pool, const sw_dispatch_command& command) {
-  const sw_host_function& function = command.executable->function;
-  const uint32_t binding_count = command.executable->binding_count;
-  // Most dispatches are spared an allocation.
-  std::array<void*, 16> few;
-  std::vector<void*> many(binding_count > few.size() ? binding_count : 0);
-  void** addresses = many.empty() ? few.data() : many.data();
-  for (uint32_t i = 0; i < binding_count; ++i) {
-    addresses[i] = command.bindings[i].memory->data + command.bindings[i].offset;
-  }
-  const auto [x, y, z] = command.workgroup_count;
-  sw_stop_token* stop = StopTokenOf(command);
-  const sw_host_dispatch dispatch = {
-      sizeof dispatch, {x, y, z}, addresses, command.constants, stop};
-  const uint64_t groups = uint64_t{x} * y * z;
-  const uint64_t slice = stop == nullptr ? groups : SliceOf(groups, command.cost);
-
-  std::atomic<sw_code> failure = SW_OK;
-  const auto run = [&](uint64_t first, uint64_t count) {
-    constexpr uint64_t kCostOfCall = 1000;
-    for (const uint64_t end = first + count; first < end && failure == SW_OK; first += slice) {
-      sw_code code = function.run(function.context, &dispatch, first, std::min(slice, end - first));
-      // Overstating the cost only makes the core look at its clock.
-      if (code == SW_OK && IsStopped(stop, kCostOfCall + command.cost)) code = SW_INTERRUPTED;
-      if (code != SW_OK) failure = code;
-    }
-  };
-  pool.Run(groups, command.cost, run, [&](uint64_t waited_ns) {
-    if (IsStopped(stop, waited_ns)) failure = SW_INTERRUPTED;
-  });
-  if (failure == SW_INTERRUPTED) throw Error(failure, "a kernel was interrupted");
-  if (failure == SW_OUT_OF_MEMORY)
-    throw Error(failure, "out of memory for a kernel's working storage");
-  if (failure != SW_OK) throw Error(failure, "a kernel failed to run");
+  constexpr uint64_t kCostOfCall = 1000;
+  const RunningDispatch running(command);
+  RunMeasured(pool, command.executable->history, running.group_count(), command.cost, running,
+              [&](uint64_t waited_ns) { running.Poll(waited_ns); });
+  // Overstating the cost only makes the core look at its clock.
+  running.Poll(kCostOfCall + command.cost);
+  running.ThrowIfFailed();
 }
 
 sw_status* SW_CALL Submit(sw_driver_queue* queue, const sw_command* const* commands,
@@ -204,9 +242,9 @@ sw_status* SW_CALL Submit(sw_driver_queue* queue, const sw_command* const* comma
   return Guard([&] {
     for (const sw_command* command : std::span(commands, command_count)) {
       if (command->type == SW_COMMAND_DISPATCH) {
-        Dispatch(queue->pool, *reinterpret_cast<const sw_dispatch_command*>(command));
+        Dispatch(queue->device.pool, *reinterpret_cast<const sw_dispatch_command*>(command));
       } else if (command->type == SW_COMMAND_COPY) {
-        Copy(queue->pool, *reinterpret_cast<const sw_copy_command*>(command));
+        Copy(queue->device, *reinterpret_cast<const sw_copy_command*>(command));
       } else {
         throw Error(SW_UNSUPPORTED, "unknown command type " + std::to_string(command->type));
       }

@@ -77,6 +77,26 @@ uint32_t UsableCores() {
       std::min<double>(AllowedCores(), std::ceil(ReadGroupLimits().cores)));
 }
 
+#ifdef __linux__
+int CurrentCore() { return sched_getcpu(); }
+
+void LeaveCores(std::span<const int> cores) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  for (const int core : cores) {
+    if (core >= 0 && core < CPU_SETSIZE) CPU_CLR(core, &others);
+  }
+  if (CPU_COUNT(&others) > 0 && sched_setaffinity(0, sizeof others, &others) == 0) {
+    sched_setaffinity(0, sizeof allowed, &allowed);
+  }
+}
+#else
+int CurrentCore() { return -1; }
+
+void LeaveCores(std::span<const int> /*cores*/) {}
+#endif
+
 uint64_t UsableMemory() {
   const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   return static_cast<uint64_t>(std::min(physical, ReadGroupLimits().memory_bytes));

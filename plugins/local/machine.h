@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 namespace sw::local {
@@ -9,6 +10,12 @@ namespace sw::local {
 std::string ProcessorName();
 uint32_t UsableCores();
 uint64_t UsableMemory();
+
+// The core that this thread runs on, or -1 if the system does not tell.
+int CurrentCore();
+// Moves this thread to an allowed core that is not listed, if there is one. It stays free to run on
+// all that it could before.
+void LeaveCores(std::span<const int> cores);
 
 // The tightest limits of a process's control groups, of version 1 or 2; infinite if there is none.
 struct GroupLimits {

@@ -78,7 +78,7 @@ void MultiplyBlock(const Work& work, void* const* bindings, int64_t group) {
 // Cuts further until each thread has the same few blocks. Each cut of the rows packs the columns
 // once more, whereas one of the columns only reads the rows again.
 void CutForThreads(Work& work, int64_t matrices, int64_t threads) {
-  constexpr double kLeastBlockCost = 10'000;
+  constexpr double kLeastBlockCost = 3'000;
   constexpr double kCostWorthBalancing = 200'000;
   const double cost = work.product.cost();
   while (threads > 1) {

@@ -101,7 +101,8 @@ TEST_F(LocalTask, ReportsAFailureOfAnyRange) {
   Driver().executable_destroy(device, dispatch.executable);
   ASSERT_NE(status, nullptr);
   EXPECT_EQ(status->code, SW_OUT_OF_MEMORY);
-  EXPECT_EQ(groups, 600);
+  EXPECT_GT(groups, 0);
+  EXPECT_LE(groups, 600);  // the others stop early
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,12 +14,15 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 #include <thread>
 #include <vector>
 
 #include "common/status.h"
+#include "local/cost_history.h"
 #include "local/machine.h"
 #include "local/memory.h"
+#include "local/share.h"
 #include "local/thread_pool.h"
 
 // ThreadSanitizer otherwise ends a forked child that starts threads.
@@ -81,6 +85,42 @@ TEST(ThreadPool, WakesWorkersThatSleepAndPassesOnTheRoundingMode) {
   std::fesetround(FE_TONEAREST);
 }
 
+// Each step reads what other threads wrote in the last, and the number of members keeps changing.
+TEST(ThreadPool, OrdersAChainOfShortSteps) {
+  constexpr uint64_t kSize = 97;
+  constexpr uint64_t kSteps = 5000;
+  ThreadPool pool(6);
+  std::vector<uint64_t> from(kSize);
+  std::vector<uint64_t> to(kSize);
+  for (uint64_t step = 0; step < kSteps; ++step) {
+    pool.Run(kSize, uint64_t{2000} << (step % 7), [&](uint64_t first, uint64_t count) {
+      for (uint64_t i = first; i < first + count; ++i) to[i] = from[kSize - 1 - i] + 1;
+    });
+    from.swap(to);
+  }
+  EXPECT_EQ(from, std::vector(kSize, kSteps));
+}
+
+TEST(ThreadPool, ALoneShortJobWakesNoWorker) {
+  std::mutex mutex;
+  std::vector<std::thread::id> callers;
+  ThreadPool(4).Run(1000, 20'000, [&](uint64_t, uint64_t) {
+    const std::scoped_lock lock(mutex);
+    callers.push_back(std::this_thread::get_id());
+  });
+  EXPECT_EQ(callers, std::vector{std::this_thread::get_id()});
+}
+
+TEST(ThreadPool, ReturnsAtLeastTheTimeThatPassed) {
+  ThreadPool pool(2);
+  for (const uint64_t cost : {uint64_t{0}, kCostly}) {
+    const auto sleep = [](uint64_t, uint64_t) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    };
+    EXPECT_GE(pool.Run(2, cost, sleep), 2'000'000);
+  }
+}
+
 TEST(ThreadPool, TakesWorkFromSeveralThreads) {
   ThreadPool pool(3);
   std::array<std::jthread, 4> callers;
@@ -124,6 +164,51 @@ TEST(ThreadPool, WorksAloneWhileNoThreadCanStart) {
   EXPECT_TRUE(CoversOnce(pool, 1000, kCostly));
   pthread_setattr_default_np(&usual);
   EXPECT_TRUE(AllTakePart(pool, 3));
+}
+
+TEST(Share, GivesEachChunkOnceAndNoneToALateWorker) {
+  const Announcement job = {.generation = 5, .members = 2, .chunks = 3};
+  Share share;
+  EXPECT_EQ(share.Take(job, Share::End::kFront), 0);
+  EXPECT_EQ(share.Take(job, Share::End::kBack), 2);
+  EXPECT_EQ(share.Take(job, Share::End::kFront), 1);
+  EXPECT_EQ(share.Take(job, Share::End::kBack), std::nullopt);
+  for (int chunk = 0; chunk < 3; ++chunk) {
+    EXPECT_FALSE(share.IsFinished(job));
+    share.FinishChunk();
+  }
+  EXPECT_TRUE(share.IsFinished(job));
+
+  const Announcement next = {.generation = 9, .members = 2, .chunks = 3};
+  EXPECT_FALSE(share.IsFinished(next));
+  EXPECT_EQ(share.Take(next, Share::End::kFront), 0);
+  EXPECT_EQ(share.Take(job, Share::End::kFront), std::nullopt);
+}
+
+TEST(CostHistory, FollowsMeasurementsForEachSizeButNotOutliers) {
+  CostHistory history;
+  EXPECT_EQ(history.Expect(40'000), 40'000);
+  history.Record(40'000, 900'000);
+  history.Record(40'000, 1000);
+  EXPECT_NEAR(history.Expect(40'000), 1000, 2);
+  EXPECT_NEAR(history.Expect(60'000), 1500, 3);
+  EXPECT_EQ(history.Expect(400'000), 400'000);
+  history.Record(40'000, 3'000'000);
+  EXPECT_LT(history.Expect(40'000), 1200);
+  for (int i = 0; i < 40; ++i) history.Record(40'000, 50'000);
+  EXPECT_NEAR(history.Expect(40'000), 50'000, 2);
+  history.Record(~uint64_t{0}, 1);
+  EXPECT_EQ(history.Expect(~uint64_t{0}), ~uint64_t{0});
+}
+
+TEST(LeaveCores, KeepsTheThreadsAffinity) {
+  cpu_set_t before;
+  cpu_set_t after;
+  ASSERT_EQ(sched_getaffinity(0, sizeof before, &before), 0);
+  EXPECT_TRUE(CPU_ISSET(CurrentCore(), &before));
+  LeaveCores(std::array{CurrentCore(), -1, CPU_SETSIZE});
+  ASSERT_EQ(sched_getaffinity(0, sizeof after, &after), 0);
+  EXPECT_TRUE(CPU_EQUAL(&before, &after));
 }
 
 TEST(Allocation, IsAlignedAndWritable) {
