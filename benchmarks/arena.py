@@ -1,5 +1,6 @@
 """Who takes part in a run, and on what terms."""
 
+import random
 from dataclasses import dataclass, field
 
 import contestants
@@ -18,8 +19,16 @@ class Arena:
     side: int
     rounds: int
     workloads: dict[str, Workload]
+    seed: int | None = None
     peers: dict[str, Contestant] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)  # the reason for each absent peer
+
+    def side_for(self, workload: str) -> int:
+        """With a seed, each workload has its own odd side, within a fifth of the usual one."""
+        if self.seed is None:
+            return self.side
+        factor = random.Random(f"{workload} {self.seed}").uniform(0.8, 1.2)
+        return max(int(self.side * factor) | 1, 3)
 
     @property
     def gpu(self) -> bool:

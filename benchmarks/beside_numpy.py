@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 import stridewise as sw
-from algorithms import pool_of
 from timing import Job, median_times
 
 type Data = Any  # A dataclass of arrays: one library's copy of the inputs.
@@ -45,7 +44,7 @@ def compare(cases: dict[str, Case], host: Data, size: int, device: sw.Device, re
     )
     all_right = True
     for name, case in cases.items():
-        pool = pool_of(device)
+        pool = None if peer is np else "gpu"
         jobs = {
             "ours": Job(partial(case.compute, sw, ours), lambda _: sw.synchronize(device), pool),
             "peer": Job(partial(case.compute, peer, theirs), wait, pool),

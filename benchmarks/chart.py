@@ -1,13 +1,13 @@
-"""Draws the ratios in the JSON files of compare.py as an SVG, with a panel for each device."""
+"""Draws the ten workloads' ratios in the results file as an SVG, with a panel for each machine."""
 
-import argparse
-import json
 import math
+import re
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
+from typing import Any
 
-from report import MEAN, RATIO
+from report import MEAN
+from tables import parts_of
 
 # Each has a contrast of 3.5 or more on both white and near black.
 INK, AHEAD, BEHIND = "#737d88", "#2f81d6", "#c96a1b"
@@ -22,24 +22,15 @@ class Panel:
     ratios: dict[str, float]
 
 
-def read_panels(path: Path, title: str) -> list[Panel]:
-    panels = []
-    for record in json.loads(path.read_text()):
-        if not (table := record["tables"].get(title)):
-            continue
-        if table["faults"]:
-            raise ValueError(f"it records a failure: {table['faults'][0]}")
-        for column in [column for column in table["units"] if column.startswith(RATIO)]:
-            device = column.removeprefix(RATIO).split()[0]
-            rows = {name: row for name, row in table["rows"].items() if not name.startswith("(")}
-            ratios = {name: row[column] for name, row in rows.items() if column in row}
-            name = device.removesuffix(":0") + (
-                "" if record["gpu"] else f", {record['cores']} cores"
-            )
-            panels.append(Panel(name, record["devices"][device], ratios))
-    if not panels:
-        raise ValueError(f"it has no ratios in a table '{title}'")
-    return panels
+def panels(sections: Any) -> list[Panel]:
+    found = []
+    for machine, measure, section in parts_of(sections):
+        if measure == "workloads":
+            rows = section["tables"]["fused"]["rows"]
+            ratios = {name: row.get("ratio") for name, row in rows.items() if name[0] != "("}
+            ratios = {name: ratio for name, ratio in ratios.items() if ratio}
+            found.append(Panel(machine, re.split("[,;]", section["hardware"])[0], ratios))
+    return found
 
 
 def text(x: float, y: float, words: str, anchor: str, bold: bool = False, size: int = 12) -> str:
@@ -76,7 +67,10 @@ def draw(panels: list[Panel]) -> str:
     names = dict.fromkeys(row for panel in panels for row in panel.ratios)
     rows = sorted(names, key=lambda row: row == MEAN)
     powers = [math.log2(ratio) for panel in panels for ratio in panel.ratios.values()]
-    low, high = min(math.floor(min(powers)), -1), max(math.ceil(max(powers)), 1)
+    low, high = (
+        min(math.floor(min(powers, default=0)), -1),
+        max(math.ceil(max(powers, default=0)), 1),
+    )
     width, height = LABELS + PANEL * len(panels), TOP + ROW * len(rows) + BOTTOM
     caption = "Peer's time over ours: above 1 is faster"
     parts = [
@@ -89,22 +83,3 @@ def draw(panels: list[Panel]) -> str:
     for i, panel in enumerate(panels):
         parts += draw_panel(panel, LABELS + PANEL * i, rows, low, high)
     return "\n".join([*parts, text(width / 2, height - 10, caption, "middle"), "</svg>\n"])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", nargs="+", type=Path, help="written by compare.py --json")
-    parser.add_argument("--table", default="fused", help="or unfused, or others; default: fused")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
-    options = parser.parse_args()
-    panels = []
-    for path in options.results:
-        try:
-            panels += read_panels(path, options.table)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            parser.error(f"cannot draw {path}: {error}")
-    options.output.write_text(draw(panels), encoding="utf-8")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """The new process of cold.py, which imports NumPy and one contestant.
 
-usage: cold_child.py DEVICE_OR_PEER gpu|cpu
+usage: cold_child.py DEVICE_OR_PEER gpu|cpu SIDE
 """
 
 import json
@@ -10,12 +10,11 @@ import time
 import numpy as np
 
 import contestants
-from timing import time_once
-from workloads import WORKLOADS, Array, Namespace
+from timing import settle, time_once
+from workloads import WORKLOADS, Array, Namespace, Workload, square
 
 # Not matmul and the like, for which a peer calls a library and compiles little.
 COMPILED = ["option-price", "softmax", "layer-norm", "stencil", "nearest"]
-SIDE = 64  # so small that running takes no time beside compiling
 
 
 def chain(xp: Namespace, x: Array) -> Array:
@@ -26,7 +25,7 @@ def chain(xp: Namespace, x: Array) -> Array:
     return y
 
 
-def main(name: str, gpu: bool) -> None:
+def main(name: str, gpu: bool, side: int) -> None:
     makers = contestants.peer_makers(gpu)
     contestant = makers[name]() if name in makers else contestants.ours(name)
     x = contestant.upload(np.ones(1024, np.float32))
@@ -36,15 +35,18 @@ def main(name: str, gpu: bool) -> None:
 
     calls = {}
     if contestant.compile:
-        time_once(contestant.job(lambda _, x: x * x - x, [x]))  # loads the compiler
-        calls["twelve steps"] = time_once(contestant.job(chain, [x]))
-        for function in COMPILED:
-            workload = WORKLOADS[function]
-            inputs = [contestant.upload(np.ones(s, np.float32)) for s in workload.shapes(SIDE)]
+        workloads = {
+            "(the first, which loads the compiler)": Workload(lambda _, x: x * x - x, square),
+            "twelve steps": Workload(chain, square),
+        }
+        for label, workload in (workloads | {name: WORKLOADS[name] for name in COMPILED}).items():
+            inputs = [contestant.upload(np.ones(s, np.float32)) for s in workload.shapes(side)]
             contestant.wait(inputs[-1])
-            calls[function] = time_once(contestant.job(workload.compute, inputs))
+            if not gpu:
+                settle()  # The last function's kernels may still be compiling.
+            calls[label] = time_once(contestant.job(workload.compute, inputs))
     print(json.dumps({"first result": first_result, "first calls": calls}))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2] == "gpu")
+    main(sys.argv[1], sys.argv[2] == "gpu", int(sys.argv[3]))

@@ -12,7 +12,6 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import cold
@@ -23,12 +22,13 @@ import libraries
 import memory
 import overheads
 import replay
+import results
 import scaling
 import stridewise as sw
 import throughput
 from arena import PEERS, Arena, invite, is_gpu
-from contestants import describe
-from launch import at_least, restart_with_best_setup
+from contestants import describe, hardware
+from launch import at_least, output_file, restart_with_best_setup
 from report import Table
 from workloads import HEADLINE, WORKLOADS
 
@@ -66,9 +66,12 @@ def parse_options() -> argparse.Namespace:
         help="none or some of %(choices)s; default: all")  # fmt: skip
     add("--size", type=at_least(3), metavar="N",
         help="arrays are N x N; default: 4096 on a CPU, 8192 on a GPU")  # fmt: skip
+    add("--seed", type=at_least(0), metavar="N",
+        help="give each workload an odd side of its own, within a fifth of the size")  # fmt: skip
     add("--repeats", type=at_least(1), default=7, metavar="N",
         help="turns for each contestant; default: 7")  # fmt: skip
-    add("--json", type=Path, metavar="FILE", help="also write every figure there, for chart.py")
+    add("--json", type=output_file, metavar="FILE", help="also write every figure there")
+    results.add_options(parser)
     options = parser.parse_args()
     if "all" in options.measures:
         options.measures = list(MEASURES)
@@ -85,7 +88,9 @@ def arenas(options: argparse.Namespace) -> Iterator[Arena]:
     workloads = {name: WORKLOADS[name] for name in options.workloads}
     for gpu, usual_side in ((False, 4096), (True, 8192)):
         if group := [device for device in devices if is_gpu(device) == gpu]:
-            arena = Arena(group, options.size or usual_side, options.repeats, workloads)
+            arena = Arena(
+                group, options.size or usual_side, options.repeats, workloads, options.seed
+            )
             if not WITHOUT_PEERS.issuperset(options.measures):
                 arena.peers, arena.missing = invite(options.peers, gpu)
             yield arena
@@ -127,11 +132,14 @@ def main() -> int:
     for arena in arenas(options):
         records.append(introduce(arena))
         for name in options.measures:
-            for table in run_measure(name, arena):
+            tables = run_measure(name, arena)
+            for table in tables:
                 table.show()
                 records[-1]["tables"][table.title] = asdict(table)
                 failed |= bool(table.faults)
             sys.stdout.flush()
+            setups = {device: hardware(device, arena.peers) for device in arena.ours}
+            results.record(options, name, setups, tables)
             if options.json:
                 options.json.write_text(json.dumps(records, indent=2) + "\n")
     return int(failed)

@@ -7,7 +7,7 @@ process pays for one alone.
 import ctypes
 import platform
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -37,9 +37,10 @@ class Contestant:
     # For the texts in families/: the module as xp, a generator as rng, and the device as **on.
     variables: dict[str, Any] = field(default_factory=dict)
     is_torch: bool = False
+    tiered: bool = False  # as in Job
 
     def timed(self, call: Callable[[], object]) -> Job:
-        return Job(call, self.wait, self.pool)
+        return Job(call, self.wait, self.pool, self.tiered)
 
     def job(self, compute: Function, arrays: list[Array]) -> Job:
         """A call of compute(xp, *arrays), compiled if this contestant compiles."""
@@ -78,6 +79,7 @@ def ours(name: str) -> Contestant:
         compile=sw.fuse,
         copy=sw.copy,
         variables={"xp": sw, "rng": sw.random.default_rng(1, device=device), "on": on},
+        tiered=device.properties["type"] != "gpu",
     )
 
 
@@ -182,7 +184,9 @@ def torch_compile(cuda: bool) -> Contestant:
 
     def compile_whole(function: Function) -> Function:
         # All workloads share one wrapper, on which Dynamo would pile up guards and then give up.
-        torch.compiler.reset()
+        # A function without a closure has code of its own, and a reset would undo its neighbours.
+        if function.__closure__:
+            torch.compiler.reset()
         compiled: Function = torch.compile(function, fullgraph=True, dynamic=False)
         return compiled
 
@@ -217,6 +221,16 @@ def peer_makers(cuda: bool) -> dict[str, Callable[[], Contestant]]:
         "jax.jit": lambda: jax_jit(cuda),
     }
     return makers | ({"CuPy": cupy} if cuda else {"NumPy": numpy})
+
+
+def hardware(device: str, peers: Mapping[str, Contestant]) -> str:
+    """The device and the peers' versions, for the results file."""
+    import stridewise as sw
+
+    properties = sw.Device(device).properties
+    threads = "" if properties["type"] == "gpu" else f", threads: {properties['compute_units']}"
+    versions = [f"{name} {peer.setup.partition(',')[0]}" for name, peer in peers.items()]
+    return "; ".join(filter(None, [f"{properties['description']}{threads}", ", ".join(versions)]))
 
 
 def describe(error: Exception) -> str:

@@ -4,6 +4,7 @@ import cupy as cp
 import numpy as np
 
 NAME = "CuPy raw kernel"
+VERSION = cp.__version__
 
 SOURCE = r"""
 constexpr int K = 5, CLASSES = 10, LEVELS = 256, COLOURS = 3, TILE = 64, ROWS = 4;

@@ -4,6 +4,7 @@ import numba
 import numpy as np
 
 NAME = "Numba"
+VERSION = numba.__version__
 K = 5
 TILE = 64
 

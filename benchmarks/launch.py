@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 # Defaults that the caller's environment may override.
 BEST_SETUP = {
@@ -27,6 +28,14 @@ def restart_with_best_setup(threads: int | None = None) -> None:
         wanted |= dict.fromkeys(THREAD_COUNTS, str(threads))
     if wanted != dict(os.environ):
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], wanted)
+
+
+def output_file(text: str) -> Path:
+    """A bad path must not show only after the run."""
+    path = Path(text)
+    if path.is_dir() or not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"'{text}' names no file in a folder that exists")
+    return path
 
 
 def at_least(minimum: int) -> Callable[[str], int]:

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from timing import Times
 
 MEAN = "geometric mean"
+OVERVIEW = "overview"  # the title of a table of headline figures
 RATIO = "ratio "  # starts the name of a column of ratios, which ends in the name of our device
 
 
 def duration(seconds: float) -> str:
     scale, unit = (1e6, "us") if seconds < 1e-3 else (1e3, "ms") if seconds < 1 else (1, "s")
-    return f"{seconds * scale:.2f} {unit}"
+    value = seconds * scale
+    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
 
 
 def number(value: float) -> str:
@@ -22,6 +24,7 @@ def number(value: float) -> str:
 FORMATS: dict[str, Callable[[float], str]] = {
     "seconds": duration,
     "ratio": number,
+    "count": lambda value: f"{value:.0f}",
     "share": lambda value: f"{value:.2%}",
     "bytes": lambda value: f"{value / 1e6:.2f} MB",
     "bytes per second": lambda value: f"{value / 1e9:.1f}",
@@ -36,6 +39,8 @@ class Table:
     rows: dict[str, dict[str, float]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # of ours: they fail the run
+    fastest: dict[str, str] = field(default_factory=dict)  # the rival in each row
+    headline: str = ""  # the row that its ratios get in the overview of the results, if any
 
     def put(self, row: str, column: str, value: float, unit: str) -> None:
         self.units[column] = unit
@@ -47,10 +52,11 @@ class Table:
         """The times, and the fastest rival's over each of ours: above 1, Stridewise is faster."""
         for name, seconds in times.items():
             self.put(row, name, seconds, "seconds")
-        best = min((times[name] for name in rivals if name in times), default=None)
-        for name in ours:
-            if best and name in times:
-                self.put(row, RATIO + name, best / times[name], "ratio")
+        if present := [name for name in rivals if name in times]:
+            self.fastest[row] = best = min(present, key=times.__getitem__)
+            for name in ours:
+                if name in times:
+                    self.put(row, RATIO + name, times[best] / times[name], "ratio")
 
     def put_means(self, rows: Collection[str]) -> None:
         """For each column of ratios in which none of these rows lacks one."""

@@ -23,6 +23,7 @@ UNFUSED = " unfused"  # follows a device's name
 class Comparison:
     """Its tables are keyed by contestant."""
 
+    side: int
     bytes_moved: int = 0  # the inputs and the result, once each
     seconds: Times = field(default_factory=dict)  # a call and a wait
     stream_seconds: Times = field(default_factory=dict)  # per call, with one wait
@@ -44,34 +45,33 @@ class Comparison:
 
 
 def compare_workload(
-    workload: Workload, entrants: dict[str, Contestant], arena: Arena
+    workload: Workload, side: int, entrants: dict[str, Contestant], arena: Arena
 ) -> Comparison:
-    inputs = random_inputs(workload.shapes(arena.side))
-    comparison = Comparison()
-    warm, jobs = {}, {}
+    inputs = random_inputs(workload.shapes(side))
+    comparison = Comparison(side)
+    jobs = {}
     with ThreadPoolExecutor(1) as background:
         reference = background.submit(Reference, workload, inputs)  # while the contestants compile
         for name, contestant in entrants.items():
             with comparison.noting_failure(name):
                 job = contestant.job(workload.compute, [contestant.upload(x) for x in inputs])
                 job.wait(job.call())
-                warm[name] = job
-    for name, job in warm.items():
+                jobs[name] = job
+    comparison.measure(jobs, arena)
+    for name, job in jobs.items():
         with comparison.noting_failure(name):
-            result = entrants[name].download(job.call())  # a warm call, like those that are timed
+            result = entrants[name].download(job.call())  # by the code that was timed
             if not (error := reference.result().error(result)) <= TOLERANCE:
                 comparison.problems[name] = f"is inaccurate, with a relative error of {error:.1e}"
-            jobs[name] = job
             if name not in arena.peers:
                 comparison.bytes_moved = sum(x.nbytes for x in inputs) + result.nbytes
-    comparison.measure(jobs, arena)
     return comparison
 
 
 def compare_copy(arena: Arena) -> Comparison:
     """A plain copy: the bandwidth that the workloads can hope for."""
     array = random_vector(arena.side**2, 0)
-    comparison = Comparison(bytes_moved=2 * array.nbytes)
+    comparison = Comparison(arena.side, bytes_moved=2 * array.nbytes)
     jobs = {
         name: contestant.timed(partial(contestant.copy, contestant.upload(array)))
         for name, contestant in arena.everyone.items()
@@ -87,7 +87,7 @@ def compare_all(
     comparisons = {}
     for name, workload in workloads.items():
         print(f"Timing {name}", file=sys.stderr)
-        comparisons[name] = compare_workload(workload, entrants, arena)
+        comparisons[name] = compare_workload(workload, arena.side_for(name), entrants, arena)
     return comparisons
 
 
@@ -102,6 +102,7 @@ def tabulate(
     for row, comparison in comparisons.items():
         seconds = comparison.stream_seconds if stream else comparison.seconds
         times = {name: seconds[name] for name in ours + rivals if name in seconds}
+        table.put(row, "n", comparison.side, "count")
         table.put_race(row, times, ours, rivals)
         speeds = {name: time for name, time in times.items() if name in ours}
         if theirs := [time for name, time in times.items() if name in rivals]:
@@ -115,11 +116,15 @@ def tabulate(
     return table
 
 
-def fused_tables(title: str, comparisons: dict[str, Comparison], arena: Arena) -> list[Table]:
+def fused_tables(
+    title: str, headline: str, comparisons: dict[str, Comparison], arena: Arena
+) -> list[Table]:
     ours, peers = list(arena.ours), list(arena.peers)
     tables = [tabulate(title, comparisons, ours, peers)]
+    tables[0].headline = headline
     if arena.gpu:
         tables.append(tabulate(f"{title}, in a stream", comparisons, ours, peers, stream=True))
+        tables[1].headline = f"{headline}, in a stream"
     return tables
 
 
@@ -130,9 +135,11 @@ def measure(arena: Arena) -> list[Table]:
         entrants |= {name: contestant, name + UNFUSED: replace(contestant, compile=None)}
     comparisons = compare_all(arena.workloads, entrants | arena.peers, arena)
     unfused = tabulate("unfused", comparisons, [name + UNFUSED for name in arena.ours], ["PyTorch"])
-    return [*fused_tables("fused", comparisons | {COPY: compare_copy(arena)}, arena), unfused]
+    comparisons[COPY] = compare_copy(arena)
+    return [*fused_tables("fused", "The ten workloads", comparisons, arena), unfused]
 
 
 def measure_others(arena: Arena) -> list[Table]:
     """other expressions of the same kinds at other sizes, fused"""
-    return fused_tables("others", compare_all(OTHERS, arena.everyone, arena), arena)
+    comparisons = compare_all(OTHERS, arena.everyone, arena)
+    return fused_tables("others", "Eleven other expressions", comparisons, arena)

@@ -3,14 +3,16 @@
 import gc
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 RUNS_PER_TURN = 3  # at least
 TURN_SECONDS = 0.02  # at least
 LONG_SECONDS = 0.1  # a run that takes longer needs no warming up, and is a turn by itself
 WARM_SECONDS = 0.005  # of calls, after which every kernel that matters is being compiled
 
+type Clock = Callable[[], float]
 type Times = dict[str, float]  # seconds for each contestant
 
 
@@ -19,16 +21,17 @@ class Job:
     call: Callable[[], object]
     wait: Callable[[object], object]  # returns once the given result is complete
     pool: str | None = None  # jobs that name the same one take no cores from each other
+    tiered: bool = True  # It may run our CPU kernels, which need warming.
 
 
-def time_once(job: Job, calls: int = 1) -> float:
+def time_once(job: Job, calls: int = 1, clock: Clock = time.perf_counter) -> float:
     """Seconds per call, for calls in a row and one wait. Results are allocated and released."""
     call, wait = job.call, job.wait
-    start = time.perf_counter()
+    start = clock()
     for _ in range(calls - 1):
         call()
     wait(call())
-    return (time.perf_counter() - start) / calls
+    return (clock() - start) / calls
 
 
 def settle(seconds: float = 0.4) -> None:
@@ -47,31 +50,41 @@ def settle(seconds: float = 0.4) -> None:
 
 def warm(call: Callable[[], object]) -> None:
     """A kernel starts in the interpreter, and is compiled once it has run for some time in all."""
-    end = time.thread_time() + WARM_SECONDS
+    end, deadline = time.thread_time() + WARM_SECONDS, time.perf_counter() + 10 * WARM_SECONDS
     call()
-    while time.thread_time() < end:
+    while time.thread_time() < end and time.perf_counter() < deadline:
         call()
 
 
-def await_compilers() -> None:
-    """Sleeps while kernels that have been warmed are compiled in the background."""
+def await_compiler(functions: int) -> None:
+    """Sleeps while the kernels of so many warmed functions are compiled in the background."""
     for _ in range(3):  # On a busy machine, a thread that waits for a core looks idle.
-        settle(10)
+        settle(0.3 + 0.05 * functions)
 
 
-def take_turn(job: Job, calls: int) -> list[float]:
-    first = time_once(job, calls)  # wakes this contestant's threads, or its GPU context
+def warm_up(jobs: Collection[Job]) -> None:
+    if tiered := [job for job in jobs if job.tiered]:
+        for job in tiered:
+            warm(partial(time_once, job))
+        await_compiler(len(tiered))
+
+
+def take_turn(job: Job, calls: int, clock: Clock) -> list[float]:
+    first = time_once(job, calls, clock)  # wakes this contestant's threads, or its GPU context
     if first * calls > LONG_SECONDS:
         return [first]
     turn: list[float] = []
     while len(turn) < RUNS_PER_TURN or sum(turn) * calls < TURN_SECONDS:
-        turn.append(time_once(job, calls))
+        turn.append(time_once(job, calls, clock))
     return turn
 
 
-def median_times(jobs: Mapping[str, Job], rounds: int, calls: int = 1) -> Times:
+def median_times(
+    jobs: Mapping[str, Job], rounds: int, calls: int = 1, clock: Clock = time.perf_counter
+) -> Times:
     """Each job's median seconds per call."""
     samples: dict[str, list[float]] = {name: [] for name in jobs}
+    warm_up(jobs.values())
     pool = None
     gc.disable()
     try:
@@ -80,7 +93,7 @@ def median_times(jobs: Mapping[str, Job], rounds: int, calls: int = 1) -> Times:
                 if pool is None or job.pool != pool:
                     settle()
                 pool = job.pool
-                samples[name] += take_turn(job, calls)
+                samples[name] += take_turn(job, calls, clock)
     finally:
         gc.enable()
     return {name: statistics.median(times) for name, times in samples.items()}

@@ -1,7 +1,8 @@
 """Draws the cases of the wide benchmark, and judges their results.
 
-A case's name, such as `sum/mean-columns/float32/cache/7`, has its family, form, dtype, size class
-and seed. It alone decides the shapes and values, so the case can be run again by itself.
+A case's name, such as `sum/mean-columns/float32/cache/7`, has its family, form, dtype, size and
+seed. It alone decides the shapes and values, so the case can be run again by itself. A size is a
+class or a number of elements.
 """
 
 import itertools
@@ -38,28 +39,38 @@ class Case:
         return f"{self.family}/{self.form.name}/{self.dtype}/{self.size}/{self.seed}"
 
     def start_draw(self, gpu: bool) -> Draw:
+        draw = Draw(np.random.default_rng(zlib.crc32(self.name.encode())), self.dtype, 0)
+        if self.size not in SIZES:
+            draw.size = int(self.size)
+            return draw
         low, high = GPU_LARGE if gpu and self.size == "large" else SIZES[self.size]
         if self.form.costly and self.size == "large":
             high = low * 3 // 2
-        draw = Draw(np.random.default_rng(zlib.crc32(self.name.encode())), self.dtype, 0)
         draw.size = draw.between(low, high)
         return draw
+
+
+def checked_size(text: str) -> str:
+    fewest = SIZES["small"][0]
+    if text not in SIZES and not (text.isdecimal() and int(text) >= fewest):
+        raise ValueError(f"a size is {', '.join(SIZES)} or a number from {fewest}, not '{text}'")
+    return text
 
 
 def dtype_class(dtype: str) -> str:
     return next(name for name, dtypes in DTYPE_CLASSES.items() if dtype in dtypes)
 
 
-def every_case(seed: int) -> Iterator[Case]:
+def every_case(seed: int, sizes: Collection[str] = SIZES) -> Iterator[Case]:
     for family, forms in FAMILIES.items():
         for form in forms:
-            for dtype, size in itertools.product(form.dtypes, SIZES):
+            for dtype, size in itertools.product(form.dtypes, map(checked_size, sizes)):
                 yield Case(family, form, dtype, size, seed)
 
 
 def case_named(name: str) -> Case:
-    seed = name.rpartition("/")[2]
-    for case in every_case(int(seed)) if seed.isdecimal() else ():
+    parts = re.fullmatch(r".*/(\w+)/(\d+)", name)
+    for case in every_case(int(parts[2]), [parts[1]]) if parts else ():
         if case.name == name:
             return case
     raise ValueError(f"there is no case '{name}'; a name is family/form/dtype/size/seed")
@@ -70,10 +81,9 @@ def matching(
 ) -> list[Case]:
     return [
         case
-        for case in every_case(seed)
+        for case in every_case(seed, sizes)
         if case.family in families
         and (case.dtype in dtypes or dtype_class(case.dtype) in dtypes)
-        and case.size in sizes
         and re.search(text, case.name)
     ]
 
@@ -100,8 +110,12 @@ def sample(cases: list[Case], count: int, seed: int) -> list[Case]:
         lambda case: case.form.name,
         lambda case: dtype_class(case.dtype),
     ]
-    queues = {s: iter(spread([c for c in cases if c.size == s], levels, rng)) for s in SIZES}
-    turns = (next(queues[size], None) for size in SIZE_TURNS * len(cases))
+    sizes = SIZE_TURNS + sorted({case.size for case in cases} - SIZES.keys())
+    queues = {
+        size: iter(spread([case for case in cases if case.size == size], levels, rng))
+        for size in dict.fromkeys([*SIZES, *sizes])
+    }
+    turns = (next(queues[size], None) for size in sizes * len(cases))
     return list(itertools.islice(filter(None, turns), count))
 
 
@@ -155,6 +169,7 @@ class Problem:
         text, torch_text = (spelling, spelling) if isinstance(spelling, str) else spelling
         self.text = text.format(dtype=case.dtype, **self.inputs)
         self.torch_text = torch_text and torch_text.format(dtype=case.dtype, **self.inputs)
+        self.numpy_text = form.numpy.format(**self.inputs) if form.numpy else self.text
         words = re.findall(r"(?<![.\w])\w+", self.text)
         self.arrays = {
             name: aligned(value)
@@ -176,7 +191,7 @@ class Problem:
     def solve(self, operands: list[Host]) -> list[Host]:
         variables = {"xp": np, "rng": np.random.default_rng(0), "on": {}}
         with np.errstate(all="ignore"):
-            result = define(self.text, self.arrays, variables)(*operands)
+            result = define(self.numpy_text, self.arrays, variables)(*operands)
         return [np.asarray(part) for part in parts_of(result)]
 
     @cached_property

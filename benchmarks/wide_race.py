@@ -11,14 +11,16 @@ import os
 import statistics
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+import from_c
 import timing
 from contestants import Contestant, describe
 from families.form import Host
-from timing import Times
+from timing import Clock, Times
 from wide_cases import Case, Problem, define, dtype_class, parts_of
 
 BATCH_BYTES = 1 << 30  # about; for the inputs and results on the host
@@ -27,7 +29,9 @@ SAMPLE_SECONDS = 2e-4  # at least, which hides the cost of the clock
 TURN_SECONDS = 0.006
 SAMPLES_PER_TURN = 3  # unless they take more than five turns' time
 CALLS_IN_STREAM = 20  # on a GPU, unless they take more than a turn's time
+FROM_C = " from C"  # follows a device's name
 
+type AnyEntry = Entry | from_c.Entry
 type Runner = Callable[[int], object]  # makes that many calls, and waits for them
 
 
@@ -74,7 +78,12 @@ class Race:
     peers: dict[str, Contestant]
     gpu: bool
     turns: int
-    clock: Callable[[], float]
+    clock: Clock
+    library: from_c.Library | None  # for the calls from C
+
+    @property
+    def our_names(self) -> list[str]:
+        return [*self.ours, *(name + FROM_C for name in self.ours if self.library)]
 
     def batches(self, cases: list[Case]) -> Iterator[list[Case]]:
         batch: list[Case] = []
@@ -109,30 +118,39 @@ class Race:
             samples.append(self.time(run, calls))
         return statistics.median(samples)
 
-    def enter(self, name: str, problem: Problem) -> Entry | None:
-        """Makes a first call, unless the contestant has no part in this case."""
+    def entry_for(self, name: str, problem: Problem) -> AnyEntry | None:
+        """None if the contestant has no part in this case."""
+        if self.library and name.endswith(FROM_C):
+            with suppress(NotImplementedError):
+                return from_c.Entry(problem, self.library, name.removesuffix(FROM_C))
+            return None
         contestant = (self.ours | self.peers)[name]
         text = problem.torch_text if contestant.is_torch else problem.text
+        text = problem.numpy_text if name == "NumPy" else text
         if not text or (name in self.peers and contestant.compile and not problem.case.form.fused):
             return None
-        entry = Entry(problem, contestant, text)
-        if name != "NumPy":  # It has just solved the problem.
-            entry.run(1)
-        return entry
+        return Entry(problem, contestant, text)
+
+    def gather(self, name: str, rows: dict[Problem, Row]) -> dict[Problem, AnyEntry]:
+        """The contestant's entries that run, warmed."""
+        team = {}
+        for problem, row in rows.items():
+            with noting_failure(row, name):
+                if entry := self.entry_for(name, problem):
+                    if name not in self.peers and not self.gpu:
+                        timing.warm(partial(entry.run, 1))
+                    elif name != "NumPy":  # which has just solved the problem
+                        entry.run(1)
+                    team[problem] = entry
+        return team
 
     def run(self, cases: list[Case]) -> list[Row]:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             problems = list(pool.map(lambda case: Problem(case, self.gpu), cases))
             rows = {problem: row_for(problem) for problem in problems}
-            teams: dict[str, dict[Problem, Entry]] = {name: {} for name in self.ours | self.peers}
-            for name, team in teams.items():
-                for problem in problems:
-                    with noting_failure(rows[problem], name):
-                        if entry := self.enter(name, problem):
-                            team[problem] = entry
-                            if name in self.ours:
-                                timing.warm(lambda: entry.run(1))
-            timing.await_compilers()
+            teams = {name: self.gather(name, rows) for name in [*self.our_names, *self.peers]}
+            if not self.gpu:
+                timing.await_compiler(len(cases))
             self.time_all(teams, rows)
             # The check comes last, so that it sees the code that was timed.
             for name, team in teams.items():
@@ -140,7 +158,7 @@ class Race:
                     check(name, team, rows, pool)
         return list(rows.values())
 
-    def time_all(self, teams: dict[str, dict[Problem, Entry]], rows: dict[Problem, Row]) -> None:
+    def time_all(self, teams: dict[str, dict[Problem, AnyEntry]], rows: dict[Problem, Row]) -> None:
         gc.disable()
         try:
             for _ in range(self.turns):
@@ -170,7 +188,7 @@ def noting_failure(row: Row, name: str) -> Iterator[None]:
 
 
 def check(
-    name: str, team: dict[Problem, Entry], rows: dict[Problem, Row], pool: ThreadPoolExecutor
+    name: str, team: dict[Problem, AnyEntry], rows: dict[Problem, Row], pool: ThreadPoolExecutor
 ) -> None:
     """A result that differs from NumPy's loses its time."""
     verdicts = {}

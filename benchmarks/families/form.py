@@ -107,6 +107,7 @@ class Form:
     spelling: Spelling | Callable[[Draw], Spelling]
     inputs: Callable[[Draw], Inputs]
     dtypes: Sequence[str]
+    numpy: str | None = None  # NumPy's text, where it lacks the op or has a much faster way
     fused: bool = False
     in_place: bool = False  # It writes to x, of which each contestant then has its own copy.
     costly: bool = False  # A peer takes tens of nanoseconds an element, so large cases are smaller.

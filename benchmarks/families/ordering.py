@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from families.form import (
-    FLOATS,
-    INTEGERS,
     REALS,
     SIGNED,
     WIDE_FLOATS,
@@ -18,6 +16,7 @@ from families.form import (
     Shape,
     Spelling,
     forms,
+    rows_of,
     suffixed,
 )
 
@@ -89,6 +88,10 @@ def samples(d: Draw) -> Inputs:
     return {**values, "bins": d.between(8, 1000), "edges": np.unique(d.array(100, 0, 1))}
 
 
+def with_nans(d: Draw) -> Inputs:
+    return {"x": np.where(d.mask(d.size, 0.1), np.nan, d.array(d.size))}
+
+
 def labels(d: Draw) -> Inputs:
     return {"x": d.array(d.size, 0, d.between(4, d.size)), "w": d.rng.random(d.size)}
 
@@ -140,7 +143,7 @@ FAMILIES = {
         }),
     ],
     "order": [
-        *along_lines(INTEGERS + FLOATS, {
+        *along_lines(REALS, {
             "median": ("xp.median(x, axis={axis})", "xp.quantile(x, 0.5, {axis})"),
         }),
         *along_lines(WIDE_FLOATS, {"quantile": "xp.quantile(x, 0.9, axis={axis})"}, slack=10),
@@ -150,5 +153,14 @@ FAMILIES = {
         *along_lines(REALS, {
             "argpartition": ("xp.argpartition(x, {k}, axis={axis})", None),
         }, agrees=same_parts_by_index),
+        *forms(rows_of(8, 10**6), REALS, {
+            "top-k": ("xp.top_k(x, 8).values", "xp.topk(x, 8).values"),
+        }, costly=True, numpy="xp.sort(xp.partition(x, -8)[:, -8:])[:, ::-1]"),
+        *forms(samples, WIDE_FLOATS, {
+            "percentiles": "xp.quantile(x, edges[::5])",
+        }, costly=True, slack=10),
+        *forms(with_nans, WIDE_FLOATS, {
+            "nanmedian": ("xp.nanmedian(x)", "xp.nanquantile(x, 0.5)"),
+        }, costly=True),
     ],
 }  # fmt: skip

@@ -58,6 +58,9 @@ def taps(d: Draw) -> tuple[Shape, Shape]:
     return (d.size,), (d.between(3, min(200, d.size)),)
 
 
+WIDENED = "(x.astype(xp.float32) @ y.astype(xp.float32)).astype(x.dtype)"
+TENSORS: dict[str, Spelling] = {"tensors": "xp.einsum('bij,bik->jk', x, y)"}
+TENSORDOT = "xp.tensordot(x, y, ((0, 1), (0, 1)))"
 CONVOLVE: Spelling = (
     "xp.correlate(x, y, 'valid')",
     "xp.nn.functional.conv1d(x[None], y[None, None])[0]",
@@ -66,6 +69,7 @@ CONVOLVE: Spelling = (
 FAMILIES = {
     "product": [
         *forms(factors(squarish), BLAS, {"matmul": "x @ y"}, costly=True),
+        *forms(factors(squarish), ("float16",), {"half": "x @ y"}, costly=True, numpy=WIDENED),
         *forms(factors(few_rows), BLAS + PLAIN, {"few-rows": "x @ y"}),
         *forms(factors(tall), BLAS + PLAIN, {"tall": "x @ y"}, costly=True),
         *forms(factors(batches), BLAS + PLAIN, {"batches": "x @ y"}, costly=True),
@@ -74,7 +78,9 @@ FAMILIES = {
         *forms(factors(lambda d: ((d.size,), (d.size,))), BLAS, {"dot": "x @ y"}, slack=10),
         *forms(factors(alike(3, 60)), BLAS, {"gram": "x.T @ y"}, costly=True, slack=10),
         *forms(factors(alike(3, 1000)), BLAS, {"row-dots": "xp.einsum('ij,ij->i', x, y)"}),
+        *forms(factors(batches), BLAS, TENSORS, costly=True, slack=10, numpy=TENSORDOT),
         *forms(factors(sides), BLAS + PLAIN, {"outer": "xp.outer(x, y)"}),
         *forms(factors(taps), WIDE_FLOATS, {"correlate": CONVOLVE}, costly=True),
+        *forms(factors(taps), WIDE_FLOATS, {"convolve": ("xp.convolve(x, y)", None)}, costly=True),
     ]
 }

@@ -108,6 +108,7 @@ FAMILIES = {
     "statistic": [
         *over(ONE_AXIS, lambda d, shape: d.array(shape, -1, 1), INEXACT, SPREADS),
         *over(PLAIN_AXES, with_nans, WIDE_FLOATS, along("nansum nanmean nanmax nanvar nanargmax")),
+        *over(PLAIN_AXES, Draw.terms, WIDE_FLOATS, along("trapezoid")),
     ],
     "argmax": [
         *over(ONE_AXIS, Draw.array, REALS, along("argmax argmin")),

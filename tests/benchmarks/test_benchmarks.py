@@ -2,33 +2,26 @@
 
 import json
 import math
-import os
-import subprocess
-import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+from scripts import python
+
 # Hurries the turns, and runs compare.py without the restart that would undo that.
 COMPARE = """
 import sys, compare, timing
-timing.TURN_SECONDS, timing.settle, compare.restart_with_best_setup = 0, int, int
+timing.TURN_SECONDS = timing.WARM_SECONDS = 0
+timing.settle = compare.restart_with_best_setup = int
 {}
 sys.exit(compare.main())
 """
 
 
-def python(*arguments):
-    variables = os.environ | {"STRIDEWISE_NUM_THREADS": "2", "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, *arguments]
-    return subprocess.run(command, cwd=BENCHMARKS, env=variables, capture_output=True, text=True)
-
-
-def compare(line, results, change=""):
-    line += " --device local-task --size 16 --repeats 1 --json"
-    return python("-c", COMPARE.format(change), *line.split(), results)
+def compare(line, folder, change=""):
+    line += " --device local-task --size 16 --repeats 1 --record here"
+    files = ["--json", folder / "all.json", "--results", folder / "results.json"]
+    return python("-c", COMPARE.format(change), *line.split(), *files)
 
 
 def test_no_workload_is_traced_twice():
@@ -46,18 +39,10 @@ for name, workload in workloads.WORKLOADS.items():
     assert run.returncode == 0, run.stderr
 
 
-def test_joins():
-    hurried = "import joins, timing; timing.TURN_SECONDS, timing.settle = 0, int; joins.main()"
-    run = python("-c", hurried, "--powers", "12", "--repeats", "1")
-    assert run.returncode == 0, run.stderr
-    assert "eager roll" in run.stdout
-
-
 def test_every_measure_and_the_chart(tmp_path):
-    results, chart = tmp_path / "results.json", tmp_path / "chart.svg"
-    run = compare("--measures all --peers PyTorch NumPy", results)
+    run = compare("--measures all --seed 1 --peers PyTorch NumPy", tmp_path)
     assert run.returncode == 0, run.stdout + run.stderr
-    (record,) = json.loads(results.read_text())
+    (record,) = json.loads((tmp_path / "all.json").read_text())
     for title, table in record["tables"].items():
         assert table["rows"], title
         assert not table["notes"], title
@@ -72,22 +57,28 @@ def test_every_measure_and_the_chart(tmp_path):
         rows.pop("(copy)", None)
         ratios = [min(row[name] for name in rivals) / row[ours] for row in rows.values()]
         assert len(ratios) == 10
+        sides = {row["n"] for row in rows.values()}
+        assert len(sides) > 1 and sides <= {13, 15, 17, 19}
         assert mean == pytest.approx(math.prod(ratios) ** 0.1)
 
-    assert python("chart.py", results, "-o", chart).returncode == 0
-    words = [element.text for element in ElementTree.parse(chart).iterfind("{*}text")]
-    assert {*rows, *(f"{ratio:.2f}" for ratio in [*ratios, mean])} < set(words)
+    sections = json.loads((tmp_path / "results.json").read_text())
+    kept = sections["here / workloads"]["tables"]
+    overview = kept["overview"]["rows"]["The ten workloads"]
+    assert overview == pytest.approx({"mean": mean, "lowest": min(ratios)}, rel=1e-3)
+    assert "first call on large arrays" in sections["here / cold"]["tables"]
+    draw = "import chart, json, sys; print(chart.draw(chart.panels(json.load(open(sys.argv[1])))))"
+    chart = ElementTree.fromstring(python("-c", draw, tmp_path / "results.json").stdout)
+    figures = [f"{kept['fused']['rows'][name]['ratio']:.2f}" for name in rows]
+    assert {*rows, *figures} < {element.text for element in chart.iterfind("{*}text")}
 
 
-def test_a_wrong_result_fails_the_run_and_is_not_drawn(tmp_path):
-    results = tmp_path / "results.json"
+def test_a_wrong_result_fails_the_run_and_is_not_recorded(tmp_path):
     spoil = "import stridewise as sw; sw.exp = sw.expm1"
-    run = compare("--measures workloads growth --workloads softmax --peers NumPy", results, spoil)
+    run = compare("--measures workloads growth --workloads softmax --peers NumPy", tmp_path, spoil)
     assert run.returncode == 1
     assert "FAILED: softmax: local-task:0 is inaccurate" in run.stdout
     assert "FAILED: softmax at x10" in run.stdout
-    drawn = python("chart.py", results, "-o", tmp_path / "chart.svg")
-    assert (drawn.returncode, "records a failure" in drawn.stderr) == (2, True)
+    assert not (tmp_path / "results.json").exists()
 
 
 def test_the_loops_are_timed_and_checked():
@@ -97,14 +88,6 @@ def test_the_loops_are_timed_and_checked():
     assert run.returncode == 0 and run.stdout.count("local-task:0") == 4, run.stdout + run.stderr
     run = python("-c", hurried.format("loops.sw.fori_loop = lambda *given: given[-1]"), *line)
     assert run.returncode == 1 and run.stdout.count("WRONG") == 2
-
-
-def test_the_distributions_are_timed_and_checked():
-    hurried = "import distributions as d, timing; timing.TURN_SECONDS, timing.settle = 0, int"
-    line = ["--powers", "10", "--repeats", "1"]
-    run = python("-c", f"{hurried}; d.sw.median = d.sw.mean; d.main()", *line)
-    assert run.returncode == 1 and run.stdout.count("local-task:0") == 21, run.stdout + run.stderr
-    assert run.stdout.count("WRONG") == 3
 
 
 def test_the_cost_of_new_sizes():

@@ -8,7 +8,7 @@
 namespace sw {
 namespace {
 
-// Fitted to benchmarks/joins.py.
+// Fitted to the family `fused-join` of benchmarks/wide.py.
 struct Prices {
   double kernel;
   double round_trip;    // an element's store and later load
