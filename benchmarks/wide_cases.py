@@ -151,8 +151,8 @@ def is_close(actual: Host, expected: Host, slack: float) -> bool:
         return False
     tolerance = slack * TOLERANCES[np.finfo(actual.dtype).bits // 8]
     limits = np.finfo(actual.dtype)
-    scale = np.mean(abs(expected), dtype=np.float64, where=np.isfinite(expected))
-    floor = tolerance * float(np.nan_to_num(scale)) + float(limits.smallest_subnormal)
+    scale = np.sum(abs(expected), dtype=np.float64, where=np.isfinite(expected)) / expected.size
+    floor = tolerance * float(scale) + float(limits.smallest_subnormal)
     wide = np.promote_types(actual.dtype, np.float32)
     rounded = expected.astype(actual.dtype).astype(wide, copy=False)  # so it overflows alike
     return np.allclose(actual.astype(wide, copy=False), rounded, tolerance, floor, equal_nan=True)

@@ -56,7 +56,13 @@ def mostly_zeros(rank: int) -> Callable[[Draw], Inputs]:
 
 def table(d: Draw) -> Inputs:
     extent = d.between(8, d.size)
-    return {"x": d.array(extent), "i": d.indices(d.size, extent), "v": d.terms(d.size)}
+    return {"x": d.array(extent), "i": d.indices(d.size, extent)}
+
+
+def tallies(d: Draw) -> Inputs:
+    """Small whole numbers, whose sums are exact in any order."""
+    inputs = table(d)
+    return {**inputs, "x": inputs["x"] // 1, "v": d.indices(d.size, 3).astype(d.dtype)}
 
 
 def elements(d: Draw) -> Inputs:
@@ -141,8 +147,8 @@ FAMILIES = {
         *forms(elements, ALL, {"elements": "x[i] = v; x"}, in_place=True),
         *forms(whole_rows(2, 16), ALL, {"rows-short": "x[i] = v; x"}, in_place=True),
         *forms(whole_rows(17, 2000), ALL, {"rows-long": "x[i] = v; x"}, in_place=True),
-        *forms(table, ("int32", "int64", *WIDE_FLOATS), {
+        *forms(tallies, ("int32", "int64", *WIDE_FLOATS), {
             "add-at": ("xp.add.at(x, i, v); x", "x.index_add_(0, i, v)"),
-        }, in_place=True, slack=100),
+        }, in_place=True),
     ],
 }  # fmt: skip
