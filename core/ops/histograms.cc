@@ -178,7 +178,9 @@ Tensor BinCount(const OpCall& call) {
 Tensor Digitize(const OpCall& call) {
   Graph& graph = call.graph;
   CheckVector("bins", call.tensor(1));
-  const DType dtype = ResultType(std::array{call.operand(0), call.operand(1)}, graph.device());
+  // A number does not adapt to the edges' dtype, since it may lie between or beyond all of that.
+  const DType dtype = Promote(ResultType({&call.operand(0), 1}, graph.device()),
+                              call.tensor(1).dtype, graph.device());
   CheckOrdered(dtype);
   const auto* tensor = std::get_if<Tensor>(&call.operand(0));
   const Tensor x = tensor != nullptr ? Converted(graph, *tensor, dtype)

@@ -1,6 +1,7 @@
 // Medians and quantiles: one selection finds all the order statistics that they lie between.
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "absl/strings/str_join.h"
@@ -238,6 +239,24 @@ Tensor CheckedFractions(Graph& graph, const Operand& q, int64_t length) {
   return Reshaped(graph, all, {1, all.layout.count()});
 }
 
+// For each row of rising shares and each fraction, where the share first reaches it and is not 0.
+// This is a binary search, with a step for each bit of the position.
+Tensor FirstReaching(Graph& graph, const Tensor& shares, const Tensor& fractions) {
+  const DType type = graph.device().DefaultInteger();
+  const int64_t last = shares.shape()[1] - 1;
+  Tensor first = Filled(graph, {shares.shape()[0], fractions.shape()[1]}, type, false);
+  for (uint64_t step = std::bit_floor(static_cast<uint64_t>(last)); step > 0; step /= 2) {
+    const Tensor probe = Compute(graph, type, type, {first, static_cast<int64_t>(step), last},
+                                 [](E x) { return Min(x[0] + x[1], x[2]) - x[0].Like(1); });
+    const Tensor is_short = Compute(graph, DType::kBool, fractions.dtype,
+                                    {TakeAlong(graph, shares, probe, 1), fractions},
+                                    [](E x) { return (x[0] < x[1]) | (x[0] == x[0].Like(0)); });
+    first = Compute(graph, type, {AsIs(is_short), AsIs(probe), AsIs(first)},
+                    [](E x) { return Select(x[0], x[1] + x[1].Like(1), x[2]); });
+  }
+  return first;
+}
+
 // For each row and fraction, the first element at which the running share of the weights reaches
 // the fraction. That takes a sort, since no rank is known beforehand.
 Tensor WeightedQuantiles(Graph& graph, const Samples& samples, const Tensor& given,
@@ -263,14 +282,7 @@ Tensor WeightedQuantiles(Graph& graph, const Samples& samples, const Tensor& giv
       {"weights must be finite, not negative and not all zero"});
   const Tensor shares =
       Compute(graph, fractions.dtype, real, {running, totals}, [](E x) { return x[0] / x[1]; }, 8);
-  const Tensor is_short =
-      Compute(graph, DType::kBool, fractions.dtype,
-              {Reshaped(graph, Sliced(shares, 1, 0, length - 1), {order.shape()[0], 1, length - 1}),
-               Reshaped(graph, fractions, {-1, 1})},
-              [](E x) { return (x[0] < x[1]) | (x[0] == x[0].Like(0)); });
-  const Tensor ranks =
-      ReduceAxes(graph, order.dtype, {is_short, order.dtype}, 0b100, {ir::Op::kAdd});
-  return TakeAlong(graph, sorted, WithoutAxes(ranks, 0b100), 1);
+  return TakeAlong(graph, sorted, FirstReaching(graph, shares, fractions), 1);
 }
 
 Tensor Quantile(const OpCall& call) {

@@ -45,9 +45,9 @@ sw_device* DeviceOf(nb::handle value, int depth = 0) {
   if (const Array* array = MatchArray(value)) {
     return array->is_placeless() ? nullptr : array->device();
   }
-  if (depth == SW_MAX_RANK || (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr()))) {
-    return nullptr;
-  }
+  if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr())) return nullptr;
+  // Going on past such a list would take exponential time if it holds itself twice.
+  if (depth > SW_MAX_RANK) Raise(PyExc_ValueError, "sequences nest past rank %d", SW_MAX_RANK);
   for (const nb::handle item : value) {
     if (sw_device* device = DeviceOf(item, depth + 1)) return device;
   }

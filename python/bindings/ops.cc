@@ -28,6 +28,7 @@ struct OpFunction {
   PyMethodDef definition;
   nb::handle form;  // The op with NumPy's signature, or null. See _names/_forms.py.
   bool form_takes_refusals;
+  bool form_takes_labelled;  // as the first argument
 };
 
 // The arguments of a call, as the vectorcall protocol gives them.
@@ -180,8 +181,16 @@ bool GoesToForm(const OpFunction& function, const nb::python_error& error) {
          (error.matches(PyExc_TypeError) || error.matches(PyExc_ValueError));
 }
 
+// Whether it is an object of pandas or xarray, whose own reductions skip missing values.
+bool IsLabelled(nb::handle value) {
+  return MatchArray(value) == nullptr && nb::hasattr(value.type(), "notnull") &&
+         nb::hasattr(value.type(), "__array__");
+}
+
 nb::object Call(const OpFunction& function, const CallArguments& call) {
-  if (BoundArguments bound; Bind(function, call, bound)) {
+  const bool needs_form =
+      function.form_takes_labelled && call.positional > 0 && IsLabelled(call.values[0]);
+  if (BoundArguments bound; !needs_form && Bind(function, call, bound)) {
     try {
       return CallBound(function, bound);
     } catch (const nb::python_error& error) {
@@ -199,11 +208,12 @@ PyObject* Enter(PyObject* holder, PyObject* const* values, Py_ssize_t positional
   });
 }
 
-void SetForm(nb::handle name, nb::handle form, bool takes_refusals) {
+void SetForm(nb::handle name, nb::handle form, bool takes_refusals, bool takes_labelled) {
   OpFunction& function = FindFunction(name);
   if (function.form.is_valid()) Raise(PyExc_ValueError, "%R has a form already", name.ptr());
   function.form = form.inc_ref();
   function.form_takes_refusals = takes_refusals;
+  function.form_takes_labelled = takes_labelled;
 }
 
 // An op as an object. A Python subclass adds the methods of a ufunc, and is called as directly as
@@ -328,6 +338,7 @@ void BindOps(nb::module_& module) {
   module.attr("_ops") = table;
   module.attr("_OpObject") = MakeObjectType();
   module.def("_set_form", SetForm);
+  module.def("_is_labelled", IsLabelled, nb::arg("value").none());
 }
 
 }  // namespace sw::python

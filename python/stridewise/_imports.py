@@ -20,7 +20,11 @@ class _ImportWatcher:
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if name != self.name:
             return None
-        others = [finder for finder in sys.meta_path if not isinstance(finder, _ImportWatcher)]
+        others = [
+            finder
+            for finder in sys.meta_path
+            if hasattr(finder, "find_spec") and not isinstance(finder, _ImportWatcher)
+        ]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if spec is not None and spec.loader is not None:
             spec.loader = _Loader(spec.loader, self)  # type: ignore[assignment]
@@ -50,7 +54,7 @@ def when_imported(name: str, register: Callable[[], None], failure: str) -> None
     def try_to_register() -> None:
         try:
             register()
-        except (ImportError, AttributeError, TypeError) as error:
+        except Exception as error:
             warnings.warn(f"{failure}: {error}", stacklevel=1)
 
     if sys.modules.get(name) is not None:

@@ -227,6 +227,15 @@ def partition(
     self[...] = _core.partition(self, kth, operator.index(axis), *arguments, **keywords)
 
 
+_row_major_bytes = Array.tobytes
+
+
+@_method
+def tobytes(self: Array, order: str = "C") -> bytes:
+    """The elements' bytes, by default in row-major order."""
+    return _row_major_bytes(self if order == "C" else self.ravel(order))
+
+
 @_method
 def dumps(self: Array) -> bytes:
     """The array's pickle."""

@@ -1,7 +1,10 @@
 """Lets xarray fill in missing values, as `where`, `shift` and `rolling` do.
 
-It takes any array of the standard, but the functions that choose the filler know only the dtypes of
-NumPy and pandas, and have no hook. So they get NumPy's dtype for ours.
+It takes any array of the standard, but the functions that choose the filler refuse all dtypes but
+those of NumPy and pandas, and have no hook. So they get NumPy's dtype for ours.
+
+They are private, and may change. The wrappers therefore assume nothing of their parameters, and
+pass all else through. Where one is gone, xarray takes our dtypes or raises its own TypeError.
 """
 
 import functools
@@ -13,21 +16,27 @@ from stridewise._core import DType
 from stridewise._imports import when_imported
 
 _MODULE = "xarray.core.dtypes"
+_FUNCTIONS = ("maybe_promote", "get_pos_infinity", "get_neg_infinity")
 
 
-def _with_numpys_dtype(function: Callable[..., Any]) -> Callable[..., Any]:
+def _in_numpy(value: Any) -> Any:
+    return value.__numpy_dtype__ if isinstance(value, DType) else value
+
+
+def _with_numpys_dtypes(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
-    def wrapper(dtype: Any, *arguments: Any, **keywords: Any) -> Any:
-        known = dtype.__numpy_dtype__ if isinstance(dtype, DType) else dtype
-        return function(known, *arguments, **keywords)
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        named = {name: _in_numpy(value) for name, value in keywords.items()}
+        return function(*map(_in_numpy, arguments), **named)
 
     return wrapper
 
 
 def _register() -> None:
-    module = sys.modules[_MODULE]
-    for name in ("maybe_promote", "get_pos_infinity", "get_neg_infinity"):
-        setattr(module, name, _with_numpys_dtype(getattr(module, name)))
+    members = vars(sys.modules[_MODULE])
+    for name in _FUNCTIONS:
+        if callable(members.get(name)):
+            members[name] = _with_numpys_dtypes(members[name])
 
 
 def install() -> None:

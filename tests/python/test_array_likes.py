@@ -106,3 +106,10 @@ def test_a_fused_function_does_not_write_to_numpy():
     with pytest.raises(TypeError, match="cannot write to"):
         sw.fuse(lambda x: sw.add(x, 1, out=total))(sw.ones(2))
     assert not total.any()
+
+
+def test_a_list_that_holds_itself_is_refused_at_once():
+    ring = []
+    ring += [ring, ring]
+    with pytest.raises(ValueError, match="nest past rank"):
+        sw.add(ring, 1)

@@ -4,7 +4,6 @@ Most cases build a small program twice, and compare the fused one with the plain
 """
 
 import collections
-import contextlib
 import dataclasses
 import enum
 import functools
@@ -743,16 +742,20 @@ def test_an_interrupt_does_not_come_between_arrays_and_other_state():
     for _ in range(3):
         step()
     previous, torn = signal.signal(signal.SIGVTALRM, interrupt), 0
+    # Python drops an exception in a finaliser, or in a callback of the collector such as JAX's.
+    gc.disable()
     try:
         for _ in range(20):
-            with contextlib.suppress(KeyboardInterrupt):
+            with pytest.raises(KeyboardInterrupt):
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0.002)
-                while True:
+                for _ in range(100_000):
                     step()
             torn += state.u[0].item() != state.steps
             state.u[...] = state.steps
     finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
+        gc.enable()
     # As in a plain call, it may still fall within the microsecond that the changes themselves take.
     assert torn < 10
 

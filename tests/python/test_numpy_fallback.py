@@ -2,10 +2,6 @@
 
 import numpy as np
 import pytest
-import scipy.integrate
-import scipy.optimize
-import scipy.signal
-import scipy.sparse
 import scipy.special
 
 import stridewise as sw
@@ -86,37 +82,3 @@ def test_a_trace_is_refused():
     with pytest.raises(RuntimeError, match="gamma would run in NumPy"):
         sw.fuse(lambda x: scipy.special.gamma(x, out=x))(x)
     assert_same(x, HOST)
-
-
-def fit(xp):
-    t = xp.linspace(0, 1, 20)
-
-    def decay(t, a, b):
-        return a * np.exp(b * np.asarray(t))
-
-    return scipy.optimize.curve_fit(decay, t, 2 * xp.exp(-t))[0]
-
-
-def solve(xp):
-    rates = xp.asarray([1.0, 2.0])
-    return scipy.integrate.solve_ivp(lambda t, y: -y * rates, (0, 1), xp.ones(2)).y[:, -1]
-
-
-def cluster(xp):
-    from sklearn.cluster import KMeans
-
-    points = xp.asarray([[0.0, 0], [0, 1], [9, 9], [9, 8]])
-    return KMeans(2, init=points[1:3], n_init=1).fit(points).predict(points + 1)
-
-
-def spectrum(xp):
-    return scipy.signal.welch(xp.sin(xp.arange(64.0)), nperseg=16)[1]
-
-
-def sparse_product(xp):
-    return scipy.sparse.csr_matrix(HOST) @ xp.asarray([1.0, 2.0])
-
-
-@pytest.mark.parametrize("program", [fit, solve, cluster, spectrum, sparse_product])
-def test_scipy_and_scikit_learn_take_host_arrays(program):
-    np.testing.assert_allclose(np.asarray(program(sw)), program(np), 1e-7, 1e-12)

@@ -121,3 +121,19 @@ def test_the_classes_make_no_empty_instance():
         with pytest.raises(TypeError):
             object.__new__(cls)
     assert sw.dtype("float32") is sw.float32
+
+
+def test_what_cannot_be_done_is_refused_by_name():
+    x = sw.ones((2, 2))
+    with pytest.raises(TypeError, match="matmul cannot take 'axes'"):
+        sw.matmul(x, x, axes=[(0, 1)] * 3)
+    with pytest.raises(TypeError, match="vecdot cannot take 'keepdims'"):
+        sw.vecdot(x, x, keepdims=True)
+    with pytest.raises(TypeError, match="array_equal: compares only arrays of numbers"):
+        sw.array_equal(["a"], ["a"])
+    with pytest.raises(TypeError, match="fill_diagonal: writes to an Array"):
+        sw.fill_diagonal(np.ones((2, 2)), 0)
+    with pytest.raises(TypeError, match="var: dtype must be a float"):
+        sw.var(x, dtype=int)
+    with pytest.raises(ValueError, match="reflect_type must be"):
+        sw.pad(x, 1, "reflect", reflect_type="Odd")

@@ -216,3 +216,14 @@ def test_one_program_serves_all_lengths(device, rng):
         assert_same(median, np.median(values, 0))
         assert_same(percentile, np.percentile(values, 12.5))
         assert_same(top, np.argsort(-values, 0)[:2])
+
+
+@pytest.mark.parametrize("length", [1, 2, 65, 5000])
+def test_many_weighted_quantiles(length, cpu_or_gpu, rng):
+    values, weights = rng.normal(size=(3, length)), rng.integers(0, 3, (3, length))
+    weights[:, length // 2] = 1
+    q = np.linspace(0, 1, 257)
+    options = {"axis": 1, "method": "inverted_cdf"}
+    x, w = (sw.asarray(each, device=cpu_or_gpu) for each in (values, weights))
+    expected = np.quantile(values, q, weights=weights, **options)
+    np.testing.assert_array_equal(sw.quantile(x, q, weights=w, **options), expected)

@@ -8,7 +8,7 @@ from stridewise._names.covariance import *  # noqa: F403
 from stridewise._names.creation import *  # noqa: F403
 from stridewise._names.diagonals import *  # noqa: F403
 from stridewise._names.differences import *  # noqa: F403
-from stridewise._names.dimensions import *  # noqa: F403  # noqa: F403
+from stridewise._names.dimensions import *  # noqa: F403
 from stridewise._names.dtypes import *  # noqa: F403
 from stridewise._names.editing import *  # noqa: F403
 from stridewise._names.einstein import *  # noqa: F403

@@ -67,6 +67,23 @@ def flat(x: Array) -> Array:
     return _core.reshape(x, -1)
 
 
+def along(name: str, x: Array, axis: SupportsIndex | None) -> tuple[Array, int]:
+    """The array and its axis. To NumPy, no axis means the flattened array."""
+    return (flat(x), 0) if axis is None else (x, normalize_axis(name, axis, x.ndim))
+
+
+def align_weights(name: str, weights: Array, x: Array, axis: Any) -> Array:
+    """Weights that have only the reduced axes, in the order of `axis`, get the others too."""
+    if axis is None or weights.shape == x.shape:
+        return weights
+    axes = [normalize_axis(name, each, x.ndim) for each in as_shape(axis)]
+    if weights.shape != tuple(x.shape[each] for each in axes):
+        raise ValueError(
+            f"{name}: weights of shape {weights.shape} do not fit axis {axis} of {x.shape}"
+        )
+    return _core.moveaxis(weights[..., *(None,) * (x.ndim - len(axes))], range(len(axes)), axes)
+
+
 def index_along(x: Array, axis: int, index: Any) -> tuple[Any, ...]:
     """What indexes x with `index` along one axis, and takes all of the others."""
     return (*[slice(None)] * (axis % x.ndim), index, ...)
@@ -77,6 +94,12 @@ def as_shape(shape: Any) -> tuple[Any, ...]:
     if not isinstance(shape, Iterable) or getattr(shape, "ndim", None) == 0:
         return (shape,)
     return tuple(shape.tolist() if hasattr(shape, "tolist") else shape)
+
+
+def check_target(name: str, a: object) -> None:
+    """A write to another library's array could go to a copy of it, and be lost."""
+    if not isinstance(a, Array):
+        raise TypeError(f"{name}: writes to an Array, not to {type(a).__name__}")
 
 
 def as_values_for(target: Array, values: ArrayLike) -> Array:

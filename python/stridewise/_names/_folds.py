@@ -49,6 +49,11 @@ def rows_in_turn(name: str, x: Array) -> tuple[Array, ...]:
     return _core.unstack(x)
 
 
+def _may_hold(flags: Array) -> bool:
+    """Whether any is true, so that a loop must go on. A trace cannot know, and takes every step."""
+    return flags._is_placeholder or bool(_core.any(flags))
+
+
 def reduce_segments(combine: Combine, x: Array, start: Array) -> Array:
     """The total of the rows from each start up to the next, or of that row alone if there are none.
 
@@ -59,7 +64,7 @@ def reduce_segments(combine: Combine, x: Array, start: Array) -> Array:
     totals = _core.take(x, start, 0)
     start, stop = start + 1, _core.concat([start, end])[1:]
     per_range = (slice(None), *(None,) * (x.ndim - 1))
-    while (count := len(x)) > 0:
+    while (count := len(x)) > 0 and _may_hold(start < stop):
         for row, is_unpaired in ((start, start % 2 == 1), (stop - 1, stop % 2 == 1)):
             joined = combine(totals, _core.take(x, _core.clip(row, 0, count - 1), 0))
             totals = _core.where((is_unpaired & (start < stop))[per_range], joined, totals)
@@ -111,6 +116,8 @@ class Selection:
         totals = self.spread(values)[order]
         for distance in _powers_of_two_below(len(positions)):
             is_same = positions[distance:] == positions[:-distance]
+            if not _may_hold(is_same):
+                break
             later = totals[distance:]
             _core.where(is_same, combine(totals[:-distance], later), later, out=later)
         self._update(order, combine, totals)

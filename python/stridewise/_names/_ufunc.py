@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Any
 from stridewise import _core
 from stridewise._core import Array, DType
 from stridewise._names import _folds
-from stridewise._names._common import ArrayLike, as_array, as_arrays, device_of, normalize_axis
+from stridewise._names._common import (
+    ArrayLike,
+    as_array,
+    as_arrays,
+    check_target,
+    device_of,
+    normalize_axis,
+)
 from stridewise._names._forms import numpy_form
 from stridewise._names._indices import as_indices, check_range
 from stridewise._names._operands import (
@@ -97,8 +104,8 @@ class ufunc(_core._OpObject):
         **options: Any,
     ) -> Any:
         name = self.__name__
-        if options and self.signature is None:
-            raise TypeError(f"{name} cannot take {next(iter(options))!r} in this call")
+        if unknown := options.keys() - ({"axis"} if name == "vecdot" else set()):
+            raise TypeError(f"{name} cannot take {min(unknown)!r} in this call")
         if len(arguments) < self.nin:
             missing = "x" if self.nin == 1 else f"x{len(arguments) + 1}"
             raise TypeError(f"{name} needs the argument {missing!r}")
@@ -282,8 +289,7 @@ class ufunc(_core._OpObject):
     def at(self, a: Array, indices: Any, b: ArrayLike = None, /) -> None:
         """Applies the function in place to a[indices], as often as each is chosen."""
         name = f"{self.__name__}.at"
-        if not isinstance(a, Array):
-            raise TypeError(f"{name}: the array must be an Array, not {type(a).__name__}")
+        check_target(name, a)
         if self.nout != 1 or self.signature is not None or (b is None) != (self.nin == 1):
             raise ValueError(f"{name} needs an elementwise function, and each of its operands")
         if a.ndim == 0:

@@ -24,13 +24,23 @@ def choose(
     numbers = wrap_or_clip("choose", as_indices("choose", a, device), len(choices), mode)
     if mode == "raise":
         check_range("choose", numbers, len(choices))
+    chosen = _chosen(numbers, choices)
+    return chosen if out is None else _core.copy(chosen, out=out)
+
+
+def _chosen(numbers: Array, choices: ArrayLike) -> Array:
     if isinstance(choices, Sequence):
-        choices = _core.stack(_core.broadcast_arrays(*in_common_dtype(choices, device)))
-    table = _core.moveaxis(as_array(choices, device), 0, -1)
+        arrays = in_common_dtype(choices, numbers.device)
+        if any(x.ndim > 0 for x in arrays):  # A table of them would take the memory of all.
+            result = arrays[0]
+            for number, x in enumerate(arrays):
+                result = _core.where(numbers == number, x, result)
+            return result
+        choices = _core.stack(arrays)
+    table = _core.moveaxis(as_array(choices, numbers.device), 0, -1)
     numbers = _core.broadcast_arrays(numbers, table[..., 0])[0]
     table = _core.broadcast_to(table, (*numbers.shape, table.shape[-1]))
-    chosen = _core.take_along_axis(table, numbers[..., None])[..., 0]
-    return chosen if out is None else _core.copy(chosen, out=out)
+    return _core.take_along_axis(table, numbers[..., None])[..., 0]
 
 
 def select(condlist: ArrayLike, choicelist: ArrayLike, default: ArrayLike = 0) -> Array:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, device_of, normalize_axis
+from stridewise._names._common import ArrayLike, align_weights, as_array, device_of
 from stridewise._names._operands import default_float, is_inexact
 
 if TYPE_CHECKING:
@@ -31,7 +31,10 @@ def average(
             return mean
         count = _core.count_nonzero(_core.ones_like(a, _core.bool), axis, keepdims=keepdims)
         return mean, _core.astype(count, mean.dtype)
-    weights = _weights_along(as_array(weights, a.device), a, axis)
+    weights = as_array(weights, a.device)
+    if axis is None and weights.shape != a.shape:
+        raise TypeError(f"average: weights of shape {weights.shape} for {a.shape} need an axis")
+    weights = align_weights("average", weights, a, axis)
     dtype = _core.result_type(a, weights)
     if not is_inexact(a.dtype):
         dtype = _core.result_type(dtype, default_float(a.device))
@@ -39,21 +42,6 @@ def average(
     total = _core.sum(weights, axis, keepdims=keepdims)
     mean = _core.sum(a * weights, axis, keepdims=keepdims) / total
     return (mean, _core.copy(_core.broadcast_to(total, mean.shape))[()]) if returned else mean
-
-
-def _weights_along(weights: Array, a: Array, axis: int | tuple[int, ...] | None) -> Array:
-    """Weights that have only the named axes get the others."""
-    if weights.shape == a.shape:
-        return weights
-    if axis is None:
-        raise TypeError(f"average: weights of shape {weights.shape} for {a.shape} need an axis")
-    named = axis if isinstance(axis, tuple) else (axis,)
-    axes = [normalize_axis("average", each, a.ndim) for each in named]
-    if weights.shape != tuple(a.shape[each] for each in axes):
-        raise ValueError(
-            f"average: weights of shape {weights.shape} do not fit axis {axis} of {a.shape}"
-        )
-    return _core.moveaxis(weights[..., *(None,) * (a.ndim - len(axes))], range(len(axes)), axes)
 
 
 def _variables(values: Array, rowvar: bool) -> Array:

@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Any
 from stridewise import _core
 from stridewise._core import Array, DType
 from stridewise._exchange import asarray, chosen_device
-from stridewise._names._common import ArrayLike, as_array, as_operand, as_shape, device_of
+from stridewise._names._common import (
+    ArrayLike,
+    as_array,
+    as_operand,
+    as_shape,
+    check_target,
+    device_of,
+)
 from stridewise._names._forms import numpy_form
 from stridewise._names._operands import check_cast
 from stridewise._names.dimensions import with_rank
@@ -97,8 +104,7 @@ def require(
 
 def copyto(dst: Array, src: ArrayLike, casting: str = "same_kind", where: ArrayLike = True) -> None:
     """Assigns src to dst, at the places where `where` is true."""
-    if not isinstance(dst, Array):
-        raise TypeError(f"copyto: dst must be an Array, not {type(dst).__name__}")
+    check_target("copyto", dst)
     values = as_operand(src, dst.device)
     source = values.dtype if isinstance(values, Array) else _core.result_type(dst, values)
     check_cast("copyto", source, dst.dtype, casting)

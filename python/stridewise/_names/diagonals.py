@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from stridewise import _core
 from stridewise._core import Array, Device
 from stridewise._exchange import chosen_device
-from stridewise._names._common import ArrayLike, as_array, as_values_for, flat
+from stridewise._names._common import ArrayLike, as_array, as_values_for, check_target, flat
 from stridewise._names._forms import numpy_form
 from stridewise._names.dimensions import resize
 from stridewise._names.indexing import put
@@ -74,6 +75,7 @@ def _check_cube(name: str, shape: tuple[int, ...]) -> None:
 
 def fill_diagonal(a: Array, val: ArrayLike, wrap: bool = False) -> None:
     """Writes values, over and over, to the main diagonal. With `wrap` it restarts in a tall one."""
+    check_target("fill_diagonal", a)
     if a.ndim != 2:
         _check_cube("fill_diagonal", a.shape)
     elif wrap:
@@ -152,6 +154,7 @@ def _triangle_indices(
     rows: int, columns: int, k: int, device: Device | None, *, upper: bool
 ) -> tuple[Array, Array]:
     """Their number follows from the shape, so unlike `nonzero` this can be fused."""
+    rows, columns, k = map(operator.index, (rows, columns, k))  # NumPy's narrow integers wrap.
     rows, columns, k = max(rows, 0), max(columns, 0), k - upper
     count = _count_below(rows, columns, k)
     edges = _core.clip(_core.arange(rows, device=device) + (k + 1), 0, columns)

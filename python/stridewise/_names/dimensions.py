@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from stridewise import _core
@@ -39,8 +39,12 @@ __all__ = [
 
 
 def shape(a: ArrayLike) -> tuple[int, ...]:
-    """The extent of each axis."""
-    return tuple(a.shape) if hasattr(a, "shape") else as_array(a).shape
+    """The extent of each axis. What is neither an array nor a sequence has none."""
+    if hasattr(a, "shape"):
+        return tuple(a.shape)
+    is_array = any(hasattr(a, name) for name in ("__array__", "__dlpack__", "__buffer__"))
+    is_sequence = hasattr(a, "__getitem__") and not isinstance(a, Mapping)
+    return as_array(a).shape if (is_array or is_sequence) and not isinstance(a, str | bytes) else ()
 
 
 def ndim(a: ArrayLike) -> int:

@@ -12,6 +12,7 @@ from stridewise._core import Array, DType
 from stridewise._names._common import ArrayLike, as_array
 from stridewise._names._forms import numpy_form
 from stridewise._names._operands import allows_cast
+from stridewise._tracing.numbers import is_numpy_scalar
 
 __all__ = [
     "bool_",
@@ -72,15 +73,11 @@ _KINDS = {
 }
 
 
-def _is_numpy_scalar(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("numpy"), "generic", ()))
-
-
 class _AbstractType(type):
     """Its instances are the scalars of some kinds, ours and NumPy's."""
 
     def __instancecheck__(cls, value: Any) -> bool:
-        is_scalar = value._is_scalar if isinstance(value, Array) else _is_numpy_scalar(value)
+        is_scalar = value._is_scalar if isinstance(value, Array) else is_numpy_scalar(value)
         return is_scalar and issubdtype(value.dtype, cls)
 
     def __subclasscheck__(cls, other: Any) -> bool:
@@ -128,14 +125,9 @@ def _abstract_kinds(value: object) -> str | None:
     return _KINDS.get(value.__name__) if is_abstract else None  # type: ignore[attr-defined]
 
 
-def _known_dtype(value: Any) -> DType | None:
-    """None for what is a dtype to NumPy alone, such as that of strings."""
-    try:
-        return DType(value)
-    except TypeError:
-        if isinstance(value, type) or hasattr(value, "kind"):
-            return None
-        raise
+def _in_numpy(value: Any) -> Any:
+    is_ours = isinstance(value, _AbstractType)
+    return getattr(sys.modules["numpy"], value.__name__) if is_ours else value
 
 
 def issubdtype(arg1: Any, arg2: Any) -> bool:
@@ -143,10 +135,13 @@ def issubdtype(arg1: Any, arg2: Any) -> bool:
     inner, outer = _abstract_kinds(arg1), _abstract_kinds(arg2)
     if inner is not None:
         return outer is not None and set(inner) <= set(outer)
-    known = _known_dtype(arg1)
-    if known is None:
-        return outer == _KINDS["generic"]
-    return known == _known_dtype(arg2) if outer is None else known.kind in outer
+    try:
+        return DType(arg1) == DType(arg2) if outer is None else DType(arg1).kind in outer
+    except TypeError:
+        if "numpy" not in sys.modules:
+            raise
+    # NumPy has more dtypes, such as those of strings and dates, and so must answer for them.
+    return bool(sys.modules["numpy"].issubdtype(_in_numpy(arg1), _in_numpy(arg2)))
 
 
 def isscalar(element: object) -> bool:

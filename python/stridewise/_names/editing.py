@@ -10,11 +10,11 @@ from stridewise import _core
 from stridewise._core import Array
 from stridewise._names._common import (
     ArrayLike,
+    along,
     as_array,
     as_shape,
     as_values_for,
     device_of,
-    flat,
     index_along,
     normalize_axis,
 )
@@ -22,10 +22,6 @@ from stridewise._names._indices import as_indices, check_range
 from stridewise._names.dimensions import with_rank
 
 __all__ = ["delete", "insert", "trim_zeros"]
-
-
-def _with_axis(name: str, x: Array, axis: int | None) -> tuple[Array, int]:
-    return (flat(x), 0) if axis is None else (x, normalize_axis(name, axis, x.ndim))
 
 
 def _part(x: Array, axis: int, start: int | None, stop: int | None) -> Array:
@@ -71,7 +67,7 @@ def _positions_to_delete(x: Array, obj: Any, extent: int) -> Array:
 
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
     """A copy without the elements that an index, a slice, indices or a mask choose."""
-    x, axis = _with_axis("delete", as_array(arr, device_of(obj)), axis)
+    x, axis = along("delete", as_array(arr, device_of(obj)), axis)
     extent = x.shape[axis]
     if type(obj) is int:
         at = _position("delete", obj, extent, extent - 1)
@@ -97,7 +93,7 @@ def _positions_to_insert(x: Array, obj: Any, extent: int) -> Array:
 
 def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None) -> Array:
     """A copy with values before the elements that an index, a slice, indices or a mask choose."""
-    x, axis = _with_axis("insert", as_array(arr, device_of(obj, values)), axis)
+    x, axis = along("insert", as_array(arr, device_of(obj, values)), axis)
     extent, new = x.shape[axis], as_values_for(x, values)
     if type(obj) is int:
         new = _core.moveaxis(with_rank(new, x.ndim), 0, axis)

@@ -25,6 +25,7 @@ from stridewise._names._operands import (
     select,
 )
 from stridewise._names._ufunc import Composition, composed
+from stridewise._tracing.numbers import is_numpy_scalar
 
 __all__ = [
     "angle", "around", "bitwise_count", "deg2rad", "degrees", "divmod", "exp2", "fabs", "fix",
@@ -157,7 +158,7 @@ def float_power(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     x1, x2 = as_operands(x1, x2)
     device = device_of(x1, x2)
     if device is None:
-        return _core.pow(x1 * 1.0, x2)
+        return _core.pow(*(x.item() * 1.0 if is_numpy_scalar(x) else x * 1.0 for x in (x1, x2)))
     return _core.pow(converted(x1, _core.result_type(x1, default_float(device)), device), x2)
 
 

@@ -85,6 +85,8 @@ def fromfile(
 ) -> Array:
     """A vector of a file's raw bytes from `offset` on, or of its text if there is a separator."""
     size = DType(dtype).itemsize
+    if sep and offset:
+        raise TypeError("fromfile: only raw bytes can have an offset, not a text")
     with _opened(file, "rb") as stream:
         if sep:
             return fromstring(stream.read(), dtype, count, sep=sep, like=like)
@@ -106,6 +108,19 @@ def _fields(lines: Iterable[str], comments: Any, delimiter: str | None) -> Itera
             yield text.rstrip("\r\n").split(delimiter)
 
 
+def _column_parsers(
+    columns: Sequence[int], converters: Any, dtype: Any, *, is_whole: bool
+) -> list[tuple[int, Callable[[str], Any]]]:
+    """Where only some columns are used, a converter must name one just as `usecols` does."""
+    default = converters if callable(converters) else _parser(dtype)
+    special = {} if converters is None or callable(converters) else dict(converters)
+    if is_whole:
+        if outside := [key for key in special if not -len(columns) <= key < len(columns)]:
+            raise ValueError(f"loadtxt: there is no column {outside[0]} among {len(columns)}")
+        special = {columns[key]: parse for key, parse in special.items()}
+    return [(column, special.get(column, default)) for column in columns]
+
+
 def loadtxt(
     fname: Any,
     dtype: Any = float,
@@ -122,13 +137,13 @@ def loadtxt(
     like: Array | None = None,
 ) -> Array:
     """A table of numbers from a text file or from lines, without its axes of extent 1."""
+    if ndmin not in (0, 1, 2):
+        raise ValueError(f"loadtxt: ndmin must be 0, 1 or 2, not {ndmin}")
     with _opened(fname, "r", encoding) as stream:
         lines = (_as_text(line, encoding) for line in itertools.islice(stream, skiprows, None))
         rows = list(itertools.islice(_fields(lines, comments, delimiter), max_rows))
     columns = range(len(rows[0]) if rows else 1) if usecols is None else as_shape(usecols)
-    default = converters if callable(converters) else _parser(dtype)
-    special = converters if isinstance(converters, dict) else {}
-    parsers = [(column, special.get(column, default)) for column in columns]
+    parsers = _column_parsers(columns, converters, dtype, is_whole=usecols is None) if rows else []
     values = []
     for number, row in enumerate(rows, 1):
         if usecols is None and len(row) != len(columns):

@@ -10,11 +10,13 @@ from stridewise import _core
 from stridewise._core import Array
 from stridewise._names._common import (
     ArrayLike,
+    along,
     as_array,
     as_arrays,
     as_operand,
     as_shape,
     as_values_for,
+    check_target,
     device_of,
     flat,
     normalize_axis,
@@ -84,7 +86,7 @@ def _take_along_axis(
     arr: ArrayLike, indices: ArrayLike, axis: int | None = -1, *, out: Array | None = None
 ) -> Array:
     x, chosen = as_arrays(arr, indices)
-    x, axis = (flat(x), 0) if axis is None else (x, axis)
+    x, axis = along("take_along_axis", x, axis)
     return _core.take_along_axis(x, chosen, axis, out=out)
 
 
@@ -104,11 +106,6 @@ def extract(condition: ArrayLike, arr: ArrayLike) -> Array:
     return compress(flat(mask), x)
 
 
-def _check_target(name: str, a: object) -> None:
-    if not isinstance(a, Array):
-        raise TypeError(f"{name}: writes to an Array, not to {type(a).__name__}")
-
-
 def _digits(positions: Array, shape: Sequence[int]) -> list[Array]:
     """The index along each axis. The first is not wrapped, so it shows a position out of range."""
     digits = []
@@ -125,7 +122,7 @@ def _put_flat(a: Array, positions: Array, values: Array) -> None:
 
 def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: str = "raise") -> None:
     """Writes values, over and over, at positions in the flattened array."""
-    _check_target("put", a)
+    check_target("put", a)
     positions = wrap_or_clip("put", flat(as_indices("put", ind, a.device)), a.size, mode)
     values = as_values_for(a, v)
     if values.ndim == 0 or values.size > 0:
@@ -134,7 +131,7 @@ def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: str = "raise") -> None:
 
 def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
     """Writes to the elements that take_along_axis would give."""
-    _check_target("put_along_axis", arr)
+    check_target("put_along_axis", arr)
     chosen = as_indices("put_along_axis", indices, arr.device)
     if chosen.ndim != (rank := 1 if axis is None else arr.ndim):
         raise ValueError(f"put_along_axis: the indices need rank {rank}, not {chosen.ndim}")
@@ -147,7 +144,7 @@ def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int 
 
 
 def _mask_for(name: str, a: Array, mask: ArrayLike) -> Array:
-    _check_target(name, a)
+    check_target(name, a)
     flags = _core.astype(as_array(mask, a.device), _core.bool, copy=False)
     if flags.size != a.size:
         raise ValueError(f"{name}: the mask has {flags.size} elements, but the array {a.size}")

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_arrays
+from stridewise._names._common import ArrayLike, as_array, device_of
 from stridewise._names._operands import as_operand_array, as_operands, is_inexact, refuse_complex
 
 __all__ = [
@@ -48,25 +49,34 @@ def allclose(
     return _verdict(isclose(a, b, rtol, atol, equal_nan))
 
 
+def _comparable(name: str, a1: ArrayLike, a2: ArrayLike) -> tuple[Array, Array] | None:
+    """Both as arrays, or None if just one is made of numbers, so that they differ."""
+    device, arrays = device_of(a1, a2), []
+    for x in (a1, a2):
+        with contextlib.suppress(TypeError, ValueError):
+            arrays.append(as_array(x, device))
+    if not arrays:
+        raise TypeError(f"{name}: compares only arrays of numbers, and neither argument is one")
+    return (arrays[0], arrays[1]) if len(arrays) == 2 else None
+
+
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool | Array:
     """Whether the two have the same shape and equal elements."""
-    try:
-        a1, a2 = as_arrays(a1, a2)
-    except (TypeError, ValueError):  # What is no array, such as None, equals none.
+    if (pair := _comparable("array_equal", a1, a2)) is None or pair[0].shape != pair[1].shape:
         return False
-    if a1.shape != a2.shape:
-        return False
-    return _verdict((a1 == a2) | (_core.isnan(a1) & _core.isnan(a2)) if equal_nan else a1 == a2)
+    x, y = pair
+    return _verdict((x == y) | (_core.isnan(x) & _core.isnan(y)) if equal_nan else x == y)
 
 
 def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool | Array:
     """Whether the two broadcast to one shape and then have equal elements."""
-    try:
-        a1, a2 = as_arrays(a1, a2)
-        _core.broadcast_shapes(a1.shape, a2.shape)
-    except (TypeError, ValueError):
+    if (pair := _comparable("array_equiv", a1, a2)) is None:
         return False
-    return _verdict(a1 == a2)
+    try:
+        _core.broadcast_shapes(*(x.shape for x in pair))
+    except ValueError:
+        return False
+    return _verdict(pair[0] == pair[1])
 
 
 def isposinf(x: ArrayLike, out: Array | None = None) -> Array:

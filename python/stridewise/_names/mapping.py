@@ -21,6 +21,11 @@ def _assemble(results: Sequence[Any], shape: Sequence[int], dtype: Any, device: 
     return _core.reshape(stacked, (*shape, *stacked.shape[1:]))
 
 
+def _kept(result: Any, device: Device) -> Any:
+    """An array is copied, since a function may give the same memory every time."""
+    return _core._asarray(result, None, device, True) if getattr(result, "ndim", 0) else result
+
+
 def apply_along_axis(
     func1d: Callable[..., ArrayLike], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any
 ) -> Array:
@@ -30,7 +35,7 @@ def apply_along_axis(
     lines, outer = _core.moveaxis(x, axis, -1), x.shape[:axis] + x.shape[axis + 1 :]
     if 0 in outer:
         raise ValueError(f"apply_along_axis: the shape {x.shape} has no line along axis {axis}")
-    results = [func1d(lines[index], *args, **kwargs) for index in ndindex(outer)]
+    results = [_kept(func1d(lines[index], *args, **kwargs), x.device) for index in ndindex(outer)]
     first = as_array(results[0], x.device)
     result = _assemble(results, outer, first.dtype, x.device)
     inner = range(first.ndim)

@@ -9,7 +9,8 @@ from stridewise import _core
 from stridewise._core import Array
 from stridewise._names._common import ArrayLike, as_array
 from stridewise._names._forms import FORMS, numpy_form
-from stridewise._names._operands import as_mask, deliver, is_inexact
+from stridewise._names._operands import as_mask, deliver, is_inexact, select
+from stridewise._names.reductions import define_spread, spread
 
 if TYPE_CHECKING:
     from stridewise._core import _Axes, _DTypeLike
@@ -98,39 +99,23 @@ def _nanmean(
     return deliver("nanmean", mean, out)
 
 
-def _define_spread(name: str) -> None:
-    op = getattr(_core, f"nan{name}")
-
-    @numpy_form(op.__name__, refusals=True)
-    def spread(
-        a: ArrayLike,
-        axis: _Axes = None,
-        dtype: _Type = None,
-        out: _Out = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-        *,
-        where: ArrayLike = True,
-        mean: ArrayLike = None,
-        correction: float | None = None,
-    ) -> Any:
-        if correction is not None and ddof != 0:
-            raise ValueError(f"{op.__name__} takes ddof or correction, but not both")
-        x, ddof = as_array(a), ddof if correction is None else correction
-        if not is_inexact(x.dtype):
-            return FORMS[name](x, axis, dtype, out, ddof, keepdims, where=where, mean=mean)
-        x = _with_nans(op.__name__, x, dtype, where)
-        if mean is None:
-            return deliver(op.__name__, op(x, axis, correction=ddof, keepdims=keepdims), out)
-        kept = ~_core.isnan(x)
-        result = FORMS[name](x, axis, None, None, ddof, keepdims, where=kept, mean=mean)
-        has_freedom = _core.count_nonzero(kept, axis, keepdims=keepdims) > ddof
-        return deliver(op.__name__, _core.where(has_freedom, result, math.nan)[()], out)
+def _nan_spread(
+    name: str, x: Array, axis: _Axes, ddof: float, keepdims: bool, where: ArrayLike, mean: ArrayLike
+) -> Any:
+    plain = name.removeprefix("nan")
+    if not is_inexact(x.dtype):
+        return spread(plain, x, axis, ddof, keepdims, where, mean)
+    x = _with_nans(name, x, None, where)
+    if mean is None:
+        return getattr(_core, name)(x, axis, correction=ddof, keepdims=keepdims)
+    kept = ~_core.isnan(x)
+    has_freedom = _core.count_nonzero(kept, axis, keepdims=keepdims) > ddof
+    return select(has_freedom, spread(plain, x, axis, ddof, keepdims, kept, mean), math.nan)
 
 
 _define_total("sum", 0)
 _define_total("prod", 1)
 _define_extreme("min")
 _define_extreme("max")
-_define_spread("var")
-_define_spread("std")
+define_spread("nanvar", _nan_spread, refusals=True)
+define_spread("nanstd", _nan_spread, refusals=True)

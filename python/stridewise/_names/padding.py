@@ -30,7 +30,7 @@ type _Border = Callable[[Array, int, Any], Array]
 def _pairs(name: str, value: Any, rank: int) -> list[tuple[Any, ...]]:
     """A value before and after for each axis, from one value, one pair, or those for each axis."""
     rows = as_shape(value)
-    is_nested = bool(rows) and rows[0] is not None and ndim(rows[0]) > 0
+    is_nested = bool(rows) and ndim(rows[0]) > 0
     table = [as_shape(row) for row in rows] if is_nested else [rows]
     if rank and (len(table) not in (1, rank) or any(len(row) not in (1, 2) for row in table)):
         raise ValueError(
@@ -50,6 +50,8 @@ def _ramp(x: Array, width: int, end: Any) -> Array:
 
 def _statistic(name: str) -> _Border:
     def border(x: Array, width: int, length: int | None) -> Array:
+        if length is not None and length < 0:
+            raise ValueError(f"pad: stat_length cannot be negative, but is {length}")
         value = getattr(sys.modules["stridewise"], name)(x[:length], 0)
         return _core.astype(value if x.dtype.kind in "fc" else _core.round(value), x.dtype)
 
@@ -135,6 +137,8 @@ def _pad(
         raise ValueError(
             f"pad: the mode {mode!r} takes no {', '.join(options) or 'more arguments'}"
         )
+    if name == "reflect_type" and option not in (None, "even", "odd"):
+        raise ValueError(f"pad: reflect_type must be 'even' or 'odd', not {option!r}")
     if not name or (name == "reflect_type" and option != "odd"):
         return _core.pad(x, widths, "constant" if mode == "empty" else mode, out=out)
     pairs = _pairs(name, None if name == "reflect_type" else option, x.ndim)

@@ -35,7 +35,7 @@ def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
 def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
     """The sum of products over the last axes of both."""
     a, b = as_arrays(a, b)
-    return dot(a, b if b.ndim < 2 else b.mT)
+    return dot(a, b if a.ndim == 0 or b.ndim < 2 else b.mT)
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, as_arrays, normalize_axis
+from stridewise._names._common import ArrayLike, align_weights, as_array, as_arrays
 from stridewise._names._forms import numpy_form
 
 __all__ = ["nanmedian", "nanpercentile", "nanquantile", "percentile"]
@@ -39,18 +39,6 @@ def nanmedian(
     return _median(a, axis, out, keepdims=keepdims, skip_nan=True)
 
 
-def _weights_of_each(x: Array, weights: Array, axis: _Axes) -> Array:
-    """Weights may have the shape of the reduced axes alone, in the order that those are named."""
-    if axis is None or weights.ndim == x.ndim:
-        return weights
-    named = axis if isinstance(axis, Sequence) else [axis]
-    axes = [normalize_axis("quantile", each, x.ndim) for each in named]
-    if weights.shape != tuple(x.shape[each] for each in axes):
-        return weights
-    aligned = weights[(...,) + (None,) * (x.ndim - weights.ndim)]
-    return _core.broadcast_to(_core.moveaxis(aligned, range(len(axes)), axes), x.shape)
-
-
 def _fractions(q: ArrayLike, x: Array) -> Any:
     """Python's numbers stay such, so that they adapt to the dtype of x."""
     return q if isinstance(q, int | float) else as_array(q, x.device)
@@ -73,7 +61,8 @@ def _quantile(
         x = as_array(a)
     else:
         x, weights = as_arrays(a, weights)
-        weights = _weights_of_each(x, weights, axis)
+        if axis is not None:
+            weights = _core.broadcast_to(align_weights("quantile", weights, x, axis), x.shape)
     options: dict[str, Any] = {"weights": weights, "keepdims": keepdims, "skip_nan": skip_nan}
     return _core.quantile(x, _fractions(q, x), axis, method=method, out=out, **options)
 

@@ -63,7 +63,8 @@ def _linspace(
     if not retstep:
         return points
     intervals = num - bool(endpoint)
-    return points, (last - first) / intervals if intervals > 0 else float("nan")
+    # Integers are subtracted as floats, since their difference could wrap.
+    return points, (last * 1.0 - first * 1.0) / intervals if intervals > 0 else float("nan")
 
 
 def _finish(points: Array, dtype: Any, axis: int) -> Array:

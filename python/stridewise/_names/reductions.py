@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from stridewise import _core
 from stridewise._core import Array, DType
 from stridewise._names import ufuncs
-from stridewise._names._common import ArrayLike, as_array
-from stridewise._names._forms import numpy_form
+from stridewise._names._common import ArrayLike, along, as_array
+from stridewise._names._forms import numpy_form, skipping_missing
 from stridewise._names._operands import as_mask, default_float, deliver, is_inexact
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 __all__ = ["amax", "amin", "cumprod", "cumsum", "ptp"]
 
 
-@numpy_form("sum")
+@numpy_form("sum", skips_missing=True)
 def _sum(
     a: ArrayLike,
     axis: _Axes = None,
@@ -33,7 +34,7 @@ def _sum(
     return ufuncs.add.reduce(a, axis, dtype, out, keepdims, initial, where)
 
 
-@numpy_form("prod")
+@numpy_form("prod", skips_missing=True)
 def _prod(
     a: ArrayLike,
     axis: _Axes = None,
@@ -46,7 +47,7 @@ def _prod(
     return ufuncs.multiply.reduce(a, axis, dtype, out, keepdims, initial, where)
 
 
-@numpy_form("max")
+@numpy_form("max", skips_missing=True)
 def _max(
     a: ArrayLike,
     axis: _Axes = None,
@@ -58,7 +59,7 @@ def _max(
     return ufuncs.maximum.reduce(a, axis, None, out, keepdims, initial, where)
 
 
-@numpy_form("min")
+@numpy_form("min", skips_missing=True)
 def _min(
     a: ArrayLike,
     axis: _Axes = None,
@@ -74,7 +75,7 @@ amax = _core.max
 amin = _core.min
 
 
-@numpy_form("all")
+@numpy_form("all", skips_missing=True)
 def _all(
     a: ArrayLike,
     axis: _Axes = None,
@@ -87,7 +88,7 @@ def _all(
     return ufuncs.logical_and.reduce(a, axis, dtype, out, keepdims, None, where)
 
 
-@numpy_form("any")
+@numpy_form("any", skips_missing=True)
 def _any(
     a: ArrayLike,
     axis: _Axes = None,
@@ -100,12 +101,12 @@ def _any(
     return ufuncs.logical_or.reduce(a, axis, dtype, out, keepdims, None, where)
 
 
-@numpy_form("argmax")
+@numpy_form("argmax", skips_missing=True)
 def _argmax(a: ArrayLike, axis: _Axes = None, out: _Out = None, keepdims: bool = False) -> Array:
     return _core.argmax(as_array(a), axis, keepdims=keepdims, out=out)
 
 
-@numpy_form("argmin")
+@numpy_form("argmin", skips_missing=True)
 def _argmin(a: ArrayLike, axis: _Axes = None, out: _Out = None, keepdims: bool = False) -> Array:
     return _core.argmin(as_array(a), axis, keepdims=keepdims, out=out)
 
@@ -149,7 +150,7 @@ class _Masked:
         return total / _core.maximum(divisor, 0)
 
 
-@numpy_form("mean")
+@numpy_form("mean", skips_missing=True)
 def _mean(
     a: ArrayLike,
     axis: _Axes = None,
@@ -168,11 +169,11 @@ def _mean(
     return _finish("mean", _core.mean(a, axis, keepdims=keepdims), dtype, out)
 
 
-def _define_spread(name: str) -> None:
-    op = getattr(_core, name)
+def define_spread(name: str, compute: Callable[..., Array], *, refusals: bool = False) -> None:
+    """Gives an op such as `var` its form, which leaves to `compute` all but the arguments."""
 
-    @numpy_form(name)
-    def spread(
+    @numpy_form(name, refusals=refusals, skips_missing=not name.startswith("nan"))
+    def form(
         a: ArrayLike,
         axis: _Axes = None,
         dtype: _Type = None,
@@ -186,33 +187,38 @@ def _define_spread(name: str) -> None:
     ) -> Array:
         if correction is not None and ddof != 0:
             raise ValueError(f"{name} takes ddof or correction, but not both")
-        correction = ddof if correction is None else correction
-        a = _typed(a, dtype)
-        if where is True and mean is None:
-            return op(a, axis, correction=correction, keepdims=keepdims, out=out)  # type: ignore[no-any-return]
-        masked = _Masked(name, a, axis, where)
-        centre = masked.mean(masked.values, True) if mean is None else as_array(mean, a.device)
-        distances = masked.values - centre
-        squares = _core.real(distances * _core.conj(distances))
-        variance = masked.mean(squares, keepdims, correction)
-        result = _core.sqrt(variance) if name == "std" else variance
-        return _finish(name, result, _core.finfo(masked.dtype).dtype, out)
+        if dtype is not None and not is_inexact(DType(dtype)):
+            raise TypeError(f"{name}: dtype must be a float, not {DType(dtype).name}")
+        ddof = ddof if correction is None else correction
+        result = compute(name, _typed(a, dtype), axis, ddof, keepdims, where, mean)
+        return deliver(name, result, out)
 
 
-_define_spread("var")
-_define_spread("std")
+def spread(
+    name: str, x: Array, axis: _Axes, ddof: float, keepdims: bool, where: ArrayLike, mean: ArrayLike
+) -> Array:
+    """What `var` or `std` gives."""
+    if where is True and mean is None:
+        return getattr(_core, name)(x, axis, correction=ddof, keepdims=keepdims)  # type: ignore[no-any-return]
+    masked = _Masked(name, x, axis, where)
+    centre = masked.mean(masked.values, True) if mean is None else as_array(mean, x.device)
+    distances = masked.values - centre
+    variance = masked.mean(_core.real(distances * _core.conj(distances)), keepdims, ddof)
+    result = _core.sqrt(variance) if name == "std" else variance
+    return _core.astype(result, _core.finfo(masked.dtype).dtype, copy=False)
 
 
-def along(a: ArrayLike, axis: int | None) -> tuple[Array, int]:
-    """To NumPy, no axis means the flattened array."""
-    return (_core.reshape(as_array(a), -1), 0) if axis is None else (as_array(a), axis)
+define_spread("var", spread)
+define_spread("std", spread)
 
 
+@skipping_missing("cumsum")
 def cumsum(a: ArrayLike, axis: int | None = None, dtype: _Type = None, out: _Out = None) -> Array:
     """The running sum along an axis; without one, of the flattened array."""
-    return _core.cumulative_sum(*along(a, axis), dtype, out=out)
+    return _core.cumulative_sum(*along("cumsum", as_array(a), axis), dtype, out=out)
 
 
+@skipping_missing("cumprod")
 def cumprod(a: ArrayLike, axis: int | None = None, dtype: _Type = None, out: _Out = None) -> Array:
     """The running product along an axis; without one, of the flattened array."""
-    return _core.cumulative_prod(*along(a, axis), dtype, out=out)
+    return _core.cumulative_prod(*along("cumprod", as_array(a), axis), dtype, out=out)

@@ -134,4 +134,6 @@ def _isin(
     *,
     kind: str | None = None,
 ) -> Array:
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f"isin: kind must be None, 'sort' or 'table', not {kind!r}")
     return _core.isin(*as_arrays(element, test_elements), invert=bool(invert))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, as_arrays, device_of
+from stridewise._names._common import ArrayLike, along, as_array, as_arrays, device_of
 from stridewise._names._forms import numpy_form
 from stridewise._names._operands import as_operands, default_float
-from stridewise._names.reductions import along
 
 __all__ = ["lexsort", "sort_complex"]
 
@@ -32,7 +31,7 @@ def _define_sort(name: str) -> None:
             raise ValueError(f"{name}: kind must be one of {_KINDS}, not {kind!r}")
         if order is not None:
             raise ValueError(f"{name}: order names fields, which no dtype has")
-        return op(*along(a, axis), stable=stable, descending=descending)  # type: ignore[no-any-return]
+        return op(*along(name, as_array(a), axis), stable=stable, descending=descending)  # type: ignore[no-any-return]
 
 
 _define_sort("sort")

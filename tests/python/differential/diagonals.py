@@ -1,5 +1,7 @@
 import itertools
 
+import numpy as np
+
 from differential import CUBES, MATRICES, VECTORS, Case, Row
 
 TRIANGLES = list(itertools.product((0, 1, 4), (-5, -2, 0, 1, 5), (None, 2, 6)))
@@ -31,4 +33,8 @@ ROWS = [
     Row("triu_indices_from", lambda xp, x: xp.triu_indices_from(x, 1)),
     Row("mask_indices", lambda xp: xp.mask_indices(3, xp.triu, 1), fused=False),
     Row("vander", lambda xp, x: (xp.vander(x), xp.vander(x, 3, True), xp.vander(x, 0)), ulps=4),
+    Row(
+        "tril_indices triu_indices",
+        lambda xp: (xp.tril_indices(np.uint8(20)), xp.triu_indices(np.uint8(3))),
+    ),
 ]

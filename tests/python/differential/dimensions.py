@@ -29,4 +29,8 @@ ROWS = [
     Row("broadcast_to", lambda xp, x: xp.broadcast_to(x, (2, *x.shape), subok=True)),
     Row("broadcast_arrays", lambda xp, x: xp.broadcast_arrays(x, [[1.5]], subok=False)),
     Row("broadcast_shapes", lambda xp, x: xp.broadcast_shapes(x.shape, (2, 1, 1))),
+    Row(
+        "ndim shape",
+        lambda xp: [xp.shape(x) for x in (None, "ab", {}, len, range(2), bytearray(3))],
+    ),
 ]

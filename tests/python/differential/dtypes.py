@@ -57,4 +57,10 @@ ROWS = [
     Row("finfo", lambda xp: float(xp.finfo(float).resolution)),
     Row("iinfo", lambda xp, x: named(xp.iinfo(x.dtype), "min max bits"), INTEGERS),
     Row("astype", lambda xp, x: xp.astype(x, xp.float32, copy=False)),
+    Row(
+        "issubdtype",
+        lambda xp: for_pairs(
+            xp.issubdtype, [str, "M8[s]", ">f8", np.longdouble], [str, np.datetime64, xp.floating]
+        ),
+    ),
 ]

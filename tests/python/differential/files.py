@@ -70,4 +70,8 @@ ROWS = [
         MATRICES,
         fused=False,
     ),
+    Row("loadtxt", lambda xp: xp.loadtxt(["1 22"], converters={-1: len}), fused=False),
+    Row("loadtxt", lambda xp: xp.loadtxt(["1 2"], converters={2: len}), raises=True),
+    Row("loadtxt", lambda xp: xp.loadtxt(["1 2"], ndmin=3), raises=True),
+    Row("fromfile", lambda xp: read(xp, b"1;2", sep=";", offset=2), raises=True),
 ]

@@ -55,4 +55,16 @@ ROWS = [
     Row("digitize", lambda xp, x: (xp.digitize(x, [3, 1, -2]), xp.digitize(x, [3, 1, -2], True))),
     Row("digitize", lambda xp, x: xp.digitize(1, xp.sort(x), right=True), VECTORS),
     Row("digitize", lambda xp, x: xp.digitize(x, [0, 2, 1]), raises=True),
+    Row(
+        "digitize",
+        lambda xp, x: [
+            xp.digitize(n, xp.astype(xp.sort(x) * 0 + 0.1, "float32")) for n in (0.1, 1)
+        ],
+        VECTORS[:1],
+    ),
+    Row(
+        "digitize",
+        lambda xp, x: [xp.digitize(n, xp.sort(x)) for n in (-1, 300)],
+        [Case((7,), "uint8")],
+    ),
 ]

@@ -32,4 +32,9 @@ ROWS = [
         VECTORS,
         fused=False,
     ),
+    Row(
+        "apply_along_axis",
+        lambda xp, x, y: xp.apply_along_axis(xp.negative, 1, x, out=y[0]),
+        MATRICES[:2],
+    ),
 ]

@@ -43,4 +43,5 @@ ROWS = [
     Row("ndarray", lambda xp, x: assign(x, "flat", [1, 2, 3]), GRIDS),
     Row("ndarray", lambda xp, x: (assign_flat(x, -2, 9), assign_flat(x, [3, 8], 7)), GRIDS),
     Row("ndarray", add_to_diagonal, GRIDS),
+    Row("ravel", lambda xp, x: [x.tobytes(order) for order in "CFA"], MATRICES, fused=False),
 ]

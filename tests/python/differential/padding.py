@@ -26,4 +26,5 @@ ROWS = [
     Row("pad", lambda xp, x: xp.pad(x, 1, with_edges_of, value=7), MATRICES[:1]),
     Row("pad", lambda xp, x: xp.pad(x, 1, "edge", end_values=1), VECTORS[:1], raises=True),
     Row("pad", lambda xp, x: xp.pad(x, -1, "mean"), VECTORS[:1], raises=True),
+    Row("pad", lambda xp, x: xp.pad(x, 1, "mean", stat_length=-1), MATRICES[:1], raises=True),
 ]

@@ -19,4 +19,5 @@ ROWS = [
         "trace", lambda xp, x: (xp.trace(x), xp.trace(x, -1, 1, 0, "float64")), ANY + BOOLS, ulps=4
     ),
     Row("tensordot", lambda xp, x, y: xp.tensordot(a=x, b=y), MATRICES, ulps=8),
+    Row("inner", lambda xp, x: (xp.inner(2, x), xp.inner(x, 2)), MATRICES[:2]),
 ]

@@ -1,4 +1,4 @@
-from differential import MATRICES, VECTORS, Row
+from differential import INTEGERS, MATRICES, VECTORS, Row
 
 DOUBLES = VECTORS[2:]
 
@@ -25,4 +25,5 @@ ROWS = [
     Row("indices", lambda xp: xp.indices((2, 3), xp.float32, sparse=True)),
     Row("fromfunction", lambda xp: xp.fromfunction(lambda i, j, by: i * by + j, (2, 3), by=5)),
     Row("fromfunction", lambda xp: xp.fromfunction(lambda i: i % 2, (3,), dtype=xp.int8)),
+    Row("linspace", lambda xp, x, y: xp.linspace(x, y, 3, retstep=True), INTEGERS[1:2]),
 ]

@@ -37,4 +37,5 @@ ROWS = [
     ),
     Row("setxor1d", lambda xp, x, y: xp.setxor1d(x, y), fused=False),
     Row("isin", lambda xp, x: xp.isin(x, [1, 2, 5], assume_unique=False, invert=True)),
+    Row("isin", lambda xp, x: xp.isin(x, x, kind="hash"), raises=True),
 ]

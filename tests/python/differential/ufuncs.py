@@ -95,6 +95,7 @@ ROWS = [
     Row("multiply", lambda xp, x, y: xp.multiply.at(x, [1, 1, 3], y[:3]), GRIDS, ulps=2),
     Row("floor_divide", lambda xp, x: xp.floor_divide.at(x, [1, 0, 1], 2), LINES, fused=False),
     Row("negative", lambda xp, x: xp.negative.at(x, ([0, 1, 0], 2)), GRIDS, fused=False),
+    Row("float_power", lambda xp: xp.float_power(np.float32(2), np.float32(0.5)), ulps=1),
 ]
 
 
