@@ -56,7 +56,10 @@ def as_arrays(*xs: ArrayLike) -> list[Array]:
 
 def normalize_axis(name: str, axis: SupportsIndex, ndim: int) -> int:
     """The axis counted from the front. `name` is the function that an error names."""
-    index = operator.index(axis)
+    try:
+        index = operator.index(axis)
+    except TypeError:
+        raise TypeError(f"{name}: axis must be an integer, not {type(axis).__name__}") from None
     if not -ndim <= index < ndim:
         raise IndexError(f"{name}: axis {index} is out of range for rank {ndim}")
     return index % ndim
