@@ -80,6 +80,7 @@ add_library(stridewise_core STATIC
   compiler/codegen/compile.cc
   compiler/codegen/dispatch_writer.cc
   compiler/codegen/emit.cc
+  compiler/codegen/emit_inner_loops.cc
   compiler/codegen/emit_map.cc
   compiler/codegen/emit_reduction.cc
   compiler/codegen/emit_rows.cc
@@ -110,13 +111,17 @@ add_library(stridewise_core STATIC
   compiler/graph/promotion.cc
   compiler/graph/references.cc
   compiler/graph/text.cc
+  compiler/schedule/inner_loops.cc
   compiler/schedule/merge.cc
+  compiler/schedule/merge_inner.cc
   compiler/schedule/merge_rows.cc
-  compiler/schedule/merge_short.cc
   compiler/schedule/order_keys.cc
+  compiler/schedule/reduction_shapes.cc
+  compiler/schedule/row_shapes.cc
   compiler/schedule/row_terms.cc
   compiler/schedule/schedule.cc
   compiler/schedule/shapes.cc
+  compiler/schedule/split.cc
   compiler/schedule/split_guards.cc
   device/batch.cc
   device/command.cc

@@ -137,35 +137,37 @@ Tensors RealParts(Graph& graph, const Tensor& x) {
           part([](E z) { return Select(IsNan(z[0].real()), z[0].real(), z[0].imaginary()); })};
 }
 
-// Two sums come from one pass, as the parts of a complex number.
-Tensor SumOfPairs(Graph& graph, std::initializer_list<Input> inputs, ElementFunction pair,
-                  uint32_t axes) {
-  const DType type = ComplexOf(inputs.begin()->as);
-  return ReduceAxes(graph, type, AsIs(Compute(graph, type, inputs, pair, 4)), axes, {ir::Op::kAdd});
-}
+struct Mean {
+  Tensor value;
+  Tensor count;
+};
 
-Tensor SumAndCount(Graph& graph, const Input& values, uint32_t axes) {
-  const ElementFunction pair = [](E x) {
-    const Value zero = x[0].Like(0);
-    return Value(Select(IsNan(x[0]), zero, x[0]), Select(IsNan(x[0]), zero, x[0].Like(1)));
+// Of the elements that are not NaN. Their sum and their count take one pass, as a tuple reduction.
+Mean MeanOf(Graph& graph, const Input& values, uint32_t axes) {
+  const auto sum = [&](ElementFunction term) {
+    const Tensor terms = Compute(graph, values.as, {values}, term, 2);
+    return ReduceAxes(graph, values.as, AsIs(terms), axes, {ir::Op::kAdd});
   };
-  return SumOfPairs(graph, {values}, pair, axes);
+  const Tensor total = sum([](E x) { return Select(IsNan(x[0]), x[0].Like(0), x[0]); });
+  const Tensor count = sum([](E x) { return Select(IsNan(x[0]), x[0].Like(0), x[0].Like(1)); });
+  // Its cost keeps the division out of a pass over the elements.
+  return {Compute(
+              graph, values.as, {AsIs(total), AsIs(count)}, [](E v) { return v[0] / v[1]; }, 48),
+          count};
 }
-
-Value MeanOf(Value sum_and_count) { return sum_and_count.real() / sum_and_count.imaginary(); }
 
 Tensor NanMean(const OpCall& call) {
   Graph& graph = call.graph;
   const Tensor& x = call.tensor(0);
   if (!IsInexact(x.dtype)) return BuildPlain("mean", call, x);
   const uint32_t axes = AxesOf(call);
-  std::vector<Input> sums;
+  std::vector<Input> means;
   for (const Tensor& part : RealParts(graph, x)) {
-    sums.push_back(AsIs(SumAndCount(graph, {part, ComputedAs(part.dtype)}, axes)));
+    means.push_back(AsIs(MeanOf(graph, {part, ComputedAs(part.dtype)}, axes).value));
   }
-  const ElementFunction of_real = [](E v) { return MeanOf(v[0]); };
-  const ElementFunction of_complex = [](E v) { return Value(MeanOf(v[0]), MeanOf(v[1])); };
-  return Kept(call, graph.Map(x.dtype, sums, IsComplex(x.dtype) ? of_complex : of_real, 8), axes);
+  const ElementFunction of_parts = [](E v) { return Value(v[0], v[1]); };
+  const ElementFunction of_real = [](E v) { return v[0]; };
+  return Kept(call, graph.Map(x.dtype, means, IsComplex(x.dtype) ? of_parts : of_real, 0), axes);
 }
 
 struct Deviations {
@@ -175,17 +177,11 @@ struct Deviations {
 
 Deviations DeviationsOf(Graph& graph, const Tensor& x, uint32_t axes) {
   const Input values = {x, ComputedAs(x.dtype)};
-  const Tensor totals = SumAndCount(graph, values, axes);
-  // Its cost keeps the division out of the second pass.
-  const Tensor mean =
-      Compute(graph, values.as, {AsIs(totals)}, [](E v) { return MeanOf(v[0]); }, 48);
-  const ElementFunction pair = [](E v) {
-    const Value distance = Select(IsNan(v[0]), v[0].Like(0), v[0] - v[1]);
-    return Value(distance * distance, distance);
-  };
-  const Tensor count = PartView(totals, 1);
-  return {CorrectedSquares(graph, SumOfPairs(graph, {values, AsIs(mean)}, pair, axes), AsIs(count)),
-          count};
+  const auto [mean, count] = MeanOf(graph, values, axes);
+  const Tensor distances = Compute(
+      graph, values.as, {values, AsIs(mean)},
+      [](E v) { return Select(IsNan(v[0]), v[0].Like(0), v[0] - v[1]); }, 3);
+  return {CorrectedSquares(graph, distances, axes, AsIs(count)), count};
 }
 
 template <bool kIsRoot>

@@ -16,17 +16,13 @@ namespace {
 
 using ir::Value;
 
-// The sum of the squared distances of real numbers from their mean. The second pass also sums the
-// distances themselves, as the other part of a complex number.
+// The sum of the squared distances of real numbers from their mean.
 Tensor SquaredDeviations(Graph& graph, const Input& values, uint32_t axes, int64_t count) {
-  const DType pair = ComplexOf(values.as);
   const Tensor mean =
       graph.Reduce(values.as, values, axes, {.combine = ir::Op::kAdd, .averages = true});
-  const Tensor terms = Compute(
-      graph, pair, {values, AsIs(mean)},
-      [](E x) { return Value((x[0] - x[1]) * (x[0] - x[1]), x[0] - x[1]); }, 3);
-  const Tensor sums = graph.Reduce(pair, AsIs(terms), axes, {ir::Op::kAdd});
-  return CorrectedSquares(graph, sums, Varying(static_cast<double>(count), values.as));
+  const Tensor distances =
+      Compute(graph, values.as, {values, AsIs(mean)}, [](E x) { return x[0] - x[1]; });
+  return CorrectedSquares(graph, distances, axes, Varying(static_cast<double>(count), values.as));
 }
 
 Tensor ComplexSquaredDeviations(Graph& graph, const Tensor& z, uint32_t axes, int64_t count) {
@@ -112,14 +108,19 @@ Tensor Diff(const OpCall& call) {
 
 }  // namespace
 
-Tensor CorrectedSquares(Graph& graph, const Tensor& sums, const Input& count) {
+Tensor CorrectedSquares(Graph& graph, const Tensor& distances, uint32_t axes, const Input& count) {
+  const auto sum = [&](const Tensor& x) {
+    return AsIs(ReduceAxes(graph, x.dtype, AsIs(x), axes, {ir::Op::kAdd}));
+  };
+  const Tensor squared =
+      Compute(graph, distances.dtype, {AsIs(distances)}, [](E x) { return x[0] * x[0]; });
   const auto correct = [](E x) {
-    const Value squares = x[0].real();
-    const Value excess = x[0].imaginary() * (x[0].imaginary() / x[1]);
+    const Value squares = x[0];
+    const Value excess = x[1] * (x[1] / x[2]);
     const Value overflowed = squares == squares.Like(std::numeric_limits<double>::infinity());
     return Select(overflowed, squares, Max(squares - excess, squares.Like(0)));
   };
-  return Compute(graph, count.as, {AsIs(sums), count}, correct, 8);
+  return Compute(graph, count.as, {sum(squared), sum(distances), count}, correct, 8);
 }
 
 void AddStatisticsOps(std::vector<Op>& ops) {

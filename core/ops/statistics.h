@@ -10,9 +10,9 @@ void AddNanOps(std::vector<Op>& ops);
 inline constexpr Parameter kCorrectionParameter =
     KeywordOnly({"correction", SW_PARAMETER_NUMBER, "0.0"});
 
-// A mean is rounded, which matters to the squared distances from it if it is large; the sum of the
-// distances tells by how much. The parts of `sums` are the sum of the squares and that of the
-// distances. This returns the former as it would be for the exact mean.
-Tensor CorrectedSquares(Graph& graph, const Tensor& sums, const Input& count);
+// The sum of the squared distances of real numbers from their exact mean, given their `distances`
+// from the rounded one. That rounding matters if the mean is large, and the sum of the distances
+// tells by how much. The two sums take one pass, as a tuple reduction.
+Tensor CorrectedSquares(Graph& graph, const Tensor& distances, uint32_t axes, const Input& count);
 
 }  // namespace sw

@@ -8,14 +8,17 @@ double EstimateCost(const LoopNest& nest) {
   constexpr double kPerByte = 0.05;
   constexpr double kPerInstruction = 0.06;
   double per_element = kPerInstruction * nest.cost;
-  for (const Access* access : nest.Accesses()) per_element += kPerByte * ItemSize(access->dtype);
+  for (const Access* access : nest.Accesses()) {
+    const int64_t bytes = ItemSize(access->dtype) * nest.InnerIterations(access->VaryingAxes());
+    per_element += kPerByte * static_cast<double>(bytes);
+  }
   return per_element * static_cast<double>(ElementCount(nest.extents));
 }
 
 Dispatch EmitGeneric(const GenericNest& generic, std::span<const Storage> storages) {
-  if (generic.nest.has_rows()) return EmitRows(generic, storages);
+  if (generic.schedule.holds_rows) return EmitRows(generic, storages);
   if (generic.schedule.cross_axis) return EmitTranspose(generic, storages);
-  return generic.nest.reduction ? EmitReduction(generic, storages) : EmitMap(generic, storages);
+  return generic.nest.is_map() ? EmitMap(generic, storages) : EmitReduction(generic, storages);
 }
 
 }  // namespace

@@ -48,13 +48,7 @@ class MapEmitter {
     const auto one_by_one = [&] {
       const Value first = points[0].indices[schedule_.lane_axis];
       const Value end = Min(team_.lane_extent, IndexAdd(first, team_.TileSize()));
-      const Value next = b_.Variable(first);
-      b_.While([&] { return b_.Get(next) < end; },
-               [&] {
-                 const Value index = b_.Get(next);
-                 Map(PointAt(index));
-                 b_.Set(next, IndexAdd(index, team_.size));
-               });
+      writer_.For(first, end, team_.size, [&](Value index) { Map(PointAt(index)); });
     };
     ir::CommitOrRedo(b_, [&] { Write(points, values); }, one_by_one);
   }
@@ -67,15 +61,9 @@ class MapEmitter {
 
   void MapPackedRows() {
     const Value rows = writer_.Size(schedule_.packed_rows);
-    const Value length = writer_.Size(nest_.extents.back());
     const Value first = IndexMul(team_.indices[schedule_.lane_axis], rows);
-    const Value row = team_.lane / length;
-    Point unwrapped = PointAt(first);
-    unwrapped.indices[schedule_.lane_axis + 1] = team_.lane;
-    Point point = PointAt(IndexAdd(first, row));
-    point.indices[schedule_.lane_axis + 1] = team_.lane - (row * length);
-    point.unwrapped = &unwrapped;
-    b_.If(team_.lane < IndexMul(Min(rows, team_.lane_extent - first), length), [&] { Map(point); });
+    team_.ForPackedRows(first, Min(rows, team_.lane_extent - first),
+                        [&](const Point& point) { Map(point); });
   }
 
   const LoopNest& nest_;

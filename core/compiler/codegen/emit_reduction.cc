@@ -1,4 +1,4 @@
-// The kernel for a nest with one reduction.
+// The kernel for a tuple of reductions that take one pass, and for their epilogue.
 
 #include <bit>
 
@@ -6,7 +6,7 @@
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/codegen/team.h"
 #include "core/compiler/graph/conversion.h"
-#include "core/compiler/schedule/order_keys.h"
+#include "core/compiler/schedule/reduction_shapes.h"
 
 namespace sw {
 namespace {
@@ -14,20 +14,29 @@ namespace {
 using ir::Value;
 using Point = NestWriter::Point;
 using Values = NestWriter::Values;
+// Each of these has an entry for each reduction of the tuple.
+using Accumulators = std::vector<Accumulator>;
+using Items = std::vector<Accumulator::Item>;
 
 class ReductionEmitter {
  public:
   ReductionEmitter(const GenericNest& generic, std::span<const Storage> storages)
       : nest_(generic.nest),
-        reduction_(nest_.reduction.value_or(Reduction{})),
         schedule_(generic.schedule),
-        keys_(nest_, nest_.reduced_term, reduction_, schedule_),
+        tuple_(nest_.Reductions()),
+        is_reduced_(nest_.ReducedTerms()),
         writer_(generic, storages),
         b_(writer_.builder()),
-        team_(writer_) {}
+        team_(writer_) {
+    for (const int t : tuple_) reducers_.emplace_back(writer_, t, kMostSteps * schedule_.unroll);
+  }
 
   Dispatch Emit() && {
-    if (nest_.IsReduced(schedule_.lane_axis)) {
+    if (schedule_.packed_rows > 0) {
+      ReducePackedRows();
+    } else if (schedule_.exits_early) {
+      Search();
+    } else if (nest_.IsReduced(schedule_.lane_axis)) {
       ReduceAlongLanes();
     } else {
       team_.ForTile([&](std::span<const Point> points) { ReduceInEachLane(points); });
@@ -36,132 +45,244 @@ class ReductionEmitter {
   }
 
  private:
-  // Emits the loop over the steps of the team's chunk, and sets the reduced indices for `body`. If
-  // `distance` is not empty, `body` must take one step of each strand, that many steps apart.
-  void ForSteps(const std::function<void(Value distance)>& body) {
-    Value first = team_.indices[team_.chunk_axis()];
-    Value end = writer_.Size(schedule_.steps);
-    Value stride = writer_.Index(1);
+  struct Steps {
+    Value first;
+    Value end;
+    Value stride;
+  };
+
+  Steps StepsOfChunk() {
+    Steps steps{team_.indices[team_.chunk_axis()], writer_.Size(schedule_.steps), writer_.Index(1)};
     if (schedule_.chunks > 1 && schedule_.interleaves_chunks) {
-      stride = writer_.Size(schedule_.chunks);
+      steps.stride = writer_.Size(schedule_.chunks);
     } else if (schedule_.chunks > 1) {
       const Value length = writer_.Size(writer_.generic().chunk_steps);
-      first = IndexMul(first, length);
-      end = Min(end, IndexAdd(first, length));
+      steps.first = IndexMul(steps.first, length);
+      steps.end = Min(steps.end, IndexAdd(steps.first, length));
     }
-    if (schedule_.strands > 1) {
-      // The last step, whose tile may be short, is never part of a strand.
-      const Value strands = writer_.Index(schedule_.strands);
-      const Value length = (end - first - writer_.Index(1)) / strands;
-      Loop(first, IndexAdd(first, length), stride, [&] { body(length); });
-      first = IndexAdd(first, IndexMul(length, strands));
-    }
-    Loop(first, end, stride, [&] { body({}); });
-    for (const size_t axis : team_.Axes(/*reduced=*/true)) team_.indices[axis] = writer_.Index(0);
+    return steps;
   }
 
-  void Loop(Value first, Value end, Value stride, const ir::Builder::Block& body) {
-    const Value step = b_.Variable(first);
-    b_.While([&] { return b_.Get(step) < end; },
-             [&] {
-               const Value current = b_.Get(step);
-               team_.Unravel(current, team_.Axes(/*reduced=*/true));
-               body();
-               b_.Set(step, IndexAdd(current, stride));
-             });
+  // Emits a loop over steps, and sets the team's reduced indices for `body`.
+  void Loop(const Steps& steps, const ir::Builder::Block& body) {
+    const std::vector<size_t> axes = team_.Axes(/*reduced=*/true);
+    writer_.For(steps.first, steps.end, steps.stride, [&](Value step) {
+      team_.Unravel(step, axes);
+      body();
+    });
+    for (const size_t axis : axes) team_.indices[axis] = writer_.Index(0);
   }
 
   // The lane axis is not reduced, so each work-item computes whole results by itself.
-  // Loop-invariant terms are hoisted.
   void ReduceInEachLane(std::span<const Point> tile) {
-    std::vector<Accumulator> accumulators = MakeAccumulators();
-    Values steady = writer_.NoValues(tile.size());
-    writer_.Evaluate(tile, schedule_.lane_axis, steady,
-                     [&](int term) { return !writer_.VariesAlong(term, nest_.reduced_axes); });
-    ForSteps([&](Value /*distance*/) {
+    std::vector<Accumulators> accumulators = MakeAccumulators();
+    const Values invariants = EvaluateInvariants(tile);
+    writer_.HoistLoads(tile);
+    Loop(StepsOfChunk(), [&] {
       std::vector<Point> points(tile.begin(), tile.end());
       for (Point& point : points) {
-        for (const size_t axis : team_.Axes(/*reduced=*/true))
+        for (const size_t axis : team_.Axes(/*reduced=*/true)) {
           point.indices[axis] = team_.indices[axis];
+        }
       }
-      Values values = steady;
-      writer_.Evaluate(points, schedule_.lane_axis, values);
-      Accumulate(points, values, accumulators);
+      Accumulate(points, invariants, accumulators);
     });
-    for (size_t i = 0; i < tile.size(); ++i) StoreResult(tile[i], accumulators[i].Get());
+    writer_.ForgetHoistedLoads();
+    for (size_t i = 0; i < tile.size(); ++i) StoreResults(tile[i], Get(accumulators[i]));
   }
 
-  // The lane axis is reduced, so the team combines its accumulators, and lane 0 stores the result.
-  void ReduceAlongLanes() {
-    std::vector<Accumulator> accumulators = MakeAccumulators();
-    ForSteps([&](Value distance) {
-      team_.ForTile([&](std::span<const Point> points) {
-        if (distance.exists()) return AccumulateStrands(points[0], distance, accumulators[0]);
-        Accumulate(points, writer_.Evaluate(points), accumulators);
+  // Each step takes a tile of whole rows, and each work-item stores a partial result of its column.
+  void ReducePackedRows() {
+    const Value rows = writer_.Size(schedule_.packed_rows);
+    team_.ForPackedRows(writer_.Index(0), rows, [&](const Point& in_first_tile) {
+      std::vector<Accumulators> accumulators = MakeAccumulators();
+      const Values invariants = EvaluateInvariants({&in_first_tile, 1});
+      Loop(StepsOfChunk(), [&] {
+        const Value first = IndexMul(team_.indices[schedule_.lane_axis], rows);
+        team_.ForPackedRows(first, Min(rows, team_.lane_extent - first), [&](const Point& point) {
+          Accumulate({&point, 1}, invariants, accumulators);
+        });
       });
+      StoreResults(in_first_tile, Get(accumulators[0]));
     });
-    for (size_t i = 1; i < accumulators.size(); ++i) {
-      accumulators[0].Take(accumulators[i].Get(), {}, /*comes_later=*/false);
-    }
-    const Accumulator::Item result = accumulators[0].CombineTeam(schedule_.team_size);
-    const Value leads = team_.lane < writer_.Index(1);
-    b_.If(team_.Where(leads), [&] { StoreResult({team_.indices}, result); });
   }
 
-  std::vector<Accumulator> MakeAccumulators() {
-    std::vector<Accumulator> accumulators;
-    accumulators.reserve(schedule_.unroll);
-    for (int i = 0; i < schedule_.unroll; ++i) {
-      accumulators.emplace_back(b_, reduction_, keys_.type(), schedule_.index_type);
+  // The lane axis is reduced, so the team combines its accumulators at the end.
+  void ReduceAlongLanes() {
+    std::vector<Accumulators> accumulators = MakeAccumulators();
+    Steps steps = StepsOfChunk();
+    if (schedule_.strands > 1) {
+      // The last step, whose tile may be short, is never part of a strand.
+      const Value strands = writer_.Index(schedule_.strands);
+      const Value length = (steps.end - steps.first - writer_.Index(1)) / strands;
+      Loop({steps.first, IndexAdd(steps.first, length), steps.stride},
+           [&] { AccumulateStrands(length, accumulators[0]); });
+      steps.first = IndexAdd(steps.first, IndexMul(length, strands));
+    }
+    AccumulateTiles(steps, accumulators);
+    Items results;
+    for (size_t r = 0; r < tuple_.size(); ++r) {
+      for (size_t i = 1; i < accumulators.size(); ++i) {
+        accumulators[0][r].Take(accumulators[i][r].Get(), {}, /*comes_later=*/false);
+      }
+      results.push_back(accumulators[0][r].CombineTeam(schedule_.team_size));
+    }
+    AsLeader([&] { StoreResults({team_.indices}, results); });
+  }
+
+  // A search skips its chunk if an earlier one has had a hit. Its partial result is then the
+  // identity. The team is the whole workgroup.
+  void Search() {
+    if (!nest_.first_hit) return SearchChunk({});
+    const Value chunk = team_.indices[team_.chunk_axis()];
+    const int binding = writer_.Binding(nest_.first_hit->storage);
+    const Value address = writer_.Address(*nest_.first_hit, {team_.indices});
+    const auto lower_first_hit = [&](Value to) {
+      return b_.AtomicUpdate({ir::Atomic::Kind::kMin, false, static_cast<uint32_t>(binding)},
+                             address, to);
+    };
+    const int shared = b_.AddLocalArray(schedule_.index_type, 1);
+    const Value zero = writer_.Index(0);
+    AsLeader([&] { b_.LocalStore(shared, zero, lower_first_hit(writer_.Size(schedule_.chunks))); });
+    b_.Barrier();
+    b_.If(
+        chunk < b_.LocalLoad(shared, zero), [&] { SearchChunk([&] { lower_first_hit(chunk); }); },
+        [&] {
+          AsLeader([&] { StoreResults({team_.indices}, {{reducers_[0].Identity(), zero}}); });
+        });
+  }
+
+  // The team looks for a hit after runs of steps that grow fourfold, so it looks only a few times.
+  void SearchChunk(const ir::Builder::Block& on_hit) {
+    const Reducer& reducer = reducers_[0];
+    const ir::Op combine = reducer.reduction().combine;
+    const auto is_hit = [&](Value found) { return found == found.Like(combine == ir::Op::kMax); };
+    std::vector<Accumulators> accumulators = MakeAccumulators();
+    const Steps all = StepsOfChunk();
+    const Value next = b_.Variable(all.first);
+    b_.While([&] { return b_.Get(next) < all.end; },
+             [&] {
+               const Value first = b_.Get(next);
+               const Value length = ((first - all.first) * writer_.Index(3)) + writer_.Index(4);
+               const Value end = Min(all.end, first + length);
+               AccumulateTiles({first, end, all.stride}, accumulators);
+               b_.Set(next, end);
+               b_.If(end < all.end, [&] {
+                 const Value own = reducer.ForTeam(accumulators[0][0].Get().value);
+                 b_.Set(next, Select(is_hit(team_.Reduce(own, combine)), all.end, end));
+               });
+             });
+    const Accumulator::Item result = accumulators[0][0].CombineTeam(schedule_.team_size);
+    AsLeader([&] {
+      StoreResults({team_.indices}, {result});
+      if (on_hit) b_.If(is_hit(result.value), on_hit);
+    });
+  }
+
+  void AsLeader(const ir::Builder::Block& body) {
+    b_.If(team_.Where(team_.lane < writer_.Index(1)), body);
+  }
+
+  // One set for each point of a work-item.
+  std::vector<Accumulators> MakeAccumulators() {
+    std::vector<Accumulators> accumulators(schedule_.unroll);
+    for (Accumulators& of_point : accumulators) {
+      for (const Reducer& reducer : reducers_) of_point.emplace_back(reducer);
     }
     return accumulators;
   }
 
-  Value Element(const std::vector<Value>& terms) const {
-    return keys_.Encode(writer_.ToReduce(terms, nest_.reduced_term));
+  static Items Get(const Accumulators& accumulators) {
+    Items items;
+    for (const Accumulator& accumulator : accumulators) items.push_back(accumulator.Get());
+    return items;
   }
 
-  void AccumulateStrands(const Point& point, Value distance, Accumulator& accumulator) {
-    const size_t axis = schedule_.lane_axis;
-    std::vector<Point> points(schedule_.strands, point);
+  Values EvaluateInvariants(std::span<const Point> points) {
+    Values values = writer_.NoValues(points.size());
+    writer_.Evaluate(points, schedule_.lane_axis, values, [&](int t) {
+      return is_reduced_[t] && !writer_.VariesAlong(t, nest_.reduced_axes);
+    });
+    return values;
+  }
+
+  Values EvaluateElements(std::span<const Point> points, Values known) {
+    writer_.Evaluate(points, schedule_.lane_axis, known, [&](int t) { return is_reduced_[t]; });
+    return known;
+  }
+
+  void AccumulateTiles(const Steps& steps, std::vector<Accumulators>& accumulators) {
+    Loop(steps, [&] {
+      team_.ForTile([&](std::span<const Point> points) {
+        Accumulate(points, writer_.NoValues(points.size()), accumulators);
+      });
+    });
+  }
+
+  // Takes one step of each strand. They are `distance` steps apart.
+  void AccumulateStrands(Value distance, Accumulators& accumulators) {
+    const Value first = team_.FirstIndex();
+    std::vector<Point> points(schedule_.strands, {team_.indices});
     for (int i = 0; i < schedule_.strands; ++i) {
-      points[i].indices[axis] = IndexAdd(
-          point.indices[axis], IndexMul(distance, writer_.Index(i * schedule_.tile_size())));
+      points[i].indices[schedule_.lane_axis] =
+          IndexAdd(first, IndexMul(distance, writer_.Index(i * schedule_.tile_size())));
     }
-    Value all;
-    for (const std::vector<Value>& terms : writer_.Evaluate(points)) {
-      all = all.exists() ? Apply(reduction_.combine, all, Element(terms)) : Element(terms);
-    }
-    accumulator.Take({all}, {}, /*comes_later=*/false);
-  }
-
-  void Accumulate(std::span<const Point> points, const Values& values,
-                  std::vector<Accumulator>& accumulators) {
-    const bool finds_position = nest_.position_term >= 0;
-    const bool is_in_order = finds_position && std::popcount(nest_.reduced_axes) <= 1 &&
-                             nest_.terms[nest_.position_term].kind == Term::Kind::kPosition;
-    for (size_t i = 0; i < points.size(); ++i) {
-      const Value position = finds_position ? values[i][nest_.position_term] : Value();
-      accumulators[i].Take({Element(values[i]), position}, points[i].exists, is_in_order);
+    const Values values = EvaluateElements(points, writer_.NoValues(points.size()));
+    for (size_t r = 0; r < tuple_.size(); ++r) {
+      Value all = reducers_[r].Element(values[0]);
+      for (size_t i = 1; i < values.size(); ++i) {
+        all = reducers_[r].Combine(all, reducers_[r].Element(values[i]));
+      }
+      accumulators[r].Take({all}, {}, /*comes_later=*/false);
     }
   }
 
-  void StoreResult(const Point& point, Accumulator::Item result) {
-    result.value = keys_.Decode(result.value);
-    if (reduction_.averages) result.value = writer_.Average(result.value);
-    for (const Store& store : nest_.stores) {
-      const Value value = store.term == nest_.position_term ? result.position : result.value;
-      writer_.StoreAt(store.access, point, Cast(value, store.access.dtype));
+  void Accumulate(std::span<const Point> points, Values known,
+                  std::vector<Accumulators>& accumulators) {
+    const Values values = EvaluateElements(points, std::move(known));
+    for (size_t r = 0; r < tuple_.size(); ++r) {
+      const int position = nest_.terms[tuple_[r]].inputs[1];
+      const bool is_in_order = position >= 0 && std::popcount(nest_.reduced_axes) <= 1 &&
+                               nest_.terms[position].kind == Term::Kind::kPosition;
+      for (size_t i = 0; i < points.size(); ++i) {
+        accumulators[i][r].Take(
+            {reducers_[r].Element(values[i]), position >= 0 ? values[i][position] : Value()},
+            points[i].exists, is_in_order);
+      }
     }
+  }
+
+  // Computes the epilogue, and makes the stores.
+  void StoreResults(const Point& point, const Items& results) {
+    Values values = writer_.NoValues(1);
+    std::vector<Value>& terms = values[0];
+    for (size_t r = 0; r < tuple_.size(); ++r) {
+      const auto& [value, position] = results[r];
+      terms[tuple_[r]] = position.exists() ? Cast(position, nest_.terms[tuple_[r]].dtype)
+                                           : reducers_[r].Result(value);
+      for (size_t t = 0; t < terms.size(); ++t) {
+        const Term& term = nest_.terms[t];
+        if (term.kind == Term::Kind::kExtreme && term.inputs[0] == tuple_[r]) {
+          terms[t] = reducers_[r].Decode(value);
+        }
+      }
+    }
+    std::vector<int> stored;
+    for (const Store& store : nest_.stores) stored.push_back(store.term);
+    const std::vector<bool> is_needed =
+        nest_.TermsBehind(stored, [&](int t) { return terms[t].exists(); });
+    writer_.Evaluate({&point, 1}, schedule_.lane_axis, values, [&](int t) { return is_needed[t]; });
+    for (const Store& store : nest_.stores) writer_.StoreTerm(store, point, terms);
   }
 
   const LoopNest& nest_;
-  const Reduction reduction_;
   const Schedule& schedule_;
-  const OrderKeys keys_;
+  const std::vector<int> tuple_;
+  const std::vector<bool> is_reduced_;  // by term
   NestWriter writer_;
   ir::Builder& b_;
   Team team_;
+  std::vector<Reducer> reducers_;
 };
 
 }  // namespace

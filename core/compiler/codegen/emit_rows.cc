@@ -10,7 +10,6 @@
 #include "core/compiler/codegen/team.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/compiler/ir/lower_teams.h"
-#include "core/compiler/schedule/order_keys.h"
 #include "core/compiler/schedule/row_terms.h"
 
 namespace sw {
@@ -74,18 +73,18 @@ class RowEmitter {
   void SweepIf(Value condition, Value first, int sweep) {
     std::vector<std::pair<Value*, Value>> kept;
     for (size_t t = 0; t < terms_.size(); ++t) {
-      if (terms_[t].sweep != sweep || !terms_[t].is_element || terms_[t].last_use == sweep)
+      const RowTerm& placed = terms_[t];
+      if (placed.sweep != sweep || !placed.is_element || placed.is_inner ||
+          placed.last_use == sweep) {
         continue;
+      }
       const Term& term = nest_.terms[t];
       const DType type =
           term.kind == Term::Kind::kPosition ? schedule_.index_type : HeldAs(term.dtype);
       for (auto& values : values_) kept.emplace_back(&values[t], b_.Variable(b_.Constant(type, 0)));
     }
     std::vector<std::pair<int, Accumulator>> totals;
-    for (const int t : ReductionsOf(sweep + 1)) {
-      totals.emplace_back(
-          t, Accumulator(b_, nest_.terms[t].reduction, KeysOf(t).type(), schedule_.index_type));
-    }
+    for (const int t : ReductionsOf(sweep + 1)) totals.emplace_back(t, Accumulator(ReducerOf(t)));
     b_.If(condition, [&] {
       // Each sweep tests the points again, against constants. Keeping their indexes or the outcomes
       // would take registers, and so lower the occupancy.
@@ -132,32 +131,24 @@ class RowEmitter {
                      [&](int term) { return terms_[term].sweep == sweep; });
   }
 
-  OrderKeys KeysOf(int t) const {
-    return {nest_, nest_.terms[t].inputs[0], nest_.terms[t].reduction, schedule_};
-  }
+  Reducer ReducerOf(int t) { return {writer_, t, schedule_.unroll}; }
 
   // The work-item's own part of a reduction.
   Value CombinePoints(int t) {
-    const Term& term = nest_.terms[t];
-    const OrderKeys keys = KeysOf(t);
-    const auto element = [&](size_t i) {
-      return keys.Encode(writer_.ToReduce(values_[i], term.inputs[0]));
-    };
-    Value total = element(0);
+    const Reducer reducer = ReducerOf(t);
+    Value total = reducer.Element(values_[0]);
     for (size_t i = 1; i < points_.size(); ++i) {
-      const Value more = Apply(term.reduction.combine, total, element(i));
+      const Value more = reducer.Combine(total, reducer.Element(values_[i]));
       total = is_in_row_[i].exists() ? Select(is_in_row_[i], more, total) : more;
     }
     return total;
   }
 
   void FinishReduction(int t, Value own) {
-    const Term& term = nest_.terms[t];
-    const ir::Op combine = term.reduction.combine;
-    Value total = KeysOf(t).Decode(team_.Reduce(own, combine));
-    if (combine == ir::Op::kAdd) total = total + total.Like(0);  // Any sum starts from +0.
-    if (term.reduction.averages) total = writer_.Average(total);
-    for (std::vector<Value>& values : values_) values[t] = Cast(total, term.dtype);
+    const Reducer reducer = ReducerOf(t);
+    const Value result =
+        reducer.Result(team_.Reduce(reducer.ForTeam(own), reducer.reduction().combine));
+    for (std::vector<Value>& values : values_) values[t] = result;
   }
 
   // Makes the sweep's stores of elements, or else those of one value for each row.

@@ -56,6 +56,7 @@ class KernelArguments {
 class GenericWriter : private DispatchWriter {
  public:
   using DispatchWriter::Array;
+  using DispatchWriter::Binding;
   using DispatchWriter::builder;
   using DispatchWriter::DispatchWriter;
   using DispatchWriter::GroupNumber;

@@ -1,5 +1,6 @@
 #include "core/compiler/codegen/generic_nest.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "core/base/numbering.h"
@@ -19,13 +20,14 @@ class Generalizer {
   void Run() {
     for (Term& term : nest_.terms) {
       if (term.kind == Term::Kind::kScalar) ReplaceScalar(term);
-      if (!term.has_access()) continue;
-      term.access.offset -= term.shift;
-      Replace(term.access, term.is_variable);
+      if (term.has_access()) Replace(term.access, term.is_variable);
+      term.count = term.reduction.averages ? arguments_.Add(term.count) : 0;
     }
     for (Store& store : nest_.stores) Replace(store.access, store.is_variable);
+    if (nest_.first_hit) Replace(*nest_.first_hit, /*is_variable=*/false);
     for (int64_t& extent : nest_.extents) extent = arguments_.Add(extent);
-    nest_.divisor = arguments_.Add(nest_.divisor);
+    for (InnerLoop& loop : nest_.inner_loops) loop = {arguments_.Add(loop.extent)};
+    nest_.cost = std::min(nest_.cost, kCostOfDivision);
     nest_.ops.clear();
     ReplaceCounts();
   }
@@ -56,6 +58,9 @@ class Generalizer {
     const auto [number, is_new] = strides_.Add(access.strides);
     if (is_new) stride_symbols_.push_back(SymbolsOfStrides(access));
     access.strides = stride_symbols_[number];
+    for (int64_t& stride : access.inner_strides) {
+      if (stride != 0 && stride != 1) stride = arguments_.Add(stride);
+    }
     if (access.storage < 0) return;
     const auto [slot, is_unbound] = storages_.Add(access.storage);
     if (is_unbound) arguments_.Bind(access.storage);
@@ -64,7 +69,7 @@ class Generalizer {
 
   Dims SymbolsOfStrides(const Access& access) {
     const size_t second_axis = schedule_.packed_rows > 0
-                                   ? access.strides.size() - 1
+                                   ? nest_.extents.size() - 1
                                    : schedule_.cross_axis.value_or(schedule_.lane_axis);
     Dims symbols = access.strides;
     for (size_t axis = 0; axis < symbols.size(); ++axis) {
@@ -73,7 +78,7 @@ class Generalizer {
           stride == 0 || (stride == 1 && (axis == schedule_.lane_axis || axis == second_axis));
       if (!is_fixed) symbols[axis] = arguments_.Add(stride);
     }
-    if (schedule_.packed_rows > 0 && access.strides.back() != 0 &&
+    if (schedule_.packed_rows > 0 && access.strides[second_axis] != 0 &&
         RunsThroughRows(access, nest_.extents)) {
       generic_.through_rows.push_back(symbols[schedule_.lane_axis]);
     }
@@ -124,9 +129,10 @@ void Describe(ClassKey& key, const Reduction& reduction) {
 }
 
 void Describe(ClassKey& key, const Access& access) {
-  const auto& [storage, dtype, offset, strides] = access;
+  const auto& [storage, dtype, offset, strides, inner_strides] = access;
   key.Add(storage, dtype, offset);
   key.AddAll(strides);
+  key.AddAll(inner_strides);
 }
 
 void Describe(ClassKey& key, const Scalar& scalar) {
@@ -142,14 +148,14 @@ void Describe(ClassKey& key, const Scalar& scalar) {
 
 // The op's name is only for people, and Generalize has acted on `is_variable`.
 void Describe(ClassKey& key, const Term& term) {
-  const auto& [kind, dtype, access, scalar, function, inputs, reduction, op, shift, is_variable] =
-      term;
+  const auto& [kind, dtype, access, scalar, function, inputs, op, reduction, count, inner_axes,
+               is_variable] = term;
   key.Add(kind, dtype, function, inputs);
   if (kind == Term::Kind::kScalar) Describe(key, scalar);
-  if (kind == Term::Kind::kReduce) Describe(key, reduction);
-  if (!term.has_access()) return;
-  Describe(key, access);
-  key.Add(shift);
+  if (term.has_access()) Describe(key, access);
+  if (!term.is_reduction() && inner_axes == 0) return;
+  Describe(key, reduction);
+  key.Add(count, inner_axes);
 }
 
 void Describe(ClassKey& key, const Store& store) {
@@ -159,25 +165,31 @@ void Describe(ClassKey& key, const Store& store) {
 }
 
 void Describe(ClassKey& key, const LoopNest& nest) {
-  const auto& [ops, extents, terms, stores, cost, reduction, reduced_axes, reduced_term,
-               position_term, divisor] = nest;
-  key.Add(terms.size(), stores.size(), cost, reduction.has_value(), reduced_axes, reduced_term,
-          position_term, divisor);
+  const auto& [kind, ops, extents, reduced_axes, inner_loops, terms, stores, cost, first_hit] =
+      nest;
+  key.Add(kind, reduced_axes, inner_loops.size(), terms.size(), stores.size(), cost,
+          first_hit.has_value());
+  for (const InnerLoop& loop : inner_loops) key.Add(loop.extent);
   key.AddAll(extents);
   for (const Term& term : terms) Describe(key, term);
   for (const Store& store : stores) Describe(key, store);
-  if (reduction) Describe(key, *reduction);
+  if (first_hit) Describe(key, *first_hit);
 }
 
 void Describe(ClassKey& key, const Schedule& schedule) {
   const auto& [lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows,
-               whole_points, cross_axis, square_size, square_pitch, crosswise_terms, counts, steps,
-               chunks, interleaves_chunks, strands, teams, index_type, streams_large_arrays,
-               multiplies_to_divide, flushing] = schedule;
+               holds_rows, whole_points, cross_axis, square_size, square_pitch, crosswise_terms,
+               counts, steps, chunks, interleaves_chunks, strands, exits_early,
+               narrows_accumulators, teams, inner_loops, hoisted_loads, index_type,
+               streams_large_arrays, multiplies_to_divide, flushing] = schedule;
   key.Add(lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows, whole_points,
           cross_axis.value_or(SIZE_MAX), square_size, square_pitch, steps, chunks,
           interleaves_chunks, strands, teams, index_type, streams_large_arrays,
           multiplies_to_divide, flushing);
+  key.Add(holds_rows, exits_early, narrows_accumulators);
+  for (const auto& [block, is_complete, capacity] : inner_loops)
+    key.Add(block, is_complete, capacity);
+  key.AddAll(hoisted_loads);
   key.AddAll(crosswise_terms);
   key.AddAll(counts);
 }

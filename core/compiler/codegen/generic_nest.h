@@ -15,8 +15,11 @@
 
 namespace sw {
 
+// All that an emitter may ask of a nest's cost is whether it reaches this.
+inline constexpr int kCostOfDivision = 6;
+
 struct GenericNest {
-  // Its extents, strides, offsets and divisor are symbols, and an offset excludes the term's shift.
+  // Its extents, strides, offsets and the counts of its means are symbols.
   // A scalar is a float literal, or else its parts are symbols, in the form of run-time floats.
   LoopNest nest;
   // Its counts, steps, chunks, teams and packed rows are symbols. After a count or the chunks come

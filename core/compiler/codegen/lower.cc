@@ -5,6 +5,7 @@
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/fusion/repeats.h"
 #include "core/compiler/schedule/merge.h"
+#include "core/compiler/schedule/split.h"
 #include "core/compiler/schedule/split_guards.h"
 #include "core/device/device.h"
 
@@ -16,14 +17,14 @@ void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
   Simplify(nest);
   Schedule schedule = ScheduleNest(nest, graph.storages(), device);
   Dump("schedule", [&] { return ToText(nest) + ToText(schedule); });
-  std::optional<LoopNest> rest;
-  if (schedule.chunks > 1) rest = SplitReduction(nest, schedule, graph);
+  auto [before, after] = SplitReduction(nest, schedule, graph);
+  if (before) LowerNest(device, graph, *std::move(before), on_dispatch);
 
   std::string name = nest.ops.empty() ? "copy" : absl::StrJoin(nest.ops, ", ");
   Dispatch dispatch = EmitKernel(graph, std::move(nest), std::move(schedule));
   dispatch.name = std::move(name);
   on_dispatch(std::move(dispatch));
-  if (rest) LowerNest(device, graph, *std::move(rest), on_dispatch);
+  if (after) LowerNest(device, graph, *std::move(after), on_dispatch);
 }
 
 }  // namespace

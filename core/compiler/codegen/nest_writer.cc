@@ -16,10 +16,6 @@ Value Both(Value a, Value b) {
   return b.exists() ? a & b : a;
 }
 
-bool NeedsNoLoadedValue(const Term& term) {
-  return term.kind == Term::Kind::kLoad || term.kind == Term::Kind::kGuardedLoad || term.is_bound();
-}
-
 }  // namespace
 
 NestWriter::NestWriter(const GenericNest& generic, std::span<const Storage> storages)
@@ -28,7 +24,8 @@ NestWriter::NestWriter(const GenericNest& generic, std::span<const Storage> stor
       generic_(generic),
       nest_(generic.nest),
       schedule_(generic.schedule),
-      varying_axes_(nest_.VaryingAxes()) {}
+      varying_axes_(nest_.VaryingAxes()),
+      inner_indices_(nest_.inner_loops.size()) {}
 
 Value NestWriter::Divide(Value number, Symbol divisor) {
   if (!schedule_.multiplies_to_divide || Bits(number.type()) != 32) {
@@ -38,17 +35,36 @@ Value NestWriter::Divide(Value number, Symbol divisor) {
   return TimesReciprocal(number, factor, Number(divisor + 2, DType::kUint32));
 }
 
+void NestWriter::For(Value first, Value end, Value stride, const std::function<void(Value)>& body) {
+  ir::Builder& b = builder();
+  const Value next = b.Variable(first);
+  b.While([&] { return b.Get(next) < end; },
+          [&] {
+            const Value index = b.Get(next);
+            body(index);
+            b.Set(next, IndexAdd(index, stride));
+          });
+}
+
 // With several points all loads come first, so that they are in flight together.
 void NestWriter::Evaluate(std::span<const Point> points, size_t axis, Values& values,
                           const std::function<bool(int term)>& is_wanted) {
+  if (!nest_.inner_loops.empty()) ReduceInner(points, axis, values, is_wanted);
   for (const bool is_early_pass : {true, false}) {
     for (size_t i = 0; i < points.size(); ++i) {
       for (int t = 0; t < std::ssize(nest_.terms); ++t) {
-        const bool is_early = points.size() > 1 && NeedsNoLoadedValue(nest_.terms[t]);
-        if (is_early != is_early_pass || values[i][t].exists() || (is_wanted && !is_wanted(t)))
+        const bool is_early = points.size() > 1 && nest_.terms[t].is_early();
+        if (is_early != is_early_pass || values[i][t].exists() || !IsInScope(t) ||
+            (is_wanted && !is_wanted(t))) {
           continue;
-        const bool is_shared = i > 0 && !VariesAlong(t, uint64_t{1} << axis);
-        values[i][t] = is_shared ? values[0][t] : Compute(nest_.terms[t], points[i], values[i]);
+        }
+        if (i > 0 && !VariesAlong(t, uint64_t{1} << axis)) {
+          values[i][t] = values[0][t];
+        } else if (const auto array = hoisted_.find(t); array != hoisted_.end()) {
+          values[i][t] = builder().LocalLoad(array->second, HoistedIndex(nest_.terms[t], i));
+        } else {
+          values[i][t] = Compute(nest_.terms[t], points[i], values[i]);
+        }
       }
     }
   }
@@ -61,12 +77,12 @@ NestWriter::Values NestWriter::Evaluate(std::span<const Point> points) {
 }
 
 Value NestWriter::LoadAt(const Term& term, const Point& point, Value further, Value guard) {
-  return Load({term.access.storage, term.dtype}, Address(term.access, point, further, term.shift),
+  return Load({term.access.storage, term.dtype}, Address(term.access, point, further),
               Both(guard, point.exists));
 }
 
 Value NestWriter::TestBound(const Term& term, const Point& point, Value outer) {
-  const Value position = Address(term.access, point, {}, term.shift);
+  const Value position = Address(term.access, point);
   return Both(outer,
               term.kind == Term::Kind::kUpperBound ? position < Index(0) : position > Index(-1));
 }
@@ -75,24 +91,11 @@ Value NestWriter::TestBound(const Term& term, const Point& point, Value outer) {
 // points, and zeros would send a GPU's logarithms and divisions down their slow paths. A nest of
 // rows keeps the zeros, since it has no registers to spare for the select.
 Value NestWriter::LoadOrOne(const Term& term, const Point& point) {
-  constexpr int kCostOfDivision = 6;
   const Value loaded = LoadAt(term, point);
-  const bool may_gain = point.exists.exists() && nest_.extents.size() > 1 && !nest_.has_rows() &&
-                        nest_.cost >= kCostOfDivision;
+  const bool may_gain = point.exists.exists() && nest_.extents.size() > 1 &&
+                        !schedule_.holds_rows && nest_.cost >= kCostOfDivision;
   if (!may_gain || !(IsFloat(loaded.type()) || IsHalf(term.dtype))) return loaded;
   return Select(point.exists, loaded, Cast(builder().Number(DType::kFloat32, 1), term.dtype));
-}
-
-Value NestWriter::ToReduce(const std::vector<Value>& terms, int term) const {
-  const DType dtype = nest_.terms[term].dtype;
-  return Convert(Widen(terms[term], dtype), AccumulatorType(dtype));
-}
-
-Value NestWriter::Average(Value sum) {
-  const DType type = PartOf(sum.type());
-  const Value divisor = Number(nest_.divisor, type);
-  const Value real = sum.real() / divisor;
-  return IsComplex(sum.type()) ? Value(real, sum.imaginary() / divisor) : real;
 }
 
 Value NestWriter::Compute(const Term& term, const Point& point, const std::vector<Value>& earlier) {
@@ -108,11 +111,13 @@ Value NestWriter::Compute(const Term& term, const Point& point, const std::vecto
     case Term::Kind::kUpperBound: return TestBound(term, point, inputs[0]);
     case Term::Kind::kSelect:  // It keeps the bits of halves, which are not widened.
       return Select(inputs[0], earlier[term.inputs[1]], earlier[term.inputs[2]]);
-    case Term::Kind::kPosition: return Address(term.access, point, {}, term.shift);
+    case Term::Kind::kPosition: return Address(term.access, point);
     case Term::Kind::kScalar: return ScalarValue(term);
     case Term::Kind::kCast:
       return Recast(earlier[term.inputs[0]], nest_.terms[term.inputs[0]].dtype, term.dtype);
-    case Term::Kind::kReduce: Fail(SW_INTERNAL, "a row was used before its reduction ended");
+    case Term::Kind::kReduce:
+    case Term::Kind::kExtreme:
+    case Term::Kind::kInnerReduce: Fail(SW_INTERNAL, "a reduction was used before it had ended");
     case Term::Kind::kApply: break;
   }
   return Cast(term.function(inputs), term.dtype);
@@ -131,12 +136,13 @@ void NestWriter::StoreTerm(const sw::Store& store, const Point& point,
         terms[store.term], Both(condition, point.exists));
 }
 
-// The lane axis is added last, so that a work-item's unrolled elements share the rest of the sum.
-Value NestWriter::Address(const Access& access, const Point& point, Value further, int64_t shift) {
+// The lane axis and the inner loops are added last, so that a work-item's unrolled elements share
+// the rest of the sum.
+Value NestWriter::Address(const Access& access, const Point& point, Value further) {
   const size_t lane_axis = schedule_.lane_axis;
   if (point.unwrapped != nullptr &&
       std::ranges::count(generic_.through_rows, access.strides[lane_axis]) > 0) {
-    return Address(access, *point.unwrapped, further, shift);
+    return Address(access, *point.unwrapped, further);
   }
   const auto along = [&](size_t axis) {
     return IndexMul(point.indices[axis], Size(access.strides[axis]));
@@ -147,7 +153,11 @@ Value NestWriter::Address(const Access& access, const Point& point, Value furthe
   }
   if (further.exists()) address = IndexAdd(address, Convert(further, schedule_.index_type));
   address = IndexAdd(address, along(lane_axis));
-  return IndexAdd(address, Index(shift));
+  for (size_t loop = 0; loop < access.inner_strides.size(); ++loop) {
+    const Symbol stride = access.inner_strides[loop];
+    if (stride != 0) address = IndexAdd(address, IndexMul(inner_indices_[loop], Size(stride)));
+  }
+  return address;
 }
 
 Value NestWriter::ScalarValue(const Term& term) {

@@ -26,6 +26,10 @@ class NestWriter : public GenericWriter {
   // Divides an index by one of the schedule's counts, or by its chunks.
   ir::Value Divide(ir::Value number, Symbol divisor);
 
+  // Emits a loop over the indexes from `first` that are below `end`.
+  void For(ir::Value first, ir::Value end, ir::Value stride,
+           const std::function<void(ir::Value index)>& body);
+
   // By point, then by term.
   using Values = std::vector<std::vector<ir::Value>>;
 
@@ -40,23 +44,35 @@ class NestWriter : public GenericWriter {
   Values Evaluate(std::span<const Point> points);
   ir::Value LoadAt(const Term& term, const Point& point, ir::Value further = {},
                    ir::Value guard = {});
-  // ToReduce converts a term to its accumulator type. Average divides a sum by the nest's divisor.
-  ir::Value ToReduce(const std::vector<ir::Value>& terms, int term) const;
-  ir::Value Average(ir::Value sum);
+  // The element index of an access at a point, plus the optional offset `further`.
+  ir::Value Address(const Access& access, const Point& point, ir::Value further = {});
   bool VariesAlong(int term, uint64_t axes) const { return (varying_axes_[term] & axes) != 0; }
+
+  // Copies the elements of the schedule's hoisted loads to private arrays. Until they are
+  // forgotten, Evaluate must get these same points, moved only along the reduced axes.
+  void HoistLoads(std::span<const Point> points);
+  void ForgetHoistedLoads() { hoisted_.clear(); }
 
   // The value has the type HeldAs(access.dtype).
   void StoreAt(const Access& access, const Point& point, ir::Value value);
   void StoreTerm(const sw::Store& store, const Point& point, const std::vector<ir::Value>& terms);
 
  private:
+  class InnerReducer;  // in emit_inner_loops.cc
+
+  // Emits the inner loops of the wanted inner reductions.
+  void ReduceInner(std::span<const Point> points, size_t axis, Values& values,
+                   const std::function<bool(int term)>& is_wanted);
+  // Runs `body` with the index of an inner loop set, for each iteration in turn.
+  void ForInner(size_t loop, const ir::Builder::Block& body);
+  void SetInnerIndex(size_t loop, ir::Value index);
+  // Whether a term has a value here, as opposed to only within an inner loop that is not open.
+  bool IsInScope(int term) const { return !VariesAlong(term, kInnerAxes & ~open_loops_); }
+  ir::Value HoistedIndex(const Term& load, size_t point);
+
   ir::Value LoadOrOne(const Term& term, const Point& point);
   ir::Value TestBound(const Term& term, const Point& point, ir::Value outer);
   ir::Value Compute(const Term& term, const Point& point, const std::vector<ir::Value>& earlier);
-  // The element index of an access at a point, plus the optional offset `further`. For `shift`, see
-  // Term.
-  ir::Value Address(const Access& access, const Point& point, ir::Value further = {},
-                    int64_t shift = 0);
   ir::Value ScalarValue(const Term& term);
 
   const GenericNest& generic_;
@@ -64,6 +80,9 @@ class NestWriter : public GenericWriter {
   const Schedule& schedule_;
   const std::vector<uint64_t> varying_axes_;
   std::map<const Term*, ir::Value> scalars_;
+  std::vector<ir::Value> inner_indices_;
+  uint64_t open_loops_ = 0;     // the inner axes whose indices are set
+  std::map<int, int> hoisted_;  // the private array of each hoisted load
 };
 
 }  // namespace sw

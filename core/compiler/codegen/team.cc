@@ -78,6 +78,20 @@ void Team::ForTile(const std::function<void(std::span<const NestWriter::Point>)>
   });
 }
 
+void Team::ForPackedRows(Value first, Value count,
+                         const std::function<void(const NestWriter::Point&)>& body) const {
+  const size_t axis = schedule_.lane_axis;
+  const Value length = writer_.Size(nest_.extents.back());
+  const Value row = lane / length;
+  NestWriter::Point unwrapped{indices};
+  unwrapped.indices[axis] = first;
+  unwrapped.indices[axis + 1] = lane;
+  NestWriter::Point point{.indices = indices, .unwrapped = &unwrapped};
+  point.indices[axis] = IndexAdd(first, row);
+  point.indices[axis + 1] = lane - (row * length);
+  writer_.builder().If(lane < IndexMul(count, length), [&] { body(point); });
+}
+
 Value Team::Reduce(Value value, ir::Op combine) const {
   const ir::TeamReduction reduction{combine, schedule_.team_size};
   if (reduction.team_size == 1) return value;

@@ -27,6 +27,9 @@ class Team {
   ir::Value TileSize() const;
   // Runs `body` on the work-item's elements of the current tile, if it has any.
   void ForTile(const std::function<void(std::span<const NestWriter::Point>)>& body) const;
+  // Likewise for packed rows: the tile is the `count` rows from row `first` on.
+  void ForPackedRows(ir::Value first, ir::Value count,
+                     const std::function<void(const NestWriter::Point&)>& body) const;
 
   // Combines the values of the team's work-items, and gives each of them the result.
   ir::Value Reduce(ir::Value value, ir::Op combine) const;

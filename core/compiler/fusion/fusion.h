@@ -5,7 +5,8 @@
 //   s1 = map exp(s0)               for i0 < 64, reduced i1 < 512:
 //   s2 = reduce sum(s1)      =>      t0 = s0[512*i0 + i1]
 //                                    t1 = exp(t0)
-//                                    s2[i0] = sum(t1)
+//                                    t2 = sum(t1)
+//                                    s2[i0] = t2
 //
 // A node with several readers is rematerialised in each. A node is stored instead if:
 //

@@ -8,20 +8,25 @@
 namespace sw {
 namespace {
 
-// The stride by which Simplify orders an axis. A nest that reduces is ordered by its loads. A map
-// is ordered by its first store, so that workgroups do not share cache lines of the output. A
-// scatter keeps its order, since its strides say little about its addresses.
-int64_t GuidingStride(const LoopNest& nest, int64_t axis) {
-  if (nest.stores.front().offset_term >= 0) return 0;
-  if (!nest.reduction && !nest.has_rows()) {
-    return std::abs(nest.stores.front().access.strides[axis]);
+// The strides by which Simplify orders the axes. A nest that reduces is ordered by the loads of its
+// elements. A map is ordered by its first store, so that workgroups do not share cache lines of the
+// output. A scatter keeps its order, since its strides say little about its addresses.
+Dims GuidingStrides(const LoopNest& nest) {
+  Dims strides(nest.extents.size());
+  const auto follow = [&](const Access& access) {
+    for (size_t axis = 0; axis < strides.size(); ++axis) {
+      strides[axis] = std::max(strides[axis], std::abs(access.strides[axis]));
+    }
+  };
+  if (nest.is_map()) {
+    if (nest.stores.front().offset_term < 0) follow(nest.stores.front().access);
+    return strides;
   }
-  int64_t stride = 0;
-  for (const Term& term : nest.terms) {
-    if (!term.reads_memory()) continue;
-    stride = std::max(stride, std::abs(term.access.strides[axis]));
+  const std::vector<bool> is_reduced = nest.ReducedTerms();
+  for (size_t t = 0; t < nest.terms.size(); ++t) {
+    if (is_reduced[t] && nest.terms[t].reads_memory()) follow(nest.terms[t].access);
   }
-  return stride;
+  return strides;
 }
 
 // Compares doubles by their bits, since +0 == -0. Complex literals are never shared.
@@ -35,7 +40,8 @@ bool IsSame(const Scalar& a, const Scalar& b) {
 bool IsSame(const Term& a, const Term& b) {
   return a.kind == b.kind && a.inputs == b.inputs && a.dtype == b.dtype &&
          a.function == b.function && a.access == b.access && IsSame(a.scalar, b.scalar) &&
-         a.reduction.combine == b.reduction.combine && a.reduction.averages == b.reduction.averages;
+         a.reduction.combine == b.reduction.combine &&
+         a.reduction.averages == b.reduction.averages && a.inner_axes == b.inner_axes;
 }
 
 template <typename MaybeConstAccess, typename Nest>
@@ -45,6 +51,7 @@ auto AccessesOf(Nest& nest) {
     if (term.has_access()) accesses.push_back(&term.access);
   }
   for (auto& store : nest.stores) accesses.push_back(&store.access);
+  if (nest.first_hit) accesses.push_back(&*nest.first_hit);
   return accesses;
 }
 
@@ -54,6 +61,9 @@ uint64_t Access::VaryingAxes() const {
   uint64_t axes = 0;
   for (size_t axis = 0; axis < strides.size(); ++axis) {
     if (strides[axis] != 0) axes |= uint64_t{1} << axis;
+  }
+  for (size_t loop = 0; loop < inner_strides.size(); ++loop) {
+    if (inner_strides[loop] != 0) axes |= InnerAxis(loop);
   }
   return axes;
 }
@@ -79,9 +89,60 @@ std::vector<uint64_t> LoopNest::VaryingAxes() const {
   for (const Term& term : terms) {
     uint64_t axes = term.access.VaryingAxes();
     for (const int input : term.inputs) axes |= input < 0 ? 0 : varying[input];
-    varying.push_back(term.kind == Term::Kind::kReduce ? axes & ~reduced_axes : axes);
+    varying.push_back(axes & ~(term.is_reduction() ? reduced_axes : term.inner_axes));
   }
   return varying;
+}
+
+std::vector<int> LoopNest::Reductions() const {
+  std::vector<int> reductions;
+  for (int t = 0; t < std::ssize(terms); ++t) {
+    if (terms[t].is_reduction()) reductions.push_back(t);
+  }
+  return reductions;
+}
+
+std::vector<bool> LoopNest::TermsBehind(std::span<const int> roots,
+                                        const std::function<bool(int term)>& is_given) const {
+  std::vector<bool> is_needed(terms.size());
+  const auto need = [&](int term) {
+    if (term >= 0) is_needed[term] = true;
+  };
+  std::ranges::for_each(roots, need);
+  for (auto t = static_cast<int>(terms.size()); t-- > 0;) {
+    if (is_needed[t] && !(is_given && is_given(t))) std::ranges::for_each(terms[t].inputs, need);
+  }
+  return is_needed;
+}
+
+std::vector<bool> LoopNest::ReducedTerms() const {
+  absl::InlinedVector<int, 8> inputs;
+  for (const Term& term : terms) {
+    if (term.is_reduction()) inputs.insert(inputs.end(), term.inputs.begin(), term.inputs.end());
+  }
+  return TermsBehind(inputs);
+}
+
+int64_t LoopNest::InnerIterations(uint64_t axes) const {
+  int64_t iterations = 1;
+  for (size_t loop = 0; loop < inner_loops.size(); ++loop) {
+    if ((axes & InnerAxis(loop)) != 0) iterations *= inner_loops[loop].extent;
+  }
+  return iterations;
+}
+
+Reach LoopNest::InnerReachOf(const Access& access) const {
+  Dims lengths;
+  for (const InnerLoop& loop : std::span(inner_loops).first(access.inner_strides.size())) {
+    lengths.push_back(loop.extent);
+  }
+  return ReachOf(lengths, access.inner_strides);
+}
+
+Reach LoopNest::WholeReachOf(const Access& access) const {
+  const Reach outer = ReachOf(extents, access.strides);
+  const Reach inner = InnerReachOf(access);
+  return {outer.lowest + inner.lowest, outer.highest + inner.highest};
 }
 
 absl::InlinedVector<Access*, 16> LoopNest::Accesses() { return AccessesOf<Access>(*this); }
@@ -95,8 +156,9 @@ void Simplify(LoopNest& nest) {
   for (size_t axis = 0; axis < nest.extents.size(); ++axis) {
     if (nest.extents[axis] > 1) order.push_back(static_cast<int64_t>(axis));
   }
+  const Dims guides = GuidingStrides(nest);
   std::ranges::sort(order, {}, [&](int64_t axis) {
-    return std::tuple(nest.has_rows() && nest.IsReduced(axis), -GuidingStride(nest, axis), axis);
+    return std::tuple(nest.has_rows() && nest.IsReduced(axis), -guides[axis], axis);
   });
 
   const auto accesses = nest.Accesses();
@@ -130,6 +192,32 @@ void Simplify(LoopNest& nest) {
   }
   nest.reduced_axes = reduced_axes;
   nest.extents = extents.empty() ? Dims{1} : extents;
+}
+
+void DropDeadTerms(LoopNest& nest) {
+  std::vector<int> stored;
+  for (const Store& store : nest.stores) {
+    stored.insert(stored.end(), {store.term, store.offset_term, store.condition_term});
+  }
+  const std::vector<bool> is_live = nest.TermsBehind(stored);
+  std::vector<Term> terms = std::exchange(nest.terms, {});
+  std::vector<int> numbers(terms.size());
+  for (size_t t = 0; t < terms.size(); ++t) {
+    if (!is_live[t]) continue;
+    Renumber(terms[t], numbers);
+    numbers[t] = nest.Add(std::move(terms[t]));
+  }
+  for (Store& store : nest.stores) Renumber(store, numbers);
+}
+
+void Renumber(Term& term, std::span<const int> numbers) {
+  for (int& input : term.inputs) input = input < 0 ? input : numbers[input];
+}
+
+void Renumber(Store& store, std::span<const int> numbers) {
+  for (int* term : {&store.term, &store.offset_term, &store.condition_term}) {
+    if (*term >= 0) *term = numbers[*term];
+  }
 }
 
 }  // namespace sw

@@ -16,7 +16,7 @@ class NestBuilder {
     nest_.terms.reserve((2 * instances.size()) + 1);
     for (size_t i = instances.size(); i-- > 0;) Add(instances[i]);
     std::ranges::reverse(nest_.stores);
-    if (root.reduction) MakeReduction(root);
+    if (root.reduction) MakeReduction(root, *root.reduction);
     return std::move(nest_);
   }
 
@@ -124,19 +124,25 @@ class NestBuilder {
     return is_new ? known_.emplace_back(-1) : known_[number];
   }
 
-  void MakeReduction(const Node& node) {
-    nest_.reduction = node.reduction;
+  void MakeReduction(const Node& node, Reduction reduction) {
+    nest_.kind = LoopNest::Kind::kReduction;
     nest_.reduced_axes = node.reduced_axes;
-    nest_.reduced_term = nest_.stores[0].term;
+    Store& store = nest_.stores[0];
+    Term term{.kind = Term::Kind::kReduce,
+              .dtype = store.access.dtype,
+              .inputs = {store.term, -1, -1},
+              .reduction = reduction,
+              .count = 1};
     Access position{.strides = Dims(node.shape.size())};
     for (size_t axis = node.shape.size(); axis-- > 0;) {
       if (!nest_.IsReduced(axis)) continue;
-      position.strides[axis] = nest_.divisor;
-      nest_.divisor *= node.shape[axis];
+      position.strides[axis] = term.count;
+      term.count *= node.shape[axis];
     }
-    if (!node.reduction || !node.reduction->finds_position) return;
-    nest_.position_term = nest_.Add({Term::Kind::kPosition, node.target.dtype, position});
-    nest_.stores[0].term = nest_.position_term;
+    if (reduction.finds_position) {
+      term.inputs[1] = nest_.Add({Term::Kind::kPosition, term.dtype, position});
+    }
+    store.term = nest_.Add(std::move(term));
   }
 
   LoopNest nest_;

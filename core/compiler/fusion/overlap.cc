@@ -8,8 +8,8 @@ namespace sw {
 namespace {
 
 // The bytes that an access reaches, as a half-open range.
-std::pair<int64_t, int64_t> BytesOf(const Access& access, const Dims& extents) {
-  const Reach reach = ReachOf(extents, access.strides);
+std::pair<int64_t, int64_t> BytesOf(const Access& access, const LoopNest& nest) {
+  const Reach reach = nest.WholeReachOf(access);
   const int size = ItemSize(access.dtype);
   return {(access.offset + reach.lowest) * size, (access.offset + reach.highest + 1) * size};
 }
@@ -22,14 +22,14 @@ bool HasOverlapHazard(const Graph& graph, const LoopNest& nest) {
   if (!graph.storages()[stored.storage].is_reassigned) return false;
   // A store of one value for each row races with the team's other work-items, which may still have
   // to read that element.
-  const bool is_shared = nest.has_rows() && (stored.VaryingAxes() & nest.reduced_axes) == 0;
-  const auto written = BytesOf(stored, nest.extents);
+  const bool is_shared = !nest.is_map() && (stored.VaryingAxes() & nest.reduced_axes) == 0;
+  const auto written = BytesOf(stored, nest);
   return std::ranges::any_of(nest.terms, [&](const Term& term) {
     const Access& loaded = term.access;
     if (!term.reads_memory()) return false;
     if (loaded.storage != stored.storage) return graph.Overlap(loaded.storage, stored.storage);
     if (term.kind == Term::Kind::kGather) return true;
-    const auto read = BytesOf(loaded, nest.extents);
+    const auto read = BytesOf(loaded, nest);
     return (loaded != stored || is_shared) && read.first < written.second &&
            written.first < read.second;
   });

@@ -9,11 +9,15 @@ namespace {
 // As in "8*i0 + i1 + 3".
 std::string IndexText(const Access& access) {
   std::vector<std::string> parts;
-  for (size_t axis = 0; axis < access.strides.size(); ++axis) {
-    const int64_t stride = access.strides[axis];
-    if (stride == 0) continue;
-    parts.push_back(absl::StrCat(stride == 1 ? "" : absl::StrCat(stride, "*"), "i", axis));
-  }
+  const auto add = [&](const Dims& strides, const char* index) {
+    for (size_t axis = 0; axis < strides.size(); ++axis) {
+      const int64_t stride = strides[axis];
+      if (stride == 0) continue;
+      parts.push_back(absl::StrCat(stride == 1 ? "" : absl::StrCat(stride, "*"), index, axis));
+    }
+  };
+  add(access.strides, "i");
+  add(access.inner_strides, "k");
   if (access.offset < 0 && !parts.empty()) {
     return absl::StrCat(absl::StrJoin(parts, " + "), " - ", -access.offset);
   }
@@ -33,6 +37,14 @@ std::string ReductionText(const Reduction& reduction) {
                      : reduction.combine == ir::Op::kMin ? "min"
                                                          : "max";
   return absl::StrCat(reduction.finds_position ? "arg" : "", name);
+}
+
+std::string InnerAxesText(uint64_t axes) {
+  std::vector<std::string> loops;
+  for (size_t loop = 0; loop < kMostInnerLoops; ++loop) {
+    if ((axes & InnerAxis(loop)) != 0) loops.push_back(absl::StrCat("k", loop));
+  }
+  return loops.empty() ? "" : " over " + absl::StrJoin(loops, ", ");
 }
 
 std::string TermText(const Term& term) {
@@ -57,14 +69,13 @@ std::string TermText(const Term& term) {
     case Term::Kind::kScalar: return ToText(term.scalar);
     case Term::Kind::kCast: return call(Name(term.dtype));
     case Term::Kind::kApply: return call(term.op);
-    default: return call(ReductionText(term.reduction));
+    case Term::Kind::kExtreme: return call("element_of");
+    default: return call(ReductionText(term.reduction)) + InnerAxesText(term.inner_axes);
   }
 }
 
-std::string StoreText(const LoopNest& nest, const Store& store) {
-  std::string value = absl::StrCat("t", store.term);
-  if (nest.reduction) value = absl::StrCat(ReductionText(*nest.reduction), "(", value, ")");
-  return absl::StrCat(ElementText(store.access, store.offset_term), " = ", value,
+std::string StoreText(const Store& store) {
+  return absl::StrCat(ElementText(store.access, store.offset_term), " = t", store.term,
                       store.condition_term < 0 ? "" : absl::StrCat(" if t", store.condition_term));
 }
 
@@ -77,12 +88,15 @@ std::string ToText(const LoopNest& nest) {
     loops.push_back(
         absl::StrCat(nest.IsReduced(axis) ? "reduced " : "", "i", axis, " < ", nest.extents[axis]));
   }
+  for (size_t loop = 0; loop < nest.inner_loops.size(); ++loop) {
+    loops.push_back(absl::StrCat("inner k", loop, " < ", nest.inner_loops[loop].extent));
+  }
   std::string text =
       loops.empty() ? "once:\n" : absl::StrCat("for ", absl::StrJoin(loops, ", "), ":\n");
   for (size_t i = 0; i < nest.terms.size(); ++i) {
     absl::StrAppend(&text, "  t", i, " = ", TermText(nest.terms[i]), "\n");
   }
-  for (const Store& store : nest.stores) absl::StrAppend(&text, "  ", StoreText(nest, store), "\n");
+  for (const Store& store : nest.stores) absl::StrAppend(&text, "  ", StoreText(store), "\n");
   return text;
 }
 

@@ -5,7 +5,8 @@
 
 #include "core/base/numbering.h"
 #include "core/compiler/fusion/overlap.h"
-#include "core/compiler/schedule/schedule.h"
+#include "core/compiler/schedule/inner_loops.h"
+#include "core/compiler/schedule/reduction_shapes.h"
 #include "core/device/traits.h"
 
 namespace sw {
@@ -38,6 +39,10 @@ class Footprint {
 
   bool Feeds(const Footprint& later, const Graph& graph) const {
     return Meet(writes_, later.reads_, graph);
+  }
+
+  bool SharesInputs(const Footprint& other, const Graph& graph) const {
+    return Meet(reads_, other.reads_, graph);
   }
 
   bool Conflicts(const Footprint& other, const Graph& graph) const {
@@ -139,10 +144,10 @@ class Merger {
     for (size_t next = 0; next < stages.size();) {
       const auto* anchor = std::get_if<LoopNest>(&stages[next]);
       Window window;
-      if (anchor != nullptr && anchor->reduction) {
+      if (anchor != nullptr && !anchor->is_map()) {
         window = Grow(*anchor, merged, std::span(stages).subspan(next + 1));
       }
-      if (!window.joined || !window.pays) {
+      if (!window.joined) {
         merged.push_back(std::move(stages[next++]));
         continue;
       }
@@ -159,14 +164,13 @@ class Merger {
   using Moves = absl::InlinedVector<Move, 16>;
   using Nests = absl::InlinedVector<const LoopNest*, 8>;
 
-  // The nests that become one nest of rows. The reduction that defines the rows is the anchor.
+  // The nests that become one. The reduction that defines the rows is the anchor.
   struct Window {
     Nests nests;
     // How many of the nests precede the anchor.
     size_t earlier = 0;
     Moves moves;  // of the stages after the anchor
     std::optional<LoopNest> joined;
-    bool pays = false;
   };
 
   // Reorders the window's stages: those hoisted above the joined nest, that nest, then those sunk
@@ -195,7 +199,7 @@ class Merger {
       const size_t i = merged.size() - 1 - distance;
       if (IsHuge(merged[i])) return false;
       const auto* producer = std::get_if<LoopNest>(&merged[i]);
-      if (producer != nullptr && producer->reduction &&
+      if (producer != nullptr && !producer->is_map() &&
           !FootprintOf(*producer).Conflicts(passed, graph_) && TryInline(merged[i], consumer)) {
         merged.erase(merged.begin() + static_cast<ptrdiff_t>(i));
         return true;
@@ -218,18 +222,24 @@ class Merger {
   bool IsAllowed(const LoopNest& nest) const {
     Numbering<int> storages;
     for (const Access* access : nest.Accesses()) storages.Add(access->storage);
-    return storages.size() <= limits_.storages &&
+    // The limit leaves room for the partial results of one reduction.
+    size_t partials = 0;
+    for (const Term& term : nest.terms) {
+      if (term.is_reduction() && !nest.has_rows())
+        partials += term.reduction.finds_position ? 2 : 1;
+    }
+    return storages.size() + std::max<size_t>(partials, 2) - 2 <= limits_.storages &&
            nest.terms.size() <= std::min<size_t>(kMostMergedTerms, limits_.nodes) &&
-           !HasOverlapHazard(graph_, nest);
+           InnerLoopsFit(nest, graph_.device()) && !HasOverlapHazard(graph_, nest);
   }
 
   bool TryInline(const Stage& earlier, LoopNest& consumer) {
     const auto* producer = std::get_if<LoopNest>(&earlier);
-    if (!IsPlain(producer) || !IsPlain(&consumer) || !producer->reduction ||
+    if (!IsPlain(producer) || !IsPlain(&consumer) ||
         readers_[producer->stores[0].access.storage] != 1) {
       return false;
     }
-    std::optional<LoopNest> both = InlineShortReduction(*producer, consumer);
+    std::optional<LoopNest> both = InlineReduction(*producer, consumer, graph_.device());
     if (!both || !IsAllowed(*both)) return false;
     Replace(std::array{producer, static_cast<const LoopNest*>(&consumer)}, *both);
     consumer = *std::move(both);
@@ -245,9 +255,6 @@ class Merger {
       if (IsHuge(stage) || FootprintOf(stage).Conflicts(hoisted, graph_)) break;
       if (!TryAdd(window, 0, stage, anchor)) break;
     }
-    // On the CPU even a lone reduction becomes a nest of rows, since reducing a row in place is
-    // faster than setting up accumulators.
-    if (!window.joined && graph_.device().is_host()) Join(window, {&anchor}, anchor);
     return window;
   }
 
@@ -261,8 +268,9 @@ class Merger {
       if (passed > kMostPassed || IsHuge(stage)) break;
       const Footprint next = FootprintOf(stage);
       const bool may_pass = !next.Conflicts(deferred, graph_);
-      // Once a stage has been skipped, a nest joins only if it reads the window's results.
-      if (may_pass && (passed == 0 || own.Feeds(next, graph_)) &&
+      // Once a stage has been skipped, a nest joins only if that saves reading something.
+      const bool is_related = own.Feeds(next, graph_) || own.SharesInputs(next, graph_);
+      if (may_pass && (passed == 0 || is_related) &&
           TryAdd(window, window.nests.size(), stage, anchor)) {
         own.Add(stage);
         moves.push_back(Move::kJoins);
@@ -292,22 +300,14 @@ class Merger {
   }
 
   bool Join(Window& window, Nests nests, const LoopNest& anchor) {
-    std::optional<LoopNest> joined = JoinRows(nests, anchor);
-    if (!joined) return false;
-    DropUnreadStores(*joined, nests);
-    const RowFit fit = IsAllowed(*joined) ? FitRows(*joined, graph_.device()) : RowFit::kImpossible;
-    if (fit == RowFit::kImpossible) return false;
-    window.pays = window.pays || fit == RowFit::kFaster;
+    for (const LoopNest* part : nests) readers_.Count(*part, -1);
+    std::optional<LoopNest> joined =
+        JoinRows(nests, anchor, [&](int storage) { return readers_[storage] > 0; });
+    for (const LoopNest* part : nests) readers_.Count(*part, 1);
+    if (!joined || !IsAllowed(*joined) || !CanSchedule(*joined, graph_.device())) return false;
     window.nests = std::move(nests);
     window.joined = std::move(joined);
     return true;
-  }
-
-  void DropUnreadStores(LoopNest& joined, std::span<const LoopNest* const> parts) {
-    for (const LoopNest* part : parts) readers_.Count(*part, -1);
-    std::erase_if(joined.stores,
-                  [&](const Store& store) { return readers_[store.access.storage] == 0; });
-    for (const LoopNest* part : parts) readers_.Count(*part, 1);
   }
 
   void Replace(std::span<const LoopNest* const> parts, const LoopNest& whole) {
@@ -324,8 +324,7 @@ class Merger {
 
 std::vector<Stage> MergeStages(const Graph& graph, std::span<const Operand> results,
                                std::vector<Stage> stages, FusionLimits limits) {
-  const auto* first = stages.empty() ? nullptr : std::get_if<LoopNest>(stages.data());
-  if (stages.size() < 2 && (first == nullptr || !first->reduction)) return stages;
+  if (stages.size() < 2) return stages;
   Merger merger(graph, Readers(graph, results, stages), limits);
   return merger.JoinAllRows(merger.InlineReductions(std::move(stages)));
 }

@@ -1,12 +1,20 @@
-// Merges neighbouring nests across reductions, where fusion stops. It makes two rewrites, shown
+// Merges neighbouring nests across reductions, where fusion stops. It makes three rewrites, shown
 // here with several terms to a line.
 //
-// A short reduction is fully unrolled and inlined into its only consumer:
+// A reduction becomes an inner loop of its only consumer, where that beats storing its results
+// (inner_loops.h):
 //
-//   for i0 < 64, reduced i1 < 2:
-//     s1[i0] = max(s0[2*i0 + i1])    =>    for i0 < 64:
-//   for i0 < 64:                             s2[i0] = exp(max(s0[2*i0], s0[2*i0 + 1]))
+//   for i0 < 64, reduced i1 < 3:
+//     s1[i0] = max(s0[3*i0 + i1])    =>    for i0 < 64, inner k0 < 3:
+//   for i0 < 64:                             s2[i0] = exp(max(s0[3*i0 + k0]) over k0)
 //     s2[i0] = exp(s1[i0])
+//
+// Reductions over the same domain become a tuple, which takes one pass over memory. The maps of
+// their results become its epilogue:
+//
+//   for reduced i0 < 9000: s1[0] = min(s0[i0])          for reduced i0 < 9000:
+//   for reduced i0 < 9000: s2[0] = max(s0[i0])    =>      t0 = s0[i0]
+//   once: s3[0] = subtract(s2[0], s1[0])                  s3[0] = subtract(max(t0), min(t0))
 //
 // Reductions over the same rows, and the maps around them, become one nest of rows, which reads
 // each row from memory only once:
@@ -29,17 +37,19 @@ inline constexpr size_t kMostMergedTerms = 512;
 std::vector<Stage> MergeStages(const Graph& graph, std::span<const Operand> results,
                                std::vector<Stage> stages, FusionLimits limits);
 
-// The two rewrites follow. Their caller must check the fusion limits and overlap hazards, and
-// ensure that no store is to a reassigned storage, except the last nest's first store.
+// The rewrites follow. Their caller must check the fusion limits and overlap hazards, and ensure
+// that no store is to a reassigned storage, except the last nest's first store.
 
-// Returns the consumer with its one load of the reduction's result replaced by the unrolled
-// reduction, such as the distance in a nearest-neighbour search. Returns nothing if that is
-// impossible or would not pay.
-std::optional<LoopNest> InlineShortReduction(const LoopNest& reduction, const LoopNest& consumer);
+// Returns the consumer with its one load of the producer's result replaced by inner loops. Returns
+// nothing if that is impossible or would not pay.
+std::optional<LoopNest> InlineReduction(const LoopNest& producer, const LoopNest& consumer,
+                                        const DeviceTraits& device);
 
-// Joins the nests into one nest of rows. `anchor` is the reduction that defines the rows. Each nest
-// must reduce those rows, map their elements, or compute one value for each row. Returns nothing if
-// one does not, or if it reads what another computes in a different iteration.
-std::optional<LoopNest> JoinRows(std::span<const LoopNest* const> nests, const LoopNest& anchor);
+// Joins the nests into a tuple reduction or, failing that, a nest of rows. `anchor` is the
+// reduction that defines the rows. Each nest must reduce those rows, map their elements, or compute
+// one value for each row. Returns nothing if one does not, or if it reads what another computes in
+// a different iteration. Only the storages for which `is_read_later` holds are stored.
+std::optional<LoopNest> JoinRows(std::span<const LoopNest* const> nests, const LoopNest& anchor,
+                                 const std::function<bool(int storage)>& is_read_later);
 
 }  // namespace sw

@@ -10,6 +10,7 @@ std::vector<RowTerm> PlaceRowTerms(const LoopNest& nest) {
   const auto is_reduction = [&](size_t t) { return nest.terms[t].kind == Term::Kind::kReduce; };
   for (size_t t = 0; t < terms.size(); ++t) {
     terms[t].is_element = (varying[t] & nest.reduced_axes) != 0;
+    terms[t].is_inner = (varying[t] & kInnerAxes) != 0;
     for (const int input : nest.terms[t].inputs) {
       if (input >= 0) terms[t].ready = std::max(terms[t].ready, terms[input].ready);
     }
@@ -27,7 +28,9 @@ std::vector<RowTerm> PlaceRowTerms(const LoopNest& nest) {
     // A reduction ends as early as it can, so that independent ones share a sweep of their inputs.
     if (is_reduction(t)) terms[t].sweep = terms[t].ready;
     for (const int input : nest.terms[t].inputs) {
-      if (input >= 0) use(input, terms[t].sweep - (is_reduction(t) ? 1 : 0));
+      if (input < 0) continue;
+      use(input, terms[t].sweep - (is_reduction(t) ? 1 : 0));
+      if (terms[t].is_inner) use(input, terms[t].last_use);
     }
   }
   return terms;

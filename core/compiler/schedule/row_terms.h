@@ -14,6 +14,7 @@ namespace sw {
 
 struct RowTerm {
   bool is_element = false;  // differs along the row
+  bool is_inner = false;    // differs along an inner loop, so each sweep that needs it computes it
   int ready = 0;            // the first sweep that could compute it
   // The sweep that computes it, or -1 if it is dead. A reduction ends at the start of its sweep.
   int sweep = -1;

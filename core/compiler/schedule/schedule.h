@@ -7,7 +7,7 @@
 // the lanes, lie along the lane axis, which is cut into tiles of team_size * unroll elements. Each
 // team takes one point of the axes that are not reduced, counting the lane axis in tiles, and loops
 // over the reduced ones. An iteration of that loop is a step. A long reduction is split into chunks
-// of steps, as in split-K, and a further nest combines their partial results.
+// of steps, as in split-K, and a further nest combines their partial results (split.h).
 //
 // A nest of rows has one team for each row, which holds the whole row. A map with a transposed
 // operand has square tiles instead, which a workgroup transposes in local memory.
@@ -23,6 +23,15 @@ namespace sw {
 
 struct DeviceTraits;
 
+// How an inner loop is emitted (inner_loops.h).
+struct InnerSchedule {
+  int unroll = 1;
+  // If so, `unroll` is its extent, and no loop is left.
+  bool is_complete = false;
+  // The length of a private array with an element for each iteration, if there is such an array.
+  int capacity = 0;
+};
+
 struct Schedule {
   size_t lane_axis;
   uint32_t group_size;
@@ -33,6 +42,8 @@ struct Schedule {
   // If nonzero, a tile is this many whole rows, so that short rows fill a block on the CPU. The
   // rows run along the last axis, and the lane axis is the one before it.
   int64_t packed_rows = 0;
+  // Whether each team holds one whole row, as a nest of rows needs.
+  bool holds_rows = false;
   // In a nest of rows, how many of a work-item's elements are in bounds and so need no guard.
   int whole_points = 1;
 
@@ -51,7 +62,16 @@ struct Schedule {
   // A team reads this many parts of its chunk side by side, as independent memory streams. With
   // more than one, only the lane axis is reduced and `unroll` is 1.
   int strands = 1;
+  // A team of a search, such as `any`, stops once it has a hit.
+  bool exits_early = false;
+  // Accumulators may have fewer than 32 bits, where that is exact.
+  bool narrows_accumulators = false;
   int64_t teams = 1;
+
+  std::vector<InnerSchedule> inner_loops;
+  // Loads in inner loops that are the same in every step. Each work-item copies its elements into a
+  // private array before the first.
+  std::vector<int> hoisted_loads;
 
   DType index_type;
   bool streams_large_arrays = false;
@@ -65,22 +85,11 @@ struct Schedule {
   int64_t group_count() const { return ((teams - 1) / (group_size / team_size)) + 1; }
 };
 
-// How a nest of rows compares with the nests that it was joined from.
-enum class RowFit : uint8_t {
-  kImpossible,  // No team can hold such a row.
-  kSlower,      // Joining further nests may yet make it faster.
-  kFaster,
-};
-RowFit FitRows(LoopNest nest, const DeviceTraits& device);
-
-// The nest must have been through Simplify.
+// For both of these the nest must have been through Simplify. ChooseTeams is the first step of
+// ScheduleNest: it sets only the lane axis and the sizes of teams, workgroups and tiles.
+Schedule ChooseTeams(const LoopNest& nest, const DeviceTraits& device);
 Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
                       const DeviceTraits& device);
-
-// Rewrites a reduction that has several chunks to store each chunk's partial result in new
-// temporaries, and returns the nest that combines them. The stores of `nest` gain a last stride,
-// for the chunk index.
-LoopNest SplitReduction(LoopNest& nest, const Schedule& schedule, Graph& graph);
 
 std::string ToText(const Schedule& schedule);
 

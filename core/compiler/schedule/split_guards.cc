@@ -12,33 +12,14 @@ namespace {
 // Edges in many places along several loops would otherwise multiply the kernels without limit.
 constexpr size_t kMostParts = 32;
 
-Bound BoundOf(const Term& guard) { return {guard.access, guard.kind == Term::Kind::kUpperBound}; }
-
-template <typename Visit>
-void ForEachStoredTerm(LoopNest& nest, const Visit& visit) {
-  for (Store& store : nest.stores) {
-    for (int* term : {&store.term, &store.offset_term, &store.condition_term}) visit(*term);
-  }
-}
-
-void DropDeadTerms(LoopNest& nest) {
-  std::vector<bool> is_live(nest.terms.size());
-  const auto use = [&](int term) {
-    if (term >= 0) is_live[term] = true;
+// The first and the last place of a guard's edge, as the inner loops move it.
+std::array<Bound, 2> EdgesOf(const Term& guard, const LoopNest& nest) {
+  const Reach reach = nest.InnerReachOf(guard.access);
+  const auto moved = [&](int64_t distance) {
+    return Bound{{.offset = guard.access.offset + distance, .strides = guard.access.strides},
+                 guard.kind == Term::Kind::kUpperBound};
   };
-  ForEachStoredTerm(nest, use);
-  for (size_t t = nest.terms.size(); t-- > 0;) {
-    if (is_live[t]) std::ranges::for_each(nest.terms[t].inputs, use);
-  }
-  std::vector<Term> terms = std::exchange(nest.terms, {});
-  std::vector<int> renumbered(terms.size());
-  const auto renumber = [&](int& term) { term = term < 0 ? term : renumbered[term]; };
-  for (size_t t = 0; t < terms.size(); ++t) {
-    if (!is_live[t]) continue;
-    std::ranges::for_each(terms[t].inputs, renumber);
-    renumbered[t] = nest.Add(std::move(terms[t]));
-  }
-  ForEachStoredTerm(nest, renumber);
+  return {moved(reach.highest), moved(reach.lowest)};
 }
 
 // The nest over a box of its iterations, with the guards that the box decides folded away.
@@ -47,12 +28,11 @@ class Restriction {
   Restriction(const LoopNest& whole, Box box) : part_(whole), box_(std::move(box)) {}
 
   LoopNest Run() && {
-    const auto renumber = [&](int& term) { term = term < 0 ? kAlways : renumbered_[term]; };
     for (Term& term : std::exchange(part_.terms, {})) {
-      std::ranges::for_each(term.inputs, renumber);
+      Renumber(term, renumbered_);
       renumbered_.push_back(Fold(std::move(term)));
     }
-    ForEachStoredTerm(part_, renumber);
+    for (Store& store : part_.stores) Renumber(store, renumbered_);
     DropDeadTerms(part_);
     part_.extents = box_.extents;
     for (Access* access : part_.Accesses()) *access = box_.Rebased(*access);
@@ -64,10 +44,16 @@ class Restriction {
   static constexpr int kAlways = -1;
   static constexpr int kNever = -2;
 
+  std::optional<bool> Decide(const Term& guard) const {
+    const auto [first, last] = EdgesOf(guard, part_);
+    const std::optional<bool> holds = box_.Decides(first);
+    return holds == box_.Decides(last) ? holds : std::nullopt;
+  }
+
   int Fold(Term term) {
     const auto [first, second, third] = term.inputs;
     if (term.is_bound()) {
-      const std::optional<bool> holds = box_.Decides(BoundOf(term));
+      const std::optional<bool> holds = Decide(term);
       if (first == kNever || holds == false) return kNever;
       if (holds == true) return first;
     } else if (term.kind == Term::Kind::kSelect && first < 0) {
@@ -95,10 +81,13 @@ std::optional<Cut> FindCut(const LoopNest& nest) {
   const auto stride = [&](size_t loop) { return std::abs(nest.stores[0].access.strides[loop]); };
   std::optional<Cut> best;
   for (const Term& term : nest.terms) {
-    const std::optional<size_t> loop = term.is_bound() ? BoundOf(term).Loop() : std::nullopt;
-    const int64_t index = -term.access.offset;
-    if (!loop || index <= 0 || index >= nest.extents[*loop]) continue;
-    if (!best || stride(*loop) > stride(best->loop)) best = {*loop, index};
+    if (!term.is_bound()) continue;
+    for (const Bound& edge : EdgesOf(term, nest)) {
+      const std::optional<size_t> loop = edge.Loop();
+      const int64_t index = -edge.position.offset;
+      if (!loop || index <= 0 || index >= nest.extents[*loop]) continue;
+      if (!best || stride(*loop) > stride(best->loop)) best = {*loop, index};
+    }
   }
   if (!best || !IsWorthSplitting({nest.extents, nest.stores[0].access.strides}))
     return std::nullopt;
@@ -126,7 +115,7 @@ void Split(const LoopNest& nest, Cut cut, size_t& room, std::vector<LoopNest>& p
 
 std::vector<LoopNest> SplitAtGuards(const LoopNest& nest, const DeviceTraits& device) {
   std::vector<LoopNest> parts;
-  if (!device.is_host() || nest.reduced_axes != 0 || nest.reduction) return parts;
+  if (!device.is_host() || !nest.is_map()) return parts;
   size_t room = kMostParts - 1;
   if (const std::optional<Cut> cut = FindCut(nest)) Split(nest, *cut, room, parts);
   return parts;

@@ -1,0 +1,45 @@
+// Decides which reductions become inner loops (fusion/loop_nest.h), and how those are emitted.
+//
+// An inner loop saves storing its results, and needs no reduction across a team. In exchange one
+// work-item reads all of its elements, so the lanes lie across the loop and not along it. That
+// suits a short loop, and a long one whose loads are reused from the caches and are cheap across
+// the lanes. A load that is the same in every step of the nest's own reduction is cheap whatever
+// its strides, since it is hoisted:
+//
+//   for each centre j:                       for k: point[k] = points[96*i + k]
+//     for k:                           =>    for each centre j:
+//       d += f(points[96*i + k], ...)          for k: d += f(point[k], ...)
+#pragma once
+
+#include "core/compiler/schedule/schedule.h"
+
+namespace sw {
+
+// Of the loops of one reduction together. The results of a longer one are too few beside its
+// elements for storing them to matter.
+inline constexpr int64_t kMostInnerIterations = 1024;
+
+// Whether a simplified reduction has a form and a length that inner loops can take.
+bool FitsOneWorkItem(const LoopNest& reduction);
+
+// Whether a nest with inner loops is expected to beat storing their results.
+bool InnerLoopsPay(LoopNest nest, const DeviceTraits& device);
+
+// Whether a GPU's compiler can take what the inner loops unroll to in good time, and whether what
+// is left of them stays within the iterations that software rasterisers allow.
+bool InnerLoopsFit(const LoopNest& nest, const DeviceTraits& device);
+
+// Sets the schedule's `inner_loops` and `hoisted_loads`, given its teams.
+void ScheduleInnerLoops(const LoopNest& nest, const DeviceTraits& device, Schedule& schedule);
+
+// Whether a GPU would be left with a loop, after unrolling.
+bool HasLongInnerLoops(const LoopNest& nest);
+
+// Whether each step of a reduction makes many loads. Such a nest keeps a GPU busy without
+// unrolling, and with fewer work-items.
+bool HasLongSteps(const LoopNest& nest);
+
+// The most lanes of a block on the CPU whose hoisted loads stay in the first-level cache.
+uint32_t MostHostLanes(const LoopNest& nest);
+
+}  // namespace sw
