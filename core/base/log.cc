@@ -3,7 +3,6 @@
 #include <cstdio>
 
 #include "core/base/platform.h"
-#include "core/base/settings.h"
 
 namespace sw {
 namespace {
@@ -26,7 +25,5 @@ void SetLogCallback(sw_log_callback callback, void* user_data) noexcept {
   sink = callback;
   sink_data = user_data;
 }
-
-bool IsDumping() { return SwitchSetting("dump", false); }
 
 }  // namespace sw

@@ -4,15 +4,13 @@
 
 #include <string>
 
+#include "core/base/settings.h"
 #include "stridewise/base.h"
 
 namespace sw {
 
 void Log(sw_log_level level, const char* message) noexcept;
 void SetLogCallback(sw_log_callback callback, void* user_data) noexcept;
-
-// Whether the setting "dump" is on.
-bool IsDumping();
 
 // Logs what a stage of the compiler has made, if the setting asks for that.
 template <typename MakeText>

@@ -136,6 +136,14 @@ const char* Setting(std::string_view name) {
   return value == nullptr ? nullptr : Intern(value);
 }
 
+bool IsDumping() {
+  // Every stage of every plan asks, and getenv searches the whole environment.
+  static const Entry& entry = *Find("dump");
+  static const bool is_in_environment = IsOn(Resolve(entry, nullptr), false);
+  const char* configured = entry.configured;
+  return configured == nullptr ? is_in_environment : IsOn(Resolve(entry, configured), false);
+}
+
 bool SwitchSetting(std::string_view name, bool fallback) {
   const Entry* entry = Find(name);
   return entry == nullptr ? fallback : IsOn(Resolve(*entry, entry->configured), fallback);

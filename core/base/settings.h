@@ -15,6 +15,8 @@ void Configure(std::string_view name, const char* value);
 bool MeansOff(std::string_view value);
 // Of a setting that is on or off. In the environment, all that does not mean off counts as on.
 bool SwitchSetting(std::string_view name, bool fallback);
+// Whether "dump" is on. Its variable is read only once.
+bool IsDumping();
 
 namespace internal {
 enum class Validation : uint8_t { kOff, kOn, kUndecided };
