@@ -44,13 +44,27 @@ inline std::string_view RequiredText(const char* text, const char* name) {
 }
 
 // Only memory of no bytes may be null.
-void CheckData(const void* data, uint64_t size, const char* name);
-void CheckFlags(uint32_t flags, uint32_t known);
+inline void CheckData(const void* data, uint64_t size, const char* name) {
+  if (size > 0) Required(static_cast<const std::byte*>(data), name);
+}
+
+inline void CheckFlags(uint32_t flags, uint32_t known) {
+  if ((flags & ~known) != 0) Fail(SW_INVALID_ARGUMENT, "unknown flags ", flags & ~known);
+}
+
 void CheckStruct(const void* given, size_t size, size_t first_size, size_t known_size);
 
-// Of any kind.
-Object& GetObject(const void* handle, const char* name);
-Object& GetObject(const void* handle, const char* name, sw_kind kind);
+inline constexpr sw_kind kAnyKind = SW_KIND_NULL;
+
+// The whole check of a handle, with validation's part and the messages.
+Object& CheckObject(const void* handle, const char* name, sw_kind kind);
+
+inline Object& GetObject(const void* handle, const char* name, sw_kind kind = kAnyKind) {
+  Object* object = FromHandle(handle);
+  const bool is_fine = !MayValidate() && object != nullptr && object->is_genuine() &&
+                       (kind == kAnyKind || object->kind() == kind);
+  return is_fine ? *object : CheckObject(handle, name, kind);
+}
 
 template <typename T>
 T& Get(const void* handle, const char* name) {
@@ -107,21 +121,20 @@ Struct ReadStruct(const Struct& given, size_t first_size) {
   return known;
 }
 
-// Fills as much of a size-prefixed struct as the caller has, and zeroes what is newer than us.
+// Copies as much of a size-prefixed struct as the caller has, and zeroes what is newer than us.
+void FillOtherSize(void* out, uint32_t size, const void* info, size_t known_size);
+
+// Inlined, so that the fields go straight to the caller. A copy of a struct that has just been
+// written field by field would stall.
 template <typename Info>
-void FillInfo(Info* out, Info info) {
-  const uint32_t size = Required(out, "info").struct_size;
-  constexpr uint32_t kLargest = 4096;
-  if (size < sizeof info.struct_size || size > kLargest) {
-    Fail(SW_INVALID_ARGUMENT, "struct_size is ", size, "; set it to the sizeof the struct");
-  }
-  info.struct_size = size;
-  if (size == sizeof info) {
+[[gnu::always_inline]] inline void FillInfo(Info* out, Info info) {
+  info.struct_size = Required(out, "info").struct_size;
+  if (info.struct_size == sizeof info) {
     *out = info;
-    return;
+  } else {
+    const Info copy = info;
+    FillOtherSize(out, copy.struct_size, &copy, sizeof copy);
   }
-  std::memset(static_cast<void*>(out), 0, size);
-  std::memcpy(out, &info, std::min<size_t>(size, sizeof info));
 }
 
 }  // namespace sw::abi

@@ -23,7 +23,10 @@ void CallInto(sw_list* results, const Call& call) {
   if (list == nullptr) return;
   list->Reserve(values.size());
   list->Resize(0);
-  for (Slot& value : values) list->Append(std::move(value));
+  for (Slot& value : values) {
+    ObjectIn<View>(value) != nullptr ? list->AppendLeaf(std::get<Ref<Object>>(std::move(value)))
+                                     : list->Append(std::move(value));
+  }
 }
 
 }  // namespace sw::abi

@@ -18,6 +18,45 @@ void CallFunction(Function& function, sw_queue* queue, const sw_list* arguments,
   });
 }
 
+// Slots for views that the caller holds throughout the call, which so need no references of their
+// own. Those would cost two locked instructions each.
+class BorrowedSlots {
+ public:
+  BorrowedSlots() = default;
+  BorrowedSlots(const BorrowedSlots&) = delete;
+  BorrowedSlots& operator=(const BorrowedSlots&) = delete;
+  ~BorrowedSlots() {
+    for (Slot& slot : slots_) {
+      if (auto* object = std::get_if<Ref<Object>>(&slot)) object->Detach();
+    }
+  }
+
+  void Append(View* view) {
+    Slot& slot = slots_.emplace_back();
+    if (view != nullptr) slot.emplace<Ref<Object>>(Ref<Object>::Adopt(view));
+  }
+  std::span<const Slot> slots() const { return slots_; }
+
+ private:
+  absl::InlinedVector<Slot, 6> slots_;
+};
+
+[[gnu::flatten]] Ref<Object> ApplyOp(Function& function, const Queue* queue,
+                                     std::span<sw_view* const> arguments, View* destination) {
+  const Op* op = function.op();
+  if (op == nullptr || op->result_count() != 1 || op->result_kind != SW_KIND_VIEW) {
+    Fail(SW_WRONG_TYPE, function.name(), " is no op that gives one array; use sw_function_call");
+  }
+  BorrowedSlots all;
+  for (const sw_view* view : arguments) all.Append(GetOptional<View>(view, "arguments"));
+  if (destination != nullptr) all.Append(destination);
+  validation::Findings findings;
+  Results results = function.Invoke(
+      {queue, all.slots().first(arguments.size()), all.slots().subspan(arguments.size())});
+  findings.Throw();
+  return std::get<Ref<Object>>(std::move(results.front()));
+}
+
 uint64_t FlagsOf(const Parameter& parameter) {
   return (parameter.is_variadic ? SW_PARAMETER_FLAG_VARIADIC : 0) |
          (parameter.is_keyword_only ? SW_PARAMETER_FLAG_KEYWORD_ONLY : 0);
@@ -43,6 +82,18 @@ sw_status* sw_op_call(const char* name, sw_queue* queue, const sw_list* argument
   return Guard([&] {
     CallFunction(OpFunction(RequiredText(name, "name")), queue, arguments, destinations, results);
   });
+}
+
+sw_status* sw_op_apply(sw_function* op, sw_queue* queue, int32_t count, sw_view* const* arguments,
+                       sw_view* destination, sw_view** out_result) {
+  const auto apply = [&] {
+    if (count < 0) Fail(SW_INVALID_ARGUMENT, "there cannot be ", count, " arguments");
+    CheckData(static_cast<const void*>(arguments), count, "arguments");
+    return ApplyOp(Get<Function>(op, "op"), GetOptional<Queue>(queue, "queue"),
+                   {arguments, static_cast<size_t>(count)},
+                   GetOptional<View>(destination, "destination"));
+  };
+  return out_result != nullptr ? Produce(out_result, apply) : Guard(apply);
 }
 
 sw_status* sw_function_describe(const sw_function* function, sw_function_info* info) {

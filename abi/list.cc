@@ -9,7 +9,10 @@ namespace {
 
 template <typename T>
 sw_status* Set(sw_list* list, int64_t index, T value) {
-  return Guard([&] { Get<List>(list, "list").Set(index, value); });
+  return Guard([&] {
+    auto& target = Get<List>(list, "list");
+    index == SW_APPEND ? target.AppendLeaf(value) : target.Set(index, value);
+  });
 }
 
 template <typename T>
@@ -66,8 +69,11 @@ sw_status* sw_list_set_dtype(sw_list* list, int64_t index, sw_dtype value) {
 
 sw_status* sw_list_set_object(sw_list* list, int64_t index, void* handle) {
   return Guard([&] {
-    Get<List>(list, "list")
-        .Set(index, handle == nullptr ? Slot() : Ref<Object>::Retain(&GetObject(handle, "handle")));
+    auto& target = Get<List>(list, "list");
+    if (handle == nullptr) return target.Set(index, Slot());
+    auto object = Ref<Object>::Retain(&GetObject(handle, "handle"));
+    const bool is_leaf = index == SW_APPEND && object->kind() != List::kKind;
+    is_leaf ? target.AppendLeaf(std::move(object)) : target.Set(index, std::move(object));
   });
 }
 

@@ -12,12 +12,17 @@ namespace {
 
 using Change = program::ViewChange::Kind;
 
-Dims GetDims(int32_t rank, const int64_t* values, const char* name) {
+DimSpan GetSpan(int32_t rank, const int64_t* values, const char* name) {
   if (rank < 0 || rank > SW_MAX_RANK) {
     Fail(SW_INVALID_ARGUMENT, "rank ", rank, " is outside 0 to ", SW_MAX_RANK);
   }
   CheckData(values, rank, name);
-  return {values, values + rank};
+  return {values, static_cast<size_t>(rank)};
+}
+
+Dims GetDims(int32_t rank, const int64_t* values, const char* name) {
+  const DimSpan dims = GetSpan(rank, values, name);
+  return {dims.begin(), dims.end()};
 }
 
 Layout GetRowMajor(DType dtype, int32_t rank, const int64_t* shape) {
@@ -41,11 +46,13 @@ sw_status* sw_view_create(sw_buffer* buffer, sw_dtype dtype, int32_t rank, const
   return Produce(out_view, [&] {
     CheckFlags(flags, SW_FLAG_READ_ONLY);
     const DType type = CheckedDType(dtype);
-    return View::Create(Ref<Buffer>::Retain(&Get<Buffer>(buffer, "buffer")), type,
-                        strides == nullptr ? GetRowMajor(type, rank, shape)
-                                           : Layout{GetDims(rank, shape, "shape"),
-                                                    GetDims(rank, strides, "strides")},
-                        byte_offset, flags != 0);
+    auto memory = Ref<Buffer>::Retain(&Get<Buffer>(buffer, "buffer"));
+    if (strides == nullptr) {
+      return View::Create(std::move(memory), type, GetRowMajor(type, rank, shape), byte_offset,
+                          flags != 0);
+    }
+    return View::Create(std::move(memory), type, GetSpan(rank, shape, "shape"),
+                        GetSpan(rank, strides, "strides"), byte_offset, flags != 0);
   });
 }
 

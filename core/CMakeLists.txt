@@ -155,6 +155,7 @@ add_library(stridewise_core STATIC
   function/long_join.cc
   function/masked.cc
   function/op_function.cc
+  function/op_signature.cc
   function/parsed_call.cc
   function/portable_kernel.cc
   function/provenance.cc
@@ -243,6 +244,7 @@ add_library(stridewise_core STATIC
   plan/recorder.cc
   plan/replay.cc
   plan/run.cc
+  plan/run_direct.cc
   plan/run_flow.cc
   plan/step_recorder.cc
   program/attributes.cc

@@ -122,7 +122,7 @@ void List::Set(int64_t index, Slot slot) {
   Drop(std::move(slot));
 }
 
-void List::Resize(int64_t size) {
+[[gnu::flatten]] void List::Resize(int64_t size) {
   if (size < 0) Fail(SW_INVALID_ARGUMENT, "a list cannot have size ", size);
   // One slot at a time, so that a deleter finds the list in order.
   while (this->size() > size) {

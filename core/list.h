@@ -46,6 +46,11 @@ class List : public Object {
 
   void Set(int64_t index, Slot slot);
   void Append(Slot slot) { Set(SW_APPEND, std::move(slot)); }
+  // Quicker than Append, for a number or an object that is no list.
+  template <typename T>
+  void AppendLeaf(T value) {
+    slots_.emplace_back(std::in_place_type<T>, std::move(value));
+  }
   void Resize(int64_t size);
   // Afterwards, appending up to that size cannot fail for want of memory.
   void Reserve(size_t size) { slots_.reserve(size); }

@@ -55,6 +55,7 @@ DType ParseDType(std::string_view name) {
 }
 
 DType CheckedDType(sw_dtype value) {
+#pragma GCC unroll 32
   for (const NamedType& entry : kTypes) {
     if (static_cast<sw_dtype>(entry.type) == value) return entry.type;
   }

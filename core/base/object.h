@@ -26,7 +26,11 @@ class RefCounted {
     if (!ReleaseUnlessLast()) delete this;
   }
   // False if that was the last reference, and the caller must delete the object.
-  bool ReleaseUnlessLast() const { return references_.fetch_sub(1, std::memory_order_acq_rel) > 1; }
+  bool ReleaseUnlessLast() const {
+    // Nobody else can reach an object with one reference, which spares a locked instruction.
+    return references_.load(std::memory_order_acquire) > 1 &&
+           references_.fetch_sub(1, std::memory_order_acq_rel) > 1;
+  }
   // Another thread may change this at any time, so it is only good for estimates.
   int64_t reference_count() const { return references_.load(std::memory_order_relaxed); }
 

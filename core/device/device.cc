@@ -99,7 +99,7 @@ bool Device::CanCallDriver() const {
          (traits_.synchronous || (fork_generation_ == ForkGeneration() && !IsShutOut()));
 }
 
-void Device::CheckUsable() const {
+void Device::CheckState() const {
   if (CanCallDriver()) return;
   if (is_released()) Fail(SW_INVALID_STATE, name_, " has been closed");
   if (state_ == State::kExiting || IsShutOut()) {

@@ -55,7 +55,9 @@ class Device : public Object {
   sw_driver_device* started_handle() const { return handle_; }
   // A GPU's library does not survive a fork, and is torn down at exit.
   bool CanCallDriver() const;
-  void CheckUsable() const;
+  void CheckUsable() const {
+    if (!traits_.synchronous || state_ != State::kOpen) CheckState();
+  }
   // Of the queue or the memory if one is given, and otherwise of the device.
   uint64_t NativeHandle(const char* kind, sw_driver_queue* queue = nullptr,
                         sw_driver_memory* memory = nullptr);
@@ -85,6 +87,11 @@ class Device : public Object {
   Cache& op_plans() { return op_plans_; }
   Counters& counters() { return counters_; }
 
+  // Whether the device is synchronous, and no work on it has ever been held back or has failed.
+  // Then every history is empty, which can be known without the mutex.
+  bool has_no_history() const { return has_no_history_.load(std::memory_order_acquire); }
+  void BeginHistory() { has_no_history_.store(false, std::memory_order_release); }
+
   // Guards the streams, the pools and each allocation's history.
   std::mutex& mutex() { return mutex_; }
 
@@ -95,6 +102,7 @@ class Device : public Object {
   template <typename Visit>
   void ForEachStream(const Visit& visit);
   void LimitBusySpareStreams();
+  void CheckState() const;
 
   const uint32_t index_;
   const std::string name_;
@@ -108,6 +116,7 @@ class Device : public Object {
   std::atomic<bool> started_ = false;
   std::atomic<State> state_ = State::kOpen;
   std::mutex close_mutex_;
+  std::atomic<bool> has_no_history_ = traits_.synchronous;
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Stream>> streams_;

@@ -79,6 +79,7 @@ Ticket Stream::Enqueue(std::span<Command> commands) {
     RunAtOnce(commands, lock);
     return 0;
   }
+  device_.BeginHistory();
   for (const Command& command : commands) WaitForOtherStreams(command);
   std::list<Batch> reserved = ReserveFor(commands);
   for (Command& command : commands) Append(std::move(command), reserved);
@@ -171,7 +172,7 @@ void Stream::ReleaseQueue() {
   unreported_failure_ = unreported_fault_ = lost_ = std::nullopt;
   common().wrapped_uses = {};
   doorbell_.Ring();  // which ends its thread
-  if (std::exchange(has_handle_, false)) {
+  if (has_handle_.exchange(false)) {
     device_.driver().queue_destroy(device_.started_handle(), handle_);
   }
 }
@@ -202,7 +203,7 @@ bool Stream::CanRunAtOnce(std::span<const Command> commands) const {
 }
 
 // Calls that overlap in time have no order, so threads that share the stream run side by side.
-void Stream::RunAtOnce(std::span<const Command> commands, Lock& lock) {
+void Stream::RunAtOnce(std::span<Command> commands, Lock& lock) {
   sw_driver_queue* queue = handle_;
   std::list<Batch> finished;
   finished.swap(common().finished);
@@ -211,12 +212,34 @@ void Stream::RunAtOnce(std::span<const Command> commands, Lock& lock) {
   try {
     timeline::IsOn() ? track_.Run(queue, commands) : SubmitBatch(device_, queue, commands, 0);
   } catch (const Error& error) {
-    // Nobody gets the call's new arrays, and a mark would cost the caller all of their own.
-    if (error.code() == SW_INTERRUPTED) Fail(SW_INTERRUPTED, "the call was interrupted");
-    lock.lock();
-    MarkFailed(commands, error);
-    throw;
+    FailAtOnce(commands, error);
   }
+}
+
+sw_driver_queue* Stream::DirectQueue(std::span<Allocation* const> memory) {
+  device_.CheckUsable();
+  const auto is_settled = [](const Allocation* allocation) { return allocation->is_settled(); };
+  if (!has_handle_ || timeline::IsOn() || !std::ranges::all_of(memory, is_settled)) return nullptr;
+  if (device_.has_no_history()) return handle_;
+  const auto is_ready = [&](Allocation* allocation) {
+    common().wrapped_uses.PassTo(*allocation);
+    const Allocation::History& history = allocation->history();
+    return allocation->IsIdleExceptOn(nullptr) && history.FailureOf(history.lease) == nullptr;
+  };
+  const Lock lock = Lock::ForCaller(*this);
+  return !lost_ && backlog_.empty() && std::ranges::all_of(memory, is_ready) ? handle_ : nullptr;
+}
+
+void Stream::FailAtOnce(std::span<Command> commands, const Error& error) {
+  // Nobody gets the call's new arrays, and a mark would cost the caller all of their own.
+  if (error.code() == SW_INTERRUPTED) Fail(SW_INTERRUPTED, "the call was interrupted");
+  const std::scoped_lock lock(device_.mutex());
+  for (Command& command : commands) {
+    for (Range& range : command.ranges) range.lease = range.allocation->history().lease;
+  }
+  device_.BeginHistory();
+  MarkFailed(commands, error);
+  throw Error(error);
 }
 
 bool Stream::Load::HasRoomFor(const Command& command) const {
@@ -285,6 +308,7 @@ void Stream::Append(Command command, std::list<Batch>& reserved) noexcept {
 }
 
 void Stream::AppendGate(Point gate) {
+  device_.BeginHistory();
   EnsureWorker();
   gate.semaphore->RingAt(gate.value, doorbell_);
   backlog_.push_back(

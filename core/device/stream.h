@@ -41,6 +41,11 @@ class Stream {
   // already. If the caller is far ahead of the device it first waits. Commands that run at once
   // may be stopped half way through their stop token, which marks nothing as failed.
   Ticket Enqueue(std::span<Command> commands);
+  // For a synchronous device: the driver's queue, if dispatches over this memory have nothing to
+  // wait for and no failure to report. The caller may then submit them itself, instead of Enqueue.
+  sw_driver_queue* DirectQueue(std::span<Allocation* const> memory);
+  // Throws the failure of commands that ran at once, and marks what they were to write.
+  [[noreturn]] void FailAtOnce(std::span<Command> commands, const Error& error);
   void EnqueueWait(Semaphore& semaphore, uint64_t value);
   void EnqueueSignal(Semaphore& semaphore, uint64_t value);
   // `type` is SW_COMMAND_WAIT or SW_COMMAND_SIGNAL, for a semaphore of the application's.
@@ -130,7 +135,7 @@ class Stream {
   Common& common() const;
   sw_driver_queue* Handle();
   bool CanRunAtOnce(std::span<const Command> commands) const;
-  void RunAtOnce(std::span<const Command> commands, Lock& lock);
+  void RunAtOnce(std::span<Command> commands, Lock& lock);
   Load LoadOfLastBatch() const;
   std::list<Batch> ReserveFor(std::span<const Command> commands);
   void Append(Command command, std::list<Batch>& reserved) noexcept;
@@ -167,7 +172,7 @@ class Stream {
 
   Device& device_;
   sw_driver_queue* handle_ = nullptr;
-  bool has_handle_ = false;
+  std::atomic<bool> has_handle_ = false;
   bool is_released_ = false;
   Track track_;
   SpeedMeter meter_;

@@ -128,7 +128,7 @@ Ref<View> ShareOrCopy(const Ref<View>& source, Device& device, uint32_t flags) {
 Imported ImportBorrowed(Offered& offered, const Ref<Buffer>& buffer, uint64_t byte_offset,
                         const Wish& wish) {
   const Ref<View> view =
-      View::Create(buffer, offered.dtype, std::move(offered.layout), byte_offset, wish.read_only);
+      View::Create(buffer, offered.dtype, offered.layout, byte_offset, wish.read_only);
   buffer->AddSharers(1);
   return {ShareOrCopy(view, wish.device != nullptr ? *wish.device : buffer->device(), wish.flags),
           Ref<Allocation>::Retain(&buffer->allocation())};
@@ -193,7 +193,7 @@ Imported ImportFromOpenCl(Offered& offered, const Wish& wish) {
 
 // The array holds the buffer itself, so it has no more need of the tensor.
 Imported ImportOurOwn(Offered& offered, const Loan::Found& found, const Wish& wish) {
-  const Ref<View> view = View::Create(found.buffer, offered.dtype, std::move(offered.layout),
+  const Ref<View> view = View::Create(found.buffer, offered.dtype, offered.layout,
                                       found.byte_offset, wish.read_only || found.read_only);
   return {ShareOrCopy(view, wish.device != nullptr ? *wish.device : view->device(), wish.flags),
           MakeRef<Allocation>(view->device(), 0)};

@@ -8,6 +8,7 @@
 #include "core/device/driver.h"
 #include "core/function/function.h"
 #include "core/function/long_join.h"
+#include "core/function/op_signature.h"
 #include "core/function/parsed_call.h"
 #include "core/function/trace.h"
 #include "core/function/transfers.h"
@@ -30,62 +31,60 @@ Dims ReadCounts(View& view) {
 
 class EagerCall {
  public:
-  EagerCall(const Op& op, const Call& call)
-      : op_(op), choice_(call.queue), parsed_(op, call, choice_, /*keeps_floats=*/false) {
-    for (const View* view : parsed_.arrays) {
-      CheckConcrete(*view);
-      choice_.Require(view->device());
-    }
-    stream_ = &StreamFor(choice_.Resolve(), call.queue);
-    key_.AddPointer(&op);
-    parsed_.AddTo(key_);
-    if (parsed_.writes) aliases_ = FindAliases(parsed_.arrays);
-    key_.Add(aliases_);
-  }
+  EagerCall(const Op& op, const Call& call) : op_(op), call_(call), signature_(op, call) {}
 
   Results Run() && {
-    const size_t own_arrays = parsed_.arrays.size();
-    const Results measured = op_.measure ? Measure() : Results();
+    if (!op_.measure) {
+      return RunPlan([&](Graph& graph, const Attributes& attributes, Externals externals) {
+        return attributes.Build(op_, ToOperands(externals), {.graph = graph});
+      });
+    }
+    const size_t own_arrays = signature_.arrays.size();
+    const Results measured =
+        RunPlan([&](Graph& graph, const Attributes& attributes, Externals externals) {
+          return Operands(attributes.Measure(op_, ToOperands(externals), graph));
+        });
     const Dims counts = measured.empty() ? Dims() : ReadCounts(*ObjectIn<View>(measured[0]));
     for (size_t i = 1; i < measured.size(); ++i) {
-      parsed_.arrays.push_back(ObjectIn<View>(measured[i]));
+      signature_.arrays.push_back(ObjectIn<View>(measured[i]));
     }
-    key_.Add(counts);
-    return RunPlan([&](Graph& graph, std::span<const Tensor> externals) {
-      const std::vector<Operand> arrays(externals.begin(), externals.end());
-      return parsed_.attributes.Build(
-          op_, arrays,
+    signature_.key.Add(counts);
+    return RunPlan([&](Graph& graph, const Attributes& attributes, Externals externals) {
+      return attributes.Build(
+          op_, ToOperands(externals),
           {.graph = graph, .counts = counts, .measured = externals.subspan(own_arrays)});
     });
   }
 
  private:
-  Results Measure() {
-    return RunPlan([&](Graph& graph, std::span<const Tensor> externals) {
-      const std::vector<Operand> arrays(externals.begin(), externals.end());
-      return Operands(parsed_.attributes.Measure(op_, arrays, graph));
+  using Externals = std::span<const Tensor>;
+  using Builder = absl::FunctionRef<Operands(Graph&, const Attributes&, Externals)>;
+
+  static std::vector<Operand> ToOperands(Externals externals) {
+    return {externals.begin(), externals.end()};
+  }
+
+  Results RunPlan(Builder build) {
+    Device& device = signature_.device.Resolve();
+    Stream& stream = StreamFor(device, call_.queue);
+    const Ref<Plan> plan = device.op_plans().GetOrMake<Plan>(
+        signature_.key.bytes(), [&] { return MakePlan(device, build); });
+    return plan->Run(stream, signature_.arrays, signature_.floats, op_.name);
+  }
+
+  Ref<Plan> MakePlan(Device& device, Builder build) {
+    const ParsedCall parsed(op_, call_, signature_.device, /*keeps_floats=*/false);
+    return WithFittingWorkgroups(device.traits(), [&](const DeviceTraits& traits) {
+      Graph graph(traits, static_cast<int>(signature_.floats.size()));
+      const std::vector<Tensor> externals =
+          AddExternals(graph, signature_.arrays, signature_.aliases);
+      return MakeRef<Plan>(device, graph, externals, build(graph, parsed.attributes, externals));
     });
   }
 
-  template <typename Build>
-  Results RunPlan(const Build& build) {
-    Device& device = stream_->device();
-    const auto make_plan = [&](const DeviceTraits& traits) {
-      Graph graph(traits, static_cast<int>(parsed_.floats.size()));
-      const std::vector<Tensor> externals = AddExternals(graph, parsed_.arrays, aliases_);
-      return MakeRef<Plan>(device, graph, externals, build(graph, externals));
-    };
-    const Ref<Plan> plan = device.op_plans().GetOrMake<Plan>(
-        key_.bytes(), [&] { return WithFittingWorkgroups(device.traits(), make_plan); });
-    return plan->Run(*stream_, parsed_.arrays, parsed_.floats, op_.name);
-  }
-
   const Op& op_;
-  DeviceChoice choice_;
-  ParsedCall parsed_;
-  Stream* stream_;
-  Key key_;
-  Aliases aliases_;
+  const Call call_;
+  OpSignature signature_;
 };
 
 // What stands for the first argument on the device that the call names; null if it is there.

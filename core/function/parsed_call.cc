@@ -57,15 +57,6 @@ std::optional<T> ValueIn(const Slot& slot) {
   return value == nullptr ? std::nullopt : std::optional<T>(*value);
 }
 
-void AddScalar(Key& key, const Scalar& scalar) {
-  key.Add(static_cast<int64_t>(scalar.index()));
-  if (const auto* flag = std::get_if<bool>(&scalar)) key.Add(*flag ? 1 : 0);
-  if (const auto* value = std::get_if<int64_t>(&scalar)) key.Add(*value);
-  if (const auto* value = std::get_if<uint64_t>(&scalar)) key.Add(static_cast<int64_t>(*value));
-  if (const auto* value = std::get_if<double>(&scalar)) key.Add(Complex{*value, 0});
-  if (const auto* value = std::get_if<Complex>(&scalar)) key.Add(*value);
-}
-
 }  // namespace
 
 std::optional<Attributes::Sizes> SizesIn(const Slot& slot, Views& operands) {
@@ -103,7 +94,7 @@ Device* DeviceIn(const Slot& slot) {
 }
 
 ParsedCall::ParsedCall(const Op& op, const Call& call, DeviceChoice& device, bool keeps_floats)
-    : writes(op.kind == Op::Kind::kInPlace), device_(device), keeps_floats_(keeps_floats) {
+    : device_(device), keeps_floats_(keeps_floats) {
   CheckArgumentCount(op, call.arguments);
   for (size_t i = 0; i < op.parameters.size(); ++i) {
     if (i >= call.arguments.size() || KindOf(call.arguments[i]) == SW_KIND_NULL) {
@@ -118,7 +109,6 @@ ParsedCall::ParsedCall(const Op& op, const Call& call, DeviceChoice& device, boo
   }
   for (size_t i = 0; i < call.destinations.size(); ++i) {
     attributes.destinations.push_back(AddArray(call.destination(i)));
-    writes = true;
   }
 }
 
@@ -200,36 +190,7 @@ std::optional<ParsedCall::Item> ParsedCall::ParseScalar(const Slot& slot, bool k
   const auto* value = std::get_if<double>(&slot);
   if (value == nullptr) return std::nullopt;
   if (keeps_floats) return Scalar(*value);
-  floats.push_back(*value);
-  return Scalar(RuntimeFloat{static_cast<int>(floats.size()) - 1});
-}
-
-void ParsedCall::AddTo(Key& key) const {
-  const auto add = [&]<typename T>(const T& value) {
-    if constexpr (std::is_same_v<T, Attributes::OperandIndices>) {
-      key.Add(std::ssize(value));
-      for (const Attributes::OperandIndex array : value) key.Add(array.index);
-    } else if constexpr (std::is_same_v<T, std::vector<Dims>>) {
-      key.Add(std::ssize(value));
-      for (const Dims& dims : value) key.Add(dims);
-    } else if constexpr (std::is_same_v<T, Scalar>) {
-      AddScalar(key, value);
-    } else if constexpr (std::is_same_v<T, Dims> || std::is_same_v<T, std::string>) {
-      key.Add(value);
-    } else if constexpr (std::is_scalar_v<T>) {
-      key.Add(static_cast<int64_t>(value));
-    }
-  };
-  for (const Item& item : attributes.items) {
-    key.Add(static_cast<int64_t>(item.index()));
-    std::visit(add, item);
-  }
-  key.Add(std::ssize(attributes.destinations));
-  for (const Attributes::OperandIndex array : attributes.destinations) key.Add(array.index);
-  for (const View* view : arrays) {
-    key.AddType(*view);
-    key.AddLayout(*view);
-  }
+  return Scalar(RuntimeFloat{float_count_++});
 }
 
 }  // namespace sw

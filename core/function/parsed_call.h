@@ -12,13 +12,8 @@ class ParsedCall {
   // Unless it `keeps_floats`, those that are operands become run-time floats.
   ParsedCall(const Op& op, const Call& call, DeviceChoice& device, bool keeps_floats);
 
-  // Adds all that a plan depends on, but for the aliases.
-  void AddTo(Key& key) const;
-
   Attributes attributes;
   Views arrays;  // the destinations last
-  Floats floats;
-  bool writes;
 
  private:
   using Item = Attributes::Item;
@@ -32,6 +27,7 @@ class ParsedCall {
 
   DeviceChoice& device_;
   const bool keeps_floats_;
+  int float_count_ = 0;
 };
 
 // A size, or a list of integers and sizes, whose placeholders are appended to `operands`. Nothing

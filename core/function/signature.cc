@@ -25,6 +25,19 @@ struct Located {
   int array;
 };
 
+// A shortcut for the few arrays of an op. It may be false of many that are apart.
+bool AreApart(std::span<const Located> arrays) {
+  constexpr size_t kFew = 4;
+  if (arrays.size() > kFew) return false;
+  for (size_t i = 1; i < arrays.size(); ++i) {
+    const auto overlaps = [&](const Located& other) {
+      return arrays[i].extent.Overlaps(other.extent);
+    };
+    if (std::ranges::any_of(arrays.first(i), overlaps)) return false;
+  }
+  return true;
+}
+
 // Lists the arrays that overlap another. They are all different, and sorted by address.
 Aliases FindOverlaps(std::span<const Located> sorted) {
   // Arrays that are linked by a chain of overlaps.
@@ -66,26 +79,20 @@ void Key::Add(Complex number) {
   Add(std::bit_cast<int64_t>(number.imaginary));
 }
 
-void Key::Add(DimSpan dims) {
-  Add(std::ssize(dims));
-  for (const int64_t word : dims) Add(word);
-}
+void Key::Add(DimSpan dims) { AddWords(std::ssize(dims), dims); }
 
 void Key::Add(std::string_view text) {
   Add(std::ssize(text));
-  const size_t first = words_.size();
-  words_.resize(first + (text.size() / sizeof(int64_t)) + 1);
-  std::memcpy(&words_[first], text.data(), text.size());
+  const size_t count = (text.size() / sizeof(int64_t)) + 1;
+  int64_t* words = Extend(count);
+  words[count - 1] = 0;
+  std::memcpy(words, text.data(), text.size());
 }
 
-void Key::AddType(const View& view) {
-  Add(static_cast<int64_t>(view.dtype()));
-  Add(view.layout().shape);
-}
-
-void Key::AddLayout(const View& view) {
-  Add((view.read_only() ? 1 : 0) | (view.is_aligned() ? 2 : 0));
-  for (const int64_t stride : view.layout().strides) Add(stride);
+int64_t* Key::Spill(size_t first) {
+  if (many_.empty()) many_.assign(few_.data(), few_.data() + first);
+  many_.resize(size_);
+  return many_.data() + first;
 }
 
 void Key::Add(std::span<const Alias> aliases) {
@@ -99,8 +106,8 @@ void Key::Add(std::span<const Alias> aliases) {
 DeviceChoice::DeviceChoice(const Queue* queue)
     : device_(queue == nullptr ? nullptr : &queue->stream().device()) {}
 
-void DeviceChoice::Require(Device& device) {
-  if (device_ != nullptr && device_ != &device) {
+void DeviceChoice::Choose(Device& device) {
+  if (device_ != nullptr) {
     Fail(SW_INVALID_ARGUMENT, "the call mixes the devices ", device_->name(), " and ",
          device.name(), "; move its arrays to one with to_device");
   }
@@ -121,6 +128,7 @@ Aliases FindAliases(std::span<View* const> views) {
       sorted.push_back({views[i]->extent(), views[i], i});
     }
   }
+  if (AreApart(sorted)) return repeats;
   std::ranges::sort(sorted, [](const Located& a, const Located& b) {
     return a.Identity() != b.Identity() ? a.Identity() < b.Identity() : a.array < b.array;
   });

@@ -337,7 +337,7 @@ Ref<View> DeriveView(View& view, program::ViewChange change) {
   CheckConcrete(view);
   Layout layout = change.Apply(view.layout());
   const bool read_only = program::AddsElements(view.layout(), layout);
-  return view.WithLayout(std::move(layout), read_only);
+  return view.WithLayout(layout, read_only);
 }
 
 Ref<View> FreshOnEachCall(Ref<View> view) {

@@ -109,7 +109,12 @@ Reach ReachOf(DimSpan shape, DimSpan strides) {
     if (shape[axis] == 1) continue;
     const int64_t stride = strides[axis];
     const int64_t room = kLimit - (reach.highest - reach.lowest);
-    if (stride < -kLimit || std::abs(stride) > room / (shape[axis] - 1)) {
+    // The usual sizes are spared the division.
+    const auto fits = [&](int64_t step) {
+      return (step | shape[axis]) >> 31 == 0 ? step * (shape[axis] - 1) <= room
+                                             : step <= room / (shape[axis] - 1);
+    };
+    if (stride < -kLimit || !fits(std::abs(stride))) {
       Fail(SW_INVALID_ARGUMENT, "shape ", ToString(shape), " with strides ", ToString(strides),
            " is too large: its span overflows");
     }

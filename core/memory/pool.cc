@@ -25,7 +25,7 @@ constexpr size_t kBlocksWorthSettling = 8;
 // Sixteen sizes for each power of two, so at most 6% is wasted.
 uint64_t RoundToSizeClass(uint64_t size) {
   const uint64_t step = std::max(std::bit_floor(size) / 16, kSmallestBlock);
-  return (size + step - 1) / step * step;
+  return (size + step - 1) & ~(step - 1);
 }
 
 }  // namespace
@@ -77,7 +77,8 @@ Lease Pool::Acquire(uint64_t size, const Stream* stream, int64_t most_oversize) 
   return *std::move(lease);
 }
 
-std::optional<Lease> Pool::Reuse(int64_t size, int64_t largest, const Stream* stream) {
+[[gnu::flatten]] std::optional<Lease> Pool::Reuse(int64_t size, int64_t largest,
+                                                  const Stream* stream) {
   const std::scoped_lock lock(device_.mutex());
   for (auto shelved = free_.lower_bound({size, false});
        shelved != free_.end() && shelved->first.size <= largest; ++shelved) {
@@ -94,7 +95,8 @@ std::optional<Lease> Pool::Reuse(int64_t size, int64_t largest, const Stream* st
 
 Ref<Allocation> Pool::TakeReady(std::deque<Entry>& entries, const Stream* stream) {
   const auto is_ready = [&](const Entry& entry) {
-    return entry.allocation->IsIdleExceptOn(stream) && entry.allocation->is_settled();
+    return (device_.has_no_history() || entry.allocation->IsIdleExceptOn(stream)) &&
+           entry.allocation->is_settled();
   };
   if (entries.empty()) return {};
   // The newest is the likeliest to be in a cache, and the oldest to be idle.
@@ -103,8 +105,9 @@ Ref<Allocation> Pool::TakeReady(std::deque<Entry>& entries, const Stream* stream
   Ref<Allocation> allocation = std::move((newest ? entries.back() : entries.front()).allocation);
   newest ? entries.pop_back() : entries.pop_front();
   if (guards_) guards_->ReuseLocked(*allocation);
-  ++allocation->history().lease;
-  if (allocation->IsIdleExceptOn(nullptr)) allocation->history().failure.reset();
+  Allocation::History& history = allocation->history();
+  ++history.lease;
+  if (history.failure && allocation->IsIdleExceptOn(nullptr)) history.failure.reset();
   return allocation;
 }
 
@@ -213,9 +216,10 @@ void Pool::Recycle(Ref<Allocation> allocation, int64_t size) noexcept {
   Evicted evicted;
   const std::scoped_lock lock(device_.mutex());
   statistics_.bytes_in_use -= size;
+  const int64_t most = MostPooled();
   try {
     // A block that cannot be kept goes at once, so that it does not push out the others first.
-    const bool is_too_large = size > MostPooled() && allocation->borrower() == nullptr;
+    const bool is_too_large = size > most && allocation->borrower() == nullptr;
     if (is_too_large) ++demand_.evicted_blocks[size];
     // One that has left the host would deny its next array to the host.
     if (is_too_large || allocation->has_left_host()) {
@@ -226,8 +230,8 @@ void Pool::Recycle(Ref<Allocation> allocation, int64_t size) noexcept {
     entries.emplace_back();  // First, so that a failure does not free the block under the lock.
     entries.back() = {std::move(allocation), ++clock_};
     statistics_.bytes_pooled += size;
-    EvictDownTo(MostPooled(), evicted, /*spares_borrowed=*/true);
-    if (statistics_.bytes_pooled > MostPooled()) must_shrink_ = true;
+    if (statistics_.bytes_pooled > most) EvictDownTo(most, evicted, /*spares_borrowed=*/true);
+    if (statistics_.bytes_pooled > most) must_shrink_ = true;
     if (HasHostMemoryToGiveBack()) WatchIdleBlocks();
   } catch (const std::bad_alloc&) {
     // The block goes back to the driver instead, or is lost if that would call a borrower.

@@ -39,20 +39,22 @@ HostAccess AccessForReading(Allocation& source) {
 }
 
 // Calls `copy` with the memory's address if there is nothing to wait for or to report, as is usual
-// on a CPU. That takes the device's lock once, and so is for a few bytes only.
+// on a CPU. That may hold the device's lock, and so is for a few bytes only.
 template <typename Copy>
 bool TryCopyAtOnce(Allocation& memory, uint64_t length, const Copy& copy) {
   constexpr uint64_t kMostBytes = 256;
   Device& device = memory.device();
   if (length > kMostBytes || !device.traits().synchronous || timeline::IsOn()) return false;
   device.CheckUsable();
-  const std::scoped_lock lock(device.mutex());
-  device.default_stream().wrapped_uses().PassTo(memory);
-  std::byte* address = memory.host_address();
-  const Allocation::History& history = memory.history();
-  if (address == nullptr || !history.uses.empty() || history.failure || !memory.is_settled()) {
-    return false;
+  std::unique_lock lock(device.mutex(), std::defer_lock);
+  // Without `host_memory`, the address might be taken away at any time.
+  if (!device.has_no_history() || !device.traits().host_memory) {
+    lock.lock();
+    device.default_stream().wrapped_uses().PassTo(memory);
+    if (!memory.history().uses.empty() || memory.history().failure) return false;
   }
+  std::byte* address = memory.host_address();
+  if (address == nullptr || !memory.is_settled()) return false;
   copy(address);
   return true;
 }

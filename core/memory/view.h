@@ -1,6 +1,8 @@
 // An immutable strided array within a buffer, or a placeholder for one in a trace.
 #pragma once
 
+#include <algorithm>
+
 #include "core/base/dtype.h"
 #include "core/memory/buffer.h"
 #include "core/memory/layout.h"
@@ -21,13 +23,21 @@ class View : public Object {
   static constexpr sw_kind kKind = SW_KIND_VIEW;
 
   // Checks that the layout, whose offset is 0, lies within the buffer.
-  static Ref<View> Create(Ref<Buffer> buffer, DType dtype, Layout layout, uint64_t byte_offset,
-                          bool read_only);
+  static Ref<View> Create(Ref<Buffer> buffer, DType dtype, const Layout& layout,
+                          uint64_t byte_offset, bool read_only) {
+    return Create(std::move(buffer), dtype, layout.shape, layout.strides, byte_offset, read_only);
+  }
+  static Ref<View> Create(Ref<Buffer> buffer, DType dtype, DimSpan shape, DimSpan strides,
+                          uint64_t byte_offset, bool read_only);
   // For a dense layout.
-  static Ref<View> Allocate(Device& device, DType dtype, Layout layout);
+  static Ref<View> Allocate(Device& device, DType dtype, const Layout& layout);
 
   // The layout's offset counts from `byte_offset`. Checks nothing.
-  View(Ref<Buffer> buffer, DType dtype, Layout layout, uint64_t byte_offset, bool read_only);
+  View(Ref<Buffer> buffer, DType dtype, const Layout& layout, uint64_t byte_offset, bool read_only)
+      : View(std::move(buffer), dtype, layout.shape, layout.strides,
+             byte_offset + (layout.offset * ItemSize(dtype)), read_only) {}
+  View(Ref<Buffer> buffer, DType dtype, DimSpan shape, DimSpan strides, uint64_t byte_offset,
+       bool read_only);
   View(Placeholder placeholder, Device& device, DType dtype, Layout layout, bool read_only);
 
   std::string Details() const override;
@@ -44,13 +54,16 @@ class View : public Object {
 
   // The rest are not for placeholders.
   Buffer& buffer() const { return *buffer_; }
-  Ref<View> WithLayout(Layout layout, bool read_only) const;
+  Ref<View> WithLayout(const Layout& layout, bool read_only) const;
   // The smallest range of the buffer that holds every element.
   uint64_t span_offset() const { return span_offset_; }
   uint64_t span_length() const { return span_length_; }
   Extent extent() const { return buffer_->ExtentOf(span_offset_, span_length_); }
   // Whether each element lies at a multiple of its size.
-  bool is_aligned() const;
+  bool is_aligned() const {
+    constexpr int kWidestAccess = 8;
+    return (extent().begin & (std::min(ItemSize(dtype_), kWidestAccess) - 1)) == 0;
+  }
 
  private:
   Device& device_;

@@ -23,14 +23,23 @@ class Plan::Execution {
 
   // Gives the places, by storage, of the temporaries that are in none of the plan's blocks.
   void set_moving_places(std::span<const Place> places) { moving_places_ = places; }
-  Place Find(int storage) const;
-  Slot MakeResult(const Output& output) const;
+  Place Find(int storage) const {
+    if (storage < plan_.external_count_) {
+      const View& view = *externals_[storage];
+      return {&view.buffer(), view.span_offset(), view.span_length(), /*is_external=*/true};
+    }
+    const Temporary& temporary = plan_.temporaries_[storage];
+    if (temporary.placement.block < 0) return moving_places_[storage];
+    return {blocks_[temporary.placement.block].buffer, temporary.placement.offset, temporary.bytes};
+  }
+  // The result may take over its block, so it must outlast the launches.
+  Slot MakeResult(const Output& output);
   StopSource& stop() { return stop_; }
 
   // Launches that have run before are about to run again, so recording them pays.
   void NoteRepetition() { replays_ = plan_.NoteRun(); }
 
-  // These gather commands, until Submit enqueues them.
+  // These gather commands, until Submit enqueues them. Launches may also run at once.
   void AddLaunches(size_t first, size_t end);
   // `find` gives the start of a piece of memory. Returns false, and adds nothing, if one batch
   // might take too long for the recording (see pace.h).
@@ -49,7 +58,16 @@ class Plan::Execution {
   void Finish();
 
  private:
+  struct Block {
+    Buffer* buffer;
+    Ref<Buffer> owner;  // until a result takes it over
+  };
+
+  sw_driver_queue* FindDirectQueue() const;
+  void RunDirectly(size_t first, size_t end);
+  void RunDirectly(const Launch& launch);
   void Add(const Launch& launch);
+  void SetConstants(const Launch& launch, int64_t first_group, std::span<uint64_t> constants) const;
   Range RangeOf(const Place& place, uint32_t access);
   void SpillConstants();
 
@@ -59,7 +77,8 @@ class Plan::Execution {
   std::span<const double> floats_;
   const char* caller_;
   const Replays* replays_;
-  absl::InlinedVector<Ref<Buffer>, 4> blocks_;
+  absl::InlinedVector<Block, 4> blocks_;
+  sw_driver_queue* direct_queue_ = nullptr;  // null unless the launches run directly
   std::span<const Place> moving_places_;
   std::vector<Lease> spilled_;
   absl::InlinedVector<Command, 2> commands_;

@@ -47,12 +47,15 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
   PlaceTemporaries(graph);
   alias_sets_.reserve(external_count_);
   for (int i = 0; i < external_count_; ++i) alias_sets_.push_back(graph.AliasSetOf(i));
+  can_run_directly_ = CanRunDirectly();
   bytes_ += OwnBytes();
   Dump("plan", [&] { return ToText(); });
 }
 
 void Plan::AddLaunch(Dispatch dispatch) {
   constexpr double kCostOfGroup = 20;
+  // The number of the first workgroup, which only a dispatch in several commands changes.
+  if (!dispatch.native) SetConstant(dispatch.constants, 0, dispatch.index_type, 0);
   launches_.push_back({
       .executable = Compile(device_, dispatch),
       .bindings = std::move(dispatch.bindings),

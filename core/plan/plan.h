@@ -51,7 +51,7 @@ class Plan : public Cached {
   // Enqueues the launches, but only if all of their memory could be allocated; a plan with
   // control flow enqueues them as it goes. `caller` is named in the error of a check that fails
   // only after this has returned.
-  Results Run(Stream& stream, std::span<View* const> externals, Floats floats,
+  Results Run(Stream& stream, std::span<View* const> externals, std::span<const double> floats,
               const char* caller) const;
 
   uint64_t bytes() const override { return bytes_; }
@@ -95,6 +95,7 @@ class Plan : public Cached {
   class Replays;
   class StepRecorder;
 
+  Results RunLaunches(Execution& execution) const;
   Results RunFlow(Stream& stream, Execution& execution, std::span<double> floats) const;
   void EndBlock(std::shared_ptr<const Control> control);
   std::vector<Flow::Use> UsesByBlock() const;
@@ -109,6 +110,8 @@ class Plan : public Cached {
   // Notes that launches are about to run, and returns their recordings (replay.h). Those are null
   // the first time, and for a plan that is too short to gain.
   const Replays* NoteRun() const;
+  // Whether the launches may go straight to the driver; see run_direct.cc.
+  bool CanRunDirectly() const;
 
   Device& device_;
   int external_count_;
@@ -120,6 +123,7 @@ class Plan : public Cached {
   std::vector<Temporary> temporaries_;  // by storage
   std::vector<MemoryLayout::Block> blocks_;
   uint64_t bytes_ = 0;
+  bool can_run_directly_ = false;
   std::vector<int> alias_sets_;  // by external storage; see Graph::AliasSetOf
   mutable std::atomic<bool> has_run_ = false;
   mutable std::atomic<const Replays*> replays_ = nullptr;  // owned

@@ -91,40 +91,36 @@ Plan::Execution::Execution(const Plan& plan, Stream& stream, std::span<View* con
       replays_(plan.NoteRun()) {
   Pool& pool = plan.device_.memory();
   for (const MemoryLayout::Block& block : plan.blocks_) {
-    blocks_.push_back(MakeRef<Buffer>(block.is_arena ? pool.AcquireScratch(block.bytes, stream)
-                                                     : pool.Acquire(block.bytes, &stream),
-                                      block.is_arena ? block.bytes : block.own_bytes));
+    auto buffer = MakeRef<Buffer>(block.is_arena ? pool.AcquireScratch(block.bytes, stream)
+                                                 : pool.Acquire(block.bytes, &stream),
+                                  block.is_arena ? block.bytes : block.own_bytes);
+    blocks_.push_back({buffer.get(), std::move(buffer)});
   }
+  if (plan.can_run_directly_) direct_queue_ = FindDirectQueue();
 }
 
-Plan::Execution::Place Plan::Execution::Find(int storage) const {
-  if (storage < plan_.external_count_) {
-    const View& view = *externals_[storage];
-    return {&view.buffer(), view.span_offset(), view.span_length(), /*is_external=*/true};
-  }
-  const Temporary& temporary = plan_.temporaries_[storage];
-  if (temporary.placement.block < 0) return moving_places_[storage];
-  return {blocks_[temporary.placement.block].get(), temporary.placement.offset, temporary.bytes};
-}
-
-Slot Plan::Execution::MakeResult(const Output& output) const {
+Slot Plan::Execution::MakeResult(const Output& output) {
   if (output.same_as_external >= 0) {
     return Ref<Object>::Retain(externals_[output.same_as_external]);
   }
   const auto* tensor = std::get_if<Tensor>(&output.value);
   if (tensor == nullptr) return ToSlot(std::get<Scalar>(output.value), floats_);
   const Place place = Find(tensor->storage);
-  return Ref<Object>(MakeRef<View>(Ref<Buffer>::Retain(place.buffer), tensor->dtype, tensor->layout,
-                                   place.offset, tensor->read_only));
+  const int block = place.is_external ? -1 : plan_.temporaries_[tensor->storage].placement.block;
+  Ref<Buffer> buffer = block < 0 ? Ref<Buffer>() : std::move(blocks_[block].owner);
+  if (!buffer) buffer = Ref<Buffer>::Retain(place.buffer);
+  return Ref<Object>(MakeRef<View>(std::move(buffer), tensor->dtype, tensor->layout, place.offset,
+                                   tensor->read_only));
 }
 
 void Plan::Execution::AddLaunches(size_t first, size_t end) {
+  if (direct_queue_ != nullptr) return RunDirectly(first, end);
   const auto add_up_to = [&](size_t stop) {
     while (first < stop) Add(plan_.launches_[first++]);
   };
   const auto find = [&](int memory) {
     const int64_t block = memory - std::ssize(plan_.temporaries_);
-    return block < 0 ? Find(memory) : Place{blocks_[block].get()};
+    return block < 0 ? Find(memory) : Place{blocks_[block].buffer};
   };
   if (replays_ != nullptr) {
     for (const Replays::Segment& segment : replays_->Within(first, end)) {
@@ -175,11 +171,7 @@ void Plan::Execution::Add(const Launch& launch) {
     command.cost = static_cast<uint64_t>(launch.group_cost * static_cast<double>(count));
     command.stop = &stop_;
     command.is_later_piece = first > 0;
-    if (!launch.native) SetConstant(command.constants, 0, launch.index_type, first);
-    for (const FloatConstant& field : launch.floats) {
-      SetConstant(command.constants, field.offset, field.dtype,
-                  ToBits(field.source, field.dtype, floats_));
-    }
+    SetConstants(launch, first, command.constants);
     for (const Binding& binding : launch.bindings) {
       command.ranges.push_back(RangeOf(binding.storage, binding.access));
     }
@@ -189,7 +181,16 @@ void Plan::Execution::Add(const Launch& launch) {
   }
 }
 
+void Plan::Execution::SetConstants(const Launch& launch, int64_t first_group,
+                                   std::span<uint64_t> constants) const {
+  if (!launch.native) SetConstant(constants, 0, launch.index_type, first_group);
+  for (const FloatConstant& field : launch.floats) {
+    SetConstant(constants, field.offset, field.dtype, ToBits(field.source, field.dtype, floats_));
+  }
+}
+
 void Plan::Execution::Submit() {
+  if (commands_.empty()) return;
   last_ticket_ = std::max(last_ticket_, stream_.Enqueue(commands_));
   commands_.erase(commands_.begin(), commands_.end());  // Unlike clear, this keeps the capacity.
   spilled_.clear();
@@ -248,20 +249,28 @@ void Plan::Execution::SpillConstants() {
   commands_.insert(commands_.end() - 1, Command::Copy(staged, 0, block, 0, bytes));
 }
 
-Results Plan::Run(Stream& stream, std::span<View* const> externals, Floats floats,
+Results Plan::Run(Stream& stream, std::span<View* const> externals, std::span<const double> floats,
                   const char* caller) const {
+  if (scalar_steps_.empty() && flow_.empty()) {
+    Execution execution(*this, stream, externals, floats, caller);
+    return RunLaunches(execution);
+  }
+  Floats values(floats.begin(), floats.end());
   for (const ScalarStep& step : scalar_steps_) {
-    const Complex a = ToComplex(step.a, floats);
-    const Complex b = ToComplex(step.b, floats);
+    const Complex a = ToComplex(step.a, values);
+    const Complex b = ToComplex(step.b, values);
     if (step.on_complex == nullptr) {
-      floats.push_back(step.function(a.real, b.real));
+      values.push_back(step.function(a.real, b.real));
     } else {
       const Complex result = step.on_complex(a, b);
-      floats.insert(floats.end(), {result.real, result.imaginary});
+      values.insert(values.end(), {result.real, result.imaginary});
     }
   }
-  Execution execution(*this, stream, externals, floats, caller);
-  if (!flow_.empty()) return RunFlow(stream, execution, floats);
+  Execution execution(*this, stream, externals, values, caller);
+  return flow_.empty() ? RunLaunches(execution) : RunFlow(stream, execution, values);
+}
+
+Results Plan::RunLaunches(Execution& execution) const {
   Results results;
   for (const Output& output : outputs_) results.push_back(execution.MakeResult(output));
   size_t added = 0;

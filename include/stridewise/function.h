@@ -72,6 +72,11 @@ SW_API sw_status* SW_CALL sw_op_find(const char* name, sw_function** out_functio
 /* sw_op_find and sw_function_call in one. */
 SW_API sw_status* SW_CALL sw_op_call(const char* name, sw_queue* queue, const sw_list* arguments,
                                      const sw_list* destinations, sw_list* results);
+/* A quicker sw_function_call, without lists, for an op that gives one array and `count` arguments
+ * that are views or NULL. `destination` and `out_result` may be NULL. */
+SW_API sw_status* SW_CALL sw_op_apply(sw_function* op, sw_queue* queue, int32_t count,
+                                      sw_view* const* arguments, sw_view* destination,
+                                      sw_view** out_result);
 
 SW_API sw_status* SW_CALL sw_function_describe(const sw_function* function, sw_function_info* info);
 SW_API sw_status* SW_CALL sw_function_parameter(const sw_function* function, int32_t index,

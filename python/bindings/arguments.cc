@@ -45,13 +45,11 @@ Arguments::Arguments(const Op& op, std::span<PyObject* const> values, nb::handle
     parameter_ = &op.parameters[i];
     Append(values[i]);
   }
-  if (out.is_valid()) CountWork(Unwrap(out));
+  if (out.is_valid()) work_.Add(Unwrap(out));
 }
 
 void Arguments::Append(nb::handle value) {
-  const bool takes_operands =
-      parameter_->type == SW_PARAMETER_OPERAND || parameter_->type == SW_PARAMETER_ARRAY;
-  if (!takes_operands && value.is_valid() && IsTracedNumber(value)) {
+  if (!TakesOperand(*parameter_) && value.is_valid() && IsTracedNumber(value)) {
     Append(WithoutStandIn(value));
     return;
   }
@@ -166,11 +164,14 @@ void Arguments::AppendNumber(sw_list* list, nb::handle value) {
 
 void Arguments::AppendOperand(sw_list* list, nb::handle value) {
   const Array* array = MatchArray(value);
-  if (array != nullptr && array->is_placeless()) {
+  const bool is_scalar = array == nullptr || array->is_scalar();
+  if (const std::optional<double> number = is_scalar ? AsRunTimeFloat(value) : std::nullopt) {
+    Check(sw_list_set_float64(list, SW_APPEND, *number));
+  } else if (array != nullptr && array->is_placeless()) {
     const nb::object placed = Placed(value);
     Check(sw_list_set_object(list, SW_APPEND, OperandOf(Unwrap(placed))));
   } else if (array != nullptr) {
-    CountWork(*array);
+    work_.Add(*array);
     if (depth_ > 0) last_item_ = nb::borrow(value);
     Check(sw_list_set_object(list, SW_APPEND, OperandOf(*array)));
   } else if (!IsPlainNumber(value) && IsTracedNumber(value)) {
@@ -184,6 +185,18 @@ void Arguments::AppendOperand(sw_list* list, nb::handle value) {
   } else if (!SetNumber(list, SW_APPEND, value)) {
     Refuse(value, parameter_->type == SW_PARAMETER_ARRAY ? "an array" : "a number or an array");
   }
+}
+
+// In an eager op beside an array of floats, an int or a scalar of that dtype gives the bits that a
+// Python float gives. That spares a plan for each int, and device memory for the scalar.
+std::optional<double> Arguments::AsRunTimeFloat(nb::handle value) const {
+  if (!op_.takes_integers_as_floats || values_.size() != 2 || Tracer::Current() != nullptr) {
+    return std::nullopt;
+  }
+  PyObject* beside = values_[value.is(values_[0]) ? 1 : 0];
+  const Array* other = beside == nullptr ? nullptr : MatchArray(beside);
+  if (other == nullptr || other->is_scalar() || !other->on_host()) return std::nullopt;
+  return ExactFloat(value, *other);
 }
 
 nb::object Arguments::Placed(nb::handle scalar) const {
@@ -227,15 +240,6 @@ void Arguments::AppendAny(sw_list* list, nb::handle value) {
   }
 }
 
-void Arguments::CountWork(const Array& array) {
-  on_host_ = on_host_ && array.on_host();
-  // Different shapes may broadcast against each other.
-  if (last_ == nullptr || !std::ranges::equal(last_->shape(), array.shape())) {
-    elements_ *= static_cast<double>(std::max<int64_t>(array.size(), 1));
-  }
-  last_ = &array;
-}
-
 bool Arguments::ComputesInFloats() const {
   for (size_t i = 0; i < values_.size(); ++i) {
     const nb::handle value = values_[i];
@@ -249,7 +253,7 @@ bool Arguments::ComputesInFloats() const {
 
 sw_device* Arguments::TargetDevice() const {
   if (out_.is_valid()) return Unwrap(out_).device();
-  if (last_ != nullptr) return last_->device();
+  if (has_placed_array()) return work_.last()->device();
   for (size_t i = 0; i < values_.size(); ++i) {
     if (values_[i] == nullptr) continue;
     const Array* array = MatchArray(values_[i]);

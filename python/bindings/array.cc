@@ -19,8 +19,6 @@
 namespace sw::python {
 namespace {
 
-PyObject* array_type = nullptr;
-
 nb::tuple StridesOf(const Array& self) {
   if (Tracer* tracer = Tracer::Current()) {
     if (tracer->is_exporting() && self.is_placeholder()) {
@@ -51,7 +49,7 @@ nb::object ElementCount(const Array& self) {
 }
 
 nb::object Transpose(const Array& self, const int64_t* axes) {
-  if (self.is_scalar()) return nb::find(self);
+  if (self.is_scalar()) return ObjectOf(self);
   Handle<sw_view> view;
   Check(sw_view_transpose(ViewOf(self), self.rank(), axes, view.out()));
   return WrapView(std::move(view));
@@ -87,17 +85,39 @@ void BecomeLike(Array& self, const Array& other) {
   self.Become(std::move(view));
 }
 
+static_assert(sizeof(PyObject) % alignof(Array) == 0);
+constexpr size_t kObjectBytes = sizeof(PyObject) + sizeof(Array);
+
+// The memory of dead objects, as Python keeps for its floats. Guarded by the GIL.
+std::array<void*, 32> free_objects;
+size_t free_count = 0;
+
+void FreeObject(void* memory) {
+  if (free_count == free_objects.size()) return PyObject_Free(memory);
+  free_objects[free_count++] = memory;
+}
+
 template <typename... Arguments>
 nb::object NewArray(Arguments&&... arguments) {
-  nb::object array = nb::inst_alloc(array_type);
-  new (nb::inst_ptr<Array>(array)) Array(std::forward<Arguments>(arguments)...);
-  nb::inst_mark_ready(array);
-  return array;
+  auto* object = static_cast<PyObject*>(free_count > 0 ? free_objects[--free_count]
+                                                       : PyObject_Malloc(kObjectBytes));
+  if (object == nullptr) throw std::bad_alloc();
+  try {
+    new (object + 1) Array(std::forward<Arguments>(arguments)...);
+  } catch (...) {
+    FreeObject(object);
+    throw;
+  }
+  return nb::steal(PyObject_Init(object, internal::array_type));
+}
+
+void Deallocate(PyObject* self) {
+  Unwrap(self).~Array();
+  FreeObject(self);
+  Py_DECREF(internal::array_type);
 }
 
 }  // namespace
-
-Array::Array(Handle<sw_view> view) { Become(std::move(view)); }
 
 Array::Array(sw_device* device, sw_dtype dtype, const Element& value)
     : value_(value), on_host_(true), role_(Role::kScalar) {
@@ -172,10 +192,6 @@ nb::object WrapElement(sw_device* device, sw_dtype dtype, const Element& value) 
   return NewArray(device, dtype, value);
 }
 
-const Array* MatchArray(nb::handle value) {
-  return value.type().is(array_type) ? &Unwrap(value) : nullptr;
-}
-
 nb::object MoveToDevice(nb::handle array, sw_device* device) {
   const Array& source = Unwrap(array);
   if (source.device() == device) return nb::borrow(array);
@@ -191,7 +207,7 @@ nb::object MoveToDevice(nb::handle array, sw_device* device) {
   return WrapView(std::move(view), source.is_scalar() ? Role::kScalar : Role::kArray);
 }
 
-nb::class_<Array> BindArray(nb::module_& module) {
+ArrayClass BindArray(nb::module_& module) {
   std::vector<PyType_Slot> slots = ConstructorSlots();
   AddOperatorSlots(slots);
   AddIndexingSlots(slots);
@@ -200,11 +216,14 @@ nb::class_<Array> BindArray(nb::module_& module) {
   static std::array members = {PyGetSetDef{.name = "__class__", .get = ApparentClass},
                                PyGetSetDef{}};
   slots.push_back({Py_tp_getset, members.data()});
+  slots.push_back(Slot(Py_tp_dealloc, Deallocate));
+  slots.push_back({Py_tp_doc, const_cast<char*>("A strided array on one device.")});
   slots.push_back({});
 
-  nb::class_<Array> type(module, "Array", nb::is_final(), nb::type_slots(slots.data()),
-                         "A strided array on one device.");
-  array_type = type.inc_ref().ptr();
+  PyType_Spec spec = {"stridewise.Array", kObjectBytes, 0, Py_TPFLAGS_DEFAULT, slots.data()};
+  ArrayClass type(Own(PyType_FromSpec(&spec)));
+  internal::array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
+  module.attr("Array") = type;
   type.def_prop_ro("shape", ShapeOf)
       .def_prop_ro("strides", StridesOf, "The step along each axis, in elements.")
       .def_prop_ro("dtype", [](const Array& self) { return WrapDType(self.dtype()); })

@@ -29,7 +29,7 @@ using Element = std::array<char, 16>;
 
 class Array {
  public:
-  explicit Array(Handle<sw_view> view);
+  explicit Array(Handle<sw_view> view) { Become(std::move(view)); }
   // A scalar on a device with host memory. It holds its value itself until a view is asked for.
   Array(sw_device* device, sw_dtype dtype, const Element& value);
   Array(const Array&) = delete;
@@ -87,16 +87,69 @@ class Array {
 
 nb::object WrapView(Handle<sw_view> view, Role role = Role::kArray);
 nb::object WrapElement(sw_device* device, sw_dtype dtype, const Element& value);
+
+// The Python type is a plain one of our own. nanobind's would enter each instance in a hash table,
+// which costs as much as all the rest of a slice.
+namespace internal {
+inline PyTypeObject* array_type = nullptr;
+}  // namespace internal
+
+// For an object that is known to be one. The Array lies right after the object's header.
+inline Array& Unwrap(nb::handle array) { return *reinterpret_cast<Array*>(array.ptr() + 1); }
 // Null if the object is not an Array.
-const Array* MatchArray(nb::handle value);
-// For an object that is known to be one.
-inline Array& Unwrap(nb::handle array) { return *nb::inst_ptr<Array>(array); }
+inline const Array* MatchArray(nb::handle value) {
+  return Py_TYPE(value.ptr()) == internal::array_type ? &Unwrap(value) : nullptr;
+}
+inline nb::object ObjectOf(const Array& array) {
+  return nb::borrow(reinterpret_cast<PyObject*>(const_cast<Array*>(&array)) - 1);
+}
 
 // The array itself if it is on the device already.
 nb::object MoveToDevice(nb::handle array, sw_device* device);
 
-nb::class_<Array> BindArray(nb::module_& module);
+// The type, to which members are added as to an nb::class_.
+class ArrayClass : public nb::object {
+ public:
+  explicit ArrayClass(nb::object type) : nb::object(std::move(type)) {}
+
+  template <typename Function, typename... Extra>
+  ArrayClass& def(const char* name, Function function, const Extra&... extra) {
+    nb::cpp_function_def<Array>(function, nb::scope(*this), nb::name(name), nb::is_method(),
+                                extra...);
+    return *this;
+  }
+  template <typename Getter>
+  ArrayClass& def_prop_ro(const char* name, Getter getter, const char* docstring = "") {
+    attr(name) = nb::handle(&PyProperty_Type)(nb::cpp_function<Array>(getter, nb::is_method()),
+                                              nb::none(), nb::none(), docstring);
+    return *this;
+  }
+};
+
+ArrayClass BindArray(nb::module_& module);
 
 }  // namespace sw::python
+
+// Lets bound functions take an Array by reference or by pointer.
+template <>
+struct nanobind::detail::type_caster<sw::python::Array> {
+  using Array = sw::python::Array;
+  static constexpr auto Name = const_name("stridewise.Array");
+  template <typename T>
+  using Cast = precise_cast_t<T>;
+
+  bool from_python(handle source, uint8_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    array = const_cast<Array*>(sw::python::MatchArray(source));
+    return array != nullptr;
+  }
+  template <typename T>
+  static constexpr bool can_cast() {
+    return true;
+  }
+  explicit operator Array*() const { return array; }
+  explicit operator Array&() const { return *array; }
+
+  Array* array = nullptr;
+};
 
 #endif  // STRIDEWISE_PYTHON_BINDINGS_ARRAY_H_

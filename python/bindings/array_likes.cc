@@ -12,10 +12,6 @@
 namespace sw::python {
 namespace {
 
-bool TakesOne(const sw_parameter_info& parameter) {
-  return parameter.type == SW_PARAMETER_ARRAY || parameter.type == SW_PARAMETER_OPERAND;
-}
-
 bool TakesSeveral(const sw_parameter_info& parameter) {
   return parameter.type == SW_PARAMETER_ARRAYS || parameter.type == SW_PARAMETER_INDICES;
 }
@@ -27,7 +23,7 @@ bool IsForeignItem(nb::handle item) {
 
 bool NeedsConversion(const sw_parameter_info& parameter, nb::handle value) {
   if (!value.is_valid() || MatchArray(value) != nullptr) return false;
-  if (TakesOne(parameter)) {
+  if (TakesOperand(parameter)) {
     return IsPlainNumber(value) ? parameter.type == SW_PARAMETER_ARRAY : IsArrayLike(value);
   }
   if (!TakesSeveral(parameter)) return false;
@@ -60,7 +56,7 @@ sw_device* DeviceOfCall(const Op& op, std::span<PyObject* const> arguments, nb::
   for (size_t i = 0; i < arguments.size() && device == nullptr; ++i) {
     const sw_parameter_info& parameter = op.parameters[i];
     if (arguments[i] == nullptr) continue;
-    if (TakesOne(parameter) || TakesSeveral(parameter)) device = DeviceOf(arguments[i]);
+    if (TakesOperand(parameter) || TakesSeveral(parameter)) device = DeviceOf(arguments[i]);
     if (parameter.type == SW_PARAMETER_DEVICE) device = ToDevice(arguments[i]);
   }
   return device;
@@ -87,7 +83,7 @@ nb::object AsArgument(const Op& op, const sw_parameter_info& parameter, nb::hand
       return is_no_index ? ToArray(item, device, SW_INT32) : ToArray(item, device);
     });
   };
-  if (TakesOne(parameter)) return convert(value);
+  if (TakesOperand(parameter)) return convert(value);
   nb::list items;
   for (const nb::handle item : value) {
     items.append(IsForeignItem(item) ? convert(item) : nb::borrow(item));

@@ -65,6 +65,7 @@ Op DescribeOp(const char* name) {
   });
   op.takes_integers_as_floats = op.takes_only_operands && name != std::string_view("pow") &&
                                 name != std::string_view("ldexp");
+  op.scalar_operator = FindScalarOperator(name);
   op.is_in_place =
       !op.takes_out() && op.has_one_array() && !std::string_view(name).starts_with("empty");
   return op;
@@ -84,8 +85,8 @@ bool IsScalar(nb::handle value) {
   return array != nullptr ? array->is_scalar() : IsOperand(value);
 }
 
-Role RoleOfResult(const Op& op, std::span<PyObject* const> values, const Arguments& arguments) {
-  if (!arguments.has_placed_array() && op.takes_only_operands) return Role::kPlacelessScalar;
+Role RoleOfResult(const Op& op, std::span<PyObject* const> values, bool has_placed_array) {
+  if (!has_placed_array && op.takes_only_operands) return Role::kPlacelessScalar;
   const bool is_scalar = op.rank_zero == RankZero::kLikeFirst ? IsScalar(values[0])
                                                               : op.rank_zero == RankZero::kScalar;
   return is_scalar ? Role::kScalar : Role::kArray;
@@ -93,9 +94,9 @@ Role RoleOfResult(const Op& op, std::span<PyObject* const> values, const Argumen
 
 // Gives an op's one array the role that it would have in NumPy.
 nb::object WithRole(nb::object result, const Op& op, std::span<PyObject* const> values,
-                    const Arguments& arguments) {
+                    bool has_placed_array) {
   Array& array = Unwrap(result);
-  if (array.rank() == 0) array.set_role(RoleOfResult(op, values, arguments));
+  if (array.rank() == 0) array.set_role(RoleOfResult(op, values, has_placed_array));
   const bool may_be_view = op.rank_zero == RankZero::kView || op.rank_zero == RankZero::kLikeFirst;
   if (!may_be_view || array.is_scalar() || array.is_read_only() || !IsScalar(values[0])) {
     return result;
@@ -105,15 +106,52 @@ nb::object WithRole(nb::object result, const Op& op, std::span<PyObject* const> 
 
 nb::object Invoke(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
   const Arguments converted(op, arguments, out);
-  const ScratchList outputs;
   if (!out.is_valid()) {
-    Run(op, converted, nullptr, outputs.get());
-    if (op.has_one_array()) return WithRole(GetSlot(outputs.get(), 0), op, arguments, converted);
-    return op.info.result_count == 1 ? GetNested(outputs.get(), 0) : ToTuple(outputs.get());
+    sw_list* results = converted.list();  // They take the arguments' place.
+    Run(op, converted, nullptr, results);
+    if (op.has_one_array()) {
+      return WithRole(GetArray(results, 0), op, arguments, converted.has_placed_array());
+    }
+    return op.info.result_count == 1 ? GetNested(results, 0) : ToTuple(results);
   }
+  const ScratchList outputs;
   Check(sw_list_set_object(outputs.get(), SW_APPEND, OperandOf(Unwrap(out))));
   Run(op, converted, outputs.get(), nullptr);
   return nb::borrow(out);
+}
+
+// Null unless it is an Array that no op converts or moves.
+const Array* MatchPlaced(nb::handle value) {
+  const Array* array = MatchArray(value);
+  return array != nullptr && !array->is_placeless() && array->held_value() == nullptr ? array
+                                                                                      : nullptr;
+}
+
+// The commonest call, which needs no lists: an eager one whose arguments are all arrays. Returns
+// null for any other.
+nb::object TryApply(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
+  std::array<sw_view*, 3> views{};
+  int32_t count = 0;
+  Work work;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i] == nullptr) continue;
+    const Array* array = MatchPlaced(arguments[i]);
+    if (array == nullptr || i >= views.size() || !TakesOperand(op.parameters[i])) return {};
+    work.Add(*array);
+    views[i] = array->view();
+    count = static_cast<int32_t>(i) + 1;
+  }
+  const Array* destination = out.is_valid() ? MatchPlaced(out) : nullptr;
+  if (count == 0 || (out.is_valid() && destination == nullptr)) return {};
+  if (destination != nullptr) work.Add(*destination);
+  sw_view* target = destination != nullptr ? destination->view() : nullptr;
+  Handle<sw_view> result;
+  const auto apply = [&] {
+    return sw_op_apply(op.function.get(), nullptr, count, views.data(), target, result.out());
+  };
+  Check(WithoutGil(apply, !work.is_brief()));
+  if (destination != nullptr) return nb::borrow(out);
+  return WithRole(WrapView(std::move(result)), op, arguments, /*has_placed_array=*/true);
 }
 
 // What the arguments of an op tell about where it runs.
@@ -224,6 +262,9 @@ std::optional<sw_dtype> OwnDTypeOfScalar(nb::handle value) {
 }
 
 nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {
+  if (op.has_one_array() && Tracer::Current() == nullptr) {
+    if (nb::object result = TryApply(op, arguments, out); result.is_valid()) return result;
+  }
   if (HasArrayLikes(op, arguments, out)) return CallWithArrayLikes(op, arguments, out);
   if (std::ranges::none_of(arguments, IsWeak)) return InvokeOrRecord(op, arguments, out);
   const std::vector<nb::object> cast = WithWeakScalarsCast(op, arguments);

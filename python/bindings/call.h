@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "python/bindings/array.h"
+#include "python/bindings/host_scalars.h"
 
 namespace sw::python {
 
@@ -18,6 +19,10 @@ enum class RankZero : uint8_t {
   kLikeFirst,  // A scalar of a scalar and an array of an array, perhaps sharing memory.
 };
 
+inline bool TakesOperand(const sw_parameter_info& parameter) {
+  return parameter.type == SW_PARAMETER_OPERAND || parameter.type == SW_PARAMETER_ARRAY;
+}
+
 struct Op {
   Handle<sw_function> function;
   sw_function_info info{sizeof(sw_function_info)};
@@ -27,6 +32,7 @@ struct Op {
   bool is_in_place = false;  // It writes to its first argument.
   // Whether, beside an array of floats, an integer gives the bits that the same float gives.
   bool takes_integers_as_floats = false;
+  std::optional<ScalarOperator> scalar_operator;
 
   bool has_one_array() const { return info.result_count == 1 && info.result_kind == SW_KIND_VIEW; }
   bool takes_out() const {

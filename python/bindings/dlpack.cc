@@ -380,7 +380,7 @@ nb::object ImportDLPack(nb::handle producer, sw_device* device, std::optional<bo
   return ImportCapsule(producer, device, copy, /*through_host=*/type != kDLCPU);
 }
 
-void BindDLPack(nb::module_& module, nb::class_<Array>& type) {
+void BindDLPack(nb::module_& module, ArrayClass& type) {
   using nb::arg;
   nb::class_<ReadyCapsule>(module, "_ReadyCapsule")
       .def("__dlpack__",

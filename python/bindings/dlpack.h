@@ -43,7 +43,7 @@ nb::object ImportTensor(OwnedTensor tensor, sw_device* device, uint32_t flags);
 // Imports any object with __dlpack__, an Array too. A null device leaves it where it is.
 nb::object ImportDLPack(nb::handle producer, sw_device* device, std::optional<bool> copy);
 
-void BindDLPack(nb::module_& module, nb::class_<Array>& type);
+void BindDLPack(nb::module_& module, ArrayClass& type);
 
 }  // namespace sw::python
 

@@ -175,7 +175,7 @@ OwnedTensor TakeThroughExchangeApi(nb::handle producer) {
   return tensor;
 }
 
-void BindExchangeApi(nb::class_<Array>& type) {
+void BindExchangeApi(ArrayClass& type) {
   type.attr(kAttribute) =
       Own(PyCapsule_New(const_cast<DLPackExchangeAPI*>(&kTable), kCapsuleName, nullptr));
 }

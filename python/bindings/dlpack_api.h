@@ -9,7 +9,7 @@ namespace sw::python {
 // The producer's host memory; null where only __dlpack__ will do.
 OwnedTensor TakeThroughExchangeApi(nb::handle producer);
 
-void BindExchangeApi(nb::class_<Array>& type);
+void BindExchangeApi(ArrayClass& type);
 
 }  // namespace sw::python
 

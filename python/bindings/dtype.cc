@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "python/bindings/constructor.h"
@@ -115,8 +117,13 @@ const char* DTypeName(sw_dtype dtype) {
 
 bool IsWideEnough(sw_device* device, sw_dtype dtype) {
   if (ItemSize(dtype) < (IsComplex(dtype) ? 16 : 8)) return true;
+  // A query gathers all of a device's properties. Guarded by the GIL.
+  static auto* answers = new std::map<std::pair<const sw_device*, bool>, bool>;
+  const std::pair<const sw_device*, bool> question(device, IsIntegral(dtype));
+  if (const auto found = answers->find(question); found != answers->end()) return found->second;
   int64_t is_wide = 0;
   Check(sw_device_query(device, IsIntegral(dtype) ? "int64" : "float64", &is_wide));
+  if (device != nullptr) answers->emplace(question, is_wide != 0);
   return is_wide != 0;
 }
 

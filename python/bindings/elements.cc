@@ -77,7 +77,7 @@ nb::object ToBytes(const Array& array) {
 nb::object Read(const Array& array, std::span<const int64_t> shape) {
   if (IsFloat8(array.dtype())) {
     const nb::object wide =
-        CallOp(FindOp("astype"), std::array{nb::find(array).ptr(), WrapDType(SW_FLOAT32).ptr()});
+        CallOp(FindOp("astype"), std::array{ObjectOf(array).ptr(), WrapDType(SW_FLOAT32).ptr()});
     return Read(Unwrap(wide), shape);
   }
   // A scalar made of constant numbers is known while tracing. A trace refuses any other read.
@@ -115,6 +115,10 @@ nb::object Index(const Array& self) {
 }
 
 int ToBool(PyObject* self) {
+  const Element* held = Unwrap(self).held_value();
+  if (held != nullptr && Unwrap(self).dtype() == SW_BOOL && Tracer::Current() == nullptr) {
+    return held->front() != 0 ? 1 : 0;
+  }
   const nb::object item = nb::steal(Guarded([&] { return Item(Unwrap(self)); }));
   return item.is_valid() ? PyObject_IsTrue(item.ptr()) : -1;
 }
@@ -123,22 +127,29 @@ PyObject* ToFloat(PyObject* self) {
   return Guarded([&] { return nb::float_(Scalar(Unwrap(self))); });
 }
 
+PyObject* ToInt(PyObject* self) {
+  return Guarded([&] { return Own(PyNumber_Long(Scalar(Unwrap(self)).ptr())); });
+}
+
+PyObject* ToIndex(PyObject* self) {
+  return Guarded([&] { return Index(Unwrap(self)); });
+}
+
 }  // namespace
 
 void AddElementSlots(std::vector<PyType_Slot>& slots) {
-  slots.insert(slots.end(), {Slot(Py_nb_bool, ToBool), Slot(Py_nb_float, ToFloat)});
+  slots.insert(slots.end(), {Slot(Py_nb_bool, ToBool), Slot(Py_nb_float, ToFloat),
+                             Slot(Py_nb_int, ToInt), Slot(Py_nb_index, ToIndex)});
 }
 
-void BindElements(nb::class_<Array>& type) {
+void BindElements(ArrayClass& type) {
   type.def(
           "tolist", [](const Array& self) { return Read(self, self.shape()); },
           "The elements as nested lists of Python numbers.")
       .def("tobytes", ToBytes, "The elements' bytes, in row-major order.")
       .def("item", Item, "The only element, as a Python number.")
-      .def("__int__", [](const Array& self) { return nb::int_(Scalar(self)); })
       .def("__complex__",
-           [](const Array& self) { return nb::handle(&PyComplex_Type)(Scalar(self)); })
-      .def("__index__", Index);
+           [](const Array& self) { return nb::handle(&PyComplex_Type)(Scalar(self)); });
 }
 
 }  // namespace sw::python

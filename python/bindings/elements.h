@@ -8,7 +8,7 @@ namespace sw::python {
 
 // The conversions that loops over elements use most are slots, which are quicker to call.
 void AddElementSlots(std::vector<PyType_Slot>& slots);
-void BindElements(nb::class_<Array>& type);
+void BindElements(ArrayClass& type);
 
 }  // namespace sw::python
 

@@ -1,5 +1,6 @@
 #include "python/bindings/host_scalars.h"
 
+#include <cmath>
 #include <cstring>
 #include <iterator>
 #include <utility>
@@ -62,7 +63,7 @@ struct Number {
   double real = 0;
 };
 
-bool ReadNumber(nb::handle value, Number& number) {
+[[gnu::always_inline]] inline bool ReadNumber(nb::handle value, Number& number) {
   if (PyLong_CheckExact(value.ptr())) {
     int overflow = 0;
     number.integer = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
@@ -78,11 +79,17 @@ bool ReadNumber(nb::handle value, Number& number) {
   number.device = scalar->device();
   number.dtype = scalar->dtype();
   number.is_float = IsInexact(number.dtype);
+  const Element element = ValueOf(*scalar);
   switch (number.dtype) {
-    case SW_FLOAT64: number.real = Load<double>(ValueOf(*scalar)); return true;
-    case SW_FLOAT32: number.real = Load<float>(ValueOf(*scalar)); return true;
-    case SW_INT64: number.integer = Load<int64_t>(ValueOf(*scalar)); return true;
-    case SW_INT32: number.integer = Load<int32_t>(ValueOf(*scalar)); return true;
+    case SW_FLOAT64: number.real = Load<double>(element); return true;
+    case SW_FLOAT32: number.real = Load<float>(element); return true;
+    case SW_INT64: number.integer = Load<int64_t>(element); return true;
+    case SW_INT32: number.integer = Load<int32_t>(element); return true;
+    case SW_INT16: number.integer = Load<int16_t>(element); return true;
+    case SW_INT8: number.integer = Load<int8_t>(element); return true;  // NOLINT(*-char-misuse)
+    case SW_UINT32: number.integer = Load<uint32_t>(element); return true;
+    case SW_UINT16: number.integer = Load<uint16_t>(element); return true;
+    case SW_UINT8: number.integer = Load<uint8_t>(element); return true;
     default: return false;
   }
 }
@@ -98,42 +105,96 @@ bool StepAlong(const Array& array, int32_t axis, nb::handle item, int64_t& eleme
   return true;
 }
 
-// Integers wrap around, and so are computed in the unsigned type `Wrapping`.
-template <typename T, typename Wrapping = T>
-nb::object Compute(ScalarOperator op, const Number& x1, const Number& x2, sw_device* device,
-                   sw_dtype dtype) {
-  const T a = x1.As<T>();
-  const T b = x2.As<T>();
-  const auto [u, v] = std::pair(static_cast<Wrapping>(a), static_cast<Wrapping>(b));
+using enum ScalarOperator;
+
+// Null for any other operator.
+template <typename T>
+nb::object Compare(ScalarOperator op, T a, T b, sw_device* device) {
   switch (op) {
-    case ScalarOperator::kAdd: return Wrap(device, dtype, u + v);
-    case ScalarOperator::kSubtract: return Wrap(device, dtype, u - v);
-    case ScalarOperator::kMultiply: return Wrap(device, dtype, u * v);
-    case ScalarOperator::kDivide: return Wrap(device, dtype, u / v);
-    case ScalarOperator::kLess: return Wrap(device, SW_BOOL, a < b);
-    case ScalarOperator::kLessEqual: return Wrap(device, SW_BOOL, a <= b);
-    case ScalarOperator::kEqual: return Wrap(device, SW_BOOL, a == b);
-    case ScalarOperator::kNotEqual: return Wrap(device, SW_BOOL, a != b);
-    case ScalarOperator::kGreater: return Wrap(device, SW_BOOL, a > b);
-    default: return Wrap(device, SW_BOOL, a >= b);
+    case kLess: return Wrap(device, SW_BOOL, a < b);
+    case kLessEqual: return Wrap(device, SW_BOOL, a <= b);
+    case kEqual: return Wrap(device, SW_BOOL, a == b);
+    case kNotEqual: return Wrap(device, SW_BOOL, a != b);
+    case kGreater: return Wrap(device, SW_BOOL, a > b);
+    case kGreaterEqual: return Wrap(device, SW_BOOL, a >= b);
+    default: return {};
+  }
+}
+
+template <typename T>
+nb::object OnFloats(ScalarOperator op, T a, T b, sw_device* device, sw_dtype dtype) {
+  switch (op) {
+    case kAdd: return Wrap(device, dtype, a + b);
+    case kSubtract: return Wrap(device, dtype, a - b);
+    case kMultiply: return Wrap(device, dtype, a * b);
+    case kDivide: return Wrap(device, dtype, a / b);
+    case kNegative: return Wrap(device, dtype, -a);
+    case kAbs: return Wrap(device, dtype, std::abs(a));
+    case kSqrt: return Wrap(device, dtype, std::sqrt(a));
+    default: return Compare(op, a, b, device);
+  }
+}
+
+template <typename T>
+nb::object OnIntegers(ScalarOperator op, const Number& x1, const Number& x2, sw_device* device,
+                      sw_dtype dtype) {
+  const int64_t a = x1.integer;
+  const int64_t b = x2.integer;
+  if (!std::in_range<T>(a) || !std::in_range<T>(b)) return {};
+  // Integers wrap around, and so are computed without a sign.
+  const auto [u, v] = std::pair(static_cast<uint64_t>(a), static_cast<uint64_t>(b));
+  const auto wrap = [&](auto value) { return Wrap(device, dtype, static_cast<T>(value)); };
+  const bool is_shift = v < 8 * sizeof(T);
+  switch (op) {
+    case kAdd: return wrap(u + v);
+    case kSubtract: return wrap(u - v);
+    case kMultiply: return wrap(u * v);
+    case kFloorDivide: return b > 0 ? wrap((a / b) - (a % b < 0 ? 1 : 0)) : nb::object();
+    case kRemainder: return b > 0 ? wrap((a % b) + (a % b < 0 ? b : 0)) : nb::object();
+    case kAnd: return wrap(u & v);
+    case kOr: return wrap(u | v);
+    case kXor: return wrap(u ^ v);
+    case kLeftShift: return is_shift ? wrap(u << v) : nb::object();
+    case kRightShift: return is_shift ? wrap(a >> v) : nb::object();
+    case kInvert: return wrap(~u);
+    case kNegative: return wrap(0 - u);
+    case kAbs: return wrap(a < 0 ? 0 - u : u);
+    default: return Compare(op, a, b, device);
+  }
+}
+
+nb::object OnIntegers(ScalarOperator op, const Number& a, const Number& b, sw_device* device) {
+  // int64 holds every other dtype that is read here.
+  const bool is_wide = a.dtype == SW_INT64 || b.dtype == SW_INT64;
+  if (is_wide) return OnIntegers<int64_t>(op, a, b, device, SW_INT64);
+  const sw_dtype dtype = a.device != nullptr ? a.dtype : b.dtype;
+  if (!b.AdaptsTo(dtype)) return {};
+  switch (dtype) {
+    case SW_INT32: return OnIntegers<int32_t>(op, a, b, device, dtype);
+    case SW_INT16: return OnIntegers<int16_t>(op, a, b, device, dtype);
+    case SW_INT8: return OnIntegers<int8_t>(op, a, b, device, dtype);
+    case SW_UINT32: return OnIntegers<uint32_t>(op, a, b, device, dtype);
+    case SW_UINT16: return OnIntegers<uint16_t>(op, a, b, device, dtype);
+    default: return OnIntegers<uint8_t>(op, a, b, device, dtype);
   }
 }
 
 }  // namespace
 
-std::optional<uint64_t> LocateHostElement(const Array& array, nb::handle index) {
+bool LocateHostElement(const Array& array, nb::handle index, uint64_t& offset) {
   if (PySlice_Check(index.ptr()) || !array.on_host() || array.rank() == 0 || array.size() == 0 ||
       array.is_placeholder() || Tracer::Current() != nullptr) {
-    return std::nullopt;
+    return false;
   }
   const bool is_tuple = PyTuple_CheckExact(index.ptr());
-  if ((is_tuple ? Py_SIZE(index.ptr()) : 1) != array.rank()) return std::nullopt;
+  if ((is_tuple ? Py_SIZE(index.ptr()) : 1) != array.rank()) return false;
   int64_t element = 0;
   for (int32_t axis = 0; axis < array.rank(); ++axis) {
     const nb::handle item = is_tuple ? PyTuple_GetItem(index.ptr(), axis) : index;
-    if (!StepAlong(array, axis, item, element)) return std::nullopt;
+    if (!StepAlong(array, axis, item, element)) return false;
   }
-  return array.byte_offset() + (element * ItemSize(array.dtype()));
+  offset = array.byte_offset() + (element * ItemSize(array.dtype()));
+  return true;
 }
 
 nb::object ReadHostElement(const Array& array, uint64_t offset) {
@@ -181,16 +242,36 @@ nb::object ApplyToHostScalars(ScalarOperator op, nb::handle x1, nb::handle x2) {
   if (Tracer::Current() != nullptr || !ReadNumber(x1, a) || !ReadNumber(x2, b)) return {};
   sw_device* device = a.device != nullptr ? a.device : b.device;
   if (b.device != nullptr && b.device != device) return {};
-  const auto both_adapt_to = [&](sw_dtype dtype) { return a.AdaptsTo(dtype) && b.AdaptsTo(dtype); };
-  if (both_adapt_to(SW_FLOAT32)) return Compute<float>(op, a, b, device, SW_FLOAT32);
-  if (a.is_float || b.is_float || op == ScalarOperator::kDivide) {
-    const bool is_wide =
-        a.dtype == SW_FLOAT64 || b.dtype == SW_FLOAT64 || IsWideEnough(device, SW_FLOAT64);
-    return is_wide ? Compute<double>(op, a, b, device, SW_FLOAT64) : nb::object();
+  if (op == kPower) {
+    // The op multiplies for a square too. Its other powers are not the C library's.
+    if (b.device != nullptr || b.is_float || b.integer != 2) return {};
+    op = kMultiply;
+    b = a;
   }
-  if (!both_adapt_to(SW_INT32)) return Compute<int64_t, uint64_t>(op, a, b, device, SW_INT64);
-  if (!std::in_range<int32_t>(a.integer) || !std::in_range<int32_t>(b.integer)) return {};
-  return Compute<int32_t, uint32_t>(op, a, b, device, SW_INT32);
+  if (!a.is_float && !b.is_float && op != kDivide) return OnIntegers(op, a, b, device);
+  if (a.AdaptsTo(SW_FLOAT32) && b.AdaptsTo(SW_FLOAT32)) {
+    return OnFloats(op, a.As<float>(), b.As<float>(), device, SW_FLOAT32);
+  }
+  const auto has = [&](sw_dtype dtype) { return a.dtype == dtype || b.dtype == dtype; };
+  // Beside narrower integers, float32 stays as it is.
+  const bool is_wide =
+      has(SW_FLOAT64) || ((has(SW_INT64) || has(SW_INT32)) && IsWideEnough(device, SW_FLOAT64));
+  return is_wide ? OnFloats(op, a.As<double>(), b.As<double>(), device, SW_FLOAT64) : nb::object();
+}
+
+std::optional<double> ExactFloat(nb::handle value, const Array& array) {
+  constexpr int64_t kLargestExact = int64_t{1} << 24;
+  Number number;
+  if ((array.dtype() != SW_FLOAT64 && array.dtype() != SW_FLOAT32) || !ReadNumber(value, number) ||
+      !number.AdaptsTo(array.dtype()) ||
+      (number.device != nullptr && number.device != array.device())) {
+    return std::nullopt;
+  }
+  // A conversion might change the bits of a NaN.
+  const bool is_exact = number.is_float
+                            ? !std::isnan(number.real)
+                            : number.integer >= -kLargestExact && number.integer <= kLargestExact;
+  return is_exact ? std::optional(number.As<double>()) : std::nullopt;
 }
 
 }  // namespace sw::python

@@ -15,8 +15,9 @@
 
 namespace sw::python {
 
-// The place in the array's buffer, if the index is an integer within range for each axis.
-std::optional<uint64_t> LocateHostElement(const Array& array, nb::handle index);
+// Finds the place in the array's buffer, if the index is an integer within range for each axis.
+// Returning an optional would stall each call on store forwarding.
+bool LocateHostElement(const Array& array, nb::handle index, uint64_t& offset);
 nb::object ReadHostElement(const Array& array, uint64_t offset);
 // Takes Python's ints and floats, and scalars of the array's dtype.
 bool TryWriteHostElement(const Array& array, uint64_t offset, nb::handle value);
@@ -24,6 +25,10 @@ bool TryWriteHostElement(const Array& array, uint64_t offset, nb::handle value);
 // A vector of a list's scalars. Null unless they all hold their values, and have the same dtype and
 // device, which are those given, if any.
 nb::object JoinHostScalars(nb::handle values, std::optional<sw_dtype> dtype, sw_device* device);
+
+// The value of an int, or of a scalar of the array's dtype and device, if the array is of float32
+// or float64 and that dtype holds it exactly.
+std::optional<double> ExactFloat(nb::handle value, const Array& array);
 
 enum class ScalarOperator : uint8_t {
   kAdd,
@@ -36,24 +41,42 @@ enum class ScalarOperator : uint8_t {
   kNotEqual,
   kGreater,
   kGreaterEqual,
+  kPower,
+  kFloorDivide,
+  kRemainder,
+  kAnd,
+  kOr,
+  kXor,
+  kLeftShift,
+  kRightShift,
+  kInvert,
+  kNegative,
+  kAbs,
+  kSqrt,
 };
 
 constexpr std::optional<ScalarOperator> FindScalarOperator(std::string_view op) {
-  constexpr auto kOps = std::to_array<std::string_view>({"add", "subtract", "multiply", "divide",
-                                                         "less", "less_equal", "equal", "not_equal",
-                                                         "greater", "greater_equal"});
+  // clang-format off
+  constexpr auto kOps = std::to_array<std::string_view>({
+      "add", "subtract", "multiply", "divide", "less", "less_equal", "equal", "not_equal",
+      "greater", "greater_equal", "pow", "floor_divide", "remainder", "bitwise_and", "bitwise_or",
+      "bitwise_xor", "bitwise_left_shift", "bitwise_right_shift", "bitwise_invert", "negative",
+      "abs", "sqrt"});
+  // clang-format on
   const auto place = std::ranges::find(kOps, op) - kOps.begin();
   if (place == std::ssize(kOps)) return std::nullopt;
   return static_cast<ScalarOperator>(place);
 }
 
-// A quick test that rules out arrays. One of the operands is an Array.
+// A quick test that rules out arrays, and numbers alone.
 inline bool MayBeHostScalars(nb::handle x1, nb::handle x2) {
   const Array* first = MatchArray(x1);
-  return (first != nullptr ? *first : Unwrap(x2)).role() == Role::kScalar;
+  if (first == nullptr) first = MatchArray(x2);
+  return first != nullptr && first->role() == Role::kScalar;
 }
 
-// Null unless each is a Python int or float, or a scalar of int32, int64, float32 or float64.
+// Null unless each is a Python int or float, or a scalar of float32, float64 or an integer dtype
+// other than uint64. A unary operator takes its operand twice.
 nb::object ApplyToHostScalars(ScalarOperator op, nb::handle x1, nb::handle x2);
 
 }  // namespace sw::python

@@ -1,5 +1,6 @@
 #include "python/bindings/indexing.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -71,6 +72,16 @@ nb::object WithoutLeadingOnes(nb::object value, int32_t rank) {
   return WrapView(std::move(view));
 }
 
+// Python ends `x[i:j] += y` by assigning the slice to itself.
+bool IsAssignedToItself(nb::handle value, const Array& target) {
+  const Array* source = MatchArray(value);
+  return source != nullptr && target.buffer() != nullptr && source->buffer() == target.buffer() &&
+         source->byte_offset() == target.byte_offset() && source->dtype() == target.dtype() &&
+         std::ranges::equal(source->shape(), target.shape()) &&
+         std::ranges::equal(source->strides(), target.strides()) && !target.is_read_only() &&
+         Tracer::Current() == nullptr;
+}
+
 bool HasEllipsis(nb::handle index) {
   if (!PyTuple_Check(index.ptr())) return index.is(Py_Ellipsis);
   for (const nb::handle item : index) {
@@ -80,8 +91,8 @@ bool HasEllipsis(nb::handle index) {
 }
 
 nb::object Read(const Array& array, nb::handle index) {
-  if (const std::optional<uint64_t> offset = LocateHostElement(array, index)) {
-    return ReadHostElement(array, *offset);
+  if (uint64_t offset = 0; LocateHostElement(array, index, offset)) {
+    return ReadHostElement(array, offset);
   }
   auto [view, indices] = Select(array, index);
   if (indices.is_valid()) {
@@ -100,9 +111,12 @@ nb::object Read(const Array& array, nb::handle index) {
 }
 
 nb::object Write(const Array& array, nb::handle index, nb::handle value) {
-  const std::optional<uint64_t> offset = LocateHostElement(array, index);
-  if (offset && TryWriteHostElement(array, *offset, value)) return nb::none();
+  uint64_t offset = 0;
+  if (LocateHostElement(array, index, offset) && TryWriteHostElement(array, offset, value)) {
+    return nb::none();
+  }
   const auto [view, indices] = Select(array, index);
+  if (!indices.is_valid() && IsAssignedToItself(value, Unwrap(view))) return nb::none();
   nb::object source = ToAssignable(value, array);
   if (indices.is_valid()) {
     static const Op& put = FindOp("index_put");

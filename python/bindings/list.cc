@@ -1,7 +1,7 @@
 #include "python/bindings/list.h"
 
+#include <array>
 #include <memory>
-#include <vector>
 
 #include "python/bindings/array.h"
 #include "python/bindings/buffer.h"
@@ -16,17 +16,9 @@ struct List {
   Handle<sw_list> handle;
 };
 
-constexpr size_t kPooledLists = 16;
-
 // Guarded by the GIL.
-std::vector<Handle<sw_list>>& ListPool() {
-  static auto* pool = [] {
-    auto* lists = new std::vector<Handle<sw_list>>;
-    lists->reserve(kPooledLists);
-    return lists;
-  }();
-  return *pool;
-}
+std::array<sw_list*, 16> pooled_lists;
+size_t pooled_count = 0;
 
 template <typename T>
 T Get(sw_status*(SW_CALL* getter)(const sw_list*, int64_t, T*), const sw_list* list,
@@ -94,19 +86,21 @@ void InitList(List* self, nb::handle values) {
 }  // namespace
 
 ScratchList::ScratchList() {
-  std::vector<Handle<sw_list>>& pool = ListPool();
-  if (pool.empty()) {
-    Check(sw_list_create(list_.out()));
-    return;
+  if (pooled_count == 0) {
+    Check(sw_list_create(&list_));
+  } else {
+    list_ = pooled_lists[--pooled_count];
   }
-  list_ = std::move(pool.back());
-  pool.pop_back();
 }
 
 ScratchList::~ScratchList() {
   // Emptying may run deleters, and so any Python code: it must end before the pool is touched.
-  sw_status_release(sw_list_resize(list_.get(), 0));
-  if (ListPool().size() < kPooledLists) ListPool().push_back(std::move(list_));
+  if (sw_status* status = sw_list_resize(list_, 0)) sw_status_release(status);
+  if (pooled_count == pooled_lists.size()) {
+    sw_release(list_);
+  } else {
+    pooled_lists[pooled_count++] = list_;
+  }
 }
 
 int64_t ListSize(const sw_list* list) {
@@ -115,10 +109,14 @@ int64_t ListSize(const sw_list* list) {
   return size;
 }
 
+nb::object GetArray(const sw_list* list, int64_t index) {
+  return WrapView(GetHandle<sw_view>(list, index, SW_KIND_VIEW));
+}
+
 nb::object GetSlot(const sw_list* list, int64_t index) {
   const sw_kind kind = Get(sw_list_kind, list, index);
   switch (kind) {
-    case SW_KIND_VIEW: return WrapView(GetHandle<sw_view>(list, index, kind));
+    case SW_KIND_VIEW: return GetArray(list, index);
     case SW_KIND_NULL: return nb::none();
     case SW_KIND_BOOL: return nb::bool_(Get(sw_list_get_bool, list, index) != 0);
     case SW_KIND_INT64: return nb::int_(Get(sw_list_get_int64, list, index));

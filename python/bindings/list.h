@@ -15,13 +15,14 @@ class ScratchList {
   ScratchList& operator=(const ScratchList&) = delete;
   ~ScratchList();
 
-  sw_list* get() const { return list_.get(); }
+  sw_list* get() const { return list_; }
 
  private:
-  Handle<sw_list> list_;
+  sw_list* list_ = nullptr;
 };
 
 int64_t ListSize(const sw_list* list);
+nb::object GetArray(const sw_list* list, int64_t index);
 nb::object GetSlot(const sw_list* list, int64_t index);
 // Of a list of alternating keys and values.
 nb::dict ToDict(const sw_list* list);

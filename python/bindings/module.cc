@@ -34,7 +34,7 @@ void Bind(nb::module_& module) {
   InstallInterruptCheck();
   BindDType(module);
   BindDevice(module);
-  nb::class_<Array> array = BindArray(module);
+  ArrayClass array = BindArray(module);
   BindDLPack(module, array);
   BindAsArray(module);
   BindBuffer(module);

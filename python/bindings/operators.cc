@@ -85,21 +85,27 @@ PyObject* Apply(const Op*& op, const char* name, std::span<PyObject* const> oper
 template <OpName kName>
 const Op* cached_op = nullptr;
 
+template <OpName kName, size_t kCount>
+PyObject* Operate(std::array<PyObject*, kCount> operands) {
+  static constexpr std::optional<ScalarOperator> kOperator = FindScalarOperator(kName.text.data());
+  if constexpr (kOperator.has_value()) {
+    if (MayBeHostScalars(operands.front(), operands.back())) {
+      PyObject* result = Guarded(
+          [&] { return ApplyToHostScalars(*kOperator, operands.front(), operands.back()); });
+      if (result != nullptr || PyErr_Occurred() != nullptr) return result;
+    }
+  }
+  return Apply(cached_op<kName>, kName.text.data(), operands, nullptr);
+}
+
 template <OpName kName>
 PyObject* Unary(PyObject* x) {
-  return Apply(cached_op<kName>, kName.text.data(), std::array{x}, nullptr);
+  return Operate<kName>(std::array{x});
 }
 
 template <OpName kName>
 PyObject* Binary(PyObject* x1, PyObject* x2) {
-  static constexpr std::optional<ScalarOperator> kOperator = FindScalarOperator(kName.text.data());
-  if constexpr (kOperator.has_value()) {
-    if (MayBeHostScalars(x1, x2)) {
-      PyObject* result = Guarded([&] { return ApplyToHostScalars(*kOperator, x1, x2); });
-      if (result != nullptr || PyErr_Occurred() != nullptr) return result;
-    }
-  }
-  return Apply(cached_op<kName>, kName.text.data(), std::array{x1, x2}, nullptr);
+  return Operate<kName>(std::array{x1, x2});
 }
 
 template <OpName kName>

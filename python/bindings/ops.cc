@@ -142,7 +142,14 @@ nb::object CallBound(const OpFunction& function, const BoundArguments& bound) {
   const Op& op = *function.op;
   const size_t count = op.parameters.size();
   PyObject* out = bound.values[count] == Py_None ? nullptr : bound.values[count];
-  nb::object result = CallOp(op, {bound.values.data(), count}, out);
+  const std::span<PyObject* const> arguments(bound.values.data(), count);
+  if (op.scalar_operator && out == nullptr &&
+      MayBeHostScalars(arguments.front(), arguments.back())) {
+    nb::object scalar =
+        ApplyToHostScalars(*op.scalar_operator, arguments.front(), arguments.back());
+    if (scalar.is_valid()) return scalar;
+  }
+  nb::object result = CallOp(op, arguments, out);
   if (!op.has_one_array()) {
     return function.result_type.is_valid() ? function.result_type(*result) : result;
   }

@@ -48,11 +48,14 @@ bool HasSize(nb::handle value) {
 }
 
 nb::tuple ShapeOf(const Array& array) {
-  nb::list shape;
   if (!array.has_unknown_extent()) {
-    for (const int64_t extent : array.shape()) shape.append(extent);
-    return nb::tuple(shape);
+    auto known = nb::steal<nb::tuple>(Own(PyTuple_New(array.rank())).release());
+    for (int32_t axis = 0; axis < array.rank(); ++axis) {
+      PyTuple_SetItem(known.ptr(), axis, nb::int_(array.shape()[axis]).release().ptr());
+    }
+    return known;
   }
+  nb::list shape;
   Handle<sw_list> extents;
   Check(sw_view_shape(array.view(), extents.out()));
   for (int32_t axis = 0; axis < array.rank(); ++axis) shape.append(GetSlot(extents.get(), axis));

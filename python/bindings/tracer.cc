@@ -64,7 +64,7 @@ sw_view* Tracer::ViewFor(const Array& array) {
     stand_in = WrapView(std::move(placeholder));
     ForgetPlaceholder(Unwrap(stand_in));
     device_ = array.device();
-    const nb::object object = nb::find(array);
+    const nb::object object = ObjectOf(array);
     if (array.on_host()) inputs_on_host_.append(object);
     trace_.attr("note_input")(object);
   }
@@ -152,11 +152,13 @@ template <typename Action>
 sw_status* Tracer::AsCurrent(const Action& action) {
   const WithGil gil;
   Tracer* outer = std::exchange(current, this);
+  ++running_count;
   try {
     action();
   } catch (const std::exception&) {
     error_ = std::current_exception();
   }
+  --running_count;
   current = outer;
   if (!error_) return nullptr;
   return sw_status_create(SW_INVALID_ARGUMENT, "the function's body raised an exception");

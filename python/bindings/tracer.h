@@ -29,7 +29,7 @@ struct Recording {
 class Tracer {
  public:
   // Null unless the calling thread is recording ops.
-  static Tracer* Current() { return current; }
+  static Tracer* Current() { return running_count == 0 ? nullptr : current; }
 
   // While one exists, the calling thread's ops run at once. It does nothing outside a trace.
   class Pause {
@@ -105,6 +105,9 @@ class Tracer {
   nb::list Placeholders() const;
 
   static inline thread_local constinit Tracer* current = nullptr;
+  // Of the bodies on all threads. It spares eager calls the thread-local, which in a shared library
+  // costs a call. Guarded by the GIL.
+  static inline constinit int running_count = 0;
 
   std::shared_ptr<Recording> recording_ = std::make_shared<Recording>();
   // These last only as long as the call that traces.

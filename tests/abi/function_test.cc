@@ -1,5 +1,6 @@
 // Ops by name, introspection and fused functions.
 
+#include <array>
 #include <functional>
 
 #include "stridewise/trace.h"
@@ -132,6 +133,34 @@ TEST(Ops, OneListMayServeForArgumentsAndResults) {
 }
 
 // On the small mock this also splits dispatches and spills constants.
+TEST(Ops, ApplyToViewsWithoutLists) {
+  const auto find = [](const char* name) {
+    Owned<sw_function> op;
+    Check(sw_op_find(name, op.out()));
+    return op;
+  };
+  const Owned<sw_view> x = Upload(nullptr, {1, 2, 3});
+  const std::array<sw_view*, 3> arguments = {x, x, nullptr};
+  Owned<sw_view> sum;
+  Check(sw_op_apply(find("add"), nullptr, 2, arguments.data(), nullptr, sum.out()));
+  EXPECT_EQ(Download(sum), (Floats{2, 4, 6}));
+  Check(sw_op_apply(find("multiply"), nullptr, 2, arguments.data(), sum, nullptr));
+  EXPECT_EQ(Download(sum), (Floats{1, 4, 9}));
+  Owned<sw_view> total;
+  Check(sw_op_apply(find("sum"), nullptr, 2, &arguments[1], nullptr, total.out()));
+  EXPECT_EQ(Download(total), Floats{6});
+
+  const auto apply = [&](const char* name, int32_t count, sw_view* const* views) {
+    return sw_op_apply(find(name), nullptr, count, views, nullptr, nullptr);
+  };
+  EXPECT_TRUE(Fails(apply("add", 1, arguments.data()), SW_WRONG_TYPE, "'x2' is missing"));
+  EXPECT_TRUE(Fails(apply("add", 3, arguments.data()), SW_WRONG_TYPE, "at most 2"));
+  EXPECT_TRUE(Fails(apply("sum", 2, arguments.data()), SW_WRONG_TYPE, "'axis' must be"));
+  EXPECT_TRUE(Fails(apply("unique_all", 1, arguments.data()), SW_WRONG_TYPE, "gives one array"));
+  EXPECT_TRUE(Fails(apply("add", 2, nullptr), SW_INVALID_ARGUMENT, "'arguments' is null"));
+  EXPECT_TRUE(Fails(apply("add", -1, arguments.data()), SW_INVALID_ARGUMENT, "-1 arguments"));
+}
+
 TEST_P(DriverTest, ManyInputsAndWorkgroupsFitAnyDevice) {
   constexpr int kInputs = 40;
   constexpr size_t kCount = 10'001;

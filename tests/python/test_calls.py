@@ -186,3 +186,28 @@ def test_an_argument_may_call_ops_while_it_is_converted():
             return (sw.asarray(3) - 2).item()
 
     assert sw.sum(sw.ones((2, 3)), axis=Axis(), keepdims=True).tolist() == [[3], [3]]
+
+
+def test_a_cached_plan_serves_only_its_own_arguments():
+    x = sw.ones((2, 3))
+    for _ in range(2):
+        assert sw.full_like(x, 2.0).tolist() != sw.full_like(x, 3.0).tolist()
+        assert [sw.sum(x, axis=axis).shape for axis in (0, 1, (0, 1))] == [(3,), (2,), ()]
+        assert sw.pad(x, [[1, 2], [0, 0]]).shape != sw.pad(x, [[0, 0], [1, 2]]).shape
+        assert sw.var(sw.arange(3), correction=1.0).item() == 1
+        assert sw.var(sw.arange(3), correction=2.0).item() == 2
+        assert (x + x).shape == (2, 3)
+        with pytest.raises(ValueError, match="mixes the devices"):
+            x + sw.ones((2, 3), device="local-sync")
+
+
+def test_a_slice_that_is_assigned_to_itself_takes_no_dispatch():
+    x = sw.arange(4)
+    before = x.device.properties["dispatches"]
+    x[1:3] += 10
+    assert x.device.properties["dispatches"] == before + 1
+    x[::2] = x[:2]
+    assert x.tolist() == [0, 11, 11, 3]
+    frozen = sw.broadcast_to(x, (2, 4))
+    with pytest.raises(ValueError, match="read-only"):
+        frozen[0] = frozen[0]

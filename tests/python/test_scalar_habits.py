@@ -34,6 +34,10 @@ def test_scalars_serve_as_numbers(cpu_or_gpu):
             hash(array)
 
 
+def assert_same_scalar(result, expected):
+    assert (result.dtype, repr(result.item())) == (expected.dtype, repr(expected.item()))
+
+
 @np.errstate(all="ignore")
 def test_arithmetic_on_elements():
     integers, floats = [0, -7, 2**31 - 1], [0.0, 0.1, -3e38, math.nan]
@@ -49,10 +53,44 @@ def test_arithmetic_on_elements():
     for name in ("add", "sub", "mul", "truediv", "lt", "le", "eq", "ne", "gt", "ge"):
         function = getattr(operator, name)
         for (a, numpy_a), (b, numpy_b) in pairs:
-            result, expected = function(a, b), function(numpy_a, numpy_b)
-            assert (result.dtype, repr(result.item())) == (expected.dtype, repr(expected.item()))
+            assert_same_scalar(function(a, b), function(numpy_a, numpy_b))
     with pytest.raises(OverflowError):
         scalars[0][0] + 2**31
+
+
+@np.errstate(all="ignore")
+@pytest.mark.parametrize("dtype", ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"])
+def test_arithmetic_on_integer_elements(dtype):
+    limits = np.iinfo(dtype)
+    theirs = np.array([limits.min, limits.min // 3, 0, 1, 7, limits.max], dtype)
+    scalars = list(zip(sw.asarray(theirs), theirs, strict=True))
+    others = [*scalars, (3, 3), (64, 64)]
+    if dtype != "u8":
+        others.append((sw.asarray([5])[0], np.int64(5)))
+    names = "add sub mul truediv floordiv mod and_ or_ xor lshift rshift lt eq"
+    for function in (getattr(operator, name) for name in names.split()):
+        for (a, numpy_a), (b, numpy_b) in itertools.product(scalars, others):
+            assert_same_scalar(function(a, b), function(numpy_a, numpy_b))
+            assert_same_scalar(function(b, a), function(numpy_b, numpy_a))
+    for function in (operator.neg, operator.invert, abs, lambda x: x**2):
+        for ours, expected in scalars:
+            assert_same_scalar(function(ours), function(expected))
+
+
+@np.errstate(all="ignore")
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_float_elements_alone_and_beside_arrays(dtype):
+    theirs = np.array([-0.0, 0.1, -3e38, math.inf, math.nan], dtype)
+    ours = sw.asarray(theirs)
+    for a, numpy_a in zip(ours, theirs, strict=True):
+        for function in (operator.neg, abs, lambda x: x**2):
+            assert_same_scalar(function(a), function(numpy_a))
+        assert_same_scalar(sw.sqrt(a), np.sqrt(numpy_a))
+        assert_same_scalar(a * sw.asarray([3], "i2")[0], numpy_a * np.int16(3))
+        assert_same(ours / a, theirs / numpy_a)
+        assert_same(sw.ones(2, "f4") * a, np.ones(2, "f4") * numpy_a)
+    for number in (0, -3, 2**24 + 1, 2**62 + 1):
+        assert_same(number - ours, number - theirs)
 
 
 def test_elements_of_strided_arrays(cpu):

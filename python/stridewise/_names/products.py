@@ -19,6 +19,8 @@ __all__ = ["cross", "dot", "inner", "kron", "matvec", "outer", "trace", "vdot", 
 
 def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The sum of products over the last axis of a and the last but one of b, or its only one."""
+    if type(a) is Array and type(b) is Array and out is None and a.ndim and 0 < b.ndim <= 2:
+        return a @ b  # Loops call this on short vectors, where the rest would take longer.
     a, b = as_arrays(a, b)
     if a.ndim == 0 or b.ndim == 0:
         return _core.multiply(a, b, out=out)
