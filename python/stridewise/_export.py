@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import collections
 import gc
-import inspect
-import json
 import types
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -14,7 +12,6 @@ from stridewise import _core, _nests
 from stridewise._core import Array, Device
 from stridewise._program import Program, Spec
 from stridewise._tracing import kinds
-from stridewise._tracing.export import Export
 from stridewise._tracing.numbers import is_numpy_scalar
 
 if TYPE_CHECKING:
@@ -48,6 +45,8 @@ def _describe(name: str, parameter: Any) -> tuple[Any, ...]:
 
 
 def _positional_names(function: Callable[..., object], count: int) -> list[str]:
+    import inspect  # Slow to import.
+
     try:
         parameters = list(inspect.signature(function).parameters.values())
     except ValueError:  # A function of C may have none.
@@ -102,6 +101,10 @@ def export(
     that is a size, or a nest of those. Other integers, strings, bools and None are fixed. The
     arrays that the function uses besides lie on `device`, which by default is found from them.
     """
+    import json
+
+    from stridewise._tracing.export import Export
+
     if not callable(function):
         raise TypeError(f"export takes a function, not {type(function).__name__}")
     name = str(getattr(function, "__name__", type(function).__name__))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from stridewise import _core
 from stridewise._core import Array, DType
-from stridewise._tracing.monitor import current_monitor
+from stridewise._tracing.current import current_monitor
 
 _PREFIX = "Array("
 NOT_YET_COMPUTED = "<not yet computed>"

@@ -1,18 +1,22 @@
 """The `fuse` decorator, and the traces that a fused function keeps."""
 
+from __future__ import annotations
+
 import collections
 import contextlib
 import functools
 import types
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stridewise._core import _Fused
 from stridewise._pickling import is_found_by_name, is_importable
 from stridewise._program import Program
 from stridewise._tracing.numbers import History
 from stridewise._tracing.program import StartOver
-from stridewise._tracing.trace import Trace
+
+if TYPE_CHECKING:
+    from stridewise._tracing.trace import Trace
 
 _MOST_TRACES = 256
 _MOST_BYTES = 64 << 20
@@ -47,12 +51,24 @@ def _parameter_names(function: object) -> tuple[str | None, ...]:
 class FusedFunction(_Fused):
     """The base class replays a kept trace if it can, and otherwise calls `_trace`."""
 
-    __slots__ = ("__dict__", "__weakref__", "_doubts", "_history", "_obstacle", "_traces")
+    __slots__ = (
+        "__dict__",
+        "__weakref__",
+        "_doubts",
+        "_history",
+        "_new_trace",
+        "_obstacle",
+        "_traces",
+    )
     __wrapped__: Callable[..., object]
 
     def __init__(self, function: Callable[..., object]) -> None:
+        # It is slow to import. Within a call, a fork might catch a thread in the middle of that.
+        from stridewise._tracing.trace import Trace
+
         super().__init__(function, _parameter_names(function))
         functools.update_wrapper(self, function)
+        self._new_trace = Trace
         self._history: History | None = History()
         self._doubts: collections.deque[object] = collections.deque(maxlen=_MOST_DOUBTS)
         self._traces = 0
@@ -64,7 +80,7 @@ class FusedFunction(_Fused):
 
     def _attempt[R](self, action: Callable[[Trace], R]) -> tuple[Trace, R]:
         name, may_be_kept = _name_of(self._function), self._obstacle is None
-        trace = Trace(self._function, name, self._history, may_be_kept)
+        trace = self._new_trace(self._function, name, self._history, may_be_kept)
         with trace, contextlib.suppress(StartOver):
             return trace, action(trace)
         if trace.program.has_consumed:
@@ -73,7 +89,7 @@ class FusedFunction(_Fused):
                 f"{name}: {trace.program.reason_to_start_over}. This call cannot be traced again "
                 f"with plain numbers, since {trace.program.obstacle}"
             )
-        with Trace(self._function, name, None, may_be_kept) as trace:
+        with self._new_trace(self._function, name, None, may_be_kept) as trace:
             result = action(trace)
         self._history = None  # Only now is it clear that the body itself was not at fault.
         return trace, result

@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from stridewise._core import _Kernel
-from stridewise._kernel_source import Wrapper, gather_source
 from stridewise._pickling import is_importable
 
 
-class Kernel(Wrapper):
+class Kernel:
     """What one work-item does. Call it with its arguments, a grid and perhaps a workgroup size."""
 
     __wrapped__: Callable[..., object]
@@ -29,6 +28,8 @@ class Kernel(Wrapper):
     @functools.cached_property
     def _text(self) -> tuple[str, str | None]:
         """The source, with all that it names, and the entry."""
+        from stridewise._kernel_source import gather_source  # Slow to import.
+
         return gather_source(self.__wrapped__)
 
     @functools.cached_property

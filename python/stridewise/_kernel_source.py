@@ -17,6 +17,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stridewise import _core, _kernel_names, _names
+from stridewise._kernel import Kernel
 from stridewise._kernel_definition import Definition, find_definition
 
 RESERVED = {"sw", "math", *dir(builtins)}
@@ -127,13 +128,9 @@ class Source:
         return f'#line {self.tree.lineno + self.line_shift} "{file}"\n{text}\n'
 
 
-class Wrapper:
-    """Stands for the function in its `__wrapped__`, when a kernel calls it."""
-
-
 def unwrap(value: Any) -> Any:
     """Looks through only those wrappers that are known to leave a function's results alone."""
-    while isinstance(value, Wrapper | _core._Fused | functools._lru_cache_wrapper):
+    while isinstance(value, Kernel | _core._Fused | functools._lru_cache_wrapper):
         if (inner := getattr(value, "__wrapped__", None)) is None:
             break
         value = inner

@@ -14,7 +14,7 @@ from typing import Any
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._tracing.monitor import current_monitor
+from stridewise._tracing.current import current_monitor
 from stridewise._tracing.numbers import TracedNumber
 
 # Our function of this name does something else.

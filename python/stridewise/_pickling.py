@@ -5,7 +5,6 @@ Stored pickles name `load_array` in this module, so neither may move.
 
 import math
 import sys
-from pickle import PickleBuffer, UnpicklingError
 from typing import Any
 
 from stridewise import _core
@@ -25,6 +24,8 @@ def _is_row_major(x: Array) -> bool:
 
 
 def reduce_array(self: Array, protocol: int, /) -> tuple[Any, ...]:
+    from pickle import PickleBuffer  # Slow to import.
+
     x = self if self.device.properties["host_memory"] else self.to_device("local-sync")
     column_major = not _is_row_major(x) and _is_row_major(x.T)
     if column_major:
@@ -38,6 +39,8 @@ def reduce_array(self: Array, protocol: int, /) -> tuple[Any, ...]:
 
 def load_array(version: int, *fields: Any) -> Array:
     """Version 1: the elements' little-endian bytes, dtype, shape, order and device."""
+    from pickle import PickleBuffer, UnpicklingError
+
     if version != VERSION:
         raise UnpicklingError(
             f"the array was pickled in format {version}, but this Stridewise reads only {VERSION}"

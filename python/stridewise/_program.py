@@ -1,7 +1,6 @@
 """An exported program as Python calls it, and the specs of its arguments and results."""
 
 import itertools
-import json
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -56,6 +55,8 @@ def _read_structure(
     if not text:
         many = ["tuple", None, [_nests.LEAF] * results] if results else ["is", None]
         return dict.fromkeys(names, _nests.LEAF), _nests.LEAF if results == 1 else many, frozenset()
+    import json  # Slow to import.
+
     try:
         structure = json.loads(text)
         arguments, result = dict(structure["arguments"]), structure["result"]

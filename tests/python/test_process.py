@@ -27,6 +27,17 @@ def test_numpy_is_neither_imported_nor_needed():
     assert run_python(source) == "[2.0, 4.0] False\n"
 
 
+def test_what_is_slow_to_import_waits_until_it_is_needed():
+    source = """
+        import sys
+        before = set(sys.modules)
+        import stridewise as sw
+        slow = {"inspect", "json", "logging", "pickle", "stridewise._tracing.trace"}
+        print(slow & (set(sys.modules) - before))
+    """
+    assert run_python(source) == "set()\n"
+
+
 def test_a_build_can_be_moved_and_a_broken_plugin_spares_the_others(tmp_path):
     shutil.copytree(BUILD / "python" / "stridewise", tmp_path / "python" / "stridewise")
     shutil.copytree(BUILD / "lib", tmp_path / "lib", symlinks=True)

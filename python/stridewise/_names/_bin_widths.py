@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from stridewise import _core
 from stridewise._core import Array
 
 
-@dataclass(frozen=True)
-class _Sample:
+class _Sample(NamedTuple):
     values: Array  # A vector, within the range.
     spread: float  # From the least of them to the greatest, which differ.
     low: Any

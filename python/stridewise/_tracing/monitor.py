@@ -16,6 +16,7 @@ from typing import Any
 from stridewise import _core
 from stridewise._tracing import kinds, purity
 from stridewise._tracing.bytecode import names_in
+from stridewise._tracing.current import current_monitor, monitors
 from stridewise._tracing.numbers import is_stand_in
 from stridewise._tracing.program import Program
 from stridewise._tracing.state import State
@@ -67,7 +68,7 @@ class Monitor:
             return sys.call_tracing(call, ())
         finally:
             _subscribe(outer)
-            has_events = events != _foreign_events or len(_monitors) > (outer is not None)
+            has_events = events != _foreign_events or len(monitors) > (outer is not None)
             self.has_seen_other_threads = has_events or positions != _positions_of_others()
 
     def is_logging(self) -> bool:
@@ -183,30 +184,9 @@ class Monitor:
 
 
 # Python reports the events of all threads, so one subscription serves all traces.
-_monitors: dict[int, Monitor] = {}
 _foreign_events = 0  # Of the threads that are not tracing.
 _lock = threading.Lock()
 os.register_at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
-
-
-def current_monitor() -> Monitor | None:
-    return _monitors.get(threading.get_ident())
-
-
-def untraced[R](function: Callable[..., R], *arguments: object) -> R:
-    """Calls it as if the thread were not tracing, so that the arrays which it makes are real."""
-    monitor = current_monitor()
-    return (
-        function(*arguments)
-        if monitor is None
-        else monitor._state.tracer.paused(function, *arguments)
-    )
-
-
-def note_hidden_state(obstacle: str) -> None:
-    """For code of ours that does what no guard can describe, since its calls are not watched."""
-    if (monitor := current_monitor()) is not None:
-        monitor._program.do_not_keep(obstacle, has_consumed=True)
 
 
 def _positions_of_others() -> dict[int, tuple[int, int]]:
@@ -252,8 +232,8 @@ def _tool() -> int:
 def _subscribe(monitor: Monitor | None) -> Monitor | None:
     """Makes it the calling thread's monitor, and returns the one before."""
     with _lock:
-        previous = _monitors.pop(threading.get_ident(), None)
+        previous = monitors.pop(threading.get_ident(), None)
         if monitor is not None:
-            _monitors[threading.get_ident()] = monitor
-        sys.monitoring.set_events(_tool(), _EVENTS if _monitors else 0)
+            monitors[threading.get_ident()] = monitor
+        sys.monitoring.set_events(_tool(), _EVENTS if monitors else 0)
     return previous

@@ -11,7 +11,7 @@ from typing import Any
 from stridewise import _core
 from stridewise._core import Array, Device
 from stridewise._kernel import Kernel, kernel
-from stridewise._tracing.monitor import note_hidden_state, untraced
+from stridewise._tracing.current import note_hidden_state, untraced
 from stridewise.random._seeds import digest, key_of
 
 # Threads run their calls on the CPU side by side, even those of one fused function or program.
