@@ -43,7 +43,9 @@ def test_an_inner_loop_on_every_device(device, rng):
     def closest(xp, points, centres):
         return xp.min(distances(xp, points, centres), axis=1) + 1
 
-    assert run(closest, device, *(whole_numbers(rng, (n, 67)) for n in (4100, 17))) == 1
+    assert run(closest, device, *(whole_numbers(rng, (n, 9)) for n in (4100, 17))) == 1
+    x = whole_numbers(rng, 70_000)
+    assert run(lambda xp, x: xp.sum(windows(xp, x, 131), axis=1) + 1, device, x) == 1
 
 
 def test_inner_loops_over_any_layout(cpu, rng):
@@ -103,6 +105,19 @@ def test_inner_loops_within_rows(cpu_or_gpu, rng):
         return w[0] - xp.max(scores, axis=1, keepdims=True)
 
     assert run(shifted, cpu_or_gpu, whole_numbers(rng, (40, 6)), whole_numbers(rng, (6, 90))) == 1
+
+
+def test_the_pairs_of_an_n_body_sum_are_not_stored(cpu_or_gpu, rng):
+    def forces(xp, places, masses):
+        apart = places[None, :, :] - places[:, None, :]
+        pull = masses * (xp.sum(apart * apart, axis=2) + 0.5) ** -1.5
+        return xp.sum(apart * pull[:, :, None], axis=1)
+
+    arrays = rng.normal(size=(100, 3)), rng.uniform(size=100)
+    ours = [upload(x, cpu_or_gpu) for x in arrays]
+    fused = sw.fuse(lambda *xs: forces(sw, *xs))
+    np.testing.assert_allclose(np.asarray(fused(*ours)), forces(np, *arrays), atol=1e-12)
+    assert {kernel["name"] for kernel in sw.explain(fused, *ours)[1:]} <= {"partial results"}
 
 
 def statistics(axis):

@@ -12,6 +12,7 @@
 #include "core/compiler/codegen/accumulator.h"
 #include "core/compiler/codegen/nest_writer.h"
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/schedule/inner_loops.h"
 
 namespace sw {
 
@@ -83,53 +84,51 @@ class NestWriter::InnerReducer {
     return Get(variables);
   }
 
-  // Reduces consecutive iterations without a loop, in a tree.
+  // Reduces consecutive iterations without a loop. Short runs keep rounding errors small.
   Totals ReduceBlock(size_t loop, Value first, int size) {
-    constexpr int kMostInFlight = 8;
     const bool is_innermost = (axes_ & (InnerAxis(loop) << 1)) == 0;
-    if (is_innermost && size <= kMostInFlight) return ReduceElements(loop, first, size);
-    if (size == 1) {
-      writer_.SetInnerIndex(loop, first);
-      return Reduce(loop + 1);
+    Totals totals;
+    for (int k = 0; k < size; k += is_innermost ? kInnerBlock : 1) {
+      writer_.SetInnerIndex(loop, Further(first, k));
+      totals = Combine(std::move(totals), is_innermost ? ReduceRun(loop, Further(first, k),
+                                                                   std::min(size - k, kInnerBlock))
+                                                       : Reduce(loop + 1));
     }
-    const auto half = static_cast<int>(std::bit_floor(static_cast<unsigned>(size - 1)));
-    const Totals front = ReduceBlock(loop, first, half);
-    return Combine(front, ReduceBlock(loop, Further(first, half), size - half));
+    return totals;
   }
 
-  // All loads come first, so that they are in flight together.
-  Totals ReduceElements(size_t loop, Value first, int size) {
+  Totals ReduceRun(size_t loop, Value first, int size) {
     std::vector<Values> iterations(size, values_);
-    for (const bool only_early : {true, false}) {
-      for (int k = 0; k < size; ++k) {
-        writer_.SetInnerIndex(loop, Further(first, k));
-        writer_.Evaluate(points_, axis_, iterations[k], [&](int t) {
-          return is_needed_[t] && (!only_early || nest_.terms[t].is_early());
-        });
-      }
-    }
-    std::vector<Totals> totals(size);
+    const auto evaluate = [&](int k, bool only_early) {
+      writer_.SetInnerIndex(loop, Further(first, k));
+      writer_.Evaluate(points_, axis_, iterations[k], [&](int t) {
+        return is_needed_[t] && (!only_early || nest_.terms[t].is_early());
+      });
+    };
+    // As in Evaluate, the loads of several points come first. One point saves its registers.
+    for (int k = 0; k < size && points_.size() > 1; ++k) evaluate(k, /*only_early=*/true);
+    Totals totals;
     for (int k = 0; k < size; ++k) {
+      evaluate(k, /*only_early=*/false);
+      Totals elements;
       for (const Result& result : results_) {
-        totals[k].push_back(result.reducer.Element(iterations[k][result.point]));
+        elements.push_back(result.reducer.Element(iterations[k][result.point]));
       }
+      totals = Combine(std::move(totals), elements);
     }
-    for (int distance = 1; distance < size; distance *= 2) {
-      for (int k = 0; k + distance < size; k += 2 * distance) {
-        totals[k] = Combine(totals[k], totals[k + distance]);
-      }
-    }
-    return totals[0];
+    return totals;
   }
 
-  // A constant stays one, since it may index a private array that should live in registers.
+  // A constant stays one, since it may choose among hoisted values.
   Value Further(Value index, int distance) {
     const ir::Instruction instruction = b_.instruction(index);
     if (instruction.op != ir::Op::kConstant) return IndexAdd(index, writer_.Index(distance));
     return writer_.Index(static_cast<int64_t>(instruction.imm) + distance);
   }
 
+  // `totals` is empty before the first element.
   Totals Combine(Totals totals, const Totals& more) const {
+    if (totals.empty()) return more;
     for (size_t r = 0; r < totals.size(); ++r) {
       totals[r] = results_[r].reducer.Combine(totals[r], more[r]);
     }
@@ -174,35 +173,29 @@ void NestWriter::HoistLoads(std::span<const Point> points) {
   for (const int t : schedule_.hoisted_loads) {
     const Term& load = nest_.terms[t];
     const size_t loop = load.access.inner_strides.size() - 1;
-    const auto length = static_cast<uint32_t>(points.size() * schedule_.inner_loops[loop].capacity);
-    const int array = builder().AddLocalArray(HeldAs(load.dtype), length, /*is_private=*/true);
-    ForInner(loop, [&] {
-      for (size_t i = 0; i < points.size(); ++i) {
-        builder().LocalStore(array, HoistedIndex(load, i), LoadOrOne(load, points[i]));
+    const InnerSchedule& schedule = schedule_.inner_loops[loop];
+    for (const Point& point : points) {
+      Hoisted& hoisted = hoisted_[t].emplace_back();
+      const auto element = [&](Value index) {
+        inner_indices_[loop] = index;
+        return LoadOrOne(load, point);
+      };
+      if (schedule.is_complete) {
+        for (int k = 0; k < schedule.unroll; ++k) hoisted.values.push_back(element(Index(k)));
+        continue;
       }
-    });
-    hoisted_[t] = array;
+      hoisted.array =
+          builder().AddLocalArray(HeldAs(load.dtype), schedule.capacity, /*is_private=*/true);
+      For(Index(0), Size(nest_.inner_loops[loop].extent), Index(1),
+          [&](Value index) { builder().LocalStore(hoisted.array, index, element(index)); });
+    }
   }
 }
 
-Value NestWriter::HoistedIndex(const Term& load, size_t point) {
-  const size_t loop = load.access.inner_strides.size() - 1;
-  const auto first = static_cast<int64_t>(point) * schedule_.inner_loops[loop].capacity;
-  return IndexAdd(inner_indices_[loop], Index(first));
-}
-
-void NestWriter::ForInner(size_t loop, const ir::Builder::Block& body) {
-  const auto run_at = [&](Value index) {
-    SetInnerIndex(loop, index);
-    body();
-  };
-  const InnerSchedule& schedule = schedule_.inner_loops[loop];
-  if (schedule.is_complete) {
-    for (int k = 0; k < schedule.unroll; ++k) run_at(Index(k));
-  } else {
-    For(Index(0), Size(nest_.inner_loops[loop].extent), Index(1), run_at);
-  }
-  open_loops_ &= ~InnerAxis(loop);
+Value NestWriter::ReadHoisted(const Term& load, const Hoisted& hoisted) {
+  const Value index = inner_indices_[load.access.inner_strides.size() - 1];
+  return hoisted.values.empty() ? builder().LocalLoad(hoisted.array, index)
+                                : hoisted.values[builder().instruction(index).imm];
 }
 
 void NestWriter::SetInnerIndex(size_t loop, Value index) {

@@ -60,8 +60,8 @@ void NestWriter::Evaluate(std::span<const Point> points, size_t axis, Values& va
         }
         if (i > 0 && !VariesAlong(t, uint64_t{1} << axis)) {
           values[i][t] = values[0][t];
-        } else if (const auto array = hoisted_.find(t); array != hoisted_.end()) {
-          values[i][t] = builder().LocalLoad(array->second, HoistedIndex(nest_.terms[t], i));
+        } else if (const auto hoisted = hoisted_.find(t); hoisted != hoisted_.end()) {
+          values[i][t] = ReadHoisted(nest_.terms[t], hoisted->second[i]);
         } else {
           values[i][t] = Compute(nest_.terms[t], points[i], values[i]);
         }

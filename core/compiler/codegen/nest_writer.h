@@ -48,7 +48,7 @@ class NestWriter : public GenericWriter {
   ir::Value Address(const Access& access, const Point& point, ir::Value further = {});
   bool VariesAlong(int term, uint64_t axes) const { return (varying_axes_[term] & axes) != 0; }
 
-  // Copies the elements of the schedule's hoisted loads to private arrays. Until they are
+  // Loads all the elements of the schedule's hoisted loads. Until they are
   // forgotten, Evaluate must get these same points, moved only along the reduced axes.
   void HoistLoads(std::span<const Point> points);
   void ForgetHoistedLoads() { hoisted_.clear(); }
@@ -60,15 +60,19 @@ class NestWriter : public GenericWriter {
  private:
   class InnerReducer;  // in emit_inner_loops.cc
 
+  // One point's elements of a hoisted load: as values if its loop is unrolled, or in an array.
+  struct Hoisted {
+    std::vector<ir::Value> values;
+    int array = -1;
+  };
+
   // Emits the inner loops of the wanted inner reductions.
   void ReduceInner(std::span<const Point> points, size_t axis, Values& values,
                    const std::function<bool(int term)>& is_wanted);
-  // Runs `body` with the index of an inner loop set, for each iteration in turn.
-  void ForInner(size_t loop, const ir::Builder::Block& body);
   void SetInnerIndex(size_t loop, ir::Value index);
   // Whether a term has a value here, as opposed to only within an inner loop that is not open.
   bool IsInScope(int term) const { return !VariesAlong(term, kInnerAxes & ~open_loops_); }
-  ir::Value HoistedIndex(const Term& load, size_t point);
+  ir::Value ReadHoisted(const Term& load, const Hoisted& hoisted);
 
   ir::Value LoadOrOne(const Term& term, const Point& point);
   ir::Value TestBound(const Term& term, const Point& point, ir::Value outer);
@@ -81,8 +85,8 @@ class NestWriter : public GenericWriter {
   const std::vector<uint64_t> varying_axes_;
   std::map<const Term*, ir::Value> scalars_;
   std::vector<ir::Value> inner_indices_;
-  uint64_t open_loops_ = 0;     // the inner axes whose indices are set
-  std::map<int, int> hoisted_;  // the private array of each hoisted load
+  uint64_t open_loops_ = 0;                      // the inner axes whose indices are set
+  std::map<int, std::vector<Hoisted>> hoisted_;  // by term, then by point
 };
 
 }  // namespace sw

@@ -87,7 +87,9 @@ class Grouper {
     int cost = node.cost;
     for (const Input& input : node.inputs) {
       if (const auto* tensor = std::get_if<Tensor>(&input.source)) {
-        cost += facts_[tensor->storage].cost;
+        // A costly value is stored before it is broadcast.
+        const int own = facts_[tensor->storage].cost;
+        cost += own > kCheapCost && RepeatsElements(tensor->layout) ? kLoadCost : own;
       }
     }
     facts_[node.target.storage].cost = std::min(cost, 4 * kCheapCost);

@@ -10,9 +10,7 @@
 namespace sw {
 namespace {
 
-// A loop takes this many elements at a time, and combines them in pairs first. So its accumulator
-// is no bottleneck, and still takes only kMostSteps values.
-constexpr int kBlock = kMostInnerIterations / kMostSteps;
+static_assert(kMostInnerIterations == kInnerBlock * kMostSteps);
 
 // So few loads cost less than a reduction across a team, whatever their strides.
 constexpr int64_t kFewIterations = 8;
@@ -22,7 +20,7 @@ constexpr int64_t kMostUnrolledCost = 1024;
 // Unrolling a loop completely makes its indexes constants, so a GPU keeps hoisted loads in
 // registers. On the CPU it only serves to turn short strides into shuffles.
 bool IsCompletelyUnrolled(const InnerLoop& loop, bool on_host) {
-  return loop.extent <= (on_host ? 4 : 64) && loop.extent * loop.cost <= kMostUnrolledCost;
+  return loop.extent <= (on_host ? 4 : 128) && loop.extent * loop.cost <= kMostUnrolledCost;
 }
 
 bool AreCompletelyUnrolled(const LoopNest& nest, uint64_t axes, bool on_host) {
@@ -58,7 +56,7 @@ std::vector<int> HoistedLoads(const LoopNest& nest, const Schedule& schedule, bo
   std::vector<int> loads;
   if (nest.is_map() || nest.IsReduced(schedule.lane_axis)) return loads;
   const std::vector<bool> is_reduced = nest.ReducedTerms();
-  int64_t room = on_host ? 8192 : 1024;
+  int64_t room = on_host ? 8192 : 512;
   for (int t = 0; t < std::ssize(nest.terms); ++t) {
     const Term& term = nest.terms[t];
     if (!is_reduced[t] || !IsInvariantLoad(nest, term) || BytesInInnerLoops(nest, term) > room) {
@@ -91,8 +89,8 @@ bool IsReused(const Access& access, const LoopNest& nest) {
 
 // Whether the nest has the iterations to fill a device, or so little work that a further kernel
 // would cost more than idle lanes do.
-bool IsWideEnough(const LoopNest& nest, const Schedule& schedule, bool on_host) {
-  if (!on_host) return !HasLongInnerLoops(nest) || ElementCount(nest.extents) >= int64_t{1} << 16;
+bool IsWideEnough(const LoopNest& nest, const Schedule& schedule, int64_t longest, bool on_host) {
+  if (!on_host) return longest <= 64 || ElementCount(nest.extents) >= int64_t{1} << 16;
   constexpr int64_t kLittleWork = 2048;
   return schedule.packed_rows > 0 || nest.extents[schedule.lane_axis] >= 16 ||
          ElementCount(nest.extents) <= kLittleWork / std::max(nest.cost, 1);
@@ -102,10 +100,11 @@ bool IsWideEnough(const LoopNest& nest, const Schedule& schedule, bool on_host) 
 
 bool FitsOneWorkItem(const LoopNest& reduction) {
   const Term& result = reduction.terms[reduction.stores[0].term];
-  // A reduction with long inner loops of its own may be hoisting loads out of them.
+  // A nest with long inner loops of its own may be hoisting loads out of them.
   const int64_t most = reduction.inner_loops.empty() ? kMostInnerIterations : 64;
+  if (reduction.inner_loops.size() > 4) return false;
+  if (reduction.is_map()) return true;
   if (result.reduction.finds_position || reduction.reduced_axes == 0 ||
-      reduction.inner_loops.size() > 4 ||
       result.count > most / reduction.InnerIterations(kInnerAxes)) {
     return false;
   }
@@ -118,14 +117,15 @@ bool FitsOneWorkItem(const LoopNest& reduction) {
 }
 
 bool InnerLoopsPay(LoopNest nest, const DeviceTraits& device) {
-  const auto is_long = [&](const Term& term) {
-    return nest.InnerIterations(term.access.VaryingAxes() | term.inner_axes) > kFewIterations;
-  };
-  if (std::ranges::none_of(nest.terms, is_long)) return true;
+  int64_t longest = 1;
+  for (const Term& term : nest.terms) {
+    longest = std::max(longest, nest.InnerIterations(term.access.VaryingAxes() | term.inner_axes));
+  }
+  if (longest <= kFewIterations) return true;
   const bool on_host = device.is_host();
   Simplify(nest);
   const Schedule schedule = ChooseTeams(nest, device);
-  if (!IsWideEnough(nest, schedule, on_host)) return false;
+  if (!IsWideEnough(nest, schedule, longest, on_host)) return false;
   const std::vector<int> hoisted = HoistedLoads(nest, schedule, on_host);
   const std::vector<uint64_t> varying = nest.VaryingAxes();
   // Each iteration of a load that is not reused is a stream of its own through memory.
@@ -137,9 +137,9 @@ bool InnerLoopsPay(LoopNest nest, const DeviceTraits& device) {
     const bool is_reused = IsReused(term.access, nest);
     const bool is_cheap = LaneStride(term.access, nest, schedule).value_or(2) <= 1 ||
                           std::ranges::count(hoisted, t) > 0;
-    // In unrolled code a GPU's cache makes up for strided lanes, since each reads whole lines.
+    // A GPU's cache makes up for strided lanes, while it holds the lines that they all read.
     const bool pays = is_cheap ? is_reused || iterations <= most_streams
-                               : is_reused && !on_host && !HasLongInnerLoops(nest);
+                               : is_reused && !on_host && iterations <= most_streams;
     if (!pays) return false;
   }
   return true;
@@ -165,17 +165,17 @@ void ScheduleInnerLoops(const LoopNest& nest, const DeviceTraits& device, Schedu
   const bool on_host = device.is_host();
   for (const InnerLoop& loop : nest.inner_loops) {
     const bool takes_blocks =
-        loop.extent > kMostSteps || (loop.cost <= kCostliestInBlocks && loop.extent >= kBlock);
+        loop.extent > kMostSteps || (loop.cost <= kCostliestInBlocks && loop.extent >= kInnerBlock);
     schedule.inner_loops.push_back(IsCompletelyUnrolled(loop, on_host)
                                        ? InnerSchedule{static_cast<int>(loop.extent), true}
-                                       : InnerSchedule{takes_blocks ? kBlock : 1});
+                                       : InnerSchedule{takes_blocks ? kInnerBlock : 1});
   }
   schedule.hoisted_loads = HoistedLoads(nest, schedule, on_host);
   for (const int t : schedule.hoisted_loads) {
     const size_t loop = nest.terms[t].access.inner_strides.size() - 1;
     const auto extent = static_cast<uint32_t>(nest.inner_loops[loop].extent);
     InnerSchedule& inner = schedule.inner_loops[loop];
-    inner.capacity = static_cast<int>(inner.is_complete ? extent : std::bit_ceil(extent));
+    if (!inner.is_complete) inner.capacity = static_cast<int>(std::bit_ceil(extent));
   }
 }
 

@@ -18,8 +18,11 @@ namespace sw {
 // Of the loops of one reduction together. The results of a longer one are too few beside its
 // elements for storing them to matter.
 inline constexpr int64_t kMostInnerIterations = 1024;
+// A loop combines this many elements apart before its accumulator takes them. So that accumulator
+// is no bottleneck, and takes no more values in turn than any other.
+inline constexpr int kInnerBlock = 8;
 
-// Whether a simplified reduction has a form and a length that inner loops can take.
+// Whether a simplified nest is a map, or a reduction of a form and length that inner loops take.
 bool FitsOneWorkItem(const LoopNest& reduction);
 
 // Whether a nest with inner loops is expected to beat storing their results.

@@ -199,7 +199,7 @@ class Merger {
       const size_t i = merged.size() - 1 - distance;
       if (IsHuge(merged[i])) return false;
       const auto* producer = std::get_if<LoopNest>(&merged[i]);
-      if (producer != nullptr && !producer->is_map() &&
+      if (producer != nullptr && !(producer->is_map() && consumer.is_map()) &&
           !FootprintOf(*producer).Conflicts(passed, graph_) && TryInline(merged[i], consumer)) {
         merged.erase(merged.begin() + static_cast<ptrdiff_t>(i));
         return true;
@@ -239,7 +239,7 @@ class Merger {
         readers_[producer->stores[0].access.storage] != 1) {
       return false;
     }
-    std::optional<LoopNest> both = InlineReduction(*producer, consumer, graph_.device());
+    std::optional<LoopNest> both = InlineReduction(*producer, consumer, graph_);
     if (!both || !IsAllowed(*both)) return false;
     Replace(std::array{producer, static_cast<const LoopNest*>(&consumer)}, *both);
     consumer = *std::move(both);

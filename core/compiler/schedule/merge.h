@@ -41,9 +41,10 @@ std::vector<Stage> MergeStages(const Graph& graph, std::span<const Operand> resu
 // that no store is to a reassigned storage, except the last nest's first store.
 
 // Returns the consumer with its one load of the producer's result replaced by inner loops. Returns
-// nothing if that is impossible or would not pay.
+// nothing if that is impossible or would not pay. A map is inlined too, if fusion stored it only
+// because a reduction broadcasts it along a short axis; that axis is unrolled into a tuple.
 std::optional<LoopNest> InlineReduction(const LoopNest& producer, const LoopNest& consumer,
-                                        const DeviceTraits& device);
+                                        const Graph& graph);
 
 // Joins the nests into a tuple reduction or, failing that, a nest of rows. `anchor` is the
 // reduction that defines the rows. Each nest must reduce those rows, map their elements, or compute

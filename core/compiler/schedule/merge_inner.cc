@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "core/compiler/fusion/mapping.h"
 #include "core/compiler/schedule/inner_loops.h"
 #include "core/compiler/schedule/merge.h"
+#include "core/compiler/schedule/reduction_shapes.h"
 
 namespace sw {
 namespace {
@@ -17,6 +19,13 @@ Tensor ResultOf(const LoopNest& reduction) {
     if (reduction.IsReduced(axis)) layout.shape[axis] = 1;
   }
   return {stored.storage, stored.dtype, std::move(layout)};
+}
+
+// Whether the nest has one store, which fills a temporary. A piece of a join does not.
+bool FillsOneArray(const LoopNest& nest, const Graph& graph) {
+  const Tensor result = ResultOf(nest);
+  const auto bytes = static_cast<uint64_t>(result.layout.count()) * ItemSize(result.dtype);
+  return nest.stores.size() == 1 && bytes == graph.storages()[result.storage].bytes;
 }
 
 // The loops that a reduction brings: its reduced axes, followed by its own inner loops.
@@ -102,18 +111,18 @@ std::optional<LoopNest> Inline(const LoopNest& reduction, const LoopNest& consum
   std::optional<Mapping> mapping =
       Mapping::Find(consumer.terms[load].access, consumer.extents, result);
   const std::vector<InnerLoop> loops = LoopsOf(reduction);
-  // A consumer that broadcasts the result would repeat the whole reduction.
-  if (!mapping || ElementCount(consumer.extents) > result.layout.count() ||
-      consumer.inner_loops.size() + loops.size() > kMostInnerLoops) {
+  if (!mapping || consumer.inner_loops.size() + loops.size() > kMostInnerLoops) {
     return std::nullopt;
   }
   LoopNest nest = consumer;
   nest.terms.clear();
   nest.ops = reduction.ops;
   nest.NoteOps(consumer.ops);
-  nest.cost += loops[0].cost * static_cast<int>(loops[0].extent);
-  const std::optional<size_t> shared =
-      reduction.inner_loops.empty() ? FindEqualLoops(consumer, load, loops) : std::nullopt;
+  nest.cost +=
+      reduction.cost * static_cast<int>(ElementCount(reduction.extents) / result.layout.count());
+  const std::optional<size_t> shared = reduction.inner_loops.empty() && !loops.empty()
+                                           ? FindEqualLoops(consumer, load, loops)
+                                           : std::nullopt;
   for (size_t i = 0; i < loops.size(); ++i) {
     if (shared) {
       nest.inner_loops[*shared + i].cost += loops[i].cost;
@@ -138,20 +147,80 @@ std::optional<LoopNest> Inline(const LoopNest& reduction, const LoopNest& consum
   return nest;
 }
 
+int FindLoad(const LoopNest& nest, int storage) {
+  const auto load = std::ranges::find_if(nest.terms, [&](const Term& term) {
+    return term.kind == Term::Kind::kLoad && term.access.storage == storage &&
+           term.access.inner_strides.empty();
+  });
+  return load == nest.terms.end() ? -1 : static_cast<int>(load - nest.terms.begin());
+}
+
+// Unrolls an axis of a reduction's results into a tuple, whose members share what is invariant.
+LoopNest UnrollIntoTuple(const LoopNest& nest, size_t axis) {
+  LoopNest tuple = nest;
+  tuple.terms.clear();
+  tuple.stores.clear();
+  tuple.extents[axis] = 1;
+  tuple.cost *= static_cast<int>(nest.extents[axis]);
+  std::vector<int> numbers(nest.terms.size());
+  for (int64_t index = 0; index < nest.extents[axis]; ++index) {
+    const auto pin = [&](Access& access) {
+      access.offset += index * std::exchange(access.strides[axis], 0);
+    };
+    for (size_t t = 0; t < numbers.size(); ++t) {
+      Term term = nest.terms[t];
+      Renumber(term, numbers);
+      if (term.has_access()) pin(term.access);
+      numbers[t] = tuple.Share(std::move(term));
+    }
+    for (Store store : nest.stores) {
+      Renumber(store, numbers);
+      pin(store.access);
+      tuple.stores.push_back(std::move(store));
+    }
+  }
+  return tuple;
+}
+
+// A consumer that broadcasts a value would repeat all the work for it. A reduction need not, if
+// that is along one short axis, such as the components of a force.
+std::optional<LoopNest> WithoutBroadcast(const LoopNest& consumer, const Access& load) {
+  constexpr int64_t kMostComponents = 4;
+  if (consumer.is_map() || !consumer.inner_loops.empty()) return std::nullopt;
+  for (size_t axis = 0; axis < consumer.extents.size(); ++axis) {
+    const int64_t extent = consumer.extents[axis];
+    if (!consumer.IsReduced(axis) && load.strides[axis] == 0 && extent > 1 &&
+        extent <= kMostComponents && consumer.stores.size() == 1) {
+      return UnrollIntoTuple(consumer, axis);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<LoopNest> InlineReduction(const LoopNest& producer, const LoopNest& consumer,
-                                        const DeviceTraits& device) {
-  const auto load = std::ranges::find_if(consumer.terms, [&](const Term& term) {
-    return term.kind == Term::Kind::kLoad &&
-           term.access.storage == producer.stores[0].access.storage;
-  });
-  if (load == consumer.terms.end() || !load->access.inner_strides.empty()) return std::nullopt;
-  LoopNest reduction = producer;
-  Simplify(reduction);
-  if (!FitsOneWorkItem(reduction)) return std::nullopt;
-  std::optional<LoopNest> both =
-      Inline(reduction, consumer, static_cast<int>(load - consumer.terms.begin()));
+                                        const Graph& graph) {
+  const DeviceTraits& device = graph.device();
+  const int storage = producer.stores[0].access.storage;
+  const int load = FindLoad(consumer, storage);
+  if (load < 0 || !FillsOneArray(producer, graph)) return std::nullopt;
+  const int64_t results = ResultOf(producer).layout.count();
+  std::optional<LoopNest> tuple;
+  if (ElementCount(consumer.extents) > results) {
+    // Only a nest's first store may be to a storage that is written again.
+    if (graph.storages()[consumer.stores[0].access.storage].is_reassigned) return std::nullopt;
+    tuple = WithoutBroadcast(consumer, consumer.terms[load].access);
+    if (!tuple || ElementCount(tuple->extents) > results) return std::nullopt;
+  } else if (producer.is_map()) {
+    return std::nullopt;  // Fusion had another reason to store it.
+  }
+  LoopNest simplified = producer;
+  Simplify(simplified);
+  if (!FitsOneWorkItem(simplified)) return std::nullopt;
+  const LoopNest& reader = tuple ? *tuple : consumer;
+  std::optional<LoopNest> both = Inline(simplified, reader, FindLoad(reader, storage));
+  if (both && tuple && !CanSchedule(*both, device)) return std::nullopt;
   return both && InnerLoopsPay(*both, device) ? both : std::nullopt;
 }
 

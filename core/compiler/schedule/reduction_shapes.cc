@@ -139,13 +139,13 @@ Schedule HostTeams(const LoopNest& nest, const DeviceTraits& device) {
 }
 
 Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
-  // A lone reduction needs no registers for the row.
-  const bool is_lone = nest.stores.size() == 1 && nest.terms[nest.stores[0].term].is_reduction();
-  if (const std::optional<Schedule> rows = is_lone ? std::nullopt : RowTeams(nest, device)) {
-    return *rows;
-  }
-  // Only an axis with this many results is sure to fill the device.
+  // Only this many results are sure to fill the device.
   constexpr int64_t kManyResults = 4096;
+  // For fewer, a team that holds the row saves the further kernel of a split.
+  const bool is_lone = nest.stores.size() == 1 && nest.terms[nest.stores[0].term].is_reduction();
+  if (!is_lone && ElementCount(nest.extents) / ReducedElements(nest) < kManyResults) {
+    if (const std::optional<Schedule> rows = RowTeams(nest, device)) return *rows;
+  }
   const size_t axis = CheapestAxis(nest, [&](size_t along) {
     const bool may_serve = along + 1 == nest.extents.size() ||
                            (!nest.IsReduced(along) && nest.extents[along] >= kManyResults);

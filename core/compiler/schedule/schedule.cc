@@ -81,7 +81,7 @@ std::string ToText(const Schedule& schedule) {
   add(schedule.steps > 1, schedule.steps, " steps");
   add(schedule.chunks > 1, "split into ", schedule.chunks, " chunks");
   add(schedule.exits_early, "until the first hit");
-  add(!schedule.hoisted_loads.empty(), "with invariant loads in private arrays");
+  add(!schedule.hoisted_loads.empty(), "with invariant loads hoisted");
   return text + "\n";
 }
 

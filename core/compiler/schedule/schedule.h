@@ -69,8 +69,8 @@ struct Schedule {
   int64_t teams = 1;
 
   std::vector<InnerSchedule> inner_loops;
-  // Loads in inner loops that are the same in every step. Each work-item copies its elements into a
-  // private array before the first.
+  // Loads in inner loops that are the same in every step. Each work-item keeps its elements in
+  // registers or in a private array.
   std::vector<int> hoisted_loads;
 
   DType index_type;
