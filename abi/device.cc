@@ -1,11 +1,25 @@
 #include "core/device/device.h"
 
 #include "abi/boundary.h"
+#include "core/compiler/targets/tiers/code_maker.h"
 #include "core/device/driver.h"
 #include "core/list.h"
 
 using namespace sw;
 using namespace sw::abi;
+
+namespace {
+
+// The compiler lies above the device, so what it has to say joins the rest here.
+std::vector<Device::Property> PropertiesOf(Device& device) {
+  std::vector<Device::Property> properties = device.Properties();
+  const bool is_host = device.traits().is_host();
+  properties.push_back({"machine_code", is_host ? tiers::MachineCodeStatus() : ""});
+  properties.push_back({"machine_code_kernels", is_host ? tiers::MachineCodeCount() : 0});
+  return properties;
+}
+
+}  // namespace
 
 sw_status* sw_driver_register(const sw_driver_table* table) {
   return Guard([&] { RegisterDriver(Required(table, "table")); });
@@ -42,7 +56,7 @@ sw_status* sw_device_name(const sw_device* device, const char** out_name) {
 sw_status* sw_device_properties(sw_device* device, sw_list** out_properties) {
   return Produce(out_properties, [&] {
     Ref<List> list = MakeRef<List>();
-    for (const Device::Property& property : Get<Device>(device, "device").Properties()) {
+    for (const Device::Property& property : PropertiesOf(Get<Device>(device, "device"))) {
       list->Append(std::string(property.name));
       std::visit([&](const auto& value) { list->Append(value); }, property.value);
     }
@@ -52,7 +66,7 @@ sw_status* sw_device_properties(sw_device* device, sw_list** out_properties) {
 
 sw_status* sw_device_query(sw_device* device, const char* name, int64_t* out_value) {
   return Answer(out_value, [&] {
-    for (const Device::Property& property : Get<Device>(device, "device").Properties()) {
+    for (const Device::Property& property : PropertiesOf(Get<Device>(device, "device"))) {
       if (property.name != RequiredText(name, "name")) continue;
       if (const auto* value = std::get_if<int64_t>(&property.value)) return *value;
       Fail(SW_WRONG_TYPE, "the property '", name, "' is a string; see sw_device_properties");

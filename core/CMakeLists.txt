@@ -23,6 +23,7 @@ target_link_libraries(stridewise_target_gpu PUBLIC stridewise_math)
 add_subdirectory(compiler/targets/spirv)
 add_subdirectory(compiler/targets/opencl)
 add_subdirectory(compiler/targets/host)
+add_subdirectory(compiler/targets/machine)
 
 find_package(dlpack CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
@@ -123,6 +124,9 @@ add_library(stridewise_core STATIC
   compiler/schedule/shapes.cc
   compiler/schedule/split.cc
   compiler/schedule/split_guards.cc
+  compiler/targets/tiers/background.cc
+  compiler/targets/tiers/code_maker.cc
+  compiler/targets/tiers/tiered_kernel.cc
   device/batch.cc
   device/command.cc
   device/device.cc
@@ -257,7 +261,7 @@ add_library(stridewise_core STATIC
   program/text.cc)
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack
-  PRIVATE stridewise_math stridewise_target_host stridewise_target_opencl stridewise_target_spirv
+  PRIVATE stridewise_math stridewise_target_machine stridewise_target_opencl stridewise_target_spirv
           absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # At -O2, GCC otherwise vectorises no loop of unknown length.
 set_source_files_properties(algorithms/scan/host.cc algorithms/sort/host.cc PROPERTIES

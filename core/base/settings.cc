@@ -29,6 +29,9 @@ bool IsAmong(std::string_view value, std::initializer_list<std::string_view> wor
 bool MeansOn(std::string_view value) { return IsAmong(value, {"1", "true", "on", "yes"}); }
 
 bool IsSwitch(std::string_view value) { return MeansOn(value) || MeansOff(value); }
+bool IsSwitchOrAlways(std::string_view value) {
+  return IsSwitch(value) || IsAmong(value, {"always"});
+}
 bool IsName(std::string_view value) { return !IsSwitch(value); }
 bool IsPathOrOff(std::string_view value) { return !MeansOn(value); }
 
@@ -56,11 +59,12 @@ struct Entry {
 };
 
 Entry* Find(std::string_view name) {
-  static std::array<Entry, 8> entries = {{
+  static std::array<Entry, 9> entries = {{
       {"device", "STRIDEWISE_DEVICE", IsName, "a device's name"},
       {"plugin_path", "STRIDEWISE_PLUGIN_PATH", AreAbsoluteFolders, "made of absolute folders"},
       {"cache_dir", "STRIDEWISE_CACHE_DIR", IsPathOrOff, R"(a folder or "off")"},
       {"num_threads", "STRIDEWISE_NUM_THREADS", IsThreadCount, "a whole number from 1 to 4096"},
+      {"jit", "STRIDEWISE_JIT", IsSwitchOrAlways, R"("on", "off" or "always")"},
       {"validate", "STRIDEWISE_VALIDATE", IsSwitch, R"("0" or "1")"},
       {"validate_leaks", "STRIDEWISE_VALIDATE_LEAKS", IsSwitch, R"("0" or "1")"},
       {"dump", "STRIDEWISE_DUMP", IsSwitch, R"("0" or "1")"},

@@ -1,5 +1,8 @@
 #include "core/device/kernel_store.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <fstream>
 #include <random>
@@ -27,11 +30,11 @@ constexpr size_t kChecksumLength = 8;
 uint32_t Crc(std::string_view bytes) { return static_cast<uint32_t>(absl::ComputeCrc32c(bytes)); }
 std::string Hex(uint32_t number) { return absl::StrCat(absl::Hex(number, absl::kZeroPad8)); }
 
-fs::path StoreFolder() {
-  const char* setting = Setting("cache_dir");
-  if (setting != nullptr) return MeansOff(setting) ? fs::path() : setting;
-  const fs::path user_folder = UserCacheFolder();
-  return user_folder.empty() ? user_folder : user_folder / "stridewise";
+// The entries are code that we run, so nobody else may have been able to put one there.
+bool IsWritableByUserAlone(const fs::path& folder) {
+  struct stat status{};
+  return stat(folder.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 // Removes the least recently used files, and with them what a killed writer left behind.
@@ -68,24 +71,34 @@ void WriteAtomically(const fs::path& file, std::string_view contents) {
 
 }  // namespace
 
+fs::path KernelStoreFolder() {
+  const char* setting = Setting("cache_dir");
+  if (setting != nullptr) return MeansOff(setting) ? fs::path() : setting;
+  const fs::path user_folder = UserCacheFolder();
+  return user_folder.empty() ? user_folder : user_folder / "stridewise";
+}
+
+StoredKernel::StoredKernel(const fs::path& folder, std::string key) : key_(std::move(key)) {
+  const uint32_t hash = Crc(key_);
+  file_ = folder / "kernels" / absl::StrCat("shard-", hash % kShards) /
+          absl::StrCat(Hex(hash), "-", key_.size());
+}
+
 std::optional<StoredKernel> StoredKernel::For(std::string_view driver, const DeviceTraits& device,
                                               const sw_executable_source& source) {
-  const fs::path folder = StoreFolder();
+  const fs::path folder = KernelStoreFolder();
   if (folder.empty()) return std::nullopt;
-  StoredKernel stored;
   const auto* size = source.workgroup_size;
-  stored.key_ = absl::StrCat(
+  std::string key = absl::StrCat(
       driver, "\n", device.vendor, "\n", device.description, "\n", device.driver_version, "\n",
       source.format, " ", source.entry_point, " ", size[0], " ", size[1], " ", size[2], " ",
       source.binding_count, " ", source.constant_bytes, " ", source.code_size, "\n",
       std::string_view(static_cast<const char*>(source.code), source.code_size));
-  const uint32_t hash = Crc(stored.key_);
-  stored.file_ = folder / "kernels" / absl::StrCat("shard-", hash % kShards) /
-                 absl::StrCat(Hex(hash), "-", stored.key_.size());
-  return stored;
+  return StoredKernel(folder, std::move(key));
 }
 
 std::string StoredKernel::Load() const {
+  if (!IsWritableByUserAlone(file_.parent_path().parent_path())) return {};
   std::error_code error;
   const uintmax_t size = fs::file_size(file_, error);
   if (error || size > kShardBytes || size < kChecksumLength) return {};
@@ -104,10 +117,10 @@ void StoredKernel::Save(std::string_view binary) const {
   if (binary.empty() || contents.size() > kShardBytes) return;
   try {
     const fs::path shard = file_.parent_path();
-    // The entries are code that we run, so they are the user's alone.
     if (fs::create_directories(shard.parent_path())) {
       fs::permissions(shard.parent_path(), fs::perms::owner_all);
     }
+    if (!IsWritableByUserAlone(shard.parent_path())) return;
     fs::create_directory(shard);
     MakeRoom(shard, contents.size());
     WriteAtomically(file_, contents);

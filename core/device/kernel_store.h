@@ -1,4 +1,5 @@
-// Keeps drivers' compiled kernels on disk, for later processes.
+// Keeps compiled kernels on disk, for later processes: drivers' binaries, and the CPU's machine
+// code.
 //
 // The store is disposable and shared without locks: an entry appears by an atomic rename, holds its
 // whole key and a checksum, and anything unreadable is a miss. No trouble with it fails a call.
@@ -12,8 +13,14 @@
 
 namespace sw {
 
+// Empty if the cache is off, or has no folder.
+std::filesystem::path KernelStoreFolder();
+
 class StoredKernel {
  public:
+  // The key must hold all that the binary depends on.
+  StoredKernel(const std::filesystem::path& folder, std::string key);
+
   // The place for a source's binary; nothing if the cache is off, or has no folder.
   static std::optional<StoredKernel> For(std::string_view driver, const DeviceTraits& device,
                                          const sw_executable_source& source);

@@ -28,7 +28,7 @@ def entries(folder):
 
 def test_a_second_process_compiles_nothing(device, tmp_path):
     assert run(device, tmp_path) == COMPILED
-    # CPU kernels take microseconds to make, and lavapipe has no binaries to give.
+    # The CPU interprets a kernel until it is hot, and lavapipe has no binaries to give.
     properties = device.properties
     gives_none = device.name.startswith("local-") or "llvmpipe" in properties["description"]
     assert run(device, tmp_path) == (COMPILED if gives_none else LOADED)

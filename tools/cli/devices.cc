@@ -20,6 +20,10 @@ void PrintDevice(std::ostream& out, sw_device* device) {
     if (client::Query(device, type) == 0) out << ", no " << type;
   }
   out << ")\n";
+  if (const std::string& status = properties["machine_code"]; status.starts_with("off")) {
+    out << std::setw(kNameWidth) << "" << "All kernels are interpreted. Machine code is " << status
+        << '\n';
+  }
 }
 
 std::string ToJson(sw_device* device) {

@@ -6,6 +6,7 @@
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/codegen/team.h"
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/ir/hints.h"
 #include "core/compiler/schedule/reduction_shapes.h"
 
 namespace sw {
@@ -66,10 +67,13 @@ class ReductionEmitter {
   // Emits a loop over steps, and sets the team's reduced indices for `body`.
   void Loop(const Steps& steps, const ir::Builder::Block& body) {
     const std::vector<size_t> axes = team_.Axes(/*reduced=*/true);
-    writer_.For(steps.first, steps.end, steps.stride, [&](Value step) {
+    const auto take = [&](Value step) {
       team_.Unravel(step, axes);
       body();
-    });
+    };
+    // Lanes that share their loads are better off with their accumulators in registers.
+    const bool streams = schedule_.streams_large_arrays || schedule_.strands > 1;
+    writer_.For(steps.first, steps.end, steps.stride, take, streams ? ir::kLockstep : 0);
     for (const size_t axis : axes) team_.indices[axis] = writer_.Index(0);
   }
 

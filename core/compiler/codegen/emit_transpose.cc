@@ -7,6 +7,7 @@
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/codegen/team.h"
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/ir/hints.h"
 
 namespace sw {
 namespace {
@@ -90,12 +91,13 @@ class SquareEmitter {
       }
       const Value end = Min(down.length, size);
       const Value next = b_.Variable(writer_.Index(0));
-      b_.While([&] { return b_.Get(next) < end; },
-               [&] {
-                 add_row(b_.Get(next), {});
-                 body(rows);
-                 b_.Set(next, IndexAdd(rows.numbers[0], writer_.Index(1)));
-               });
+      ir::HintedWhile(
+          b_, ir::kLockstep, [&] { return b_.Get(next) < end; },
+          [&] {
+            add_row(b_.Get(next), {});
+            body(rows);
+            b_.Set(next, IndexAdd(rows.numbers[0], writer_.Index(1)));
+          });
     });
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/ir/hints.h"
 
 namespace sw {
 
@@ -35,15 +36,17 @@ Value NestWriter::Divide(Value number, Symbol divisor) {
   return TimesReciprocal(number, factor, Number(divisor + 2, DType::kUint32));
 }
 
-void NestWriter::For(Value first, Value end, Value stride, const std::function<void(Value)>& body) {
+void NestWriter::For(Value first, Value end, Value stride, const std::function<void(Value)>& body,
+                     uint64_t hint) {
   ir::Builder& b = builder();
   const Value next = b.Variable(first);
-  b.While([&] { return b.Get(next) < end; },
-          [&] {
-            const Value index = b.Get(next);
-            body(index);
-            b.Set(next, IndexAdd(index, stride));
-          });
+  ir::HintedWhile(
+      b, hint, [&] { return b.Get(next) < end; },
+      [&] {
+        const Value index = b.Get(next);
+        body(index);
+        b.Set(next, IndexAdd(index, stride));
+      });
 }
 
 // With several points all loads come first, so that they are in flight together.

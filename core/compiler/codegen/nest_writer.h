@@ -26,9 +26,9 @@ class NestWriter : public GenericWriter {
   // Divides an index by one of the schedule's counts, or by its chunks.
   ir::Value Divide(ir::Value number, Symbol divisor);
 
-  // Emits a loop over the indexes from `first` that are below `end`.
+  // Emits a loop over the indexes from `first` that are below `end`. See ir/hints.h.
   void For(ir::Value first, ir::Value end, ir::Value stride,
-           const std::function<void(ir::Value index)>& body);
+           const std::function<void(ir::Value index)>& body, uint64_t hint = 0);
 
   // By point, then by term.
   using Values = std::vector<std::vector<ir::Value>>;

@@ -50,8 +50,9 @@ Value Encode(Value value, DType half) {
 
 }  // namespace
 
-Kernel LowerHalves(const Kernel& kernel) {
-  return Rewrite(kernel, [](Builder&, const Instruction& old, const std::array<Value, 3>& in) {
+Kernel LowerHalves(const Kernel& kernel, bool keeps_float16) {
+  return Rewrite(kernel, [&](Builder&, const Instruction& old, const std::array<Value, 3>& in) {
+    if (keeps_float16 && old.imm == static_cast<uint64_t>(DType::kFloat16)) return Value();
     if (old.op == Op::kDecodeHalf) return Decode(in[0], static_cast<DType>(old.imm));
     return old.op == Op::kEncodeHalf ? Encode(in[0], static_cast<DType>(old.imm)) : Value();
   });

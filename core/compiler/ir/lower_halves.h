@@ -8,7 +8,7 @@
 
 namespace sw::ir {
 
-// Replaces each kDecodeHalf and kEncodeHalf.
-Kernel LowerHalves(const Kernel& kernel);
+// Replaces each kDecodeHalf and kEncodeHalf, or only those of bfloat16.
+Kernel LowerHalves(const Kernel& kernel, bool keeps_float16 = false);
 
 }  // namespace sw::ir

@@ -5,6 +5,7 @@ add_library(stridewise_math STATIC
   division.cc
   exact.cc
   expand.cc
+  expand_host.cc
   log_add_exp.cc
   power.cc
   special.cc)

@@ -9,8 +9,8 @@
 
 #include "core/compiler/ir/redo.h"
 #include "core/compiler/math/division.h"
+#include "core/compiler/math/functions.h"
 #include "core/compiler/math/power.h"
-#include "core/compiler/math/symbolic.h"
 
 namespace sw::math {
 namespace {
@@ -21,49 +21,14 @@ using ir::Value;
 // The inputs of a stretch stay in registers until its end, so it must not grow without bound.
 constexpr int kMaxAttemptsPerBranch = 8;
 
-enum class Path { kShort, kWhole };
-
-// No value means that the instruction stays as it is, and no mask that the value is always right.
-using Expansion = symbolic::Attempt<Value, Value>;
-
 template <typename T>
 Expansion ExpandFloat(Op op, symbolic::Number<T> a, symbolic::Number<T> b, Path path) {
-  using enum symbolic::Base;
-  using enum symbolic::Circular;
-  const auto attempt = [](auto tried) { return Expansion{tried.value.value(), tried.valid}; };
-  const auto sure = [](auto number) { return Expansion{number.value(), {}}; };
   const bool is_short = path == Path::kShort;
-  switch (op) {
-    case Op::kDiv: return is_short ? attempt(TryDivide(a, b)) : sure(Divide(a, b));
-    case Op::kSqrt: return is_short ? attempt(TrySquareRoot(a)) : sure(SquareRoot(a));
-    case Op::kExp: return is_short ? attempt(TryExp(a)) : sure(Exp(a));
-    case Op::kLog: return is_short ? attempt(TryLog(a)) : sure(Log(a));
-    case Op::kLog2: return is_short ? attempt(TryLog<kTwo>(a)) : sure(Log<kTwo>(a));
-    case Op::kLog10: return is_short ? attempt(TryLog<kTen>(a)) : sure(Log<kTen>(a));
-    case Op::kSin:
-      return is_short ? attempt(TryCircularFunction<kSin>(a)) : sure(CircularFunction<kSin>(a));
-    case Op::kCos:
-      return is_short ? attempt(TryCircularFunction<kCos>(a)) : sure(CircularFunction<kCos>(a));
-    case Op::kTan:
-      return is_short ? attempt(TryCircularFunction<kTan>(a)) : sure(CircularFunction<kTan>(a));
-    case Op::kAtan2: return is_short ? attempt(TryAtan2(a, b)) : sure(Atan2(a, b));
-    case Op::kHypot: return is_short ? attempt(TryHypot(a, b)) : sure(Hypot(a, b));
-    case Op::kExpm1: return sure(Expm1(a));
-    case Op::kLog1p: return sure(Log1p(a));
-    case Op::kAsin: return sure(Asin(a));
-    case Op::kAcos: return sure(Acos(a));
-    case Op::kAtan: return sure(Atan(a));
-    case Op::kSinh: return sure(Sinh(a));
-    case Op::kCosh: return sure(Cosh(a));
-    case Op::kTanh: return sure(Tanh(a));
-    case Op::kAsinh: return sure(Asinh(a));
-    case Op::kAcosh: return sure(Acosh(a));
-    case Op::kAtanh: return sure(Atanh(a));
-    case Op::kErf: return sure(Erf(a));
-    case Op::kPow: return sure(symbolic::IsTwo(b.value()) ? a * a : Power(a, b));
-    case Op::kRem: return sure(Remainder(a, b));
-    default: return {};
-  }
+  if (op == Op::kDiv) return is_short ? Tried(TryDivide(a, b)) : Sure(Divide(a, b));
+  if (op == Op::kSqrt) return is_short ? Tried(TrySquareRoot(a)) : Sure(SquareRoot(a));
+  if (op == Op::kRem) return Sure(Remainder(a, b));
+  if (op == Op::kPow && symbolic::IsTwo(b.value())) return Sure(a * a);
+  return ExpandFunction(op, a, b, path);
 }
 
 // Whether f(x) is x for a subnormal x, and the formula loses that if the device flushes it.

@@ -1,4 +1,4 @@
-// Rewrites the instructions that Vulkan lacks, or computes too loosely, in terms of simpler ones.
+// Rewrites the instructions that a target lacks, or computes too loosely, in terms of simpler ones.
 #pragma once
 
 #include "core/compiler/ir/ir.h"
@@ -23,5 +23,10 @@ struct ExpandOptions {
 // within 1 ULP. The other functions do not depend on it. A device may flush subnormals: that
 // affects only subnormal results, and subnormal operands of kErf and exponents of kPow.
 ir::Kernel Expand(const ir::Kernel& kernel, ExpandOptions options = {});
+
+// For machine code on the CPU. The result has no integer kPow. If it `inlines_functions`, it has
+// kExp to kHypot, kPow and float kRem only in branches that rare arguments take. Either way it has
+// the bits of the interpreter's loops.
+ir::Kernel ExpandForHost(const ir::Kernel& kernel, bool inlines_functions);
 
 }  // namespace sw::math

@@ -14,7 +14,11 @@ namespace sw::math::symbolic {
 
 using Mask = ir::Value;
 
-template <typename T>
+// How well the device divides and takes square roots. Where it rounds them correctly, the formulas
+// use its own instructions, and so have the bits that they have in highway-inl.h.
+enum class Division : uint8_t { kEstimated, kExact };
+
+template <typename T, Division kDivision = Division::kEstimated>
 class Number {
  public:
   using Format = math::Format<T>;
@@ -81,82 +85,86 @@ class Number {
 template <typename T>
 using Integer = Number<std::make_signed_t<typename Format<T>::Word>>;
 
-template <typename To, typename T>
-To Bitcast(Number<T> a) {
+template <typename To, typename T, Division kDivision>
+To Bitcast(Number<T, kDivision> a) {
   return ir::Bitcast(a.value(), To::kType);
 }
 
-template <typename To, typename T>
-To Convert(Number<T> a) {
+template <typename To, typename T, Division kDivision>
+To Convert(Number<T, kDivision> a) {
   return ir::Convert(a.value(), To::kType);
 }
 
-template <typename T>
-auto ToBits(Number<T> a) {
-  return Bitcast<Number<typename Format<T>::Word>>(a);
+template <typename T, Division kDivision>
+auto ToBits(Number<T, kDivision> a) {
+  return Bitcast<Number<typename Format<T>::Word, kDivision>>(a);
 }
 
-template <typename T>
-auto FromBits(Number<T> a) {
-  return Bitcast<Number<std::conditional_t<sizeof(T) == 4, float, double>>>(a);
+template <typename T, Division kDivision>
+auto FromBits(Number<T, kDivision> a) {
+  return Bitcast<Number<std::conditional_t<sizeof(T) == 4, float, double>, kDivision>>(a);
 }
 
-template <typename T>
-Number<T> WithSign(Number<T> a, Number<T> b) {
+template <typename T, Division kDivision>
+Number<T, kDivision> WithSign(Number<T, kDivision> a, Number<T, kDivision> b) {
   return FromBits(ToBits(a) | (ToBits(b) & Format<T>::kSignMask));
 }
 
-template <typename T>
-Number<T> AtMost(Number<T> a, double limit) {
+template <typename T, Division kDivision>
+Number<T, kDivision> AtMost(Number<T, kDivision> a, double limit) {
   return Select(a > limit, limit, a);
 }
 
-template <typename T>
-Number<T> AtLeast(Number<T> a, double limit) {
+template <typename T, Division kDivision>
+Number<T, kDivision> AtLeast(Number<T, kDivision> a, double limit) {
   return Select(a < limit, limit, a);
 }
 
-template <typename T>
-Number<T> ConstantLike(Number<T> a, double constant) {
+template <typename T, Division kDivision>
+Number<T, kDivision> ConstantLike(Number<T, kDivision> a, double constant) {
   return a.value().Like(constant);
 }
 
-template <typename T>
-Number<T> Clamp(Number<T> a, double limit) {
-  const Number<T> bound = a.value().Like(limit);
+template <typename T, Division kDivision>
+Number<T, kDivision> Clamp(Number<T, kDivision> a, double limit) {
+  const Number<T, kDivision> bound = a.value().Like(limit);
   return Select(Abs(a) > bound, WithSign(bound, a), a);
 }
 
 // 1 / b within 2.5 ULP, for 2^-126 <= |b| <= 2^126. Vulkan promises no more of a float64 division
 // than of a float32 one, so float64 starts from the cheaper of the two and refines it.
-template <typename T>
-Number<T> Reciprocal(Number<T> b) {
-  auto y = Convert<Number<T>>(DeviceDivide(1, Convert<Number<float>>(b)));
+template <typename T, Division kDivision>
+Number<T, kDivision> Reciprocal(Number<T, kDivision> b) {
+  if constexpr (kDivision == Division::kExact) return DeviceDivide(1, b);
+  auto y = Convert<Number<T, kDivision>>(DeviceDivide(1, Convert<Number<float>>(b)));
   if constexpr (!Format<T>::kSingle) {
-    const Number<T> error = Fnma(b, y, 1);
+    const Number<T, kDivision> error = Fnma(b, y, 1);
     y = Fma(y, Fma(error, error, error), y);
   }
   return y;
 }
 
-template <typename T>
-Number<T> operator/(Number<T> a, Number<T> b) {
-  return Format<T>::kSingle ? DeviceDivide(a, b) : a * Reciprocal(b);
+template <typename T, Division kDivision>
+Number<T, kDivision> operator/(Number<T, kDivision> a, Number<T, kDivision> b) {
+  return Format<T>::kSingle || kDivision == Division::kExact ? DeviceDivide(a, b)
+                                                             : a * Reciprocal(b);
 }
 
-template <typename T>
-Number<T> Quotient(Number<T> a, Number<T> b) {
-  const Number<T> y = Reciprocal(b);
-  const Number<T> q = a * y;
+template <typename T, Division kDivision>
+Number<T, kDivision> Quotient(Number<T, kDivision> a, Number<T, kDivision> b) {
+  if constexpr (kDivision == Division::kExact) return DeviceDivide(a, b);
+  const Number<T, kDivision> y = Reciprocal(b);
+  const Number<T, kDivision> q = a * y;
   return Fma(Fnma(q, b, a), y, q);
 }
 
 // Newton's steps from the device's float32 estimate. The small term keeps the slope at 0 finite.
-template <typename T>
-Number<T> Root(Number<T> a) {
+template <typename T, Division kDivision>
+Number<T, kDivision> Root(Number<T, kDivision> a) {
+  if constexpr (kDivision == Division::kExact) return ir::Sqrt(a.value());
   const Number<float> estimate = ir::Sqrt(Convert<Number<float>>(a).value());
-  const auto slope = Convert<Number<T>>(DeviceDivide(0.5, estimate + 0x1p-100));
-  auto root = Convert<Number<T>>(estimate);
+  const auto slope = Convert<Number<T, kDivision>>(DeviceDivide(0.5, estimate + 0x1p-100));
+  auto root = Convert<Number<T, kDivision>>(estimate);
   if constexpr (!Format<T>::kSingle) root = Fma(Fnma(root, root, a), slope, root);
   return Fma(Fnma(root, root, a), slope, root);
 }

@@ -6,6 +6,7 @@
 #include "core/base/interrupt.h"
 #include "core/base/platform.h"
 #include "core/compiler/codegen/compile.h"
+#include "core/compiler/targets/host/program.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
 
@@ -18,7 +19,8 @@ struct CheckedKernel {
   Tiling tiling;
   Shadow shadow;
   std::vector<int> storages;  // of the code's bindings, the planes among them
-  TargetCode code;
+  // It is always interpreted, since its stamps count on the lanes running in lockstep.
+  host::Program program;
   std::optional<size_t> spilled_constants;  // their binding
 };
 
@@ -116,8 +118,6 @@ std::string Describe(const CheckedKernel& kernel, std::span<const uint64_t> firs
 }
 
 sw_code RunGroups(const CheckedKernel& kernel, const sw_host_dispatch& given) {
-  sw_host_function function;
-  std::memcpy(&function, kernel.code.bytes.data(), sizeof function);
   Planes planes(kernel, given.bindings);
   const auto groups = static_cast<uint32_t>(kernel.tiling.group_count());
   const void* constants =
@@ -128,7 +128,7 @@ sw_code RunGroups(const CheckedKernel& kernel, const sw_host_dispatch& given) {
   for (uint32_t group = 0; group < groups; ++group) {
     planes[Shadow::kFirstTick] = ++planes[Shadow::kLastTick];
     first_ticks.push_back(planes[Shadow::kFirstTick]);
-    if (const sw_code code = function.run(function.context, &dispatch, group, 1)) return code;
+    if (const sw_code code = RunProgram(kernel.program, dispatch, group, 1).code) return code;
     if (IsStopped(dispatch.stop, StopSource::kLong)) return SW_INTERRUPTED;
   }
   if (planes[Shadow::kFound] != 0) {
@@ -160,7 +160,7 @@ Dispatch CheckedDispatch(Dispatch plain, Dispatch shadowed, const Shadow& shadow
   const auto kernel = std::make_shared<CheckedKernel>(
       CheckedKernel{std::move(name), std::move(files), tiling, shadow});
   for (const Dispatch::Binding& each : shadowed.bindings) kernel->storages.push_back(each.storage);
-  kernel->code = CompileForHost(shadowed.ir, {});
+  kernel->program = host::MakeProgram(host::Flatten(shadowed.ir));
   std::erase_if(shadowed.bindings, [&](const Dispatch::Binding& binding) {
     return std::ranges::count(shadow.planes(), binding.storage) > 0;
   });

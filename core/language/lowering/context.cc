@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/compiler/ir/hints.h"
 #include "core/language/lowering/shadow.h"
 
 namespace sw::language {
@@ -96,7 +97,7 @@ void Context::Barrier() {
 void Context::Require(ir::Value condition, bool varies, sw_code code, std::string cause) {
   facts.Learn(facts.can_fault);
   faults.push_back({at, code, std::move(cause)});
-  builder().If(Conjoin(Allowed(varies), ~condition), [&] {
+  ir::IfRarely(Conjoin(Allowed(varies), ~condition), [&] {
     ir::Value report = builder().Constant(report_.dtype, faults.size());
     if (report_.dtype == DType::kInt64) {
       report = report | (item_position_() << report.Like(Fault::kNumberBits));

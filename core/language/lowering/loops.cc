@@ -1,5 +1,6 @@
 // The lowering of while and for.
 
+#include "core/compiler/ir/hints.h"
 #include "core/language/lowering/arithmetic.h"
 #include "core/language/lowering/lowering.h"
 
@@ -9,6 +10,8 @@ namespace {
 // The guessed trip count of a loop that has no known bound, or only a very large one.
 constexpr double kUnknownRepeats = 64;
 constexpr double kMostGuessedRepeats = 1 << 20;
+// The interpreter takes about as long over so many iterations as LLVM does over a kernel.
+constexpr double kManyRepeats = 1 << 14;
 
 bool IsEndless(const Statement& loop) {
   const Expression& test = loop.value;
@@ -190,7 +193,8 @@ bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {
   frame_->regions.push_back(&region);
   {
     const Context::Assumption assumption(context_, {.varies = *region.diverges});
-    builder.While(test, iterate);
+    const bool may_be_long = parts.repeats == kUnknownRepeats || context_.repeats > kManyRepeats;
+    ir::HintedWhile(builder, may_be_long ? ir::kOpenEnded : 0, test, iterate);
   }
   frame_->regions.pop_back();
   --context_.open_loops;

@@ -4,10 +4,12 @@ add_library(stridewise_target_host STATIC
   access.cc
   arithmetic.cc
   atomic_loops.cc
+  frame.cc
   function_loops.cc
   index_arithmetic.cc
   link.cc
   lower.cc
+  make_program.cc
   masked_loops.cc
   optimize.cc
   program.cc
@@ -15,7 +17,6 @@ add_library(stridewise_target_host STATIC
   scalar_functions.cc
   scalar_loops.cc
   spans.cc
-  target.cc
   tiles.cc
   uniformity.cc
   uses.cc

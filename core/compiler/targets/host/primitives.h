@@ -115,4 +115,10 @@ Primitive FindFunctionLoop(ir::Op op, DType type);
 // order that depends on their count alone. The type has 32 or 64 bits, and a must not be a line.
 Primitive FindReduction(ir::Op op, DType type);
 
+// That loop keeps running results of this size with any instruction set. It adds the lanes to them
+// in turn, and then combines their halves. While there are so many times that size left, it first
+// combines those in pairs.
+inline constexpr int kRunningBytes = 4 * kLineBytes;
+inline constexpr int kRunningVectorsInPairs = 4;
+
 }  // namespace sw::host

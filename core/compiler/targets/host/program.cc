@@ -3,44 +3,17 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <new>
 #include <utility>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
-#include "core/base/interrupt.h"
+#include "core/compiler/targets/host/frame.h"
 #include "hwy/cache_control.h"
 
 namespace sw::host {
 namespace {
-
-// It has no destructor, so that kernels can still run from a later exit handler.
-struct Scratch {
-  std::byte* data = nullptr;
-  size_t size = 0;
-
-  void Free() {
-    ::operator delete(data, std::align_val_t{kLineBytes});
-    *this = {};
-  }
-};
-
-thread_local Scratch scratch;
-
-// Null if there is not enough memory.
-std::byte* ReserveFrame(size_t size) {
-  if (size <= scratch.size) return scratch.data;
-  thread_local struct Owner {
-    ~Owner() { scratch.Free(); }
-  } owner;
-  scratch.Free();
-  void* data = ::operator new(size, std::align_val_t{kLineBytes}, std::nothrow);
-  // Passes compute on lanes that nothing has written, which should be defined all the same.
-  if (data != nullptr) scratch = {static_cast<std::byte*>(std::memset(data, 0, size)), size};
-  return scratch.data;
-}
 
 uintptr_t AddressOf(const Operand& operand, const int64_t* slots, size_t lane = 0) {
   return static_cast<uintptr_t>(slots[operand.base]) +
@@ -202,21 +175,19 @@ class StepCounter {
       : program_(program), dispatch_(dispatch) {}
 
   bool StopsAfter(size_t steps) { return (left_ -= static_cast<int64_t>(steps)) < 0 && Poll(); }
+  int64_t steps() const { return earlier_ + program_.steps_between_polls - left_; }
 
  private:
   [[gnu::noinline]] bool Poll() {
+    earlier_ += program_.steps_between_polls - left_;
     left_ = program_.steps_between_polls;
-    // The application's interrupt check may run kernels on this thread, which must not get this
-    // frame.
-    const Scratch in_use = std::exchange(scratch, {});
-    const bool stops = IsStopped(StopTokenOf(dispatch_), StopSource::kLong);
-    std::exchange(scratch, in_use).Free();
-    return stops;
+    return PollFromKernel(dispatch_);
   }
 
   const Program& program_;
   const sw_host_dispatch& dispatch_;
   int64_t left_ = program_.steps_between_polls;
+  int64_t earlier_ = 0;  // the steps before the last poll
 };
 
 // False if it was stopped.
@@ -260,36 +231,36 @@ void IncrementGroupId(const sw_host_dispatch& dispatch, int64_t* id) {
 
 }  // namespace
 
-sw_code SW_CALL RunProgram(void* context, const sw_host_dispatch* dispatch, uint64_t first,
-                           uint64_t count) {
-  const Program& program = *static_cast<const Program*>(context);
+Progress RunProgram(const Program& program, const sw_host_dispatch& dispatch, uint64_t first,
+                    uint64_t count, int64_t most_steps) {
   const size_t slot_bytes = program.initial_slots.size() * sizeof(int64_t);
   std::byte* frame = ReserveFrame(program.slots_offset + slot_bytes);
-  if (frame == nullptr) return SW_OUT_OF_MEMORY;
+  if (frame == nullptr) return {SW_OUT_OF_MEMORY};
 
   auto* slots = static_cast<int64_t*>(
       std::memcpy(frame + program.slots_offset, program.initial_slots.data(), slot_bytes));
   slots[kFrameSlot] = reinterpret_cast<intptr_t>(frame);
-  slots[kConstantsSlot] = reinterpret_cast<intptr_t>(dispatch->constants);
+  slots[kConstantsSlot] = reinterpret_cast<intptr_t>(dispatch.constants);
   slots[kSlotsSlot] = reinterpret_cast<intptr_t>(slots);
   int64_t* memory = slots + kMemorySlots;
   for (uint32_t i = 0; i < program.binding_count; ++i) {
-    *memory++ = reinterpret_cast<intptr_t>(dispatch->bindings[i]);
+    *memory++ = reinterpret_cast<intptr_t>(dispatch.bindings[i]);
   }
   for (const size_t offset : program.array_offsets) {
     *memory++ = reinterpret_cast<intptr_t>(frame + offset);
   }
-  SetGroupId(*dispatch, first, slots + kGroupIdSlots);
+  SetGroupId(dispatch, first, slots + kGroupIdSlots);
 
-  StepCounter counter(program, *dispatch);
+  StepCounter counter(program, dispatch);
   bool goes_on = RunSteps(program, 0, program.body, slots, counter);
-  for (uint64_t i = 0; goes_on && i < count; ++i) {
+  uint64_t done = 0;
+  for (; goes_on && done < count && (done == 0 || counter.steps() < most_steps); ++done) {
     goes_on = RunSteps(program, program.body, program.steps.size(), slots, counter);
-    IncrementGroupId(*dispatch, slots + kGroupIdSlots);
+    IncrementGroupId(dispatch, slots + kGroupIdSlots);
   }
   // Non-temporal stores are not ordered with the release that publishes them, so they need a fence.
   if (program.bypasses_cache) hwy::FlushStream();
-  return goes_on ? SW_OK : SW_INTERRUPTED;
+  return {goes_on ? SW_OK : SW_INTERRUPTED, done, counter.steps()};
 }
 
 }  // namespace sw::host

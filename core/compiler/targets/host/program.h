@@ -1,4 +1,4 @@
-// A block program is the host target's form of a kernel, which a vectorised interpreter runs. It
+// A block program is the host target's first tier: a kernel that a vectorised interpreter runs. It
 // treats a workgroup as one block of lanes, with a lane for each work-item. Scalar steps compute
 // the values that are uniform across lanes, and each pass runs one primitive (primitives.h),
 // usually a SIMD loop, over the active lanes.
@@ -102,8 +102,21 @@ struct Program {
   int64_t steps_between_polls = 0;  // of the dispatch's stop token
 };
 
-// The `run` of an sw_host_function whose context is a Program.
-sw_code SW_CALL RunProgram(void* context, const sw_host_dispatch* dispatch, uint64_t first,
-                           uint64_t count);
+// Gives the workgroup one axis, and makes each team the whole workgroup, as both tiers need.
+ir::Kernel Flatten(ir::Kernel kernel);
+
+// For a kernel that has been flattened.
+Program MakeProgram(const ir::Kernel& kernel);
+
+struct Progress {
+  sw_code code;
+  uint64_t groups = 0;  // that have run
+  int64_t steps = 0;    // that they took
+};
+
+// Runs `count` workgroups from `first` as an sw_host_function does, but stops early after the one
+// that has brought the steps to `most_steps`.
+Progress RunProgram(const Program& program, const sw_host_dispatch& dispatch, uint64_t first,
+                    uint64_t count, int64_t most_steps = INT64_MAX);
 
 }  // namespace sw::host

@@ -15,8 +15,6 @@ HWY_BEFORE_NAMESPACE();
 namespace sw::host::HWY_NAMESPACE {
 namespace {
 
-// The running results take this much room with any instruction set, so the order never differs.
-constexpr size_t kRunningBytes = 4 * kLineBytes;
 // Each takes about so many steps at most, of four values that are combined in pairs first.
 constexpr size_t kMostSteps = 16;
 
@@ -65,6 +63,7 @@ T Fold(const T* in, size_t count) {
   const auto pair = [&](const T* at) HWY_ATTR {
     return Combine<kOp>(kTag, hn::LoadU(kTag, at), hn::LoadU(kTag, at + kRunning));
   };
+  static_assert(kRunningVectorsInPairs == 4);
   for (; count >= 4 * kRunning; count -= 4 * kRunning, in += 4 * kRunning) {
     HWY_UNROLL(16)
     for (size_t i = 0; i < kVectors; ++i) {

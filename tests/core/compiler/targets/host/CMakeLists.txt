@@ -7,4 +7,6 @@ target_compile_options(ir_reference PRIVATE -O1)
 
 stridewise_add_test(host_target_test
   SOURCES divergence_test.cc halves_test.cc harness.cc ops_test.cc programs_test.cc
-  LIBRARIES ir_reference stridewise_target_host hwy::hwy)
+  LIBRARIES ir_reference stridewise_target_machine hwy::hwy ${CMAKE_DL_LIBS})
+target_compile_definitions(host_target_test PRIVATE
+  STRIDEWISE_LLVM_LIBRARY="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/stridewise-llvm.so")

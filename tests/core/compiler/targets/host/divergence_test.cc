@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 #include <thread>
 
@@ -20,14 +21,17 @@ using enum DType;
 
 TEST(HostDivergence, RandomKernels) {
   constexpr std::array kTypes = {kFloat32, kInt32, kFloat64, kUint8, kInt64, kInt16, kUint32};
-  constexpr std::array<uint32_t, 5> kLanes = {1, 7, 32, 50, 130};
+  constexpr std::array<uint32_t, 6> kLanes = {1, 7, 32, 50, 130, 300};
+  // LLVM takes most of the time, so only the first kernels become machine code.
+  const char* scale = std::getenv("STRIDEWISE_TEST_SCALE");
+  const double compiled = 42 * (scale != nullptr ? std::strtod(scale, nullptr) : 1);
   for (uint32_t seed = 0; seed < 700 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const DType type = kTypes[seed % kTypes.size()];
     const uint32_t lanes = kLanes[seed % kLanes.size()];
     const uint32_t size = lanes + 1 + (seed % lanes);
     ExpectSameAsReference(RandomKernel(seed, type, lanes), 2, type, size,
-                          {0, seed % 2 == 0 ? 0 : 1, 2, 3, 4}, {size});
+                          {0, seed % 2 == 0 ? 0 : 1, 2, 3, 4}, {size}, seed < compiled);
   }
 }
 

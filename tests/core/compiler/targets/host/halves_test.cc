@@ -55,7 +55,7 @@ void Check(Op op, DType half, const std::vector<Example>& examples) {
     b.Store(b.AddBinding(), i, b.Emit(op, to, x, {}, {}, static_cast<uint64_t>(half)));
   });
   const ir::Kernel kernel = std::move(b).Finish();
-  ForEachInstructionSet([&] {
+  ForEachTier([&] {
     RunOnHost(kernel, (size / kLanes) + 1, {in.data(), out.data()});
     const std::vector<uint64_t> results = out.Elements();
     for (size_t k = 0; k < size; ++k) {

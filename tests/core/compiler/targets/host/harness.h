@@ -3,9 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "core/compiler/ir/builder.h"
+#include "core/compiler/targets/host/program.h"
+#include "core/compiler/targets/machine/machine_code.h"
 
 namespace sw::test {
 
@@ -32,19 +35,32 @@ class Array {
   uint8_t* data_;
 };
 
+// A kernel in the tier that ForEachTier has chosen, and otherwise in the interpreter.
+class HostKernel {
+ public:
+  explicit HostKernel(const ir::Kernel& kernel);
+  sw_code Run(const sw_host_dispatch& dispatch, uint64_t first, uint64_t count) const;
+
+ private:
+  host::Program program_;
+  std::unique_ptr<machine::MachineCode> code_;
+};
+
 // Each parameter takes 8 bytes of the constants.
 void RunOnHost(const ir::Kernel& kernel, uint32_t groups, const std::vector<void*>& bindings,
                const std::vector<int64_t>& params = {});
 
-// Calls `test` once with each instruction set that this CPU has and that the target is built for.
-void ForEachInstructionSet(const std::function<void()>& test);
+// Calls `test` for the interpreter and for machine code, with each instruction set that this CPU
+// has and that they are built for.
+void ForEachTier(const std::function<void()>& test, bool compiles = true);
 
 void FillWithSmallNumbers(Array& array, DType type, size_t size, size_t seed);
 
-// With each instruction set. Binding k is array number `arrays[k]`, so that bindings can share
+// In each tier. Binding k is array number `arrays[k]`, so that bindings can share
 // memory.
 void ExpectSameAsReference(const ir::Kernel& kernel, uint32_t groups, DType type, size_t size,
-                           const std::vector<int>& arrays, const std::vector<int64_t>& params);
+                           const std::vector<int>& arrays, const std::vector<int64_t>& params,
+                           bool compiles = true);
 
 // The work-item's number within the dispatch.
 ir::Value GlobalId(ir::Builder& builder, uint32_t workgroup_size, DType type = DType::kInt32);

@@ -107,7 +107,7 @@ void Check(const Case& test) {
   SCOPED_TRACE(testing::Message() << "op " << static_cast<int>(test.op) << " from "
                                   << Name(test.operands.back()) << " to " << Name(test.result));
   const std::vector<std::array<uint64_t, 3>> inputs = test.Inputs();
-  ForEachInstructionSet([&] {
+  ForEachTier([&] {
     const std::vector<uint64_t> varying = Compute(test, false);
     const std::vector<uint64_t> uniform = Compute(test, true);
     for (size_t i = 0; i < inputs.size(); ++i) {

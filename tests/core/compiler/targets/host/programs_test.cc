@@ -8,7 +8,6 @@
 #include <numeric>
 #include <random>
 
-#include "core/compiler/targets/target.h"
 #include "stridewise/plugin.h"
 #include "tests/core/compiler/targets/host/harness.h"
 #include "tests/core/compiler/targets/host/reference.h"
@@ -129,7 +128,7 @@ TEST(HostPrograms, Reductions) {
         const Value lane = b.LocalId(kInt32);
         b.If(lane < lane.Like(1), [&] { b.Store(b.AddBinding(), b.GroupId(kInt32), result); });
         const ir::Kernel kernel = std::move(b).Finish();
-        ForEachInstructionSet([&] {
+        ForEachTier([&] {
           const Array out(type, 3);
           RunOnHost(kernel, 3, {x.data(), out.data()});
           EXPECT_EQ(out.Elements(), std::vector(3, BitsOf(type, wanted))) << lanes << Name(type);
@@ -161,14 +160,14 @@ TEST(HostPrograms, NumbersWorkgroupsWithTheFirstAxisFastest) {
     return b.GroupId(kInt32, axis) * b.Number(kInt32, scale);
   };
   b.Store(b.AddBinding(), id(0, 1) + id(1, 2) + id(2, 4), id(0, 1) + id(1, 10) + id(2, 100));
-  const TargetCode code = CompileForHost(std::move(b).Finish(), {});
-  sw_host_function function;
-  std::memcpy(&function, code.bytes.data(), sizeof function);
-  std::vector<int32_t> out(12, -1);
-  void* binding = out.data();
-  const sw_host_dispatch dispatch = {sizeof dispatch, {2, 2, 3}, &binding};
-  ASSERT_EQ(function.run(function.context, &dispatch, 7, 4), SW_OK);
-  EXPECT_EQ(out, std::vector({-1, -1, -1, -1, -1, -1, -1, 111, 200, 201, 210, -1}));
+  const ir::Kernel kernel = std::move(b).Finish();
+  ForEachTier([&] {
+    std::vector<int32_t> out(12, -1);
+    void* binding = out.data();
+    const sw_host_dispatch dispatch = {sizeof dispatch, {2, 2, 3}, &binding};
+    ASSERT_EQ(HostKernel(kernel).Run(dispatch, 7, 4), SW_OK);
+    EXPECT_EQ(out, std::vector({-1, -1, -1, -1, -1, -1, -1, 111, 200, 201, 210, -1}));
+  });
 }
 
 TEST(HostPrograms, LongKernel) {

@@ -1,14 +1,11 @@
-#include "core/compiler/targets/target.h"
-
 #include <algorithm>
-#include <memory>
 #include <utility>
 
 #include "core/compiler/ir/builder.h"
 #include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/targets/host/draft.h"
 
-namespace sw {
+namespace sw::host {
 namespace {
 
 using ir::Op;
@@ -35,17 +32,15 @@ bool HasSmallTeams(const ir::Kernel& kernel) {
 
 }  // namespace
 
-TargetCode CompileForHost(const ir::Kernel& kernel, const TargetFeatures& features) {
-  if (kernel.workgroup_size[1] * kernel.workgroup_size[2] != 1) {
-    return CompileForHost(WithOneAxis(kernel), features);
-  }
-  if (HasSmallTeams(kernel)) return CompileForHost(ir::LowerTeams(kernel), features);
-  host::Draft draft = host::Lower(kernel);
-  host::Optimize(draft, kernel);
-  auto program = std::make_shared<host::Program>(host::Link(draft, kernel));
-  const sw_host_function function = {host::RunProgram, program.get()};
-  return {std::string(reinterpret_cast<const char*>(&function), sizeof function),
-          std::move(program)};
+ir::Kernel Flatten(ir::Kernel kernel) {
+  if (kernel.workgroup_size[1] * kernel.workgroup_size[2] != 1) kernel = WithOneAxis(kernel);
+  return HasSmallTeams(kernel) ? ir::LowerTeams(kernel) : std::move(kernel);
 }
 
-}  // namespace sw
+Program MakeProgram(const ir::Kernel& kernel) {
+  Draft draft = Lower(kernel);
+  Optimize(draft, kernel);
+  return Link(draft, kernel);
+}
+
+}  // namespace sw::host

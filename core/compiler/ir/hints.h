@@ -1,0 +1,34 @@
+// Immediates of kIf and kLoop that tell a target how the code is likely to run. They never change
+// what a kernel computes.
+#pragma once
+
+#include "core/compiler/ir/builder.h"
+
+namespace sw::ir {
+
+// Hardly any work-item takes this branch. (1 is kMayRedo.)
+inline constexpr uint64_t kRare = 2;
+
+// This loop streams memory, so all work-items should take one iteration before any takes the next.
+// Machine code would otherwise run the whole loop for one strip of work-items after another.
+inline constexpr uint64_t kLockstep = 1;
+// This loop may keep one workgroup busy for long, so the kernel is not worth starting in the
+// interpreter, which can hand over only between workgroups.
+inline constexpr uint64_t kOpenEnded = 2;
+
+inline void IfRarely(Value condition, const Builder::Block& then) {
+  Builder& builder = condition.builder();
+  builder.Emit(Op::kIf, DType::kNone, condition, {}, {}, kRare);
+  then();
+  builder.Emit(Op::kEndIf, DType::kNone);
+}
+
+inline void HintedWhile(Builder& builder, uint64_t hint, const std::function<Value()>& condition,
+                        const Builder::Block& body) {
+  builder.Emit(Op::kLoop, DType::kNone, {}, {}, {}, hint);
+  builder.Emit(Op::kBreakUnless, DType::kNone, condition());
+  body();
+  builder.Emit(Op::kEndLoop, DType::kNone);
+}
+
+}  // namespace sw::ir

@@ -1,0 +1,41 @@
+// Writes a strip's loads, stores and atomics. The form of the index decides how:
+//
+//   uniform                       one scalar access
+//   base + lane, base - lane      a contiguous one, reversed if need be
+//   base + lane * 2, 3 or 4       contiguous ones and a shuffle
+//   anything else                 a gather or scatter, unless the indexes prove to be consecutive
+#pragma once
+
+#include <span>
+
+#include "core/compiler/targets/machine/context.h"
+
+namespace sw::machine {
+
+// The widest stride that shuffles serve.
+inline constexpr int64_t kMostInterleaved = 4;
+
+struct Access {
+  Ssa memory;
+  Type type;  // with the strip's lanes
+  Form index;
+  Ssa mask;  // absent if all lanes take part
+  bool seems_consecutive = false;
+  bool streams = false;  // see ir::Binding
+};
+
+// Whether it takes each lane's element by itself.
+bool IsIrregular(const Access& access);
+
+// The lanes outside the mask give 0. With a uniform index and no mask, the result is a scalar.
+Ssa WriteLoad(Context& context, const Access& access);
+// The value may be a scalar.
+void WriteStore(Context& context, const Access& access, const Ssa& value);
+// Stores each vector one element after the one before it. There are as many as the index's stride.
+void WriteInterleavedStore(Context& context, const Access& first, std::span<const Ssa> values);
+
+// Returns the old values, unless they are not wanted.
+Ssa WriteAtomic(Context& context, const Access& access, ir::Atomic atomic, const Ssa& value,
+                const Ssa& expected, bool is_wanted);
+
+}  // namespace sw::machine

@@ -1,0 +1,107 @@
+#include "core/compiler/targets/machine/kernel_facts.h"
+
+#include <algorithm>
+#include <span>
+
+#include "core/compiler/ir/builder.h"
+#include "core/compiler/targets/host/uses.h"
+
+namespace sw::machine {
+namespace {
+
+using ir::Id;
+using ir::Op;
+using Code = std::span<const ir::Instruction>;
+
+void MatchBlocks(Code code, std::vector<Fact>& facts) {
+  std::vector<Id> open;
+  for (Id id = 0; id < std::ssize(code); ++id) {
+    const Op op = code[id].op;
+    facts[id].middle = facts[id].last = id;
+    if (op == Op::kIf || op == Op::kLoop) open.push_back(id);
+    if (op == Op::kElse) facts[open.back()].middle = id;
+    if (op != Op::kEndIf && op != Op::kEndLoop) continue;
+    Fact& block = facts[open.back()];
+    if (block.middle == open.back()) block.middle = id;
+    block.last = id;
+    open.pop_back();
+  }
+}
+
+void FindIndexes(Code code, std::vector<Fact>& facts) {
+  constexpr int kMostRepeated = 16;
+  std::vector<int> sizes(code.size());  // of the tree of varying instructions that gives each
+  for (Id id = 0; id < std::ssize(code); ++id) {
+    if (!facts[id].varies) continue;
+    sizes[id] = IsPure(code[id].op) && !IsFloat(code[id].type) ? 1 : kMostRepeated + 1;
+    for (const Id operand : code[id].operands) {
+      if (operand != ir::kNoId) sizes[id] = std::min(sizes[id] + sizes[operand], kMostRepeated + 1);
+    }
+    facts[id].is_index = sizes[id] <= kMostRepeated;
+  }
+}
+
+// An index may be computed again wherever it is used, so its operands are needed as long as it is.
+void FindLastUses(Code code, std::vector<Fact>& facts) {
+  for (Id id = static_cast<Id>(code.size()); id-- > 0;) {
+    const Id use = facts[id].is_index ? std::max(id, facts[id].last_use) : id;
+    for (const Id operand : code[id].operands) {
+      if (operand != ir::kNoId) facts[operand].last_use = std::max(facts[operand].last_use, use);
+    }
+  }
+}
+
+bool SeemsConsecutive(const ir::Instruction& instruction, const std::vector<Fact>& facts) {
+  const auto is = [&](int operand) {
+    return facts[instruction.operands[operand]].seems_consecutive;
+  };
+  if (!IsInteger(instruction.type)) return false;
+  switch (instruction.op) {
+    case Op::kLocalId: return true;
+    case Op::kAdd:
+    case Op::kMin:
+    case Op::kMax: return is(0) != is(1);
+    case Op::kSelect: return is(1) || is(2);
+    case Op::kSub:
+    case Op::kRem:
+    case Op::kAnd:
+    case Op::kConvert:
+    case Op::kBitcast:
+    case Op::kVariable:
+    case Op::kGet: return is(0);
+    default: return false;
+  }
+}
+
+}  // namespace
+
+std::vector<Fact> FindFacts(const ir::Kernel& kernel) {
+  const Code code = kernel.instructions;
+  const std::vector<bool> varying = host::FindVarying(kernel);
+  std::vector<Fact> facts(code.size());
+  for (size_t id = 0; id < code.size(); ++id) {
+    const auto& [op, type, operands, imm] = code[id];
+    facts[id].varies =
+        varying[id] || (op == Op::kLocalStore && kernel.local_arrays[imm].is_private);
+    facts[id].seems_consecutive = SeemsConsecutive(code[id], facts);
+  }
+  MatchBlocks(code, facts);
+  FindIndexes(code, facts);
+  FindLastUses(code, facts);
+  return facts;
+}
+
+ir::Kernel WithoutSteadyVariables(const ir::Kernel& kernel) {
+  std::vector<bool> is_set(kernel.instructions.size());
+  for (const ir::Instruction& instruction : kernel.instructions) {
+    if (instruction.op == Op::kSet) is_set[instruction.operands[0]] = true;
+  }
+  return ir::Rewrite(kernel, [&](ir::Builder&, const ir::Instruction& old, const auto& operands) {
+    const bool is_steady =
+        (old.op == Op::kVariable && !is_set[&old - kernel.instructions.data()]) ||
+        (old.op == Op::kGet && !is_set[old.operands[0]]);
+    return is_steady ? operands[0] : ir::Value();
+  });
+}
+
+}  // namespace sw::machine

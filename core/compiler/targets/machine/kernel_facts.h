@@ -1,0 +1,30 @@
+// What the vectoriser knows of each instruction before it writes any code.
+#pragma once
+
+#include <vector>
+
+#include "core/compiler/ir/ir.h"
+
+namespace sw::machine {
+
+// A statement is an instruction, or an If or a loop with all that is in it. It is named by its
+// first instruction.
+struct Fact {
+  ir::Id middle = ir::kNoId;  // the kElse of an If, or else the statement's last instruction
+  ir::Id last = ir::kNoId;    // the statement's last instruction
+  ir::Id last_use = ir::kNoId;
+
+  bool varies = false;  // see host::FindVarying
+  // It is a short calculation from the local id and uniform values, which is cheaper to repeat
+  // than to keep in memory.
+  bool is_index = false;
+  // It probably grows by one from each work-item to the next, as `max(id - 1, 0)` does.
+  bool seems_consecutive = false;
+};
+
+std::vector<Fact> FindFacts(const ir::Kernel& kernel);
+
+// Replaces each variable that is never set by its initial value, which then keeps its form.
+ir::Kernel WithoutSteadyVariables(const ir::Kernel& kernel);
+
+}  // namespace sw::machine
