@@ -1,6 +1,8 @@
 """Times functions that NumPy has too beside it, or on a GPU beside CuPy, and checks the results."""
 
 import argparse
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -36,7 +38,9 @@ def peer_of(device: sw.Device) -> tuple[Any, Callable[[object], object]]:
     return cupy, lambda _: cupy.cuda.get_current_stream().synchronize()
 
 
-def compare(cases: dict[str, Case], host: Data, size: int, device: sw.Device, repeats: int) -> bool:
+def compare(
+    cases: dict[str, Case], host: Data, size: int, device: sw.Device, repeats: int, deadline: float
+) -> bool:
     peer, wait = peer_of(device)
     ours, theirs = (
         converted(host, partial(sw.asarray, device=device)),
@@ -44,6 +48,9 @@ def compare(cases: dict[str, Case], host: Data, size: int, device: sw.Device, re
     )
     all_right = True
     for name, case in cases.items():
+        if time.monotonic() > deadline:
+            print(f"{device.name:13}{name:22}{size:10}  out of time")
+            continue
         pool = None if peer is np else "gpu"
         jobs = {
             "ours": Job(partial(case.compute, sw, ours), lambda _: sw.synchronize(device), pool),
@@ -77,14 +84,16 @@ def run(description: str, cases: dict[str, Case], make_data: Callable[[int, str]
         "--powers", nargs="+", type=int, default=[10, 20, 24], help="of two, from 8"
     )
     parser.add_argument("--repeats", type=int, default=3, help="turns of each contestant")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="no case starts later")
     arguments = parser.parse_args()
+    deadline = time.monotonic() + arguments.seconds
     devices = [sw.Device(name) for name in arguments.device]
     for device in devices:
         print(f"{device.name}: {device.properties['description']}, {arguments.dtype}")
     print(f"{'device':13}{'case':22}{'elements':>10}{'ms':>10}{'peer, ms':>10}{'speed':>7}")
     chosen = {name: cases[name] for name in arguments.cases}
     results = [
-        compare(chosen, make_data(2**n, arguments.dtype), 2**n, device, arguments.repeats)
+        compare(chosen, make_data(2**n, arguments.dtype), 2**n, device, arguments.repeats, deadline)
         for device in devices
         for n in arguments.powers
     ]
