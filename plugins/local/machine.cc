@@ -1,5 +1,6 @@
 #include "local/machine.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -78,6 +79,8 @@ uint32_t UsableCores() {
 }
 
 #ifdef __linux__
+void NameThisThread(const char* name) { pthread_setname_np(pthread_self(), name); }
+
 int CurrentCore() { return sched_getcpu(); }
 
 void LeaveCores(std::span<const int> cores) {

@@ -11,6 +11,9 @@ std::string ProcessorName();
 uint32_t UsableCores();
 uint64_t UsableMemory();
 
+// For debuggers and process lists, which take up to 15 characters.
+void NameThisThread(const char* name);
+
 // The core that this thread runs on, or -1 if the system does not tell.
 int CurrentCore();
 // Moves this thread to an allowed core that is not listed, if there is one. It stays free to run on

@@ -288,6 +288,7 @@ class ThreadPool::Crew {
   }
 
   void Serve(uint32_t index) {
+    NameThisThread("sw-worker");
     uint64_t last_move = 0;
     for (Announcement job; AwaitJob(index, job);) {
       WakeFollowers(index, job);
