@@ -97,15 +97,15 @@ Value RemainderOfLogarithm(Value w) {
   return Select(Abs(w) < 0.125, series * (square * square), direct);
 }
 
-// A gamma variate is `factor` times e to the `exponent`.
-struct GammaParts {
-  Value factor;
-  Value exponent;
+// Turns a variate's factor, and the logarithm of a second one, into the result.
+struct GammaForm {
+  Value (*of_factor)(Value factor);
+  Value (*with_exponent)(Value result, Value exponent);
 };
 
 // Marsaglia and Tsang's method (2000). The terms of its test that cancel are taken out beforehand,
 // since for a huge shape parameter their rounding errors would decide it.
-GammaParts Gamma(const Elements& inputs) {
+Value Gamma(const Elements& inputs, const GammaForm& form) {
   const Trials trials(inputs);
   const Value alpha = inputs[2];
   const Value is_small = alpha < 1;
@@ -119,9 +119,15 @@ GammaParts Gamma(const Elements& inputs) {
   const Value root = w + 1;
   const Value factor =
       Select(Abs(w) < 0.125, d + (d * (w * ((w * (w + 3)) + 3))), d * (root * root * root));
-  const Value exponent = Select(alpha > 0, Logarithm(trials.Spare()) / alpha,
-                                d.Like(-std::numeric_limits<double>::infinity()));
-  return {factor, Select(is_small, exponent, d.Like(0))};
+  // Only a shape parameter below 1 has a second factor, which costs half as much as a trial.
+  ir::Builder& b = alpha.builder();
+  const Value result = b.Variable(form.of_factor(factor));
+  b.If(is_small, [&] {
+    const Value exponent = Select(alpha > 0, Logarithm(trials.Spare()) / alpha,
+                                  d.Like(-std::numeric_limits<double>::infinity()));
+    b.Set(result, form.with_exponent(b.Get(result), exponent));
+  });
+  return b.Get(result);
 }
 
 // log(k!) - (k log(k) - k), for a whole k.
@@ -205,13 +211,13 @@ Value Count(Value mean, Value by_inversion, Value offset, DType integer) {
 }  // namespace
 
 Value DrawGamma(const Elements& inputs) {
-  const auto [factor, exponent] = Gamma(inputs);
-  return factor * Exponential(exponent);
+  return Gamma(inputs,
+               {[](Value factor) { return factor; },
+                [](Value factor, Value exponent) { return factor * Exponential(exponent); }});
 }
 
 Value DrawLogGamma(const Elements& inputs) {
-  const auto [factor, exponent] = Gamma(inputs);
-  return Logarithm(factor) + exponent;
+  return Gamma(inputs, {Logarithm, [](Value log, Value exponent) { return log + exponent; }});
 }
 
 Value DrawPoisson(const Elements& inputs, DType integer) {
