@@ -124,6 +124,11 @@ def in_common_dtype(values: Iterable[ArrayLike], device: Device | None) -> list[
     return [_asarray(x, dtype, None if isinstance(x, Array) else device, None) for x in operands]
 
 
+def is_eager() -> bool:
+    """Whether ops run at once, so that a composition may look at strides and values."""
+    return not _core._Tracer.is_tracing()
+
+
 def is_known(condition: bool | Array) -> bool:
     """Whether a condition on extents is true. One on a program's named sizes is not known to be."""
     return not isinstance(condition, Array) and bool(condition)

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from stridewise import _core
-from stridewise._core import Array, Device, DType
+from stridewise._core import Array, Device
 from stridewise._names._common import ArrayLike, as_array
-
-
-def default_integer(device: Device | None) -> DType:
-    return _core.arange(0, device=device).dtype
 
 
 def as_indices(name: str, indices: ArrayLike, device: Device | None) -> Array:
@@ -17,7 +13,7 @@ def as_indices(name: str, indices: ArrayLike, device: Device | None) -> Array:
     is_untyped = not isinstance(indices, Array) and x.size == 0
     if not (is_untyped or _core.isdtype(x.dtype, ("integral", "bool"))):
         raise TypeError(f"{name}: indices must be integers, not {x.dtype}")
-    return _core.astype(x, default_integer(x.device), copy=False)
+    return _core.astype(x, _core.arange(0, device=x.device).dtype, copy=False)
 
 
 def check_range(name: str, indices: Array, size: int, error: type[Exception] = ValueError) -> None:

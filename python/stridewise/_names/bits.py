@@ -2,17 +2,39 @@
 
 from __future__ import annotations
 
+import functools
+
 from stridewise import _core
-from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, flat, is_known
-from stridewise._names._indices import default_integer
+from stridewise._core import Array, Device
+from stridewise._kernel import Kernel, kernel
+from stridewise._names._common import ArrayLike, as_array, flat, is_eager, is_known
 from stridewise._names.dimensions import with_rank
 
 __all__ = ["packbits", "unpackbits"]
 
-# One bit in each byte, from the most significant byte to the least.
-_ASCENDING_BITS = 0x0102_0408_1020_4080
-_DESCENDING_BITS = 0x8040_2010_0804_0201
+# These work on eight bits at once, as the bytes of a word. In `pack`, the product gathers the low
+# bit of each byte in its top byte, with no carries. In `unpack`, it copies a byte to all eight.
+_KERNELS = """
+def nonzero_bytes(word):
+    low = sw.uint64(0x7F7F7F7F7F7F7F7F)
+    return ((((word & low) + low) | word) & ~low) >> sw.uint64(7)
+
+def pack(words, packed):
+    i = sw.global_id(0)
+    packed[i] = sw.uint8((nonzero_bytes(words[i]) * sw.uint64({gather})) >> sw.uint64(56))
+
+def unpack(packed, words):
+    i = sw.global_id(0)
+    copies = sw.uint64(packed[i]) * sw.uint64(0x0101010101010101)
+    words[i] = nonzero_bytes(copies & sw.uint64({keep}))
+"""
+
+
+@functools.cache
+def _kernel(entry: str, is_big: bool) -> Kernel:
+    falling, rising = 0x8040_2010_0804_0201, 0x0102_0408_1020_4080
+    gather, keep = (falling, rising) if is_big else (rising, falling)
+    return kernel(_KERNELS.format(gather=gather, keep=keep), entry)
 
 
 def _lines(x: Array, axis: int | None) -> Array:
@@ -30,35 +52,38 @@ def _shifts(x: Array, is_big: bool) -> Array:
     return 7 - shifts if is_big else shifts
 
 
+@functools.cache
+def _has_int64(device: Device) -> bool:
+    return bool(device.properties["int64"])
+
+
 def _has_words(x: Array) -> bool:
-    """Whether eight bytes may be worked on as one integer. A trace cannot view them so."""
-    return x.size > 0 and not _core._Tracer.is_tracing() and default_integer(x.device).itemsize == 8
+    """Whether eight bytes can be viewed as one integer."""
+    return is_eager() and x.size > 0 and _has_int64(x.device)
 
 
-def _pack(flags: Array, is_big: bool) -> Array:
-    """From new bools, whose rows are multiples of eight."""
-    if not _has_words(flags):
-        octets = _core.reshape(flags, (*flags.shape[:-1], flags.shape[-1] // 8, 8))
-        return _core.sum(
-            _core.astype(octets, _core.uint8) << _shifts(flags, is_big), -1, _core.uint8
-        )
-    words = _core.reshape(flags, -1)._alias(_core.uint64, (flags.size // 8,))
-    # The product gathers the low bit of each byte in its top byte, with no carries.
-    words *= _DESCENDING_BITS if is_big else _ASCENDING_BITS
-    words >>= 56
-    return _core.reshape(_core.astype(words, _core.uint8), (*flags.shape[:-1], -1))
+def _pack(x: Array, is_big: bool) -> Array:
+    """For rows of a multiple of eight elements."""
+    shape = (*x.shape[:-1], x.shape[-1] // 8)
+    if not _has_words(x):
+        octets = _core.astype(_core.reshape(x != 0, (*shape, 8)), _core.uint8)
+        return _core.sum(octets << _shifts(x, is_big), -1, _core.uint8)
+    flags = flat(x)
+    if flags.itemsize > 1 or flags.strides != (1,):
+        flags = flags != 0
+    words = flags._alias(_core.uint64, (flags.size // 8,))
+    packed = _core.empty(words.size, _core.uint8, device=x.device)
+    _kernel("pack", is_big)(words, packed, grid=words.size)
+    return packed._alias(_core.uint8, shape)
 
 
 def _unpack(x: Array, is_big: bool) -> Array:
     shape = (*x.shape[:-1], 8 * x.shape[-1])
     if not _has_words(x):
         return _core.reshape((x[..., None] >> _shifts(x, is_big)) & 1, shape)
-    # Each byte of a word gets a copy of the element, of which it keeps one bit.
-    words = _core.astype(_core.reshape(x, -1), _core.uint64)
-    words *= 0x0101_0101_0101_0101
-    words &= _ASCENDING_BITS if is_big else _DESCENDING_BITS
-    bits = words._alias(_core.uint8, shape)
-    return _core.minimum(bits, 1, out=bits)
+    words = _core.empty(x.size, _core.uint64, device=x.device)
+    _kernel("unpack", is_big)(flat(x), words, grid=words.size)
+    return words._alias(_core.uint8, shape)
 
 
 def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") -> Array:
@@ -67,10 +92,9 @@ def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") ->
     if x.dtype.kind not in "biu":
         raise TypeError(f"packbits: takes integers or bools, not {x.dtype}")
     *outer, count = x.shape
-    flags = x != 0
     if not is_known(count % 8 == 0):
-        flags = _core.pad(flags, [*[(0, 0)] * len(outer), (0, -count % 8)])
-    return _core.moveaxis(_pack(flags, _is_big("packbits", bitorder)), -1, axis or 0)
+        x = _core.pad(x != 0, [*[(0, 0)] * len(outer), (0, -count % 8)])
+    return _core.moveaxis(_pack(x, _is_big("packbits", bitorder)), -1, axis or 0)
 
 
 def unpackbits(

@@ -16,6 +16,7 @@ from stridewise._names._common import (
     as_values_for,
     device_of,
     index_along,
+    is_eager,
     normalize_axis,
 )
 from stridewise._names._indices import as_indices, check_range
@@ -39,6 +40,12 @@ def _position(name: str, index: Any, extent: int, last: int) -> int:
     return position + extent if position < 0 else position
 
 
+def _all_but(x: Array, index: Any, extent: int) -> Array:
+    mask = _core.ones(extent, _core.bool, device=x.device)
+    mask[index] = False
+    return mask
+
+
 def _skipping(gaps: Array, count: int) -> Array:
     """Where each of `count` elements lies, if there is a gap before those that `gaps` lists."""
     steps = _core.ones(count + 1, gaps.dtype, device=gaps.device)
@@ -46,7 +53,7 @@ def _skipping(gaps: Array, count: int) -> Array:
     return _core.cumulative_sum(_core.index_add(steps, gaps, 1))[:count]
 
 
-def _positions_to_delete(x: Array, obj: Any, extent: int) -> Array:
+def _known_positions(x: Array, obj: Any, extent: int) -> Array | None:
     """In ascending order, each once. Python's own sequences tell their count without a wait."""
     if isinstance(obj, slice):
         span = range(extent)[obj]
@@ -55,14 +62,16 @@ def _positions_to_delete(x: Array, obj: Any, extent: int) -> Array:
     if isinstance(obj, Sequence) and all(type(each) is int for each in obj):
         positions = sorted({_position("delete", each, extent, extent - 1) for each in obj})
         return as_indices("delete", positions, x.device)
-    chosen = as_array(obj, x.device)
+    return None
+
+
+def _kept(x: Array, chosen: Array, extent: int) -> Array:
+    """The mask of what indices or a mask leave."""
     if chosen.dtype != _core.bool:
-        indices = as_indices("delete", chosen, x.device)
-        chosen = _core.zeros(extent, _core.bool, device=x.device)
-        chosen[indices] = True
-    elif chosen.shape != (extent,):
+        return _all_but(x, as_indices("delete", chosen, x.device), extent)
+    if chosen.shape != (extent,):
         raise ValueError(f"delete: the mask has shape {chosen.shape}, not {(extent,)}")
-    return _core.nonzero(chosen)[0]
+    return ~chosen
 
 
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
@@ -71,8 +80,16 @@ def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
     extent = x.shape[axis]
     if type(obj) is int:
         at = _position("delete", obj, extent, extent - 1)
-        return _core.concat([_part(x, axis, None, at), _part(x, axis, at + 1, None)], axis)
-    gone = _positions_to_delete(x, obj, extent)
+        obj = slice(at, at + 1)
+    if isinstance(obj, slice) and obj.step in (None, 1):
+        start, stop, _ = obj.indices(extent)
+        parts = [_part(x, axis, None, start), _part(x, axis, max(start, stop), None)]
+        return _core.concat(parts, axis)
+    gone = _known_positions(x, obj, extent)
+    if gone is None or is_eager():
+        kept = _kept(x, as_array(obj, x.device) if gone is None else gone, extent)
+        return _core.index(x, [*[None] * axis, kept])
+    # Slower than the mask, but the result's shape is known to a trace.
     gaps = gone - _core.arange(gone.size, device=x.device)
     return _core.take(x, _skipping(gaps, extent - gone.size), axis)
 
@@ -111,7 +128,9 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
     places[order] = gaps + _core.arange(gaps.size, device=x.device)
     result = _core.empty(_with_extent(x, axis, extent + gaps.size), x.dtype, device=x.device)
     result[index_along(x, axis, places)] = new
-    result[index_along(x, axis, _skipping(gaps, extent))] = x
+    # A mask is quicker, but a trace cannot write through one that depends on its arguments.
+    old = _all_but(x, places, result.shape[axis]) if is_eager() else _skipping(gaps, extent)
+    result[index_along(x, axis, old)] = x
     return result
 
 

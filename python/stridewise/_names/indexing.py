@@ -19,6 +19,8 @@ from stridewise._names._common import (
     check_target,
     device_of,
     flat,
+    is_eager,
+    is_known,
     normalize_axis,
 )
 from stridewise._names._forms import numpy_form
@@ -116,7 +118,7 @@ def _digits(positions: Array, shape: Sequence[int]) -> list[Array]:
 
 
 def _put_flat(a: Array, positions: Array, values: Array) -> None:
-    target = with_rank(a, 1)
+    target = flat(a) if is_eager() and a.flags.c_contiguous else with_rank(a, 1)
     _core.index_put(target, _digits(positions, target.shape), values)
 
 
@@ -125,8 +127,10 @@ def put(a: Array, ind: ArrayLike, v: ArrayLike, mode: str = "raise") -> None:
     check_target("put", a)
     positions = wrap_or_clip("put", flat(as_indices("put", ind, a.device)), a.size, mode)
     values = as_values_for(a, v)
-    if values.ndim == 0 or values.size > 0:
-        _put_flat(a, positions, resize(values, positions.shape) if values.ndim else values)
+    if values.ndim == 0 or is_known(values.size == positions.size):
+        _put_flat(a, positions, flat(values) if values.ndim else values)
+    elif values.size > 0:
+        _put_flat(a, positions, resize(values, positions.shape))
 
 
 def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:

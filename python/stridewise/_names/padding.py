@@ -86,17 +86,27 @@ _MODES: dict[str, tuple[str, Any, _Border]] = {
 }
 
 
-def _extend(x: Array, axis: int, border: _Border, widths: Any, options: Any) -> Array:
-    lines = _core.moveaxis(x, axis, 0)
-    before, after = (
-        _core.broadcast_to(border(side, width, option), (width, *lines.shape[1:]))
-        if width
-        else side[:0]
-        for side, width, option in zip((lines, lines[::-1]), widths, options, strict=True)
-    )
-    return _core.concat(
-        [_core.moveaxis(part, 0, axis) for part in (before, lines, after[::-1])], axis
-    )
+def _fill_borders(lines: Array, border: _Border, widths: Any, options: Any, is_even: bool) -> None:
+    """At both ends of the first axis. `is_even` says that they get the same values."""
+    values = None
+    for step in (1, -1):
+        side, (width, far), option = lines[::step], widths[::step], options[::step][0]
+        if not width:
+            continue
+        if values is None or not is_even:
+            values = border(side[width : side.shape[0] - far], width, option)
+        side[:width] = values
+
+
+def _pad_by_border(x: Array, widths: Any, border: _Border, options: Any, is_even: bool) -> Array:
+    spans: Any = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True)]
+    shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
+    padded = _core.empty(shape, x.dtype, device=x.device)
+    padded[*spans, ...] = x
+    for axis in range(x.ndim):
+        lines = _core.moveaxis(padded[..., *spans[axis + 1 :]], axis, 0)
+        _fill_borders(lines, border, widths[axis], options[axis], is_even)
+    return padded
 
 
 def _pad_by_function(x: Array, widths: Any, function: Callable[..., object], options: Any) -> Array:
@@ -145,5 +155,5 @@ def _pad(
     for axis in range(x.ndim):
         if mode != "constant" and is_known(x.shape[axis] == 0) and any(widths[axis]):
             raise ValueError(f"pad: the mode {mode!r} cannot extend the empty axis {axis}")
-        x = _extend(x, axis, border, widths[axis], pairs[axis])
-    return _core.copy(x, out=out) if out is not None or x.ndim == 0 else x
+    padded = _pad_by_border(x, widths, border, pairs, name == "stat_length" and option is None)
+    return padded if out is None else _core.copy(padded, out=out)
