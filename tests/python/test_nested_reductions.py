@@ -56,6 +56,18 @@ def test_inner_loops_over_any_layout(cpu, rng):
         assert_same(fused(*(scatter(rng, x, cpu).array for x in arrays)), nearest(np, *arrays))
 
 
+def test_a_matrix_of_distances_packs_its_strided_operand(cpu_or_gpu, rng):
+    def scores(xp, a, b):
+        return -distances(xp, a[::-1], b[3:, ::2])
+
+    arrays = whole_numbers(rng, (600, 13)), whole_numbers(rng, (603, 26))
+    run(scores, cpu_or_gpu, *arrays)
+    kernels = sw.explain(
+        sw.fuse(lambda *xs: scores(sw, *xs)), *(upload(x, cpu_or_gpu) for x in arrays)
+    )
+    assert [kernel["name"] for kernel in kernels[:-1]] == ["packing"]
+
+
 def test_inner_loops_nest_and_form_tuples(cpu_or_gpu, rng):
     def blocks(xp, x):
         return xp.sum(xp.max(x, axis=2) - xp.min(x, axis=2), axis=1) * 2
@@ -158,7 +170,7 @@ def test_an_epilogue_may_overwrite_what_was_reduced(cpu_or_gpu, rng):
     assert_same(ours, x)
 
 
-@pytest.mark.parametrize("columns", [2, 3, 37, 64, 65, 300])
+@pytest.mark.parametrize("columns", [2, 3, 37, 300, 512, 513])
 @pytest.mark.parametrize("name", ["sum", "min", "argmax"])
 def test_few_columns(cpu, rng, name, columns):
     x = random_values(rng, (2, 150_011 // columns, columns), "int16")
@@ -166,10 +178,27 @@ def test_few_columns(cpu, rng, name, columns):
         assert_same(getattr(sw, name)(upload(x, cpu), axis=axis), getattr(np, name)(x, axis=axis))
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_extremes_of_many_short_rows_mind_special_values(cpu, rng, dtype):
+    specials = np.array([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-7, -1], dtype)
+    for length in [5, 20, 50, 300]:
+        # Each row draws from two of them, so many rows have ties and many have no NaN.
+        x = rng.choice(specials, (2000, 2))[:, (rng.random(length) < 0.1).astype(int)].copy()
+        for name in ["min", "max", "argmin", "argmax"]:
+            actual = np.asarray(getattr(sw, name)(upload(x, cpu), axis=1))
+            np.testing.assert_array_equal(actual, getattr(np, name)(x, axis=1))
+
+
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int16", "uint16"])
 def test_narrow_accumulators_do_not_overflow(cpu, dtype):
     extremes = [True] if dtype == "bool" else [np.iinfo(dtype).min, np.iinfo(dtype).max]
-    for shape, axis in [((128, 70), 0), ((2, 32768), 1), ((70, 128 * 2048), 1), ((200_000, 3), 0)]:
+    for shape, axis in [
+        ((128, 70), 0),
+        ((2, 8192), 1),
+        ((2, 32768), 1),
+        ((70, 128 * 2048), 1),
+        ((200_000, 3), 0),
+    ]:
         for value in extremes:
             x = np.full(shape[1], value, dtype)
             ours = sw.broadcast_to(upload(x, cpu), shape)

@@ -198,10 +198,10 @@ def test_the_schedule_merges_contiguous_axes(stages):
 
 
 def test_a_long_reduction_is_split_and_finished_by_other_kernels(stages):
-    first, second, *_ = stages(lambda x: sw.sum(x, axis=0), (1000, 512))["schedule"]
+    first, second, *_ = stages(lambda x: sw.sum(x, axis=0), (1000, 600))["schedule"]
     chunks = re.search(r"split into (\d+) chunks", first)[1]
     assert 1000 / int(chunks) <= 128  # No accumulator takes more values in turn.
-    assert second.startswith(f"for reduced i0 < {chunks}, i1 < 512:")
+    assert second.startswith(f"for reduced i0 < {chunks}, i1 < 600:")
 
 
 def test_temporaries_that_are_not_alive_together_share_bytes(stages):

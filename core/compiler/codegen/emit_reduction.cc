@@ -71,9 +71,16 @@ class ReductionEmitter {
       team_.Unravel(step, axes);
       body();
     };
-    // Lanes that share their loads are better off with their accumulators in registers.
-    const bool streams = schedule_.streams_large_arrays || schedule_.strands > 1;
-    writer_.For(steps.first, steps.end, steps.stride, take, streams ? ir::kLockstep : 0);
+    if (schedule_.lockstep_steps > 1) {
+      const Value length = IndexMul(steps.stride, writer_.Index(schedule_.lockstep_steps));
+      const auto take_run = [&](Value first) {
+        writer_.For(first, Min(steps.end, IndexAdd(first, length)), steps.stride, take);
+      };
+      writer_.For(steps.first, steps.end, length, take_run, ir::kLockstep);
+    } else {
+      const uint64_t hint = schedule_.lockstep_steps > 0 ? ir::kLockstep : 0;
+      writer_.For(steps.first, steps.end, steps.stride, take, hint);
+    }
     for (const size_t axis : axes) team_.indices[axis] = writer_.Index(0);
   }
 
@@ -115,12 +122,12 @@ class ReductionEmitter {
   void ReduceAlongLanes() {
     std::vector<Accumulators> accumulators = MakeAccumulators();
     Steps steps = StepsOfChunk();
-    if (schedule_.strands > 1) {
+    if (schedule_.strands > 0) {
       // The last step, whose tile may be short, is never part of a strand.
       const Value strands = writer_.Index(schedule_.strands);
       const Value length = (steps.end - steps.first - writer_.Index(1)) / strands;
       Loop({steps.first, IndexAdd(steps.first, length), steps.stride},
-           [&] { AccumulateStrands(length, accumulators[0]); });
+           [&] { AccumulateStrands(length, accumulators); });
       steps.first = IndexAdd(steps.first, IndexMul(length, strands));
     }
     AccumulateTiles(steps, accumulators);
@@ -224,20 +231,21 @@ class ReductionEmitter {
   }
 
   // Takes one step of each strand. They are `distance` steps apart.
-  void AccumulateStrands(Value distance, Accumulators& accumulators) {
+  void AccumulateStrands(Value distance, std::vector<Accumulators>& accumulators) {
     const Value first = team_.FirstIndex();
     std::vector<Point> points(schedule_.strands, {team_.indices});
     for (int i = 0; i < schedule_.strands; ++i) {
       points[i].indices[schedule_.lane_axis] =
           IndexAdd(first, IndexMul(distance, writer_.Index(i * schedule_.tile_size())));
     }
+    if (points.size() == 1) return Accumulate(points, writer_.NoValues(1), accumulators);
     const Values values = EvaluateElements(points, writer_.NoValues(points.size()));
     for (size_t r = 0; r < tuple_.size(); ++r) {
       Value all = reducers_[r].Element(values[0]);
       for (size_t i = 1; i < values.size(); ++i) {
         all = reducers_[r].Combine(all, reducers_[r].Element(values[i]));
       }
-      accumulators[r].Take({all}, {}, /*comes_later=*/false);
+      accumulators[0][r].Take({all}, {}, /*comes_later=*/false);
     }
   }
 

@@ -179,14 +179,14 @@ void Describe(ClassKey& key, const LoopNest& nest) {
 void Describe(ClassKey& key, const Schedule& schedule) {
   const auto& [lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows,
                holds_rows, whole_points, cross_axis, square_size, square_pitch, crosswise_terms,
-               counts, steps, chunks, interleaves_chunks, strands, exits_early,
-               narrows_accumulators, teams, inner_loops, hoisted_loads, index_type,
-               streams_large_arrays, multiplies_to_divide, flushing] = schedule;
+               counts, steps, chunks, interleaves_chunks, strands, lockstep_steps, exits_early,
+               narrows_accumulators, prefers_order_keys, teams, inner_loops, hoisted_loads,
+               index_type, streams_large_arrays, multiplies_to_divide, flushing] = schedule;
   key.Add(lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows, whole_points,
           cross_axis.value_or(SIZE_MAX), square_size, square_pitch, steps, chunks,
           interleaves_chunks, strands, teams, index_type, streams_large_arrays,
           multiplies_to_divide, flushing);
-  key.Add(holds_rows, exits_early, narrows_accumulators);
+  key.Add(holds_rows, lockstep_steps, exits_early, narrows_accumulators, prefers_order_keys);
   for (const auto& [block, is_complete, capacity] : inner_loops)
     key.Add(block, is_complete, capacity);
   key.AddAll(hoisted_loads);

@@ -4,6 +4,7 @@
 #include "core/compiler/codegen/compile.h"
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/fusion/repeats.h"
+#include "core/compiler/schedule/inner_loops.h"
 #include "core/compiler/schedule/merge.h"
 #include "core/compiler/schedule/split.h"
 #include "core/compiler/schedule/split_guards.h"
@@ -17,6 +18,9 @@ void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
   Simplify(nest);
   Schedule schedule = ScheduleNest(nest, graph.storages(), device);
   Dump("schedule", [&] { return ToText(nest) + ToText(schedule); });
+  for (LoopNest& copy : PackOperands(nest, schedule, graph)) {
+    LowerNest(device, graph, std::move(copy), on_dispatch);
+  }
   auto [before, after] = SplitReduction(nest, schedule, graph);
   if (before) LowerNest(device, graph, *std::move(before), on_dispatch);
 

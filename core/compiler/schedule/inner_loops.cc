@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "core/compiler/fusion/mapping.h"
 #include "core/compiler/schedule/reduction_shapes.h"
 #include "core/device/traits.h"
 
@@ -71,9 +72,8 @@ std::vector<int> HoistedLoads(const LoopNest& nest, const Schedule& schedule, bo
   return loads;
 }
 
-// Whether the nest reads each element of an access several times, so that most come from a cache.
-bool IsReused(const Access& access, const LoopNest& nest) {
-  constexpr double kFewestUses = 4;
+// How often the nest reads each element of an access.
+double UsesOf(const Access& access, const LoopNest& nest) {
   const uint64_t axes = access.VaryingAxes();
   const auto in_inner_loops = static_cast<double>(nest.InnerIterations(axes));
   double addressed = in_inner_loops;
@@ -84,7 +84,54 @@ bool IsReused(const Access& access, const LoopNest& nest) {
   const Reach reach = nest.WholeReachOf(access);
   const double distinct =
       std::min(addressed, static_cast<double>(reach.highest - reach.lowest + 1));
-  return in_inner_loops * static_cast<double>(ElementCount(nest.extents)) >= kFewestUses * distinct;
+  return in_inner_loops * static_cast<double>(ElementCount(nest.extents)) / distinct;
+}
+
+// Whether a load in an inner loop is strided across the lanes, and so often repeated that a copy in
+// their order pays.
+bool IsWorthPacking(int load, const LoopNest& nest, const Schedule& schedule, bool on_host) {
+  constexpr int64_t kFewestRepeats = 16;
+  const int64_t fewest_loads = int64_t{1} << (on_host ? 13 : 22);
+  const Term& term = nest.terms[load];
+  if (term.kind != Term::Kind::kLoad || term.access.inner_strides.empty() ||
+      schedule.packed_rows > 0 || std::abs(term.access.strides[schedule.lane_axis]) <= 4 ||
+      std::ranges::count(schedule.hoisted_loads, load) > 0) {
+    return false;
+  }
+  int64_t repeats = 1;
+  for (size_t axis = 0; axis < nest.extents.size(); ++axis) {
+    if (term.access.strides[axis] == 0) repeats *= nest.extents[axis];
+  }
+  return repeats >= kFewestRepeats && !IsInvariantLoad(nest, term) &&
+         ElementCount(nest.extents) >=
+             fewest_loads / nest.InnerIterations(term.access.VaryingAxes());
+}
+
+// Returns the nest that copies the accessed elements, and turns the access into one of the copy.
+LoopNest Pack(Access& access, const LoopNest& nest, size_t lane_axis, Graph& graph) {
+  const size_t rank = nest.extents.size();
+  LoopNest copy{.ops = {"packing"}, .extents = nest.extents};
+  Access source{access.storage, access.dtype, access.offset, access.strides};
+  for (size_t loop = 0; loop < access.inner_strides.size(); ++loop) {
+    copy.extents.push_back(nest.inner_loops[loop].extent);
+    source.strides.push_back(access.inner_strides[loop]);
+  }
+  Dims order;
+  for (size_t axis = 0; axis < copy.extents.size(); ++axis) {
+    if (source.strides[axis] == 0) copy.extents[axis] = 1;
+    if (axis != lane_axis) order.push_back(static_cast<int64_t>(axis));
+  }
+  order.push_back(static_cast<int64_t>(lane_axis));
+  const Tensor packed = graph.Temporary(access.dtype, Layout::Dense(copy.extents, order));
+  const Access target = Mapping::Identity(copy.extents).Locate(packed);
+  copy.stores.push_back({target, copy.AddLoad(source)});
+  const auto* inner = target.strides.begin() + rank;
+  access = {packed.storage,
+            access.dtype,
+            0,
+            {target.strides.begin(), inner},
+            {inner, target.strides.end()}};
+  return copy;
 }
 
 // Whether the nest has the iterations to fill a device, or so little work that a further kernel
@@ -124,9 +171,9 @@ bool InnerLoopsPay(LoopNest nest, const DeviceTraits& device) {
   if (longest <= kFewIterations) return true;
   const bool on_host = device.is_host();
   Simplify(nest);
-  const Schedule schedule = ChooseTeams(nest, device);
+  Schedule schedule = ChooseTeams(nest, device);
   if (!IsWideEnough(nest, schedule, longest, on_host)) return false;
-  const std::vector<int> hoisted = HoistedLoads(nest, schedule, on_host);
+  schedule.hoisted_loads = HoistedLoads(nest, schedule, on_host);
   const std::vector<uint64_t> varying = nest.VaryingAxes();
   // Each iteration of a load that is not reused is a stream of its own through memory.
   const int64_t most_streams = on_host ? 16 : 64;
@@ -134,9 +181,10 @@ bool InnerLoopsPay(LoopNest nest, const DeviceTraits& device) {
     const Term& term = nest.terms[t];
     const int64_t iterations = nest.InnerIterations(varying[t]);
     if (!term.reads_memory() || iterations <= kFewIterations) continue;
-    const bool is_reused = IsReused(term.access, nest);
+    const bool is_reused = UsesOf(term.access, nest) >= 4;  // so that most loads hit a cache
     const bool is_cheap = LaneStride(term.access, nest, schedule).value_or(2) <= 1 ||
-                          std::ranges::count(hoisted, t) > 0;
+                          std::ranges::count(schedule.hoisted_loads, t) > 0 ||
+                          IsWorthPacking(t, nest, schedule, on_host);
     // A GPU's cache makes up for strided lanes, while it holds the lines that they all read.
     const bool pays = is_cheap ? is_reused || iterations <= most_streams
                                : is_reused && !on_host && iterations <= most_streams;
@@ -177,6 +225,16 @@ void ScheduleInnerLoops(const LoopNest& nest, const DeviceTraits& device, Schedu
     InnerSchedule& inner = schedule.inner_loops[loop];
     if (!inner.is_complete) inner.capacity = static_cast<int>(std::bit_ceil(extent));
   }
+}
+
+std::vector<LoopNest> PackOperands(LoopNest& nest, const Schedule& schedule, Graph& graph) {
+  std::vector<LoopNest> copies;
+  for (int t = 0; !nest.inner_loops.empty() && t < std::ssize(nest.terms); ++t) {
+    if (IsWorthPacking(t, nest, schedule, graph.device().is_host())) {
+      copies.push_back(Pack(nest.terms[t].access, nest, schedule.lane_axis, graph));
+    }
+  }
+  return copies;
 }
 
 bool HasLongInnerLoops(const LoopNest& nest) {

@@ -9,6 +9,9 @@
 //   for each centre j:                       for k: point[k] = points[96*i + k]
 //     for k:                           =>    for each centre j:
 //       d += f(points[96*i + k], ...)          for k: d += f(point[k], ...)
+//
+// So is a load of an operand that is broadcast, as in a matrix of distances. It is packed
+// beforehand, as a factor of a GEMM is: copied so that it is contiguous along the lanes.
 #pragma once
 
 #include "core/compiler/schedule/schedule.h"
@@ -34,6 +37,10 @@ bool InnerLoopsFit(const LoopNest& nest, const DeviceTraits& device);
 
 // Sets the schedule's `inner_loops` and `hoisted_loads`, given its teams.
 void ScheduleInnerLoops(const LoopNest& nest, const DeviceTraits& device, Schedule& schedule);
+
+// Makes the nest read packed copies of the operands for which that pays. Returns the nests that
+// make those copies.
+std::vector<LoopNest> PackOperands(LoopNest& nest, const Schedule& schedule, Graph& graph);
 
 // Whether a GPU would be left with a loop, after unrolling.
 bool HasLongInnerLoops(const LoopNest& nest);

@@ -35,8 +35,9 @@ OrderKeys::OrderKeys(const LoopNest& nest, int term, Reduction reduction, const 
     : reduction_(reduction),
       value_type_(AccumulatorType(nest.terms[term].dtype)),
       is_used_((reduction.combine == Op::kMin || reduction.combine == Op::kMax) &&
-               MayBeFlushed(nest.terms[term].dtype, schedule.flushing) &&
-               !(reduction.finds_position && IsComputed(nest, term))) {}
+               ((schedule.prefers_order_keys && IsFloat(value_type_)) ||
+                (MayBeFlushed(nest.terms[term].dtype, schedule.flushing) &&
+                 !(reduction.finds_position && IsComputed(nest, term))))) {}
 
 int64_t OrderKeys::FractionMask() const {
   return (int64_t{1} << (value_type_ == DType::kFloat32 ? 23 : 52)) - 1;

@@ -1,8 +1,9 @@
-// Lets a minimum or maximum of floats run on integers, on a device that flushes subnormals.
+// Lets a minimum or maximum of floats run on integers.
 //
-// On such a device an exact comparison of floats takes three times the instructions
-// (ir/keep_subnormals.h). A reduction instead encodes each element as a signed integer key of the
-// same order, and decodes only the result:
+// On a device that flushes subnormals, an exact comparison of floats takes three times the
+// instructions (ir/keep_subnormals.h). On the CPU, minding NaNs lengthens the chain of dependent
+// instructions, which is what a narrow team waits for. A reduction instead encodes each element as
+// a signed integer key of the same order, and decodes only the result:
 //
 //   max(x0, x1, ...)    =>    Decode(max(Encode(x0), Encode(x1), ...))
 #pragma once

@@ -24,7 +24,7 @@ struct LoadCosts {
   double shuffled;  // for a stride of up to 4
   double gathered;
 };
-constexpr LoadCosts kHostLoads = {0.5, 1, 3, 20};
+constexpr LoadCosts kHostLoads = {0.5, 1, 3, 12};
 constexpr LoadCosts kGpuLoads = {0.25, 1, 4, 8};
 
 int64_t ReducedElements(const LoopNest& nest) {
@@ -70,26 +70,33 @@ size_t CheapestAxis(const LoopNest& nest, const std::function<double(size_t axis
   return best;
 }
 
+// The cycles that a team takes to combine its accumulators.
+double HostCostOfCombining(const LoopNest& nest) {
+  double cycles = 0;
+  for (const int t : nest.Reductions()) {
+    cycles += nest.terms[t].reduction.finds_position ? 24 : 5;
+  }
+  return cycles;
+}
+
 // The cycles for each element, with the CPU's lanes along an axis.
 double HostCost(const LoopNest& nest, size_t axis) {
   constexpr int64_t kVectorLanes = 16;
   constexpr double kOfStep = 2;
-  constexpr double kOfTeamReduction = 12;
   const auto extent = static_cast<double>(nest.extents[axis]);
   const double of_vector = 1 + (0.5 * nest.cost) + CostOfLoads(nest, axis, kHostLoads);
   const auto vectors = static_cast<double>(CeilDivide(nest.extents[axis], kVectorLanes));
-  const double of_results =
-      nest.IsReduced(axis) ? kOfTeamReduction * static_cast<double>(nest.Reductions().size()) : 0;
+  const double of_results = nest.IsReduced(axis) ? HostCostOfCombining(nest) : 0;
   return (((vectors * of_vector) + kOfStep) / extent) +
          (of_results / static_cast<double>(ReducedElements(nest)));
 }
 
 // Whether the nest reduces many short rows, which follow each other in memory, to one.
 bool ReducesFewColumns(const LoopNest& nest) {
-  constexpr int64_t kFewestElements = 8 * int64_t{kHostBlock};
+  constexpr int64_t kFewestElements = 16 * int64_t{kHostBlock};
   const size_t rank = nest.extents.size();
   if (rank < 2 || nest.IsReduced(rank - 1) || !nest.IsReduced(rank - 2) ||
-      !nest.inner_loops.empty() || nest.extents.back() > kHostBlock / 16 ||
+      !nest.inner_loops.empty() || nest.extents.back() > kHostBlock / 2 ||
       nest.extents[rank - 2] * nest.extents.back() < kFewestElements) {
     return false;
   }
@@ -110,32 +117,82 @@ bool IsSearch(const LoopNest& nest) {
          (!term.reduction.finds_position || std::has_single_bit(nest.reduced_axes));
 }
 
+// The bytes of the widest element that a reduction loads.
+int WidestLoad(const LoopNest& nest) {
+  const std::vector<bool> is_reduced = nest.ReducedTerms();
+  int widest = 1;
+  for (size_t t = 0; t < nest.terms.size(); ++t) {
+    const Term& term = nest.terms[t];
+    if (is_reduced[t] && term.reads_memory()) widest = std::max(widest, ItemSize(term.dtype));
+  }
+  return widest;
+}
+
+bool FindsPosition(const LoopNest& nest) {
+  return std::ranges::any_of(nest.terms,
+                             [](const Term& term) { return term.reduction.finds_position; });
+}
+
+bool Rounds(const LoopNest& nest) {
+  return std::ranges::any_of(nest.terms, [&](const Term& term) {
+    return term.is_reduction() && term.reduction.combine == ir::Op::kAdd &&
+           IsInexact(nest.terms[term.inputs[0]].dtype);
+  });
+}
+
+Schedule HostBlock(size_t lane_axis, uint32_t lanes) {
+  return {.lane_axis = lane_axis,
+          .group_size = lanes,
+          .team_size = lanes,
+          .streams_large_arrays = true};
+}
+
+// Lanes along a reduced axis. One strip keeps its accumulators in registers and is quick to
+// combine. A wider team is as fast only on a long, plain read, where it spares the interpreter.
+Schedule HostTeamsAlongReduced(const LoopNest& nest, size_t axis, const DeviceTraits& device) {
+  constexpr int64_t kLongRead = 16384;
+  const int64_t extent = nest.extents[axis];
+  const bool is_small = ElementCount(nest.extents) < kFewestForOwnKernel;
+  // A team that holds a row adds it in a tree, and so as the same sum does in a nest of rows.
+  if ((is_small || extent <= kHostStrip || Rounds(nest)) && axis + 1 == nest.extents.size()) {
+    if (const std::optional<Schedule> rows = RowTeams(nest, device)) return *rows;
+  }
+  if (is_small) return HostBlock(axis, kHostBlock / 4);
+  if (FindsPosition(nest) && !IsSearch(nest)) {
+    // Combining positions costs as much as many steps do.
+    return HostBlock(axis, PowerOfTwoFor(extent / 4, 16, kHostStrip));
+  }
+  if (extent < kLongRead) return HostBlock(axis, PowerOfTwoFor(extent, 16, kHostStrip));
+  Schedule schedule = HostBlock(axis, PowerOfTwoFor(extent / 64, kHostStrip, 2 * kHostBlock));
+  schedule.lockstep_steps = 1;
+  return schedule;
+}
+
+// Lanes along an axis of the results.
+Schedule HostTeamsAlongResults(const LoopNest& nest, size_t axis) {
+  // Only lanes that read on through memory together gain from staying together.
+  const bool streams = std::ranges::any_of(nest.terms, [&](const Term& term) {
+    return term.reads_memory() && std::abs(term.access.strides[axis]) == 1 &&
+           (term.access.VaryingAxes() & nest.reduced_axes) != 0;
+  });
+  // Strided lanes each bring in a cache line, which the next step should still find there.
+  const uint32_t lanes = streams ? 4 * kHostBlock / WidestLoad(nest) : kHostBlock / 4;
+  Schedule schedule = HostBlock(axis, std::min(lanes, MostHostLanes(nest)));
+  if (streams && nest.extents[axis] > kHostStrip)
+    schedule.lockstep_steps = FindsPosition(nest) ? 1 : 8;
+  return schedule;
+}
+
 Schedule HostTeams(const LoopNest& nest, const DeviceTraits& device) {
-  Schedule schedule{.lane_axis = nest.extents.size() - 2,
-                    .group_size = kHostBlock,
-                    .team_size = kHostBlock,
-                    .streams_large_arrays = true};
   if (ReducesFewColumns(nest)) {
+    Schedule schedule = HostBlock(nest.extents.size() - 2, kHostBlock);
     schedule.packed_rows = kHostBlock / nest.extents.back();
+    schedule.lockstep_steps = 1;
     return schedule;
   }
   const size_t axis = CheapestAxis(nest, [&](size_t along) { return HostCost(nest, along); });
-  const bool is_innermost = axis + 1 == nest.extents.size();
-  if (is_innermost && !(IsSearch(nest) && nest.extents[axis] > 4 * int64_t{kHostBlock})) {
-    if (const std::optional<Schedule> rows = RowTeams(nest, device)) return *rows;
-  }
-  // Strided lanes each bring in a cache line, which the next step should still find there.
-  uint32_t size = is_innermost ? kHostBlock : kHostBlock / 4;
-  if (nest.IsReduced(axis)) {
-    // A wider block costs less for each element, but more to combine at the end.
-    if (nest.extents[axis] >= kMostSteps * size) size *= 2;
-    size = PowerOfTwoFor(nest.extents[axis], 16, size);
-  } else {
-    size = std::min(size, MostHostLanes(nest));
-  }
-  schedule.lane_axis = axis;
-  schedule.group_size = schedule.team_size = size;
-  return schedule;
+  return nest.IsReduced(axis) ? HostTeamsAlongReduced(nest, axis, device)
+                              : HostTeamsAlongResults(nest, axis);
 }
 
 Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
@@ -160,21 +217,28 @@ Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
 int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host) {
   const int64_t on_gpu = int64_t{1} << (HasLongSteps(nest) ? 16 : 18);
   const int64_t wanted_items = on_host ? 64 * int64_t{schedule.group_size} : on_gpu;
-  constexpr int64_t kFewestSteps = 16;
+  // The CPU's threads gain nothing from chunks of less than a microsecond or so.
+  constexpr int64_t kLeastWork = 1 << 17;
+  const int64_t lanes =
+      std::clamp<int64_t>(nest.extents[schedule.lane_axis], 16, std::max(schedule.team_size, 16U));
+  const int64_t of_step = lanes * (nest.cost + WidestLoad(nest));
+  const int64_t fewest_steps = std::max<int64_t>(on_host ? kLeastWork / of_step : 0, 16);
   const int64_t for_speed =
-      std::min(wanted_items / schedule.team_size / schedule.teams, schedule.steps / kFewestSteps);
+      std::min(wanted_items / schedule.team_size / schedule.teams, schedule.steps / fewest_steps);
   const int64_t chunks = std::max(for_speed, CeilDivide(schedule.steps, kMostSteps));
   return CeilDivide(schedule.steps, CeilDivide(schedule.steps, chunks));  // so that none is empty
 }
 
-// Whether each team reduces a long run of elements with hardly any work on each.
-bool IsOneLongRead(const LoopNest& nest, const Schedule& schedule) {
-  constexpr int kCostliestBoundByMemory = 2;
+// Whether each team reads one run of elements, with so little work on each that a guard would show.
+bool IsPlainRead(const LoopNest& nest, const Schedule& schedule) {
+  constexpr int kCostliest = 16;
   return nest.reduced_axes == uint64_t{1} << schedule.lane_axis && schedule.packed_rows == 0 &&
-         nest.cost <= kCostliestBoundByMemory &&
-         schedule.steps / schedule.chunks >= kMostSteps / 4 &&
-         std::ranges::none_of(nest.terms,
-                              [](const Term& term) { return term.reduction.finds_position; });
+         nest.cost <= kCostliest && ElementCount(nest.extents) >= kFewestForOwnKernel;
+}
+
+bool IsBoundByMemory(const LoopNest& nest, const Schedule& schedule) {
+  return nest.cost <= 2 && schedule.steps / schedule.chunks >= kMostSteps / 4 &&
+         schedule.team_size > kHostStrip && !FindsPosition(nest);
 }
 
 }  // namespace
@@ -200,11 +264,15 @@ void ScheduleSteps(const LoopNest& nest, const DeviceTraits& device, Schedule& s
   schedule.chunks = ChunkCount(nest, schedule, on_host);
   schedule.interleaves_chunks = !on_host;
   schedule.narrows_accumulators = on_host;
+  schedule.prefers_order_keys =
+      on_host && nest.IsReduced(schedule.lane_axis) && schedule.team_size <= kHostStrip;
   if (!on_host || schedule.holds_rows) return;
   constexpr int64_t kFewestStepsToExit = 4;
   schedule.exits_early = IsSearch(nest) && nest.IsReduced(schedule.lane_axis) &&
                          schedule.packed_rows == 0 && schedule.steps > kFewestStepsToExit;
-  if (!schedule.exits_early && IsOneLongRead(nest, schedule)) {
+  if (schedule.exits_early || !IsPlainRead(nest, schedule)) return;
+  schedule.strands = 1;
+  if (IsBoundByMemory(nest, schedule)) {
     // One sequential stream cannot saturate a core's memory bandwidth. With two, the hardware
     // prefetcher does better without our streaming hints.
     schedule.strands = 2;

@@ -86,8 +86,9 @@ std::optional<Schedule> HostRowTeams(const LoopNest& nest) {
   constexpr uint32_t kLongest = 1 << 15;
   const int64_t length = nest.extents.back();
   const int64_t rows = ElementCount(nest.extents) / length;
-  if (length > kLongest || (length < kShortest && rows > kShortest)) return std::nullopt;
-  const uint32_t size = PowerOfTwoFor(length, 1024, kLongest);
+  if (length > kLongest || (length < kShortest && rows > 16)) return std::nullopt;
+  const bool is_fitted = length <= kHostStrip && rows * length >= kFewestForOwnKernel;
+  const uint32_t size = PowerOfTwoFor(length, is_fitted ? 16 : 1024, kLongest);
   return Schedule{.lane_axis = nest.extents.size() - 1,
                   .group_size = size,
                   .team_size = size,

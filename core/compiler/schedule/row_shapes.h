@@ -6,6 +6,9 @@
 
 namespace sw {
 
+// Machine code keeps the values of a team of up to this many lanes in registers.
+inline constexpr uint32_t kHostStrip = 64;
+
 // Takes a simplified nest. Returns nothing if the rows are strided, too long or too short, or if a
 // reduction finds a position.
 std::optional<Schedule> RowTeams(const LoopNest& nest, const DeviceTraits& device);

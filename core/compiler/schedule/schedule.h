@@ -23,6 +23,9 @@ namespace sw {
 
 struct DeviceTraits;
 
+// With fewer elements, nests on the CPU share a kernel instead of having one fitted to their sizes.
+inline constexpr int64_t kFewestForOwnKernel = 8192;
+
 // How an inner loop is emitted (inner_loops.h).
 struct InnerSchedule {
   int unroll = 1;
@@ -59,13 +62,19 @@ struct Schedule {
   int64_t chunks = 1;
   // Chunk c takes steps c, c + chunks, ... instead of a run of them.
   bool interleaves_chunks = false;
-  // A team reads this many parts of its chunk side by side, as independent memory streams. With
-  // more than one, only the lane axis is reduced and `unroll` is 1.
-  int strands = 1;
+  // If nonzero, a team takes all steps but its last without a guard, and reads this many parts of
+  // its chunk side by side, as independent memory streams. Then only the lane axis is reduced and
+  // `unroll` is 1.
+  int strands = 0;
+  // If nonzero, the lanes of a team on the CPU wait for each other after so many steps, so that
+  // they run through memory together. In between, their accumulators stay in registers.
+  int lockstep_steps = 0;
   // A team of a search, such as `any`, stops once it has a hit.
   bool exits_early = false;
   // Accumulators may have fewer than 32 bits, where that is exact.
   bool narrows_accumulators = false;
+  // Extremes of floats take OrderKeys even if the device keeps subnormals.
+  bool prefers_order_keys = false;
   int64_t teams = 1;
 
   std::vector<InnerSchedule> inner_loops;
