@@ -158,6 +158,14 @@ def test_a_costly_value_is_stored_before_it_is_broadcast(stages):
     assert launches(found) == ["sin, tanh, exp", "multiply"]
 
 
+def test_the_cpu_stores_a_function_of_a_row_that_many_rows_use(stages):
+    def scale(x, row):
+        return x * sw.tanh(row)
+
+    assert launches(stages(scale, (1000, 50), 50)) == ["tanh", "multiply"]
+    assert launches(stages(scale, (10, 50), 50)) == ["tanh, multiply"]
+
+
 def test_a_write_that_overlaps_its_input_goes_through_a_temporary(stages):
     def body(x):
         x[1:] += x[:-1]

@@ -163,31 +163,48 @@ class ReductionEmitter {
         });
   }
 
-  // The team looks for a hit after runs of steps that grow fourfold, so it looks only a few times.
+  // The team looks for a hit after each run of steps. Runs grow, so a hit costs in proportion to
+  // its position. Only the run that has one is read again, for that position.
   void SearchChunk(const ir::Builder::Block& on_hit) {
+    constexpr int64_t kLongestRun = 256;
     const Reducer& reducer = reducers_[0];
-    const ir::Op combine = reducer.reduction().combine;
-    const auto is_hit = [&](Value found) { return found == found.Like(combine == ir::Op::kMax); };
-    std::vector<Accumulators> accumulators = MakeAccumulators();
     const Steps all = StepsOfChunk();
     const Value next = b_.Variable(all.first);
-    b_.While([&] { return b_.Get(next) < all.end; },
+    const Value value = b_.Variable(reducer.ForTeam(reducer.Identity()));
+    const Value position = b_.Variable(writer_.Index(0));
+    const bool seeks_true = reducer.reduction().combine == ir::Op::kMax;
+    const auto has_hit = [&] { return b_.Get(value) == value.Like(seeks_true ? 1 : 0); };
+    b_.While([&] { return (b_.Get(next) < all.end) & ~has_hit(); },
              [&] {
                const Value first = b_.Get(next);
-               const Value length = ((first - all.first) * writer_.Index(3)) + writer_.Index(4);
-               const Value end = Min(all.end, first + length);
-               AccumulateTiles({first, end, all.stride}, accumulators);
-               b_.Set(next, end);
-               b_.If(end < all.end, [&] {
-                 const Value own = reducer.ForTeam(accumulators[0][0].Get().value);
-                 b_.Set(next, Select(is_hit(team_.Reduce(own, combine)), all.end, end));
+               const Value length = Min(first - all.first, writer_.Index(kLongestRun));
+               const Steps run{first, Min(all.end, first + Max(length, writer_.Index(4))),
+                               all.stride};
+               b_.Set(value, ExtremeOf(run));
+               b_.Set(next, run.end);
+               if (!reducer.reduction().finds_position) return;
+               b_.If(has_hit(), [&] {
+                 std::vector<Accumulators> accumulators = MakeAccumulators();
+                 AccumulateTiles(run, accumulators);
+                 b_.Set(position, accumulators[0][0].CombineTeam(schedule_.team_size).position);
                });
              });
-    const Accumulator::Item result = accumulators[0][0].CombineTeam(schedule_.team_size);
     AsLeader([&] {
-      StoreResults({team_.indices}, {result});
-      if (on_hit) b_.If(is_hit(result.value), on_hit);
+      StoreResults({team_.indices}, {{b_.Get(value), b_.Get(position)}});
+      if (on_hit) b_.If(has_hit(), on_hit);
     });
+  }
+
+  Value ExtremeOf(const Steps& run) {
+    const Reducer& reducer = reducers_[0];
+    const Value extreme = b_.Variable(reducer.Identity());
+    Loop(run, [&] {
+      team_.ForTile([&](std::span<const Point> points) {
+        const Value element = reducer.Element(EvaluateElements(points, writer_.NoValues(1))[0]);
+        b_.Set(extreme, reducer.Combine(b_.Get(extreme), element));
+      });
+    });
+    return team_.Reduce(reducer.ForTeam(b_.Get(extreme)), reducer.reduction().combine);
   }
 
   void AsLeader(const ir::Builder::Block& body) {
@@ -270,8 +287,9 @@ class ReductionEmitter {
     std::vector<Value>& terms = values[0];
     for (size_t r = 0; r < tuple_.size(); ++r) {
       const auto& [value, position] = results[r];
-      terms[tuple_[r]] = position.exists() ? Cast(position, nest_.terms[tuple_[r]].dtype)
-                                           : reducers_[r].Result(value);
+      terms[tuple_[r]] = reducers_[r].reduction().finds_position
+                             ? Cast(position, nest_.terms[tuple_[r]].dtype)
+                             : reducers_[r].Result(value);
       for (size_t t = 0; t < terms.size(); ++t) {
         const Term& term = nest_.terms[t];
         if (term.kind == Term::Kind::kExtreme && term.inputs[0] == tuple_[r]) {

@@ -11,6 +11,7 @@
 #include "core/compiler/fusion/pressure.h"
 #include "core/compiler/fusion/repeated_checks.h"
 #include "core/compiler/fusion/repeats.h"
+#include "core/device/traits.h"
 
 namespace sw {
 namespace {
@@ -159,6 +160,23 @@ class Grouper {
     return ElementCount(is_split ? BoxAround(read.domain, root.shape).extents : root.shape);
   }
 
+  // Whether a broadcast would repeat more of a node's work than storing it costs. On the CPU a
+  // further kernel costs little, and memory hides less arithmetic. A value that is the same along
+  // each row is no concern there, since it is computed once for the row.
+  bool RepeatsTooMuch(const Node& node, const Read& read) const {
+    constexpr int kCheapOnHost = 12;
+    constexpr int64_t kFewRepeats = 16;
+    constexpr int64_t kFewEvaluations = 1 << 15;
+    const int cost = facts_[node.target.storage].cost;
+    const int64_t evaluations = EvaluationsFor(read);
+    const int64_t count = ElementCount(node.shape);
+    if (evaluations <= count) return false;
+    return cost > kCheapCost ||
+           (graph_.device().is_host() && cost > kCheapOnHost && evaluations > kFewEvaluations &&
+            evaluations / kFewRepeats > count && !read.access.strides.empty() &&
+            read.access.strides.back() != 0);
+  }
+
   void PlaceOpaque(const Node& node, size_t position) {
     const auto is_needed = [&](const Tensor& target) { return IsNeeded(target); };
     if (node.routine && std::ranges::none_of(node.routine->writes, is_needed)) return;
@@ -189,8 +207,7 @@ class Grouper {
     std::vector<Mapping> mappings;
     for (const Read& read : facts.reads) {
       const Group& group = groups_[read.group];
-      const bool is_repeated = EvaluationsFor(read) > ElementCount(node.shape);
-      if ((is_repeated && facts.cost > kCheapCost) || !CanRunIn(group, node)) return false;
+      if (RepeatsTooMuch(node, read) || !CanRunIn(group, node)) return false;
       std::optional<Mapping> mapping =
           FindMappingIn(read.domain, read.access, group.root().shape, node.target);
       if (!mapping) return false;

@@ -102,9 +102,13 @@ bool IsWorthPacking(int load, const LoopNest& nest, const Schedule& schedule, bo
   for (size_t axis = 0; axis < nest.extents.size(); ++axis) {
     if (term.access.strides[axis] == 0) repeats *= nest.extents[axis];
   }
-  return repeats >= kFewestRepeats && !IsInvariantLoad(nest, term) &&
-         ElementCount(nest.extents) >=
-             fewest_loads / nest.InnerIterations(term.access.VaryingAxes());
+  // A copy of overlapping windows would be larger than their array.
+  const int64_t iterations = nest.InnerIterations(term.access.VaryingAxes());
+  const Reach reach = nest.WholeReachOf(term.access);
+  const int64_t points = ElementCount(nest.extents);
+  return repeats >= kFewestRepeats && points >= fewest_loads / iterations &&
+         points / repeats <= (reach.highest - reach.lowest + 1) / iterations &&
+         !IsInvariantLoad(nest, term);
 }
 
 // Returns the nest that copies the accessed elements, and turns the access into one of the copy.

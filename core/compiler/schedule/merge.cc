@@ -222,13 +222,14 @@ class Merger {
   bool IsAllowed(const LoopNest& nest) const {
     Numbering<int> storages;
     for (const Access* access : nest.Accesses()) storages.Add(access->storage);
-    // The limit leaves room for the partial results of one reduction.
-    size_t partials = 0;
+    // The limit leaves room for two of the temporaries that a schedule may add: partial results,
+    // and packed operands.
+    size_t added = 0;
     for (const Term& term : nest.terms) {
-      if (term.is_reduction() && !nest.has_rows())
-        partials += term.reduction.finds_position ? 2 : 1;
+      if (term.is_reduction() && !nest.has_rows()) added += term.reduction.finds_position ? 2 : 1;
+      if (term.kind == Term::Kind::kLoad && !term.access.inner_strides.empty()) ++added;
     }
-    return storages.size() + std::max<size_t>(partials, 2) - 2 <= limits_.storages &&
+    return storages.size() + std::max<size_t>(added, 2) - 2 <= limits_.storages &&
            nest.terms.size() <= std::min<size_t>(kMostMergedTerms, limits_.nodes) &&
            InnerLoopsFit(nest, graph_.device()) && !HasOverlapHazard(graph_, nest);
   }

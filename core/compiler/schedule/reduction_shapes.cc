@@ -153,16 +153,18 @@ Schedule HostTeamsAlongReduced(const LoopNest& nest, size_t axis, const DeviceTr
   constexpr int64_t kLongRead = 16384;
   const int64_t extent = nest.extents[axis];
   const bool is_small = ElementCount(nest.extents) < kFewestForOwnKernel;
-  // A team that holds a row adds it in a tree, and so as the same sum does in a nest of rows.
-  if ((is_small || extent <= kHostStrip || Rounds(nest)) && axis + 1 == nest.extents.size()) {
+  // A team that holds a row adds it in a tree, which is more accurate beyond a few steps.
+  const bool needs_tree = extent >= 4 * int64_t{kHostStrip} && Rounds(nest);
+  if ((is_small || extent <= kHostStrip || needs_tree) && axis + 1 == nest.extents.size()) {
     if (const std::optional<Schedule> rows = RowTeams(nest, device)) return *rows;
   }
   if (is_small) return HostBlock(axis, kHostBlock / 4);
-  if (FindsPosition(nest) && !IsSearch(nest)) {
+  if (FindsPosition(nest) && !(IsSearch(nest) && extent > kHostStrip)) {
     // Combining positions costs as much as many steps do.
     return HostBlock(axis, PowerOfTwoFor(extent / 4, 16, kHostStrip));
   }
-  if (extent < kLongRead) return HostBlock(axis, PowerOfTwoFor(extent, 16, kHostStrip));
+  if (extent < kLongRead || IsSearch(nest))
+    return HostBlock(axis, PowerOfTwoFor(extent, 16, kHostStrip));
   Schedule schedule = HostBlock(axis, PowerOfTwoFor(extent / 64, kHostStrip, 2 * kHostBlock));
   schedule.lockstep_steps = 1;
   return schedule;
@@ -176,7 +178,7 @@ Schedule HostTeamsAlongResults(const LoopNest& nest, size_t axis) {
            (term.access.VaryingAxes() & nest.reduced_axes) != 0;
   });
   // Strided lanes each bring in a cache line, which the next step should still find there.
-  const uint32_t lanes = streams ? 4 * kHostBlock / WidestLoad(nest) : kHostBlock / 4;
+  const uint32_t lanes = streams ? 4 * kHostBlock / std::min(WidestLoad(nest), 4) : kHostBlock / 4;
   Schedule schedule = HostBlock(axis, std::min(lanes, MostHostLanes(nest)));
   if (streams && nest.extents[axis] > kHostStrip)
     schedule.lockstep_steps = FindsPosition(nest) ? 1 : 8;
@@ -213,7 +215,7 @@ Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
 }
 
 // Splits a reduction into enough chunks to fill the device, while each has enough steps to repay
-// its overhead. In any case no chunk has more than kMostSteps.
+// its overhead. No chunk has more than kMostSteps, except in a search, which rounds nothing.
 int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host) {
   const int64_t on_gpu = int64_t{1} << (HasLongSteps(nest) ? 16 : 18);
   const int64_t wanted_items = on_host ? 64 * int64_t{schedule.group_size} : on_gpu;
@@ -223,9 +225,10 @@ int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host)
       std::clamp<int64_t>(nest.extents[schedule.lane_axis], 16, std::max(schedule.team_size, 16U));
   const int64_t of_step = lanes * (nest.cost + WidestLoad(nest));
   const int64_t fewest_steps = std::max<int64_t>(on_host ? kLeastWork / of_step : 0, 16);
+  const int64_t most_steps = schedule.exits_early ? 32 * kMostSteps : kMostSteps;
   const int64_t for_speed =
       std::min(wanted_items / schedule.team_size / schedule.teams, schedule.steps / fewest_steps);
-  const int64_t chunks = std::max(for_speed, CeilDivide(schedule.steps, kMostSteps));
+  const int64_t chunks = std::max(for_speed, CeilDivide(schedule.steps, most_steps));
   return CeilDivide(schedule.steps, CeilDivide(schedule.steps, chunks));  // so that none is empty
 }
 
@@ -261,16 +264,17 @@ Schedule ReductionTeams(const LoopNest& nest, const DeviceTraits& device) {
 
 void ScheduleSteps(const LoopNest& nest, const DeviceTraits& device, Schedule& schedule) {
   const bool on_host = device.is_host();
+  const bool ends_in_team = nest.IsReduced(schedule.lane_axis) && schedule.packed_rows == 0;
+  constexpr int64_t kFewestStepsToExit = 4;
+  schedule.exits_early =
+      on_host && ends_in_team && schedule.steps > kFewestStepsToExit && IsSearch(nest);
   schedule.chunks = ChunkCount(nest, schedule, on_host);
   schedule.interleaves_chunks = !on_host;
   schedule.narrows_accumulators = on_host;
   schedule.prefers_order_keys =
-      on_host && nest.IsReduced(schedule.lane_axis) && schedule.team_size <= kHostStrip;
-  if (!on_host || schedule.holds_rows) return;
-  constexpr int64_t kFewestStepsToExit = 4;
-  schedule.exits_early = IsSearch(nest) && nest.IsReduced(schedule.lane_axis) &&
-                         schedule.packed_rows == 0 && schedule.steps > kFewestStepsToExit;
-  if (schedule.exits_early || !IsPlainRead(nest, schedule)) return;
+      on_host && ends_in_team && (!schedule.holds_rows || schedule.team_size <= kHostStrip);
+  if (!on_host || schedule.holds_rows || schedule.exits_early || !IsPlainRead(nest, schedule))
+    return;
   schedule.strands = 1;
   if (IsBoundByMemory(nest, schedule)) {
     // One sequential stream cannot saturate a core's memory bandwidth. With two, the hardware
