@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from typing import Any, Self
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array
+from stridewise._names._common import ArrayLike, as_array, flat, is_eager
 from stridewise._names._indices import as_indices
 from stridewise._names.indexing import flatnonzero, put
 
@@ -18,6 +19,15 @@ class FlatIterator:
     def __init__(self, base: Array) -> None:
         self.base, self.index = base, 0
 
+    @functools.cached_property
+    def _size(self) -> int:
+        return len(self)
+
+    @functools.cached_property
+    def _vector(self) -> Array | None:
+        """The flattened view, if there is one."""
+        return flat(self.base) if is_eager() and self.base.flags.c_contiguous else None
+
     def __len__(self) -> int:
         return self.base.size
 
@@ -25,10 +35,12 @@ class FlatIterator:
         return self
 
     def __next__(self) -> Array:
-        if self.index >= len(self):
+        if (index := self.index) >= self._size:
             raise StopIteration
-        self.index += 1
-        return self[self.index - 1]
+        self.index = index + 1
+        if self._vector is not None:
+            return self._vector[index]
+        return self[index]
 
     def __getitem__(self, key: Any) -> Array:
         if isinstance(key, int):

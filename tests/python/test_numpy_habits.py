@@ -107,3 +107,15 @@ def test_numpy_is_not_needed():
         print(sw.asarray([[1.5, 2]], device="local-sync")[[0], ::-1].sum(0))
     """)
     assert printed == "Array([2. , 1.5], device='local-sync:0')\n"
+
+
+def test_compositions_on_large_arrays():
+    """From some size on they are fused."""
+    x = np.random.default_rng(0).normal(size=(512, 512)).T * 1e3
+    bits = x.astype(np.int32)
+    assert_same(sw.round(sw.asarray(x), 2), np.round(x, 2))
+    assert_same(sw.bitwise_count(sw.asarray(bits)), np.bitwise_count(bits))
+    for k in (1, 1, -2):
+        for ours, theirs in zip(sw.triu_indices(512, k), np.triu_indices(512, k), strict=True):
+            assert_same(ours, theirs)
+            ours[...] = 0

@@ -11,6 +11,7 @@ from stridewise._core import Array, Device
 from stridewise._exchange import chosen_device
 from stridewise._names._common import ArrayLike, as_array, as_values_for, check_target, flat
 from stridewise._names._forms import numpy_form
+from stridewise._names._fusing import call_fused_if_large
 from stridewise._names.dimensions import resize
 from stridewise._names.indexing import put
 from stridewise._order import in_order, resolve_order
@@ -156,6 +157,12 @@ def _triangle_indices(
     """Their number follows from the shape, so unlike `nonzero` this can be fused."""
     rows, columns, k = map(operator.index, (rows, columns, k))  # NumPy's narrow integers wrap.
     rows, columns, k = max(rows, 0), max(columns, 0), k - upper
+    return call_fused_if_large(_triangle, rows * columns, rows, columns, k, device, upper)
+
+
+def _triangle(
+    rows: int, columns: int, k: int, device: Device | None, upper: bool
+) -> tuple[Array, Array]:
     count = _count_below(rows, columns, k)
     edges = _core.clip(_core.arange(rows, device=device) + (k + 1), 0, columns)
     ends = _core.cumulative_sum(columns - edges if upper else edges)

@@ -40,6 +40,12 @@ def _position(name: str, index: Any, extent: int, last: int) -> int:
     return position + extent if position < 0 else position
 
 
+def _as_int_if_single(obj: Any) -> Any:
+    """One place takes no more than a copy."""
+    is_single = isinstance(obj, Array) and obj.ndim == 0 and obj.dtype.kind in "iu"
+    return int(obj) if is_single and is_eager() else obj
+
+
 def _all_but(x: Array, index: Any, extent: int) -> Array:
     mask = _core.ones(extent, _core.bool, device=x.device)
     mask[index] = False
@@ -77,7 +83,7 @@ def _kept(x: Array, chosen: Array, extent: int) -> Array:
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None) -> Array:
     """A copy without the elements that an index, a slice, indices or a mask choose."""
     x, axis = along("delete", as_array(arr, device_of(obj)), axis)
-    extent = x.shape[axis]
+    extent, obj = x.shape[axis], _as_int_if_single(obj)
     if type(obj) is int:
         at = _position("delete", obj, extent, extent - 1)
         obj = slice(at, at + 1)
@@ -112,11 +118,15 @@ def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None)
     """A copy with values before the elements that an index, a slice, indices or a mask choose."""
     x, axis = along("insert", as_array(arr, device_of(obj, values)), axis)
     extent, new = x.shape[axis], as_values_for(x, values)
+    obj = _as_int_if_single(obj)
     if type(obj) is int:
         new = _core.moveaxis(with_rank(new, x.ndim), 0, axis)
-        new = _core.broadcast_to(new, _with_extent(x, axis, new.shape[axis]))
-        at = _position("insert", obj, extent, extent)
-        return _core.concat([_part(x, axis, None, at), new, _part(x, axis, at, None)], axis)
+        at, count = _position("insert", obj, extent, extent), new.shape[axis]
+        result = _core.empty(_with_extent(x, axis, extent + count), x.dtype, device=x.device)
+        _part(result, axis, None, at)[...] = _part(x, axis, None, at)
+        _part(result, axis, at, at + count)[...] = new
+        _part(result, axis, at + count, None)[...] = _part(x, axis, at, None)
+        return result
     before = _positions_to_insert(x, obj, extent)
     if before.size == 1:  # Any number of values then go to the one place.
         new = with_rank(new, x.ndim)

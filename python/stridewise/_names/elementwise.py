@@ -11,6 +11,7 @@ from stridewise import _core
 from stridewise._core import Array
 from stridewise._names._common import ArrayLike, as_array, device_of
 from stridewise._names._forms import numpy_form
+from stridewise._names._fusing import call_fused_if_large
 from stridewise._names._operands import (
     as_inexact,
     as_operand_array,
@@ -90,6 +91,10 @@ def bitwise_count(x: ArrayLike, /) -> Array:
     x = as_operand_array(x)
     if is_inexact(x.dtype):
         raise TypeError(f"bitwise_count: not defined for {x.dtype.name}")
+    return call_fused_if_large(_count_bits, x.size, x)
+
+
+def _count_bits(x: Array) -> Array:
     width = 8 * x.itemsize
     ones = (1 << width) - 1
     bits = _core.astype(_core.abs(x), f"uint{width}", copy=False)
@@ -204,7 +209,8 @@ def fix(x: ArrayLike, out: Array | None = None) -> Array:
 
 @numpy_form("round")
 def _round(a: ArrayLike, decimals: int = 0, out: Array | None = None) -> Array:
-    return deliver("round", _rounded(as_operand_array(a), operator.index(decimals)), out)
+    x = as_operand_array(a)
+    return deliver("round", call_fused_if_large(_rounded, x.size, x, operator.index(decimals)), out)
 
 
 around = _core.round
