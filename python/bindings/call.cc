@@ -258,7 +258,8 @@ std::optional<sw_dtype> OwnDTypeOfScalar(nb::handle value) {
     return array->is_placeless() ? std::optional(array->dtype()) : std::nullopt;
   }
   if (IsPlainNumber(value) || !IsNumpyScalar(value)) return std::nullopt;
-  return ToDType(value.attr("dtype"));
+  const sw_dtype common = CommonNumpyDType(value);
+  return common != 0 ? common : ToDType(value.attr("dtype"));
 }
 
 nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle out) {

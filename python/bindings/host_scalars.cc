@@ -54,14 +54,27 @@ struct Number {
     return is_float ? static_cast<T>(real) : static_cast<T>(integer);
   }
   // A Python number adapts to any dtype.
-  bool AdaptsTo(sw_dtype other) const { return device == nullptr || dtype == other; }
+  bool AdaptsTo(sw_dtype other) const { return dtype == 0 || dtype == other; }
 
-  sw_device* device = nullptr;  // Null for a Python number, which has no dtype either.
-  sw_dtype dtype = 0;
+  sw_device* device = nullptr;  // Null for Python's and NumPy's numbers.
+  sw_dtype dtype = 0;           // 0 for Python's.
   bool is_float = false;
   int64_t integer = 0;
   double real = 0;
 };
+
+bool ReadNumpyScalar(nb::handle value, Number& number) {
+  number.dtype = CommonNumpyDType(value);
+  if (number.dtype == 0) return false;
+  number.is_float = IsInexact(number.dtype);
+  if (number.is_float) {
+    number.real = PyFloat_AsDouble(value.ptr());
+  } else {
+    number.integer = PyLong_AsLongLong(value.ptr());
+  }
+  if (PyErr_Occurred() != nullptr) nb::raise_python_error();
+  return true;
+}
 
 [[gnu::always_inline]] inline bool ReadNumber(nb::handle value, Number& number) {
   if (PyLong_CheckExact(value.ptr())) {
@@ -75,7 +88,7 @@ struct Number {
     return true;
   }
   const Array* scalar = MatchHostScalar(value);
-  if (scalar == nullptr) return false;
+  if (scalar == nullptr) return ReadNumpyScalar(value, number);
   number.device = scalar->device();
   number.dtype = scalar->dtype();
   number.is_float = IsInexact(number.dtype);
@@ -167,7 +180,7 @@ nb::object OnIntegers(ScalarOperator op, const Number& a, const Number& b, sw_de
   // int64 holds every other dtype that is read here.
   const bool is_wide = a.dtype == SW_INT64 || b.dtype == SW_INT64;
   if (is_wide) return OnIntegers<int64_t>(op, a, b, device, SW_INT64);
-  const sw_dtype dtype = a.device != nullptr ? a.dtype : b.dtype;
+  const sw_dtype dtype = a.dtype != 0 ? a.dtype : b.dtype;
   if (!b.AdaptsTo(dtype)) return {};
   switch (dtype) {
     case SW_INT32: return OnIntegers<int32_t>(op, a, b, device, dtype);
@@ -182,8 +195,8 @@ nb::object OnIntegers(ScalarOperator op, const Number& a, const Number& b, sw_de
 }  // namespace
 
 bool LocateHostElement(const Array& array, nb::handle index, uint64_t& offset) {
-  if (PySlice_Check(index.ptr()) || !array.on_host() || array.rank() == 0 || array.size() == 0 ||
-      array.is_placeholder() || Tracer::Current() != nullptr) {
+  if (!array.on_host() || array.rank() == 0 || array.size() == 0 || array.is_placeholder() ||
+      Tracer::Current() != nullptr) {
     return false;
   }
   const bool is_tuple = PyTuple_CheckExact(index.ptr());
@@ -208,7 +221,8 @@ bool TryWriteHostElement(const Array& array, uint64_t offset, nb::handle value) 
   const bool fits = scalar != nullptr
                         ? scalar->dtype() == dtype && scalar->device() == array.device()
                         : PyLong_CheckExact(value.ptr()) || PyFloat_CheckExact(value.ptr()) ||
-                              PyBool_Check(value.ptr());
+                              PyBool_Check(value.ptr()) ||
+                              (dtype == SW_FLOAT64 && CommonNumpyDType(value) == dtype);
   if (!fits) return false;
   const Element element = scalar != nullptr ? ValueOf(*scalar) : ElementOf(value, dtype);
   const auto write = [&] {
@@ -244,7 +258,7 @@ nb::object ApplyToHostScalars(ScalarOperator op, nb::handle x1, nb::handle x2) {
   if (b.device != nullptr && b.device != device) return {};
   if (op == kPower) {
     // The op multiplies for a square too. Its other powers are not the C library's.
-    if (b.device != nullptr || b.is_float || b.integer != 2) return {};
+    if (b.dtype != 0 || b.is_float || b.integer != 2) return {};
     op = kMultiply;
     b = a;
   }

@@ -26,7 +26,7 @@ bool TryWriteHostElement(const Array& array, uint64_t offset, nb::handle value);
 // device, which are those given, if any.
 nb::object JoinHostScalars(nb::handle values, std::optional<sw_dtype> dtype, sw_device* device);
 
-// The value of an int, or of a scalar of the array's dtype and device, if the array is of float32
+// The value of a Python number, or of a scalar of the array's dtype, if the array is of float32
 // or float64 and that dtype holds it exactly.
 std::optional<double> ExactFloat(nb::handle value, const Array& array);
 
@@ -75,8 +75,8 @@ inline bool MayBeHostScalars(nb::handle x1, nb::handle x2) {
   return first != nullptr && first->role() == Role::kScalar;
 }
 
-// Null unless each is a Python int or float, or a scalar of float32, float64 or an integer dtype
-// other than uint64. A unary operator takes its operand twice.
+// Null unless each is a Python int or float, a common NumPy scalar, or a scalar of float32, float64
+// or an integer dtype other than uint64. A unary operator takes its operand twice.
 nb::object ApplyToHostScalars(ScalarOperator op, nb::handle x1, nb::handle x2);
 
 }  // namespace sw::python

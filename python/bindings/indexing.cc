@@ -91,7 +91,7 @@ bool HasEllipsis(nb::handle index) {
 }
 
 nb::object Read(const Array& array, nb::handle index) {
-  if (uint64_t offset = 0; LocateHostElement(array, index, offset)) {
+  if (uint64_t offset = 0; !PySlice_Check(index.ptr()) && LocateHostElement(array, index, offset)) {
     return ReadHostElement(array, offset);
   }
   auto [view, indices] = Select(array, index);

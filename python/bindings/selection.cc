@@ -131,7 +131,7 @@ bool IsSeparator(nb::handle item) {
   return item.is_none() || item.is(Py_Ellipsis) || PySlice_Check(item.ptr());
 }
 
-bool IsBasic(nb::handle item) {
+inline bool IsBasic(nb::handle item) {
   if (PyLong_CheckExact(item.ptr()) || IsSeparator(item) || IsSize(item)) return true;
   // Arrays have __index__ too. PyTorch's are no sequences, but they have a rank.
   return PyIndex_Check(item.ptr()) != 0 && !PyBool_Check(item.ptr()) &&

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstring>
@@ -155,9 +156,35 @@ nb::object LoadedNumpy(const char* attribute) {
   return numpy != nullptr ? nb::getattr(numpy, attribute, nb::handle()) : nb::object();
 }
 
+namespace {
+
+struct ScalarType {
+  const char* name;
+  sw_dtype dtype;
+  PyObject* type = nullptr;
+};
+
+// These are held for good once NumPy has been found. Guarded by the GIL.
+PyObject* generic_type = nullptr;
+std::array<ScalarType, 4> common_types = {
+    {{"float64", SW_FLOAT64}, {"float32", SW_FLOAT32}, {"int64", SW_INT64}, {"int32", SW_INT32}}};
+
+}  // namespace
+
 bool IsNumpyScalar(nb::handle value) {
-  const nb::object generic = LoadedNumpy("generic");
-  return generic.is_valid() && nb::isinstance(value, generic);
+  if (generic_type == nullptr) {
+    generic_type = LoadedNumpy("generic").release().ptr();
+    if (generic_type == nullptr) return false;
+    for (ScalarType& each : common_types) each.type = LoadedNumpy(each.name).release().ptr();
+  }
+  return CommonNumpyDType(value) != 0 || nb::isinstance(value, generic_type);
+}
+
+sw_dtype CommonNumpyDType(nb::handle value) {
+  for (const ScalarType& each : common_types) {
+    if (value.type().is(each.type)) return each.dtype;
+  }
+  return 0;
 }
 
 }  // namespace sw::python

@@ -131,6 +131,9 @@ std::vector<int64_t> ToIntegers(nb::handle value);
 // An attribute of NumPy if the program has imported that, and otherwise null.
 nb::object LoadedNumpy(const char* attribute);
 bool IsNumpyScalar(nb::handle value);
+// The dtype of a NumPy scalar of exactly float64, float32, int64 or int32, and otherwise 0. It is
+// quick, and knows of NumPy only once IsNumpyScalar has found it.
+sw_dtype CommonNumpyDType(nb::handle value);
 
 }  // namespace sw::python
 

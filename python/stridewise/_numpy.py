@@ -142,6 +142,13 @@ def array_function(
 
 
 def array_ufunc(self: Array, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    # NumPy's scalars come this way with their operators, and loops are full of those.
+    is_operator = method == "__call__" and not kwargs and len(inputs) == 2
+    if is_operator and isinstance(inputs[0], sys.modules["numpy"].generic):
+        try:
+            return _counterpart(ufunc)(*inputs)
+        except (TypeError, NotImplementedError):
+            pass  # We lack it or refuse it, which the rest deals with.
     types = {type(item) for item in (*inputs, *kwargs.get("out", ()))}
     if any(_is_foreign(kind, "__array_ufunc__") for kind in types):
         return NotImplemented

@@ -48,7 +48,8 @@ def test_arithmetic_on_elements():
         np.array(floats),
     ]
     scalars = [(sw.asarray(x)[i], x[i]) for x in arrays for i in range(len(x))]
-    numbers = [(number, number) for number in (3, 2**24 + 1, 0.1)]
+    numpys = (np.int32(-2), np.int64(2**40), np.float32(0.1), np.float64(0.1))
+    numbers = [(number, number) for number in (3, 2**24 + 1, 0.1, *numpys)]
     pairs = [*itertools.product(scalars, scalars + numbers), *itertools.product(numbers, scalars)]
     for name in ("add", "sub", "mul", "truediv", "lt", "le", "eq", "ne", "gt", "ge"):
         function = getattr(operator, name)
@@ -89,8 +90,10 @@ def test_float_elements_alone_and_beside_arrays(dtype):
         assert_same_scalar(a * sw.asarray([3], "i2")[0], numpy_a * np.int16(3))
         assert_same(ours / a, theirs / numpy_a)
         assert_same(sw.ones(2, "f4") * a, np.ones(2, "f4") * numpy_a)
-    for number in (0, -3, 2**24 + 1, 2**62 + 1):
+    for number in (0, -3, 2**24 + 1, 2**62 + 1, np.float32(0.1), np.float64(0.1), np.int32(3)):
         assert_same(number - ours, number - theirs)
+        ours[0] = theirs[0] = number
+        assert_same(ours - number, theirs - number)
 
 
 def test_elements_of_strided_arrays(cpu):
