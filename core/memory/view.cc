@@ -6,8 +6,8 @@
 
 namespace sw {
 
-Ref<View> View::Create(Ref<Buffer> buffer, DType dtype, DimSpan shape, DimSpan strides,
-                       uint64_t byte_offset, bool read_only) {
+[[gnu::flatten]] Ref<View> View::Create(Ref<Buffer> buffer, DType dtype, DimSpan shape,
+                                        DimSpan strides, uint64_t byte_offset, bool read_only) {
   CheckShape(shape, ItemSize(dtype));
   const uint64_t size = buffer->size();
   read_only = read_only || buffer->read_only();

@@ -178,7 +178,7 @@ bool Array::HasSignature(nb::handle signature, bool compares_strides) const {
          (!compares_strides || matches(strides()));
 }
 
-nb::object WrapView(Handle<sw_view> view, Role role) {
+[[gnu::flatten]] nb::object WrapView(Handle<sw_view> view, Role role) {
   nb::object array = NewArray(std::move(view));
   Array& made = Unwrap(array);
   made.set_role(made.is_size() || made.is_number() ? Role::kPlacelessScalar : role);

@@ -204,7 +204,7 @@ bool LocateHostElement(const Array& array, nb::handle index, uint64_t& offset) {
   int64_t element = 0;
   for (int32_t axis = 0; axis < array.rank(); ++axis) {
     const nb::handle item = is_tuple ? PyTuple_GetItem(index.ptr(), axis) : index;
-    if (!StepAlong(array, axis, item, element)) return false;
+    if (PySlice_Check(item.ptr()) || !StepAlong(array, axis, item, element)) return false;
   }
   offset = array.byte_offset() + (element * ItemSize(array.dtype()));
   return true;

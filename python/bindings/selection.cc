@@ -131,7 +131,7 @@ bool IsSeparator(nb::handle item) {
   return item.is_none() || item.is(Py_Ellipsis) || PySlice_Check(item.ptr());
 }
 
-inline bool IsBasic(nb::handle item) {
+bool IsBasic(nb::handle item) {
   if (PyLong_CheckExact(item.ptr()) || IsSeparator(item) || IsSize(item)) return true;
   // Arrays have __index__ too. PyTorch's are no sequences, but they have a rank.
   return PyIndex_Check(item.ptr()) != 0 && !PyBool_Check(item.ptr()) &&
@@ -203,7 +203,7 @@ nb::object MoveToFront(const Array& view, std::vector<int64_t> axes) {
 }
 
 template <typename Builder>
-Selection SelectWithArrays(const Array& array, Items given) {
+[[gnu::noinline]] Selection SelectWithArrays(const Array& array, Items given) {
   std::vector<nb::object> arrays;
   std::vector<nb::handle> items(given.begin(), given.end());
   for (nb::handle& item : items) {
@@ -260,9 +260,11 @@ Selection SelectItems(const Array& array, Items items) {
 
 }  // namespace
 
-Selection Select(const Array& array, nb::handle index) {
-  if (!nb::isinstance<nb::tuple>(index)) return SelectItems(array, {&index, 1});
-  const auto count = static_cast<size_t>(PyTuple_Size(index.ptr()));
+[[gnu::flatten]] Selection Select(const Array& array, nb::handle index) {
+  if (PySlice_Check(index.ptr()) ||
+      (!PyTuple_CheckExact(index.ptr()) && !PyTuple_Check(index.ptr())))
+    return SelectItems(array, {&index, 1});
+  const auto count = static_cast<size_t>(Py_SIZE(index.ptr()));
   std::array<nb::handle, 6> few;
   std::vector<nb::handle> many(count > few.size() ? count : 0);
   const std::span items(many.empty() ? few.data() : many.data(), count);
