@@ -45,13 +45,16 @@ add_library(stridewise_core STATIC
   algorithms/scan/scan.cc
   algorithms/scan/totals.cc
   algorithms/select/bins.cc
+  algorithms/select/bit_loops.cc
   algorithms/select/compaction.cc
+  algorithms/select/compaction_host.cc
   algorithms/select/duplicates.cc
   algorithms/select/fixed_point_sums.cc
   algorithms/select/radix_select.cc
   algorithms/select/ranks.cc
   algorithms/select/ranks_host.cc
-  algorithms/select/scatter_host.cc
+  algorithms/select/rows_host.cc
+  algorithms/select/sums_host.cc
   algorithms/select/selection.cc
   algorithms/select/tally.cc
   algorithms/select/window.cc
@@ -264,7 +267,9 @@ target_link_libraries(stridewise_core
   PRIVATE stridewise_math stridewise_target_machine stridewise_target_opencl stridewise_target_spirv
           absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # At -O2, GCC otherwise vectorises no loop of unknown length.
-set_source_files_properties(algorithms/scan/host.cc algorithms/sort/host.cc PROPERTIES
+set_source_files_properties(
+  algorithms/scan/host.cc algorithms/select/rows_host.cc algorithms/select/sums_host.cc
+  algorithms/sort/host.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
   # It is all Highway's code, and takes a minute to instrument.

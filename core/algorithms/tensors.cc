@@ -36,6 +36,27 @@ Tensor AsResult(Graph& graph, const Tensor& tensor, DType dtype, const Layout& l
   return graph.Copy(Converted(graph, tensor, dtype), layout);
 }
 
+Tensor AsPlainArray(Graph& graph, const Tensor& x, DType dtype, const Tensor* written) {
+  if (x.dtype == dtype && x.layout.offset == 0 && IsRowMajor(x.layout) &&
+      graph.storages()[x.storage].is_aligned &&
+      (written == nullptr || !graph.Overlap(x.storage, written->storage))) {
+    return x;
+  }
+  return graph.Copy(Converted(graph, x, dtype), Layout::RowMajor(x.shape()));
+}
+
+Tensor WithPlainBools(Graph& graph, const Tensor& x) {
+  return x.dtype == DType::kBool ? Compute(graph, x.dtype, x.dtype, {x}, nullptr) : x;
+}
+
+std::optional<Tensor> TryAsRows(const Tensor& x, size_t split) {
+  const DimSpan shape = x.shape();
+  const Dims matrix = {ElementCount(shape.first(split)), ElementCount(shape.subspan(split))};
+  const std::optional<Layout> rows = TryReshape(x.layout, matrix);
+  if (!rows || (matrix[1] > 1 && rows->strides[1] != 1)) return std::nullopt;
+  return x.WithLayout(*rows);
+}
+
 Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop) {
   return x.WithLayout(Slice(x.layout, axis, start, stop, 1));
 }

@@ -27,6 +27,14 @@ Tensor Flattened(Graph& graph, const Tensor& x);
 // Returns the tensor in the dtype and dense layout, and copies it only if either differs.
 Tensor AsResult(Graph& graph, const Tensor& tensor, DType dtype, const Layout& layout);
 
+// The elements in row-major order from the start of aligned storage, so that a host routine can
+// take them as a plain pointer. It is x itself if that will do and cannot overlap `written`.
+Tensor AsPlainArray(Graph& graph, const Tensor& x, DType dtype, const Tensor* written = nullptr);
+// For a routine that copies bytes. A true from outside may be any byte but 0, and becomes 1.
+Tensor WithPlainBools(Graph& graph, const Tensor& x);
+// A view whose rows are the axes from `split` on, if the strides allow one with no gaps in a row.
+std::optional<Tensor> TryAsRows(const Tensor& x, size_t split);
+
 // A view of the elements from `start` up to `stop` along an axis.
 Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop);
 // A view that runs along an axis in the same or in the reverse order.

@@ -13,6 +13,7 @@
 namespace sw {
 namespace {
 
+bool Exists(const std::optional<Tensor>& index) { return index.has_value(); }
 bool IsMask(const std::optional<Tensor>& index) { return index && index->dtype == DType::kBool; }
 
 // As in NumPy, a mask without elements fits any axis.
@@ -45,11 +46,22 @@ Tensors MeasureMasks(const OpCall& call) {
   for (const std::optional<Tensor>& index : indices) {
     if (!index || !IsMask(index)) continue;
     const Marks marks = Mark(graph, *index);
-    graph.Assign(Sliced(measured[0], 0, done, done + 1), CountOf(graph, marks));
+    const Tensor count = CountOf(graph, marks);
+    if (masks == 1) return {count, marks.flags, marks.running};
+    graph.Assign(Sliced(measured[0], 0, done, done + 1), count);
     measured.insert(measured.end(), {marks.flags, marks.running});
     ++done;
   }
   return measured;
+}
+
+// The indices, if they are one mask that begins at the first axis.
+std::optional<LeadingMask> AsLeadingMask(const OpCall& call) {
+  const auto& indices = call.get<Indices>(1);
+  if (indices.empty() || !IsMask(indices[0]) || std::ranges::count_if(indices, Exists) != 1) {
+    return std::nullopt;
+  }
+  return LeadingMask{{call.measured[0], call.measured[1]}, indices[0]->layout.rank(), call.counts[0]};
 }
 
 Selection Choose(const OpCall& call, bool writes) {
@@ -97,9 +109,8 @@ struct MaskedFill {
 
 std::optional<MaskedFill> AsMaskedFill(const OpCall& call) {
   const auto& indices = call.get<Indices>(1);
-  const auto exists = [](const std::optional<Tensor>& index) { return index.has_value(); };
-  if (std::ranges::count_if(indices, exists) != 1) return std::nullopt;
-  const auto axis = static_cast<size_t>(std::ranges::find_if(indices, exists) - indices.begin());
+  if (std::ranges::count_if(indices, Exists) != 1) return std::nullopt;
+  const auto axis = static_cast<size_t>(std::ranges::find_if(indices, Exists) - indices.begin());
   const std::optional<Tensor>& mask = indices[axis];
   if (!mask || !IsMask(mask)) return std::nullopt;
   const size_t trailing = call.tensor(0).layout.rank() - axis - mask->layout.rank();
@@ -137,13 +148,24 @@ Tensors MeasurePut(const OpCall& call) {
 }
 
 Tensor IndexPut(const OpCall& call) {
+  const Tensor& x = call.tensor(0);
   if (const std::optional<MaskedFill> fill = AsMaskedFill(call)) {
     Fill(call, *fill);
-  } else {
-    const Selection selection = Choose(call, /*writes=*/true);
-    selection.Write(ValuesFor(call, selection.Shape().size()));
+    return x;
   }
-  return call.tensor(0);
+  if (const std::optional<LeadingMask> mask = AsLeadingMask(call)) {
+    if (TryExpand(call.graph, x, *mask, ValuesFor(call, x.layout.rank() + 1 - mask->rank))) return x;
+  }
+  const Selection selection = Choose(call, /*writes=*/true);
+  selection.Write(ValuesFor(call, selection.Shape().size()));
+  return x;
+}
+
+Tensor Index(const OpCall& call) {
+  if (const std::optional<LeadingMask> mask = AsLeadingMask(call)) {
+    if (std::optional<Tensor> chosen = TryCompress(call.graph, call.tensor(0), *mask)) return *chosen;
+  }
+  return Choose(call, /*writes=*/false).Read();
 }
 
 Selection ChooseAlong(const OpCall& call, const Tensor& x, int64_t axis, bool writes) {
@@ -237,7 +259,7 @@ void AddIndexingOps(std::vector<Op>& ops) {
            "boolean mask, or None, which takes a whole axis as : does and adds none. With a mask, "
            "the shape depends on its values.",
        .parameters = {kArrayParameter, kIndices},
-       .build = [](const OpCall& call) { return Choose(call, /*writes=*/false).Read(); },
+       .build = Index,
        .measure = MeasureMasks}));
   ops.push_back(
       Moving({.name = "index_put",

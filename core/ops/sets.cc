@@ -49,7 +49,7 @@ Tensor Inverse(Graph& graph, const Marks& edges, const Tensor& order, const Dims
   const int64_t length = order.shape()[0];
   Tensor inverse = graph.Temporary(order.dtype, Layout::RowMajor(shape));
   const Tensor runs =
-      Compute(graph, order.dtype, order.dtype, {Sliced(edges.running, 0, 0, length)},
+      Compute(graph, order.dtype, order.dtype, {RunningCounts(graph, edges, length)},
               [](E x) { return x[0] - x[0].Like(1); });
   graph.Scatter(inverse.WithLayout({{length}, {0}}), order, {runs, order.dtype}, true);
   return inverse;

@@ -1,27 +1,79 @@
 #include "core/algorithms/select/compaction.h"
 
 #include "core/algorithms/scan/scan.h"
+#include "core/algorithms/select/compaction_host.h"
+#include "core/algorithms/select/selection.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/codegen/dispatch_writer.h"
+#include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 
 namespace sw {
+namespace {
+
+// Without flags, the CPU uses the usual form too.
+bool IsPacked(const Marks& marks) { return marks.flags.dtype != DType::kBool; }
+
+std::optional<Tensor> MaskedRowsOf(const Tensor& x, const LeadingMask& mask) {
+  if (!IsPacked(mask.marks) || mask.count == 0 || x.layout.count() == 0) return std::nullopt;
+  const std::optional<Tensor> rows = TryAsRows(x, mask.rank);
+  // A thread takes at least 64 rows, so longer ones would leave too few threads with work.
+  constexpr int64_t kMostBytes = 4096;
+  return rows && rows->shape()[1] <= kMostBytes / ItemSize(x.dtype) ? rows : std::nullopt;
+}
+
+Dims SelectedShape(const Tensor& x, const LeadingMask& mask) {
+  Dims shape(x.shape().begin() + mask.rank, x.shape().end());
+  shape.insert(shape.begin(), mask.count);
+  return shape;
+}
+
+}  // namespace
 
 Marks Mark(Graph& graph, const Tensor& x) {
-  // A copy, so that the flags agree with their count whatever happens to x between the steps.
-  const Tensor flags = Flattened(graph, Compute(graph, DType::kBool, DType::kBool, {x}, nullptr));
+  // The marks are a copy, so that they agree with their count whatever happens to x meanwhile.
+  const bool packs = HasHostScatters(graph.device()) && x.layout.count() > 0;
+  const Tensor flags = Flattened(graph, packs && x.dtype == DType::kBool
+                                            ? x
+                                            : Compute(graph, DType::kBool, DType::kBool, {x}, nullptr));
+  if (packs) return MarkOnHost(graph, flags);
   return {flags, Scan(graph, flags, 0, ir::Op::kAdd, IndexTypeFor(flags.layout.count()))};
 }
 
 Tensor CountOf(Graph& graph, const Marks& marks) {
   const DType dtype = graph.device().DefaultInteger();
-  const int64_t length = marks.flags.layout.count();
+  const int64_t length = marks.running.layout.count();
   if (length == 0) return Filled(graph, {1}, dtype, false);
-  return Compute(graph, dtype, dtype, {Sliced(marks.running, 0, length - 1, length)}, nullptr);
+  return Converted(graph, Sliced(marks.running, 0, length - 1, length), dtype);
+}
+
+Tensor RunningCounts(Graph& graph, const Marks& marks, int64_t length) {
+  return Sliced(IsPacked(marks) ? RunningCountsOnHost(graph, marks) : marks.running, 0, 0, length);
+}
+
+std::optional<Tensor> TryCompress(Graph& graph, const Tensor& x, const LeadingMask& mask) {
+  const std::optional<Tensor> rows = MaskedRowsOf(x, mask);
+  if (!rows) return std::nullopt;
+  const Tensor result = graph.Temporary(x.dtype, Layout::RowMajor(SelectedShape(x, mask)));
+  CompressOnHost(graph, mask.marks, *rows, result);
+  return WithPlainBools(graph, result);
+}
+
+bool TryExpand(Graph& graph, const Tensor& x, const LeadingMask& mask, const Tensor& values) {
+  const std::optional<Tensor> rows = MaskedRowsOf(x, mask);
+  if (!rows) return false;
+  CheckWritable(x);
+  const Tensor all = values.WithLayout(Broadcast(values.layout, SelectedShape(x, mask)));
+  ExpandOnHost(graph, mask.marks, *rows, AsPlainArray(graph, WithPlainBools(graph, all), x.dtype, &x));
+  return true;
 }
 
 Tensor PositionsOf(Graph& graph, const Marks& marks, int64_t count) {
   Tensor positions = graph.Temporary(graph.device().DefaultInteger(), {{count}, {1}});
+  if (IsPacked(marks)) {
+    if (count > 0) ListPositionsOnHost(graph, marks, positions);
+    return positions;
+  }
   const int64_t length = marks.flags.layout.count();
   const DType type = marks.running.dtype;
   const Tensor ranks =

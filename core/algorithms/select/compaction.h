@@ -8,7 +8,8 @@
 
 namespace sw {
 
-// Vectors along an array's elements in row-major order.
+// Which of an array's elements are nonzero, in row-major order. The CPU keeps both vectors in a
+// shorter form (compaction_host.h), so only the functions here may read them.
 struct Marks {
   Tensor flags;    // whether each is nonzero
   Tensor running;  // how many of them are, up to and including it
@@ -19,6 +20,21 @@ Marks Mark(Graph& graph, const Tensor& x);
 Tensor CountOf(Graph& graph, const Marks& marks);
 // Where the true flags are, given their number.
 Tensor PositionsOf(Graph& graph, const Marks& marks, int64_t count);
+// For each of the first flags, how many are true up to and including it.
+Tensor RunningCounts(Graph& graph, const Marks& marks, int64_t length);
+
+// A mask over the first axes of x, with `count` true elements.
+struct LeadingMask {
+  Marks marks;
+  size_t rank;
+  int64_t count;
+};
+
+// These do x[mask] and x[mask] = values without a list of positions. They decline if the device or
+// the layout does not allow that, or the selection is empty. The values have x's dtype.
+std::optional<Tensor> TryCompress(Graph& graph, const Tensor& x, const LeadingMask& mask);
+bool TryExpand(Graph& graph, const Tensor& x, const LeadingMask& mask, const Tensor& values);
+
 // Splits row-major positions within a shape into an index for each of its axes.
 std::vector<Tensor> Unravel(Graph& graph, const Tensor& positions, DimSpan shape);
 

@@ -119,8 +119,10 @@ void Selection::KeepAxis() {
 }
 
 void Selection::IndexAxis(const Tensor& indices) {
+  const bool is_first = !has_arrays_;
   Step(CheckedPositions(graph_, x_, axis_, indices, &checks_), x_.shape()[axis_],
        x_.layout.strides[axis_]);
+  if (is_first) only_indices_ = indices;
   may_repeat_ = true;
   ++axis_;
 }
@@ -147,6 +149,7 @@ void Selection::Step(const Tensor& positions, int64_t extent, int64_t stride) {
   key_count_ *= extent;
   place_ = !has_arrays_ || place_ == kept_.rank() ? kept_.rank() : 0;
   has_arrays_ = true;
+  only_indices_.reset();
 }
 
 Tensor Selection::Base(std::optional<int64_t> count) const {
@@ -184,6 +187,27 @@ Tensor Selection::Keys() const {
   return Flattened(graph_, Compute(graph_, type, type, {keys_}, nullptr));
 }
 
+std::optional<IndexedRows> Selection::AsHostRows() const {
+  if (!HasHostScatters(graph_.device()) || ElementCount(DimSpan(kept_.shape).first(place_)) != 1) {
+    return std::nullopt;
+  }
+  std::optional<Tensor> matrix = TryAsRows(Base(1), 1);
+  if (!matrix || matrix->shape()[1] > kMostRowBytes / ItemSize(x_.dtype)) return std::nullopt;
+  Layout& layout = matrix->layout;
+  if (only_indices_) {
+    layout.shape[0] = x_.shape()[place_];
+    layout.strides[0] = x_.layout.strides[place_];
+    return IndexedRows{*matrix, *only_indices_};
+  }
+  // With several arrays a row may start at any element.
+  const Reach reach = ReachOf(x_.shape(), x_.layout.strides);
+  layout.shape[0] = reach.highest - reach.lowest + 2 - layout.shape[1];
+  layout.strides[0] = 1;
+  layout.offset += reach.lowest;
+  return IndexedRows{*matrix, Compute(graph_, offsets_.dtype, offsets_.dtype, {offsets_, reach.lowest},
+                                      [](E x) { return x[0] - x[1]; })};
+}
+
 Tensor Selection::Guarded(const Tensor& condition) const {
   Tensor guarded = condition;
   for (const IndexCheck& each : checks_) {
@@ -204,8 +228,8 @@ void Selection::Write(const Tensor& values) const {
   }
   Tensor condition = Filled(graph_, {}, DType::kBool, true);
   if (may_repeat_ && values_differ) {
-    if (HasHostScatters(graph_.device()) && offsets_.shape() == target.shape()) {
-      return ScatterInTurn(graph_, x_, offsets_, values.WithLayout(layout), Guarded(condition));
+    if (const std::optional<IndexedRows> rows = AsHostRows()) {
+      return WriteRowsInTurn(graph_, *rows, values.WithLayout(layout), Guarded(condition));
     }
     condition = Spread(Reshaped(graph_, IsLastOfItsKey(graph_, Keys(), key_count_), keys_.shape()));
   }
@@ -221,9 +245,22 @@ void Selection::Add(const Tensor& values) const {
   }
   const int64_t count = offsets_.layout.count();
   const Tensor rows = Reshaped(graph_, values.WithLayout(layout), Base(count).shape());
+  if (TryAddInTurn(rows)) return;
   const bool fits_table = HasHostScatters(graph_.device()) && !IsComplex(x_.dtype) &&
                           key_count_ / 4 <= count && axis_ == kept_.rank() + 1;
   fits_table ? AddByTable(rows) : AddBySorting(rows);
+}
+
+// Where each element gets many values, tables of sums are more accurate and suit more threads.
+bool Selection::TryAddInTurn(const Tensor& rows) const {
+  const int64_t most_repeats = PartOf(x_.dtype) == DType::kFloat32 ? 6 : 32;
+  if (x_.dtype == DType::kBool || IsHeldAsBits(x_.dtype) ||
+      !graph_.storages()[x_.storage].is_aligned || rows.shape()[0] / most_repeats >= key_count_) {
+    return false;
+  }
+  const std::optional<IndexedRows> target = AsHostRows();
+  if (target) AddRowsInTurn(graph_, *target, rows, Guarded(Filled(graph_, {}, DType::kBool, true)));
+  return target.has_value();
 }
 
 void Selection::AddByTable(const Tensor& rows) const {

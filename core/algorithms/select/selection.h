@@ -5,6 +5,7 @@
 // all.
 #pragma once
 
+#include "core/algorithms/select/rows_host.h"
 #include "core/compiler/graph/graph.h"
 
 namespace sw {
@@ -44,6 +45,9 @@ class Selection {
   // with those axes of the result.
   Tensor Spread(const Tensor& tensor) const;
   Tensor Keys() const;
+  // The selection as whole rows of a matrix, if it is one that the CPU's routines can take.
+  std::optional<IndexedRows> AsHostRows() const;
+  bool TryAddInTurn(const Tensor& rows) const;
   // The rows are the values with the arrays' axes as one, and first.
   void AddByTable(const Tensor& rows) const;  // for a single array
   void AddBySorting(const Tensor& rows) const;
@@ -58,6 +62,7 @@ class Selection {
   size_t place_ = 0;  // of the arrays' axes among those
   bool has_arrays_ = false;
   bool may_repeat_ = false;
+  std::optional<Tensor> only_indices_;  // as given, if a single integer array indexes
   Tensor offsets_;
   // Row-major positions within the indexed axes, which are equal where the offsets are.
   Tensor keys_;
@@ -81,14 +86,8 @@ std::string ReportedIndexText(int64_t reported, DType wide);
 // from 0 to key_count - 1.
 Tensor IsLastOfItsKey(Graph& graph, const Tensor& keys, int64_t key_count);
 
-// ScatterInTurn and SumByKey use 64-bit positions and sums. Other devices take the GPUs' path.
+// The host routines of this folder use 64-bit positions and sums. Other devices take the GPUs' path.
 bool HasHostScatters(const DeviceTraits& device);
-
-// A sequential scatter, which on the CPU is faster than resolving repeated indices first. If the
-// condition, of rank 0, holds, it writes each value at its offset, in elements, from x's first.
-// Offsets and values have one shape.
-void ScatterInTurn(Graph& graph, const Tensor& x, const Tensor& offsets, const Tensor& values,
-                   const Tensor& condition);
 
 // For each key below key_count, the sum of the rows that have it, as float64 or int64. `keys` is a
 // new vector along the first axis of `rows`, whose dtype is real.
