@@ -42,6 +42,7 @@ add_library(stridewise_core STATIC
   algorithms/product/vector_loops.cc
   algorithms/scan/gpu.cc
   algorithms/scan/host.cc
+  algorithms/scan/loops.cc
   algorithms/scan/scan.cc
   algorithms/scan/totals.cc
   algorithms/select/bins.cc
@@ -58,12 +59,15 @@ add_library(stridewise_core STATIC
   algorithms/select/selection.cc
   algorithms/select/tally.cc
   algorithms/select/window.cc
+  algorithms/sort/counting_host.cc
   algorithms/sort/host.cc
   algorithms/sort/keys.cc
   algorithms/sort/merge_gpu.cc
+  algorithms/sort/packing_host.cc
   algorithms/sort/partition_host.cc
   algorithms/sort/quicksort_host.cc
   algorithms/sort/radix_gpu.cc
+  algorithms/sort/sample_host.cc
   algorithms/sort/search.cc
   algorithms/sort/search_host.cc
   algorithms/sort/sort.cc
@@ -268,8 +272,8 @@ target_link_libraries(stridewise_core
           absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # At -O2, GCC otherwise vectorises no loop of unknown length.
 set_source_files_properties(
-  algorithms/scan/host.cc algorithms/select/rows_host.cc algorithms/select/sums_host.cc
-  algorithms/sort/host.cc PROPERTIES
+  algorithms/scan/loops.cc algorithms/select/rows_host.cc algorithms/select/sums_host.cc
+  algorithms/sort/packing_host.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
   # It is all Highway's code, and takes a minute to instrument.

@@ -61,7 +61,8 @@ std::optional<LeadingMask> AsLeadingMask(const OpCall& call) {
   if (indices.empty() || !IsMask(indices[0]) || std::ranges::count_if(indices, Exists) != 1) {
     return std::nullopt;
   }
-  return LeadingMask{{call.measured[0], call.measured[1]}, indices[0]->layout.rank(), call.counts[0]};
+  return LeadingMask{
+      {call.measured[0], call.measured[1]}, indices[0]->layout.rank(), call.counts[0]};
 }
 
 Selection Choose(const OpCall& call, bool writes) {
@@ -154,7 +155,8 @@ Tensor IndexPut(const OpCall& call) {
     return x;
   }
   if (const std::optional<LeadingMask> mask = AsLeadingMask(call)) {
-    if (TryExpand(call.graph, x, *mask, ValuesFor(call, x.layout.rank() + 1 - mask->rank))) return x;
+    if (TryExpand(call.graph, x, *mask, ValuesFor(call, x.layout.rank() + 1 - mask->rank)))
+      return x;
   }
   const Selection selection = Choose(call, /*writes=*/true);
   selection.Write(ValuesFor(call, selection.Shape().size()));
@@ -163,7 +165,8 @@ Tensor IndexPut(const OpCall& call) {
 
 Tensor Index(const OpCall& call) {
   if (const std::optional<LeadingMask> mask = AsLeadingMask(call)) {
-    if (std::optional<Tensor> chosen = TryCompress(call.graph, call.tensor(0), *mask)) return *chosen;
+    if (std::optional<Tensor> chosen = TryCompress(call.graph, call.tensor(0), *mask))
+      return *chosen;
   }
   return Choose(call, /*writes=*/false).Read();
 }

@@ -92,7 +92,8 @@ HWY_INLINE void ForEachVector(Tag tag, Words words, const Visit& visit) {
 template <typename T>
 using WideTag = hn::ScalableTag<std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>>;
 
-// CompressStore is no substitute for Compress, since some processors take hundreds of cycles for it.
+// CompressStore is no substitute for Compress, since some processors take hundreds of cycles for
+// it.
 void ListBits(Words words, int64_t first, int64_t* positions) {
   constexpr hn::ScalableTag<int64_t> kTag;
   const size_t in_vectors = WordsForVectors(words, hn::MaxLanes(kTag));
@@ -141,7 +142,8 @@ size_t ExpandVectors(Words words, std::byte* all, const std::byte*& packed) {
 
 // The size of the rows if they follow each other and are aligned as one element of that size.
 int64_t SizeAsElements(MaskedRows rows, const std::byte* packed) {
-  const auto addresses = reinterpret_cast<uintptr_t>(rows.first) | reinterpret_cast<uintptr_t>(packed);
+  const auto addresses =
+      reinterpret_cast<uintptr_t>(rows.first) | reinterpret_cast<uintptr_t>(packed);
   return rows.stride == rows.row_bytes && addresses % rows.row_bytes == 0 ? rows.row_bytes : 0;
 }
 

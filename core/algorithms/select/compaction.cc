@@ -33,9 +33,10 @@ Dims SelectedShape(const Tensor& x, const LeadingMask& mask) {
 Marks Mark(Graph& graph, const Tensor& x) {
   // The marks are a copy, so that they agree with their count whatever happens to x meanwhile.
   const bool packs = HasHostScatters(graph.device()) && x.layout.count() > 0;
-  const Tensor flags = Flattened(graph, packs && x.dtype == DType::kBool
-                                            ? x
-                                            : Compute(graph, DType::kBool, DType::kBool, {x}, nullptr));
+  const Tensor flags =
+      Flattened(graph, packs && x.dtype == DType::kBool
+                           ? x
+                           : Compute(graph, DType::kBool, DType::kBool, {x}, nullptr));
   if (packs) return MarkOnHost(graph, flags);
   return {flags, Scan(graph, flags, 0, ir::Op::kAdd, IndexTypeFor(flags.layout.count()))};
 }
@@ -64,7 +65,8 @@ bool TryExpand(Graph& graph, const Tensor& x, const LeadingMask& mask, const Ten
   if (!rows) return false;
   CheckWritable(x);
   const Tensor all = values.WithLayout(Broadcast(values.layout, SelectedShape(x, mask)));
-  ExpandOnHost(graph, mask.marks, *rows, AsPlainArray(graph, WithPlainBools(graph, all), x.dtype, &x));
+  ExpandOnHost(graph, mask.marks, *rows,
+               AsPlainArray(graph, WithPlainBools(graph, all), x.dtype, &x));
   return true;
 }
 

@@ -110,7 +110,8 @@ WordPass PassOver(const Marks& marks, const Tensor& rows, const Tensor& packed) 
   pass.row_stride = rows.shape()[0] > 1 ? rows.layout.strides[0] * size : 0;
   pass.row_bytes = rows.shape()[1] * size;
   pass.packed_offset = packed.layout.offset * size;
-  const int64_t fitting = std::clamp<int64_t>(kGroupBytes / kWordBits / pass.row_bytes, 1, kBlockWords);
+  const int64_t fitting =
+      std::clamp<int64_t>(kGroupBytes / kWordBits / pass.row_bytes, 1, kBlockWords);
   pass.group_words = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(fitting)));
   return pass;
 }

@@ -134,8 +134,8 @@ void AddOwnedFloats(const Turns& turns, void* const* bindings, int64_t group) {
   std::vector<uint8_t> counts(turns.slots_per_group);
   WideSums wide(length);
   ForEachOwned(turns, bindings, group,
-               [=, &wide, counts = counts.data(), target = bindings[kTarget]](const std::byte* bytes,
-                                                                            uint64_t position) {
+               [=, &wide, counts = counts.data(), target = bindings[kTarget]](
+                   const std::byte* bytes, uint64_t position) {
                  const auto* row = reinterpret_cast<const float*>(bytes);
                  uint8_t& count = counts[turns.SlotIn(group, position)];
                  if (count == kMostNarrowSums) return wide.Add(position, row);
@@ -165,9 +165,9 @@ void AddTurns(Graph& graph, HostFunction<Turns> function, const IndexedRows& tar
   constexpr double kLeastGroupCost = 4000;
   const int64_t row_cost = (extent * row_bytes > kCachedBytes ? 4 : 1) + (row_bytes / 16);
   const double cost = static_cast<double>(count) * static_cast<double>(row_cost);
-  const int64_t groups = std::max<int64_t>(
-      1, std::min({graph.device().compute_units, row_cost, extent,
-                   static_cast<int64_t>(cost / kLeastGroupCost)}));
+  const int64_t groups =
+      std::max<int64_t>(1, std::min({graph.device().compute_units, row_cost, extent,
+                                     static_cast<int64_t>(cost / kLeastGroupCost)}));
 
   const uint64_t slot_mask = std::bit_ceil(static_cast<uint64_t>(std::min(extent, 2 * count))) - 1;
   const int64_t slots = std::min(extent, static_cast<int64_t>(slot_mask) + 1);

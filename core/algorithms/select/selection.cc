@@ -204,8 +204,8 @@ std::optional<IndexedRows> Selection::AsHostRows() const {
   layout.shape[0] = reach.highest - reach.lowest + 2 - layout.shape[1];
   layout.strides[0] = 1;
   layout.offset += reach.lowest;
-  return IndexedRows{*matrix, Compute(graph_, offsets_.dtype, offsets_.dtype, {offsets_, reach.lowest},
-                                      [](E x) { return x[0] - x[1]; })};
+  return IndexedRows{*matrix, Compute(graph_, offsets_.dtype, offsets_.dtype,
+                                      {offsets_, reach.lowest}, [](E x) { return x[0] - x[1]; })};
 }
 
 Tensor Selection::Guarded(const Tensor& condition) const {

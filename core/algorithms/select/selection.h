@@ -86,7 +86,8 @@ std::string ReportedIndexText(int64_t reported, DType wide);
 // from 0 to key_count - 1.
 Tensor IsLastOfItsKey(Graph& graph, const Tensor& keys, int64_t key_count);
 
-// The host routines of this folder use 64-bit positions and sums. Other devices take the GPUs' path.
+// The host routines of this folder use 64-bit positions and sums. Other devices take the GPUs'
+// path.
 bool HasHostScatters(const DeviceTraits& device);
 
 // For each key below key_count, the sum of the rows that have it, as float64 or int64. `keys` is a

@@ -72,7 +72,8 @@ Tensor SumOfTables(Graph& graph, HostFunction<Tables> function, std::vector<Tens
   const int64_t length = ElementCount(shape);
   const Tensor tables = graph.Temporary(type, Layout::RowMajor(Dims{chunks, length}));
   const auto cost = static_cast<double>(reads.back().layout.count());
-  AddHostRoutine(graph, function, Tables{count, CeilDivide(count, chunks), length / shape[0], length},
+  AddHostRoutine(graph, function,
+                 Tables{count, CeilDivide(count, chunks), length / shape[0], length},
                  std::move(reads), {tables}, chunks, cost);
   return Reshaped(
       graph, chunks == 1 ? tables : graph.Reduce(type, {tables, type}, 1, {ir::Op::kAdd}), shape);
