@@ -51,6 +51,7 @@ add_library(stridewise_core STATIC
   algorithms/select/compaction_host.cc
   algorithms/select/duplicates.cc
   algorithms/select/fixed_point_sums.cc
+  algorithms/select/gather_host.cc
   algorithms/select/radix_select.cc
   algorithms/select/ranks.cc
   algorithms/select/ranks_host.cc

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/algorithms/select/compaction.h"
+#include "core/algorithms/select/gather_host.h"
 #include "core/algorithms/select/selection.h"
 #include "core/algorithms/select/window.h"
 #include "core/algorithms/tensors.h"
@@ -168,7 +169,7 @@ Tensor Index(const OpCall& call) {
     if (std::optional<Tensor> chosen = TryCompress(call.graph, call.tensor(0), *mask))
       return *chosen;
   }
-  return Choose(call, /*writes=*/false).Read();
+  return Choose(call, /*writes=*/false).Read(call.keeps_scalars);
 }
 
 Selection ChooseAlong(const OpCall& call, const Tensor& x, int64_t axis, bool writes) {
@@ -181,7 +182,7 @@ Selection ChooseAlong(const OpCall& call, const Tensor& x, int64_t axis, bool wr
 Tensor Take(const OpCall& call) {
   const std::optional<int64_t> axis = call.option<int64_t>(2);
   const Tensor x = axis ? call.tensor(0) : Flattened(call.graph, call.tensor(0));
-  return ChooseAlong(call, x, axis.value_or(0), /*writes=*/false).Read();
+  return ChooseAlong(call, x, axis.value_or(0), /*writes=*/false).Read(call.keeps_scalars);
 }
 
 Tensor IndexAdd(const OpCall& call) {
@@ -200,7 +201,15 @@ Tensor TakeAlongAxis(const OpCall& call) {
     Fail(SW_INVALID_ARGUMENT, "indices of shape ", ToString(indices.shape()),
          " must have as many axes as the array, of shape ", ToString(x.shape()));
   }
-  return TakeAlong(call.graph, x, CheckedPositions(call.graph, x, axis, indices), axis);
+  const Tensor positions = CheckedPositions(call.graph, x, axis, indices);
+  const DimSpan lines = DimSpan(x.shape()).first(x.layout.rank() - 1);
+  if (std::cmp_equal(axis, lines.size()) &&
+      std::ranges::equal(lines, DimSpan(indices.shape()).first(lines.size()))) {
+    const std::optional<Tensor> copied = TryGatherOnHost(
+        call.graph, x, axis, indices, /*for_each_line=*/true, indices.shape(), call.keeps_scalars);
+    if (copied) return *copied;
+  }
+  return TakeAlong(call.graph, x, positions, axis);
 }
 
 // Both ops on windows have these arguments in the same places.

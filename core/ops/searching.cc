@@ -2,6 +2,7 @@
 
 #include "core/algorithms/scan/scan.h"
 #include "core/algorithms/select/compaction.h"
+#include "core/algorithms/select/gather_host.h"
 #include "core/algorithms/select/selection.h"
 #include "core/algorithms/sort/sort.h"
 #include "core/algorithms/tensors.h"
@@ -134,14 +135,26 @@ void CheckRepeats(int64_t least, int64_t greatest, int64_t length, const DeviceT
   }
 }
 
+// `ends` holds where each element's run ends, and `count` is the last of them.
+Tensor RepeatUpTo(Graph& graph, const Tensor& x, int axis, const Tensor& ends, int64_t count) {
+  Dims shape = x.shape();
+  shape[axis] = count;
+  CheckShape(shape, ItemSize(x.dtype));
+  const Tensor sources = HasHostScatters(graph.device()) && count > 0
+                             ? RunOfEachOnHost(graph, ends, count)
+                             : SearchSorted(graph, ends, graph.Iota(count), true);
+  const std::optional<Tensor> copied =
+      TryGatherOnHost(graph, x, axis, sources, /*for_each_line=*/false, shape, /*is_fused=*/false);
+  return copied ? *copied : Pick(graph, x, sources, axis);
+}
+
 Tensor Repeat(const OpCall& call) {
   Graph& graph = call.graph;
   auto [x, axis] = Repeated(call);
   Dims shape = x.shape();
   if (!call.counts.empty()) {
     CheckRepeats(call.counts[1], call.counts[2], shape[axis], graph.device());
-    return Pick(graph, x, SearchSorted(graph, call.measured[0], graph.Iota(call.counts[0]), true),
-                axis);
+    return RepeatUpTo(graph, x, axis, call.measured[0], call.counts[0]);
   }
   const auto scalar = std::get<Scalar>(InputAs(call.operand(1), DType::kInt64).source);
   const auto times = static_cast<int64_t>(ToBits(scalar, DType::kInt64));

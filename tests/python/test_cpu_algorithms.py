@@ -100,6 +100,22 @@ def test_indexed_rows(cpu, rng, dtype):
     check_rows(cpu, rng, (300_000,), dtype, 20_000)
 
 
+@pytest.mark.parametrize("dtype", ["bool", "float32"])
+def test_gathers_along_later_axes_and_repeats(cpu, rng, dtype):
+    values = numbers(rng, (70, 50, 6), dtype)
+    x = upload(values, cpu)
+    indices = rng.integers(-6, 6, (70, 50, 4))
+    i = upload(indices, cpu)
+    assert_same(sw.take_along_axis(x, i, axis=2), np.take_along_axis(values, indices, 2))
+    for axis in range(3):
+        assert_same(sw.take(x[::-1], i[0], axis=axis), np.take(values[::-1], indices[0], axis))
+    for most in (2, 9, 40):
+        times = rng.integers(most, size=values.size) * (np.arange(values.size) // 3000 % 2)
+        assert_same(sw.repeat(x, upload(times, cpu)), np.repeat(values, times))
+        times = times[3000:3050]
+        assert_same(sw.repeat(x, upload(times, cpu), axis=1), np.repeat(values, times, 1))
+
+
 def test_rows_that_several_arrays_choose(cpu, rng):
     values = numbers(rng, (40, 30, 20), "int32")
     x = upload(values, cpu)

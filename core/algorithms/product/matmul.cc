@@ -102,7 +102,9 @@ bool IsReadableAs(const Graph& graph, const Tensor& x, DType dtype) {
 // Whether the CPU's own loops beat a fused reduction for a vector times a matrix.
 bool SuitsVectorLoops(const Graph& graph, const Factors& x, DType dtype) {
   constexpr int64_t kFewestElements = 256;
+  constexpr int64_t kShortestLine = 12;  // of the axis that the loops take in vectors
   const Dims& strides = x.b.layout.strides;
+  if ((strides[x.batch_rank()] == 1 ? x.k() : x.n()) < kShortestLine) return false;
   return IsFloat(dtype) && !IsHalf(dtype) && IsReadableAs(graph, x.b, dtype) &&
          x.k() * x.n() >= kFewestElements && (strides.back() == 1 || strides[x.batch_rank()] == 1);
 }

@@ -122,7 +122,7 @@ Tensor CountByBin(Graph& graph, const Binning& binning) {
   const Binning prepared = Prepared(graph, binning);
   const int64_t count = binning.elements.shape()[0];
   // The CPU's atomics are slow, and Tally needs one for each bin of each private table.
-  if (HasHostScatters(graph.device()) && binning.bins > std::max<int64_t>(count / 256, 1024)) {
+  if (HasHostScatters(graph.device()) && binning.bins > std::max<int64_t>(count / 256, 64)) {
     CheckShape(Dims{binning.bins}, 64);
     const Tensor keys = BinOfEach(graph, prepared, DType::kInt64);
     return Sliced(CountByKey(graph, keys, binning.bins + 1), 0, 0, binning.bins);

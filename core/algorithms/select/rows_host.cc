@@ -30,9 +30,7 @@ struct Turns {
   uint64_t slots_per_group;
   bool is_shared;
 
-  uint64_t PositionOf(int64_t index) const {
-    return std::min<uint64_t>(index + (index < 0 ? extent : 0), extent - 1);
-  }
+  uint64_t PositionOf(int64_t index) const { return PositionWithin(extent, index); }
   // It is below slots_per_group only if the group owns the position.
   uint64_t SlotIn(int64_t group, uint64_t position) const {
     return (position & slot_mask) - (group * slots_per_group);

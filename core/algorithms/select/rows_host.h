@@ -15,6 +15,12 @@ struct IndexedRows {
   Tensor indices;
 };
 
+inline int64_t PositionWithin(int64_t extent, int64_t index) {
+  if (static_cast<uint64_t>(index) < static_cast<uint64_t>(extent)) [[likely]]
+    return index;
+  return index < 0 && index >= -extent ? index + extent : extent - 1;
+}
+
 // Longer rows are better shared among threads by a kernel.
 inline constexpr int64_t kMostRowBytes = 64 << 10;
 

@@ -4,6 +4,7 @@
 
 #include "core/algorithms/scan/scan.h"
 #include "core/algorithms/select/compaction.h"
+#include "core/algorithms/select/gather_host.h"
 #include "core/algorithms/sort/sort.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/codegen/dispatch_writer.h"
@@ -20,6 +21,8 @@ Value IsOutside(E x) {
   const Value is_high = x[0] >= x[1];
   return IsSigned(x[0].type()) ? is_high | (x[0] < -x[1]) : is_high;
 }
+
+Value IndexIfOutside(E x) { return Select(IsOutside(x), x[0], x[0].Like(0)); }
 
 // The limit applies to the position itself, since the index may be read anew for each use, and
 // another thread may change it meanwhile.
@@ -49,6 +52,15 @@ Tensor AsColumn(Tensor vector, size_t rank) {
 // An index that is out of range is never 0, so any one of them serves as the report.
 IndexCheck CheckMany(Graph& graph, const Tensor& indices, DType wide, int64_t extent) {
   const DType type = graph.device().DefaultInteger();
+  if (graph.device().is_host()) {  // where a reduction is several times faster than a scatter
+    const DType natural = UnsignedOfBits(Bits(type));
+    const Tensor outside = Compute(graph, natural, wide, {indices, extent}, IndexIfOutside, 3);
+    const uint32_t all_axes = static_cast<uint32_t>((uint64_t{1} << outside.layout.rank()) - 1);
+    Tensor report =
+        Reshaped(graph, graph.Reduce(natural, {outside, natural}, all_axes, {ir::Op::kMax}), {});
+    report.dtype = type;
+    return {{report}, report};
+  }
   const Tensor report = Filled(graph, {}, type, false);
   graph.Scatter(report.WithLayout(Broadcast(report.layout, indices.shape())),
                 Filled(graph, {}, type, false), {indices, type},
@@ -59,9 +71,9 @@ IndexCheck CheckMany(Graph& graph, const Tensor& indices, DType wide, int64_t ex
 // A single index takes one kernel. A write tests the index itself, so it need not wait for that.
 IndexCheck CheckOne(Graph& graph, const Tensor& indices, DType wide, int64_t extent) {
   const Tensor index = Reshaped(graph, indices, {});
-  const ElementFunction if_outside = [](E x) { return Select(IsOutside(x), x[0], x[0].Like(0)); };
-  return {{Compute(graph, graph.device().DefaultInteger(), wide, {index, extent}, if_outside, 3)},
-          Compute(graph, DType::kBool, wide, {index, extent}, IsOutside, 2)};
+  return {
+      {Compute(graph, graph.device().DefaultInteger(), wide, {index, extent}, IndexIfOutside, 3)},
+      Compute(graph, DType::kBool, wide, {index, extent}, IsOutside, 2)};
 }
 
 }  // namespace
@@ -132,7 +144,9 @@ void Selection::MaskAxes(const Tensor& positions, size_t rank) {
   const DimSpan strides = DimSpan(x_.layout.strides).subspan(axis_, rank);
   const Layout masked{{shape.begin(), shape.end()}, {strides.begin(), strides.end()}};
   if (const std::optional<Layout> run = TryReshape(masked, Dims{masked.count()})) {
+    const bool is_only = !has_arrays_ && rank == 1;
     Step(positions, masked.count(), run->strides[0]);
+    if (is_only) only_indices_ = positions;
   } else {
     const std::vector<Tensor> indices = Unravel(graph_, positions, shape);
     for (size_t i = 0; i < rank; ++i) Step(indices[i], shape[i], strides[i]);
@@ -176,8 +190,13 @@ void Selection::AddChecks() const {
   for (const IndexCheck& each : checks_) graph_.Add(each.check);
 }
 
-Tensor Selection::Read() const {
+Tensor Selection::Read(bool is_fused) const {
   AddChecks();
+  if (only_indices_) {
+    const std::optional<Tensor> copied = TryGatherOnHost(
+        graph_, x_, place_, *only_indices_, /*for_each_line=*/false, Shape(), is_fused);
+    if (copied) return *copied;
+  }
   return graph_.Gather(Base(), Spread(offsets_));
 }
 

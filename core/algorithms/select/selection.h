@@ -30,7 +30,7 @@ class Selection {
 
   // Any further axes are kept.
   Dims Shape() const;
-  Tensor Read() const;
+  Tensor Read(bool is_fused) const;
   // The values are broadcast to the shape. Where an element is chosen more than once, Write leaves
   // the last of its values, and Add adds them all, in an order that is the same on every run.
   void Write(const Tensor& values) const;
@@ -62,7 +62,7 @@ class Selection {
   size_t place_ = 0;  // of the arrays' axes among those
   bool has_arrays_ = false;
   bool may_repeat_ = false;
-  std::optional<Tensor> only_indices_;  // as given, if a single integer array indexes
+  std::optional<Tensor> only_indices_;  // as given, if a single array indexes a single axis
   Tensor offsets_;
   // Row-major positions within the indexed axes, which are equal where the offsets are.
   Tensor keys_;

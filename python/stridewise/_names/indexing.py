@@ -99,12 +99,9 @@ def compress(
     mask, x = as_arrays(condition, a)
     if mask.ndim != 1:
         raise ValueError(f"compress: the condition must be a vector, not of shape {mask.shape}")
-    if out is None and (
-        mask.size == x.size if axis is None else axis == 0 and x.shape[:1] == mask.shape
-    ):
-        return _core.index(
-            flat(x) if axis is None else x, [_core.astype(mask, _core.bool, copy=False)]
-        )
+    rows = flat(x) if axis is None else x
+    if out is None and axis in (None, 0) and rows.shape[:1] == mask.shape:
+        return _core.index(rows, [_core.astype(mask, _core.bool, copy=False)])
     return _take(x, flatnonzero(mask), axis, out)
 
 
