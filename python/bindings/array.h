@@ -134,6 +134,7 @@ ArrayClass BindArray(nb::module_& module);
 template <>
 struct nanobind::detail::type_caster<sw::python::Array> {
   using Array = sw::python::Array;
+  // NOLINTNEXTLINE(readability-identifier-naming): nanobind looks for this name.
   static constexpr auto Name = const_name("stridewise.Array");
   template <typename T>
   using Cast = precise_cast_t<T>;
