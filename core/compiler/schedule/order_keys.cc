@@ -15,7 +15,8 @@ bool MayBeFlushed(DType dtype, ir::Flushing flushing) {
 
 bool IsComputed(const LoopNest& nest, int term) {
   while (nest.terms[term].kind == Term::Kind::kCast) term = nest.terms[term].inputs[0];
-  return nest.terms[term].kind == Term::Kind::kApply;
+  const Term::Kind kind = nest.terms[term].kind;
+  return kind == Term::Kind::kApply || kind == Term::Kind::kInnerReduce;
 }
 
 Value Integer(Value like, int64_t number) { return like.builder().Constant(like.type(), number); }

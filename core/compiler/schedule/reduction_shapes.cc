@@ -133,6 +133,7 @@ bool FindsPosition(const LoopNest& nest) {
                              [](const Term& term) { return term.reduction.finds_position; });
 }
 
+// Whether the result depends on the order in which the elements are combined.
 bool Rounds(const LoopNest& nest) {
   return std::ranges::any_of(nest.terms, [&](const Term& term) {
     return term.is_reduction() && term.reduction.combine == ir::Op::kAdd &&
@@ -163,8 +164,9 @@ Schedule HostTeamsAlongReduced(const LoopNest& nest, size_t axis, const DeviceTr
     // Combining positions costs as much as many steps do.
     return HostBlock(axis, PowerOfTwoFor(extent / 4, 16, kHostStrip));
   }
-  if (extent < kLongRead || IsSearch(nest))
+  if (extent < kLongRead || IsSearch(nest)) {
     return HostBlock(axis, PowerOfTwoFor(extent, 16, kHostStrip));
+  }
   Schedule schedule = HostBlock(axis, PowerOfTwoFor(extent / 64, kHostStrip, 2 * kHostBlock));
   schedule.lockstep_steps = 1;
   return schedule;
@@ -180,8 +182,9 @@ Schedule HostTeamsAlongResults(const LoopNest& nest, size_t axis) {
   // Strided lanes each bring in a cache line, which the next step should still find there.
   const uint32_t lanes = streams ? 4 * kHostBlock / std::min(WidestLoad(nest), 4) : kHostBlock / 4;
   Schedule schedule = HostBlock(axis, std::min(lanes, MostHostLanes(nest)));
-  if (streams && nest.extents[axis] > kHostStrip)
+  if (streams && nest.extents[axis] > kHostStrip) {
     schedule.lockstep_steps = FindsPosition(nest) ? 1 : 8;
+  }
   return schedule;
 }
 
@@ -236,7 +239,7 @@ int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host)
 bool IsPlainRead(const LoopNest& nest, const Schedule& schedule) {
   constexpr int kCostliest = 16;
   return nest.reduced_axes == uint64_t{1} << schedule.lane_axis && schedule.packed_rows == 0 &&
-         nest.cost <= kCostliest && ElementCount(nest.extents) >= kFewestForOwnKernel;
+         !schedule.holds_rows && !schedule.exits_early && nest.cost <= kCostliest && ElementCount(nest.extents) >= kFewestForOwnKernel;
 }
 
 bool IsBoundByMemory(const LoopNest& nest, const Schedule& schedule) {
@@ -273,8 +276,7 @@ void ScheduleSteps(const LoopNest& nest, const DeviceTraits& device, Schedule& s
   schedule.narrows_accumulators = on_host;
   schedule.prefers_order_keys =
       on_host && ends_in_team && (!schedule.holds_rows || schedule.team_size <= kHostStrip);
-  if (!on_host || schedule.holds_rows || schedule.exits_early || !IsPlainRead(nest, schedule))
-    return;
+  if (!on_host || !IsPlainRead(nest, schedule)) return;
   schedule.strands = 1;
   if (IsBoundByMemory(nest, schedule)) {
     // One sequential stream cannot saturate a core's memory bandwidth. With two, the hardware
