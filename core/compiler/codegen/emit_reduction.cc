@@ -298,6 +298,7 @@ class ReductionEmitter {
       }
     }
     std::vector<int> stored;
+    stored.reserve(nest_.stores.size());
     for (const Store& store : nest_.stores) stored.push_back(store.term);
     const std::vector<bool> is_needed =
         nest_.TermsBehind(stored, [&](int t) { return terms[t].exists(); });

@@ -239,7 +239,8 @@ int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host)
 bool IsPlainRead(const LoopNest& nest, const Schedule& schedule) {
   constexpr int kCostliest = 16;
   return nest.reduced_axes == uint64_t{1} << schedule.lane_axis && schedule.packed_rows == 0 &&
-         !schedule.holds_rows && !schedule.exits_early && nest.cost <= kCostliest && ElementCount(nest.extents) >= kFewestForOwnKernel;
+         !schedule.holds_rows && !schedule.exits_early && nest.cost <= kCostliest &&
+         ElementCount(nest.extents) >= kFewestForOwnKernel;
 }
 
 bool IsBoundByMemory(const LoopNest& nest, const Schedule& schedule) {
