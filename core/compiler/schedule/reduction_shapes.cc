@@ -91,12 +91,19 @@ double HostCost(const LoopNest& nest, size_t axis) {
          (of_results / static_cast<double>(ReducedElements(nest)));
 }
 
+bool FindsPosition(const LoopNest& nest) {
+  return std::ranges::any_of(nest.terms,
+                             [](const Term& term) { return term.reduction.finds_position; });
+}
+
 // Whether the nest reduces many short rows, which follow each other in memory, to one.
 bool ReducesFewColumns(const LoopNest& nest) {
   constexpr int64_t kFewestElements = 16 * int64_t{kHostBlock};
+  // In packed rows, a position takes a division.
+  const int64_t most_columns = FindsPosition(nest) ? kHostStrip : kHostBlock / 2;
   const size_t rank = nest.extents.size();
   if (rank < 2 || nest.IsReduced(rank - 1) || !nest.IsReduced(rank - 2) ||
-      !nest.inner_loops.empty() || nest.extents.back() > kHostBlock / 2 ||
+      !nest.inner_loops.empty() || nest.extents.back() > most_columns ||
       nest.extents[rank - 2] * nest.extents.back() < kFewestElements) {
     return false;
   }
@@ -126,11 +133,6 @@ int WidestLoad(const LoopNest& nest) {
     if (is_reduced[t] && term.reads_memory()) widest = std::max(widest, ItemSize(term.dtype));
   }
   return widest;
-}
-
-bool FindsPosition(const LoopNest& nest) {
-  return std::ranges::any_of(nest.terms,
-                             [](const Term& term) { return term.reduction.finds_position; });
 }
 
 // Whether the result depends on the order in which the elements are combined.
