@@ -94,6 +94,7 @@ add_library(stridewise_core STATIC
   compiler/codegen/emit_reduction.cc
   compiler/codegen/emit_rows.cc
   compiler/codegen/emit_transpose.cc
+  compiler/codegen/emit_transpose_host.cc
   compiler/codegen/generic_kernel.cc
   compiler/codegen/generic_nest.cc
   compiler/codegen/host_routine.cc
@@ -120,6 +121,7 @@ add_library(stridewise_core STATIC
   compiler/graph/promotion.cc
   compiler/graph/references.cc
   compiler/graph/text.cc
+  compiler/schedule/host_maps.cc
   compiler/schedule/inner_loops.cc
   compiler/schedule/merge.cc
   compiler/schedule/merge_inner.cc

@@ -134,6 +134,9 @@ def test_large_plans_take_bounded_memory_and_a_trim_frees_it(calls):
         f"""{MEASURING}
     rng, parts = np.random.default_rng(0), [sw.ones(size) for size in range(1, 10)]
     scalars = [row[0, ...] for row in sw.arange(100_000)[:, None]]
+    sw.configure("jit", "always")
+    sw.sin(parts[0])  # LLVM's library is loaded for good, and is no part of any plan.
+    sw.configure("jit", None)
     before = status("VmRSS")
     {calls}
     device.trim()

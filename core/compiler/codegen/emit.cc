@@ -17,7 +17,9 @@ double EstimateCost(const LoopNest& nest) {
 
 Dispatch EmitGeneric(const GenericNest& generic, std::span<const Storage> storages) {
   if (generic.schedule.holds_rows) return EmitRows(generic, storages);
-  if (generic.schedule.cross_axis) return EmitTranspose(generic, storages);
+  if (generic.schedule.cross_axis) {
+    return (generic.schedule.is_on_host ? EmitHostTranspose : EmitTranspose)(generic, storages);
+  }
   return generic.nest.is_map() ? EmitMap(generic, storages) : EmitReduction(generic, storages);
 }
 

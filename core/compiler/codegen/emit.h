@@ -19,5 +19,6 @@ Dispatch EmitMap(const GenericNest& generic, std::span<const Storage> storages);
 Dispatch EmitReduction(const GenericNest& generic, std::span<const Storage> storages);
 Dispatch EmitRows(const GenericNest& generic, std::span<const Storage> storages);
 Dispatch EmitTranspose(const GenericNest& generic, std::span<const Storage> storages);
+Dispatch EmitHostTranspose(const GenericNest& generic, std::span<const Storage> storages);
 
 }  // namespace sw

@@ -2,6 +2,7 @@
 
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/codegen/team.h"
+#include "core/compiler/ir/hints.h"
 #include "core/compiler/ir/redo.h"
 
 namespace sw {
@@ -25,7 +26,7 @@ class MapEmitter {
       MapPackedRows();
     } else {
       team_.ForTile([&](std::span<const Point> points) {
-        points.size() == 1 ? Map(points[0]) : MapUnrolled(points);
+        points.size() == 1 ? MapBlock(points[0], 0) : MapUnrolled(points);
       });
     }
     return std::move(writer_).Finish();
@@ -33,6 +34,36 @@ class MapEmitter {
 
  private:
   void Map(const Point& point) { Write({&point, 1}, writer_.Evaluate({&point, 1})); }
+
+  // Loops over the block's axes from this one on. Along those, the point's indexes count blocks.
+  void MapBlock(Point point, size_t axis) {
+    // A narrower team is one strip of machine code, which can then keep its mask in a register.
+    constexpr uint32_t kWidestStrip = 16;
+    if (axis == schedule_.block.size())
+      return schedule_.unrolled_row > 0 ? MapRow(point) : Map(point);
+    if (schedule_.block[axis] == 1) return MapBlock(point, axis + 1);
+    const Value size = writer_.Size(schedule_.block[axis]);
+    const Value first = IndexMul(point.indices[axis], size);
+    const Value end = Min(IndexAdd(first, size), writer_.Size(nest_.extents[axis]));
+    const auto take = [&](Value index) {
+      point.indices[axis] = index;
+      MapBlock(point, axis + 1);
+    };
+    writer_.For(first, end, writer_.Index(1), take,
+                schedule_.team_size > kWidestStrip ? ir::kLockstep : 0);
+  }
+
+  // Each store takes the whole row before the next does, so that a target can interleave it.
+  void MapRow(const Point& point) {
+    const size_t axis = nest_.extents.size() - 1;
+    std::vector<Point> points(schedule_.unrolled_row, point);
+    for (int i = 0; i < schedule_.unrolled_row; ++i) points[i].indices[axis] = writer_.Index(i);
+    Values values = writer_.NoValues(points.size());
+    writer_.Evaluate(points, axis, values);
+    for (const Store& store : nest_.stores) {
+      for (size_t i = 0; i < points.size(); ++i) writer_.StoreTerm(store, points[i], values[i]);
+    }
+  }
 
   void Write(std::span<const Point> points, const Values& values) {
     for (size_t i = 0; i < points.size(); ++i) {

@@ -1,4 +1,4 @@
-// The kernel for a map with transposed operands. A workgroup copies a square tile of each into
+// A GPU's kernel for a map with transposed operands. A workgroup copies a square tile of each into
 // local memory, reading along the operand's contiguous axis. After a barrier it reads the tile by
 // columns, so that the stores are contiguous too.
 
@@ -7,7 +7,6 @@
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/codegen/team.h"
 #include "core/compiler/graph/conversion.h"
-#include "core/compiler/ir/hints.h"
 
 namespace sw {
 namespace {
@@ -91,13 +90,12 @@ class SquareEmitter {
       }
       const Value end = Min(down.length, size);
       const Value next = b_.Variable(writer_.Index(0));
-      ir::HintedWhile(
-          b_, ir::kLockstep, [&] { return b_.Get(next) < end; },
-          [&] {
-            add_row(b_.Get(next), {});
-            body(rows);
-            b_.Set(next, IndexAdd(rows.numbers[0], writer_.Index(1)));
-          });
+      b_.While([&] { return b_.Get(next) < end; },
+               [&] {
+                 add_row(b_.Get(next), {});
+                 body(rows);
+                 b_.Set(next, IndexAdd(rows.numbers[0], writer_.Index(1)));
+               });
     });
   }
 

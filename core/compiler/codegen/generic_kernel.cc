@@ -72,7 +72,7 @@ class GenericKernel : public SharedKernel {
 }  // namespace
 
 ir::Value GenericWriter::Number(Symbol symbol, DType type) {
-  if (symbol <= 1) return builder().Number(type, static_cast<double>(symbol));
+  if (symbol < kFirstSymbol) return builder().Number(type, static_cast<double>(symbol));
   ir::Value& value = numbers_[{symbol, type}];
   if (!value.exists()) value = ScalarParam(RuntimeFloat{static_cast<int>(symbol)}, type);
   return value;

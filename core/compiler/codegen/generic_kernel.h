@@ -20,9 +20,11 @@
 
 namespace sw {
 
-// Stands for a number of the dispatch. 0 and 1 stand for themselves, so a description can say that
-// a stride is 0 or that there is one chunk. A larger symbol tells nothing of its value.
+// Stands for a number of the dispatch. Those below the first symbol stand for themselves, so a
+// description can say that a stride is 0 or 3, or that there is one chunk. A symbol tells nothing
+// of its value.
 using Symbol = int64_t;
+inline constexpr Symbol kFirstSymbol = 5;
 
 class KernelArguments {
  public:
@@ -45,8 +47,6 @@ class KernelArguments {
   std::span<const Storage> graph_storages() const { return graph_storages_; }
 
  private:
-  static constexpr Symbol kFirstSymbol = 2;
-
   std::span<const Storage> graph_storages_;
   absl::InlinedVector<Scalar, 32> numbers_;
   absl::InlinedVector<int, 8> storages_;

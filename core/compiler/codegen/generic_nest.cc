@@ -5,9 +5,12 @@
 
 #include "core/base/numbering.h"
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/schedule/host_maps.h"
 
 namespace sw {
 namespace {
+
+static_assert(kMostShuffledStride < kFirstSymbol);
 
 class Generalizer {
  public:
@@ -15,7 +18,10 @@ class Generalizer {
       : generic_(generic),
         nest_(generic.nest),
         schedule_(generic.schedule),
-        arguments_(arguments) {}
+        arguments_(arguments),
+        // The accesses of packed rows are told apart by their symbols.
+        shuffles_(schedule_.is_on_host && schedule_.packed_rows == 0 &&
+                  IsWorthSpecializing(nest_)) {}
 
   void Run() {
     for (Term& term : nest_.terms) {
@@ -68,14 +74,15 @@ class Generalizer {
   }
 
   Dims SymbolsOfStrides(const Access& access) {
-    const size_t second_axis = schedule_.packed_rows > 0
+    const size_t second_axis = schedule_.packed_rows > 0 || schedule_.unrolled_row > 0
                                    ? nest_.extents.size() - 1
                                    : schedule_.cross_axis.value_or(schedule_.lane_axis);
     Dims symbols = access.strides;
     for (size_t axis = 0; axis < symbols.size(); ++axis) {
       const int64_t stride = symbols[axis];
-      const bool is_fixed =
-          stride == 0 || (stride == 1 && (axis == schedule_.lane_axis || axis == second_axis));
+      const bool is_inner = axis == schedule_.lane_axis || axis == second_axis;
+      const bool is_shuffled = shuffles_ && stride >= -1 && stride <= kMostShuffledStride;
+      const bool is_fixed = stride == 0 || (is_inner && (stride == 1 || is_shuffled));
       if (!is_fixed) symbols[axis] = arguments_.Add(stride);
     }
     if (schedule_.packed_rows > 0 && access.strides[second_axis] != 0 &&
@@ -95,6 +102,9 @@ class Generalizer {
       schedule_.chunks = AddDivisor(schedule_.chunks);
     }
     if (schedule_.packed_rows > 0) schedule_.packed_rows = arguments_.Add(schedule_.packed_rows);
+    for (int64_t& extent : schedule_.block) {
+      if (extent > 1) extent = arguments_.Add(extent);
+    }
     for (int64_t& count : schedule_.counts) count = AddDivisor(count);
     schedule_.steps = arguments_.Add(schedule_.steps);
     schedule_.teams = arguments_.Add(schedule_.teams);
@@ -114,6 +124,7 @@ class Generalizer {
   LoopNest& nest_;
   Schedule& schedule_;
   KernelArguments& arguments_;
+  const bool shuffles_;  // whether short strides stay literals
   Numbering<int> storages_;
   Numbering<std::pair<int, int64_t>> offsets_;  // with their storages
   Numbering<Dims> strides_;
@@ -177,20 +188,22 @@ void Describe(ClassKey& key, const LoopNest& nest) {
 }
 
 void Describe(ClassKey& key, const Schedule& schedule) {
-  const auto& [lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows,
-               holds_rows, whole_points, cross_axis, square_size, square_pitch, crosswise_terms,
-               counts, steps, chunks, interleaves_chunks, strands, lockstep_steps, exits_early,
-               narrows_accumulators, prefers_order_keys, teams, inner_loops, hoisted_loads,
-               index_type, streams_large_arrays, multiplies_to_divide, flushing] = schedule;
-  key.Add(lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows, whole_points,
-          cross_axis.value_or(SIZE_MAX), square_size, square_pitch, steps, chunks,
-          interleaves_chunks, strands, teams, index_type, streams_large_arrays,
+  const auto& [lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows, block,
+               unrolled_row, holds_rows, whole_points, cross_axis, square_size, square_pitch,
+               crosswise_terms, counts, steps, chunks, interleaves_chunks, strands, lockstep_steps,
+               exits_early, narrows_accumulators, prefers_order_keys, teams, inner_loops,
+               hoisted_loads, index_type, is_on_host, streams_large_arrays, multiplies_to_divide,
+               flushing] = schedule;
+  key.Add(lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows, unrolled_row,
+          whole_points, cross_axis.value_or(SIZE_MAX), square_size, square_pitch, steps, chunks,
+          interleaves_chunks, strands, teams, index_type, is_on_host, streams_large_arrays,
           multiplies_to_divide, flushing);
   key.Add(holds_rows, lockstep_steps, exits_early, narrows_accumulators, prefers_order_keys);
-  for (const auto& [block, is_complete, capacity] : inner_loops)
-    key.Add(block, is_complete, capacity);
+  for (const auto& [inner_unroll, is_complete, capacity] : inner_loops)
+    key.Add(inner_unroll, is_complete, capacity);
   key.AddAll(hoisted_loads);
   key.AddAll(crosswise_terms);
+  key.AddAll(block);
   key.AddAll(counts);
 }
 

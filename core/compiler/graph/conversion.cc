@@ -9,7 +9,18 @@
 namespace sw {
 namespace {
 
+// For a type whose limits the float holds exactly. A NaN fails the first test, and so becomes the
+// lowest number, which is 0 if there is no sign.
+ir::Value ClampingCast(ir::Value value, DType type) {
+  const ir::Value lowest = value.Like(static_cast<double>(MinOf(type)));
+  const ir::Value highest = value.Like(static_cast<double>(MaxOf(type)));
+  if (IsSigned(type)) value = Select(IsNan(value), value.Like(0), value);
+  value = Select(value > lowest, value, lowest);
+  return Convert(Select(value < highest, value, highest), type);
+}
+
 ir::Value SaturatingCast(ir::Value value, DType type) {
+  if (Bits(type) < Bits(value.type())) return ClampingCast(value, type);
   ir::Builder& builder = value.builder();
   // Both bounds are zero or powers of two, and so exact in every float type.
   const double past_highest = std::ldexp(1.0, Bits(type) - (IsSigned(type) ? 1 : 0));

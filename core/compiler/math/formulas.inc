@@ -9,7 +9,7 @@
 //   a / b                   within 2.5 ULP, for 2^-126 <= |b| <= 2^126
 //   Quotient(a, b)          likewise, but within a hair of 0.5 ULP
 //   Root(a)                 the square root, as close, for 0 and 2^-100 <= a <= 2^101
-//   Fma, Fnma(a, b, c)      c + a * b and c - a * b, which a device may round twice
+//   Fma, Fnma(a, b, c)      c + a * b and c - a * b, perhaps rounded twice unless R::kFusesFma
 //   Floor(a), Reciprocal(b) the latter is 1 / b
 //   Abs(a), WithSign(a, b)  the latter gives a nonnegative a the sign of b
 //   AtMost, AtLeast(a, b)   limit a to b, and Clamp(a, b) to [-b, b]; a NaN stays

@@ -38,6 +38,7 @@ struct Mask {
 template <typename D>
 struct Number {
   using Format = math::Format<hn::TFromD<D>>;
+  static constexpr bool kFusesFma = HWY_NATIVE_FMA;
 
   HWY_INLINE Number(hn::Vec<D> vector) : raw(vector) {}
   template <typename Constant, typename = std::enable_if_t<std::is_arithmetic_v<Constant>>>

@@ -14,14 +14,15 @@ namespace sw::math::symbolic {
 
 using Mask = ir::Value;
 
-// How well the device divides and takes square roots. Where it rounds them correctly, the formulas
-// use its own instructions, and so have the bits that they have in highway-inl.h.
+// How well the device divides and takes square roots. The CPU rounds them correctly and fuses Fma,
+// so the formulas use its own instructions, and have the bits that they have in highway-inl.h.
 enum class Division : uint8_t { kEstimated, kExact };
 
 template <typename T, Division kDivision = Division::kEstimated>
 class Number {
  public:
   using Format = math::Format<T>;
+  static constexpr bool kFusesFma = kDivision == Division::kExact;
   static constexpr DType kType = std::is_same_v<T, float>    ? DType::kFloat32
                                  : std::is_same_v<T, double> ? DType::kFloat64
                                  : std::is_signed_v<T>       ? SignedOfBits(8 * sizeof(T))

@@ -22,12 +22,13 @@ SW_FORMULA Wide<R> Halves(R a) {
   return {high, a - high};
 }
 
-// Dekker's product, which needs no fused Fma.
+// Where Fma may not be fused, this is Dekker's product.
 template <typename R>
 SW_FORMULA Wide<R> ExactProduct(R a, R b) {
+  const R product = a * b;
+  if constexpr (R::kFusesFma) return {product, Fma(a, b, -product)};
   const auto [a1, a2] = Halves(a);
   const auto [b1, b2] = Halves(b);
-  const R product = a * b;
   return {product, Fma(a2, b2, Fma(a2, b1, Fma(a1, b2, Fma(a1, b1, -product))))};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_join.h"
 #include "core/base/error.h"
 #include "core/compiler/graph/indexes.h"
 #include "core/compiler/schedule/inner_loops.h"
@@ -44,11 +45,15 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
   }
   const bool on_host = device.is_host();
   Schedule schedule = ChooseTeams(nest, device);
+  schedule.is_on_host = on_host;
   ScheduleInnerLoops(nest, device, schedule);
   schedule.counts = nest.extents;
   int64_t& tiles = schedule.counts[schedule.lane_axis];
   tiles = CeilDivide(tiles, schedule.tile_size());
-  if (schedule.packed_rows > 0) schedule.counts.back() = 1;
+  if (schedule.packed_rows > 0 || schedule.unrolled_row > 0) schedule.counts.back() = 1;
+  for (size_t axis = 0; axis < schedule.block.size(); ++axis) {
+    schedule.counts[axis] = CeilDivide(nest.extents[axis], schedule.block[axis]);
+  }
   if (const std::optional<size_t> axis = schedule.cross_axis) {
     schedule.counts[*axis] = CeilDivide(nest.extents[*axis], schedule.square_size);
   }
@@ -77,6 +82,8 @@ std::string ToText(const Schedule& schedule) {
   };
   add(schedule.unroll > 1, "unrolled ", schedule.unroll, " times");
   add(schedule.packed_rows > 0, schedule.packed_rows, " rows in a tile");
+  add(ElementCount(schedule.block) > 1, "in blocks of ", absl::StrJoin(schedule.block, " x "));
+  add(schedule.unrolled_row > 0, "with rows unrolled");
   add(schedule.cross_axis.has_value(), "transposed in tiles of ", schedule.square_size);
   add(schedule.steps > 1, schedule.steps, " steps");
   add(schedule.chunks > 1, "split into ", schedule.chunks, " chunks");

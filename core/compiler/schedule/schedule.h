@@ -45,6 +45,10 @@ struct Schedule {
   // If nonzero, a tile is this many whole rows, so that short rows fill a block on the CPU. The
   // rows run along the last axis, and the lane axis is the one before it.
   int64_t packed_rows = 0;
+  // In a map on the CPU (host_maps.h), a workgroup loops over so many indexes of each axis outside
+  // the lane axis. It may also unroll the last axis, which then has this extent.
+  Dims block;
+  int unrolled_row = 0;
   // Whether each team holds one whole row, as a nest of rows needs.
   bool holds_rows = false;
   // In a nest of rows, how many of a work-item's elements are in bounds and so need no guard.
@@ -83,6 +87,7 @@ struct Schedule {
   std::vector<int> hoisted_loads;
 
   DType index_type;
+  bool is_on_host = false;
   bool streams_large_arrays = false;
   bool multiplies_to_divide = false;  // see Quotient
   ir::Flushing flushing;              // see OrderKeys

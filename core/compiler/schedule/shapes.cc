@@ -5,60 +5,15 @@
 #include <cstdlib>
 
 #include "core/compiler/graph/indexes.h"
+#include "core/compiler/schedule/host_maps.h"
 #include "core/compiler/schedule/inner_loops.h"
 #include "core/device/traits.h"
 
 namespace sw {
 namespace {
 
-// This many lanes amortise the fixed cost of an instruction on the CPU.
-constexpr int64_t kLongOnHost = 128;
-
 // Unrolling a costlier body four times would take a GPU's compiler too long.
 constexpr int kCostliestToUnroll = 400;
-
-// On the CPU each instruction has a fixed cost for each block, so lanes go along a long axis even
-// where that means strided access.
-size_t HostLaneAxis(const LoopNest& nest) {
-  const size_t innermost = nest.extents.size() - 1;
-  if (nest.extents[innermost] >= 32) return innermost;
-  for (size_t axis = innermost; axis-- > 0;) {
-    if (nest.extents[axis] >= kLongOnHost) return axis;
-  }
-  return std::ranges::max_element(nest.extents) - nest.extents.begin();
-}
-
-// Whether a map's rows are too short to fill a block, but its stores are contiguous from row to
-// row, so that a block can take several rows.
-bool StoresShortRowsDensely(const LoopNest& nest) {
-  constexpr int64_t kShortestAlone = 64;
-  constexpr int64_t kWorthPreparing = 1 << 14;
-  const size_t rank = nest.extents.size();
-  if (rank < 2 || nest.extents.back() >= kShortestAlone ||
-      nest.extents[rank - 2] * nest.extents.back() < kLongOnHost ||
-      ElementCount(nest.extents) < kWorthPreparing) {
-    return false;
-  }
-  return std::ranges::all_of(nest.stores, [&](const Store& store) {
-    return store.offset_term < 0 && RunsThroughRows(store.access, nest.extents);
-  });
-}
-
-Schedule HostTeams(const LoopNest& nest) {
-  constexpr uint32_t kBlock = 1024;
-  if (StoresShortRowsDensely(nest)) {
-    return {.lane_axis = nest.extents.size() - 2,
-            .group_size = kBlock,
-            .team_size = kBlock,
-            .packed_rows = kBlock / nest.extents.back(),
-            .streams_large_arrays = true};
-  }
-  const size_t axis = HostLaneAxis(nest);
-  // Strided lanes each bring in a cache line, which the next block should still find there.
-  const bool is_innermost = axis + 1 == nest.extents.size();
-  const uint32_t size = is_innermost ? kBlock : kBlock / 4;
-  return {.lane_axis = axis, .group_size = size, .team_size = size, .streams_large_arrays = true};
-}
 
 // The axis other than the last along which a load is contiguous, if it is long enough.
 std::optional<size_t> CrossAxisOf(const Term& term, const Dims& extents, int64_t shortest) {
@@ -106,13 +61,13 @@ Schedule GpuTeamsAlong(size_t axis, int unroll, const LoopNest& nest, const Devi
 }
 
 Schedule LinearTeams(const LoopNest& nest, const DeviceTraits& device) {
-  if (device.is_host()) return HostTeams(nest);
+  if (device.is_host()) return HostMapTeams(nest);
   return GpuTeamsAlong(nest.extents.size() - 1, GpuUnroll(nest), nest, device);
 }
 
 std::optional<Schedule> SquareTiles(const LoopNest& nest, const DeviceTraits& device) {
   const bool on_host = device.is_host();
-  const int64_t shortest = on_host ? 64 : 16;
+  const int64_t shortest = on_host ? 32 : 16;
   if (nest.stores[0].offset_term >= 0 || nest.extents.back() < shortest ||
       (!on_host && nest.cost > kCostliestToUnroll)) {
     return std::nullopt;
@@ -131,7 +86,7 @@ std::optional<Schedule> SquareTiles(const LoopNest& nest, const DeviceTraits& de
   // The CPU keeps its tiles in the second-level cache. Padding spreads a column over that cache's
   // sets, and over a GPU's banks.
   const int64_t room = on_host ? 300 << 10 : device.max_local_memory_bytes;
-  const int64_t padding = on_host ? 16 : 1;
+  const int64_t padding = on_host ? 8 : 1;
   const auto fits = [&](int64_t size) { return size * (size + padding) * element_bytes <= room; };
   int64_t size = on_host ? 256 : GpuSquareSize(nest, *schedule.cross_axis);
   while (size > shortest && !fits(size)) size /= 2;

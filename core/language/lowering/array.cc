@@ -1,6 +1,7 @@
 #include "core/language/lowering/array.h"
 
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/schedule/host_maps.h"
 #include "core/language/lowering/arithmetic.h"
 #include "core/language/lowering/shadow.h"
 
@@ -187,8 +188,10 @@ Array ArgumentArray(Context& context, std::string name, int position, const Tens
     const bool matters = !is_empty && layout.shape[axis] > 1;
     const bool is_one = matters ? layout.strides[axis] == 1 : axis + 1 == layout.rank();
     const Number extent = IntParam(context, layout.shape[axis]);
-    const ir::Value stride =
-        is_one ? context.writer.Index(1) : context.writer.Size(matters ? layout.strides[axis] : 0);
+    const int64_t step = is_one ? 1 : matters ? layout.strides[axis] : 0;
+    const bool is_literal =
+        is_one || (context.device.is_host() && step > 1 && step <= kMostShuffledStride);
+    const ir::Value stride = is_literal ? context.writer.Index(step) : context.writer.Size(step);
     array.axes.push_back({extent, stride, is_one, static_cast<int>(axis)});
   }
   return array;

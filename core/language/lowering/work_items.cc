@@ -9,7 +9,7 @@ namespace sw::language {
 namespace {
 
 constexpr int64_t kGroupSize = 256;
-// On the CPU a workgroup is one block of lanes, and goes round a loop until its last lane is done.
+// The interpreter takes a workgroup round a loop until its last lane is done.
 constexpr int64_t kHostLanesWithoutLoops = 1024;
 constexpr int64_t kWarp = 32;
 
@@ -30,11 +30,22 @@ Dims CooperativeWorkgroup(size_t rank, int64_t limit) {
   return workgroup;
 }
 
+// A workgroup of one is scalar code. Work-items with loops may each take long, so a few of them are
+// spread over the threads. Each size is a kernel of its own, so there are few.
+int64_t HostLanesFor(int64_t row, int64_t items, bool has_loops) {
+  constexpr int64_t kVectorLanes = 16;
+  constexpr int64_t kEnoughGroups = 32;
+  if (row == 1 || (has_loops && items <= kVectorLanes)) return 1;
+  return has_loops && items < kEnoughGroups * kGroupSize ? kVectorLanes : kHostLanesWithoutLoops;
+}
+
 Dims FreeWorkgroup(const Dims& items, const Dims& order, const DeviceTraits& device,
                    bool has_loops) {
   const int64_t wanted = device.is_host() && !has_loops ? kHostLanesWithoutLoops : kGroupSize;
   const auto limit = static_cast<int64_t>(absl::bit_floor<uint64_t>(device.workgroup_budget));
-  const int64_t size = std::min(wanted, limit);
+  int64_t size = std::min(wanted, limit);
+  if (device.is_host())
+    size = std::min(size, HostLanesFor(items[order[0]], ElementCount(items), has_loops));
   Dims workgroup(items.size(), 1);
   workgroup[order[0]] = size;
   // A GPU's idle work-items cost as much as its busy ones, so short rows share a workgroup. So do

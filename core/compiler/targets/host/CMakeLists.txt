@@ -21,6 +21,7 @@ add_library(stridewise_target_host STATIC
   uniformity.cc
   uses.cc
   value.cc
+  variables.cc
   vector_loops.cc
   writer.cc)
 target_link_libraries(stridewise_target_host

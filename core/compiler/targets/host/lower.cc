@@ -47,7 +47,7 @@ class Lowering {
   explicit Lowering(const ir::Kernel& kernel)
       : kernel_(kernel),
         varying_(FindVarying(kernel)),
-        uses_(FindUses(kernel, varying_)),
+        uses_(FindUses(kernel)),
         writer_(MemoryOf(kernel.local_arrays.size()), kernel.workgroup_size[0]) {}
 
   Draft Run() && {
@@ -158,21 +158,15 @@ class Lowering {
 
   // ---- Variables ----
 
-  // A variable that is never set is just its initial value. One that stays uniform or affine needs
-  // only a slot.
+  // One that stays uniform needs only a slot.
   Value Variable(const Value& initial, DType type) {
-    if (!OwnUse().is_set) return initial;
     if (!IsVarying()) return Value::Scalar(writer_.Snapshot(Scalar(initial)));
-    if (initial.kind == Value::Kind::kAffine && OwnUse().only_shifts) {
-      return Value::Affine(writer_.Snapshot(initial.slot), initial.stride);
-    }
     const int width = type == DType::kBool ? kBoolWidth : ItemSize(type);
     return Value::InLanes(NewVariable(writer_, initial, width));
   }
 
   Value Get(ir::Id id) {
     Value value = values_[id];
-    if (!uses_[id].is_set) return value;
     if (!value.is_affine()) return CopyOf(writer_, value.place);
     value.slot = writer_.Snapshot(value.slot);
     return value;

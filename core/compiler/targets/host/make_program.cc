@@ -4,6 +4,7 @@
 #include "core/compiler/ir/builder.h"
 #include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/targets/host/draft.h"
+#include "core/compiler/targets/host/variables.h"
 
 namespace sw::host {
 namespace {
@@ -34,7 +35,8 @@ bool HasSmallTeams(const ir::Kernel& kernel) {
 
 ir::Kernel Flatten(ir::Kernel kernel) {
   if (kernel.workgroup_size[1] * kernel.workgroup_size[2] != 1) kernel = WithOneAxis(kernel);
-  return HasSmallTeams(kernel) ? ir::LowerTeams(kernel) : std::move(kernel);
+  if (HasSmallTeams(kernel)) kernel = ir::LowerTeams(kernel);
+  return SimplifyVariables(std::move(kernel));
 }
 
 Program MakeProgram(const ir::Kernel& kernel) {

@@ -102,7 +102,8 @@ struct Program {
   int64_t steps_between_polls = 0;  // of the dispatch's stop token
 };
 
-// Gives the workgroup one axis, and makes each team the whole workgroup, as both tiers need.
+// What both tiers start from. The workgroup has one axis, each team is the whole workgroup, and the
+// variables are simplified (variables.h).
 ir::Kernel Flatten(ir::Kernel kernel);
 
 // For a kernel that has been flattened.

@@ -9,14 +9,6 @@ using ir::Id;
 using ir::Op;
 using Code = std::vector<ir::Instruction>;
 
-bool Shifts(const Code& code, const std::vector<bool>& varying, Id set) {
-  const ir::Instruction& sum = code[code[set].operands[1]];
-  if (varying[set] || sum.op != Op::kAdd || sum.imm != ir::kNoWrap) return false;
-  const ir::Instruction& old = code[sum.operands[0]];
-  return old.op == Op::kGet && old.operands[0] == code[set].operands[0] &&
-         !varying[sum.operands[1]];
-}
-
 // Guesses whether a value is invariant in the loop that begins at `loop`. It assumes that a
 // variable declared in the loop goes through the same values if it starts with the same one.
 bool SeemsInvariant(const Code& code, Id value, Id loop, int& budget) {
@@ -32,7 +24,7 @@ bool SeemsInvariant(const Code& code, Id value, Id loop, int& budget) {
 
 }  // namespace
 
-std::vector<Use> FindUses(const ir::Kernel& kernel, const std::vector<bool>& varying) {
+std::vector<Use> FindUses(const ir::Kernel& kernel) {
   const Code& code = kernel.instructions;
   std::vector<Use> uses(code.size());
   std::vector<Id> loops;
@@ -43,10 +35,6 @@ std::vector<Use> FindUses(const ir::Kernel& kernel, const std::vector<bool>& var
     }
     if (op == Op::kLoop) loops.push_back(id);
     if (op == Op::kEndLoop) loops.pop_back();
-    if (op == Op::kSet) {
-      uses[operands[0]].is_set = true;
-      uses[operands[0]].only_shifts &= Shifts(code, varying, id);
-    }
     if (op == Op::kLoad && loops.size() >= 2 && kernel.bindings[imm].access == SW_ACCESS_READ) {
       int budget = 64;  // keeps compilation linear
       uses[id].repeats = SeemsInvariant(code, operands[0], loops[loops.size() - 2], budget);

@@ -15,16 +15,13 @@ namespace sw::host {
 
 struct Use {
   bool is_read = false;
-  // For a variable.
-  bool is_set = false;
-  bool only_shifts = true;  // each Set adds a uniform value, so an affine variable stays affine
   // For a load from a binding that is never written, within two loops: a guess that the outer one
   // makes it read the same elements again and again.
   bool repeats = false;
 };
 
-// One for each instruction. `varying` is from FindVarying.
-std::vector<Use> FindUses(const ir::Kernel& kernel, const std::vector<bool>& varying);
+// One for each instruction.
+std::vector<Use> FindUses(const ir::Kernel& kernel);
 
 // Divergence analysis: finds the values and variables that may differ between the work-items of a
 // workgroup. Only the work-items that will use them count, so the counter of a loop inside a

@@ -239,6 +239,33 @@ Ssa WriteLoad(Context& context, const Access& access) {
       [&] { return Gather(context, access); });
 }
 
+Ssa WriteMemoisedLoad(Context& context, const Access& access) {
+  constexpr int64_t kRows = 256;
+  Assembly& a = context.a;
+  const Ssa first = ToSsa(a, access.index.base);
+  const Ssa row = a.Binary("and", first, Int64(kRows - 1));
+  // The stride is offset so that a cleared row matches none that an array can have.
+  const std::array keys = {a.Binary("add", ToSsa(a, access.index.stride), Int64(INT64_MIN)), first,
+                           access.mask.exists() ? a.BitsOf(access.mask) : Ssa()};
+  std::vector<std::pair<Ssa, Ssa>> tags;
+  Ssa is_stale = Constant({DType::kBool}, 0);
+  for (const Ssa& key : keys) {
+    if (!key.exists()) continue;
+    const Ssa table = context.NewTable(kRows * sizeof(int64_t), /*is_cleared=*/tags.empty());
+    const Ssa& tag = tags.emplace_back(a.Element(table, DType::kInt64, row), key).first;
+    is_stale = a.Binary("or", is_stale, a.Compare("icmp ne", a.Load(key.type, tag), key));
+  }
+  const int64_t bytes = int64_t{access.type.lanes} * ItemSize(access.type.element);
+  const Ssa table = context.NewTable(kRows * bytes, /*is_cleared=*/false);
+  const Ssa entry = a.Element(table, DType::kUint8, a.Binary("mul", row, Int64(bytes)));
+  const auto fill = [&] {
+    a.Store(WriteLoad(context, access), entry);
+    for (const auto& [tag, key] : tags) a.Store(key, tag);
+  };
+  a.If(is_stale, fill, {}, Odds::kUnlikely);
+  return a.Load(access.type, entry);
+}
+
 void WriteStore(Context& context, const Access& access, const Ssa& value) {
   Assembly& a = context.a;
   if (access.index.is_uniform() && !value.is_vector()) {

@@ -29,6 +29,10 @@ bool IsIrregular(const Access& access);
 
 // The lanes outside the mask give 0. With a uniform index and no mask, the result is a scalar.
 Ssa WriteLoad(Context& context, const Access& access);
+// For an affine index into memory that stays as it is. When each work-item walks its own row of a
+// matrix again and again, every lane reads another cache line. So this keeps its vectors in a
+// table.
+Ssa WriteMemoisedLoad(Context& context, const Access& access);
 // The value may be a scalar.
 void WriteStore(Context& context, const Access& access, const Ssa& value);
 // Stores each vector one element after the one before it. There are as many as the index's stride.

@@ -66,7 +66,17 @@ Ssa Iota(Type type) {
 }
 
 Ssa Assembly::Binary(std::string_view opcode, const Ssa& a, const Ssa& b) {
-  return Pure(a.type, opcode, " ", a, ", ", b.name);
+  const int lanes = a.type.lanes;
+  if (a.type.element != DType::kBool || lanes <= mask_lanes_) {
+    return Pure(a.type, opcode, " ", a, ", ", b.name);
+  }
+  const auto half = [&](int first) {
+    const auto source = [&](int lane) { return first + lane; };
+    const Ssa left = Shuffle(a, {}, lanes / 2, source);
+    return Binary(opcode, left, Shuffle(b, {}, lanes / 2, source));
+  };
+  const Ssa low = half(0);
+  return Shuffle(low, half(lanes / 2), lanes, std::identity());
 }
 
 Ssa Assembly::Compare(std::string_view predicate, const Ssa& a, const Ssa& b) {
@@ -152,7 +162,7 @@ void Assembly::Store(const Ssa& value, const Ssa& pointer) {
 
 Ssa Assembly::Variable(Type type) {
   Ssa pointer{absl::StrCat("%v", values_++)};
-  absl::StrAppend(&variables_, "  ", pointer.name, " = alloca ", type.text(), "\n");
+  AtEntry(absl::StrCat(pointer.name, " = alloca ", type.text()));
   return pointer;
 }
 
@@ -221,7 +231,7 @@ Assembly::Tally Assembly::Rehearse(const Block& block) {
 }
 
 std::string Assembly::Finish(std::string_view header) && {
-  return absl::StrCat(header, " {\n", variables_, body_, "  unreachable\n}\n", kMetadata);
+  return absl::StrCat(header, " {\n", entry_, body_, "  unreachable\n}\n", kMetadata);
 }
 
 Ssa Assembly::Share(Type type, std::string instruction) {

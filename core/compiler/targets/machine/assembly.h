@@ -61,6 +61,11 @@ class Assembly {
   using Block = std::function<void()>;
   enum class Odds : uint8_t { kUnknown, kLikely, kUnlikely };
 
+  // Logic on longer masks is written in parts of so many lanes, which should be those of one
+  // register. LLVM would otherwise pack the results of comparisons, only to unpack them for
+  // selects.
+  void set_mask_lanes(int lanes) { mask_lanes_ = lanes; }
+
   // ---- Pure instructions ----
 
   Ssa Binary(std::string_view opcode, const Ssa& a, const Ssa& b);
@@ -109,6 +114,9 @@ class Assembly {
     ++tally_.instructions;
   }
 
+  // Adds a line to the start of the function.
+  void AtEntry(std::string_view line) { absl::StrAppend(&entry_, "  ", line, "\n"); }
+
   // ---- Control flow ----
 
   void If(const Ssa& condition, const Block& then, const Block& otherwise = {},
@@ -142,8 +150,9 @@ class Assembly {
   void Jump(int label) { Line("br label %b", label); }
   void Begin(int label) { absl::StrAppend(&body_, "b", label, ":\n"); }
 
-  std::string variables_;
+  std::string entry_;
   std::string body_;
+  int mask_lanes_ = 64;
   int values_ = 0;
   int labels_ = 0;
   std::vector<int> loop_exits_;

@@ -78,6 +78,16 @@ const Home& Context::HomeOf(ir::Id id, bool has_lanes) {
 
 Ssa Context::InFrame(int64_t offset) { return a.Offset({"%frame"}, offset); }
 
+Ssa Context::NewTable(int64_t bytes, bool is_cleared) {
+  const int64_t offset = Allocate(bytes);
+  if (is_cleared) {
+    a.AtEntry(absl::StrCat("%table", offset, " = getelementptr i8, ptr %frame, i64 ", offset));
+    a.AtEntry(absl::StrCat("call void @llvm.memset.inline(ptr %table", offset, ", i8 0, i64 ",
+                           bytes, ", i1 0)"));
+  }
+  return InFrame(offset);
+}
+
 Ssa Context::Scratch(int number) { return InFrame(number * int64_t{sizeof(CallArea::scratch[0])}); }
 
 LoopOperand Context::InScratch(int number, const Ssa& value) {

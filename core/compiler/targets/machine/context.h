@@ -43,6 +43,8 @@ class Context {
   // `has_lanes` tells whether the work-items may have values of their own.
   const Home& HomeOf(ir::Id id, bool has_lanes);
   Ssa InFrame(int64_t offset);
+  // Memory in the frame, which may be cleared before the first workgroup of a range.
+  Ssa NewTable(int64_t bytes, bool is_cleared);
 
   // Room for the widest strip, to pass it to a loop. There are four.
   Ssa Scratch(int number);

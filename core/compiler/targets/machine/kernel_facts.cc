@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "core/compiler/ir/builder.h"
 #include "core/compiler/targets/host/uses.h"
 
 namespace sw::machine {
@@ -19,7 +18,7 @@ void MatchBlocks(Code code, std::vector<Fact>& facts) {
     const Op op = code[id].op;
     facts[id].middle = facts[id].last = id;
     if (op == Op::kIf || op == Op::kLoop) open.push_back(id);
-    if (op == Op::kElse) facts[open.back()].middle = id;
+    if (op == Op::kElse || op == Op::kBreakUnless) facts[open.back()].middle = id;
     if (op != Op::kEndIf && op != Op::kEndLoop) continue;
     Fact& block = facts[open.back()];
     if (block.middle == open.back()) block.middle = id;
@@ -78,30 +77,19 @@ bool SeemsConsecutive(const ir::Instruction& instruction, const std::vector<Fact
 std::vector<Fact> FindFacts(const ir::Kernel& kernel) {
   const Code code = kernel.instructions;
   const std::vector<bool> varying = host::FindVarying(kernel);
+  const std::vector<host::Use> uses = host::FindUses(kernel);
   std::vector<Fact> facts(code.size());
   for (size_t id = 0; id < code.size(); ++id) {
     const auto& [op, type, operands, imm] = code[id];
     facts[id].varies =
         varying[id] || (op == Op::kLocalStore && kernel.local_arrays[imm].is_private);
+    facts[id].repeats = uses[id].repeats;
     facts[id].seems_consecutive = SeemsConsecutive(code[id], facts);
   }
   MatchBlocks(code, facts);
   FindIndexes(code, facts);
   FindLastUses(code, facts);
   return facts;
-}
-
-ir::Kernel WithoutSteadyVariables(const ir::Kernel& kernel) {
-  std::vector<bool> is_set(kernel.instructions.size());
-  for (const ir::Instruction& instruction : kernel.instructions) {
-    if (instruction.op == Op::kSet) is_set[instruction.operands[0]] = true;
-  }
-  return ir::Rewrite(kernel, [&](ir::Builder&, const ir::Instruction& old, const auto& operands) {
-    const bool is_steady =
-        (old.op == Op::kVariable && !is_set[&old - kernel.instructions.data()]) ||
-        (old.op == Op::kGet && !is_set[old.operands[0]]);
-    return is_steady ? operands[0] : ir::Value();
-  });
 }
 
 }  // namespace sw::machine

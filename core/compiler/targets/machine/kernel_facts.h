@@ -10,7 +10,7 @@ namespace sw::machine {
 // A statement is an instruction, or an If or a loop with all that is in it. It is named by its
 // first instruction.
 struct Fact {
-  ir::Id middle = ir::kNoId;  // the kElse of an If, or else the statement's last instruction
+  ir::Id middle = ir::kNoId;  // its kElse or kBreakUnless, or else the same as `last`
   ir::Id last = ir::kNoId;    // the statement's last instruction
   ir::Id last_use = ir::kNoId;
 
@@ -20,11 +20,9 @@ struct Fact {
   bool is_index = false;
   // It probably grows by one from each work-item to the next, as `max(id - 1, 0)` does.
   bool seems_consecutive = false;
+  bool repeats = false;  // see host::Use
 };
 
 std::vector<Fact> FindFacts(const ir::Kernel& kernel);
-
-// Replaces each variable that is never set by its initial value, which then keeps its form.
-ir::Kernel WithoutSteadyVariables(const ir::Kernel& kernel);
 
 }  // namespace sw::machine

@@ -97,6 +97,7 @@ class Region {
 
   void WriteSingleStrip() {
     const int lanes = context_.single_strip;
+    a_.set_mask_lanes(context_.set.vector_bytes / ItemSize(DType::kFloat32));
     const Ssa count = ToSsa(a_, count_);
     const auto whole = [&] { WriteStrip({}, lanes, {}); };
     const auto masked = [&] { WriteStrip({}, lanes, FirstLanes(a_, context_.set, count, lanes)); };
@@ -107,6 +108,7 @@ class Region {
   Widths ChooseWidths() {
     constexpr int kTrialLanes = 8;
     StripProfile profile;
+    a_.set_mask_lanes(kTrialLanes);
     const Assembly::Tally tally = a_.Rehearse([&] { profile = WriteStrip({}, kTrialLanes, {}); });
     row_lanes_ = profile.row_lanes;
     const InstructionSet& set = context_.set;
@@ -114,23 +116,28 @@ class Region {
     const int most = std::min(static_cast<int>(std::bit_ceil(count)), profile.row_lanes);
     const int vector = std::min(set.vector_bytes / tally.widest_element, most);
     if (vector == 1 || PrefersScalars(profile, vector)) return {1, 1};
+    a_.set_mask_lanes(vector);
     if (tally.instructions > kMostUnrolledInstructions) return {0, vector};
     const int pressure =
         Pressure(context_, statements_.front(), context_.facts[statements_.back()].last);
+    // A few spills cost less than waiting for one chain of results.
     const auto fits = [&](int lanes) {
-      return lanes <= most && lanes * pressure <= set.vector_registers * set.vector_bytes * 3 / 4 &&
+      return lanes <= most && lanes * pressure <= set.vector_registers * set.vector_bytes * 3 / 2 &&
              lanes / vector * tally.instructions <= kMostUnrolledInstructions;
     };
     int lanes = vector * kMostVectors;
     // More lanes would wait longer for each other, or only lengthen code that takes them singly.
-    if (profile.has_divergent_loop || profile.irregular_cost > 0) lanes /= 2;
+    if (!profile.has_calls && (profile.has_divergent_loop || profile.irregular_cost > 0))
+      lanes /= 2;
     while (lanes > vector && !fits(lanes)) lanes /= 2;
     return {lanes, vector};
   }
 
-  // A vector instruction takes about as long as two scalar ones.
-  static bool PrefersScalars(const StripProfile& profile, int lanes) {
-    return profile.scalar_cost < profile.irregular_cost + (2 * profile.scalar_cost / lanes);
+  // A vector instruction takes about as long as two scalar ones. In a workgroup of one vector, half
+  // of the lanes may be idle.
+  bool PrefersScalars(const StripProfile& profile, int lanes) const {
+    const double vector_cost = profile.irregular_cost + (2 * profile.scalar_cost / lanes);
+    return profile.scalar_cost < vector_cost * (context_.group_size() <= lanes ? 2 : 1);
   }
 
   // A store that crosses a cache line costs twice as much, and only whole lines can bypass the

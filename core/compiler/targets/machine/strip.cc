@@ -17,7 +17,10 @@ using Odds = Assembly::Odds;
 
 constexpr double kCyclesPerInstruction = 0.3;
 constexpr double kCyclesPerIrregularAccess = 1.2;
-constexpr double kGuessedRepeats = 16;
+// Guesses at how often a block runs, for each time that the one around it does.
+constexpr double kRepeatsOfLoop = 16;
+constexpr double kRepeatsOfDivergentLoop = 4;
+constexpr double kRepeatsOfBranch = 0.3;
 // A vector's lanes wait for the slowest of them in a divergent loop.
 constexpr double kWasteOfDivergence = 3;
 // Atomics are calls, which cost this much more if each lane makes its own.
@@ -54,13 +57,16 @@ Strip::Strip(Context& context)
 void Strip::Run(Id statement) {
   const Instruction& instruction = context_[statement];
   const auto& [op, type, operands, imm] = instruction;
-  profile_.scalar_cost += kCyclesPerInstruction * repeats_;
+  // Variables are registers, and most index arithmetic is hoisted or folded into addresses.
+  const bool is_free = (op >= Op::kVariable && op <= Op::kSet) || op == Op::kBreakUnless ||
+                       ((op == Op::kAdd || op == Op::kMul) && imm == ir::kNoWrap);
+  if (!is_free) profile_.scalar_cost += kCyclesPerInstruction * repeats_;
   if (IsControl(op) || (IsAccess(op) && op != Op::kStore)) Flush();
   Form result;
   switch (op) {
     case Op::kGroupId: return;  // It is a group value from the start.
     case Op::kLoad:
-    case Op::kLocalLoad: result = Load(instruction); break;
+    case Op::kLocalLoad: result = Load(statement); break;
     case Op::kStore:
     case Op::kLocalStore: return Store(instruction);
     case Op::kAtomic: result = Atomic(statement); break;
@@ -165,7 +171,8 @@ Ssa Strip::AddressOf(Id variable) {
   Ssa& address = variables_[variable];
   const DType type = context_[variable].type;
   if (!address.exists()) {
-    address = a_.Variable(Type{lanes_ == 1 && IsIndexType(type) ? DType::kInt64 : type, lanes_});
+    const Type scalar{IsIndexType(type) ? DType::kInt64 : type};
+    address = a_.Variable(IsInLanes(variable) ? Type{type, lanes_} : scalar);
   }
   return address;
 }
@@ -209,7 +216,7 @@ void Strip::If(Id id) {
   const Id last = context_.facts[id].last;
   const bool is_rare = context_[id].imm == ir::kRare;
   const Odds odds = is_rare ? Odds::kUnlikely : Odds::kUnknown;
-  const double repeats = std::exchange(repeats_, is_rare ? 0 : repeats_);
+  const double repeats = std::exchange(repeats_, is_rare ? 0 : repeats_ * kRepeatsOfBranch);
   const Ssa condition = Plain(ValueOf(context_[id].operands[0]));
   if (condition.is_vector()) {
     RunWhere(Active(condition), id, middle, odds);
@@ -229,7 +236,8 @@ void Strip::Loop(Id id) {
   const Ssa outer = mask_;
   const Ssa outer_loop_mask = std::exchange(
       loop_mask_, diverges ? a_.Variable(mask_.exists() ? mask_ : Constant(mask_type, 1)) : Ssa());
-  const double repeats = std::exchange(repeats_, repeats_ * kGuessedRepeats);
+  const double repeats =
+      std::exchange(repeats_, repeats_ * (diverges ? kRepeatsOfDivergentLoop : kRepeatsOfLoop));
   const double irregular_cost = profile_.irregular_cost;
   a_.Loop([&] {
     if (diverges) mask_ = a_.Load(mask_type, loop_mask_);
@@ -288,12 +296,17 @@ Form Strip::InPrivateArray(const Form& index) {
   return a_.Binary("add", rows, Plain(lane));
 }
 
-Ssa Strip::Load(const Instruction& instruction) {
+Ssa Strip::Load(Id id) {
+  const Instruction& instruction = context_[id];
+  const double irregular_cost = profile_.irregular_cost;
   Access access =
       AccessOf(instruction, instruction.type, instruction.op == Op::kLocalLoad, instruction.imm);
   const Ssa condition = Plain(ValueOf(instruction.operands[1]));
   if (condition.is_vector()) access.mask = Active(condition);
-  const auto load = [&] { return WriteLoad(context_, access); };
+  const bool memoises =
+      context_.facts[id].repeats && access.index.kind == Form::Kind::kAffine && IsIrregular(access);
+  if (memoises) profile_.irregular_cost = irregular_cost;
+  const auto load = [&] { return (memoises ? WriteMemoisedLoad : WriteLoad)(context_, access); };
   if (!condition.exists() || condition.is_vector()) return load();
   const Type type{instruction.type, access.index.is_uniform() ? 1 : lanes_};
   return a_.Choose(condition, load, [&] { return Constant(type, 0); }, Odds::kLikely);
@@ -351,6 +364,7 @@ Ssa Strip::Atomic(Id id) {
   const ir::Atomic atomic = ir::Atomic::Decode(instruction.imm);
   const Access access = AccessOf(instruction, instruction.type, atomic.is_local, atomic.array);
   profile_.scalar_cost += kCyclesPerCall * repeats_;
+  profile_.has_calls = true;
   const Ssa value = Plain(ValueOf(instruction.operands[1]));
   return WriteAtomic(context_, access, atomic, value, Plain(ValueOf(instruction.operands[2])),
                      context_.facts[id].last_use != ir::kNoId);

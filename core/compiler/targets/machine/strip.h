@@ -17,6 +17,7 @@ struct StripProfile {
   double scalar_cost = 0;
   double irregular_cost = 0;  // of what a vector takes lane by lane
   bool has_divergent_loop = false;
+  bool has_calls = false;  // whose cost more lanes would share
   // The fewest lanes in a row of a workgroup that has several axes.
   int row_lanes = kMostLanes;
 };
@@ -71,7 +72,7 @@ class Strip {
   // ---- Memory ----
   Access AccessOf(const ir::Instruction& instruction, DType type, bool is_local, uint64_t array);
   Form InPrivateArray(const Form& index);
-  Ssa Load(const ir::Instruction& instruction);
+  Ssa Load(ir::Id id);
   void Store(const ir::Instruction& instruction);
   void HoldStore(Access access, Ssa value);
   Ssa Atomic(ir::Id id);

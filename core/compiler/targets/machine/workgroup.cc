@@ -97,7 +97,7 @@ class WorkgroupWriter {
   void WriteBlock(Id before, Id after, const Linear& count) {
     for (Id id = before + 1; id < after; id = context_.facts[id].last + 1)
       WriteStatement(id, count);
-    Flush(after, count);
+    Flush(after - 1, count);
   }
 
   void WriteStatement(Id id, const Linear& count) {
@@ -108,9 +108,6 @@ class WorkgroupWriter {
       Defer(id);
       Flush(id, count);
       context_.group_values[id] = WriteTeamReduction(context_, id, count);
-    } else if (op == Op::kBreakUnless) {
-      Flush(id - 1, count);
-      a_.BreakUnless(ConditionOf(id).plain);
     } else if (op == Op::kIf && IsTakenTogether(id)) {
       Flush(id - 1, count);
       WriteIf(id, count);
@@ -126,12 +123,10 @@ class WorkgroupWriter {
   const Form& ConditionOf(Id id) const { return context_.group_values[context_[id].operands[0]]; }
 
   // Whether an If or a loop goes around regions, rather than into one.
-  bool IsTakenTogether(Id id) const {
+  bool IsTakenTogether(Id id) {
     const Fact& fact = context_.facts[id];
-    if (fact.varies) {
-      return context_[id].op == Op::kIf && fact.middle == fact.last &&
-             ConditionOf(id).kind == Form::Kind::kPrefix;
-    }
+    if (fact.varies && context_[id].op == Op::kLoop) return LeavesInOrder(id);
+    if (fact.varies) return fact.middle == fact.last && ConditionOf(id).kind == Form::Kind::kPrefix;
     return std::ranges::any_of(CodeOf(id), Synchronises) ||
            std::ranges::any_of(CodeOf(id), IsLockstep);
   }
@@ -151,11 +146,36 @@ class WorkgroupWriter {
         [&] { WriteBlock(fact.middle, fact.last, count); });
   }
 
-  void WriteLoop(Id id, const Linear& count) {
-    const Id last = context_.facts[id].last;
+  // Whether the work-items leave a loop from the last to the first, as in a loop over a grid.
+  bool LeavesInOrder(Id loop) {
+    const Id test = context_.facts[loop].middle;
+    const auto header = std::span(context_.group_values).subspan(loop, test - loop);
+    bool is_prefix = true;
+    a_.Rehearse([&] {
+      for (Id id = loop + 1; is_prefix && id < test; id = context_.facts[id].last + 1)
+        is_prefix = TryAhead(id);
+    });
+    is_prefix = is_prefix && ConditionOf(test).kind == Form::Kind::kPrefix;
+    for (size_t i = 0; i < header.size(); ++i) {
+      if (context_[loop + static_cast<Id>(i)].op != Op::kGroupId) header[i] = {};
+    }
+    return is_prefix;
+  }
+
+  void WriteLoop(Id id, const Linear& outer_count) {
+    const Fact& fact = context_.facts[id];
+    const Ssa remaining = a_.Variable(ToSsa(a_, outer_count));
     a_.Loop([&] {
-      WriteBlock(id, last, count);
-      context_.Poll(WorkOf(id, last));
+      Linear count = fact.varies ? Linear{a_.Load({DType::kInt64}, remaining)} : outer_count;
+      WriteBlock(id, fact.middle, count);
+      if (fact.varies) {
+        count = Least(a_, count, ConditionOf(fact.middle).base);
+        a_.Store(ToSsa(a_, count), remaining);
+      }
+      a_.BreakUnless(fact.varies ? a_.Compare("icmp sgt", ToSsa(a_, count), Int64(0))
+                                 : ConditionOf(fact.middle).plain);
+      WriteBlock(fact.middle, fact.last, count);
+      context_.Poll(WorkOf(id, fact.last));
     });
   }
 
@@ -225,7 +245,7 @@ class WorkgroupWriter {
 
 std::optional<Module> WriteModule(const ir::Kernel& kernel, const InstructionSet& set) {
   if (kernel.instructions.size() > kMostInstructions) return std::nullopt;
-  const ir::Kernel plain = WithoutSteadyVariables(ir::LowerHalves(kernel, /*keeps_float16=*/true));
+  const ir::Kernel plain = ir::LowerHalves(kernel, /*keeps_float16=*/true);
   ir::Kernel lowered = math::ExpandForHost(plain, /*inlines_functions=*/true);
   if (lowered.instructions.size() > kMostWithInlinedFunctions) {
     lowered = math::ExpandForHost(plain, /*inlines_functions=*/false);
