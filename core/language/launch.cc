@@ -110,6 +110,7 @@ class Compilation {
       Context context(graph_, facts_, report_, static_cast<uint32_t>(tiling.group_size()),
                       IndexTypeOf(tiling), ArrayFloatFor(arguments_, graph_.device()), find_op_);
       context.shadow = shadow;
+      context.has_one_item = ElementCount(grid_.items) == 1;
       ++facts_.pass;
       facts_.changed = false;
       try {

@@ -295,6 +295,15 @@ Number UpdateAtomically(Context& context, ir::Atomic::Kind kind, const Array& el
   if (HasNoElements(element)) return Typed(value.Like(0), element.dtype, true);
   ir::Builder& builder = context.builder();
   const bool is_local = element.space == Space::kLocal;
+  // A GPU runs the dispatches that use an array one after another, so a lone work-item can count
+  // without the wide atomics that the device lacks.
+  if (context.has_one_item && kind == ir::Atomic::Kind::kAdd && !is_local &&
+      Bits(element.dtype) == 64 && !context.device.is_host() &&
+      !context.device.global_atomics.int64) {
+    const Number earlier = Load(context, element);
+    Store(context, element, Typed(earlier.value + value, element.dtype, true));
+    return earlier;
+  }
   const int array = is_local ? element.id : context.writer.Binding(element.storage);
   const ir::Value earlier = builder.Variable(value.Like(0));
   context.Where(Conjoin(context.Allowed(true), element.is_valid), [&] {

@@ -128,8 +128,9 @@ class Context {
   const DType array_float;  // what `float` means as a dtype
   const FindElementwiseOp find_op;
 
-  Shadow* shadow = nullptr;  // only under validation
-  Location at;               // for errors
+  Shadow* shadow = nullptr;   // only under validation
+  bool has_one_item = false;  // in the whole grid
+  Location at;                // for errors
   std::vector<Fault> faults;
   std::array<int, 3> votes{};  // for each axis of the grid: accesses that are consecutive along it
   int64_t local_bytes = 0;

@@ -15,25 +15,24 @@ from stridewise._tracing.current import note_hidden_state, untraced
 from stridewise.random._seeds import digest, key_of
 
 # Threads run their calls on the CPU side by side, even those of one fused function or program.
-_RESERVE_ATOMICALLY = """
+_RESERVE = """
 def reserve_random_numbers(state, taken, count):
     taken[0] = state[0]
     taken[1] = sw.atomic_add(state, 1, sw.uint64(count))
 """
-# A GPU runs one kernel after another, and may lack 64-bit atomics.
-_RESERVE = """
-def reserve_random_numbers(state, taken, count):
-    taken[0] = state[0]
-    taken[1] = state[1]
-    state[1] += sw.uint64(count)
-"""
 
-# They are made when first used, since the first handle fixes the setting `validate`.
-_kernels: dict[str, Kernel] = {}
-
+_kernel: Kernel | None = None
 _streams: weakref.WeakSet[Stream] = weakref.WeakSet()
 _lock = threading.RLock()
 _fork_count = 0
+
+
+def _reserving_kernel() -> Kernel:
+    """It is made when first used, since the first handle fixes the setting `validate`."""
+    global _kernel
+    if _kernel is None:
+        _kernel = untraced(kernel, _RESERVE)
+    return _kernel
 
 
 def new_state(seed: Any, device: Device | str | None) -> Array:
@@ -68,10 +67,7 @@ class Stream:
         state = self.state
         try:
             taken = _core.empty(2, _core.uint64, device=state.device)
-            source = _RESERVE_ATOMICALLY if state.device.name.startswith("local-") else _RESERVE
-            if source not in _kernels:
-                _kernels[source] = untraced(kernel, source)
-            _kernels[source](state, taken, count, grid=1)
+            _reserving_kernel()(state, taken, count, grid=1)
         except NotImplementedError as error:
             error.add_note("A generator needs int64. Without it, use random_uniform and its kin.")
             raise
