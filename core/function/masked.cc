@@ -15,6 +15,7 @@ namespace sw {
 namespace {
 
 using program::Primitive;
+using Masking = Op::Masking;
 
 // Records an op that has one result, or none, and no masked argument.
 Ref<View> Apply(Trace& trace, const Op& op, const std::vector<Slot>& arguments,
@@ -65,10 +66,6 @@ void ExpectDisjoint(Trace& trace, program::ValueId a, program::ValueId b) {
 bool IsMask(const Slot& index) {
   const View* view = ObjectIn<View>(index);
   return view != nullptr && view->dtype() == DType::kBool;
-}
-
-bool IsAmong(const Op& op, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, op.name) != names.end();
 }
 
 // Fails unless the mask has the extents of x from `axis` on. The program checks unknown ones.
@@ -156,7 +153,7 @@ void RefuseMasked() {
 
 std::optional<Results> Masks::TryRecord(const Op& op, const Call& call,
                                         std::span<View* const> arrays) {
-  if (op.measure && IsAmong(op, {"index", "index_put"})) return Index(op, call);
+  if (op.masking == Masking::kIndexes) return Index(op, call);
   if (std::ranges::none_of(arrays, [](const View* view) { return IsMasked(*view); })) return {};
   const bool maps = op.kind == Op::Kind::kElementwise || op.kind == Op::Kind::kAssignment ||
                     op.kind == Op::Kind::kConversion || op.kind == Op::Kind::kLikeFirst;
@@ -261,10 +258,7 @@ Ref<View> Masks::Map(const Op& op, const Call& call, std::span<View* const> arra
 }
 
 Ref<View> Masks::Reduce(const Op& op, const Call& call) {
-  const bool has_identity = IsAmong(op, {"sum", "mean", "any", "all", "count_nonzero"});
-  const bool reduces =
-      has_identity || IsAmong(op, {"prod", "min", "max", "argmin", "argmax", "var", "std"});
-  if (!reduces || call.destination(0) != nullptr) RefuseMasked();
+  if (op.masking == Masking::kRefuses || call.destination(0) != nullptr) RefuseMasked();
   std::vector<Slot> arguments(call.arguments.begin(), call.arguments.end());
   arguments.resize(op.parameters.size());
   View& x = *ObjectIn<View>(arguments.front());
@@ -295,9 +289,11 @@ Ref<View> Masks::Reduce(const Op& op, const Call& call) {
     choice.trailing = trailing;
     return AddPlaceholder({std::move(result), std::move(choice)});
   }
-  if (!has_identity || (keeps_dims && choice.rank() != 1)) RefuseMasked();
-  if (IsAmong(op, {"mean"})) return MeanWhere(trace_, choice.mask, whole, arguments[1], keeps_dims);
-  arguments[0] = Apply(trace_, "where", {choice.mask, whole, IsAmong(op, {"all"})});
+  if (op.masking == Masking::kReducesOtherAxes || (keeps_dims && choice.rank() != 1))
+    RefuseMasked();
+  if (op.masking == Masking::kAverages)
+    return MeanWhere(trace_, choice.mask, whole, arguments[1], keeps_dims);
+  arguments[0] = Apply(trace_, "where", {choice.mask, whole, op.masking == Masking::kIgnoresTrue});
   return Apply(trace_, op, arguments);
 }
 

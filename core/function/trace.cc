@@ -5,6 +5,7 @@
 #include "core/base/log.h"
 #include "core/device/device.h"
 #include "core/device/driver.h"
+#include "core/ops/arrays.h"
 #include "core/program/size_arithmetic.h"
 
 namespace sw {
@@ -233,12 +234,11 @@ program::Program Trace::Finish(std::vector<ValueId> outputs) && {
   return std::move(program);
 }
 
-// A step takes a few kilobytes, so a body that never ends is refused long before memory runs out.
-// Each sample takes about a twentieth of that.
+// Each sample takes about a twentieth of the memory of a step.
 void Trace::CheckSize() {
-  constexpr size_t kMostSteps = 250'000;
   constexpr size_t kSamplesInAStep = 20;
-  const size_t most = kMostSteps / std::max<size_t>(samples().all().size() / kSamplesInAStep, 1);
+  const size_t most =
+      kMostTracedSteps / std::max<size_t>(samples().all().size() / kSamplesInAStep, 1);
   if (std::max({instruction_count_, facts_.size(), node_count_}) >= most) {
     Fail(SW_INVALID_ARGUMENT, "the trace exceeds the limit of ", most,
          " steps. A loop of the host language is unrolled: use fori_loop for a long one");

@@ -12,8 +12,7 @@ Tensor CopyOf(Graph& graph, const Tensor& x) { return graph.Copy(x, DenseLike(x.
 
 Tensor Copy(const OpCall& call) {
   if (const auto* x = std::get_if<Tensor>(&call.operand(0))) return CopyOf(call.graph, *x);
-  return Materialize(call.graph, call.operand(0),
-                     ResultType({&call.operand(0), 1}, call.graph.device()));
+  return AsTensor(call.graph, call.operand(0));
 }
 
 Tensor AsType(const OpCall& call) {
@@ -41,6 +40,16 @@ Tensor PermuteDims(const OpCall& call) {
 Tensor BroadcastTo(const OpCall& call) { return BroadcastView(call.tensor(0), call.get<Dims>(1)); }
 
 }  // namespace
+
+Tensor AsTensor(Graph& graph, const Operand& value) {
+  if (const auto* tensor = std::get_if<Tensor>(&value)) return *tensor;
+  return Materialize(graph, value, ResultType({&value, 1}, graph.device()));
+}
+
+bool CastsSafely(DType from, DType to, const DeviceTraits& device) {
+  const bool rounds = IsInteger(from) && Bits(from) >= 32 && PartOf(to) == DType::kFloat32;
+  return !rounds && Promote(from, to, device) == to;
+}
 
 Layout NewLayout(DimSpan shape) {
   CheckShape(shape, 1);
@@ -71,10 +80,8 @@ Tensor Positions(Graph& graph, int64_t count, size_t later_axes) {
 }
 
 void CheckTracedSteps(const OpCall& call, int64_t steps) {
-  constexpr int64_t kMostSteps = 250'000;
-  const bool is_traced = call.keeps_scalars;
-  if (is_traced && steps > kMostSteps) {
-    Fail(SW_INVALID_ARGUMENT, "its ", steps, " steps exceed a trace's limit of ", kMostSteps);
+  if (call.is_traced && steps > kMostTracedSteps) {
+    Fail(SW_INVALID_ARGUMENT, "its ", steps, " steps exceed a trace's limit of ", kMostTracedSteps);
   }
 }
 

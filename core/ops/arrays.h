@@ -20,6 +20,13 @@ inline Input AsIs(const Tensor& tensor) { return {tensor, tensor.dtype}; }
 // double would become part of the kernel.
 inline Input Varying(double value, DType dtype) { return {Complex{value, 0}, dtype}; }
 
+// The tensor of a value. A number becomes an array of rank 0.
+Tensor AsTensor(Graph& graph, const Operand& value);
+
+// NumPy's safe cast. A device without float64 also promotes wide integers to float32, which is
+// none.
+bool CastsSafely(DType from, DType to, const DeviceTraits& device);
+
 // Row-major. Fails if the shape is invalid.
 Layout NewLayout(DimSpan shape);
 // A view without the axes that have a bit in the mask, which all have extent 1.
@@ -29,6 +36,9 @@ Tensor BroadcastView(const Tensor& x, DimSpan shape);
 // 0 to count - 1, followed by so many axes of extent 1.
 Tensor Positions(Graph& graph, int64_t count, size_t later_axes = 0);
 
+// Of a trace. A step takes a few kilobytes, so a body that never ends is refused long before memory
+// runs out.
+inline constexpr int64_t kMostTracedSteps = 250'000;
 // For an op that takes a step for each of many things. A traced array takes no memory, so nothing
 // else bounds their number: this fails at once if they would exceed the limit of a trace.
 void CheckTracedSteps(const OpCall& call, int64_t steps);

@@ -7,6 +7,7 @@
 #include "core/compiler/graph/conversion.h"
 #include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
+#include "core/ops/arrays.h"
 
 namespace sw {
 namespace {
@@ -36,21 +37,16 @@ ArrayTypes TypesOf(const Tensors& tensors) {
   return types;
 }
 
-Tensor ToTensor(Graph& graph, const Operand& value) {
-  if (const auto* tensor = std::get_if<Tensor>(&value)) return *tensor;
-  return Materialize(graph, value, ResultType({&value, 1}, graph.device()));
-}
-
 Tensors AddRegion(Graph& graph, const RegionBuilder& region, const Tensors& arguments) {
   Tensors results;
   for (const Operand& result : region(Operands(arguments))) {
-    results.push_back(ToTensor(graph, result));
+    results.push_back(AsTensor(graph, result));
   }
   return results;
 }
 
 Tensor ToFlag(Graph& graph, const Operand& value) {
-  const Tensor flag = ToTensor(graph, value);
+  const Tensor flag = AsTensor(graph, value);
   CheckFlag(flag.shape());
   return Converted(graph, flag, DType::kBool);
 }

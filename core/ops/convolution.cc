@@ -22,7 +22,7 @@ void CheckSignals(const OpCall& call) {
 
 // Where the shorter vector has an even length, "same" lies half a step before the middle of the
 // full result, or with `leans_late` after it.
-Tensor Convolution(Graph& graph, Tensor longer, Tensor shorter, const std::string& mode,
+Tensor Convolution(const OpCall& call, Tensor longer, Tensor shorter, const std::string& mode,
                    bool leans_late) {
   if (longer.shape()[0] < shorter.shape()[0]) std::swap(longer, shorter);
   const int64_t n = longer.shape()[0];
@@ -30,9 +30,10 @@ Tensor Convolution(Graph& graph, Tensor longer, Tensor shorter, const std::strin
   if (m > kMostTaps) {
     Fail(SW_INVALID_ARGUMENT, "the shorter vector may have ", kMostTaps, " elements, not ", m);
   }
+  const DType dtype = Promote(longer.dtype, shorter.dtype, call.graph.device());
+  CheckTracedSteps(call, MostCorrelationSteps(m, dtype));
   const auto lags = [&](int64_t first, int64_t count) {
-    return Correlation(graph, longer, Oriented(shorter, 0, true), first, count,
-                       Promote(longer.dtype, shorter.dtype, graph.device()));
+    return Correlation(call.graph, longer, Oriented(shorter, 0, true), first, count, dtype);
   };
   if (mode == "valid") return lags(0, n - m + 1);
   if (mode == "same") return lags(-((leans_late ? m - 1 : m) / 2), n);
@@ -45,7 +46,7 @@ Tensor Convolution(Graph& graph, Tensor longer, Tensor shorter, const std::strin
 
 Tensor Convolve(const OpCall& call) {
   CheckSignals(call);
-  return Convolution(call.graph, call.tensor(0), call.tensor(1),
+  return Convolution(call, call.tensor(0), call.tensor(1),
                      call.option<std::string>(2).value_or("full"), false);
 }
 
@@ -56,7 +57,7 @@ Tensor Correlate(const OpCall& call) {
   if (IsComplex(v.dtype)) {
     v = Compute(call.graph, v.dtype, {AsIs(v)}, [](E z) { return math::complex::Conjugate(z[0]); });
   }
-  return Convolution(call.graph, a, v, call.option<std::string>(2).value_or("valid"),
+  return Convolution(call, a, v, call.option<std::string>(2).value_or("valid"),
                      a.shape()[0] < v.shape()[0]);
 }
 

@@ -75,6 +75,14 @@ std::optional<Tensor> TryCount(Graph& graph, DType dtype, DType integer_type, co
                      Wrapped(*step, integer_type));
 }
 
+// As in NumPy, the first two numbers lose their fractions, and their difference is the step.
+Range Truncated(const Range& range, int64_t length) {
+  if (WholeNumber(range.start) && WholeNumber(range.step)) return range;
+  const double start = ToDouble(range.start);
+  const double second = length > 1 ? start + ToDouble(range.step) : start;
+  return {std::trunc(start), range.stop, std::trunc(second) - std::trunc(start)};
+}
+
 Tensor Arange(const OpCall& call) {
   Graph& graph = call.graph;
   const Range range = RangeOf(call);
@@ -87,14 +95,15 @@ Tensor Arange(const OpCall& call) {
 
   if (IsInteger(dtype) || IsInteger(natural)) {
     const DType integer_type = IsInteger(dtype) ? dtype : natural;
-    if (auto counted = TryCount(graph, dtype, integer_type, range, length)) return *counted;
+    if (auto counted = TryCount(graph, dtype, integer_type, Truncated(range, length), length)) {
+      return *counted;
+    }
   }
   const double start = ToDouble(range.start);
   double step = ToDouble(range.step);
   if (IsInteger(dtype)) {
-    const bool is_whole = start == std::floor(start) && step == std::floor(step);
-    Fail(is_whole ? SW_OVERFLOW : SW_WRONG_TYPE, "the numbers from ", start, " to ",
-         ToDouble(range.stop), " in steps of ", step, " do not all fit ", Name(dtype));
+    Fail(SW_OVERFLOW, "the numbers from ", start, " to ", ToDouble(range.stop), " in steps of ",
+         step, " do not all fit ", Name(dtype));
   }
   const DType type = ComputedAs(PartOf(dtype));
   if (type == DType::kFloat64) step = (start + step) - start;  // which gives NumPy's bits

@@ -9,7 +9,7 @@
 #include "core/compiler/graph/promotion.h"
 #include "core/device/traits.h"
 #include "core/memory/view.h"
-#include "core/ops/op.h"
+#include "core/ops/arrays.h"
 
 namespace sw {
 namespace {
@@ -64,7 +64,7 @@ std::vector<Slot> CanCast(Slots arguments, const DeviceTraits& device) {
   if (IsFloat8(from) || IsFloat8(to)) return {from == to};
   const bool is_available =
       from == to || KindOf(arguments[0]) != SW_KIND_VIEW || device.Supports(PartOf(to));
-  return {is_available && Promote(from, to, device) == to};
+  return {is_available && CastsSafely(from, to, device)};
 }
 
 bool IsOfKind(DType dtype, const Slot& kind) {

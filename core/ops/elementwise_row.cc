@@ -7,6 +7,7 @@
 #include "core/compiler/graph/promotion.h"
 #include "core/compiler/math/special.h"
 #include "core/device/traits.h"
+#include "core/ops/arrays.h"
 #include "core/ops/elementwise_functions.h"
 
 namespace sw::elementwise {
@@ -105,12 +106,6 @@ bool IsVacuous(const Operand& bound, DType dtype, bool is_upper) {
   return scalar != nullptr && !Fits(*scalar, dtype) && (ToDouble(*scalar) > 0) == is_upper;
 }
 
-Tensor AsArray(const OpCall& call) {
-  const Operand& x = call.operand(0);
-  if (!IsScalar(x)) return call.tensor(0);
-  return Materialize(call.graph, x, ResultType({&x, 1}, call.graph.device()));
-}
-
 }  // namespace
 
 Operand Build(const Row& row, const OpCall& call) {
@@ -172,12 +167,12 @@ Operand BuildLdexp(const OpCall& call) {
 }
 
 Operand BuildReal(const OpCall& call) {
-  const Tensor x = AsArray(call);
+  const Tensor x = AsTensor(call.graph, call.operand(0));
   return IsComplex(x.dtype) ? PartView(x, 0) : x;
 }
 
 Operand BuildImag(const OpCall& call) {
-  const Tensor x = AsArray(call);
+  const Tensor x = AsTensor(call.graph, call.operand(0));
   if (IsComplex(x.dtype)) return PartView(x, 1);
   Tensor zeros =
       call.graph.Copy(Materialize(call.graph, Scalar(false), x.dtype), DenseLike(x.layout));

@@ -243,11 +243,13 @@ void AddWindowOps(std::vector<Op>& ops) {
   constexpr Parameter kAxis = {"axis", SW_PARAMETER_INTEGER, "0"};
   constexpr Parameter kWrap = {"wrap", SW_PARAMETER_BOOL, "False"};
   ops.push_back(Moving(
-      {"take_window",
-       "A copy of size elements along an axis from start, which is an integer or an integer array "
-       "of rank 0. They must lie within the axis, unless wrap lets them go round it.",
-       {kArrayParameter, kStart, {"size", SW_PARAMETER_INTEGER}, kAxis, kWrap},
-       TakeWindow}));
+      {.name = "take_window",
+       .summary = "A copy of size elements along an axis from start, which is an integer or an "
+                  "integer array of rank 0. They must lie within the axis, unless wrap lets them "
+                  "go round it.",
+       .parameters = {kArrayParameter, kStart, {"size", SW_PARAMETER_INTEGER}, kAxis, kWrap},
+       .build = TakeWindow,
+       .is_guard = true}));
   ops.push_back(Moving(
       {"put_window",
        "Writes values, in place, to the elements that take_window would give, and returns x. The "
@@ -272,7 +274,8 @@ void AddIndexingOps(std::vector<Op>& ops) {
            "the shape depends on its values.",
        .parameters = {kArrayParameter, kIndices},
        .build = Index,
-       .measure = MeasureMasks}));
+       .measure = MeasureMasks,
+       .masking = Op::Masking::kIndexes}));
   ops.push_back(
       Moving({.name = "index_put",
               .summary = "Writes values, in place, to the elements that index would give, and "
@@ -281,7 +284,8 @@ void AddIndexingOps(std::vector<Op>& ops) {
               .parameters = {kArrayParameter, kIndices, kValues},
               .build = IndexPut,
               .kind = Op::Kind::kInPlace,
-              .measure = MeasurePut}));
+              .measure = MeasurePut,
+              .masking = Op::Masking::kIndexes}));
   ops.push_back(
       {"index_add",
        "Adds values, in place, to the elements that take would give, and returns x. Repeated "

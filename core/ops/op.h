@@ -55,6 +55,7 @@ struct OpCall {
   // Within a fused function, arithmetic on floats alone gives a float, as it does in the caller's
   // own language.
   bool keeps_scalars = false;
+  bool is_traced = false;  // as an instruction of a program, rather than run at once
   // What Op::measure gave, if anything: the values of its first array, and its other arrays.
   DimSpan counts;
   std::span<const Tensor> measured;
@@ -94,6 +95,18 @@ struct Op {
     kControl,  // a loop or a choice, which has regions
   };
 
+  // What a trace does with it where a mask has chosen elements (function/masked.h). The kinds that
+  // work element by element need none.
+  enum class Masking : uint8_t {
+    kRefuses,
+    kIndexes,  // Its second argument may hold the mask.
+    // The rest are reductions. All can reduce the axes that a mask leaves, and this one only those.
+    kReducesOtherAxes,
+    kIgnoresFalse,  // or zero, which takes the place of what is not chosen
+    kIgnoresTrue,
+    kAverages,
+  };
+
   const char* name;
   const char* summary;
   std::vector<Parameter> parameters;
@@ -118,6 +131,7 @@ struct Op {
   // Whether it may refuse strides or sizes, so that a program keeps it even if it is unused.
   bool is_guard = false;
   Arithmetic arithmetic = Arithmetic::kOther;
+  Masking masking = Masking::kRefuses;
 
   bool takes_destinations() const { return kind != Kind::kInPlace && !is_uninitialized && !answer; }
   int32_t result_count() const {

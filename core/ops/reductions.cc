@@ -94,7 +94,7 @@ Scalar ResultForNothing(Reduction reduction, DType dtype, const Dims& shape) {
 // As in NumPy, a total is not rounded to a narrower dtype than that of its destination.
 DType WidenedToDestination(const OpCall& call, DType dtype) {
   const DType wanted = call.destination_dtype.value_or(dtype);
-  return Promote(dtype, wanted, call.graph.device()) == wanted ? wanted : dtype;
+  return CastsSafely(dtype, wanted, call.graph.device()) ? wanted : dtype;
 }
 
 Tensor ReduceByRule(const Row& row, const OpCall& call, uint32_t axes) {
@@ -121,6 +121,14 @@ Tensor ReduceByRule(const Row& row, const OpCall& call, uint32_t axes) {
   }
   return ReduceAxes(graph, row.reduction.finds_position ? device.DefaultInteger() : x.dtype,
                     AsIs(x), axes, row.reduction);
+}
+
+Op::Masking MaskingOf(const Row& row) {
+  if (row.rule == Rule::kMean) return Op::Masking::kAverages;
+  const ir::Op combine = row.reduction.combine;
+  if (row.rule == Rule::kTruth && combine == ir::Op::kMin) return Op::Masking::kIgnoresTrue;
+  const bool ignores_false = row.rule == Rule::kTruth || combine == ir::Op::kAdd;
+  return ignores_false ? Op::Masking::kIgnoresFalse : Op::Masking::kReducesOtherAxes;
 }
 
 Tensor Build(const Row& row, const OpCall& call) {
@@ -187,6 +195,7 @@ void AddReductionOps(std::vector<Op>& ops) {
     parameters.push_back(kKeepDimsParameter);
     ops.push_back({row.name, row.summary, std::move(parameters),
                    [&row](const OpCall& call) { return Build(row, call); }});
+    ops.back().masking = MaskingOf(row);
   }
 }
 

@@ -130,8 +130,10 @@ void AddStatisticsOps(std::vector<Op>& ops) {
                  "The variance along the axes: the sum of the squared distances from the mean, "
                  "divided by the count less the correction. NaN unless that is positive.",
                  parameters, Variance});
+  ops.back().masking = Op::Masking::kReducesOtherAxes;
   ops.push_back({"std", "The standard deviation along the axes: the square root of var.",
                  parameters, StandardDeviation});
+  ops.back().masking = Op::Masking::kReducesOtherAxes;
   ops.push_back({"diff",
                  "Each element less the one before it along an axis, n times over, after joining "
                  "prepend and append to x. For bools, whether the two differ.",

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/graph/promotion.h"
+#include "core/ops/arrays.h"
 #include "core/program/size_arithmetic.h"
 
 namespace sw {
@@ -116,11 +116,6 @@ void ForEachOperand(const Attributes::Item& item, absl::FunctionRef<void(Operand
   if (const auto* lists = std::get_if<std::vector<Sizes>>(&item)) {
     std::ranges::for_each(*lists, visit_sizes);
   }
-}
-
-Tensor AsTensor(Graph& graph, const Operand& value) {
-  if (const auto* tensor = std::get_if<Tensor>(&value)) return *tensor;
-  return Materialize(graph, value, ResultType({&value, 1}, graph.device()));
 }
 
 }  // namespace sw

@@ -39,7 +39,4 @@ inline const Parameter& ParameterOf(const Op& op, size_t item) {
   return op.parameters[std::min(item, op.parameters.size() - 1)];
 }
 
-// The tensor of a value. A number becomes an array of rank 0.
-Tensor AsTensor(Graph& graph, const Operand& value);
-
 }  // namespace sw

@@ -206,7 +206,7 @@ def test_bad_input():
         (lambda: sw.arange(2**64 - 1), ValueError, "cannot count"),
         (lambda: sw.arange(300, dtype=sw.int8), OverflowError, "fit int8"),
         (lambda: sw.arange(-1, 3, dtype=sw.uint64), OverflowError, "fit uint64"),
-        (lambda: sw.arange(0, 3, 0.5, dtype=sw.int32), TypeError, "fit int32"),
+        (lambda: sw.arange(0.5, 300, 1.5, dtype=sw.int8), OverflowError, "fit int8"),
         (lambda: sw.arange(2, dtype=sw.bool), TypeError, "bool"),
         (lambda: sw.linspace(0, 1, -1), ValueError, "negative"),
         (lambda: sw.linspace(0, 1j, 3, dtype=sw.float64), TypeError, "cannot become float64"),

@@ -228,4 +228,8 @@ Tensor Correlation(Graph& graph, const Tensor& signal, const Tensor& taps, int64
                                                                    count, dtype);
 }
 
+int64_t MostCorrelationSteps(int64_t tap_count, DType dtype) {
+  return CeilDivide(tap_count, kLaunchTaps) * (IsComplex(dtype) ? 4 : 1);
+}
+
 }  // namespace sw

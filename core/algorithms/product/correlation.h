@@ -13,5 +13,7 @@ namespace sw {
 // Neither vector is empty, and `count` is positive.
 Tensor Correlation(Graph& graph, const Tensor& signal, const Tensor& taps, int64_t first_lag,
                    int64_t count, DType dtype);
+// The most routines that it adds for so many taps.
+int64_t MostCorrelationSteps(int64_t tap_count, DType dtype);
 
 }  // namespace sw

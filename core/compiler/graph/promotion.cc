@@ -38,7 +38,8 @@ DType Promote(DType a, DType b, const DeviceTraits& device) {
   if (IsFloat(a)) {
     // A float holds the integers of half its width.
     if (IsInteger(b) && Bits(a) >= 2 * Bits(b)) return a;
-    const int bits = std::max(Bits(a), IsInteger(b) ? 2 * Bits(b) : Bits(b));
+    const int widest = Bits(device.DefaultFloat());
+    const int bits = std::max(Bits(a), IsInteger(b) ? std::min(2 * Bits(b), widest) : Bits(b));
     return bits <= 32 ? DType::kFloat32 : DType::kFloat64;
   }
   if (IsUnsigned(a)) std::swap(a, b);

@@ -13,6 +13,8 @@ import stridewise as sw
 
 DEVICES = {"cramped": "limited:0", "narrow": "limited:1", "serial": "limited:2"}
 WITHOUT_INT64 = "limited:3"
+WITHOUT_WIDE_ATOMICS = "limited:4"
+WITHOUT_FLOAT64 = "limited:5"
 ON_GPU = not os.environ["STRIDEWISE_TEST_WRAPPED"].startswith("local-")
 # A GPU's workgroups hold less, so smaller arrays need as many dispatches.
 SHRINK = 8 if ON_GPU else 1
@@ -229,6 +231,27 @@ def test_writes_through_indexes_need_no_int64(name):
     np.testing.assert_array_equal(
         function(sw, *arguments), function(np, *(x.copy() for x in arrays))
     )
+
+
+def test_floats_meet_wide_integers_without_float64():
+    def normalise(x):
+        x /= (x > 3).sum()
+        return x * (x > 0).sum(dtype="int32")
+
+    expected = values(20)
+    x = sw.asarray(expected, device=WITHOUT_FLOAT64, copy=True)
+    result, wanted = normalise(x), normalise(expected)
+    np.testing.assert_allclose(x, expected, rtol=3e-7, strict=True)
+    np.testing.assert_allclose(result, wanted.astype("f4"), rtol=5e-7, strict=True)
+    assert not sw.can_cast(x.astype(sw.int32), sw.float32)
+
+
+def test_a_generator_that_was_exported_on_the_cpu_needs_no_wide_atomics(tmp_path):
+    path, rng = tmp_path / "draw.stridewise", sw.random.default_rng(7, device="local-task")
+    sw.save(path, sw.export(lambda: rng.integers(1000, size=4)))
+    draw = sw.load(path, device=WITHOUT_WIDE_ATOMICS)
+    for _ in range(2):
+        assert draw().tolist() == rng.integers(1000, size=4).tolist()
 
 
 def test_indexes_past_32_bits_are_refused_without_int64():

@@ -15,9 +15,12 @@ const sw_driver_table* SW_CALL sw_plugin_entry() {
       {"max_workgroup_count", 5}, {"int8", 0}, {"int16", 0}, {"int64", 0}, {"float64", 0}};
   const Wrapper::Limits serial = {{"max_workgroup_size", 1}, {"max_local_memory_bytes", 64}};
   const Wrapper::Limits without_int64 = {{"int64", 0}};
+  const Wrapper::Limits without_wide_atomics = {{"int64_atomics", 0}};
+  const Wrapper::Limits without_float64 = {{"float64", 0}};
   const char* real = std::getenv("STRIDEWISE_TEST_WRAPPED");
   if (real == nullptr) return nullptr;
   static const auto* const wrapper =
-      new Wrapper("limited", real, {cramped, narrow, serial, without_int64});
+      new Wrapper("limited", real,
+                  {cramped, narrow, serial, without_int64, without_wide_atomics, without_float64});
   return &wrapper->table;
 }
