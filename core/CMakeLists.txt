@@ -262,9 +262,11 @@ add_library(stridewise_core STATIC
   plan/run_flow.cc
   plan/step_recorder.cc
   program/attributes.cc
+  program/dynamic_view.cc
   program/graph_builder.cc
   program/primitives.cc
   program/program.cc
+  program/reinterpret.cc
   program/simplify.cc
   program/size_arithmetic.cc
   program/spec.cc

@@ -30,6 +30,7 @@ nanobind_add_module(stridewise_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS 
   bindings/call.cc
   bindings/constructor.cc
   bindings/control.cc
+  bindings/deferred.cc
   bindings/device.cc
   bindings/dlpack.cc
   bindings/dlpack_api.cc

@@ -8,6 +8,7 @@
 #include "core/device/device.h"
 #include "core/function/signature.h"
 #include "core/plan/plan.h"
+#include "core/program/dynamic_view.h"
 #include "core/program/primitives.h"
 
 namespace sw {
@@ -141,20 +142,22 @@ Ref<View> Provenance::Evaluate(ValueId value, Device& device) const {
   const auto make_plan = [&](const DeviceTraits& traits) {
     Graph graph(traits, 0);
     const std::vector<Tensor> externals = AddExternals(graph, captured, {});
-    HashMap<ValueId, Operand> built;
+    program::DynamicViews views(graph);
+    HashMap<ValueId, program::Placed> built;
     auto external = externals.begin();
     for (const ValueId each : slice) {
       const Instruction* definition = DefinitionOf(each);
       if (definition == nullptr) {
-        built.emplace(each, *external++);
+        built.emplace(each, program::Placed{*external++});
         continue;
       }
-      std::vector<Operand> operands;
+      program::PlacedValues operands;
       for (const ValueId operand : definition->operands) operands.push_back(built.at(operand));
-      const Operands results = definition->attributes.Build(*definition->op, operands, {graph});
+      const program::PlacedValues results =
+          views.Build(*definition->op, definition->attributes, operands, {graph});
       built.emplace(each, results[each - definition->results.front()]);
     }
-    return MakeRef<Plan>(device, graph, externals, Operands(built.at(value)));
+    return MakeRef<Plan>(device, graph, externals, Operands(views.Gather(built.at(value))));
   };
   const Ref<Plan> plan = WithFittingWorkgroups(device.traits(), make_plan);
   return Ref<View>::Retain(

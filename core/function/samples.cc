@@ -120,9 +120,9 @@ Samples::Owned Samples::Replay(Dims sizes) const {
 
 Samples::Added Samples::AddTo(Sample& sample, const Instruction& instruction) const {
   sample.graph.ForgetNodes();
-  Operands results = sample.values.Build(instruction);
+  program::PlacedValues results = sample.values.Build(instruction);
   auto next = static_cast<ValueId>(draft_.program.values.size());
-  for (Operand& result : results) sample.values.Define(next++, std::move(result));
+  for (program::Placed& result : results) sample.values.Define(next++, std::move(result.operand));
   const std::vector<Node>& nodes = sample.graph.nodes();
   return {results.size(), nodes.size(),
           std::ranges::count(nodes, Node::Kind::kCheck, &Node::kind) > 0};

@@ -143,7 +143,7 @@ class Plan::FlowExecution {
     const Flow::Block& block = plan_.flow_.blocks[index];
     const Control& control = *block.control;
     switch (control.kind) {
-      case Kind::kBind: Bind(control.bindings); return index;
+      case Kind::kBind: Bind(control); return index;
       case Kind::kFor: return StartCounting(index) ? index : block.partner;
       case Kind::kLoop: return index;
       case Kind::kWhile:
@@ -222,10 +222,13 @@ class Plan::FlowExecution {
     return location;
   }
 
-  void Bind(std::span<const Control::Binding> bindings) {
+  void Bind(const Control& bind) {
+    const std::vector<Control::Binding>& bindings = bind.bindings;
+    const auto shift = static_cast<int64_t>(bind.operands.empty() ? 0 : Read(bind.operands[0]));
     sources_.clear();
     for (const Control::Binding& binding : bindings) {
-      const Location& source = sources_.emplace_back(Locate(binding.source));
+      Location& source = sources_.emplace_back(Locate(binding.source));
+      source.place.offset += shift * ItemSize(binding.source.dtype);
       Hold(source.cell);
       if (binding.original) NoteCopy(*source.cell, binding.source, *binding.original);
     }

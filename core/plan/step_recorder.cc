@@ -25,7 +25,9 @@ std::unique_ptr<Plan::StepRecorder> Plan::StepRecorder::For(const Plan& plan, Ex
   std::unique_ptr<StepRecorder> steps(
       new StepRecorder(plan, execution, head.control->counter.index, most_steps));
   for (const Flow::Block& block : std::span(&head + 1, &end)) {
-    if (block.control->kind != Control::Kind::kBind) return nullptr;
+    if (block.control->kind != Control::Kind::kBind || !block.control->operands.empty()) {
+      return nullptr;
+    }
     for (const Control::Binding& binding : block.control->bindings) {
       if (binding.original) return nullptr;
       steps->variables_.push_back(binding.reference.storage);

@@ -1,16 +1,17 @@
 #include "core/program/graph_builder.h"
 
+#include "core/base/hash_tables.h"
 #include "core/compiler/graph/promotion.h"
 #include "core/program/size_arithmetic.h"
 
 namespace sw::program {
 
 GraphBuilder::GraphBuilder(const Program& program, Graph& graph)
-    : program_(program), graph_(graph), values_(program.values.size(), Scalar()) {}
+    : program_(program), graph_(graph), values_(program.values.size()) {}
 
 void GraphBuilder::Define(ValueId value, Operand operand) {
-  if (value >= std::ssize(values_)) values_.resize(value + 1, Scalar());
-  values_[value] = std::move(operand);
+  if (value >= std::ssize(values_)) values_.resize(value + 1);
+  values_[value] = {std::move(operand)};
 }
 
 void GraphBuilder::DefineNumber(const Parameter& parameter, DimSpan sizes) {
@@ -22,13 +23,13 @@ void GraphBuilder::DefineNumber(const Parameter& parameter, DimSpan sizes) {
   }
 }
 
-Operands GraphBuilder::Build(const Instruction& instruction) {
+PlacedValues GraphBuilder::Build(const Instruction& instruction) {
   const Op& op = *instruction.op;
   const Attributes& attributes = instruction.attributes;
   absl::InlinedVector<Operand, 3> operands;
-  for (const ValueId operand : instruction.operands) operands.push_back(values_[operand]);
+  for (const ValueId operand : instruction.operands) operands.push_back(values_[operand].operand);
   if (const std::optional<Scalar> size = ComputeSize(op, attributes, operands, graph_)) {
-    return Operand(*size);
+    return {Placed{*size}};
   }
   if (op.measure && !attributes.Measure(op, operands, graph_).empty()) {
     Fail(SW_INVALID_STATE, "the shape of its result depends on the values of its arguments, so ",
@@ -40,17 +41,47 @@ Operands GraphBuilder::Build(const Instruction& instruction) {
     regions.emplace_back(
         [&](std::span<const Operand> arguments) { return AddRegion(region, arguments); });
   }
-  return attributes.Build(op, operands,
-                          {.graph = graph_, .keeps_scalars = true, .regions = regions});
+  PlacedValues placed;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    placed.push_back({std::move(operands[i]), values_[instruction.operands[i]].displacement});
+  }
+  const OpCall call{.graph = graph_, .keeps_scalars = true, .is_traced = true, .regions = regions};
+  PlacedValues results = views_.Build(op, attributes, placed, call);
+  if (regions.empty()) {
+    for (const ValueId value : instruction.Written()) views_.NoteWrite(values_[value]);
+  }
+  return results;
 }
 
 void GraphBuilder::Add(std::span<const Instruction> instructions) {
   for (const Instruction& instruction : instructions) {
-    Operands results = BuildAsTraced(instruction);
+    PlacedValues results = BuildAsTraced(instruction);
+    if (values_.size() < program_.values.size()) values_.resize(program_.values.size());
     for (size_t i = 0; i < results.size(); ++i) {
-      Define(instruction.results[i], std::move(results[i]));
+      values_[instruction.results[i]] = std::move(results[i]);
     }
   }
+}
+
+// A copy of a dynamic view serves as well, and needs no wait, if nothing else reaches its memory.
+std::vector<Operand> GraphBuilder::Outputs() {
+  HashMap<int, int> uses;  // by storage
+  bool has_references = false;
+  for (const ValueId value : program_.outputs) {
+    const auto* tensor = std::get_if<Tensor>(&values_[value].operand);
+    if (tensor == nullptr) continue;
+    ++uses[tensor->storage];
+    has_references = has_references || graph_.storages()[tensor->storage].is_reference;
+  }
+  std::vector<Operand> outputs;
+  outputs.reserve(program_.outputs.size());
+  for (const ValueId value : program_.outputs) {
+    const auto* tensor = std::get_if<Tensor>(&values_[value].operand);
+    const bool is_alone = tensor != nullptr && !has_references && uses[tensor->storage] == 1 &&
+                          !graph_.storages()[tensor->storage].is_external && !tensor->read_only;
+    outputs.push_back(is_alone ? views_.Gather(values_[value]) : views_.Pin(values_[value]));
+  }
+  return outputs;
 }
 
 std::vector<Operand> GraphBuilder::AddRegion(const Region& region,
@@ -60,25 +91,27 @@ std::vector<Operand> GraphBuilder::AddRegion(const Region& region,
          arguments.size());
   }
   for (size_t i = 0; i < arguments.size(); ++i) Define(region.parameters[i], arguments[i]);
+  views_.NoteRegionEdge();
   Add(region.instructions);
+  views_.NoteRegionEdge();
   std::vector<Operand> results;
   results.reserve(region.results.size());
-  for (const ValueId value : region.results) results.push_back(values_[value]);
+  for (const ValueId value : region.results) results.push_back(views_.Pin(values_[value]));
   return results;
 }
 
 // Another device may have other default dtypes than those that the traced body saw.
-Operands GraphBuilder::BuildAsTraced(const Instruction& instruction) {
+PlacedValues GraphBuilder::BuildAsTraced(const Instruction& instruction) {
   try {
-    Operands results = Build(instruction);
+    PlacedValues results = Build(instruction);
     CheckResultCount(instruction, results.size());
     for (size_t i = 0; i < results.size(); ++i) {
-      auto* tensor = std::get_if<Tensor>(&results[i]);
+      const auto* tensor = std::get_if<Tensor>(&results[i].operand);
       if (tensor == nullptr) continue;
       const Value& traced = program_.values[instruction.results[i]];
       CheckRank(traced, tensor->shape());
       if (program_.is_exported && tensor->dtype != traced.dtype) {
-        *tensor = Converted(graph_, *tensor, traced.dtype);
+        results[i] = {Materialize(graph_, views_.Gather(results[i]), traced.dtype)};
       }
     }
     return results;
@@ -113,10 +146,7 @@ std::vector<Operand> AddToGraph(const Program& program, Graph& graph,
     }
   }
   builder.Add(program.instructions);
-  std::vector<Operand> outputs;
-  outputs.reserve(program.outputs.size());
-  for (const ValueId value : program.outputs) outputs.push_back(builder[value]);
-  return outputs;
+  return builder.Outputs();
 }
 
 }  // namespace sw::program

@@ -6,6 +6,7 @@
 //   %4 = exp(%3)
 #pragma once
 
+#include "core/program/dynamic_view.h"
 #include "core/program/program.h"
 
 namespace sw::program {
@@ -15,23 +16,27 @@ class GraphBuilder {
   // The program may grow while the builder lives.
   GraphBuilder(const Program& program, Graph& graph);
 
-  // What a value is in the graph.
-  const Operand& operator[](ValueId value) const { return values_[value]; }
+  // What a value is in the graph. A dynamic view is given as it is at index 0, which serves to tell
+  // its type and what memory it shares.
+  const Operand& operator[](ValueId value) const { return values_[value].operand; }
   void Define(ValueId value, Operand operand);
   // For a parameter that is a number.
   void DefineNumber(const Parameter& parameter, DimSpan sizes);
 
   // Adds the instruction's nodes, and returns its results without defining them.
-  Operands Build(const Instruction& instruction);
+  PlacedValues Build(const Instruction& instruction);
   void Add(std::span<const Instruction> instructions);
+  // The program's outputs, once all of it is added.
+  std::vector<Operand> Outputs();
 
  private:
   std::vector<Operand> AddRegion(const Region& region, std::span<const Operand> arguments);
-  Operands BuildAsTraced(const Instruction& instruction);
+  PlacedValues BuildAsTraced(const Instruction& instruction);
 
   const Program& program_;
   Graph& graph_;
-  std::vector<Operand> values_;
+  DynamicViews views_{graph_};
+  std::vector<Placed> values_;
 };
 
 // The traced body has relied on the number of each op's results and on their ranks, which other

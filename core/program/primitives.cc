@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/program/dynamic_view.h"
 #include "core/program/program.h"
+#include "core/program/reinterpret.h"
 #include "core/program/size_arithmetic.h"
 
 namespace sw::program {
@@ -112,6 +114,7 @@ std::span<const Op> PrimitiveOps() {
   constexpr sw::Parameter kArray = {"x", SW_PARAMETER_ARRAY};
   constexpr sw::Parameter kOperand = {"x", SW_PARAMETER_OPERAND};
   constexpr sw::Parameter kShape = {"shape", SW_PARAMETER_INTEGERS};
+  constexpr sw::Parameter kIndices = {"indices", SW_PARAMETER_INDICES};
   // They are never destroyed, since a program may outlive static objects.
   static const auto* const ops = new std::vector<Op>{
       ViewOp("view.slice", kSlice),
@@ -131,7 +134,15 @@ std::span<const Op> PrimitiveOps() {
       Guard("expect_equal", {{"a", SW_PARAMETER_INTEGER}, {"b", SW_PARAMETER_INTEGER}},
             ExpectEqual),
       Guard("expect_disjoint", {{"a", SW_PARAMETER_ARRAY}, {"b", SW_PARAMETER_ARRAY}},
-            ExpectDisjoint)};
+            ExpectDisjoint),
+      {"view.index", "", {kArray, kIndices}, PinnedView},
+      Guard("view.indices", {kArray, kIndices}, CheckedIndices),
+      {.name = "view.dtype",
+       .summary = "",
+       .parameters = {kArray, {"dtype", SW_PARAMETER_DTYPE}},
+       .build = ReinterpretedView,
+       .copies_if_it_must = true,  // It never does, but its result may have a storage of its own.
+       .is_guard = true}};
   return *ops;
 }
 

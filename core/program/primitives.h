@@ -34,6 +34,9 @@ enum class Primitive : uint8_t {
   kExpectShape,   // expect_shape(x, shape): fails unless x has those extents that are not -1
   kExpectEqual,   // expect_equal(a, b): fails unless two sizes are equal
   kExpectDisjoint,  // expect_disjoint(a, b): fails if two arrays may share memory
+  kViewIndex,       // view.index(x, indices): as index, with indexes of rank 0, but a view
+  kViewIndices,     // view.indices(x, indices): copies of such indexes, which it checks
+  kViewDType,       // view.dtype(x, dtype): the same memory as another dtype
 };
 
 std::span<const Op> PrimitiveOps();

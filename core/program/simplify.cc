@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "core/base/hash_tables.h"
+#include "core/program/primitives.h"
 #include "core/program/program.h"
 
 namespace sw::program {
@@ -68,6 +69,73 @@ class Memories {
   std::vector<int> of_;
 };
 
+// Turns a dynamic view into a copy where nothing could tell the two apart: its memory is never
+// written, and no output may be a view of it. A copy becomes a loop's state without a wait.
+class ViewsToCopies {
+ public:
+  explicit ViewsToCopies(Program& program)
+      : program_(program),
+        memory_(program),
+        is_written_(memory_.count()),
+        sources_(program.values.size()),
+        is_returned_(program.values.size()) {
+    ForEachInstruction(program.instructions, [&](const Instruction& instruction) {
+      instruction.regions.empty() ? NoteOp(instruction) : NoteControl(instruction);
+    });
+    std::vector<ValueId> pending = program.outputs;
+    while (!pending.empty()) {
+      const ValueId value = pending.back();
+      pending.pop_back();
+      if (is_returned_[value]) continue;
+      is_returned_[value] = true;
+      pending.insert(pending.end(), sources_[value].begin(), sources_[value].end());
+    }
+  }
+
+  void Run(std::vector<Instruction>& instructions) {
+    for (Instruction& instruction : instructions) {
+      for (Region& region : instruction.regions) Run(region.instructions);
+      if (instruction.op != &OpOf(Primitive::kViewIndex)) continue;
+      const ValueId view = instruction.results.front();
+      if (is_written_[memory_[view]] || is_returned_[view]) continue;
+      instruction.op = &FindOp("index");
+      program_.values[view].base = view;
+    }
+  }
+
+ private:
+  void NoteOp(const Instruction& instruction) {
+    for (const ValueId value : instruction.Written()) is_written_[memory_[value]] = true;
+    for (const ValueId result : instruction.results) {
+      if (program_.values[result].base == result) continue;
+      for (const ValueId operand : instruction.operands) {
+        if (memory_[operand] == memory_[result]) sources_[result].push_back(operand);
+      }
+    }
+  }
+
+  // The state is the last of the operands, and of a region's parameters.
+  void NoteControl(const Instruction& instruction) {
+    const size_t count = instruction.results.size();
+    const auto flow = [&](const ValueIds& from, const ValueIds& to) {
+      if (from.size() < count || to.size() < count) return;
+      for (size_t i = 1; i <= count; ++i)
+        sources_[to[to.size() - i]].push_back(from[from.size() - i]);
+    };
+    flow(instruction.operands, instruction.results);
+    for (const Region& region : instruction.regions) {
+      flow(region.results, instruction.results);
+      flow(instruction.results, region.parameters);
+    }
+  }
+
+  Program& program_;
+  const Memories memory_;
+  std::vector<bool> is_written_;   // by memory
+  std::vector<ValueIds> sources_;  // by value: those that it may be a view of
+  std::vector<bool> is_returned_;  // by value
+};
+
 class ValueNumbering {
  public:
   explicit ValueNumbering(Program& program)
@@ -119,10 +187,10 @@ class ValueNumbering {
   bool TryReplace(const Instruction& instruction) {
     if (!MayShareResults(instruction)) return false;
     std::string key = CallText(instruction);
-    if (!IsView(instruction)) {
-      for (const ValueId operand : instruction.operands) {
-        absl::StrAppend(&key, " ", facts_[memory_[operand]].version);
-      }
+    // A view does not depend on the contents of its array, but may on those of an index.
+    for (const ValueId operand :
+         instruction.operands | std::views::drop(IsView(instruction) ? 1 : 0)) {
+      absl::StrAppend(&key, " ", facts_[memory_[operand]].version);
     }
     for (const auto& scope : seen_) {
       const auto earlier = scope.find(key);
@@ -205,6 +273,7 @@ class DeadCodeElimination {
 }  // namespace
 
 void Simplify(Program& program) {
+  ViewsToCopies(program).Run(program.instructions);
   ValueNumbering(program).Run();
   DeadCodeElimination(program).Run(program.instructions, program.outputs);
 }

@@ -8,6 +8,7 @@
 #include "python/bindings/buffer_protocol.h"
 #include "python/bindings/call.h"
 #include "python/bindings/constructor.h"
+#include "python/bindings/deferred.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/elements.h"
@@ -18,6 +19,9 @@
 
 namespace sw::python {
 namespace {
+
+// Subclasses of Array that count as numbers.Integral, Real and Complex; see _scalars.py.
+std::array<PyObject*, 3> scalar_classes{};
 
 nb::tuple StridesOf(const Array& self) {
   if (Tracer* tracer = Tracer::Current()) {
@@ -32,15 +36,35 @@ nb::tuple StridesOf(const Array& self) {
 }
 
 // What isinstance looks at when the true type does not match. In the plain call of an exported
-// function, its sizes would be integers, and what is computed from them floats.
+// function, its sizes would be integers, and what is computed from them floats. A scalar is of the
+// class that stands for its kind of number.
 PyObject* ApparentClass(PyObject* self, void* /*closure*/) {
   const Array& array = Unwrap(self);
   const Tracer* tracer = Tracer::Current();
   const bool is_float = array.is_number() && array.dtype() == SW_FLOAT64 && tracer != nullptr &&
                         tracer->is_exporting();
-  PyTypeObject* type = is_float ? &PyFloat_Type : Py_TYPE(self);
-  if (array.is_size()) type = array.dtype() == SW_BOOL ? &PyBool_Type : &PyLong_Type;
-  return nb::handle(type).inc_ref().ptr();
+  nb::handle type = Py_TYPE(self);
+  if (array.is_size()) {
+    type = array.dtype() == SW_BOOL ? &PyBool_Type : &PyLong_Type;
+  } else if (is_float) {
+    type = &PyFloat_Type;
+  } else if (array.is_scalar() && array.dtype() != SW_BOOL && scalar_classes[0] != nullptr) {
+    type = scalar_classes[IsIntegral(array.dtype()) ? 0 : 1 + int{IsComplex(array.dtype())}];
+  }
+  return type.inc_ref().ptr();
+}
+
+void SetScalarClasses(const nb::tuple& classes) {
+  for (size_t i = 0; i < scalar_classes.size(); ++i) {
+    scalar_classes[i] = nb::object(classes[i]).release().ptr();
+  }
+}
+
+nb::object BaseOf(const Array& self) {
+  if (Tracer::Current() != nullptr) {
+    Raise(PyExc_RuntimeError, "a fused function cannot ask for an array's base; do that outside");
+  }
+  return self.base().is_valid() ? nb::borrow(self.base()) : nb::none();
 }
 
 nb::object ElementCount(const Array& self) {
@@ -50,9 +74,12 @@ nb::object ElementCount(const Array& self) {
 
 nb::object Transpose(const Array& self, const int64_t* axes) {
   if (self.is_scalar()) return ObjectOf(self);
+  if (const auto deferral = self.deferral(); deferral && Tracer::Current() == nullptr) {
+    return deferral->MovedAlike(Transpose(Unwrap(deferral->origin()), axes));
+  }
   Handle<sw_view> view;
   Check(sw_view_transpose(ViewOf(self), self.rank(), axes, view.out()));
-  return WrapView(std::move(view));
+  return WrapViewOf(self, std::move(view));
 }
 
 nb::object TransposeMatrices(const Array& self) {
@@ -76,13 +103,24 @@ nb::object Alias(const Array& self, nb::handle dtype, nb::handle shape, nb::hand
   Check(sw_view_create(info.buffer, ToDType(dtype), static_cast<int32_t>(extents.size()),
                        extents.data(), strides.is_none() ? nullptr : steps.data(), info.byte_offset,
                        read_only || self.is_read_only() ? SW_FLAG_READ_ONLY : 0, view.out()));
-  return WrapView(std::move(view));
+  return WrapViewOf(self, std::move(view));
 }
 
 void BecomeLike(Array& self, const Array& other) {
+  const bool was_placeholder = self.is_placeholder();
+  if (const auto deferral = other.deferral(); deferral && was_placeholder) {
+    return self.Defer(deferral);
+  }
   Handle<sw_view> view;
   sw_retain(*view.out() = other.view());
   self.Become(std::move(view));
+  self.subscript().reset();
+  if (was_placeholder) self.NoteViewOf(other);
+}
+
+nb::object ViewAs(nb::handle self, nb::handle dtype) {
+  static const Op& op = FindOp("view.dtype");
+  return CallOp(op, std::array{self.ptr(), dtype.ptr()});
 }
 
 static_assert(sizeof(PyObject) % alignof(Array) == 0);
@@ -128,9 +166,13 @@ Array::Array(sw_device* device, sw_dtype dtype, const Element& value)
 sw_view* Array::MakeView() const {
   const Tracer::Pause pause;
   Handle<sw_view> view;
-  Check(sw_view_from_host(device(), dtype(), 0, nullptr, value_.data(), ItemSize(dtype()),
-                          view.out()));
-  // An allocation may run deleters, and so let another thread come first.
+  if (deferral_) {
+    view = deferral_->Resolve();
+  } else {
+    Check(sw_view_from_host(device(), dtype(), 0, nullptr, value_.data(), ItemSize(dtype()),
+                            view.out()));
+  }
+  // A wait, or an allocation that runs deleters, may let another thread come first.
   if (view_.get() != nullptr) return view_.get();
   Check(sw_view_describe(view.get(), &info_));
   view_ = std::move(view);
@@ -151,6 +193,29 @@ void Array::Become(Handle<sw_view> view) {
     size_ = SW_UNKNOWN_EXTENT;
   }
   on_host_ = HasHostMemory(info_.device);
+}
+
+void Array::Defer(std::shared_ptr<const Deferral> deferral) {
+  const Array& origin = Unwrap(deferral->origin());
+  deferral_ = std::move(deferral);
+  view_ = Handle<sw_view>();
+  info_ = origin.info_;
+  info_.buffer = nullptr;
+  size_ = origin.size_;
+  on_host_ = origin.on_host_;
+  NoteViewOf(origin);
+}
+
+void Array::NoteIfViewOf(nb::handle value) {
+  const auto note = [&](nb::handle item) {
+    const Array* source = MatchArray(item);
+    if (source != nullptr && source != this && source->buffer() == buffer()) NoteViewOf(*source);
+    return source != nullptr;
+  };
+  if (note(value) || (!PyList_CheckExact(value.ptr()) && !PyTuple_CheckExact(value.ptr()))) return;
+  for (const nb::handle item : value) {
+    if (!note(item)) return;
+  }
 }
 
 std::array<int64_t, 4> Array::SignatureHeader() const {
@@ -188,6 +253,12 @@ bool Array::HasSignature(nb::handle signature, bool compares_strides) const {
   return array;
 }
 
+nb::object WrapViewOf(const Array& source, Handle<sw_view> view) {
+  nb::object array = WrapView(std::move(view));
+  Unwrap(array).NoteViewOf(source);
+  return array;
+}
+
 nb::object WrapElement(sw_device* device, sw_dtype dtype, const Element& value) {
   return NewArray(device, dtype, value);
 }
@@ -220,7 +291,8 @@ ArrayClass BindArray(nb::module_& module) {
   slots.push_back({Py_tp_doc, const_cast<char*>("A strided array on one device.")});
   slots.push_back({});
 
-  PyType_Spec spec = {"stridewise.Array", kObjectBytes, 0, Py_TPFLAGS_DEFAULT, slots.data()};
+  PyType_Spec spec = {"stridewise.Array", kObjectBytes, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                      slots.data()};
   ArrayClass type(Own(PyType_FromSpec(&spec)));
   internal::array_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
   module.attr("Array") = type;
@@ -228,6 +300,7 @@ ArrayClass BindArray(nb::module_& module) {
       .def_prop_ro("strides", StridesOf, "The step along each axis, in elements.")
       .def_prop_ro("dtype", [](const Array& self) { return WrapDType(self.dtype()); })
       .def_prop_ro("device", [](const Array& self) { return Device{self.device()}; })
+      .def_prop_ro("base", BaseOf, "The array that it is a view of, or None.")
       .def_prop_ro("ndim", &Array::rank)
       .def_prop_ro("size", ElementCount)
       .def_prop_ro(
@@ -244,6 +317,17 @@ ArrayClass BindArray(nb::module_& module) {
       .def("_alias", Alias, nb::arg("dtype"), nb::arg("shape"), nb::arg("strides") = nb::none(),
            nb::arg("read_only") = false)
       .def("_become", BecomeLike)
+      .def("_view_as", ViewAs)
+      .def("_view_at", ViewAt)
+      .def("_note_if_view_of", &Array::NoteIfViewOf)
+      .def_prop_ro("_buffer_id",
+                   [](const Array& self) { return reinterpret_cast<intptr_t>(self.buffer()); })
+      .def_prop_ro("_recipe",
+                   [](const Array& self) {
+                     const Subscript* subscript = self.subscript().get();
+                     const bool has_one = subscript != nullptr && subscript->recipe.is_valid();
+                     return has_one ? subscript->recipe : nb::none();
+                   })
       .def(
           "_to_device",
           [](nb::handle_t<Array> self, nb::handle device) {
@@ -254,6 +338,7 @@ ArrayClass BindArray(nb::module_& module) {
           },
           nb::arg("device").none());
   BindElements(type);
+  module.def("_set_scalar_classes", SetScalarClasses);
   return type;
 }
 

@@ -3,6 +3,7 @@
 #define STRIDEWISE_PYTHON_BINDINGS_ARRAY_H_
 
 #include <array>
+#include <memory>
 #include <span>
 
 #include "python/bindings/support.h"
@@ -27,6 +28,17 @@ enum class Role : uint8_t {
 // The bytes of one element of any dtype.
 using Element = std::array<char, 16>;
 
+class Deferral;
+
+// How `indexed[index]` gave a view whose place the host does not know.
+struct Subscript {
+  nb::object indexed;
+  nb::object index;
+  bool is_updated = false;  // by an in-place operator
+  // In a trace, of an array from outside it: that array, and the arguments for ViewAt.
+  nb::object recipe;
+};
+
 class Array {
  public:
   explicit Array(Handle<sw_view> view) { Become(std::move(view)); }
@@ -38,12 +50,28 @@ class Array {
 
   // Gives a placeholder the values that it stood for, or an array another shape.
   void Become(Handle<sw_view> view);
+  // Makes it a deferred view (deferred.h), which has no buffer until `view` is called.
+  void Defer(std::shared_ptr<const Deferral> deferral);
+  // Null unless it still is one.
+  std::shared_ptr<const Deferral> deferral() const {
+    return view_.get() == nullptr ? deferral_ : nullptr;
+  }
+  std::unique_ptr<Subscript>& subscript() const { return subscript_; }
+
+  // NumPy's `base`: the first array of those that it is a view of. Null for none, and in a trace.
+  nb::handle base() const { return base_; }
+  void NoteViewOf(const Array& source);
+  // The same, if the value, or an item of it, is an Array that has the same buffer.
+  void NoteIfViewOf(nb::handle value);
 
   // For reading the array. What is recorded in a trace takes OperandOf(array) instead.
   // It needs the GIL.
   sw_view* view() const { return view_.get() != nullptr ? view_.get() : MakeView(); }
+  bool has_view() const { return view_.get() != nullptr; }
   // Null once there is a view, through which the value may change.
-  const Element* held_value() const { return view_.get() == nullptr ? &value_ : nullptr; }
+  const Element* held_value() const {
+    return view_.get() == nullptr && !deferral_ ? &value_ : nullptr;
+  }
   // These two are for an array that has a view.
   sw_buffer* buffer() const { return info_.buffer; }
   uint64_t byte_offset() const { return info_.byte_offset; }
@@ -79,6 +107,10 @@ class Array {
 
   mutable Handle<sw_view> view_;
   mutable sw_view_info info_{sizeof(sw_view_info)};
+  // It stays once there is a view, since a caller may still hold the origin's shape.
+  std::shared_ptr<const Deferral> deferral_;
+  mutable std::unique_ptr<Subscript> subscript_;
+  nb::object base_;
   Element value_{};
   int64_t size_ = 1;
   bool on_host_ = false;
@@ -86,6 +118,7 @@ class Array {
 };
 
 nb::object WrapView(Handle<sw_view> view, Role role = Role::kArray);
+nb::object WrapViewOf(const Array& source, Handle<sw_view> view);
 nb::object WrapElement(sw_device* device, sw_dtype dtype, const Element& value);
 
 // The Python type is a plain one of our own. nanobind's would enter each instance in a hash table,
@@ -102,6 +135,11 @@ inline const Array* MatchArray(nb::handle value) {
 }
 inline nb::object ObjectOf(const Array& array) {
   return nb::borrow(reinterpret_cast<PyObject*>(const_cast<Array*>(&array)) - 1);
+}
+
+inline void Array::NoteViewOf(const Array& source) {
+  if (is_placeholder() || source.is_scalar()) return;
+  base_ = source.base_.is_valid() ? source.base_ : ObjectOf(source);
 }
 
 // The array itself if it is on the device already.

@@ -8,6 +8,7 @@
 
 #include "python/bindings/arguments.h"
 #include "python/bindings/array_likes.h"
+#include "python/bindings/deferred.h"
 #include "python/bindings/device.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/tracer.h"
@@ -44,7 +45,7 @@ RankZero RankZeroOf(std::string_view name) {
                 "zeros_like"})) {
     return RankZero::kArray;
   }
-  if (is_among({"broadcast_to", "expand_dims"})) return RankZero::kView;
+  if (is_among({"broadcast_to", "expand_dims", "view.dtype", "view.index"})) return RankZero::kView;
   if (is_among(
           {"astype", "flip", "imag", "moveaxis", "permute_dims", "real", "reshape", "squeeze"})) {
     return RankZero::kLikeFirst;
@@ -92,10 +93,24 @@ Role RoleOfResult(const Op& op, std::span<PyObject* const> values, bool has_plac
   return is_scalar ? Role::kScalar : Role::kArray;
 }
 
+void NoteBase(Array& result, std::span<PyObject* const> arguments) {
+  for (PyObject* argument : arguments) {
+    if (argument != nullptr) result.NoteIfViewOf(argument);
+  }
+}
+
+nb::object WithBases(nb::object results, const Op& op, std::span<PyObject* const> arguments) {
+  if (op.info.result_kind != SW_KIND_VIEW) return results;
+  for (const nb::handle result : results) NoteBase(Unwrap(result), arguments);
+  return results;
+}
+
 // Gives an op's one array the role that it would have in NumPy.
 nb::object WithRole(nb::object result, const Op& op, std::span<PyObject* const> values,
                     bool has_placed_array) {
   Array& array = Unwrap(result);
+  const bool is_arithmetic = op.takes_only_operands && op.rank_zero == RankZero::kScalar;
+  if (!is_arithmetic) NoteBase(array, values);
   if (array.rank() == 0) array.set_role(RoleOfResult(op, values, has_placed_array));
   const bool may_be_view = op.rank_zero == RankZero::kView || op.rank_zero == RankZero::kLikeFirst;
   if (!may_be_view || array.is_scalar() || array.is_read_only() || !IsScalar(values[0])) {
@@ -112,7 +127,8 @@ nb::object Invoke(const Op& op, std::span<PyObject* const> arguments, nb::handle
     if (op.has_one_array()) {
       return WithRole(GetArray(results, 0), op, arguments, converted.has_placed_array());
     }
-    return op.info.result_count == 1 ? GetNested(results, 0) : ToTuple(results);
+    return op.info.result_count == 1 ? GetNested(results, 0)
+                                     : WithBases(ToTuple(results), op, arguments);
   }
   const ScratchList outputs;
   Check(sw_list_set_object(outputs.get(), SW_APPEND, OperandOf(Unwrap(out))));
@@ -123,8 +139,7 @@ nb::object Invoke(const Op& op, std::span<PyObject* const> arguments, nb::handle
 // Null unless it is an Array that no op converts or moves.
 const Array* MatchPlaced(nb::handle value) {
   const Array* array = MatchArray(value);
-  return array != nullptr && !array->is_placeless() && array->held_value() == nullptr ? array
-                                                                                      : nullptr;
+  return array != nullptr && !array->is_placeless() && array->has_view() ? array : nullptr;
 }
 
 // The commonest call, which needs no lists: an eager one whose arguments are all arrays. Returns
@@ -267,6 +282,9 @@ nb::object CallOp(const Op& op, std::span<PyObject* const> arguments, nb::handle
     if (nb::object result = TryApply(op, arguments, out); result.is_valid()) return result;
   }
   if (HasArrayLikes(op, arguments, out)) return CallWithArrayLikes(op, arguments, out);
+  if (Deferral::AnyExists() && HasDeferred(arguments, out)) {
+    return CallWithDeferred(op, arguments, out);
+  }
   if (std::ranges::none_of(arguments, IsWeak)) return InvokeOrRecord(op, arguments, out);
   const std::vector<nb::object> cast = WithWeakScalarsCast(op, arguments);
   std::vector<PyObject*> pointers(cast.size());

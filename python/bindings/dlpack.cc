@@ -115,8 +115,8 @@ typename Protocol::Tensor* TensorOf(const Array& array, const sw_dlpack_device* 
   sw_view* view = array.view();
   sw_status* status = WithoutGil([&] { return Protocol::kExport(view, device, flags, &tensor); },
                                  !array.is_brief());
-  // A bad index in the work that the export waited for is no fault of the exchange.
-  sw_status_code(status) == SW_OUT_OF_RANGE ? Check(status) : CheckExchange(status);
+  // Any other error comes from the work that the export waited for, such as a bad index.
+  sw_status_code(status) == SW_UNSUPPORTED ? CheckExchange(status) : Check(status);
   return tensor;
 }
 

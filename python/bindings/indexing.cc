@@ -7,6 +7,7 @@
 #include "python/bindings/array.h"
 #include "python/bindings/asarray.h"
 #include "python/bindings/call.h"
+#include "python/bindings/deferred.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/host_scalars.h"
 #include "python/bindings/list.h"
@@ -90,11 +91,54 @@ bool HasEllipsis(nb::handle index) {
   return false;
 }
 
+// Whether it is the assignment that ends `x[i] += y`, where only the device knows i. No variable
+// may name the value, since a scalar can be written to, and so might choose another row by now.
+bool EndsUpdate(const Array& array, nb::handle index, nb::handle value) {
+  const Array* source = MatchArray(value);
+  const Subscript* subscript = source != nullptr ? source->subscript().get() : nullptr;
+  return subscript != nullptr && subscript->is_updated && Py_REFCNT(value.ptr()) == 1 &&
+         subscript->index.is(index) && &Unwrap(subscript->indexed) == &array;
+}
+
+size_t CountArrays(nb::handle indices) {
+  size_t count = 0;
+  for (const nb::handle index : indices) count += index.is_none() ? 0 : 1;
+  return count;
+}
+
+// A fused function that returns the view takes it again after its ops, which needs no wait. Unless
+// it does, the copies of the indexes are dead code.
+nb::object RecipeOf(const Array& array, nb::handle view, nb::handle indices) {
+  static const Op& copy = FindOp("copy");
+  nb::list copies;
+  for (const nb::handle index : indices) {
+    copies.append(index.is_none() ? nb::none() : CallOp(copy, std::array{index.ptr()}));
+  }
+  return nb::make_tuple(ObjectOf(array), view, copies);
+}
+
+nb::object ViewAtScalars(const Array& array, nb::handle index, const Selection& selection) {
+  nb::object view = ViewAt(selection.view, selection.indices);
+  auto& subscript = Unwrap(view).subscript();
+  subscript = std::make_unique<Subscript>(ObjectOf(array), nb::borrow(index));
+  const Tracer* tracer = Tracer::Current();
+  if (tracer != nullptr && !tracer->is_exporting() && !array.is_placeholder() &&
+      !tracer->IsConstant(array)) {
+    subscript->recipe = RecipeOf(array, selection.view, selection.indices);
+  }
+  return view;
+}
+
 nb::object Read(const Array& array, nb::handle index) {
   if (uint64_t offset = 0; !PySlice_Check(index.ptr()) && LocateHostElement(array, index, offset)) {
     return ReadHostElement(array, offset);
   }
-  auto [view, indices] = Select(array, index);
+  Selection selection = Select(array, index);
+  auto& [view, indices, is_by_scalars] = selection;
+  if (is_by_scalars &&
+      (std::cmp_less(CountArrays(indices), Unwrap(view).rank()) || HasEllipsis(index))) {
+    return ViewAtScalars(array, index, selection);
+  }
   if (indices.is_valid()) {
     static const Op& op = FindOp("index");
     nb::object result = CallOp(op, std::array{view.ptr(), indices.ptr()});
@@ -115,7 +159,10 @@ nb::object Write(const Array& array, nb::handle index, nb::handle value) {
   if (LocateHostElement(array, index, offset) && TryWriteHostElement(array, offset, value)) {
     return nb::none();
   }
-  const auto [view, indices] = Select(array, index);
+  if (EndsUpdate(array, index, value)) return nb::none();
+  auto [view, indices, is_by_scalars] = Select(array, index);
+  // In `x[i][j] = y`, index_put would gather and scatter all of x[i].
+  if (is_by_scalars && array.subscript()) view = ViewAt(view, std::exchange(indices, nb::object()));
   if (!indices.is_valid() && IsAssignedToItself(value, Unwrap(view))) return nb::none();
   nb::object source = ToAssignable(value, array);
   if (indices.is_valid()) {

@@ -37,6 +37,9 @@ inline bool IsPlainNumber(nb::handle value) {
   return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyBool_Check(object) ||
          PyComplex_CheckExact(object);
 }
+inline bool IsListOrTuple(nb::handle value) {
+  return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
+}
 // Whether an int fits int64 or uint64.
 bool FitsSlot(nb::handle integer);
 

@@ -113,6 +113,7 @@ PyObject* InPlace(PyObject* x1, PyObject* x2) {
   if (Unwrap(x1).is_scalar()) return Binary<kName>(x1, x2);
   return Guarded([&] {
     const nb::object operand = InPlaceOperand(Unwrap(x1), x2);
+    if (const auto& subscript = Unwrap(x1).subscript()) subscript->is_updated = true;
     return Own(Apply(cached_op<kName>, kName.text.data(), std::array{x1, operand.ptr()}, x1));
   });
 }
@@ -128,6 +129,13 @@ PyObject* Compare(PyObject* x1, PyObject* x2, int comparison) {
     PyObject* is_equal = Guarded([&] { return nb::bool_(AssumeEqual(x1, x2)); });
     if (is_equal == nullptr) return nullptr;
     if (nb::steal(is_equal).is(Py_True)) return PyBool_FromLong(comparison == Py_EQ ? 1 : 0);
+  }
+  const bool is_no_number = x2 == Py_None || PyUnicode_CheckExact(x2);
+  if (is_no_number && (comparison == Py_EQ || comparison == Py_NE) && Unwrap(x1).rank() > 0) {
+    return Guarded([&] {  // As in NumPy, no element equals it.
+      const nb::bool_ answer(comparison == Py_NE);
+      return CallOp(FindOp("full_like"), std::array{x1, answer.ptr(), WrapDType(SW_BOOL).ptr()});
+    });
   }
   switch (comparison) {
     case Py_LT: return Binary<"less">(x1, x2);

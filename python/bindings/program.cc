@@ -50,6 +50,9 @@ nb::list Call(const Program& self, const nb::sequence& arguments, nb::handle con
       // A fused function has no way to return a float that the core has computed.
       if (tracer != nullptr && !tracer->is_exporting()) result = WithOwnDType(result);
     }
+    if (MatchArray(result) != nullptr) {
+      for (const nb::handle argument : arguments) Unwrap(result).NoteIfViewOf(argument);
+    }
     results.append(result);
   }
   return results;

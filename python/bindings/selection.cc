@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "python/bindings/asarray.h"
+#include "python/bindings/deferred.h"
 #include "python/bindings/dtype.h"
 #include "python/bindings/sequence.h"
 #include "python/bindings/sizes.h"
@@ -20,7 +21,8 @@ namespace {
     nb::raise_python_error();
   }
   nb::python_error unread;
-  if (MatchArray(slice.attr("start")) == nullptr && MatchArray(slice.attr("stop")) == nullptr) {
+  const auto is_array = [&](const char* part) { return MatchArray(slice.attr(part)) != nullptr; };
+  if (std::ranges::none_of(std::array{"start", "stop", "step"}, is_array)) {
     unread.restore();
     nb::raise_python_error();
   }
@@ -60,14 +62,14 @@ class ViewBuilder {
 
   nb::object Finish() {
     Keep(array_.rank() - axis_);
-    if (!reshaped_ && sliced_.get() != nullptr) return WrapView(std::move(sliced_));
+    if (!reshaped_ && sliced_.get() != nullptr) return WrapViewOf(array_, std::move(sliced_));
     Handle<sw_view> view;
     Check(is_direct_ ? sw_view_create(array_.buffer(), array_.dtype(), rank_, shape_.data(),
                                       strides_.data(),
                                       array_.byte_offset() + (first_ * ItemSize(array_.dtype())),
                                       array_.is_read_only() ? SW_FLAG_READ_ONLY : 0, view.out())
                      : sw_view_reshape(current(), rank_, shape_.data(), view.out()));
-    return WrapView(std::move(view));
+    return WrapViewOf(array_, std::move(view));
   }
 
  private:
@@ -139,6 +141,21 @@ bool IsBasic(nb::handle item) {
          nb::getattr(item, "ndim", nb::int_(0)).equal(nb::int_(0));
 }
 
+const Array* MatchIntegerScalar(nb::handle item) {
+  const Array* array = MatchArray(item);
+  return array != nullptr && array->is_scalar() && IsIntegral(array->dtype()) ? array : nullptr;
+}
+
+// Whether it is an integer scalar that suits the array, and whose value is at hand.
+bool IsKnownInteger(nb::handle item, const Array& array) {
+  const Array* scalar = MatchIntegerScalar(item);
+  if (scalar == nullptr || scalar->is_placeholder()) return false;
+  if (const Tracer* tracer = Tracer::Current()) {
+    return scalar->is_placeless() && tracer->IsConstant(*scalar);
+  }
+  return scalar->on_host() && (scalar->is_placeless() || scalar->device() == array.device());
+}
+
 nb::object ToIndexArray(nb::handle item, sw_device* device) {
   if (MatchArray(item) == nullptr && !IsArrayLike(item) && !PyBool_Check(item.ptr()) &&
       !IsNumpyScalar(item)) {
@@ -199,7 +216,7 @@ nb::object MoveToFront(const Array& view, std::vector<int64_t> axes) {
   }
   Handle<sw_view> moved;
   Check(sw_view_transpose(view.view(), view.rank(), axes.data(), moved.out()));
-  return WrapView(std::move(moved));
+  return WrapViewOf(view, std::move(moved));
 }
 
 template <typename Builder>
@@ -231,12 +248,16 @@ template <typename Builder>
   }
   const nb::object view = builder.Finish();
   // The ops cannot tell: an integer or an empty ... may have parted the arrays, and left no axis.
-  return {adjacent ? view : MoveToFront(Unwrap(view), std::move(indexed_axes)), indices};
+  return {adjacent ? view : MoveToFront(Unwrap(view), std::move(indexed_axes)), indices,
+          std::ranges::all_of(arrays, MatchIntegerScalar)};
 }
 
 template <typename Builder>
 Selection SelectWith(const Array& array, Items items) {
-  if (!std::ranges::all_of(items, IsBasic)) return SelectWithArrays<Builder>(array, items);
+  const auto is_basic = [&](nb::handle item) {
+    return IsKnownInteger(item, array) || IsBasic(item);
+  };
+  if (!std::ranges::all_of(items, is_basic)) return SelectWithArrays<Builder>(array, items);
   const int64_t spare = SpareAxes(array, items);
   Builder builder(array);
   for (const nb::handle item : items) {
@@ -258,9 +279,18 @@ Selection SelectItems(const Array& array, Items items) {
                   : SelectWith<ViewBuilder>(array, items);
 }
 
+[[gnu::noinline]] Selection SelectDeferred(const Deferral& deferral, nb::handle index) {
+  Selection selection = Select(Unwrap(deferral.origin()), index);
+  selection.view = deferral.MovedAlike(std::move(selection.view));
+  return selection;
+}
+
 }  // namespace
 
 [[gnu::flatten]] Selection Select(const Array& array, nb::handle index) {
+  if (const auto deferral = array.deferral(); deferral && Tracer::Current() == nullptr) {
+    return SelectDeferred(*deferral, index);
+  }
   if (PySlice_Check(index.ptr()) ||
       (!PyTuple_CheckExact(index.ptr()) && !PyTuple_Check(index.ptr())))
     return SelectItems(array, {&index, 1});

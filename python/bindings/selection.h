@@ -11,6 +11,8 @@ struct Selection {
   nb::object view;
   // The `indices` of the ops index and index_put for that view; null if there are no arrays.
   nb::object indices;
+  // Whether all those arrays are integer scalars, which select a view as integers do.
+  bool is_by_scalars = false;
 };
 
 Selection Select(const Array& array, nb::handle index);

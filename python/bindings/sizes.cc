@@ -11,10 +11,6 @@
 namespace sw::python {
 namespace {
 
-bool IsListOrTuple(nb::handle value) {
-  return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
-}
-
 nb::object Compute(const char* op, nb::handle a, nb::handle b) {
   return CallOp(FindOp(op), std::array{a.ptr(), b.ptr()});
 }

@@ -122,13 +122,18 @@ void Tracer::CountElements(const Array& array) {
 void Tracer::ForgetPlaceholder(const Array& array) { LivePlaceholders().erase(&array); }
 
 nb::list Tracer::Placeholders() const {
-  // Making the list may start a collection, which changes the map.
-  std::vector<nb::object> found;
-  for (const auto& [array, placeholder] : LivePlaceholders()) {
-    if (placeholder.tracer == this) found.push_back(nb::borrow(placeholder.object));
-  }
+  // Dropping an array changes the map, and so may the collection that making a list starts.
+  const auto find = [&] {
+    std::vector<nb::object> found;
+    for (const auto& [array, placeholder] : LivePlaceholders()) {
+      if (placeholder.tracer == this) found.push_back(nb::borrow(placeholder.object));
+    }
+    return found;
+  };
+  // The body has ended, and needs no values for what only a subscript holds.
+  for (const nb::object& array : find()) Unwrap(array).subscript().reset();
   nb::list list;
-  for (const nb::object& array : found) list.append(array);
+  for (const nb::object& array : find()) list.append(array);
   return list;
 }
 

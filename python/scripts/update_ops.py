@@ -4,10 +4,13 @@ tools/dev exec python python/scripts/update_ops.py
 """
 
 import inspect
+import re
 import textwrap
 from pathlib import Path
 
+import stridewise
 from stridewise import _core
+from stridewise._names._forms import FORMS
 
 ROOT = Path(__file__).parents[2]
 STUB = ROOT / "python" / "stridewise" / "_core.pyi"
@@ -51,6 +54,21 @@ ITEM_ANNOTATIONS = {4: "SupportsIndex", 10: "Array", 12: "_Integers", 13: "_Anyt
 # By sw_kind.
 RESULTS = {1: "builtins.bool", 2: "int", 3: "int", 4: "float", 7: "DType", 37: "Array"}
 
+# How the stub spells the names in the annotations of NumPy's forms. Any other becomes `Any`.
+KEPT_NAMES = ("Array", "DType", "None", "Sequence", "_Axes", "float", "int", "str", "tuple")
+FORM_NAMES = {name: name for name in KEPT_NAMES} | {
+    "bool": "builtins.bool",
+    "_DTypeLike": "_DTypeLike",
+    "_Out": "Array | None",
+    "_Type": "_DTypeLike | None",
+}
+UFUNC_KEYWORDS = [
+    "dtype: _DTypeLike | None = None",
+    "casting: str = 'same_kind'",
+    "order: str | None = 'K'",
+    "subok: builtins.bool = True",
+]
+
 
 def declare_parameter(parameter: inspect.Parameter, kind: int) -> str:
     if parameter.kind is parameter.VAR_POSITIONAL:
@@ -72,6 +90,37 @@ def declare_result_type(name: str) -> str:
     return f"class {result_type.__name__}(NamedTuple):\n{''.join(fields)}\n"
 
 
+def declare_form(name: str) -> str:
+    """The overload with NumPy's parameters."""
+
+    class Text(str):
+        __repr__ = str.__str__
+
+    def spelled(annotation: object) -> Text:
+        text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+        known = re.sub(r"\w[\w.]*", lambda word: FORM_NAMES.get(word[0], "Any"), text)
+        return Text(known)
+
+    form = inspect.signature(FORMS[name])
+    parameters = [p.replace(annotation=spelled(p.annotation)) for p in form.parameters.values()]
+    signature = inspect.Signature(parameters, return_annotation=spelled(form.return_annotation))
+    return f"def {name}{signature}: ...\n"
+
+
+def declare_ufunc(name: str, declared: list[str], summary: str) -> str:
+    """A ufunc is an object, whose class gives its call the op's own operands."""
+    function = getattr(stridewise, name)
+    operands, rest = declared[: function.nin], declared[function.nin :]
+    options = [text for text in rest if text != "*" and not text.startswith("out:")]
+    where = ["where: _Operand = True"] if function.signature is None else []
+    out = "out: Array | tuple[Array | None] | None = None"
+    parameters = ", ".join(["self", *operands, out, "*", *options, *where, *UFUNC_KEYWORDS])
+    return (
+        f"class _{name}(ufunc):\n    def __call__({parameters}) -> Array:\n"
+        f"{textwrap.indent(summary, '    ')}\n{name}: _{name}\n"
+    )
+
+
 def declare_op(name: str) -> str:
     function = getattr(_core, name)
     kinds, count, kind, result_type = _core._ops[name]
@@ -88,7 +137,10 @@ def declare_op(name: str) -> str:
     else:
         before, result = "", RESULTS[kind] if count == 1 else f"tuple[{RESULTS[kind]}, ...]"
     summary = textwrap.indent(textwrap.fill(f'"""{function.__doc__}"""', 96), "    ")
-    return f"{before}def {name}({', '.join(declared)}) -> {result}:\n{summary}\n"
+    if isinstance(getattr(stridewise, name), stridewise.ufunc):
+        return declare_ufunc(name, declared, summary)
+    own = f"def {name}({', '.join(declared)}) -> {result}:\n{summary}\n"
+    return before + (f"@overload\n{own}@overload\n{declare_form(name)}" if name in FORMS else own)
 
 
 def describe_op(name: str) -> str:

@@ -41,7 +41,7 @@ from stridewise._fuse import explain as explain
 from stridewise._fuse import fuse as fuse
 from stridewise._kernel import kernel as kernel
 from stridewise._kernel_names import *  # noqa: F403
-from stridewise._names import *  # noqa: F403
+from stridewise._names import *  # type: ignore[assignment]  # noqa: F403
 from stridewise._native import native_kernel as native_kernel
 from stridewise._program import Program as Program
 from stridewise._program import Spec as Spec

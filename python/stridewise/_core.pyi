@@ -1,9 +1,24 @@
+# NumPy's form of an op takes all that the op does, and more.
+# mypy: disable-error-code="overload-overlap, overload-cannot-match"
+
 import builtins
 import collections.abc
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import EllipsisType, ModuleType
-from typing import Any, BinaryIO, ClassVar, NamedTuple, Protocol, Self, SupportsIndex, final
+from typing import (
+    Any,
+    BinaryIO,
+    ClassVar,
+    NamedTuple,
+    Protocol,
+    Self,
+    SupportsIndex,
+    final,
+    overload,
+)
+
+from stridewise._names._ufunc import ufunc
 
 class _NumpyDType(Protocol):
     @property
@@ -38,6 +53,7 @@ __version__: str
 _ops: dict[str, tuple[list[int], int, int, Any]]
 
 def _scalar(number: Any, dtype: DType, /) -> Array: ...
+def _set_scalar_classes(classes: tuple[type, ...], /) -> None: ...
 def _set_form(
     op: str,
     form: Callable[..., Any],
@@ -190,6 +206,19 @@ class Array:
         read_only: builtins.bool = False,
     ) -> Array: ...
     def _become(self, other: Array, /) -> None: ...
+    def _view_as(self, dtype: DType, /) -> Array: ...
+    def _view_at(self, indices: list[Array | None], /) -> Array: ...
+    def _note_if_view_of(self, source: Array, /) -> None: ...
+    @property
+    def _buffer_id(self) -> int: ...
+    @property
+    def _recipe(self) -> tuple[Array, Array, list[Array | None]] | None: ...
+    @property
+    def base(self) -> Array | None: ...
+    @property
+    def numerator(self) -> int: ...
+    @property
+    def denominator(self) -> int: ...
     @property
     def flags(self) -> Any: ...
     def setflags(self, write: builtins.bool | None = None) -> None: ...
@@ -638,146 +667,239 @@ def _asarray(
 # The ops. All that follows is written by python/scripts/update_ops.py.
 # fmt: off
 
-def abs(x: _Operand, *, out: Array | None = None) -> Array:
-    """The absolute value of x, which is real for a complex x."""
+class _abs(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The absolute value of x, which is real for a complex x."""
+abs: _abs
 
-def acos(x: _Operand, *, out: Array | None = None) -> Array:
-    """The inverse cosine of x, in radians."""
+class _acos(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The inverse cosine of x, in radians."""
+acos: _acos
 
-def acosh(x: _Operand, *, out: Array | None = None) -> Array:
-    """The inverse hyperbolic cosine of x."""
+class _acosh(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The inverse hyperbolic cosine of x."""
+acosh: _acosh
 
-def add(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The sum x1 + x2."""
+class _add(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The sum x1 + x2."""
+add: _add
 
 def affine_view(x: Array, shape: _Integers, steps: SupportsIndex | Sequence[_Integers], *, read_only: builtins.bool = False, out: Array | None = None) -> Array:
     """A view that begins at the first element of x, and in which a step along axis i is steps[i][j]
     steps along each axis j of x. It must stay within x, and is read-only if it may overlap
     itself."""
 
+@overload
 def all(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Whether no element along the axes is zero."""
+@overload
+def all(a: Any, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False, *, where: Any = True, dtype: None = None) -> Array: ...
 
+@overload
 def any(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Whether some element along the axes is not zero."""
+@overload
+def any(a: Any, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False, *, where: Any = True, dtype: None = None) -> Array: ...
 
+@overload
 def arange(start: _Real, stop: _Real | None = None, step: _Real = 1, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """The numbers from start up to but without stop, a step apart. With no stop, those from 0 up to
     start."""
+@overload
+def arange(start: Any = None, stop: Any = None, step: Any = None, dtype: Any = None, *, device: Any = None, like: Any = None) -> Array: ...
 
+@overload
 def argmax(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Where the largest element first is, counting row-major within the axes."""
+@overload
+def argmax(a: Any, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
 
+@overload
 def argmin(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Where the smallest element first is, counting row-major within the axes."""
+@overload
+def argmin(a: Any, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False) -> Array: ...
 
+@overload
 def argpartition(x: Array, kth: _Integers, axis: _Integers | None = -1, *, out: Array | None = None) -> Array:
     """The positions along the axis that would partition the array."""
+@overload
+def argpartition(a: Any, kth: int | Sequence[int], axis: int | None = -1, kind: str = 'introselect', order: None = None) -> Array: ...
 
+@overload
 def argsort(x: Array, axis: SupportsIndex = -1, *, descending: builtins.bool = False, stable: builtins.bool = True, out: Array | None = None) -> Array:
     """The positions along the axis that would sort the array. Those of equal elements always keep
     their order."""
+@overload
+def argsort(a: Any, axis: int | None = -1, kind: str | None = None, order: None = None, *, stable: builtins.bool | None = None, descending: builtins.bool = False) -> Array: ...
 
-def asin(x: _Operand, *, out: Array | None = None) -> Array:
-    """The inverse sine of x, in radians."""
+class _asin(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The inverse sine of x, in radians."""
+asin: _asin
 
-def asinh(x: _Operand, *, out: Array | None = None) -> Array:
-    """The inverse hyperbolic sine of x."""
+class _asinh(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The inverse hyperbolic sine of x."""
+asinh: _asinh
 
 def astype(x: Array, dtype: _DTypeLike, *, copy: builtins.bool = True, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """x converted to a dtype. Floats saturate in integer dtypes, and NaN becomes 0."""
 
-def atan(x: _Operand, *, out: Array | None = None) -> Array:
-    """The inverse tangent of x, in radians."""
+class _atan(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The inverse tangent of x, in radians."""
+atan: _atan
 
-def atan2(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The angle of the point (x2, x1), from -pi to pi."""
+class _atan2(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The angle of the point (x2, x1), from -pi to pi."""
+atan2: _atan2
 
-def atanh(x: _Operand, *, out: Array | None = None) -> Array:
-    """The inverse hyperbolic tangent of x."""
+class _atanh(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The inverse hyperbolic tangent of x."""
+atanh: _atanh
 
+@overload
 def bincount(x: Array, weights: Array | None = None, minlength: SupportsIndex = 0, *, length: SupportsIndex | None = None, out: Array | None = None) -> Array:
     """How often each integer from 0 on occurs in a vector, or the sum of its weights, for at least
     minlength integers. The shape depends on the values, unless a length is given: then elements
     that have no bin are left out."""
+@overload
+def bincount(x: Any, weights: Any | None = None, minlength: int = 0, *, length: int | None = None) -> Array: ...
 
-def bitwise_and(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The bits of x1 & x2."""
+class _bitwise_and(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The bits of x1 & x2."""
+bitwise_and: _bitwise_and
 
-def bitwise_invert(x: _Operand, *, out: Array | None = None) -> Array:
-    """The bits of ~x."""
+class _bitwise_invert(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The bits of ~x."""
+bitwise_invert: _bitwise_invert
 
-def bitwise_left_shift(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """x1 << x2; 0 if x2 is negative or past the width."""
+class _bitwise_left_shift(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """x1 << x2; 0 if x2 is negative or past the width."""
+bitwise_left_shift: _bitwise_left_shift
 
-def bitwise_or(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The bits of x1 | x2."""
+class _bitwise_or(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The bits of x1 | x2."""
+bitwise_or: _bitwise_or
 
-def bitwise_right_shift(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """x1 >> x2; 0 or -1 if x2 is negative or past the width."""
+class _bitwise_right_shift(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """x1 >> x2; 0 or -1 if x2 is negative or past the width."""
+bitwise_right_shift: _bitwise_right_shift
 
-def bitwise_xor(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The bits of x1 ^ x2."""
+class _bitwise_xor(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The bits of x1 ^ x2."""
+bitwise_xor: _bitwise_xor
 
+@overload
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     """Views of the arrays, repeated to fill one shape."""
+@overload
+def broadcast_arrays(*args: Any, subok: builtins.bool = False) -> tuple[Array, ...]: ...
 
 def broadcast_shapes(*shapes: _Anything) -> tuple[int, ...]:
     """The extents of the shape that a list of shapes broadcast to."""
 
+@overload
 def broadcast_to(x: Array, shape: _Integers, *, out: Array | None = None) -> Array:
     """A view of x repeated to fill a shape."""
+@overload
+def broadcast_to(array: Any, shape: Any, subok: builtins.bool = False) -> Array: ...
 
+@overload
 def can_cast(from_: _Anything, to: _DTypeLike) -> builtins.bool:
     """Whether a dtype, or that of an array, promotes to another dtype."""
+@overload
+def can_cast(from_: Any, to: Any, casting: str = 'safe') -> builtins.bool: ...
 
-def cbrt(x: _Operand, *, out: Array | None = None) -> Array:
-    """The real cube root of x."""
+class _cbrt(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The real cube root of x."""
+cbrt: _cbrt
 
-def ceil(x: _Operand, *, out: Array | None = None) -> Array:
-    """The smallest whole number that is not below x."""
+class _ceil(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The smallest whole number that is not below x."""
+ceil: _ceil
 
 def checked(x: Array, condition: Array, message: str, *, out: Array | None = None) -> Array:
     """A copy of x, or an invalid-argument error with the message unless all of the condition is
     true. The device makes the test, so it can be fused and exported."""
 
+@overload
 def clip(x: _Operand, min: _Operand | None = None, max: _Operand | None = None, *, out: Array | None = None) -> Array:
     """x, raised to min and then lowered to max where those are given; NaN if any is."""
+@overload
+def clip(a: Any, a_min: Any = None, a_max: Any = None, out: Array | None = None, *, min: Any = None, max: Any = None, **keywords: Any) -> Array: ...
 
+@overload
 def concat(arrays: Sequence[Array], axis: _Integers | None = 0, *, out: Array | None = None) -> Array:
     """The arrays joined along an axis, or flattened and joined if the axis is None (in C, an empty
     list)."""
+@overload
+def concat(arrays: Any, *args: Any, **kwargs: Any) -> Array: ...
 
-def conj(x: _Operand, *, out: Array | None = None) -> Array:
-    """The complex conjugate of x."""
+class _conj(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The complex conjugate of x."""
+conj: _conj
 
 def contraction_path(subscripts: str, *shapes: _Anything) -> tuple[int, ...]:
     """The order in which einsum takes operands of these shapes: two positions for each step, whose
     result goes to the end of the list. It has the fewest operations for up to 10 operands, and is
     greedy for more."""
 
+@overload
 def convolve(a: Array, v: Array, mode: str = 'full', *, out: Array | None = None) -> Array:
     """The convolution of two vectors: wherever they overlap if mode is 'full', at as many points as
     the longer has if 'same', or where they overlap wholly if 'valid'."""
+@overload
+def convolve(a: Any, v: Any, mode: Any = 'full', *, out: Array | None = None) -> Array: ...
 
+@overload
 def copy(x: _Operand, *, out: Array | None = None) -> Array:
     """A copy of x; with a destination, an assignment to it."""
+@overload
+def copy(a: Any, order: str = 'K', subok: builtins.bool = False) -> Array: ...
 
-def copysign(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The magnitude of x1 with the sign of x2."""
+class _copysign(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The magnitude of x1 with the sign of x2."""
+copysign: _copysign
 
+@overload
 def correlate(a: Array, v: Array, mode: str = 'valid', *, out: Array | None = None) -> Array:
     """The cross-correlation of two vectors: the convolution of a with the reversed conjugate of
     v."""
+@overload
+def correlate(a: Any, v: Any, mode: Any = 'valid', *, out: Array | None = None) -> Array: ...
 
-def cos(x: _Operand, *, out: Array | None = None) -> Array:
-    """The cosine of x radians."""
+class _cos(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The cosine of x radians."""
+cos: _cos
 
-def cosh(x: _Operand, *, out: Array | None = None) -> Array:
-    """The hyperbolic cosine of x."""
+class _cosh(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The hyperbolic cosine of x."""
+cosh: _cosh
 
+@overload
 def count_nonzero(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """How many elements along the axes are not zero."""
+@overload
+def count_nonzero(a: Any, axis: _Axes = None, *, keepdims: builtins.bool = False) -> Array: ...
 
 def cumulative_prod(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, *, include_initial: builtins.bool = False, out: Array | None = None) -> Array:
     """The running product along the axis, which only a vector may omit. Integers are multiplied in
@@ -787,46 +909,77 @@ def cumulative_sum(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLik
     """The running sum along the axis, which only a vector may omit. Integers are summed in 64
     bits."""
 
+@overload
 def diff(x: Array, n: SupportsIndex = 1, axis: SupportsIndex = -1, prepend: _Operand | None = None, append: _Operand | None = None, *, out: Array | None = None) -> Array:
     """Each element less the one before it along an axis, n times over, after joining prepend and
     append to x. For bools, whether the two differ."""
+@overload
+def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array: ...
 
+@overload
 def digitize(x: _Operand, bins: Array, *, right: builtins.bool = False, out: Array | None = None) -> Array:
     """The bin of each element, among rising or falling edges: 0 before the first edge. A bin
     includes its lower edge, or with right, its upper one."""
+@overload
+def digitize(x: Any, bins: Any, right: builtins.bool = False) -> Array: ...
 
-def divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The true quotient x1 / x2."""
+class _divide(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The true quotient x1 / x2."""
+divide: _divide
 
+@overload
 def einsum(subscripts: str, *operands: Array, dtype: _DTypeLike | None = None, path: SupportsIndex | Sequence[_Integers] | None = None, out: Array | None = None) -> Array:
     """The sum of products that the subscripts describe, as in 'ij,jk->ik', of up to 1024 operands.
     A view if there is one operand and nothing to sum. The order is that of contraction_path, unless
     a path lists the positions for each step."""
+@overload
+def einsum(*arguments: Any, out: Array | None = None, dtype: _DTypeLike | None = None, order: str | None = 'K', casting: str = 'safe', optimize: Any = False, path: Any | None = None) -> Array: ...
 
+@overload
 def empty(shape: _Integers, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None) -> Array:
     """A new array with unspecified contents."""
+@overload
+def empty(shape: Any, dtype: Any = None, order: str = 'C', *, device: Any = None, like: Any = None) -> Array: ...
 
+@overload
 def empty_like(x: Array, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None) -> Array:
     """A new array shaped and ordered as x, with unspecified contents."""
+@overload
+def empty_like(a: Any = None, dtype: Any = None, order: str = 'K', subok: builtins.bool = True, shape: Any = None, *, device: Any = None, prototype: Any = None) -> Array: ...
 
-def equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x1 == x2."""
+class _equal(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x1 == x2."""
+equal: _equal
 
-def erf(x: _Operand, *, out: Array | None = None) -> Array:
-    """The error function of x."""
+class _erf(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The error function of x."""
+erf: _erf
 
-def exp(x: _Operand, *, out: Array | None = None) -> Array:
-    """e to the power x."""
+class _exp(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """e to the power x."""
+exp: _exp
 
+@overload
 def expand_dims(x: Array, axis: _Integers, *, out: Array | None = None) -> Array:
     """A view of x with new axes of extent 1, at these places in the result."""
+@overload
+def expand_dims(a: Any, axis: Any) -> Array: ...
 
-def expm1(x: _Operand, *, out: Array | None = None) -> Array:
-    """exp(x) - 1, accurate near 0 too."""
+class _expm1(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """exp(x) - 1, accurate near 0 too."""
+expm1: _expm1
 
+@overload
 def eye(n_rows: SupportsIndex, n_cols: SupportsIndex | None = None, k: _Real = 0, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A matrix with ones on diagonal k, which is above the main one if positive, and zeros
     elsewhere."""
+@overload
+def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = None, order: str = 'C', *, device: Any = None, like: Any = None) -> Array: ...
 
 class FinfoResult(NamedTuple):
     bits: int
@@ -840,49 +993,79 @@ def finfo(type: _Anything) -> FinfoResult:
     """The limits of a floating-point dtype, or of an array's. Those of a complex dtype are those of
     its parts."""
 
+@overload
 def flip(x: Array, axis: _Integers | None = None, *, out: Array | None = None) -> Array:
     """A view of x reversed along the axes."""
+@overload
+def flip(m: Any, axis: Any = None) -> Array: ...
 
-def floor(x: _Operand, *, out: Array | None = None) -> Array:
-    """The largest whole number that does not exceed x."""
+class _floor(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The largest whole number that does not exceed x."""
+floor: _floor
 
-def floor_divide(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The quotient x1 / x2, rounded down; 0 for an integer divided by 0."""
+class _floor_divide(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The quotient x1 / x2, rounded down; 0 for an integer divided by 0."""
+floor_divide: _floor_divide
 
+@overload
 def full(shape: _Integers, fill_value: _Operand, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array with one value throughout."""
+@overload
+def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = 'C', *, device: Any = None, like: Any = None) -> Array: ...
 
+@overload
 def full_like(x: Array, fill_value: _Operand, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array with one value throughout, shaped and ordered as x."""
+@overload
+def full_like(a: Any, fill_value: Any, dtype: Any = None, order: str = 'K', subok: builtins.bool = True, shape: Any = None, *, device: Any = None) -> Array: ...
 
-def gcd(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The greatest common divisor of the integers abs(x1) and abs(x2)."""
+class _gcd(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The greatest common divisor of the integers abs(x1) and abs(x2)."""
+gcd: _gcd
 
+@overload
 def gradient(x: Array, spacing: _Operand = 1.0, *, axis: SupportsIndex | None = None, edge_order: SupportsIndex = 1, out: Array | None = None) -> Array:
     """The derivative along an axis by central differences, and at the ends by one-sided ones of
     order 1 or 2. The spacing is a number or a vector of coordinates. Only a vector may omit the
     axis, but Python gives a tuple for several axes, as NumPy does."""
+@overload
+def gradient(f: Any, *varargs: Any, axis: int | Sequence[int] | None = None, edge_order: int = 1, spacing: Any = 1.0, out: Array | None = None) -> Array | tuple[Array, ...]: ...
 
-def greater(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x1 > x2."""
+class _greater(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x1 > x2."""
+greater: _greater
 
-def greater_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x1 >= x2."""
+class _greater_equal(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x1 >= x2."""
+greater_equal: _greater_equal
 
 class HistogramResult(NamedTuple):
     counts: Array
     edges: Array
 
+@overload
 def histogram(x: Array, bins: _Operand = 10, *, low: _Operand | None = None, high: _Operand | None = None, density: builtins.bool | None = None, weights: Array | None = None) -> HistogramResult:
     """How many elements fall into each bin, or the sum of their weights, and the edges. bins is a
     vector of edges, or a number of equal bins from low to high, which default to the extremes of x.
     Only the last bin includes its upper edge. With density, the integral over the bins is 1."""
+@overload
+def histogram(a: Any, bins: Any | str = 10, range: Any = None, density: builtins.bool | None = None, weights: Any | None = None, *, low: Array | float | None = None, high: Array | float | None = None) -> tuple[Array, Array]: ...
 
+@overload
 def histogram_bin_edges(x: Array, bins: _Operand = 10, *, low: _Operand | None = None, high: _Operand | None = None, out: Array | None = None) -> Array:
     """The edges that histogram gives."""
+@overload
+def histogram_bin_edges(a: Any, bins: Any | str = 10, range: Any = None, weights: Any | None = None, *, low: Array | float | None = None, high: Array | float | None = None) -> Array: ...
 
-def hypot(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """sqrt(x1 ** 2 + x2 ** 2), without overflow or underflow on the way."""
+class _hypot(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """sqrt(x1 ** 2 + x2 ** 2), without overflow or underflow on the way."""
+hypot: _hypot
 
 def i0(x: _Operand, *, out: Array | None = None) -> Array:
     """The modified Bessel function of the first kind and of order 0."""
@@ -896,8 +1079,11 @@ class IinfoResult(NamedTuple):
 def iinfo(type: _Anything) -> IinfoResult:
     """The limits of an integer dtype, or of an array's."""
 
+@overload
 def imag(x: _Operand, *, out: Array | None = None) -> Array:
     """A view of the imaginary parts of x; read-only zeros if it is real."""
+@overload
+def imag(val: Any) -> Array: ...
 
 def index(x: Array, indices: Sequence[Array | None], *, out: Array | None = None) -> Array:
     """A copy of the elements that a list of indices chooses. Each is an integer array, a boolean
@@ -913,184 +1099,316 @@ def index_put(x: Array, indices: Sequence[Array | None], values: _Operand) -> Ar
     """Writes values, in place, to the elements that index would give, and returns x. As there, None
     takes a whole axis. Of several values for one element, the last stays."""
 
+@overload
 def interp(x: _Operand, xp: Array, fp: Array, left: _Operand | None = None, right: _Operand | None = None, period: _Operand | None = None, *, out: Array | None = None) -> Array:
     """At each of x, the piecewise linear function through the values fp at the ascending positions
     xp. Outside them it is left or right, which default to the values at the ends. With a period, it
     repeats, and xp may have any order."""
+@overload
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None, *, out: Array | None = None) -> Array: ...
 
 def isdtype(dtype: _DTypeLike, kind: _Anything) -> builtins.bool:
     """Whether a dtype is of a kind: another dtype, a name such as 'integral' or 'real floating', or
     any in a list of those."""
 
-def isfinite(x: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x is neither infinite nor NaN."""
+class _isfinite(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x is neither infinite nor NaN."""
+isfinite: _isfinite
 
+@overload
 def isin(x1: _Operand, x2: _Operand, *, invert: builtins.bool = False, out: Array | None = None) -> Array:
     """Whether each element of x1 equals some element of x2; with invert, none."""
+@overload
+def isin(element: Any, test_elements: Any, assume_unique: builtins.bool = False, invert: builtins.bool = False, *, kind: str | None = None) -> Array: ...
 
-def isinf(x: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x, or either of its parts, is infinite."""
+class _isinf(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x, or either of its parts, is infinite."""
+isinf: _isinf
 
-def isnan(x: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x, or either of its parts, is NaN."""
+class _isnan(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x, or either of its parts, is NaN."""
+isnan: _isnan
 
-def ldexp(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """x1 * 2 ** x2 for an integer x2, rounded once."""
+class _ldexp(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """x1 * 2 ** x2 for an integer x2, rounded once."""
+ldexp: _ldexp
 
-def less(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x1 < x2."""
+class _less(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x1 < x2."""
+less: _less
 
-def less_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x1 <= x2."""
+class _less_equal(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x1 <= x2."""
+less_equal: _less_equal
 
+@overload
 def linspace(start: _Operand, stop: _Operand, num: SupportsIndex, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, endpoint: builtins.bool = True, out: Array | None = None) -> Array:
     """num evenly spaced numbers from start to stop, which is the last of them if endpoint is
     true."""
+@overload
+def linspace(start: Any, stop: Any, num: int = 50, endpoint: Any = True, retstep: builtins.bool = False, dtype: Any = None, axis: int = 0, *, device: Any = None, out: Array | None = None) -> Any: ...
 
-def log(x: _Operand, *, out: Array | None = None) -> Array:
-    """The natural logarithm of x."""
+class _log(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The natural logarithm of x."""
+log: _log
 
-def log10(x: _Operand, *, out: Array | None = None) -> Array:
-    """The logarithm of x to base 10."""
+class _log10(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The logarithm of x to base 10."""
+log10: _log10
 
-def log1p(x: _Operand, *, out: Array | None = None) -> Array:
-    """log(1 + x), accurate near 0 too."""
+class _log1p(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """log(1 + x), accurate near 0 too."""
+log1p: _log1p
 
-def log2(x: _Operand, *, out: Array | None = None) -> Array:
-    """The logarithm of x to base 2."""
+class _log2(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The logarithm of x to base 2."""
+log2: _log2
 
-def logaddexp(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """log(exp(x1) + exp(x2)), without overflow or underflow on the way."""
+class _logaddexp(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """log(exp(x1) + exp(x2)), without overflow or underflow on the way."""
+logaddexp: _logaddexp
 
-def logical_and(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """Whether both are nonzero."""
+class _logical_and(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether both are nonzero."""
+logical_and: _logical_and
 
-def logical_not(x: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x is zero."""
+class _logical_not(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x is zero."""
+logical_not: _logical_not
 
-def logical_or(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """Whether either is nonzero."""
+class _logical_or(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether either is nonzero."""
+logical_or: _logical_or
 
-def logical_xor(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """Whether exactly one is nonzero."""
+class _logical_xor(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether exactly one is nonzero."""
+logical_xor: _logical_xor
 
-def matmul(x1: Array, x2: Array, *, out: Array | None = None) -> Array:
-    """The matrix product over the last two axes; the others are broadcast. A vector is a row on the
-    left and a column on the right."""
+class _matmul(ufunc):
+    def __call__(self, x1: Array, x2: Array, out: Array | tuple[Array | None] | None = None, *, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The matrix product over the last two axes; the others are broadcast. A vector is a row on the
+        left and a column on the right."""
+matmul: _matmul
 
 def matrix_transpose(x: Array, *, out: Array | None = None) -> Array:
     """A view of x with its last two axes swapped."""
 
+@overload
 def max(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The largest element along the axes; NaN if there is one."""
+@overload
+def max(a: Any, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False, initial: Any = None, where: Any = True) -> Array: ...
 
-def maximum(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The larger of x1 and x2; NaN if either is."""
+class _maximum(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The larger of x1 and x2; NaN if either is."""
+maximum: _maximum
 
+@overload
 def mean(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The arithmetic mean along the axes."""
+@overload
+def mean(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, keepdims: builtins.bool = False, *, where: Any = True) -> Array: ...
 
+@overload
 def median(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, skip_nan: builtins.bool = False, out: Array | None = None) -> Array:
     """The middle element along the axes, or the mean of the two. NaN if there is none, or if there
     is a NaN, unless skip_nan leaves those out."""
+@overload
+def median(a: Any, axis: _Axes = None, out: Array | None = None, overwrite_input: builtins.bool = False, keepdims: builtins.bool = False, *, skip_nan: builtins.bool = False) -> Array: ...
 
+@overload
 def meshgrid(*arrays: Array, indexing: str = 'xy') -> tuple[Array, ...]:
     """Each vector repeated along the axes of the others. The indexing 'ij' keeps the axes in order,
     and 'xy' swaps the first two."""
+@overload
+def meshgrid(*xi: Any, copy: builtins.bool = True, sparse: builtins.bool = False, indexing: str = 'xy') -> tuple[Array, ...]: ...
 
+@overload
 def min(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The smallest element along the axes; NaN if there is one."""
+@overload
+def min(a: Any, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False, initial: Any = None, where: Any = True) -> Array: ...
 
-def minimum(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The smaller of x1 and x2; NaN if either is."""
+class _minimum(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The smaller of x1 and x2; NaN if either is."""
+minimum: _minimum
 
+@overload
 def moveaxis(x: Array, source: _Integers, destination: _Integers, *, out: Array | None = None) -> Array:
     """A view of x with some axes in new places. The others keep their order."""
+@overload
+def moveaxis(a: Any, source: Any, destination: Any) -> Array: ...
 
-def multiply(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The product x1 * x2."""
+class _multiply(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The product x1 * x2."""
+multiply: _multiply
 
+@overload
 def nanargmax(x: Array, axis: SupportsIndex | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Where the largest element that is not NaN first is. Fails if there is none."""
+@overload
+def nanargmax(a: Any, axis: int | None = None, out: Array | None = None, *, keepdims: builtins.bool = False) -> Any: ...
 
+@overload
 def nanargmin(x: Array, axis: SupportsIndex | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """Where the smallest element that is not NaN first is. Fails if there is none."""
+@overload
+def nanargmin(a: Any, axis: int | None = None, out: Array | None = None, *, keepdims: builtins.bool = False) -> Any: ...
 
+@overload
 def nancumprod(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, *, out: Array | None = None) -> Array:
     """The running product along an axis, or else of the flattened array, with NaNs taken as 1."""
+@overload
+def nancumprod(a: Any, axis: int | None = None, dtype: _DTypeLike | None = None, out: Array | None = None) -> Any: ...
 
+@overload
 def nancumsum(x: Array, axis: SupportsIndex | None = None, dtype: _DTypeLike | None = None, *, out: Array | None = None) -> Array:
     """The running sum along an axis, or else of the flattened array, with NaNs taken as 0."""
+@overload
+def nancumsum(a: Any, axis: int | None = None, dtype: _DTypeLike | None = None, out: Array | None = None) -> Any: ...
 
+@overload
 def nanmax(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The largest element that is not NaN; NaN if there is none."""
+@overload
+def nanmax(a: Any, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False, initial: Any = None, where: Any = True) -> Any: ...
 
+@overload
 def nanmean(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The mean of the elements that are not NaN; NaN if there are none."""
+@overload
+def nanmean(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, keepdims: builtins.bool = False, *, where: Any = True) -> Any: ...
 
+@overload
 def nanmin(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The smallest element that is not NaN; NaN if there is none."""
+@overload
+def nanmin(a: Any, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False, initial: Any = None, where: Any = True) -> Any: ...
 
+@overload
 def nanprod(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """As prod, with NaNs taken as 1."""
+@overload
+def nanprod(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, keepdims: builtins.bool = False, initial: Any = None, where: Any = True) -> Any: ...
 
+@overload
 def nanstd(x: Array, axis: _Integers | None = None, *, correction: _Real = 0.0, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """As std, of the elements that are not NaN."""
+@overload
+def nanstd(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, ddof: float = 0, keepdims: builtins.bool = False, *, where: Any = True, mean: Any = None, correction: float | None = None) -> Array: ...
 
+@overload
 def nansum(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """As sum, with NaNs taken as 0."""
+@overload
+def nansum(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, keepdims: builtins.bool = False, initial: Any = None, where: Any = True) -> Any: ...
 
+@overload
 def nanvar(x: Array, axis: _Integers | None = None, *, correction: _Real = 0.0, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """As var, of the elements that are not NaN."""
+@overload
+def nanvar(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, ddof: float = 0, keepdims: builtins.bool = False, *, where: Any = True, mean: Any = None, correction: float | None = None) -> Array: ...
 
-def negative(x: _Operand, *, out: Array | None = None) -> Array:
-    """The negation -x."""
+class _negative(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The negation -x."""
+negative: _negative
 
-def nextafter(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The float next to x1 in the direction of x2."""
+class _nextafter(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The float next to x1 in the direction of x2."""
+nextafter: _nextafter
 
+@overload
 def nonzero(x: Array) -> tuple[Array, ...]:
     """For each axis, the indices of the nonzero elements, in row-major order. Their shape depends
     on the values."""
+@overload
+def nonzero(a: Any) -> tuple[Array, ...]: ...
 
-def not_equal(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """Whether x1 != x2."""
+class _not_equal(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether x1 != x2."""
+not_equal: _not_equal
 
+@overload
 def ones(shape: _Integers, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array of ones."""
+@overload
+def ones(shape: Any, dtype: Any = None, order: str = 'C', *, device: Any = None, like: Any = None) -> Array: ...
 
+@overload
 def ones_like(x: Array, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array of ones, shaped and ordered as x."""
+@overload
+def ones_like(a: Any = None, dtype: Any = None, order: str = 'K', subok: builtins.bool = True, shape: Any = None, *, device: Any = None, prototype: Any = None) -> Array: ...
 
+@overload
 def pad(x: Array, pad_width: SupportsIndex | Sequence[_Integers], mode: str = 'constant', constant_values: _Operand = 0, *, out: Array | None = None) -> Array:
     """x extended by one width, by widths before and after, or by such a pair for each axis. The
     mode is 'constant', 'edge', 'reflect', 'symmetric' or 'wrap', as in NumPy."""
+@overload
+def pad(array: Any, pad_width: Any, mode: Any = 'constant', *value: Any, **options: Any) -> Array: ...
 
+@overload
 def partition(x: Array, kth: _Integers, axis: _Integers | None = -1, *, out: Array | None = None) -> Array:
     """A copy that has, at each position kth along the axis, the element that sort puts there, with
     no greater one before it and no smaller one after it. An axis of None flattens x."""
+@overload
+def partition(a: Any, kth: int | Sequence[int], axis: int | None = -1, kind: str = 'introselect', order: None = None) -> Array: ...
 
+@overload
 def permute_dims(x: Array, axes: _Integers, *, out: Array | None = None) -> Array:
     """A view of x with its axes in another order."""
+@overload
+def permute_dims(a: Any, axes: Sequence[int] | None = None) -> Array: ...
 
-def positive(x: _Operand, *, out: Array | None = None) -> Array:
-    """A copy of x."""
+class _positive(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """A copy of x."""
+positive: _positive
 
-def pow(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """x1 to the power x2."""
+class _pow(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """x1 to the power x2."""
+pow: _pow
 
+@overload
 def prod(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The product along the axes. Integers are multiplied in 64 bits."""
+@overload
+def prod(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, keepdims: builtins.bool = False, initial: Any = None, where: Any = True) -> Array: ...
 
 def put_window(x: Array, start: _Operand, values: _Operand, axis: SupportsIndex = 0, *, wrap: builtins.bool = False) -> Array:
     """Writes values, in place, to the elements that take_window would give, and returns x. The size
     is the values' extent along the axis, or 1 if they lack it; along the other axes they are
     broadcast."""
 
+@overload
 def quantile(x: Array, q: _Operand, axis: _Integers | None = None, *, method: str = 'linear', weights: Array | None = None, keepdims: builtins.bool = False, skip_nan: builtins.bool = False, out: Array | None = None) -> Array:
     """The values that the fractions q of the elements along the axes lie below, by one of NumPy's
     13 methods. The axes of q come first. NaNs act as in median. Only 'inverted_cdf' takes
     weights."""
+@overload
+def quantile(a: Any, q: Any, axis: _Axes = None, out: Array | None = None, overwrite_input: builtins.bool = False, method: str = 'linear', keepdims: builtins.bool = False, *, weights: Any | None = None, skip_nan: builtins.bool = False) -> Array: ...
 
 def random_binomial(shape: _Integers, *, seed: _Operand, n: _Operand, p: _Operand, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """Random counts of successes in n trials of probability p. Element i depends only on its n and
@@ -1115,94 +1433,164 @@ def random_uniform(shape: _Integers, *, seed: _Operand, low: _Operand = 0.0, hig
     """Random floats from low up to but without high. Element i depends only on the seed and on
     offset + i."""
 
+@overload
 def real(x: _Operand, *, out: Array | None = None) -> Array:
     """A view of the real parts of x."""
+@overload
+def real(val: Any) -> Array: ...
 
-def reciprocal(x: _Operand, *, out: Array | None = None) -> Array:
-    """1 / x. For integers it is rounded towards zero, and is 0 for 0."""
+class _reciprocal(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """1 / x. For integers it is rounded towards zero, and is 0 for 0."""
+reciprocal: _reciprocal
 
-def remainder(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """What floor_divide leaves, with the sign of x2; 0 for an integer divided by 0."""
+class _remainder(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """What floor_divide leaves, with the sign of x2; 0 for an integer divided by 0."""
+remainder: _remainder
 
+@overload
 def repeat(x: Array, repeats: _Operand, axis: SupportsIndex | None = None, *, out: Array | None = None) -> Array:
     """Repeats each element along an axis; without one, of the flattened array. If repeats is an
     array, the shape depends on its values."""
+@overload
+def repeat(a: Any, repeats: Any, axis: int | None = None) -> Array: ...
 
+@overload
 def reshape(x: Array, shape: _Integers, *, copy: builtins.bool | None = None, out: Array | None = None) -> Array:
     """x with another shape, in which one extent may be -1; a view where the strides allow."""
+@overload
+def reshape(a: Any, shape: Any = None, order: str = 'C', *, newshape: Any = None, copy: builtins.bool | None = None) -> Array: ...
 
+@overload
 def result_type(*arrays_and_dtypes: _Anything) -> DType:
     """The dtype that arrays, dtypes and numbers promote to."""
+@overload
+def result_type(*arrays_and_dtypes: Any) -> DType: ...
 
+@overload
 def roll(x: Array, shift: _Integers, axis: _Integers | None = None, *, out: Array | None = None) -> Array:
     """x shifted along the axes, or as if it were flat; what leaves one end enters at the other."""
+@overload
+def roll(a: Any, shift: Any, axis: Any = None) -> Array: ...
 
+@overload
 def round(x: _Operand, *, out: Array | None = None) -> Array:
     """The whole number nearest to x, or to each of its parts; the even one in a tie."""
+@overload
+def round(a: Any, decimals: int = 0, out: Array | None = None) -> Array: ...
 
+@overload
 def searchsorted(x1: Array, x2: _Operand, side: str = 'left', sorter: Array | None = None, *, out: Array | None = None) -> Array:
     """Where each of x2 would go in the ascending vector x1: before its equals, or after them if
     side is 'right'. A sorter holds the indices that put x1 in order."""
+@overload
+def searchsorted(a: Any, v: Any, side: str = 'left', sorter: Any = None) -> Array: ...
 
-def sign(x: _Operand, *, out: Array | None = None) -> Array:
-    """x / abs(x), and 0 for 0."""
+class _sign(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """x / abs(x), and 0 for 0."""
+sign: _sign
 
-def signbit(x: _Operand, *, out: Array | None = None) -> Array:
-    """Whether the sign bit of x is set, as it is in -0.0."""
+class _signbit(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """Whether the sign bit of x is set, as it is in -0.0."""
+signbit: _signbit
 
-def sin(x: _Operand, *, out: Array | None = None) -> Array:
-    """The sine of x radians."""
+class _sin(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The sine of x radians."""
+sin: _sin
 
-def sinh(x: _Operand, *, out: Array | None = None) -> Array:
-    """The hyperbolic sine of x."""
+class _sinh(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The hyperbolic sine of x."""
+sinh: _sinh
 
+@overload
 def sort(x: Array, axis: SupportsIndex = -1, *, descending: builtins.bool = False, stable: builtins.bool = True, out: Array | None = None) -> Array:
     """A copy that is sorted along the axis, with NaNs as the largest elements. Equal elements
     always keep their order."""
+@overload
+def sort(a: Any, axis: int | None = -1, kind: str | None = None, order: None = None, *, stable: builtins.bool | None = None, descending: builtins.bool = False) -> Array: ...
 
-def sqrt(x: _Operand, *, out: Array | None = None) -> Array:
-    """The square root of x."""
+class _sqrt(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The square root of x."""
+sqrt: _sqrt
 
-def square(x: _Operand, *, out: Array | None = None) -> Array:
-    """The product x * x."""
+class _square(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The product x * x."""
+square: _square
 
+@overload
 def squeeze(x: Array, axis: _Integers | None = None, *, out: Array | None = None) -> Array:
     """A view of x without the named axes of extent 1, or else without all of them."""
+@overload
+def squeeze(a: Any, axis: Any = None) -> Array: ...
 
+@overload
 def stack(arrays: Sequence[Array], axis: SupportsIndex = 0, *, out: Array | None = None) -> Array:
     """Arrays of one shape joined along a new axis."""
+@overload
+def stack(arrays: Any, axis: int = 0, out: Array | None = None, *, dtype: Any = None, casting: str = 'same_kind') -> Array: ...
 
+@overload
 def std(x: Array, axis: _Integers | None = None, *, correction: _Real = 0.0, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The standard deviation along the axes: the square root of var."""
+@overload
+def std(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, ddof: float = 0, keepdims: builtins.bool = False, *, where: Any = True, mean: Any = None, correction: float | None = None) -> Array: ...
 
-def subtract(x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
-    """The difference x1 - x2."""
+class _subtract(ufunc):
+    def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The difference x1 - x2."""
+subtract: _subtract
 
+@overload
 def sum(x: Array, axis: _Integers | None = None, dtype: _DTypeLike | None = None, *, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The sum along the axes. Integers are summed in 64 bits."""
+@overload
+def sum(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, keepdims: builtins.bool = False, initial: Any = None, where: Any = True) -> Array: ...
 
+@overload
 def take(x: Array, indices: Array, axis: SupportsIndex | None = None, *, out: Array | None = None) -> Array:
     """The elements at the indices along an axis; without one, of the flattened array."""
+@overload
+def take(a: Any, indices: Any, axis: int | None = None, out: Array | None = None, mode: str = 'raise') -> Array: ...
 
+@overload
 def take_along_axis(x: Array, indices: Array, axis: SupportsIndex = -1, *, out: Array | None = None) -> Array:
     """From each line of x along an axis, the elements at that line's indices."""
+@overload
+def take_along_axis(arr: Any, indices: Any, axis: int | None = -1, *, out: Array | None = None) -> Array: ...
 
 def take_window(x: Array, start: _Operand, size: SupportsIndex, axis: SupportsIndex = 0, *, wrap: builtins.bool = False, out: Array | None = None) -> Array:
     """A copy of size elements along an axis from start, which is an integer or an integer array of
     rank 0. They must lie within the axis, unless wrap lets them go round it."""
 
-def tan(x: _Operand, *, out: Array | None = None) -> Array:
-    """The tangent of x radians."""
+class _tan(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The tangent of x radians."""
+tan: _tan
 
-def tanh(x: _Operand, *, out: Array | None = None) -> Array:
-    """The hyperbolic tangent of x."""
+class _tanh(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The hyperbolic tangent of x."""
+tanh: _tanh
 
+@overload
 def tensordot(x1: Array, x2: Array, axes: SupportsIndex | Sequence[_Integers] = 2, *, out: Array | None = None) -> Array:
     """The sum of products over pairs of axes: the last `axes` of x1 with the first of x2, or those
     in two lists."""
+@overload
+def tensordot(a: Any, b: Any, axes: Any = 2) -> Array: ...
 
+@overload
 def tile(x: Array, repetitions: _Integers, *, out: Array | None = None) -> Array:
     """x repeated as a whole, so many times along each axis."""
+@overload
+def tile(A: Any, reps: Any) -> Array: ...
 
 class TopKResult(NamedTuple):
     values: Array
@@ -1213,14 +1601,22 @@ def top_k(x: Array, k: SupportsIndex, axis: _Integers | None = -1, *, mode: str 
     smallest, if that is the mode. NaNs are the largest, and of equal elements the first comes
     first."""
 
+@overload
 def tril(x: Array, k: _Real = 0, *, out: Array | None = None) -> Array:
     """x with zeros above diagonal k of its last two axes."""
+@overload
+def tril(m: Any, k: int = 0, *, out: Array | None = None) -> Any: ...
 
+@overload
 def triu(x: Array, k: _Real = 0, *, out: Array | None = None) -> Array:
     """x with zeros below diagonal k of its last two axes."""
+@overload
+def triu(m: Any, k: int = 0, *, out: Array | None = None) -> Any: ...
 
-def trunc(x: _Operand, *, out: Array | None = None) -> Array:
-    """x without its fraction."""
+class _trunc(ufunc):
+    def __call__(self, x: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """x without its fraction."""
+trunc: _trunc
 
 class UniqueAllResult(NamedTuple):
     values: Array
@@ -1253,18 +1649,32 @@ def unique_values(x: Array, *, out: Array | None = None) -> Array:
 def unstack(x: Array, axis: SupportsIndex = 0) -> tuple[Array, ...]:
     """A view of x for each index along an axis."""
 
+@overload
 def var(x: Array, axis: _Integers | None = None, *, correction: _Real = 0.0, keepdims: builtins.bool = False, out: Array | None = None) -> Array:
     """The variance along the axes: the sum of the squared distances from the mean, divided by the
     count less the correction. NaN unless that is positive."""
+@overload
+def var(a: Any, axis: _Axes = None, dtype: _DTypeLike | None = None, out: Array | None = None, ddof: float = 0, keepdims: builtins.bool = False, *, where: Any = True, mean: Any = None, correction: float | None = None) -> Array: ...
 
-def vecdot(x1: Array, x2: Array, axis: SupportsIndex = -1, *, out: Array | None = None) -> Array:
-    """The dot product along an axis, with x1 conjugated; the other axes are broadcast."""
+class _vecdot(ufunc):
+    def __call__(self, x1: Array, x2: Array, out: Array | tuple[Array | None] | None = None, *, axis: SupportsIndex = -1, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
+        """The dot product along an axis, with x1 conjugated; the other axes are broadcast."""
+vecdot: _vecdot
 
+@overload
 def where(condition: _Operand, x1: _Operand, x2: _Operand, *, out: Array | None = None) -> Array:
     """x1 where the condition is nonzero, and x2 elsewhere."""
+@overload
+def where(condition: Any, x: Any = None, y: Any = None) -> Any: ...
 
+@overload
 def zeros(shape: _Integers, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array of zeros."""
+@overload
+def zeros(shape: Any, dtype: Any = None, order: str = 'C', *, device: Any = None, like: Any = None) -> Array: ...
 
+@overload
 def zeros_like(x: Array, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """A new array of zeros, shaped and ordered as x."""
+@overload
+def zeros_like(a: Any = None, dtype: Any = None, order: str = 'K', subok: builtins.bool = True, shape: Any = None, *, device: Any = None, prototype: Any = None) -> Array: ...

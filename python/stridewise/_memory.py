@@ -104,29 +104,7 @@ def view(self: Array, dtype: _DTypeLike | None = None, type: builtins.type | Non
         return view(self[...], wanted)[()]
     if wanted == self.dtype:
         return self[...]
-    _refuse_while_tracing("view an array as another dtype", "make the view outside")
-    if wanted.itemsize == self.itemsize:
-        return self._alias(wanted, self.shape, self.strides)
-    return self._alias(wanted, *_resized_layout(self, wanted.itemsize))
-
-
-def _resized_layout(x: Array, itemsize: int) -> tuple[list[int], list[int]]:
-    """The shape and strides of the same bytes, in elements of another size."""
-    if x.ndim == 0:
-        raise ValueError("view: an array of rank 0 needs a dtype of the same size")
-    if x.size > 0 and x.shape[-1] > 1 and x.strides[-1] != 1:
-        raise ValueError("view: for a dtype of another size, the last axis must be contiguous")
-    # A stride that no two elements are apart by may be anything.
-    steps = [
-        stride * x.itemsize if extent > 1 and x.size > 0 else 0
-        for extent, stride in zip(x.shape[:-1], x.strides[:-1], strict=True)
-    ]
-    row = x.shape[-1] * x.itemsize
-    if any(size % itemsize for size in (row, *steps)):
-        raise ValueError(
-            f"view: the rows' length and strides must be multiples of {itemsize} bytes"
-        )
-    return [*x.shape[:-1], row // itemsize], [*(step // itemsize for step in steps), 1]
+    return self._view_as(wanted)
 
 
 def install() -> None:

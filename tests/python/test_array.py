@@ -83,7 +83,7 @@ def test_other_types_may_handle_an_operator():
             return "handled"
 
     assert sw.ones(1) + Other() == "handled"
-    assert operator.eq(sw.ones(1), None) is False
+    assert operator.eq(sw.ones(1), Other()) is False
 
 
 @pytest.mark.parametrize(

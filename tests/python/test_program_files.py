@@ -79,7 +79,7 @@ def test_that_file_has_every_construct():
     text = json.dumps(split(VERSION_1.read_bytes())[1])
     page = (ROOT / "docs/program-format.md").read_text(encoding="utf-8")
     tags = re.findall(r'`\{("\w+"): ', page)
-    ops = re.findall(r"`([\w.]+)\(", page[page.index("### Ops that only") :])
+    ops = re.findall(r"`([\w.]+)\(", page[page.index("### Ops that only") : page.index("## Later")])
     assert len(tags) > 5
     assert len(ops) > 12
     wanted = [*(f"{{{tag}: " for tag in tags), *(f'"op": "{op}"' for op in ops)]

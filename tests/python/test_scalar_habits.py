@@ -1,7 +1,10 @@
 """Scalars as Python numbers, dtypes as NumPy's, and an array's view of its memory."""
 
+import fractions
+import functools
 import itertools
 import math
+import numbers
 import operator
 
 import numpy as np
@@ -143,7 +146,11 @@ def test_a_called_dtype_follows_the_arrays(cpu_or_gpu):
         sw.dtype(">f4")
 
 
-def test_views_as_other_dtypes(cpu_or_gpu):
+@pytest.mark.parametrize("fused", [False, True])
+def test_views_as_other_dtypes(cpu_or_gpu, fused):
+    def view(y, index, dtype):
+        return (sw.fuse(lambda: y[index].view(dtype)) if fused else lambda: y[index].view(dtype))()
+
     values = np.arange(1, 25, dtype=np.float32).reshape(3, 8)
     x = upload(values.copy(), cpu_or_gpu)
     for index, dtype in [
@@ -153,14 +160,102 @@ def test_views_as_other_dtypes(cpu_or_gpu):
         (np.s_[:0], "i2"),
         (np.s_[1, 1], "u4"),
     ]:
-        assert_same(x[index].view(dtype), np.asarray(values[index].view(dtype)))
-    x.view("u4")[0] ^= 1 << 31
+        assert_same(view(x, index, dtype), np.asarray(values[index].view(dtype)))
+    view(x, ..., "u4")[0] ^= 1 << 31
     assert x[0].tolist() == (-values[0]).tolist()
     for index, dtype in (np.s_[:, ::2], "u1"), (np.s_[:, :3], "f8"), (np.s_[0, 0, ...], "u1"):
-        with pytest.raises(ValueError, match="view: "):
-            x[index].view(dtype)
-    with pytest.raises(RuntimeError, match="make the view outside"):
-        sw.fuse(lambda y: y.view("i4"))(x)
+        with pytest.raises(ValueError, match="view.dtype: "):
+            view(x, index, dtype)
+
+
+@pytest.mark.parametrize("compiled", [sw.fuse, sw.export])
+def test_a_traced_view_as_another_dtype_shares_its_memory(cpu_or_gpu, compiled):
+    def body(raw):
+        words = raw[1:17].view("i4")  # They are misaligned.
+        before = words + 0
+        raw[1] = 200
+        words[1:] += 1
+        doubled = words * 2
+        doubled.view("u2")[::2] = 3
+        halved = doubled.astype("f4") / 2
+        return before, doubled.view("i8"), halved.view("u4") >> 23, words[:2].view("u1") + 0
+
+    values = np.arange(20, dtype=np.uint8)
+    raw = upload(values, cpu_or_gpu)
+    call = sw.fuse(body) if compiled is sw.fuse else sw.export(body, raw)
+    for result, expected in zip((*call(raw), raw), (*body(values), values), strict=True):
+        assert_same(result, expected)
+
+
+def test_scalars_count_as_numbers_of_their_kind():
+    kinds = numbers.Number, numbers.Complex, numbers.Real, numbers.Rational, numbers.Integral
+    for name in NAMES:
+        ours, theirs = sw.ones(1, name), np.ones(1, name)
+        for take in (lambda x: x[0], lambda x: x[0, ...], lambda x: x):
+            for kind in kinds:
+                assert isinstance(take(ours), kind) == isinstance(take(theirs), kind), (name, kind)
+    assert fractions.Fraction(sw.arange(4).sum(), sw.int8(4)) == fractions.Fraction(3, 2)
+    describe = functools.singledispatch(lambda x: "other")
+    describe.register(sw.Array, lambda x: "array")
+    assert describe(sw.ones(1)[0]) == "array"
+    with pytest.raises(TypeError, match="not an acceptable base type"):
+        type("Derived", (sw.Array,), {})
+
+
+@pytest.mark.parametrize("other", [None, "auto"])
+def test_no_element_equals_none_or_a_string(cpu_or_gpu, other):
+    def compare(x):
+        return x == other, x != other, other == x[:0]
+
+    values = np.zeros((2, 3), np.float32)
+    for function in (compare, sw.fuse(compare)):
+        results = function(upload(values, cpu_or_gpu))
+        for result, expected in zip(results, compare(values), strict=True):
+            assert_same(result, expected)
+    assert (sw.ones(1)[0] == other) is False
+
+
+def test_a_view_has_the_array_that_owns_its_memory_as_its_base(cpu_or_gpu):
+    def derive(xp, x):
+        y = x + 1
+        views = x[1:].T[0], x.reshape(-1), xp.flip(x), x.view("u4"), *xp.unstack(x), x[x[0, 0]]
+        copies = x.T.reshape(-1), x[[0]], x[0, 0], x.copy()
+        return x, y, y[::2], *views, *copies
+
+    def bases(arrays):
+        return [next((i for i, a in enumerate(arrays) if a is x.base), x.base) for x in arrays]
+
+    values = np.zeros((2, 3), np.int32)
+    expected = [base if type(base) is int else None for base in bases(derive(np, values))]
+    fused = sw.fuse(derive)
+    for function in (derive, fused, fused):
+        assert bases(function(sw, upload(values, cpu_or_gpu))) == expected
+    x = upload(values, cpu_or_gpu)
+    assert sw.export(lambda y: y[1:], x)(x).base is x
+    with pytest.raises(RuntimeError, match="do that outside"):
+        sw.fuse(lambda y: y.base)(x)
+
+
+@pytest.mark.parametrize("bounds", [(0, 3, 0.5), (-3.5, 3, 1.5), (0.5, 4, 1), (2.9, -3, -0.95)])
+def test_a_range_of_integers_from_floats(bounds):
+    assert_same(sw.arange(*bounds, dtype=int), np.arange(*bounds, dtype=int))
+
+
+@pytest.mark.drivers("vulkan")
+@pytest.mark.parametrize("convert", [np.asarray, sw.Array.to_numpy, np.from_dlpack])
+def test_an_error_of_the_device_keeps_its_type_on_the_way_to_numpy(device, convert):
+    x = sw.ones(3, device=device)
+    keywords = {"device": "cpu"} if convert is np.from_dlpack else {}
+    with pytest.raises(ValueError, match="must be small"):
+        convert(sw.checked(x, x < 1, "it must be small"), **keywords)
+
+
+def test_an_exported_sliding_window_must_fit():
+    windows = sw.lib.stride_tricks.sliding_window_view
+    program = sw.export(lambda x: windows(x, (3, 2), (0, 0)), sw.Spec(("n",), sw.int64))
+    assert program(sw.arange(4)).tolist() == [[[0, 1], [1, 2], [2, 3]]]
+    with pytest.raises(ValueError, match=r"n=3.* a window of 4 does not fit axis 0"):
+        program(sw.arange(3))
 
 
 def test_flags():

@@ -44,7 +44,8 @@ struct Control {
   bool opens() const { return kind == Kind::kFor || kind == Kind::kLoop || kind == Kind::kIf; }
 
   Kind kind;
-  // What the host reads: the bounds of kFor, or the bool of kWhile and kIf.
+  // What the host reads: the bounds of kFor, or the bool of kWhile and kIf. A kBind of one source
+  // may have a number of elements by which to move it.
   std::vector<Operand> operands;
   std::vector<Binding> bindings;  // of kBind, which makes them all at once
   RuntimeFloat counter{};         // of kFor

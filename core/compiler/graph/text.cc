@@ -79,7 +79,8 @@ std::string ToText(const Control& control) {
   switch (control.kind) {
     case Control::Kind::kBind:
       if (control.bindings.empty()) return "bind";
-      return "bind " + absl::StrJoin(control.bindings, ", ", append_binding);
+      return absl::StrCat("bind ", absl::StrJoin(control.bindings, ", ", append_binding),
+                          operands.empty() ? "" : " moved by ", operands);
     case Control::Kind::kFor:
       return absl::StrCat("for f", control.counter.index, " in range(", operands, ")");
     case Control::Kind::kLoop: return "loop";

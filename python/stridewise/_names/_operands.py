@@ -78,7 +78,7 @@ def promoted(x1: ArrayLike, x2: ArrayLike) -> tuple[Array, Array]:
 
 def select(condition: Array, x1: Any, x2: Any) -> Array:
     """As where, but at rank 0 it gives a scalar, as the other elementwise ops do."""
-    result = _core.where(condition, x1, x2)
+    result: Array = _core.where(condition, x1, x2)
     return result if result.ndim or result._is_scalar else result[()]
 
 

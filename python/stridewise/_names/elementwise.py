@@ -186,7 +186,7 @@ def logaddexp2(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """log2(2 ** x1 + 2 ** x2), without overflow or underflow on the way."""
     x1, x2 = (as_real_float("logaddexp2", x) for x in promoted(x1, x2))
     excess = _scaled(_core.log1p(_core.pow(2.0, -_core.abs(x1 - x2))), 1 / math.log(2))
-    return _core.maximum(x1, x2) + _core.where(x1 == x2, 1, excess)
+    return _core.add(_core.maximum(x1, x2), _core.where(x1 == x2, 1, excess))
 
 
 def sinc(x: ArrayLike) -> Array:

@@ -69,7 +69,7 @@ def _histogram(
     ends = _ends((low, high) if range is None else range)
     x, bins = _binning(a, bins, ends, weights)
     weights = None if weights is None else as_array(weights, x.device)
-    return _core.histogram(x, bins, density=bool(density), weights=weights, **ends)
+    return _core.histogram(x, bins, density=bool(density), weights=weights, **ends)  # type: ignore[no-any-return]
 
 
 @numpy_form("bincount", refusals=True)

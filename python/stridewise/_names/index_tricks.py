@@ -40,7 +40,7 @@ def _numbers_in(span: slice, device: Device | None) -> Array:
     """An imaginary step is a count of points, the last of which is `stop`."""
     start = 0 if span.start is None else span.start
     if isinstance(span.step, complex):
-        return _core.linspace(start, span.stop, int(abs(span.step)), device=device)
+        return _core.linspace(start, span.stop, int(abs(span.step)), device=device)  # type: ignore[no-any-return]
     return _core.arange(start, span.stop, 1 if span.step is None else span.step, device=device)
 
 

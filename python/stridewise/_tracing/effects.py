@@ -21,6 +21,11 @@ def _copy_of(array: Any) -> Any:
     return array.copy(order="K")
 
 
+def _take_view(indexed: _core.Array, sliced: _core.Array, indices: Any) -> _core.Array:
+    sliced._note_if_view_of(indexed)
+    return sliced._view_at(indices)
+
+
 class Effects:
     """Each method returns a register, and the value for the traced call itself.
 
@@ -33,6 +38,8 @@ class Effects:
         self._in_progress: set[int] = set()
         self._alive: list[object] = []  # So that no id in `_made` comes to mean another object.
         self.outputs: list[_core.Array] = []
+        # Views at scalar indexes that are taken once the ops have run, and their recipes.
+        self.late_views: list[tuple[_core.Array, Any]] = []
 
     def describe_all(self, values: Sequence[object]) -> tuple[list[int], list[Any]]:
         described = [self.describe(value) for value in values]
@@ -56,6 +63,20 @@ class Effects:
             self._made[id(value)] = self._make(value)
             self._in_progress.remove(id(value))
         return self._made[id(value)]
+
+    def finish_views(self, inputs: Sequence[_core.Array]) -> None:
+        """Once the ops have run, gives views their bases, in this call and in later ones."""
+        by_size = sorted(self.outputs, key=lambda array: array.size)
+        owners = {array._buffer_id: array for array in (*by_size, *inputs)}
+        last_step = self._program.steps.pop()
+        for array in self.outputs:
+            if (owner := owners[array._buffer_id]) is not array:
+                array._note_if_view_of(owner)
+                registers, _ = self.describe_all((array, owner))
+                self._program.call(_core.Array._note_if_view_of, *registers)
+        self._program.steps.append(last_step)
+        for array, recipe in self.late_views:
+            array._become(_take_view(*recipe))
 
     def _refuse(self, value: object, why: str = "cannot be made anew") -> tuple[int, Any]:
         self._program.do_not_keep(f"it returns or stores a {type(value).__name__} that {why}")
@@ -99,6 +120,9 @@ class Effects:
     def _make_array(self, array: _core.Array) -> tuple[int, Any]:
         if not array._is_placeholder:
             return self._refuse(array, "is no result of its recorded ops")
+        if (recipe := array._recipe) is not None:
+            self.late_views.append((array, recipe))
+            return self._program.call(_take_view, *self.describe_all(recipe)[0]), array
         self.outputs.append(array)
         return self._program.add("output", len(self.outputs) - 1, array._role), array
 

@@ -43,6 +43,8 @@ class Trace:
         self._tracer = _core._Tracer(name)
         # Registers, in the order in which the recorded ops have first used them.
         self._inputs: list[int] = []
+        self._input_arrays: list[_core.Array] = []
+        self._effects: Effects | None = None
         self._arithmetic = Arithmetic(self.program, self._tracer, self._inputs)
         self._state = State(self.program, self._tracer, self._arithmetic, history)
         self.conversions = Conversions(self.program, self._tracer, self._state)
@@ -61,7 +63,8 @@ class Trace:
     def __exit__(self, *error: object) -> None:
         self._state.close()
         # An error's traceback leads back here.
-        self._error = self._result = self.regions.error = None
+        self._error = self._result = self._effects = self.regions.error = None
+        self._input_arrays.clear()
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any] | None) -> object:
         self._tracer.run(self, lambda: self._record(args, kwargs), self._write_back)
@@ -74,6 +77,8 @@ class Trace:
                 "a fused function writes to an Array whose memory it also reads with NumPy, which "
                 "would see the write too late; read it as an Array"
             )
+        assert self._effects is not None
+        self._effects.finish_views(self._input_arrays)
         for function, target, values in self._writes:
             function(target, *values)
 
@@ -106,6 +111,7 @@ class Trace:
 
     def note_input(self, array: _core.Array) -> None:
         self._inputs.append(self._state.walk.known[id(array)].register)
+        self._input_arrays.append(array)
 
     def note_default_device(self) -> None:
         if not self._depends_on_default_device:
@@ -179,7 +185,7 @@ class Trace:
         program = self.program
         program.add("run", *self._inputs, results=0)
         first = len(program.steps)
-        effects = Effects(program, self._state.walk.known, self._arithmetic)
+        self._effects = effects = Effects(program, self._state.walk.known, self._arithmetic)
         returned, self._result = effects.describe(result)
         for change in changes:
             registers, (target, *values) = effects.describe_all((change.target, *change.values))
@@ -192,7 +198,9 @@ class Trace:
 
     def _escaped(self, outputs: list[_core.Array]) -> list[_core.Array]:
         """The placeholders that live on where no name leads. They too must get their values."""
-        expected = {id(array) for array in (*outputs, *self.conversions.own_placeholders)}
+        assert self._effects is not None
+        late = (array for array, _ in self._effects.late_views)
+        expected = {id(array) for array in (*outputs, *late, *self.conversions.own_placeholders)}
         # Garbage may hold some. A full collection is slow, and only pays if it saves the trace.
         # One of a region cannot get values at all.
         matters = self.regions.has_any or (self._may_be_kept and not self.program.obstacle)

@@ -32,7 +32,10 @@ def sliding_window_view(
     positions = list(array.shape)
     for each, extent in zip(axes, window, strict=True):
         positions[each] = count = positions[each] - extent + 1
-        if type(count) is int and (count <= 0 or extent < 0):
+        if type(count) is not int:
+            # Only a call can tell whether it fits. A program keeps this op for its check alone.
+            _core.take_window(array, 0, array.shape[each] - count + 1, each)
+        elif count <= 0 or extent < 0:
             raise ValueError(f"{name}: the window {window} does not fit the shape {array.shape}")
     steps = [[int(each == other) for other in every] for each in (*every, *axes)]
     return _core.affine_view(array, (*positions, *window), steps, read_only=not writeable)

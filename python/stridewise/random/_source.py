@@ -104,7 +104,7 @@ class Source:
         """A number as it is, and all else as an array on this device."""
         device = self.device
         operand = as_operand(x, device)
-        if operand.__class__ is Array and operand.device != device:
+        if issubclass(operand.__class__, Array) and operand.device != device:
             raise ValueError(
                 f"the generator is on {device.name}, and a parameter on {operand.device.name}: move"
                 f" that, or use default_rng(seed, device={operand.device.name!r})"
