@@ -1,6 +1,6 @@
 find_package(dlpack CONFIG REQUIRED)
 
-add_library(fuzz_targets OBJECT arrays.cc main.cc parsers.cc)
+add_library(fuzz_targets OBJECT arrays.cc main.cc op_programs.cc parsers.cc)
 target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzz_targets PUBLIC stridewise PRIVATE dlpack::dlpack)
 target_compile_definitions(fuzz_targets PRIVATE

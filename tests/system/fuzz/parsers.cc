@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "stridewise/stridewise.hpp"
+#include "tests/system/fuzz/op_programs.h"
 #include "tests/system/fuzz/targets.h"
 
 namespace stridewise::fuzz {
@@ -127,9 +128,18 @@ std::vector<std::string> FileSeeds() {
           Contents(SAVED_PROGRAMS)};
 }
 
+std::vector<std::string> ProgramSeeds() {
+  std::vector<std::string> seeds;
+  for (const Function& program : ProgramOfEachOp()) {
+    seeds.push_back(Saved(".stridewise", MakeList(nullptr, program), {}, 0));
+  }
+  return seeds;
+}
+
 }  // namespace
 
 Target KernelTarget() { return {"kernel", RunKernel, KernelSeeds}; }
 Target FileTarget() { return {"file", RunFile, FileSeeds}; }
+Target ProgramTarget() { return {"program", RunFile, ProgramSeeds}; }
 
 }  // namespace stridewise::fuzz

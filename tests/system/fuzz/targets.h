@@ -21,9 +21,10 @@ Target DlpackTarget();
 Target ViewTarget();
 Target KernelTarget();
 Target FileTarget();
+Target ProgramTarget();
 
-inline std::array<Target, 4> AllTargets() {
-  return {DlpackTarget(), ViewTarget(), KernelTarget(), FileTarget()};
+inline std::array<Target, 5> AllTargets() {
+  return {DlpackTarget(), ViewTarget(), KernelTarget(), FileTarget(), ProgramTarget()};
 }
 
 inline void Require(bool condition, const char* what) {
