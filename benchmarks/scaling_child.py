@@ -24,9 +24,16 @@ class Highway:
         self.library = ctypes.CDLL("libhwy.so.1", os.RTLD_NOLOAD)
 
     def limit_to(self, name: str) -> None:
-        """This also makes it forget its choice."""
+        """This also makes it forget its choice.
+
+        DisableTargets would not do: Highway undoes it whenever the compiler of machine code asks
+        what is supported.
+        """
+        supported = self.library["_ZN3hwy16SupportedTargetsEv"]
+        supported.restype = ctypes.c_int64
         better = 0 if name == "best" else TARGETS[name] - 1
-        self.library["_ZN3hwy14DisableTargetsEl"](ctypes.c_int64(better))
+        allowed = ctypes.c_int64(supported() & ~better)
+        self.library["_ZN3hwy26SetSupportedTargetsForTestEl"](allowed)
 
     def used(self) -> str:
         choice = self.library["_ZN3hwy15GetChosenTargetEv"]

@@ -106,8 +106,8 @@ class Race:
     def take_turn(self, run: Runner) -> float:
         """The median seconds of a call."""
         first = self.time(run, 1)  # fills the caches, and wakes the contestant's threads
-        if first > 5 * TURN_SECONDS:
-            return first
+        if first > 5 * TURN_SECONDS:  # It may have been slow only for touching new memory.
+            return min(first, self.time(run, 1))
         calls = math.ceil(SAMPLE_SECONDS / self.time(run, 1)) if first < SAMPLE_SECONDS else 1
         if self.gpu:
             calls = max(calls, min(CALLS_IN_STREAM, math.ceil(TURN_SECONDS / first)))

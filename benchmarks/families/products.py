@@ -58,6 +58,10 @@ def taps(d: Draw) -> tuple[Shape, Shape]:
     return (d.size,), (d.between(3, min(200, d.size)),)
 
 
+def lags(d: Draw) -> tuple[Shape, Shape]:
+    return (d.size,), (d.size - d.between(2, 12),)
+
+
 WIDENED = "(x.astype(xp.float32) @ y.astype(xp.float32)).astype(x.dtype)"
 TENSORS: dict[str, Spelling] = {"tensors": "xp.einsum('bij,bik->jk', x, y)"}
 TENSORDOT = "xp.tensordot(x, y, ((0, 1), (0, 1)))"
@@ -79,8 +83,10 @@ FAMILIES = {
         *forms(factors(alike(3, 60)), BLAS, {"gram": "x.T @ y"}, costly=True, slack=10),
         *forms(factors(alike(3, 1000)), BLAS, {"row-dots": "xp.einsum('ij,ij->i', x, y)"}),
         *forms(factors(batches), BLAS, TENSORS, costly=True, slack=10, numpy=TENSORDOT),
+        *forms(factors(alike(3, 1000)), BLAS, {"trace": "xp.einsum('ij,ji', x, y.T)"}, slack=10),
         *forms(factors(sides), BLAS + PLAIN, {"outer": "xp.outer(x, y)"}),
         *forms(factors(taps), WIDE_FLOATS, {"correlate": CONVOLVE}, costly=True),
+        *forms(factors(lags), WIDE_FLOATS, {"few-lags": ("xp.correlate(x, y)", None)}, slack=10),
         *forms(factors(taps), WIDE_FLOATS, {"convolve": ("xp.convolve(x, y)", None)}, costly=True),
     ]
 }

@@ -85,6 +85,10 @@ def with_nans(d: Draw, shape: Shape) -> Host:
     return values
 
 
+def signs_with_nans(d: Draw, shape: Shape) -> Host:
+    return np.where(d.mask(shape, 0.1), np.nan, signs(d, shape))
+
+
 def along(names: str) -> dict[str, Spelling]:
     return calls("x, axis={axis}", names)
 
@@ -108,6 +112,7 @@ FAMILIES = {
     "statistic": [
         *over(ONE_AXIS, lambda d, shape: d.array(shape, -1, 1), INEXACT, SPREADS),
         *over(PLAIN_AXES, with_nans, WIDE_FLOATS, along("nansum nanmean nanmax nanvar nanargmax")),
+        *over(PLAIN_AXES, signs_with_nans, WIDE_FLOATS, along("nanprod")),
         *over(PLAIN_AXES, Draw.terms, WIDE_FLOATS, along("trapezoid")),
     ],
     "argmax": [

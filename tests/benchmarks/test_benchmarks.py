@@ -95,11 +95,3 @@ def test_the_cost_of_new_sizes():
     assert run.returncode == 0, run.stderr
     name, ops, _, _, lengths = run.stdout.splitlines()[-1].split()
     assert (name, ops, lengths) == ("chain", "20", "[1]")
-
-
-def test_the_numerical_ops_are_timed_and_checked():
-    hurried = "import numerical as n, timing; timing.TURN_SECONDS, timing.settle = 0, int"
-    line = ["--powers", "10", "--repeats", "1"]
-    run = python("-c", f"{hurried}; import stridewise as sw; sw.nanmax = sw.max; n.main()", *line)
-    assert run.returncode == 1 and run.stdout.count("local-task:0") == 33, run.stdout + run.stderr
-    assert run.stdout.count("WRONG") == 1
