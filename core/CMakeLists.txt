@@ -58,6 +58,7 @@ add_library(stridewise_core STATIC
   algorithms/select/rows_host.cc
   algorithms/select/sums_host.cc
   algorithms/select/selection.cc
+  algorithms/select/table_loops.cc
   algorithms/select/tally.cc
   algorithms/select/window.cc
   algorithms/sort/counting_host.cc
@@ -277,7 +278,7 @@ target_link_libraries(stridewise_core
           absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # At -O2, GCC otherwise vectorises no loop of unknown length.
 set_source_files_properties(
-  algorithms/scan/loops.cc algorithms/select/rows_host.cc algorithms/select/sums_host.cc
+  algorithms/scan/loops.cc algorithms/select/rows_host.cc algorithms/select/table_loops.cc
   algorithms/sort/packing_host.cc PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")

@@ -151,6 +151,21 @@ def test_a_short_running_sum_has_numpys_bits_and_a_longer_one_never_falls(cpu, r
     assert_same(np.sign(np.diff(sums)), np.sign(values[1:]))
 
 
+@pytest.mark.parametrize("dtype", ["int32", "float32", "float64"])
+def test_stacks_of_tiny_products(cpu, rng, dtype):
+    for m, k, n in [
+        (2, 2, 2),
+        (3, 8, 5),
+        (48, 9, 4),
+        (49, 3, 8),
+        (5, 4, 16),
+        (4, 2, 17),
+        (99, 3, 1),
+    ]:
+        a, b = numbers(rng, (7, k, m), dtype), numbers(rng, (7, k, n + 1), dtype)
+        assert_same(upload(a, cpu).mT @ upload(b, cpu)[..., 1:], a.mT @ b[..., 1:])
+
+
 def check_sorts(device, values):
     x = upload(values, device)
     order = np.argsort(values, stable=True)
@@ -175,7 +190,7 @@ def test_keys_that_agree_in_the_bits_that_fit_beside_a_position(cpu, rng):
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float16", "float32", "float64"])
 def test_sorts_that_count_or_share_pieces(cpu, rng, dtype):
-    for shape in ((9, 63), (9, 64), (9, 129), (20_000,), (3, 17_000), (70_000,)):
+    for shape in ((9, 63), (9, 64), (9, 129), (20_000,), (3, 17_000), (140_000,)):
         is_float = np.dtype(dtype).kind == "f"
         values = with_ties(rng, shape, dtype) if is_float else numbers(rng, shape, dtype)
         check_sorts(cpu, values)

@@ -45,12 +45,13 @@ bool IsVector(const Product& product) { return product.left.lines == 1; }
 void MultiplyBlock(const Work& work, void* const* bindings, int64_t group) {
   const Product& product = work.product;
   const int64_t item_size = ItemSize(product.dtype);
-  const int64_t column_block = TakeDigit(group, work.columns.blocks);
-  const int64_t row_block = TakeDigit(group, work.rows.blocks);
+  // Most bases are 1, and dividing by all of them would take as long as a tiny product.
+  const auto take_digit = [&](int64_t base) { return base == 1 ? 0 : TakeDigit(group, base); };
+  const int64_t column_block = take_digit(work.columns.blocks);
+  const int64_t row_block = take_digit(work.rows.blocks);
   const int64_t matrix = group;
   BatchDims position;
-  for (size_t axis = kBatchAxes; axis-- > 0;)
-    position[axis] = TakeDigit(group, product.batch[axis]);
+  for (size_t axis = kBatchAxes; axis-- > 0;) position[axis] = take_digit(product.batch[axis]);
   const int64_t step = group * product.chunk_depth;
 
   const auto lines_of = [&](const Factor& factor, int binding, const Cut& cut, int64_t block) {

@@ -34,6 +34,7 @@ constexpr int64_t kTileRows = HWY_REGISTERS >= 32 ? 8 : 6;
 constexpr int64_t kTileVectors = HWY_REGISTERS >= 32 ? 3 : 2;
 // The left factor is taken in strips of whole tiles, vectors and cache lines.
 constexpr int64_t kStripRows = 48;
+constexpr int64_t kMostUnpackedDepth = 8;
 
 template <typename T>
 constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(hn::ScalableTag<T>()));
@@ -236,9 +237,34 @@ void MultiplyStrip(const Matrix<T>& left, const T* panels, int64_t columns, Targ
   }
 }
 
+// For a right factor that is a few vectors, where packing and whole tiles would cost more than the
+// products. It adds in the same order as a tile, and so gives the same bits.
+template <typename T>
+void MultiplyUnpacked(const Block block) {
+  constexpr hn::ScalableTag<T> kTag;
+  const auto columns = static_cast<size_t>(block.right.count);
+  std::array<hn::Vec<decltype(kTag)>, kMostUnpackedDepth> right;
+  for (int64_t step = 0; step < block.depth; ++step) {
+    const T* row = static_cast<const T*>(block.right.first) + (step * block.right.depth_stride);
+    right[step] = hn::LoadN(kTag, row, columns);
+  }
+  for (int64_t row = 0; row < block.left.count; ++row) {
+    const T* left = static_cast<const T*>(block.left.first) + (row * block.left.line_stride);
+    auto sums = hn::Zero(kTag);
+    for (int64_t step = 0; step < block.depth; ++step) {
+      sums = hn::MulAdd(hn::Set(kTag, left[step * block.left.depth_stride]), right[step], sums);
+    }
+    hn::StoreN(sums, kTag, static_cast<T*>(block.result) + (row * block.result_stride), columns);
+  }
+}
+
 template <typename T>
 void MultiplyBlock(const Block& block) {
   const int64_t columns = block.right.count;
+  if (block.right.line_stride == 1 && columns <= kLanes<T> && block.left.count <= kStripRows &&
+      block.depth <= std::min(kMostUnpackedDepth, block.pass_depth)) {
+    return MultiplyUnpacked<T>(block);
+  }
   const int64_t panels_size =
       RoundUp(RoundUp(columns, kTileColumns<T>) * block.pass_depth, kPerLine<T>);
   const int64_t strip_size = block.packs_left ? kStripRows * block.pass_depth : 0;

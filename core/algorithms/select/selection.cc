@@ -273,8 +273,11 @@ void Selection::Add(const Tensor& values) const {
 // Where each element gets many values, tables of sums are more accurate and suit more threads.
 bool Selection::TryAddInTurn(const Tensor& rows) const {
   const int64_t most_repeats = PartOf(x_.dtype) == DType::kFloat32 ? 6 : 32;
+  const bool repeats_often = rows.shape()[0] / most_repeats >= key_count_;
+  const bool is_exact_and_short = IsInteger(x_.dtype) && (rows.layout.count() < (1 << 16) ||
+                                                          graph_.device().compute_units == 1);
   if (x_.dtype == DType::kBool || IsHeldAsBits(x_.dtype) ||
-      !graph_.storages()[x_.storage].is_aligned || rows.shape()[0] / most_repeats >= key_count_) {
+      !graph_.storages()[x_.storage].is_aligned || (repeats_often && !is_exact_and_short)) {
     return false;
   }
   const std::optional<IndexedRows> target = AsHostRows();

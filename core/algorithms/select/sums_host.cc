@@ -4,57 +4,12 @@
 
 #include "core/algorithms/host_steps.h"
 #include "core/algorithms/select/selection.h"
+#include "core/algorithms/select/table_loops.h"
 #include "core/algorithms/tensors.h"
-#include "core/compiler/codegen/host_polling.h"
 #include "core/device/traits.h"
 
 namespace sw {
 namespace {
-
-// Each chunk of the rows has a table of its own.
-struct Tables {
-  int64_t rows;
-  int64_t rows_per_chunk;
-  int64_t row_length;
-  int64_t table_length;
-};
-
-template <typename Sum>
-Sum* ClearedTable(const Tables& tables, void* binding, int64_t chunk) {
-  Sum* table = static_cast<Sum*>(binding) + (chunk * tables.table_length);
-  InStretches(0, tables.table_length,
-              [=](int64_t begin, int64_t end) { std::fill(table + begin, table + end, 0); });
-  return table;
-}
-
-void CountKeysOfChunk(const Tables& tables, void* const* bindings, int64_t chunk) {
-  const auto* keys = static_cast<const int64_t*>(bindings[0]);
-  auto* table = ClearedTable<int64_t>(tables, bindings[1], chunk);
-  InStretches(chunk * tables.rows_per_chunk,
-              std::min(tables.rows, (chunk + 1) * tables.rows_per_chunk),
-              [=](int64_t begin, int64_t end) {
-                for (int64_t i = begin; i < end; ++i) ++table[keys[i]];
-              });
-}
-
-template <typename Element, typename Sum>
-void SumChunk(const Tables& tables, void* const* bindings, int64_t chunk) {
-  const auto* keys = static_cast<const int64_t*>(bindings[0]);
-  const auto* rows = static_cast<const Element*>(bindings[1]);
-  Sum* table = ClearedTable<Sum>(tables, bindings[2], chunk);
-  const int64_t length = tables.row_length;
-  const int64_t end = std::min(tables.rows, (chunk + 1) * tables.rows_per_chunk);
-  if (length == 1) {
-    return InStretches(chunk * tables.rows_per_chunk, end, [=](int64_t first, int64_t stop) {
-      for (int64_t i = first; i < stop; ++i) table[keys[i]] += rows[i];
-    });
-  }
-  RoutinePoller poller;
-  for (int64_t i = chunk * tables.rows_per_chunk; i < end; ++i) {
-    poller.Add(length);
-    for (int64_t j = 0; j < length; ++j) table[(keys[i] * length) + j] += rows[(i * length) + j];
-  }
-}
 
 // Runs a function that fills a table for each chunk of the keys, and adds the tables up. `reads`
 // begins with the keys.
@@ -84,17 +39,16 @@ Tensor SumOfTables(Graph& graph, HostFunction<Tables> function, std::vector<Tens
 Tensor SumByKey(Graph& graph, const Tensor& keys, int64_t key_count, const Tensor& rows) {
   const DType type = IsFloat(rows.dtype) ? DType::kFloat64 : DType::kInt64;
   const DType element = IsFloat(rows.dtype) && rows.dtype != type ? DType::kFloat32 : type;
-  const auto on_floats = element == type ? SumChunk<double, double> : SumChunk<float, double>;
   Dims shape = rows.shape();
   shape[0] = key_count;
-  return SumOfTables(graph, IsFloat(type) ? on_floats : SumChunk<uint64_t, uint64_t>,
+  return SumOfTables(graph, FindTableLoops(element),
                      {AsPlainArray(graph, keys, DType::kInt64), AsPlainArray(graph, rows, element)},
                      type, shape);
 }
 
 Tensor CountByKey(Graph& graph, const Tensor& keys, int64_t key_count) {
-  return SumOfTables(graph, CountKeysOfChunk, {AsPlainArray(graph, keys, DType::kInt64)},
-                     DType::kInt64, {key_count});
+  return SumOfTables(graph, FindTableLoops(DType::kNone),
+                     {AsPlainArray(graph, keys, DType::kInt64)}, DType::kInt64, {key_count});
 }
 
 }  // namespace sw

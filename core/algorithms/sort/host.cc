@@ -196,7 +196,7 @@ Tensor SortKeysOf(Graph& graph, const RowSort& sort) {
   if (threads >= 8 * job.rows && sort.length >= (1 << 20)) return SampleSort(graph, sort);
 
   const auto count = static_cast<double>(sort.keys.layout.count());
-  if (sort.key_bits == 16 && sort.length >= (1 << 16) && threads < 4 * job.rows) {
+  if (sort.key_bits == 16 && sort.length >= (1 << 17) && threads < 4 * job.rows) {
     job.counted_bits = sort.key_bits;
     job.pieces = 1;
   }
