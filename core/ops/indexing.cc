@@ -59,11 +59,10 @@ Tensors MeasureMasks(const OpCall& call) {
 // The indices, if they are one mask that begins at the first axis.
 std::optional<LeadingMask> AsLeadingMask(const OpCall& call) {
   const auto& indices = call.get<Indices>(1);
-  if (indices.empty() || !IsMask(indices[0]) || std::ranges::count_if(indices, Exists) != 1) {
-    return std::nullopt;
-  }
-  return LeadingMask{
-      {call.measured[0], call.measured[1]}, indices[0]->layout.rank(), call.counts[0]};
+  if (std::ranges::count_if(indices, Exists) != 1) return std::nullopt;
+  const std::optional<Tensor>& mask = indices[0];
+  if (!mask || !IsMask(mask)) return std::nullopt;
+  return LeadingMask{{call.measured[0], call.measured[1]}, mask->layout.rank(), call.counts[0]};
 }
 
 Selection Choose(const OpCall& call, bool writes) {

@@ -214,10 +214,36 @@ def digest_of_long_cases():
     return digest.hexdigest()
 
 
+def digest_of_vector_cases():
+    """The same for the loops that each instruction set has its own way."""
+    rng = np.random.default_rng(2)
+    for mask in masks(rng, 9001):
+        assert_same(sw.nonzero(upload(mask, "local-task"))[0], np.nonzero(mask)[0])
+        for dtype in SIZES:
+            check_mask("local-task", rng, numbers(rng, 9001, dtype), mask)
+    digest = hashlib.sha256()
+    for dtype in ("int32", "int64", "float32", "float64"):
+        terms = upload((100 * rng.normal(size=70_001)).astype(dtype), "local-task")
+        digest.update(np.asarray(sw.cumulative_sum(terms, dtype=terms.dtype)))
+    return digest.hexdigest()
+
+
+def in_child(function, first="", **environment):
+    source = (
+        f"import ctypes, sys; sys.path.insert(0, {str(Path(__file__).parent)!r})\n"
+        f"import test_cpu_algorithms\n{first}\nprint(test_cpu_algorithms.{function.__name__}())"
+    )
+    return run_python(source, **environment).strip()
+
+
 @pytest.mark.drivers("local-task")
 def test_many_threads_give_the_same_bits(device):
-    source = (
-        f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r})\n"
-        "import test_cpu_algorithms; print(test_cpu_algorithms.digest_of_long_cases())"
-    )
-    assert run_python(source, STRIDEWISE_NUM_THREADS="9").strip() == digest_of_long_cases()
+    assert in_child(digest_of_long_cases, STRIDEWISE_NUM_THREADS="9") == digest_of_long_cases()
+
+
+@pytest.mark.drivers("local-task")
+@pytest.mark.parametrize("target", [1 << 9, 1 << 14], ids=["AVX2", "SSE2"])
+def test_older_instruction_sets_give_the_same_bits(device, target):
+    """Highway numbers the better ones lower."""
+    disable = f"ctypes.CDLL('libhwy.so.1')._ZN3hwy14DisableTargetsEl(ctypes.c_int64({target - 1}))"
+    assert in_child(digest_of_vector_cases, disable) == digest_of_vector_cases()

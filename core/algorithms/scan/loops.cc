@@ -18,8 +18,6 @@ HWY_BEFORE_NAMESPACE();
 namespace sw::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 struct Add {
   template <typename T>
   static T Of(T a, T b) {
@@ -62,6 +60,7 @@ struct Tile {
 template <typename T, typename Total>
 Total AddInBlocks(const T* x, T* results, int64_t count, Total total) {
 #if HWY_MAX_BYTES >= 32
+  namespace hn = hwy::HWY_NAMESPACE;
   constexpr hn::FixedTag<Total, 4> kTotals;
   constexpr hn::Rebind<T, decltype(kTotals)> kElements;
   auto carry = hn::Set(kTotals, total);
