@@ -13,7 +13,7 @@ namespace {
 
 // Runs a function that fills a table for each chunk of the keys, and adds the tables up. `reads`
 // begins with the keys.
-Tensor SumOfTables(Graph& graph, HostFunction<Tables> function, std::vector<Tensor> reads,
+Tensor SumOfTables(Graph& graph, HostFunction<KeyTables> function, std::vector<Tensor> reads,
                    DType type, const Dims& shape) {
   constexpr int64_t kMostChunks = 64;
   const int64_t count = reads[0].shape()[0];
@@ -28,7 +28,7 @@ Tensor SumOfTables(Graph& graph, HostFunction<Tables> function, std::vector<Tens
   const Tensor tables = graph.Temporary(type, Layout::RowMajor(Dims{chunks, length}));
   const auto cost = static_cast<double>(reads.back().layout.count());
   AddHostRoutine(graph, function,
-                 Tables{count, CeilDivide(count, chunks), length / shape[0], length},
+                 KeyTables{count, CeilDivide(count, chunks), length / shape[0], length},
                  std::move(reads), {tables}, chunks, cost);
   return Reshaped(
       graph, chunks == 1 ? tables : graph.Reduce(type, {tables, type}, 1, {ir::Op::kAdd}), shape);

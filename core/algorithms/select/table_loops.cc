@@ -16,14 +16,14 @@ namespace sw::HWY_NAMESPACE {
 namespace {
 
 template <typename Sum>
-Sum* ClearedTable(const Tables& tables, void* binding, int64_t chunk) {
+Sum* ClearedTable(const KeyTables& tables, void* binding, int64_t chunk) {
   Sum* table = static_cast<Sum*>(binding) + (chunk * tables.table_length);
   InStretches(0, tables.table_length,
               [=](int64_t begin, int64_t end) { std::fill(table + begin, table + end, 0); });
   return table;
 }
 
-void CountKeysOfChunk(const Tables& tables, void* const* bindings, int64_t chunk) {
+void CountKeysOfChunk(const KeyTables& tables, void* const* bindings, int64_t chunk) {
   const auto* keys = static_cast<const int64_t*>(bindings[0]);
   auto* table = ClearedTable<int64_t>(tables, bindings[1], chunk);
   InStretches(chunk * tables.rows_per_chunk,
@@ -34,7 +34,7 @@ void CountKeysOfChunk(const Tables& tables, void* const* bindings, int64_t chunk
 }
 
 template <typename Element, typename Sum>
-void SumChunk(const Tables& tables, void* const* bindings, int64_t chunk) {
+void SumChunk(const KeyTables& tables, void* const* bindings, int64_t chunk) {
   const auto* keys = static_cast<const int64_t*>(bindings[0]);
   const auto* rows = static_cast<const Element*>(bindings[1]);
   Sum* table = ClearedTable<Sum>(tables, bindings[2], chunk);
@@ -54,7 +54,7 @@ void SumChunk(const Tables& tables, void* const* bindings, int64_t chunk) {
   }
 }
 
-HostFunction<Tables> TableLoopsFor(DType rows) {
+HostFunction<KeyTables> TableLoopsFor(DType rows) {
   switch (rows) {
     case DType::kNone: return CountKeysOfChunk;
     case DType::kFloat32: return SumChunk<float, double>;
@@ -72,7 +72,7 @@ namespace sw {
 
 HWY_EXPORT(TableLoopsFor);
 
-HostFunction<Tables> FindTableLoops(DType rows) {
+HostFunction<KeyTables> FindTableLoops(DType rows) {
   return HWY_DYNAMIC_DISPATCH(TableLoopsFor)(rows);
 }
 

@@ -6,7 +6,7 @@
 namespace sw {
 
 // Each chunk of the rows has a table of its own.
-struct Tables {
+struct KeyTables {
   int64_t rows;
   int64_t rows_per_chunk;
   int64_t row_length;
@@ -16,6 +16,6 @@ struct Tables {
 // Returns the routine that fills one chunk's table. Its bindings are the int64 keys, the rows and
 // the tables. Rows of float32 or float64 have float64 sums. With DType::kNone there are no rows,
 // and the keys are counted.
-HostFunction<Tables> FindTableLoops(DType rows);
+HostFunction<KeyTables> FindTableLoops(DType rows);
 
 }  // namespace sw
