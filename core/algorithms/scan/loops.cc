@@ -136,7 +136,7 @@ void TotalLine(const Tile<T, Total> tile) {
 
 // With a number of columns that is known here, their totals stay in registers.
 template <typename Combine, int64_t kColumns, typename T, typename Total>
-void ScanColumnsOf(const HostScanTiles& job, const Tile<T, Total> tile) {
+HWY_FLATTEN void ScanColumnsOf(const HostScanTiles& job, const Tile<T, Total> tile) {
   const int64_t columns = kColumns != 0 ? kColumns : tile.columns;
   const int64_t inner = job.extents.inner;
   const int64_t starts_stride = job.starts_stride;
@@ -146,17 +146,27 @@ void ScanColumnsOf(const HostScanTiles& job, const Tile<T, Total> tile) {
     for (int64_t j = 0; j < columns; ++j) step(j);
   };
   if (tile.carries != nullptr) for_each_column([&](int64_t j) { totals[j] = tile.carries[j]; });
-  for (int64_t i = 0; i < tile.length; ++i) {
+  const auto take_row = [&](int64_t i, bool is_fresh, bool gives_results) HWY_ATTR {
     const T* x = tile.x + (i * inner);
-    if ((i == 0 && tile.carries == nullptr) ||
-        (tile.starts != nullptr && tile.starts[i * starts_stride] != 0)) {
+    if (is_fresh) {
       for_each_column([&](int64_t j) { totals[j] = x[j]; });
     } else {
       for_each_column([&](int64_t j) { totals[j] = Combine::Of(totals[j], Total{x[j]}); });
     }
-    if (tile.results == nullptr) continue;
+    if (!gives_results) return;
     T* results = tile.results + (i * inner);
     for_each_column([&](int64_t j) { results[j] = static_cast<T>(totals[j]); });
+  };
+  const bool has_results = tile.results != nullptr;
+  const auto starts_at = [&](int64_t i) { return tile.starts[i * starts_stride] != 0; };
+  take_row(0, tile.carries == nullptr || (tile.starts != nullptr && starts_at(0)), has_results);
+  // Each case has a loop of its own, since branches would cost a short row more than its sums.
+  if (tile.starts != nullptr) {
+    for (int64_t i = 1; i < tile.length; ++i) take_row(i, starts_at(i), has_results);
+  } else if (has_results) {
+    for (int64_t i = 1; i < tile.length; ++i) take_row(i, false, true);
+  } else {
+    for (int64_t i = 1; i < tile.length; ++i) take_row(i, false, false);
   }
   if (tile.totals != nullptr) for_each_column([&](int64_t j) { tile.totals[j] = totals[j]; });
 }
