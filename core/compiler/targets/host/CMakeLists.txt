@@ -16,10 +16,7 @@ add_library(stridewise_target_host STATIC
   reduction_loops.cc
   scalar_functions.cc
   scalar_loops.cc
-  spans.cc
-  tiles.cc
   uniformity.cc
-  uses.cc
   value.cc
   variables.cc
   vector_loops.cc

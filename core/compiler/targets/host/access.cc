@@ -1,11 +1,6 @@
 #include "core/compiler/targets/host/access.h"
 
-#include <algorithm>
-#include <bit>
-
 #include "core/compiler/targets/host/arithmetic.h"
-#include "core/compiler/targets/host/spans.h"
-#include "core/compiler/targets/host/tiles.h"
 
 namespace sw::host {
 namespace {
@@ -22,8 +17,15 @@ Place PrivateRow(Writer& writer, const Access& access) {
   return MemoryAt(access, writer.Mul(ToScalar(writer, access.index), pitch));
 }
 
+bool IsStrided(const Access& access) { return !access.is_private && access.index.is_affine(); }
+
+// The result is in a register even if it is uniform, as gathers and scatters require.
 Place Indexes(Writer& writer, const Access& access) {
-  const Place indexes = ToLanes(writer, access.index, ItemSize(access.index_type));
+  const int width = ItemSize(access.index_type);
+  if (IsStrided(access)) {
+    return writer.Ramp(ToScalar(writer, access.index), access.index.stride, width);
+  }
+  const Place indexes = ToLanes(writer, access.index, width);
   if (!access.is_private) return indexes;
   constexpr DType kType = DType::kInt32;
   const Place rows = WriteConversion(writer, indexes, access.index_type, kType);
@@ -33,73 +35,8 @@ Place Indexes(Writer& writer, const Access& access) {
                   writer.Ramp(kZeroSlot, writer.Constant(1), rows.width)});
 }
 
-bool IsStrided(const Access& access) { return !access.is_private && access.index.is_affine(); }
-
-// Whether a masked loop can compute the indexes itself, so that no gather or scatter is needed.
-bool IsRegular(const Access& access) {
-  return IsStrided(access) || (!access.is_private && access.index.tiled.shift != 0);
-}
-
-// The operands of such a loop.
-struct Regular {
-  Place memory;
-  Place stride;
-  Place rows;
-};
-
-Regular AsRegular(Writer& writer, const Access& access) {
-  const auto [shift, base, stride, skip] = AsTiled(writer, access.index);
-  return {MemoryAt(access, base), SlotsAt(stride), SlotsAt(writer.Pair(skip, shift))};
-}
-
-// The rows of a table for LoadRemembered, which is to stay within the second-level cache.
-int64_t RememberedRows(const Writer& writer, DType type) {
-  constexpr int64_t kTableBytes = 160 << 10;
-  const int64_t rows = kTableBytes / (PrivatePitch(writer.lane_count()) * ItemSize(type));
-  return std::min<int64_t>(static_cast<int64_t>(std::bit_floor<uint64_t>(rows)), 256);
-}
-
-// A memoised strided load. When each work-item walks its own row of a matrix repeatedly, every lane
-// reads a different cache line. So the load caches its results in a table, keyed by the index of
-// its first lane.
-Value LoadRemembered(Writer& writer, const Access& access) {
-  const int width = ItemSize(access.type);
-  const int64_t rows = RememberedRows(writer, access.type);
-  const int64_t pitch = PrivatePitch(writer.lane_count());
-  const Slot first = access.index.slot;
-  const Lanes lanes = Where(writer, access.condition);
-  const auto apply = [&](Op op, Slot a, Slot b) {
-    return writer.Apply(FindScalarOp(op, DType::kInt64), a, b);
-  };
-  const Slot row = apply(Op::kAnd, first, writer.Constant(rows - 1));
-  const Slot key = writer.MulAdd(first, writer.Constant(pitch + 1), lanes.end);
-  Place tag = writer.NewTable(sizeof(int64_t), rows);
-  writer.FillOnce(tag, writer.Constant(-1), rows);  // is no key
-  tag.index = row;
-  Place entry = writer.NewTable(width, rows * pitch);
-  entry.index = writer.Mul(row, writer.Constant(pitch));
-
-  const uint32_t found = writer.NewLabel();
-  const Slot stored = writer.Load(tag.width, tag.id, row, writer.Constant(-1));
-  writer.JumpUnless(writer.MulAdd(stored, writer.Constant(-1), key), found);
-  writer.AddPass(FindStridedLoad(width), entry,
-                 {MemoryAt(access, first), writer.Splat(access.index.stride, 8)}, lanes);
-  writer.Copy(entry, writer.Splat(kZeroSlot, width), {writer.all_lanes(), lanes.end});
-  writer.Copy(tag, writer.Splat(key, tag.width), {writer.Constant(1)});
-  writer.Bind(found);
-  return CopyOf(writer, entry);
-}
-
-bool IsWorthRemembering(Writer& writer, const Access& access) {
-  const Slot stride = access.index.stride;
-  return access.repeats && stride != kZeroSlot && stride != writer.Constant(1) &&
-         writer.LevelOf(stride) == 0 && RememberedRows(writer, access.type) >= 8 &&
-         writer.HasRoomForTables();
-}
-
 Value LoadPrefix(Writer& writer, const Access& access) {
   const int width = ItemSize(access.type);
-  if (IsWorthRemembering(writer, access)) return LoadRemembered(writer, access);
   const bool partial = access.condition.exists();
   const Place out =
       writer.NewRegister(width, partial ? Place::Kind::kVariable : Place::Kind::kRegister);
@@ -122,13 +59,8 @@ Value LoadMasked(Writer& writer, const Access& access) {
   Lanes lanes = writer.active();
   if (access.condition.exists()) lanes.groups = MaskWhere(writer, access.condition).groups;
   const Place out = writer.NewRegister(width);
-  if (IsRegular(access)) {
-    const auto [memory, stride, rows] = AsRegular(writer, access);
-    writer.AddMasked(FindMaskedLoad(width), out, {memory, stride, rows}, lanes);
-  } else {
-    const Place indexes = Indexes(writer, access);
-    writer.AddMasked(FindGather(width, indexes.width), out, {MemoryAt(access), indexes}, lanes);
-  }
+  const Place indexes = Indexes(writer, access);
+  writer.AddMasked(FindGather(width, indexes.width), out, {MemoryAt(access), indexes}, lanes);
   return Value::InLanes(out);
 }
 
@@ -155,11 +87,6 @@ Value WriteLoad(Writer& writer, const Access& access) {
                                        ToScalar(writer, access.index), wanted));
     }
   }
-  if (condition.span && !writer.active().is_masked() && IsStrided(access) &&
-      access.index.stride == writer.Constant(1)) {
-    const Place zero = writer.Splat(kZeroSlot, ItemSize(access.type));
-    return Splice(writer, *condition.span, MemoryAt(access, ToScalar(writer, access.index)), zero);
-  }
   const bool is_prefix = !writer.active().is_masked() && condition.is_prefix();
   return IsStrided(access) && is_prefix ? LoadPrefix(writer, access) : LoadMasked(writer, access);
 }
@@ -170,10 +97,7 @@ void WriteStore(Writer& writer, const Access& access, const Value& value) {
   const Lanes lanes = Where(writer, access.condition);
   if (IsStrided(access) && !lanes.is_masked()) {
     StoreStrided(writer, access, source, lanes);
-  } else if (IsRegular(access)) {
-    const auto [memory, stride, rows] = AsRegular(writer, access);
-    writer.AddMasked(FindMaskedStore(width), memory, {source, stride, rows}, lanes);
-  } else if (access.index.is_uniform()) {
+  } else if (access.is_private && access.index.is_uniform()) {
     writer.Blend(PrivateRow(writer, access), source);
   } else {
     const Place indexes = Indexes(writer, access);
@@ -192,14 +116,6 @@ Value WriteAtomic(Writer& writer, const Access& access, ir::Atomic atomic, const
   writer.AddMasked(loop, old, {MemoryAt(access), indexes, source}, writer.active(),
                    Node::Role::kAtomic);
   return expected.exists() ? CopyOf(writer, old) : Value::InLanes(old);
-}
-
-void WriteCount(Writer& writer, const Access& access, bool is_shared, const Value& value) {
-  const int width = ItemSize(access.type);
-  const Place indexes = Indexes(writer, access);
-  writer.AddMasked(FindCounter(width, indexes.width, is_shared), {},
-                   {MemoryAt(access), indexes, ToLanes(writer, value, width)}, writer.active(),
-                   Node::Role::kAtomic);
 }
 
 }  // namespace sw::host

@@ -4,6 +4,8 @@
 //   load binding0 (base + lane)        =>    a copy of consecutive elements
 //   load binding0 (base + lane * n)    =>    a strided load
 //   load binding0 (any other index)    =>    a gather
+//
+// An access under a mask is always a gather or a scatter.
 #pragma once
 
 #include "core/compiler/targets/host/value.h"
@@ -18,14 +20,11 @@ struct Access {
   DType index_type;
   Value condition;
   bool is_private = false;
-  bool repeats = false;  // as in Use
 };
 
 Value WriteLoad(Writer& writer, const Access& access);
 void WriteStore(Writer& writer, const Access& access, const Value& value);
 Value WriteAtomic(Writer& writer, const Access& access, ir::Atomic atomic, const Value& value,
                   const Value& expected);
-// Writes an atomic integer add whose result is unused.
-void WriteCount(Writer& writer, const Access& access, bool is_shared, const Value& value);
 
 }  // namespace sw::host

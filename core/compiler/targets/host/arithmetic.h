@@ -13,9 +13,6 @@ namespace sw::host {
 // same width.
 Place WriteOp(Writer& writer, ir::Op op, DType type, const std::array<Place, 3>& in);
 
-// Integer kDiv or kRem by 2 to the power of `shift`.
-Place WriteDivisionByShift(Writer& writer, ir::Op op, DType type, const Place& in, int shift);
-
 // Neither type is bool.
 Place WriteConversion(Writer& writer, const Place& in, DType from, DType to);
 
@@ -25,7 +22,7 @@ Place ResizeMask(Writer& writer, Place mask, int width);
 Slot WriteReduction(Writer& writer, ir::Op op, DType type, Place in);
 
 // Evaluates index arithmetic and bounds checks symbolically, so that they need no pass over the
-// lanes, or fewer passes. For example, `base + lane < n` becomes a count of lanes.
+// lanes. For example, `base + lane < n` becomes a count of lanes.
 //
 // Returns the result of a binary instruction whose operands have `type`, or an absent Value if no
 // such shortcut applies.

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cmath>
 #include <type_traits>
-#include <utility>
 
 #include "core/compiler/targets/host/masked.h"
 
@@ -11,11 +10,6 @@ namespace sw::host {
 namespace {
 
 using Kind = ir::Atomic::Kind;
-
-template <typename T>
-T* MemoryOf(const Call& call) {
-  return const_cast<T*>(reinterpret_cast<const T*>(call.in[0]));
-}
 
 // As kMin and kMax: a NaN wins, and -0 < +0.
 template <Kind kKind, typename T>
@@ -80,64 +74,6 @@ void AtomicLoop(const Call& original, const Mask& outer) {
   }
 }
 
-// Neighbouring lanes often go to one element, and would each wait for the last one's store. So
-// this takes turns among distant parts of the lanes. `count` is of whole groups.
-template <typename T, typename Index>
-void AddToEach(T* memory, const Index* indexes, size_t count, T value) {
-  constexpr size_t kParts = 8;
-  const size_t part = count / kParts;
-  for (size_t i = 0; i < part; ++i) {
-#pragma GCC unroll 8
-    for (size_t j = 0; j < kParts; ++j) memory[indexes[(j * part) + i]] += value;
-  }
-}
-
-template <typename T, typename Index>
-void CountLocally(const Call& original, const Mask& outer) {
-  const Call call = original;
-  const Mask mask = outer;
-  T* memory = MemoryOf<T>(call);
-  size_t lane = mask.first;
-  if (call.step[1] != 0 && call.step[2] == 0) {
-    lane = mask.EndOfWholeGroups();
-    AddToEach(memory, reinterpret_cast<const Index*>(call.in[1]) + mask.first, lane - mask.first,
-              Read<T>(call.in[2]));
-  }
-  for (; lane < mask.end; lane += kGroupLanes) {
-    ForEachBit(mask.At(lane), lane,
-               [&](size_t i) { memory[LaneOf<Index>(call, 1, i)] += LaneOf<T>(call, 2, i); });
-  }
-}
-
-// An atomic instruction is slow, and slower still if another thread has the cache line. So lanes
-// that follow each other to one element share an instruction, and adding 0 takes none.
-template <typename T, typename Index>
-void CountShared(const Call& original, const Mask& outer) {
-  const Call call = original;
-  const Mask mask = outer;
-  T* memory = MemoryOf<T>(call);
-  Index pending = 0;
-  T sum = 0;
-  const auto flush = [&] {
-    if (sum != 0) UpdateShared<Kind::kAdd>(memory[pending], std::exchange(sum, 0), T{0});
-  };
-  for (size_t lane = mask.first; lane < mask.end; lane += kGroupLanes) {
-    ForEachBit(mask.At(lane), lane, [&](size_t i) {
-      const auto index = LaneOf<Index>(call, 1, i);
-      if (index != pending) flush();
-      pending = index;
-      sum += LaneOf<T>(call, 2, i);
-    });
-  }
-  flush();
-}
-
-template <typename T>
-MaskedLoop ChooseCounter(int index_width, bool is_shared) {
-  if (index_width == 4) return is_shared ? &CountShared<T, int32_t> : &CountLocally<T, int32_t>;
-  return is_shared ? &CountShared<T, int64_t> : &CountLocally<T, int64_t>;
-}
-
 template <Kind kKind, typename T>
 MaskedLoop Choose(int index_width, bool is_shared) {
   if (index_width == 4) {
@@ -164,11 +100,6 @@ MaskedLoop FindAtomic(Kind kind, DType type, int index_width, bool is_shared) {
       }
     }
   });
-}
-
-MaskedLoop FindCounter(int width, int index_width, bool is_shared) {
-  return width == 4 ? ChooseCounter<uint32_t>(index_width, is_shared)
-                    : ChooseCounter<uint64_t>(index_width, is_shared);
 }
 
 }  // namespace sw::host

@@ -8,10 +8,10 @@
 // For y[i] = x[i] * a + b, each line below is one pass over the lanes:
 //
 //   after Lower          after Optimize
-//   r0 = x[i...]         y[i...] = x[i...] * a + b    (still rounded twice)
-//   r1 = r0 * a
+//   r0 = x[i...]
+//   r1 = r0 * a          r1 = x[i...] * a
 //   r2 = r1 + b
-//   y[i...] = r2
+//   y[i...] = r2         y[i...] = r1 + b
 #pragma once
 
 #include <array>
@@ -31,7 +31,7 @@ struct Place {
     kRegister,  // written by one node
     kVariable,  // a register that is written by several
     kMemory,    // consecutive elements of a binding or local array
-    kSlots,     // a scalar or a mask, for a masked loop
+    kSlots,     // a mask that a masked loop makes
   };
 
   Kind kind = Kind::kNone;
@@ -58,26 +58,21 @@ struct Node {
   };
   // What a pass does, as far as the optimiser cares.
   enum class Role : uint8_t {
-    kOther,       // must stay as and where it is
-    kAtomic,      // stays too, and writes in[0]
-    kCopy,        // out = in[0]
-    kArithmetic,  // `op` on `type`
-    kLanewise,    // any other function of each lane's inputs alone
+    kOther,     // must stay as and where it is
+    kAtomic,    // stays too, and writes in[0]
+    kCopy,      // out = in[0]
+    kLanewise,  // any other function of each lane's inputs alone
   };
 
   Kind kind = Kind::kRemoved;
   Step step = {};
 
   Role role = Role::kOther;
-  ir::Op op = {};
-  DType type = DType::kNone;
   Primitive primitive;
   MaskedLoop masked = nullptr;
   Lanes lanes;
   Place out;
   std::array<Place, 3> in;
-  uint8_t prefetch_count = 0;
-  std::array<Place, kMaxPrefetches> prefetches;  // memory to prefetch
 
   bool is_control() const { return kind >= Kind::kJumpUnless; }
 };
@@ -100,8 +95,7 @@ constexpr int64_t PrivatePitch(uint32_t lanes) {
 // Translates the IR one instruction at a time. The workgroup must have one axis, and each team must
 // be the whole workgroup.
 Draft Lower(const ir::Kernel& kernel);
-// Removes dead passes, merges pairs of passes, propagates copies so that passes work on memory and
-// variables directly, and places prefetches.
+// Removes copies, so that passes work on memory and variables directly.
 void Optimize(Draft& draft, const ir::Kernel& kernel);
 // Allocates registers in the frame and resolves labels.
 Program Link(const Draft& draft, const ir::Kernel& kernel);

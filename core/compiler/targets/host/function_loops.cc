@@ -8,7 +8,6 @@
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "core/compiler/math/highway-inl.h"
-#include "hwy/cache_control.h"
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -76,7 +75,6 @@ HWY_INLINE hn::Vec<D> Apply(D d, hn::Vec<D> a, hn::Vec<D> b) {
   }
 }
 
-// Beside these functions a test costs little, so one loop serves whether it streams or not.
 template <Op kOp, typename T>
 void Loop(const Call& original) {
   constexpr hn::ScalableTag<T> kTag;
@@ -85,22 +83,12 @@ void Loop(const Call& original) {
   const Call call = original;  // The compiler must assume that a store changes the original.
   const std::byte* first = call.in[0];
   const std::byte* second = call.in[1];
-  const bool bypass_cache = call.streaming && call.bypass_cache;
   for (size_t done = 0; done < call.count * sizeof(T); done += kLineBytes) {
-    if (call.streaming) {
-      HWY_UNROLL(4)
-      for (const std::byte* stream : call.prefetch) hwy::Prefetch(stream + done);
-    }
     T* out = reinterpret_cast<T*>(call.out + done);
     for (size_t i = 0; i < kGranule; i += hn::MaxLanes(kTag)) {
       const auto a = hn::LoadU(kTag, reinterpret_cast<const T*>(first) + i);
       const auto b = kIsBinary ? hn::LoadU(kTag, reinterpret_cast<const T*>(second) + i) : a;
-      const auto result = Apply<kOp>(kTag, a, b);
-      if (bypass_cache) {
-        hn::Stream(result, kTag, out + i);
-      } else {
-        hn::StoreU(result, kTag, out + i);
-      }
+      hn::StoreU(Apply<kOp>(kTag, a, b), kTag, out + i);
     }
     first += call.step[0] * kGranule;
     second += call.step[1] * kGranule;

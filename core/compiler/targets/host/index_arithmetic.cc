@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <utility>
 
 #include "core/compiler/targets/host/arithmetic.h"
@@ -30,39 +29,6 @@ Value AffineOp(Writer& writer, Op op, const Value& a, const Value& b) {
       base, op == Op::kAdd ? writer.Add(a.stride, b.stride) : writer.Mul(a.stride, right));
 }
 
-// An integer as a scalar plus, unless it is uniform, lanes.
-struct Sum {
-  Slot scalar;
-  Place lanes;
-};
-
-Sum AsSum(Writer& writer, const Value& value, int width) {
-  if (value.is_uniform()) return {ToScalar(writer, value), {}};
-  if (value.is_affine()) return {value.slot, writer.Ramp(kZeroSlot, value.stride, width)};
-  return {value.slot, value.addend.in_register() ? value.addend : value.place};
-}
-
-// Reassociates wrapping arithmetic into a per-lane part and a scalar part. That pays if the
-// per-lane part can be hoisted further: (tile_y + y) * width + (tile_x + x) then takes one pass for
-// each tile.
-Value Regroup(Writer& writer, Op op, DType type, const Value& a, const Value& b) {
-  const int width = ItemSize(type);
-  const Sum x = AsSum(writer, a, width);
-  const Sum y = AsSum(writer, b, width);
-  const uint32_t other_level = op == Op::kMul ? writer.LevelOf(y.scalar) : writer.LevelOf(y.lanes);
-  if (std::max(writer.LevelOf(x.lanes), other_level) >=
-      std::max(writer.LevelOf(x.scalar), writer.LevelOf(y.scalar))) {
-    return {};
-  }
-  const Place other = op == Op::kMul ? writer.Splat(y.scalar, width) : y.lanes;
-  Value result = {.kind = Value::Kind::kLanes};
-  result.slot = op == Op::kMul ? writer.Mul(x.scalar, y.scalar) : writer.Add(x.scalar, y.scalar);
-  result.addend =
-      other.kind == Place::Kind::kNone ? x.lanes : WriteOp(writer, op, type, {x.lanes, other});
-  result.place = WriteOp(writer, Op::kAdd, type, {result.addend, writer.Splat(result.slot, width)});
-  return result;
-}
-
 }  // namespace
 
 Value WriteIndexOp(Writer& writer, const ir::Instruction& instruction, DType type, const Value& a,
@@ -78,7 +44,7 @@ Value WriteIndexOp(Writer& writer, const ir::Instruction& instruction, DType typ
   // Slots wrap just as int64 does.
   const bool fits = instruction.imm == ir::kNoWrap || (first.is_uniform() && type == DType::kInt64);
   if (fits && first.is_affine() && second.is_affine()) return AffineOp(writer, op, first, second);
-  return first.is_uniform() ? Value() : Regroup(writer, op, type, first, second);
+  return {};
 }
 
 }  // namespace sw::host

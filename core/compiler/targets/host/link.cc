@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <span>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -14,14 +13,6 @@ namespace sw::host {
 namespace {
 
 constexpr uint32_t kUnset = ~uint32_t{0};
-
-Step::Kind KindOf(const Pass& pass) {
-  if (pass.masked != nullptr) return Step::Kind::kMaskedPass;
-  const auto is_in_frame = [](const Operand& operand) { return operand.base == kFrameSlot; };
-  const bool is_plain = pass.prefetch_count == 0 && is_in_frame(pass.out) &&
-                        std::ranges::all_of(pass.in, is_in_frame);
-  return is_plain ? Step::Kind::kFramePass : Step::Kind::kPass;
-}
 
 class Linker {
  public:
@@ -107,34 +98,20 @@ class Linker {
     return {.offset = offsets_[place.id], .step = place.width};
   }
 
-  bool BypassesCache(const Node& node) const {
-    if (node.out.kind != Place::Kind::kMemory || node.out.id >= program_.binding_count)
-      return false;
-    const ir::Binding& binding = kernel_.bindings[node.out.id];
-    return binding.streaming && (binding.access & SW_ACCESS_READ) == 0 &&
-           node.primitive.granule * node.out.width == kLineBytes;
-  }
-
   void AddPass(const Node& node, size_t position) {
     Allocate(node.out, position);
     Pass pass = {.primitive = node.primitive,
                  .masked = node.masked,
                  .lanes = node.lanes,
-                 .out = Locate(node.out),
-                 .bypass_cache = BypassesCache(node)};
+                 .out = Locate(node.out)};
     // Lanes that are not active keep a variable's value.
     pass.exact = pass.out.exact = node.out.is_mutable();
     for (size_t i = 0; i < node.in.size(); ++i) {
       pass.in[i] = Locate(node.in[i]);
       pass.exact |= pass.in[i].exact;
     }
-    for (const Place& memory : std::span(node.prefetches).first(node.prefetch_count)) {
-      pass.prefetches[pass.prefetch_count++] = {Locate(memory),
-                                                static_cast<Slot>(program_.initial_slots.size())};
-      program_.initial_slots.push_back(0);
-    }
-    program_.bypasses_cache |= pass.bypass_cache;
-    program_.steps.push_back({KindOf(pass), static_cast<uint32_t>(program_.passes.size())});
+    const Step::Kind kind = node.masked != nullptr ? Step::Kind::kMaskedPass : Step::Kind::kPass;
+    program_.steps.push_back({kind, static_cast<uint32_t>(program_.passes.size())});
     program_.passes.push_back(pass);
   }
 

@@ -2,15 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
 #include <utility>
 
 #include "core/compiler/targets/host/access.h"
 #include "core/compiler/targets/host/arithmetic.h"
 #include "core/compiler/targets/host/draft.h"
-#include "core/compiler/targets/host/spans.h"
-#include "core/compiler/targets/host/tiles.h"
-#include "core/compiler/targets/host/uses.h"
+#include "core/compiler/targets/host/uniformity.h"
 #include "core/compiler/targets/host/value.h"
 #include "core/compiler/targets/host/writer.h"
 
@@ -31,9 +28,6 @@ int64_t BitsOfOne(DType type) {
   return type == DType::kFloat64 ? std::bit_cast<int64_t>(1.0) : 1;
 }
 
-// The width of a bool that no comparison has given one. Most comparisons are of 32-bit values.
-constexpr int kBoolWidth = 4;
-
 // The width of the first mask that already has one.
 int MaskWidth(const std::array<Value, 3>& masks) {
   for (const Value& mask : masks) {
@@ -47,7 +41,6 @@ class Lowering {
   explicit Lowering(const ir::Kernel& kernel)
       : kernel_(kernel),
         varying_(FindVarying(kernel)),
-        uses_(FindUses(kernel)),
         writer_(MemoryOf(kernel.local_arrays.size()), kernel.workgroup_size[0]) {}
 
   Draft Run() && {
@@ -63,7 +56,7 @@ class Lowering {
   struct Block {
     uint32_t end_label;
     Lanes outer;
-    bool divergent;
+    Value condition;  // of an If
   };
 
   Value Operand(const Instruction& instruction, int i) const {
@@ -76,7 +69,6 @@ class Lowering {
   Place PlaceOf(const Value& value, int width) { return ToLanes(writer_, value, width); }
   // Of the instruction being lowered.
   bool IsVarying() const { return varying_[values_.size()]; }
-  Use OwnUse() const { return uses_[values_.size()]; }
 
   Value LowerOne(const Instruction& instruction) {
     const DType type = instruction.type;
@@ -134,7 +126,6 @@ class Lowering {
     Access access =
         AccessOf(instruction, instruction.type, instruction.op == Op::kLocalLoad, instruction.imm);
     access.condition = Operand(instruction, 1);
-    access.repeats = OwnUse().repeats;
     return WriteLoad(writer_, access);
   }
 
@@ -148,12 +139,7 @@ class Lowering {
   Value Atomic(const Instruction& instruction) {
     const ir::Atomic atomic = ir::Atomic::Decode(instruction.imm);
     const Access access = AccessOf(instruction, instruction.type, atomic.is_local, atomic.array);
-    const Value value = Operand(instruction, 1);
-    if (atomic.kind == ir::Atomic::Kind::kAdd && IsInteger(access.type) && !OwnUse().is_read) {
-      WriteCount(writer_, access, !atomic.is_local, value);
-      return {};
-    }
-    return WriteAtomic(writer_, access, atomic, value, Operand(instruction, 2));
+    return WriteAtomic(writer_, access, atomic, Operand(instruction, 1), Operand(instruction, 2));
   }
 
   // ---- Variables ----
@@ -190,8 +176,8 @@ class Lowering {
   }
 
   void If(const Value& condition) {
-    blocks_.push_back({writer_.NewLabel(), writer_.active(), !condition.is_uniform()});
-    if (blocks_.back().divergent) {
+    blocks_.push_back({writer_.NewLabel(), writer_.active(), condition});
+    if (!condition.is_uniform()) {
       Enter(Where(writer_, condition));
     } else {
       writer_.JumpUnless(Scalar(condition), blocks_.back().end_label);
@@ -207,21 +193,20 @@ class Lowering {
   void Else() {
     Block& block = blocks_.back();
     const uint32_t else_label = std::exchange(block.end_label, writer_.NewLabel());
-    if (!block.divergent) writer_.JumpUnless(kZeroSlot, block.end_label);
+    if (block.condition.is_uniform()) writer_.JumpUnless(kZeroSlot, block.end_label);
     writer_.Bind(else_label);
-    if (!block.divergent) return;
-    const Lanes taken = writer_.active();
+    if (block.condition.is_uniform()) return;
     writer_.set_active(block.outer);
-    Enter(OtherLanes(writer_, taken));
+    const Place taken = ToMask(writer_, block.condition);
+    Enter(Where(writer_, Value::InLanes(WriteOp(writer_, Op::kNot, DType::kBool, {taken}))));
   }
 
   // A divergent loop has a mask of its own, which loses the lanes that leave.
   void Loop() {
-    blocks_.push_back({writer_.NewLabel(), writer_.active(), IsVarying()});
+    blocks_.push_back({writer_.NewLabel(), writer_.active()});
     if (!IsVarying()) return writer_.BeginLoop();
-    const Lanes mask = MaskWhere(writer_, {});
+    const Lanes mask = MaskWhere(writer_, Value::Scalar(writer_.Constant(-1)));
     writer_.BeginLoop();
-    writer_.MarkChanging(mask);
     writer_.set_active(mask);
   }
 
@@ -229,7 +214,7 @@ class Lowering {
     if (condition.is_uniform()) {
       writer_.JumpUnless(Scalar(condition), blocks_.back().end_label);
     } else {
-      KeepWhere(writer_, writer_.active(), condition);
+      writer_.KeepWhere(writer_.active(), ToMask(writer_, condition));
       Enter(writer_.active());
     }
   }
@@ -271,42 +256,17 @@ class Lowering {
     const Place in = PlaceOf(Operand(instruction, 0), ItemSize(OperandType(instruction, 0)));
     const Primitive primitive =
         FindHalfConversion(instruction.op, static_cast<DType>(instruction.imm));
-    return Value::InLanes(
-        writer_.Compute({.role = Node::Role::kLanewise, .primitive = primitive, .in = {in}},
-                        ItemSize(instruction.type)));
+    return Value::InLanes(writer_.Compute(primitive, {in}, ItemSize(instruction.type)));
   }
 
   Value Bitcast(const Value& value, int width) {
     return value.kind == Value::Kind::kAffine ? Value::InLanes(PlaceOf(value, width)) : value;
   }
 
-  // The exponent, if the instruction divides integers by a constant power of two.
-  std::optional<int> DivisorShift(const Instruction& instruction) const {
-    const bool divides = instruction.op == Op::kDiv || instruction.op == Op::kRem;
-    if (!divides || !IsInteger(instruction.type)) return std::nullopt;
-    const Instruction& divisor = kernel_.instructions[instruction.operands[1]];
-    if (divisor.op != Op::kConstant || !std::has_single_bit(divisor.imm) ||
-        divisor.imm > MaxOf(divisor.type)) {
-      return std::nullopt;
-    }
-    return std::countr_zero(divisor.imm);
-  }
-
   Value Arithmetic(const Instruction& instruction) {
     const std::array<Value, 3> in = {Operand(instruction, 0), Operand(instruction, 1),
                                      Operand(instruction, 2)};
     const DType type = OperandType(instruction, instruction.op == Op::kSelect ? 2 : 0);
-    Value result = Compute(instruction, type, in);
-    if (result.place.in_register() && in[1].exists()) {
-      const Instruction& second = kernel_.instructions[instruction.operands[1]];
-      const auto constant = second.op == Op::kConstant ? std::optional(second.imm) : std::nullopt;
-      DescribeTile(writer_, instruction, type, in[0], in[1], constant, result);
-      result.span = FindSpan(writer_, instruction.op, type, in[0], in[1]);
-    }
-    return result;
-  }
-
-  Value Compute(const Instruction& instruction, DType type, const std::array<Value, 3>& in) {
     if (const Value value = WriteIndexOp(writer_, instruction, type, in[0], in[1]);
         value.exists()) {
       return value;
@@ -316,15 +276,7 @@ class Lowering {
     if (const ScalarFunction function = FindScalarOp(instruction.op, type); function && uniform) {
       return Value::Scalar(writer_.Apply(function, Scalar(in[0]), Scalar(in[1]), Scalar(in[2])));
     }
-    if (instruction.op == Op::kSelect && type != DType::kBool) {
-      if (const Value value = WriteSpanSelect(writer_, ItemSize(type), in); value.exists())
-        return value;
-    }
     const int width = type == DType::kBool ? MaskWidth(in) : ItemSize(type);
-    if (const std::optional<int> shift = DivisorShift(instruction)) {
-      return Value::InLanes(
-          WriteDivisionByShift(writer_, instruction.op, type, PlaceOf(in[0], width), *shift));
-    }
     return Value::InLanes(
         WriteOp(writer_, instruction.op, type,
                 {PlaceOf(in[0], width), PlaceOf(in[1], width), PlaceOf(in[2], width)}));
@@ -332,7 +284,6 @@ class Lowering {
 
   const ir::Kernel& kernel_;
   const std::vector<bool> varying_;
-  const std::vector<Use> uses_;
   Writer writer_;
   std::vector<Value> values_;  // of the instructions so far
   std::vector<Block> blocks_;

@@ -14,7 +14,6 @@
 namespace sw::host {
 
 inline constexpr uint32_t kLineBytes = 64;
-inline constexpr size_t kMaxPrefetches = 4;  // that one loop can prefetch
 
 // The arguments of a loop over lanes.
 struct Call {
@@ -23,10 +22,6 @@ struct Call {
   // The bytes from each lane of an input to the next. 0 marks a line filled with one value.
   std::array<size_t, 3> step;
   size_t count;  // a positive multiple of the primitive's granule
-  // If set, a vector loop prefetches a line from each address onwards for each granule.
-  bool streaming;
-  std::array<const std::byte*, kMaxPrefetches> prefetch;
-  bool bypass_cache;  // with `streaming` only; needs `out` aligned to a line
 };
 
 // `out` may be an input of the same width.
@@ -44,10 +39,6 @@ Primitive FindVectorOp(ir::Op op, DType type);
 Primitive FindVectorConversion(DType from, DType to);
 // kDecodeHalf or kEncodeHalf.
 Primitive FindHalfConversion(ir::Op op, DType half);
-// second(first(a, b), c), or second(c, first(a, b)) if `reversed`, rounded after each.
-Primitive FindCombined(ir::Op first, ir::Op second, bool reversed, DType type);
-// (a - b) * (a - b) + c, rounded after each: the core of variances and distances.
-Primitive FindAddSquaredDifference(DType type);
 Primitive FindCopy(int width);
 // a + lane * b, counting lanes from the start of the call.
 Primitive FindRamp(int width);

@@ -1,110 +1,15 @@
 #include "core/compiler/targets/host/program.h"
 
-#include <algorithm>
-#include <bit>
 #include <cstring>
-#include <utility>
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "core/compiler/targets/host/frame.h"
-#include "hwy/cache_control.h"
 
 namespace sw::host {
 namespace {
 
-uintptr_t AddressOf(const Operand& operand, const int64_t* slots, size_t lane = 0) {
+uintptr_t AddressOf(const Operand& operand, const int64_t* slots, size_t lane) {
   return static_cast<uintptr_t>(slots[operand.base]) +
          ((static_cast<uintptr_t>(slots[operand.index]) + lane) * operand.step) + operand.offset;
-}
-
-using Line = std::array<std::byte, kLineBytes>;
-
-// Calls are changed in place. A copy would wait for its fields to leave the store buffer, behind
-// the stores of the last pass.
-void Advance(const Pass& pass, Call& call, size_t lanes) {
-  call.out += lanes * pass.out.step;
-  for (size_t i = 0; i < call.in.size(); ++i) call.in[i] += lanes * pass.in[i].step;
-}
-
-// Writes part of a cache line whose neighbours get non-temporal stores. A plain store would have to
-// fetch the line.
-void WriteAround(std::byte* out, const std::byte* in, size_t bytes) {
-#ifdef __SSE2__
-  if (((reinterpret_cast<uintptr_t>(out) | bytes) % sizeof(int)) == 0) {
-    for (size_t i = 0; i < bytes; i += sizeof(int)) {
-      int word;
-      std::memcpy(&word, in + i, sizeof word);
-      _mm_stream_si32(reinterpret_cast<int*>(out + i), word);
-    }
-    return;
-  }
-#endif
-  std::memcpy(out, in, bytes);
-}
-
-// Computes the granule at the start of `call`, but writes only its lanes from `begin` to `end`.
-void RunPartial(const Pass& pass, Call& call, size_t begin, size_t end) {
-  alignas(kLineBytes) Line result;
-  std::byte* out = std::exchange(call.out, result.data());
-  call.count = pass.primitive.granule;
-  call.streaming = false;
-  pass.primitive.run(call);
-  call.out = out;
-  const size_t offset = begin * pass.out.step;
-  const size_t bytes = (end - begin) * pass.out.step;
-  if (call.bypass_cache) {
-    WriteAround(out + offset, result.data() + offset, bytes);
-  } else {
-    std::memcpy(out + offset, result.data() + offset, bytes);
-  }
-}
-
-// Runs a pass over fewer lanes than a granule, for which inputs in memory must be padded.
-void RunShort(const Pass& pass, Call& call, size_t lanes) {
-  alignas(kLineBytes) std::array<Line, 3> padded;
-  for (size_t i = 0; i < padded.size(); ++i) {
-    if (!pass.in[i].exact) continue;
-    padded[i] = {};
-    std::memcpy(padded[i].data(), call.in[i], lanes * call.step[i]);
-    call.in[i] = padded[i].data();
-  }
-  if (pass.out.exact) return RunPartial(pass, call, 0, lanes);
-  call.count = pass.primitive.granule;
-  pass.primitive.run(call);
-}
-
-// Expects the next block to be as far from this one as this one is from the last. That holds along
-// a row as well as down a column.
-const std::byte* PredictNext(const Prefetch& prefetch, int64_t* slots, size_t lanes) {
-  const uintptr_t address = AddressOf(prefetch.operand, slots);
-  const auto previous = static_cast<uintptr_t>(slots[prefetch.previous_address]);
-  slots[prefetch.previous_address] = static_cast<int64_t>(address);
-  const uintptr_t distance = previous == 0 ? lanes * prefetch.operand.step : address - previous;
-  return reinterpret_cast<const std::byte*>(address + distance);
-}
-
-// Runs the lanes before the output's first whole line if need be, and returns how many are left.
-size_t StartStreaming(const Pass& pass, int64_t* slots, Call& call, size_t lanes) {
-  call.prefetch.fill(call.in[0]);  // a loop always prefetches as many arrays as it can
-  for (size_t i = 0; i < pass.prefetch_count; ++i) {
-    call.prefetch[i] = PredictNext(pass.prefetches[i], slots, lanes);
-  }
-  // Bypassing the cache pays only for whole lines that were not just read.
-  constexpr size_t kMinBytes = 8 * kLineBytes;
-  call.bypass_cache = pass.bypass_cache && lanes * pass.out.step >= kMinBytes &&
-                      std::ranges::find(call.in, call.out) == call.in.end();
-  const size_t head_bytes = (0 - reinterpret_cast<uintptr_t>(call.out)) % kLineBytes;
-  if (call.bypass_cache && head_bytes != 0) {
-    const size_t head = head_bytes >> std::countr_zero(pass.out.step);
-    RunPartial(pass, call, 0, head);
-    Advance(pass, call, head);
-    lanes -= head;
-  }
-  call.streaming = true;
-  return lanes;
 }
 
 [[gnu::always_inline]] inline void SetOperands(const Pass& pass, const int64_t* slots, size_t lane,
@@ -125,46 +30,37 @@ void RunMaskedPass(const Pass& pass, int64_t* slots) {
                      reinterpret_cast<const std::byte*>(slots + pass.lanes.groups)});
 }
 
-void RunPass(const Pass& pass, int64_t* slots) {
+// Runs a pass over fewer lanes than a granule. Padded copies stand in for its exact operands.
+[[gnu::noinline]] void RunTail(const Pass& pass, const int64_t* slots, size_t first, size_t lanes) {
+  using Line = std::array<std::byte, kLineBytes>;
+  alignas(kLineBytes) std::array<Line, 3> padded = {};
+  alignas(kLineBytes) Line result;
   Call call;
-  const auto first = static_cast<size_t>(slots[pass.lanes.first]);
   SetOperands(pass, slots, first, call);
-  call.streaming = call.bypass_cache = false;
-  size_t lanes = static_cast<size_t>(slots[pass.lanes.end]) - first;
-  if (pass.bypass_cache || pass.prefetch_count != 0)
-    lanes = StartStreaming(pass, slots, call, lanes);
-
-  const size_t granule = pass.primitive.granule;
-  call.count = (pass.exact ? lanes : lanes + granule - 1) & ~(granule - 1);
-  if (call.count == 0) {
-    if (lanes != 0) RunShort(pass, call, lanes);
-    return;
+  for (size_t i = 0; i < padded.size(); ++i) {
+    if (!pass.in[i].exact) continue;
+    std::memcpy(padded[i].data(), call.in[i], lanes * call.step[i]);
+    call.in[i] = padded[i].data();
   }
+  std::byte* out = call.out;
+  if (pass.out.exact) call.out = result.data();
+  call.count = pass.primitive.granule;
   pass.primitive.run(call);
-  if (call.count < lanes) {
-    // Stepping back keeps the last granule within the active lanes.
-    Advance(pass, call, lanes - granule);
-    RunPartial(pass, call, call.count + granule - lanes, granule);
-  }
+  if (pass.out.exact) std::memcpy(out, result.data(), lanes * pass.out.step);
 }
 
-// Most passes are of this kind, and short ones spend much of their time finding their operands.
-[[gnu::always_inline]] inline void RunFramePass(const Pass& pass, std::byte* frame,
-                                                int64_t* slots) {
+void RunPass(const Pass& pass, const int64_t* slots) {
   const auto first = static_cast<size_t>(slots[pass.lanes.first]);
   const size_t lanes = static_cast<size_t>(slots[pass.lanes.end]) - first;
-  if (lanes == 0) return;
-  Call call;
-  call.count = (lanes + pass.primitive.granule - 1) & ~(size_t{pass.primitive.granule} - 1);
-  if (pass.exact && call.count != lanes) return RunPass(pass, slots);
-  call.out = frame + pass.out.offset + (first * pass.out.step);
-#pragma GCC unroll 3
-  for (size_t i = 0; i < call.in.size(); ++i) {
-    call.in[i] = frame + pass.in[i].offset + (first * pass.in[i].step);
-    call.step[i] = pass.in[i].step;
+  const size_t granule = pass.primitive.granule;
+  const size_t whole = (pass.exact ? lanes : lanes + granule - 1) & ~(granule - 1);
+  if (whole != 0) {
+    Call call;
+    SetOperands(pass, slots, first, call);
+    call.count = whole;
+    pass.primitive.run(call);
   }
-  call.streaming = call.bypass_cache = false;
-  pass.primitive.run(call);
+  if (whole < lanes) RunTail(pass, slots, first + whole, lanes - whole);
 }
 
 // Polls a dispatch's stop token at a fixed interval of steps, since no cost estimate can tell how
@@ -195,15 +91,12 @@ bool RunSteps(const Program& program, size_t begin, size_t end, int64_t* slots,
               StepCounter& counter) {
   const Step* steps = program.steps.data();
   const Pass* passes = program.passes.data();
-  auto* frame = reinterpret_cast<std::byte*>(slots[kFrameSlot]);
   for (size_t next = begin; next != end;) {
     const Step& step = steps[next++];
     // These branches predict better than the indirect jump of a switch.
     if (step.kind == Step::Kind::kMulAdd) {
       slots[step.out] = static_cast<int64_t>(
           (static_cast<uint64_t>(slots[step.a]) * slots[step.b]) + slots[step.c]);
-    } else if (step.kind == Step::Kind::kFramePass) {
-      RunFramePass(passes[step.out], frame, slots);
     } else if (step.kind == Step::Kind::kPass) {
       RunPass(passes[step.out], slots);
     } else if (step.kind == Step::Kind::kScalar) {
@@ -258,8 +151,6 @@ Progress RunProgram(const Program& program, const sw_host_dispatch& dispatch, ui
     goes_on = RunSteps(program, program.body, program.steps.size(), slots, counter);
     IncrementGroupId(dispatch, slots + kGroupIdSlots);
   }
-  // Non-temporal stores are not ordered with the release that publishes them, so they need a fence.
-  if (program.bypasses_cache) hwy::FlushStream();
   return {goes_on ? SW_OK : SW_INTERRUPTED, done, counter.steps()};
 }
 

@@ -48,7 +48,6 @@ struct Step {
     kMulAdd,      // out = a * b + c
     kScalar,      // out = function(a, b, c)
     kPass,        // runs pass number `out`
-    kFramePass,   // a kPass that has only registers and lines, and no prefetches
     kMaskedPass,  // runs pass number `out`, which has a masked loop
     kJumpUnless,  // if a is 0, continues at step number `out`
   };
@@ -71,12 +70,6 @@ struct Operand {
   bool exact = false;
 };
 
-// Memory that the kernel reads block after block, and whose next block is worth prefetching.
-struct Prefetch {
-  Operand operand;
-  Slot previous_address = kZeroSlot;
-};
-
 struct Pass {
   Primitive primitive;
   MaskedLoop masked = nullptr;  // in place of the primitive, which ignores the mask
@@ -84,9 +77,6 @@ struct Pass {
   Operand out;
   std::array<Operand, 3> in;
   bool exact = false;  // whether any operand is
-  bool bypass_cache = false;
-  uint8_t prefetch_count = 0;
-  std::array<Prefetch, kMaxPrefetches> prefetches;
 };
 
 struct Program {
@@ -98,7 +88,6 @@ struct Program {
   std::vector<size_t> array_offsets;  // in the frame, as is the next
   size_t slots_offset = 0;
   uint32_t binding_count = 0;
-  bool bypasses_cache = false;
   int64_t steps_between_polls = 0;  // of the dispatch's stop token
 };
 

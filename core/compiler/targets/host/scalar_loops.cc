@@ -60,24 +60,12 @@ void ConvertToFloat32(const Call& original) {
 }
 
 template <typename T>
-void LoadReversed(std::byte* __restrict out, const std::byte* __restrict last, int64_t count) {
-  constexpr int64_t kChunk = 16;  // a fixed length lets the compiler use shuffles
-  int64_t i = 0;
-  for (; i + kChunk <= count; i += kChunk) {
-    for (int64_t j = 0; j < kChunk; ++j) Write(out, i + j, Read<T>(last, -(i + j)));
-  }
-  for (; i < count; ++i) Write(out, i, Read<T>(last, -i));
-}
-
-template <typename T>
 void StridedLoad(const Call& original) {
   const Call call = original;
   const auto stride = Read<int64_t>(call.in[1]);
   const auto count = static_cast<int64_t>(call.count);
   if (stride == 1) {
     std::memcpy(call.out, call.in[0], call.count * sizeof(T));
-  } else if (stride == -1) {
-    LoadReversed<T>(call.out, call.in[0], count);
   } else {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; ++i) Write(call.out, i, Read<T>(call.in[0], i * stride));

@@ -1,8 +1,9 @@
+#include "core/compiler/targets/host/uniformity.h"
+
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/hash_tables.h"
-#include "core/compiler/targets/host/uses.h"
 
 namespace sw::host {
 namespace {

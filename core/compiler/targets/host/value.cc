@@ -14,8 +14,6 @@ Place WritePrefixMask(Writer& writer, Slot count, int width) {
 
 }  // namespace
 
-Place SlotsAt(Slot slot) { return {.kind = Place::Kind::kSlots, .id = slot}; }
-
 Slot ToScalar(Writer& writer, const Value& value) {
   return value.kind == Value::Kind::kLanes ? writer.Extract(value.place) : value.slot;
 }
@@ -31,8 +29,12 @@ Place ToLanes(Writer& writer, const Value& value, int width) {
   return {};
 }
 
+Place ToMask(Writer& writer, const Value& condition) {
+  return condition.kind == Value::Kind::kLanes ? condition.place
+                                               : ToLanes(writer, condition, kBoolWidth);
+}
+
 Slot CountWhere(Writer& writer, const Value& condition, Slot lanes) {
-  if (condition.kind == Value::Kind::kNone) return lanes;
   if (condition.is_uniform()) {
     return writer.Apply(FindScalarOp(ir::Op::kAnd, DType::kInt64), ToScalar(writer, condition),
                         lanes);
@@ -49,27 +51,8 @@ Lanes Where(Writer& writer, const Value& condition) {
 
 Lanes MaskWhere(Writer& writer, const Value& condition) {
   const Lanes mask = writer.NewMask();
-  KeepWhere(writer, mask, condition);
+  writer.KeepWhere(mask, ToMask(writer, condition));
   return mask;
-}
-
-void KeepWhere(Writer& writer, const Lanes& mask, const Value& condition) {
-  if (condition.is_prefix()) {
-    writer.Keep(mask, KeepBelow, SlotsAt(CountWhere(writer, condition, writer.active().end)));
-  } else if (const auto& [shift, rows, columns] = condition.rectangle; shift != 0) {
-    writer.AddMasked(KeepRectangle, SlotsAt(mask.first),
-                     {SlotsAt(rows), SlotsAt(columns), SlotsAt(writer.Constant(shift))},
-                     writer.active());
-  } else {
-    writer.Keep(mask, FindKeepWhere(condition.place.width), condition.place);
-  }
-}
-
-Lanes OtherLanes(Writer& writer, const Lanes& taken) {
-  const Lanes bits = taken.is_masked() ? taken : MaskWhere(writer, Value::Prefix(taken.end));
-  const Lanes others = writer.NewMask();
-  writer.Keep(others, KeepOthers, SlotsAt(bits.groups));
-  return others;
 }
 
 Place NewVariable(Writer& writer, const Value& initial, int width) {

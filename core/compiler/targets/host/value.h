@@ -3,29 +3,12 @@
 // only when a pass needs them.
 #pragma once
 
-#include <optional>
-
 #include "core/compiler/targets/host/writer.h"
 
 namespace sw::host {
 
-// A workgroup of several axes is laid out as rows of 2^shift lanes. The next two forms describe
-// functions of a lane's row and column (tiles.h). A shift of 0 means that the form is absent.
-
-// The integer base + lane * stride + (lane >> shift) * skip, which does not wrap.
-struct Tiled {
-  int shift = 0;
-  Slot base = kZeroSlot;
-  Slot stride = kZeroSlot;
-  Slot skip = kZeroSlot;
-};
-
-// A bool that is true in the first `columns` lanes of each of the first `rows` rows.
-struct Rectangle {
-  int shift = 0;
-  Slot rows = kZeroSlot;
-  Slot columns = kZeroSlot;
-};
+// The width of a bool that no comparison has given one. Most comparisons are of 32-bit values.
+inline constexpr int kBoolWidth = 4;
 
 struct Value {
   enum class Kind : uint8_t {
@@ -52,20 +35,15 @@ struct Value {
   Slot slot = kZeroSlot;
   Slot stride = kZeroSlot;
   Place place;
-  Place addend;  // if there is one, the integer in `place` is also `slot` plus this
-  // Symbolic descriptions of the value in `place`, where they are known.
-  Tiled tiled;
-  Rectangle rectangle;
-  std::optional<Lanes> span;  // the consecutive lanes in which a bool is true (spans.h)
 };
-
-Place SlotsAt(Slot slot);
 
 // The value in the first lane of an affine value.
 Slot ToScalar(Writer& writer, const Value& value);
 
 // Only a mask may be given another width than its own.
 Place ToLanes(Writer& writer, const Value& value, int width);
+// The same for a bool, at the width that it has.
+Place ToMask(Writer& writer, const Value& condition);
 
 // How many of the first `lanes` lanes meet a condition that is a prefix.
 Slot CountWhere(Writer& writer, const Value& condition, Slot lanes);
@@ -73,10 +51,6 @@ Slot CountWhere(Writer& writer, const Value& condition, Slot lanes);
 // The active lanes that meet a condition. The second gives a mask even where a count would do.
 Lanes Where(Writer& writer, const Value& condition);
 Lanes MaskWhere(Writer& writer, const Value& condition);
-// Fills `mask`, which may be the active one, with those lanes.
-void KeepWhere(Writer& writer, const Lanes& mask, const Value& condition);
-// The active lanes that are not among `taken`, a result of Where.
-Lanes OtherLanes(Writer& writer, const Lanes& taken);
 
 Place NewVariable(Writer& writer, const Value& initial, int width);
 // What a variable, or memory that all lanes may read, holds now.

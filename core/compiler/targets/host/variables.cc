@@ -4,7 +4,7 @@
 
 #include "core/base/hash_tables.h"
 #include "core/compiler/ir/builder.h"
-#include "core/compiler/targets/host/uses.h"
+#include "core/compiler/targets/host/uniformity.h"
 
 namespace sw::host {
 namespace {

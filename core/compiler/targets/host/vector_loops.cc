@@ -11,15 +11,14 @@
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "core/compiler/targets/host/vector_ops-inl.h"
-#include "hwy/cache_control.h"
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sw::host::HWY_NAMESPACE {
 namespace {
 
-template <typename Function, typename Out, typename In, bool kStreaming>
-HWY_INLINE void MapLines(const Call& call) {
+template <typename Function, typename Out, typename In>
+void Map(const Call& call) {
   using Widest = std::conditional_t<(sizeof(Out) > sizeof(In)), Out, In>;
   constexpr size_t kGranule = kLineBytes / sizeof(Widest);
   constexpr hn::Rebind<In, hn::ScalableTag<Widest>> kFrom;
@@ -32,40 +31,19 @@ HWY_INLINE void MapLines(const Call& call) {
   const size_t a_step = call.step[0] * (kGranule / sizeof(In));
   const size_t b_step = call.step[1] * (kGranule / sizeof(In));
   const size_t c_step = call.step[2] * (kGranule / sizeof(In));
-  const std::array<const std::byte*, kMaxPrefetches> prefetch = call.prefetch;
-  size_t prefetched = 0;
-  const bool bypass_cache = kStreaming && std::is_same_v<Out, Widest> && call.bypass_cache;
   Out* out = reinterpret_cast<Out*>(call.out);
 
   for (const Out* end = out + call.count; out != end; out += kGranule) {
-    if constexpr (kStreaming) {
-      HWY_UNROLL(4)
-      for (const std::byte* stream : prefetch) hwy::Prefetch(stream + prefetched);
-      prefetched += kLineBytes;
-    }
     HWY_UNROLL(4)
     for (size_t i = 0; i < kGranule; i += hn::MaxLanes(kTo)) {
       // Loads that the function does not use are optimised away.
       const auto result = Function::Apply(kTo, hn::LoadU(kFrom, a + i), hn::LoadU(kFrom, b + i),
                                           hn::LoadU(kFrom, c + i));
-      if (bypass_cache) {
-        hn::Stream(result, kTo, out + i);
-      } else {
-        hn::StoreU(result, kTo, out + i);
-      }
+      hn::StoreU(result, kTo, out + i);
     }
     a += a_step;
     b += b_step;
     c += c_step;
-  }
-}
-
-template <typename Function, typename Out, typename In>
-void Map(const Call& call) {
-  if (call.streaming) {
-    MapLines<Function, Out, In, true>(call);
-  } else {
-    MapLines<Function, Out, In, false>(call);
   }
 }
 
@@ -138,32 +116,6 @@ Primitive FindConversion() {
   }
 }
 
-template <typename T, Op kFirst>
-Primitive FindSecond(Op second, bool reversed) {
-  switch (second) {
-    case Op::kAdd: return kMap<Combined<kFirst, Op::kAdd, false>, T>;
-    case Op::kMul: return kMap<Combined<kFirst, Op::kMul, false>, T>;
-    case Op::kSub:
-      return reversed ? kMap<Combined<kFirst, Op::kSub, true>, T>
-                      : kMap<Combined<kFirst, Op::kSub, false>, T>;
-    case Op::kDiv:
-      return reversed ? kMap<Combined<kFirst, Op::kDiv, true>, T>
-                      : kMap<Combined<kFirst, Op::kDiv, false>, T>;
-    default: return {};
-  }
-}
-
-template <typename T>
-Primitive FindPair(Op first, Op second, bool reversed) {
-  switch (first) {
-    case Op::kAdd: return FindSecond<T, Op::kAdd>(second, reversed);
-    case Op::kSub: return FindSecond<T, Op::kSub>(second, reversed);
-    case Op::kMul: return FindSecond<T, Op::kMul>(second, reversed);
-    case Op::kDiv: return FindSecond<T, Op::kDiv>(second, reversed);
-    default: return {};
-  }
-}
-
 Primitive VectorOp(Op op, DType type) {
   return VisitType(type, [&]<typename T>(T) { return FindOp<T>(op); });
 }
@@ -181,18 +133,6 @@ Primitive HalfConversion(Op op, DType half) {
                       : kMap<DecodeBfloat16, float, uint16_t>;
   }
   return is_float16 ? kMap<EncodeFloat16, uint16_t, float> : kMap<EncodeBfloat16, uint16_t, float>;
-}
-
-Primitive CombinedOps(Op first, Op second, bool reversed, DType type) {
-  if (type == DType::kFloat32) return FindPair<float>(first, second, reversed);
-  if (type == DType::kFloat64) return FindPair<double>(first, second, reversed);
-  return {};
-}
-
-Primitive SquaredDifference(DType type) {
-  if (type == DType::kFloat32) return kMap<AddSquaredDifference, float>;
-  if (type == DType::kFloat64) return kMap<AddSquaredDifference, double>;
-  return {};
 }
 
 Primitive CopyOfWidth(int width) {
@@ -213,8 +153,6 @@ namespace sw::host {
 HWY_EXPORT(VectorOp);
 HWY_EXPORT(VectorConversion);
 HWY_EXPORT(HalfConversion);
-HWY_EXPORT(CombinedOps);
-HWY_EXPORT(SquaredDifference);
 HWY_EXPORT(CopyOfWidth);
 HWY_EXPORT(RampOfWidth);
 
@@ -229,14 +167,6 @@ Primitive FindVectorConversion(DType from, DType to) {
 
 Primitive FindHalfConversion(ir::Op op, DType half) {
   return HWY_DYNAMIC_DISPATCH(HalfConversion)(op, half);
-}
-
-Primitive FindCombined(ir::Op first, ir::Op second, bool reversed, DType type) {
-  return HWY_DYNAMIC_DISPATCH(CombinedOps)(first, second, reversed, type);
-}
-
-Primitive FindAddSquaredDifference(DType type) {
-  return HWY_DYNAMIC_DISPATCH(SquaredDifference)(type);
 }
 
 Primitive FindCopy(int width) { return HWY_DYNAMIC_DISPATCH(CopyOfWidth)(width); }

@@ -59,24 +59,6 @@ struct Single {
   }
 };
 
-template <Op kFirst, Op kSecond, bool kReversed>
-struct Combined {
-  template <typename D, typename V>
-  static HWY_INLINE V Apply(D d, V a, V b, V c) {
-    const V first = Single<kFirst>::Apply(d, a, b, b);
-    return kReversed ? Single<kSecond>::Apply(d, c, first, c)
-                     : Single<kSecond>::Apply(d, first, c, c);
-  }
-};
-
-struct AddSquaredDifference {
-  template <typename D, typename V>
-  static HWY_INLINE V Apply(D /*d*/, V a, V b, V c) {
-    const V difference = hn::Sub(a, b);
-    return hn::Add(hn::Mul(difference, difference), c);
-  }
-};
-
 struct Identity {
   template <typename D, typename V>
   static HWY_INLINE V Apply(D /*d*/, V a, V /*b*/, V /*c*/) {

@@ -49,12 +49,6 @@ Slot Writer::Apply(ScalarFunction function, Slot a, Slot b, Slot c) {
   return AddPureStep({.kind = Step::Kind::kScalar, .a = a, .b = b, .c = c, .function = function});
 }
 
-Slot Writer::Pair(Slot first, int64_t second) {
-  const Slot pair = AddPureStep({.kind = Step::Kind::kMulAdd, .c = first});
-  NewSlot(0, second);
-  return pair;
-}
-
 Slot Writer::Load(int width, uint32_t memory, Slot index, Slot condition) {
   return AddStep(current_level(), {.kind = Step::Kind::kScalar,
                                    .a = kMemorySlots + memory,
@@ -80,20 +74,16 @@ Place Writer::Splat(Slot value, int width) {
   }
   const Place line = NewLineAt(level, width);
   Apply(FindSplat(width), kFrameSlot, Constant(int64_t{line.id} * kLineBytes), value);
-  levels_[level].back().out = line;
   if (level == 0) invariant_splats_[{value, width}] = line;
   return line;
 }
 
 Slot Writer::Extract(const Place& line) {
-  const uint32_t level = line_levels_[line.id];
-  const Slot value = AddStep(level, {.kind = Step::Kind::kScalar,
-                                     .a = kFrameSlot,
-                                     .b = Constant(int64_t{line.id} * kLineBytes / line.width),
-                                     .c = one_,
-                                     .function = FindScalarLoad(line.width)});
-  levels_[level].back().in[0] = line;
-  return value;
+  return AddStep(line_levels_[line.id], {.kind = Step::Kind::kScalar,
+                                         .a = kFrameSlot,
+                                         .b = Constant(int64_t{line.id} * kLineBytes / line.width),
+                                         .c = one_,
+                                         .function = FindScalarLoad(line.width)});
 }
 
 uint32_t Writer::LevelOf(const Place& place) const {
@@ -114,24 +104,6 @@ Place Writer::NewLineAt(uint32_t level, int width) {
 
 Place Writer::NewLine(int width) { return NewLineAt(current_level(), width); }
 
-Place Writer::NewTable(int width, int64_t count) {
-  const Slot offset = Constant(int64_t{draft_.line_count} * kLineBytes);
-  const Slot address =
-      AddStep(0, {.kind = Step::Kind::kMulAdd, .a = offset, .b = one_, .c = kFrameSlot});
-  draft_.line_count += static_cast<uint32_t>(((count * width) + kLineBytes - 1) / kLineBytes);
-  line_levels_.resize(draft_.line_count);
-  return {Place::Kind::kMemory, static_cast<uint8_t>(width), address - kMemorySlots};
-}
-
-void Writer::FillOnce(const Place& table, Slot value, int64_t count) {
-  const Node fill = {.kind = Node::Kind::kPass,
-                     .primitive = FindCopy(table.width),
-                     .lanes = {Constant(count)},
-                     .out = table,
-                     .in = {Splat(value, table.width)}};
-  levels_[0].push_back(fill);
-}
-
 uint32_t Writer::PassLevel(uint32_t input_level) const {
   return input_level == 0 ? 0 : std::max(input_level, branch_levels_.back());
 }
@@ -146,12 +118,13 @@ Place Writer::AddAt(uint32_t level, Node node, int width) {
 }
 
 // Uniform values take the same primitives as varying ones, which makes their bits the same.
-Place Writer::Compute(Node node, int width) {
+Place Writer::Compute(Primitive primitive, const std::array<Place, 3>& in, int width) {
+  Node node = {
+      .kind = Node::Kind::kPass, .role = Node::Role::kLanewise, .primitive = primitive, .in = in};
   uint32_t level = 0;
   for (const Place& input : node.in) level = std::max(level, LevelOf(input));
   if (std::ranges::any_of(node.in, &Place::in_register))
     return AddAt(PassLevel(level), node, width);
-  node.kind = Node::Kind::kPass;
   node.out = NewLineAt(level, width);
   node.lanes = {Constant(kLineBytes / width)};
   levels_[level].push_back(node);
@@ -163,7 +136,7 @@ Place Writer::Ramp(Slot base, Slot stride, int width) {
   if (const auto found = invariant_ramps_.find(key); found != invariant_ramps_.end()) {
     return found->second;
   }
-  const uint32_t level = PassLevel(std::max(LevelOf(base), LevelOf(stride)));
+  const uint32_t level = PassLevel(std::max(slot_levels_[base], slot_levels_[stride]));
   const Place ramp =
       AddAt(level, {.primitive = FindRamp(width), .in = {Splat(base, width), Splat(stride, width)}},
             width);
@@ -217,8 +190,9 @@ Lanes Writer::NewMask() {
   return {end, first, NewGroups(0)};
 }
 
-void Writer::Keep(const Lanes& mask, MaskedLoop loop, const Place& in) {
-  AddMasked(loop, {.kind = Place::Kind::kSlots, .id = mask.first}, {in}, active_);
+void Writer::KeepWhere(const Lanes& mask, const Place& condition) {
+  AddMasked(FindKeepWhere(condition.width), {.kind = Place::Kind::kSlots, .id = mask.first},
+            {condition}, active_);
 }
 
 void Writer::AddControl(Node::Kind kind, uint32_t label, Slot condition) {

@@ -26,8 +26,6 @@ class Writer {
   Slot Add(Slot a, Slot b) { return MulAdd(a, one_, b); }
   Slot Mul(Slot a, Slot b) { return MulAdd(a, b, kZeroSlot); }
   Slot Apply(ScalarFunction function, Slot a, Slot b = kZeroSlot, Slot c = kZeroSlot);
-  // The first of two slots in a row.
-  Slot Pair(Slot first, int64_t second);
   // These three depend on mutable state, so they are never hoisted.
   Slot Load(int width, uint32_t memory, Slot index, Slot condition);
   Slot Snapshot(Slot source);
@@ -48,7 +46,7 @@ class Writer {
   Place NewRegister(int width, Place::Kind kind = Place::Kind::kRegister);
   Place NewLine(int width);
   // Adds a pass whose result is a line if all of its inputs are, and otherwise a new register.
-  Place Compute(Node node, int width);
+  Place Compute(Primitive primitive, const std::array<Place, 3>& in, int width);
   // base + lane * stride
   Place Ramp(Slot base, Slot stride, int width);
   // These add a pass as it is. The first two ignore the mask and take the whole range.
@@ -60,20 +58,9 @@ class Writer {
   // Copies exactly the active lanes, to a variable or to a row of a private array.
   void Blend(const Place& out, const Place& in);
 
-  // Room for a mask, and a pass that fills it with the active lanes that `loop` keeps.
   Lanes NewMask();
-  void Keep(const Lanes& mask, MaskedLoop loop, const Place& in);
-  // Records that the loop which has just begun changes the mask, so that it is not invariant.
-  void MarkChanging(const Lanes& mask) { slot_levels_[mask.end] = current_level(); }
-
-  // Memory in the frame, and a pass that fills it before the first workgroup.
-  Place NewTable(int width, int64_t count);
-  void FillOnce(const Place& table, Slot value, int64_t count);
-  bool HasRoomForTables() const { return draft_.line_count < (256 << 10) / kLineBytes; }
-
-  uint32_t current_level() const { return static_cast<uint32_t>(levels_.size()) - 1; }
-  uint32_t LevelOf(Slot slot) const { return slot_levels_[slot]; }
-  uint32_t LevelOf(const Place& place) const;
+  // Fills `mask`, which may be the active one, with the active lanes in which `condition` holds.
+  void KeepWhere(const Lanes& mask, const Place& condition);
 
   // ---- Control flow ----
 
@@ -91,6 +78,8 @@ class Writer {
   Draft Finish() &&;
 
  private:
+  uint32_t current_level() const { return static_cast<uint32_t>(levels_.size()) - 1; }
+  uint32_t LevelOf(const Place& place) const;
   Slot NewSlot(uint32_t level, int64_t value = 0);
   Place NewLineAt(uint32_t level, int width);
   uint32_t PassLevel(uint32_t input_level) const;

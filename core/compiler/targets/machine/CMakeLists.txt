@@ -5,6 +5,7 @@ add_library(stridewise_target_machine STATIC
   arithmetic.cc
   assembly.cc
   context.cc
+  counter_loops.cc
   division.cc
   executable_memory_posix.cc
   forms.cc

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/compiler/targets/machine/counter_loops.h"
+
 namespace sw::machine {
 namespace {
 
@@ -315,7 +317,7 @@ Ssa WriteAtomic(Context& context, const Access& access, ir::Atomic atomic, const
   if (expected.exists()) context.InScratch(0, a.Splat(expected, lanes));
   const bool counts = atomic.kind == ir::Atomic::Kind::kAdd && IsInteger(type) && !is_wanted;
   const host::MaskedLoop loop =
-      counts ? host::FindCounter(ItemSize(type), in[1].step, !atomic.is_local)
+      counts ? FindCounter(ItemSize(type), in[1].step, !atomic.is_local)
              : host::FindAtomic(atomic.kind, type, in[1].step, !atomic.is_local);
   context.Call(loop, context.Scratch(0), in, lanes, access.mask);
   return is_wanted ? a.Load(access.type, context.Scratch(0)) : Ssa();

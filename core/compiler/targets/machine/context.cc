@@ -99,7 +99,6 @@ void Context::Call(const host::Primitive& loop, const Ssa& out, std::span<const 
                    const Ssa& count) {
   const Ssa call = SetUpCall(out, in);
   a.Store(count, a.Offset(call, offsetof(host::Call, count)));
-  a.Store(Constant({DType::kUint8}, 0), a.Offset(call, offsetof(host::Call, streaming)));
   a.Line("call void ", Function(reinterpret_cast<AnyFunction>(loop.run)).name, "(", call, ")");
 }
 

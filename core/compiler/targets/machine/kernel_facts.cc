@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "core/compiler/targets/host/uses.h"
+#include "core/compiler/targets/host/uniformity.h"
 
 namespace sw::machine {
 namespace {
@@ -50,6 +50,33 @@ void FindLastUses(Code code, std::vector<Fact>& facts) {
   }
 }
 
+// Guesses whether a value is invariant in the loop that begins at `loop`. It assumes that a
+// variable declared in the loop goes through the same values if it starts with the same one.
+bool SeemsInvariant(Code code, Id value, Id loop, int& budget) {
+  if (value < loop) return true;
+  if (--budget <= 0) return false;
+  const Op op = code[value].op;
+  const bool follows_operands =
+      IsPure(op) || op == Op::kVariable || (op == Op::kGet && code[value].operands[0] > loop);
+  return follows_operands && std::ranges::all_of(code[value].operands, [&](Id operand) {
+           return SeemsInvariant(code, operand, loop, budget);
+         });
+}
+
+void FindRepeatedLoads(const ir::Kernel& kernel, std::vector<Fact>& facts) {
+  const Code code = kernel.instructions;
+  std::vector<Id> loops;
+  for (Id id = 0; id < std::ssize(code); ++id) {
+    const auto& [op, type, operands, imm] = code[id];
+    if (op == Op::kLoop) loops.push_back(id);
+    if (op == Op::kEndLoop) loops.pop_back();
+    if (op == Op::kLoad && loops.size() >= 2 && kernel.bindings[imm].access == SW_ACCESS_READ) {
+      int budget = 64;  // keeps compilation linear
+      facts[id].repeats = SeemsInvariant(code, operands[0], loops[loops.size() - 2], budget);
+    }
+  }
+}
+
 bool SeemsConsecutive(const ir::Instruction& instruction, const std::vector<Fact>& facts) {
   const auto is = [&](int operand) {
     return facts[instruction.operands[operand]].seems_consecutive;
@@ -77,18 +104,17 @@ bool SeemsConsecutive(const ir::Instruction& instruction, const std::vector<Fact
 std::vector<Fact> FindFacts(const ir::Kernel& kernel) {
   const Code code = kernel.instructions;
   const std::vector<bool> varying = host::FindVarying(kernel);
-  const std::vector<host::Use> uses = host::FindUses(kernel);
   std::vector<Fact> facts(code.size());
   for (size_t id = 0; id < code.size(); ++id) {
     const auto& [op, type, operands, imm] = code[id];
     facts[id].varies =
         varying[id] || (op == Op::kLocalStore && kernel.local_arrays[imm].is_private);
-    facts[id].repeats = uses[id].repeats;
     facts[id].seems_consecutive = SeemsConsecutive(code[id], facts);
   }
   MatchBlocks(code, facts);
   FindIndexes(code, facts);
   FindLastUses(code, facts);
+  FindRepeatedLoads(kernel, facts);
   return facts;
 }
 

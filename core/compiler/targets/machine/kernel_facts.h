@@ -20,7 +20,9 @@ struct Fact {
   bool is_index = false;
   // It probably grows by one from each work-item to the next, as `max(id - 1, 0)` does.
   bool seems_consecutive = false;
-  bool repeats = false;  // see host::Use
+  // For a load from a binding that is never written, within two loops: a guess that the outer one
+  // makes it read the same elements again and again.
+  bool repeats = false;
 };
 
 std::vector<Fact> FindFacts(const ir::Kernel& kernel);
