@@ -101,4 +101,4 @@ def main(folder: Path, patchelf: str, strip: str, nm: str, private_paths: list[s
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3], sys.argv[4], sys.argv[5:])
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3], sys.argv[4], [x for x in sys.argv[5:] if x])

@@ -37,5 +37,6 @@ if(SKBUILD)
   cmake_path(GET absl_headers PARENT_PATH dependency_prefix)
   install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${Python_EXECUTABLE}]]
     [[${CMAKE_CURRENT_LIST_DIR}/bundle.py]] \"\${CMAKE_INSTALL_PREFIX}\"
-    [[${STRIDEWISE_PATCHELF}]] [[${CMAKE_STRIP}]] [[${CMAKE_NM}]] [[${dependency_prefix}]])")
+    [[${STRIDEWISE_PATCHELF}]] [[${CMAKE_STRIP}]] [[${CMAKE_NM}]] [[${dependency_prefix}]]
+    [[${LLVM_INSTALL_PREFIX}]])")
 endif()

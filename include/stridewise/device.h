@@ -29,14 +29,15 @@ SW_API sw_status* SW_CALL sw_device_name(const sw_device* device, const char** o
 /* Every property, as alternating names and values (strings or int64).
  *
  * Strings   driver, description, vendor, driver_version, type ("cpu", "gpu" or "other"),
- *           native_formats and spirv_version (what native kernels it takes; perhaps empty)
+ *           native_formats and spirv_version (what native kernels it takes; perhaps empty),
+ *           machine_code (on the CPU drivers: the instruction set, or "off: " and the reason)
  * Limits    memory_bytes, max_allocation_bytes, compute_units, max_workgroup_size,
  *           max_workgroup_count, max_local_memory_bytes
  * 0 or 1    host_memory (its arrays are plain host memory), int8, int16, int64, float64
  * Counters  bytes_in_use, peak_bytes_in_use (since the last trim), bytes_pooled, recordings (that
  *           its driver holds), and the totals so far of allocations, allocated_bytes,
- *           compiled_kernels, loaded_kernels (from the cache on disk), dispatches, and among those
- *           replayed_dispatches */
+ *           compiled_kernels, loaded_kernels (from the cache on disk), machine_code_kernels (of
+ *           all CPU devices together), dispatches, and among those replayed_dispatches */
 SW_API sw_status* SW_CALL sw_device_properties(sw_device* device, sw_list** out_properties);
 /* One property that is an integer. */
 SW_API sw_status* SW_CALL sw_device_query(sw_device* device, const char* name, int64_t* out_value);

@@ -14,11 +14,12 @@ GCC = re.compile(r"(gcc|gxx|libgcc|libstdcxx)([-_].*)?")
 SITE_PACKAGES = "lib/python{}.{}/site-packages".format(*sys.version_info)
 
 
-def inputs(build: Path, bundled: list[Path], prefix: Path) -> set[Path]:
+def inputs(build: Path, bundled: list[Path], prefixes: list[Path]) -> set[Path]:
     """Each header that was compiled, and the original of each library that was bundled."""
     listing = subprocess.check_output(["ninja", "-C", build, "-t", "deps"], text=True)
     headers = {line.strip() for line in listing.splitlines() if line.startswith(" ")}
-    originals = {prefix / "lib" / re.sub(r"-sw\w{8}\.so", ".so", path.name) for path in bundled}
+    names = [re.sub(r"-sw\w{8}\.so", ".so", path.name) for path in bundled]
+    originals = {prefix / "lib" / name for prefix in prefixes for name in names}
     return {Path(os.path.normpath(build / header)) for header in headers} | originals
 
 
@@ -48,10 +49,14 @@ def of_conda_packages(files: set[Path], prefix: Path) -> dict[str, Path]:
     return found
 
 
-def collect(build: Path, bundled: list[Path], prefix: Path, debian: Path) -> dict[str, Path]:
+def collect(
+    build: Path, bundled: list[Path], prefixes: list[Path], debian: Path
+) -> dict[str, Path]:
     """Each licence's file, by the path that it takes in a package."""
-    files = inputs(build, bundled, prefix)
-    found = of_conda_packages(files, prefix)
+    files = inputs(build, bundled, prefixes)
+    found = {}
+    for prefix in prefixes:
+        found |= of_conda_packages(files, prefix)
     if any(file.name == "ze_api.h" for file in files):
         unpacked = debian / "usr/share/doc/libze-dev/copyright"
         found["level-zero/copyright"] = (

@@ -6,6 +6,7 @@ pip builds what `pip install` would. This adds the licences and a manylinux tag,
 out of the result.
 """
 
+import os
 import platform
 import shutil
 import subprocess
@@ -38,7 +39,8 @@ def build_wheel(work: Path) -> Path:
 def add_licenses(tree: Path, debian: Path) -> Path:
     folder = next(tree.glob("*.dist-info")) / "licenses"
     bundled = list(tree.glob("stridewise/lib/*-sw*.so*"))
-    for name, text in licenses.collect(BUILD, bundled, Path(sys.prefix), debian).items():
+    prefixes = [Path(sys.prefix), Path(os.environ["LLVM_ROOT"])]
+    for name, text in licenses.collect(BUILD, bundled, prefixes, debian).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(text, folder / name)
     return folder

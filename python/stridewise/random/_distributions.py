@@ -209,7 +209,7 @@ class Distributions(Source):
             levels.append(levels[-1][..., 0::2] + levels[-1][..., 1::2])
         shape = _fitting(size, n, p[..., 0])
         counts = _core.zeros((*shape, 1), _core.int64, device=p.device)
-        counts += n[..., None] if isinstance(n, Array) else n
+        counts[...] = n[..., None] if isinstance(n, Array) else n
         for level, parents in zip(levels[-2::-1], levels[:0:-1], strict=True):
             share = _core.where(parents > 0, level[..., 0::2] / parents, 0)
             first = self._draw(_core.random_binomial, counts.shape, n=counts, p=share)

@@ -142,6 +142,8 @@ class Source:
 
     def _integers(self, low: Any, high: Any, size: Size, dtype: Any, *, endpoint: bool) -> Array:
         low, high = map(self._operand, (0, low) if high is None else (low, high))
+        if size is not None and is_known(math.prod(shape_of(size)) == 0):
+            low, high = 0, 1  # As in NumPy, an empty range will do where nothing is drawn.
         is_bool = dtype is not None and _core.result_type(dtype) == _core.bool
         if is_bool:
             high = required(high, (low >= 0) & (high <= 2 - endpoint), "the bounds do not fit bool")

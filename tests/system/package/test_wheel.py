@@ -86,7 +86,8 @@ def clone(folder):
 
 def build_from_git(run, folder, work):
     """As docs/install.md says. The rest only lets ccache answer for the compiler."""
-    documented = {name: os.environ[name] for name in ("CC", "CXX", "CMAKE_INCLUDE_PATH")}
+    documented = {name: os.environ[name] for name in ("CC", "CXX", "LLVM_ROOT")}
+    documented |= {"CMAKE_INCLUDE_PATH": os.environ["CMAKE_INCLUDE_PATH"]}
     documented |= {"CMAKE_PREFIX_PATH": PREFIX}
     read_by_ccache = "CCACHE_|XDG_|LANG$|LC_|PYTHONCOERCECLOCALE"
     cached = {k: v for k, v in os.environ.items() if re.match(read_by_ccache, k)}
@@ -116,11 +117,11 @@ def package(environment):
 
 def test_the_wheel_is_small_and_has_its_licences(wheel):
     assert re.fullmatch(r"stridewise-[\d.]+-cp312-abi3-manylinux_2_35_x86_64\.whl", wheel.name)
-    assert wheel.stat().st_size < 15e6
+    assert wheel.stat().st_size < 30e6
     names = "\n".join(zipfile.ZipFile(wheel).namelist())
     licensed = set(re.findall(r"dist-info/licenses/([^/\n]+)", names))
     assert licensed >= {"LICENSE", "cli11", "dlpack", "gcc", "libabseil", "libhwy", "nanobind"}
-    assert "zlib-ng" in licensed
+    assert licensed >= {"llvmdev", "zlib-ng"}
 
 
 def test_the_package_is_whole_and_self_contained(package, check_self_contained):
@@ -135,6 +136,18 @@ def test_the_package_is_whole_and_self_contained(package, check_self_contained):
 def test_the_job_runs_on_the_systems_cpp_runtime(environment, run, old_runtime):
     output = run(environment / "bin/python", "-c", JOB, LD_PRELOAD=old_runtime)
     assert output == "local-task:0 [2, 0, 2]\n"
+
+
+def test_kernels_become_machine_code(environment, run, old_runtime):
+    program = JOB + "print(labels.device.properties['machine_code_kernels'] > 0)"
+    variables = {"LD_PRELOAD": old_runtime, "STRIDEWISE_JIT": "always"}
+    output = run(environment / "bin/python", "-c", program, STRIDEWISE_CACHE_DIR="off", **variables)
+    assert output == "local-task:0 [2, 0, 2]\nTrue\n"
+
+
+def test_the_core_and_a_cpu_driver_are_small(package):
+    names = ("libstridewise.so", "stridewise-driver-local-task.so")
+    assert sum((package / "lib" / name).stat().st_size for name in names) < 8e6
 
 
 def test_the_command_is_installed(environment, run):
