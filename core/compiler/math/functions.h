@@ -52,7 +52,7 @@ Expansion ExpandFunction(ir::Op op, R a, R b, Path path) {
     case Op::kAcosh: return Sure(Acosh(a));
     case Op::kAtanh: return Sure(Atanh(a));
     case Op::kErf: return Sure(Erf(a));
-    case Op::kPow: return Sure(Power(a, b));
+    case Op::kPow: return is_short ? Tried(TryPower(a, b)) : Sure(Power(a, b));
     default: return {};
   }
 }

@@ -16,11 +16,11 @@ SW_FORMULA R AtanhTail(R z) {
   }
 }
 
-// For a positive finite x. The logarithm of the mantissa m is 2 atanh((m - 1) / (m + 1)).
+// The logarithm of the mantissa m is 2 atanh((m - 1) / (m + 1)).
 template <typename R>
-SW_FORMULA Wide<R> WideLog(R x) {
+SW_FORMULA Wide<R> WideLog(LogParts<R> x) {
   using F = typename R::Format;
-  const auto [exponent, mantissa] = SplitAnyForLog(x);
+  const auto [exponent, mantissa] = x;
   const R above = mantissa - 1;
   const Wide<R> below = ExactSum(R(1), mantissa);
   const R y = Reciprocal(below.high);
@@ -38,18 +38,31 @@ SW_FORMULA Wide<R> WideLog(R x) {
   return ExactSum(sum.high, sum.low);
 }
 
-// As Exp, but with so little error before the last rounding that exact powers come out exact.
+// As ExpOfRest, but with so little error before the last rounding that exact powers come out exact.
+template <typename R>
+SW_FORMULA R WideExpOfRest(Wide<R> x, R n) {
+  using F = typename R::Format;
+  const R r_high = Fma(n, -kLn2High<F>, x.high);
+  const R r_low = Fma(n, -kLn2Low<F>, x.low);
+  const R r = r_high + r_low;
+  const Wide<R> lead = ExactSum(R(1), r_high);
+  return lead.high + (lead.low + Fma(r * r, ExpSeries(r), r_low));
+}
+
 template <typename R>
 SW_FORMULA R WideExp(Wide<R> x) {
   using F = typename R::Format;
   const R high = Clamp(x.high, kExpLimit<F>);
   const R rounded = Fma(high, 1 / kLn2, kScaleRounder<F>);
-  const R n = rounded - kScaleRounder<F>;
-  const R r_high = Fma(n, -kLn2High<F>, high);
-  const R r_low = Fma(n, -kLn2Low<F>, Select(high == x.high, x.low, 0));
-  const R r = r_high + r_low;
-  const Wide<R> lead = ExactSum(R(1), r_high);
-  return Scale(lead.high + (lead.low + Fma(r * r, ExpSeries(r), r_low)), rounded);
+  const Wide<R> clamped = {high, Select(high == x.high, x.low, 0)};
+  return Scale(WideExpOfRest(clamped, rounded - kScaleRounder<F>), rounded);
+}
+
+template <typename R>
+SW_FORMULA Wide<R> LogOfPower(LogParts<R> x, R y) {
+  const Wide<R> log = WideLog(x);
+  const Wide<R> product = ExactProduct(log.high, y);
+  return {product.high, Fma(log.low, y, product.low)};
 }
 
 // x^y for a nonnegative x and a y other than zero.
@@ -57,9 +70,7 @@ template <typename R>
 SW_FORMULA R PowerOfMagnitude(R x, R y) {
   // From here on, every x but 1 overflows or underflows, and the product below stays finite.
   const R limited = Clamp(y, TwoTo(R::Format::kFractionBits + 12));
-  const Wide<R> log = WideLog(x);
-  const Wide<R> product = ExactProduct(log.high, limited);
-  const R finite = WideExp<R>({product.high, Fma(log.low, limited, product.low)});
+  const R finite = WideExp(LogOfPower(SplitAnyForLog(x), limited));
   const R inverse = Select(x == 0, kInfinity, Select(x == kInfinity, 0, x));
   const R special = Select(y > 0, x, Select(y < 0, inverse, y));
   return Select(~IsZero(x) & (x < kInfinity), finite, special);
@@ -73,4 +84,18 @@ SW_FORMULA R Power(R x, R y) {
   const auto complex = ~whole & ~HasPlusSign(x) & ~IsZero(x) & (x > -kInfinity);
   const R result = Select(complex, kNan, Select(odd, WithSign(magnitude, x), magnitude));
   return Select((y == 0) | (x == 1), 1, result);
+}
+
+// For a positive normal x whose power is normal, and for positive powers of 0, which images have.
+template <typename R>
+SW_FORMULA Attempt<R> TryPower(R x, R y) {
+  using F = typename R::Format;
+  const LogParts<R> parts = SplitForLog(x);
+  const Wide<R> log = LogOfPower(parts, y);
+  const R rounded = Fma(log.high, 1 / kLn2, F::kRounder);
+  const R rest = WideExpOfRest(log, rounded - F::kRounder);
+  const R power = FromBits(ToBits(rest) + (ToBits(rounded) << F::kFractionBits));
+  const auto is_usual =
+      (Abs(parts.exponent) < F::kBias - 1) & (Abs(log.high) < (F::kSingle ? 87 : 708));
+  return {Select(is_usual, power, 0), is_usual | (IsZero(x) & HasPlusSign(x) & (y > 0))};
 }

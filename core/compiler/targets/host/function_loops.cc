@@ -47,6 +47,7 @@ HWY_INLINE R Whole(R a, [[maybe_unused]] R b) {
 // Void for a function without a short path.
 template <Op kOp, typename R>
 HWY_INLINE auto Try([[maybe_unused]] R a, [[maybe_unused]] R b) {
+  if constexpr (kOp == Op::kPow) return TryPower(a, b);
   if constexpr (kOp == Op::kLog) return TryLog(a);
   if constexpr (kOp == Op::kLog2) return TryLog<math::Base::kTwo>(a);
   if constexpr (kOp == Op::kLog10) return TryLog<math::Base::kTen>(a);
