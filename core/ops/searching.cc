@@ -74,6 +74,16 @@ bool MixesSigns(const OpCall& call) {
          !IsInteger(Promote(a->dtype, b->dtype, call.graph.device()));
 }
 
+// The member that each value may equal; or if the members are few, a column of them all.
+Tensor CandidatesFor(Graph& graph, const Tensor& values, const Tensor& members) {
+  constexpr int64_t kMostToCompare = 48;
+  const int64_t count = members.layout.count();
+  if (count <= kMostToCompare) return Reshaped(graph, members, {count, 1});
+  const Tensor sorted = Sort(graph, members, 0);
+  // The last element is the candidate for whatever exceeds all the others.
+  return Pick(graph, sorted, SearchSorted(graph, Sliced(sorted, 0, 0, count - 1), values, false));
+}
+
 Tensor IsIn(const OpCall& call) {
   Graph& graph = call.graph;
   const bool mixes_signs = MixesSigns(call);
@@ -83,16 +93,16 @@ Tensor IsIn(const OpCall& call) {
   const bool inverts = call.option<bool>(2).value_or(false);
   const int64_t count = members.layout.count();
   if (count == 0) return Filled(graph, values.shape(), DType::kBool, inverts);
-  const Tensor sorted = Sort(graph, Flattened(graph, members), 0);
   const Tensor flat = Flattened(graph, values);
-  // The last element is the candidate for whatever exceeds all the others.
-  const Tensor candidates =
-      Pick(graph, sorted, SearchSorted(graph, Sliced(sorted, 0, 0, count - 1), flat, false));
+  const Tensor candidates = CandidatesFor(graph, flat, Flattened(graph, members));
   const DType type = flat.dtype == DType::kBool ? DType::kUint32 : flat.dtype;
   const ElementFunction same = [](E x) { return x[0] == x[1]; };
   const ElementFunction same_natural = [](E x) { return (x[0] == x[1]) & (x[0] >= x[0].Like(0)); };
   Tensor found =
       Compute(graph, DType::kBool, type, {flat, candidates}, mixes_signs ? same_natural : same);
+  if (found.layout.rank() > 1) {
+    found = graph.Reduce(DType::kBool, AsIs(found), 0b01, {ir::Op::kMax});
+  }
   if (inverts)
     found = Compute(graph, DType::kBool, DType::kBool, {found}, [](E x) { return ~x[0]; });
   return Reshaped(graph, found, values.shape());

@@ -7,6 +7,7 @@
 #include "core/algorithms/workgroups.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/compiler/graph/promotion.h"
+#include "core/compiler/ir/hints.h"
 
 namespace sw {
 namespace {
@@ -73,9 +74,13 @@ TallyEntryOf FindByEdges(DispatchWriter& writer, const Tensor& edges) {
     const auto ends_after = [&](Value bin) { return x < writer.Load(edges, IndexAdd(bin, one)); };
     const Value is_lower = is_inside & (x < writer.Load(edges, guess));
     const Value is_higher = is_inside & ~ends_after(guess);
-    return {FirstIndexWhere(Select(is_lower, zero, guess), Select(is_higher, bins - one, guess),
-                            ends_after),
-            is_inside};
+    ir::Builder& b = writer.builder();
+    const Value bin = b.Variable(guess);
+    ir::IfRarely(is_lower | is_higher, [&] {
+      b.Set(bin, FirstIndexWhere(Select(is_lower, zero, guess),
+                                 Select(is_higher, bins - one, guess), ends_after));
+    });
+    return {b.Get(bin), is_inside};
   };
 }
 

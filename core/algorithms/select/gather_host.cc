@@ -90,7 +90,14 @@ std::optional<Tensor> TryGatherOnHost(Graph& graph, const Tensor& x, size_t axis
   const int64_t length = ElementCount(extents.subspan(axis + 1));
   const int64_t size = ItemSize(x.dtype);
   constexpr int64_t kShortestFusedRow = 64;
-  if (length > kMostRowBytes / size || (is_fused && (length == 1 || length >= kShortestFusedRow))) {
+  constexpr int64_t kFewestForOwnDispatch = 512;
+  const bool fuses_well =
+      length == 1 || length >= kShortestFusedRow || ElementCount(shape) < kFewestForOwnDispatch;
+  if (length > kMostRowBytes / size || (is_fused && fuses_well)) return std::nullopt;
+  // A kernel rearranges the columns of very short rows by shuffles.
+  constexpr int64_t kFewColumns = 4;
+  if (length == 1 && !for_each_line &&
+      std::max(extents[axis], indices.layout.count()) <= kFewColumns) {
     return std::nullopt;
   }
   const std::optional<Layout> stack = TryReshape(x.layout, Dims{matrices, extents[axis], length});

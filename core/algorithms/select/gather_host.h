@@ -11,7 +11,8 @@ namespace sw {
 // and one that is out of range chooses the last. The result is row-major in the given shape.
 //
 // Declines if the device or the strides do not suit, or the result is empty. Within a fused
-// function it also leaves single elements and long rows to a kernel, which need not store them.
+// function it also leaves single elements, long rows and small results to a kernel, which need not
+// store them.
 std::optional<Tensor> TryGatherOnHost(Graph& graph, const Tensor& x, size_t axis,
                                       const Tensor& indices, bool for_each_line, const Dims& shape,
                                       bool is_fused);

@@ -1,4 +1,4 @@
-"""Runs a long composition as a fused function where its arrays are large, which keeps its bits."""
+"""Runs a long composition as a fused function where its arrays are large."""
 
 import functools
 from collections.abc import Callable

@@ -100,9 +100,7 @@ def _fill_borders(lines: Array, border: _Border, widths: Any, options: Any, is_e
 
 def _pad_by_border(x: Array, widths: Any, border: _Border, options: Any, is_even: bool) -> Array:
     spans: Any = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True)]
-    shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
-    padded = _core.empty(shape, x.dtype, device=x.device)
-    padded[*spans, ...] = x
+    padded = _core.pad(x, widths)
     for axis in range(x.ndim):
         lines = _core.moveaxis(padded[..., *spans[axis + 1 :]], axis, 0)
         _fill_borders(lines, border, widths[axis], options[axis], is_even)

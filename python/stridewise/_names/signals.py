@@ -18,6 +18,7 @@ from stridewise._names._common import (
     normalize_axis,
 )
 from stridewise._names._forms import numpy_form
+from stridewise._names._fusing import call_fused_if_large
 from stridewise._names._operands import as_operands
 from stridewise._names.dimensions import with_rank
 
@@ -93,5 +94,9 @@ def trapezoid(y: ArrayLike, x: ArrayLike = None, dx: ArrayLike = 1.0, axis: int 
         steps = _core.diff(x)[:, *[None] * (-1 - axis)]
     else:
         steps = _core.diff(x, axis=axis)
+    return call_fused_if_large(_sum_of_trapezoids, y.size, y, steps, axis)
+
+
+def _sum_of_trapezoids(y: Array, steps: Any, axis: int) -> Array:
     later, earlier = (y[index_along(y, axis, part)] for part in (slice(1, None), slice(-1)))
     return _core.sum(steps * (later + earlier) / 2.0, axis)
