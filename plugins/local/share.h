@@ -19,7 +19,7 @@ namespace sw::local {
 // What a worker may know of a job before it holds one of its chunks.
 struct Announcement {
   static constexpr int kGenerationBits = 45;
-  static constexpr uint64_t kMaxMembers = 4096;
+  static constexpr uint32_t kMaxMembers = 4096;
   static constexpr uint64_t kMaxChunks = 32;
 
   uint64_t generation : kGenerationBits = 0;

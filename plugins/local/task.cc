@@ -10,10 +10,11 @@
 #include "common/status.h"
 #include "local/driver.h"
 #include "local/machine.h"
+#include "local/share.h"
 
 namespace {
 
-constexpr uint32_t kMaxThreads = 4096;
+constexpr uint32_t kMaxThreads = sw::local::Announcement::kMaxMembers;
 
 std::optional<uint32_t> ParseThreadCount(std::string_view text) {
   const char* end = std::to_address(text.end());

@@ -194,6 +194,39 @@ def test_user_kernels(entry, grid, device, rng):
     np.testing.assert_allclose(result, by_python(entry, grid, x), rtol=1e-14)
 
 
+RACY = """
+def racy(shared, x, out):
+    i = sw.global_id(0)
+    out[i] = 0
+    j = shared[0] + (i ^ 1 ^ 2 ^ 3 ^ 4 ^ 5 ^ 6 ^ 7 ^ 8 ^ 9 ^ 10)
+    old = x[j]
+    shared[0] = 0
+    sw.barrier()
+    x[j] = old + 1
+"""
+
+
+def test_a_race_cannot_part_an_index_from_its_check(device):
+    """The first strip reads an index that is far out of range, and the last one reads 0."""
+    arrays = np.full(1, 2**29, np.uint32), np.ones(2048)[::2], np.zeros(1024)
+    with forced("always", device), pytest.raises(IndexError):
+        sw.kernel(RACY)(*(sw.asarray(x, device=device) for x in arrays), grid=1024, workgroup=1024)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_long_chains_of_functions(dtype, device, rng):
+    def swing(xp, x):
+        speed = 0
+        for _ in range(12):
+            speed = speed - 0.01 * xp.sin(x)
+            x = x + 0.01 * speed
+        return x
+
+    x = rng.random(1003).astype(dtype)
+    (result,) = in_both_tiers(device, lambda: [sw.fuse(swing)(sw, upload(x, device))])
+    np.testing.assert_allclose(result, swing(np, x), rtol=16 * np.finfo(dtype).eps)
+
+
 def test_a_hot_kernel_becomes_machine_code(device):
     device.trim()
     counters = Counters(device)
@@ -274,6 +307,8 @@ def test_without_the_companion(device, tmp_path, monkeypatch):
     monkeypatch.setenv("LD_PRELOAD", str(tmp_path / "libstridewise.so"))
     check_says([LIBRARIES.parent / "bin/stridewise"], "stridewise-llvm.so is missing")
     assert run_python(SQUARES, STRIDEWISE_JIT="always").endswith(" 0\nFalse False\n")
+    (tmp_path / "stridewise-llvm.so").write_text("damaged")
+    check_says([LIBRARIES.parent / "bin/stridewise"], "cannot load")
 
 
 # A seccomp filter that fails mprotect with PROT_EXEC, as SELinux and systemd can.

@@ -10,6 +10,15 @@ namespace {
 
 constexpr int kNameWidth = 16;
 
+// The compiler is loaded only when a kernel needs it, so only that shows whether it works.
+void TryMachineCode(sw_device* device) {
+  const std::string status = TextProperties(device)["machine_code"];
+  if (status.empty() || status.starts_with("off")) return;
+  Check(sw_configure("cache_dir", "off"));
+  Check(sw_configure("jit", "always"));
+  CallOp("ones", ListOf(2, nullptr, device));
+}
+
 void PrintDevice(std::ostream& out, sw_device* device) {
   constexpr double kGibibyte = 1 << 30;
   std::map<std::string, std::string> properties = TextProperties(device);
@@ -59,6 +68,7 @@ void AddDriver(Listing& listing, const std::string& driver) {
   for (int64_t i = 0; i < client::SizeOf(devices); ++i) {
     Owned<sw_device> device;
     Check(sw_list_get_object(devices, i, SW_KIND_DEVICE, static_cast<void*>(device.out())));
+    TryMachineCode(device);
     PrintDevice(listing.text, device);
     listing.devices.push_back(ToJson(device));
   }

@@ -88,7 +88,7 @@ Ref<Executable> TryLoad(Device& device, sw_executable_source source, const Targe
   }
 }
 
-TargetCode Generate(const Device& device, const ir::Kernel& kernel) {
+TargetCode Generate(const Device& device, const ir::Kernel& kernel, std::string_view name = {}) {
   CheckTypes(device, kernel);
   CheckBindings(device, kernel);
   const DeviceTraits& traits = device.traits();
@@ -106,7 +106,8 @@ TargetCode Generate(const Device& device, const ir::Kernel& kernel) {
                .global_atomics = traits.global_atomics,
                .local_atomics = traits.local_atomics,
                .max_local_memory_bytes = traits.max_local_memory_bytes,
-               .device_name = device.name()});
+               .device_name = device.name(),
+               .kernel_name = name});
 }
 
 class CachedExecutable : public Cached {
@@ -138,7 +139,8 @@ Ref<CachedExecutable> MakeExecutable(Device& device, const ir::Kernel& kernel,
                                      std::string_view name, const std::string* written = nullptr) {
   timeline::Span span({.category = "compile", .name = name, .device = device.name()});
   const DeviceTraits& traits = device.traits();
-  const TargetCode code = written != nullptr ? TargetCode{*written} : Generate(device, kernel);
+  const TargetCode code =
+      written != nullptr ? TargetCode{*written} : Generate(device, kernel, name);
   const uint64_t bytes = ExecutableBytes(kernel) + code.bytes.size();
   const auto& size = kernel.workgroup_size;
   const sw_executable_source source = {

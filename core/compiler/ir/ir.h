@@ -60,7 +60,7 @@ enum class Op : uint8_t {
   kIf,  // on a. imm may be kMayRedo
   kElse,
   kEndIf,
-  kLoop,
+  kLoop,         // imm may be a hint (hints.h)
   kBreakUnless,  // on a; once in each loop, and directly in its block
   kEndLoop,
 

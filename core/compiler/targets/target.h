@@ -25,6 +25,7 @@ struct TargetFeatures {
   AtomicFeatures local_atomics;
   int64_t max_local_memory_bytes = std::numeric_limits<int64_t>::max();
   std::string_view device_name = "the device";  // for errors
+  std::string_view kernel_name;                 // for the timeline
 };
 
 struct TargetCode {

@@ -49,14 +49,15 @@ class Counter {
     }
   }
 
-  double repeats(const Effects& body) const {
+  std::optional<double> repeats(const Effects& body) const {
     const Interval& step = range_.step.range;
     const auto span = static_cast<double>(within_.highest - within_.lowest + 1);
     const double count =
         span / static_cast<double>(std::max<absl::int128>({step.lowest, -step.highest, 1}));
     const bool is_exact = range_.start.range.is_point() && range_.stop.range.is_point() &&
                           step.is_point() && !body.leaves_iteration && !body.returns;
-    return is_exact || count < kMostGuessedRepeats ? std::max(count, 1.0) : kUnknownRepeats;
+    if (!is_exact && count >= kMostGuessedRepeats) return std::nullopt;
+    return std::max(count, 1.0);
   }
 
   Condition Test() {
@@ -126,7 +127,7 @@ class Counter {
 }  // namespace
 
 bool Lowering::RunWhile(const Statement& statement) {
-  return RunLoop(statement, {[&] { return Test(statement.value); }, [] {}, kUnknownRepeats});
+  return RunLoop(statement, {[&] { return Test(statement.value); }, [] {}, std::nullopt});
 }
 
 bool Lowering::RunFor(const Statement& statement) {
@@ -187,13 +188,13 @@ bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {
     Run(statement.body.statements, [&] { join.Arrive(frame_->variables, /*goes_on=*/false); });
   };
 
-  const double repeats =
-      std::exchange(context_.repeats, std::min(context_.repeats * parts.repeats, 1e12));
+  const double guess = context_.repeats * parts.repeats.value_or(kUnknownRepeats);
+  const double repeats = std::exchange(context_.repeats, std::min(guess, 1e12));
   ++context_.open_loops;
   frame_->regions.push_back(&region);
   {
     const Context::Assumption assumption(context_, {.varies = *region.diverges});
-    const bool may_be_long = parts.repeats == kUnknownRepeats || context_.repeats > kManyRepeats;
+    const bool may_be_long = !parts.repeats || context_.repeats > kManyRepeats;
     ir::HintedWhile(builder, may_be_long ? ir::kOpenEnded : 0, test, iterate);
   }
   frame_->regions.pop_back();

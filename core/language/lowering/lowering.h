@@ -52,7 +52,7 @@ class Lowering {
   struct LoopParts {
     std::function<Condition()> test;
     Next begin_iteration;
-    double repeats;
+    std::optional<double> repeats;  // if their number is known or has a low bound
   };
 
   // statements.cc. `next` continues the paths that reach the end; it is called at most once.

@@ -86,12 +86,6 @@ struct Draft {
   uint32_t label_count = 0;
 };
 
-// A private array has one row for each index, with an element for each lane. This is the length of
-// a row, padded so that rows are not 4 KiB apart and do not compete for cache sets.
-constexpr int64_t PrivatePitch(uint32_t lanes) {
-  return static_cast<int64_t>(((lanes / kGroupLanes) + 1) * kGroupLanes);
-}
-
 // Translates the IR one instruction at a time. The workgroup must have one axis, and each team must
 // be the whole workgroup.
 Draft Lower(const ir::Kernel& kernel);

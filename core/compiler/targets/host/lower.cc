@@ -153,13 +153,13 @@ class Lowering {
 
   Value Get(ir::Id id) {
     Value value = values_[id];
-    if (!value.is_affine()) return CopyOf(writer_, value.place);
+    if (!value.is_uniform()) return CopyOf(writer_, value.place);
     value.slot = writer_.Snapshot(value.slot);
     return value;
   }
 
   void Set(const Value& variable, const Value& value) {
-    if (variable.is_affine()) return writer_.Assign(variable.slot, Scalar(value));
+    if (variable.is_uniform()) return writer_.Assign(variable.slot, Scalar(value));
     const Place source = PlaceOf(value, variable.place.width);
     if (IsVarying()) {
       writer_.Blend(variable.place, source);

@@ -65,4 +65,10 @@ template <typename Visit>
   for (; bits != 0; bits &= bits - 1) visit(first + std::countr_zero(bits));
 }
 
+// A private array has one row for each index, with an element for each lane. This is the length of
+// a row, padded so that rows are not 4 KiB apart and do not compete for cache sets.
+constexpr int64_t PrivatePitch(uint32_t lanes) {
+  return static_cast<int64_t>(((lanes / kGroupLanes) + 1) * kGroupLanes);
+}
+
 }  // namespace sw::host

@@ -88,10 +88,10 @@ bool AlwaysVaries(const ir::Kernel& kernel, const ir::Instruction& instruction) 
 
 }  // namespace
 
-std::vector<bool> FindVarying(const ir::Kernel& kernel) {
+std::vector<bool> FindVarying(const ir::Kernel& kernel, std::vector<Id> forced) {
   const Dependants dependants = FindDependants(kernel.instructions);
   std::vector<bool> varying(dependants.size());
-  std::vector<Id> pending;
+  std::vector<Id> pending = std::move(forced);
   for (Id id = 0; id < static_cast<Id>(varying.size()); ++id) {
     if (AlwaysVaries(kernel, kernel.instructions[id])) pending.push_back(id);
   }

@@ -18,7 +18,7 @@ namespace sw::host {
 //
 // Returns one flag for each instruction. An If, an Else and a loop have the flag of their
 // condition. A Set is varying, and so must be predicated, if work-items that skip it may still need
-// the old value.
-std::vector<bool> FindVarying(const ir::Kernel& kernel);
+// the old value. The instructions in `forced` count as varying whatever their operands.
+std::vector<bool> FindVarying(const ir::Kernel& kernel, std::vector<ir::Id> forced = {});
 
 }  // namespace sw::host

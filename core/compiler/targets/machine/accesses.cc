@@ -45,7 +45,7 @@ Ssa Reversed(Assembly& a, const Ssa& vector) {
 // Joins two to four vectors into one of two or four times their width.
 Ssa Concatenate(Assembly& a, std::span<const Ssa> parts) {
   const int lanes = parts[0].type.lanes;
-  const Ssa low = a.Shuffle(parts[0], parts[1], 2 * lanes, std::identity());
+  Ssa low = a.Shuffle(parts[0], parts[1], 2 * lanes, std::identity());
   if (parts.size() == 2) return low;
   const Ssa high = a.Shuffle(parts[2], parts.back(), 2 * lanes, std::identity());
   return a.Shuffle(low, high, 4 * lanes, std::identity());
@@ -77,14 +77,15 @@ void StoreVector(Context& context, const Ssa& value, const Ssa& pointer, const S
                   mask, ")");
   }
   const auto plainly = [&] { a.Store(value, pointer); };
-  if (!streams || (value.type.lanes * ItemSize(value.type.element)) % host::kLineBytes != 0) {
+  if (!streams || !context.is_long_run.exists() ||
+      (value.type.lanes * ItemSize(value.type.element)) % host::kLineBytes != 0) {
     return plainly();
   }
   context.bypasses_cache = true;
   const Ssa address = a.Cast("ptrtoint", pointer, {DType::kInt64});
   const Ssa misalignment = a.Binary("and", address, Int64(host::kLineBytes - 1));
   a.If(
-      a.Compare("icmp eq", misalignment, Int64(0)),
+      a.Binary("and", a.Compare("icmp eq", misalignment, Int64(0)), context.is_long_run),
       [&] { a.Line("store ", value, ", ", pointer, ", align 64, ", kNonTemporal); }, plainly,
       Odds::kLikely);
 }
@@ -220,6 +221,20 @@ bool IsIrregular(const Access& access) {
   }
   const std::optional<int64_t> stride = access.index.stride.known();
   return !stride || *stride < -1 || *stride > kMostInterleaved;
+}
+
+void Prefetch(Assembly& a, const Ssa& start, int64_t bytes) {
+  for (int64_t done = 0; done < bytes; done += host::kLineBytes) {
+    a.Line("call void @llvm.prefetch(", a.Offset(start, done), ", i32 0, i32 3, i32 1)");
+  }
+}
+
+void PrefetchBeyond(Context& context, const Access& access) {
+  constexpr int64_t kDistance = 1024;
+  const int64_t stride = RegularStride(context, access);
+  if (stride < 1) return;
+  Prefetch(context.a, context.a.Offset(AddressOf(context.a, access), kDistance),
+           stride * access.type.lanes * ItemSize(access.type.element));
 }
 
 Ssa WriteLoad(Context& context, const Access& access) {

@@ -27,6 +27,10 @@ struct Access {
 // Whether it takes each lane's element by itself.
 bool IsIrregular(const Access& access);
 
+void Prefetch(Assembly& a, const Ssa& start, int64_t bytes);
+// Prefetches what lies somewhat beyond an access's elements, if those are close together.
+void PrefetchBeyond(Context& context, const Access& access);
+
 // The lanes outside the mask give 0. With a uniform index and no mask, the result is a scalar.
 Ssa WriteLoad(Context& context, const Access& access);
 // For an affine index into memory that stays as it is. When each work-item walks its own row of a

@@ -222,6 +222,12 @@ void Assembly::Return(const Ssa& value) {
   Begin(NewLabel());
 }
 
+Ssa Assembly::LastingVariable(const Ssa& initial) {
+  Ssa variable = Variable(initial.type);
+  AtEntry(absl::StrCat("store ", initial, ", ", variable));
+  return variable;
+}
+
 Assembly::Tally Assembly::Rehearse(const Block& block) {
   const size_t length = body_.size();
   const Tally outer = std::exchange(tally_, {});

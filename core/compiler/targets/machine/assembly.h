@@ -103,6 +103,8 @@ class Assembly {
   // Returns the address of a new variable.
   Ssa Variable(Type type);
   Ssa Variable(const Ssa& initial);
+  // This one takes its initial constant only once, at the start of the function.
+  Ssa LastingVariable(const Ssa& initial);
 
   template <typename... Parts>
   Ssa Impure(Type type, const Parts&... parts) {

@@ -28,11 +28,13 @@ Ssa EnvironmentPointer() { return {"%environment"}; }
 Ssa FirstGroup() { return {"%first", {DType::kInt64}}; }
 Ssa EndOfGroups() { return {"%end", {DType::kInt64}}; }
 
-Context::Context(const ir::Kernel& kernel, const InstructionSet& set)
+Context::Context(const ir::Kernel& kernel, const InstructionSet& set,
+                 std::vector<ir::Id> racy_loads)
     : kernel(kernel),
       set(set),
-      facts(FindFacts(kernel)),
+      facts(FindFacts(kernel, racy_loads)),
       group_values(facts.size()),
+      racy_loads(std::move(racy_loads)),
       frame_bytes_(sizeof(CallArea)),
       homes_(facts.size()),
       constants_(FromEnvironment({kPointer}, offsetof(Environment, constants))),
@@ -47,10 +49,8 @@ Context::Context(const ir::Kernel& kernel, const InstructionSet& set)
   }
 }
 
-// The padding keeps rows from being 4 KiB apart, where they would compete for the cache's sets.
 int64_t Context::PrivatePitch() const {
-  constexpr int64_t kGroup = host::kGroupLanes;
-  return group_size() == 1 ? 1 : ((group_size() / kGroup) + 1) * kGroup;
+  return group_size() == 1 ? 1 : host::PrivatePitch(kernel.workgroup_size[0]);
 }
 
 Ssa Context::Param(DType type, uint64_t offset) {
@@ -74,6 +74,12 @@ const Home& Context::HomeOf(ir::Id id, bool has_lanes) {
     home.frame_offset = Allocate(int64_t{group_size()} * ItemSize(type));
   }
   return home;
+}
+
+ir::Id Context::ReducedHome(ir::Id reduction) const {
+  const ir::Id operand = kernel.instructions[reduction].operands[0];
+  const Fact& fact = facts[operand];
+  return fact.varies && !fact.is_index && fact.last_use > reduction ? operand : reduction;
 }
 
 Ssa Context::InFrame(int64_t offset) { return a.Offset({"%frame"}, offset); }

@@ -28,7 +28,7 @@ struct Home {
 
 class Context {
  public:
-  Context(const ir::Kernel& kernel, const InstructionSet& set);
+  Context(const ir::Kernel& kernel, const InstructionSet& set, std::vector<ir::Id> racy_loads);
 
   const ir::Instruction& operator[](ir::Id id) const { return kernel.instructions[id]; }
   int group_size() const { return static_cast<int>(kernel.workgroup_size[0]); }
@@ -42,6 +42,8 @@ class Context {
 
   // `has_lanes` tells whether the work-items may have values of their own.
   const Home& HomeOf(ir::Id id, bool has_lanes);
+  // Whose home holds what a team reduces: its own, or its operand's if that is kept anyway.
+  ir::Id ReducedHome(ir::Id reduction) const;
   Ssa InFrame(int64_t offset);
   // Memory in the frame, which may be cleared before the first workgroup of a range.
   Ssa NewTable(int64_t bytes, bool is_cleared);
@@ -68,7 +70,13 @@ class Context {
   std::vector<Form> group_values;
   // If the workgroup is one strip, its width. Its values then stay in registers throughout.
   int single_strip = 0;
+  // Whether the current region has so many lanes that its stores may bypass the caches. In a short
+  // run, the partial lines at the ends would bring the others in too.
+  Ssa is_long_run;
   bool bypasses_cache = false;
+  // Uniform loads that may give each strip another value if the kernel has a race. A bounds check
+  // and its access must agree even then, so a kernel that adds any is written again.
+  std::vector<ir::Id> racy_loads;
 
  private:
   int64_t Allocate(int64_t bytes);

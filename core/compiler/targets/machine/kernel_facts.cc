@@ -101,9 +101,9 @@ bool SeemsConsecutive(const ir::Instruction& instruction, const std::vector<Fact
 
 }  // namespace
 
-std::vector<Fact> FindFacts(const ir::Kernel& kernel) {
+std::vector<Fact> FindFacts(const ir::Kernel& kernel, const std::vector<Id>& racy_loads) {
   const Code code = kernel.instructions;
-  const std::vector<bool> varying = host::FindVarying(kernel);
+  const std::vector<bool> varying = host::FindVarying(kernel, racy_loads);
   std::vector<Fact> facts(code.size());
   for (size_t id = 0; id < code.size(); ++id) {
     const auto& [op, type, operands, imm] = code[id];

@@ -25,6 +25,7 @@ struct Fact {
   bool repeats = false;
 };
 
-std::vector<Fact> FindFacts(const ir::Kernel& kernel);
+// The loads in `racy_loads` count as varying.
+std::vector<Fact> FindFacts(const ir::Kernel& kernel, const std::vector<ir::Id>& racy_loads);
 
 }  // namespace sw::machine

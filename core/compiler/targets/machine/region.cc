@@ -12,14 +12,16 @@ namespace {
 using ir::Id;
 using ir::Op;
 
-// LLVM takes some 50 microseconds for each vector instruction.
-constexpr int kMostUnrolledInstructions = 640;
+// Of one strip. LLVM takes some 50 microseconds for each.
+constexpr int kMostVectorInstructions = 8192;
 // Four independent chains hide the latency of arithmetic.
 constexpr int kMostVectors = 4;
+// The fewest lanes for which stores are aligned, and may bypass the caches.
+constexpr int kShortestRun = 256;
 
 // The lanes of a region's strips.
 struct Widths {
-  int whole;  // of those without a mask; 0 if the code is too long to be written twice
+  int whole;  // of those without a mask
   int masked;
 };
 
@@ -42,8 +44,13 @@ int Pressure(const Context& context, Id first, Id last) {
 
 class Region {
  public:
-  Region(Context& context, std::span<const Id> statements, Id end, const Linear& count)
-      : context_(context), a_(context.a), statements_(statements), count_(count) {
+  Region(Context& context, Prefetcher& prefetcher, std::span<const Id> statements, Id end,
+         const Linear& count)
+      : context_(context),
+        a_(context.a),
+        prefetcher_(prefetcher),
+        statements_(statements),
+        count_(count) {
     for (const Id statement : statements) {
       const Fact& fact = context.facts[statement];
       if (fact.last_use > end && !fact.is_index && context[statement].op != Op::kTeamReduce) {
@@ -54,13 +61,16 @@ class Region {
   }
 
   void Write() {
+    if (context_.single_strip == 0 && KeepsUniformValue()) NoteRacyLoads();
     for (const Id variable : reset_) {
       const DType type = context_[variable].type;
       const Ssa address = context_.HomeOf(variable, /*has_lanes=*/false).variable;
       initial_values_.emplace_back(address,
                                    a_.Load({IsIndexType(type) ? DType::kInt64 : type}, address));
     }
+    context_.is_long_run = a_.Compare("icmp sge", ToSsa(a_, count_), Int64(kShortestRun));
     context_.single_strip > 0 ? WriteSingleStrip() : WriteStrips(ChooseWidths());
+    context_.is_long_run = {};
     for (const Id id : kept_) {
       if (context_.facts[id].varies || context_[id].op == Op::kVariable) continue;
       context_.group_values[id] = Strip::ReadScalar(context_, id);
@@ -71,6 +81,24 @@ class Region {
   bool IsOwn(Id id) const {
     const auto next = std::ranges::upper_bound(statements_, id);
     return next != statements_.begin() && id <= context_.facts[*(next - 1)].last;
+  }
+
+  // What is kept of such a value is the last strip's.
+  bool KeepsUniformValue() const {
+    return !reset_.empty() ||
+           std::ranges::any_of(kept_, [&](Id id) { return !context_.facts[id].varies; });
+  }
+
+  void NoteRacyLoads() {
+    for (const Id statement : statements_) {
+      for (Id id = statement; id <= context_.facts[statement].last; ++id) {
+        const auto& [op, type, operands, imm] = context_[id];
+        const bool may_change =
+            op == Op::kLocalLoad ||
+            (op == Op::kLoad && context_.kernel.bindings[imm].access != SW_ACCESS_READ);
+        if (may_change && !context_.facts[id].varies) context_.racy_loads.push_back(id);
+      }
+    }
   }
 
   void NoteVariable(const ir::Instruction& instruction) {
@@ -87,6 +115,7 @@ class Region {
 
   StripProfile WriteStrip(const Linear& first, int lanes, const Ssa& mask) {
     for (const auto& [address, value] : initial_values_) a_.Store(value, address);
+    if (prefetches_ && lanes > 1) prefetcher_.WriteForStrip(first, lanes);
     Strip strip(context_, first, lanes, mask, /*is_aligned=*/!peels_);
     for (const Id variable : fetched_) strip.Fetch(variable);
     for (const Id statement : statements_) strip.Run(statement);
@@ -95,7 +124,13 @@ class Region {
     return strip.profile();
   }
 
+  void BeginPrefetching() {
+    prefetcher_.BeginRegion(statements_, count_);
+    prefetches_ = true;
+  }
+
   void WriteSingleStrip() {
+    BeginPrefetching();
     const int lanes = context_.single_strip;
     a_.set_mask_lanes(context_.set.vector_bytes / ItemSize(DType::kFloat32));
     const Ssa count = ToSsa(a_, count_);
@@ -117,13 +152,12 @@ class Region {
     const int vector = std::min(set.vector_bytes / tally.widest_element, most);
     if (vector == 1 || PrefersScalars(profile, vector)) return {1, 1};
     a_.set_mask_lanes(vector);
-    if (tally.instructions > kMostUnrolledInstructions) return {0, vector};
     const int pressure =
         Pressure(context_, statements_.front(), context_.facts[statements_.back()].last);
     // A few spills cost less than waiting for one chain of results.
     const auto fits = [&](int lanes) {
       return lanes <= most && lanes * pressure <= set.vector_registers * set.vector_bytes * 3 / 2 &&
-             lanes / vector * tally.instructions <= kMostUnrolledInstructions;
+             lanes / vector * tally.instructions <= kMostVectorInstructions;
     };
     int lanes = vector * kMostVectors;
     // More lanes would wait longer for each other, or only lengthen code that takes them singly.
@@ -143,7 +177,6 @@ class Region {
   // A store that crosses a cache line costs twice as much, and only whole lines can bypass the
   // caches. So in a long run, the lanes before the first store's first whole line are peeled off.
   Ssa LanesToPeel(int lanes) {
-    constexpr int kShortestRun = 256;
     if (context_.group_size() < kShortestRun || row_lanes_ < kMostLanes) return {};
     for (const Id id : statements_) {
       const auto& [op, type, operands, imm] = context_[id];
@@ -157,8 +190,7 @@ class Region {
       const Ssa bytes =
           a_.Binary("and", a_.Binary("sub", Int64(0), address), Int64(host::kLineBytes - 1));
       const Ssa head = a_.Binary("udiv", bytes, Int64(step));
-      return a_.Select(a_.Compare("icmp sge", ToSsa(a_, count_), Int64(kShortestRun)), head,
-                       Int64(0));
+      return a_.Select(context_.is_long_run, head, Int64(0));
     }
     return {};
   }
@@ -186,9 +218,9 @@ class Region {
   }
 
   void WriteStrips(Widths widths) {
+    BeginPrefetching();
     const Ssa next = a_.Variable(Int64(0));
     const Ssa count = ToSsa(a_, count_);
-    if (widths.whole == 0) return MaskedStrips(next, count, widths.masked);
     const Ssa head = widths.whole > 1 ? LanesToPeel(widths.whole) : Ssa();
     if (!head.exists()) {
       WholeStrips(next, widths.whole);
@@ -211,6 +243,7 @@ class Region {
 
   Context& context_;
   Assembly& a_;
+  Prefetcher& prefetcher_;
   const std::span<const Id> statements_;
   const Linear& count_;
   std::set<Id> fetched_;  // varying variables from before the region
@@ -220,17 +253,21 @@ class Region {
   std::vector<std::pair<Ssa, Ssa>> initial_values_;  // with their addresses
   int row_lanes_ = kMostLanes;
   bool peels_ = false;
+  bool prefetches_ = false;  // A rehearsal does not.
 };
 
 }  // namespace
 
-void WriteRegion(Context& context, std::span<const Id> statements, Id end, const Linear& count) {
+void WriteRegion(Context& context, Prefetcher& prefetcher, std::span<const Id> statements, Id end,
+                 const Linear& count) {
   const auto is_index = [&](Id id) { return context.facts[id].is_index; };
-  if (!std::ranges::all_of(statements, is_index)) Region(context, statements, end, count).Write();
+  if (!std::ranges::all_of(statements, is_index))
+    Region(context, prefetcher, statements, end, count).Write();
 }
 
 int SingleStripWidth(const ir::Kernel& kernel, const InstructionSet& set) {
   constexpr int kMostVectorsOfOneValue = 8;
+  constexpr int64_t kMostForRegisters = 1280;
   const auto lanes = static_cast<int>(std::bit_ceil(kernel.workgroup_size[0]));
   if (lanes == 1) return 1;
   // Only a team's reduction has values to keep between regions, and gains enough from registers.
@@ -239,9 +276,8 @@ int SingleStripWidth(const ir::Kernel& kernel, const InstructionSet& set) {
     if (instruction.op == Op::kTeamReduce) widest = std::max(widest, ItemSize(instruction.type));
   }
   const int vectors = std::max(lanes * widest / set.vector_bytes, 1);
-  const bool fits =
-      widest > 0 && lanes <= kMostLanes && vectors <= kMostVectorsOfOneValue &&
-      vectors * std::ssize(kernel.instructions) <= int64_t{2} * kMostUnrolledInstructions;
+  const bool fits = widest > 0 && lanes <= kMostLanes && vectors <= kMostVectorsOfOneValue &&
+                    vectors * std::ssize(kernel.instructions) <= kMostForRegisters;
   return fits ? lanes : 0;
 }
 

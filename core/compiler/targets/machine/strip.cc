@@ -78,7 +78,9 @@ void Strip::Run(Id statement) {
     case Op::kIf: return If(statement);
     case Op::kLoop: return Loop(statement);
     case Op::kBreakUnless: return BreakUnless(ValueOf(operands[0]));
-    case Op::kTeamReduce: return StoreHome(statement, Vector(ValueOf(operands[0])));
+    case Op::kTeamReduce:
+      if (context_.ReducedHome(statement) != statement) return;
+      return StoreHome(statement, Vector(ValueOf(operands[0])));
     default: result = Evaluate(statement);
   }
   (is_whole_group_ ? context_.group_values[statement] : values_[statement]) = std::move(result);
@@ -296,6 +298,13 @@ Form Strip::InPrivateArray(const Form& index) {
   return a_.Binary("add", rows, Plain(lane));
 }
 
+// The Prefetcher serves the streams whose place the whole workgroup knows. Some processors do not
+// prefetch for masked loads, so those need it in arrays of any size.
+bool Strip::NeedsOwnPrefetch(const Instruction& load, const Access& access) const {
+  if (!context_.kernel.bindings[load.imm].streaming) return access.mask.exists();
+  return !context_.group_values[load.operands[0]].exists();
+}
+
 Ssa Strip::Load(Id id) {
   const Instruction& instruction = context_[id];
   const double irregular_cost = profile_.irregular_cost;
@@ -303,6 +312,9 @@ Ssa Strip::Load(Id id) {
       AccessOf(instruction, instruction.type, instruction.op == Op::kLocalLoad, instruction.imm);
   const Ssa condition = Plain(ValueOf(instruction.operands[1]));
   if (condition.is_vector()) access.mask = Active(condition);
+  if (instruction.op == Op::kLoad && NeedsOwnPrefetch(instruction, access)) {
+    PrefetchBeyond(context_, access);
+  }
   const bool memoises =
       context_.facts[id].repeats && access.index.kind == Form::Kind::kAffine && IsIrregular(access);
   if (memoises) profile_.irregular_cost = irregular_cost;
@@ -323,6 +335,7 @@ void Strip::Store(const Instruction& instruction) {
   }
   const Ssa condition = Plain(ValueOf(instruction.operands[2]));
   if (condition.is_vector()) access.mask = Active(condition);
+  if (!is_local && access.mask.exists()) PrefetchBeyond(context_, access);
   const bool is_conditional = condition.exists() && !condition.is_vector();
   const int64_t stride = access.index.stride.known().value_or(0);
   if (!is_local && !is_conditional && stride > 1 && stride <= kMostInterleaved) {

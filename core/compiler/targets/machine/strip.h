@@ -72,6 +72,7 @@ class Strip {
   // ---- Memory ----
   Access AccessOf(const ir::Instruction& instruction, DType type, bool is_local, uint64_t array);
   Form InPrivateArray(const Form& index);
+  bool NeedsOwnPrefetch(const ir::Instruction& load, const Access& access) const;
   Ssa Load(ir::Id id);
   void Store(const ir::Instruction& instruction);
   void HoldStore(Access access, Ssa value);

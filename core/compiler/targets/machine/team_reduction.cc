@@ -63,7 +63,7 @@ Ssa WriteTeamReduction(Context& context, ir::Id id, const Linear& count) {
   Assembly& a = context.a;
   const DType type = context[id].type;
   const Op op = ir::TeamReduction::Decode(context[id].imm).combine;
-  const Home& home = context.HomeOf(id, /*has_lanes=*/true);
+  const Home& home = context.HomeOf(context.ReducedHome(id), /*has_lanes=*/true);
   const Ssa lanes = ToSsa(a, count);
   // A single strip is at most two running vectors, so halving it adds in the same order.
   if (home.variable.exists()) {

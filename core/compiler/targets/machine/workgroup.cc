@@ -44,7 +44,8 @@ bool UsesVariable(const Instruction& instruction) {
 
 class WorkgroupWriter {
  public:
-  explicit WorkgroupWriter(Context& context) : context_(context), a_(context.a) {}
+  explicit WorkgroupWriter(Context& context)
+      : context_(context), a_(context.a), prefetcher_(context) {}
 
   // False if the kernel synchronises where its work-items may have diverged.
   bool Write() {
@@ -98,6 +99,7 @@ class WorkgroupWriter {
     for (Id id = before + 1; id < after; id = context_.facts[id].last + 1)
       WriteStatement(id, count);
     Flush(after - 1, count);
+    prefetcher_.EndBlock();
   }
 
   void WriteStatement(Id id, const Linear& count) {
@@ -232,11 +234,12 @@ class WorkgroupWriter {
   // Writes the pending region, which ends with instruction `end`.
   void Flush(Id end, const Linear& count) {
     const Pending pending = std::exchange(pending_, {});
-    if (is_sound_) WriteRegion(context_, pending.statements, end, count);
+    if (is_sound_) WriteRegion(context_, prefetcher_, pending.statements, end, count);
   }
 
   Context& context_;
   Assembly& a_;
+  Prefetcher prefetcher_;
   Pending pending_;
   bool is_sound_ = true;
 };
@@ -251,10 +254,13 @@ std::optional<Module> WriteModule(const ir::Kernel& kernel, const InstructionSet
     lowered = math::ExpandForHost(plain, /*inlines_functions=*/false);
   }
   if (lowered.instructions.size() > kMostInstructions) return std::nullopt;
-  Context context(lowered, set);
-  context.single_strip = SingleStripWidth(lowered, set);
-  if (!WorkgroupWriter(context).Write()) return std::nullopt;
-  return std::move(context).Finish();
+  for (std::vector<Id> racy_loads; true;) {
+    Context context(lowered, set, racy_loads);
+    context.single_strip = SingleStripWidth(lowered, set);
+    if (!WorkgroupWriter(context).Write()) return std::nullopt;
+    if (context.racy_loads == racy_loads) return std::move(context).Finish();
+    racy_loads = context.racy_loads;
+  }
 }
 
 }  // namespace sw::machine

@@ -11,7 +11,7 @@
 namespace sw::tiers {
 
 struct Job {
-  // It must not throw, nor lock a mutex that a fork locks too.
+  // It must not throw, nor lock a mutex that a fork locks too: the fork would wait for it for ever.
   std::function<void()> work;
   // Runs next, and may lock those.
   std::function<void()> report;

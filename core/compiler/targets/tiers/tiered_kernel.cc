@@ -1,6 +1,6 @@
 // The host target. A kernel starts in the interpreter (host/), which needs no compilation. Once it
 // has done some work there, a background thread turns it into machine code (machine/). Both tiers
-// give the same bits, so a dispatch may change over between any two workgroups.
+// give the same bits, but for those of NaNs, so a dispatch may change over between two workgroups.
 
 #include <algorithm>
 #include <atomic>
@@ -38,8 +38,9 @@ bool HasOpenEndedLoop(const ir::Kernel& kernel) {
 
 class TieredKernel : public std::enable_shared_from_this<TieredKernel> {
  public:
-  TieredKernel(ir::Kernel kernel, Mode mode)
+  TieredKernel(ir::Kernel kernel, std::string_view name, Mode mode)
       : kernel_(std::move(kernel)),
+        name_(name),
         program_(host::MakeProgram(kernel_)),
         hot_steps_(StepsToGetHot(kernel_)),
         is_forced_(mode == Mode::kAlways),
@@ -119,12 +120,12 @@ class TieredKernel : public std::enable_shared_from_this<TieredKernel> {
       outcome->end = timeline::Now();
       self->is_settled_ = true;
     };
-    auto report = [outcome, dumps = IsDumping()] {
+    auto report = [outcome, dumps = IsDumping(), name = "machine code of " + name_] {
       const auto& [made, start, end] = *outcome;
       if (start == 0) return;
       if (timeline::IsOn()) {
-        timeline::Record({.category = made.is_loaded ? "load" : "compile", .name = "machine code"},
-                         start, end);
+        timeline::Record({.category = made.is_loaded ? "load" : "compile", .name = name}, start,
+                         end);
       }
       if (dumps) Log(SW_LOG_INFO, ("dump: llvm\n" + made.assembly + made.refusal).c_str());
     };
@@ -132,6 +133,7 @@ class TieredKernel : public std::enable_shared_from_this<TieredKernel> {
   }
 
   const ir::Kernel kernel_;
+  const std::string name_;
   const host::Program program_;
   const int64_t hot_steps_;
   const bool is_forced_;
@@ -153,8 +155,9 @@ sw_code SW_CALL RunTiered(void* context, const sw_host_dispatch* dispatch, uint6
 
 namespace sw {
 
-TargetCode CompileForHost(const ir::Kernel& kernel, const TargetFeatures& /*features*/) {
-  auto tiered = std::make_shared<tiers::TieredKernel>(host::Flatten(kernel), tiers::CurrentMode());
+TargetCode CompileForHost(const ir::Kernel& kernel, const TargetFeatures& features) {
+  auto tiered = std::make_shared<tiers::TieredKernel>(host::Flatten(kernel), features.kernel_name,
+                                                      tiers::CurrentMode());
   const sw_host_function function = {tiers::RunTiered, tiered.get()};
   return {std::string(reinterpret_cast<const char*>(&function), sizeof function),
           std::move(tiered)};
