@@ -38,14 +38,14 @@ Ref<View> ReadArray(const Json& json, const TensorsByName& tensors) {
   }
   const NamedArray& tensor = found->second;
   if (tensor.refusal) throw Error(*tensor.refusal);
-  Layout layout = {ReadIntegers(json.At("shape")), ReadIntegers(json.At("strides"))};
+  const Layout layout = {ReadIntegers(json.At("shape")), ReadIntegers(json.At("strides"))};
   if (layout.strides.size() != layout.rank()) {
     Fail(SW_INVALID_ARGUMENT, "it has ", layout.rank(), " extents, but ", layout.strides.size(),
          " strides");
   }
   // A loaded tensor is the whole of its buffer.
   return View::Create(Ref<Buffer>::Retain(&tensor.view->buffer()), ReadDType(json.At("dtype")),
-                      std::move(layout), json.At("byte_offset").integer(),
+                      layout, json.At("byte_offset").integer(),
                       json.At("read_only").boolean());
 }
 

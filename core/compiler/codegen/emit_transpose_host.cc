@@ -21,6 +21,10 @@ namespace {
 using ir::Value;
 using Point = NestWriter::Point;
 
+// So many columns are unpacked before any is read. A load of what several stores have only just
+// written would wait for those, and for all stores to memory before them.
+constexpr int kBatch = 32;
+
 class HostSquareEmitter {
  public:
   HostSquareEmitter(const GenericNest& generic, std::span<const Storage> storages)
@@ -36,12 +40,18 @@ class HostSquareEmitter {
     std::vector<Tile> tiles;
     for (const int term : schedule_.crosswise_terms) Stage(tiles.emplace_back(MakeTile(term)));
     b_.Barrier();
-    InLockstep(columns_.length, [&](Value column) {
-      for (const Tile& tile : tiles) Unpack(tile, column);
+    const Value batch = writer_.Index(kBatch);
+    const auto take_batch = [&](Value first) {
+      const Value count = Min(columns_.length - first, batch);
+      InLockstep(count, [&](Value i) {
+        for (const Tile& tile : tiles) Unpack(tile, IndexAdd(first, i), i);
+      });
       b_.Barrier();
-      b_.If(team_.lane < rows_.length, [&] { Compute(tiles, column); });
+      b_.If(team_.lane < rows_.length,
+            [&] { InLockstep(count, [&](Value i) { Compute(tiles, IndexAdd(first, i), i); }); });
       b_.Barrier();
-    });
+    };
+    writer_.For(writer_.Index(0), columns_.length, batch, take_batch, ir::kLockstep);
     return std::move(writer_).Finish();
   }
 
@@ -60,7 +70,7 @@ class HostSquareEmitter {
     int parts;        // of a word
     Value word_rows;  // Part i of the words holds so many rows, from i times that on.
     int words;        // a local array, as is the next
-    int column;       // unpacked, if words have several parts
+    int columns;      // a batch of unpacked ones, if words have several parts
   };
 
   Side SideAlong(size_t axis) {
@@ -84,7 +94,7 @@ class HostSquareEmitter {
             parts,
             word_rows,
             words,
-            parts > 1 ? b_.AddLocalArray(element, size) : -1};
+            parts > 1 ? b_.AddLocalArray(element, kBatch * schedule_.square_pitch) : -1};
   }
 
   void InLockstep(Value count, const std::function<void(Value)>& body) {
@@ -128,25 +138,26 @@ class HostSquareEmitter {
     });
   }
 
-  void Unpack(const Tile& tile, Value column) {
+  void Unpack(const Tile& tile, Value column, Value in_batch) {
     if (tile.parts == 1) return;
     b_.If(team_.lane < tile.word_rows, [&] {
       const Value word = b_.LocalLoad(tile.words, WordIndex(team_.lane, column));
       for (int part = 0; part < tile.parts; ++part) {
         const Value bits = Convert(word >> word.Like(part * Bits(tile.element)),
                                    UnsignedOfBits(Bits(tile.element)));
-        b_.LocalStore(tile.column, RowOfPart(tile, team_.lane, part), Bitcast(bits, tile.element));
+        b_.LocalStore(tile.columns, WordIndex(in_batch, RowOfPart(tile, team_.lane, part)),
+                      Bitcast(bits, tile.element));
       }
     });
   }
 
-  void Compute(std::span<const Tile> tiles, Value column) {
+  void Compute(std::span<const Tile> tiles, Value column, Value in_batch) {
     const Point point = PointAt(team_.lane, column);
     NestWriter::Values values = writer_.NoValues(1);
     for (const Tile& tile : tiles) {
       const Value element = tile.parts == 1
                                 ? b_.LocalLoad(tile.words, WordIndex(team_.lane, column))
-                                : b_.LocalLoad(tile.column, team_.lane);
+                                : b_.LocalLoad(tile.columns, WordIndex(in_batch, team_.lane));
       values[0][tile.term] = Cast(element, HeldAs(nest_.terms[tile.term].dtype));
     }
     writer_.Evaluate({&point, 1}, columns_.axis, values);

@@ -198,11 +198,19 @@ class Grouper {
     facts_[graph_.AliasSetOf(storage)].next_write = position;
   }
 
+  // In instructions for each element. A value that leaves the CPU's caches costs more.
+  int CostOfStoring(const Node& node) const {
+    constexpr uint64_t kCachedBytes = uint64_t{8} << 20;
+    const bool leaves_caches =
+        graph_.device().is_host() && graph_.storages()[node.target.storage].bytes > kCachedBytes;
+    return (leaves_caches ? 4 : 2) * kCheapCost;
+  }
+
   // Inlines the node into every group that reads it, or else into none.
   bool TryInline(const Node& node) {
     const Facts& facts = facts_[node.target.storage];
     const auto repeats = static_cast<int>(facts.reads.size());
-    if (repeats > 1 && facts.cost > 2 * kCheapCost / repeats) return false;
+    if (repeats > 1 && facts.cost > CostOfStoring(node) / repeats) return false;
     if (!pressure_.AllowsInlining(node)) return false;
     std::vector<Mapping> mappings;
     for (const Read& read : facts.reads) {

@@ -276,7 +276,8 @@ void ScheduleSteps(const LoopNest& nest, const DeviceTraits& device, Schedule& s
       on_host && ends_in_team && schedule.steps > kFewestStepsToExit && IsSearch(nest);
   schedule.chunks = ChunkCount(nest, schedule, on_host);
   schedule.interleaves_chunks = !on_host;
-  schedule.narrows_accumulators = on_host;
+  schedule.narrows_accumulators =
+      on_host && device.Supports(DType::kUint8) && device.Supports(DType::kUint16);
   schedule.prefers_order_keys =
       on_host && ends_in_team && (!schedule.holds_rows || schedule.team_size <= kHostStrip);
   if (!on_host || !IsPlainRead(nest, schedule)) return;

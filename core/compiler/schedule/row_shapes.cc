@@ -87,12 +87,17 @@ std::optional<Schedule> HostRowTeams(const LoopNest& nest) {
   const int64_t length = nest.extents.back();
   const int64_t rows = ElementCount(nest.extents) / length;
   if (length > kLongest || (length < kShortest && rows > 16)) return std::nullopt;
-  const bool is_fitted = length <= kHostStrip && rows * length >= kFewestForOwnKernel;
-  const uint32_t size = PowerOfTwoFor(length, is_fitted ? 16 : 1024, kLongest);
+  // A team of one strip holds a row of a few strips in registers.
+  const int64_t strips = std::max(4 / RegistersAcrossReductions(nest), 1);
+  const bool is_fitted = length <= strips * kHostStrip && rows * length >= kFewestForOwnKernel;
+  const uint32_t size =
+      is_fitted ? PowerOfTwoFor(length, 16, kHostStrip) : PowerOfTwoFor(length, 1024, kLongest);
+  const auto unroll = static_cast<int>(CeilDivide(length, size));
   return Schedule{.lane_axis = nest.extents.size() - 1,
                   .group_size = size,
                   .team_size = size,
-                  .whole_points = 0,
+                  .unroll = unroll,
+                  .whole_points = unroll - 1,
                   .streams_large_arrays = true};
 }
 

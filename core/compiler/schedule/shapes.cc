@@ -69,7 +69,7 @@ std::optional<Schedule> SquareTiles(const LoopNest& nest, const DeviceTraits& de
   const bool on_host = device.is_host();
   const int64_t shortest = on_host ? 32 : 16;
   if (nest.stores[0].offset_term >= 0 || nest.extents.back() < shortest ||
-      (!on_host && nest.cost > kCostliestToUnroll)) {
+      (on_host ? !device.Supports(DType::kUint64) : nest.cost > kCostliestToUnroll)) {
     return std::nullopt;
   }
   Schedule schedule{.lane_axis = nest.extents.size() - 1, .streams_large_arrays = on_host};
