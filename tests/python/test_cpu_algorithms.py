@@ -245,5 +245,12 @@ def test_many_threads_give_the_same_bits(device):
 @pytest.mark.parametrize("target", [1 << 9, 1 << 14], ids=["AVX2", "SSE2"])
 def test_older_instruction_sets_give_the_same_bits(device, target):
     """Highway numbers the better ones lower."""
-    disable = f"ctypes.CDLL('libhwy.so.1')._ZN3hwy14DisableTargetsEl(ctypes.c_int64({target - 1}))"
-    assert in_child(digest_of_vector_cases, disable) == digest_of_vector_cases()
+    limit = f"""if True:
+        highway = ctypes.CDLL("libhwy.so.1")
+        highway._ZN3hwy16SupportedTargetsEv.restype = ctypes.c_int64
+        allowed = highway._ZN3hwy16SupportedTargetsEv() & -{target}
+        highway._ZN3hwy26SetSupportedTargetsForTestEl(ctypes.c_int64(allowed))
+        test_cpu_algorithms.digest_of_vector_cases()
+        assert highway._ZN3hwy16DispatchedTargetEv() == {target}
+    """
+    assert in_child(digest_of_vector_cases, limit) == digest_of_vector_cases()

@@ -1,5 +1,6 @@
 """Arrays as the chunks of dask.array, against the same expression in NumPy."""
 
+import sys
 import zipfile
 
 import dask
@@ -51,8 +52,13 @@ CASES = {
 def no_conversions(monkeypatch):
     """A chunk must not pass through NumPy, even to come back."""
 
+    convert = sw.Array.__array__
+
     def refuse(self, *arguments, **keywords):
-        pytest.fail("a chunk was converted")
+        # Dask notes a scalar's dtype by converting the sum of no elements, which is no chunk.
+        if sys._getframe(1).f_code.co_name != "meta_from_array" or self.ndim > 0:
+            pytest.fail("a chunk was converted")
+        return convert(self, *arguments, **keywords)
 
     monkeypatch.setattr(sw.Array, "__array__", refuse)
     with dask.config.set(scheduler="threads", num_workers=2):

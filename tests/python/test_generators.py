@@ -114,6 +114,7 @@ def test_vectors():
         [[3, 0], [0, 3]],
         [[9, 0], [0, 9]],
     ]
+    assert rng.multinomial(5.0, [0, 1]).tolist() == [0, 5]
     shares = np.asarray(rng.dirichlet([0.5, 2, 3], 2000))
     assert st.kstest(shares[:, 0], st.beta(0.5, 5).cdf).pvalue > LEVEL
     assert np.allclose(np.asarray(rng.dirichlet([1e-5, 1e-5], 50)).sum(axis=1), 1)
@@ -155,6 +156,7 @@ def test_shapes_and_scalars():
     assert rng.normal([[0], [1]], [1, 2, 3]).shape == (2, 3)
     assert rng.gamma(2, [1, 2], (5, 2)).shape == (5, 2)
     assert rng.poisson(3, (0, 2)).shape == (0, 2)
+    assert rng.integers(5, 5, size=0).shape == (0,)
     first = second = rng.random()
     second += 1  # Which leaves a scalar as it was.
     assert first.shape == ()

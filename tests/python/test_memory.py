@@ -143,6 +143,7 @@ def test_large_plans_take_bounded_memory_and_a_trim_frees_it(calls):
     print((status("VmHWM") - before) // MIB, (status("VmRSS") - before) // MIB)
     """,
         STRIDEWISE_VALIDATE="0",
+        STRIDEWISE_CACHE_DIR="off",  # Code from the cache would not load LLVM.
     )
     peak, left = map(int, output.split())
     assert peak < 100

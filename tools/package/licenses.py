@@ -25,7 +25,7 @@ def inputs(build: Path, bundled: list[Path], prefixes: list[Path]) -> set[Path]:
 
 def of_conda_packages(files: set[Path], prefix: Path) -> dict[str, Path]:
     used = {str(file.relative_to(prefix)) for file in files if file.is_relative_to(prefix)}
-    found = {}
+    found: dict[str, Path] = {}
     for record in prefix.glob("conda-meta/*.json"):
         package = json.loads(record.read_text())
         name = package["name"]
@@ -54,7 +54,7 @@ def collect(
 ) -> dict[str, Path]:
     """Each licence's file, by the path that it takes in a package."""
     files = inputs(build, bundled, prefixes)
-    found = {}
+    found: dict[str, Path] = {}
     for prefix in prefixes:
         found |= of_conda_packages(files, prefix)
     if any(file.name == "ze_api.h" for file in files):

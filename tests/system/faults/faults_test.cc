@@ -38,6 +38,8 @@ Wrapper& WrapperAround(const std::string& driver) {
   LoadRealDriver(kOtherDriver);
   WatchHostMemory();
   Check(sw_configure("device", kOtherDriver));
+  // Compiling in the background would number the events anew in each run. MachineCode waits for it.
+  Check(sw_configure("jit", "off"));
   Check(sw_driver_register(&wrapper->table));
   FillQuarantine();
   return *wrapper;
@@ -94,25 +96,25 @@ int64_t RunCleanly(const Scenario& scenario, const Device& device) {
 }
 
 // A listing may be cut short when a thread ends, so it counts only if it is whole.
-bool MayHaveQueueThread() {
+bool MayHavePassingThread() {
   const std::filesystem::path threads = "/proc/self/task";
   uintmax_t unlisted = std::filesystem::hard_link_count(threads) - 2;
   for (const auto& thread : std::filesystem::directory_iterator(threads)) {
     --unlisted;
     std::string name;
     std::ifstream(thread.path() / "comm") >> name;
-    if (name == "sw-queue") return true;
+    if (name == "sw-queue" || name == "stridewise-jit") return true;
   }
   return unlisted != 0;
 }
 
-// A queue's thread lingers for a moment after its work, and holds one block.
-void AwaitQueueThreads() {
-  while (MayHaveQueueThread()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+// A queue's thread, or the compiler's, lingers for a moment after its work, and holds some blocks.
+void AwaitPassingThreads() {
+  while (MayHavePassingThread()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 bool FallsTo(int64_t blocks) {
-  while (LiveHostBlocks() > blocks && MayHaveQueueThread()) {
+  while (LiveHostBlocks() > blocks && MayHavePassingThread()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return LiveHostBlocks() <= blocks;
@@ -142,7 +144,7 @@ class Faults : public testing::TestWithParam<std::tuple<const char*, Scenario>> 
   Faults() {
     Life(wrapper, scenario, {HostTrigger(), kNever}, true);
     const Scenario idle = {"Idle", [](Trial&) {}};
-    AwaitQueueThreads();
+    AwaitPassingThreads();
     for (int i = 0; i < 3; ++i) {
       const int64_t before = LiveHostBlocks();
       Life(wrapper, idle, {HostTrigger(), kNever}, false);
@@ -163,7 +165,7 @@ class Faults : public testing::TestWithParam<std::tuple<const char*, Scenario>> 
       fault.number = number;
       // A thread that ends during the trial hides one leaked block. Waiting takes 20 ms, so that is
       // kept for a driver that goes on failing, which other devices' queues get to hear of.
-      if (fault.lasts && &fault.trigger == &wrapper.trigger) AwaitQueueThreads();
+      if (fault.lasts && &fault.trigger == &wrapper.trigger) AwaitPassingThreads();
       const int64_t before = LiveHostBlocks();
       ASSERT_NO_THROW(Life(wrapper, scenario, fault, is_warm));
       EXPECT_TRUE(FallsTo(before + closed_device_blocks))
@@ -190,6 +192,20 @@ TEST_P(Faults, HostMemory) {
     FailEach({HostTrigger(), 0, lasts}, /*is_warm=*/false);
     FailEach({HostTrigger(), 0, lasts}, /*is_warm=*/true);
   }
+}
+
+class MachineCode : public Faults {
+ protected:
+  void SetUp() override {
+    Check(sw_configure("jit", "always"));
+    Life(wrapper, scenario, {HostTrigger(), kNever}, false);
+    AwaitPassingThreads();
+  }
+  void TearDown() override { Check(sw_configure("jit", "off")); }
+};
+
+TEST_P(MachineCode, HostMemory) {
+  for (const bool lasts : {false, true}) FailEach({HostTrigger(), 0, lasts}, /*is_warm=*/false);
 }
 
 TEST(Start, ADeviceThatFailedToStartIsTriedAgain) {
@@ -229,6 +245,10 @@ std::string NameOfTest(const testing::TestParamInfo<Faults::ParamType>& info) {
   return name;
 }
 
+INSTANTIATE_TEST_SUITE_P(One, MachineCode,
+                         testing::Combine(testing::Values("local-task"),
+                                          testing::Values(Scenarios()[0])),
+                         NameOfTest);
 INSTANTIATE_TEST_SUITE_P(All, Faults,
                          testing::Combine(testing::Values("local-task", "asynchronous", "vulkan"),
                                           testing::ValuesIn(Scenarios().begin(),

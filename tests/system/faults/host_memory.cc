@@ -61,6 +61,7 @@ int NoteLibrary(dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
   const std::string_view path = library->dlpi_name;
   const std::string_view name = path.substr(path.rfind('/') + 1);
   const bool is_ours = name.starts_with("libstridewise") || name.starts_with("stridewise-");
+  if (name.starts_with("stridewise-llvm")) return 0;  // LLVM cannot recover, and is then given up.
   if (!is_ours && !name.starts_with("libstdc++") && !name.starts_with("libabsl_")) return 0;
   for (int i = 0; i < library->dlpi_phnum; ++i) {
     const auto& segment = library->dlpi_phdr[i];
