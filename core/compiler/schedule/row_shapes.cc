@@ -87,8 +87,12 @@ std::optional<Schedule> HostRowTeams(const LoopNest& nest) {
   const int64_t length = nest.extents.back();
   const int64_t rows = ElementCount(nest.extents) / length;
   if (length > kLongest || (length < kShortest && rows > 16)) return std::nullopt;
-  // A team of one strip holds a row of a few strips in registers.
-  const int64_t strips = std::max(4 / RegistersAcrossReductions(nest), 1);
+  // A team of one strip can hold a row of a few strips in registers. Each number of strips is
+  // another kernel, which only a large array repays.
+  constexpr int64_t kFewestForSeveralStrips = int64_t{1} << 20;
+  const int64_t strips = rows * length < kFewestForSeveralStrips
+                             ? 1
+                             : std::max(4 / RegistersAcrossReductions(nest), 1);
   const bool is_fitted = length <= strips * kHostStrip && rows * length >= kFewestForOwnKernel;
   const uint32_t size =
       is_fitted ? PowerOfTwoFor(length, 16, kHostStrip) : PowerOfTwoFor(length, 1024, kLongest);
