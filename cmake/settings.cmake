@@ -28,6 +28,21 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 endif()
 
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_link_options(LINKER:--gc-sections)
+endif()
+
+# For the files, among a target's, that run once for each plan, kernel or file and not for each call
+# or element. It halves their code.
+function(stridewise_optimize_for_size target pattern)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "${pattern}")
+  if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # The false warning about InlinedVector then has another name.
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -Os -Wno-uninitialized)
+  endif()
+endfunction()
+
 # The public headers alone: all that a plugin sees.
 add_library(stridewise_headers INTERFACE)
 target_include_directories(stridewise_headers INTERFACE

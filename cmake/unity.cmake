@@ -3,8 +3,7 @@
 #
 # Files that define the same name are put in different units. If the compiler still finds a name
 # defined twice or ambiguous, rename it, or list the file that defines it here.
-set(compiled_alone
-)
+set(compiled_alone core/compiler/targets/host/variables.cc)
 
 # What a file seems to define: the first name on each line that is not indented.
 function(stridewise_defined_names file out)

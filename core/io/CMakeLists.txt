@@ -23,3 +23,4 @@ add_library(stridewise_io STATIC
 target_link_libraries(stridewise_io
   PUBLIC stridewise_core
   PRIVATE nlohmann_json::nlohmann_json zlib-ng::zlib)
+stridewise_optimize_for_size(stridewise_io ".")

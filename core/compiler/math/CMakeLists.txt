@@ -10,3 +10,4 @@ add_library(stridewise_math STATIC
   power.cc
   special.cc)
 target_link_libraries(stridewise_math PUBLIC stridewise_ir)
+stridewise_optimize_for_size(stridewise_math ".")

@@ -95,7 +95,7 @@ std::optional<Cut> FindCut(const LoopNest& nest) {
 }
 
 // `room` is the number of cuts that may still be made.
-void Split(const LoopNest& nest, Cut cut, size_t& room, std::vector<LoopNest>& parts) {
+void SplitAlong(const LoopNest& nest, Cut cut, size_t& room, std::vector<LoopNest>& parts) {
   --room;
   Box before{Dims(nest.extents.size()), nest.extents};
   Box after = before;
@@ -104,7 +104,7 @@ void Split(const LoopNest& nest, Cut cut, size_t& room, std::vector<LoopNest>& p
   for (const Box& box : {before, after}) {
     LoopNest part = Restriction(nest, box).Run();
     if (const std::optional<Cut> next = room > 0 ? FindCut(part) : std::nullopt) {
-      Split(part, *next, room, parts);
+      SplitAlong(part, *next, room, parts);
     } else {
       parts.push_back(std::move(part));
     }
@@ -117,7 +117,7 @@ std::vector<LoopNest> SplitAtGuards(const LoopNest& nest, const DeviceTraits& de
   std::vector<LoopNest> parts;
   if (!device.is_host() || !nest.is_map()) return parts;
   size_t room = kMostParts - 1;
-  if (const std::optional<Cut> cut = FindCut(nest)) Split(nest, *cut, room, parts);
+  if (const std::optional<Cut> cut = FindCut(nest)) SplitAlong(nest, *cut, room, parts);
   return parts;
 }
 

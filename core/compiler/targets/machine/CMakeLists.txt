@@ -22,3 +22,4 @@ target_link_libraries(stridewise_target_machine
   PRIVATE stridewise_math hwy::hwy)
 
 add_subdirectory(llvm)
+stridewise_optimize_for_size(stridewise_target_machine ".")

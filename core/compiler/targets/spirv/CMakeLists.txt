@@ -12,3 +12,4 @@ add_library(stridewise_target_spirv STATIC
 target_link_libraries(stridewise_target_spirv
   PUBLIC stridewise_ir
   PRIVATE stridewise_target_gpu SPIRV-Headers::SPIRV-Headers)
+stridewise_optimize_for_size(stridewise_target_spirv ".")
