@@ -12,7 +12,8 @@ add_library(stridewise_ir STATIC
   compiler/ir/lower_halves.cc
   compiler/ir/lower_teams.cc
   compiler/ir/split_offsets.cc
-  compiler/ir/text.cc)
+  compiler/ir/text.cc
+  compiler/ir/vectors.cc)
 target_include_directories(stridewise_ir PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stridewise_ir PUBLIC
   stridewise_headers absl::hash absl::inlined_vector absl::strings)
@@ -30,16 +31,17 @@ find_package(hwy CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(stridewise_core STATIC
+  algorithms/attention/attention.cc
+  algorithms/attention/gpu.cc
+  algorithms/attention/host.cc
+  algorithms/attention/softmax_loops.cc
   algorithms/join_host.cc
   algorithms/product/contraction_path.cc
-  algorithms/product/cooperative.cc
   algorithms/product/correlation.cc
   algorithms/product/correlation_loops.cc
-  algorithms/product/gpu.cc
-  algorithms/product/host.cc
-  algorithms/product/loops.cc
   algorithms/product/matmul.cc
-  algorithms/product/vector_loops.cc
+  algorithms/product/regrouping.cc
+  algorithms/product/windows.cc
   algorithms/scan/gpu.cc
   algorithms/scan/host.cc
   algorithms/scan/loops.cc
@@ -56,8 +58,8 @@ add_library(stridewise_core STATIC
   algorithms/select/ranks.cc
   algorithms/select/ranks_host.cc
   algorithms/select/rows_host.cc
-  algorithms/select/sums_host.cc
   algorithms/select/selection.cc
+  algorithms/select/sums_host.cc
   algorithms/select/table_loops.cc
   algorithms/select/tally.cc
   algorithms/select/window.cc
@@ -101,6 +103,14 @@ add_library(stridewise_core STATIC
   compiler/codegen/host_routine.cc
   compiler/codegen/lower.cc
   compiler/codegen/nest_writer.cc
+  compiler/codegen/product/feed.cc
+  compiler/codegen/product/fragment_sums.cc
+  compiler/codegen/product/gpu.cc
+  compiler/codegen/product/host.cc
+  compiler/codegen/product/host_matrices.cc
+  compiler/codegen/product/loops.cc
+  compiler/codegen/product/scalar_sums.cc
+  compiler/codegen/product/vector_loops.cc
   compiler/codegen/team.cc
   compiler/fusion/domain.cc
   compiler/fusion/fusion.cc
@@ -110,6 +120,7 @@ add_library(stridewise_core STATIC
   compiler/fusion/nest_builder.cc
   compiler/fusion/overlap.cc
   compiler/fusion/pressure.cc
+  compiler/fusion/product.cc
   compiler/fusion/repeated_checks.cc
   compiler/fusion/repeats.cc
   compiler/fusion/text.cc
@@ -125,9 +136,11 @@ add_library(stridewise_core STATIC
   compiler/schedule/host_maps.cc
   compiler/schedule/inner_loops.cc
   compiler/schedule/merge.cc
+  compiler/schedule/merge_epilogue.cc
   compiler/schedule/merge_inner.cc
   compiler/schedule/merge_rows.cc
   compiler/schedule/order_keys.cc
+  compiler/schedule/product_shapes.cc
   compiler/schedule/reduction_shapes.cc
   compiler/schedule/row_shapes.cc
   compiler/schedule/row_terms.cc
@@ -135,6 +148,9 @@ add_library(stridewise_core STATIC
   compiler/schedule/shapes.cc
   compiler/schedule/split.cc
   compiler/schedule/split_guards.cc
+  compiler/schedule/tiles.cc
+  compiler/schedule/unroll.cc
+  compiler/schedule/vectors.cc
   compiler/targets/tiers/background.cc
   compiler/targets/tiers/code_maker.cc
   compiler/targets/tiers/tiered_kernel.cc
@@ -235,6 +251,9 @@ add_library(stridewise_core STATIC
   ops/histograms.cc
   ops/indexing.cc
   ops/interpolation.cc
+  ops/layer_attention.cc
+  ops/layer_quantized.cc
+  ops/layer_windows.cc
   ops/manipulation.cc
   ops/manipulation_edges.cc
   ops/nan_reductions.cc

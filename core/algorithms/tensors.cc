@@ -57,6 +57,28 @@ std::optional<Tensor> TryAsRows(const Tensor& x, size_t split) {
   return x.WithLayout(*rows);
 }
 
+Tensor WithNewAxis(Tensor x, size_t axis) {
+  x.layout.shape.insert(x.layout.shape.begin() + axis, 1);
+  x.layout.strides.insert(x.layout.strides.begin() + axis, 0);
+  return x;
+}
+
+Tensor WithSplitAxis(Tensor x, size_t axis, int64_t inner) {
+  const int64_t outer = x.shape()[axis] / inner;
+  x = WithNewAxis(std::move(x), axis);
+  x.layout.shape[axis] = outer;
+  x.layout.shape[axis + 1] = inner;
+  if (outer > 1) x.layout.strides[axis] = x.layout.strides[axis + 1] * inner;
+  return x;
+}
+
+Tensor WithoutRepeats(Tensor x) {
+  for (size_t axis = 0; axis < x.layout.rank(); ++axis) {
+    if (x.layout.strides[axis] == 0) x.layout.shape[axis] = std::min<int64_t>(x.shape()[axis], 1);
+  }
+  return x;
+}
+
 Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop) {
   return x.WithLayout(Slice(x.layout, axis, start, stop, 1));
 }

@@ -35,6 +35,12 @@ Tensor WithPlainBools(Graph& graph, const Tensor& x);
 // A view whose rows are the axes from `split` on, if the strides allow one with no gaps in a row.
 std::optional<Tensor> TryAsRows(const Tensor& x, size_t split);
 
+// A view with a new axis of extent 1 at this place.
+Tensor WithNewAxis(Tensor x, size_t axis);
+// A view in which an axis has become two, of which the second has `inner` elements.
+Tensor WithSplitAxis(Tensor x, size_t axis, int64_t inner);
+// A view that undoes broadcasting: each axis that repeats one element has extent 1.
+Tensor WithoutRepeats(Tensor x);
 // A view of the elements from `start` up to `stop` along an axis.
 Tensor Sliced(const Tensor& x, int axis, int64_t start, int64_t stop);
 // A view that runs along an axis in the same or in the reverse order.

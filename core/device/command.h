@@ -26,6 +26,7 @@ class Executable : public RefCounted {
   static void DestroyAll(Device& device);
 
   sw_driver_executable* handle() const { return handle_; }
+  const void* context() const { return context_.get(); }
   // Its compiled form; empty if the driver cannot give one.
   std::string Save() const;
   // Of a native kernel; nothing if the driver cannot tell.

@@ -79,6 +79,7 @@ struct DeviceTraits {
   bool emulated_fma;
   bool cuts_loops;
   bool exact_division;
+  bool float16_conversions;
   bool subgroup_shuffle;
   bool host_memory;
   bool synchronous;

@@ -30,7 +30,8 @@ class Key {
   }
   // What a plan may depend on besides.
   void AddLayout(const View& view) {
-    AddWords((view.read_only() ? 1 : 0) | (view.is_aligned() ? 2 : 0), view.layout().strides);
+    const int alignment = (view.is_aligned() ? 2 : 0) | (view.is_vector_aligned() ? 4 : 0);
+    AddWords((view.read_only() ? 1 : 0) | alignment, view.layout().strides);
   }
   void Add(std::span<const Alias> aliases);
 

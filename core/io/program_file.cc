@@ -45,8 +45,7 @@ Ref<View> ReadArray(const Json& json, const TensorsByName& tensors) {
   }
   // A loaded tensor is the whole of its buffer.
   return View::Create(Ref<Buffer>::Retain(&tensor.view->buffer()), ReadDType(json.At("dtype")),
-                      layout, json.At("byte_offset").integer(),
-                      json.At("read_only").boolean());
+                      layout, json.At("byte_offset").integer(), json.At("read_only").boolean());
 }
 
 Json WriteKernel(const UserKernel& kernel) {

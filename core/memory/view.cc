@@ -6,6 +6,11 @@
 
 namespace sw {
 
+bool View::is_vector_aligned() const {
+  constexpr uint64_t kVectorBytes = 16;
+  return !device_.traits().synchronous && extent().begin % kVectorBytes == 0;
+}
+
 [[gnu::flatten]] Ref<View> View::Create(Ref<Buffer> buffer, DType dtype, DimSpan shape,
                                         DimSpan strides, uint64_t byte_offset, bool read_only) {
   CheckShape(shape, ItemSize(dtype));

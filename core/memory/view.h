@@ -64,6 +64,9 @@ class View : public Object {
     constexpr int kWidestAccess = 8;
     return (extent().begin & (std::min(ItemSize(dtype_), kWidestAccess) - 1)) == 0;
   }
+  // Whether the span begins at a multiple of 16 bytes. The CPU drivers have no use for that, so
+  // there it is false, and makes for no further plans.
+  bool is_vector_aligned() const;
 
  private:
   Device& device_;

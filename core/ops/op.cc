@@ -6,6 +6,7 @@
 #include "core/compiler/graph/promotion.h"
 #include "core/ops/checks.h"
 #include "core/ops/einsum.h"
+#include "core/ops/layers.h"
 #include "core/ops/samples.h"
 #include "core/ops/signals.h"
 #include "core/ops/statistics.h"
@@ -75,6 +76,7 @@ std::span<const Op> AllOps() {
   static const auto* const table = [] {
     auto ops = std::make_unique<std::vector<Op>>();
     AddArrayOps(*ops);
+    AddAttentionOps(*ops);
     AddConvolutionOps(*ops);
     AddCreationOps(*ops);
     AddCumulativeOps(*ops);
@@ -89,6 +91,7 @@ std::span<const Op> AllOps() {
     AddNanOps(*ops);
     AddProductOps(*ops);
     AddQuantileOps(*ops);
+    AddQuantizedOps(*ops);
     AddCheckOps(*ops);
     AddRandomOps(*ops);
     AddReductionOps(*ops);
@@ -96,6 +99,7 @@ std::span<const Op> AllOps() {
     AddSetOps(*ops);
     AddSortingOps(*ops);
     AddStatisticsOps(*ops);
+    AddWindowOps(*ops);
     for (Op& op : *ops) {
       RefuseFloat8IfItComputes(op);
       MarkKeywordOnly(op.parameters);

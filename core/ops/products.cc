@@ -7,7 +7,7 @@
 #include "core/algorithms/tensors.h"
 #include "core/base/error.h"
 #include "core/compiler/graph/promotion.h"
-#include "core/ops/op.h"
+#include "core/ops/arrays.h"
 
 namespace sw {
 namespace {
@@ -45,8 +45,12 @@ void CheckBroadcastable(const OpCall& call, const Dims& a, const Dims& b, size_t
 
 Tensor Matmul(const OpCall& call) {
   CheckHaveAxes(call);
-  const Tensor& x1 = call.tensor(0);
-  const Tensor& x2 = call.tensor(1);
+  const DType common = ProductType(call);
+  const DType dtype = call.option<DType>(2).value_or(common);
+  CheckConvertible(common, dtype);
+  const bool narrows = dtype != common && !CastsSafely(common, dtype, call.graph.device());
+  const Tensor x1 = narrows ? Converted(call.graph, call.tensor(0), dtype) : call.tensor(0);
+  const Tensor x2 = narrows ? Converted(call.graph, call.tensor(1), dtype) : call.tensor(1);
   const bool is_row = x1.layout.rank() == 1;
   const bool is_column = x2.layout.rank() == 1;
   const Tensor a = is_row ? Reshaped(call.graph, x1, {1, x1.shape()[0]}) : x1;
@@ -54,7 +58,7 @@ Tensor Matmul(const OpCall& call) {
   CheckSummedExtents(call, a.shape().back(), b.shape()[b.layout.rank() - 2]);
   CheckBroadcastable(call, a.shape(), b.shape(), 2);
 
-  const Tensor product = MatrixProduct(call.graph, a, b, ProductType(call));
+  const Tensor product = MatrixProduct(call.graph, a, b, dtype);
   Dims shape = product.shape();
   if (is_row) shape.erase(shape.end() - 2);
   if (is_column) shape.pop_back();
@@ -139,11 +143,12 @@ Tensor Vecdot(const OpCall& call) {
 void AddProductOps(std::vector<Op>& ops) {
   const Parameter x1{"x1", SW_PARAMETER_ARRAY};
   const Parameter x2{"x2", SW_PARAMETER_ARRAY};
-  ops.push_back({"matmul",
-                 "The matrix product over the last two axes; the others are broadcast. A vector is "
-                 "a row on the left and a column on the right.",
-                 {x1, x2},
-                 Matmul});
+  ops.push_back(
+      {"matmul",
+       "The matrix product over the last two axes; the others are broadcast. A vector is "
+       "a row on the left and a column on the right. A dtype is that of the sums and the result.",
+       {x1, x2, KeywordOnly(kDTypeParameter)},
+       Matmul});
   ops.push_back({"tensordot",
                  "The sum of products over pairs of axes: the last `axes` of x1 with the first of "
                  "x2, or those in two lists.",

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/algorithms/product/matmul.h"
 #include "core/algorithms/scan/scan.h"
 #include "core/base/error.h"
 #include "core/compiler/codegen/dispatch_writer.h"
@@ -105,7 +106,13 @@ Tensor ReduceByRule(const Row& row, const OpCall& call, uint32_t axes) {
     return ReduceAxes(graph, dtype, {source, dtype}, axes, row.reduction);
   };
   switch (row.rule) {
-    case Rule::kTotal: return reduce(x, TotalType(call));
+    case Rule::kTotal: {
+      const DType dtype = TotalType(call);
+      const bool is_sum = row.reduction.combine == ir::Op::kAdd;
+      const std::optional<Tensor> product =
+          is_sum ? TrySumAsProduct(graph, x, axes, dtype) : std::nullopt;
+      return product ? *product : reduce(x, dtype);
+    }
     case Rule::kMean:
       return reduce(
           x, WidenedToDestination(call, IsInexact(x.dtype) ? x.dtype : device.DefaultFloat()));

@@ -315,6 +315,9 @@ typedef struct sw_driver_table {
    *           instructions on bindings; with the prefix local_, on local memory
    *           exact_division: with the driver's build options, division and square roots of
    *           floats are correctly rounded, so code need not correct them
+   *           float16_conversions: code may convert float16 with the device's instructions. OpenCL
+   *           C then calls vload_half and vstore_half_rte. SPIR-V for Vulkan declares Float16, and
+   *           asks for DenormPreserve, RoundingModeRTE and SignedZeroInfNanPreserve at 16 bits
    *           float_controls: SPIR-V may ask to preserve signed zeros, infinities and NaNs
    *           float32_subnormals, float64_subnormals: code keeps subnormals of that type, so
    *           it need not compare and convert them by their bits

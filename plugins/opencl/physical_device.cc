@@ -168,6 +168,7 @@ PhysicalDevice::PhysicalDevice(cl_device_id handle, const std::optional<Adoption
   numbers_ = {
       {"memory_bytes", Info<cl_ulong>(handle, CL_DEVICE_GLOBAL_MEM_SIZE)},
       {"max_allocation_bytes", Info<cl_ulong>(handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE)},
+      {"float16_conversions", 1},
       {"compute_units", Info<cl_uint>(handle, CL_DEVICE_MAX_COMPUTE_UNITS)},
       {"max_workgroup_size", workgroup_size},
       {"max_workgroup_count", kMostWorkItems / workgroup_size},

@@ -179,6 +179,12 @@ void PhysicalDevice::ReadProperties(const InstanceApi& api, const Extensions& ex
                     (v12.shaderSignedZeroInfNanPreserveFloat64 == VK_TRUE || !features_.float64);
   denorm_preserve_ = v12.shaderDenormPreserveFloat32 == VK_TRUE &&
                      (v12.shaderDenormPreserveFloat64 == VK_TRUE || !features_.float64);
+  float16_conversions_ =
+      features_.float16 && v12.shaderDenormPreserveFloat16 == VK_TRUE &&
+      v12.shaderRoundingModeRTEFloat16 == VK_TRUE &&
+      v12.shaderSignedZeroInfNanPreserveFloat16 == VK_TRUE &&
+      v12.denormBehaviorIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL &&
+      v12.roundingModeIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
 
   spirv_features_ = SpirvFeatures(features_, v11.subgroupSupportedOperations, float_controls_);
   matrix_tiles_ = MatrixTiles(api, handle_, features_);
@@ -247,6 +253,7 @@ std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
   if (key == "local_float32_atomic_add") return features_.shared_float32_add;
   if (key == "local_float64_atomic_add") return features_.shared_float64_add;
   if (key == "float_controls") return float_controls_;
+  if (key == "float16_conversions") return float16_conversions_;
   if (key == "cuts_loops") return cuts_loops_;
   if (key == "denorm_preserve" || key == "float32_subnormals") return denorm_preserve_;
   // NVIDIA's float64 instructions have no mode that flushes.

@@ -68,6 +68,7 @@ class PhysicalDevice {
   bool float_controls_ = false;
   bool denorm_preserve_ = false;
   bool subgroup_shuffle_ = false;
+  bool float16_conversions_ = false;
   bool subgroup_sizes_vary_ = false;
   bool cuts_loops_ = false;
   uint32_t subgroup_size_ = 0;

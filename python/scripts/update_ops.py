@@ -114,7 +114,9 @@ def declare_ufunc(name: str, declared: list[str], summary: str) -> str:
     options = [text for text in rest if text != "*" and not text.startswith("out:")]
     where = ["where: _Operand = True"] if function.signature is None else []
     out = "out: Array | tuple[Array | None] | None = None"
-    parameters = ", ".join(["self", *operands, out, "*", *options, *where, *UFUNC_KEYWORDS])
+    own_names = {text.partition(":")[0] for text in options}
+    common = [text for text in UFUNC_KEYWORDS if text.partition(":")[0] not in own_names]
+    parameters = ", ".join(["self", *operands, out, "*", *options, *where, *common])
     return (
         f"class _{name}(ufunc):\n    def __call__({parameters}) -> Array:\n"
         f"{textwrap.indent(summary, '    ')}\n{name}: _{name}\n"

@@ -764,6 +764,16 @@ class _atanh(ufunc):
         """The inverse hyperbolic tangent of x."""
 atanh: _atanh
 
+def attention(q: Array, k: Array, v: Array, mask: Array | None = None, *, causal: builtins.bool = False, scale: _Real | None = None, out: Array | None = None) -> Array:
+    """softmax(scale * q @ k.mT + mask) @ v for arrays of shape (..., heads, length, features),
+    without storing the scores. A mask of bools hides where it is false. If causal, query i sees
+    keys 0 to i. The heads of k and v may each serve a group of those of q. The default scale is 1 /
+    sqrt(features)."""
+
+def avg_pool(x: Array, kernel_size: _Integers, stride: _Integers | None = None, padding: SupportsIndex | Sequence[_Integers] = 0, *, ceil_mode: builtins.bool = False, count_include_pad: builtins.bool = True, out: Array | None = None) -> Array:
+    """The mean of each window of x, (batch, channels, ...). The stride is the kernel size unless it
+    is given."""
+
 @overload
 def bincount(x: Array, weights: Array | None = None, minlength: SupportsIndex = 0, *, length: SupportsIndex | None = None, out: Array | None = None) -> Array:
     """How often each integer from 0 on occurs in a vector, or the sum of its weights, for at least
@@ -859,6 +869,11 @@ def contraction_path(subscripts: str, *shapes: _Anything) -> tuple[int, ...]:
     """The order in which einsum takes operands of these shapes: two positions for each step, whose
     result goes to the end of the list. It has the fewest operations for up to 10 operands, and is
     greedy for more."""
+
+def conv(x: Array, w: Array, stride: SupportsIndex | Sequence[_Integers] = 1, padding: SupportsIndex | Sequence[_Integers] = 0, dilation: SupportsIndex | Sequence[_Integers] = 1, groups: SupportsIndex = 1, *, transposed: builtins.bool = False, output_padding: SupportsIndex | Sequence[_Integers] = 0, out: Array | None = None) -> Array:
+    """The convolution, without flipping, of x, (batch, channels, ...), with w, (filters, channels /
+    groups, ...), along 1 to 3 spatial axes. If transposed, w is (channels, filters / groups,
+    ...)."""
 
 @overload
 def convolve(a: Array, v: Array, mode: str = 'full', *, out: Array | None = None) -> Array:
@@ -1202,7 +1217,7 @@ logical_xor: _logical_xor
 class _matmul(ufunc):
     def __call__(self, x1: Array, x2: Array, out: Array | tuple[Array | None] | None = None, *, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
         """The matrix product over the last two axes; the others are broadcast. A vector is a row on the
-        left and a column on the right."""
+        left and a column on the right. A dtype is that of the sums and the result."""
 matmul: _matmul
 
 def matrix_transpose(x: Array, *, out: Array | None = None) -> Array:
@@ -1213,6 +1228,10 @@ def max(x: Array, axis: _Integers | None = None, *, keepdims: builtins.bool = Fa
     """The largest element along the axes; NaN if there is one."""
 @overload
 def max(a: Any, axis: _Axes = None, out: Array | None = None, keepdims: builtins.bool = False, initial: Any = None, where: Any = True) -> Array: ...
+
+def max_pool(x: Array, kernel_size: _Integers, stride: _Integers | None = None, padding: SupportsIndex | Sequence[_Integers] = 0, dilation: SupportsIndex | Sequence[_Integers] = 1, *, ceil_mode: builtins.bool = False, out: Array | None = None) -> Array:
+    """The largest element of each window of x, (batch, channels, ...). The stride is the kernel
+    size unless it is given."""
 
 class _maximum(ufunc):
     def __call__(self, x1: _Operand, x2: _Operand, out: Array | tuple[Array | None] | None = None, *, where: _Operand = True, dtype: _DTypeLike | None = None, casting: str = 'same_kind', order: str | None = 'K', subok: builtins.bool = True) -> Array:
@@ -1409,6 +1428,11 @@ def quantile(x: Array, q: _Operand, axis: _Integers | None = None, *, method: st
     weights."""
 @overload
 def quantile(a: Any, q: Any, axis: _Axes = None, out: Array | None = None, overwrite_input: builtins.bool = False, method: str = 'linear', keepdims: builtins.bool = False, *, weights: Any | None = None, skip_nan: builtins.bool = False) -> Array: ...
+
+def quantized_matmul(x: Array, w: Array, scales: Array, zeros: Array | None = None, bits: SupportsIndex = 8, *, out: Array | None = None) -> Array:
+    """x @ ((w - zeros) * scales).T, without expanding w in memory. A row of w has weights of 8
+    bits, or of 4 with the low half of a byte first, and a scale for each of its equal groups. The
+    default zero is 0 for int8, and the middle of the range for uint8."""
 
 def random_binomial(shape: _Integers, *, seed: _Operand, n: _Operand, p: _Operand, offset: _Operand = 0, dtype: _DTypeLike | None = None, device: _DeviceLike | None = None, out: Array | None = None) -> Array:
     """Random counts of successes in n trials of probability p. Element i depends only on its n and

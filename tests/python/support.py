@@ -155,6 +155,15 @@ class Counters:
         return self.device.properties[name] - self.start[name]
 
 
+def peak_bytes(device, function, *arguments):
+    """Gives the result of a call, and the most memory that it had in use."""
+    sw.synchronize(device)
+    device.trim()
+    counters = Counters(device)
+    result = function(*arguments)
+    return result, counters["peak_bytes_in_use"]
+
+
 def run_python(source, **environment):
     """Runs a program in a new interpreter, which must end cleanly. Returns what it printed."""
     result = subprocess.run(

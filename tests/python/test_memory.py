@@ -4,18 +4,17 @@ import numpy as np
 import pytest
 
 import stridewise as sw
-from support import VALIDATING, Counters, assert_same, pick, random_twin, run_python, upload
+from support import (
+    VALIDATING,
+    assert_same,
+    peak_bytes,
+    pick,
+    random_twin,
+    run_python,
+    upload,
+)
 
 MIB = 2**20
-
-
-def peak_bytes(device, function, *arguments):
-    """Gives the result of a call, and the most memory that it had in use."""
-    sw.synchronize(device)
-    device.trim()
-    counters = Counters(device)
-    result = function(*arguments)
-    return result, counters["peak_bytes_in_use"]
 
 
 def shrinking(x):

@@ -1,213 +1,120 @@
-// Reduces every product to one of two forms: an elementwise multiplication that fuses with its sum,
-// or the real GEMM of tiled.h.
-
 #include "core/algorithms/product/matmul.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "core/algorithms/product/stacks.h"
-#include "core/algorithms/product/tiled.h"
+#include "core/algorithms/product/regrouping.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/graph/promotion.h"
+#include "core/compiler/math/complex.h"
 #include "core/device/traits.h"
+#include "stridewise/view.h"
 
 namespace sw {
 namespace {
 
-using matmul::kBatchAxes;
+bool Has(uint32_t axes, size_t axis) { return ((axes >> axis) & 1) != 0; }
 
-constexpr Reduction kSum{ir::Op::kAdd};
+Tensor Repeated(const Tensor& x, const Dims& shape) {
+  return x.WithLayout(Broadcast(x.layout, shape));
+}
 
-// Two stacks of one batch shape, as (..., m, k) and (..., k, n).
-struct Factors {
-  Tensor a;
-  Tensor b;
+// The factors of a contraction, which have one shape.
+struct Contraction {
+  std::array<Tensor, 2> factors;
+  uint32_t axes;
+  Dims order;
 
-  size_t batch_rank() const { return a.layout.rank() - 2; }
-  int64_t m() const { return a.shape()[batch_rank()]; }
-  int64_t k() const { return a.shape().back(); }
-  int64_t n() const { return b.shape().back(); }
+  const Dims& shape() const { return factors[0].shape(); }
+  std::array<int64_t, 2> sides() const {
+    return SidesOf(factors[0].layout, factors[1].layout, axes);
+  }
+
+  Layout ResultLayout() const {
+    Dims extents = shape();
+    for (size_t axis = 0; axis < extents.size(); ++axis) {
+      if (Has(axes, axis)) extents[axis] = 1;
+    }
+    CheckShape(extents, sizeof(Complex));
+    return Layout::Dense(extents, order);
+  }
+
+  void Split(const AxisCut& cut) {
+    const auto axis = static_cast<int64_t>(cut.axis);
+    for (Tensor& factor : factors) factor = WithSplitAxis(factor, axis, cut.inner);
+    const uint32_t earlier = axes & ((uint32_t{2} << axis) - 1);
+    axes = earlier | (axes >> axis << (axis + 1));
+    for (int64_t& other : order) other += other > axis ? 1 : 0;
+    order.insert(std::ranges::find(order, axis) + 1, axis + 1);
+  }
 };
 
-Tensor Transposed(const Tensor& x) {
-  const auto last = static_cast<int>(x.layout.rank()) - 1;
-  return x.WithLayout(MoveAxis(x.layout, last, last - 1));
+// Halves stay as they are for matrix units.
+DType MultipliedAs(const Graph& graph, const Contraction& x, DType dtype) {
+  const DType common = Promote(x.factors[0].dtype, x.factors[1].dtype, graph.device());
+  return IsHalf(common) && (dtype == common || dtype == DType::kFloat32) ? common : SummedAs(dtype);
 }
 
-Tensor WithNewAxis(Tensor x, int from_end) {
-  x.layout.shape.insert(x.layout.shape.end() - from_end, 1);
-  x.layout.strides.insert(x.layout.strides.end() - from_end, 0);
-  return x;
-}
-
-Tensor Convert(Graph& graph, const Tensor& x, DType dtype) {
-  return Compute(graph, dtype, dtype, {x}, nullptr);
-}
-
-Tensor RowMajorCopy(Graph& graph, const Tensor& x) {
-  return graph.Copy(x, Layout::RowMajor(x.shape()));
-}
-
-ir::Value Times(const Elements& x) { return x[0] * x[1]; }
-ir::Value ConjugateTimes(const Elements& x) {
-  return ir::Value(x[0].real(), -x[0].imaginary()) * x[1];
-}
-
-// Along the last axis, which stays.
-Tensor SumOfProducts(Graph& graph, const Tensor& a, const Tensor& b, DType dtype,
-                     ElementFunction times) {
-  const DType wide = SummedAs(dtype);
-  const Tensor products = Compute(graph, wide, wide, {a, b}, times, IsComplex(wide) ? 6 : 1);
-  return graph.Reduce(dtype, {products, wide}, 1U << (products.layout.rank() - 1), kSum);
-}
-
-// Joins neighbouring batch axes where the strides allow. Those along which `b` repeats may join
-// the rows of `a`, so that many small products become a large one.
-Factors MergeAxes(const Factors& given) {
-  const size_t rows = given.batch_rank();
-  const auto tail = [](const Tensor& x, size_t first) {
-    const Layout& all = x.layout;
-    return x.WithLayout({{all.shape.begin() + first, all.shape.end()},
-                         {all.strides.begin() + first, all.strides.end()},
-                         all.offset});
-  };
-  Factors merged{tail(given.a, rows), tail(given.b, rows)};
-  Layout& a = merged.a.layout;
-  Layout& b = merged.b.layout;
-  for (size_t axis = rows; axis-- > 0;) {
-    const int64_t extent = given.a.shape()[axis];
-    const int64_t a_stride = given.a.layout.strides[axis];
-    const int64_t b_stride = given.b.layout.strides[axis];
-    if (extent == 1) continue;
-    const bool is_batch = a.rank() > 2;
-    if (b_stride == (is_batch ? b.strides[0] * b.shape[0] : 0) &&
-        (a.shape[0] == 1 || a_stride == a.strides[0] * a.shape[0])) {
-      if (a.shape[0] == 1) a.strides[0] = a_stride;
-      a.shape[0] *= extent;
-      if (is_batch) b.shape[0] *= extent;
-      continue;
-    }
-    for (const auto& [layout, stride] : {std::pair(&a, a_stride), std::pair(&b, b_stride)}) {
-      layout->shape.insert(layout->shape.begin(), extent);
-      layout->strides.insert(layout->strides.begin(), stride);
+Tensor AddProduct(Graph& graph, Contraction x, DType dtype) {
+  const Layout layout = x.ResultLayout();
+  for (const Tensor& factor : x.factors) {
+    while (x.shape().size() < SW_MAX_RANK) {
+      const std::optional<AxisCut> cut = FindMergedAxes(graph, factor);
+      if (!cut) break;
+      x.Split(*cut);
     }
   }
-  return merged;
+  const DType as = MultipliedAs(graph, x, dtype);
+  return graph.Product(dtype, {x.factors[0], as}, {x.factors[1], as}, x.axes, x.ResultLayout())
+      .WithLayout(layout);
 }
 
-bool IsReadableAs(const Graph& graph, const Tensor& x, DType dtype) {
-  return x.dtype == dtype && graph.storages()[x.storage].is_aligned;
-}
-
-// Whether the CPU's own loops beat a fused reduction for a vector times a matrix.
-bool SuitsVectorLoops(const Graph& graph, const Factors& x, DType dtype) {
-  constexpr int64_t kFewestElements = 256;
-  constexpr int64_t kShortestLine = 12;  // of the axis that the loops take in vectors
-  const Dims& strides = x.b.layout.strides;
-  if ((strides[x.batch_rank()] == 1 ? x.k() : x.n()) < kShortestLine) return false;
-  return IsFloat(dtype) && !IsHalf(dtype) && IsReadableAs(graph, x.b, dtype) &&
-         x.k() * x.n() >= kFewestElements && (strides.back() == 1 || strides[x.batch_rank()] == 1);
-}
-
-// Tiles pay when each element is used several times, and the result fills a fair part of one.
-bool SuitsTiles(const Graph& graph, const Factors& x, DType dtype) {
-  if (x.n() == 1 || x.k() == 1) return false;
-  if (graph.device().is_host()) return x.m() > 1 || SuitsVectorLoops(graph, x, dtype);
-  return x.m() > 1 && x.m() * x.n() > 32 && matmul::GpuHasRoomForTiles(graph.device());
-}
-
-// The stack itself if its rows have no gaps and can be read as the dtype, and otherwise a copy.
-Tensor WithGaplessRows(Graph& graph, const Tensor& x, DType dtype) {
-  if (IsReadableAs(graph, x, dtype) && x.layout.strides.back() == 1) return x;
-  return WithBatch(RowMajorCopy(graph, Convert(graph, DistinctMatrices(x), dtype)), BatchOf(x));
-}
-
-// Of a stack whose lines are its rows. Converting it beforehand costs little beside the product,
-// and keeps the kernels few.
-matmul::Factor FactorOf(Graph& graph, Tensor& x, DType dtype) {
-  if (IsInteger(x.dtype) && IsInteger(dtype) && Bits(x.dtype) == Bits(dtype)) x.dtype = dtype;
-  if (!IsReadableAs(graph, x, dtype)) {
-    x = WithBatch(Convert(graph, DistinctMatrices(x), dtype), BatchOf(x));
-  }
-  const Dims& strides = x.layout.strides;
-  const size_t rows = strides.size() - 2;
-  matmul::Factor factor{x.storage, x.layout.offset, x.shape()[rows], strides[rows], strides.back()};
-  std::copy_n(strides.begin(), rows, factor.batch_strides.begin());
-  return factor;
-}
-
-// The result is row-major.
-Tensor RealTiledProduct(Graph& graph, const Factors& x, DType dtype) {
-  const DeviceTraits& device = graph.device();
-  const DType wide = SummedAs(dtype);
-  if (IsHalf(dtype) && x.a.dtype == dtype && x.b.dtype == dtype) {
-    if (auto result = matmul::MultiplyOnMatrixUnits(graph, x.a, Transposed(x.b))) return *result;
-  }
-  std::vector<Tensor> reads = {x.a, Transposed(x.b)};
-  matmul::Product product{.dtype = wide,
-                          .left = FactorOf(graph, reads[0], wide),
-                          .right = FactorOf(graph, reads[1], wide),
-                          .depth = x.k()};
-  product.batch.fill(1);
-  std::ranges::copy(BatchOf(x.a), product.batch.begin());
-  product.chunk_depth = device.is_host() ? HostChunkDepth(product) : GpuChunkDepth(product, device);
-
-  Dims shape = Stacked(BatchOf(x.a), x.m(), x.n());
-  shape.insert(shape.begin(), product.chunk_count());
-  CheckShape(shape, ItemSize(wide));
-  Tensor result = graph.Temporary(wide, Layout::RowMajor(shape));
-  product.result_storage = result.storage;
-  graph.Add(Routine{std::move(reads), {result}, [product, &device](auto storages) {
-                      return device.is_host() ? MultiplyOnHost(product, device)
-                                              : MultiplyOnGpu(product, device, storages);
-                    }});
-  if (product.chunk_count() > 1) return graph.Reduce(dtype, {result, wide}, 1, kSum);
-  if (Bits(dtype) != Bits(wide)) return Convert(graph, result, dtype);
-  result.dtype = dtype;
-  return result;
-}
-
-// Complex rows without gaps as real ones of twice the length.
-Tensor AsParts(const Tensor& x) {
-  Tensor parts = PartView(x, 0);
-  parts.layout.shape.back() *= 2;
-  parts.layout.strides.back() = 1;
+// Appends an axis for the real and the imaginary part.
+Tensor AsParts(const Tensor& z) {
+  Tensor parts = PartView(z, 0);
+  parts.layout.shape.push_back(2);
+  parts.layout.strides.push_back(1);
   return parts;
 }
 
-ir::Value TimesIUnlessZero(const Elements& x) {
+ir::Value TimesIUnlessZero(E x) {
   return Select(x[1] == x[1].Like(0), x[0], ir::Value(-x[0].imaginary(), x[0].real()));
 }
 
-// As real numbers, a row of `a` alternates between real and imaginary parts. So each row of `b` is
-// followed by i times itself, and one real product does the work with nothing wasted.
-Tensor ComplexTiledProduct(Graph& graph, const Factors& x, DType dtype) {
-  const Tensor a = WithGaplessRows(graph, x.a, dtype);
-  const Tensor b = DistinctMatrices(x.b);
-  const std::array<Input, 2> inputs = {
-      {{WithNewAxis(b, 1), dtype}, {WithNewAxis(graph.Iota(2), 0), DType::kInt32}}};
-  Tensor doubled = RowMajorCopy(graph, graph.Map(dtype, inputs, TimesIUnlessZero, 4));
-  doubled.layout = Layout::RowMajor(Stacked(BatchOf(b), 2 * x.k(), x.n()));
+// As real numbers, the elements of `a` alternate between real and imaginary parts. So each element
+// of `b` is followed by i times itself, and one real product does the work with nothing wasted.
+Tensor AddComplexProduct(Graph& graph, const Contraction& x, DType dtype) {
+  const size_t rank = x.shape().size();
+  const Tensor a = Converted(graph, WithoutRepeats(x.factors[0]), dtype);
+  const Tensor b = WithNewAxis(WithoutRepeats(x.factors[1]), rank);
+  const Tensor pairs =
+      Compute(graph, dtype, {{b, dtype}, {graph.Iota(2), DType::kInt32}}, TimesIUnlessZero, 4);
+  Dims order(rank + 1);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t axis) {
+    return axis == rank || Has(x.axes, axis) ? 1 : a.shape()[axis] > 1 ? 0 : 2;
+  });
+  const Tensor doubled = graph.Copy(pairs, Layout::Dense(pairs.shape(), order));
 
-  const DimSpan batch = BatchOf(x.a);
-  const Factors parts{AsParts(a), WithBatch(AsParts(doubled), batch)};
-  return {RealTiledProduct(graph, parts, PartOf(dtype)).storage, dtype,
-          Layout::RowMajor(Stacked(batch, x.m(), x.n()))};
+  Dims shape = x.shape();
+  shape.insert(shape.end(), {2, 2});
+  Contraction real{
+      {Repeated(WithNewAxis(AsParts(a), rank + 1), shape), Repeated(AsParts(doubled), shape)},
+      x.axes | (uint32_t{1} << rank),
+      x.order};
+  real.order.insert(real.order.end(), {std::ssize(x.order), std::ssize(x.order) + 1});
+  return {AddProduct(graph, std::move(real), PartOf(dtype)).storage, dtype, x.ResultLayout()};
 }
 
-// The result has the elements of (..., m, n) in that order, but its axes may be merged.
-Tensor Multiply(Graph& graph, const Factors& given, DType dtype) {
-  // With the vector on the left, a stack of them can become the rows of a matrix.
-  Factors x = MergeAxes(given.n() == 1 ? Factors{Transposed(given.b), Transposed(given.a)} : given);
-  if (!SuitsTiles(graph, x, dtype)) {
-    return SumOfProducts(graph, WithNewAxis(x.a, 1), WithNewAxis(Transposed(x.b), 2), dtype, Times);
+// Drops the axes of extent 1 among the first so many.
+Tensor Squeezed(Tensor x, DimSpan shape, size_t count) {
+  for (size_t axis = count; axis-- > 0;) {
+    if (shape[axis] != 1) continue;
+    x.layout.shape.erase(x.layout.shape.begin() + axis);
+    x.layout.strides.erase(x.layout.strides.begin() + axis);
   }
-  if (x.batch_rank() > kBatchAxes) {
-    x = MergeAxes({RowMajorCopy(graph, x.a), RowMajorCopy(graph, x.b)});
-  }
-  if (x.m() == 1) x.a = WithGaplessRows(graph, x.a, dtype);
-  return IsComplex(dtype) ? ComplexTiledProduct(graph, x, dtype)
-                          : RealTiledProduct(graph, x, dtype);
+  return x;
 }
 
 }  // namespace
@@ -217,24 +124,66 @@ DType SummedAs(DType dtype) {
   return IsInteger(dtype) ? UnsignedOfBits(std::max(Bits(dtype), 32)) : ComputedAs(dtype);
 }
 
+Tensor Contract(Graph& graph, const Tensor& a, const Tensor& b, uint32_t axes, DType dtype,
+                Dims order) {
+  const Dims shape = BroadcastShapes(a.shape(), b.shape());
+  CheckShape(shape, 1);
+  if (order.empty()) {
+    order.resize(shape.size());
+    std::iota(order.begin(), order.end(), 0);
+  }
+  const Contraction x{{Repeated(a, shape), Repeated(b, shape)}, axes, std::move(order)};
+  if (ElementCount(shape) == 0) return Filled(graph, Scalar(false), dtype, x.ResultLayout());
+  const bool has_tiles =
+      std::ranges::min(x.sides()) > 1 && x.ResultLayout().count() < ElementCount(shape);
+  const bool takes_parts = IsComplex(dtype) && has_tiles && shape.size() + 2 <= SW_MAX_RANK;
+  return takes_parts ? AddComplexProduct(graph, x, dtype) : AddProduct(graph, x, dtype);
+}
+
 Tensor MatrixProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype) {
-  const Dims batch = BroadcastShapes(BatchOf(a), BatchOf(b));
-  const Factors x{WithBatch(a, batch), WithBatch(b, batch)};
-  const Dims shape = Stacked(batch, x.m(), x.n());
-  CheckShape(shape, ItemSize(dtype));
-  if (x.k() == 0 || ElementCount(shape) == 0) return Filled(graph, shape, dtype, false);
-  const Tensor result = Multiply(graph, x, dtype);
-  return result.WithLayout(Reshape(result.layout, shape));
+  const auto batch_of = [](const Tensor& x) {
+    return DimSpan(x.shape()).first(x.layout.rank() - 2);
+  };
+  Dims shape = BroadcastShapes(batch_of(a), batch_of(b));
+  const auto stack = [&](const Tensor& x) {
+    Dims all = shape;
+    all.insert(all.end(), x.shape().end() - 2, x.shape().end());
+    return Squeezed(Repeated(x, all), shape, shape.size());
+  };
+  const Tensor left = stack(a);
+  const size_t depth_axis = left.layout.rank() - 1;
+  const Tensor product =
+      Contract(graph, WithNewAxis(left, depth_axis + 1), WithNewAxis(stack(b), depth_axis - 1),
+               uint32_t{1} << depth_axis, dtype);
+  shape.insert(shape.end(), {a.shape()[a.layout.rank() - 2], b.shape().back()});
+  return product.WithLayout(Layout::RowMajor(shape));
 }
 
 Tensor DotProduct(Graph& graph, const Tensor& a, const Tensor& b, DType dtype) {
   const Dims all = BroadcastShapes(a.shape(), b.shape());
-  const Dims shape(all.begin(), all.end() - 1);
-  CheckShape(all, 1);
-  if (ElementCount(all) == 0) return Filled(graph, shape, dtype, false);
-  const Tensor result =
-      SumOfProducts(graph, a, b, dtype, IsComplex(a.dtype) ? ConjugateTimes : Times);
-  return result.WithLayout(Reshape(result.layout, shape));
+  const ElementFunction conjugate = [](E z) { return math::complex::Conjugate(z[0]); };
+  const Tensor left =
+      IsComplex(a.dtype) ? Compute(graph, a.dtype, a.dtype, {WithoutRepeats(a)}, conjugate) : a;
+  const Tensor product =
+      Contract(graph, Repeated(left, all), b, uint32_t{1} << (all.size() - 1), dtype);
+  return product.WithLayout(Layout::RowMajor(DimSpan(all).first(all.size() - 1)));
+}
+
+std::optional<Tensor> TrySumAsProduct(Graph& graph, const Tensor& x, uint32_t axes, DType dtype) {
+  if (graph.nodes().empty() || x.dtype != dtype || Bits(dtype) < 32) return std::nullopt;
+  const Node& node = graph.nodes().back();
+  if (node.target != x || node.function == nullptr || node.reduction ||
+      node.op != std::string_view("multiply")) {
+    return std::nullopt;
+  }
+  const auto* a = std::get_if<Tensor>(&node.inputs[0].source);
+  const auto* b = std::get_if<Tensor>(&node.inputs[1].source);
+  if (a == nullptr || b == nullptr || x.layout.count() == 0) return std::nullopt;
+  const Contraction product{{*a, *b}, axes, MemoryOrder(x.layout)};
+  // With a short side, a reduction is as fast, and fuses with more.
+  const int64_t depth = x.layout.count() / product.ResultLayout().count();
+  if (std::min(std::ranges::min(product.sides()), depth) <= kFewRows) return std::nullopt;
+  return Contract(graph, product.factors[0], product.factors[1], axes, dtype, product.order);
 }
 
 }  // namespace sw

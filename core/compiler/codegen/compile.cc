@@ -102,6 +102,7 @@ TargetCode Generate(const Device& device, const ir::Kernel& kernel, std::string_
                .denorm_preserve = traits.denorm_preserve,
                .emulated_fma = traits.emulated_fma,
                .exact_division = traits.exact_division,
+               .converts_float16 = traits.float16_conversions,
                .shuffle_width = shuffles ? static_cast<uint32_t>(traits.subgroup_size) : 1,
                .global_atomics = traits.global_atomics,
                .local_atomics = traits.local_atomics,
@@ -136,11 +137,10 @@ class CachedExecutable : public Cached {
 };
 
 Ref<CachedExecutable> MakeExecutable(Device& device, const ir::Kernel& kernel,
-                                     std::string_view name, const std::string* written = nullptr) {
+                                     std::string_view name) {
   timeline::Span span({.category = "compile", .name = name, .device = device.name()});
   const DeviceTraits& traits = device.traits();
-  const TargetCode code =
-      written != nullptr ? TargetCode{*written} : Generate(device, kernel, name);
+  const TargetCode code = Generate(device, kernel, name);
   const uint64_t bytes = ExecutableBytes(kernel) + code.bytes.size();
   const auto& size = kernel.workgroup_size;
   const sw_executable_source source = {
@@ -218,13 +218,6 @@ Ref<Executable> Compile(Device& device, const Dispatch& dispatch) {
   if (dispatch.load) return dispatch.load(device);
   return dispatch.shared ? dispatch.shared->Compiled(device, dispatch.name)
                          : Compile(device, dispatch.ir, dispatch.name);
-}
-
-Ref<Executable> CompileWritten(Device& device, const ir::Kernel& outline, const std::string& code,
-                               std::string_view name) {
-  const auto make = [&] { return MakeExecutable(device, outline, name, &code); };
-  const std::string key = ir::Serialize(outline) + code;
-  return device.kernels().GetOrMake<CachedExecutable>(key, make)->executable();
 }
 
 }  // namespace sw

@@ -31,10 +31,6 @@ uint64_t ExecutableBytes(const ir::Kernel& kernel);
 Ref<Executable> Compile(Device& device, const ir::Kernel& kernel, std::string_view name = {});
 // The dispatch's executable, from whichever source it has.
 Ref<Executable> Compile(Device& device, const Dispatch& dispatch);
-// Compiles and caches code that is already in the device's format. `outline` has no instructions,
-// and gives only the workgroup size, the bindings and the size of the constants.
-Ref<Executable> CompileWritten(Device& device, const ir::Kernel& outline, const std::string& code,
-                               std::string_view name);
 
 // From a graph to its dispatches: fusion, then a schedule and a kernel for each loop nest.
 //

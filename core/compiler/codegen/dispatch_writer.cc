@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/ir/vectors.h"
 
 namespace sw {
 namespace {
@@ -12,7 +13,18 @@ using ir::Value;
 
 DType StoredType(DType type) { return type == DType::kBool ? DType::kUint8 : HeldAs(type); }
 
+// The index of a run's first piece.
+Value InPieces(Value first, DType dtype, DType piece) {
+  return first >> first.Like(std::countr_zero<unsigned>(ItemSize(piece) / ItemSize(dtype)));
+}
+
 }  // namespace
+
+std::vector<Value> UnpackRun(std::span<const Value> pieces, DType dtype) {
+  std::vector<Value> run = ir::Unpack(pieces, StoredType(dtype));
+  for (Value& element : run) element = Cast(element, HeldAs(dtype));
+  return run;
+}
 
 void SetConstant(std::span<uint64_t> constants, uint32_t offset, DType type, uint64_t bits) {
   std::byte* field = std::as_writable_bytes(constants).data() + offset;
@@ -84,6 +96,27 @@ void DispatchWriter::Store(Array array, Value index, Value value, Value conditio
   const Value stored = Convert(value, StoredType(array.dtype));
   if (storages_[array.storage].is_aligned) return builder_.Store(binding, index, stored, condition);
   StoreBytes(binding, IndexMul(index, Index(ItemSize(array.dtype))), stored, condition);
+}
+
+std::vector<Value> DispatchWriter::LoadPieces(Array array, Value first, int count,
+                                              Value condition) {
+  const int bytes = count * ItemSize(array.dtype);
+  const DType piece = ir::PieceOf(bytes);
+  std::vector<Value> pieces(bytes / ItemSize(piece));
+  for (int i = 0; i < std::ssize(pieces); ++i) {
+    const Value index = IndexAdd(InPieces(first, array.dtype, piece), Index(i));
+    pieces[i] = builder_.Load(piece, Binding(array.storage), index, condition);
+  }
+  return pieces;
+}
+
+void DispatchWriter::StoreRun(Array array, Value first, std::vector<Value> run, Value condition) {
+  for (Value& element : run) element = Convert(element, StoredType(array.dtype));
+  const std::vector<Value> pieces = ir::Pack(run);
+  for (int i = 0; i < std::ssize(pieces); ++i) {
+    const Value index = IndexAdd(InPieces(first, array.dtype, pieces[i].type()), Index(i));
+    builder_.Store(Binding(array.storage), index, pieces[i], condition);
+  }
 }
 
 // Misaligned elements are taken apart into bytes, in little-endian order, on every target alike.

@@ -55,6 +55,11 @@ class DispatchWriter {
   // optional condition is false, memory is untouched and a load gives 0.
   ir::Value Load(Array array, ir::Value index, ir::Value condition = {});
   void Store(Array array, ir::Value index, ir::Value value, ir::Value condition = {});
+  // These move a run of `count` neighbours that suits vectors (schedule/vectors.h). The first gives
+  // the pieces of ir/vectors.h, which UnpackRun turns into elements.
+  std::vector<ir::Value> LoadPieces(Array array, ir::Value first, int count,
+                                    ir::Value condition = {});
+  void StoreRun(Array array, ir::Value first, std::vector<ir::Value> run, ir::Value condition = {});
   int Binding(int storage);
 
   // `cost` is as in Dispatch.
@@ -73,6 +78,8 @@ class DispatchWriter {
   ir::Value first_group_;
   std::map<int, int> bindings_;
 };
+
+std::vector<ir::Value> UnpackRun(std::span<const ir::Value> pieces, DType dtype);
 
 // GPUs have no integer division instruction, so a division of a 32-bit index becomes a
 // multiplication and a shift. These are Granlund and Montgomery's, for numbers of 31 bits.

@@ -33,7 +33,7 @@ class MapEmitter {
   }
 
  private:
-  void Map(const Point& point) { Write({&point, 1}, writer_.Evaluate({&point, 1})); }
+  void Map(const Point& point) { writer_.StoreAll({&point, 1}, writer_.Evaluate({&point, 1})); }
 
   // Loops over the block's axes from this one on. Along those, the point's indexes count blocks.
   void MapBlock(Point point, size_t axis) {
@@ -65,12 +65,6 @@ class MapEmitter {
     }
   }
 
-  void Write(std::span<const Point> points, const Values& values) {
-    for (size_t i = 0; i < points.size(); ++i) {
-      for (const Store& store : nest_.stores) writer_.StoreTerm(store, points[i], values[i]);
-    }
-  }
-
   // The unrolled code has only the fast paths of math functions. If an argument needs a slow path,
   // the work-item redoes its elements in a loop, so that each slow path is emitted once
   // (ir/redo.h).
@@ -79,9 +73,14 @@ class MapEmitter {
     const auto one_by_one = [&] {
       const Value first = points[0].indices[schedule_.lane_axis];
       const Value end = Min(team_.lane_extent, IndexAdd(first, team_.TileSize()));
-      writer_.For(first, end, team_.size, [&](Value index) { Map(PointAt(index)); });
+      const Value run = writer_.Index(schedule_.run);
+      writer_.For(first, end, IndexMul(team_.size, run), [&](Value start) {
+        if (schedule_.run == 1) return Map(PointAt(start));
+        writer_.For(start, IndexAdd(start, run), writer_.Index(1),
+                    [&](Value index) { Map(PointAt(index)); });
+      });
     };
-    ir::CommitOrRedo(b_, [&] { Write(points, values); }, one_by_one);
+    ir::CommitOrRedo(b_, [&] { writer_.StoreAll(points, values); }, one_by_one);
   }
 
   Point PointAt(Value index) const {

@@ -62,8 +62,11 @@ class GenericWriter : private DispatchWriter {
   using DispatchWriter::GroupNumber;
   using DispatchWriter::Index;
   using DispatchWriter::Load;
+  using DispatchWriter::LoadPieces;
+  using DispatchWriter::Param;
   using DispatchWriter::ScalarParam;
   using DispatchWriter::Store;
+  using DispatchWriter::StoreRun;
 
   ir::Value Size(Symbol symbol) { return Number(symbol, index_type()); }
   // The symbol's value, converted to a 32- or 64-bit type.

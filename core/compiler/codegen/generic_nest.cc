@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/base/numbering.h"
+#include "core/compiler/fusion/product.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/compiler/schedule/host_maps.h"
 
@@ -24,9 +25,10 @@ class Generalizer {
                   IsWorthSpecializing(nest_)) {}
 
   void Run() {
+    const Term* bound_apart = nest_.is_product() ? RightFactorIfUnwritten() : nullptr;
     for (Term& term : nest_.terms) {
       if (term.kind == Term::Kind::kScalar) ReplaceScalar(term);
-      if (term.has_access()) Replace(term.access, term.is_variable);
+      if (term.has_access()) Replace(term.access, term.is_variable, &term == bound_apart);
       term.count = term.reduction.averages ? arguments_.Add(term.count) : 0;
     }
     for (Store& store : nest_.stores) Replace(store.access, store.is_variable);
@@ -55,7 +57,38 @@ class Generalizer {
 
   RuntimeFloat AddPart(const Scalar& part) { return {static_cast<int>(arguments_.Add(part))}; }
 
-  void Replace(Access& access, bool is_variable) {
+  // A product binds it by itself, so that it does not matter whether both factors are one array.
+  const Term* RightFactorIfUnwritten() const {
+    const Term& right = nest_.terms[TermsOfProduct(nest_).factors[1]];
+    const auto writes = [&](const Store& store) {
+      return store.access.storage == right.access.storage;
+    };
+    return std::ranges::none_of(nest_.stores, writes) ? &right : nullptr;
+  }
+
+  void Replace(Access& access, bool is_variable, bool is_bound_apart = false) {
+    nest_.is_product() ? ReplaceInProduct(access) : ReplaceNumbers(access, is_variable);
+    if (access.storage < 0) return;
+    const auto [slot, is_unbound] = storages_.Add({access.storage, is_bound_apart});
+    if (is_unbound) arguments_.Bind(access.storage);
+    access.storage = slot;
+  }
+
+  // A GPU is slow to compile a product, so one kernel serves plain matrices in every layout, with
+  // or without a batch. Windows keep their short strides, since they have so many.
+  void ReplaceInProduct(Access& access) {
+    constexpr size_t kRoles = 4;
+    const bool is_plain = nest_.extents.size() == kRoles;
+    access.offset = arguments_.Add(access.offset);
+    for (size_t axis = 0; axis < access.strides.size(); ++axis) {
+      int64_t& stride = access.strides[axis];
+      const bool is_literal =
+          is_plain ? stride == 0 && axis > 0 : stride >= 0 && stride < kFirstSymbol;
+      if (!is_literal) stride = arguments_.Add(stride);
+    }
+  }
+
+  void ReplaceNumbers(Access& access, bool is_variable) {
     if (access.offset != 0 || is_variable) {
       const auto [number, is_new] = offsets_.Add({access.storage, access.offset});
       if (is_new) offset_symbols_.push_back(arguments_.Add(access.offset));
@@ -67,10 +100,6 @@ class Generalizer {
     for (int64_t& stride : access.inner_strides) {
       if (stride != 0 && stride != 1) stride = arguments_.Add(stride);
     }
-    if (access.storage < 0) return;
-    const auto [slot, is_unbound] = storages_.Add(access.storage);
-    if (is_unbound) arguments_.Bind(access.storage);
-    access.storage = slot;
   }
 
   Dims SymbolsOfStrides(const Access& access) {
@@ -105,7 +134,9 @@ class Generalizer {
     for (int64_t& extent : schedule_.block) {
       if (extent > 1) extent = arguments_.Add(extent);
     }
-    for (int64_t& count : schedule_.counts) count = AddDivisor(count);
+    for (int64_t& count : schedule_.counts) {
+      if (!nest_.is_product() || count >= kFirstSymbol) count = AddDivisor(count);
+    }
     schedule_.steps = arguments_.Add(schedule_.steps);
     schedule_.teams = arguments_.Add(schedule_.teams);
   }
@@ -125,7 +156,7 @@ class Generalizer {
   Schedule& schedule_;
   KernelArguments& arguments_;
   const bool shuffles_;  // whether short strides stay literals
-  Numbering<int> storages_;
+  Numbering<std::pair<int, bool>> storages_;
   Numbering<std::pair<int, int64_t>> offsets_;  // with their storages
   Numbering<Dims> strides_;
   Dims offset_symbols_;
@@ -160,8 +191,8 @@ void Describe(ClassKey& key, const Scalar& scalar) {
 // The op's name is only for people, and Generalize has acted on `is_variable`.
 void Describe(ClassKey& key, const Term& term) {
   const auto& [kind, dtype, access, scalar, function, inputs, op, reduction, count, inner_axes,
-               is_variable] = term;
-  key.Add(kind, dtype, function, inputs);
+               is_variable, run] = term;
+  key.Add(kind, dtype, function, inputs, run);
   if (kind == Term::Kind::kScalar) Describe(key, scalar);
   if (term.has_access()) Describe(key, access);
   if (!term.is_reduction() && inner_axes == 0) return;
@@ -170,9 +201,9 @@ void Describe(ClassKey& key, const Term& term) {
 }
 
 void Describe(ClassKey& key, const Store& store) {
-  const auto& [access, term, offset_term, condition_term, is_variable] = store;
+  const auto& [access, term, offset_term, condition_term, is_variable, run] = store;
   Describe(key, access);
-  key.Add(term, offset_term, condition_term);
+  key.Add(term, offset_term, condition_term, run);
 }
 
 void Describe(ClassKey& key, const LoopNest& nest) {
@@ -188,17 +219,18 @@ void Describe(ClassKey& key, const LoopNest& nest) {
 }
 
 void Describe(ClassKey& key, const Schedule& schedule) {
-  const auto& [lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows, block,
-               unrolled_row, holds_rows, whole_points, cross_axis, square_size, square_pitch,
-               crosswise_terms, counts, steps, chunks, interleaves_chunks, strands, lockstep_steps,
-               exits_early, narrows_accumulators, prefers_order_keys, teams, inner_loops,
-               hoisted_loads, index_type, is_on_host, streams_large_arrays, multiplies_to_divide,
-               flushing] = schedule;
+  const auto& [lane_axis, group_size, team_size, has_variable_teams, unroll, run, has_whole_tiles,
+               packed_rows, block, unrolled_row, holds_rows, whole_points, cross_axis, square_size,
+               square_pitch, crosswise_terms, counts, steps, chunks, interleaves_chunks, strands,
+               lockstep_steps, exits_early, narrows_accumulators, prefers_order_keys, teams,
+               inner_loops, hoisted_loads, index_type, is_on_host, streams_large_arrays,
+               multiplies_to_divide, flushing] = schedule;
   key.Add(lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows, unrolled_row,
           whole_points, cross_axis.value_or(SIZE_MAX), square_size, square_pitch, steps, chunks,
           interleaves_chunks, strands, teams, index_type, is_on_host, streams_large_arrays,
           multiplies_to_divide, flushing);
-  key.Add(holds_rows, lockstep_steps, exits_early, narrows_accumulators, prefers_order_keys);
+  key.Add(run, has_whole_tiles, holds_rows, lockstep_steps, exits_early, narrows_accumulators,
+          prefers_order_keys);
   for (const auto& [inner_unroll, is_complete, capacity] : inner_loops)
     key.Add(inner_unroll, is_complete, capacity);
   key.AddAll(hoisted_loads);

@@ -1,6 +1,5 @@
 #include "core/compiler/codegen/host_routine.h"
 
-#include <cstring>
 #include <new>
 #include <utility>
 
@@ -12,76 +11,66 @@
 namespace sw {
 namespace {
 
-struct RoutineStopped : std::exception {};
+struct RoutineStopped : std::exception {
+  explicit RoutineStopped(sw_code code) : code(code) {}
+  sw_code code;
+};
 
 // The dispatch of the innermost routine on this thread. Routines can nest, since the application's
 // interrupt check may run others.
 constinit thread_local const sw_host_dispatch* running_routine = nullptr;
 
-}  // namespace
-
-void PollRoutine() {
-  if (IsStopped(StopTokenOf(*running_routine), StopSource::kLong)) throw RoutineStopped();
-}
-
-}  // namespace sw
-
-namespace sw::internal {
-namespace {
-
-// The function and its arguments are kept in the executable, since they may exceed a device's limit
-// on constants. The constants hold only the number of the first workgroup.
-struct BoundCall {
-  HostCaller caller;
-  std::vector<uint64_t> words;
-};
-
-sw_code SW_CALL Run(void* context, const sw_host_dispatch* dispatch, uint64_t first,
-                    uint64_t count) {
-  const auto& call = *static_cast<const BoundCall*>(context);
+sw_code SW_CALL RunGroups(void* context, const sw_host_dispatch* dispatch, uint64_t first,
+                          uint64_t count) {
+  const auto& work = *static_cast<const HostWork*>(context);
   first += *static_cast<const uint64_t*>(dispatch->constants);
   const sw_host_dispatch* outer = std::exchange(running_routine, dispatch);
   sw_code code = SW_OK;
   try {
     for (uint64_t group = first; group < first + count; ++group) {
-      call.caller(call.words.data(), dispatch->bindings, static_cast<int64_t>(group));
+      work.Run(*dispatch, static_cast<int64_t>(group));
     }
   } catch (const std::bad_alloc&) {
     code = SW_OUT_OF_MEMORY;
-  } catch (const RoutineStopped&) {
-    code = SW_INTERRUPTED;
+  } catch (const RoutineStopped& stopped) {
+    code = stopped.code;
   }
   running_routine = outer;
   return code;
 }
 
-Ref<Executable> Load(Device& device, uint32_t binding_count,
-                     const std::shared_ptr<BoundCall>& call) {
-  const sw_host_function function = {Run, call.get()};
-  const sw_executable_source source = {.struct_size = sizeof source,
-                                       .workgroup_size = {1, 1, 1},
-                                       .binding_count = binding_count,
-                                       .constant_bytes = sizeof(uint64_t),
-                                       .format = SW_FORMAT_HOST,
-                                       .entry_point = kEntryPoint,
-                                       .code = &function,
-                                       .code_size = sizeof function};
-  return MakeRef<Executable>(device, source, call);
-}
-
 }  // namespace
 
-Dispatch HostRoutine(HostCaller caller, std::span<const std::byte> call,
-                     std::vector<Dispatch::Binding> bindings, int64_t group_count, double cost) {
-  const auto bound =
-      std::make_shared<BoundCall>(BoundCall{caller, std::vector<uint64_t>((call.size() + 7) / 8)});
-  std::memcpy(bound->words.data(), call.data(), call.size());
-  const auto binding_count = static_cast<uint32_t>(bindings.size());
-  return {.load = [=](Device& device) { return Load(device, binding_count, bound); },
-          .bindings = std::move(bindings),
-          .constants = {0},
-          .group_count = group_count,
-          .cost = cost};
+void PollRoutine() {
+  if (IsStopped(StopTokenOf(*running_routine), StopSource::kLong))
+    throw RoutineStopped(SW_INTERRUPTED);
 }
 
-}  // namespace sw::internal
+void RunInRoutine(const Executable& kernel, void* const* bindings, const void* constants) {
+  sw_stop_token* stop = StopTokenOf(*running_routine);
+  const sw_host_dispatch dispatch = {sizeof dispatch, {1, 1, 1}, bindings, constants, stop};
+  const sw_code code = RunOnHost(kernel.context(), dispatch, 0, 1);
+  if (code != SW_OK) throw RoutineStopped(code);
+}
+
+// The work is kept in the executable, since it may exceed a device's limit on constants.
+Dispatch HostRoutine(std::shared_ptr<HostWork> work, Dispatch outline) {
+  const auto binding_count = static_cast<uint32_t>(outline.bindings.size());
+  const auto constant_bytes = static_cast<uint32_t>(outline.constants.size() * sizeof(uint64_t));
+  outline.load = [work = std::move(work), binding_count, constant_bytes](Device& device) {
+    work->Load(device);
+    const sw_host_function function = {RunGroups, work.get()};
+    const sw_executable_source source = {.struct_size = sizeof source,
+                                         .workgroup_size = {1, 1, 1},
+                                         .binding_count = binding_count,
+                                         .constant_bytes = constant_bytes,
+                                         .format = SW_FORMAT_HOST,
+                                         .entry_point = kEntryPoint,
+                                         .code = &function,
+                                         .code_size = sizeof function};
+    return MakeRef<Executable>(device, source, work);
+  };
+  return outline;
+}
+
+}  // namespace sw

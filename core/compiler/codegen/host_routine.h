@@ -4,9 +4,10 @@
 //   return HostRoutine(Reverse, Rows{...}, {{x.storage, SW_ACCESS_WRITE}}, row_count, cost);
 #pragma once
 
-#include <type_traits>
+#include <memory>
 
 #include "core/compiler/codegen/dispatch.h"
+#include "stridewise/plugin.h"
 
 namespace sw {
 
@@ -15,28 +16,41 @@ namespace sw {
 template <typename Arguments>
 using HostFunction = void (*)(const Arguments& arguments, void* const* bindings, int64_t group);
 
-namespace internal {
-using HostCaller = void (*)(const void* call, void* const* bindings, int64_t group);
-Dispatch HostRoutine(HostCaller caller, std::span<const std::byte> call,
-                     std::vector<Dispatch::Binding> bindings, int64_t group_count, double cost);
-}  // namespace internal
+// The general form, for a routine that has constants or calls kernels.
+class HostWork {
+ public:
+  virtual ~HostWork() = default;
+  // Called once, before any Run.
+  virtual void Load(Device& /*device*/) {}
+  virtual void Run(const sw_host_dispatch& dispatch, int64_t group) const = 0;
+};
 
-// Only for devices whose format is SW_FORMAT_HOST. `cost` is as in Dispatch.
+// Only for devices whose format is SW_FORMAT_HOST. The outline has all but the code. Its first
+// constant is the number of the first workgroup.
+Dispatch HostRoutine(std::shared_ptr<HostWork> work, Dispatch outline);
+
+// Runs a kernel of one workgroup within a routine.
+void RunInRoutine(const Executable& kernel, void* const* bindings, const void* constants);
+
+// `cost` is as in Dispatch.
 template <typename Arguments>
 Dispatch HostRoutine(HostFunction<Arguments> function, const Arguments& arguments,
                      std::vector<Dispatch::Binding> bindings, int64_t group_count, double cost) {
-  struct Call {
-    HostFunction<Arguments> function;
-    Arguments arguments;
+  class Call : public HostWork {
+   public:
+    Call(HostFunction<Arguments> function, const Arguments& arguments)
+        : function_(function), arguments_(arguments) {}
+    void Run(const sw_host_dispatch& dispatch, int64_t group) const override {
+      function_(arguments_, dispatch.bindings, group);
+    }
+
+   private:
+    HostFunction<Arguments> function_;
+    Arguments arguments_;
   };
-  static_assert(std::is_trivially_copyable_v<Call> && alignof(Call) <= alignof(uint64_t));
-  const internal::HostCaller caller = [](const void* bytes, void* const* addresses, int64_t group) {
-    const Call& call = *static_cast<const Call*>(bytes);
-    call.function(call.arguments, addresses, group);
-  };
-  const Call call{function, arguments};
-  return internal::HostRoutine(caller, std::as_bytes(std::span(&call, 1)), std::move(bindings),
-                               group_count, cost);
+  Dispatch outline{.constants = {0}, .group_count = group_count, .cost = cost};
+  outline.bindings = std::move(bindings);
+  return HostRoutine(std::make_shared<Call>(function, arguments), std::move(outline));
 }
 
 }  // namespace sw

@@ -3,19 +3,48 @@
 #include "core/compiler/codegen/clamp_indexes.h"
 #include "core/compiler/codegen/compile.h"
 #include "core/compiler/codegen/emit.h"
+#include "core/compiler/codegen/product/product.h"
 #include "core/compiler/fusion/repeats.h"
 #include "core/compiler/schedule/inner_loops.h"
 #include "core/compiler/schedule/merge.h"
+#include "core/compiler/schedule/product_shapes.h"
 #include "core/compiler/schedule/split.h"
 #include "core/compiler/schedule/split_guards.h"
+#include "core/compiler/schedule/vectors.h"
 #include "core/device/device.h"
 
 namespace sw {
 namespace {
 
+std::string NameOf(const LoopNest& nest) {
+  return nest.ops.empty() ? "copy" : absl::StrJoin(nest.ops, ", ");
+}
+
+// Returns the nest that must follow, if there is one.
+std::optional<LoopNest> LowerProduct(Graph& graph, LoopNest nest,
+                                     const std::function<void(Dispatch)>& on_dispatch) {
+  const ProductAxes axes = ArrangeProduct(nest);
+  Dump("schedule", [&] { return ToText(nest) + "a product in tiles\n"; });
+  std::string name = NameOf(nest);
+  auto [dispatch, after] = (graph.device().is_host() ? LowerProductForHost : LowerProductForGpu)(
+      std::move(nest), axes, graph);
+  dispatch.name = std::move(name);
+  on_dispatch(std::move(dispatch));
+  return std::move(after);
+}
+
 void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
                const std::function<void(Dispatch)>& on_dispatch) {
+  if (nest.is_product()) {
+    std::optional<LoopNest> after = LowerProduct(graph, std::move(nest), on_dispatch);
+    if (after) LowerNest(device, graph, *std::move(after), on_dispatch);
+    return;
+  }
+  UnrollFewRows(nest, graph);
   Simplify(nest);
+  if (std::optional<LoopNest> tail = SplitOffTail(nest, device)) {
+    LowerNest(device, graph, *std::move(tail), on_dispatch);
+  }
   Schedule schedule = ScheduleNest(nest, graph.storages(), device);
   Dump("schedule", [&] { return ToText(nest) + ToText(schedule); });
   for (LoopNest& copy : PackOperands(nest, schedule, graph)) {
@@ -24,7 +53,7 @@ void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
   auto [before, after] = SplitReduction(nest, schedule, graph);
   if (before) LowerNest(device, graph, *std::move(before), on_dispatch);
 
-  std::string name = nest.ops.empty() ? "copy" : absl::StrJoin(nest.ops, ", ");
+  std::string name = NameOf(nest);
   Dispatch dispatch = EmitKernel(graph, std::move(nest), std::move(schedule));
   dispatch.name = std::move(name);
   on_dispatch(std::move(dispatch));
@@ -47,6 +76,9 @@ void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> res
   Dump("graph", [&] { return ToText(graph, results); });
   std::vector<Stage> stages = Fuse(graph, results, LimitsFor(device));
   Dump("fused", [&] { return ToText(stages); });
+  for (Stage& stage : stages) {
+    if (auto* nest = std::get_if<LoopNest>(&stage)) DemoteUnlessTiled(*nest, graph);
+  }
   stages = MergeStages(graph, results, std::move(stages), LimitsFor(device));
   Dump("merged", [&] { return ToText(stages); });
   MarkVariableNumbers(stages);

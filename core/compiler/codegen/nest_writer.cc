@@ -29,7 +29,7 @@ NestWriter::NestWriter(const GenericNest& generic, std::span<const Storage> stor
       inner_indices_(nest_.inner_loops.size()) {}
 
 Value NestWriter::Divide(Value number, Symbol divisor) {
-  if (!schedule_.multiplies_to_divide || Bits(number.type()) != 32) {
+  if (!schedule_.multiplies_to_divide || divisor < kFirstSymbol || Bits(number.type()) != 32) {
     return UnsignedQuotient(number, Size(divisor));
   }
   const Value factor = Number(divisor + 1, DType::kUint32);
@@ -65,6 +65,10 @@ void NestWriter::Evaluate(std::span<const Point> points, size_t axis, Values& va
           values[i][t] = values[0][t];
         } else if (const auto hoisted = hoisted_.find(t); hoisted != hoisted_.end()) {
           values[i][t] = ReadHoisted(nest_.terms[t], hoisted->second[i]);
+        } else if (const Term& term = nest_.terms[t]; term.run > 1 && points.size() > 1) {
+          const Value guard = term.inputs[0] < 0 ? Value() : values[i][term.inputs[0]];
+          const std::vector<Value> run = UnpackRun(LoadRunAt(term, points[i], guard), term.dtype);
+          for (int k = 0; k < term.run; ++k) values[i + k][t] = run[k];
         } else {
           values[i][t] = Compute(nest_.terms[t], points[i], values[i]);
         }
@@ -84,19 +88,26 @@ Value NestWriter::LoadAt(const Term& term, const Point& point, Value further, Va
               Both(guard, point.exists));
 }
 
+std::vector<Value> NestWriter::LoadRunAt(const Term& term, const Point& point, Value guard) {
+  return LoadPieces({term.access.storage, term.dtype}, Address(term.access, point), term.run,
+                    Both(guard, point.exists));
+}
+
 Value NestWriter::TestBound(const Term& term, const Point& point, Value outer) {
-  const Value position = Address(term.access, point);
-  return Both(outer,
-              term.kind == Term::Kind::kUpperBound ? position < Index(0) : position > Index(-1));
+  // Machine code makes this comparison, and no other, without vectors of indexes.
+  const Value is_negative = Address(term.access, point) < Index(0);
+  return Both(outer, term.kind == Term::Kind::kUpperBound ? is_negative : ~is_negative);
 }
 
 // Loads a float, giving 1 rather than 0 at a point that is out of bounds. Every row may end in such
 // points, and zeros would send a GPU's logarithms and divisions down their slow paths. A nest of
-// rows keeps the zeros, since it has no registers to spare for the select.
+// rows keeps the zeros, since it has no registers to spare for the select, and a product needs
+// them.
 Value NestWriter::LoadOrOne(const Term& term, const Point& point) {
   const Value loaded = LoadAt(term, point);
   const bool may_gain = point.exists.exists() && nest_.extents.size() > 1 &&
-                        !schedule_.holds_rows && nest_.cost >= kCostOfDivision;
+                        !schedule_.holds_rows && !nest_.is_product() &&
+                        nest_.cost >= kCostOfDivision;
   if (!may_gain || !(IsFloat(loaded.type()) || IsHalf(term.dtype))) return loaded;
   return Select(point.exists, loaded, Cast(builder().Number(DType::kFloat32, 1), term.dtype));
 }
@@ -139,8 +150,23 @@ void NestWriter::StoreTerm(const sw::Store& store, const Point& point,
         terms[store.term], Both(condition, point.exists));
 }
 
+void NestWriter::StoreAll(std::span<const Point> points, const Values& values) {
+  for (size_t i = 0; i < points.size(); ++i) {
+    for (const sw::Store& store : nest_.stores) {
+      if (store.run == 1 || points.size() == 1) {
+        StoreTerm(store, points[i], values[i]);
+      } else if (i % store.run == 0) {
+        std::vector<Value> run(store.run);
+        for (int k = 0; k < store.run; ++k) run[k] = values[i + k][store.term];
+        const Access& access = store.access;
+        StoreRun({access.storage, access.dtype}, Address(access, points[i]), run, points[i].exists);
+      }
+    }
+  }
+}
+
 // The lane axis and the inner loops are added last, so that a work-item's unrolled elements share
-// the rest of the sum.
+// the rest of the sum. A product's elements share the part along its depth instead.
 Value NestWriter::Address(const Access& access, const Point& point, Value further) {
   const size_t lane_axis = schedule_.lane_axis;
   if (point.unwrapped != nullptr &&
@@ -151,11 +177,13 @@ Value NestWriter::Address(const Access& access, const Point& point, Value furthe
     return IndexMul(point.indices[axis], Size(access.strides[axis]));
   };
   Value address = Size(access.offset);
+  Value in_depth = Index(0);
   for (size_t axis = 0; axis < access.strides.size(); ++axis) {
-    if (axis != lane_axis) address = IndexAdd(address, along(axis));
+    Value& sum = nest_.is_product() && nest_.IsReduced(axis) ? in_depth : address;
+    if (axis != lane_axis) sum = IndexAdd(sum, along(axis));
   }
   if (further.exists()) address = IndexAdd(address, Convert(further, schedule_.index_type));
-  address = IndexAdd(address, along(lane_axis));
+  address = IndexAdd(IndexAdd(address, along(lane_axis)), in_depth);
   for (size_t loop = 0; loop < access.inner_strides.size(); ++loop) {
     const Symbol stride = access.inner_strides[loop];
     if (stride != 0) address = IndexAdd(address, IndexMul(inner_indices_[loop], Size(stride)));

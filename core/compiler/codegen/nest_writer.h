@@ -37,13 +37,16 @@ class NestWriter : public GenericWriter {
     return {points, std::vector<ir::Value>(nest_.terms.size())};
   }
   // Emits the wanted terms that have no value yet. The points must differ only along `axis`, and
-  // the first must be in bounds whenever another is, since they share its invariant terms.
+  // the first must be in bounds whenever another is, since they share its invariant terms. Several
+  // points must be whole runs, if a term loads those.
   void Evaluate(std::span<const Point> points, size_t axis, Values& values,
                 const std::function<bool(int term)>& is_wanted = {});
   // Emits every term, at points that differ only along the lane axis.
   Values Evaluate(std::span<const Point> points);
   ir::Value LoadAt(const Term& term, const Point& point, ir::Value further = {},
                    ir::Value guard = {});
+  // For a term that loads runs, given its guard if it has one.
+  std::vector<ir::Value> LoadRunAt(const Term& term, const Point& point, ir::Value guard);
   // The element index of an access at a point, plus the optional offset `further`.
   ir::Value Address(const Access& access, const Point& point, ir::Value further = {});
   bool VariesAlong(int term, uint64_t axes) const { return (varying_axes_[term] & axes) != 0; }
@@ -56,6 +59,8 @@ class NestWriter : public GenericWriter {
   // The value has the type HeldAs(access.dtype).
   void StoreAt(const Access& access, const Point& point, ir::Value value);
   void StoreTerm(const sw::Store& store, const Point& point, const std::vector<ir::Value>& terms);
+  // Makes all stores, at points as Evaluate takes them.
+  void StoreAll(std::span<const Point> points, const Values& values);
 
  private:
   class InnerReducer;  // in emit_inner_loops.cc

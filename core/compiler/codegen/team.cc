@@ -62,20 +62,23 @@ Value Team::TileSize() const {
 }
 
 Value Team::FirstIndex() const {
-  return IndexAdd(IndexMul(indices[schedule_.lane_axis], TileSize()), lane);
+  return IndexAdd(IndexMul(indices[schedule_.lane_axis], TileSize()),
+                  IndexMul(lane, writer_.Index(schedule_.run)));
 }
 
 void Team::ForTile(const std::function<void(std::span<const NestWriter::Point>)>& body) const {
   const Value first = FirstIndex();
-  writer_.builder().If(Where(first < lane_extent), [&] {
+  const auto take = [&] {
     std::vector<NestWriter::Point> points(schedule_.unroll, {indices});
     for (int i = 0; i < schedule_.unroll; ++i) {
-      const Value index = IndexAdd(first, IndexMul(size, writer_.Index(i)));
-      points[i].indices[schedule_.lane_axis] = index;
-      if (i > 0) points[i].exists = index < lane_extent;
+      const int in_run = i % schedule_.run;
+      const Value start = IndexAdd(first, IndexMul(size, writer_.Index(i - in_run)));
+      points[i].indices[schedule_.lane_axis] = IndexAdd(start, writer_.Index(in_run));
+      if (i >= schedule_.run) points[i].exists = start < lane_extent;
     }
     body(points);
-  });
+  };
+  schedule_.has_whole_tiles ? take() : writer_.builder().If(Where(first < lane_extent), take);
 }
 
 void Team::ForPackedRows(Value first, Value count,

@@ -69,4 +69,9 @@ struct PieceRead {
 std::vector<PieceRead> ReadPieces(const Node& join, const Mapping& mapping, const Domain& domain,
                                   const Dims& extents);
 
+// Whether they are one array within a border of a single element.
+inline bool IsBordered(std::span<const PieceRead> reads) {
+  return reads.size() == 2 && reads.back().access.VaryingAxes() == 0;
+}
+
 }  // namespace sw

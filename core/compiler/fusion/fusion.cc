@@ -72,6 +72,10 @@ class Grouper {
     bool is_computed = false;  // by one elementwise node, and never written again
     // The cost of one element if all of its elementwise producers are inlined.
     int cost = kLoadCost;
+    // Likewise, the bytes that all of its elements are computed from, counting repeats once.
+    double source_bytes = 0;
+    // Whether it is a product's result, or could be computed in the epilogue of one.
+    bool follows_product = false;
     // The position of the next node that overwrites the storage. It is kept only for the
     // representative of an alias set.
     size_t next_write = std::numeric_limits<size_t>::max();
@@ -81,8 +85,10 @@ class Grouper {
 
   void EstimateCost(const Node& node) {
     if (node.is_opaque()) return;
+    if (node.is_product()) facts_[node.target.storage].follows_product = true;
     if (node.reduction || graph_.storages()[node.target.storage].is_reassigned) return;
     facts_[node.target.storage].is_computed = true;
+    NoteSources(node);
     // A join is stored if repeating it would cost more than loading it.
     if (node.kind == Node::Kind::kJoin) return;
     int cost = node.cost;
@@ -94,6 +100,21 @@ class Grouper {
       }
     }
     facts_[node.target.storage].cost = std::min(cost, 4 * kCheapCost);
+  }
+
+  void NoteSources(const Node& node) {
+    Facts& facts = facts_[node.target.storage];
+    for (const Input& input : node.inputs) {
+      const auto* tensor = std::get_if<Tensor>(&input.source);
+      if (tensor == nullptr) continue;
+      const Facts& source = facts_[tensor->storage];
+      const auto bytes = static_cast<double>(graph_.storages()[tensor->storage].bytes);
+      const double read = static_cast<double>(tensor->layout.count()) * ItemSize(tensor->dtype);
+      facts.source_bytes += std::min(source.is_computed ? source.source_bytes : bytes, read);
+      if (source.follows_product && read == bytes && node.kind == Node::Kind::kMap) {
+        facts.follows_product = true;
+      }
+    }
   }
 
   void Place(size_t position) {
@@ -148,7 +169,14 @@ class Grouper {
     JoinCosts costs = CostsOf(join);
     for (size_t i = 0; i < mappings.size(); ++i) {
       const Read& read = facts_[join.target.storage].reads[i];
-      costs.AddRead(groups_[read.group].root(), mappings[i], read.domain);
+      const Node& root = groups_[read.group].root();
+      // A product takes padding and the parts of packed weights without a copy.
+      if (root.is_product() &&
+          (ItemSize(join.target.dtype) == 1 ||
+           IsBordered(ReadPieces(join, mappings[i], read.domain, root.shape)))) {
+        continue;
+      }
+      costs.AddRead(root, mappings[i], read.domain);
     }
     return costs.PrefersInlining();
   }
@@ -167,6 +195,9 @@ class Grouper {
     constexpr int kCheapOnHost = 12;
     constexpr int64_t kFewRepeats = 16;
     constexpr int64_t kFewEvaluations = 1 << 15;
+    if (const Node& root = groups_[read.group].root(); root.is_product()) {
+      return !SuitsFactor(node, root, read.access);
+    }
     const int cost = facts_[node.target.storage].cost;
     const int64_t evaluations = EvaluationsFor(read);
     const int64_t count = ElementCount(node.shape);
@@ -175,6 +206,33 @@ class Grouper {
            (graph_.device().is_host() && cost > kCheapOnHost && evaluations > kFewEvaluations &&
             evaluations / kFewRepeats > count && !read.access.strides.empty() &&
             read.access.strides.back() != 0);
+  }
+
+  // Whether a product should compute the node each time that it loads a tile. It does so for what
+  // would take much more memory than its sources, such as weights that are converted and scaled.
+  bool SuitsFactor(const Node& node, const Node& product, const Access& access) const {
+    constexpr int64_t kTileLines = 128;
+    if (node.kind == Node::Kind::kJoin) return true;
+    if (access.strides.empty()) return false;
+    const auto layout = [&](int i) { return std::get<Tensor>(product.inputs[i].source).layout; };
+    const int64_t rows = std::ranges::min(SidesOf(layout(0), layout(1), product.reduced_axes));
+    const bool has_tiles = rows > kFewRows;
+    const Facts& facts = facts_[node.target.storage];
+    if (facts.follows_product && rows > 1) return false;
+    int64_t users = 1;
+    for (size_t axis = 0; axis < product.shape.size(); ++axis) {
+      if (access.strides[axis] == 0) users *= product.shape[axis];
+    }
+    const int64_t sharers = has_tiles || users <= kFewRows ? std::min(users, kTileLines) : 1;
+    const int64_t repeats = ElementCount(product.shape) / sharers / ElementCount(node.shape);
+    if (repeats <= 1 && !has_tiles) return true;
+    if (facts.cost > kCheapCost || facts.follows_product) return false;
+    const bool is_number = facts.source_bytes <= ItemSize(node.target.dtype);
+    if (is_number && facts.cost <= kLoadCost) return true;
+    const auto bytes = static_cast<double>(graph_.storages()[node.target.storage].bytes);
+    const bool expands = 1.5 * facts.source_bytes <= bytes || ItemSize(node.target.dtype) == 1;
+    return (expands && repeats <= kTileLines) ||
+           repeats - 1 <= kCheapCost / std::max(facts.cost, 1);
   }
 
   void PlaceOpaque(const Node& node, size_t position) {

@@ -19,6 +19,8 @@
 // A join, such as a concat, is inlined as a select among its pieces, whose loads are guarded
 // (domain.h), if that costs less than storing it (join_cost.h).
 //
+// A product is a reduction of two inputs, so nodes are inlined into its factors in the same way.
+//
 // A stored elementwise node may still share the next nest, if that has the same shape. Dead nodes
 // are dropped. Fusion across reductions is left to schedule/merge.h.
 #pragma once

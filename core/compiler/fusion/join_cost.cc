@@ -110,8 +110,7 @@ void JoinCosts::AddRead(const Node& root, const Mapping& mapping, const Domain& 
   const std::vector<PieceRead> reads = ReadPieces(join_, mapping, domain, root.shape);
   if (reads.size() < 2) return;
   // One array within a constant border has cheap guards in a map that is too small to split.
-  const bool is_bordered = reads.size() == 2 && reads.back().access.VaryingAxes() == 0;
-  if (is_bordered && !root.reduction && !IsWorthSplitting(root.target.layout)) return;
+  if (IsBordered(reads) && !root.reduction && !IsWorthSplitting(root.target.layout)) return;
   const auto splits = [&](const PieceRead& read) { return WillSplit(device_, root, read.chosen); };
   if (!std::ranges::all_of(reads, splits)) {
     inlined_ += OfGuards(root, reads);

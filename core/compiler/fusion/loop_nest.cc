@@ -161,6 +161,14 @@ void Simplify(LoopNest& nest) {
     return std::tuple(nest.has_rows() && nest.IsReduced(axis), -guides[axis], axis);
   });
 
+  const bool is_single = order.empty();
+  Regroup(nest, {&order, 1});
+  if (!is_single) return;
+  // A single element uses the kernel that a contiguous run would.
+  for (Access* access : nest.Accesses()) access->strides = {1};
+}
+
+std::vector<Dims> Regroup(LoopNest& nest, std::span<const Dims> groups) {
   const auto accesses = nest.Accesses();
   const auto is_one_run = [&](int64_t outer, int64_t inner) {
     return nest.IsReduced(outer) == nest.IsReduced(inner) &&
@@ -168,30 +176,40 @@ void Simplify(LoopNest& nest) {
              return access->strides[outer] == access->strides[inner] * nest.extents[inner];
            });
   };
+  std::vector<Dims> regrouped(groups.size());
   Dims extents;
-  Dims innermost;  // the old axis that gives each new one its strides
-  for (const int64_t axis : order) {
-    if (!innermost.empty() && is_one_run(innermost.back(), axis)) {
-      extents.back() *= nest.extents[axis];
-      innermost.back() = axis;
-    } else {
-      extents.push_back(nest.extents[axis]);
+  Dims innermost;  // the old axis that gives each new one its strides, or -1
+  for (size_t g = 0; g < groups.size(); ++g) {
+    const auto add = [&](int64_t axis, int64_t extent) {
+      regrouped[g].push_back(std::ssize(extents));
+      extents.push_back(extent);
       innermost.push_back(axis);
+    };
+    for (const int64_t axis : groups[g]) {
+      if (nest.extents[axis] == 1) continue;
+      if (!regrouped[g].empty() && is_one_run(innermost.back(), axis)) {
+        extents.back() *= nest.extents[axis];
+        innermost.back() = axis;
+      } else {
+        add(axis, nest.extents[axis]);
+      }
     }
+    if (regrouped[g].empty()) add(-1, 1);
   }
 
   for (Access* access : accesses) {
     Dims strides;
-    for (const int64_t axis : innermost) strides.push_back(access->strides[axis]);
-    // A single element uses the kernel that a contiguous run would.
-    access->strides = strides.empty() ? Dims{1} : strides;
+    for (const int64_t axis : innermost) strides.push_back(axis < 0 ? 0 : access->strides[axis]);
+    access->strides = std::move(strides);
   }
   uint64_t reduced_axes = 0;
   for (size_t axis = 0; axis < innermost.size(); ++axis) {
-    if (nest.IsReduced(innermost[axis])) reduced_axes |= uint64_t{1} << axis;
+    if (innermost[axis] >= 0 && nest.IsReduced(innermost[axis]))
+      reduced_axes |= uint64_t{1} << axis;
   }
   nest.reduced_axes = reduced_axes;
-  nest.extents = extents.empty() ? Dims{1} : extents;
+  nest.extents = std::move(extents);
+  return regrouped;
 }
 
 void DropDeadTerms(LoopNest& nest) {

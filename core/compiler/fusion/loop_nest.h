@@ -100,6 +100,8 @@ struct Term {
   // Whether its literal or offset must be a constant of the dispatch, whatever its value
   // (repeats.h).
   bool is_variable = false;
+  // If above 1, so many neighbouring elements are loaded as vectors (schedule/vectors.h).
+  int run = 1;
 
   bool reads_memory() const { return kind <= Kind::kGather; }
   bool is_bound() const { return kind == Kind::kLowerBound || kind == Kind::kUpperBound; }
@@ -115,7 +117,8 @@ struct Store {
   // Only a scatter has these: an offset in elements to add to `access`, and whether to store.
   int offset_term = -1;
   int condition_term = -1;
-  bool is_variable = false;  // as in Term
+  bool is_variable = false;  // as in Term, as is the next
+  int run = 1;
 };
 
 struct InnerLoop {
@@ -132,6 +135,8 @@ struct LoopNest {
     // Elements depend on reductions over their own row, as in a softmax (schedule/merge.h). A store
     // with no stride along the reduced axes writes one value for each row.
     kRows,
+    // A reduction with one sum, of MultiplyFactors, that is computed in tiles (product.h).
+    kProduct,
   };
 
   Kind kind = Kind::kMap;
@@ -148,6 +153,7 @@ struct LoopNest {
 
   bool IsReduced(size_t axis) const { return ((reduced_axes >> axis) & 1) != 0; }
   bool is_map() const { return kind == Kind::kMap; }
+  bool is_product() const { return kind == Kind::kProduct; }
   bool has_rows() const { return kind == Kind::kRows; }
 
   int Add(Term term) {
@@ -194,6 +200,11 @@ struct LoopNest {
 //     t0 = s0[i0 + 8*i1]     =>      t0 = s0[i0]
 //     s1[i0 + 8*i1] = t0             s1[i0] = t0
 void Simplify(LoopNest& nest);
+
+// Makes the groups' axes the nest's, in that order, and coalesces neighbours within a group. The
+// others are dropped, so that their index is 0. Returns each group's new axes. One that would be
+// empty gets an axis of extent 1.
+std::vector<Dims> Regroup(LoopNest& nest, std::span<const Dims> groups);
 
 // Dead code elimination: removes the terms that no store needs.
 void DropDeadTerms(LoopNest& nest);

@@ -4,6 +4,7 @@
 
 #include "core/base/hash_tables.h"
 #include "core/base/numbering.h"
+#include "core/compiler/graph/conversion.h"
 
 namespace sw {
 namespace {
@@ -53,6 +54,10 @@ class NestBuilder {
     }
     if (node.function == nullptr) return Evaluate(node.inputs[0], instance);
     Term term{.kind = Term::Kind::kApply, .dtype = dtype, .function = node.function, .op = node.op};
+    if (node.is_product()) {
+      term.dtype = ComputedAs(node.inputs[0].as);
+      term.op = "multiply";
+    }
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       term.inputs[i] = Evaluate(node.inputs[i], instance);
     }
@@ -125,7 +130,7 @@ class NestBuilder {
   }
 
   void MakeReduction(const Node& node, Reduction reduction) {
-    nest_.kind = LoopNest::Kind::kReduction;
+    nest_.kind = node.is_product() ? LoopNest::Kind::kProduct : LoopNest::Kind::kReduction;
     nest_.reduced_axes = node.reduced_axes;
     Store& store = nest_.stores[0];
     Term term{.kind = Term::Kind::kReduce,

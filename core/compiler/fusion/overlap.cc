@@ -24,13 +24,16 @@ bool HasOverlapHazard(const Graph& graph, const LoopNest& nest) {
   // to read that element.
   const bool is_shared = !nest.is_map() && (stored.VaryingAxes() & nest.reduced_axes) == 0;
   const auto written = BytesOf(stored, nest);
+  // One work-item runs the whole epilogue of a product's result.
+  const std::vector<bool> is_factor = nest.is_product() ? nest.ReducedTerms() : std::vector<bool>();
   return std::ranges::any_of(nest.terms, [&](const Term& term) {
     const Access& loaded = term.access;
     if (!term.reads_memory()) return false;
     if (loaded.storage != stored.storage) return graph.Overlap(loaded.storage, stored.storage);
     if (term.kind == Term::Kind::kGather) return true;
     const auto read = BytesOf(loaded, nest);
-    return (loaded != stored || is_shared) && read.first < written.second &&
+    const bool may_race = nest.is_product() ? is_factor[&term - nest.terms.data()] : is_shared;
+    return (loaded != stored || may_race) && read.first < written.second &&
            written.first < read.second;
   });
 }

@@ -65,8 +65,10 @@ Tensor Graph::AddExternal(const View& view) {
   }
   const auto lead = static_cast<int64_t>(view.byte_offset() - view.span_offset());
   tensor.layout.offset = lead / ItemSize(view.dtype());
-  storages_.push_back(
-      {.bytes = view.span_length(), .is_external = true, .is_aligned = view.is_aligned()});
+  storages_.push_back({.bytes = view.span_length(),
+                       .is_external = true,
+                       .is_aligned = view.is_aligned(),
+                       .is_vector_aligned = view.is_vector_aligned()});
   return tensor;
 }
 
@@ -88,7 +90,8 @@ void Graph::AddAliases(std::span<const Alias> aliases, std::span<Tensor> externa
 
 Tensor Graph::Temporary(DType dtype, Layout dense_layout) {
   CheckShape(dense_layout.shape, ItemSize(dtype));
-  storages_.push_back({.bytes = static_cast<uint64_t>(dense_layout.count() * ItemSize(dtype))});
+  storages_.push_back({.bytes = static_cast<uint64_t>(dense_layout.count() * ItemSize(dtype)),
+                       .is_vector_aligned = true});
   return {static_cast<int>(storages_.size()) - 1, dtype, std::move(dense_layout)};
 }
 
@@ -128,6 +131,35 @@ Tensor Graph::Reduce(DType dtype, const Input& input, uint32_t axes, Reduction r
                     .target = result.WithLayout(Broadcast(result.layout, source.shape)),
                     .cost = 1,
                     .reduction = reduction,
+                    .reduced_axes = axes});
+  return result;
+}
+
+ir::Value MultiplyFactors(E factors) { return factors[0] * factors[1]; }
+
+std::array<int64_t, 2> SidesOf(const Layout& a, const Layout& b, uint32_t reduced_axes) {
+  std::array<int64_t, 2> sides = {1, 1};
+  for (size_t axis = 0; axis < a.rank(); ++axis) {
+    if (((reduced_axes >> axis) & 1) != 0) continue;
+    if (b.strides[axis] == 0) {
+      sides[0] *= a.shape[axis];
+    } else if (a.strides[axis] == 0) {
+      sides[1] *= a.shape[axis];
+    }
+  }
+  return sides;
+}
+
+Tensor Graph::Product(DType dtype, const Input& a, const Input& b, uint32_t axes,
+                      Layout dense_layout) {
+  const Dims& shape = std::get<Tensor>(a.source).shape();
+  Tensor result = Temporary(dtype, std::move(dense_layout));
+  nodes_.push_back({.shape = shape,
+                    .inputs = {a, b},
+                    .target = result.WithLayout(Broadcast(result.layout, shape)),
+                    .function = MultiplyFactors,
+                    .cost = IsComplex(a.as) ? 7 : 2,
+                    .reduction = {{ir::Op::kAdd}},
                     .reduced_axes = axes});
   return result;
 }

@@ -73,6 +73,9 @@ using Elements = std::array<ir::Value, 3>;
 using E = const Elements&;  // for the many short lambdas
 using ElementFunction = ir::Value (*)(E);
 
+// The function of a product's node.
+ir::Value MultiplyFactors(E factors);
+
 struct Reduction {
   ir::Op combine;  // kAdd, kMul, kMin or kMax
   // For argmin and argmax: the result is the extreme's row-major index within the reduced axes.
@@ -89,9 +92,10 @@ struct Storage {
   uint64_t bytes;
   bool is_external = false;
   bool is_aligned = true;
-  bool is_reassigned = false;  // written other than by the node that makes it
-  bool is_reference = false;   // see control.h
-  bool is_observed = false;    // through a reference, or by the next step of a loop
+  bool is_vector_aligned = false;  // if it is known to begin at a multiple of 16 bytes
+  bool is_reassigned = false;      // written other than by the node that makes it
+  bool is_reference = false;       // see control.h
+  bool is_observed = false;        // through a reference, or by the next step of a loop
 };
 
 // A dispatch that an algorithm writes itself, such as a matrix product or a sort. It is opaque to
@@ -120,7 +124,7 @@ struct Piece {
 
 struct Node {
   enum class Kind : uint8_t {
-    kMap,      // or a reduction
+    kMap,      // or a reduction, or a product
     kIota,     // no inputs
     kGather,   // the inputs are the offsets and the source
     kScatter,  // the inputs are the values, the offsets and the condition
@@ -146,7 +150,14 @@ struct Node {
   const char* op = "";  // the name of what added it; lasts as long as the graph
 
   bool is_opaque() const { return kind >= Kind::kRoutine; }
+  bool is_product() const { return reduction && function != nullptr; }
 };
+
+// For each factor of a product, the number of results along the axes on which the other does not
+// depend: the rows and the columns of a matrix product.
+std::array<int64_t, 2> SidesOf(const Layout& a, const Layout& b, uint32_t reduced_axes);
+// So few rows hardly reuse the other factor, whose bytes then decide the time.
+inline constexpr int64_t kFewRows = 8;
 
 // Arithmetic on run-time floats, which the host does each time that the plan runs. It calls
 // `on_complex` if that is set, and otherwise `function`.
@@ -189,6 +200,10 @@ class Graph {
   Tensor Copy(const Tensor& source, Layout dense_layout);
   // The reduced axes stay, with extent 1. None of them is empty.
   Tensor Reduce(DType dtype, const Input& input, uint32_t axes, Reduction reduction);
+  // The sum of a * b along the axes, which stay with extent 1 in `dense_layout`. The factors have
+  // one shape, which is not empty, and are converted to one dtype. That is float16, bfloat16 or a
+  // type of at least 32 bits, and halves are multiplied and summed in float32.
+  Tensor Product(DType dtype, const Input& a, const Input& b, uint32_t axes, Layout dense_layout);
   void Assign(const Tensor& target, const Tensor& source);
   // 0 to count - 1 in the default integer dtype. Kernels that use them need no memory for them.
   Tensor Iota(int64_t count);

@@ -39,7 +39,9 @@ void AppendOperand(std::string* out, const Operand& operand) {
 
 const char* KindText(const Node& node) {
   switch (node.kind) {
-    case Node::Kind::kMap: return node.reduction ? "reduce" : "map";
+    case Node::Kind::kMap:
+      if (node.is_product()) return "product";
+      return node.reduction ? "reduce" : "map";
     case Node::Kind::kIota: return "iota";
     case Node::Kind::kGather: return "gather";
     case Node::Kind::kScatter: return "scatter";

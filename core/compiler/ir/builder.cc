@@ -20,10 +20,27 @@ namespace {
 
 bool IsSource(Op op) { return op == Op::kConstant || op == Op::kParam; }
 
+bool MakesAggregate(Op op, DType type, Value a, Value b, Value c) {
+  switch (op) {
+    case Op::kConstant:
+    case Op::kVariable:
+    case Op::kGet: return true;
+    case Op::kLoad:
+    case Op::kLocalLoad: return IsVector(type);
+    case Op::kInsert: return IsVector(type) && a.type() == type && b.type() == DType::kUint32;
+    case Op::kFragmentLoad: return IsFragment(type);
+    case Op::kMul: return type == kSumFragment && a.type() == type && b.type() == type;
+    case Op::kFragmentMulAdd:
+      return a.type() == kLeftFragment && b.type() == kRightFragment && c.type() == kSumFragment;
+    default: return false;
+  }
+}
+
 bool HasValidTypes(Op op, DType type, Value a, Value b, Value c) {
   const auto is = [](Value value, DType wanted) {
     return !value.exists() || value.type() == wanted;
   };
+  if (IsVector(type) || IsFragment(type)) return MakesAggregate(op, type, a, b, c);
   if (type != DType::kNone && !IsComputable(type)) return false;
   if (op >= Op::kAdd && op <= Op::kShiftRight) {
     const bool allowed = op <= Op::kAbs     ? type != DType::kBool
@@ -40,6 +57,7 @@ bool HasValidTypes(Op op, DType type, Value a, Value b, Value c) {
     case Op::kEncodeHalf: return is(a, DType::kFloat32) && type == DType::kUint16;
     case Op::kBitcast:
       return Bits(type) == Bits(a.type()) && type != DType::kBool && a.type() != DType::kBool;
+    case Op::kExtract: return IsVector(a.type()) && type == DType::kUint32;
     case Op::kSet: return is(b, a.type());
     case Op::kLoad: return type != DType::kBool && is(b, DType::kBool);
     case Op::kStore: return b.type() != DType::kBool && is(c, DType::kBool);
@@ -119,6 +137,14 @@ int Builder::AddLocalArray(DType type, uint32_t length, bool is_private) {
   return static_cast<int>(kernel_.local_arrays.size()) - 1;
 }
 
+void Builder::DeclareLike(const Kernel& kernel) {
+  for (const Binding& binding : kernel.bindings) AddBinding(binding.streaming);
+  for (const LocalArray& array : kernel.local_arrays) {
+    AddLocalArray(array.type, array.length, array.is_private);
+  }
+  UseFragments(kernel.fragments);
+}
+
 Value Builder::Emit(Op op, DType type, Value a, Value b, Value c, uint64_t imm) {
   if (IsComplex(type) || IsComplex(a.type()) || IsComplex(b.type())) {
     return EmitComplex(*this, op, type, {a, b, c}, imm);
@@ -143,6 +169,7 @@ Value Builder::Emit(Op op, DType type, Value a, Value b, Value c, uint64_t imm) 
 
 Value Builder::Constant(DType type, uint64_t bits) {
   if (IsComplex(type)) return Convert(Constant(PartOf(type), bits), type);
+  if (IsVector(type) || IsFragment(type)) return Emit(Op::kConstant, type);
   return Emit(Op::kConstant, type, {}, {}, {}, bits & MaxOf(UnsignedOfBits(Bits(type))));
 }
 
@@ -219,10 +246,7 @@ Kernel Builder::Finish() && {
 
 Kernel Rewrite(const Kernel& kernel, const Rewriter& rewriter) {
   Builder builder(kernel.workgroup_size);
-  for (const Binding& binding : kernel.bindings) builder.AddBinding(binding.streaming);
-  for (const LocalArray& array : kernel.local_arrays) {
-    builder.AddLocalArray(array.type, array.length, array.is_private);
-  }
+  builder.DeclareLike(kernel);
   std::vector<Value> values;
   values.reserve(kernel.instructions.size());
   for (const Instruction& old : kernel.instructions) {

@@ -66,6 +66,10 @@ class Builder {
   int AddBinding(bool streaming = false);
   int AddLocalArray(DType type, uint32_t length, bool is_private = false);
 
+  void UseFragments(FragmentShape shape) { kernel_.fragments = shape; }
+  // Gives a new builder the bindings, local arrays and fragments of a kernel.
+  void DeclareLike(const Kernel& kernel);
+
   // Any instruction. Checks the operands' types.
   Value Emit(Op op, DType type, Value a = {}, Value b = {}, Value c = {}, uint64_t imm = 0);
 

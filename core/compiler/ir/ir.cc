@@ -14,7 +14,7 @@ void Append(std::string& bytes, const Fields&... fields) {
 std::string Serialize(const Kernel& kernel) {
   std::string bytes;
   Append(bytes, kernel.workgroup_size, kernel.constant_bytes, kernel.bindings.size(),
-         kernel.local_arrays.size());
+         kernel.local_arrays.size(), kernel.fragments);
   for (const Binding& binding : kernel.bindings) Append(bytes, binding.access, binding.streaming);
   for (const LocalArray& array : kernel.local_arrays) {
     Append(bytes, array.type, array.length, array.is_private);

@@ -3,9 +3,9 @@
 //
 // The IR is in SSA form without phi nodes. An instruction's result is named by its position and is
 // visible until the end of the block that holds it; values leave a block through mutable variables.
-// Types are the computable dtypes. Floating-point instructions round once each and keep NaNs,
-// infinities and signed zeros: a target never contracts or reorders them. Integers wrap. No
-// instruction traps, whatever its operands.
+// Types are the computable dtypes, and for GPUs also vectors and matrix fragments. Floating-point
+// instructions round once each and keep NaNs, infinities and signed zeros: a target never contracts
+// or reorders them. Integers wrap. No instruction traps, whatever its operands.
 //
 // ToText prints a kernel that doubles up to 1,024 elements like this:
 //
@@ -31,6 +31,31 @@
 #include "core/base/dtype.h"
 
 namespace sw::ir {
+
+// Vectors of two and four uint32 words, so that a GPU moves 8 or 16 bytes with one instruction.
+// They can be loaded, stored and kept in variables. Their only constant is 0.
+inline constexpr auto kWords2 = static_cast<DType>(SW_DTYPE(64, 64));
+inline constexpr auto kWords4 = static_cast<DType>(SW_DTYPE(64, 128));
+constexpr bool IsVector(DType type) { return Code(type) == Code(kWords4); }
+
+// A fragment is a small matrix that a subgroup holds in its registers, in a layout that only the
+// device knows. All work-items of the subgroup must give a fragment's instructions the same
+// operands. Subgroups consist of consecutive work-items. The only constant is 0.
+inline constexpr auto kLeftFragment = static_cast<DType>(SW_DTYPE(65, 0));
+inline constexpr auto kRightFragment = static_cast<DType>(SW_DTYPE(65, 1));
+inline constexpr auto kSumFragment = static_cast<DType>(SW_DTYPE(65, 2));
+constexpr bool IsFragment(DType type) { return Code(type) == Code(kSumFragment); }
+
+// A left fragment has rows x depth elements of `dtype`, a right one depth x columns, and a sum
+// rows x columns of float32.
+struct FragmentShape {
+  DType dtype = DType::kNone;  // float16 or bfloat16
+  int32_t rows = 0;
+  int32_t columns = 0;
+  int32_t depth = 0;
+
+  bool exists() const { return dtype != DType::kNone; }
+};
 
 // In the comments a, b and c are the operands and `imm` is the immediate.
 enum class Op : uint8_t {
@@ -72,11 +97,15 @@ enum class Op : uint8_t {
   // A butterfly shuffle: returns a from the work-item whose local id is this one's XOR imm, which
   // is less than the target's shuffle width. The whole workgroup must reach it. 32-bit types only.
   kShuffleXor,
+  // These move a fragment, b for the store, from or to a local array of any type, starting at entry
+  // a. Each of its rows, or columns, must begin at a multiple of 16 bytes. imm: see FragmentPlace
+  kFragmentLoad,
+  kFragmentStore,
 
   // Arithmetic on integers and floats. Operands have the result's type.
   kAdd,  // this and kMul: imm may be kNoWrap
   kSub,
-  kMul,
+  kMul,  // also of two sum fragments, element by element
   kDiv,  // floats: correctly rounded. Integers: towards zero; any value for x / 0 and MIN / -1
   kRem,  // exact, with the sign of a, as C's % and fmod. Integers: unspecified where kDiv is
   kPow,  // floats: C's pow. Integers: wraps; for b < 0 it is 0, unless a is 1 or -1
@@ -138,6 +167,10 @@ enum class Op : uint8_t {
   kDecodeHalf,
   kEncodeHalf,
   kBitcast,  // between types of one width, other than bool
+
+  kExtract,         // word imm of the vector a
+  kInsert,          // the vector a with b as its word imm
+  kFragmentMulAdd,  // the matrix product of a and b, plus c
 };
 
 // Marks index arithmetic whose exact result fits its type in every work-item that uses it, much
@@ -185,6 +218,20 @@ struct Atomic {
   }
 };
 
+// The immediate of kFragmentLoad and kFragmentStore.
+struct FragmentPlace {
+  uint32_t array;
+  uint32_t pitch;  // in entries of the array; a load may have 0
+  bool is_column_major;
+
+  uint64_t Encode() const {
+    return (uint64_t{pitch} << 32) | (array << 1) | (is_column_major ? 1U : 0U);
+  }
+  static FragmentPlace Decode(uint64_t imm) {
+    return {static_cast<uint32_t>(imm) >> 1, static_cast<uint32_t>(imm >> 32), (imm & 1) != 0};
+  }
+};
+
 struct Binding {
   uint32_t access = 0;  // SW_ACCESS_ bits
   // A hint that the kernel touches more of the binding than the caches hold, so that a target
@@ -204,6 +251,7 @@ struct Kernel {
   std::vector<Binding> bindings;
   std::vector<LocalArray> local_arrays;
   std::vector<Instruction> instructions;
+  FragmentShape fragments;  // A kernel with fragments has no atomics, and no barrier on bindings.
 };
 
 // Whether the result depends on the operands alone and the op has no side effect.

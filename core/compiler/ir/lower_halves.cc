@@ -48,13 +48,28 @@ Value Encode(Value value, DType half) {
   return Convert(sign | result, DType::kUint16);
 }
 
+Value WithPlainNans(const Instruction& old, Value from) {
+  const Value to = from.builder().Emit(old.op, old.type, from, {}, {}, old.imm);
+  if (old.op == Op::kDecodeHalf) {
+    const Value bits = Bitcast(to, DType::kUint32);
+    const Value sign = (Convert(from, DType::kUint32) << bits.Like(16)) & bits.Like(0x8000'0000);
+    return Bitcast((bits & bits.Like(0x7FFF'FFFF)) | sign, DType::kFloat32);
+  }
+  const Value bits = Bitcast(from, DType::kUint32);
+  const Value nan = ((bits >> bits.Like(16)) & bits.Like(0x8000)) | bits.Like(0x7E00);
+  const Value is_nan = (bits & bits.Like(0x7FFF'FFFF)) > bits.Like(kInfinity32);
+  return Select(is_nan, Convert(nan, DType::kUint16), to);
+}
+
 }  // namespace
 
-Kernel LowerHalves(const Kernel& kernel, bool keeps_float16) {
+Kernel LowerHalves(const Kernel& kernel, OwnFloat16 own) {
   return Rewrite(kernel, [&](Builder&, const Instruction& old, const std::array<Value, 3>& in) {
-    if (keeps_float16 && old.imm == static_cast<uint64_t>(DType::kFloat16)) return Value();
-    if (old.op == Op::kDecodeHalf) return Decode(in[0], static_cast<DType>(old.imm));
-    return old.op == Op::kEncodeHalf ? Encode(in[0], static_cast<DType>(old.imm)) : Value();
+    if (old.op != Op::kDecodeHalf && old.op != Op::kEncodeHalf) return Value();
+    if (own != OwnFloat16::kNothing && old.imm == static_cast<uint64_t>(DType::kFloat16)) {
+      return own == OwnFloat16::kNumbers ? WithPlainNans(old, in[0]) : Value();
+    }
+    return (old.op == Op::kDecodeHalf ? Decode : Encode)(in[0], static_cast<DType>(old.imm));
   });
 }
 

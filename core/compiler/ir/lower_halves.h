@@ -8,7 +8,14 @@
 
 namespace sw::ir {
 
-// Replaces each kDecodeHalf and kEncodeHalf, or only those of bfloat16.
-Kernel LowerHalves(const Kernel& kernel, bool keeps_float16 = false);
+// What a target's own conversions of float16 are good for.
+enum class OwnFloat16 : uint8_t {
+  kNothing,
+  kNumbers,  // They round to nearest even and keep subnormals, but may give any NaN.
+  kEverything,
+};
+
+// Replaces the kDecodeHalf and kEncodeHalf that the target cannot take.
+Kernel LowerHalves(const Kernel& kernel, OwnFloat16 own = OwnFloat16::kNothing);
 
 }  // namespace sw::ir

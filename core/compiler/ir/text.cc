@@ -14,17 +14,25 @@ namespace {
 // In the order of Op, each followed by a space.
 constexpr std::string_view kNames =
     "constant param group_id local_id load store local_load local_store barrier atomic variable "
-    "get set if else end_if loop break_unless end_loop team_reduce shuffle_xor add sub mul div "
+    "get set if else end_if loop break_unless end_loop team_reduce shuffle_xor fragment_load "
+    "fragment_store add sub mul div "
     "rem pow min max neg abs fma floor sqrt exp log tanh expm1 log1p log2 log10 sin cos tan "
     "asin acos atan sinh cosh asinh acosh atanh erf atan2 hypot and or xor not shift_left "
     "shift_right equal not_equal less less_equal select convert decode_half encode_half "
-    "bitcast ";
-static_assert(std::ranges::count(kNames, ' ') == static_cast<int>(Op::kBitcast) + 1);
+    "bitcast extract insert fragment_mul_add ";
+static_assert(std::ranges::count(kNames, ' ') == static_cast<int>(Op::kFragmentMulAdd) + 1);
 
 std::string_view NameOf(Op op) {
   std::string_view rest = kNames;
   for (int i = 0; i < static_cast<int>(op); ++i) rest.remove_prefix(rest.find(' ') + 1);
   return rest.substr(0, rest.find(' '));
+}
+
+const char* TypeName(DType type) {
+  if (IsVector(type)) return type == kWords2 ? "words2" : "words4";
+  if (!IsFragment(type)) return Name(type);
+  if (type == kSumFragment) return "sum_fragment";
+  return type == kLeftFragment ? "left_fragment" : "right_fragment";
 }
 
 std::string ConstantText(DType type, uint64_t bits) {
@@ -43,7 +51,15 @@ std::string ImmediateText(const Instruction& instruction) {
     case Op::kParam:
     case Op::kGroupId:
     case Op::kLocalId:
+    case Op::kExtract:
+    case Op::kInsert:
     case Op::kShuffleXor: return absl::StrCat(imm);
+    case Op::kFragmentLoad:
+    case Op::kFragmentStore: {
+      const FragmentPlace place = FragmentPlace::Decode(imm);
+      return absl::StrCat("local", place.array, place.is_column_major ? " columns " : " rows ",
+                          place.pitch, " apart");
+    }
     case Op::kLoad:
     case Op::kStore: return absl::StrCat("binding", imm);
     case Op::kLocalLoad:
@@ -64,7 +80,7 @@ std::string ImmediateText(const Instruction& instruction) {
 
 void AppendInstruction(std::string& text, const Instruction& instruction, size_t id) {
   if (instruction.type != DType::kNone)
-    absl::StrAppend(&text, "%", id, ": ", Name(instruction.type), " = ");
+    absl::StrAppend(&text, "%", id, ": ", TypeName(instruction.type), " = ");
   absl::StrAppend(&text, NameOf(instruction.op));
   const std::string immediate = ImmediateText(instruction);
   if (!immediate.empty()) absl::StrAppend(&text, " ", immediate);
@@ -80,7 +96,7 @@ std::string ToText(const Kernel& kernel) {
   std::string text = absl::StrCat("workgroup ", absl::StrJoin(kernel.workgroup_size, " x "), "\n");
   for (size_t i = 0; i < kernel.local_arrays.size(); ++i) {
     const LocalArray& array = kernel.local_arrays[i];
-    absl::StrAppend(&text, "local", i, ": ", Name(array.type), "[", array.length, "]",
+    absl::StrAppend(&text, "local", i, ": ", TypeName(array.type), "[", array.length, "]",
                     array.is_private ? " private\n" : "\n");
   }
   size_t depth = 0;

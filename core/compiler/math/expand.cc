@@ -62,10 +62,7 @@ class Expander {
         values_(instructions_.size()),
         last_uses_(instructions_.size(), ir::kNoId),
         redoes_(std::ranges::any_of(instructions_, MayRedo)) {
-    for (const ir::Binding& binding : kernel.bindings) builder_.AddBinding(binding.streaming);
-    for (const ir::LocalArray& array : kernel.local_arrays) {
-      builder_.AddLocalArray(array.type, array.length, array.is_private);
-    }
+    builder_.DeclareLike(kernel);
     for (ir::Id id = 0; id < std::ssize(instructions_); ++id) {
       for (const ir::Id operand : instructions_[id].operands) {
         if (operand != ir::kNoId) last_uses_[operand] = id;

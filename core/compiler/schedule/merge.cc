@@ -200,7 +200,7 @@ class Merger {
       if (IsHuge(merged[i])) return false;
       const auto* producer = std::get_if<LoopNest>(&merged[i]);
       if (producer != nullptr && !(producer->is_map() && consumer.is_map()) &&
-          !FootprintOf(*producer).Conflicts(passed, graph_) && TryInline(merged[i], consumer)) {
+          !FootprintOf(*producer).Conflicts(passed, graph_) && TryInline(producer, consumer)) {
         merged.erase(merged.begin() + static_cast<ptrdiff_t>(i));
         return true;
       }
@@ -213,10 +213,10 @@ class Merger {
     return graph_.storages()[nest.stores[0].access.storage].is_reassigned;
   }
 
-  // Whether a nest may be merged: it is not a scatter, not already a nest of rows, and not huge.
+  // Whether a nest may be merged: it is not a scatter, a nest of rows or a product, and not huge.
   static bool IsPlain(const LoopNest* nest) {
     return nest != nullptr && nest->stores[0].offset_term < 0 && !nest->has_rows() &&
-           nest->terms.size() <= kMostMergedTerms;
+           !nest->is_product() && nest->terms.size() <= kMostMergedTerms;
   }
 
   bool IsAllowed(const LoopNest& nest) const {
@@ -234,13 +234,14 @@ class Merger {
            InnerLoopsFit(nest, graph_.device()) && !HasOverlapHazard(graph_, nest);
   }
 
-  bool TryInline(const Stage& earlier, LoopNest& consumer) {
-    const auto* producer = std::get_if<LoopNest>(&earlier);
-    if (!IsPlain(producer) || !IsPlain(&consumer) ||
-        readers_[producer->stores[0].access.storage] != 1) {
-      return false;
+  bool TryInline(const LoopNest* producer, LoopNest& consumer) {
+    const int readers = readers_[producer->stores[0].access.storage];
+    std::optional<LoopNest> both;
+    if (producer->is_product() && !IsOverwritten(*producer)) {
+      both = AppendEpilogue(*producer, consumer, readers > 1, graph_.device());
+    } else if (IsPlain(producer) && readers == 1) {
+      both = InlineReduction(*producer, consumer, graph_);
     }
-    std::optional<LoopNest> both = InlineReduction(*producer, consumer, graph_);
     if (!both || !IsAllowed(*both)) return false;
     Replace(std::array{producer, static_cast<const LoopNest*>(&consumer)}, *both);
     consumer = *std::move(both);

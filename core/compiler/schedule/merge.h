@@ -1,4 +1,4 @@
-// Merges neighbouring nests across reductions, where fusion stops. It makes three rewrites, shown
+// Merges neighbouring nests across reductions, where fusion stops. It makes four rewrites, shown
 // here with several terms to a line.
 //
 // A reduction becomes an inner loop of its only consumer, where that beats storing its results
@@ -24,6 +24,8 @@
 //   for i0 < 64, i1 < 512:                   =>      t1 = max(t0)
 //     t0 = s0[512*i0 + i1]                           s2[512*i0 + i1] = subtract(t0, t1)
 //     s2[512*i0 + i1] = subtract(t0, s1[i0])
+//
+// A map of all of a product's results becomes its epilogue, through any transposes and reshapes.
 #pragma once
 
 #include "core/compiler/fusion/fusion.h"
@@ -45,6 +47,11 @@ std::vector<Stage> MergeStages(const Graph& graph, std::span<const Operand> resu
 // because a reduction broadcasts it along a short axis; that axis is unrolled into a tuple.
 std::optional<LoopNest> InlineReduction(const LoopNest& producer, const LoopNest& consumer,
                                         const Graph& graph);
+
+// Returns the product with the map as its epilogue, or nothing if that is impossible or would not
+// pay. The sums themselves are stored too if `keeps_sums`.
+std::optional<LoopNest> AppendEpilogue(const LoopNest& product, const LoopNest& map,
+                                       bool keeps_sums, const DeviceTraits& device);
 
 // Joins the nests into a tuple reduction or, failing that, a nest of rows. `anchor` is the
 // reduction that defines the rows. Each nest must reduce those rows, map their elements, or compute

@@ -8,6 +8,7 @@
 #include "core/compiler/schedule/inner_loops.h"
 #include "core/compiler/schedule/merge.h"
 #include "core/compiler/schedule/reduction_shapes.h"
+#include "core/compiler/schedule/unroll.h"
 
 namespace sw {
 namespace {
@@ -153,33 +154,6 @@ int FindLoad(const LoopNest& nest, int storage) {
            term.access.inner_strides.empty();
   });
   return load == nest.terms.end() ? -1 : static_cast<int>(load - nest.terms.begin());
-}
-
-// Unrolls an axis of a reduction's results into a tuple, whose members share what is invariant.
-LoopNest UnrollIntoTuple(const LoopNest& nest, size_t axis) {
-  LoopNest tuple = nest;
-  tuple.terms.clear();
-  tuple.stores.clear();
-  tuple.extents[axis] = 1;
-  tuple.cost *= static_cast<int>(nest.extents[axis]);
-  std::vector<int> numbers(nest.terms.size());
-  for (int64_t index = 0; index < nest.extents[axis]; ++index) {
-    const auto pin = [&](Access& access) {
-      access.offset += index * std::exchange(access.strides[axis], 0);
-    };
-    for (size_t t = 0; t < numbers.size(); ++t) {
-      Term term = nest.terms[t];
-      Renumber(term, numbers);
-      if (term.has_access()) pin(term.access);
-      numbers[t] = tuple.Share(std::move(term));
-    }
-    for (Store store : nest.stores) {
-      Renumber(store, numbers);
-      pin(store.access);
-      tuple.stores.push_back(std::move(store));
-    }
-  }
-  return tuple;
 }
 
 // A consumer that broadcasts a value would repeat all the work for it. A reduction need not, if

@@ -280,7 +280,15 @@ void ScheduleSteps(const LoopNest& nest, const DeviceTraits& device, Schedule& s
       on_host && device.Supports(DType::kUint8) && device.Supports(DType::kUint16);
   schedule.prefers_order_keys =
       on_host && ends_in_team && (!schedule.holds_rows || schedule.team_size <= kHostStrip);
-  if (!on_host || !IsPlainRead(nest, schedule)) return;
+  if (!on_host) return;
+  if (!IsPlainRead(nest, schedule)) {
+    // Without a guard in each step, the accumulators stay in registers.
+    constexpr int64_t kFewestForFurtherKernel = int64_t{1} << 20;
+    schedule.has_whole_tiles = ends_in_team && !schedule.holds_rows &&
+                               nest.extents[schedule.lane_axis] % schedule.tile_size() == 0 &&
+                               ElementCount(nest.extents) >= kFewestForFurtherKernel;
+    return;
+  }
   schedule.strands = 1;
   if (IsBoundByMemory(nest, schedule)) {
     // One sequential stream cannot saturate a core's memory bandwidth. With two, the hardware

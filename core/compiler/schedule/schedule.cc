@@ -8,12 +8,13 @@
 #include "core/compiler/schedule/inner_loops.h"
 #include "core/compiler/schedule/reduction_shapes.h"
 #include "core/compiler/schedule/shapes.h"
+#include "core/compiler/schedule/vectors.h"
 #include "core/device/traits.h"
 
 namespace sw {
-namespace {
 
-DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const Storage> storages) {
+DType IndexTypeOf(const LoopNest& nest, const Schedule& schedule,
+                  std::span<const Storage> storages) {
   int64_t largest = std::max(
       {schedule.teams, schedule.steps + schedule.chunks, *std::ranges::max_element(nest.extents)});
   for (const Term& term : nest.terms) largest = std::max(largest, term.count);
@@ -27,8 +28,6 @@ DType IndexType(const LoopNest& nest, const Schedule& schedule, std::span<const 
   return IndexTypeFor(largest);
 }
 
-}  // namespace
-
 Schedule ChooseTeams(const LoopNest& nest, const DeviceTraits& device) {
   if (!nest.is_map()) return ReductionTeams(nest, device);
   const std::optional<Schedule> squares =
@@ -36,7 +35,7 @@ Schedule ChooseTeams(const LoopNest& nest, const DeviceTraits& device) {
   return squares ? *squares : LinearTeams(nest, device);
 }
 
-Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
+Schedule ScheduleNest(LoopNest& nest, std::span<const Storage> storages,
                       const DeviceTraits& device) {
   // Only broadcasting gets this far. It would take years, and the counts below would overflow.
   if (ElementCount(nest.extents) > int64_t{1} << 56) {
@@ -46,6 +45,7 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
   const bool on_host = device.is_host();
   Schedule schedule = ChooseTeams(nest, device);
   schedule.is_on_host = on_host;
+  if (!on_host) WidenToVectors(nest, storages, device, schedule);
   ScheduleInnerLoops(nest, device, schedule);
   schedule.counts = nest.extents;
   int64_t& tiles = schedule.counts[schedule.lane_axis];
@@ -65,7 +65,7 @@ Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
   schedule.multiplies_to_divide = !on_host && device.int64 && nest.extents.size() <= 3;
   if (!on_host) schedule.flushing = {!device.float32_subnormals, !device.float64_subnormals};
   schedule.teams *= schedule.chunks;
-  schedule.index_type = IndexType(nest, schedule, storages);
+  schedule.index_type = IndexTypeOf(nest, schedule, storages);
   // Partial results add one more array, with an element for each output of each chunk.
   if (schedule.chunks > 1 && schedule.teams > (int64_t{1} << 29) / schedule.tile_size()) {
     schedule.index_type = DType::kInt64;
@@ -81,6 +81,7 @@ std::string ToText(const Schedule& schedule) {
     if (applies) absl::StrAppend(&text, ", ", words...);
   };
   add(schedule.unroll > 1, "unrolled ", schedule.unroll, " times");
+  add(schedule.run > 1, "in vectors of ", schedule.run);
   add(schedule.packed_rows > 0, schedule.packed_rows, " rows in a tile");
   add(ElementCount(schedule.block) > 1, "in blocks of ", absl::StrJoin(schedule.block, " x "));
   add(schedule.unrolled_row > 0, "with rows unrolled");

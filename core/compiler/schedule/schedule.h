@@ -42,6 +42,10 @@ struct Schedule {
   // The kernel reads the team size from its constants, so that one kernel serves every row length.
   bool has_variable_teams = false;
   int unroll = 1;
+  // A work-item's elements come in runs of so many neighbours, which move as vectors (vectors.h).
+  int run = 1;
+  // Whether the CPU's tiles divide the lane axis evenly, so that no element needs a guard.
+  bool has_whole_tiles = false;
   // If nonzero, a tile is this many whole rows, so that short rows fill a block on the CPU. The
   // rows run along the last axis, and the lane axis is the one before it.
   int64_t packed_rows = 0;
@@ -102,8 +106,12 @@ struct Schedule {
 // For both of these the nest must have been through Simplify. ChooseTeams is the first step of
 // ScheduleNest: it sets only the lane axis and the sizes of teams, workgroups and tiles.
 Schedule ChooseTeams(const LoopNest& nest, const DeviceTraits& device);
-Schedule ScheduleNest(const LoopNest& nest, std::span<const Storage> storages,
+// It marks the accesses that will be vectors.
+Schedule ScheduleNest(LoopNest& nest, std::span<const Storage> storages,
                       const DeviceTraits& device);
+// The type that holds the nest's addresses, and the schedule's numbers of teams and steps.
+DType IndexTypeOf(const LoopNest& nest, const Schedule& schedule,
+                  std::span<const Storage> storages);
 
 std::string ToText(const Schedule& schedule);
 

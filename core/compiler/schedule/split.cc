@@ -55,7 +55,7 @@ LoopNest AddFirstHit(LoopNest& nest, const Schedule& schedule, Graph& graph) {
 // Moves the epilogue to a nest that reduces the partial results, and returns that nest.
 LoopNest SplitOffEpilogue(LoopNest& nest, const Schedule& schedule, Graph& graph) {
   const Layout layout = LayoutOfPartials(nest, schedule);
-  LoopNest rest{.kind = nest.kind,
+  LoopNest rest{.kind = LoopNest::Kind::kReduction,
                 .ops = {"partial results"},
                 .extents = layout.shape,
                 .reduced_axes = nest.reduced_axes | uint64_t{1} << nest.extents.size(),

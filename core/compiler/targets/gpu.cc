@@ -43,11 +43,14 @@ ir::Kernel LowerForGpu(const ir::Kernel& kernel, const TargetFeatures& features,
                                         features.global_atomics, features.local_atomics);
   CheckLocalMemory(lowered, features);
   CheckAtomics(lowered, features);
-  lowered = ir::LowerHalves(ir::KeepSubnormals(std::move(lowered), features.flushing));
+  lowered = ir::LowerHalves(
+      ir::KeepSubnormals(std::move(lowered), features.flushing),
+      features.converts_float16 ? ir::OwnFloat16::kNumbers : ir::OwnFloat16::kNothing);
   return ir::Legalize(math::Expand(features.int64 ? ir::SplitOffsets(lowered) : lowered, options));
 }
 
 bool BarriersOrder(const ir::Kernel& kernel, size_t binding) {
+  if (kernel.fragments.exists()) return false;
   // Reads and writes conflict in either order, and writes alone only across a barrier.
   bool conflicts = kernel.bindings[binding].access == (SW_ACCESS_READ | SW_ACCESS_WRITE);
   int open_loops = 0;

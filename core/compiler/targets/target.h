@@ -9,6 +9,7 @@
 #include "core/base/atomic_features.h"
 #include "core/compiler/ir/ir.h"
 #include "core/compiler/ir/keep_subnormals.h"
+#include "stridewise/plugin.h"
 
 namespace sw {
 
@@ -20,7 +21,9 @@ struct TargetFeatures {
   bool denorm_preserve = false;  // a shader must ask to keep the subnormals that it does not flush
   bool emulated_fma = false;
   bool exact_division = false;
-  uint32_t shuffle_width = 1;  // how many consecutive work-items kShuffleXor may reach across
+  bool converts_float16 = false;
+  // How many consecutive work-items kShuffleXor may reach across, and share a fragment.
+  uint32_t shuffle_width = 1;
   AtomicFeatures global_atomics;
   AtomicFeatures local_atomics;
   int64_t max_local_memory_bytes = std::numeric_limits<int64_t>::max();
@@ -37,6 +40,9 @@ struct TargetCode {
 inline constexpr const char* kEntryPoint = "run";
 
 TargetCode CompileForHost(const ir::Kernel& kernel, const TargetFeatures& features);
+// Runs workgroups of what CompileForHost has made, given the code's context.
+sw_code RunOnHost(const void* context, const sw_host_dispatch& dispatch, uint64_t first,
+                  uint64_t count);
 TargetCode CompileForOpenCl(const ir::Kernel& kernel, const TargetFeatures& features);
 TargetCode CompileForLevelZero(const ir::Kernel& kernel, const TargetFeatures& features);
 TargetCode CompileForVulkan(const ir::Kernel& kernel, const TargetFeatures& features);

@@ -84,7 +84,7 @@ Ssa Quotient(Context& context, const Ssa& x, const Ssa& y) {
 
 Ssa DivideIntegers(Context& context, ir::Op op, const Ssa& dividend, const Ssa& divisor) {
   Assembly& a = context.a;
-  const Ssa quotient = Quotient(context, dividend, divisor);
+  Ssa quotient = Quotient(context, dividend, divisor);
   if (op == ir::Op::kDiv) return quotient;
   return a.Binary("sub", dividend,
                   a.Binary("mul", quotient, a.Splat(divisor, dividend.type.lanes)));

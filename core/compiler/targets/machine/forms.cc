@@ -126,7 +126,7 @@ Form Narrow(Assembly& a, const Form& form, const Linear& first, int lanes) {
 Ssa ToPlain(Assembly& a, const InstructionSet& set, const Form& form, int lanes) {
   if (form.kind == Kind::kPrefix) return FirstLanes(a, set, ToSsa(a, form.base), lanes);
   if (form.kind != Kind::kAffine) return form.plain;
-  const Ssa base = a.Resize(ToSsa(a, form.base), form.type);
+  Ssa base = a.Resize(ToSsa(a, form.base), form.type);
   if (form.is_uniform()) return base;
   Ssa steps = Iota({form.type, lanes});
   if (form.stride.known() != 1) {

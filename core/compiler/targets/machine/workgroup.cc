@@ -248,7 +248,7 @@ class WorkgroupWriter {
 
 std::optional<Module> WriteModule(const ir::Kernel& kernel, const InstructionSet& set) {
   if (kernel.instructions.size() > kMostInstructions) return std::nullopt;
-  const ir::Kernel plain = ir::LowerHalves(kernel, /*keeps_float16=*/true);
+  const ir::Kernel plain = ir::LowerHalves(kernel, ir::OwnFloat16::kEverything);
   ir::Kernel lowered = math::ExpandForHost(plain, /*inlines_functions=*/true);
   if (lowered.instructions.size() > kMostWithInlinedFunctions) {
     lowered = math::ExpandForHost(plain, /*inlines_functions=*/false);

@@ -17,6 +17,7 @@ std::string Wrapping(const Value& value) {
 }  // namespace
 
 const char* TypeName(DType type) {
+  if (ir::IsVector(type)) return type == ir::kWords2 ? "uint2" : "uint4";
   switch (type) {
     case DType::kBool: return "bool";
     case DType::kInt8: return "char";
@@ -36,6 +37,7 @@ const char* TypeName(DType type) {
 // Written as bits, since C has no literal for a NaN's payload or for the lowest integer.
 std::string Constant(DType type, uint64_t bits) {
   if (type == DType::kBool) return bits != 0 ? "true" : "false";
+  if (ir::IsVector(type)) return absl::StrCat("(", TypeName(type), ")(0)");
   return absl::StrCat("as_", TypeName(type), "((", TypeName(UnsignedOfBits(Bits(type))), ")0x",
                       absl::Hex(bits), Bits(type) == 64 ? "UL)" : "U)");
 }
@@ -74,6 +76,8 @@ std::string Arithmetic(Op op, DType type, const Operands& operands) {
     case Op::kSelect: return absl::StrCat(a.name, " ? ", b.name, " : ", c.name);
     case Op::kConvert: return absl::StrCat("(", TypeName(type), ")", a.name);
     case Op::kBitcast: return "as_" + call(TypeName(type));
+    case Op::kDecodeHalf: return call("decode_half");
+    case Op::kEncodeHalf: return call("encode_half");
     default: Fail(SW_INTERNAL, "OpenCL C has no expression for IR op ", static_cast<int>(op));
   }
 }

@@ -46,6 +46,17 @@ float estimate_root(float a) {
 #endif
 )";
 
+// Without cl_khr_fp16, a half can only be converted through a pointer.
+constexpr const char* kHalves = R"(float decode_half(ushort bits) {
+  return vload_half(0, (const __private half*)&bits);
+}
+ushort encode_half(float x) {
+  ushort bits;
+  vstore_half_rte(x, 0, (__private half*)&bits);
+  return bits;
+}
+)";
+
 constexpr const char* kInt64Atomics =
     "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
     "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
@@ -73,6 +84,14 @@ std::string Param(DType type, uint64_t offset) {
   return StrCat("as_", TypeName(type), "((uint)(", word, " >> ", offset % kConstantBytes * 8, "))");
 }
 
+std::string WithWord(const Value& vector, uint64_t place, const Value& word) {
+  std::vector<std::string> words(ItemSize(vector.type) / sizeof(uint32_t));
+  for (size_t i = 0; i < words.size(); ++i) {
+    words[i] = i == place ? word.name : StrCat(vector.name, ".s", i);
+  }
+  return StrCat("(", TypeName(vector.type), ")(", absl::StrJoin(words, ", "), ")");
+}
+
 class Writer {
  public:
   Writer(const ir::Kernel& kernel, const TargetFeatures& features)
@@ -97,6 +116,7 @@ class Writer {
     std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
     if (has_float64_) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
     if (has_estimates_) text += kEstimates;
+    if (has_halves_) text += kHalves;
     if (has_int64_atomics_) text += kInt64Atomics;
     for (const DType type : float_add_types_) text += FloatAddDefinition(type);
     // Bindings are untyped and may share memory.
@@ -135,6 +155,7 @@ class Writer {
     const auto [a, b, c] = instruction.operands;
     const Operands operands = {ValueOf(a), ValueOf(b), ValueOf(c)};
     has_float64_ |= instruction.type == DType::kFloat64;
+    has_halves_ |= instruction.op == Op::kDecodeHalf || instruction.op == Op::kEncodeHalf;
     if (instruction.type == DType::kNone) {
       Statement(instruction, operands);
     } else {
@@ -163,10 +184,14 @@ class Writer {
       case Op::kLocalId: return StrCat("get_local_id(", imm, ")");
       case Op::kLoad: {
         const std::string element = Element(imm, instruction.type, a);
-        return b.name.empty() ? element : StrCat(b.name, " ? ", element, " : 0");
+        return b.name.empty()
+                   ? element
+                   : StrCat(b.name, " ? ", element, " : ", Constant(instruction.type, 0));
       }
       case Op::kLocalLoad: return StrCat("array", imm, "[", a.name, "]");
       case Op::kAtomic: return Atomic(ir::Atomic::Decode(imm), instruction.type, operands);
+      case Op::kExtract: return StrCat(a.name, ".s", imm);
+      case Op::kInsert: return WithWord(a, imm, b);
       case Op::kVariable:
       case Op::kGet: return a.name;
       default: return Arithmetic(instruction.op, instruction.type, operands);
@@ -239,6 +264,7 @@ class Writer {
   size_t depth_ = 1;
   bool has_float64_ = false;
   bool has_estimates_ = false;
+  bool has_halves_ = false;
   bool has_int64_atomics_ = false;
   std::set<DType> element_types_;
   std::set<DType> float_add_types_;

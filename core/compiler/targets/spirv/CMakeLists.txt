@@ -3,10 +3,7 @@ find_package(SPIRV-Headers CONFIG REQUIRED)
 add_library(stridewise_target_spirv STATIC
   arithmetic.cc
   level_zero.cc
-  matrix_product.cc
   module.cc
-  shader_vectors.cc
-  shader_writer.cc
   translate.cc
   vulkan.cc)
 target_link_libraries(stridewise_target_spirv

@@ -71,6 +71,15 @@ Id Arithmetic(Module& module, Flavour& flavour, Op op, DType type,
   const Value a = operands[0];
   const Id type_id = module.Type(type);
   if ((op == Op::kConvert || op == Op::kBitcast) && type_id == module.Type(a.type)) return a.id;
+  if (ir::IsFragment(type)) return module.Compute(spv::OpFMul, type_id, {a.id, operands[1].id});
+  if (op == Op::kDecodeHalf || op == Op::kEncodeHalf) {
+    const bool decodes = op == Op::kDecodeHalf;
+    const Id half = module.Compute(decodes ? spv::OpBitcast : spv::OpFConvert,
+                                   module.Type(DType::kFloat16), {a.id});
+    const Id result = module.Compute(decodes ? spv::OpFConvert : spv::OpBitcast, type_id, {half});
+    flavour.KeepExact(decodes ? result : half);
+    return result;
+  }
   // Compilers that would fold a comparison of a value with itself still respect this.
   if (op == Op::kNotEqual && IsFloat(a.type) && a.id == operands[1].id) {
     return module.Compute(spv::OpIsNan, type_id, {a.id});

@@ -45,8 +45,16 @@ Id Module::NewType(spv::Op op, const Words& operands) {
 
 Id Module::Type(DType type) {
   if (type == DType::kBool) return Type(spv::OpTypeBool);
+  if (ir::IsFragment(type)) return FragmentType(type);
   const auto bits = static_cast<uint32_t>(Bits(type));
+  if (ir::IsVector(type)) return Type(spv::OpTypeVector, {Type(DType::kUint32), bits / 32});
+  if (type == DType::kBfloat16) {
+    RequireExtension("SPV_KHR_bfloat16");
+    Require(spv::CapabilityBFloat16TypeKHR);
+    return Type(spv::OpTypeFloat, {bits, spv::FPEncodingBFloat16KHR});
+  }
   if (IsFloat(type)) {
+    if (bits == 16) Require(spv::CapabilityFloat16);
     if (bits == 64) Require(spv::CapabilityFloat64);
     return Type(spv::OpTypeFloat, {bits});
   }
@@ -54,6 +62,29 @@ Id Module::Type(DType type) {
   if (bits == 16) Require(spv::CapabilityInt16);
   if (bits == 64) Require(spv::CapabilityInt64);
   return Type(spv::OpTypeInt, {bits, 0});
+}
+
+void Module::UseFragments(const ir::FragmentShape& shape) {
+  fragments_ = shape;
+  RequireExtension("SPV_KHR_cooperative_matrix");
+  Require(spv::CapabilityCooperativeMatrixKHR);
+  Require(spv::CapabilityVulkanMemoryModel);
+  if (shape.dtype == DType::kBfloat16) Require(spv::CapabilityBFloat16CooperativeMatrixKHR);
+}
+
+Id Module::FragmentType(DType type) {
+  const auto matrix = [&](DType element, int rows, int columns, spv::CooperativeMatrixUse use) {
+    return Type(spv::OpTypeCooperativeMatrixKHR, {Type(element), Uint32(spv::ScopeSubgroup),
+                                                  Uint32(rows), Uint32(columns), Uint32(use)});
+  };
+  const auto [dtype, rows, columns, depth] = fragments_;
+  if (type == ir::kLeftFragment) {
+    return matrix(dtype, rows, depth, spv::CooperativeMatrixUseMatrixAKHR);
+  }
+  if (type == ir::kRightFragment) {
+    return matrix(dtype, depth, columns, spv::CooperativeMatrixUseMatrixBKHR);
+  }
+  return matrix(DType::kFloat32, rows, columns, spv::CooperativeMatrixUseMatrixAccumulatorKHR);
 }
 
 bool Module::HasFloatType(int bits) const {
@@ -69,6 +100,11 @@ Id Module::Constant(DType type, uint64_t bits) {
   Words literal;
   if (type == DType::kBool) {
     op = bits != 0 ? spv::OpConstantTrue : spv::OpConstantFalse;
+  } else if (type == ir::kSumFragment) {
+    op = spv::OpConstantComposite;
+    literal.push_back(Constant(DType::kFloat32, 0));
+  } else if (ir::IsVector(type) || ir::IsFragment(type)) {
+    op = spv::OpConstantNull;
   } else {
     literal.push_back(static_cast<uint32_t>(bits));
     if (Bits(type) == 64) literal.push_back(static_cast<uint32_t>(bits >> 32));

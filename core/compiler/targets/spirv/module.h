@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/dtype.h"
+#include "core/compiler/ir/ir.h"
 
 namespace sw::spirv {
 
@@ -43,6 +43,8 @@ class Module {
   Id NewType(spv::Op op, const Words& operands);
   // Integer types are signless: each instruction says how it treats the sign.
   Id Type(DType type);
+  // Must come before any use of a fragment's type.
+  void UseFragments(const ir::FragmentShape& shape);
   bool HasFloatType(int bits) const;
   Id PointerType(spv::StorageClass storage, Id pointee);
   Id Constant(DType type, uint64_t bits);
@@ -62,7 +64,10 @@ class Module {
  private:
   static constexpr size_t kSectionCount = static_cast<size_t>(Section::kFunctionBody) + 1;
 
+  Id FragmentType(DType type);
+
   Id next_id_ = 1;
+  ir::FragmentShape fragments_;
   std::set<spv::Capability> capabilities_;
   std::set<std::string> extensions_;
   std::array<Words, kSectionCount> sections_;

@@ -10,6 +10,9 @@ namespace {
 
 using ir::Op;
 
+constexpr spv::MemoryAccessMask kTakes = spv::MemoryAccessMakePointerVisibleMask;
+constexpr spv::MemoryAccessMask kGives = spv::MemoryAccessMakePointerAvailableMask;
+
 spv::StorageClass StorageOf(const ir::LocalArray& array) {
   return array.is_private ? spv::StorageClassFunction : spv::StorageClassWorkgroup;
 }
@@ -80,7 +83,22 @@ class Translator {
       case Op::kLoad:
         return operands[1].exists() ? LoadIf(operands[1], imm, type, a) : Load(imm, type, a);
       case Op::kLocalLoad:
-        return module_.Compute(spv::OpLoad, module_.Type(type), {LocalPointer(imm, a)});
+        return module_.Compute(spv::OpLoad, module_.Type(type),
+                               Join({LocalPointer(imm, a)}, Sharing(kTakes)));
+      case Op::kFragmentLoad: {
+        const auto place = ir::FragmentPlace::Decode(imm);
+        return module_.Compute(spv::OpCooperativeMatrixLoadKHR, module_.Type(type),
+                               Join({LocalPointer(place.array, a)}, Arrangement(place, kTakes)));
+      }
+      case Op::kFragmentMulAdd:
+        return module_.Compute(spv::OpCooperativeMatrixMulAddKHR, module_.Type(type),
+                               {a.id, operands[1].id, operands[2].id});
+      case Op::kExtract:
+        return module_.Compute(spv::OpCompositeExtract, module_.Type(type),
+                               {a.id, static_cast<uint32_t>(imm)});
+      case Op::kInsert:
+        return module_.Compute(spv::OpCompositeInsert, module_.Type(type),
+                               {operands[1].id, a.id, static_cast<uint32_t>(imm)});
       case Op::kAtomic: return Atomic(ir::Atomic::Decode(imm), type, operands);
       case Op::kShuffleXor: return ShuffleXor(a, static_cast<uint32_t>(imm));
       case Op::kVariable: return Variable(a);
@@ -94,8 +112,14 @@ class Translator {
     switch (instruction.op) {
       case Op::kStore: Store(instruction.imm, a, b, c); break;
       case Op::kLocalStore:
-        module_.Do(spv::OpStore, {LocalPointer(instruction.imm, a), b.id});
+        module_.Do(spv::OpStore, Join({LocalPointer(instruction.imm, a), b.id}, Sharing(kGives)));
         break;
+      case Op::kFragmentStore: {
+        const auto place = ir::FragmentPlace::Decode(instruction.imm);
+        module_.Do(spv::OpCooperativeMatrixStoreKHR,
+                   Join({LocalPointer(place.array, a), b.id}, Arrangement(place, kGives)));
+        break;
+      }
       case Op::kBarrier: Barrier(); break;
       case Op::kSet: module_.Do(spv::OpStore, {a.id, b.id}); break;
       case Op::kIf: If(a); break;
@@ -123,6 +147,19 @@ class Translator {
     const Id variable = module_.Variable(spv::StorageClassFunction, module_.Type(initial.type));
     module_.Do(spv::OpStore, {variable, initial.id});
     return variable;
+  }
+
+  // Fragments need Vulkan's memory model, in which a barrier orders only the accesses that ask.
+  Words Sharing(spv::MemoryAccessMask direction) {
+    if (!kernel_.fragments.exists()) return {};
+    return {direction | spv::MemoryAccessNonPrivatePointerMask,
+            module_.Uint32(spv::ScopeWorkgroup)};
+  }
+
+  Words Arrangement(const ir::FragmentPlace& place, spv::MemoryAccessMask direction) {
+    const auto layout = place.is_column_major ? spv::CooperativeMatrixLayoutColumnMajorKHR
+                                              : spv::CooperativeMatrixLayoutRowMajorKHR;
+    return Join({module_.Uint32(layout), module_.Uint32(place.pitch)}, Sharing(direction));
   }
 
   static Words Alignment(DType type) {

@@ -19,6 +19,17 @@ constexpr uint32_t kAddressBytes = 8;
 constexpr uint32_t kWordBytes = 4;
 constexpr spv::StorageClass kDeviceMemory = spv::StorageClassPhysicalStorageBuffer;
 
+struct FloatMode {
+  spv::Capability capability;
+  spv::ExecutionMode mode;
+};
+constexpr FloatMode kKeepSpecials = {spv::CapabilitySignedZeroInfNanPreserve,
+                                     spv::ExecutionModeSignedZeroInfNanPreserve};
+constexpr FloatMode kKeepSubnormals = {spv::CapabilityDenormPreserve,
+                                       spv::ExecutionModeDenormPreserve};
+constexpr FloatMode kRoundToEven = {spv::CapabilityRoundingModeRTE,
+                                    spv::ExecutionModeRoundingModeRTE};
+
 GLSLstd450 GlslFunction(ir::Op op) {
   switch (op) {
     case ir::Op::kAbs: return GLSLstd450FAbs;
@@ -54,7 +65,8 @@ class Shader final : public Flavour {
                 {void_type, function, spv::FunctionControlMaskNone,
                  module_.Type(spv::OpTypeFunction, {void_type})});
     module_.Add(Section::kFunctionHead, spv::OpLabel, {entry_block});
-    if (std::ranges::count(kernel_.instructions, ir::Op::kShuffleXor, &ir::Instruction::op) > 0) {
+    if (kernel_.fragments.exists()) module_.UseFragments(kernel_.fragments);
+    if (kernel_.fragments.exists() || Has(ir::Op::kShuffleXor)) {
       number_by_subgroups_ = NumberBySubgroups(module_, features_.shuffle_width);
     }
     Translate(kernel_, entry_block, module_, *this);
@@ -109,6 +121,10 @@ class Shader final : public Flavour {
   void KeepExact(Id result) override { module_.Decorate(result, spv::DecorationNoContraction); }
 
  private:
+  bool Has(ir::Op op) const {
+    return std::ranges::count(kernel_.instructions, op, &ir::Instruction::op) > 0;
+  }
+
   Id Word() { return module_.Type(DType::kUint32); }
 
   Id Part(Id words, uint32_t index) {
@@ -190,30 +206,28 @@ class Shader final : public Flavour {
 
   void DeclareEntryPoint(Id function) {
     module_.Add(Section::kEntryPoint, spv::OpMemoryModel,
-                {spv::AddressingModelPhysicalStorageBuffer64, spv::MemoryModelGLSL450});
+                {spv::AddressingModelPhysicalStorageBuffer64,
+                 kernel_.fragments.exists() ? spv::MemoryModelVulkan : spv::MemoryModelGLSL450});
     module_.Add(Section::kEntryPoint, spv::OpEntryPoint,
                 Join(Join({spv::ExecutionModelGLCompute, function}, Literal(kEntryPoint)),
                      module_.global_variables()));
     const auto [x, y, z] = kernel_.workgroup_size;
     module_.Add(Section::kEntryPoint, spv::OpExecutionMode,
                 {function, spv::ExecutionModeLocalSize, x, y, z});
-    if (features_.float_controls) {
-      SetFloatMode(function, spv::CapabilitySignedZeroInfNanPreserve,
-                   spv::ExecutionModeSignedZeroInfNanPreserve);
+    for (const int bits : {32, 64}) {
+      if (!module_.HasFloatType(bits)) continue;
+      if (features_.float_controls) SetFloatMode(function, kKeepSpecials, bits);
+      if (features_.denorm_preserve) SetFloatMode(function, kKeepSubnormals, bits);
     }
-    if (features_.denorm_preserve) {
-      SetFloatMode(function, spv::CapabilityDenormPreserve, spv::ExecutionModeDenormPreserve);
+    if (!Has(ir::Op::kDecodeHalf) && !Has(ir::Op::kEncodeHalf)) return;
+    for (const FloatMode& mode : {kKeepSpecials, kKeepSubnormals, kRoundToEven}) {
+      SetFloatMode(function, mode, 16);
     }
   }
 
-  // For each float type that the kernel uses.
-  void SetFloatMode(Id function, spv::Capability capability, spv::ExecutionMode mode) {
-    for (const int bits : {32, 64}) {
-      if (!module_.HasFloatType(bits)) continue;
-      module_.Require(capability);
-      module_.Add(Section::kEntryPoint, spv::OpExecutionMode,
-                  {function, mode, static_cast<uint32_t>(bits)});
-    }
+  void SetFloatMode(Id function, const FloatMode& mode, uint32_t bits) {
+    module_.Require(mode.capability);
+    module_.Add(Section::kEntryPoint, spv::OpExecutionMode, {function, mode.mode, bits});
   }
 
   const ir::Kernel& kernel_;

@@ -155,6 +155,11 @@ sw_code SW_CALL RunTiered(void* context, const sw_host_dispatch* dispatch, uint6
 
 namespace sw {
 
+sw_code RunOnHost(const void* context, const sw_host_dispatch& dispatch, uint64_t first,
+                  uint64_t count) {
+  return tiers::RunTiered(const_cast<void*>(context), &dispatch, first, count);
+}
+
 TargetCode CompileForHost(const ir::Kernel& kernel, const TargetFeatures& features) {
   auto tiered = std::make_shared<tiers::TieredKernel>(host::Flatten(kernel), features.kernel_name,
                                                       tiers::CurrentMode());

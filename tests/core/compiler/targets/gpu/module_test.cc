@@ -13,7 +13,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/compiler/ir/builder.h"
-#include "core/compiler/targets/spirv/matrix_product.h"
+#include "core/compiler/ir/vectors.h"
 #include "core/compiler/targets/target.h"
 #include "tests/core/compiler/targets/host/random_kernel.h"
 
@@ -273,21 +273,50 @@ TEST(SpirvModule, NoFloatArithmeticMayBeContracted) {
   EXPECT_EQ(seen, rounding);
 }
 
-TEST(MatrixProduct, IsValidInEveryForm) {
+// Stages vectors of halves, multiplies them as fragments, and squares and stores the sums.
+ir::Kernel ProductOfFragments(DType dtype) {
+  Builder b({32, 1, 1});
+  b.UseFragments({dtype, 16, 16, 16});
+  const Value item = b.LocalId(DType::kInt32);
+  const int slab = b.AddLocalArray(ir::kWords4, 32);
+  const int sums = b.AddLocalArray(DType::kFloat32, 256);
+  const Value loaded = b.Load(ir::kWords4, b.AddBinding(), item, item < item.Like(30));
+  b.LocalStore(slab, item, ir::Pack(ir::Unpack({&loaded, 1}, DType::kUint16))[0]);
+  b.Barrier();
+  const auto read = [&](DType type, bool is_column_major) {
+    const ir::FragmentPlace place{static_cast<uint32_t>(slab), 2, is_column_major};
+    return b.Emit(Op::kFragmentLoad, type, item.Like(0), {}, {}, place.Encode());
+  };
+  const Value sum = b.Emit(Op::kFragmentMulAdd, ir::kSumFragment, read(ir::kLeftFragment, false),
+                           read(ir::kRightFragment, true), b.Constant(ir::kSumFragment, 0));
+  const ir::FragmentPlace place{static_cast<uint32_t>(sums), 16, false};
+  b.Emit(Op::kFragmentStore, DType::kNone, item.Like(0), sum * sum, {}, place.Encode());
+  b.Barrier();
+  b.Store(b.AddBinding(), item, b.LocalLoad(sums, item));
+  return std::move(b).Finish();
+}
+
+TEST(SpirvModule, FragmentsAskOnlyForTheirOwnType) {
   for (const DType dtype : {DType::kFloat16, DType::kBfloat16}) {
-    for (const int form : {0, 1, 2, 3, 4}) {
-      const spirv::MatrixProduct product{
-          .dtype = dtype,
-          .sides = {{{128, 2, 16, (form & 1) != 0}, {128, 2, 16, (form & 2) != 0}}},
-          .matrix_depth = 16,
-          .slab_depth = 64,
-          .subgroup_size = 32,
-          .rounds = form < 4};
-      ASSERT_TRUE(product.DividesEvenly());
-      const Names needs = Capabilities(Validated(WriteMatrixProduct(product), SPV_ENV_VULKAN_1_2));
-      EXPECT_EQ(needs.contains("Float16"), dtype == DType::kFloat16);
-      EXPECT_EQ(needs.contains("BFloat16CooperativeMatrixKHR"), dtype == DType::kBfloat16);
-    }
+    const Names needs = Capabilities(Compile(ProductOfFragments(dtype), {.shuffle_width = 32}));
+    EXPECT_TRUE(needs.contains("VulkanMemoryModel"));
+    EXPECT_EQ(needs.contains("Float16"), dtype == DType::kFloat16);
+    EXPECT_EQ(needs.contains("BFloat16CooperativeMatrixKHR"), dtype == DType::kBfloat16);
+  }
+}
+
+TEST(SpirvModule, OwnConversionsOfFloat16AskForExactModes) {
+  Builder b({32, 1, 1});
+  const Value item = b.LocalId(DType::kInt32);
+  const auto half = static_cast<uint64_t>(DType::kFloat16);
+  const Value bits = b.Load(DType::kUint16, b.AddBinding(), item);
+  const Value x = b.Emit(Op::kDecodeHalf, DType::kFloat32, bits, {}, {}, half);
+  b.Store(b.AddBinding(), item, b.Emit(Op::kEncodeHalf, DType::kUint16, x + x, {}, {}, half));
+  const ir::Kernel kernel = std::move(b).Finish();
+  EXPECT_FALSE(Capabilities(Compile(kernel, {})).contains("Float16"));
+  const std::string text = Compile(kernel, {.converts_float16 = true});
+  for (const char* mode : {"DenormPreserve 16", "RoundingModeRTE 16"}) {
+    EXPECT_NE(text.find(mode), std::string::npos) << mode;
   }
 }
 

@@ -4,17 +4,18 @@
 // width, which stream from the L2 cache. A tile's rows of the left factor stay in the L1 cache
 // while they meet every panel, and are read where they are unless that would waste cache lines.
 
-#include "core/algorithms/product/loops.h"
+#include "core/compiler/codegen/product/loops.h"
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "absl/container/fixed_array.h"
 #include "core/compiler/codegen/host_polling.h"
 #include "core/compiler/targets/host/instruction_sets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/algorithms/product/loops.cc"
+#define HWY_TARGET_INCLUDE "core/compiler/codegen/product/loops.cc"
 #include "hwy/foreach_target.h"
 // These must follow foreach_target.h.
 #include "hwy/cache_control.h"
@@ -32,8 +33,6 @@ constexpr int64_t kStepsAhead = 12;  // of the depth, for prefetching
 // A tile's sums take three quarters of the registers.
 constexpr int64_t kTileRows = HWY_REGISTERS >= 32 ? 8 : 6;
 constexpr int64_t kTileVectors = HWY_REGISTERS >= 32 ? 3 : 2;
-// The left factor is taken in strips of whole tiles, vectors and cache lines.
-constexpr int64_t kStripRows = 48;
 constexpr int64_t kMostUnpackedDepth = 8;
 
 template <typename T>
@@ -240,57 +239,61 @@ void MultiplyStrip(const Matrix<T>& left, const T* panels, int64_t columns, Targ
 // For a right factor that is a few vectors, where packing and whole tiles would cost more than the
 // products. It adds in the same order as a tile, and so gives the same bits.
 template <typename T>
-void MultiplyUnpacked(const Block block) {
+void MultiplyUnpacked(const Matrix<T> left, const Matrix<T> right, const Target<T> target) {
   constexpr hn::ScalableTag<T> kTag;
-  const auto columns = static_cast<size_t>(block.right.count);
-  std::array<hn::Vec<decltype(kTag)>, kMostUnpackedDepth> right;
-  for (int64_t step = 0; step < block.depth; ++step) {
-    const T* row = static_cast<const T*>(block.right.first) + (step * block.right.depth_stride);
-    right[step] = hn::LoadN(kTag, row, columns);
+  const auto columns = static_cast<size_t>(right.lines);
+  std::array<hn::Vec<decltype(kTag)>, kMostUnpackedDepth> rows;
+  for (int64_t step = 0; step < right.depth; ++step) {
+    rows[step] = hn::LoadN(kTag, right.At(0, step), columns);
   }
-  for (int64_t row = 0; row < block.left.count; ++row) {
-    const T* left = static_cast<const T*>(block.left.first) + (row * block.left.line_stride);
+  for (int64_t row = 0; row < left.lines; ++row) {
     auto sums = hn::Zero(kTag);
-    for (int64_t step = 0; step < block.depth; ++step) {
-      sums = hn::MulAdd(hn::Set(kTag, left[step * block.left.depth_stride]), right[step], sums);
+    for (int64_t step = 0; step < right.depth; ++step) {
+      sums = hn::MulAdd(hn::Set(kTag, *left.At(row, step)), rows[step], sums);
     }
-    hn::StoreN(sums, kTag, static_cast<T*>(block.result) + (row * block.result_stride), columns);
+    hn::StoreN(sums, kTag, target.first + (row * target.stride), columns);
   }
 }
 
 template <typename T>
+Matrix<T> AsMatrix(const Lines& lines, int64_t depth) {
+  return {static_cast<const T*>(lines.first), lines.count, depth, lines.line_stride,
+          lines.depth_stride};
+}
+
+template <typename T>
 void MultiplyBlock(const Block& block) {
-  const int64_t columns = block.right.count;
-  if (block.right.line_stride == 1 && columns <= kLanes<T> && block.left.count <= kStripRows &&
-      block.depth <= std::min(kMostUnpackedDepth, block.pass_depth)) {
-    return MultiplyUnpacked<T>(block);
-  }
-  const int64_t panels_size =
-      RoundUp(RoundUp(columns, kTileColumns<T>) * block.pass_depth, kPerLine<T>);
-  const int64_t strip_size = block.packs_left ? kStripRows * block.pass_depth : 0;
-  absl::FixedArray<T, 1024> memory(panels_size + strip_size + kPerLine<T>);
+  Span steps = {0, std::min(block.pass_depth, block.depth)};
+  Matrix<T> right = AsMatrix<T>(block.right(steps), steps.count);
+  const int64_t columns = right.lines;
+  const bool packs = right.line_stride != 1 || columns > kLanes<T> || block.rows > kStripRows ||
+                     block.depth > std::min(kMostUnpackedDepth, block.pass_depth) || block.adds;
+  const int64_t panels_size = RoundUp(RoundUp(columns, kTileColumns<T>) * steps.count, kPerLine<T>);
+  absl::FixedArray<T, 1024> memory(packs ? panels_size + (kStripRows * steps.count) + kPerLine<T>
+                                         : 0);
   T* panels =
       memory.data() + ((0 - reinterpret_cast<uintptr_t>(memory.data())) % kLineBytes / sizeof(T));
-  T* strip = panels + panels_size;
   RoutinePoller poller;
-
-  for (int64_t step = 0; step < block.depth; step += block.pass_depth) {
-    const int64_t depth = std::min(block.pass_depth, block.depth - step);
-    const auto pass_over = [&](const Lines& lines) {
-      return Matrix<T>{static_cast<const T*>(lines.first) + (step * lines.depth_stride),
-                       lines.count, depth, lines.line_stride, lines.depth_stride};
-    };
-    Pack(pass_over(block.right), kTileColumns<T>, panels);
-    for (int64_t row = 0; row < block.left.count; row += kStripRows) {
-      Matrix<T> left = pass_over(block.left).Part(row, kStripRows);
-      if (block.packs_left) {
-        Pack(left, kStripRows, strip);
-        left = {strip, left.lines, depth, 1, kStripRows};
+  while (true) {
+    if (packs) Pack(right, kTileColumns<T>, panels);
+    const int64_t done = steps.first + steps.count;
+    for (int64_t row = 0; row < block.rows; row += kStripRows) {
+      const Span rows = {row, std::min(kStripRows, block.rows - row)};
+      Matrix<T> left = AsMatrix<T>(block.left(rows, steps), steps.count);
+      if (packs && std::abs(left.depth_stride) > kPerLine<T>) {
+        Pack(left, kStripRows, panels + panels_size);
+        left = {panels + panels_size, left.lines, steps.count, 1, kStripRows};
       }
-      T* result = static_cast<T*>(block.result) + (row * block.result_stride);
-      MultiplyStrip(left, panels, columns, {result, block.result_stride, step > 0});
-      poller.Add(left.lines * columns * depth / kLanes<T>);
+      const Lines sums = block.sums(rows);
+      const Target<T> target = {static_cast<T*>(sums.first), sums.line_stride,
+                                block.adds || steps.first > 0};
+      packs ? MultiplyStrip(left, panels, columns, target) : MultiplyUnpacked(left, right, target);
+      if (done == block.depth) block.finish(rows);
+      poller.Add(left.lines * columns * steps.count / kLanes<T>);
     }
+    if (done == block.depth) return;
+    steps = {done, std::min(block.pass_depth, block.depth - done)};
+    right = AsMatrix<T>(block.right(steps), steps.count);
   }
 }
 

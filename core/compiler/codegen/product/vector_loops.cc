@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <array>
 
-#include "core/algorithms/product/loops.h"
 #include "core/compiler/codegen/host_polling.h"
+#include "core/compiler/codegen/product/loops.h"
 #include "core/compiler/targets/host/instruction_sets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/algorithms/product/vector_loops.cc"
+#define HWY_TARGET_INCLUDE "core/compiler/codegen/product/vector_loops.cc"
 #include "hwy/foreach_target.h"
 // This must follow foreach_target.h.
 #include "hwy/highway.h"
@@ -24,6 +24,16 @@ constexpr int64_t kStreams = 8;
 
 template <typename T>
 constexpr auto kLanes = static_cast<int64_t>(hn::MaxLanes(hn::ScalableTag<T>()));
+
+template <typename T>
+struct VectorBlock {
+  const T* vector;
+  Lines right;
+  int64_t depth;
+  int64_t pass_depth;
+  T* result;
+  bool adds;
+};
 
 // Unless it is whole, it has zeros after so many elements.
 template <bool kIsWhole, typename T>
@@ -45,10 +55,10 @@ HWY_INLINE void AddSteps(const T* vector, const std::array<const T*, kStreams>& 
 
 // For lines without gaps: a dot product with each.
 template <typename T>
-void MultiplyAlong(const Block& block) {
+void MultiplyAlong(const VectorBlock<T>& block) {
   constexpr hn::ScalableTag<T> kTag;
   constexpr int64_t kPassDepth = 128 * kLanes<T>;
-  const auto* vector = static_cast<const T*>(block.left.first);
+  const T* vector = block.vector;
   RoutinePoller poller;
   for (int64_t line = 0; line < block.right.count; line += kStreams) {
     poller.Add(block.depth);
@@ -60,6 +70,7 @@ void MultiplyAlong(const Block& block) {
                  ((line + std::min(i, count - 1)) * block.right.line_stride);
     }
     std::array<T, kStreams> totals{};
+    if (block.adds) std::copy_n(block.result + line, count, totals.data());
     for (int64_t step = 0; step < block.depth;) {
       const int64_t end = std::min(step + kPassDepth, block.depth);
       std::array<hn::Vec<decltype(kTag)>, kStreams> sums;
@@ -72,7 +83,7 @@ void MultiplyAlong(const Block& block) {
       HWY_UNROLL(8)
       for (int64_t i = 0; i < kStreams; ++i) totals[i] += hn::ReduceSum(kTag, sums[i]);
     }
-    std::copy_n(totals.data(), count, static_cast<T*>(block.result) + line);
+    std::copy_n(totals.data(), count, block.result + line);
   }
 }
 
@@ -103,17 +114,17 @@ HWY_INLINE void AddToAllLines(const T* HWY_RESTRICT factors, const T* first, int
 
 // For lines that are neighbours in memory: their sums stay in the L1 cache.
 template <typename T>
-void MultiplyAcross(const Block& block) {
+void MultiplyAcross(const VectorBlock<T>& block) {
   constexpr int64_t kMostLines = 8192 / sizeof(T);
-  const auto* vector = static_cast<const T*>(block.left.first);
+  const T* vector = block.vector;
   const int64_t stride = block.right.depth_stride;
   HWY_ALIGN std::array<T, kMostLines> sums;
   RoutinePoller poller;
   for (int64_t line = 0; line < block.right.count; line += kMostLines) {
     const int64_t count = std::min(kMostLines, block.right.count - line);
     const T* first = static_cast<const T*>(block.right.first) + line;
-    T* result = static_cast<T*>(block.result) + line;
-    std::fill_n(result, count, T{0});
+    T* result = block.result + line;
+    if (!block.adds) std::fill_n(result, count, T{0});
     for (int64_t step = 0; step < block.depth;) {
       const int64_t end = std::min(step + block.pass_depth, block.depth);
       std::fill_n(sums.data(), std::min(count + kLanes<T>, kMostLines), T{0});
@@ -131,7 +142,16 @@ void MultiplyAcross(const Block& block) {
 
 template <typename T>
 void MultiplyVector(const Block& block) {
-  return block.right.depth_stride == 1 ? MultiplyAlong<T>(block) : MultiplyAcross<T>(block);
+  constexpr Span kRow = {0, 1};
+  const Span steps = {0, block.depth};
+  const VectorBlock<T> whole = {static_cast<const T*>(block.left(kRow, steps).first),
+                                block.right(steps),
+                                block.depth,
+                                block.pass_depth,
+                                static_cast<T*>(block.sums(kRow).first),
+                                block.adds};
+  whole.right.depth_stride == 1 ? MultiplyAlong(whole) : MultiplyAcross(whole);
+  block.finish(kRow);
 }
 
 BlockLoops VectorLoopsFor(DType dtype) {

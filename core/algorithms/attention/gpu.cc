@@ -1,0 +1,429 @@
+// Attention on a GPU. For each block of keys, a workgroup multiplies a tile of scores, passes it
+// through local memory for the softmax, and multiplies the weights by the values. A few
+// neighbouring work-items share a row's softmax.
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "core/algorithms/attention/blocks.h"
+#include "core/compiler/codegen/generic_kernel.h"
+#include "core/compiler/codegen/product/sums.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/compiler/ir/vectors.h"
+#include "core/compiler/math/symbolic.h"
+#include "core/compiler/schedule/vectors.h"
+#include "core/device/traits.h"
+
+namespace sw::attention {
+namespace {
+
+using ir::Value;
+using tiles::Slab;
+using tiles::Small;
+
+constexpr int32_t kGroupSize = 128;
+constexpr int32_t kBlockKeys = 64;
+
+struct Tiling {
+  TileShape scores;
+  TileShape sums;
+
+  bool has_fragments() const { return scores.fragments.exists(); }
+  int32_t rows() const { return scores.lines[0]; }
+  int32_t items_in_row() const { return kGroupSize / rows(); }
+  // Scalars multiply the weights where the scores were. Fragments need them as halves.
+  SlabShape ScoresSlab() const {
+    return {rows(), kBlockKeys, !has_fragments(), has_fragments() || items_in_row() != 2 ? 4 : 16};
+  }
+  // The entries of three local arrays: for the queries and later any halves of the weights, for the
+  // keys and later the values, and for the scores.
+  std::array<int32_t, 3> ArraySizes(int32_t run) const {
+    const int32_t widest =
+        std::max(scores.SlabOf(1, false, run).size(), sums.SlabOf(1, true, run).size());
+    return {scores.buffers() * scores.SlabOf(0, false, run).size(), scores.buffers() * widest,
+            std::max(ScoresSlab().size(), sums.strips_size())};
+  }
+
+  bool Fits(DType dtype, const DeviceTraits& device) const {
+    constexpr int32_t kMostSums = 64;  // of a work-item
+    const auto [first, second, of_scores] = ArraySizes(1);
+    const int64_t size = ItemSize(ComputedAs(dtype));
+    const int64_t for_teams = items_in_row() > 1 ? 2 * kGroupSize : 0;
+    const int64_t bytes = ((first + second) * (has_fragments() ? ItemSize(dtype) : size)) +
+                          ((of_scores + rows() + for_teams) * size);
+    return scores.DividesEvenly() && sums.DividesEvenly() && scores.group_size() == kGroupSize &&
+           rows() * sums.lines[1] <= kMostSums * kGroupSize &&
+           kGroupSize <= device.workgroup_budget && bytes <= device.max_local_memory_bytes;
+  }
+};
+
+std::optional<Tiling> ChooseTiling(const Attention& given, const DeviceTraits& device) {
+  constexpr int64_t kMostFeatures = 512;
+  if (std::max(given.k.shape().back(), given.v.shape().back()) > kMostFeatures) return std::nullopt;
+  const auto width =
+      static_cast<int32_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(given.v.shape().back(), 64)));
+  const ir::FragmentShape fragments = FragmentsFor(device, given.q.dtype);
+  for (const bool takes_fragments : {true, false}) {
+    for (const int32_t rows : {128, 64, 16}) {
+      const bool is_too_tall =
+          rows > 16 && (given.rows() <= rows / 2 || (takes_fragments && rows > 64));
+      if (is_too_tall || (takes_fragments && !fragments.exists())) continue;
+      const auto tile = [&](int32_t columns) -> TileShape {
+        if (takes_fragments)
+          return FragmentTile({rows, columns}, kBlockKeys, kGroupSize, fragments, device);
+        return {{rows, columns}, {rows == 16 ? 8 : 16, rows == 16 ? 16 : 8}, 8};
+      };
+      const Tiling tiling{tile(kBlockKeys), tile(width)};
+      if (tiling.Fits(given.q.dtype, device)) return tiling;
+    }
+  }
+  return std::nullopt;
+}
+
+// An array as (chunks, batch, heads, positions or keys, group, features or keys).
+struct GenericArray {
+  int32_t storage = -1;
+  DType dtype = DType::kNone;
+  Symbol offset = 0;
+  std::array<Symbol, 6> strides = {};
+};
+
+struct GenericAttention {
+  GenericArray q, k, v, mask, result;
+  std::array<int32_t, 2> statistics;  // storages, or -1
+  Symbol batch, heads, group, rows, row_blocks, keys, chunk_keys, features, width, scale;
+  Tiling tiling;
+  int32_t run;
+  int32_t is_causal;
+  int32_t has_one_slab;
+  DType index_type;
+};
+
+// Loads the queries, keys or values.
+class ArraySource : public tiles::Source {
+ public:
+  using Locate = std::function<Value(Value line, Value step)>;
+
+  ArraySource(GenericWriter& writer, const GenericAttention& attention, const GenericArray& array,
+              Locate locate)
+      : writer_(writer),
+        attention_(attention),
+        array_(array.storage, array.dtype),
+        locate_(std::move(locate)) {}
+
+  std::vector<Value> Fetch(Value line, Value step, Value exists) override {
+    if (attention_.run > 1)
+      return writer_.LoadPieces(array_, locate_(line, step), attention_.run, exists);
+    return {writer_.Load(array_, locate_(line, step), exists)};
+  }
+
+  Value Finish(std::span<const Value> fetched) override {
+    return attention_.tiling.has_fragments() ? fetched[0] : Widen(fetched[0], array_.dtype);
+  }
+
+ private:
+  GenericWriter& writer_;
+  const GenericAttention& attention_;
+  GenericWriter::Array array_;
+  Locate locate_;
+};
+
+Value Hidden(Value like) { return like.Like(-std::numeric_limits<double>::infinity()); }
+
+// For an x that is not positive. A NaN stays one.
+Value Weight(Value x) {
+  using math::symbolic::Number;
+  const Value power = x.type() == DType::kFloat64 ? TryExp(Number<double>(x)).value.value()
+                                                  : TryExp(Number<float>(x)).value.value();
+  const Value lowest = x.Like(LowestExponent(x.type()));
+  return Select(x >= lowest, power, Select(x < lowest, x.Like(0), x));
+}
+
+class AttentionEmitter {
+ public:
+  AttentionEmitter(const GenericAttention& attention, std::span<const Storage> storages)
+      : a_(attention),
+        tiling_(attention.tiling),
+        dtype_(ComputedAs(attention.q.dtype)),
+        writer_(storages, kGroupSize, attention.index_type),
+        b_(writer_.builder()) {}
+
+  Dispatch Emit() && {
+    FindBlock();
+    AddLocalArrays();
+    maximum_ = b_.Variable(Hidden(b_.Number(dtype_, 0)));
+    total_ = b_.Variable(b_.Number(dtype_, 0));
+    const std::unique_ptr<tiles::Sums> sums = tiles::MakeSums(b_, tiling_.sums, dtype_);
+    const Value first = chunk_ * writer_.Size(a_.chunk_keys);
+    const Value last_row =
+        rows_.first + Min(rows_.count, writer_.Index(tiling_.rows())) - writer_.Index(1);
+    const Value end = Min(first + writer_.Size(a_.chunk_keys), EndOfKeys(last_row));
+    const Value block_keys = writer_.Index(kBlockKeys);
+    tiles::Repeat((end - first + writer_.Index(kBlockKeys - 1)) / block_keys, [&](Value turn) {
+      const Value key = first + (turn * block_keys);
+      TakeKeys({key, Min(end - key, block_keys)}, *sums);
+    });
+    Finish(*sums);
+    return std::move(writer_).Finish();
+  }
+
+ private:
+  // The last rows go first, since they have the most keys if the attention is causal.
+  void FindBlock() {
+    Value group = writer_.GroupNumber();
+    const Value blocks = writer_.Size(a_.row_blocks);
+    const Value first =
+        (blocks - writer_.Index(1) - TakeDigit(group, blocks)) * writer_.Index(tiling_.rows());
+    rows_ = {first, writer_.Size(a_.rows) - first};
+    result_matrix_ = group;
+    head_ = TakeDigit(group, writer_.Size(a_.heads));
+    batch_ = TakeDigit(group, writer_.Size(a_.batch));
+    chunk_ = group;
+    own_row_ = b_.LocalId(DType::kInt32);
+    part_ = TakeDigit(own_row_, Small(b_, tiling_.items_in_row()));
+    real_row_ = rows_.first + Min(Wide(own_row_), rows_.count - writer_.Index(1));
+  }
+
+  void AddLocalArrays() {
+    const auto [first, second, of_scores] = tiling_.ArraySizes(a_.run);
+    const DType entry = tiles::EntryType(tiling_.scores, dtype_, a_.run);
+    queries_ = {tiling_.scores.SlabOf(0, false, a_.run), b_.AddLocalArray(entry, first)};
+    keys_ = {tiling_.scores.SlabOf(1, false, a_.run), b_.AddLocalArray(entry, second)};
+    values_ = {tiling_.sums.SlabOf(1, true, a_.run), keys_.array};
+    scores_ = {tiling_.ScoresSlab(), b_.AddLocalArray(dtype_, of_scores)};
+    weights_ = tiling_.has_fragments() ? queries_ : scores_;
+    factors_ = b_.AddLocalArray(dtype_, tiling_.rows());
+  }
+
+  Value Wide(Value small) const { return Convert(small, a_.index_type); }
+  Value PositionOf(Value row) { return UnsignedQuotient(row, writer_.Size(a_.group)); }
+  Value EndOfKeys(Value row) {
+    const Value keys = writer_.Size(a_.keys);
+    return a_.is_causal != 0 ? Min(PositionOf(row) + writer_.Index(1), keys) : keys;
+  }
+
+  Value Locate(const GenericArray& array, Value position, Value member, Value last) {
+    Value index = writer_.Size(array.offset);
+    const std::array indices = {chunk_, batch_, head_, position, member, last};
+    for (size_t axis = 0; axis < indices.size(); ++axis) {
+      index = IndexAdd(index, IndexMul(indices[axis], writer_.Size(array.strides[axis])));
+    }
+    return index;
+  }
+
+  Value LocateInRow(const GenericArray& array, Value row, Value last) {
+    const Value position = PositionOf(row);
+    return Locate(array, position, row - (position * writer_.Size(a_.group)), last);
+  }
+
+  void TakeKeys(tiles::Stretch keys, tiles::Sums& sums) {
+    const Value zero = writer_.Index(0);
+    ArraySource q(writer_, a_, a_.q,
+                  [&](Value row, Value step) { return LocateInRow(a_.q, row, step); });
+    ArraySource k(writer_, a_, a_.k,
+                  [&](Value key, Value step) { return Locate(a_.k, key, zero, step); });
+    ArraySource v(writer_, a_, a_.v,
+                  [&](Value line, Value key) { return Locate(a_.v, key, zero, line); });
+    tiles::Feed queries(tiling_.scores, queries_, q, b_.Constant(DType::kBool, 0));
+    tiles::Feed of_keys(tiling_.scores, keys_, k, b_.Constant(DType::kBool, 0));
+    tiles::Feed values(tiling_.sums, values_, v, b_.Constant(DType::kBool, 1));
+    queries.Start(rows_, {zero, writer_.Size(a_.features)});
+    of_keys.Start(keys, {zero, writer_.Size(a_.features)});
+    const std::unique_ptr<tiles::Sums> scores = tiles::MakeSums(b_, tiling_.scores, dtype_);
+    b_.Barrier();
+    scores->Add(queries, of_keys, {.has_one_slab = a_.has_one_slab != 0});
+    scores->Share(scores_);
+    values.Start({zero, writer_.Size(a_.width)}, keys);
+    b_.Barrier();
+    Weigh(keys);
+    b_.Barrier();
+    sums.ScaleRows(factors_);
+    sums.Add(weights_, values, {.has_one_slab = true});
+  }
+
+  // A work-item's keys come in runs, so that its row's work-items use different banks.
+  int32_t own_keys() const { return kBlockKeys / tiling_.items_in_row(); }
+  int32_t key_run() const { return tiling_.has_fragments() ? std::min(own_keys(), 16) : 1; }
+  Value FirstKey() { return IndexMul(part_, Small(b_, key_run())); }
+  int32_t KeyOffset(int32_t i) const {
+    return (i / key_run() * key_run() * tiling_.items_in_row()) + (i % key_run());
+  }
+  Value PlaceIn(const Slab& slab, int32_t i) {
+    return IndexAdd(slab.Place(own_row_, FirstKey()), Small(b_, slab.Distance(0, KeyOffset(i))));
+  }
+
+  std::vector<Value> ReadScores(tiles::Stretch keys) {
+    const Value end = Max(Min(EndOfKeys(real_row_) - keys.first, keys.count), writer_.Index(0));
+    const Value seen = Convert(end, DType::kInt32) - FirstKey();
+    std::vector<Value> scores(own_keys());
+    for (int32_t i = 0; i < own_keys(); ++i) {
+      Value score =
+          b_.LocalLoad(scores_.array, PlaceIn(scores_, i)) * writer_.Number(a_.scale, dtype_);
+      Value is_seen = Small(b_, KeyOffset(i)) < seen;
+      if (a_.mask.storage >= 0) {
+        const Value key = keys.first + Min(Wide(FirstKey() + Small(b_, KeyOffset(i))),
+                                           keys.count - writer_.Index(1));
+        const Value mask = Widen(
+            writer_.Load({a_.mask.storage, a_.mask.dtype}, LocateInRow(a_.mask, real_row_, key)),
+            a_.mask.dtype);
+        const bool is_bias = a_.mask.dtype != DType::kBool;
+        if (is_bias) score = score + Convert(mask, dtype_);
+        is_seen = is_seen & (is_bias ? mask != Hidden(mask) : mask);
+      }
+      scores[i] = Select(is_seen, score, Hidden(score));
+    }
+    return scores;
+  }
+
+  Value OfRow(Value own, ir::Op combine) const {
+    const auto items = static_cast<uint32_t>(tiling_.items_in_row());
+    return items == 1 ? own : TeamReduce(own, {combine, items});
+  }
+
+  // Turns the scores into weights, and leaves the factors for the sums so far.
+  void Weigh(tiles::Stretch keys) {
+    const std::vector<Value> scores = ReadScores(keys);
+    const Value earlier = b_.Get(maximum_);
+    Value maximum = earlier;
+    for (const Value score : scores) maximum = Select(score > maximum, score, maximum);
+    maximum = OfRow(maximum, ir::Op::kMax);
+    const Value base = Select(maximum == Hidden(maximum), maximum.Like(0), maximum);
+    Value total = maximum.Like(0);
+    std::vector<Value> run;
+    for (int32_t i = 0; i < own_keys(); ++i) {
+      const Value weight = Weight(scores[i] - base);
+      total = total + weight;
+      run.push_back(tiling_.has_fragments() ? Cast(weight, a_.q.dtype) : weight);
+      if (std::ssize(run) < a_.run) continue;
+      b_.LocalStore(weights_.array, PlaceIn(weights_, i + 1 - a_.run),
+                    a_.run > 1 ? ir::Pack(run)[0] : run[0]);
+      run.clear();
+    }
+    const Value factor = Weight(earlier - base);
+    b_.Set(maximum_, maximum);
+    b_.Set(total_, (b_.Get(total_) * factor) + total);
+    b_.If(part_ == part_.Like(0), [&] { b_.LocalStore(factors_, own_row_, factor); });
+  }
+
+  void Finish(tiles::Sums& sums) {
+    const Value total = OfRow(b_.Get(total_), ir::Op::kAdd);
+    b_.If(part_ == part_.Like(0), [&] {
+      b_.LocalStore(factors_, own_row_,
+                    Select(total == total.Like(0), total, total.Like(1) / total));
+      if (a_.statistics[0] < 0) return;
+      const Value index = (result_matrix_ * writer_.Size(a_.rows)) + real_row_;
+      const Value exists = Wide(own_row_) < rows_.count;
+      writer_.Store({a_.statistics[0], dtype_}, index, b_.Get(maximum_), exists);
+      writer_.Store({a_.statistics[1], dtype_}, index, total, exists);
+    });
+    b_.Barrier();
+    sums.ScaleRows(factors_);
+    sums.Visit(scores_.array, 1,
+               [&](Value row, std::span<const Value> columns, std::span<const Value> run) {
+                 for (size_t i = 0; i < run.size(); ++i) {
+                   writer_.Store(
+                       {a_.result.storage, a_.result.dtype},
+                       LocateInRow(a_.result, rows_.first + Wide(row), Wide(columns[i])),
+                       Cast(run[i], a_.result.dtype),
+                       (Wide(row) < rows_.count) & (Wide(columns[i]) < writer_.Size(a_.width)));
+                 }
+               });
+  }
+
+  const GenericAttention& a_;
+  const Tiling& tiling_;
+  const DType dtype_;
+  GenericWriter writer_;
+  ir::Builder& b_;
+  Value chunk_, batch_, head_, result_matrix_;
+  tiles::Stretch rows_;    // from the block's first to the matrix's last
+  Value own_row_;          // within the block, for the softmax
+  Value real_row_;         // the same in the matrix, or its last
+  Value part_;             // among the row's work-items
+  Value maximum_, total_;  // variables. The total is that of the work-item's own keys
+  Slab queries_, keys_, values_, scores_, weights_;
+  int factors_ = -1;
+};
+
+Dispatch EmitAttention(const GenericAttention& attention, std::span<const Storage> storages) {
+  return AttentionEmitter(attention, storages).Emit();
+}
+
+GenericArray Generalize(const Tensor& x, KernelArguments& arguments, bool has_group, int32_t run) {
+  Dims strides = x.layout.strides;
+  if (x.layout.rank() == 4) strides.insert(strides.end() - 1, 0);
+  if (strides.size() == 5) strides.insert(strides.begin(), 0);
+  GenericArray array{arguments.Bind(x.storage), x.dtype, arguments.Add(x.layout.offset)};
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    const bool is_absent =
+        (axis == 0 && x.layout.rank() < 6) || (axis == 4 && (!has_group || x.layout.rank() == 4));
+    array.strides[axis] = is_absent ? 0 : arguments.Add(strides[axis]);
+  }
+  if (run > 1) array.strides.back() = 1;
+  return array;
+}
+
+bool HasVectors(const Tensor& x, std::span<const Storage> storages) {
+  Access access{x.storage, x.dtype, x.layout.offset, x.layout.strides};
+  for (size_t axis = 0; axis < x.layout.rank(); ++axis) {
+    if (x.shape()[axis] == 1) access.strides[axis] = 0;
+  }
+  return x.shape().back() % kHalfRun == 0 &&
+         SuitsVectors(access, x.layout.rank() - 1, kHalfRun, storages);
+}
+
+}  // namespace
+
+std::optional<int64_t> GpuBlockRows(const Attention& attention, const DeviceTraits& device) {
+  const std::optional<Tiling> tiling = ChooseTiling(attention, device);
+  return tiling ? std::optional(tiling->rows()) : std::nullopt;
+}
+
+Dispatch AttendOnGpu(const Blocks& blocks, const DeviceTraits& device,
+                     std::span<const Storage> storages) {
+  const Attention& given = blocks.given;
+  const std::optional<Tiling> fitting = ChooseTiling(given, device);
+  if (!fitting) Fail(SW_INTERNAL, "no block of this attention fits the device");
+  const Tiling& tiling = *fitting;
+  std::vector<Tensor> arrays = {given.q, given.k, given.v};
+  const bool has_vectors =
+      tiling.has_fragments() &&
+      std::ranges::all_of(arrays, [&](const Tensor& x) { return HasVectors(x, storages); });
+  const int32_t run = has_vectors ? kHalfRun : 1;
+  arrays.insert(arrays.end(), {blocks.result, given.mask.value_or(given.q)});
+  KernelArguments arguments(storages);
+  const bool has_group = given.group() > 1;
+  const auto statistic = [&](size_t i) {
+    return blocks.statistics ? arguments.Bind((*blocks.statistics)[i].storage) : -1;
+  };
+  const GenericAttention generic{
+      .q = Generalize(given.q, arguments, has_group, run),
+      .k = Generalize(given.k, arguments, has_group, run),
+      .v = Generalize(given.v, arguments, has_group, run),
+      .mask = given.mask ? Generalize(*given.mask, arguments, has_group, 1) : GenericArray(),
+      .result = Generalize(blocks.result, arguments, has_group, 1),
+      .statistics = {statistic(0), statistic(1)},
+      .batch = arguments.Add(given.q.shape()[0]),
+      .heads = arguments.Add(given.q.shape()[1]),
+      .group = has_group ? arguments.Add(given.group()) : 1,
+      .rows = arguments.Add(given.rows()),
+      .row_blocks = arguments.Add(blocks.row_blocks()),
+      .keys = arguments.Add(given.keys()),
+      .chunk_keys = arguments.Add(blocks.chunk_keys),
+      .features = arguments.Add(given.k.shape().back()),
+      .width = arguments.Add(given.v.shape().back()),
+      .scale = arguments.Add(given.scale),
+      .tiling = tiling,
+      .run = run,
+      .is_causal = given.is_causal ? 1 : 0,
+      .has_one_slab =
+          tiling.has_fragments() && given.k.shape().back() <= tiling.scores.slab_depth ? 1 : 0,
+      .index_type = IndexTypeFor(storages, arrays, 2 * std::max(given.keys(), blocks.count()))};
+  Dispatch dispatch = GenericDispatch(device, generic, EmitAttention, arguments);
+  dispatch.group_count = blocks.count();
+  dispatch.cost = blocks.cost();
+  return dispatch;
+}
+
+}  // namespace sw::attention
