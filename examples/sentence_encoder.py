@@ -48,20 +48,14 @@ def gelu(x: sw.Array) -> sw.Array:
     return 0.5 * x * (1 + sw.erf(x / math.sqrt(2)))
 
 
-def softmax(x: sw.Array) -> sw.Array:
-    e = sw.exp(x - sw.max(x, axis=-1, keepdims=True))
-    return e / sw.sum(e, axis=-1, keepdims=True)
-
-
 def attend(x: sw.Array, mask: sw.Array, w: Weights, heads: int) -> sw.Array:
-    batch, length, width = x.shape
+    batch, length, _ = x.shape
     query, key, value = (
         linear(x, w, f"attention.self.{name}").reshape(batch, length, heads, -1).swapaxes(1, 2)
         for name in ("query", "key", "value")
     )
-    scores = query @ key.mT / math.sqrt(width / heads)
-    shares = softmax(sw.where(mask[:, None, None, :], scores, -sw.inf))
-    return (shares @ value).swapaxes(1, 2).reshape(x.shape)
+    mixed = sw.attention(query, key, value, mask[:, None, None, :])
+    return mixed.swapaxes(1, 2).reshape(x.shape)
 
 
 @sw.fuse
