@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 #include "stridewise/interop.h"
 #include "tests/system/faults/host_memory.h"
@@ -95,18 +96,32 @@ int64_t RunCleanly(const Scenario& scenario, const Device& device) {
   return RunTrial(scenario, device, {HostTrigger(), kNever});
 }
 
+struct Threads {
+  int64_t passing = 0;
+  int64_t lasting = 0;
+};
+
 // A listing may be cut short when a thread ends, so it counts only if it is whole.
-bool MayHavePassingThread() {
-  const std::filesystem::path threads = "/proc/self/task";
-  uintmax_t unlisted = std::filesystem::hard_link_count(threads) - 2;
-  for (const auto& thread : std::filesystem::directory_iterator(threads)) {
-    --unlisted;
-    std::string name;
-    std::ifstream(thread.path() / "comm") >> name;
-    if (name == "sw-queue" || name == "stridewise-jit") return true;
+Threads CountThreads() {
+  const std::filesystem::path folder = "/proc/self/task";
+  while (true) {
+    const uintmax_t all = std::filesystem::hard_link_count(folder) - 2;
+    Threads found;
+    for (const auto& thread : std::filesystem::directory_iterator(folder)) {
+      std::string name;
+      std::ifstream(thread.path() / "comm") >> name;
+      ++(name.empty() || name == "sw-queue" || name == "stridewise-jit" ? found.passing
+                                                                        : found.lasting);
+    }
+    if (std::cmp_equal(found.passing + found.lasting, all)) return found;
   }
-  return unlisted != 0;
 }
+
+bool MayHavePassingThread() { return CountThreads().passing > 0; }
+
+// The pool starts a worker once a step has seemed slow, which on a busy machine may be in any
+// trial. Each keeps one block for good.
+int64_t OwedBlocks() { return LiveHostBlocks() - CountThreads().lasting; }
 
 // A queue's thread, or the compiler's, lingers for a moment after its work, and holds some blocks.
 void AwaitPassingThreads() {
@@ -114,10 +129,10 @@ void AwaitPassingThreads() {
 }
 
 bool FallsTo(int64_t blocks) {
-  while (LiveHostBlocks() > blocks && MayHavePassingThread()) {
+  while (OwedBlocks() > blocks && MayHavePassingThread()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  return LiveHostBlocks() <= blocks;
+  return OwedBlocks() <= blocks;
 }
 
 // A device's whole life: perhaps a clean run, the trial, and a retry that must work. Returns how
@@ -146,9 +161,9 @@ class Faults : public testing::TestWithParam<std::tuple<const char*, Scenario>> 
     const Scenario idle = {"Idle", [](Trial&) {}};
     AwaitPassingThreads();
     for (int i = 0; i < 3; ++i) {
-      const int64_t before = LiveHostBlocks();
+      const int64_t before = OwedBlocks();
       Life(wrapper, idle, {HostTrigger(), kNever}, false);
-      closed_device_blocks = std::max(closed_device_blocks, LiveHostBlocks() - before);
+      closed_device_blocks = std::max(closed_device_blocks, OwedBlocks() - before);
     }
   }
 
@@ -166,10 +181,10 @@ class Faults : public testing::TestWithParam<std::tuple<const char*, Scenario>> 
       // A thread that ends during the trial hides one leaked block. Waiting takes 20 ms, so that is
       // kept for a driver that goes on failing, which other devices' queues get to hear of.
       if (fault.lasts && &fault.trigger == &wrapper.trigger) AwaitPassingThreads();
-      const int64_t before = LiveHostBlocks();
+      const int64_t before = OwedBlocks();
       ASSERT_NO_THROW(Life(wrapper, scenario, fault, is_warm));
       EXPECT_TRUE(FallsTo(before + closed_device_blocks))
-          << LiveHostBlocks() - before - closed_device_blocks << " blocks have leaked";
+          << OwedBlocks() - before - closed_device_blocks << " blocks have leaked";
       if (HasFailure()) FAIL() << "the driver last failed in " << wrapper.failed_entry;
     }
   }
