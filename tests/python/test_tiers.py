@@ -328,3 +328,13 @@ def test_where_executable_memory_is_forbidden(device):
     command = [sys.executable, "-c", launcher, LIBRARIES.parent / "bin/stridewise"]
     check_says(command, "the system forbids executable memory")
     assert run_python(FORBID + SQUARES, STRIDEWISE_JIT="always").endswith(" 0\nFalse False\n")
+
+
+def test_work_items_may_pack_short_runs_in_any_order(device, rng):
+    """Elements at an odd address are loaded by scalar code, one work-item after another."""
+    memory = np.zeros(17 * 62 * 16 + 2, np.uint8)
+    a = memory[2:].view(np.complex128).reshape(17, 62)[:, ::2]
+    a[:] = rng.integers(1, 9, a.shape) + 1j
+    with forced("always", device):
+        product = sw.from_dlpack(a, device=device) @ upload(np.eye(31, dtype=a.dtype), device)
+        assert_same(product, a)

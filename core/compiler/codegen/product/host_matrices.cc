@@ -110,6 +110,8 @@ class BlockEmitter {
     };
     writer_.For(point_.indices[axis], ends_[axis], writer_.Index(has_lanes ? schedule_.team_size : 1),
                 take, overruns() ? 0 : ir::kLockstep);
+    // Other work-items overwrite the spare lanes, and without this they might do so first.
+    if (has_lanes && overruns()) b_.Barrier();
   }
 
   Value NumberAlong(size_t begin, size_t end) {
