@@ -235,7 +235,7 @@ Tensor AveragePool(const OpCall& call) {
 
 }  // namespace
 
-void AddWindowOps(std::vector<Op>& ops) {
+void AddConvolutionAndPools(std::vector<Op>& ops) {
   constexpr Parameter kPadding = {"padding", SW_PARAMETER_INTEGER_LISTS, "0"};
   constexpr Parameter kDilation = {"dilation", SW_PARAMETER_INTEGER_LISTS, "1"};
   constexpr Parameter kSize = {"kernel_size", SW_PARAMETER_INTEGERS};

@@ -7,6 +7,6 @@ namespace sw {
 
 void AddAttentionOps(std::vector<Op>& ops);
 void AddQuantizedOps(std::vector<Op>& ops);
-void AddWindowOps(std::vector<Op>& ops);
+void AddConvolutionAndPools(std::vector<Op>& ops);
 
 }  // namespace sw

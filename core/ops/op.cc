@@ -99,7 +99,7 @@ std::span<const Op> AllOps() {
     AddSetOps(*ops);
     AddSortingOps(*ops);
     AddStatisticsOps(*ops);
-    AddWindowOps(*ops);
+    AddConvolutionAndPools(*ops);
     for (Op& op : *ops) {
       RefuseFloat8IfItComputes(op);
       MarkKeywordOnly(op.parameters);

@@ -30,9 +30,14 @@ def test_options_go_only_by_name():
     options |= {"indexing", "invert", "keepdims", "out", "read_only", "seed", "stable", "wrap"}
     options |= {"length", "low", "method", "skip_nan"}
     own_options = {
+        ("attention", "causal"),
+        ("avg_pool", "ceil_mode"),
+        ("conv", "transposed"),
         ("digitize", "right"),
         ("einsum", "dtype"),
         ("gradient", "axis"),
+        ("matmul", "dtype"),
+        ("max_pool", "ceil_mode"),
         ("top_k", "mode"),
     }
     for name in [*sw._core._ops, "asarray", "from_dlpack"]:

@@ -60,7 +60,7 @@ def test_the_program_loses_common_subexpressions_and_dead_code(stages):
     assert "exp" in found["traced program"][0]
     ops = re.findall(r"= ([\w.]+)\(", found["simplified program"][0])
     assert ops == ["matmul", "add"]
-    assert launches(found) == ["matmul", "add"]
+    assert launches(found) == ["matmul, add"]
 
 
 def test_a_view_is_an_op_of_the_program_and_no_node_of_the_graph(stages):

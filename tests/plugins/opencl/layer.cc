@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <regex>
 #include <string>
 #include <thread>
 #include <utility>
@@ -76,7 +77,8 @@ cl_program CreateProgramWithSource(cl_context context, cl_uint /*count*/, const 
                                    const size_t* sizes, cl_int* result) {
   std::string source(texts[0], sizes[0]);
   const auto uses = [&](const char* word) { return source.find(word) != std::string::npos; };
-  if (uses("half") || uses("fp16")) source += "#error no half\n";
+  // Without cl_khr_fp16, OpenCL C has halves only behind pointers.
+  if (std::regex_search(source, std::regex(R"(\bhalf(?!\*)|fp16)"))) source += "#error no half\n";
   if (Has("no-float64") && (uses("double") || uses("fp64"))) source += "#error no double\n";
   const auto parameters = source.begin() + static_cast<ptrdiff_t>(source.rfind("__kernel") + 1);
   if (Has("many-bytes") &&

@@ -12,7 +12,7 @@ namespace {
 using Argument = std::function<void(sw_list* call, const sw_list* arrays)>;
 using Arguments = std::vector<Argument>;
 
-enum Array : uint8_t { kVector, kMatrix, kIntegers, kBools, kIndex };
+enum Array : uint8_t { kVector, kMatrix, kIntegers, kBools, kIndex, kStack, kBytes };
 
 // In the order of Array. The extent is a number or the name of a size.
 template <typename Extent>
@@ -22,7 +22,8 @@ List Parameters(Extent n) {
   };
   return MakeList(spec("v", SW_FLOAT32, MakeList(n)), spec("m", SW_FLOAT32, MakeList(n, n)),
                   spec("k", SW_INT32, MakeList(n)), spec("b", SW_BOOL, MakeList(n)),
-                  spec("i", SW_INT32, MakeList()));
+                  spec("i", SW_INT32, MakeList()), spec("s", SW_FLOAT32, MakeList(n, n, n)),
+                  spec("w", SW_INT8, MakeList(n, n)));
 }
 
 template <typename Value>
@@ -48,7 +49,7 @@ Arguments CandidatesFor(sw_parameter_type type) {
   switch (type) {
     case SW_PARAMETER_OPERAND:
     case SW_PARAMETER_ARRAY:
-      return {One(kVector), One(kMatrix), One(kIntegers), One(kBools), One(kIndex)};
+      return {One(kVector), One(kMatrix), One(kIntegers), One(kBools), One(kIndex), One(kStack), One(kBytes)};
     case SW_PARAMETER_ARRAYS: return {Several(kVector, 2), Several(kVector, 1)};
     case SW_PARAMETER_INDICES: return {Several(kIndex, 1)};
     case SW_PARAMETER_INTEGERS:
