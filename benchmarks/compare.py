@@ -18,6 +18,7 @@ import cold
 import encoder
 import growth
 import guards
+import layers
 import libraries
 import memory
 import overheads
@@ -40,6 +41,7 @@ MEASURES: dict[str, Callable[[Arena], list[Table]]] = {
     "replay": replay.measure,
     "memory": memory.measure,
     "encoder": encoder.measure,
+    "layers": layers.measure,
     "cold": cold.measure,
     "others": throughput.measure_others,
     "growth": growth.measure,
