@@ -18,9 +18,9 @@ import cold
 import encoder
 import growth
 import guards
-import layers
 import libraries
 import memory
+import network_layers
 import overheads
 import replay
 import results
@@ -41,7 +41,7 @@ MEASURES: dict[str, Callable[[Arena], list[Table]]] = {
     "replay": replay.measure,
     "memory": memory.measure,
     "encoder": encoder.measure,
-    "layers": layers.measure,
+    "layers": network_layers.measure,
     "cold": cold.measure,
     "others": throughput.measure_others,
     "growth": growth.measure,

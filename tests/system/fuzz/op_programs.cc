@@ -49,7 +49,8 @@ Arguments CandidatesFor(sw_parameter_type type) {
   switch (type) {
     case SW_PARAMETER_OPERAND:
     case SW_PARAMETER_ARRAY:
-      return {One(kVector), One(kMatrix), One(kIntegers), One(kBools), One(kIndex), One(kStack), One(kBytes)};
+      return {One(kVector), One(kMatrix), One(kIntegers), One(kBools),
+              One(kIndex),  One(kStack),  One(kBytes)};
     case SW_PARAMETER_ARRAYS: return {Several(kVector, 2), Several(kVector, 1)};
     case SW_PARAMETER_INDICES: return {Several(kIndex, 1)};
     case SW_PARAMETER_INTEGERS:

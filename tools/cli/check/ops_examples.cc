@@ -18,9 +18,6 @@ std::vector<Example> Examples(sw_device* d) {
   const auto ints = [&](const Values& values, const Shape& shape = {}) {
     return ToDevice(d, SW_INT32, values, shape);
   };
-  const auto floats = [&](const Values& values, const Shape& shape) {
-    return ToDevice(d, SW_FLOAT32, values, shape);
-  };
   const auto n = [](int64_t value) { return Argument(value); };
   const auto list = [](const std::vector<Argument>& items) { return Argument(ListOf(items)); };
   const View m = ints({1, 2, 3, 4, 5, 6}, {2, 3});
@@ -38,10 +35,6 @@ std::vector<Example> Examples(sw_device* d) {
       {"all", {v}, {{0}}},
       {"any", {v}, {{1}}},
       {"arange", {n(1), n(8), n(3), f32, d}, {{1, 4, 7}}},
-      {"attention",
-       {floats({0, 0}, {1, 2}), floats({1, 2, 3, 4}, {2, 2}), floats({1, 5}, {2, 1})},
-       {{3}}},
-      {"avg_pool", {floats({1, 3, 2, 8}, {1, 1, 4}), n(2)}, {{2, 5}}},
       {"broadcast_arrays", {list({pair, ints({7})})}, {{1, 0}, {7, 7}}},
       {"broadcast_shapes", {list({Shape{2, 1}, Shape{3}})}, {{2}, {3}}},
       {"can_cast", {f32, sw_dtype{SW_COMPLEX64}}, {{1}}},
@@ -49,9 +42,6 @@ std::vector<Example> Examples(sw_device* d) {
       {"contraction_path",
        {std::string("ij,jk,k"), list({Shape{9, 9}, Shape{9, 9}, Shape{9}})},
        {{1}, {2}, {0}, {1}}},
-      {"conv",
-       {ints({1, 2, 3, 4, 5, 6}, {1, 2, 3}), ints({1, 0, 0, 1, 0, 1, 1, 0}, {2, 2, 2})},
-       {{6, 8, 6, 8}}},
       {"correlate", {v, ints({1, 2})}, {{3, 6, 5}}},
       {"count_nonzero", {v}, {{3}}},
       {"cumulative_prod", {m, n(1)}, {{1, 2, 6, 4, 20, 120}}},
@@ -77,7 +67,6 @@ std::vector<Example> Examples(sw_device* d) {
       {"isin", {v, pair}, {{0, 1, 0, 1}}},
       {"linspace", {1.0, 2.0, n(3), f32, d}, {{1, 1.5, 2}}},
       {"matrix_transpose", {m}, {{1, 4, 2, 5, 3, 6}}},
-      {"max_pool", {ints({1, 3, 8, 2}, {1, 1, 4}), n(2)}, {{3, 8}}},
       {"meshgrid", {list({pair, ints({7, 8})})}, {{1, 0, 1, 0}, {7, 7, 8, 8}}},
       {"moveaxis", {m, n(0), n(1)}, {{1, 4, 2, 5, 3, 6}}},
       {"nanargmax", {gaps}, {{1}}},
@@ -96,9 +85,6 @@ std::vector<Example> Examples(sw_device* d) {
       {"pad", {pair, n(1)}, {{0, 1, 0, 0}}},
       {"prod", {m}, {{720}}},
       {"put_window", {ints({0, 0, 0, 0}), two, pair}, {{0, 0, 1, 0}}},
-      {"quantized_matmul",
-       {floats({1, 2}, {2}), ToDevice(d, SW_INT8, {3, -4}, {1, 2}), floats({0.5}, {1, 1})},
-       {{-2.5}}},
       {"real", {complex}, {{1, 1}}},
       {"repeat", {reals, v}, {{1, 1, 1, 1, 1, 1, 5}}},
       {"result_type", {list({sw_dtype{SW_INT8}, sw_dtype{SW_UINT8}})}, {{SW_INT16}}},
@@ -121,6 +107,26 @@ std::vector<Example> Examples(sw_device* d) {
       {"var", {reals}, {{4}}},
       {"vecdot", {m, m}, {{14, 77}}},
       {"zeros_like", {pair}, {{0, 0}}},
+  };
+}
+
+std::vector<Example> LayerExamples(sw_device* d) {
+  const auto floats = [&](const Values& values, const Shape& shape) {
+    return ToDevice(d, SW_FLOAT32, values, shape);
+  };
+  return {
+      {"attention",
+       {floats({0, 0}, {1, 2}), floats({1, 2, 3, 4}, {2, 2}), floats({1, 5}, {2, 1})},
+       {{3}}},
+      {"avg_pool", {floats({1, 3, 2, 8}, {1, 1, 4}), int64_t{2}}, {{2, 5}}},
+      {"conv",
+       {ToDevice(d, SW_INT32, {1, 2, 3, 4, 5, 6}, {1, 2, 3}),
+        ToDevice(d, SW_INT32, {1, 0, 0, 1, 0, 1, 1, 0}, {2, 2, 2})},
+       {{6, 8, 6, 8}}},
+      {"max_pool", {ToDevice(d, SW_INT32, {1, 3, 8, 2}, {1, 1, 4}), int64_t{2}}, {{3, 8}}},
+      {"quantized_matmul",
+       {floats({1, 2}, {2}), ToDevice(d, SW_INT8, {3, -4}, {1, 2}), floats({0.5}, {1, 1})},
+       {{-2.5}}},
   };
 }
 
@@ -150,7 +156,8 @@ Values ValuesAt(const sw_list* list, int64_t index) {
 void CheckExample(sw_device* device, const std::string& op) {
   // Comparisons give bools, which are stored as bytes.
   Require(device, SW_BOOL);
-  const std::vector<Example> examples = Examples(device);
+  std::vector<Example> examples = Examples(device);
+  std::ranges::move(LayerExamples(device), std::back_inserter(examples));
   const auto example = std::ranges::find(examples, op, &Example::op);
   Expect(example != examples.end(), "the suite has no case for this op");
   const List results = ListOf({});

@@ -108,8 +108,9 @@ class BlockEmitter {
       point_.exists = exists;
       rest();
     };
-    writer_.For(point_.indices[axis], ends_[axis], writer_.Index(has_lanes ? schedule_.team_size : 1),
-                take, overruns() ? 0 : ir::kLockstep);
+    writer_.For(point_.indices[axis], ends_[axis],
+                writer_.Index(has_lanes ? schedule_.team_size : 1), take,
+                overruns() ? 0 : ir::kLockstep);
     // Other work-items overwrite the spare lanes, and without this they might do so first.
     if (has_lanes && overruns()) b_.Barrier();
   }

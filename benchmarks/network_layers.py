@@ -68,7 +68,10 @@ def narrow_weights(side: int) -> Iterator[Case]:
     codes = rng.integers(-128, 128, (n, side), np.int8)
     (scales,) = draw("float32", (n, groups))
     nibbles = np.stack([codes << 4 >> 4, codes >> 4], -1).reshape(n, -1)
-    expand = lambda q: (q.reshape(n, groups, -1) * scales[..., None]).reshape(n, -1)  # noqa: E731
+
+    def expand(weights: NDArray[Any]) -> Any:
+        return (weights.reshape(n, groups, -1) * scales[..., None]).reshape(n, -1)
+
     forms: dict[str, tuple[list[NDArray[Any]], NDArray[Any], Function]] = {
         "float16": ([codes.astype(np.float16)], codes.astype(np.float32), lambda x, w: x @ w.T),
         "8-bit": ([codes, scales], expand(codes), sw.quantized_matmul),
@@ -99,7 +102,7 @@ def windows(batch: int, dtypes: list[str]) -> Iterator[Case]:
     from torch.nn import functional
 
     image = (batch, 64, 56, 56)
-    layers: dict[str, tuple[Shape, Function, dict[str, int]]] = {
+    layers: dict[str, tuple[Shape, Function, dict[str, Any]]] = {
         "3 x 3 convolution": ((64, 64, 3, 3), functional.conv2d, {"padding": 1}),
         "depthwise": ((64, 1, 3, 3), functional.conv2d, {"padding": 1, "groups": 64}),
         "transposed": ((64, 32, 4, 4), functional.conv_transpose2d, {"stride": 2, "padding": 1}),
@@ -108,7 +111,7 @@ def windows(batch: int, dtypes: list[str]) -> Iterator[Case]:
         for name, (filters, theirs, options) in layers.items():
             ours = partial(sw.conv, transposed=name == "transposed", **options)
             yield Case(name, dtype, draw(dtype, image, filters), ours, partial(theirs, **options))
-        window = {"kernel_size": 3, "stride": 2, "padding": 1}
+        window: dict[str, Any] = {"kernel_size": 3, "stride": 2, "padding": 1}
         pools = partial(sw.max_pool, **window), partial(functional.max_pool2d, **window)
         yield Case("max pooling", dtype, draw(dtype, (batch, 64, 112, 112)), *pools)
 
@@ -121,7 +124,10 @@ def resnet(batch: int, dtype: str) -> Case:
         w + 1 if w.ndim == 1 else w * (3 / math.sqrt(w[0].size))
         for w in draw(dtype, *shapes.values())
     ]
-    named = lambda arrays: dict(zip(shapes, arrays, strict=True))  # noqa: E731
+
+    def named(arrays: tuple[Array, ...]) -> dict[str, Array]:
+        return dict(zip(shapes, arrays, strict=True))
+
     return Case(
         f"ResNet-18 at batch {batch}",
         dtype,
