@@ -34,9 +34,13 @@ endif()
 
 # For the files, among a target's, that run once for each plan, kernel or file and not for each call
 # or element. It halves their code.
+# A second pattern names exceptions.
 function(stridewise_optimize_for_size target pattern)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "${pattern}")
+  if(ARGC GREATER 2)
+    list(FILTER sources EXCLUDE REGEX "${ARGV2}")
+  endif()
   if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # The false warning about InlinedVector then has another name.
     set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -Os -Wno-uninitialized)

@@ -295,7 +295,11 @@ target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack
   PRIVATE stridewise_math stridewise_target_machine stridewise_target_opencl stridewise_target_spirv
           absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
-stridewise_optimize_for_size(stridewise_core "^(language|native|ops)/|^algorithms/.*gpu")
+stridewise_optimize_for_size(stridewise_core
+  "^(algorithms|language|native|ops)/|^compiler/codegen/(emit_|nest_writer|product/|team)"
+  "^(algorithms|compiler)/.*(host|loops)")
+stridewise_optimize_for_size(stridewise_core
+  "^function/(exported|inline|samples|trace_sizes)|^program/(attributes|spec|text)")
 # At -O2, GCC otherwise vectorises no loop of unknown length.
 set_source_files_properties(
   algorithms/scan/loops.cc algorithms/select/rows_host.cc algorithms/select/table_loops.cc
