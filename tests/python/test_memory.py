@@ -66,6 +66,19 @@ def test_a_fused_function_needs_no_more_memory_than_the_plain_one(body, cpu_or_g
         assert fused <= plain
 
 
+@pytest.mark.parametrize("name", ["sum", "argmax"])
+def test_a_reduction_of_broadcast_operands_keeps_no_partial_results(name, cpu_or_gpu, rng):
+    a, b = rng.integers(100, size=(2, 131, 1450), dtype=np.int32)
+
+    def distances(xp, a, b):
+        return getattr(xp, name)(abs(a[:, :, None] - b[:, None, :]), axis=0)
+
+    fused = sw.fuse(lambda a, b: distances(sw, a, b))
+    result, peak = peak_bytes(cpu_or_gpu, fused, upload(a, cpu_or_gpu), upload(b, cpu_or_gpu))
+    assert_same(result[::97], distances(np, a[:, ::97], b))
+    assert peak < 1.25 * result.nbytes
+
+
 def test_temporaries_of_many_sizes_and_lifetimes_keep_their_values(cpu_or_gpu, rng):
     def body(xp, x, steps):
         values = [x]

@@ -29,7 +29,8 @@ class ReductionEmitter {
         writer_(generic, storages),
         b_(writer_.builder()),
         team_(writer_) {
-    for (const int t : tuple_) reducers_.emplace_back(writer_, t, kMostSteps * schedule_.unroll);
+    const int64_t most_steps = kMostSteps * (schedule_.accumulates_blocks ? kMostSteps : 1);
+    for (const int t : tuple_) reducers_.emplace_back(writer_, t, most_steps * schedule_.unroll);
   }
 
   Dispatch Emit() && {
@@ -84,19 +85,36 @@ class ReductionEmitter {
     for (const size_t axis : axes) team_.indices[axis] = writer_.Index(0);
   }
 
+  // Emits a loop whose `body` adds one step to the accumulators that it is given.
+  void AccumulateSteps(const Steps& steps, std::vector<Accumulators>& totals,
+                       const std::function<void(std::vector<Accumulators>&)>& body) {
+    if (!schedule_.accumulates_blocks) return Loop(steps, [&] { body(totals); });
+    const Value length = IndexMul(steps.stride, writer_.Index(kMostSteps));
+    const auto take_block = [&](Value first) {
+      std::vector<Accumulators> of_block = MakeAccumulators();
+      Loop({first, Min(steps.end, IndexAdd(first, length)), steps.stride}, [&] { body(of_block); });
+      for (size_t i = 0; i < totals.size(); ++i) Merge(of_block[i], totals[i]);
+    };
+    writer_.For(steps.first, steps.end, length, take_block);
+  }
+
+  static void Merge(const Accumulators& from, Accumulators& into) {
+    for (size_t r = 0; r < from.size(); ++r) into[r].Take(from[r].Get(), {}, /*comes_later=*/false);
+  }
+
   // The lane axis is not reduced, so each work-item computes whole results by itself.
   void ReduceInEachLane(std::span<const Point> tile) {
     std::vector<Accumulators> accumulators = MakeAccumulators();
     const Values invariants = EvaluateInvariants(tile);
     writer_.HoistLoads(tile);
-    Loop(StepsOfChunk(), [&] {
+    AccumulateSteps(StepsOfChunk(), accumulators, [&](std::vector<Accumulators>& into) {
       std::vector<Point> points(tile.begin(), tile.end());
       for (Point& point : points) {
         for (const size_t axis : team_.Axes(/*reduced=*/true)) {
           point.indices[axis] = team_.indices[axis];
         }
       }
-      Accumulate(points, invariants, accumulators);
+      Accumulate(points, invariants, into);
     });
     writer_.ForgetHoistedLoads();
     for (size_t i = 0; i < tile.size(); ++i) StoreResults(tile[i], Get(accumulators[i]));
@@ -108,11 +126,10 @@ class ReductionEmitter {
     team_.ForPackedRows(writer_.Index(0), rows, [&](const Point& in_first_tile) {
       std::vector<Accumulators> accumulators = MakeAccumulators();
       const Values invariants = EvaluateInvariants({&in_first_tile, 1});
-      Loop(StepsOfChunk(), [&] {
+      AccumulateSteps(StepsOfChunk(), accumulators, [&](std::vector<Accumulators>& into) {
         const Value first = IndexMul(team_.indices[schedule_.lane_axis], rows);
-        team_.ForPackedRows(first, Min(rows, team_.lane_extent - first), [&](const Point& point) {
-          Accumulate({&point, 1}, invariants, accumulators);
-        });
+        team_.ForPackedRows(first, Min(rows, team_.lane_extent - first),
+                            [&](const Point& point) { Accumulate({&point, 1}, invariants, into); });
       });
       StoreResults(in_first_tile, Get(accumulators[0]));
     });
@@ -131,12 +148,10 @@ class ReductionEmitter {
       steps.first = IndexAdd(steps.first, IndexMul(length, strands));
     }
     AccumulateTiles(steps, accumulators);
+    for (size_t i = 1; i < accumulators.size(); ++i) Merge(accumulators[i], accumulators[0]);
     Items results;
-    for (size_t r = 0; r < tuple_.size(); ++r) {
-      for (size_t i = 1; i < accumulators.size(); ++i) {
-        accumulators[0][r].Take(accumulators[i][r].Get(), {}, /*comes_later=*/false);
-      }
-      results.push_back(accumulators[0][r].CombineTeam(schedule_.team_size));
+    for (const Accumulator& own : accumulators[0]) {
+      results.push_back(own.CombineTeam(schedule_.team_size));
     }
     AsLeader([&] { StoreResults({team_.indices}, results); });
   }
@@ -240,9 +255,9 @@ class ReductionEmitter {
   }
 
   void AccumulateTiles(const Steps& steps, std::vector<Accumulators>& accumulators) {
-    Loop(steps, [&] {
+    AccumulateSteps(steps, accumulators, [&](std::vector<Accumulators>& into) {
       team_.ForTile([&](std::span<const Point> points) {
-        Accumulate(points, writer_.NoValues(points.size()), accumulators);
+        Accumulate(points, writer_.NoValues(points.size()), into);
       });
     });
   }

@@ -221,16 +221,16 @@ void Describe(ClassKey& key, const LoopNest& nest) {
 void Describe(ClassKey& key, const Schedule& schedule) {
   const auto& [lane_axis, group_size, team_size, has_variable_teams, unroll, run, has_whole_tiles,
                packed_rows, block, unrolled_row, holds_rows, whole_points, cross_axis, square_size,
-               square_pitch, crosswise_terms, counts, steps, chunks, interleaves_chunks, strands,
-               lockstep_steps, exits_early, narrows_accumulators, prefers_order_keys, teams,
-               inner_loops, hoisted_loads, index_type, is_on_host, streams_large_arrays,
-               multiplies_to_divide, flushing] = schedule;
+               square_pitch, crosswise_terms, counts, steps, chunks, accumulates_blocks,
+               interleaves_chunks, strands, lockstep_steps, exits_early, narrows_accumulators,
+               prefers_order_keys, teams, inner_loops, hoisted_loads, index_type, is_on_host,
+               streams_large_arrays, multiplies_to_divide, flushing] = schedule;
   key.Add(lane_axis, group_size, team_size, has_variable_teams, unroll, packed_rows, unrolled_row,
           whole_points, cross_axis.value_or(SIZE_MAX), square_size, square_pitch, steps, chunks,
           interleaves_chunks, strands, teams, index_type, is_on_host, streams_large_arrays,
           multiplies_to_divide, flushing);
   key.Add(run, has_whole_tiles, holds_rows, lockstep_steps, exits_early, narrows_accumulators,
-          prefers_order_keys);
+          prefers_order_keys, accumulates_blocks);
   for (const auto& [inner_unroll, is_complete, capacity] : inner_loops)
     key.Add(inner_unroll, is_complete, capacity);
   key.AddAll(hoisted_loads);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <limits>
 #include <tuple>
+#include <utility>
 
 #include "core/compiler/graph/indexes.h"
 #include "core/compiler/schedule/inner_loops.h"
@@ -16,6 +17,8 @@ namespace sw {
 namespace {
 
 constexpr uint32_t kHostBlock = 1024;
+// Where operands are broadcast, partial results could otherwise dwarf all the arrays.
+constexpr int64_t kMostPartialResults = int64_t{1} << 22;
 
 // The cycles that a vector of lanes takes for a load, by the distance between their elements.
 struct LoadCosts {
@@ -33,6 +36,10 @@ int64_t ReducedElements(const LoopNest& nest) {
     if (nest.IsReduced(axis)) elements *= nest.extents[axis];
   }
   return elements;
+}
+
+int64_t ResultCount(const LoopNest& nest) {
+  return ElementCount(nest.extents) / ReducedElements(nest);
 }
 
 // The cost of one step's loads, for lanes along an axis. If that axis is not reduced, the loads
@@ -105,6 +112,14 @@ bool ReducesFewColumns(const LoopNest& nest) {
   if (rank < 2 || nest.IsReduced(rank - 1) || !nest.IsReduced(rank - 2) ||
       !nest.inner_loops.empty() || nest.extents.back() > most_columns ||
       nest.extents[rank - 2] * nest.extents.back() < kFewestElements) {
+    return false;
+  }
+  // Each packed row has a partial result, which is cheap only beside an array of the nest's size.
+  const auto is_whole = [&](const Term& term) {
+    return term.reads_memory() && std::cmp_equal(std::popcount(term.access.VaryingAxes()), rank);
+  };
+  if (ResultCount(nest) / nest.extents.back() > kMostPartialResults / kHostBlock &&
+      std::ranges::none_of(nest.terms, is_whole)) {
     return false;
   }
   return std::ranges::all_of(nest.terms, [&](const Term& term) {
@@ -207,7 +222,7 @@ Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
   constexpr int64_t kManyResults = 4096;
   // For fewer, a team that holds the row saves the further kernel of a split.
   const bool is_lone = nest.stores.size() == 1 && nest.terms[nest.stores[0].term].is_reduction();
-  if (!is_lone && ElementCount(nest.extents) / ReducedElements(nest) < kManyResults) {
+  if (!is_lone && ResultCount(nest) < kManyResults) {
     if (const std::optional<Schedule> rows = RowTeams(nest, device)) return *rows;
   }
   const size_t axis = CheapestAxis(nest, [&](size_t along) {
@@ -219,8 +234,17 @@ Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
   return GpuTeamsAlong(axis, HasLongSteps(nest) ? 1 : GpuUnroll(nest), nest, device);
 }
 
+// The fewest chunks that bound rounding errors. A search rounds nothing.
+int64_t ChunksForAccuracy(const LoopNest& nest, const Schedule& schedule, bool on_host) {
+  if (schedule.exits_early) return CeilDivide(schedule.steps, 32 * kMostSteps);
+  const int64_t blocks = CeilDivide(schedule.steps, kMostSteps);
+  if (!on_host && !nest.inner_loops.empty()) return blocks;  // see kMostSteps
+  const int64_t of_chunk = ResultCount(nest) * std::max<int64_t>(schedule.packed_rows, 1);
+  return std::clamp(kMostPartialResults / of_chunk, CeilDivide(blocks, kMostSteps), blocks);
+}
+
 // Splits a reduction into enough chunks to fill the device, while each has enough steps to repay
-// its overhead. No chunk has more than kMostSteps, except in a search, which rounds nothing.
+// its overhead.
 int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host) {
   const int64_t on_gpu = int64_t{1} << (HasLongSteps(nest) ? 16 : 18);
   const int64_t wanted_items = on_host ? 64 * int64_t{schedule.group_size} : on_gpu;
@@ -230,10 +254,9 @@ int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host)
       std::clamp<int64_t>(nest.extents[schedule.lane_axis], 16, std::max(schedule.team_size, 16U));
   const int64_t of_step = lanes * (nest.cost + WidestLoad(nest));
   const int64_t fewest_steps = std::max<int64_t>(on_host ? kLeastWork / of_step : 0, 16);
-  const int64_t most_steps = schedule.exits_early ? 32 * kMostSteps : kMostSteps;
   const int64_t for_speed =
       std::min(wanted_items / schedule.team_size / schedule.teams, schedule.steps / fewest_steps);
-  const int64_t chunks = std::max(for_speed, CeilDivide(schedule.steps, most_steps));
+  const int64_t chunks = std::max(for_speed, ChunksForAccuracy(nest, schedule, on_host));
   return CeilDivide(schedule.steps, CeilDivide(schedule.steps, chunks));  // so that none is empty
 }
 
@@ -241,8 +264,8 @@ int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host)
 bool IsPlainRead(const LoopNest& nest, const Schedule& schedule) {
   constexpr int kCostliest = 16;
   return nest.reduced_axes == uint64_t{1} << schedule.lane_axis && schedule.packed_rows == 0 &&
-         !schedule.holds_rows && !schedule.exits_early && nest.cost <= kCostliest &&
-         ElementCount(nest.extents) >= kFewestForOwnKernel;
+         !schedule.holds_rows && !schedule.exits_early && !schedule.accumulates_blocks &&
+         nest.cost <= kCostliest && ElementCount(nest.extents) >= kFewestForOwnKernel;
 }
 
 bool IsBoundByMemory(const LoopNest& nest, const Schedule& schedule) {
@@ -275,6 +298,8 @@ void ScheduleSteps(const LoopNest& nest, const DeviceTraits& device, Schedule& s
   schedule.exits_early =
       on_host && ends_in_team && schedule.steps > kFewestStepsToExit && IsSearch(nest);
   schedule.chunks = ChunkCount(nest, schedule, on_host);
+  schedule.accumulates_blocks =
+      !schedule.exits_early && CeilDivide(schedule.steps, schedule.chunks) > kMostSteps;
   schedule.interleaves_chunks = !on_host;
   schedule.narrows_accumulators =
       on_host && device.Supports(DType::kUint8) && device.Supports(DType::kUint16);

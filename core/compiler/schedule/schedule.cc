@@ -88,6 +88,7 @@ std::string ToText(const Schedule& schedule) {
   add(schedule.cross_axis.has_value(), "transposed in tiles of ", schedule.square_size);
   add(schedule.steps > 1, schedule.steps, " steps");
   add(schedule.chunks > 1, "split into ", schedule.chunks, " chunks");
+  add(schedule.accumulates_blocks, "accumulated in blocks");
   add(schedule.exits_early, "until the first hit");
   add(!schedule.hoisted_loads.empty(), "with invariant loads hoisted");
   return text + "\n";

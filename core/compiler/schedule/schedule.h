@@ -68,6 +68,9 @@ struct Schedule {
   Dims counts;  // the nest's extents, with tiles along the lane axis
   int64_t steps = 1;
   int64_t chunks = 1;
+  // A chunk has more steps than one accumulator may take. So each block of kMostSteps has its own,
+  // and a further one takes the blocks' totals.
+  bool accumulates_blocks = false;
   // Chunk c takes steps c, c + chunks, ... instead of a run of them.
   bool interleaves_chunks = false;
   // If nonzero, a team takes all steps but its last without a guard, and reads this many parts of
