@@ -61,8 +61,8 @@ def interrupt(device, call, traces=False):
 
 
 def long_calls_stop(device):
-    one = sw.ones((1, 1), dtype=sw.int64, device=device)
-    left, right = sw.broadcast_to(one, (30_000, 30_000)), sw.broadcast_to(one, (30_000, 48))
+    left = sw.broadcast_to(sw.ones((30_000, 1), dtype=sw.int64, device=device), (30_000, 30_000))
+    right = sw.ones((30_000, 48), dtype=sw.int64, device=device)
     out = sw.full((30_000, 48), 7, device=device)
     interrupt(device, lambda: left @ right)
     interrupt(device, lambda: sw.matmul(left, right, out=out))

@@ -52,7 +52,9 @@ class HostAttention : public HostWork {
         multiply_((has_tiles_ ? matmul::FindBlockLoops : matmul::FindVectorLoops)(kType).multiply) {
     const Attention& given = blocks.given;
     const auto add = [&](MatrixNest nest, bool needs_no_gaps) {
-      matrices_.emplace_back(std::move(nest), kType, needs_no_gaps, storages, device, routine);
+      using enum matmul::Placement;
+      matrices_.emplace_back(std::move(nest), kType, needs_no_gaps ? kNoGaps : kAnyStrides,
+                             storages, device, routine);
     };
     add(MatricesIn(given.q, 2, kType), true);
     for (const Tensor* x : {&given.k, &given.v}) {

@@ -182,13 +182,17 @@ LoweredProduct LowerProductForHost(LoopNest nest, const ProductAxes& axes, Graph
 
   Dispatch outline{.constants = {0}};
   std::vector<HostMatrices> matrices;
-  const auto add = [&](MatrixNest given, bool needs_no_gaps) {
-    matrices.emplace_back(std::move(given), dtype, needs_no_gaps, graph.storages(), graph.device(),
+  const auto add = [&](MatrixNest given, Placement placement) {
+    matrices.emplace_back(std::move(given), dtype, placement, graph.storages(), graph.device(),
                           outline);
   };
-  add(FactorOf(nest, axes, 0), division.is_vector());
-  add(std::move(right), false);
-  add(EpilogueOf(nest, axes, division.chunks()), true);
+  add(FactorOf(nest, axes, 0), division.is_vector() ? Placement::kNoGaps : Placement::kAnyStrides);
+  add(std::move(right), Placement::kAnyStrides);
+  // An interrupt must not leave the sums of some passes in the caller's array.
+  const bool hides_sums = division.chunk_depth > division.pass_depth &&
+                          graph.storages()[nest.stores[0].access.storage].is_external;
+  add(EpilogueOf(nest, axes, division.chunks()),
+      hides_sums ? Placement::kScratchWithoutGaps : Placement::kNoGaps);
   const auto results = static_cast<double>(division.matrices * rows * division.columns.lines);
   outline.cost =
       CostOfProduct(division.matrices, rows, division.columns.lines, division.depth, dtype) +

@@ -197,7 +197,7 @@ int BindInRoutine(Dispatch& routine, int storage, uint32_t access) {
   return static_cast<int>(binding - routine.bindings.begin());
 }
 
-HostMatrices::HostMatrices(MatrixNest matrices, DType dtype, bool needs_no_gaps,
+HostMatrices::HostMatrices(MatrixNest matrices, DType dtype, Placement placement,
                            std::span<const Storage> storages, const DeviceTraits& device,
                            Dispatch& routine)
     : item_size_(ItemSize(dtype)),
@@ -205,7 +205,10 @@ HostMatrices::HostMatrices(MatrixNest matrices, DType dtype, bool needs_no_gaps,
       batch_rank_(matrices.batch.size()),
       second_axis_(matrices.axes[1].front()) {
   LoopNest& nest = matrices.nest;
-  const std::optional<Access> plain = matrices.AsPlainAccess(dtype, storages);
+  const bool needs_no_gaps = placement != Placement::kAnyStrides;
+  const std::optional<Access> plain = placement == Placement::kScratchWithoutGaps
+                                          ? std::nullopt
+                                          : matrices.AsPlainAccess(dtype, storages);
   if (plain && (!needs_no_gaps || plain->strides.back() == 1 || extents_.back() == 1)) {
     plain_ = *plain;
     for (const size_t axis : {batch_rank_, second_axis_}) {

@@ -19,11 +19,13 @@ struct Part {
   std::array<Span, 2> spans;
 };
 
+// Where a block may lie. Without gaps, its elements are neighbours along the second side.
+enum class Placement : uint8_t { kAnyStrides, kNoGaps, kScratchWithoutGaps };
+
 class HostMatrices {
  public:
   // Adds what it needs to the routine's bindings and constants. The elements are seen as `dtype`.
-  // With `needs_no_gaps`, they are neighbours along the second side.
-  HostMatrices(MatrixNest matrices, DType dtype, bool needs_no_gaps,
+  HostMatrices(MatrixNest matrices, DType dtype, Placement placement,
                std::span<const Storage> storages, const DeviceTraits& device, Dispatch& routine);
   void Load(Device& device);
 
