@@ -128,6 +128,32 @@ def test_maps_of_every_shape(device, rng, rounds):
         assert_same(copy, x.host.T)
 
 
+def test_short_rows_stop_at_the_edges_of_a_page(device):
+    """AVX2 has no masks for narrow elements, so whole vectors must know where they may reach."""
+    source = f"""
+        import ctypes, mmap
+        import numpy as np
+        import stridewise as sw
+
+        memory = np.frombuffer(mmap.mmap(-1, 3 * mmap.PAGESIZE), np.uint8)
+        for page in memory.reshape(3, -1)[::2]:
+            assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(page.ctypes.data), page.size, 0) == 0
+        for dtype in (np.uint8, np.int16, np.float32):
+            page = memory.reshape(3, -1)[1].view(dtype)
+            for step in (1, -1, 3):
+                for length in range(2, 200, 7):
+                    for part in (slice(length), slice(-length, None)):
+                        page[:] = np.arange(page.size) % 100
+                        expected = page.copy()
+                        expected[part][::step] += 7
+                        view = sw.from_dlpack(page[part][::step], device="{device}")
+                        view[...] = view + 7
+                        assert np.array_equal(page, expected)
+        print("done")
+    """
+    assert run_python(source, STRIDEWISE_JIT="always") == "done\n"
+
+
 def test_stores_that_bypass_the_caches(device, rng):
     """Each row of the result starts at another place in a cache line."""
     x = rng.random((2100, 2050), np.float32)

@@ -12,6 +12,7 @@ add_library(stridewise_target_machine STATIC
   instruction_set.cc
   kernel_facts.cc
   machine_code.cc
+  masked_vectors.cc
   prefetcher.cc
   region.cc
   strip.cc

@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "core/compiler/targets/machine/counter_loops.h"
+#include "core/compiler/targets/machine/masked_vectors.h"
 
 namespace sw::machine {
 namespace {
 
 using Odds = Assembly::Odds;
 
-// A stride that contiguous accesses can serve, or else 0. AVX2 cannot mask narrow elements.
-int64_t RegularStride(const Context& context, const Access& access) {
+// A stride that contiguous accesses can serve, or else 0.
+int64_t RegularStride(const Access& access) {
   if (access.index.kind != Form::Kind::kAffine) return 0;
-  if (access.mask.exists() && !context.set.is_avx512 && Bits(access.type.element) < 32) return 0;
   const int64_t stride = access.index.stride.known().value_or(0);
   return stride >= -1 && stride <= kMostInterleaved ? stride : 0;
 }
@@ -29,10 +29,6 @@ Ssa AddressOf(Assembly& a, const Access& access, int64_t further = 0) {
 Ssa AddressOfLane(Assembly& a, const Access& access, int lane) {
   const Ssa distance = ToSsa(a, Product(a, access.index.stride, {.constant = lane}));
   return a.Element(AddressOf(a, access), access.type.element, distance);
-}
-
-std::string Aligned(const Ssa& pointer, Type type) {
-  return absl::StrCat(pointer.type.text(), " align ", ItemSize(type.element), " ", pointer.name);
 }
 
 // An absent vector stays absent.
@@ -62,20 +58,15 @@ Ssa Indexes(Context& context, const Access& access) {
 
 // ---- Contiguous accesses ----
 
-Ssa LoadVector(Assembly& a, Type type, const Ssa& pointer, const Ssa& mask) {
-  if (!mask.exists()) return a.Load(type, pointer);
-  return a.Impure(type, "call ", type.text(), " @llvm.masked.load(", Aligned(pointer, type), ", ",
-                  mask, ", ", Constant(type, 0), ")");
+Ssa LoadVector(Context& context, Type type, const Ssa& pointer, const Ssa& mask) {
+  return mask.exists() ? LoadMasked(context, type, pointer, mask) : context.a.Load(type, pointer);
 }
 
 // Whole cache lines of an array that is only streamed out bypass the caches.
 void StoreVector(Context& context, const Ssa& value, const Ssa& pointer, const Ssa& mask,
                  bool streams) {
   Assembly& a = context.a;
-  if (mask.exists()) {
-    return a.Line("call void @llvm.masked.store(", value, ", ", Aligned(pointer, value.type), ", ",
-                  mask, ")");
-  }
+  if (mask.exists()) return StoreMasked(context, value, pointer, mask);
   const auto plainly = [&] { a.Store(value, pointer); };
   if (!streams || !context.is_long_run.exists() ||
       (value.type.lanes * ItemSize(value.type.element)) % host::kLineBytes != 0) {
@@ -102,14 +93,15 @@ Ssa PieceMask(Assembly& a, const Ssa& mask, int stride, int piece, int covered) 
 
 // Without a mask, the last piece is moved back to end at the last lane's element, since the array
 // may end there.
-Ssa LoadInterleaved(Assembly& a, const Access& access, int stride) {
+Ssa LoadInterleaved(Context& context, const Access& access, int stride) {
+  Assembly& a = context.a;
   const int lanes = access.type.lanes;
   const int overlap = access.mask.exists() ? 0 : stride - 1;
   std::vector<Ssa> pieces;
   for (int piece = 0; piece < stride; ++piece) {
     const int start = (piece * lanes) - (piece == stride - 1 ? overlap : 0);
     const Ssa mask = access.mask.exists() ? PieceMask(a, access.mask, stride, piece, 1) : Ssa();
-    pieces.push_back(LoadVector(a, access.type, AddressOf(a, access, start), mask));
+    pieces.push_back(LoadVector(context, access.type, AddressOf(a, access, start), mask));
   }
   return a.Shuffle(Concatenate(a, pieces), {}, lanes, [&](int lane) {
     const int element = lane * stride;
@@ -165,23 +157,27 @@ Ssa LoadEachLane(Assembly& a, const Access& access) {
   return result;
 }
 
-// Where the processor has no such instruction, LLVM would write a branch for each masked lane.
-Ssa Gather(Context& context, const Access& access) {
+Ssa GatherIndexed(Context& context, const Access& access) {
   Assembly& a = context.a;
   const Type type = access.type;
-  if (!access.mask.exists() && access.index.kind == Form::Kind::kAffine) {
-    return LoadEachLane(a, access);
-  }
   const Ssa indexes = Indexes(context, access);
-  if (!access.mask.exists() || Bits(type.element) >= 32) {
-    const Ssa addresses = a.Element(access.memory, type.element, indexes);
-    return a.Impure(type, "call ", type.text(), " @llvm.masked.gather(", Aligned(addresses, type),
-                    ", ", MaskOrAll(access), ", ", Constant(type, 0), ")");
+  if (access.mask.exists() && Bits(type.element) < 32) {
+    return GatherByCall(context, type, access.memory, indexes, access.mask);
   }
-  const std::array in = {LoopOperand{access.memory}, context.InScratch(1, indexes)};
-  context.Call(host::FindGather(ItemSize(type.element), in[1].step), context.Scratch(0), in,
-               type.lanes, access.mask);
-  return a.Load(type, context.Scratch(0));
+  const Ssa addresses = a.Element(access.memory, type.element, indexes);
+  return a.Impure(type, "call ", type.text(), " @llvm.masked.gather(", Aligned(addresses, type),
+                  ", ", MaskOrAll(access), ", ", Constant(type, 0), ")");
+}
+
+Ssa Gather(Context& context, const Access& access) {
+  Assembly& a = context.a;
+  if (access.index.kind != Form::Kind::kAffine) return GatherIndexed(context, access);
+  if (!access.mask.exists()) return LoadEachLane(a, access);
+  if (context.set.is_avx512) return GatherIndexed(context, access);
+  // A bounds test mostly holds for all lanes, and AVX2 has only slow gathers.
+  return a.Choose(
+      All(a, access.mask), [&] { return LoadEachLane(a, access); },
+      [&] { return GatherIndexed(context, access); });
 }
 
 void Scatter(Context& context, const Access& access, const Ssa& value) {
@@ -200,9 +196,7 @@ void Scatter(Context& context, const Access& access, const Ssa& value) {
     return a.Line("call void @llvm.masked.scatter(", value, ", ", Aligned(addresses, type), ", ",
                   MaskOrAll(access), ")");
   }
-  const std::array in = {context.InScratch(0, value), context.InScratch(1, indexes)};
-  context.Call(host::FindScatter(in[0].step, in[1].step), access.memory, in, type.lanes,
-               access.mask);
+  ScatterByCall(context, value, access.memory, indexes, access.mask);
 }
 
 Ssa LoadUniform(Assembly& a, const Access& access) {
@@ -231,7 +225,7 @@ void Prefetch(Assembly& a, const Ssa& start, int64_t bytes) {
 
 void PrefetchBeyond(Context& context, const Access& access) {
   constexpr int64_t kDistance = 1024;
-  const int64_t stride = RegularStride(context, access);
+  const int64_t stride = RegularStride(access);
   if (stride < 1) return;
   Prefetch(context.a, context.a.Offset(AddressOf(context.a, access), kDistance),
            stride * access.type.lanes * ItemSize(access.type.element));
@@ -241,14 +235,14 @@ Ssa WriteLoad(Context& context, const Access& access) {
   Assembly& a = context.a;
   if (access.index.is_uniform()) return LoadUniform(a, access);
   const Type type = access.type;
-  const int64_t stride = RegularStride(context, access);
-  if (stride == 1) return LoadVector(a, type, AddressOf(a, access), access.mask);
+  const int64_t stride = RegularStride(access);
+  if (stride == 1) return LoadVector(context, type, AddressOf(a, access), access.mask);
   if (stride == -1) {
     const Ssa mask = Reversed(a, access.mask);
-    return Reversed(a, LoadVector(a, type, AddressOf(a, access, 1 - type.lanes), mask));
+    return Reversed(a, LoadVector(context, type, AddressOf(a, access, 1 - type.lanes), mask));
   }
   if (stride > 1 && stride <= type.lanes)
-    return LoadInterleaved(a, access, static_cast<int>(stride));
+    return LoadInterleaved(context, access, static_cast<int>(stride));
   if (!MayBeConsecutive(access)) return Gather(context, access);
   const auto [is_consecutive, contiguous] = TestConsecutive(context, access);
   return a.Choose(
@@ -291,7 +285,7 @@ void WriteStore(Context& context, const Access& access, const Ssa& value) {
   }
   const int lanes = access.type.lanes;
   const Ssa vector = a.Splat(value, lanes);
-  const int64_t stride = RegularStride(context, access);
+  const int64_t stride = RegularStride(access);
   if (stride == 1) {
     return StoreVector(context, vector, AddressOf(a, access), access.mask, access.streams);
   }
@@ -311,20 +305,23 @@ void WriteStore(Context& context, const Access& access, const Ssa& value) {
 }
 
 void WriteInterleavedStore(Context& context, const Access& first, std::span<const Ssa> values) {
-  if (RegularStride(context, first) != 0) {
-    return StoreInterleaved(context, first, static_cast<int>(values.size()), values);
-  }
-  Access access = first;
-  for (const Ssa& value : values) {
-    WriteStore(context, access, value);
-    ++access.index.base.constant;
-  }
+  StoreInterleaved(context, first, static_cast<int>(values.size()), values);
+}
+
+bool IsPlainAddition(ir::Atomic atomic, DType type) {
+  return atomic.is_local && atomic.kind == ir::Atomic::Kind::kAdd && IsInteger(type);
 }
 
 Ssa WriteAtomic(Context& context, const Access& access, ir::Atomic atomic, const Ssa& value,
                 const Ssa& expected, bool is_wanted) {
   Assembly& a = context.a;
   const auto [type, lanes] = access.type;
+  if (lanes == 1 && !access.mask.exists() && IsPlainAddition(atomic, type)) {
+    const Ssa address = AddressOf(a, access);
+    Ssa old = a.Load(access.type, address);
+    a.Store(a.Binary("add", old, value), address);
+    return old;
+  }
   LoopOperand operand = context.InScratch(2, value);
   if (!value.is_vector()) operand.step = 0;
   const std::array in = {LoopOperand{access.memory}, context.InScratch(1, Indexes(context, access)),

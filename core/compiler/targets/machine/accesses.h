@@ -42,6 +42,8 @@ void WriteStore(Context& context, const Access& access, const Ssa& value);
 // Stores each vector one element after the one before it. There are as many as the index's stride.
 void WriteInterleavedStore(Context& context, const Access& first, std::span<const Ssa> values);
 
+// Whether scalar code needs no call for an atomic, since one thread runs the whole workgroup.
+bool IsPlainAddition(ir::Atomic atomic, DType type);
 // Returns the old values, unless they are not wanted.
 Ssa WriteAtomic(Context& context, const Access& access, ir::Atomic atomic, const Ssa& value,
                 const Ssa& expected, bool is_wanted);

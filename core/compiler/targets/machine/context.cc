@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <utility>
 
+#include "core/compiler/targets/machine/llvm/compiler.h"
+
 namespace sw::machine {
 namespace {
 
@@ -137,7 +139,8 @@ Module Context::Finish() && {
   a.Return(Constant({DType::kBool}, 1));
   const std::string header = absl::StrCat(
       "define zeroext i1 @run(ptr noalias %environment, ptr noalias align 64 %frame, i64 %first, ",
-      R"(i64 %end) nounwind "no-builtins" "probe-stack"="inline-asm" )", set.attributes);
+      R"(i64 %end) nounwind "no-builtins" "probe-stack"="inline-asm" )", set.attributes,
+      has_scalar_code ? absl::StrCat(R"( ")", kHasScalarCode, R"(")") : "");
   return {std::move(a).Finish(header), std::move(functions_), static_cast<size_t>(frame_bytes_),
           bypasses_cache};
 }

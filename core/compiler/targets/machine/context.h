@@ -74,6 +74,7 @@ class Context {
   // run, the partial lines at the ends would bring the others in too.
   Ssa is_long_run;
   bool bypasses_cache = false;
+  bool has_scalar_code = false;
   // Uniform loads that may give each strip another value if the kernel has a race. A bounds check
   // and its access must agree even then, so a kernel that adds any is written again.
   std::vector<ir::Id> racy_loads;

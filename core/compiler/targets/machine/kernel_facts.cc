@@ -1,6 +1,7 @@
 #include "core/compiler/targets/machine/kernel_facts.h"
 
 #include <algorithm>
+#include <optional>
 #include <span>
 
 #include "core/compiler/targets/host/uniformity.h"
@@ -77,6 +78,40 @@ void FindRepeatedLoads(const ir::Kernel& kernel, std::vector<Fact>& facts) {
   }
 }
 
+// The constant that an integer is, if it is a small one.
+std::optional<int> SmallConstant(const ir::Instruction& instruction) {
+  constexpr uint64_t kLargest = 64;
+  const bool is_small =
+      instruction.op == Op::kConstant && IsInteger(instruction.type) && instruction.imm <= kLargest;
+  return is_small ? std::optional(static_cast<int>(instruction.imm)) : std::nullopt;
+}
+
+// Recognises `i = first; while (i < end) { i += step; ... }`, and otherwise gives 0.
+int MostTrips(Code code, Id loop, const Fact& fact) {
+  if (code[fact.middle].op != Op::kBreakUnless) return 0;
+  const ir::Instruction& test = code[code[fact.middle].operands[0]];
+  if (test.op != Op::kLess || code[test.operands[0]].op != Op::kGet) return 0;
+  const Id counter = code[test.operands[0]].operands[0];
+  const auto sets_counter = [&](const ir::Instruction& instruction) {
+    return instruction.op == Op::kSet && instruction.operands[0] == counter;
+  };
+  const Code body = code.subspan(fact.middle, fact.last - fact.middle);
+  const auto update = std::ranges::find_if(
+      body, [&](const auto& each) { return sets_counter(each) || each.op == Op::kIf; });
+  if (update == body.end() || !sets_counter(*update) ||
+      std::ranges::count_if(code, sets_counter) != 1 ||
+      std::ranges::count(code.subspan(loop, fact.last - loop), Op::kLoop, &ir::Instruction::op) >
+          1) {
+    return 0;
+  }
+  const ir::Instruction& next = code[update->operands[1]];
+  if (next.op != Op::kAdd || next.operands[0] != test.operands[0]) return 0;
+  const std::optional<int> first = SmallConstant(code[code[counter].operands[0]]);
+  const std::optional<int> end = SmallConstant(code[test.operands[1]]);
+  const int step = SmallConstant(code[next.operands[1]]).value_or(0);
+  return first && end && step > 0 ? std::max((*end - *first + step - 1) / step, 1) : 0;
+}
+
 bool SeemsConsecutive(const ir::Instruction& instruction, const std::vector<Fact>& facts) {
   const auto is = [&](int operand) {
     return facts[instruction.operands[operand]].seems_consecutive;
@@ -112,6 +147,9 @@ std::vector<Fact> FindFacts(const ir::Kernel& kernel, const std::vector<Id>& rac
     facts[id].seems_consecutive = SeemsConsecutive(code[id], facts);
   }
   MatchBlocks(code, facts);
+  for (Id id = 0; id < std::ssize(code); ++id) {
+    if (code[id].op == Op::kLoop) facts[id].most_trips = MostTrips(code, id, facts[id]);
+  }
   FindIndexes(code, facts);
   FindLastUses(code, facts);
   FindRepeatedLoads(kernel, facts);

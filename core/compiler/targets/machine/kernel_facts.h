@@ -23,6 +23,8 @@ struct Fact {
   // For a load from a binding that is never written, within two loops: a guess that the outer one
   // makes it read the same elements again and again.
   bool repeats = false;
+  // For an innermost loop that counts between two close constants, a bound on its iterations.
+  int most_trips = 0;
 };
 
 // The loads in `racy_loads` count as varying.

@@ -16,6 +16,8 @@ using ir::Op;
 constexpr int kMostVectorInstructions = 8192;
 // Four independent chains hide the latency of arithmetic.
 constexpr int kMostVectors = 4;
+// Up to so many lanes gain more from their independent chains than they lose by diverging.
+constexpr int kFewLanes = 16;
 // The fewest lanes for which stores are aligned, and may bypass the caches.
 constexpr int kShortestRun = 256;
 
@@ -115,6 +117,7 @@ class Region {
 
   StripProfile WriteStrip(const Linear& first, int lanes, const Ssa& mask) {
     for (const auto& [address, value] : initial_values_) a_.Store(value, address);
+    context_.has_scalar_code = context_.has_scalar_code || lanes == 1;
     if (prefetches_ && lanes > 1) prefetcher_.WriteForStrip(first, lanes);
     Strip strip(context_, first, lanes, mask, /*is_aligned=*/!peels_);
     for (const Id variable : fetched_) strip.Fetch(variable);
@@ -161,7 +164,8 @@ class Region {
     };
     int lanes = vector * kMostVectors;
     // More lanes would wait longer for each other, or only lengthen code that takes them singly.
-    if (!profile.has_calls && (profile.has_divergent_loop || profile.irregular_cost > 0))
+    const double unshared_cost = profile.divergent_cost + profile.irregular_cost;
+    if (!profile.has_calls && unshared_cost > profile.scalar_cost / 3 && lanes > kFewLanes)
       lanes /= 2;
     while (lanes > vector && !fits(lanes)) lanes /= 2;
     return {lanes, vector};

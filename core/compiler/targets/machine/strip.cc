@@ -18,7 +18,7 @@ using Odds = Assembly::Odds;
 constexpr double kCyclesPerInstruction = 0.3;
 constexpr double kCyclesPerIrregularAccess = 1.2;
 // Guesses at how often a block runs, for each time that the one around it does.
-constexpr double kRepeatsOfLoop = 16;
+constexpr double kRepeatsOfLoop = 64;
 constexpr double kRepeatsOfDivergentLoop = 4;
 constexpr double kRepeatsOfBranch = 0.3;
 // A vector's lanes wait for the slowest of them in a divergent loop.
@@ -238,18 +238,20 @@ void Strip::Loop(Id id) {
   const Ssa outer = mask_;
   const Ssa outer_loop_mask = std::exchange(
       loop_mask_, diverges ? a_.Variable(mask_.exists() ? mask_ : Constant(mask_type, 1)) : Ssa());
-  const double repeats =
-      std::exchange(repeats_, repeats_ * (diverges ? kRepeatsOfDivergentLoop : kRepeatsOfLoop));
-  const double irregular_cost = profile_.irregular_cost;
+  const int most_trips = context_.facts[id].most_trips;
+  const double guess = diverges ? kRepeatsOfDivergentLoop : kRepeatsOfLoop;
+  const double trips = most_trips > 0 ? most_trips : guess;
+  const double repeats = std::exchange(repeats_, repeats_ * trips);
+  const StripProfile before = profile_;
   a_.Loop([&] {
     if (diverges) mask_ = a_.Load(mask_type, loop_mask_);
     RunBlock(id, last);
-    context_.Poll(last - id);
+    if (most_trips == 0) context_.Poll(last - id);
   });
   if (diverges) {
-    profile_.has_divergent_loop = true;
+    profile_.divergent_cost = before.divergent_cost + profile_.scalar_cost - before.scalar_cost;
     profile_.irregular_cost +=
-        (kWasteOfDivergence - 1) * (profile_.irregular_cost - irregular_cost);
+        (kWasteOfDivergence - 1) * (profile_.irregular_cost - before.irregular_cost);
   }
   repeats_ = repeats;
   loop_mask_ = outer_loop_mask;
@@ -376,7 +378,11 @@ Ssa Strip::Atomic(Id id) {
   const Instruction& instruction = context_[id];
   const ir::Atomic atomic = ir::Atomic::Decode(instruction.imm);
   const Access access = AccessOf(instruction, instruction.type, atomic.is_local, atomic.array);
-  profile_.scalar_cost += kCyclesPerCall * repeats_;
+  if (IsPlainAddition(atomic, instruction.type)) {
+    profile_.irregular_cost += kCyclesPerIrregularAccess * repeats_;  // It also stores.
+  } else {
+    profile_.scalar_cost += kCyclesPerCall * repeats_;
+  }
   profile_.has_calls = true;
   const Ssa value = Plain(ValueOf(instruction.operands[1]));
   return WriteAtomic(context_, access, atomic, value, Plain(ValueOf(instruction.operands[2])),

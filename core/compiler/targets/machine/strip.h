@@ -16,8 +16,8 @@ struct StripProfile {
   // Estimates of the cycles for each work-item, with the work in loops counted many times.
   double scalar_cost = 0;
   double irregular_cost = 0;  // of what a vector takes lane by lane
-  bool has_divergent_loop = false;
-  bool has_calls = false;  // whose cost more lanes would share
+  double divergent_cost = 0;  // the part of the scalar cost that lies in divergent loops
+  bool has_calls = false;     // whose cost more lanes would share
   // The fewest lanes in a row of a workgroup that has several axes.
   int row_lanes = kMostLanes;
 };

@@ -257,6 +257,7 @@ std::optional<Module> WriteModule(const ir::Kernel& kernel, const InstructionSet
   for (std::vector<Id> racy_loads; true;) {
     Context context(lowered, set, racy_loads);
     context.single_strip = SingleStripWidth(lowered, set);
+    context.has_scalar_code = context.single_strip == 1;
     if (!WorkgroupWriter(context).Write()) return std::nullopt;
     if (context.racy_loads == racy_loads) return std::move(context).Finish();
     racy_loads = context.racy_loads;

@@ -14,6 +14,7 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar.h>
+#include <llvm/Transforms/Scalar/GVN.h>
 
 #include <memory>
 #include <stdexcept>
@@ -60,6 +61,18 @@ void AddOptimizations(llvm::legacy::PassManager& passes, const llvm::TargetMachi
   passes.add(llvm::createCFGSimplificationPass());
   passes.add(llvm::createLICMPass());
   passes.add(llvm::createDeadCodeEliminationPass());
+}
+
+// Scalar code also gains from the passes that are too slow for wide vectors: they unroll short
+// loops, forward stores to loads, and turn branches that end alike into selects.
+void AddScalarOptimizations(llvm::legacy::PassManager& passes) {
+  passes.add(llvm::createLoopUnrollPass(/*OptLevel=*/2, /*OnlyWhenForced=*/false,
+                                        /*ForgetAllSCEV=*/false, /*Threshold=*/-1, /*Count=*/-1,
+                                        /*AllowPartial=*/0, /*Runtime=*/0, /*UpperBound=*/0,
+                                        /*AllowPeeling=*/0));
+  passes.add(llvm::createGVNPass());
+  passes.add(llvm::createCFGSimplificationPass(
+      llvm::SimplifyCFGOptions().sinkCommonInsts(true).hoistCommonInsts(true)));
 }
 
 // Lays an object file's sections out in one block, with the code first.
@@ -126,6 +139,7 @@ bool CompileModule(llvm::Module& module, std::string& out) {
   // This is left alone if a pass throws, since it may then be in no state to be destroyed.
   auto* passes = new llvm::legacy::PassManager();
   AddOptimizations(*passes, *kMachine);
+  if (module.begin()->hasFnAttribute(kHasScalarCode)) AddScalarOptimizations(*passes);
   kMachine->addPassesToEmitFile(*passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
   passes->run(module);
   delete passes;

@@ -7,6 +7,9 @@
 
 namespace sw::machine {
 
+// The attribute of a function that runs work-items one at a time in some of its regions.
+inline constexpr std::string_view kHasScalarCode = "has-scalar-code";
+
 struct Compiler {
   const char* version;  // of Stridewise
 
