@@ -14,15 +14,16 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <limits>
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
 #include "core/base/platform/signal_block.h"
+#include "core/base/stdio_file.h"
 
 namespace sw {
 namespace {
@@ -71,16 +72,16 @@ const std::filesystem::path* const kLibraryFolder = FindLibraryFolder();
 bool IsTruncated([[maybe_unused]] const std::filesystem::path& library) {
 #ifdef __ELF__
   const uintmax_t size = std::filesystem::file_size(library);
-  std::ifstream file(library, std::ios::binary);
+  const StdioFile file = OpenStdioFile(library, "rb");
   ElfW(Ehdr) header{};
   ElfW(Phdr) segment{};
-  file.read(reinterpret_cast<char*>(&header), sizeof header);
+  if (!file || std::fread(&header, 1, sizeof header, file.get()) < SELFMAG) return false;
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof segment) {
     return false;
   }
-  file.seekg(static_cast<std::streamoff>(header.e_phoff));
+  if (fseeko(file.get(), static_cast<off_t>(header.e_phoff), SEEK_SET) != 0) return true;
   for (int i = 0; i < header.e_phnum; ++i) {
-    if (!file.read(reinterpret_cast<char*>(&segment), sizeof segment)) return true;
+    if (std::fread(&segment, sizeof segment, 1, file.get()) != 1) return true;
     if (segment.p_type == PT_LOAD && segment.p_offset + segment.p_filesz > size) return true;
   }
 #endif
@@ -140,8 +141,10 @@ int64_t AddressSpaceLeft() {
     rlimit limit{};
     if (getrlimit(resource, &limit) != 0 || !std::in_range<int64_t>(limit.rlim_cur)) continue;
     std::array<int64_t, kDataField + 1> pages{};  // They stay 0 on a system without this file.
-    std::ifstream usage("/proc/self/statm");
-    for (int64_t& count : pages) usage >> count;
+    const StdioFile usage = OpenStdioFile("/proc/self/statm", "r");
+    for (int64_t& count : pages) {
+      if (!usage || std::fscanf(usage.get(), "%" SCNd64, &count) != 1) break;
+    }
     const int64_t used = pages[field] * sysconf(_SC_PAGESIZE);
     left = std::min(left, static_cast<int64_t>(limit.rlim_cur) - used);
   }

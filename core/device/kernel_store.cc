@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <random>
 #include <vector>
 
@@ -13,6 +12,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/platform.h"
 #include "core/base/settings.h"
+#include "core/base/stdio_file.h"
 
 namespace sw {
 namespace {
@@ -61,12 +61,13 @@ void MakeRoom(const fs::path& shard, uintmax_t wanted) {
 void WriteAtomically(const fs::path& file, std::string_view contents) {
   fs::path draft = file;
   draft += absl::StrCat(".", Hex(std::random_device()()));
-  std::ofstream stream(draft, std::ios::binary);
-  stream << contents;
-  stream.close();
+  StdioFile stream = OpenStdioFile(draft, "wb");
+  const bool is_written = stream &&
+                          std::fwrite(contents.data(), contents.size(), 1, stream.get()) == 1 &&
+                          std::fclose(stream.release()) == 0;
   std::error_code error;
-  if (stream) fs::rename(draft, file, error);
-  if (!stream || error) fs::remove(draft, error);
+  if (is_written) fs::rename(draft, file, error);
+  if (!is_written || error) fs::remove(draft, error);
 }
 
 }  // namespace
@@ -103,8 +104,8 @@ std::string StoredKernel::Load() const {
   const uintmax_t size = fs::file_size(file_, error);
   if (error || size > kShardBytes || size < kChecksumLength) return {};
   std::string contents(size, '\0');
-  if (!std::ifstream(file_, std::ios::binary).read(contents.data(), std::ssize(contents)))
-    return {};
+  const StdioFile stream = OpenStdioFile(file_, "rb");
+  if (!stream || std::fread(contents.data(), contents.size(), 1, stream.get()) != 1) return {};
   std::string_view body = std::string_view(contents).substr(0, size - kChecksumLength);
   if (!contents.ends_with(Hex(Crc(body))) || !absl::ConsumePrefix(&body, key_)) return {};
   fs::last_write_time(file_, fs::file_time_type::clock::now(), error);
