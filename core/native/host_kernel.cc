@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "core/compiler/codegen/host_routine.h"
 #include "core/device/device.h"
 #include "core/native/native_kernel.h"
 
@@ -95,17 +96,9 @@ class HostKernel : public NativeKernel {
     Ref<Compiled> compiled = MakeRef<Compiled>();
     const Program& program = compiled->program = callee_->program;
     const auto buffers = std::ranges::count_if(program.parameters, &Parameter::is_buffer);
-    const sw_host_function code = {RunGroups, callee_.get()};
-    const sw_executable_source source = {
-        .struct_size = sizeof source,
-        .workgroup_size = {1, 1, 1},
-        .binding_count = static_cast<uint32_t>(buffers),
-        .constant_bytes = program.constant_bytes + uint32_t{2 * sizeof(uint64_t)},
-        .format = SW_FORMAT_HOST,
-        .entry_point = name(),
-        .code = &code,
-        .code_size = sizeof code};
-    compiled->executable = MakeRef<Executable>(device, source, callee_);
+    compiled->executable =
+        HostExecutable(device, RunGroups, callee_, static_cast<uint32_t>(buffers),
+                       program.constant_bytes + uint32_t{2 * sizeof(uint64_t)}, name());
     return compiled;
   }
 

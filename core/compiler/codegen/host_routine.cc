@@ -53,22 +53,28 @@ void RunInRoutine(const Executable& kernel, void* const* bindings, const void* c
   if (code != SW_OK) throw RoutineStopped(code);
 }
 
+Ref<Executable> HostExecutable(Device& device, decltype(sw_host_function::run) run,
+                               const std::shared_ptr<void>& context, uint32_t binding_count,
+                               uint32_t constant_bytes, const char* name) {
+  const sw_host_function function = {run, context.get()};
+  const sw_executable_source source = {.struct_size = sizeof source,
+                                       .workgroup_size = {1, 1, 1},
+                                       .binding_count = binding_count,
+                                       .constant_bytes = constant_bytes,
+                                       .format = SW_FORMAT_HOST,
+                                       .entry_point = name != nullptr ? name : kEntryPoint,
+                                       .code = &function,
+                                       .code_size = sizeof function};
+  return MakeRef<Executable>(device, source, context);
+}
+
 // The work is kept in the executable, since it may exceed a device's limit on constants.
 Dispatch HostRoutine(std::shared_ptr<HostWork> work, Dispatch outline) {
   const auto binding_count = static_cast<uint32_t>(outline.bindings.size());
   const auto constant_bytes = static_cast<uint32_t>(outline.constants.size() * sizeof(uint64_t));
   outline.load = [work = std::move(work), binding_count, constant_bytes](Device& device) {
     work->Load(device);
-    const sw_host_function function = {RunGroups, work.get()};
-    const sw_executable_source source = {.struct_size = sizeof source,
-                                         .workgroup_size = {1, 1, 1},
-                                         .binding_count = binding_count,
-                                         .constant_bytes = constant_bytes,
-                                         .format = SW_FORMAT_HOST,
-                                         .entry_point = kEntryPoint,
-                                         .code = &function,
-                                         .code_size = sizeof function};
-    return MakeRef<Executable>(device, source, work);
+    return HostExecutable(device, RunGroups, work, binding_count, constant_bytes);
   };
   return outline;
 }

@@ -29,6 +29,11 @@ class HostWork {
 // constant is the number of the first workgroup.
 Dispatch HostRoutine(std::shared_ptr<HostWork> work, Dispatch outline);
 
+// An executable that calls `run` with `context`, which it keeps alive.
+Ref<Executable> HostExecutable(Device& device, decltype(sw_host_function::run) run,
+                               const std::shared_ptr<void>& context, uint32_t binding_count,
+                               uint32_t constant_bytes, const char* name = nullptr);
+
 // Runs a kernel of one workgroup within a routine.
 void RunInRoutine(const Executable& kernel, void* const* bindings, const void* constants);
 

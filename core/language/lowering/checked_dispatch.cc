@@ -6,6 +6,7 @@
 #include "core/base/interrupt.h"
 #include "core/base/platform.h"
 #include "core/compiler/codegen/compile.h"
+#include "core/compiler/codegen/host_routine.h"
 #include "core/compiler/targets/host/program.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
@@ -172,16 +173,7 @@ Dispatch CheckedDispatch(Dispatch plain, Dispatch shadowed, const Shadow& shadow
     auto binding_count = static_cast<uint32_t>(outline.bindings.size());
     if (SpillsConstants(device, outline)) kernel->spilled_constants = binding_count++;
     const uint32_t constant_bytes = kernel->spilled_constants ? 0 : outline.constant_bytes;
-    const sw_host_function function = {Run, kernel.get()};
-    const sw_executable_source source = {.struct_size = sizeof source,
-                                         .workgroup_size = {1, 1, 1},
-                                         .binding_count = binding_count,
-                                         .constant_bytes = constant_bytes,
-                                         .format = SW_FORMAT_HOST,
-                                         .entry_point = kEntryPoint,
-                                         .code = &function,
-                                         .code_size = sizeof function};
-    return MakeRef<Executable>(device, source, kernel);
+    return HostExecutable(device, Run, kernel, binding_count, constant_bytes);
   };
   shadowed.group_count = 1;
   return shadowed;
