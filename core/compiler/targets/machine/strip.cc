@@ -153,7 +153,10 @@ void Strip::StoreHome(Id id, const Ssa& value) {
   const DType stored = StoredAs(value.type.element);
   const Ssa array = context_.InFrame(home.frame_offset);
   const Ssa address = a_.Element(array, stored, ToSsa(a_, first_));
-  a_.Store(Convert(a_, all, stored), address);
+  const Ssa converted = Convert(a_, all, stored);
+  if (context_.set.is_avx512) return a_.Store(converted, address);
+  // LLVM would turn the update of an accumulator into one of AVX2's slow masked stores.
+  a_.Line("store volatile ", converted, ", ", address, ", align ", ItemSize(stored));
 }
 
 void Strip::Fetch(Id variable) { Set(variable, LoadHome(variable), {}); }
@@ -213,14 +216,35 @@ void Strip::RunWhere(const Ssa& mask, Id before, Id after, Odds odds) {
   mask_ = outer;
 }
 
+// Without mask registers, a mask costs as much as a short block does.
+bool Strip::IsWorthUnmasking(Id id) const {
+  constexpr int kLongest = 32;
+  return !context_.set.is_avx512 && !mask_.exists() && context_[id].imm != ir::kRare &&
+         context_.facts[id].last - id <= kLongest;
+}
+
+// A bounds test fails only at the end of a row, so the other strips take a copy without the mask.
+void Strip::RunGuarded(const Form& prefix, Id before, Id after) {
+  const auto run_masked = [&] {
+    const double repeats = std::exchange(repeats_, 0);
+    RunWhere(Plain(prefix), before, after, Odds::kUnknown);
+    repeats_ = repeats;
+  };
+  a_.If(
+      a_.Compare("icmp sge", ToSsa(a_, prefix.base), Int64(lanes_)),
+      [&] { RunBlock(before, after); }, run_masked);
+}
+
 void Strip::If(Id id) {
   const Id middle = context_.facts[id].middle;
   const Id last = context_.facts[id].last;
   const bool is_rare = context_[id].imm == ir::kRare;
   const Odds odds = is_rare ? Odds::kUnlikely : Odds::kUnknown;
   const double repeats = std::exchange(repeats_, is_rare ? 0 : repeats_ * kRepeatsOfBranch);
-  const Ssa condition = Plain(ValueOf(context_[id].operands[0]));
-  if (condition.is_vector()) {
+  const Form form = ValueOf(context_[id].operands[0]);
+  if (form.kind == Form::Kind::kPrefix && middle == last && IsWorthUnmasking(id)) {
+    RunGuarded(form, id, last);
+  } else if (const Ssa condition = Plain(form); condition.is_vector()) {
     RunWhere(Active(condition), id, middle, odds);
     if (middle != last) RunWhere(Active(a_.Not(condition)), middle, last, Odds::kUnknown);
   } else {

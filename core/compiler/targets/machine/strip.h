@@ -64,6 +64,8 @@ class Strip {
   // ---- Control flow ----
   void RunBlock(ir::Id before, ir::Id after);
   void RunWhere(const Ssa& mask, ir::Id before, ir::Id after, Assembly::Odds odds);
+  bool IsWorthUnmasking(ir::Id id) const;
+  void RunGuarded(const Form& prefix, ir::Id before, ir::Id after);
   void If(ir::Id id);
   void Loop(ir::Id id);
   void BreakUnless(const Form& condition);
