@@ -65,11 +65,29 @@ class ReductionEmitter {
     return steps;
   }
 
+  void TakeAndIncrement(std::span<const Value> digits, std::span<const size_t> axes) {
+    const Value zero = writer_.Index(0);
+    Value carry = writer_.Index(1);
+    for (size_t i = axes.size(); i-- > 0;) {
+      const Value index = team_.indices[axes[i]] = b_.Get(digits[i]);
+      const Value next = IndexAdd(index, carry);
+      const Value fits = next < writer_.Size(schedule_.counts[axes[i]]);
+      b_.Set(digits[i], Select(fits, next, zero));
+      carry = Select(fits, zero, writer_.Index(1));
+    }
+  }
+
   // Emits a loop over steps, and sets the team's reduced indices for `body`.
   void Loop(const Steps& steps, const ir::Builder::Block& body) {
     const std::vector<size_t> axes = team_.Axes(/*reduced=*/true);
+    // The CPU's steps are consecutive, so carrying from axis to axis spares each a division.
+    std::vector<Value> digits;
+    if (schedule_.is_on_host && axes.size() > 1) {
+      team_.Unravel(steps.first, axes);
+      for (const size_t axis : axes) digits.push_back(b_.Variable(team_.indices[axis]));
+    }
     const auto take = [&](Value step) {
-      team_.Unravel(step, axes);
+      digits.empty() ? team_.Unravel(step, axes) : TakeAndIncrement(digits, axes);
       body();
     };
     if (schedule_.lockstep_steps > 1) {

@@ -158,6 +158,13 @@ bool Rounds(const LoopNest& nest) {
   });
 }
 
+// Whether the nest is a few rows of a product, which have become a tuple.
+bool IsTupleOfProducts(const LoopNest& nest) {
+  const auto factors = std::ranges::count(nest.terms, &MultiplyFactors, &Term::function);
+  const auto sums = std::ssize(nest.Reductions());
+  return sums > 1 && factors >= sums;
+}
+
 Schedule HostBlock(size_t lane_axis, uint32_t lanes) {
   return {.lane_axis = lane_axis,
           .group_size = lanes,
@@ -171,6 +178,11 @@ Schedule HostTeamsAlongReduced(const LoopNest& nest, size_t axis, const DeviceTr
   constexpr int64_t kLongRead = 16384;
   const int64_t extent = nest.extents[axis];
   const bool is_small = ElementCount(nest.extents) < kFewestForOwnKernel;
+  if (!is_small && IsTupleOfProducts(nest)) {
+    // All of the sums share the registers.
+    return HostBlock(axis,
+                     PowerOfTwoFor(kHostStrip / std::ssize(nest.Reductions()), 16, kHostStrip));
+  }
   // A team that holds a row adds it in a tree, which is more accurate beyond a few steps.
   const bool needs_tree = extent >= 4 * int64_t{kHostStrip} && Rounds(nest);
   if ((is_small || extent <= kHostStrip || needs_tree) && axis + 1 == nest.extents.size()) {

@@ -268,9 +268,12 @@ void Strip::Loop(Id id) {
   const double repeats = std::exchange(repeats_, repeats_ * trips);
   const StripProfile before = profile_;
   a_.Loop([&] {
+    // A poll at the end would make LLVM sink vector arithmetic past it and spill the operands. One
+    // at the start would keep scalar code from forwarding a store to the next iteration's load.
+    if (most_trips == 0 && lanes_ > 1) context_.Poll(last - id);
     if (diverges) mask_ = a_.Load(mask_type, loop_mask_);
     RunBlock(id, last);
-    if (most_trips == 0) context_.Poll(last - id);
+    if (most_trips == 0 && lanes_ == 1) context_.Poll(last - id);
   });
   if (diverges) {
     profile_.divergent_cost = before.divergent_cost + profile_.scalar_cost - before.scalar_cost;
