@@ -1,6 +1,7 @@
 // The op of scaled dot-product attention, which checks its arrays and gives them the axes of
 // algorithms/attention/attention.h.
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/algorithms/attention/attention.h"
@@ -51,17 +52,56 @@ Dims Followed(Dims shape, std::initializer_list<int64_t> more) {
   return shape;
 }
 
-// As (batch, heads, ...), with one axis for all of the batch.
-Tensor InHeads(Graph& graph, const Tensor& x, const Dims& batch, int64_t heads, int64_t rows,
-               int64_t columns) {
-  return Reshaped(graph, BroadcastView(x, Followed(batch, {heads, rows, columns})),
-                  {ElementCount(batch), heads, rows, columns});
+Dims BatchOf(const OpCall& call, const Heads& q, const Heads& k, const Heads& v) {
+  try {
+    return BroadcastShapes(q.batch, BroadcastShapes(k.batch, v.batch));
+  } catch (const Error&) {
+    RefuseArrays(call, "their axes before the heads do not broadcast");
+  }
 }
 
-// From (batch, heads, positions, ...) to (batch, shared heads, positions, group, ...).
+// The shape of x, (batch..., heads, rows, columns), with `two` for the batch.
+Dims WithBatch(const Dims& two, const Tensor& x) {
+  Dims shape = two;
+  shape.insert(shape.end(), x.shape().end() - 3, x.shape().end());
+  return shape;
+}
+
+// Two extents that hold the batch, and with which the arrays need no copy if there are such.
+Dims InTwoAxes(DimSpan batch, const Tensors& arrays) {
+  for (size_t cut = 0; cut < batch.size(); ++cut) {
+    Dims two = {ElementCount(batch.first(cut)), ElementCount(batch.subspan(cut))};
+    const auto is_view = [&](const Tensor& x) {
+      return TryReshape(x.layout, WithBatch(two, x)).has_value();
+    };
+    if (std::ranges::all_of(arrays, is_view)) return two;
+  }
+  return {1, ElementCount(batch)};
+}
+
+// As (batch, batch, heads, rows, columns). A copy does not repeat what is broadcast within a batch.
+Tensor InHeads(Graph& graph, const Tensor& x, const Dims& two) {
+  Tensor once = x;
+  for (size_t axis = x.layout.rank() - 3; axis < x.layout.rank(); ++axis) {
+    if (x.layout.strides[axis] == 0) once.layout.shape[axis] = 1;
+  }
+  return BroadcastView(Reshaped(graph, once, WithBatch(two, once)), WithBatch(two, x));
+}
+
+// From (..., heads, positions, features) to (..., shared heads, positions, group, features).
 Tensor InGroups(const Tensor& x, int64_t group) {
-  const Tensor split = WithSplitAxis(x, 1, group);
-  return split.WithLayout(MoveAxis(split.layout, 2, 3));
+  const Tensor split = WithSplitAxis(x, 2, group);
+  return split.WithLayout(MoveAxis(split.layout, 3, 4));
+}
+
+Scalar ScaleOf(const OpCall& call, int64_t features) {
+  const Operand scale =
+      call.option<Operand>(5).value_or(Scalar(1 / std::sqrt(static_cast<double>(features))));
+  const auto* number = std::get_if<Scalar>(&scale);
+  if (number == nullptr || IsComplex(*number) || std::holds_alternative<bool>(*number)) {
+    Fail(SW_WRONG_TYPE, "scale must be a real number; an array can multiply q instead");
+  }
+  return IsRuntime(*number) ? *number : ToDouble(*number);
 }
 
 std::optional<Tensor> MaskOf(const OpCall& call, const Dims& scores) {
@@ -96,7 +136,7 @@ Tensor AttentionOf(const OpCall& call) {
   const Heads k(given[1]);
   const Heads v(given[2]);
   CheckHeads(call, q, k, v);
-  const Dims batch = BroadcastShapes(q.batch, BroadcastShapes(k.batch, v.batch));
+  const Dims batch = BatchOf(call, q, k, v);
   const auto shape_with = [&](int64_t last) {
     return rank == 2 ? Dims{q.length, last} : Followed(batch, {q.count, q.length, last});
   };
@@ -108,27 +148,31 @@ Tensor AttentionOf(const OpCall& call) {
   if (ElementCount(shape) == 0 || k.length == 0) return Filled(graph, shape, dtype, false);
   if (q.features == 0) RefuseArrays(call, "queries need at least one feature");
 
-  const auto in_heads = [&](const Tensor& x, const Heads& heads) {
-    return InHeads(graph, Converted(graph, x, dtype), batch, heads.count, heads.length,
-                   heads.features);
+  // Keys and values are widened as they are loaded, since a cache may be large.
+  const auto in_batch = [&](const Tensor& x, const Heads& heads, bool stays) {
+    return BroadcastView(stays ? x : Converted(graph, WithoutRepeats(x), dtype),
+                         Followed(batch, {heads.count, heads.length, heads.features}));
   };
+  Tensors arrays = {in_batch(given[0], q, given[0].dtype == dtype),
+                    in_batch(given[1], k, Bits(given[1].dtype) >= 16),
+                    in_batch(given[2], v, Bits(given[2].dtype) >= 16)};
+  if (mask) arrays.push_back(BroadcastView(*mask, Followed(batch, {q.count, q.length, k.length})));
+  const Dims two = InTwoAxes(batch, arrays);
+  for (Tensor& x : arrays) x = InHeads(graph, x, two);
   const int64_t group = q.count / k.count;
-  const Tensor queries = in_heads(given[0], q);
-  const std::optional<Operand> scale = call.option<Operand>(5);
+  const Tensor& queries = arrays[0];
   Attention attention{.q = InGroups(queries, group),
-                      .k = in_heads(given[1], k),
-                      .v = in_heads(given[2], v),
+                      .k = arrays[1],
+                      .v = arrays[2],
                       .is_causal = call.option<bool>(4).value_or(false),
-                      .scale = scale ? ToDouble(std::get<Scalar>(*scale))
-                                     : 1 / std::sqrt(static_cast<double>(q.features))};
-  if (mask)
-    attention.mask = InGroups(InHeads(graph, *mask, batch, q.count, q.length, k.length), group);
+                      .scale = ScaleOf(call, q.features)};
+  if (mask) attention.mask = InGroups(arrays[3], group);
   // Heads that were split off the features can be joined again without a copy.
   const Dims& strides = queries.layout.strides;
   const bool has_heads_inside =
-      q.count > 1 && q.length > 1 && strides[1] > 0 && strides[1] < strides[2];
-  const Layout layout = Layout::Dense(Dims{ElementCount(batch), q.count, q.length, v.features},
-                                      has_heads_inside ? Dims{0, 2, 1, 3} : Dims{0, 1, 2, 3});
+      q.count > 1 && q.length > 1 && strides[2] > 0 && strides[2] < strides[3];
+  const Layout layout = Layout::Dense(Followed(two, {q.count, q.length, v.features}),
+                                      has_heads_inside ? Dims{0, 1, 3, 2, 4} : Dims{0, 1, 2, 3, 4});
   const Tensor result =
       Attend(graph, std::move(attention), InGroups(queries.WithLayout(layout), group).layout);
   return result.WithLayout(Reshape(layout, shape));
@@ -149,7 +193,7 @@ void AddAttentionOps(std::vector<Op>& ops) {
         {"v", SW_PARAMETER_ARRAY},
         {"mask", SW_PARAMETER_ARRAY, "None"},
         {"causal", SW_PARAMETER_BOOL, "False"},
-        {"scale", SW_PARAMETER_NUMBER, "None"}},
+        {"scale", SW_PARAMETER_OPERAND, "None"}},
        AttentionOf});
 }
 

@@ -92,6 +92,40 @@ def test_the_scores_are_never_stored(cpu_or_gpu):
     assert peak_bytes(cpu_or_gpu, lambda: sw.attention(q, q, q))[1] < 2048 * 2048 * 4 / 16
 
 
+@pytest.mark.parametrize("cache_dtype", ["float32", "float16"])
+def test_beams_share_a_cache_and_a_mask_without_copies(cpu_or_gpu, rng, cache_dtype):
+    q = rng.normal(size=(2, 16, 4, 1, 32)).astype(np.float32)
+    k, v = rng.normal(size=(2, 2, 1, 4, 400, 32)).astype(cache_dtype)
+    mask = rng.random((2, 1, 1, 1, 400)) < 0.7
+    arrays = [upload(x, cpu_or_gpu) for x in (q, k, v, mask)]
+    actual, peak = peak_bytes(cpu_or_gpu, sw.attention, *arrays)
+    np.testing.assert_allclose(actual, reference(q, k, v, mask), 0, TOLERANCES["float32"])
+    assert peak < k.nbytes / 2
+
+
+def test_three_batch_axes_that_do_not_merge(rng):
+    q = rng.normal(size=(2, 3, 4, 2, 5, 8))
+    k, v = rng.normal(size=(2, 2, 1, 4, 2, 7, 8))
+    mask = rng.random((3, 1, 1, 1, 7)) < 0.7
+    actual = sw.attention(*map(sw.asarray, (q, k, v, mask)))
+    np.testing.assert_allclose(actual, reference(q, k, v, mask), 0, TOLERANCES["float64"])
+
+
+def test_a_query_that_sees_nothing_gives_zeros_whatever_the_values(cpu_or_gpu):
+    q, k = sw.ones((2, 3, 8), sw.float32, device=cpu_or_gpu)
+    result = sw.attention(q, k, k * np.nan, sw.zeros(3, sw.bool, device=cpu_or_gpu))
+    assert_same(result, np.zeros((3, 8), np.float32))
+
+
+def test_the_scale_may_change_from_call_to_call(cpu_or_gpu, rng):
+    hosts = rng.normal(size=(3, 2, 9, 16)).astype(np.float32)
+    fused = sw.fuse(lambda q, k, v, scale: sw.attention(q, k, v, scale=scale))
+    for scale in (0.5, 0.125, -0.25):
+        actual = fused(*upload(hosts, cpu_or_gpu), scale)
+        np.testing.assert_allclose(actual, reference(*hosts, scale=scale), 0, TOLERANCES["float32"])
+    assert fused.cache_info().traces == 1
+
+
 def test_a_growing_cache_compiles_nothing(cpu_or_gpu):
     q, cache = (sw.ones((4, n, 64), sw.float32, device=cpu_or_gpu) for n in (1, 500))
     sw.attention(q, cache[:, :2], cache[:, :2])

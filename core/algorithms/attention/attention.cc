@@ -1,7 +1,6 @@
 #include "core/algorithms/attention/attention.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "core/algorithms/attention/blocks.h"
 #include "core/algorithms/product/matmul.h"
@@ -18,8 +17,6 @@ namespace {
 using ir::Value;
 
 constexpr Reduction kSum = {ir::Op::kAdd};
-
-Value Hidden(Value like) { return like.Like(-std::numeric_limits<double>::infinity()); }
 
 // The softmax's numerators for the scores along an axis.
 Tensor Weights(Graph& graph, const Tensor& scores, uint32_t axis) {
@@ -46,10 +43,10 @@ Tensor InLayout(Graph& graph, const Tensor& x, DType dtype, const Layout& layout
 
 // The definition, in plain nodes. It stores the scores, and serves where no block fits.
 Tensor AttendPlainly(Graph& graph, const Attention& given, const Layout& layout) {
-  constexpr uint32_t kKeys = 1U << 4;
+  constexpr uint32_t kKeys = 1U << 5;
   const DType wide = ComputedAs(given.q.dtype);
-  const auto for_all_rows = [](const Tensor& x) { return WithNewAxis(WithNewAxis(x, 2), 2); };
-  Tensor scores = Contract(graph, WithNewAxis(given.q, 4), for_all_rows(given.k), kKeys << 1, wide);
+  const auto for_all_rows = [](const Tensor& x) { return WithNewAxis(WithNewAxis(x, 3), 3); };
+  Tensor scores = Contract(graph, WithNewAxis(given.q, 5), for_all_rows(given.k), kKeys << 1, wide);
   scores = Compute(graph, wide, wide, {scores, given.scale}, MultiplyFactors);
   if (given.mask) {
     const ElementFunction masked = [](E x) {
@@ -57,11 +54,11 @@ Tensor AttendPlainly(Graph& graph, const Attention& given, const Layout& layout)
       return Select(x[1] == Hidden(x[1]), x[1], x[0] + x[1]);
     };
     const DType as = given.mask->dtype == DType::kBool ? DType::kBool : wide;
-    scores = Compute(graph, wide, {{scores, wide}, {WithNewAxis(*given.mask, 5), as}}, masked, 3);
+    scores = Compute(graph, wide, {{scores, wide}, {WithNewAxis(*given.mask, 6), as}}, masked, 3);
   }
   if (given.is_causal) {
     const DType index = graph.device().DefaultInteger();
-    const Tensor positions = Reshaped(graph, graph.Iota(given.q.shape()[2]), {-1, 1, 1, 1});
+    const Tensor positions = Reshaped(graph, graph.Iota(given.positions()), {-1, 1, 1, 1});
     scores = Compute(
         graph, wide,
         {{scores, wide}, {positions, index}, {WithNewAxis(graph.Iota(given.keys()), 1), index}},
@@ -124,10 +121,11 @@ double Blocks::cost() const {
 }  // namespace attention
 
 Tensor Attend(Graph& graph, Attention attention, const Layout& dense_layout) {
-  if (const int64_t seen = attention.q.shape()[2]; attention.is_causal && seen < attention.keys()) {
-    attention.k = Sliced(attention.k, 2, 0, seen);
-    attention.v = Sliced(attention.v, 2, 0, seen);
-    if (attention.mask) attention.mask = Sliced(*attention.mask, 4, 0, seen);
+  if (const int64_t seen = attention.positions(); attention.is_causal && seen < attention.keys()) {
+    attention.k = Sliced(attention.k, Attention::kPositions, 0, seen);
+    attention.v = Sliced(attention.v, Attention::kPositions, 0, seen);
+    if (attention.mask)
+      attention.mask = Sliced(*attention.mask, Attention::kPositions + 2, 0, seen);
   }
   const DeviceTraits& device = graph.device();
   const std::optional<int64_t> rows = device.is_host() ? attention::HostBlockRows(attention)

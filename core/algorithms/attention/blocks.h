@@ -1,6 +1,8 @@
 // What the CPU and GPUs each implement of attention.h.
 #pragma once
 
+#include <limits>
+
 #include "core/algorithms/attention/attention.h"
 #include "core/compiler/codegen/dispatch.h"
 
@@ -9,11 +11,17 @@ namespace sw::attention {
 // A score this far below its row's maximum weighs nothing. Closer ones have a normal exponential.
 constexpr double LowestExponent(DType dtype) { return dtype == DType::kFloat64 ? -700 : -80; }
 
+// The score of a key that is not seen.
+inline ir::Value Hidden(ir::Value like) {
+  return like.Like(-std::numeric_limits<double>::infinity());
+}
+
 struct Blocks {
   Attention given;
   int64_t block_rows;
   int64_t chunk_keys;
-  Tensor result;  // (chunks, batch, heads, positions, group, features), with no gaps in a row
+  Tensor
+      result;  // (chunks, batch, batch, heads, positions, group, features), with no gaps in a row
   // With several chunks, the maximum score and the sum of the weights for each of the result's
   // rows, in row-major order.
   std::optional<std::array<Tensor, 2>> statistics;

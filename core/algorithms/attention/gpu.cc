@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 #include "core/algorithms/attention/blocks.h"
+#include "core/algorithms/tensors.h"
 #include "core/compiler/codegen/generic_kernel.h"
 #include "core/compiler/codegen/product/sums.h"
 #include "core/compiler/graph/conversion.h"
@@ -81,18 +81,18 @@ std::optional<Tiling> ChooseTiling(const Attention& given, const DeviceTraits& d
   return std::nullopt;
 }
 
-// An array as (chunks, batch, heads, positions or keys, group, features or keys).
+// An array as (chunks, batch, batch, heads, positions or keys, group, features or keys).
 struct GenericArray {
   int32_t storage = -1;
   DType dtype = DType::kNone;
   Symbol offset = 0;
-  std::array<Symbol, 6> strides = {};
+  std::array<Symbol, 7> strides = {};
 };
 
 struct GenericAttention {
   GenericArray q, k, v, mask, result;
   std::array<int32_t, 2> statistics;  // storages, or -1
-  Symbol batch, heads, group, rows, row_blocks, keys, chunk_keys, features, width, scale;
+  Symbol outer, batch, heads, group, rows, row_blocks, keys, chunk_keys, features, width, scale;
   Tiling tiling;
   int32_t run;
   int32_t is_causal;
@@ -119,7 +119,8 @@ class ArraySource : public tiles::Source {
   }
 
   Value Finish(std::span<const Value> fetched) override {
-    return attention_.tiling.has_fragments() ? fetched[0] : Widen(fetched[0], array_.dtype);
+    if (attention_.tiling.has_fragments()) return fetched[0];
+    return Convert(Widen(fetched[0], array_.dtype), ComputedAs(attention_.q.dtype));
   }
 
  private:
@@ -128,8 +129,6 @@ class ArraySource : public tiles::Source {
   GenericWriter::Array array_;
   Locate locate_;
 };
-
-Value Hidden(Value like) { return like.Like(-std::numeric_limits<double>::infinity()); }
 
 // For an x that is not positive. A NaN stays one.
 Value Weight(Value x) {
@@ -179,6 +178,7 @@ class AttentionEmitter {
     result_matrix_ = group;
     head_ = TakeDigit(group, writer_.Size(a_.heads));
     batch_ = TakeDigit(group, writer_.Size(a_.batch));
+    outer_ = a_.outer == 1 ? writer_.Index(0) : TakeDigit(group, writer_.Size(a_.outer));
     chunk_ = group;
     own_row_ = b_.LocalId(DType::kInt32);
     part_ = TakeDigit(own_row_, Small(b_, tiling_.items_in_row()));
@@ -205,7 +205,7 @@ class AttentionEmitter {
 
   Value Locate(const GenericArray& array, Value position, Value member, Value last) {
     Value index = writer_.Size(array.offset);
-    const std::array indices = {chunk_, batch_, head_, position, member, last};
+    const std::array indices = {chunk_, outer_, batch_, head_, position, member, last};
     for (size_t axis = 0; axis < indices.size(); ++axis) {
       index = IndexAdd(index, IndexMul(indices[axis], writer_.Size(array.strides[axis])));
     }
@@ -321,11 +321,13 @@ class AttentionEmitter {
     sums.ScaleRows(factors_);
     sums.Visit(scores_.array, 1,
                [&](Value row, std::span<const Value> columns, std::span<const Value> run) {
+                 // A row that sees no key must not show the NaNs of hidden values.
+                 const Value is_blind = b_.LocalLoad(factors_, row) == run[0].Like(0);
                  for (size_t i = 0; i < run.size(); ++i) {
                    writer_.Store(
                        {a_.result.storage, a_.result.dtype},
                        LocateInRow(a_.result, rows_.first + Wide(row), Wide(columns[i])),
-                       Cast(run[i], a_.result.dtype),
+                       Cast(Select(is_blind, run[i].Like(0), run[i]), a_.result.dtype),
                        (Wide(row) < rows_.count) & (Wide(columns[i]) < writer_.Size(a_.width)));
                  }
                });
@@ -336,7 +338,7 @@ class AttentionEmitter {
   const DType dtype_;
   GenericWriter writer_;
   ir::Builder& b_;
-  Value chunk_, batch_, head_, result_matrix_;
+  Value chunk_, outer_, batch_, head_, result_matrix_;
   tiles::Stretch rows_;    // from the block's first to the matrix's last
   Value own_row_;          // within the block, for the softmax
   Value real_row_;         // the same in the matrix, or its last
@@ -350,15 +352,18 @@ Dispatch EmitAttention(const GenericAttention& attention, std::span<const Storag
   return AttentionEmitter(attention, storages).Emit();
 }
 
-GenericArray Generalize(const Tensor& x, KernelArguments& arguments, bool has_group, int32_t run) {
-  Dims strides = x.layout.strides;
-  if (x.layout.rank() == 4) strides.insert(strides.end() - 1, 0);
-  if (strides.size() == 5) strides.insert(strides.begin(), 0);
+// An axis that is absent, or seldom longer than 1, costs the kernel nothing.
+GenericArray Generalize(Tensor x, KernelArguments& arguments, int32_t run) {
+  constexpr size_t kOuter = 1;
+  constexpr size_t kGroup = 5;
+  const bool has_chunks = x.layout.rank() == 7;
+  if (x.layout.rank() == 5) x = WithNewAxis(x, kGroup - 1);
+  if (!has_chunks) x = WithNewAxis(x, 0);
   GenericArray array{arguments.Bind(x.storage), x.dtype, arguments.Add(x.layout.offset)};
-  for (size_t axis = 0; axis < strides.size(); ++axis) {
+  for (size_t axis = 0; axis < array.strides.size(); ++axis) {
     const bool is_absent =
-        (axis == 0 && x.layout.rank() < 6) || (axis == 4 && (!has_group || x.layout.rank() == 4));
-    array.strides[axis] = is_absent ? 0 : arguments.Add(strides[axis]);
+        axis == 0 ? !has_chunks : (axis == kOuter || axis == kGroup) && x.shape()[axis] == 1;
+    array.strides[axis] = is_absent ? 0 : arguments.Add(x.layout.strides[axis]);
   }
   if (run > 1) array.strides.back() = 1;
   return array;
@@ -398,14 +403,15 @@ Dispatch AttendOnGpu(const Blocks& blocks, const DeviceTraits& device,
     return blocks.statistics ? arguments.Bind((*blocks.statistics)[i].storage) : -1;
   };
   const GenericAttention generic{
-      .q = Generalize(given.q, arguments, has_group, run),
-      .k = Generalize(given.k, arguments, has_group, run),
-      .v = Generalize(given.v, arguments, has_group, run),
-      .mask = given.mask ? Generalize(*given.mask, arguments, has_group, 1) : GenericArray(),
-      .result = Generalize(blocks.result, arguments, has_group, 1),
+      .q = Generalize(given.q, arguments, run),
+      .k = Generalize(given.k, arguments, run),
+      .v = Generalize(given.v, arguments, run),
+      .mask = given.mask ? Generalize(*given.mask, arguments, 1) : GenericArray(),
+      .result = Generalize(blocks.result, arguments, 1),
       .statistics = {statistic(0), statistic(1)},
-      .batch = arguments.Add(given.q.shape()[0]),
-      .heads = arguments.Add(given.q.shape()[1]),
+      .outer = given.q.shape()[0] > 1 ? arguments.Add(given.q.shape()[0]) : 1,
+      .batch = arguments.Add(given.q.shape()[1]),
+      .heads = arguments.Add(given.q.shape()[2]),
       .group = has_group ? arguments.Add(given.group()) : 1,
       .rows = arguments.Add(given.rows()),
       .row_blocks = arguments.Add(blocks.row_blocks()),

@@ -1,6 +1,7 @@
 // Attention on the CPU, as two GEMMs for each block of keys with a softmax between them.
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 #include "core/algorithms/attention/blocks.h"
@@ -27,7 +28,7 @@ constexpr int64_t kFewestForTiles = 4;
 
 ir::Value BiasOf(E is_seen) {
   const ir::Value zero = is_seen[0].builder().Number(DType::kFloat32, 0);
-  return Select(is_seen[0], zero, zero.Like(-std::numeric_limits<double>::infinity()));
+  return Select(is_seen[0], zero, Hidden(zero));
 }
 
 template <typename T>
@@ -58,12 +59,13 @@ class HostAttention : public HostWork {
     };
     add(MatricesIn(given.q, 2, kType), true);
     for (const Tensor* x : {&given.k, &given.v}) {
-      add(MatricesIn(*x, 1, kType), !has_tiles_ && x->layout.strides[2] != 1);
+      add(MatricesIn(*x, 1, kType), !has_tiles_ && x->layout.strides[Attention::kPositions] != 1);
     }
     add(MatricesInto(blocks.result, 2), true);
     if (given.mask)
       add(MatricesIn(*given.mask, 2, kType, given.mask->dtype == DType::kBool ? BiasOf : nullptr),
           true);
+    AddScale(routine);
     if (!blocks.statistics) return;
     for (const Tensor& x : *blocks.statistics) {
       statistics_.push_back(matmul::BindInRoutine(routine, x.storage, SW_ACCESS_WRITE));
@@ -132,7 +134,7 @@ class HostAttention : public HostWork {
       for (int64_t i = 0; i < rows_.count; ++i) {
         const int64_t seen =
             std::clamp<int64_t>(work_.EndOfKeys(rows_.first + i) - keys.first, 0, keys.count);
-        TakeScores({RowOf<T>(scores_, i), keys.count, seen, static_cast<T>(given_.scale),
+        TakeScores({RowOf<T>(scores_, i), keys.count, seen, work_.ScaleIn(dispatch_),
                     given_.mask ? RowOf<T>(bias, i) : nullptr},
                    running_[i]);
       }
@@ -145,8 +147,9 @@ class HostAttention : public HostWork {
     void Finish() {
       for (int64_t i = 0; i < rows_.count; ++i) {
         const auto [maximum, total, sums, width] = running_[i];
-        const T factor = total == 0 ? 0 : 1 / total;
+        const T factor = 1 / total;
         for (int64_t j = 0; j < width; ++j) sums[j] *= factor;
+        if (total == 0) std::fill_n(sums, width, 0);
         const int64_t row = (result_part_.matrix * given_.rows()) + rows_.first + i;
         for (size_t which = 0; which < work_.statistics_.size(); ++which) {
           static_cast<T*>(dispatch_.bindings[work_.statistics_[which]])[row] =
@@ -196,12 +199,30 @@ class HostAttention : public HostWork {
     absl::InlinedVector<RunningRow<T>, 8> running_;
   };
 
+  // A scale that only the call knows is among the dispatch's constants.
+  void AddScale(Dispatch& routine) {
+    const auto* runtime = std::get_if<RuntimeFloat>(&blocks_.given.scale);
+    if (runtime == nullptr) return;
+    scale_offset_ = static_cast<uint32_t>(routine.constants.size() * sizeof(uint64_t));
+    routine.floats.push_back({*runtime, kType, scale_offset_});
+    routine.constants.push_back(0);
+  }
+
+  T ScaleIn(const sw_host_dispatch& dispatch) const {
+    if (!IsRuntime(blocks_.given.scale)) return static_cast<T>(ToDouble(blocks_.given.scale));
+    T scale;
+    std::memcpy(&scale, static_cast<const std::byte*>(dispatch.constants) + scale_offset_,
+                sizeof scale);
+    return scale;
+  }
+
   int64_t EndOfKeys(int64_t row) const {
     const Attention& given = blocks_.given;
     return given.is_causal ? std::min((row / given.group()) + 1, given.keys()) : given.keys();
   }
 
   Blocks blocks_;
+  uint32_t scale_offset_ = 0;
   bool has_tiles_;
   void (*multiply_)(const matmul::Block&);
   std::vector<HostMatrices> matrices_;  // by role
