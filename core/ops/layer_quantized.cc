@@ -3,6 +3,7 @@
 
 #include "core/algorithms/product/matmul.h"
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/schedule/tiles.h"
 #include "core/ops/arrays.h"
 #include "core/ops/layers.h"
 
@@ -17,10 +18,18 @@ ir::Value Nibble(E x) {
   return (byte << (shift.Like(28) - shift)) >> byte.Like(28);
 }
 
+// As (n, groups). One scale may serve each row, or all of them.
+Tensor ScalesOf(const OpCall& call) {
+  const Tensor& scales = call.tensor(2);
+  const Dims& w = call.tensor(1).shape();
+  if (scales.layout.rank() == 0 && !w.empty()) return BroadcastView(scales, Dims{w[0], 1});
+  return scales.layout.rank() == 1 ? WithNewAxis(scales, 1) : scales;
+}
+
 void CheckQuantized(const OpCall& call, int64_t bits) {
   const Tensor& x = call.tensor(0);
   const Tensor& w = call.tensor(1);
-  const Tensor& scales = call.tensor(2);
+  const Tensor scales = ScalesOf(call);
   if (bits != 4 && bits != 8) Fail(SW_INVALID_ARGUMENT, "bits must be 4 or 8, not ", bits);
   if (!IsInteger(w.dtype) || Bits(w.dtype) != 8)
     Fail(SW_WRONG_TYPE, "w must be of int8 or uint8, not ", Name(w.dtype));
@@ -30,7 +39,7 @@ void CheckQuantized(const OpCall& call, int64_t bits) {
   }
   const auto refuse = [&](const auto&... reason) {
     Fail(SW_INVALID_ARGUMENT, "x, w and scales have shapes ", ToString(x.shape()), ", ",
-         ToString(w.shape()), " and ", ToString(scales.shape()), ": ", reason...);
+         ToString(w.shape()), " and ", ToString(call.tensor(2).shape()), ": ", reason...);
   };
   if (x.layout.rank() == 0 || w.layout.rank() != 2 || scales.layout.rank() != 2) {
     refuse("they must be (..., k), (n, k * bits / 8) and (n, groups)");
@@ -45,7 +54,7 @@ void CheckQuantized(const OpCall& call, int64_t bits) {
     refuse(scales.shape()[1], " groups do not divide a row of ", bytes, " bytes");
   if (!call.option<Operand>(3)) return;
   const Tensor& zeros = call.tensor(3);
-  if (zeros.shape() != scales.shape())
+  if (zeros.shape() != call.tensor(2).shape() && zeros.layout.rank() > 0)
     refuse("zeros must have the shape of the scales, not ", ToString(zeros.shape()));
   CheckConvertible(zeros.dtype, scales.dtype);
 }
@@ -55,8 +64,11 @@ Tensor Expanded(const OpCall& call, int64_t bits, DType dtype) {
   Graph& graph = call.graph;
   const Tensor& w = call.tensor(1);
   const DType wide = ComputedAs(dtype);
-  const auto for_groups = [](const Tensor& x) { return WithNewAxis(WithNewAxis(x, 2), 2); };
-  Tensor codes = WithNewAxis(WithSplitAxis(w, 1, w.shape()[1] / call.tensor(2).shape()[1]), 3);
+  const auto for_groups = [](Tensor x) {
+    while (x.layout.rank() < 4) x = WithNewAxis(x, x.layout.rank());
+    return x;
+  };
+  Tensor codes = WithNewAxis(WithSplitAxis(w, 1, w.shape()[1] / ScalesOf(call).shape()[1]), 3);
   if (bits == 4)
     codes = Compute(graph, wide, {AsIs(codes), {graph.Iota(2), DType::kInt32}}, Nibble, 4);
   const Tensor scales = for_groups(call.tensor(2));
@@ -80,7 +92,8 @@ Tensor QuantizedMatmul(const OpCall& call) {
   if (x.layout.count() == 0 || shape.back() == 0) return Filled(graph, shape, dtype, false);
   const int64_t rows = x.layout.count() / x.shape().back();
   // Only matrix units gain from rounding the weights to halves.
-  const Tensor weights = Expanded(call, bits, rows <= kFewRows ? ComputedAs(dtype) : dtype);
+  const bool takes_fragments = rows > kFewRows && FragmentsFor(graph.device(), dtype).exists();
+  const Tensor weights = Expanded(call, bits, takes_fragments ? dtype : ComputedAs(dtype));
   Dims grouped = weights.shape();
   grouped[0] = rows;
   Tensor left = Reshaped(graph, x, grouped);

@@ -9,6 +9,7 @@
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
 #include "core/ops/layers.h"
+#include "core/ops/products.h"
 #include "stridewise/view.h"
 
 namespace sw {
@@ -125,8 +126,7 @@ void CheckChannels(const Tensor& x, const Tensor& w, int64_t groups, bool is_tra
 }
 
 Tensor Conv(const OpCall& call) {
-  const Tensor& given = call.tensor(0);
-  const Tensor& w = call.tensor(1);
+  const auto [given, w, dtype] = FactorsOf(call, 8);
   const size_t rank = w.layout.rank();
   const bool has_batch = given.layout.rank() == rank;
   if (rank < 3 || rank > 2 + kMostSpatialAxes || (!has_batch && given.layout.rank() + 1 != rank)) {
@@ -148,21 +148,12 @@ Tensor Conv(const OpCall& call) {
   const Dims further = sizes(7, "output_padding", 0);
   CheckChannels(given, w, groups, is_transposed);
   const Tensor x = has_batch ? given : WithNewAxis(given, 0);
-  const DType dtype = Promote(x.dtype, w.dtype, call.graph.device());
   if (!is_transposed) {
     if (std::ranges::max(further) > 0)
       Fail(SW_INVALID_ARGUMENT, "output_padding needs transposed=True");
     return WithoutAxes(Convolve(call.graph, x, w, geometry.Windows(), groups, dtype),
                        has_batch ? 0 : 1);
   }
-  // Each is a launch of its own.
-  constexpr int64_t kMostPhases = 1 << 16;
-  int64_t phases = 1;
-  for (size_t i = 0; i < count; ++i)
-    phases = std::min(phases, kLargest) * std::min(geometry.strides[i], geometry.taps[i]);
-  if (phases > kMostPhases)
-    Fail(SW_UNSUPPORTED, "the strides ", ToString(geometry.strides), " multiply to more than ",
-         kMostPhases);
   return WithoutAxes(
       ConvolveTransposed(call.graph, x, w, geometry.Transposed(further), groups, dtype),
       has_batch ? 0 : 1);
@@ -172,7 +163,7 @@ Tensor Conv(const OpCall& call) {
 Geometry GeometryOfPool(const OpCall& call, const Dims& dilation) {
   const Dims& shape = call.tensor(0).shape();
   const Dims& size = call.get<Dims>(1);
-  const size_t count = size.size() != 1 ? size.size() : std::max<size_t>(shape.size(), 2) - 2;
+  const size_t count = size.size() != 1 || shape.size() < 2 ? size.size() : shape.size() - 2;
   if (count < 1 || count > std::min(kMostSpatialAxes, shape.size()) ||
       shape.size() + count > SW_MAX_RANK) {
     Fail(SW_INVALID_ARGUMENT,
@@ -245,7 +236,7 @@ void AddConvolutionAndPools(std::vector<Op>& ops) {
       {"conv",
        "The convolution, without flipping, of x, (batch, channels, ...), with w, (filters, "
        "channels / groups, ...), along 1 to 3 spatial axes. If transposed, w is (channels, filters "
-       "/ groups, ...).",
+       "/ groups, ...). A dtype is that of the sums and the result.",
        {kArrayParameter,
         {"w", SW_PARAMETER_ARRAY},
         {"stride", SW_PARAMETER_INTEGER_LISTS, "1"},
@@ -253,7 +244,8 @@ void AddConvolutionAndPools(std::vector<Op>& ops) {
         kDilation,
         {"groups", SW_PARAMETER_INTEGER, "1"},
         {"transposed", SW_PARAMETER_BOOL, "False"},
-        {"output_padding", SW_PARAMETER_INTEGER_LISTS, "0"}},
+        {"output_padding", SW_PARAMETER_INTEGER_LISTS, "0"},
+        KeywordOnly(kDTypeParameter)},
        Conv});
   ops.push_back({"max_pool",
                  "The largest element of each window of x, (batch, channels, ...). The stride is "

@@ -1,5 +1,7 @@
 // The ops that sum products along axes of two arrays.
 
+#include "core/ops/products.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -45,12 +47,7 @@ void CheckBroadcastable(const OpCall& call, const Dims& a, const Dims& b, size_t
 
 Tensor Matmul(const OpCall& call) {
   CheckHaveAxes(call);
-  const DType common = ProductType(call);
-  const DType dtype = call.option<DType>(2).value_or(common);
-  CheckConvertible(common, dtype);
-  const bool narrows = dtype != common && !CastsSafely(common, dtype, call.graph.device());
-  const Tensor x1 = narrows ? Converted(call.graph, call.tensor(0), dtype) : call.tensor(0);
-  const Tensor x2 = narrows ? Converted(call.graph, call.tensor(1), dtype) : call.tensor(1);
+  const auto [x1, x2, dtype] = FactorsOf(call, 2);
   const bool is_row = x1.layout.rank() == 1;
   const bool is_column = x2.layout.rank() == 1;
   const Tensor a = is_row ? Reshaped(call.graph, x1, {1, x1.shape()[0]}) : x1;
@@ -139,6 +136,17 @@ Tensor Vecdot(const OpCall& call) {
 }
 
 }  // namespace
+
+TypedFactors FactorsOf(const OpCall& call, size_t dtype_parameter) {
+  const DType common = ProductType(call);
+  const DType dtype = call.option<DType>(dtype_parameter).value_or(common);
+  CheckConvertible(common, dtype);
+  const bool narrows = dtype != common && !CastsSafely(common, dtype, call.graph.device());
+  const auto factor = [&](size_t i) {
+    return narrows ? Converted(call.graph, call.tensor(i), dtype) : call.tensor(i);
+  };
+  return {factor(0), factor(1), dtype};
+}
 
 void AddProductOps(std::vector<Op>& ops) {
   const Parameter x1{"x1", SW_PARAMETER_ARRAY};

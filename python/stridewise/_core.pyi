@@ -764,7 +764,7 @@ class _atanh(ufunc):
         """The inverse hyperbolic tangent of x."""
 atanh: _atanh
 
-def attention(q: Array, k: Array, v: Array, mask: Array | None = None, *, causal: builtins.bool = False, scale: _Real | None = None, out: Array | None = None) -> Array:
+def attention(q: Array, k: Array, v: Array, mask: Array | None = None, *, causal: builtins.bool = False, scale: _Operand | None = None, out: Array | None = None) -> Array:
     """softmax(scale * q @ k.mT + mask) @ v for arrays of shape (..., heads, length, features),
     without storing the scores. A mask of bools hides where it is false. If causal, query i sees
     keys 0 to i. The heads of k and v may each serve a group of those of q. The default scale is 1 /
@@ -870,10 +870,10 @@ def contraction_path(subscripts: str, *shapes: _Anything) -> tuple[int, ...]:
     result goes to the end of the list. It has the fewest operations for up to 10 operands, and is
     greedy for more."""
 
-def conv(x: Array, w: Array, stride: SupportsIndex | Sequence[_Integers] = 1, padding: SupportsIndex | Sequence[_Integers] = 0, dilation: SupportsIndex | Sequence[_Integers] = 1, groups: SupportsIndex = 1, *, transposed: builtins.bool = False, output_padding: SupportsIndex | Sequence[_Integers] = 0, out: Array | None = None) -> Array:
+def conv(x: Array, w: Array, stride: SupportsIndex | Sequence[_Integers] = 1, padding: SupportsIndex | Sequence[_Integers] = 0, dilation: SupportsIndex | Sequence[_Integers] = 1, groups: SupportsIndex = 1, *, transposed: builtins.bool = False, output_padding: SupportsIndex | Sequence[_Integers] = 0, dtype: _DTypeLike | None = None, out: Array | None = None) -> Array:
     """The convolution, without flipping, of x, (batch, channels, ...), with w, (filters, channels /
-    groups, ...), along 1 to 3 spatial axes. If transposed, w is (channels, filters / groups,
-    ...)."""
+    groups, ...), along 1 to 3 spatial axes. If transposed, w is (channels, filters / groups, ...).
+    A dtype is that of the sums and the result."""
 
 @overload
 def convolve(a: Array, v: Array, mode: str = 'full', *, out: Array | None = None) -> Array:

@@ -37,6 +37,7 @@ def test_options_go_only_by_name():
         ("einsum", "dtype"),
         ("gradient", "axis"),
         ("matmul", "dtype"),
+        ("conv", "dtype"),
         ("max_pool", "ceil_mode"),
         ("top_k", "mode"),
     }

@@ -99,6 +99,31 @@ def test_a_large_convolution_is_accurate_and_stores_no_copy(cpu_or_gpu, rng, fil
         )
 
 
+@pytest.mark.parametrize(
+    ("side", "taps", "stride"), [(7, 7, 1), (14, 3, 1), (29, 5, 2), (40, 7, 1), (9, 1, 1)]
+)
+def test_depthwise_filters_over_many_channels(cpu, rng, side, taps, stride):
+    x, w = (small(rng, shape, "float32") for shape in ((2, 37, side, side), (37, 1, taps, taps)))
+    options = {"stride": stride, "padding": taps // 2, "groups": 37}
+    actual = sw.conv(upload(x, cpu), upload(w, cpu), **options)
+    assert_same(actual, reference(x, w, **options).astype(np.float32))
+    assert np.asarray(actual).flags.c_contiguous
+
+
+@pytest.mark.parametrize(("taps", "padding"), [(512, 0), (500, 37), (90, 3)])
+def test_a_long_transposed_stride_takes_few_launches(cpu_or_gpu, rng, taps, padding):
+    x, w = small(rng, (2, 6, 11), "float32"), small(rng, (6, 2, taps), "float32")
+    options = {"stride": 128, "padding": padding, "transposed": True}
+    arrays = upload(x, cpu_or_gpu), upload(w, cpu_or_gpu)
+    assert_same(sw.conv(*arrays, **options), reference(x, w, **options).astype(np.float32))
+    assert len(sw.explain(lambda x, w: sw.conv(x, w, **options), *arrays)) <= 12
+
+
+def test_a_wider_dtype_holds_the_sums_of_bytes(cpu_or_gpu):
+    x = sw.full((1, 2, 3), 200, sw.uint8, device=cpu_or_gpu)
+    assert sw.conv(x, x, dtype=sw.int32).tolist() == [[[6 * 200 * 200]]]
+
+
 def test_uneven_padding_one_image_and_no_image(rng):
     x, w = small(rng, (3, 6, 7), "float32"), small(rng, (4, 3, 2, 4), "float32")
     actual = sw.conv(sw.asarray(x), sw.asarray(w), padding=[(0, 1), (1, 2)])

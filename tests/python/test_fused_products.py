@@ -194,7 +194,7 @@ def test_quantised_weights_are_never_stored_expanded(cpu_or_gpu, rows, bits):
         ([(2, 8), (3, 8), (3, 1)], 4, "8 bytes does not hold 8 weights of 4 bits"),
         ([(2, 8), (3, 8), (3, 3)], 8, "3 groups do not divide"),
         ([(2, 8), (3, 8), (2, 1)], 8, r"\(3, 8\) and \(2, 1\): there must be a row"),
-        ([(2, 8), (3, 8), (3,)], 8, r"\(n, groups\)"),
+        ([(2, 8), (3, 8), (3, 1, 1)], 8, r"\(n, groups\)"),
     ],
 )
 def test_quantised_sizes_that_do_not_fit(shapes, bits, message):
@@ -217,3 +217,18 @@ def test_large_arrays_of_narrow_elements(device, rng, count, start):
     for axis in (0, 1):
         assert_same(x[rows].reshape(64, -1).sum(axis), a[rows].reshape(64, -1).sum(axis))
     assert_same(sw.argmax(y), np.argmax(b))
+
+
+def test_one_scale_and_zero_may_serve_a_row_or_all(rng):
+    x, w, scales = small(rng, (3, 8)), rng.integers(256, size=(5, 8), dtype=np.uint8), small(rng, 5)
+    arrays = sw.asarray(x), sw.asarray(w)
+    by_row = sw.quantized_matmul(*arrays, sw.asarray(scales), sw.asarray(100, sw.uint8))
+    assert np.array_equal(by_row, x @ ((w - 100.0) * scales[:, None]).T)
+    for_all = sw.quantized_matmul(*arrays, sw.asarray(0.5, sw.float32))
+    assert np.array_equal(for_all, x @ ((w - 128.0) * 0.5).T)
+
+
+def test_many_rows_of_halves_do_not_overflow_in_the_weights(cpu):
+    x = sw.full((9, 4), 2.0**-10, sw.float16, device=cpu)
+    w, scales = sw.full((2, 4), 64, sw.int8, device=cpu), sw.full(2, 2048, sw.float16, device=cpu)
+    assert sw.quantized_matmul(x, w, scales).tolist() == [[512, 512]] * 9

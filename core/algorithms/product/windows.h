@@ -1,6 +1,6 @@
 // Convolution and pooling: products and reductions over a view of an array's sliding windows.
-// Fusion turns the padding into guarded loads, so neither the windows nor a padded array are
-// stored.
+// Fusion turns the padding into guarded loads, so the windows are never stored, and a padded array
+// only for some depthwise convolutions on the CPU.
 //
 // The spatial axes are the last ones. All sizes have been checked by the caller.
 #pragma once
@@ -19,6 +19,7 @@ struct Slide {
   int64_t count;  // of windows
 
   int64_t span() const { return ((taps - 1) * dilation) + 1; }
+  bool operator==(const Slide&) const = default;
 };
 using Slides = absl::InlinedVector<Slide, 3>;
 

@@ -128,7 +128,8 @@ class Grouper {
       group.cutter.Visit(graph_.nodes(), group.position, position,
                          {group.instances.size(), group.storages.size()}, limits_);
     }
-    if (facts.is_computed && !facts.is_result && TryInline(node)) return;
+    const bool must_store = facts.is_result || graph_.storages()[storage].is_kept;
+    if (facts.is_computed && !must_store && TryInline(node)) return;
     if (node.kind == Node::Kind::kJoin) {
       StoreJoin(node, position);
     } else if (!facts.is_computed || !TryShareNextGroup(node)) {

@@ -95,6 +95,7 @@ struct Storage {
   bool is_vector_aligned = false;  // if it is known to begin at a multiple of 16 bytes
   bool is_reassigned = false;      // written other than by the node that makes it
   bool is_reference = false;       // see control.h
+  bool is_kept = false;            // see Graph::Keep
   bool is_observed = false;        // through a reference, or by the next step of a loop
 };
 
@@ -198,6 +199,8 @@ class Graph {
   Tensor Map(DType dtype, std::span<const Input> inputs, ElementFunction function, int cost);
   // A copy in a given dense layout.
   Tensor Copy(const Tensor& source, Layout dense_layout);
+  // Has a temporary stored and never inlined, for an algorithm that depends on its layout.
+  void Keep(const Tensor& temporary) { storages_[temporary.storage].is_kept = true; }
   // The reduced axes stay, with extent 1. None of them is empty.
   Tensor Reduce(DType dtype, const Input& input, uint32_t axes, Reduction reduction);
   // The sum of a * b along the axes, which stay with extent 1 in `dense_layout`. The factors have
