@@ -35,6 +35,12 @@ add_library(stridewise_core STATIC
   algorithms/attention/gpu.cc
   algorithms/attention/host.cc
   algorithms/attention/softmax_loops.cc
+  algorithms/fft/fft.cc
+  algorithms/fft/gpu.cc
+  algorithms/fft/loops.cc
+  algorithms/fft/panels.cc
+  algorithms/fft/pass.cc
+  algorithms/fft/roots.cc
   algorithms/join_host.cc
   algorithms/product/contraction_path.cc
   algorithms/product/correlation.cc
@@ -101,6 +107,7 @@ add_library(stridewise_core STATIC
   compiler/codegen/generic_kernel.cc
   compiler/codegen/generic_nest.cc
   compiler/codegen/host_routine.cc
+  compiler/codegen/line_routine.cc
   compiler/codegen/lower.cc
   compiler/codegen/nest_writer.cc
   compiler/codegen/product/feed.cc
@@ -133,6 +140,7 @@ add_library(stridewise_core STATIC
   compiler/graph/promotion.cc
   compiler/graph/references.cc
   compiler/graph/text.cc
+  compiler/schedule/common_axes.cc
   compiler/schedule/host_maps.cc
   compiler/schedule/inner_loops.cc
   compiler/schedule/merge.cc
@@ -247,6 +255,7 @@ add_library(stridewise_core STATIC
   ops/elementwise.cc
   ops/elementwise_functions.cc
   ops/elementwise_row.cc
+  ops/fourier.cc
   ops/gradient.cc
   ops/histograms.cc
   ops/indexing.cc
@@ -296,7 +305,7 @@ target_link_libraries(stridewise_core
   PRIVATE stridewise_math stridewise_target_machine stridewise_target_opencl stridewise_target_spirv
           absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 stridewise_optimize_for_size(stridewise_core
-  "^(algorithms|language|native|ops)/|^compiler/codegen/(emit_|nest_writer|product/|team)"
+  "^(algorithms|language|native|ops)/|^compiler/codegen/(emit_|line_|nest_writer|product/|team)"
   "^(algorithms|compiler)/.*(host|loops)")
 stridewise_optimize_for_size(stridewise_core
   "^function/(exported|inline|samples|trace_sizes)|^program/(attributes|spec|text)")

@@ -1,10 +1,19 @@
 """The tables of the wide benchmark. `form.py` says how to read one, and how to add a family."""
 
-from families import elementwise, fused, generation, movement, ordering, products, reductions
+from families import (
+    elementwise,
+    fourier,
+    fused,
+    generation,
+    movement,
+    ordering,
+    products,
+    reductions,
+)
 from families.form import Form
 
 FAMILIES: dict[str, list[Form]] = {
     name: forms
-    for table in (elementwise, movement, reductions, ordering, products, generation, fused)
+    for table in (elementwise, movement, reductions, ordering, products, fourier, generation, fused)
     for name, forms in table.FAMILIES.items()
 }

@@ -6,6 +6,7 @@
 #include "core/compiler/graph/promotion.h"
 #include "core/ops/checks.h"
 #include "core/ops/einsum.h"
+#include "core/ops/fourier.h"
 #include "core/ops/layers.h"
 #include "core/ops/samples.h"
 #include "core/ops/signals.h"
@@ -83,6 +84,7 @@ std::span<const Op> AllOps() {
     AddDTypeOps(*ops);
     AddEinsumOps(*ops);
     AddElementwiseOps(*ops);
+    AddFourierOps(*ops);
     AddGradientOps(*ops);
     AddHistogramOps(*ops);
     AddIndexingOps(*ops);

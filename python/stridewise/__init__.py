@@ -23,6 +23,7 @@ from stridewise import (
     _scalars,
     _xarray,
 )
+from stridewise import fft as fft
 from stridewise import lib as lib
 from stridewise import random as random
 from stridewise import testing as testing

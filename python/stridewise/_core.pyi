@@ -996,6 +996,10 @@ def eye(n_rows: SupportsIndex, n_cols: SupportsIndex | None = None, k: _Real = 0
 @overload
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = None, order: str = 'C', *, device: Any = None, like: Any = None) -> Array: ...
 
+def fftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
+    """The discrete Fourier transform over the axes, which are first cut or padded with zeros to the
+    lengths s. The norm names the direction that divides by the length, or is 'ortho'."""
+
 class FinfoResult(NamedTuple):
     bits: int
     eps: float
@@ -1085,6 +1089,9 @@ hypot: _hypot
 def i0(x: _Operand, *, out: Array | None = None) -> Array:
     """The modified Bessel function of the first kind and of order 0."""
 
+def ifftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
+    """The inverse of fftn."""
+
 class IinfoResult(NamedTuple):
     bits: int
     max: int
@@ -1121,6 +1128,9 @@ def interp(x: _Operand, xp: Array, fp: Array, left: _Operand | None = None, righ
     repeats, and xp may have any order."""
 @overload
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None, *, out: Array | None = None) -> Array: ...
+
+def irfftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
+    """The inverse of rfftn. The lengths s are the result's, and by default the last is even."""
 
 def isdtype(dtype: _DTypeLike, kind: _Anything) -> builtins.bool:
     """Whether a dtype is of a kind: another dtype, a name such as 'integral' or 'real floating', or
@@ -1491,6 +1501,9 @@ def result_type(*arrays_and_dtypes: _Anything) -> DType:
     """The dtype that arrays, dtypes and numbers promote to."""
 @overload
 def result_type(*arrays_and_dtypes: Any) -> DType: ...
+
+def rfftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
+    """fftn of a real array, without the negative frequencies of the last of the axes."""
 
 @overload
 def roll(x: Array, shift: _Integers, axis: _Integers | None = None, *, out: Array | None = None) -> Array:

@@ -5,7 +5,7 @@ test_clients.py runs it, since SciPy reads SCIPY_ARRAY_API as it is imported.
 
 import numpy as np
 import sklearn
-from scipy import stats
+from scipy import fft, signal, stats
 from sklearn import metrics, preprocessing
 from sklearn.metrics import pairwise
 
@@ -18,10 +18,12 @@ def scaled(scaler, x, y):
 
 
 SCOPE = {
+    "fft": fft,
     "metrics": metrics,
     "pairwise": pairwise,
     "preprocessing": preprocessing,
     "scaled": scaled,
+    "signal": signal,
     "stats": stats,
 }
 
@@ -36,6 +38,8 @@ pairwise.rbf_kernel(x, y)
 metrics.accuracy_score(a, b), metrics.accuracy_score(a, b, sample_weight=u)
 metrics.r2_score(u, v), metrics.r2_score(x, x * x, multioutput="raw_values")
 metrics.mean_squared_error(u, v), metrics.mean_squared_error(x, x * x, multioutput="raw_values")
+fft.fft(x, norm="ortho"), fft.irfft(fft.rfft(u, 16)), fft.fftshift(u)
+signal.welch(u, nperseg=16)
 stats.describe(x)
 stats.moment(x, 3), stats.moment(x, [2, 4], axis=1)
 stats.skew(x), stats.kurtosis(x, bias=False), stats.variation(x), stats.sem(x, axis=None)

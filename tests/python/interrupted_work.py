@@ -138,6 +138,9 @@ def long_calls_go_on(device):
     assert np.array_equal(with_handlers_that_return(lambda: sw.sort(keys)), ascending)
     assert np.array_equal(shuffled[with_handlers_that_return(lambda: sw.argsort(keys))], ascending)
 
+    spectrum = with_handlers_that_return(lambda: sw.fft.rfft(keys))
+    assert np.isclose(spectrum[0], count * (count - 1) / 2)
+
     # A product's tiles may have any length, and are cut up for the sake of signals.
     signs = np.where(shuffled[: 1 << 20] % 7 == 0, -1.0, 1.0)
     for values in (signs, signs.reshape(-1, 2), signs.reshape(-1, 1024)):

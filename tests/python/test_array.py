@@ -244,7 +244,7 @@ def test_the_namespace(device):
     assert x.__array_namespace__() is x.__array_namespace__(api_version="2023.12") is sw
     with pytest.raises(ValueError, match="2020"):
         x.__array_namespace__(api_version="2020.10")
-    assert not hasattr(sw, "linalg") and not hasattr(sw, "fft")
+    assert not hasattr(sw, "linalg")
 
     info = sw.__array_namespace_info__()
     defaults = info.default_dtypes(device=device)

@@ -36,6 +36,7 @@ def test_options_go_only_by_name():
         ("digitize", "right"),
         ("einsum", "dtype"),
         ("gradient", "axis"),
+        *((name, "s") for name in ("fftn", "ifftn", "rfftn", "irfftn")),
         ("matmul", "dtype"),
         ("conv", "dtype"),
         ("max_pool", "ceil_mode"),

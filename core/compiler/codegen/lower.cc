@@ -3,6 +3,7 @@
 #include "core/compiler/codegen/clamp_indexes.h"
 #include "core/compiler/codegen/compile.h"
 #include "core/compiler/codegen/emit.h"
+#include "core/compiler/codegen/line_routine.h"
 #include "core/compiler/codegen/product/product.h"
 #include "core/compiler/fusion/repeats.h"
 #include "core/compiler/schedule/inner_loops.h"
@@ -80,6 +81,8 @@ void LowerGraph(const Device& device, Graph& graph, std::span<const Operand> res
     if (auto* nest = std::get_if<LoopNest>(&stage)) DemoteUnlessTiled(*nest, graph);
   }
   stages = MergeStages(graph, results, std::move(stages), LimitsFor(device));
+  std::list<Node> routines;
+  stages = FuseIntoLineRoutines(graph, results, std::move(stages), LimitsFor(device), routines);
   Dump("merged", [&] { return ToText(stages); });
   MarkVariableNumbers(stages);
   for (Stage& stage : stages) {

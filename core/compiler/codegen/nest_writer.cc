@@ -36,6 +36,16 @@ Value NestWriter::Divide(Value number, Symbol divisor) {
   return TimesReciprocal(number, factor, Number(divisor + 2, DType::kUint32));
 }
 
+void NestWriter::Unravel(Value number, const Dims& axes, Point& point) {
+  for (size_t i = axes.size(); i-- > 1;) {
+    const Symbol extent = schedule_.counts[axes[i]];
+    const Value outer = Divide(number, extent);
+    point.indices[axes[i]] = number - (outer * Size(extent));
+    number = outer;
+  }
+  point.indices[axes[0]] = number;
+}
+
 void NestWriter::For(Value first, Value end, Value stride, const std::function<void(Value)>& body,
                      uint64_t hint) {
   ir::Builder& b = builder();

@@ -25,6 +25,9 @@ class NestWriter : public GenericWriter {
   const GenericNest& generic() const { return generic_; }
   // Divides an index by one of the schedule's counts, or by its chunks.
   ir::Value Divide(ir::Value number, Symbol divisor);
+  // Sets a point's indices along some axes from their row-major number. The schedule's counts must
+  // be the extents of all those axes but the first.
+  void Unravel(ir::Value number, const Dims& axes, Point& point);
 
   // Emits a loop over the indexes from `first` that are below `end`. See ir/hints.h.
   void For(ir::Value first, ir::Value end, ir::Value stride,

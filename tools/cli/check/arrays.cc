@@ -133,6 +133,7 @@ Bytes Encode(sw_dtype dtype, const Values& values) {
 }
 
 Values Decode(sw_dtype dtype, const Bytes& bytes) {
+  if (dtype == SW_COMPLEX64) dtype = SW_FLOAT32;  // Each number gives its two parts.
   const size_t size = ItemSize(dtype);
   Values values(bytes.size() / size);
   for (size_t i = 0; i < values.size(); ++i) {

@@ -43,17 +43,6 @@ void Describe(ClassKey& key, const GenericProduct& product) {
   key.Add(numbers, tile, runs, fetches_before_barrier);
 }
 
-// Sets a point's indices along the axes of one role from their row-major number.
-void Unravel(NestWriter& writer, Value number, const Dims& axes, Point& point) {
-  for (size_t i = axes.size(); i-- > 1;) {
-    const Symbol extent = writer.generic().schedule.counts[axes[i]];
-    const Value outer = writer.Divide(number, extent);
-    point.indices[axes[i]] = number - (outer * writer.Size(extent));
-    number = outer;
-  }
-  point.indices[axes[0]] = number;
-}
-
 std::vector<Point> RunFrom(const Point& first, size_t axis, int32_t run) {
   std::vector<Point> points(run, first);
   const Value start = first.indices[axis];
@@ -88,8 +77,8 @@ class FactorSource : public tiles::Source {
 
   std::vector<Value> Fetch(Value line, Value step, Value exists) override {
     Point first = matrix_;
-    Unravel(writer_, line, lines_, first);
-    Unravel(writer_, step, depth_, first);
+    writer_.Unravel(line, lines_, first);
+    writer_.Unravel(step, depth_, first);
     if (keeps_zeros_) first.exists = exists;
     NestWriter::Values values = writer_.NoValues(run_);
     writer_.Evaluate(RunFrom(first, run_axis_, run_), run_axis_, values,
@@ -197,8 +186,7 @@ class ProductEmitter {
       lines_[side] = {first, writer_.Size(numbers.lines[side]) - first};
     }
     matrix_.indices.assign(nest_.extents.size() + 1, writer_.Index(0));
-    Unravel(writer_, TakeDigit(group, writer_.Size(numbers.matrices)), product_.axes.batch,
-            matrix_);
+    writer_.Unravel(TakeDigit(group, writer_.Size(numbers.matrices)), product_.axes.batch, matrix_);
     matrix_.indices.back() = group;
     const Value chunk_depth = writer_.Size(numbers.chunk_depth);
     const Value first_step = group * chunk_depth;
@@ -221,7 +209,7 @@ class ProductEmitter {
     std::array<Value, 2> is_inside;
     for (const size_t side : {0, 1}) {
       const Value line = Convert(side == 0 ? row : column, lines_[side].first.type());
-      Unravel(writer_, IndexAdd(lines_[side].first, line), product_.axes.lines[side], point);
+      writer_.Unravel(IndexAdd(lines_[side].first, line), product_.axes.lines[side], point);
       is_inside[side] = line < lines_[side].count;
     }
     point.exists = is_inside[0] & is_inside[1];

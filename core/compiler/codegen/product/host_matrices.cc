@@ -158,9 +158,9 @@ bool LoadsWords(const Term& term) { return !term.reads_memory() || ItemSize(term
 // The cycles for each element, with lanes along an axis.
 double CostAlong(const LoopNest& nest, size_t axis) {
   double of_vector = 1;
-  for (const Term& term : nest.terms) {
-    if (!term.reads_memory()) continue;
-    const int64_t stride = std::abs(term.access.strides[axis]);
+  for (const Access* access : nest.Accesses()) {
+    if (access->storage < 0) continue;
+    const int64_t stride = std::abs(access->strides[axis]);
     of_vector += stride <= 1 ? 1 : stride <= kMostShuffledStride ? 3 : 16;
   }
   const int64_t extent = nest.extents[axis];

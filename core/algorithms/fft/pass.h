@@ -1,0 +1,51 @@
+// A pass is one dispatch that transforms whole lines in the CPU's caches or in a GPU's local
+// memory. Its length is smooth, which means that it has only small prime factors.
+#pragma once
+
+#include "core/algorithms/fft/fft.h"
+#include "core/compiler/codegen/line_routine.h"
+
+namespace sw::fft {
+
+struct Pass {
+  // A real one has an even length, and treats each two samples as a complex number.
+  Transform transform;
+  DType dtype;  // complex
+  int64_t matrices;
+  int64_t lines;  // of each matrix
+  // These describe the input and the output. A line may be shorter than the transform's, and is
+  // then padded with zeros or cut.
+  std::array<int64_t, 2> elements;
+  std::array<bool, 2> lies_across;  // whether neighbours in memory belong to different lines
+
+  // The length of the complex transform.
+  int64_t points() const { return transform.is_real() ? transform.length / 2 : transform.length; }
+  // The factor of the results. Untangle (butterflies.inc) doubles the spectrum of a real signal.
+  double scale() const { return transform.scale / (transform.kind == Kind::kFromReal ? 2 : 1); }
+  double cost() const;  // as in Dispatch
+};
+
+// The radix of each stage of butterflies: 8, 4 or 2, and then the odd prime factors.
+Dims Radices(int64_t points);
+
+// The largest prime factor of a smooth length.
+int64_t LargestRadix(const DeviceTraits& device);
+
+// Whether one pass can transform the lines of x, which run along its last axis, and does it well.
+bool SuitsOnePass(const DeviceTraits& device, const Tensor& x, const Transform& transform);
+
+void AddPass(Graph& graph, const Tensor& input, const Tensor& output, const Transform& transform);
+
+// The lines that the CPU transforms at once.
+int64_t HostLanes(DType dtype);
+Dispatch PassOnHost(const Pass& pass, LineNests nests, const DeviceTraits& device,
+                    std::span<const Storage> storages);
+
+// The complex numbers that a workgroup can hold.
+int64_t GpuCapacity(const DeviceTraits& device, DType dtype);
+// `roots` is a storage with the roots of unity of the transform's length, clockwise, unless the
+// pass is a single butterfly.
+Dispatch PassOnGpu(const Pass& pass, LineNests nests, std::optional<int> roots,
+                   const DeviceTraits& device, std::span<const Storage> storages);
+
+}  // namespace sw::fft

@@ -1,0 +1,107 @@
+#include "core/ops/fourier.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/algorithms/fft/fft.h"
+#include "core/compiler/graph/conversion.h"
+#include "core/device/traits.h"
+#include "core/ops/arrays.h"
+
+namespace sw {
+namespace {
+
+// Without `axes`, they are the last ones, as many as there are lengths.
+Dims FourierAxes(const OpCall& call) {
+  const size_t rank = call.tensor(0).layout.rank();
+  const std::optional<Dims> lengths = call.option<Dims>(1);
+  Dims last(lengths ? lengths->size() : rank);
+  std::iota(last.begin(), last.end(), -std::ssize(last));
+  Dims axes = call.option<Dims>(2).value_or(last);
+  if (lengths && lengths->size() != axes.size()) {
+    Fail(SW_INVALID_ARGUMENT, "the lengths ", ToString(*lengths), " do not match the axes ",
+         ToString(axes));
+  }
+  for (int64_t& axis : axes) axis = NormalizeAxis(axis, rank);
+  return axes;
+}
+
+// The power of the length by which a transform divides.
+double FourierNorm(const OpCall& call, bool is_inverse) {
+  const std::string norm = call.option<std::string>(3).value_or("backward");
+  if (norm == "ortho") return 0.5;
+  if (norm != "backward" && norm != "forward") {
+    Fail(SW_INVALID_ARGUMENT, "norm must be 'backward', 'ortho' or 'forward', not '", norm, "'");
+  }
+  return is_inverse == (norm == "backward") ? 1 : 0;
+}
+
+int64_t FourierLength(const OpCall& call, size_t place, int64_t axis, fft::Kind kind) {
+  // No memory holds a longer line, and the algorithms' sums of lengths cannot overflow.
+  constexpr int64_t kLongest = int64_t{1} << 40;
+  const int64_t extent = call.tensor(0).shape()[axis];
+  int64_t length = kind == fft::Kind::kToReal ? 2 * (std::min(extent, kLongest) - 1) : extent;
+  if (const std::optional<Dims> lengths = call.option<Dims>(1)) {
+    length = (*lengths)[place] == -1 ? extent : (*lengths)[place];
+  }
+  if (length < 1 || length > kLongest) {
+    Fail(SW_INVALID_ARGUMENT, "the length of a transform must be from 1 to 2^40, but is ", length,
+         " along axis ", axis, " of shape ", ToString(call.tensor(0).shape()));
+  }
+  return length;
+}
+
+// The last of the axes has a transform of this kind, and the others have complex ones.
+Tensor FourierOf(const OpCall& call, fft::Kind kind) {
+  Graph& graph = call.graph;
+  const DType given = call.tensor(0).dtype;
+  const fft::Transform last{kind};
+  if (kind == fft::Kind::kFromReal && IsComplex(given)) {
+    Fail(SW_WRONG_TYPE, "the input must be real, not ", Name(given));
+  }
+  const Dims axes = FourierAxes(call);
+  const double norm = FourierNorm(call, last.is_inverse());
+  if (axes.empty() && last.is_real()) Fail(SW_INVALID_ARGUMENT, "a real transform needs an axis");
+  const DType part = IsFloat(PartOf(given)) ? PartOf(given) : graph.device().DefaultFloat();
+  const DType wide = ComputedAs(part);
+  Tensor x =
+      Converted(graph, call.tensor(0), kind == fft::Kind::kFromReal ? wide : ComplexOf(wide));
+  if (axes.empty()) return graph.Copy(x, DenseLike(x.layout));
+  for (size_t step = 0; step < axes.size(); ++step) {
+    const size_t place = kind == fft::Kind::kToReal ? step : axes.size() - 1 - step;
+    const fft::Kind own = place + 1 == axes.size() ? kind
+                          : last.is_inverse()      ? fft::Kind::kInverse
+                                                   : fft::Kind::kForward;
+    const int64_t length = FourierLength(call, place, axes[place], own);
+    x = fft::Transformed(graph, x, static_cast<int>(axes[place]),
+                         {own, length, std::pow(static_cast<double>(length), -norm)});
+  }
+  // As in NumPy, halves come back as halves unless a complex transform has widened them.
+  return kind == fft::Kind::kToReal && axes.size() == 1 ? Converted(graph, x, part) : x;
+}
+
+}  // namespace
+
+void AddFourierOps(std::vector<Op>& ops) {
+  const auto add = [&](const char* name, const char* summary, fft::Kind kind) {
+    ops.push_back({name,
+                   summary,
+                   {kArrayParameter,
+                    KeywordOnly({"s", SW_PARAMETER_INTEGERS, "None"}),
+                    {"axes", SW_PARAMETER_INTEGERS, "None"},
+                    {"norm", SW_PARAMETER_STRING, "'backward'"}},
+                   [kind](const OpCall& call) { return FourierOf(call, kind); }});
+  };
+  add("fftn",
+      "The discrete Fourier transform over the axes, which are first cut or padded with zeros to "
+      "the lengths s. The norm names the direction that divides by the length, or is 'ortho'.",
+      fft::Kind::kForward);
+  add("ifftn", "The inverse of fftn.", fft::Kind::kInverse);
+  add("rfftn", "fftn of a real array, without the negative frequencies of the last of the axes.",
+      fft::Kind::kFromReal);
+  add("irfftn",
+      "The inverse of rfftn. The lengths s are the result's, and by default the last is even.",
+      fft::Kind::kToReal);
+}
+
+}  // namespace sw

@@ -1,0 +1,208 @@
+"""Discrete Fourier transforms: the Array API's `fft` extension, with NumPy's further names.
+
+All are spellings of the ops `fftn`, `ifftn`, `rfftn` and `irfftn`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from stridewise import _core
+from stridewise._core import Array, Device, DType
+from stridewise._names._common import ArrayLike, as_array, as_shape, is_known, normalize_axis
+
+__all__ = [
+    "fft",
+    "fft2",
+    "fftfreq",
+    "fftn",
+    "fftshift",
+    "hfft",
+    "ifft",
+    "ifft2",
+    "ifftn",
+    "ifftshift",
+    "ihfft",
+    "irfft",
+    "irfft2",
+    "irfftn",
+    "rfft",
+    "rfft2",
+    "rfftfreq",
+    "rfftn",
+]
+
+type Axes = Sequence[int] | None
+type Lengths = Sequence[Any] | None
+type Norm = str | None
+
+_OPPOSITE_NORMS = {None: "forward", "backward": "forward", "forward": "backward"}
+
+
+def fft(
+    a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """The transform along an axis, which is first cut or padded with zeros to the length n."""
+    return _core.fftn(as_array(a), s=_length(n), axes=axis, norm=norm, out=out)
+
+
+def ifft(
+    a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `fft`."""
+    return _core.ifftn(as_array(a), s=_length(n), axes=axis, norm=norm, out=out)
+
+
+def rfft(
+    a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """The transform of a real array, at its n // 2 + 1 frequencies that are not negative."""
+    return _core.rfftn(as_array(a), s=_length(n), axes=axis, norm=norm, out=out)
+
+
+def irfft(
+    a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `rfft`. The result has the length n, which by default is even."""
+    return _core.irfftn(as_array(a), s=_length(n), axes=axis, norm=norm, out=out)
+
+
+def hfft(
+    a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """The real transform of a signal with Hermitian symmetry, of which `a` is the first half."""
+    return irfft(_core.conj(as_array(a)), n, axis, _OPPOSITE_NORMS.get(norm, norm), out)
+
+
+def ihfft(
+    a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `hfft`."""
+    return _core.conj(rfft(a, n, axis, _OPPOSITE_NORMS.get(norm, norm)), out=out)
+
+
+def fftn(
+    a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """The transform over several axes, which are first cut or padded to the lengths s."""
+    return _core.fftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+
+
+def ifftn(
+    a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `fftn`."""
+    return _core.ifftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+
+
+def rfftn(
+    a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """`fftn` of a real array, without the negative frequencies of the last of the axes."""
+    return _core.rfftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+
+
+def irfftn(
+    a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
+) -> Array:
+    """The inverse of `rfftn`. The result has the lengths s, of which the last is by default even."""
+    return _core.irfftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+
+
+def fft2(
+    a: ArrayLike,
+    s: Lengths = None,
+    axes: Axes = (-2, -1),
+    norm: Norm = None,
+    out: Array | None = None,
+) -> Array:
+    """`fftn`, by default over the last two axes."""
+    return _core.fftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+
+
+def ifft2(
+    a: ArrayLike,
+    s: Lengths = None,
+    axes: Axes = (-2, -1),
+    norm: Norm = None,
+    out: Array | None = None,
+) -> Array:
+    """`ifftn`, by default over the last two axes."""
+    return _core.ifftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+
+
+def rfft2(
+    a: ArrayLike,
+    s: Lengths = None,
+    axes: Axes = (-2, -1),
+    norm: Norm = None,
+    out: Array | None = None,
+) -> Array:
+    """`rfftn`, by default over the last two axes."""
+    return _core.rfftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+
+
+def irfft2(
+    a: ArrayLike,
+    s: Lengths = None,
+    axes: Axes = (-2, -1),
+    norm: Norm = None,
+    out: Array | None = None,
+) -> Array:
+    """`irfftn`, by default over the last two axes."""
+    return _core.irfftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+
+
+def fftfreq(
+    n: Any, d: Any = 1.0, device: Device | str | None = None, *, dtype: DType | None = None
+) -> Array:
+    """The frequency of each result of `fft`, for n samples that are d apart."""
+    cycles = _core.arange(_checked_count("fftfreq", n), device=device)
+    return _frequencies("fftfreq", _core.where(2 * cycles < n, cycles, cycles - n), n, d, dtype)
+
+
+def rfftfreq(
+    n: Any, d: Any = 1.0, device: Device | str | None = None, *, dtype: DType | None = None
+) -> Array:
+    """The frequency of each result of `rfft`, for n samples that are d apart."""
+    cycles = _core.arange(_checked_count("rfftfreq", n) // 2 + 1, device=device)
+    return _frequencies("rfftfreq", cycles, n, d, dtype)
+
+
+def fftshift(x: ArrayLike, axes: int | Axes = None) -> Array:
+    """Moves the frequency 0 to the middle of the axes, by default of all."""
+    return _rolled_by_half("fftshift", as_array(x), axes, 1)
+
+
+def ifftshift(x: ArrayLike, axes: int | Axes = None) -> Array:
+    """The inverse of `fftshift`, which differs from it for odd lengths."""
+    return _rolled_by_half("ifftshift", as_array(x), axes, -1)
+
+
+def _length(n: Any) -> Any:
+    """In `s`, -1 stands for the whole axis, but it is no valid `n`."""
+    if type(n) is int and n == -1:
+        raise ValueError("fft: the length of a transform must be at least 1, but is -1")
+    return n
+
+
+def _checked_count(name: str, n: Any) -> Any:
+    if not hasattr(n, "__index__"):
+        raise ValueError(f"{name}: n must be an integer, not {type(n).__name__}")
+    if is_known(n < 1):
+        raise ValueError(f"{name}: n must be at least 1, not {n}")
+    return n
+
+
+def _frequencies(name: str, cycles: Array, n: Any, d: Any, dtype: DType | None) -> Array:
+    if dtype is not None and not _core.isdtype(dtype, "real floating"):
+        raise TypeError(f"{name}: dtype must be of real floats, not {dtype}")
+    frequencies = cycles * (1.0 / (n * d))
+    return frequencies if dtype is None else _core.astype(frequencies, dtype, copy=False)
+
+
+def _rolled_by_half(name: str, x: Array, axes: int | Axes, direction: int) -> Array:
+    named = range(x.ndim) if axes is None else as_shape(axes)
+    chosen = [normalize_axis(name, axis, x.ndim) for axis in named]
+    return _core.roll(x, [direction * (x.shape[axis] // 2) for axis in chosen], axis=chosen)
