@@ -43,6 +43,7 @@ Layout WithLines(const Tensor& x, int64_t count) {
 // The lines of x, continued up to `count` elements by a tensor that is broadcast.
 Tensor Extended(Graph& graph, const Tensor& x, int64_t count, const Tensor& filler) {
   const int64_t own = LineLength(x);
+  if (own == count) return x;
   const Layout layout = WithLines(x, count);
   const Tensor rest = filler.WithLayout(Broadcast(filler.layout, WithLines(x, count - own).shape));
   std::array pieces = {Piece{x, Dims(layout.rank())}, Piece{rest, Dims(layout.rank())}};
@@ -55,7 +56,6 @@ Tensor Extended(Graph& graph, const Tensor& x, int64_t count, const Tensor& fill
 }
 
 Tensor ZeroPadded(Graph& graph, const Tensor& x, int64_t count) {
-  if (LineLength(x) == count) return x;
   return Extended(graph, x, count, Materialize(graph, Scalar(false), x.dtype));
 }
 
@@ -120,13 +120,16 @@ void AddSmooth(Graph& graph, const Tensor& x, const Tensor& output, const Transf
   const int64_t n2 = transform.length / n1;
   const Tensor columns = AsColumns(ZeroPadded(graph, x, CeilDivide(LineLength(x), n2) * n2), n2);
   const Tensor between = graph.Temporary(x.dtype, WithLines(x, transform.length));
-  AddPass(graph, columns, AsColumns(between, n2), {transform.kind, n1});
-
-  const DType type = TurnType(transform.length);
-  const Tensor turns =
-      Compute(graph, type, type, {WithNewAxis(graph.Iota(n1), 1), graph.Iota(n2)}, MultiplyFactors);
-  const Tensor rows = Modulated(graph, WithSplitAxis(between, LastAxis(x), n2),
-                                Roots(graph, turns, SignedPeriod(transform), x.dtype));
+  const bool twiddles = CanTwiddle(device, AsColumns(between, n2));
+  AddPass(graph, columns, AsColumns(between, n2), {transform.kind, n1},
+          twiddles ? transform.length : 0);
+  Tensor rows = WithSplitAxis(between, LastAxis(x), n2);
+  if (!twiddles) {
+    const DType type = TurnType(transform.length);
+    const Tensor turns = Compute(graph, type, type,
+                                 {WithNewAxis(graph.Iota(n1), 1), graph.Iota(n2)}, MultiplyFactors);
+    rows = Modulated(graph, rows, Roots(graph, turns, SignedPeriod(transform), x.dtype));
+  }
   AddSmooth(graph, rows, AsColumns(output, n1), {transform.kind, n2, transform.scale});
 }
 
@@ -135,17 +138,21 @@ Tensor ComplexLines(Graph& graph, const Tensor& x, const Transform& transform, i
 // Since 2jk = j^2 + k^2 - (k - j)^2, the transform is a convolution with a chirp, between two
 // multiplications by its conjugate.
 Tensor Bluestein(Graph& graph, const Tensor& x, const Transform& transform, int64_t count) {
-  const int64_t length = FastLength(LineLength(x) + count - 1);
-  const int64_t period = SignedPeriod(transform);
+  const int64_t taken = LineLength(x);
+  const int64_t length = FastLength(taken + count - 1);
+  const Tensor chirp =
+      Chirp(graph, graph.Iota(std::max(taken, count)), SignedPeriod(transform), x.dtype);
   const auto chirped = [&](const Tensor& lines) {
-    return Modulated(graph, lines, Chirp(graph, graph.Iota(LineLength(lines)), period, x.dtype));
+    return Modulated(graph, lines, Head(chirp, LineLength(lines)));
   };
-  const DType type = TurnType(length);
-  const Tensor lags = Compute(
-      graph, type, type, {graph.Iota(length), count, length},
-      [](E v) { return Select(v[0] < v[1], v[0], v[2] - v[0]); }, 3);
+  // The negative lags wrap around to the end.
+  const Tensor lags =
+      Extended(graph, ZeroPadded(graph, Head(chirp, count), length + 1 - taken), length,
+               Oriented(Sliced(chirp, 0, 1, taken), 0, /*is_reversed=*/true));
+  const Tensor conjugates = Compute(graph, x.dtype, x.dtype, {lags},
+                                    [](E z) { return Value(z[0].real(), -z[0].imaginary()); });
   const Tensor response =
-      ComplexLines(graph, Chirp(graph, lags, -period, x.dtype),
+      ComplexLines(graph, conjugates,
                    {Kind::kForward, length, transform.scale / static_cast<double>(length)}, length);
   const Tensor spectrum = ComplexLines(graph, chirped(x), {Kind::kForward, length}, length);
   return chirped(

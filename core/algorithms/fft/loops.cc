@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <numbers>
+#include <span>
 
 #include "core/compiler/targets/host/instruction_sets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/algorithms/fft/loops.cc"
 #include "hwy/foreach_target.h"
-// These must follow foreach_target.h.
-#include "hwy/cache_control.h"
+// This must follow foreach_target.h.
 #include "hwy/highway.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,7 +30,7 @@ HWY_INLINE V Splat(V /*like*/, double number) {
 template <typename T>
 class Loops {
  public:
-  static PanelLoops All() { return {kLanes, Load, Transform, Store}; }
+  static PanelLoops All() { return {kLanes, Load, Transform, TwiddleBlock, Store}; }
 
  private:
   // With wider vectors a block would outgrow the caches twice as soon.
@@ -40,6 +40,7 @@ class Loops {
   static constexpr Tag kTag{};
   static constexpr int64_t kLanes = hn::MaxLanes(kTag);
   static constexpr int64_t kPoint = 2 * kLanes;
+  static constexpr int64_t kInCacheLine = 64 / sizeof(T);
   using Tile = std::array<Vector, kLanes>;
   // Strided lines are prefetched so many elements ahead, since the processor does not.
   static constexpr int64_t kAhead = 8;
@@ -113,7 +114,7 @@ class Loops {
   static HWY_NOINLINE void UntangleAll(const Tables& tables, bool is_reordered, T* block) {
     const int64_t points = tables.points;
     const int32_t* places = tables.places.data();
-    const T* roots = std::get<std::vector<T>>(tables.twiddles).data() + tables.first_real_twiddle;
+    const T* roots = std::get<std::vector<T>>(tables.twiddles).data() + tables.first_other_twiddle;
     for (int64_t k = 0; 2 * k <= points; ++k) {
       T* own = block + ((is_reordered ? places[k] : k) * kPoint);
       T* mirror = block + ((is_reordered ? places[points - k] : points - k) * kPoint);
@@ -134,6 +135,25 @@ class Loops {
     if (untangling == Untangling::kAfter) {
       Put(Get(first), end);
       UntangleAll(tables, true, first);
+    }
+  }
+
+  static void TwiddleBlock(const Tables& tables, int64_t first_line, void* block) {
+    const T* of_lanes =
+        std::get<std::vector<T>>(tables.twiddles).data() + tables.first_other_twiddle;
+    const Complex* coarse = tables.coarse.data();
+    const Complex* fine = tables.fine.data();
+    const int bits = tables.fine_bits;
+    int64_t turn = 0;
+    for (const int32_t place : std::span(tables.places).first(tables.points)) {
+      const auto [a, b] = coarse[turn >> bits];
+      const auto [c, d] = fine[turn & ((int64_t{1} << bits) - 1)];
+      const Point own = {hn::LoadU(kTag, of_lanes), hn::LoadU(kTag, of_lanes + kLanes)};
+      const Point shared = {Splat(own.re, (a * c) - (b * d)), Splat(own.re, (a * d) + (b * c))};
+      T* point = static_cast<T*>(block) + (place * kPoint);
+      Put(Times(Get(point), Times(own, shared)), point);
+      of_lanes += kPoint;
+      turn += first_line;
     }
   }
 
@@ -159,7 +179,8 @@ class Loops {
     return tile;
   }
 
-  // Moves numbers between a side and a panel, in either direction.
+  // Moves numbers between a side and a panel, in either direction. Spare lanes repeat the last
+  // line.
   template <bool kStores>
   class Mover {
    public:
@@ -173,45 +194,54 @@ class Loops {
           parts_(side.is_complex ? 2 : 1),
           line_stride_(side.lines.line_stride * parts_),
           stride_(side.lines.depth_stride * parts_),
-          factors_{static_cast<T>(side.factors[0]), static_cast<T>(side.factors[1])} {}
+          factors_{static_cast<T>(side.factors[0]), static_cast<T>(side.factors[1])},
+          prefetches_(side.is_streamed && line_stride_ == numbers_) {}
 
     HWY_INLINE void Run() const {
-      if (stride_ == parts_) {
-        for (int64_t line = 0; line < lines_; line += kLanes) MoveAlong(line);
-        return MoveSingly(0, numbers_ / kLanes * kLanes);
+      if (stride_ != parts_ && line_stride_ == parts_ && lines_ >= kLanes) {
+        return parts_ == 2 ? MoveAcross<2>() : MoveAcross<1>();
       }
-      if (line_stride_ != parts_) return MoveSingly(0, 0);
-      parts_ == 2 ? MoveAcross<2>() : MoveAcross<1>();
-      MoveSingly(lines_ / kLanes * kLanes, 0);
+      for (int64_t block = 0; block * kLanes < lines_; ++block) {
+        T* line = memory_ + (FirstLine(block, kLanes, lines_) * line_stride_);
+        stride_ == parts_&& numbers_ >= kLanes ? MoveAlong(line, panel_ + (block * pitch_))
+                                               : MoveSingly(line, panel_ + (block * pitch_));
+      }
     }
 
    private:
     // The place of a number's vector in a block.
-    HWY_INLINE int64_t Place(int64_t number) const {
-      return kStores ? (places_[number >> 1] * kPoint) + ((number & 1) * kLanes) : number * kLanes;
+    HWY_INLINE int64_t Place(int64_t number, int64_t odd) const {
+      return kStores ? (places_[number >> 1] * kPoint) + (odd * kLanes) : number * kLanes;
     }
 
-    // Spare lanes load the last line again, and store it again.
-    HWY_INLINE void MoveAlong(int64_t line) const {
-      T* block = panel_ + (line / kLanes * pitch_);
+    // A last partial tile overlaps the one before.
+    HWY_INLINE void MoveAlong(T* line, T* block) const {
       std::array<T*, kLanes> rows;
-      for (int64_t i = 0; i < kLanes; ++i) {
-        rows[i] = memory_ + (std::min(line + i, lines_ - 1) * line_stride_);
-      }
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < kLanes; ++i)
+        rows[i] = line + (std::min(i, lines_ - 1) * line_stride_);
       const Vector factors = hn::OddEven(hn::Set(kTag, factors_[1]), hn::Set(kTag, factors_[0]));
-      for (int64_t first = 0; first + kLanes <= numbers_; first += kLanes) {
+      const T* next = line + (kLanes * line_stride_);
+      for (int64_t done = 0; done < numbers_; done += kLanes) {
+        const int64_t first = std::min(done, numbers_ - kLanes);
+        if (prefetches_) {
+#pragma GCC unroll 4
+          for (int64_t i = 0; i < kLanes * kLanes; i += kInCacheLine, next += kInCacheLine) {
+            __builtin_prefetch(next, 0, 2);
+          }
+        }
         Tile tile;
 #pragma GCC unroll 8
         for (int64_t i = 0; i < kLanes; ++i) {
-          tile[i] = kStores ? hn::Load(kTag, block + Place(first + (i & ~1)) + ((i & 1) * kLanes))
-                            : hn::LoadU(kTag, rows[i] + first) * factors;
+          tile[i] = kStores
+                        ? hn::Load(kTag, block + Place(first + (i & ~1), 0) + ((i & 1) * kLanes))
+                        : hn::LoadU(kTag, rows[i] + first) * factors;
         }
         tile = Transposed(tile);
-        // The last line's own lane is stored after the spare ones.
 #pragma GCC unroll 8
-        for (int64_t i = kLanes - 1; i >= 0; --i) {
+        for (int64_t i = 0; i < kLanes; ++i) {
           kStores ? hn::StoreU(tile[i] * factors, kTag, rows[i] + first)
-                  : hn::Store(tile[i], kTag, block + Place(first + i));
+                  : hn::Store(tile[i], kTag, block + ((first + i) * kLanes));
         }
       }
     }
@@ -220,12 +250,12 @@ class Loops {
     HWY_INLINE void MoveAcross() const {
       for (int64_t number = 0; number < numbers_; number += kParts) {
         T* row = memory_ + (number / kParts * stride_);
-        T* point = panel_ + Place(number);
+        T* point = panel_ + Place(number, number & 1);
         const Vector factor = hn::Set(kTag, factors_[number & 1]);
         const Vector next_factor = hn::Set(kTag, factors_[1]);
-        for (int64_t line = 0; line + kLanes <= lines_; line += kLanes, point += pitch_) {
-          T* own = row + (line * kParts);
-          hwy::Prefetch(own + (kAhead * stride_));
+        for (int64_t line = 0; line < lines_; line += kLanes, point += pitch_) {
+          T* own = row + (std::min(line, lines_ - kLanes) * kParts);
+          __builtin_prefetch(own + (kAhead * stride_));
           if constexpr (kParts == 1) {
             kStores ? hn::StoreU(hn::Load(kTag, point) * factor, kTag, own)
                     : hn::Store(hn::LoadU(kTag, own) * factor, kTag, point);
@@ -241,20 +271,14 @@ class Loops {
       }
     }
 
-    // Spare lanes become 0, since stray subnormals would be slow.
-    HWY_INLINE void MoveSingly(int64_t first_line, int64_t first_number) const {
-      for (int64_t line = first_line; line < lines_; line += kLanes) {
-        const int64_t count = std::min(kLanes, lines_ - line);
-        for (int64_t number = first_number; number < numbers_; ++number) {
-          const int64_t offset =
-              parts_ == 1 ? number * stride_ : ((number >> 1) * stride_) + (number & 1);
-          T* own = memory_ + (line * line_stride_) + offset;
-          T* lanes = panel_ + (line / kLanes * pitch_) + Place(number);
-          const T factor = factors_[number & 1];
-          if (!kStores) hn::Store(hn::Zero(kTag), kTag, lanes);
-          for (int64_t i = 0; i < count; ++i, own += line_stride_) {
-            (kStores ? *own : lanes[i]) = (kStores ? lanes[i] : *own) * factor;
-          }
+    HWY_INLINE void MoveSingly(T* line, T* block) const {
+      for (int64_t number = 0; number < numbers_; ++number) {
+        const int64_t odd = number & 1;
+        T* first = line + (parts_ == 1 ? number * stride_ : ((number >> 1) * stride_) + odd);
+        T* lanes = block + Place(number, odd);
+        for (int64_t i = 0; i < kLanes; ++i) {
+          T& own = first[std::min(i, lines_ - 1) * line_stride_];
+          (kStores ? own : lanes[i]) = (kStores ? lanes[i] : own) * factors_[odd];
         }
       }
     }
@@ -269,10 +293,12 @@ class Loops {
     int64_t line_stride_;
     int64_t stride_;
     std::array<T, 2> factors_;
+    bool prefetches_;  // the next block of contiguous lines
   };
 
   static void Load(const Side& side, const Panel& panel, int64_t points) {
     Mover<false>(side, panel, nullptr).Run();
+    if (side.numbers == 2 * points) return;
     T* block = static_cast<T*>(panel.first);
     for (int64_t line = 0; line < side.lines.count; line += kLanes, block += panel.pitch * kPoint) {
       std::fill(block + (side.numbers * kLanes), block + (points * kPoint), T{0});

@@ -6,6 +6,7 @@
 // the frequencies in digit-reversed order, which costs nothing to undo as they are stored.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <tuple>
 #include <vector>
@@ -28,9 +29,15 @@ struct Tables {
 
   int64_t points;
   std::vector<Stage> stages;
-  int64_t first_real_twiddle;                                    // of those for Untangle
+  // Here begin the roots of unity for Untangle, or those for the four-step algorithm: for each
+  // frequency k, a point whose lane l has the root k * l.
+  int64_t first_other_twiddle;
   std::tuple<std::vector<float>, std::vector<double>> twiddles;  // One of them is empty.
   std::vector<int32_t> places;  // of each frequency in a block, and of one more point
+  // The four-step algorithm's root t is coarse[t >> fine_bits] * fine[t % 2^fine_bits].
+  int fine_bits;
+  std::vector<Complex> coarse;
+  std::vector<Complex> fine;
 };
 
 // Several blocks, which are loaded and stored together so that strided lines use whole cache lines.
@@ -39,11 +46,17 @@ struct Panel {
   int64_t pitch;  // from block to block, in points
 };
 
+// The first line of a block. If its panel has enough, a last partial block overlaps the one before.
+inline int64_t FirstLine(int64_t block, int64_t lanes, int64_t lines) {
+  return std::max<int64_t>(std::min(block * lanes, lines - lanes), 0);
+}
+
 // Lines in memory, whose real numbers are counted as if each line were a real array.
 struct Side {
   matmul::Lines lines;
   int64_t numbers;
   bool is_complex;
+  bool is_streamed;               // from or to an array that is too large for the L2 cache
   std::array<double, 2> factors;  // of the even and the odd numbers
 };
 
@@ -54,6 +67,8 @@ struct PanelLoops {
   // Points are filled with zeros up to `points`.
   void (*load)(const Side& side, const Panel& panel, int64_t points);
   void (*transform)(const Tables& tables, Untangling untangling, void* block);
+  // Multiplies frequency k of each line j by the four-step algorithm's root j * k.
+  void (*twiddle)(const Tables& tables, int64_t first_line, void* block);
   void (*store)(const Side& side, const Panel& panel, const int32_t* places);
 };
 

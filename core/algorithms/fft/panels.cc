@@ -5,6 +5,7 @@
 #include "core/algorithms/fft/loops.h"
 #include "core/algorithms/fft/pass.h"
 #include "core/algorithms/fft/roots.h"
+#include "core/algorithms/workgroups.h"
 #include "core/compiler/codegen/generic_kernel.h"
 #include "core/compiler/codegen/host_routine.h"
 #include "core/compiler/codegen/product/host_matrices.h"
@@ -12,6 +13,8 @@
 
 namespace sw::fft {
 namespace {
+
+constexpr int64_t kSmallPanelBytes = 16 << 10;
 
 // The plans of one length share these, through the device's cache of kernels.
 class CachedTables : public Cached {
@@ -24,24 +27,45 @@ class CachedTables : public Cached {
       AddStage(static_cast<int>(radix), span);
     }
     tables_.places.push_back(static_cast<int32_t>(tables_.points));
-    tables_.first_real_twiddle = numbers_;
+    tables_.first_other_twiddle = numbers_;
+    if (pass.twiddle_period > 0) AddFourStepRoots(pass.twiddle_period);
     if (!pass.transform.is_real()) return;
     for (int64_t k = 0; 2 * k <= tables_.points; ++k) AddRoot(k, pass.transform.length);
   }
 
   const Tables& tables() const { return tables_; }
-  uint64_t bytes() const override { return 2 * numbers_ * ItemSize(PartOf(dtype_)); }
+  uint64_t bytes() const override {
+    return (2 * numbers_ * ItemSize(PartOf(dtype_))) + (2 * tables_.fine.size() * sizeof(Complex));
+  }
   const Device* trimmed_with() const override { return &device_; }
 
  private:
+  void AddNumber(double number) {
+    auto& [narrow, wide] = tables_.twiddles;
+    dtype_ == DType::kComplex64 ? narrow.push_back(static_cast<float>(number))
+                                : wide.push_back(number);
+    ++numbers_;
+  }
+
   void AddRoot(int64_t turn, int64_t period) {
     const auto [re, im] = Root(turn, -period);
-    auto& [narrow, wide] = tables_.twiddles;
-    for (const double part : {re, im}) {
-      dtype_ == DType::kComplex64 ? narrow.push_back(static_cast<float>(part))
-                                  : wide.push_back(part);
+    AddNumber(re);
+    AddNumber(im);
+  }
+
+  void AddFourStepRoots(int64_t period) {
+    std::vector<Complex> roots(HostLanes(dtype_));
+    for (int64_t k = 0; k < tables_.points; ++k) {
+      for (int64_t lane = 0; lane < std::ssize(roots); ++lane)
+        roots[lane] = Root(k * lane, -period);
+      for (const Complex& root : roots) AddNumber(root.real);
+      for (const Complex& root : roots) AddNumber(root.imaginary);
     }
-    numbers_ += 2;
+    tables_.fine_bits = (CeilLog2(period) + 1) / 2;
+    const int64_t step = int64_t{1} << tables_.fine_bits;
+    for (int64_t turn = 0; turn < step; ++turn) tables_.fine.push_back(Root(turn, -period));
+    for (int64_t turn = 0; turn < period; turn += step)
+      tables_.coarse.push_back(Root(turn, -period));
   }
 
   void AddStage(int radix, int64_t span) {
@@ -71,7 +95,8 @@ class HostPass : public HostWork {
         loops_(FindPanelLoops(pass.dtype)),
         pitch_((pass.points() + 1) | 1),
         block_bytes_(pitch_ * loops_.lanes * ItemSize(pass.dtype)),
-        panel_lines_(PanelBlocks(device) * loops_.lanes) {
+        panel_lines_(PanelBlocks(device) * loops_.lanes),
+        panels_(CeilDivide(std::max<int64_t>(pass.lines + 1 - loops_.lanes, 1), panel_lines_)) {
     routine.cost = pass.cost();
     for (size_t side = 0; side < nests.size(); ++side) {
       const DType dtype = IsRealSide(side) ? PartOf(pass.dtype) : pass.dtype;
@@ -79,28 +104,34 @@ class HostPass : public HostWork {
       routine.cost += sides_[side].cost() *
                       static_cast<double>(pass.matrices * pass.lines * pass.elements[side]);
     }
-    routine.group_count = pass.matrices * CeilDivide(pass.lines, panel_lines_);
+    routine.group_count = pass.matrices * panels_;
   }
 
   void Load(Device& device) override {
     for (matmul::HostMatrices& side : sides_) side.Load(device);
     ClassKey key;
-    key.Add(uint32_t{0}, &PassOnHost, pass_.dtype, pass_.points(), pass_.transform.is_real());
+    key.Add(uint32_t{0}, &PassOnHost, pass_.dtype, pass_.points(), pass_.transform.is_real(),
+            pass_.twiddle_period);
     tables_ = device.kernels().GetOrMake<CachedTables>(
         key.bytes(), [&] { return MakeRef<CachedTables>(pass_, device); });
   }
 
   void Run(const sw_host_dispatch& dispatch, int64_t group) const override {
-    const int64_t first = TakeDigit(group, CeilDivide(pass_.lines, panel_lines_)) * panel_lines_;
-    const matmul::Span lines = {first, std::min(panel_lines_, pass_.lines - first)};
+    const int64_t number = TakeDigit(group, panels_);
+    const int64_t first = number * panel_lines_;
+    const matmul::Span lines = {first, number + 1 < panels_ ? panel_lines_ : pass_.lines - first};
     const auto part = [&](size_t side) {
       return matmul::Part{group, {lines, matmul::Span{0, pass_.elements[side]}}};
     };
     const int64_t panel_bytes = CeilDivide(lines.count, loops_.lanes) * block_bytes_;
-    const matmul::Scratch scratch(panel_bytes +
-                                  std::max(sides_[0].ScratchBytes(lines.count, pass_.elements[0]),
-                                           sides_[1].ScratchBytes(lines.count, pass_.elements[1])));
-    auto* memory = static_cast<std::byte*>(scratch.get());
+    const int64_t bytes =
+        panel_bytes + std::max(sides_[0].ScratchBytes(lines.count, pass_.elements[0]),
+                               sides_[1].ScratchBytes(lines.count, pass_.elements[1]));
+    // Allocating would take a tenth of a small panel's time.
+    alignas(64) std::array<std::byte, kSmallPanelBytes> on_stack;
+    const matmul::Scratch scratch(bytes > kSmallPanelBytes ? bytes : 0);
+    auto* memory =
+        bytes > kSmallPanelBytes ? static_cast<std::byte*>(scratch.get()) : on_stack.data();
     const Panel panel = {memory, pitch_};
     const Tables& tables = tables_->tables();
     const Untangling untangling = IsRealSide(0)   ? Untangling::kAfter
@@ -109,8 +140,11 @@ class HostPass : public HostWork {
 
     loops_.load(SideOf(0, sides_[0].Read(dispatch, part(0), memory + panel_bytes)), panel,
                 tables.points + (IsRealSide(1) ? 1 : 0));
-    for (int64_t offset = 0; offset < panel_bytes; offset += block_bytes_) {
-      loops_.transform(tables, untangling, memory + offset);
+    for (int64_t i = 0; i * block_bytes_ < panel_bytes; ++i) {
+      void* block = memory + (i * block_bytes_);
+      loops_.transform(tables, untangling, block);
+      if (pass_.twiddle_period == 0) continue;
+      loops_.twiddle(tables, first + FirstLine(i, loops_.lanes, lines.count), block);
     }
     const matmul::Lines place = sides_[1].Place(dispatch, part(1), memory + panel_bytes);
     loops_.store(SideOf(1, place), panel, tables.places.data());
@@ -123,21 +157,23 @@ class HostPass : public HostWork {
   }
 
   Side SideOf(size_t side, const matmul::Lines& lines) const {
+    constexpr int64_t kCachedPoints = 1 << 17;
     const double factor = side == 0 ? 1 : pass_.scale();
-    return {lines,
-            pass_.elements[side] * (IsRealSide(side) ? 1 : 2),
-            !IsRealSide(side),
-            {factor, pass_.transform.is_inverse() ? -factor : factor}};
+    return {
+        lines,
+        pass_.elements[side] * (IsRealSide(side) ? 1 : 2),
+        !IsRealSide(side),
+        sides_[side].is_plain() && pass_.matrices * pass_.lines * pass_.points() > kCachedPoints,
+        {factor, pass_.transform.is_inverse() ? -factor : factor}};
   }
 
   // A panel fits the L1 cache if it can. Strided lines gain more from long runs in memory.
   int64_t PanelBlocks(const DeviceTraits& device) const {
-    constexpr int64_t kSmallBytes = 16 << 10;
     constexpr int64_t kLargeBytes = 272 << 10;
-    constexpr int64_t kBlocksInRun = 4;
+    constexpr int64_t kBlocksInRun = 8;
     const bool is_strided = pass_.lies_across[0] || pass_.lies_across[1];
     const int64_t wanted =
-        std::max(kSmallBytes / block_bytes_,
+        std::max(kSmallPanelBytes / block_bytes_,
                  is_strided ? std::min(kLargeBytes / block_bytes_, kBlocksInRun) : 1);
     const int64_t blocks = pass_.matrices * CeilDivide(pass_.lines, loops_.lanes);
     return std::max<int64_t>(std::min(wanted, CeilDivide(blocks, device.compute_units)), 1);
@@ -148,6 +184,7 @@ class HostPass : public HostWork {
   const int64_t pitch_;  // It is odd, which spreads the blocks over the sets of the cache.
   const int64_t block_bytes_;
   const int64_t panel_lines_;
+  const int64_t panels_;  // of a matrix. The last also takes lines that would fill no vector.
   std::vector<matmul::HostMatrices> sides_;
   Ref<CachedTables> tables_;
 };

@@ -83,10 +83,9 @@ bool SuitsOnePass(const DeviceTraits& device, const Tensor& x, const Transform& 
   if (!transform.is_real() && Radices(points).size() == 1) return true;
   const int64_t lines = x.layout.count() / x.shape().back();
   if (device.is_host()) {
-    // Splitting a few lines into many shorter ones fills the vectors.
-    constexpr int64_t kLongest = 8192;
-    constexpr int64_t kLongestWithIdleLanes = 512;
-    return points <= (2 * lines < HostLanes(ComplexLike(x)) ? kLongestWithIdleLanes : kLongest);
+    // Splitting a few lines into many shorter ones fills the vectors, and then the threads.
+    const int64_t lanes = HostLanes(ComplexLike(x));
+    return points <= (2 * lines < lanes ? 256 : lines < 8 * lanes ? 4096 : 16384);
   }
   // A workgroup needs enough strided lines to use all of each sector of memory that it touches.
   constexpr int64_t kSectorBytes = 32;
@@ -95,20 +94,29 @@ bool SuitsOnePass(const DeviceTraits& device, const Tensor& x, const Transform& 
   return points * together <= GpuCapacity(device, ComplexLike(x));
 }
 
-void AddPass(Graph& graph, const Tensor& input, const Tensor& output, const Transform& transform) {
+bool CanTwiddle(const DeviceTraits& device, const Tensor& output) {
+  const size_t axis = output.layout.rank() - 2;
+  return device.is_host() && output.layout.strides[axis] == 1 &&
+         output.shape()[axis] >= HostLanes(output.dtype);
+}
+
+void AddPass(Graph& graph, const Tensor& input, const Tensor& output, const Transform& transform,
+             int64_t twiddle_period) {
   const DeviceTraits& device = graph.device();
   const DType dtype = ComplexLike(input);
   std::array sides = {input, output};
   MergeBatch(sides);
-  const int axis = AxisOfLines(sides, device.is_host() ? HostLanes(dtype) : 1);
   const int last = static_cast<int>(sides[0].layout.rank()) - 2;
+  const int axis =
+      twiddle_period > 0 ? last : AxisOfLines(sides, device.is_host() ? HostLanes(dtype) : 1);
   for (Tensor& side : sides) side.layout = MoveAxis(side.layout, axis, last);
   const Pass pass{.transform = transform,
                   .dtype = dtype,
                   .matrices = ElementCount(DimSpan(sides[0].shape()).first(last)),
                   .lines = sides[0].shape()[last],
                   .elements = {input.shape().back(), output.shape().back()},
-                  .lies_across = {LiesAcross(sides[0], last), LiesAcross(sides[1], last)}};
+                  .lies_across = {LiesAcross(sides[0], last), LiesAcross(sides[1], last)},
+                  .twiddle_period = twiddle_period};
   std::vector<Tensor> tables;
   std::optional<int> roots;
   if (!device.is_host() && (transform.is_real() || Radices(pass.points()).size() > 1)) {

@@ -17,6 +17,9 @@ struct Pass {
   // then padded with zeros or cut.
   std::array<int64_t, 2> elements;
   std::array<bool, 2> lies_across;  // whether neighbours in memory belong to different lines
+  // If nonzero, result k of line j is multiplied by the root of unity j * k of this period, in the
+  // transform's direction. See CanTwiddle.
+  int64_t twiddle_period = 0;
 
   // The length of the complex transform.
   int64_t points() const { return transform.is_real() ? transform.length / 2 : transform.length; }
@@ -34,7 +37,13 @@ int64_t LargestRadix(const DeviceTraits& device);
 // Whether one pass can transform the lines of x, which run along its last axis, and does it well.
 bool SuitsOnePass(const DeviceTraits& device, const Tensor& x, const Transform& transform);
 
-void AddPass(Graph& graph, const Tensor& input, const Tensor& output, const Transform& transform);
+// Whether a pass with this output can apply the four-step algorithm's twiddle factors itself, from
+// tables. That is so on the CPU if the last axis of the batch is contiguous. A GPU computes them in
+// the next pass's prologue instead, while it waits for memory.
+bool CanTwiddle(const DeviceTraits& device, const Tensor& output);
+
+void AddPass(Graph& graph, const Tensor& input, const Tensor& output, const Transform& transform,
+             int64_t twiddle_period = 0);
 
 // The lines that the CPU transforms at once.
 int64_t HostLanes(DType dtype);
