@@ -32,7 +32,7 @@ Plan::Plan(Device& device, Graph& graph, std::span<const Tensor> externals,
   StopSource stop;
   const auto add_launch = [&](Dispatch dispatch) {
     stop.ThrowIfStopped(StopSource::kLong);
-    const uint64_t executable_bytes = ExecutableBytes(dispatch.kernel());
+    const uint64_t executable_bytes = ExecutableBytes(dispatch.kernel()) + dispatch.table_bytes;
     AddLaunch(std::move(dispatch));
     if (counted.insert(launches_.back().executable.get()).second) bytes_ += executable_bytes;
   };

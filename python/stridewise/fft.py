@@ -5,7 +5,8 @@ All are spellings of the ops `fftn`, `ifftn`, `rfftn` and `irfftn`.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from stridewise import _core
@@ -44,28 +45,28 @@ def fft(
     a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The transform along an axis, which is first cut or padded with zeros to the length n."""
-    return _core.fftn(as_array(a), s=_length(n), axes=axis, norm=norm, out=out)
+    return _along(_core.fftn, a, n, axis, norm, out)
 
 
 def ifft(
     a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The inverse of `fft`."""
-    return _core.ifftn(as_array(a), s=_length(n), axes=axis, norm=norm, out=out)
+    return _along(_core.ifftn, a, n, axis, norm, out)
 
 
 def rfft(
     a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The transform of a real array, at its n // 2 + 1 frequencies that are not negative."""
-    return _core.rfftn(as_array(a), s=_length(n), axes=axis, norm=norm, out=out)
+    return _along(_core.rfftn, a, n, axis, norm, out)
 
 
 def irfft(
     a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The inverse of `rfft`. The result has the length n, which by default is even."""
-    return _core.irfftn(as_array(a), s=_length(n), axes=axis, norm=norm, out=out)
+    return _along(_core.irfftn, a, n, axis, norm, out)
 
 
 def hfft(
@@ -180,16 +181,17 @@ def ifftshift(x: ArrayLike, axes: int | Axes = None) -> Array:
     return _rolled_by_half("ifftshift", as_array(x), axes, -1)
 
 
-def _length(n: Any) -> Any:
-    """In `s`, -1 stands for the whole axis, but it is no valid `n`."""
-    if type(n) is int and n == -1:
-        raise ValueError("fft: the length of a transform must be at least 1, but is -1")
-    return n
+def _along(
+    op: Callable[..., Array], a: ArrayLike, n: Any, axis: int, norm: Norm, out: Array | None
+) -> Array:
+    """Refuses what only the ops take: several axes, and a length of -1 for the whole axis."""
+    s = None if n is None else [_checked_count(op.__name__[:-1], n, TypeError)]
+    return op(as_array(a), s=s, axes=operator.index(axis), norm=norm, out=out)
 
 
-def _checked_count(name: str, n: Any) -> Any:
+def _checked_count(name: str, n: Any, wrong_type: type[Exception] = ValueError) -> Any:
     if not hasattr(n, "__index__"):
-        raise ValueError(f"{name}: n must be an integer, not {type(n).__name__}")
+        raise wrong_type(f"{name}: n must be an integer, not {type(n).__name__}")
     if is_known(n < 1):
         raise ValueError(f"{name}: n must be at least 1, not {n}")
     return n

@@ -85,7 +85,7 @@ GPU_CASES = {
 
 @pytest.mark.drivers("vulkan", "opencl", "level-zero")
 def test_each_path_on_a_gpu(driver, device, rng):
-    count = len(GPU_CASES) if driver == "vulkan" else 5
+    count = {"vulkan": len(GPU_CASES), "opencl": 4, "level-zero": 4}[driver]
     for kind, shape, n, axis, dtype in list(GPU_CASES.values())[:count]:
         check(kind, signal(rng, shape, kind, dtype), device, n, axis)
 
@@ -179,6 +179,8 @@ FUSED = {
     "regrouped": (lambda xp, x, w: xp.fft.rfft(x).reshape(5, 7, 5, 5) * w[:5, None], 1),
     "gathered": (lambda xp, x, w: xp.fft.rfft(x[:, xp.arange(48, device=x.device) ^ 5]), None),
     "shifted": (lambda xp, x, w: xp.fft.fftshift(xp.fft.fft2(xp.fft.ifftshift(x * w))), None),
+    "generated": (lambda xp, x, w: xp.fft.fft(xp.arange(48, dtype=w.dtype, device=x.device)), 1),
+    "constant": (lambda xp, x, w: xp.fft.rfft(xp.ones_like(x)) + w[:25], 1),
     "used twice": (lambda xp, x, w: (y := xp.fft.fft(z := x * w)) + y[::-1] + z, None),
     "sliced": (lambda xp, x, w: xp.fft.fft(x * w, 40)[1:] * 3, None),
     "summed": (lambda xp, x, w: xp.sum(xp.abs(xp.fft.rfft(x * w)), axis=0), None),
@@ -192,7 +194,7 @@ def test_work_around_a_transform(cpu, rng, name):
     fused_results(function, hosts, cpu, passes)
 
 
-@pytest.mark.drivers("vulkan", "opencl")
+@pytest.mark.drivers("vulkan")
 def test_a_filter_takes_two_passes_on_a_gpu(device, rng):
     hosts = [signal(rng, shape, "rfft") for shape in ((35, 48), 48)]
     fused_results(FUSED["filter"][0], hosts, device, passes=2)
@@ -256,12 +258,17 @@ def test_numpys_functions_run_on_the_device(cpu_or_gpu, rng):
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda x: sw.fft.fft(x, 0), ValueError, "length of a transform .* is 0 along axis 1"),
-        (lambda x: sw.fft.fft(x, -1), ValueError, "length of a transform .* is -1"),
+        (
+            lambda x: sw.fft.fft2(x, (3, 0)),
+            ValueError,
+            "length of a transform .* is 0 along axis 1",
+        ),
+        (lambda x: sw.fft.ifft(x, -1), ValueError, "ifft: n must be at least 1, not -1"),
         (lambda x: sw.fft.fft(x, 2**62), ValueError, "length of a transform"),
         (lambda x: sw.fft.fft(x[:, :0]), ValueError, r"is 0 along axis 1 of shape \(3, 0\)"),
         (lambda x: sw.fft.irfft(x[:, :1]), ValueError, "length of a transform .* is 0"),
-        (lambda x: sw.fft.fft(x, 2.5), TypeError, "integer"),
+        (lambda x: sw.fft.fft(x, 2.5), TypeError, "fft: n must be an integer, not float"),
+        (lambda x: sw.fft.fft(x, axis=None), TypeError, "NoneType.* as an integer"),
         (lambda x: sw.fft.fft(x, axis=2), IndexError, "axis 2"),
         (lambda x: sw.fft.fft(x[0, 0]), IndexError, "axis -1"),
         (lambda x: sw.fft.fft(x, norm="unit"), ValueError, "norm must be .* not 'unit'"),

@@ -30,6 +30,7 @@ CASES = {
     "rows": lambda xp, x: x - xp.max(x, axis=1, keepdims=True),
     "scan": lambda xp, x: xp.cumulative_sum(x, axis=1, dtype=x.dtype),
     "sort": lambda xp, x: xp.sort(x, axis=0),
+    "fft": lambda xp, x: xp.round(xp.fft.fft(x, 4, axis=0).real),
     "matmul": lambda xp, x: x @ x.T,
 }
 

@@ -115,7 +115,11 @@ int64_t FirstFactor(const DeviceTraits& device, Tensor x, const Transform& trans
 // unity j2 * k1, and transforms j2 to k2. The output's strides put the results in order.
 void AddSmooth(Graph& graph, const Tensor& x, const Tensor& output, const Transform& transform) {
   const DeviceTraits& device = graph.device();
-  if (SuitsOnePass(device, x, transform)) return AddPass(graph, x, output, transform);
+  // An output with cut lines was made for one pass.
+  if (LineLength(output) < transform.length ||
+      (SuitsOnePass(device, x, transform) && SuitsOnePass(device, output, transform))) {
+    return AddPass(graph, x, output, transform);
+  }
   const int64_t n1 = FirstFactor(device, x, transform);
   const int64_t n2 = transform.length / n1;
   const Tensor columns = AsColumns(ZeroPadded(graph, x, CeilDivide(LineLength(x), n2) * n2), n2);

@@ -16,11 +16,20 @@ namespace {
 
 constexpr int64_t kSmallPanelBytes = 16 << 10;
 
+// An estimate. The four-step algorithm adds a vector of roots for each point.
+uint64_t TableBytes(const Pass& pass) {
+  const int64_t roots = pass.twiddle_period > 0 ? 6 + HostLanes(pass.dtype) : 2;
+  return pass.points() * roots * ItemSize(pass.dtype);
+}
+
 // The plans of one length share these, through the device's cache of kernels.
 class CachedTables : public Cached {
  public:
   CachedTables(const Pass& pass, const Device& device)
-      : device_(device), dtype_(pass.dtype), tables_{.points = pass.points(), .places = {0}} {
+      : device_(device),
+        dtype_(pass.dtype),
+        bytes_(TableBytes(pass)),
+        tables_{.points = pass.points(), .places = {0}} {
     int64_t span = tables_.points;
     for (const int64_t radix : Radices(tables_.points)) {
       span /= radix;
@@ -34,9 +43,7 @@ class CachedTables : public Cached {
   }
 
   const Tables& tables() const { return tables_; }
-  uint64_t bytes() const override {
-    return (2 * numbers_ * ItemSize(PartOf(dtype_))) + (2 * tables_.fine.size() * sizeof(Complex));
-  }
+  uint64_t bytes() const override { return bytes_; }
   const Device* trimmed_with() const override { return &device_; }
 
  private:
@@ -83,6 +90,7 @@ class CachedTables : public Cached {
 
   const Device& device_;
   const DType dtype_;
+  const uint64_t bytes_;
   Tables tables_;
   int64_t numbers_ = 0;  // in the twiddle factors
 };
@@ -94,16 +102,18 @@ class HostPass : public HostWork {
       : pass_(pass),
         loops_(FindPanelLoops(pass.dtype)),
         pitch_((pass.points() + 1) | 1),
-        block_bytes_(pitch_ * loops_.lanes * ItemSize(pass.dtype)),
-        panel_lines_(PanelBlocks(device) * loops_.lanes),
-        panels_(CeilDivide(std::max<int64_t>(pass.lines + 1 - loops_.lanes, 1), panel_lines_)) {
+        block_bytes_(pitch_ * loops_.lanes * ItemSize(pass.dtype)) {
+    routine.table_bytes = TableBytes(pass);
     routine.cost = pass.cost();
     for (size_t side = 0; side < nests.size(); ++side) {
       const DType dtype = IsRealSide(side) ? PartOf(pass.dtype) : pass.dtype;
-      sides_.emplace_back(std::move(nests[side]), dtype, false, storages, device, routine);
+      sides_.emplace_back(std::move(nests[side]), dtype, matmul::Placement::kAnyStrides, storages,
+                          device, routine);
       routine.cost += sides_[side].cost() *
                       static_cast<double>(pass.matrices * pass.lines * pass.elements[side]);
     }
+    panel_lines_ = PanelBlocks(device) * loops_.lanes;
+    panels_ = CeilDivide(std::max<int64_t>(pass.lines + 1 - loops_.lanes, 1), panel_lines_);
     routine.group_count = pass.matrices * panels_;
   }
 
@@ -167,13 +177,15 @@ class HostPass : public HostWork {
         {factor, pass_.transform.is_inverse() ? -factor : factor}};
   }
 
-  // A panel fits the L1 cache if it can. Strided lines gain more from long runs in memory.
+  // A panel fits the L1 cache if it can. Strided lines gain more from long runs in memory, and a
+  // prologue or an epilogue from fewer calls.
   int64_t PanelBlocks(const DeviceTraits& device) const {
     constexpr int64_t kLargeBytes = 272 << 10;
     constexpr int64_t kBlocksInRun = 8;
     const bool is_strided = pass_.lies_across[0] || pass_.lies_across[1];
+    const bool is_plain = sides_[0].is_plain() && sides_[1].is_plain();
     const int64_t wanted =
-        std::max(kSmallPanelBytes / block_bytes_,
+        std::max((is_plain ? 1 : 4) * kSmallPanelBytes / block_bytes_,
                  is_strided ? std::min(kLargeBytes / block_bytes_, kBlocksInRun) : 1);
     const int64_t blocks = pass_.matrices * CeilDivide(pass_.lines, loops_.lanes);
     return std::max<int64_t>(std::min(wanted, CeilDivide(blocks, device.compute_units)), 1);
@@ -183,8 +195,8 @@ class HostPass : public HostWork {
   const PanelLoops loops_;
   const int64_t pitch_;  // It is odd, which spreads the blocks over the sets of the cache.
   const int64_t block_bytes_;
-  const int64_t panel_lines_;
-  const int64_t panels_;  // of a matrix. The last also takes lines that would fill no vector.
+  int64_t panel_lines_ = 0;
+  int64_t panels_ = 0;  // of a matrix. The last also takes lines that would fill no vector.
   std::vector<matmul::HostMatrices> sides_;
   Ref<CachedTables> tables_;
 };

@@ -63,7 +63,8 @@ struct Dispatch {
   std::vector<FloatConstant> floats;
   DType index_type = DType::kInt64;
   int64_t group_count = 0;
-  double cost = 0;  // in nanoseconds on one CPU core
+  double cost = 0;           // in nanoseconds on one CPU core
+  uint64_t table_bytes = 0;  // of host memory that the executable keeps besides its code
   // Set for a native kernel. Its constants do not begin with a workgroup number, and `group_count`
   // is 1.
   std::shared_ptr<const NativeLaunch> native;

@@ -49,6 +49,11 @@ def add_at(xp, x, where, addends):
     return x
 
 
+def round_trip(xp, x):
+    """Conjugating the spectrum reverses the signal."""
+    return xp.round(xp.fft.irfft(xp.conj(xp.fft.rfft(x)), x.shape[-1]))
+
+
 def reverse_in_place(xp, x):
     x[...] = x[::-1] + 1
     return x
@@ -108,6 +113,8 @@ CASES = {
     "matmul": (lambda xp, x, y: x @ y, values(400 // SHRINK, 130), values(130, 50)),
     "stacked_matmul": (lambda xp, x, y: x @ y, values(9, 20, 33), values(33, 18)),
     "matrix_vector": (lambda xp, x, y: x @ y, values(300, 500), values(500)),
+    "fft": (round_trip, values(3, 1440 // SHRINK)),
+    "fft_of_primes": (round_trip, values(2, 131)),
     "take": (lambda xp, x, i: xp.take(x, i, axis=0), values(50, 7), indexes(4000, 50)),
     "assign": (assign, values(300), indexes(1200, 300), values(1200)),
     "add_at": (add_at, values(300), indexes(600, 300), values(600)),
