@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/interrupt.h"
+#include "core/compiler/codegen/compile.h"
 #include "core/compiler/codegen/host_polling.h"
 #include "core/compiler/targets/target.h"
 #include "core/device/device.h"
@@ -20,15 +21,24 @@ struct RoutineStopped : std::exception {
 // interrupt check may run others.
 constinit thread_local const sw_host_dispatch* running_routine = nullptr;
 
-sw_code SW_CALL RunGroups(void* context, const sw_host_dispatch* dispatch, uint64_t first,
+struct LoadedRoutine {
+  std::shared_ptr<const HostWork> work;
+  std::optional<size_t> spilled_constants;  // their binding
+};
+
+sw_code SW_CALL RunGroups(void* context, const sw_host_dispatch* given, uint64_t first,
                           uint64_t count) {
-  const auto& work = *static_cast<const HostWork*>(context);
-  first += *static_cast<const uint64_t*>(dispatch->constants);
-  const sw_host_dispatch* outer = std::exchange(running_routine, dispatch);
+  const auto& [work, spilled_constants] = *static_cast<const LoadedRoutine*>(context);
+  const void* constants =
+      spilled_constants ? given->bindings[*spilled_constants] : given->constants;
+  const sw_host_dispatch dispatch = {
+      sizeof dispatch, {1, 1, 1}, given->bindings, constants, StopTokenOf(*given)};
+  first += *static_cast<const uint64_t*>(constants);
+  const sw_host_dispatch* outer = std::exchange(running_routine, &dispatch);
   sw_code code = SW_OK;
   try {
     for (uint64_t group = first; group < first + count; ++group) {
-      work.Run(*dispatch, static_cast<int64_t>(group));
+      work->Run(dispatch, static_cast<int64_t>(group));
     }
   } catch (const std::bad_alloc&) {
     code = SW_OUT_OF_MEMORY;
@@ -70,11 +80,17 @@ Ref<Executable> HostExecutable(Device& device, decltype(sw_host_function::run) r
 
 // The work is kept in the executable, since it may exceed a device's limit on constants.
 Dispatch HostRoutine(std::shared_ptr<HostWork> work, Dispatch outline) {
-  const auto binding_count = static_cast<uint32_t>(outline.bindings.size());
-  const auto constant_bytes = static_cast<uint32_t>(outline.constants.size() * sizeof(uint64_t));
-  outline.load = [work = std::move(work), binding_count, constant_bytes](Device& device) {
+  // This is just enough for the plan to tell whether the constants must spill.
+  outline.ir = {
+      .constant_bytes = static_cast<uint32_t>(outline.constants.size() * sizeof(uint64_t)),
+      .bindings = std::vector<ir::Binding>(outline.bindings.size())};
+  outline.load = [work = std::move(work), signature = outline.ir](Device& device) {
     work->Load(device);
-    return HostExecutable(device, RunGroups, work, binding_count, constant_bytes);
+    const auto routine = std::make_shared<LoadedRoutine>(LoadedRoutine{work});
+    auto binding_count = static_cast<uint32_t>(signature.bindings.size());
+    if (SpillsConstants(device, signature)) routine->spilled_constants = binding_count++;
+    return HostExecutable(device, RunGroups, routine, binding_count,
+                          routine->spilled_constants ? 0 : signature.constant_bytes);
   };
   return outline;
 }

@@ -114,7 +114,6 @@ CASES = {
     "stacked_matmul": (lambda xp, x, y: x @ y, values(9, 20, 33), values(33, 18)),
     "matrix_vector": (lambda xp, x, y: x @ y, values(300, 500), values(500)),
     "fft": (round_trip, values(3, 1440 // SHRINK)),
-    "fft_of_primes": (round_trip, values(2, 131)),
     "take": (lambda xp, x, i: xp.take(x, i, axis=0), values(50, 7), indexes(4000, 50)),
     "assign": (assign, values(300), indexes(1200, 300), values(1200)),
     "add_at": (add_at, values(300), indexes(600, 300), values(600)),

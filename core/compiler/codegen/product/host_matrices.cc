@@ -297,6 +297,7 @@ void HostMatrices::Transfer(const sw_host_dispatch& routine, const Part& part,
   for (const int binding : bindings_) bindings.push_back(routine.bindings[binding]);
   const uint64_t* own = static_cast<const uint64_t*>(routine.constants) + first_constant_;
   absl::InlinedVector<uint64_t, 64> constants(own, own + constant_count_);
+  bindings.push_back(constants.data());  // The kernel looks there if its constants have spilled.
   const auto set = [&](size_t field, int64_t number) {
     SetConstant(constants, (1 + field) * ItemSize(index_type_), index_type_, number);
   };
