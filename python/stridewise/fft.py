@@ -87,28 +87,28 @@ def fftn(
     a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The transform over several axes, which are first cut or padded to the lengths s."""
-    return _core.fftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+    return _over(_core.fftn, a, s, axes, norm, out)
 
 
 def ifftn(
     a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The inverse of `fftn`."""
-    return _core.ifftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+    return _over(_core.ifftn, a, s, axes, norm, out)
 
 
 def rfftn(
     a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """`fftn` of a real array, without the negative frequencies of the last of the axes."""
-    return _core.rfftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+    return _over(_core.rfftn, a, s, axes, norm, out)
 
 
 def irfftn(
     a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
 ) -> Array:
-    """The inverse of `rfftn`. The result has the lengths s, of which the last is by default even."""
-    return _core.irfftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+    """The inverse of `rfftn`. The result has the lengths s, and by default the last is even."""
+    return _over(_core.irfftn, a, s, axes, norm, out)
 
 
 def fft2(
@@ -119,7 +119,7 @@ def fft2(
     out: Array | None = None,
 ) -> Array:
     """`fftn`, by default over the last two axes."""
-    return _core.fftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+    return fftn(a, s, axes, norm, out)
 
 
 def ifft2(
@@ -130,7 +130,7 @@ def ifft2(
     out: Array | None = None,
 ) -> Array:
     """`ifftn`, by default over the last two axes."""
-    return _core.ifftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+    return ifftn(a, s, axes, norm, out)
 
 
 def rfft2(
@@ -141,7 +141,7 @@ def rfft2(
     out: Array | None = None,
 ) -> Array:
     """`rfftn`, by default over the last two axes."""
-    return _core.rfftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+    return rfftn(a, s, axes, norm, out)
 
 
 def irfft2(
@@ -152,7 +152,7 @@ def irfft2(
     out: Array | None = None,
 ) -> Array:
     """`irfftn`, by default over the last two axes."""
-    return _core.irfftn(as_array(a), s=s, axes=axes, norm=norm, out=out)
+    return irfftn(a, s, axes, norm, out)
 
 
 def fftfreq(
@@ -181,12 +181,18 @@ def ifftshift(x: ArrayLike, axes: int | Axes = None) -> Array:
     return _rolled_by_half("ifftshift", as_array(x), axes, -1)
 
 
+def _over(
+    op: Callable[..., Array], a: ArrayLike, s: Lengths, axes: Axes, norm: Norm, out: Array | None
+) -> Array:
+    return op(as_array(a), s=s, axes=axes, norm=norm, out=out)
+
+
 def _along(
     op: Callable[..., Array], a: ArrayLike, n: Any, axis: int, norm: Norm, out: Array | None
 ) -> Array:
     """Refuses what only the ops take: several axes, and a length of -1 for the whole axis."""
     s = None if n is None else [_checked_count(op.__name__[:-1], n, TypeError)]
-    return op(as_array(a), s=s, axes=operator.index(axis), norm=norm, out=out)
+    return _over(op, a, s, [operator.index(axis)], norm, out)
 
 
 def _checked_count(name: str, n: Any, wrong_type: type[Exception] = ValueError) -> Any:

@@ -233,11 +233,22 @@ Tensor HalvedToReal(Graph& graph, const Tensor& x, const Transform& transform) {
   return samples.WithLayout(Layout::RowMajor(shape));
 }
 
+Value WithoutImaginaryPart(Value z) { return Convert(z.real(), z.type()); }
+
+Tensor OddFromReal(Graph& graph, const Tensor& x, const Transform& transform) {
+  Tensor z = ComplexLines(graph, Converted(graph, x, ComplexOf(x.dtype)),
+                          {Kind::kForward, transform.length, transform.scale}, transform.given());
+  if (IsSmooth(graph.device(), transform.length)) return z;
+  // Bluestein's algorithm leaves a rounding error in the first frequency's imaginary part.
+  return Compute(graph, z.dtype, {{z, z.dtype}, {graph.Iota(LineLength(z)), DType::kBool}},
+                 [](E v) { return Select(v[1], v[0], WithoutImaginaryPart(v[0])); });
+}
+
 // Each frequency but the first stands for its conjugate too.
 Tensor OddToReal(Graph& graph, const Tensor& x, const Transform& transform) {
   const Tensor doubled = Compute(
       graph, x.dtype, {{x, x.dtype}, {graph.Iota(LineLength(x)), DType::kBool}},
-      [](E v) { return Select(v[1], v[0] + v[0], Convert(v[0].real(), v[0].type())); }, 4);
+      [](E v) { return Select(v[1], v[0] + v[0], WithoutImaginaryPart(v[0])); }, 4);
   const Tensor z = ComplexLines(graph, doubled, {Kind::kInverse, transform.length, transform.scale},
                                 transform.length);
   return Compute(graph, PartOf(x.dtype), x.dtype, {z}, [](E v) { return v[0].real(); });
@@ -246,15 +257,8 @@ Tensor OddToReal(Graph& graph, const Tensor& x, const Transform& transform) {
 Tensor TransformedLines(Graph& graph, const Tensor& x, const Transform& transform, DType dtype) {
   const auto& [kind, length, scale] = transform;
   if (!transform.is_real()) return ComplexLines(graph, x, transform, length);
-  if (length % 2 != 0) {
-    if (kind == Kind::kToReal) return OddToReal(graph, x, transform);
-    const Tensor z = ComplexLines(graph, Converted(graph, x, dtype),
-                                  {Kind::kForward, length, scale}, transform.given());
-    // Bluestein's algorithm leaves a rounding error in the first frequency's imaginary part.
-    if (IsSmooth(graph.device(), length)) return z;
-    return Compute(graph, dtype, {{z, dtype}, {graph.Iota(LineLength(z)), DType::kBool}},
-                   [](E v) { return Select(v[1], v[0], Convert(v[0].real(), v[0].type())); });
-  }
+  if (length % 2 != 0)
+    return (kind == Kind::kToReal ? OddToReal : OddFromReal)(graph, x, transform);
   if (!IsSmooth(graph.device(), length) || !SuitsOnePass(graph.device(), x, transform)) {
     return (kind == Kind::kToReal ? HalvedToReal : HalvedFromReal)(graph, x, transform);
   }
