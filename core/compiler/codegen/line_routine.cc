@@ -88,7 +88,8 @@ class LineFuser {
     std::vector<Stage> fused;
     for (Stage& consumer : stages) {
       Footprint passed;
-      for (size_t i = fused.size(); i-- > 0 && fused.size() - i <= kMostPassed + 1;) {
+      for (size_t distance = 0; distance < fused.size() && distance <= kMostPassed; ++distance) {
+        const size_t i = fused.size() - 1 - distance;
         std::optional<Node> both = side == kInputSide ? TryFuse(side, consumer, fused[i])
                                                       : TryFuse(side, fused[i], consumer);
         if (both && !FootprintOf(fused[i]).Conflicts(passed, graph_)) {
