@@ -55,6 +55,7 @@ def test_long_lines(cpu, rng, kind, dtype):
         check(kind, signal(rng, n, kind, dtype), cpu, n)
     check(kind, signal(rng, (5, 4096), kind, dtype), cpu, 4096)
     check(kind, signal(rng, (7001, 3), kind, dtype), cpu, 36000, axis=0)
+    check(kind, signal(rng, (8400, 9), kind, dtype), cpu, 8400, axis=0)
 
 
 @pytest.mark.drivers("local-task")

@@ -254,6 +254,16 @@ Tensor OddToReal(Graph& graph, const Tensor& x, const Transform& transform) {
   return Compute(graph, PartOf(x.dtype), x.dtype, {z}, [](E v) { return v[0].real(); });
 }
 
+// A few long lines that interleave, such as the channels of a recording, would fill the CPU's
+// vectors in no pass. The copy that separates them becomes the first pass's prologue.
+Tensor Separated(Graph& graph, const Tensor& x) {
+  constexpr int64_t kLong = 4096;
+  const bool interleaves = graph.device().is_host() && LineLength(x) > kLong &&
+                           WithLines(x, kLong).strides.back() > 1 &&
+                           x.layout.count() / LineLength(x) < HostLanes(ComplexOf(PartOf(x.dtype)));
+  return interleaves ? graph.Copy(x, Layout::RowMajor(x.shape())) : x;
+}
+
 Tensor TransformedLines(Graph& graph, const Tensor& x, const Transform& transform, DType dtype) {
   const auto& [kind, length, scale] = transform;
   if (!transform.is_real()) return ComplexLines(graph, x, transform, length);
@@ -275,8 +285,9 @@ Tensor Transformed(Graph& graph, const Tensor& x, int axis, const Transform& tra
   const DType part = PartOf(x.dtype);
   const DType dtype = transform.kind == Kind::kToReal ? part : ComplexOf(part);
   const Layout layout = WithLines(lines, transform.given());
-  Tensor result = lines.layout.count() == 0 ? Filled(graph, Scalar(false), dtype, layout)
-                                            : TransformedLines(graph, lines, transform, dtype);
+  Tensor result = lines.layout.count() == 0
+                      ? Filled(graph, Scalar(false), dtype, layout)
+                      : TransformedLines(graph, Separated(graph, lines), transform, dtype);
   if (!IsDense(result.layout) || graph.storages()[result.storage].bytes !=
                                      static_cast<uint64_t>(layout.count() * ItemSize(dtype))) {
     result = graph.Copy(result, layout);
