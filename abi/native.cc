@@ -61,19 +61,32 @@ Ref<UserKernel> FromHost(const sw_native_kernel_source& source) {
   return MakeHostKernel(reinterpret_cast<sw_host_kernel>(address), symbol, signature);
 }
 
+Ref<UserKernel> FromPtxOrCubin(const sw_native_kernel_source& source) {
+  const bool is_ptx = source.ptx != nullptr;
+  std::string entry(RequiredText(source.entry, "entry"));
+  return MakeDeclaredKernel(
+      is_ptx ? SW_FORMAT_NATIVE_PTX : SW_FORMAT_NATIVE_CUBIN,
+      is_ptx ? source.ptx : std::string(static_cast<const char*>(source.cubin), source.cubin_size),
+      std::move(entry), RequiredText(source.signature, "signature"));
+}
+
 Ref<UserKernel> FromSource(const sw_native_kernel_source& source) {
   const auto given = std::to_array({source.modules != nullptr, source.opencl_c != nullptr,
-                                    source.function != nullptr, source.library != nullptr});
+                                    source.function != nullptr, source.library != nullptr,
+                                    source.ptx != nullptr, source.cubin != nullptr});
   if (std::ranges::count(given, true) != 1) {
     Fail(SW_INVALID_ARGUMENT,
-         "a native kernel is exactly one of SPIR-V modules, OpenCL C, a function and a library");
+         "a native kernel is exactly one of SPIR-V modules, OpenCL C, PTX, a cubin, a function and "
+         "a library");
   }
   if (source.constants != nullptr && source.modules == nullptr) {
     Fail(SW_INVALID_ARGUMENT, "only SPIR-V has specialisation constants");
   }
   if (source.function != nullptr || source.library != nullptr) return FromHost(source);
-  if (source.signature != nullptr)
-    Fail(SW_INVALID_ARGUMENT, "only a host function has a signature");
+  if (source.ptx != nullptr || source.cubin != nullptr) return FromPtxOrCubin(source);
+  if (source.signature != nullptr) {
+    Fail(SW_INVALID_ARGUMENT, "only a host function has a signature, as do PTX and cubins");
+  }
   std::optional<std::string> entry;
   if (source.entry != nullptr) entry = source.entry;
   return source.modules != nullptr ? FromSpirv(source, std::move(entry))

@@ -50,7 +50,8 @@ endfunction()
 # The other targets are small, or lend single objects to tests.
 foreach(target stridewise stridewise_cli stridewise_core stridewise_io stridewise_ir stridewise_local
     stridewise_math stridewise_target_host stridewise_target_machine stridewise_target_opencl
-    stridewise_target_spirv abi_test fuzz_targets host_target_test ir_reference stress_test)
+    stridewise_target_ptx stridewise_target_spirv abi_test fuzz_targets host_target_test ir_reference
+    stress_test)
   if(TARGET ${target})
     stridewise_group_sources(${target})
   endif()

@@ -23,6 +23,7 @@ add_library(stridewise_target_gpu STATIC compiler/targets/gpu.cc)
 target_link_libraries(stridewise_target_gpu PUBLIC stridewise_math)
 add_subdirectory(compiler/targets/spirv)
 add_subdirectory(compiler/targets/opencl)
+add_subdirectory(compiler/targets/ptx)
 add_subdirectory(compiler/targets/host)
 add_subdirectory(compiler/targets/machine)
 
@@ -178,12 +179,11 @@ add_library(stridewise_core STATIC
   device/track.cc
   device/traits.cc
   device/wrapped_uses.cc
-  exchange/cuda_api_posix.cc
-  exchange/cuda_copy.cc
-  exchange/cuda_gpu.cc
-  exchange/cuda_mapping.cc
+  exchange/addressing.cc
   exchange/dlpack_export.cc
   exchange/dlpack_import.cc
+  exchange/external_memory.cc
+  exchange/foreign_work.cc
   exchange/loan.cc
   function/captures.cc
   function/control.cc
@@ -241,6 +241,7 @@ add_library(stridewise_core STATIC
   native/host_kernel.cc
   native/native_kernel.cc
   native/program.cc
+  native/signature.cc
   native/workgroups.cc
   ops/affine_view.cc
   ops/arrays.cc
@@ -302,8 +303,8 @@ add_library(stridewise_core STATIC
   program/text.cc)
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack
-  PRIVATE stridewise_math stridewise_target_machine stridewise_target_opencl stridewise_target_spirv
-          absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE stridewise_math stridewise_target_machine stridewise_target_opencl stridewise_target_ptx
+          stridewise_target_spirv absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 stridewise_optimize_for_size(stridewise_core
   "^(algorithms|language|native|ops)/|^compiler/codegen/(emit_|line_|nest_writer|product/|team)"
   "^(algorithms|compiler)/.*(host|loops)")

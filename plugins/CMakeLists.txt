@@ -12,6 +12,7 @@ function(stridewise_add_plugin name)
   message(STATUS "Plugin ${name}: building")
 endfunction()
 
+add_subdirectory(cuda)
 add_subdirectory(opencl)
 add_subdirectory(vulkan)
 add_subdirectory(level_zero)

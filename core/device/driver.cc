@@ -126,6 +126,14 @@ sw_driver_table CheckedTable(const sw_driver_table& given, sw_code code, std::st
   if (table.recording_create != nullptr && table.recording_destroy == nullptr) {
     Fail(code, origin, " has the entry recording_create without recording_destroy");
   }
+  const auto exchanges =
+      std::to_array({table.memory_import_address != nullptr, table.memory_address != nullptr,
+                     table.device_order_stream != nullptr, table.device_wait_streams != nullptr});
+  const auto count = std::ranges::count(exchanges, true);
+  if (count != std::ssize(exchanges) && (count != 0 || table.memory_import_exported != nullptr)) {
+    Fail(code, origin, " needs all of memory_import_address, memory_address, device_order_stream ",
+         "and device_wait_streams to exchange tensors");
+  }
   return table;
 }
 
@@ -242,6 +250,24 @@ std::vector<std::string> DriverNames() {
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
+}
+
+std::string FindDriver(absl::FunctionRef<bool(const sw_driver_table&)> fits) {
+  Registry& registry = TheRegistry();
+  const std::scoped_lock lock(registry.mutex);
+  for (const std::string& name : DriverNames()) {
+    const auto known = registry.drivers.find(name);
+    const DriverCall call;
+    try {
+      if (known != registry.drivers.end() ? fits(known->second.table)
+                                          : !call.is_refused() && fits(LoadPlugin(name).table)) {
+        return name;
+      }
+    } catch (const Error&) {
+      continue;  // Whoever names that driver learns why.
+    }
+  }
+  return "";
 }
 
 std::vector<Device*> DriverDevices(std::string_view driver) {

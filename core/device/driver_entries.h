@@ -58,6 +58,11 @@ struct DriverEntries {
   const Entry<&sw_driver_table::memory_export> memory_export{*this};
   const Entry<&sw_driver_table::recording_create> recording_create{*this};
   const Entry<&sw_driver_table::recording_destroy> recording_destroy{*this};
+  const Entry<&sw_driver_table::memory_import_address> memory_import_address{*this};
+  const Entry<&sw_driver_table::memory_address> memory_address{*this};
+  const Entry<&sw_driver_table::device_order_stream> device_order_stream{*this};
+  const Entry<&sw_driver_table::device_wait_streams> device_wait_streams{*this};
+  const Entry<&sw_driver_table::memory_import_exported> memory_import_exported{*this};
 };
 
 }  // namespace sw

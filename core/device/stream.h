@@ -60,6 +60,9 @@ class Stream {
   // These may fail with SW_INTERRUPTED.
   void Wait(Ticket ticket, const Deadline& deadline);
   void WaitForAll(const Deadline& deadline);
+  // Lets other libraries rely on the work up to the ticket. It waits for that work, unless the
+  // device has a DLPack stream and the work can be submitted now.
+  void Publish(Ticket ticket);
   // Waits for everything, then throws the first failure that has not been reported.
   void Synchronize(const Deadline& deadline);
   // Throws the faults that verdicts have found, once.

@@ -52,6 +52,17 @@ void Stream::Wait(Ticket ticket, const Deadline& deadline) {
   }
 }
 
+void Stream::Publish(Ticket ticket) {
+  if (device_.traits().dlpack_stream != 0) {
+    Lock lock = Lock::ForCaller(*this);
+    Flush(lock);
+    // Finished batches may hold other libraries' tensors, which only a poll gives back.
+    if (in_flight_.size() > 1) WaitForDriver(in_flight_.front().last, 0, lock);
+    if (backlog_.empty() || backlog_.front().first > ticket) return;
+  }
+  Wait(ticket, Deadline::Never());
+}
+
 // On a synchronous device, submitting is computing, which no interrupt or timeout could end. Work
 // is in the backlog there because it was held back, so the stream's thread is running and will do
 // it.

@@ -66,7 +66,10 @@ struct DeviceTraits {
   int64_t max_local_memory_bytes;
   int64_t max_argument_bytes;
   int64_t subgroup_size;  // 0 unless it is known
+  int32_t compute_capability;
   int32_t dlpack_device_type;
+  int32_t dlpack_device_id;
+  int64_t dlpack_stream;  // 0 if it has none
 
   bool int8;
   bool int16;

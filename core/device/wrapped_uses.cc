@@ -11,20 +11,20 @@ namespace {
 Extent AllOf(const Allocation& memory) { return memory.ExtentOf(0, memory.size()); }
 
 // The parts of a native buffer share one history already.
-bool WrapsHostMemory(const Allocation& memory) {
+bool WrapsAddresses(const Allocation& memory) {
   return memory.is_foreign() && AllOf(memory).space == nullptr;
 }
 
 }  // namespace
 
 void WrappedUses::Reserve(const Allocation& memory, Stream& stream) {
-  if (WrapsHostMemory(memory) && Find(memory, stream) == nullptr) {
+  if (WrapsAddresses(memory) && Find(memory, stream) == nullptr) {
     entries_.push_back({AllOf(memory), {&stream}});
   }
 }
 
 Allocation::Use* WrappedUses::Find(const Allocation& memory, const Stream& stream) {
-  if (!WrapsHostMemory(memory)) return nullptr;
+  if (!WrapsAddresses(memory)) return nullptr;
   const Extent extent = AllOf(memory);
   for (Entry& entry : std::views::reverse(entries_)) {
     if (entry.extent == extent && entry.use.stream == &stream) return &entry.use;

@@ -1,4 +1,4 @@
-// The unfinished work on wrapped host memory, by address.
+// The unfinished work on wrapped host memory and imported tensors, by address.
 //
 // Several allocations may wrap the same bytes, and each has a history of its own. Before one's
 // history is consulted it inherits the uses of the others, so that all work on those bytes is

@@ -1,8 +1,9 @@
 #include <dlpack/dlpack.h>
 
+#include "core/base/status.h"
 #include "core/device/device.h"
 #include "core/device/driver.h"
-#include "core/exchange/cuda_mapping.h"
+#include "core/exchange/addressing.h"
 #include "core/exchange/dlpack.h"
 #include "core/exchange/loan.h"
 #include "core/function/transfers.h"
@@ -13,8 +14,8 @@ namespace {
 // An exported tensor, with all that it points to.
 template <typename Managed>
 struct Exported {
-  Exported(Ref<View> source, DLDevice device)
-      : layout(source->layout()), loan(std::move(source), device.device_type) {
+  Exported(Ref<View> source, DLDevice device, int64_t stream)
+      : layout(source->layout()), loan(std::move(source), device.device_type, stream) {
     const View& view = loan.view();
     // Strides that are never used can be anything, and consumers check them all the same.
     const Layout plain = Layout::RowMajor(layout.shape);
@@ -58,11 +59,11 @@ bool IsPlainHostMemory(const View& view) {
 bool CanExportTo(Device& device, sw_dlpack_device target) {
   const int32_t type = target.device_type;
   if (type == kDLCPU) return target.device_id == 0;
-  if (type == kDLCUDA) {
-    const cuda::Gpu* gpu = cuda::Gpu::Of(device);
-    return gpu != nullptr && gpu->ordinal() == target.device_id;
+  if (HasDeviceAddresses(type)) {
+    const Device* addressing = AddressingDevice(device);
+    return addressing != nullptr && IsAt(*addressing, target);
   }
-  return (type == kDLOpenCL || HasOurHandles(type)) && type == device.traits().dlpack_device_type &&
+  return type == device.traits().dlpack_device_type &&
          std::cmp_equal(target.device_id, device.index());
 }
 
@@ -84,10 +85,12 @@ std::string ObstacleInMemory(const View& view, DLDeviceType type) {
     return "the array must move from " + view.device().name() + " to the host";
   }
   if (view.layout().count() == 0) return "";
-  if (type == kDLCUDA) {
-    if (!cuda::CanExport(buffer.allocation())) return "the array is in memory that was imported";
-    if (view.byte_offset() % ItemSize(view.dtype()) != 0) {
-      return "the array is misaligned and CUDA's kernels fault on that";
+  if (HasDeviceAddresses(type)) {
+    if (!ExchangesAddresses(view.device()) && !CanExport(buffer.allocation())) {
+      return "the array is in memory that was imported";
+    }
+    if (view.extent().begin % ItemSize(view.dtype()) != 0) {
+      return "the array is misaligned and other libraries' kernels fault on that";
     }
   }
   try {
@@ -99,7 +102,7 @@ std::string ObstacleInMemory(const View& view, DLDeviceType type) {
   return "";
 }
 
-// The view, or a copy of it, ready for a consumer.
+// The view, or a copy of it if a consumer needs one.
 Ref<View> PrepareExport(View& view, DLDeviceType type, uint32_t flags, bool can_flag_read_only) {
   CheckDlpackFlags(flags);
   std::string reason;
@@ -114,20 +117,38 @@ Ref<View> PrepareExport(View& view, DLDeviceType type, uint32_t flags, bool can_
   }
   Device& device = view.device();
   const bool moves = type == kDLCPU && !device.traits().host_memory;
-  Ref<View> result = MustCopy(reason, flags) ? CopyToDevice(view, moves ? HostDevice() : device)
-                                             : Ref<View>::Retain(&view);
-  result->buffer().allocation().WaitForHost(SW_ACCESS_READ | SW_ACCESS_WRITE);
-  return result;
+  return MustCopy(reason, flags) ? CopyToDevice(view, moves ? HostDevice() : device)
+                                 : Ref<View>::Retain(&view);
+}
+
+// Has the consumer's stream wait for the memory if it can, and otherwise waits itself. Returns the
+// stream in the first case.
+int64_t OrderConsumer(Allocation& memory, DLDeviceType type, int64_t stream) {
+  Device& device = memory.device();
+  const int64_t own = device.traits().dlpack_stream;
+  if (stream == SW_DLPACK_NO_STREAM || own == 0 || type == kDLCPU || !ExchangesAddresses(device)) {
+    memory.WaitForHost(SW_ACCESS_READ | SW_ACCESS_WRITE);
+    return SW_DLPACK_NO_STREAM;
+  }
+  memory.Publish();
+  if (stream != own) {
+    ThrowIfFailed(device.driver().device_order_stream(device.Handle(), stream), device.name());
+  }
+  return stream;
 }
 
 template <typename Managed>
-Exported<Managed>* Export(View& view, const sw_dlpack_device* wanted, uint32_t flags) {
+Exported<Managed>* Export(View& view, const sw_dlpack_device* wanted, uint32_t flags,
+                          int64_t stream) {
+  if (stream < SW_DLPACK_NO_STREAM) Fail(SW_INVALID_ARGUMENT, stream, " is no DLPack stream");
   const DLDevice target = ChooseTarget(view, wanted);
   // Until the loan has its own.
   const HostAccess host =
       target.device_type == kDLCPU ? HostAccess(view.buffer().allocation()) : HostAccess();
   constexpr bool kHasFlags = std::is_same_v<Managed, DLManagedTensorVersioned>;
-  return new Exported<Managed>(PrepareExport(view, target.device_type, flags, kHasFlags), target);
+  Ref<View> lent = PrepareExport(view, target.device_type, flags, kHasFlags);
+  stream = OrderConsumer(lent->buffer().allocation(), target.device_type, stream);
+  return new Exported<Managed>(std::move(lent), target, stream);
 }
 
 }  // namespace
@@ -135,12 +156,13 @@ Exported<Managed>* Export(View& view, const sw_dlpack_device* wanted, uint32_t f
 sw_dlpack_device LocateForDlpack(const View& view) {
   if (IsPlainHostMemory(view)) return {kDLCPU, 0};
   Device& device = view.device();
-  if (const cuda::Gpu* gpu = cuda::Gpu::Of(device)) return {kDLCUDA, gpu->ordinal()};
+  if (const Device* addressing = AddressingDevice(device)) return PlaceOf(*addressing);
   return {device.traits().dlpack_device_type, static_cast<int32_t>(device.index())};
 }
 
-DLManagedTensorVersioned* ExportTensor(View& view, const sw_dlpack_device* wanted, uint32_t flags) {
-  auto* exported = Export<DLManagedTensorVersioned>(view, wanted, flags);
+DLManagedTensorVersioned* ExportTensor(View& view, const sw_dlpack_device* wanted, uint32_t flags,
+                                       int64_t stream) {
+  auto* exported = Export<DLManagedTensorVersioned>(view, wanted, flags, stream);
   DLManagedTensorVersioned& managed = exported->managed;
   managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
   if (exported->loan.view().read_only()) managed.flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
@@ -148,8 +170,9 @@ DLManagedTensorVersioned* ExportTensor(View& view, const sw_dlpack_device* wante
   return &managed;
 }
 
-DLManagedTensor* ExportLegacyTensor(View& view, const sw_dlpack_device* wanted, uint32_t flags) {
-  return &Export<DLManagedTensor>(view, wanted, flags)->managed;
+DLManagedTensor* ExportLegacyTensor(View& view, const sw_dlpack_device* wanted, uint32_t flags,
+                                    int64_t stream) {
+  return &Export<DLManagedTensor>(view, wanted, flags, stream)->managed;
 }
 
 }  // namespace sw

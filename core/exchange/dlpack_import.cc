@@ -5,9 +5,9 @@
 
 #include "core/device/device.h"
 #include "core/device/driver.h"
-#include "core/exchange/cuda_copy.h"
-#include "core/exchange/cuda_gpu.h"
+#include "core/exchange/addressing.h"
 #include "core/exchange/dlpack.h"
+#include "core/exchange/external_memory.h"
 #include "core/exchange/loan.h"
 #include "core/function/trace.h"
 #include "core/function/transfers.h"
@@ -23,6 +23,7 @@ struct Offered {
 
   // Its first element's address, on a device that has those.
   uintptr_t CheckedAddress() const;
+  sw_dlpack_device place() const { return {tensor.device.device_type, tensor.device.device_id}; }
 
   const DLTensor& tensor;
   DType dtype;
@@ -91,22 +92,26 @@ struct Imported {
   Ref<Allocation> keeper;  // lasts as long as the tensor must
 };
 
+void WaitForAllCudaDevices() {
+  for (Device* device : DevicesTaking(kDLCUDA)) WaitForAllStreams(*device);
+}
+
 // Any stream of any GPU may use managed memory at any time, so each use of ours waits for them all.
 class ManagedMemoryUsers : public Borrower {
  public:
   // Null if the process has no CUDA, and so no such work.
   static std::unique_ptr<Borrower> WaitAndCreate() {
     try {
-      cuda::Gpu::SynchronizeAll();
+      WaitForAllCudaDevices();
     } catch (const Error& error) {
-      if (error.code() != SW_UNAVAILABLE) throw;
+      if (error.code() != SW_UNAVAILABLE && error.code() != SW_UNSUPPORTED) throw;
       return nullptr;
     }
     return std::make_unique<ManagedMemoryUsers>();
   }
 
   bool IsSettled() const override { return false; }
-  void WaitForWork() override { cuda::Gpu::SynchronizeAll(); }
+  void WaitForWork() override { WaitForAllCudaDevices(); }
 };
 
 template <typename Copy>
@@ -151,7 +156,7 @@ Imported ImportFromHost(Offered& offered, const Wish& wish,
 // The one that is wanted comes first, and then the one that the tensor names: two may have adopted
 // the same context.
 std::vector<Device*> OpenClCandidates(const DLTensor& tensor, const Device* wanted) {
-  const auto all = DriverDevices("opencl");
+  const auto all = DevicesTaking(kDLOpenCL);
   std::vector<Device*> devices;
   const auto add_if = [&](const auto& is_next) {
     for (Device* device : all) {
@@ -191,46 +196,65 @@ Imported ImportFromOpenCl(Offered& offered, const Wish& wish) {
        reasons.empty() ? "the cl_mem belongs to another context; adopt that first" : reasons);
 }
 
+// Makes the device's later work follow the producer's, unless the importer has seen to that.
+void FollowProducer(Device& device, const Offered& offered, const Wish& wish) {
+  const bool is_ordered =
+      (wish.flags & SW_DLPACK_ORDERED) != 0 &&
+      StreamForImport(offered.place(), wish.device) == device.traits().dlpack_stream;
+  if (!is_ordered && offered.size > 0) WaitForAllStreams(device);
+}
+
 // The array holds the buffer itself, so it has no more need of the tensor.
 Imported ImportOurOwn(Offered& offered, const Loan::Found& found, const Wish& wish) {
   const Ref<View> view = View::Create(found.buffer, offered.dtype, offered.layout,
                                       found.byte_offset, wish.read_only || found.read_only);
+  if (ExchangesAddresses(view->device())) FollowProducer(view->device(), offered, wish);
   return {ShareOrCopy(view, wish.device != nullptr ? *wish.device : view->device(), wish.flags),
           MakeRef<Allocation>(view->device(), 0)};
 }
 
-// Null unless the importer has named a device that CUDA has too.
-const cuda::Gpu* WantedGpu(const Wish& wish) {
-  return wish.device != nullptr ? cuda::Gpu::Of(*wish.device) : nullptr;
+bool IsImporterOfWanted(const Device& device, Device* wanted) {
+  return wanted != nullptr && ImporterOf(*wanted) == &device;
 }
 
-// Vulkan cannot import what CUDA has allocated, so CUDA copies it into memory of ours, on a device
-// that can reach the tensor.
-Imported CopyFromCuda(const Offered& offered, Device& landing, const Wish& wish) {
-  const cuda::Address first = offered.CheckedAddress();
-  if (offered.size > 0) MustCopy("the tensor is in memory that CUDA has allocated", wish.flags);
-  Device& device = wish.device != nullptr ? *wish.device : landing;
-  const Ref<Allocation> keeper = MakeRef<Allocation>(landing, 0);
-  const bool is_managed = offered.tensor.device.device_type == kDLCUDAManaged;
-  const auto copy = [keeper, &device, dtype = offered.dtype, layout = offered.layout, first,
-                     is_managed] {
-    if (is_managed) cuda::Gpu::SynchronizeAll();
-    const Ref<View> landed = cuda::CopyIn(keeper->device(), dtype, layout, first);
-    return &landed->device() == &device ? landed : CopyToDevice(*landed, device);
+// A driver that only exports memory cannot use the tensor's, so its importer copies that over.
+Imported CopyToExporter(const Offered& offered, const Ref<Buffer>& buffer, const Wish& wish) {
+  if (offered.size > 0) {
+    MustCopy(absl::StrCat("the tensor is in memory that ", InterfaceName(buffer->device()),
+                          " has allocated"),
+             wish.flags);
+  }
+  const auto copy = [source = View::Create(buffer, offered.dtype, offered.layout, offered.lead,
+                                           /*read_only=*/true),
+                     device = wish.device,
+                     is_managed = offered.place().device_type == kDLCUDAManaged] {
+    if (is_managed) WaitForAllCudaDevices();
+    return CopyFromImporter(*source, *device);
   };
-  return {CopyNowOrOnEachCall(copy), keeper};
+  return {CopyNowOrOnEachCall(copy), Ref<Allocation>::Retain(&buffer->allocation())};
 }
 
-Imported ImportFromCuda(const Offered& offered, const Wish& wish) {
-  const int ordinal = offered.tensor.device.device_id;
-  const cuda::Gpu* wanted = WantedGpu(wish);
-  const bool is_there = wanted != nullptr && wanted->ordinal() == ordinal;
-  return CopyFromCuda(offered, is_there ? *wish.device : cuda::Gpu::DeviceAt(ordinal), wish);
+// `device` exchanges addresses, and can reach the tensor.
+Imported ImportByAddress(Offered& offered, Device& device, const Wish& wish) {
+  device.CheckUsable();
+  Lease memory(
+      Allocation::ImportAddress(device, offered.CheckedAddress() - offered.lead, offered.size));
+  const Ref<Buffer> buffer = MakeRef<Buffer>(std::move(memory), offered.size, wish.read_only);
+  if (IsImporterOfWanted(device, wish.device)) return CopyToExporter(offered, buffer, wish);
+  if (offered.place().device_type == kDLCUDAManaged) {
+    WaitForAllCudaDevices();
+  } else {
+    FollowProducer(device, offered, wish);
+  }
+  return ImportBorrowed(offered, buffer, offered.lead, wish);
 }
 
 // The host and every GPU can reach managed memory, and its device_id names none of them.
 Imported ImportFromManagedMemory(Offered& offered, const Wish& wish) {
-  if (WantedGpu(wish) != nullptr) return CopyFromCuda(offered, *wish.device, wish);
+  Device* gpu = wish.device != nullptr ? AddressingDevice(*wish.device) : nullptr;
+  if (gpu != nullptr && PlaceOf(*gpu).device_type == kDLCUDA) {
+    return ImportByAddress(offered, *gpu, wish);
+  }
   return ImportFromHost(offered, wish, ManagedMemoryUsers::WaitAndCreate());
 }
 
@@ -242,12 +266,15 @@ Imported ImportFromAnywhere(const DLTensor& tensor, const Wish& wish) {
   }
   if (type == kDLCUDAManaged) return ImportFromManagedMemory(offered, wish);
   if (type == kDLOpenCL) return ImportFromOpenCl(offered, wish);
-  if (const auto found = Loan::Find(tensor, offered.lead, offered.size)) {
-    return ImportOurOwn(offered, *found, wish);
+  if (auto found = Loan::Find(tensor, offered.lead, offered.size)) {
+    const bool is_wanted_by_address = wish.device != nullptr &&
+                                      wish.device != &found->buffer->device() &&
+                                      IsAt(*wish.device, offered.place());
+    if (!is_wanted_by_address) return ImportOurOwn(offered, *found, wish);
+    return ImportByAddress(offered, *wish.device,
+                           {wish.device, wish.flags, wish.read_only || found->read_only});
   }
-  if (type == kDLCUDA) return ImportFromCuda(offered, wish);
-  Fail(SW_UNSUPPORTED, "another library's memory of DLPack device type ", type,
-       " cannot be imported; move it to the host first");
+  return ImportByAddress(offered, DeviceAt(offered.place(), wish.device), wish);
 }
 
 template <typename Managed>
@@ -271,6 +298,18 @@ Ref<View> ImportManaged(Managed& tensor, Device* device, uint32_t flags, uint64_
 }
 
 }  // namespace
+
+int64_t StreamForImport(sw_dlpack_device place, Device* device) {
+  if (!HasDeviceAddresses(place.device_type)) return SW_DLPACK_NO_STREAM;
+  try {
+    const Device& landing = DeviceAt(place, device);
+    const int64_t stream = landing.traits().dlpack_stream;
+    return stream == 0 || IsImporterOfWanted(landing, device) ? SW_DLPACK_NO_STREAM : stream;
+  } catch (const Error& error) {
+    if (error.code() != SW_UNSUPPORTED) throw;
+    return SW_DLPACK_NO_STREAM;  // The import will say why.
+  }
+}
 
 Ref<View> ImportTensor(DLManagedTensorVersioned& tensor, Device* device, uint32_t flags) {
   if (tensor.version.major != DLPACK_MAJOR_VERSION) {

@@ -11,14 +11,7 @@
 
 namespace sw {
 
-namespace cuda {
-class Mapping;
-}  // namespace cuda
-
-// For these types DLPack has no agreed handle, so a tensor's data is our sw_buffer.
-inline bool HasOurHandles(int32_t device_type) {
-  return device_type == kDLVulkan || device_type == kDLExtDev;
-}
+class ForeignWork;
 
 class Loan {
  public:
@@ -30,8 +23,9 @@ class Loan {
   // The tensor's span has `size` bytes, of which `lead` come before its first element.
   static std::optional<Found> Find(const DLTensor& tensor, uint64_t lead, uint64_t size);
 
-  // The view's memory can be shared with that type of device.
-  Loan(Ref<View> view, DLDeviceType type);
+  // The view's memory can be shared with that type of device. `stream` is the consumer's, if the
+  // view's own device orders it, and otherwise SW_DLPACK_NO_STREAM.
+  Loan(Ref<View> view, DLDeviceType type, int64_t stream);
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan();
@@ -47,12 +41,14 @@ class Loan {
 
   static List& All();
   void Enlist(DLDeviceType type, uintptr_t buffer);
+  uint64_t LendAddress(DLDeviceType type);
 
   const Ref<View> view_;
+  const int64_t stream_;
   HostAccess host_;
   void* data_ = nullptr;
   uint64_t byte_offset_ = 0;
-  cuda::Mapping* mapping_ = nullptr;
+  ForeignWork* foreign_work_ = nullptr;  // unless the consumer is in order with our queues
   std::optional<List::iterator> entry_;
 };
 

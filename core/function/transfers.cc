@@ -63,6 +63,16 @@ Ref<View> CopyToDevice(View& view, Device& device) {
   return target;
 }
 
+void CopyView(View& source, View& target) {
+  const Ref<Queue> queue = TransferQueue(source.device());
+  if (IsDense(source.layout())) {
+    CopyBuffer(queue.get(), source.buffer(), source.byte_offset(), target.buffer(),
+               target.byte_offset(), source.span_length());
+  } else {
+    Assign(queue.get(), target, SlotOf(source));
+  }
+}
+
 void FillBuffer(const Queue* queue, Buffer& buffer, uint64_t offset, uint64_t length,
                 const void* pattern, uint32_t pattern_size) {
   if (!std::has_single_bit(pattern_size) || pattern_size > sizeof(uint64_t)) {

@@ -60,6 +60,28 @@ Ref<Allocation> Allocation::ImportNative(Device& device, std::span<const sw_nati
   return allocation;
 }
 
+Ref<Allocation> Allocation::ImportAddress(Device& device, uint64_t address, uint64_t size) {
+  Ref<Allocation> allocation = MakeRef<Allocation>(device, size);
+  if (size == 0) return allocation;
+  ThrowIfFailed(
+      device.driver().memory_import_address(device.Handle(), address, size, &allocation->handle_),
+      device.name());
+  allocation->MarkLive();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only compared.
+  allocation->foreign_address_ = reinterpret_cast<void*>(address);
+  return allocation;
+}
+
+Ref<Allocation> Allocation::ImportExported(Device& device, const char* kind,
+                                           const sw_exported_memory& block) {
+  Ref<Allocation> allocation = MakeRef<Allocation>(device, block.block_size);
+  ThrowIfFailed(
+      device.driver().memory_import_exported(device.Handle(), kind, &block, &allocation->handle_),
+      device.name());
+  allocation->MarkLive();
+  return allocation;
+}
+
 void Allocation::MarkLive() {
   is_live_ = true;
   ++device_.counters().driver_blocks;
@@ -114,22 +136,32 @@ bool Allocation::IsIdle() {
   return IsIdleExceptOn(nullptr);
 }
 
-void Allocation::WaitForHost(uint32_t access) {
+absl::InlinedVector<Allocation::Use, 1> Allocation::UsesSoFar() {
   device_.CheckUsable();
   WaitForBorrower();
-  std::unique_lock lock(device_.mutex());
+  const std::scoped_lock lock(device_.mutex());
   device_.default_stream().wrapped_uses().PassTo(*this);
-  const auto uses = history().uses;
-  lock.unlock();
+  return history().uses;
+}
+
+void Allocation::ThrowFailure(std::span<const Use> uses) {
+  for (const Use& use : uses) use.stream->ReportFault();
+  const std::scoped_lock lock(device_.mutex());
+  if (const Error* failure = history().FailureOf(history().lease)) throw Error(*failure);
+}
+
+void Allocation::WaitForHost(uint32_t access) {
+  const auto uses = UsesSoFar();
   // A driver may take memory from the host while any work uses it, even work that only reads.
   const uint32_t excluded = device_.traits().synchronous ? access : SW_ACCESS_WRITE;
   for (const Use& use : uses) use.stream->Wait(use.Before(excluded), Deadline::Never());
-  if ((access & SW_ACCESS_READ) != 0) {
-    for (const Use& use : uses) use.stream->ReportFault();
-  }
-  lock.lock();
-  const Error* failure = history().FailureOf(history().lease);
-  if (failure != nullptr && (access & SW_ACCESS_READ) != 0) throw Error(*failure);
+  if ((access & SW_ACCESS_READ) != 0) ThrowFailure(uses);
+}
+
+void Allocation::Publish() {
+  const auto uses = UsesSoFar();
+  for (const Use& use : uses) use.stream->Publish(use.last_use);
+  ThrowFailure(uses);
 }
 
 HostAccess::HostAccess(Allocation& memory) {

@@ -25,7 +25,7 @@ using Ticket = uint64_t;
 
 // A range of bytes, in terms that show whether two ranges share any.
 struct Extent {
-  const void* space = nullptr;  // the allocation, or null for the host's address space
+  const void* space = nullptr;  // the allocation, or null for the process's address space
   uint64_t begin = 0;
   uint64_t end = 0;
 
@@ -82,6 +82,10 @@ class Allocation : public RefCounted {
   static Ref<Allocation> Import(Device& device, void* data, uint64_t size, uint32_t access);
   static Ref<Allocation> ImportNative(Device& device, std::span<const sw_native_handle> handles,
                                       uint64_t size, uint32_t access);
+  // These two are for a driver that has the entry of that name.
+  static Ref<Allocation> ImportAddress(Device& device, uint64_t address, uint64_t size);
+  static Ref<Allocation> ImportExported(Device& device, const char* kind,
+                                        const sw_exported_memory& block);
 
   Allocation(Device& device, uint64_t size) : device_(device), size_(size) {}
   ~Allocation() override;
@@ -135,6 +139,8 @@ class Allocation : public RefCounted {
   bool IsIdle();
   // Waits until the host may access the memory. For a read, throws its failure if it has one.
   void WaitForHost(uint32_t access);
+  // As Stream::Publish, for all work on the memory. Throws its failure if it is known to have one.
+  void Publish();
 
  private:
   friend class HostAccess;
@@ -143,6 +149,9 @@ class Allocation : public RefCounted {
 
   const Allocation& whole() const { return whole_ ? *whole_ : *this; }
   void MarkLive();
+  // Comes after the wait for the borrower.
+  absl::InlinedVector<Use, 1> UsesSoFar();
+  void ThrowFailure(std::span<const Use> uses);
 
   Device& device_;
   const uint64_t size_;

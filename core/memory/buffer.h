@@ -36,7 +36,7 @@ class Buffer : public Object {
   uint64_t NativeHandle(const char* kind);
 
   // Counts the other libraries that hold the memory. They know nothing of our queues, so a call
-  // must be finished with such memory when it returns.
+  // must publish its work on such memory (Stream::Publish) before it returns.
   void AddSharers(int count) { memory_->AddSharers(count); }
   bool is_shared() const { return memory_->is_shared(); }
 

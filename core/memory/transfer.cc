@@ -121,7 +121,7 @@ void WriteOn(const Queue* queue, Buffer& buffer, uint64_t offset, const void* da
   Stream& stream = (queue == nullptr ? *fallback : *queue).stream();
   const Ticket ticket =
       WriteStaged(stream, target, offset, static_cast<const std::byte*>(data), length);
-  if (buffer.is_shared()) stream.Wait(ticket, Deadline::Never());
+  if (buffer.is_shared()) stream.Publish(ticket);
 }
 
 void CopyWithinDevice(Stream& stream, Buffer& source, uint64_t source_offset, Buffer& target,
@@ -136,7 +136,7 @@ void CopyWithinDevice(Stream& stream, Buffer& source, uint64_t source_offset, Bu
     ticket = EnqueueCopy(stream, source.allocation(), source_offset, target.allocation(),
                          target_offset, length, "copy");
   }
-  if (source.is_shared() || target.is_shared()) stream.Wait(ticket, Deadline::Never());
+  if (source.is_shared() || target.is_shared()) stream.Publish(ticket);
 }
 
 void CopyBetweenDevices(const Queue* queue, Buffer& source, uint64_t source_offset, Buffer& target,

@@ -1,4 +1,4 @@
-// Native kernels that a driver compiles: SPIR-V of both flavours, and OpenCL C.
+// Native kernels that a driver compiles: SPIR-V of both flavours, OpenCL C, PTX and cubins.
 
 #include <algorithm>
 #include <bit>
@@ -55,6 +55,30 @@ Ref<Executable> Create(Device& device, const sw_executable_source& source) {
   return executable;
 }
 
+// Makes the executable of code whose parameters are known already.
+void Load(Device& device, const char* format, const std::string& entry, std::string_view code,
+          Compiled& compiled) {
+  Program& program = compiled.program;
+  const std::vector<sw_native_argument> arguments =
+      ListArguments(program, std::string_view(format) == SW_FORMAT_NATIVE_SPIRV_SHADER);
+  const auto buffers = std::ranges::count_if(program.parameters, &Parameter::is_buffer);
+  const auto [x, y, z] = program.workgroup;
+  compiled.code_bytes = code.size();
+  compiled.executable = Create(device, {.struct_size = sizeof(sw_executable_source),
+                                        .workgroup_size = {x, y, z},
+                                        .binding_count = static_cast<uint32_t>(buffers),
+                                        .constant_bytes = program.constant_bytes,
+                                        .format = format,
+                                        .entry_point = entry.c_str(),
+                                        .code = code.data(),
+                                        .code_size = code.size(),
+                                        .arguments = arguments.data(),
+                                        .argument_count = arguments.size()});
+  if (const std::optional<sw_executable_info> info = compiled.executable->Describe()) {
+    program.max_workgroup_size = info->max_workgroup_size;
+  }
+}
+
 class SpirvKernel : public NativeKernel {
  public:
   SpirvKernel(const SpirvTools& tools, LinkedSpirv linked)
@@ -76,26 +100,12 @@ class SpirvKernel : public NativeKernel {
     PreparedSpirv prepared;
     ThrowIf(tools_.prepare(linked_, device.traits(), device.name(), workgroup, prepared));
     Ref<Compiled> compiled = MakeRef<Compiled>();
-    Program& program = compiled->program = std::move(prepared.program);
-    CheckLimits(program, device);
-
-    const std::vector<sw_native_argument> arguments = ListArguments(program, linked_.is_shader);
-    const auto buffers = std::ranges::count_if(program.parameters, &Parameter::is_buffer);
-    const auto [x, y, z] = program.workgroup;
-    compiled->code_bytes = prepared.words.size() * sizeof(uint32_t);
-    compiled->executable = Create(device, {.struct_size = sizeof(sw_executable_source),
-                                           .workgroup_size = {x, y, z},
-                                           .binding_count = static_cast<uint32_t>(buffers),
-                                           .constant_bytes = program.constant_bytes,
-                                           .format = format,
-                                           .entry_point = linked_.entry.c_str(),
-                                           .code = prepared.words.data(),
-                                           .code_size = compiled->code_bytes,
-                                           .arguments = arguments.data(),
-                                           .argument_count = arguments.size()});
-    if (const std::optional<sw_executable_info> info = compiled->executable->Describe()) {
-      program.max_workgroup_size = info->max_workgroup_size;
-    }
+    compiled->program = std::move(prepared.program);
+    CheckLimits(compiled->program, device);
+    Load(device, format, linked_.entry,
+         {reinterpret_cast<const char*>(prepared.words.data()),
+          prepared.words.size() * sizeof(uint32_t)},
+         *compiled);
     return compiled;
   }
 
@@ -150,6 +160,30 @@ class OpenClKernel : public NativeKernel {
   const std::string entry_;
 };
 
+// Code that only the driver reads, with the signature that the user has declared for it.
+class DeclaredKernel : public NativeKernel {
+ public:
+  DeclaredKernel(const char* format, std::string code, std::string entry, Program program)
+      : NativeKernel(std::move(entry)),
+        format_(format),
+        code_(std::move(code)),
+        program_(std::move(program)) {}
+
+ private:
+  Ref<Compiled> Compile(Device& device, const Axes& /*workgroup*/) const override {
+    RequireFormat(device, format_,
+                  std::string_view(format_) == SW_FORMAT_NATIVE_PTX ? "PTX" : "a cubin");
+    Ref<Compiled> compiled = MakeRef<Compiled>();
+    compiled->program = program_;
+    Load(device, format_, std::string(name()), code_, *compiled);
+    return compiled;
+  }
+
+  const char* const format_;
+  const std::string code_;
+  const Program program_;
+};
+
 }  // namespace
 
 std::string Disassemble(std::string_view module) {
@@ -173,6 +207,13 @@ Ref<UserKernel> MakeSpirvKernel(const SpirvSource& source) {
 Ref<UserKernel> MakeOpenClKernel(std::string source, std::optional<std::string> entry) {
   if (source.empty()) Fail(SW_INVALID_ARGUMENT, "the OpenCL C source is empty");
   return MakeRef<OpenClKernel>(std::move(source), std::move(entry));
+}
+
+Ref<UserKernel> MakeDeclaredKernel(const char* format, std::string code, std::string entry,
+                                   std::string_view signature) {
+  if (code.empty()) Fail(SW_INVALID_ARGUMENT, "the kernel's code is empty");
+  return MakeRef<DeclaredKernel>(format, std::move(code), std::move(entry),
+                                 ParseSignature(signature));
 }
 
 }  // namespace sw::native

@@ -86,6 +86,8 @@ void RequireFormat(const Device& device, std::string_view format, std::string_vi
   add(SW_FORMAT_NATIVE_OPENCL_C, "OpenCL C");
   add(SW_FORMAT_NATIVE_SPIRV_SHADER, "SPIR-V of the Shader flavour");
   add(SW_FORMAT_NATIVE_SPIRV_KERNEL, "SPIR-V of the Kernel flavour");
+  add(SW_FORMAT_NATIVE_PTX, "PTX");
+  add(SW_FORMAT_NATIVE_CUBIN, "cubins");
   Fail(SW_UNSUPPORTED, "the kernel is ", what, ", but ", device.name(), " takes ",
        taken.empty() ? "no native kernels" : taken);
 }

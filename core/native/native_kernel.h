@@ -1,5 +1,5 @@
-// Kernels in a device's own code: SPIR-V, OpenCL C, or a function of the host's. A subclass makes
-// the executable; checking a call and adding it to a graph is the same for all.
+// Kernels in a device's own code: SPIR-V, OpenCL C, PTX, a cubin or a function of the host's. A
+// subclass makes the executable; checking a call and adding it to a graph is the same for all.
 #pragma once
 
 #include "core/device/command.h"
@@ -44,7 +44,12 @@ std::string Disassemble(std::string_view module);
 
 Ref<UserKernel> MakeSpirvKernel(const SpirvSource& source);
 Ref<UserKernel> MakeOpenClKernel(std::string source, std::optional<std::string> entry);
-// The signature is as in sw_native_kernel_source.
+// Signatures are as in sw_native_kernel_source, and have at most so many parameters.
+inline constexpr size_t kMostParameters = 64;
+Program ParseSignature(std::string_view signature);
+// `format` is SW_FORMAT_NATIVE_PTX or SW_FORMAT_NATIVE_CUBIN.
+Ref<UserKernel> MakeDeclaredKernel(const char* format, std::string code, std::string entry,
+                                   std::string_view signature);
 Ref<UserKernel> MakeHostKernel(sw_host_kernel function, std::string name,
                                std::string_view signature);
 

@@ -78,7 +78,8 @@ std::vector<KernelText> ExplainPlan(Device& device, Graph& graph,
     const auto [first, is_new] = firsts.try_emplace(ir::Serialize(kernel), kernels.size() - 1);
     text.ir = is_new ? ir::ToText(kernel) : kernels[first->second].ir;
     text.code = is_new ? CodeFor(device, kernel) : kernels[first->second].code;
-    text.is_spirv = !device.traits().is_host() && device.traits().format != SW_FORMAT_OPENCL_C;
+    const std::string& format = device.traits().format;
+    text.is_spirv = format == SW_FORMAT_SPIRV_VULKAN || format == SW_FORMAT_SPIRV_KERNEL;
   };
   LowerGraph(device, graph, results, explain, [&](const Node& node) {
     if (node.control) NoteMarker(*node.control, constructs);

@@ -232,7 +232,7 @@ Range Plan::Execution::RangeOf(const Place& place, uint32_t access) {
 void Plan::Execution::Finish() {
   Submit();
   if (!touches_shared_memory_) return;
-  stream_.Wait(last_ticket_, Deadline::Never());
+  stream_.Publish(last_ticket_);
   if (has_verdicts_) stream_.ReportFault();
 }
 

@@ -1,4 +1,4 @@
-/* Working inside an application that has its own Vulkan device, OpenCL context or Level Zero
+/* Working inside an application that has its own Vulkan device, or OpenCL, Level Zero or CUDA
  * context. docs/interop.md lists the kinds of handles for each driver. */
 #ifndef STRIDEWISE_INTEROP_H_
 #define STRIDEWISE_INTEROP_H_

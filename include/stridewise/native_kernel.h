@@ -1,5 +1,5 @@
-/* Native kernels: SPIR-V, OpenCL C or a C function, each for one kind of device. They are called
- * with sw_kernel_dispatch.
+/* Native kernels: SPIR-V, OpenCL C, PTX, a cubin or a C function, each for one kind of device. They
+ * are called with sw_kernel_dispatch.
  *
  *   sw_native_kernel_source source = {.struct_size = sizeof source, .opencl_c = text};
  *   sw_kernel_create_native(&source, &kernel); */
@@ -21,8 +21,8 @@ typedef struct sw_spirv_module {
   uint64_t size; /* in bytes */
 } sw_spirv_module;
 
-/* Code for one kind of device: exactly one of `modules`, `opencl_c`, `function` and `library`.
- * Zero the other fields. docs/native-kernels.md describes each kind. */
+/* Code for one kind of device: exactly one of `modules`, `opencl_c`, `function`, `library`, `ptx`
+ * and `cubin`. Zero the other fields. docs/native-kernels.md describes each kind. */
 typedef struct sw_native_kernel_source {
   uint32_t struct_size;
   const char* entry; /* a library's symbol, or a kernel's name; NULL if there is just one kernel */
@@ -37,6 +37,11 @@ typedef struct sw_native_kernel_source {
   sw_host_kernel function; /* must outlive the kernel and its work */
   const char* library;     /* the path of a shared library, which is never unloaded */
   const char* signature;   /* of either, as in "const float32* x, float32* out, int64 n" */
+
+  /* Either of these needs `entry` and `signature`. */
+  const char* ptx;
+  const void* cubin;
+  uint64_t cubin_size; /* in bytes */
 } sw_native_kernel_source;
 
 /* Copies what it needs of `source`. SPIR-V is validated and linked here. What depends on the

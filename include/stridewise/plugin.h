@@ -71,6 +71,10 @@ typedef struct sw_exported_memory {
 /* OpenCL C 1.2 source. The arguments are a global pointer and a ulong byte offset for each binding,
  * then a ulong for each 8 bytes of the constants. */
 #define SW_FORMAT_OPENCL_C "opencl-c-v1"
+/* PTX 7.0 text, with no null at its end, for the key compute_capability. The parameters are a
+ * 64-bit address for each binding (offset included), then 64 bits for each 8 bytes of the
+ * constants. */
+#define SW_FORMAT_PTX "ptx-v1"
 
 /* The formats of users' native kernels. A driver gets only those that it lists in native_formats,
  * and only SPIR-V that is valid, linked, specialised and within spirv_version and spirv_features.
@@ -87,6 +91,10 @@ typedef struct sw_exported_memory {
 /* OpenCL C source, called likewise. The source states no arguments, bindings or constants: the
  * driver finds them, for executable_describe. An empty entry point means the only kernel. */
 #define SW_FORMAT_NATIVE_OPENCL_C "native-opencl-c-v1"
+/* PTX text and a cubin, both unchecked, and called as the Kernel flavour is. The source's arguments
+ * are what the user says that the kernel takes. */
+#define SW_FORMAT_NATIVE_PTX "native-ptx-v1"
+#define SW_FORMAT_NATIVE_CUBIN "native-cubin-v1"
 
 #define SW_ARGUMENT_BUFFER 1U
 #define SW_ARGUMENT_UNIFORM_BUFFER 2U /* elsewhere than in Vulkan, a constant pointer */
@@ -324,7 +332,8 @@ typedef struct sw_driver_table {
    *           denorm_preserve: to keep them, SPIR-V must ask for DenormPreserve
    *           emulated_fma: OpenCL C's fma() of floats is much slower than its mad()
    *           host_memory: device memory is plain host memory, and memory_import_host takes any
-   *           subgroup_shuffle: SPIR-V may use OpGroupNonUniformShuffleXor; see subgroup_size
+   *           subgroup_shuffle: SPIR-V may use OpGroupNonUniformShuffleXor, and PTX shfl; see
+   *           subgroup_size
    *           cuts_loops: once a work-item has run some number of iterations in all, each of its
    *           loops ends after one; users' kernels then look for that, and fail
    *           synchronous: work has ended when queue_submit returns; see there
@@ -333,6 +342,10 @@ typedef struct sw_driver_table {
    *           storage_offset_alignment, uniform_offset_alignment, max_storage_binding_bytes,
    *           max_uniform_binding_bytes
    * Other     dlpack_device_type: kDLExtDev if unknown
+   *           dlpack_device_id: with memory_address, the number that tensors give the device
+   *           dlpack_stream: likewise, a stream as DLPack numbers them, which is in order with all
+   *           the device's queues: work on either side starts after what the other was given before
+   *           compute_capability: for PTX, as in 86 for 8.6
    *           subgroup_size: only if, in every workgroup whose first size is a multiple of it,
    *           each subgroup has exactly that many work-items; native formats are exempt */
   int32_t(SW_CALL* device_query)(void* self, uint32_t index, const char* key, int64_t* out_value);
@@ -343,7 +356,7 @@ typedef struct sw_driver_table {
    *           features that modules may need): names, with spaces between them
    * Other     vendor, driver_version, type ("cpu", "gpu" or "other"), uuid (32 hexadecimal digits)
    *           native_semaphores: the kinds that wait and signal commands take, likewise
-   *           matrix_tiles: the cooperative matrix products of subgroups that SPIR-V may use, each
+   *           matrix_tiles: the cooperative matrix products of subgroups that code may use, each
    *           as in "float16:float32:16x16x16" (the factors, the sum, and M, N and K), likewise */
   const char*(SW_CALL* device_query_string)(void* self, uint32_t index, const char* key);
   /* Called until it succeeds once. Unless it is adopted, the device lives until the process ends.
@@ -434,6 +447,35 @@ typedef struct sw_driver_table {
                                         sw_driver_recording** out_recording);
   /* Required with recording_create. */
   void(SW_CALL* recording_destroy)(sw_driver_device* device, sw_driver_recording* recording);
+
+  /* The DLDeviceType of the other libraries' tensors that the driver takes, or 0. When such a
+   * tensor arrives, the core finds the driver by this field, and initializes no other. */
+  int64_t foreign_dlpack_type;
+
+  /* The next four come together, for a type whose tensors hold addresses that are unique in the
+   * process, as kDLCUDA's do. */
+
+  /* Device memory that is another library's, at any alignment, freed by memory_free. Fail with
+   * SW_INVALID_ARGUMENT if the device cannot reach it. */
+  sw_status*(SW_CALL* memory_import_address)(sw_driver_device* device, uint64_t address,
+                                             uint64_t size, sw_driver_memory** out_memory);
+  /* The address of device memory, for another library. That may still have work on the key
+   * dlpack_stream's stream when memory_free is called. */
+  sw_status*(SW_CALL* memory_address)(sw_driver_device* device, sw_driver_memory* memory,
+                                      uint64_t* out_address);
+  /* Makes another library's stream wait, without the host, for all that the device's queues and its
+   * dlpack_stream have been given so far. */
+  sw_status*(SW_CALL* device_order_stream)(sw_driver_device* device, int64_t stream);
+  /* Waits for all streams of the device, other libraries' too. It may come before device_create,
+   * and starts nothing. Fail with SW_DEVICE_LOST only if their work is over all the same. */
+  sw_status*(SW_CALL* device_wait_streams)(void* self, uint32_t index);
+
+  /* Device memory that is the whole block which another driver's memory_export gave as `kind`, on a
+   * device with the same "uuid". It takes the handle even if it fails. With the four entries above,
+   * this makes that driver's arrays tensors of this one's type. */
+  sw_status*(SW_CALL* memory_import_exported)(sw_driver_device* device, const char* kind,
+                                              const sw_exported_memory* block,
+                                              sw_driver_memory** out_memory);
 } sw_driver_table;
 
 /* The one export of a plugin. It only returns the table: start up in `initialize`. */

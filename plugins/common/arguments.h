@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "common/source.h"
 #include "common/status.h"
 
 namespace sw::plugin {
@@ -29,6 +30,18 @@ inline std::vector<Argument> CopyArguments(std::span<const sw_native_argument> a
     copies.push_back({argument.kind, SW_DTYPE_BITS(argument.dtype) / 8});
   }
   return copies;
+}
+
+// Those of a native kernel, or else of code that must be in `generated_format`, whose arguments are
+// its bindings and then the words of its constants.
+inline std::vector<Argument> ListArguments(const sw_executable_source& source, bool is_native,
+                                           const char* generated_format) {
+  if (is_native) return CopyArguments(ArgumentsOf(source));
+  CheckFormat(source, generated_format);
+  std::vector<Argument> arguments(source.binding_count, {SW_ARGUMENT_BUFFER});
+  arguments.insert(arguments.end(), source.constant_bytes / sizeof(uint64_t),
+                   {SW_ARGUMENT_VALUE, sizeof(uint64_t)});
+  return arguments;
 }
 
 // Calls set_buffer(index, binding) or set_value(index, size, value) for each argument. Local memory

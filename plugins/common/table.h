@@ -28,6 +28,11 @@
 //   Memory::ImportNative(device, handles, size, access)
 //   memory.Export(kind)                            an sw_exported_memory
 //   Recording(device, source)                      a sixth class, for SW_COMMAND_REPLAY
+//   Memory::kForeignDlpackType
+//   Memory::ImportExported(device, kind, block)
+//   Memory::ImportAddress(device, address, size)   with memory.Lend(), which gives its address,
+//                                                  device.OrderStream(stream) and
+//                                                  instance.WaitForStreams(index)
 #pragma once
 
 #include <algorithm>
@@ -82,6 +87,18 @@ class Table {
     if constexpr (!std::is_void_v<Recording>) {
       table.recording_create = RecordingCreate;
       table.recording_destroy = Destroy<Recording>;
+    }
+    if constexpr (requires { Memory::kForeignDlpackType; }) {
+      table.foreign_dlpack_type = Memory::kForeignDlpackType;
+    }
+    if constexpr (requires { &Memory::ImportAddress; }) {
+      table.memory_import_address = ImportAddress;
+      table.memory_address = MemoryAddress;
+      table.device_order_stream = OrderStream;
+      table.device_wait_streams = WaitForStreams;
+    }
+    if constexpr (requires { &Memory::ImportExported; }) {
+      table.memory_import_exported = ImportExported;
     }
     return table;
   }
@@ -250,6 +267,32 @@ class Table {
                                             sw_driver_recording** out_recording) {
     return Findings::Guard(
         [&] { HandOver(std::make_unique<Recording>(AsDevice(device), *source), out_recording); });
+  }
+
+  static sw_status* SW_CALL ImportAddress(sw_driver_device* device, uint64_t address, uint64_t size,
+                                          sw_driver_memory** out_memory) {
+    return Findings::Guard(
+        [&] { HandOver(Memory::ImportAddress(AsDevice(device), address, size), out_memory); });
+  }
+
+  static sw_status* SW_CALL MemoryAddress(sw_driver_device* /*device*/, sw_driver_memory* memory,
+                                          uint64_t* out_address) {
+    return Findings::Guard([&] { *out_address = reinterpret_cast<Memory*>(memory)->Lend(); });
+  }
+
+  static sw_status* SW_CALL OrderStream(sw_driver_device* device, int64_t stream) {
+    return Findings::Guard([&] { AsDevice(device).OrderStream(stream); });
+  }
+
+  static sw_status* SW_CALL WaitForStreams(void* /*self*/, uint32_t index) {
+    return Findings::Guard([&] { instance->WaitForStreams(index); });
+  }
+
+  static sw_status* SW_CALL ImportExported(sw_driver_device* device, const char* kind,
+                                           const sw_exported_memory* block,
+                                           sw_driver_memory** out_memory) {
+    return Findings::Guard(
+        [&] { HandOver(Memory::ImportExported(AsDevice(device), kind, *block), out_memory); });
   }
 
   // Never destroyed: by the time static destructors run, the vendor's library may have shut down.

@@ -60,21 +60,12 @@ Owned<ze_kernel_handle_t> CreateKernel(const Api& api, ze_module_handle_t module
   return {kernel, api.zeKernelDestroy};
 }
 
-std::vector<plugin::Argument> ListArguments(const sw_executable_source& source, bool is_native) {
-  if (is_native) return plugin::CopyArguments(plugin::ArgumentsOf(source));
-  plugin::CheckFormat(source, SW_FORMAT_SPIRV_KERNEL);
-  std::vector<plugin::Argument> arguments(source.binding_count, {SW_ARGUMENT_BUFFER});
-  arguments.insert(arguments.end(), source.constant_bytes / sizeof(uint64_t),
-                   {SW_ARGUMENT_VALUE, sizeof(uint64_t)});
-  return arguments;
-}
-
 }  // namespace
 
 Executable::Executable(const Device& device, const sw_executable_source& source)
     : api_(device.api()),
       is_native_(plugin::HasFormat(source, SW_FORMAT_NATIVE_SPIRV_KERNEL)),
-      arguments_(ListArguments(source, is_native_)),
+      arguments_(plugin::ListArguments(source, is_native_, SW_FORMAT_SPIRV_KERNEL)),
       module_(CreateModule(device, source)),
       kernel_(CreateKernel(api_, module_.get(), source.entry_point)) {
   ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};

@@ -25,6 +25,8 @@ namespace sw::opencl {
 
 class Memory {
  public:
+  static constexpr int64_t kForeignDlpackType = kDlpackOpenCl;
+
   static std::unique_ptr<Memory> Allocate(const Device& device, uint32_t kind, uint64_t size);
   static std::unique_ptr<Memory> ImportHost(const Device& device, void* data, uint64_t size,
                                             uint32_t access);

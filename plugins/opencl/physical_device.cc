@@ -17,7 +17,6 @@ constexpr cl_device_info kComputeCapabilityMajor = 0x4000;  // of cl_nv_device_a
 constexpr cl_device_info kCollectiveFunctions = 0x1068;     // of OpenCL 3.0
 constexpr cl_device_info kGenericAddressSpace = 0x1069;
 constexpr cl_device_info kUuid = 0x106A;  // of cl_khr_device_uuid
-constexpr int64_t kDlpackOpenCl = 4;
 // OpenCL states no limit for the number of work-items, but some drivers count them in 32 bits.
 constexpr int64_t kMostWorkItems = int64_t{1} << 31;
 constexpr size_t kLargestWorkgroup = 1024;

@@ -11,6 +11,8 @@
 
 namespace sw::opencl {
 
+inline constexpr int64_t kDlpackOpenCl = 4;
+
 std::string PlatformName(cl_platform_id platform);
 
 // How the device reaches the host's memory.

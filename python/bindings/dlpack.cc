@@ -24,13 +24,13 @@ struct Versioned {
   using Tensor = DLManagedTensorVersioned;
   static constexpr const char* kName = "dltensor_versioned";
   static constexpr const char* kUsedName = "used_dltensor_versioned";
-  static constexpr auto kExport = sw_dlpack_export;
+  static constexpr auto kExport = sw_dlpack_export_to_stream;
 };
 struct Legacy {
   using Tensor = DLManagedTensor;
   static constexpr const char* kName = "dltensor";
   static constexpr const char* kUsedName = "used_dltensor";
-  static constexpr auto kExport = sw_dlpack_export_legacy;
+  static constexpr auto kExport = sw_dlpack_export_legacy_to_stream;
 };
 
 // Null if the capsule is of another generation, or has been consumed.
@@ -110,11 +110,11 @@ void DeleteUnconsumed(PyObject* capsule) {
 
 template <typename Protocol>
 typename Protocol::Tensor* TensorOf(const Array& array, const sw_dlpack_device* device,
-                                    uint32_t flags) {
+                                    uint32_t flags, int64_t stream) {
   typename Protocol::Tensor* tensor = nullptr;
   sw_view* view = array.view();
-  sw_status* status = WithoutGil([&] { return Protocol::kExport(view, device, flags, &tensor); },
-                                 !array.is_brief());
+  sw_status* status = WithoutGil(
+      [&] { return Protocol::kExport(view, device, flags, stream, &tensor); }, !array.is_brief());
   // Any other error comes from the work that the export waited for, such as a bad index.
   sw_status_code(status) == SW_UNSUPPORTED ? CheckExchange(status) : Check(status);
   return tensor;
@@ -162,8 +162,9 @@ struct DeletedOnce {
 };
 
 template <typename Protocol>
-nb::object Produce(const Array& array, const sw_dlpack_device* device, uint32_t flags) {
-  auto* tensor = TensorOf<Protocol>(array, device, flags);
+nb::object Produce(const Array& array, const sw_dlpack_device* device, uint32_t flags,
+                   int64_t stream = SW_DLPACK_NO_STREAM) {
+  auto* tensor = TensorOf<Protocol>(array, device, flags, stream);
   // Some consumers clear a capsule's destructor, which would leak the stand-in.
   const DLDeviceType type = tensor->dl_tensor.device.device_type;
   if (type != kDLCPU && type != kDLCUDA) return DeletedOnce<Protocol>::MakeCapsule(tensor);
@@ -172,42 +173,63 @@ nb::object Produce(const Array& array, const sw_dlpack_device* device, uint32_t 
   return Own(capsule);
 }
 
-int DeviceTypeOf(nb::handle producer) {
-  if (!nb::hasattr(producer, "__dlpack_device__")) return kDLCPU;
-  const int type = nb::cast<int>(nb::int_(producer.attr("__dlpack_device__")()[0]));
-  return type == kDLCUDAHost || type == kDLROCMHost ? kDLCPU : type;
+// Pinned memory counts as the host's.
+sw_dlpack_device PlaceOf(nb::handle producer) {
+  const nb::object method = nb::getattr(producer, "__dlpack_device__", nb::none());
+  if (method.is_none()) return {kDLCPU, 0};
+  const nb::object place = method();
+  const int type = nb::cast<int>(nb::int_(place[0]));
+  if (type == kDLCPU || type == kDLCUDAHost || type == kDLROCMHost) return {kDLCPU, 0};
+  return {type, nb::cast<int>(nb::int_(place[1]))};
 }
 
 // Whether memory of that type of GPU is worth taking as it is, on its way to `device`.
 bool MayTakeInPlace(int type, sw_device* device) {
-  if (type != kDLCUDA) {
-    return type == kDLCUDAManaged || type == kDLOpenCL || type == kDLVulkan || type == kDLExtDev;
+  if (type == kDLCPU) return false;
+  if (type == kDLCUDAManaged || type == kDLOpenCL || type == kDLVulkan || type == kDLExtDev) {
+    return true;
   }
+  if (HasHostMemory(device)) return false;
   sw_dlpack_device place{};
   Check(WithoutGil([&] { return LocateDevice(device, &place); }));
-  return place.device_type == kDLCUDA;
+  return place.device_type == type;
 }
 
-// It names no stream, since an import waits for all of them.
-nb::object RequestCapsule(nb::handle producer, std::optional<bool> copy, bool on_host) {
-  const nb::object method = producer.attr("__dlpack__");
-  nb::dict keywords;
-  keywords["max_version"] = nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
-  // A copy that is asked for is ours to make, straight onto the device.
-  if (copy == false) keywords["copy"] = false;
-  if (on_host) keywords["dl_device"] = nb::make_tuple(int{kDLCPU}, 0);
+// Invalid if the producer is from before these keywords.
+nb::object TryKeywords(nb::handle method, const nb::dict& keywords) {
   try {
     return method(**keywords);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
   }
-  return method();  // A producer from before these keywords.
+  return {};
 }
 
-nb::object ImportCapsule(nb::handle producer, sw_device* device, std::optional<bool> copy,
-                         bool through_host) {
-  const uint32_t flags = CopyFlags(copy);
-  const nb::object capsule = RequestCapsule(producer, copy, through_host);
+// Adds SW_DLPACK_ORDERED to the flags if the producer has taken the stream.
+nb::object RequestCapsule(nb::handle producer, bool on_host, int64_t stream, uint32_t& flags) {
+  const nb::object method = producer.attr("__dlpack__");
+  const bool has_stream = stream != SW_DLPACK_NO_STREAM;
+  nb::dict keywords;
+  keywords["max_version"] = nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
+  // A copy that is asked for is ours to make, straight onto the device.
+  if ((flags & SW_DLPACK_COPY_NEVER) != 0) keywords["copy"] = false;
+  if (on_host) keywords["dl_device"] = nb::make_tuple(int{kDLCPU}, 0);
+  if (has_stream) keywords["stream"] = stream;
+  nb::object capsule = TryKeywords(method, keywords);
+  if (!capsule.is_valid() && has_stream) {
+    keywords.clear();
+    keywords["stream"] = stream;
+    capsule = TryKeywords(method, keywords);
+  }
+  if (!capsule.is_valid()) return method();
+  if (has_stream) flags |= SW_DLPACK_ORDERED;
+  return capsule;
+}
+
+nb::object ImportCapsule(nb::handle producer, sw_dlpack_device place, sw_device* device,
+                         uint32_t flags, bool through_host) {
+  const int64_t stream = through_host ? SW_DLPACK_NO_STREAM : StreamForImport(place, device);
+  const nb::object capsule = RequestCapsule(producer, through_host, stream, flags);
   if (const auto* tensor = TensorIn<Versioned>(capsule.ptr())) {
     return Consume<Versioned>(capsule, tensor->version, tensor->flags, device, flags);
   }
@@ -240,17 +262,20 @@ sw_dlpack_device Locate(const Array& array) {
   return device;
 }
 
-// An export waits for the array, which satisfies any stream, and -1, "do not synchronise", too.
-void CheckStream(const Array& array, nb::handle stream, IntPair dl_device) {
-  if (stream.is_none() || stream.equal(nb::int_(-1))) return;
+// None is CUDA's default stream. For -1, "do not synchronise", an export waits all the same.
+int64_t ConsumersStream(const Array& array, nb::handle stream, IntPair dl_device) {
+  if (stream.is_none() ? array.on_host() : stream.equal(nb::int_(-1))) return SW_DLPACK_NO_STREAM;
   const int32_t type = dl_device ? dl_device->first : Locate(array).device_type;
-  if (type != kDLCUDA) {
+  if (stream.is_none()) return type == kDLCUDA ? kCudaDefaultStream : SW_DLPACK_NO_STREAM;
+  if (type != kDLCUDA && type != kDLROCM) {
     Raise(PyExc_ValueError, "__dlpack__: DLPack device type %d has no stream %R", type,
           stream.ptr());
   }
-  if (ToInt64(stream) <= 0) {
+  const int64_t number = ToInt64(stream);
+  if (type == kDLCUDA && number <= 0) {
     Raise(PyExc_ValueError, "__dlpack__: %R is no CUDA stream; the default one is 1", stream.ptr());
   }
+  return number;
 }
 
 // Whether the memory itself must not be written, as that of bytes, JAX or a read-only mapping.
@@ -281,7 +306,7 @@ nb::object CompactCopy(nb::handle source) {
 
 nb::object Export(nb::handle_t<Array> array, nb::handle stream, IntPair max_version,
                   IntPair dl_device, std::optional<bool> copy) {
-  CheckStream(Unwrap(array), stream, dl_device);
+  const int64_t consumer = ConsumersStream(Unwrap(array), stream, dl_device);
   const bool protects =
       !copy.has_value() && HasReadOnlyMemory(Unwrap(array)) && IsPytorchAskingForCapsule();
   const nb::object source = protects ? CompactCopy(array) : nb::borrow(array);
@@ -289,8 +314,9 @@ nb::object Export(nb::handle_t<Array> array, nb::handle stream, IntPair max_vers
   sw_dlpack_device wanted{};
   if (dl_device) wanted = {dl_device->first, dl_device->second};
   const sw_dlpack_device* device = dl_device ? &wanted : nullptr;
-  return max_version && max_version->first >= 1 ? Produce<Versioned>(self, device, CopyFlags(copy))
-                                                : Produce<Legacy>(self, device, CopyFlags(copy));
+  return max_version && max_version->first >= 1
+             ? Produce<Versioned>(self, device, CopyFlags(copy), consumer)
+             : Produce<Legacy>(self, device, CopyFlags(copy), consumer);
 }
 
 // Hands NumPy a capsule that has been made for it.
@@ -352,7 +378,7 @@ void CheckExchange(sw_status* status) {
 void TensorDeleter::operator()(DLManagedTensorVersioned* tensor) const { Delete(tensor); }
 
 OwnedTensor ExportTensor(const Array& array, const sw_dlpack_device* device, uint32_t flags) {
-  return OwnedTensor(TensorOf<Versioned>(array, device, flags));
+  return OwnedTensor(TensorOf<Versioned>(array, device, flags, SW_DLPACK_NO_STREAM));
 }
 
 nb::object ImportTensor(OwnedTensor tensor, sw_device* device, uint32_t flags) {
@@ -364,20 +390,23 @@ nb::object ImportTensor(OwnedTensor tensor, sw_device* device, uint32_t flags) {
 nb::object ImportDLPack(nb::handle producer, sw_device* device, std::optional<bool> copy) {
   if (MatchArray(producer) != nullptr) return ImportArray(producer, device, copy);
   RefuseMaskedArray(producer);
-  if (OwnedTensor tensor = TakeThroughExchangeApi(producer)) {
-    return ImportTensor(std::move(tensor), device, CopyFlags(copy));
+  const uint32_t flags = CopyFlags(copy);
+  if (OwnedTensor tensor = TakeThroughExchangeApi(producer, device)) {
+    return ImportTensor(std::move(tensor), device, flags | SW_DLPACK_ORDERED);
   }
+  const sw_dlpack_device place = PlaceOf(producer);
   // An array leaves its GPU only if the caller has named a device.
-  if (device == nullptr) return ImportCapsule(producer, device, copy, /*through_host=*/false);
-  const int type = DeviceTypeOf(producer);
+  if (device == nullptr)
+    return ImportCapsule(producer, place, device, flags, /*through_host=*/false);
   try {
-    if (MayTakeInPlace(type, device)) {
-      return ImportCapsule(producer, device, copy, /*through_host=*/false);
+    if (MayTakeInPlace(place.device_type, device)) {
+      return ImportCapsule(producer, place, device, flags, /*through_host=*/false);
     }
   } catch (const nb::python_error& error) {
     if (copy == false || !error.matches(PyExc_BufferError)) throw;
   }
-  return ImportCapsule(producer, device, copy, /*through_host=*/type != kDLCPU);
+  return ImportCapsule(producer, place, device, flags,
+                       /*through_host=*/place.device_type != kDLCPU);
 }
 
 void BindDLPack(nb::module_& module, ArrayClass& type) {

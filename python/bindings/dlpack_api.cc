@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "python/bindings/device.h"
+
 namespace sw::python {
 namespace {
 
@@ -39,12 +41,28 @@ const DLPackExchangeAPI* FindTable(nb::handle type) {
   return nullptr;
 }
 
-// The table orders no work on a device. And PyTorch's skips two refusals of its __dlpack__: of
-// tensors that record gradients, and of complex ones whose conjugation is still to be done.
+// The table orders no work on a device, so it serves only where the producer works on the very
+// stream that the import follows.
+bool IsInOrder(const DLPackExchangeAPI& table, DLDevice place, sw_device* device) {
+  if (place.device_type != kDLCUDA) return place.device_type == kDLCPU;
+  if (table.current_work_stream == nullptr || (device != nullptr && HasHostMemory(device))) {
+    return false;
+  }
+  void* stream = nullptr;
+  if (table.current_work_stream(place.device_type, place.device_id, &stream) != 0) {
+    PyErr_Clear();
+    return false;
+  }
+  const int64_t number =
+      stream == nullptr ? kCudaDefaultStream : reinterpret_cast<intptr_t>(stream);
+  return number == StreamForImport({place.device_type, place.device_id}, device);
+}
+
+// PyTorch's table skips two refusals of its __dlpack__: of tensors that record gradients, and of
+// complex ones whose conjugation is still to be done.
 bool NeedsMethod(nb::handle producer, const DLManagedTensorVersioned& tensor) {
   static const nb::handle requires_grad = Interned("requires_grad");
   return tensor.version.major != DLPACK_MAJOR_VERSION ||
-         tensor.dl_tensor.device.device_type != kDLCPU ||
          tensor.dl_tensor.dtype.code == kDLComplex ||
          nb::getattr(producer, requires_grad, nb::none()).is(Py_True);
 }
@@ -73,7 +91,7 @@ sw_status* FindAllocator(DLDevice place, Handle<sw_device>& device) {
   for (int index = 0; place.device_type == kDLCUDA; ++index) {
     Handle<sw_device> candidate;
     sw_dlpack_device found{};
-    sw_status* status = sw_device_get(("vulkan:" + std::to_string(index)).c_str(), candidate.out());
+    sw_status* status = sw_device_get(("cuda:" + std::to_string(index)).c_str(), candidate.out());
     if (status == nullptr) status = LocateDevice(candidate.get(), &found);
     if (status != nullptr) {
       sw_status_release(status);
@@ -85,8 +103,7 @@ sw_status* FindAllocator(DLDevice place, Handle<sw_device>& device) {
     }
   }
   return sw_status_create(SW_UNSUPPORTED,
-                          "only the DLPack device (1, 0) can be allocated on, and CUDA's devices "
-                          "that are Vulkan's too");
+                          "only the DLPack device (1, 0) can be allocated on, and CUDA's devices");
 }
 
 sw_status* TryAllocate(const DLTensor& prototype, DLManagedTensorVersioned** out) {
@@ -160,7 +177,14 @@ constexpr DLPackExchangeAPI kTable = {
 
 }  // namespace
 
-OwnedTensor TakeThroughExchangeApi(nb::handle producer) {
+int64_t StreamForImport(sw_dlpack_device place, sw_device* device) {
+  int64_t stream = SW_DLPACK_NO_STREAM;
+  if (place.device_type == kDLCPU) return stream;
+  CheckExchange(WithoutGil([&] { return sw_dlpack_stream(&place, device, &stream); }));
+  return stream;
+}
+
+OwnedTensor TakeThroughExchangeApi(nb::handle producer, sw_device* device) {
   const DLPackExchangeAPI* table = FindTable(producer.type());
   if (table == nullptr) return nullptr;
   RefusePendingNegation(producer);
@@ -171,7 +195,10 @@ OwnedTensor TakeThroughExchangeApi(nb::handle producer) {
     return nullptr;
   }
   OwnedTensor tensor(taken);
-  if (tensor != nullptr && NeedsMethod(producer, *tensor)) tensor.reset();
+  if (tensor != nullptr &&
+      (NeedsMethod(producer, *tensor) || !IsInOrder(*table, tensor->dl_tensor.device, device))) {
+    tensor.reset();
+  }
   return tensor;
 }
 

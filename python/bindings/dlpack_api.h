@@ -6,8 +6,15 @@
 
 namespace sw::python {
 
-// The producer's host memory; null where only __dlpack__ will do.
-OwnedTensor TakeThroughExchangeApi(nb::handle producer);
+// As __dlpack__ numbers it.
+inline constexpr int64_t kCudaDefaultStream = 1;
+
+// As sw_dlpack_stream.
+int64_t StreamForImport(sw_dlpack_device place, sw_device* device);
+
+// The producer's tensor, if an import onto `device` needs nothing done to follow the producer's
+// work. Null where only __dlpack__ will do.
+OwnedTensor TakeThroughExchangeApi(nb::handle producer, sw_device* device);
 
 void BindExchangeApi(ArrayClass& type);
 

@@ -34,7 +34,13 @@ Handle<sw_function> CreateNativeKernel(const nb::dict& fields) {
                                  .entry = text("entry"),
                                  .opencl_c = text("opencl_c"),
                                  .library = text("library"),
-                                 .signature = text("signature")};
+                                 .signature = text("signature"),
+                                 .ptx = text("ptx")};
+  if (fields.contains("cubin")) {
+    const auto bytes = nb::cast<nb::bytes>(fields["cubin"]);
+    source.cubin = bytes.data();
+    source.cubin_size = bytes.size();
+  }
   std::vector<sw_spirv_module> modules;
   if (fields.contains("spirv")) {
     for (const nb::handle module : nb::object(fields["spirv"])) {

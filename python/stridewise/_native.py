@@ -1,4 +1,4 @@
-"""`native_kernel`, which makes a kernel of SPIR-V, OpenCL C or a C function."""
+"""`native_kernel`, which makes a kernel of SPIR-V, OpenCL C, PTX, a cubin or a C function."""
 
 import functools
 import os
@@ -68,19 +68,28 @@ def native_kernel(
     *,
     spirv: Buffer | Sequence[Buffer] | None = None,
     opencl_c: str | None = None,
+    ptx: str | None = None,
+    cubin: Buffer | None = None,
     function: Any = None,
     library: str | os.PathLike[str] | None = None,
     entry: str | None = None,
     constants: Mapping[str | int, float] | None = None,
     signature: str | None = None,
 ) -> NativeKernel:
-    """Makes a kernel of exactly one of: SPIR-V modules, OpenCL C, a C function, a shared library.
+    """Makes a kernel of exactly one of: SPIR-V, OpenCL C, PTX, a cubin, a C function, a library.
 
     `entry` names the kernel among several, or the library's symbol. `constants` sets SPIR-V's
-    specialisation constants, by name or number. A C function needs a `signature` such as
-    "const float32* x, float32* out, int64 n".
+    specialisation constants, by name or number. PTX, a cubin and a C function need a `signature`
+    such as "const float32* x, float32* out, int64 n".
     """
-    fields: dict[str, Any] = {"opencl_c": opencl_c, "entry": entry, "signature": signature}
+    fields: dict[str, Any] = {
+        "opencl_c": opencl_c,
+        "ptx": ptx,
+        "entry": entry,
+        "signature": signature,
+    }
+    if cubin is not None:
+        fields["cubin"] = bytes(memoryview(cubin))
     if spirv is not None:
         fields["spirv"] = _modules(spirv)
     if function is not None:

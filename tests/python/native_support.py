@@ -81,10 +81,27 @@ OpBranchConditional %inside %work %done
 %new = OpFAdd %float %old %scaled; OpStore %to %new; OpBranch %done
 %done = OpLabel; OpReturn; OpFunctionEnd
 """
+AXPY_PTX = """
+.version 7.0
+.target sm_50
+.address_size 64
+.visible .entry axpy(.param .u64 x, .param .u64 out, .param .f32 a, .param .s32 n) {
+  .reg .pred %is_past; .reg .b32 %i, %group, %size, %n, %a, %value, %old; .reg .b64 %from, %to;
+  mov.u32 %i, %tid.x; mov.u32 %group, %ctaid.x; mov.u32 %size, %ntid.x;
+  mad.lo.s32 %i, %group, %size, %i;
+  ld.param.s32 %n, [n]; setp.le.s32 %is_past, %n, %i; @%is_past ret;
+  ld.param.u64 %from, [x]; mad.wide.s32 %from, %i, 4, %from; ld.global.f32 %value, [%from];
+  ld.param.u64 %to, [out]; mad.wide.s32 %to, %i, 4, %to; ld.global.f32 %old, [%to];
+  ld.param.f32 %a, [a]; fma.rn.f32 %value, %a, %value, %old; st.global.f32 [%to], %value;
+  ret;
+}
+"""
 
 
 @functools.cache
 def axpy_for(driver):
+    if driver == "cuda":
+        return sw.native_kernel(ptx=AXPY_PTX, entry="axpy", signature=AXPY_SIGNATURE)
     if driver == "vulkan":
         return sw.native_kernel(spirv=glsl(AXPY_GLSL))
     if driver == "opencl":

@@ -13,7 +13,7 @@ from differential import MATRICES, Row
 from support import ROOT
 
 # One row in so many runs on each of the other drivers, since those compile every kernel.
-SAMPLED = {"local-sync": 10, "vulkan": 25, "opencl": 150, "level-zero": 150}
+SAMPLED = {"local-sync": 10, "vulkan": 25, "opencl": 150, "level-zero": 150, "cuda": 25}
 
 
 def chosen(rows):

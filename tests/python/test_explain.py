@@ -31,6 +31,7 @@ def test_the_code_is_in_the_drivers_language(device, driver):
     assert "multiply" in kernel["name"] and "add" in kernel["name"]
     assert kernel["summary"].startswith("reads array 0 (32 bytes); writes result 0 (32 bytes)")
     marks = {"vulkan": "GLCompute", "level-zero": "OpEntryPoint Kernel", "opencl": "kernel"}
+    marks["cuda"] = ".entry"
     assert kernel["ir"] and marks.get(driver, kernel["ir"]) in kernel["code"]
 
 

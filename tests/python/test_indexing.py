@@ -287,7 +287,7 @@ def test_a_gather_is_computed_where_it_is_used(device):
     assert counters["allocated_bytes"] < table.nbytes
 
 
-@pytest.mark.drivers("vulkan", "opencl", "level-zero")
+@pytest.mark.drivers("vulkan", "opencl", "level-zero", "cuda")
 def test_two_faults_that_share_recycled_memory_spoil_both_results(device):
     source, small = (
         sw.arange(8, dtype=sw.float32, device=device),

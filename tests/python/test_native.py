@@ -148,12 +148,14 @@ def test_code_for_another_device_names_both_sides(device, driver):
         "vulkan": "only SPIR-V of the Shader flavour$",
         "opencl": "only OpenCL C" + (" and .* Kernel flavour$" if spirv_version(device) else "$"),
         "level-zero": "only SPIR-V of the Kernel flavour$",
+        "cuda": "only PTX and cubins$",
     }.get(driver, "only host functions$")
     for other, kind, works in [
         ("local-task", "a host function", driver.startswith("local")),
         ("vulkan", "SPIR-V of the Shader flavour", driver == "vulkan"),
         ("opencl", "OpenCL C", driver == "opencl"),
         ("level-zero", "SPIR-V of the Kernel flavour", "Kernel" in taken),
+        ("cuda", "PTX", driver == "cuda"),
     ]:
         if works:
             axpy_for(other)(x + 1, x, 1.0, 8, grid=8)
@@ -162,7 +164,7 @@ def test_code_for_another_device_names_both_sides(device, driver):
             NotImplementedError, match=f"is {kind}, but {device.name} takes {taken}"
         ):
             axpy_for(other)(x + 1, x, 1.0, 8, grid=8)
-    assert_same(x, np.full(8, 3 if " and " in taken else 1, np.float32))
+    assert_same(x, np.full(8, 3 if " and .*" in taken else 1, np.float32))
 
 
 @pytest.mark.drivers("vulkan", "opencl", "level-zero")

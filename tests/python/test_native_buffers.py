@@ -8,7 +8,7 @@ import torch
 
 import stridewise as sw
 
-KINDS = {"vulkan": "VkBuffer", "opencl": "cl_mem", "level-zero": "pointer"}
+KINDS = {"vulkan": "VkBuffer", "opencl": "cl_mem", "level-zero": "pointer", "cuda": "CUdeviceptr"}
 on_gpus = pytest.mark.drivers(*KINDS)
 COUNT = np.arange(1 << 14, dtype=np.int32)
 SIZE = COUNT.nbytes

@@ -22,6 +22,7 @@ struct Target {
 constexpr auto kTargets = std::to_array<Target>({
     {SW_FORMAT_HOST, CompileForHost, 8, 16384},
     {SW_FORMAT_OPENCL_C, CompileForOpenCl, 16, 512},
+    {SW_FORMAT_PTX, CompileForPtx, 8, 512},
     {SW_FORMAT_SPIRV_KERNEL, CompileForLevelZero, 8, 512},
     {SW_FORMAT_SPIRV_VULKAN, CompileForVulkan, 8, 512},
 });
@@ -104,6 +105,7 @@ TargetCode Generate(const Device& device, const ir::Kernel& kernel, std::string_
                .exact_division = traits.exact_division,
                .converts_float16 = traits.float16_conversions,
                .shuffle_width = shuffles ? static_cast<uint32_t>(traits.subgroup_size) : 1,
+               .compute_capability = traits.compute_capability,
                .global_atomics = traits.global_atomics,
                .local_atomics = traits.local_atomics,
                .max_local_memory_bytes = traits.max_local_memory_bytes,

@@ -37,8 +37,10 @@ ir::FragmentShape FragmentsFor(const DeviceTraits& device, DType dtype) {
   // In order of preference.
   constexpr std::array<std::array<int32_t, 3>, 4> kShapes = {
       {{16, 16, 16}, {8, 16, 16}, {8, 8, 16}, {8, 8, 8}}};
-  if (device.format != SW_FORMAT_SPIRV_VULKAN || device.subgroup_size <= 1 ||
-      !device.subgroup_shuffle || !IsFloat(dtype) || Bits(dtype) != 16) {
+  const bool has_fragments =
+      device.format == SW_FORMAT_SPIRV_VULKAN || device.format == SW_FORMAT_PTX;
+  if (!has_fragments || device.subgroup_size <= 1 || !device.subgroup_shuffle || !IsFloat(dtype) ||
+      Bits(dtype) != 16) {
     return {};
   }
   const std::string offered = absl::StrCat(" ", device.matrix_tiles, " ");

@@ -1,4 +1,4 @@
-// The lowering pipeline that the Vulkan, Level Zero and OpenCL targets share. Each pass has an
+// The lowering pipeline that the Vulkan, Level Zero, OpenCL and PTX targets share. Each pass has an
 // example in its own header. They run in this order:
 //
 //   ir::LowerTeams       team_reduce => shuffles, local memory and barriers
@@ -15,7 +15,7 @@
 
 namespace sw {
 
-// Returns an equivalent kernel whose instructions all exist in both SPIR-V and OpenCL C. Fails if
+// Returns an equivalent kernel whose instructions all exist in SPIR-V, OpenCL C and PTX. Fails if
 // it needs more local memory than the device has, or atomics that the device lacks.
 ir::Kernel LowerForGpu(const ir::Kernel& kernel, const TargetFeatures& features,
                        math::ExpandOptions options = {});

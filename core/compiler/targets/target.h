@@ -24,6 +24,7 @@ struct TargetFeatures {
   bool converts_float16 = false;
   // How many consecutive work-items kShuffleXor may reach across, and share a fragment.
   uint32_t shuffle_width = 1;
+  int32_t compute_capability = 0;
   AtomicFeatures global_atomics;
   AtomicFeatures local_atomics;
   int64_t max_local_memory_bytes = std::numeric_limits<int64_t>::max();
@@ -45,6 +46,7 @@ sw_code RunOnHost(const void* context, const sw_host_dispatch& dispatch, uint64_
                   uint64_t count);
 TargetCode CompileForOpenCl(const ir::Kernel& kernel, const TargetFeatures& features);
 TargetCode CompileForLevelZero(const ir::Kernel& kernel, const TargetFeatures& features);
+TargetCode CompileForPtx(const ir::Kernel& kernel, const TargetFeatures& features);
 TargetCode CompileForVulkan(const ir::Kernel& kernel, const TargetFeatures& features);
 
 }  // namespace sw

@@ -81,6 +81,14 @@ TEST(RegisterTest, ANameInUseIsRefused) {
   EXPECT_EQ(Query(GetDevice("local-sync"), "host_memory"), 1);
 }
 
+TEST(RegisterTest, TheEntriesForTensorsComeTogether) {
+  sw_driver_table& table = NewTable("half-an-exchange");
+  table.device_wait_streams = [](void* /*self*/, uint32_t /*index*/) -> sw_status* {
+    return nullptr;
+  };
+  ExpectRefusal(&table, "needs all of memory_import_address");
+}
+
 TEST(RegisterTest, ABadTableIsRefused) {
   ExpectRefusal(nullptr, "table");
   for (const char* name : {"", "a:0", "../a", static_cast<const char*>(nullptr)}) {

@@ -1,6 +1,5 @@
 """Vulkan arrays as CUDA tensors, with a mock of CUDA. tests/system/cuda has the real thing."""
 
-import ctypes
 import mmap
 import os
 import threading
@@ -8,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from mock_cuda import CUDA, Consumer, Tensor, copy_later, device, library, state
+from mock_vulkan import device
 
 import stridewise as sw
 import vulkan_layer
-from dlpack_support import IS_COPIED, READ_ONLY, ManagedTensor, capsule_pointer, exported_flags
+from dlpack_support import IS_COPIED, READ_ONLY, exported_flags
+from mock_cuda import CUDA, Consumer, Tensor, copy_later, library, reset, state
 from queue_support import configure_trace, read_timeline
 from support import run_python
 
@@ -29,6 +29,10 @@ def count(size=100):
     return sw.arange(size, dtype=sw.int32, device=device)
 
 
+def cuda_commands():
+    return state.copies + sw.Device("cuda:1").properties["dispatches"]
+
+
 def open_files():
     return len(list(Path("/proc/self/fd").iterdir()))
 
@@ -36,7 +40,7 @@ def open_files():
 @pytest.fixture(autouse=True)
 def leaves_nothing_behind():
     yield
-    state.import_result = state.push_result = state.wait_result = 0
+    reset()
     device.set_memory_budget(None)
     device.trim()
     assert (state.misuses, state.live_imports, state.live_mappings) == (0, 0, 0)
@@ -80,7 +84,7 @@ def test_a_replay_acquires_lent_memory_too():
 def test_the_target_of_a_copy_from_cuda_is_released_first_and_acquired_after():
     counts = vulkan_layer.counts()
     releases, acquires = counts.releases, counts.acquires
-    array = sw.from_dlpack(Tensor(SEVENS))
+    array = sw.from_dlpack(Tensor(SEVENS), device=device)
     assert counts.releases > releases
     assert array.tolist() == SEVENS.tolist()
     assert counts.acquires > acquires
@@ -211,14 +215,14 @@ def test_one_wait_serves_all_of_a_calls_arrays():
 def test_the_timeline_has_cudas_copies_and_waits(tmp_path):
     configure_trace(tmp_path / "trace")
     waits = state.waits
-    array = sw.from_dlpack(Tensor(SEVENS))
+    array = sw.from_dlpack(Tensor(SEVENS), device=device)
     Consumer(array).release()
     array += 1
     configure_trace(None)
     spans = [span for span in read_timeline(tmp_path / "trace") if "CUDA" in span["name"]]
-    assert [span["cat"] for span in spans] == ["wait", "wait", "transfer", "wait"]
-    assert spans[2]["args"] == {"device": device.name, "bytes": 400}
-    assert state.waits == waits + 3
+    assert [span["cat"] for span in spans] == ["wait", "transfer", "wait"]
+    assert spans[1]["args"] == {"device": device.name, "bytes": 400}
+    assert state.waits == waits + 2
 
 
 def test_waiting_ends_after_the_last_loan():
@@ -329,10 +333,10 @@ def test_an_import_is_one_dense_copy_after_the_producers_work(dtype):
     for layout in LAYOUTS:
         memory = np.zeros_like(values)
         copy_later(memory, values)
-        tensor, copies = Tensor(layout(memory)), state.copies
+        tensor, commands = Tensor(layout(memory)), cuda_commands()
         in_use = device.properties["bytes_in_use"]
-        array = sw.from_dlpack(tensor)
-        assert (array.device, state.copies, tensor.deletions) == (device, copies + 1, 1)
+        array = sw.from_dlpack(tensor, device=device)
+        assert (array.device, cuda_commands(), tensor.deletions) == (device, commands + 1, 1)
         assert device.properties["bytes_in_use"] - in_use <= array.size * values.itemsize + 256
         memory[...] = 0
         np.testing.assert_array_equal(np.asarray(array), layout(values), strict=True)
@@ -343,24 +347,24 @@ def test_an_import_may_name_a_device_or_be_empty():
     for name in ("vulkan", "local-sync"):
         array = sw.from_dlpack(Tensor(SEVENS), device=name)
         assert (array.device, array.tolist()) == (sw.Device(name), SEVENS.tolist())
-    empty = sw.from_dlpack(Tensor(np.zeros((0, 3)), data=None), copy=False)
+    empty = sw.from_dlpack(Tensor(np.zeros((0, 3)), data=None), device=device, copy=False)
     assert (empty.device, empty.shape) == (device, (0, 3))
 
 
-@pytest.mark.parametrize(
-    ("fields", "copy", "words"),
-    [
-        ({}, False, "memory that CUDA has allocated"),
-        ({"device_id": 0}, None, "no Vulkan device"),
-        ({"device_id": 2}, None, "no such device"),
-        ({"data": None}, None, "null"),
-    ],
-)
-def test_a_refused_import_leaves_the_tensor(fields, copy, words):
-    tensor = Tensor(SEVENS, **fields)
-    with pytest.raises(BufferError, match=words):
-        sw.from_dlpack(tensor, copy=copy)
+def test_an_import_onto_vulkan_cannot_be_shared():
+    tensor = Tensor(SEVENS)
+    with pytest.raises(BufferError, match="memory that CUDA has allocated"):
+        sw.from_dlpack(tensor, device=device, copy=False)
     assert tensor.deletions == 0
+
+
+def test_the_cuda_driver_shares_a_vulkan_array_that_is_a_tensor():
+    array = count()
+    with Consumer(array) as consumer:
+        shared = sw.from_dlpack(Tensor(consumer.values), device="cuda:1", copy=False)
+        shared += 1
+        assert array[:2].tolist() == [1, 2]
+        sw.synchronize(shared.device)
 
 
 def managed(values):
@@ -432,32 +436,12 @@ def test_a_fused_function_copies_on_each_call():
             return CUDA
 
     source = Source()
-    add = sw.fuse(lambda x: x + sw.from_dlpack(source))
+    add = sw.fuse(lambda x: x + sw.from_dlpack(source, device=device))
     for value in (1, 2, 3):
         memory[:] = value
         assert add(count(3)).tolist() == [value, value + 1, value + 2]
     del add
     assert {tensor.deletions for tensor in exports} == {1}
-
-
-def test_the_c_exchange_api():
-    table = capsule_pointer(sw.Array.__dlpack_c_exchange_api__, b"dlpack_exchange_api")
-    entries = (ctypes.c_void_p * 7).from_address(table)
-    allocate = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 4)(entries[2])
-    wrap = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(entries[4])
-    prototype, made, result = Tensor(SEVENS), ctypes.c_void_p(), ctypes.py_object()
-    bare = ctypes.addressof(prototype.tensor) + ManagedTensor.data.offset
-    assert allocate(bare, ctypes.byref(made), None, None) == 0
-    tensor = ManagedTensor.from_address(made.value)
-    assert (tensor.device_type, tensor.device_id) == CUDA
-    library.mock_enqueue_copy(tensor.data, SEVENS.ctypes.data, SEVENS.nbytes)
-    assert wrap(made, ctypes.byref(result)) == 0
-    array = result.value
-    ctypes.pythonapi.Py_DecRef(result)
-    assert (array.device, array.tolist()) == (device, SEVENS.tolist())
-    describe = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p)(entries[5])
-    with pytest.raises(BufferError, match="managed tensor"):
-        describe(array, bare)
 
 
 def test_a_deleter_may_run_on_another_thread():
@@ -472,13 +456,14 @@ def test_cuda_starts_only_when_needed_and_survives_forks_and_exit():
         import os
         import numpy as np
         import stridewise as sw
+        import mock_vulkan
         from mock_cuda import Consumer, state
 
         array = sw.ones(3, device="vulkan")
         assert np.asarray(array).sum() == np.from_dlpack(array, device="cpu").sum() == 3
         assert sw.from_dlpack(array, device="local-sync").size == 3 and state.starts == 0
         kept, dropped = Consumer(array), Consumer(array + 1)
-        assert state.starts == 1
+        assert (state.starts, state.started_devices) == (1, 0b10)
         state.waits = 0
         if os.fork() == 0:
             dropped.release()

@@ -192,7 +192,7 @@ def check_closes_under_what_is_still_alive(driver, handles):
         with adopted(driver, handles) as device:
             handle = c_device(stack, device)
             queue = new(stack, "sw_queue_create", handle)
-            kind = "VkQueue" if driver == "vulkan" else next(k for k in handles if "queue" in k)
+            kind = next(k for k in handles if k in ("VkQueue", "CUstream") or "_queue" in k)
             assert handle_of(queue, kind) == handles[kind]
             empty = sw.empty(0, dtype=sw.float32, device=device)
             x = sw.asarray(np.arange(8, dtype=np.float32), device=device)

@@ -17,23 +17,11 @@ import stridewise as sw
 
 DEVICE = next(device for device in sw.devices("vulkan") if "NVIDIA" in str(device.properties))
 SMALL, LARGE = 1000, 1 << 24  # within a block, and with a block of its own
-DELAY = 50_000_000  # cycles, which take tens of milliseconds
 DTYPES = "bool uint8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
 
 
 def count(size):
     return sw.arange(size, dtype=sw.int32, device=DEVICE)
-
-
-@pytest.fixture
-def late():
-    """Makes what the test asks of CUDA run late, on a stream that no other waits for."""
-    warm = torch.zeros(SMALL, dtype=torch.int32, device="cuda")
-    torch.cuda._sleep(1)
-    warm.fill_(7).copy_(warm + 1)  # A kernel's first use would wait for the stream.
-    torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):
-        yield lambda: torch.cuda._sleep(DELAY)
 
 
 @pytest.mark.parametrize("library", [torch, cupy])
@@ -59,7 +47,7 @@ def test_any_strides_both_ways(name):
     x = torch.randint(0, 2 if name == "bool" else 100, (9, 6, 64)).to("cuda", getattr(torch, name))
     views = [x, x.permute(2, 0, 1), x[1, 2, 3], x[:, 0, 1], x[::2, :, 32:], x[:, 1:3, 1::3], x[:0]]
     for view in [*views, x[0, :, :1].expand(3, 6, 5), x[0, 0].unfold(0, 3, 1)]:
-        array = sw.from_dlpack(view)
+        array = sw.from_dlpack(view, device=DEVICE)
         assert (array.device, array.dtype) == (DEVICE, name)
         assert array.tolist() == view.tolist()
         back = torch.from_dlpack(array)
@@ -70,7 +58,10 @@ def test_any_strides_both_ways(name):
 def test_reversed_and_read_only_arrays():
     assert torch.from_dlpack(count(4)[::-1]).tolist() == [3, 2, 1, 0]
     assert cupy.from_dlpack(sw.broadcast_to(count(2), (2, 2))).tolist() == [[0, 1], [0, 1]]
-    assert sw.from_dlpack(cupy.arange(12).reshape(3, 4)[::-2, ::-3]).tolist() == [[11, 8], [3, 0]]
+    assert sw.from_dlpack(cupy.arange(12).reshape(3, 4)[::-2, ::-3], device=DEVICE).tolist() == [
+        [11, 8],
+        [3, 0],
+    ]
 
 
 def test_managed_memory():
@@ -97,7 +88,7 @@ def test_jax_both_ways():
             array = sw.arange(size, dtype=sw.int32, device="{DEVICE}")
             tensor = jnp.from_dlpack(array)
             assert tensor.device.platform == "gpu"
-            back = sw.from_dlpack(tensor + 1)
+            back = sw.from_dlpack(tensor + 1, device=array.device)
             assert back.device == array.device
             np.testing.assert_array_equal(np.asarray(back), np.arange(size) + 1)
         assert tensor.unsafe_buffer_pointer() == cupy.from_dlpack(array).data.ptr
@@ -110,7 +101,7 @@ def test_jax_both_ways():
 def test_a_sparse_view_takes_only_its_own_size():
     column = torch.arange(1 << 28, dtype=torch.int32, device="cuda").view(256, -1)[:, 5]
     before = DEVICE.properties["allocated_bytes"]
-    array = sw.from_dlpack(column)
+    array = sw.from_dlpack(column, device=DEVICE)
     assert DEVICE.properties["allocated_bytes"] - before == 1024
     assert array.tolist() == column.tolist()
 
@@ -118,7 +109,7 @@ def test_a_sparse_view_takes_only_its_own_size():
 def test_cudas_own_memory_cannot_be_shared_but_goes_to_any_device():
     tensor = torch.arange(3, device="cuda")
     with pytest.raises(BufferError, match="needs a copy"):
-        sw.from_dlpack(tensor, copy=False)
+        sw.from_dlpack(tensor, device=DEVICE, copy=False)
     for device in (DEVICE, sw.Device("local-task")):
         for array in (
             sw.from_dlpack(tensor, device=device),
@@ -180,10 +171,10 @@ def test_cudas_late_read_comes_before_the_memory_is(late, fate, size):
 def test_an_import_follows_the_producers_stream(late):
     tensor = torch.zeros(SMALL, dtype=torch.int32, device="cuda")
     for value, view in [(7, tensor), (8, tensor[::2])]:
-        sw.from_dlpack(view)
+        sw.from_dlpack(view, device=DEVICE)
         late()
         tensor.fill_(value)
-        assert set(sw.from_dlpack(view).tolist()) == {value}
+        assert set(sw.from_dlpack(view, device=DEVICE).tolist()) == {value}
 
 
 def test_neither_way_touches_the_host():
@@ -198,10 +189,10 @@ def test_neither_way_touches_the_host():
         return min(times)
 
     tensor = torch.rand(1 << 28, device="cuda")
-    array, pinned = sw.from_dlpack(tensor), torch.empty(1 << 28, pin_memory=True)
+    array, pinned = sw.from_dlpack(tensor, device=DEVICE), torch.empty(1 << 28, pin_memory=True)
     # Any trip through the host crosses the bus twice.
     one_crossing = seconds(lambda: pinned.copy_(tensor))
-    assert seconds(lambda: sw.from_dlpack(tensor)) < one_crossing / 2
+    assert seconds(lambda: sw.from_dlpack(tensor, device=DEVICE)) < one_crossing / 2
     assert seconds(lambda: torch.from_dlpack(array)) < one_crossing / 20
 
 

@@ -128,7 +128,7 @@ def test_the_package_is_whole_and_self_contained(package, check_self_contained):
     check_self_contained(package)
     for file in ROOT.glob("python/stridewise/*.*"):
         assert (package / file.name).read_bytes() == file.read_bytes()
-    for driver in ("local-sync", "local-task", "vulkan", "opencl", "level-zero"):
+    for driver in ("local-sync", "local-task", "vulkan", "opencl", "level-zero", "cuda"):
         assert (package / f"lib/stridewise-driver-{driver}.so").exists()
     assert (package / "lib/stridewise-spirv.so").exists()
 
