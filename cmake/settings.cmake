@@ -47,6 +47,20 @@ function(stridewise_optimize_for_size target pattern)
   endif()
 endfunction()
 
+# Joins a folder's *.kernel files into one string literal, to be included as "core/embedded/NAME".
+# It is written while CMake configures, so the linters find it without a build.
+function(stridewise_embed_kernels name folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.kernel)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(literal "")
+  foreach(file IN LISTS files)
+    file(READ ${file} text)
+    cmake_path(GET file FILENAME title)
+    string(APPEND literal "R\"kernel(#line 1 \"${title}\"\n${text})kernel\"\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/core/embedded/${name} CONTENT "@literal@" @ONLY)
+endfunction()
+
 # The public headers alone: all that a plugin sees.
 add_library(stridewise_headers INTERFACE)
 target_include_directories(stridewise_headers INTERFACE

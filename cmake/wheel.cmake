@@ -4,7 +4,7 @@
 # Only link options differ, so that ccache shares the objects with other builds.
 
 set(missing "")
-set(packages absl hwy dlpack SPIRV-Headers SPIRV-Tools CLI11 nlohmann_json zlib-ng)
+set(packages absl hwy dlpack SPIRV-Headers SPIRV-Tools Eigen3 CLI11 nlohmann_json zlib-ng)
 set(headers "")
 if(NOT DEFINED STRIDEWISE_PLUGIN_VULKAN OR STRIDEWISE_PLUGIN_VULKAN)
   list(APPEND packages VulkanHeaders)

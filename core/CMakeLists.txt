@@ -43,6 +43,14 @@ add_library(stridewise_core STATIC
   algorithms/fft/pass.cc
   algorithms/fft/roots.cc
   algorithms/join_host.cc
+  algorithms/library_kernels.cc
+  algorithms/linalg/general_eigen.cc
+  algorithms/linalg/householder.cc
+  algorithms/linalg/jacobi.cc
+  algorithms/linalg/spectral.cc
+  algorithms/linalg/stacks.cc
+  algorithms/linalg/triangular.cc
+  algorithms/linalg/tridiagonal.cc
   algorithms/product/contraction_path.cc
   algorithms/product/correlation.cc
   algorithms/product/correlation_loops.cc
@@ -264,6 +272,7 @@ add_library(stridewise_core STATIC
   ops/layer_attention.cc
   ops/layer_quantized.cc
   ops/layer_windows.cc
+  ops/linalg.cc
   ops/manipulation.cc
   ops/manipulation_edges.cc
   ops/nan_reductions.cc
@@ -320,5 +329,9 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
   set_source_files_properties(algorithms/sort/quicksort_host.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()
 
+stridewise_embed_kernels(linalg.inc algorithms/linalg/kernels)
+set_property(SOURCE algorithms/linalg/stacks.cc PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
+add_subdirectory(algorithms/linalg/eigen)
 add_subdirectory(io)
 add_subdirectory(native/spirv)

@@ -5,6 +5,7 @@ from families import (
     fourier,
     fused,
     generation,
+    linalg,
     movement,
     ordering,
     products,
@@ -14,6 +15,16 @@ from families.form import Form
 
 FAMILIES: dict[str, list[Form]] = {
     name: forms
-    for table in (elementwise, movement, reductions, ordering, products, fourier, generation, fused)
+    for table in (
+        elementwise,
+        movement,
+        reductions,
+        ordering,
+        products,
+        linalg,
+        fourier,
+        generation,
+        fused,
+    )
     for name, forms in table.FAMILIES.items()
 }

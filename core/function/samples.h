@@ -22,7 +22,9 @@ class Samples {
  public:
   struct Sample {
     Sample(const Draft& draft, const DeviceTraits& device, Dims sizes)
-        : sizes(std::move(sizes)), graph(device, 0), values(draft.program, graph) {}
+        : sizes(std::move(sizes)),
+          graph(device, 0),
+          values(draft.program, graph, /*wants_only_types=*/true) {}
 
     Dims sizes;
     Graph graph;  // Only types matter in it, so the numbers of its run-time floats mean nothing.

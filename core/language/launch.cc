@@ -1,5 +1,6 @@
 #include "core/language/launch.h"
 
+#include "absl/strings/ascii.h"
 #include "core/compiler/graph/control.h"
 #include "core/compiler/graph/promotion.h"
 #include "core/language/analysis/prune.h"
@@ -39,6 +40,14 @@ Number NumberArgument(Context& context, const Scalar& scalar) {
   return number;
 }
 
+Number LibraryArgument(Context& context, const std::string& name, const Scalar& scalar) {
+  if (absl::ascii_isupper(name[0])) return Literal(context, scalar);
+  if (!IsRuntime(scalar)) return NumberArgument(context, scalar);
+  // No matrix has so many columns, and twice the bound still fits 32 bits.
+  constexpr int64_t kLastStep = 1 << 29;
+  return Int(context.writer.ScalarParam(scalar, context.index_type), {0, kLastStep});
+}
+
 // Detects a driver that limits loop iterations. Once it has cut one loop short it cuts all later
 // ones, so a probe loop at the end of the kernel reveals it. The probe's length is a parameter,
 // which keeps the driver from unrolling it.
@@ -61,6 +70,7 @@ class Compilation {
       : module_(kernel.module),
         entry_(*kernel.definition),
         find_op_(kernel.find_op),
+        is_library_(kernel.is_library),
         graph_(graph),
         arguments_(arguments.begin(), arguments.end()),
         grid_(grid),
@@ -74,7 +84,7 @@ class Compilation {
     Lower();
     CheckWritten();
     if (is_empty_) return;
-    if (CopyOverlappedInputs()) Lower();
+    if (!is_library_ && CopyOverlappedInputs()) Lower();
     if (ChecksAccesses(graph_.device())) AddShadow();
     Routine routine;
     for (int i = 0; i < std::ssize(arguments_); ++i) {
@@ -110,6 +120,7 @@ class Compilation {
       Context context(graph_, facts_, report_, static_cast<uint32_t>(tiling.group_size()),
                       IndexTypeOf(tiling), ArrayFloatFor(arguments_, graph_.device()), find_op_);
       context.shadow = shadow;
+      context.is_library = is_library_;
       context.has_one_item = ElementCount(grid_.items) == 1;
       ++facts_.pass;
       facts_.changed = false;
@@ -155,7 +166,10 @@ class Compilation {
             ArgumentArray(context, entry_.parameters[i].name, i, *tensor,
                           graph_.storages()[tensor->storage].is_aligned)));
       } else {
-        arguments.positional.emplace_back(NumberArgument(context, std::get<Scalar>(arguments_[i])));
+        const auto& scalar = std::get<Scalar>(arguments_[i]);
+        arguments.positional.emplace_back(
+            is_library_ ? LibraryArgument(context, entry_.parameters[i].name, scalar)
+                        : NumberArgument(context, scalar));
       }
     }
     const bool cooperates = facts_.cooperates;
@@ -220,6 +234,7 @@ class Compilation {
   const std::shared_ptr<const Module> module_;
   const Definition& entry_;
   const FindElementwiseOp find_op_;
+  const bool is_library_;
   Graph& graph_;
   std::vector<Operand> arguments_;
   Grid grid_;

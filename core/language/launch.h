@@ -26,6 +26,16 @@ struct EntryPoint {
   std::shared_ptr<const Module> module;
   const Definition* definition;  // one of the module's
   FindElementwiseOp find_op;
+  // Whether the library itself has written it. Such a kernel is trusted, and has a little more:
+  //
+  // - Its indexes are never negative, and only validation checks them.
+  // - No argument is copied for lying in the same storage as a written one.
+  // - A number whose parameter is named in capitals is a constant, as in a template.
+  // - A run-time float is the counter of a loop of the plan, and so an int.
+  // - sw.group_sum and sw.group_max reduce over the whole workgroup, whose size must be a power of
+  //   two. Their results may decide whether a barrier is reached, but they order no memory.
+  // - sw.eps and sw.tiny are the spacing at 1 and the least normal number of the dtype `float`.
+  bool is_library = false;
 };
 
 // The grid must be within the device's limits, but may be empty. Floats may be constants or

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/base/platform.h"
+#include "core/base/companion.h"
 #include "core/device/device.h"
 #include "core/native/native_kernel.h"
 #include "core/native/workgroups.h"
@@ -12,21 +12,7 @@ namespace sw::native {
 namespace {
 
 const SpirvTools& LoadSpirvTools() {
-  const std::filesystem::path file =
-      LibraryFolder() / absl::StrCat("stridewise-spirv", kLibrarySuffix);
-  const SpirvTools* tools = nullptr;
-  try {
-    tools = static_cast<const SpirvTools*>(LoadSymbol(file, "sw_spirv_tools"));
-  } catch (const Error& error) {
-    Fail(SW_UNAVAILABLE, "SPIR-V kernels need the companion library, which is built where ",
-         "SPIRV-Tools is found: ", error.what());
-  }
-  const std::string ours =
-      absl::StrCat(SW_VERSION_MAJOR, ".", SW_VERSION_MINOR, ".", SW_VERSION_PATCH);
-  if (tools->version != ours) {
-    Fail(SW_UNAVAILABLE, file.string(), " is of Stridewise ", tools->version, ", not ", ours);
-  }
-  return *tools;
+  return LoadCompanion<SpirvTools>("spirv", "sw_spirv_tools", "SPIR-V kernels", "SPIRV-Tools");
 }
 
 void ThrowIf(const std::optional<Error>& error) {

@@ -188,14 +188,13 @@ Operands CountedLoop(const OpCall& call) {
   const auto* start = std::get_if<int64_t>(std::get_if<Scalar>(&call.operand(0)));
   const auto* stop = std::get_if<int64_t>(std::get_if<Scalar>(&call.operand(1)));
   if (start != nullptr && stop != nullptr && *start >= *stop) return call.get<Tensors>(2);
-  // The step only reserves a run-time float, which the loop then sets.
-  const Scalar counter = graph.Fold({[](double, double) { return 0.0; }, false, false});
+  const RuntimeFloat counter = ReserveCounter(graph);
   const Control opening{
       .kind = Kind::kFor,
       .operands = {ToBound(graph, call.operand(0)), ToBound(graph, call.operand(1))},
-      .counter = std::get<RuntimeFloat>(counter)};
+      .counter = counter};
   return AddLoop(graph, opening, call.get<Tensors>(2), [&](Tensors arguments) {
-    const Input input{counter, graph.device().DefaultInteger()};
+    const Input input{Scalar(counter), graph.device().DefaultInteger()};
     arguments.insert(arguments.begin(), graph.Map(input.as, {&input, 1}, nullptr, 1));
     return AddRegion(graph, call.regions[0], arguments);
   });

@@ -8,6 +8,7 @@
 #include "core/ops/einsum.h"
 #include "core/ops/fourier.h"
 #include "core/ops/layers.h"
+#include "core/ops/linalg.h"
 #include "core/ops/samples.h"
 #include "core/ops/signals.h"
 #include "core/ops/statistics.h"
@@ -89,6 +90,7 @@ std::span<const Op> AllOps() {
     AddHistogramOps(*ops);
     AddIndexingOps(*ops);
     AddInterpolationOps(*ops);
+    AddLinalgOps(*ops);
     AddManipulationOps(*ops);
     AddNanOps(*ops);
     AddProductOps(*ops);

@@ -56,6 +56,9 @@ struct OpCall {
   // own language.
   bool keeps_scalars = false;
   bool is_traced = false;  // as an instruction of a program, rather than run at once
+  // Whether the graph will never run. It needs the results' types and the op's checks, but an op
+  // whose nodes grow in number with its sizes may leave out those that only compute.
+  bool wants_only_types = false;
   // What Op::measure gave, if anything: the values of its first array, and its other arrays.
   DimSpan counts;
   std::span<const Tensor> measured;

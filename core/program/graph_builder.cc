@@ -6,8 +6,11 @@
 
 namespace sw::program {
 
-GraphBuilder::GraphBuilder(const Program& program, Graph& graph)
-    : program_(program), graph_(graph), values_(program.values.size()) {}
+GraphBuilder::GraphBuilder(const Program& program, Graph& graph, bool wants_only_types)
+    : program_(program),
+      graph_(graph),
+      wants_only_types_(wants_only_types),
+      values_(program.values.size()) {}
 
 void GraphBuilder::Define(ValueId value, Operand operand) {
   if (value >= std::ssize(values_)) values_.resize(value + 1);
@@ -45,7 +48,11 @@ PlacedValues GraphBuilder::Build(const Instruction& instruction) {
   for (size_t i = 0; i < operands.size(); ++i) {
     placed.push_back({std::move(operands[i]), values_[instruction.operands[i]].displacement});
   }
-  const OpCall call{.graph = graph_, .keeps_scalars = true, .is_traced = true, .regions = regions};
+  const OpCall call{.graph = graph_,
+                    .keeps_scalars = true,
+                    .is_traced = true,
+                    .wants_only_types = wants_only_types_,
+                    .regions = regions};
   PlacedValues results = views_.Build(op, attributes, placed, call);
   if (regions.empty()) {
     for (const ValueId value : instruction.Written()) views_.NoteWrite(values_[value]);

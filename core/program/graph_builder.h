@@ -13,8 +13,8 @@ namespace sw::program {
 
 class GraphBuilder {
  public:
-  // The program may grow while the builder lives.
-  GraphBuilder(const Program& program, Graph& graph);
+  // The program may grow while the builder lives. For `wants_only_types`, see OpCall.
+  GraphBuilder(const Program& program, Graph& graph, bool wants_only_types = false);
 
   // What a value is in the graph. A dynamic view is given as it is at index 0, which serves to tell
   // its type and what memory it shares.
@@ -35,6 +35,7 @@ class GraphBuilder {
 
   const Program& program_;
   Graph& graph_;
+  bool wants_only_types_;
   DynamicViews views_{graph_};
   std::vector<Placed> values_;
 };

@@ -66,7 +66,7 @@ typedef int32_t sw_code;
 #define SW_IO_ERROR 14          /* the system refused a file; the call sets errno to the cause */
 #define SW_INTERRUPTED 15       /* see sw_set_interrupt_check */
 #define SW_VALIDATION_FAILED 16 /* a bug that the "validate" setting has brought to light */
-
+#define SW_LINALG_ERROR 17      /* a matrix that is singular, or otherwise cannot be factored */
 /* Makes a status for a callback to return. Copies `message`. NULL only for SW_OK. */
 SW_API sw_status* SW_CALL sw_status_create(sw_code code, const char* message);
 /* SW_OK for NULL. */

@@ -13,6 +13,11 @@
 namespace sw::python {
 namespace {
 
+// Python defines the class, and its module keeps it alive.
+PyObject* LinAlgError() {
+  return nb::module_::import_("stridewise.linalg._errors").attr("LinAlgError").ptr();
+}
+
 PyObject* ExceptionFor(sw_code code) {
   switch (code) {
     case SW_INVALID_ARGUMENT:
@@ -26,6 +31,7 @@ PyObject* ExceptionFor(sw_code code) {
     case SW_TIMEOUT: return PyExc_TimeoutError;
     case SW_IO_ERROR: return PyExc_OSError;
     case SW_INTERRUPTED: return PyExc_InterruptedError;
+    case SW_LINALG_ERROR: return LinAlgError();
     // Among them SW_VALIDATION_FAILED, which no handler of bad input should swallow.
     default: return PyExc_RuntimeError;
   }

@@ -25,6 +25,7 @@ from stridewise import (
 )
 from stridewise import fft as fft
 from stridewise import lib as lib
+from stridewise import linalg as linalg
 from stridewise import random as random
 from stridewise import testing as testing
 from stridewise._control import cond as cond

@@ -1172,6 +1172,79 @@ class _less_equal(ufunc):
         """Whether x1 <= x2."""
 less_equal: _less_equal
 
+def linalg_cholesky(x: Array, *, upper: builtins.bool = False, out: Array | None = None) -> Array:
+    """The triangular factor of each positive definite matrix, of which only that triangle is
+    read."""
+
+def linalg_det(x: Array, *, out: Array | None = None) -> Array:
+    """The determinant of each matrix."""
+
+class LinalgEigResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+def linalg_eig(x: Array) -> LinalgEigResult:
+    """The complex eigenvalues and eigenvectors of each matrix. Only on a CPU driver."""
+
+class LinalgEighResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+def linalg_eigh(x: Array, *, upper: builtins.bool = False) -> LinalgEighResult:
+    """The ascending eigenvalues and the eigenvectors of each Hermitian matrix, from one
+    triangle."""
+
+def linalg_eigvals(x: Array, *, out: Array | None = None) -> Array:
+    """The eigenvalues of linalg_eig alone."""
+
+def linalg_eigvalsh(x: Array, *, upper: builtins.bool = False, out: Array | None = None) -> Array:
+    """The eigenvalues of linalg_eigh alone."""
+
+def linalg_inv(x: Array, *, out: Array | None = None) -> Array:
+    """The inverse of each matrix."""
+
+class LinalgLuResult(NamedTuple):
+    order: Array
+    L: Array
+    U: Array
+
+def linalg_lu(x: Array) -> LinalgLuResult:
+    """LU with partial pivoting: the rows of each matrix, in that order, are L U."""
+
+class LinalgQrResult(NamedTuple):
+    Q: Array
+    R: Array
+
+def linalg_qr(x: Array, *, complete: builtins.bool = False) -> LinalgQrResult:
+    """The QR factorisation of each matrix. A complete Q is square."""
+
+def linalg_qr_r(x: Array, *, out: Array | None = None) -> Array:
+    """The R of linalg_qr alone."""
+
+class LinalgSlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+def linalg_slogdet(x: Array) -> LinalgSlogdetResult:
+    """The sign of each determinant, and the logarithm of its absolute value."""
+
+def linalg_solve(a: Array, b: Array, *, out: Array | None = None) -> Array:
+    """The x for which a x = b, where b is one vector or else matrices. Batches are broadcast."""
+
+def linalg_solve_triangular(a: Array, b: Array, *, lower: builtins.bool = False, unit_diagonal: builtins.bool = False, out: Array | None = None) -> Array:
+    """As linalg_solve, but it reads only one triangle of a."""
+
+class LinalgSvdResult(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+
+def linalg_svd(x: Array, *, full_matrices: builtins.bool = True) -> LinalgSvdResult:
+    """The singular value decomposition of each matrix, with descending values."""
+
+def linalg_svdvals(x: Array, *, out: Array | None = None) -> Array:
+    """The singular values of linalg_svd alone."""
+
 @overload
 def linspace(start: _Operand, stop: _Operand, num: SupportsIndex, dtype: _DTypeLike | None = None, *, device: _DeviceLike | None = None, endpoint: builtins.bool = True, out: Array | None = None) -> Array:
     """num evenly spaced numbers from start to stop, which is the last of them if endpoint is

@@ -6,7 +6,15 @@ test_clients.py runs it, since SciPy reads SCIPY_ARRAY_API as it is imported.
 import numpy as np
 import sklearn
 from scipy import fft, signal, stats
-from sklearn import metrics, preprocessing
+from scipy.spatial.transform import Rotation
+from sklearn import (
+    decomposition,
+    discriminant_analysis,
+    linear_model,
+    metrics,
+    mixture,
+    preprocessing,
+)
 from sklearn.metrics import pairwise
 
 import stridewise as sw
@@ -17,8 +25,18 @@ def scaled(scaler, x, y):
     return result, scaler.inverse_transform(result), scaler.scale_
 
 
+def mixed(x):
+    model = mixture.GaussianMixture(2, init_params="random", max_iter=3, tol=1e9, random_state=0)
+    return model.fit(x).means_, model.score_samples(x)
+
+
 SCOPE = {
     "fft": fft,
+    "LDA": discriminant_analysis.LinearDiscriminantAnalysis,
+    "PCA": decomposition.PCA,
+    "Ridge": linear_model.Ridge,
+    "Rotation": Rotation,
+    "mixed": mixed,
     "metrics": metrics,
     "pairwise": pairwise,
     "preprocessing": preprocessing,
@@ -49,6 +67,9 @@ stats.tmean(u, (0.7, 2.0)), stats.tvar(u, (0.7, 2.0)), stats.tmin(u, 0.7), stats
 stats.kstat(u), stats.kstatvar(u), stats.circmean(u), stats.circvar(u)
 stats.trim_mean(x, 0.1), stats.quantile(x, 0.3), stats.iqr(x), stats.median_abs_deviation(x)
 stats.mode(a)
+PCA(2, svd_solver="full").fit(x).transform(y), Ridge(solver="svd").fit(x, u).predict(y)
+LDA().fit(x, a).predict_proba(y), *mixed(x)
+Rotation.from_quat(x[:, :4]).mean().as_matrix()
 """.strip().splitlines()
 
 

@@ -244,7 +244,8 @@ def test_the_namespace(device):
     assert x.__array_namespace__() is x.__array_namespace__(api_version="2023.12") is sw
     with pytest.raises(ValueError, match="2020"):
         x.__array_namespace__(api_version="2020.10")
-    assert not hasattr(sw, "linalg")
+    assert sw.fft.__name__ == "stridewise.fft"
+    assert sw.linalg.__name__ == "stridewise.linalg"
 
     info = sw.__array_namespace_info__()
     defaults = info.default_dtypes(device=device)

@@ -29,6 +29,7 @@ def test_options_go_only_by_name():
     options = {"copy", "correction", "descending", "device", "endpoint", "include_initial"}
     options |= {"indexing", "invert", "keepdims", "out", "read_only", "seed", "stable", "wrap"}
     options |= {"length", "low", "method", "skip_nan"}
+    options |= {"complete", "full_matrices", "lower", "unit_diagonal", "upper"}
     own_options = {
         ("attention", "causal"),
         ("avg_pool", "ceil_mode"),

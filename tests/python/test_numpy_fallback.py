@@ -12,7 +12,7 @@ HOST = np.array([[0.5, 4.0], [3.0, 1.25]])
 # NumPy's functions that have no namesake here, or take more than that does.
 CALLS = [
     "np.lib.scimath.sqrt(x - 2)",
-    "np.linalg.lstsq(x, x[0])[::3]",
+    "np.linalg.qr(x, 'raw')",
     "np.max(x * 1j)",
     "np.subtract.reduceat(x, [0])",
     "scipy.special.gamma(x)",

@@ -34,6 +34,10 @@ Layout FromLowest(Layout layout) {
   return layout;
 }
 
+RuntimeFloat ReserveCounter(Graph& graph) {
+  return std::get<RuntimeFloat>(graph.Fold({[](double, double) { return 0.0; }, false, false}));
+}
+
 double IntegerAsDouble(uint64_t bits, DType dtype) {
   if (!IsSigned(dtype)) return static_cast<double>(bits);
   const int unused = 64 - Bits(dtype);

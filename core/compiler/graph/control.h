@@ -62,6 +62,8 @@ bool MayOverlapAny(const Graph& graph, const Tensor& input, std::span<const Tens
 // The layout as a reference has it: its offset counts from its lowest element.
 Layout FromLowest(Layout layout);
 
+// A new run-time float, for a kFor to count in.
+RuntimeFloat ReserveCounter(Graph& graph);
 // The value of a bool or an integer whose bytes were copied to the low end of a zero.
 double IntegerAsDouble(uint64_t bits, DType dtype);
 // The counter is a run-time float that kernels take in the default integer dtype. Fails unless the

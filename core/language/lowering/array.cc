@@ -1,5 +1,6 @@
 #include "core/language/lowering/array.h"
 
+#include "core/base/settings.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/compiler/schedule/host_maps.h"
 #include "core/language/lowering/arithmetic.h"
@@ -22,7 +23,7 @@ Number RequireInt(Context& context, const Number& number) {
 
 // A negative index counts from the end.
 Number FromStart(Context& context, const Number& index, const Number& extent) {
-  if (index.range.lowest >= 0) return index;
+  if (index.range.lowest >= 0 || context.is_library) return index;
   if (index.range.highest < 0) return Apply(context, "add", {index, extent});
   Number negative = index;
   Number natural = index;
@@ -43,7 +44,7 @@ void CheckIndex(Context& context, Array& view, const Array::Axis& axis, const Nu
   const bool is_natural = index.range.lowest >= 0;
   const bool is_below = index.range.highest < extent.range.lowest ||
                         (index.below != ir::kNoId && index.below == extent.value.id());
-  if (is_natural && is_below) return;
+  if ((is_natural && is_below) || (context.is_library && !Validating())) return;
   const DType holder = HolderOf(context, index.range.Including(extent.range));
   const DType compared = is_natural ? holder : UnsignedOfBits(Bits(holder));
   const ir::Value is_within = Bitcast(ValueAs(context, index, holder), compared) <

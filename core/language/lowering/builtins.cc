@@ -103,6 +103,20 @@ Value Barrier(const Invocation& call) {
   return None{};
 }
 
+template <ir::Op kCombine>
+Value ReduceWorkgroup(const Invocation& call) {
+  const Number number = call.TakeNumber();
+  RequireWholeWorkgroup(call);
+  const auto reduce = [&](ir::Value part) {
+    return TeamReduce(part, {kCombine, call.context.group_size});
+  };
+  const ir::Value own = ValueAs(call.context, number, number.dtype);
+  const ir::Value all = IsComplex(number.dtype)
+                            ? ir::Value(reduce(own.real()), reduce(own.imaginary()))
+                            : reduce(own);
+  return Typed(all, number.dtype, /*varies=*/false);
+}
+
 template <Array::Space kSpace>
 Value Declare(const Invocation& call) {
   const Values values = call.Take({"shape", "dtype", "fill"}, 1);
@@ -155,6 +169,19 @@ Value MakeRange(const Invocation& call) {
   if (bounds.size() == 1) bounds.insert(bounds.begin(), Literal(call.context, int64_t{0}));
   if (bounds.size() == 2) bounds.push_back(Literal(call.context, int64_t{1}));
   return std::make_shared<const Range>(Range{bounds[0], bounds[1], bounds[2]});
+}
+
+// The CPU's vectoriser sees consecutive addresses only if the counter is the same in all lanes.
+Value MakeGroupRange(const Invocation& call) {
+  Range range = *std::get<RangeRef>(MakeRange(call));
+  const GridAxis& axis = call.item.axes.back();
+  range.step = axis.local_size;
+  if (axis.local_size.range.lowest > 1 && call.context.device.is_host()) {
+    range.lane = axis.local_id;
+  } else if (axis.local_size.range.lowest > 1) {
+    range.start = Apply(call.context, "add", {range.start, axis.local_id});
+  }
+  return std::make_shared<const Range>(std::move(range));
 }
 
 Value Extreme(const Invocation& call) {
@@ -228,6 +255,7 @@ Value Elementwise(const Invocation& call) {
 struct Entry {
   std::string_view name;
   Value (*function)(const Invocation&);
+  bool is_for_library = false;
 };
 
 constexpr auto kFunctions = std::to_array<Entry>({
@@ -257,6 +285,9 @@ constexpr auto kFunctions = std::to_array<Entry>({
     {"sw.global_id", OfAxis<&GridAxis::global_id>},
     {"sw.global_size", OfAxis<&GridAxis::global_size>},
     {"sw.group_id", OfAxis<&GridAxis::group_id>},
+    {"sw.group_max", ReduceWorkgroup<ir::Op::kMax>, /*is_for_library=*/true},
+    {"sw.group_range", MakeGroupRange, /*is_for_library=*/true},
+    {"sw.group_sum", ReduceWorkgroup<ir::Op::kAdd>, /*is_for_library=*/true},
     {"sw.local_array", Declare<Array::Space::kLocal>},
     {"sw.local_id", OfAxis<&GridAxis::local_id>},
     {"sw.local_size", OfAxis<&GridAxis::local_size>},
@@ -280,6 +311,15 @@ bool IsMathOp(std::string_view name) {
   return std::ranges::find(kNames, name) != kNames.end();
 }
 
+Number LimitOf(const Context& context, std::string_view name) {
+  const auto of = [&]<typename Float>(std::numeric_limits<Float> limits) -> double {
+    return name == "eps" ? limits.epsilon() : limits.min();
+  };
+  return Literal(context, context.array_float == DType::kFloat32
+                              ? of(std::numeric_limits<float>())
+                              : of(std::numeric_limits<double>()));
+}
+
 Value MemberOf(const Context& context, const std::string& space, const std::string& name) {
   constexpr auto kConstants = std::to_array<std::pair<std::string_view, double>>(
       {{"pi", std::numbers::pi},
@@ -290,9 +330,12 @@ Value MemberOf(const Context& context, const std::string& space, const std::stri
   for (const auto& [constant, value] : kConstants) {
     if (name == constant) return Literal(context, value);
   }
+  if (context.is_library && (name == "eps" || name == "tiny")) return LimitOf(context, name);
   const std::string full_name = absl::StrCat(space, ".", name);
   const bool is_op = space == "math" ? IsMathOp(name) : context.find_op(name) != nullptr;
-  if (is_op || FindEntry(full_name) != nullptr) return Builtin{full_name};
+  const Entry* entry = FindEntry(full_name);
+  const bool is_function = entry != nullptr && (context.is_library || !entry->is_for_library);
+  if (is_op || is_function) return Builtin{full_name};
   try {
     return ParseDType(space == "sw" ? name : "");
   } catch (const Error&) {

@@ -130,6 +130,7 @@ class Context {
 
   Shadow* shadow = nullptr;   // only under validation
   bool has_one_item = false;  // in the whole grid
+  bool is_library = false;    // see EntryPoint
   Location at;                // for errors
   std::vector<Fault> faults;
   std::array<int, 3> votes{};  // for each axis of the grid: accesses that are consecutive along it

@@ -127,7 +127,8 @@ class Counter {
 }  // namespace
 
 bool Lowering::RunWhile(const Statement& statement) {
-  return RunLoop(statement, {[&] { return Test(statement.value); }, [] {}, std::nullopt});
+  return RunLoop(statement, {[&] { return Test(statement.value); },
+                             [] { return std::optional<Condition>(); }, std::nullopt});
 }
 
 bool Lowering::RunFor(const Statement& statement) {
@@ -143,17 +144,33 @@ bool Lowering::RunFor(const Statement& statement) {
                           : Range{Literal(context_, int64_t{0}), (*array)->axes[0].extent,
                                   Literal(context_, int64_t{1})};
   Counter counter(context_, range);
-  const auto next_item = [&]() -> Value {
-    const Number position = counter.Advance();
+  const auto item_at = [&](const Number& position) -> Value {
     if (given != nullptr) return position;
     context_.at = statement.value.at;
     const auto view =
         std::make_shared<const Array>(Subscript(context_, **array, std::array{Index(position)}));
     return view->axes.empty() ? Value(Load(context_, *view)) : Value(view);
   };
-  return RunLoop(statement, {[&] { return counter.Test(); },
-                             [&] { Assign(statement.targets[0], next_item()); },
+  const auto begin_iteration = [&]() -> std::optional<Condition> {
+    const Number shared = counter.Advance();
+    const Number position = range.lane ? Apply(context_, "add", {shared, *range.lane}) : shared;
+    Assign(statement.targets[0], item_at(position));
+    if (!range.lane) return std::nullopt;
+    return Compare(context_, "less", position, range.stop);
+  };
+  return RunLoop(statement, {[&] { return counter.Test(); }, begin_iteration,
                              counter.repeats(statement.body.effects)});
+}
+
+void Lowering::RunGuarded(const Condition& guard, Statements statements, const Next& next) {
+  const Values before = frame_->variables;
+  const auto branch = [&](const Condition& taken, Statements body) {
+    const Context::Assumption assumption(context_, taken);
+    frame_->variables = before;
+    Run(body, next);
+  };
+  context_.builder().If(
+      guard.holds, [&] { branch(guard, statements); }, [&] { branch(!guard, {}); });
 }
 
 bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {
@@ -184,8 +201,10 @@ bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {
   const auto iterate = [&] {
     const Context::Assumption assumption(context_, condition);
     region.is_live = builder.Variable(context_.Bool(true));
-    parts.begin_iteration();
-    Run(statement.body.statements, [&] { join.Arrive(frame_->variables, /*goes_on=*/false); });
+    const std::optional<Condition> guard = parts.begin_iteration();
+    const Statements body = statement.body.statements;
+    const Next arrive = [&] { join.Arrive(frame_->variables, /*goes_on=*/false); };
+    guard ? RunGuarded(*guard, body, arrive) : Run(body, arrive);
   };
 
   const double guess = context_.repeats * parts.repeats.value_or(kUnknownRepeats);

@@ -51,7 +51,7 @@ class Lowering {
   // What differs between for and while.
   struct LoopParts {
     std::function<Condition()> test;
-    Next begin_iteration;
+    std::function<std::optional<Condition>()> begin_iteration;  // gives the body's guard, if any
     std::optional<double> repeats;  // if their number is known or has a low bound
   };
 
@@ -71,6 +71,7 @@ class Lowering {
   bool RunWhile(const Statement& statement);
   bool RunFor(const Statement& statement);
   bool RunLoop(const Statement& statement, const LoopParts& parts);
+  void RunGuarded(const Condition& guard, Statements statements, const Next& next);
 
   // expressions.cc.
   Value Evaluate(const Expression& expression);

@@ -24,6 +24,8 @@ struct Range {
   Number start;
   Number stop;
   Number step;
+  // If set, a work-item adds this to each value, and skips one that is then past the stop.
+  std::optional<Number> lane;
 };
 
 struct Value;

@@ -2,13 +2,29 @@
 
 from __future__ import annotations
 
-from stridewise import _core
+import sys
+import warnings
+from typing import Any
+
+from stridewise import _core, linalg
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, as_arrays, device_of, flat
+from stridewise._names._common import ArrayLike, as_array, as_arrays, device_of, flat, is_eager
+from stridewise._names._operands import default_float
+from stridewise._names.diagonals import vander
 from stridewise._names.dimensions import with_rank
 from stridewise._names.editing import trim_zeros
 
-__all__ = ["poly", "polyadd", "polyder", "polydiv", "polyint", "polymul", "polysub", "polyval"]
+__all__ = [
+    "poly",
+    "polyadd",
+    "polyder",
+    "polydiv",
+    "polyfit",
+    "polyint",
+    "polymul",
+    "polysub",
+    "polyval",
+]
 
 # A remainder's leading coefficients count as zero up to this size, as they do in NumPy.
 _NEGLIGIBLE = 1e-8
@@ -104,3 +120,48 @@ def poly(seq_of_zeros: ArrayLike) -> Array | float:
     if roots.dtype.kind == "c" and _core.all(_core.sort(roots) == _core.sort(_core.conj(roots))):
         return _core.copy(_core.real(result))
     return result
+
+
+def _weighted_equations(x: ArrayLike, y: ArrayLike, deg: int, w: ArrayLike) -> tuple[Array, Array]:
+    x, y, weights = as_arrays(x, y, 1.0 if w is None else w)
+    if deg < 0:
+        raise ValueError(f"polyfit: the degree cannot be negative, but is {deg}")
+    if x.ndim != 1 or y.ndim not in (1, 2) or x.shape[0] != y.shape[0] or x.shape[0] == 0:
+        raise TypeError(f"polyfit: cannot fit values of shape {y.shape} at points of {x.shape}")
+    if w is not None and weights.shape != x.shape:
+        raise TypeError(f"polyfit: needs a weight for each point, not the shape {weights.shape}")
+    # As in NumPy, the powers are those of the widest float.
+    powers = vander(_core.astype(x, _core.result_type(x, default_float(x.device))), int(deg) + 1)
+    return powers * weights[..., None], (y.T * weights).T
+
+
+def polyfit(
+    x: ArrayLike,
+    y: ArrayLike,
+    deg: int,
+    rcond: float | None = None,
+    full: bool = False,
+    w: ArrayLike = None,
+    cov: bool | str = False,
+) -> Any:
+    """The polynomial of least squares through the points, with one for each column of y."""
+    powers, sides = _weighted_equations(x, y, deg, w)
+    count, terms = powers.shape
+    if rcond is None:
+        rcond = count * _core.finfo((as_array(x, powers.device) + 0.0).dtype).eps
+    lengths = linalg.norm(powers, axis=0)
+    scaled = powers / lengths
+    solution, residuals, rank, values = linalg.lstsq(scaled, sides, rcond)
+    coefficients = (solution.T / lengths).T
+    if full:
+        return coefficients, residuals, rank, values, rcond
+    if is_eager() and rank != terms:
+        category = getattr(sys.modules.get("numpy.exceptions"), "RankWarning", RuntimeWarning)
+        warnings.warn("polyfit: the fit may be poorly conditioned", category, stacklevel=2)
+    if not cov:
+        return coefficients
+    if cov != "unscaled" and count <= terms:
+        raise ValueError("polyfit: a scaled covariance needs more points than coefficients")
+    covariance = linalg.inv(scaled.T @ scaled) / (lengths[:, None] * lengths)
+    variance = 1 if cov == "unscaled" else residuals / (count - terms)
+    return coefficients, (covariance if sides.ndim == 1 else covariance[..., None]) * variance

@@ -1,4 +1,11 @@
-from differential import COMPLEX, VECTORS, Row
+from differential import COMPLEX, VECTORS, Case, Row
+
+SAMPLES = (Case((7,)), Case((6, 2), "int32", strided=True))
+
+
+def _points(xp, y):
+    return xp.linspace(-1, 2, len(y), device=y.device)
+
 
 ROWS = [
     Row("polyval", lambda xp, x: (xp.polyval([2, 0, -1], x), xp.polyval([], x))),
@@ -17,6 +24,19 @@ ROWS = [
         VECTORS,
     ),
     Row("polyint", lambda xp, x: xp.polyint(x, 3, [1, 2]), VECTORS[:1], raises=True),
+    Row("polyfit", lambda xp, y: xp.polyfit(_points(xp, y), y, 2), SAMPLES, fused=False, ulps=200),
+    Row(
+        "polyfit",
+        lambda xp, y: (
+            xp.polyfit(x := _points(xp, y), y, 1, full=True),
+            xp.polyfit(x, y, 1, w=x + 3, cov=True),
+            xp.polyfit(x, y, 0, cov="unscaled"),
+        ),
+        SAMPLES,
+        fused=False,
+        ulps=200,
+    ),
+    Row("polyfit", lambda xp, x: xp.polyfit(x, x[1:], 1), VECTORS[:1], raises=True),
     Row("poly", lambda xp, x: xp.poly(x), VECTORS, ulps=8),
     Row(
         "poly",

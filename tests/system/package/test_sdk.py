@@ -34,6 +34,7 @@ def test_the_sdk_is_self_contained(sdk, check_self_contained):
     check_self_contained(sdk)
     assert (sdk / "licenses/LICENSE").read_text() == (ROOT / "LICENSE").read_text()
     assert "Apache License" in (sdk / "licenses/libabseil/LICENSE").read_text()
+    assert "Mozilla Public License" in (sdk / "licenses/eigen/COPYING.MPL2").read_text()
 
 
 def test_the_command_works_without_a_gpu(sdk, run):

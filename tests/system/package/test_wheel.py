@@ -121,7 +121,7 @@ def test_the_wheel_is_small_and_has_its_licences(wheel):
     names = "\n".join(zipfile.ZipFile(wheel).namelist())
     licensed = set(re.findall(r"dist-info/licenses/([^/\n]+)", names))
     assert licensed >= {"LICENSE", "cli11", "dlpack", "gcc", "libabseil", "libhwy", "nanobind"}
-    assert licensed >= {"llvmdev", "zlib-ng"}
+    assert licensed >= {"eigen", "llvmdev", "zlib-ng"}
 
 
 def test_the_package_is_whole_and_self_contained(package, check_self_contained):
@@ -161,6 +161,12 @@ def test_the_job_runs_where_there_is_a_gpu_driver(environment, device, run):
     drivers = {name: os.environ[name] for name in ("VK_DRIVER_FILES", "OCL_ICD_VENDORS")}
     output = run(environment / "bin/python", "-c", JOB, STRIDEWISE_DEVICE=device, **drivers)
     assert output == f"{device}:0 [2, 0, 2]\n"
+
+
+def test_the_eigen_library_loads(environment, run, old_runtime):
+    program = "import stridewise as sw; print(sw.linalg.eigvals([[2, 1], [0, 3]]).tolist())"
+    output = run(environment / "bin/python", "-c", program, LD_PRELOAD=old_runtime)
+    assert output == "[(2+0j), (3+0j)]\n"
 
 
 def test_the_spirv_library_loads(environment, run, old_runtime, tmp_path):

@@ -12,6 +12,7 @@ struct Example {
   const char* op;
   std::vector<Argument> arguments;
   std::vector<Values> results;  // the elements of each; one for a result that is no array
+  bool needs_host = false;      // so that a device whose kernels run elsewhere refuses it
 };
 
 std::vector<Example> Examples(sw_device* d) {
@@ -134,6 +135,32 @@ std::vector<Example> LayerExamples(sw_device* d) {
   };
 }
 
+// The matrices are such that every step is exact.
+std::vector<Example> LinalgExamples(sw_device* d) {
+  const auto matrix = [&](const Values& values) { return ToDevice(d, SW_FLOAT32, values, {2, 2}); };
+  const View definite = matrix({4, 2, 2, 2});
+  const View diagonal = matrix({4, 0, 0, 2});
+  const View swap = matrix({0, 2, 1, 0});
+  const View sides = ToDevice(d, SW_FLOAT32, {8, 6});
+  return {
+      {"linalg_cholesky", {definite}, {{2, 0, 1, 1}}},
+      {"linalg_det", {swap}, {{-2}}},
+      {"linalg_eig", {diagonal}, {{4, 0, 2, 0}, {1, 0, 0, 0, 0, 0, 1, 0}}, /*needs_host=*/true},
+      {"linalg_eigh", {diagonal}, {{2, 4}, {0, 1, 1, 0}}},
+      {"linalg_eigvals", {diagonal}, {{4, 0, 2, 0}}, /*needs_host=*/true},
+      {"linalg_eigvalsh", {matrix({2, 1, 1, 2})}, {{1, 3}}},
+      {"linalg_inv", {definite}, {{0.5, -0.5, -0.5, 1}}},
+      {"linalg_lu", {matrix({2, 3, 4, 2})}, {{1, 0}, {1, 0, 0.5, 1}, {4, 2, 0, 2}}},
+      {"linalg_qr", {swap}, {{0, -1, -1, 0}, {-1, 0, 0, -2}}},
+      {"linalg_qr_r", {swap}, {{-1, 0, 0, -2}}},
+      {"linalg_slogdet", {matrix({0, 1, 1, 0})}, {{-1}, {0}}},
+      {"linalg_solve", {definite, sides}, {{1, 2}}},
+      {"linalg_solve_triangular", {definite, sides}, {{0.5, 3}}},
+      {"linalg_svd", {swap}, {{1, 0, 0, 1}, {2, 1}, {0, 1, 1, 0}}},
+      {"linalg_svdvals", {swap}, {{2, 1}}},
+  };
+}
+
 template <typename T>
 Values NumberAt(sw_status*(SW_CALL* get)(const sw_list*, int64_t, T*), const sw_list* list,
                 int64_t index) {
@@ -162,10 +189,18 @@ void CheckExample(sw_device* device, const std::string& op) {
   Require(device, SW_BOOL);
   std::vector<Example> examples = Examples(device);
   std::ranges::move(LayerExamples(device), std::back_inserter(examples));
+  std::ranges::move(LinalgExamples(device), std::back_inserter(examples));
   const auto example = std::ranges::find(examples, op, &Example::op);
   Expect(example != examples.end(), "the suite has no case for this op");
   const List results = ListOf({});
-  Check(sw_op_call(op.c_str(), nullptr, ListOf(example->arguments), nullptr, results));
+  sw_status* status = sw_op_call(op.c_str(), nullptr, ListOf(example->arguments), nullptr, results);
+  if (example->needs_host && sw_status_code(status) == SW_UNSUPPORTED) {
+    sw_status_release(status);
+    const char* name = nullptr;
+    Check(sw_device_name(device, &name));
+    return Expect(!std::string_view(name).starts_with("local-"), "a CPU driver refuses it");
+  }
+  Check(status);
   Expect(client::SizeOf(results) == std::ssize(example->results),
          Text("there are ", client::SizeOf(results), " results"));
   for (int64_t i = 0; i < client::SizeOf(results); ++i) {

@@ -58,7 +58,7 @@ def test_install_has_the_product_and_no_test_plugin(prefix, build):
     assert names(prefix, "include/stridewise/*") == names(ROOT, "include/stridewise/*")
     plugins = names(build, "lib/stridewise-driver-*.so")
     assert "stridewise-driver-local-task.so" in plugins
-    companions = ["stridewise-llvm.so", "stridewise-spirv.so"]
+    companions = ["stridewise-eigen.so", "stridewise-llvm.so", "stridewise-spirv.so"]
     assert names(prefix, "lib*/*.so") == ["libstridewise.so", *plugins, *companions]
 
 

@@ -1,0 +1,2 @@
+EXEMPT = {"linalg": "test_linalg.py checks it, mostly by residuals"}
+ROWS = []
