@@ -34,6 +34,7 @@ struct EntryPoint {
   // - A run-time float is the counter of a loop of the plan, and so an int.
   // - sw.group_sum and sw.group_max reduce over the whole workgroup, whose size must be a power of
   //   two. Their results may decide whether a barrier is reached, but they order no memory.
+  // - sw.group_range(start, stop) deals a range out to the work-items along the grid's last axis.
   // - sw.eps and sw.tiny are the spacing at 1 and the least normal number of the dtype `float`.
   bool is_library = false;
 };

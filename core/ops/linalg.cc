@@ -52,12 +52,7 @@ class MatrixBatch : public Stacks {
   // A new row-major array with the batch's axes.
   Tensor ToResult(const Tensor& stack) const {
     const Dims shape = ShapeWith(DimSpan(stack.shape()).subspan(1));
-    const bool is_whole = graph().storages()[stack.storage].bytes ==
-                          static_cast<uint64_t>(stack.layout.count() * ItemSize(stack.dtype));
-    const Layout plain = NewLayout(stack.shape());
-    Tensor result = is_whole && IsRowMajor(stack.layout) && !IsGiven(stack)
-                        ? stack
-                        : graph().Copy(stack, plain);
+    Tensor result = CanBeResult(stack) ? stack : graph().Copy(stack, NewLayout(stack.shape()));
     result.layout = NewLayout(shape);
     return result;
   }
@@ -89,7 +84,12 @@ class MatrixBatch : public Stacks {
     return absl::StrCat("the matrix at ", ToString(place));
   }
 
-  bool IsGiven(const Tensor& x) const { return x.storage < first_storage_; }
+  // It must be the call's own, and keep little other memory alive.
+  bool CanBeResult(const Tensor& x) const {
+    const auto bytes = static_cast<uint64_t>(x.layout.count() * ItemSize(x.dtype));
+    return x.storage >= first_storage_ && IsRowMajor(x.layout) && x.layout.offset == 0 &&
+           graph().storages()[x.storage].bytes <= bytes + (bytes / 64);
+  }
 
   Dims ShapeWith(DimSpan member) const {
     Dims shape = shape_;

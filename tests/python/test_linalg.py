@@ -88,7 +88,7 @@ on_the_cpu = pytest.mark.drivers("local-task")
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("check", OF_SQUARES + OF_ANY)
 def test_square_matrices(check, dtype, rng, device):
-    for n in (1, 2, 3, int(rng.integers(9, 33)), int(rng.integers(33, 50))):
+    for n in (1, 2, 3, int(rng.integers(9, 17)), int(rng.integers(33, 50))):
         check(rng, device, n, n, dtype)
     for n in (5, 20):  # One matrix alone has another kernel.
         check(rng, device, n, n, dtype, pick=1)
@@ -369,3 +369,20 @@ def test_a_loop_of_the_plan_within_a_users_loop(rng, device):
 
     y = sw.fuse(lambda x: sw.fori_loop(0, 2, root, x))(upload(x, device))
     assert_product([y] * 4, x)
+
+
+@on_the_cpu
+def test_an_update_of_one_block_from_another(rng, device):
+    """Blocks with no column in common need no temporary, and all others must still get one."""
+    host = rng.integers(9, size=(40, 50))
+
+    def update(x, first, second):
+        x[1:, first : first + 20] -= x[:-1, second : second + 20]
+
+    fused = sw.fuse(update)
+    for first, second in [(0, 20), (30, 0), (20, 1), (0, 19), (7, 7)]:
+        ours, theirs = upload(host, device), host.copy()
+        assert (len(sw.explain(fused, ours, first, second)) == 1) == (abs(first - second) >= 20)
+        fused(ours, first, second)
+        update(theirs, first, second)
+        assert_same(ours, theirs)

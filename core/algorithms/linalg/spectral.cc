@@ -8,6 +8,7 @@
 #include "core/algorithms/tensors.h"
 #include "core/compiler/graph/promotion.h"
 #include "core/compiler/math/complex.h"
+#include "core/device/traits.h"
 
 namespace sw::linalg {
 namespace {
@@ -135,7 +136,8 @@ Svd SvdOfScaled(const Stacks& stacks, const Tensor& x, SingularVectors wanted) {
 }
 
 Eigensystem EigensystemOfScaled(const Stacks& stacks, const Tensor& x, bool wants_vectors) {
-  if (RowCount(x) <= kSmallSide) {
+  // Jacobi's method takes more arithmetic but fewer launches, which matter less on the CPU.
+  if (RowCount(x) <= (stacks.graph().device().is_host() ? kSmallSide / 2 : kSmallSide)) {
     const Tensor a = stacks.WorkingCopy(x, Order::kColumnMajor);
     return SortedByValue(stacks, Jacobi(stacks, a, /*is_hermitian=*/true, wants_vectors), false);
   }

@@ -21,9 +21,10 @@ Tensor PaddedBandRow(Graph& graph, const Tensor& bands, int64_t row, int64_t len
   return padded;
 }
 
-// The eigenvalues of each merge, and the vectors of its update of rank one.
+// The eigenvalues of each merge from number `start` up to `stop` in ascending order, and their
+// vectors in its update of rank one.
 Eigensystem SolveUpdates(const Stacks& stacks, const Tensor& values, const Tensor& halves,
-                         const Tensor& couplings) {
+                         const Tensor& couplings, int64_t start, int64_t stop) {
   const Dims& grid = values.shape();
   const auto make = [&](DType dtype, const Dims& shape) {
     return stacks.graph().Temporary(dtype, Layout::RowMajor(shape));
@@ -47,29 +48,29 @@ Eigensystem SolveUpdates(const Stacks& stacks, const Tensor& values, const Tenso
   stacks.Launch("solve_secular", {poles, weights, counts, couplings, origins, offsets, roots},
                 grid);
   stacks.Launch("fit_weights", {poles, counts, origins, offsets, weights}, grid);
-  const Tensor vectors = make(values.dtype, {grid[0], grid[1], grid[1]});
+
+  const Tensor numbering = stacks.graph().Iota(grid[1]);
+  const auto [ascending, order] = SortedByValue(
+      stacks, {roots, numbering.WithLayout(Broadcast(numbering.layout, {{grid[0], 1, grid[1]}}))},
+      false);
+  const Tensor vectors = make(values.dtype, {grid[0], grid[1], stop - start});
   stacks.Launch("secular_vectors",
-                {poles, weights, rows, rotations, partners, counts, origins, offsets, vectors},
-                grid);
-  return {roots, vectors};
+                {poles, weights, rows, rotations, partners, counts, origins, offsets,
+                 Columns(order, start, stop), vectors},
+                {grid[0], stop - start});
+  return {Sliced(ascending, 1, start, stop), vectors};
 }
 
-// The parts lie along the batch, and each merges with its neighbour. With `keep`, this is the last
-// merge, which sorts, and gives only that range of the eigenvalues.
+// The parts lie along the batch, and each merges with its neighbour. Gives a range of the results.
 Eigensystem MergeNeighbours(const Stacks& stacks, const Eigensystem& parts, const Tensor& couplings,
-                            std::optional<std::array<int64_t, 2>> keep) {
+                            int64_t start, int64_t stop) {
   Graph& graph = stacks.graph();
   const int64_t half = RowCount(parts.vectors);
   const Dims shape = {BatchOf(parts.vectors) / 2, 2 * half};
   const Tensor halves = WithSplitAxis(parts.vectors, 0, 2);
   const Tensor middles = Sliced(Reshaped(graph, couplings, shape), 1, half - 1, half);
-  Eigensystem update =
-      SolveUpdates(stacks, Reshaped(graph, parts.values, shape), halves, Flattened(graph, middles));
-  if (keep) {
-    const auto [start, stop] = *keep;
-    update = SortedByValue(stacks, update, false);
-    update = {Sliced(update.values, 1, start, stop), Columns(update.vectors, start, stop)};
-  }
+  const Eigensystem update = SolveUpdates(stacks, Reshaped(graph, parts.values, shape), halves,
+                                          Flattened(graph, middles), start, stop);
   const Tensor vectors =
       MatrixProduct(graph, halves, WithSplitAxis(update.vectors, 1, half), halves.dtype);
   return {update.values, Reshaped(graph, vectors, {shape[0], shape[1], -1})};
@@ -89,8 +90,10 @@ Eigensystem DivideAndConquer(const Stacks& stacks, const Tensor& bands, int64_t 
                 {Reshaped(graph, diagonals, by_leaf), Reshaped(graph, couplings, by_leaf), dense},
                 by_leaf);
   Eigensystem parts = Jacobi(stacks, dense, /*is_hermitian=*/true, /*wants_vectors=*/true);
-  for (; leaves > 2; leaves /= 2) parts = MergeNeighbours(stacks, parts, couplings, std::nullopt);
-  parts = MergeNeighbours(stacks, parts, couplings, {{n - count, n}});
+  for (; leaves > 2; leaves /= 2) {
+    parts = MergeNeighbours(stacks, parts, couplings, 0, 2 * RowCount(parts.vectors));
+  }
+  parts = MergeNeighbours(stacks, parts, couplings, n - count, n);
   return {parts.values, Rows(parts.vectors, 0, n)};
 }
 

@@ -14,6 +14,26 @@ std::pair<int64_t, int64_t> BytesOf(const Access& access, const LoopNest& nest) 
   return {(access.offset + reach.lowest) * size, (access.offset + reach.highest + 1) * size};
 }
 
+// Takes memory as rows of `pitch` elements. Gives the columns that an access reaches as a closed
+// range, which may run on into the next row. Axes that move by whole rows add nothing to it.
+Reach ColumnsOf(Access access, const LoopNest& nest, int64_t pitch) {
+  for (int64_t& stride : access.strides) stride = stride % pitch == 0 ? 0 : stride;
+  const Reach reach = nest.WholeReachOf(access);
+  const int64_t first = (((access.offset + reach.lowest) % pitch) + pitch) % pitch;
+  return {first, first + reach.highest - reach.lowest};
+}
+
+// Whether they are blocks of one matrix with no column in common, as in a[:, 8:] -= a[:, :8] @ b.
+bool LieSideBySide(const Access& loaded, const Access& stored, const LoopNest& nest) {
+  return loaded.dtype == stored.dtype && std::ranges::any_of(stored.strides, [&](int64_t pitch) {
+           if (pitch <= 1) return false;
+           Reach left = ColumnsOf(loaded, nest, pitch);
+           Reach right = ColumnsOf(stored, nest, pitch);
+           if (right.lowest < left.lowest) std::swap(left, right);
+           return left.highest < right.lowest && right.highest < left.lowest + pitch;
+         });
+}
+
 }  // namespace
 
 // A scatter has no hazard: Graph::Scatter copies any input that overlaps its target.
@@ -34,7 +54,7 @@ bool HasOverlapHazard(const Graph& graph, const LoopNest& nest) {
     const auto read = BytesOf(loaded, nest);
     const bool may_race = nest.is_product() ? is_factor[&term - nest.terms.data()] : is_shared;
     return (loaded != stored || may_race) && read.first < written.second &&
-           written.first < read.second;
+           written.first < read.second && !LieSideBySide(loaded, stored, nest);
   });
 }
 

@@ -169,8 +169,9 @@ void Lowering::RunGuarded(const Condition& guard, Statements statements, const N
     frame_->variables = before;
     Run(body, next);
   };
-  context_.builder().If(
-      guard.holds, [&] { branch(guard, statements); }, [&] { branch(!guard, {}); });
+  // Machine code drops the mask of a bounds test only if that has no else.
+  context_.builder().If(guard.holds, [&] { branch(guard, statements); });
+  context_.builder().If(guard.fails, [&] { branch(!guard, {}); });
 }
 
 bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {
