@@ -85,7 +85,8 @@ class Compilation {
     CheckWritten();
     if (is_empty_) return;
     if (!is_library_ && CopyOverlappedInputs()) Lower();
-    if (ChecksAccesses(graph_.device())) AddShadow();
+    // Looking for races would make a factorisation some 60 times as slow.
+    if (!is_library_ && ChecksAccesses(graph_.device())) AddShadow();
     Routine routine;
     for (int i = 0; i < std::ssize(arguments_); ++i) {
       const auto* tensor = std::get_if<Tensor>(&arguments_[i]);

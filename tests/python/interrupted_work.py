@@ -68,6 +68,10 @@ def long_calls_stop(device):
     interrupt(device, lambda: sw.matmul(left, right, out=out))
     assert set(np.unique(np.asarray(out))) <= {7, 30_000}
 
+    # Jacobi's method spends seconds in one library kernel.
+    small = sw.asarray(np.random.default_rng(0).random((32, 32), np.float32), device=device)
+    interrupt(device, lambda: sw.linalg.svdvals(sw.broadcast_to(small, (20_000, 32, 32))))
+
     @sw.fuse
     def one_kernel(x):
         for _ in range(500):
