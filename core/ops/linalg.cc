@@ -15,12 +15,12 @@ namespace {
 
 DimSpan LeadingAxes(const Tensor& x) { return DimSpan(x.shape()).first(x.layout.rank() - 2); }
 
-const Tensor& AsMatrices(const Tensor& x) {
+Tensor AsMatrices(const Tensor& x) {
   if (x.layout.rank() >= 2) return x;
   Fail(SW_LINALG_ERROR, "needs at least two axes, not the shape ", ToString(x.shape()));
 }
 
-const Tensor& AsSquares(const Tensor& x) {
+Tensor AsSquares(const Tensor& x) {
   if (AsMatrices(x).shape().back() == x.shape()[x.layout.rank() - 2]) return x;
   Fail(SW_LINALG_ERROR, "needs square matrices, not the shape ", ToString(x.shape()));
 }

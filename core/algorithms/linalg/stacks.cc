@@ -109,7 +109,7 @@ Tensor Stacks::UnitLower(const Tensor& x) const {
 
 Tensor Stacks::Hermitian(const Tensor& x) const {
   const Tensor depths = Depths(RowCount(x), ColumnCount(x));
-  const Tensor mirrored = Apply("where", {Apply("less", {depths, int64_t{0}}), Adjoint(x), x});
+  Tensor mirrored = Apply("where", {Apply("less", {depths, int64_t{0}}), Adjoint(x), x});
   if (!IsComplex(x.dtype)) return mirrored;
   return ByPlace(mirrored, [](E v) {
     return Select(v[1] == v[2], ir::Value(v[0].real(), v[0].real().Like(0)), v[0]);

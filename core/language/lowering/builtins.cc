@@ -181,7 +181,7 @@ Value MakeGroupRange(const Invocation& call) {
   } else if (axis.local_size.range.lowest > 1) {
     range.start = Apply(call.context, "add", {range.start, axis.local_id});
   }
-  return std::make_shared<const Range>(std::move(range));
+  return std::make_shared<const Range>(range);
 }
 
 Value Extreme(const Invocation& call) {

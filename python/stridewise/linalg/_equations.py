@@ -71,7 +71,8 @@ def pinv(
     x = as_array(a)
     u, s, vh = svd(x, full_matrices=False, hermitian=hermitian)
     is_kept = is_significant(x, s, rtol if rcond is None else rcond)
-    return (adjoint(vh) * _core.where(is_kept, 1 / s, 0)[..., None, :]) @ adjoint(u)
+    inverses = _core.where(is_kept, 1 / s, 0)
+    return _core.matmul(adjoint(vh) * inverses[..., None, :], adjoint(u))
 
 
 def lstsq(

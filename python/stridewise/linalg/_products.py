@@ -58,7 +58,7 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, *, axes: Any = 2) -> Array:
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     """The dot product along an axis, with x1 conjugated."""
     x1, x2 = as_arrays(x1, x2)
-    return _core.vecdot(x1, x2, axis)
+    return _core.vecdot(x1, x2, axis=axis)
 
 
 def multi_dot(arrays: Sequence[ArrayLike], *, out: Array | None = None) -> Array:
