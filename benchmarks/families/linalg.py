@@ -52,12 +52,12 @@ def stretches_alike(actual: Host, expected: Host, inputs: Inputs) -> bool:
     x = inputs["x"] if "x" in inputs else inputs["h"]
     if actual.ndim < x.ndim:
         return is_near(actual, expected)
-    stretches: list[Callable[[Host], Host]] = [lambda u: adjoint(x) @ u]
-    if actual.shape[-2] == x.shape[-1]:
-        stretches.append(lambda vh: x @ adjoint(vh))
+    # These are columns of U, or rows of Vh; a square matrix could be either.
+    pairs = [(adjoint(x), actual, expected), (x, adjoint(actual), adjoint(expected))]
     return is_near(adjoint(actual) @ actual, np.eye(actual.shape[-1])) and any(
-        is_near(*(np.linalg.norm(stretch(v), axis=-2) for v in (actual, expected)))
-        for stretch in stretches
+        is_near(*(np.linalg.norm(matrix @ v, axis=-2) for v in vectors))
+        for matrix, *vectors in pairs
+        if matrix.shape[-1] == vectors[0].shape[-2]
     )
 
 

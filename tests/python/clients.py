@@ -68,7 +68,7 @@ stats.kstat(u), stats.kstatvar(u), stats.circmean(u), stats.circvar(u)
 stats.trim_mean(x, 0.1), stats.quantile(x, 0.3), stats.iqr(x), stats.median_abs_deviation(x)
 stats.mode(a)
 PCA(2, svd_solver="full").fit(x).transform(y), Ridge(solver="svd").fit(x, u).predict(y)
-LDA().fit(x, a).predict_proba(y), *mixed(x)
+LDA().fit(x, a).predict_proba(y), mixed(x)
 Rotation.from_quat(x[:, :4]).mean().as_matrix()
 """.strip().splitlines()
 

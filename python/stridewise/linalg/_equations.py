@@ -45,7 +45,7 @@ def det(a: ArrayLike) -> Array:
 
 def slogdet(a: ArrayLike) -> SlogdetResult:
     """The sign of each determinant, and the logarithm of its absolute value."""
-    return SlogdetResult(*_core.linalg_slogdet(as_array(a)))
+    return SlogdetResult(*(part[()] for part in _core.linalg_slogdet(as_array(a))))
 
 
 def matrix_power(a: ArrayLike, n: int) -> Array:

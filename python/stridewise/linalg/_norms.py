@@ -7,7 +7,14 @@ from typing import Any
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, as_operand, as_shape, normalize_axis
+from stridewise._names._common import (
+    ArrayLike,
+    as_array,
+    as_operand,
+    as_shape,
+    is_known,
+    normalize_axis,
+)
 from stridewise._names._fusing import call_fused_if_large
 from stridewise._names._operands import default_float, is_empty, is_inexact
 from stridewise.linalg._errors import LinAlgError, check_matrices
@@ -122,7 +129,7 @@ def cond(x: ArrayLike, p: _Order = None) -> Array:
     """The condition number of each matrix in the norm p, which is infinite for a singular one."""
     x = as_float(as_array(x))
     check_matrices("cond", x, square=p not in (None, 2, -2))
-    if 0 in x.shape[-2:]:
+    if any(is_known(side == 0) for side in x.shape[-2:]):
         raise LinAlgError("cond: an empty matrix has no condition number")
     if p in (None, 2, -2):
         values = svdvals(x)
