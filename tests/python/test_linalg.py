@@ -149,6 +149,7 @@ def test_cross_section(driver, device, rng):
 def test_many_tiny_matrices(cpu_or_gpu, rng):
     a, b = (gaussian(rng, (30, 11, 3, 3), "float32").astype("float32") for _ in range(2))
     assert_solves(a, linalg.solve(upload(a, cpu_or_gpu), upload(b, cpu_or_gpu)), b)
+    assert_values(linalg.svdvals(upload(a, cpu_or_gpu)), np.linalg.svdvals(wide(a)), a)
 
 
 @on_the_cpu

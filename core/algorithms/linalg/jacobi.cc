@@ -1,5 +1,8 @@
 #include "core/algorithms/linalg/jacobi.h"
 
+#include "core/algorithms/tensors.h"
+#include "core/device/traits.h"
+
 namespace sw::linalg {
 
 Eigensystem Jacobi(const Stacks& stacks, const Tensor& a, bool is_hermitian, bool wants_vectors) {
@@ -8,8 +11,17 @@ Eigensystem Jacobi(const Stacks& stacks, const Tensor& a, bool is_hermitian, boo
   Eigensystem system{stacks.Workspace(PartOf(a.dtype), {BatchOf(a), n}),
                      stacks.WorkingCopy(identity, Order::kColumnMajor)};
   const Tensor rotations = stacks.Workspace(a.dtype, {BatchOf(a), (n + 1) / 2, 4});
-  stacks.LaunchTeams("jacobi", {a, system.vectors, rotations, system.values, is_hermitian},
-                     n * n / 2);
+  const auto launch = [&](int64_t start, int64_t stop) {
+    const auto part = [&](const Tensor& x) { return Sliced(x, 0, start, stop); };
+    stacks.LaunchTeams(
+        "jacobi",
+        {part(a), part(system.vectors), part(rotations), part(system.values), is_hermitian},
+        n * n / 2);
+  };
+  // One workgroup that is not full would make the CPU mask the accesses of all the others.
+  const int64_t rest = stacks.graph().device().is_host() ? BatchOf(a) % kMatricesInWorkgroup : 0;
+  launch(0, BatchOf(a) - rest);
+  launch(BatchOf(a) - rest, BatchOf(a));
   return system;
 }
 

@@ -147,7 +147,7 @@ void Stacks::LaunchTeams(std::string_view kernel, std::initializer_list<Operand>
   const DeviceTraits& device = graph_.device();
   const bool is_interleaved = BatchOf(stack) > 1 && stack.layout.strides[0] == 1;
   const int64_t lanes = is_interleaved ? 1 : TeamSizeFor(width, device);
-  const int64_t teams = is_interleaved ? std::min(GroupSizeFor(device), 64) : 1;
+  const int64_t teams = is_interleaved ? std::min(GroupSizeFor(device), kMatricesInWorkgroup) : 1;
   LinalgKernels().Launch(graph_, find_op_, kernel, arguments,
                          {{BatchOf(stack), lanes}, {teams, lanes}});
 }

@@ -11,6 +11,8 @@ namespace sw::linalg {
 
 // A matrix with no side longer than this is factored by one kernel, with no products.
 inline constexpr int64_t kSmallSide = 32;
+// The most matrices that share a workgroup, when each has one work-item.
+inline constexpr int kMatricesInWorkgroup = 64;
 
 inline int64_t BatchOf(const Tensor& x) { return x.shape()[0]; }
 inline int64_t RowCount(const Tensor& x) { return x.shape()[1]; }
