@@ -72,3 +72,11 @@ foreach(name IN LISTS modules)
     DEPENDS stridewise/${name})
   target_sources(stridewise_python PRIVATE ${package_folder}/${name})
 endforeach()
+
+# PyTorch finds its backends in the metadata of installed packages, which a build folder lacks.
+set(metadata_folder ${PROJECT_BINARY_DIR}/python/stridewise_build.dist-info)
+file(STRINGS ${PROJECT_SOURCE_DIR}/pyproject.toml backend REGEX "^stridewise = .*:backend")
+string(REPLACE "\"" "" backend "${backend}")
+file(WRITE ${metadata_folder}/entry_points.txt "[torch_dynamo_backends]\n${backend}\n")
+file(WRITE ${metadata_folder}/METADATA
+  "Metadata-Version: 2.1\nName: stridewise-build\nVersion: ${PROJECT_VERSION}\n")

@@ -47,6 +47,8 @@ from stridewise._names import *  # type: ignore[assignment]  # noqa: F403
 from stridewise._native import native_kernel as native_kernel
 from stridewise._program import Program as Program
 from stridewise._program import Spec as Spec
+from stridewise._torch import from_torch as from_torch
+from stridewise._torch import torch_fallbacks as torch_fallbacks
 
 __array_api_version__ = _info.API_VERSIONS[-1]
 __array_namespace_info__ = _info.Info

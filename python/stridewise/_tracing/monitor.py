@@ -28,7 +28,7 @@ _ATTRIBUTE_FIELD = re.compile(r"\{[^:}]*[.\[]")
 # The functions of the silent packages on whose answers a result may depend.
 _QUERIES = (importlib.import_module, logging.Logger.isEnabledFor, logging.Logger.getEffectiveLevel)
 # What these of our modules call is their own business.
-_OWN_WORK = ("stridewise._tracing", "stridewise._kernel", "stridewise._native")
+_OWN_WORK = ("stridewise._tracing", "stridewise._kernel", "stridewise._native", "stridewise._torch")
 
 _EVENTS = sys.monitoring.events.PY_START | sys.monitoring.events.CALL
 

@@ -1,0 +1,173 @@
+"""Products, convolution, attention and normalisation."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from stridewise import _core
+from stridewise._core import Array
+from stridewise._torch.rules.table import (
+    Size,
+    Sizes,
+    cast,
+    is_fixed_at,
+    per_axis,
+    plain,
+    promoted,
+    scaled,
+    widened,
+)
+
+plain("mm bmm")(_core.matmul)
+
+
+@plain("addmm")
+def _addmm(bias: Array, a: Array, b: Array, *, beta: Any = 1, alpha: Any = 1) -> Any:
+    product = scaled(_core.matmul(a, b, dtype=widened(a.dtype)), alpha)
+    # A factor of zero hides the bias's NaNs too.
+    return product if is_fixed_at(beta, 0) else product + scaled(cast(bias, product.dtype), beta)
+
+
+def _per_channel(vector: Array, x: Array) -> Array:
+    return vector[:, *[None] * (x.ndim - 2)]
+
+
+@plain("convolution")
+def _convolution(
+    x: Array,
+    w: Array,
+    bias: Array | None,
+    stride: Sizes,
+    padding: Sizes,
+    dilation: Sizes,
+    transposed: bool,
+    output_padding: Sizes,
+    groups: Size,
+) -> Array:
+    stride, padding, dilation, output_padding = (
+        per_axis(each, w.ndim - 2) for each in (stride, padding, dilation, output_padding)
+    )
+    extra = output_padding if transposed else 0
+    y = _core.conv(
+        x, w, stride, padding, dilation, groups, transposed=transposed, output_padding=extra
+    )
+    return y if bias is None else y + _per_channel(bias, y)
+
+
+def _cropped(x: Array, shape: Sizes) -> Array:
+    return x[tuple(map(slice, shape))]
+
+
+def _filter_gradient(
+    x: Array, gradient: Array, stride: Sizes, padding: Sizes, dilation: Sizes, groups: Size
+) -> Array:
+    """A convolution of x with the gradient, in which the batch and the channels swap roles."""
+    batch, channels, *extents = x.shape
+    grouped = _core.reshape(x, (batch, groups, channels // groups, *extents)).swapaxes(0, 2)
+    images = _core.reshape(grouped, (channels // groups, groups * batch, *extents))
+    sums = _core.conv(images, gradient.swapaxes(0, 1), dilation, padding, stride, groups)
+    return sums.swapaxes(0, 1)
+
+
+@plain("convolution_backward")
+def _convolution_backward(
+    gradient: Array,
+    x: Array,
+    w: Array,
+    bias_shape: Sizes | None,
+    stride: Sizes,
+    padding: Sizes,
+    dilation: Sizes,
+    transposed: bool,
+    output_padding: Sizes,
+    groups: Size,
+    is_wanted: Sequence[bool],
+) -> list[Array | None]:
+    steps = [per_axis(each, w.ndim - 2) for each in (stride, padding, dilation)]
+    # The last elements of x that no window has reached.
+    unreached = [
+        (n + 2 * p - d * (k - 1) - 1) % s
+        for n, k, s, p, d in zip(x.shape[2:], w.shape[2:], *steps, strict=True)
+    ]
+    of_x = _convolution(gradient, w, None, *steps, not transposed, unreached, groups)
+    large, small = (gradient, x) if transposed else (x, gradient)
+    of_w = _filter_gradient(large, small, steps[0], steps[1], steps[2], groups)
+    of_bias = _core.sum(gradient, [0, *range(2, x.ndim)], widened(gradient.dtype))
+    results = (_cropped(of_x, x.shape), _cropped(of_w, w.shape), of_bias)
+    return [result if wanted else None for result, wanted in zip(results, is_wanted, strict=True)]
+
+
+@plain("scaled_dot_product_attention")
+def _attention(
+    q: Array,
+    k: Array,
+    v: Array,
+    mask: Array | None = None,
+    dropout: float = 0.0,
+    is_causal: bool = False,
+    *,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> Array:
+    if dropout:
+        raise NotImplementedError("it has dropout")
+    return _core.attention(q, k, v, mask, causal=is_causal, scale=scale)
+
+
+def _log_sum_exp(
+    q: Array, k: Array, mask: Array | None, is_causal: bool, scale: float | None
+) -> Array:
+    """That of each query's scores, or 0 if it sees no key."""
+    keys = _core.repeat(k, q.shape[-3] // k.shape[-3], -3)
+    scores = _core.matmul(q, keys.mT, dtype=widened(q.dtype))
+    scores = scores * (q.shape[-1] ** -0.5 if scale is None else scale)
+    if mask is not None:
+        scores = scores + mask
+    if is_causal:
+        scores = _core.where(_core.tril(_core.ones_like(scores, _core.bool)), scores, -math.inf)
+    peak = _core.max(scores, -1)
+    total = peak + _core.log(_core.sum(_core.exp(scores - peak[..., None]), -1))
+    return _core.where(peak == -math.inf, 0, total)
+
+
+@plain("_scaled_dot_product_flash_attention_for_cpu")
+def _flash_attention(
+    q: Array,
+    k: Array,
+    v: Array,
+    dropout: float = 0.0,
+    is_causal: bool = False,
+    *,
+    attn_mask: Array | None = None,
+    scale: float | None = None,
+) -> tuple[Array, Array]:
+    """The second result is seldom used, and then costs nothing."""
+    mixed = _attention(q, k, v, attn_mask, dropout, is_causal, scale=scale)
+    return mixed, _log_sum_exp(q, k, attn_mask, is_causal, scale)
+
+
+@promoted("native_layer_norm")
+def _layer_norm(
+    x: Array, shape: Sizes, weight: Array | None, bias: Array | None, eps: float
+) -> tuple[Array, Array, Array]:
+    axes = list(range(-len(shape), 0))
+    mean = _core.mean(x, axes, keepdims=True)
+    centred = x - mean
+    factor = 1 / _core.sqrt(_core.mean(centred * centred, axes, keepdims=True) + eps)
+    y = centred * factor if weight is None else centred * factor * weight
+    return y if bias is None else y + bias, mean, factor
+
+
+@promoted("_native_batch_norm_legit_no_training")
+def _batch_norm(
+    x: Array,
+    weight: Array | None,
+    bias: Array | None,
+    mean: Array,
+    variance: Array,
+    momentum: float,
+    eps: float,
+) -> tuple[Array, Array, Array]:
+    factor = (1 if weight is None else weight) / _core.sqrt(variance + eps)
+    shift = (0 if bias is None else bias) - mean * factor
+    return x * _per_channel(factor, x) + _per_channel(shift, x), mean[:0], mean[:0]

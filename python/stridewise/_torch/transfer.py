@@ -1,0 +1,98 @@
+"""Brings tensors to a device, and results back.
+
+A device that cannot share a tensor's memory keeps its copy for as long as the tensor is unchanged.
+A tensor's version counter cannot tell that, since it misses writes through `.data`. So the storage
+is marked as copy-on-write, which serves as a dirty bit: PyTorch clears the mark before any write,
+and copies nothing because the storage has no other owner.
+"""
+
+import dataclasses
+import threading
+import weakref
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from stridewise._core import Array, Device
+from stridewise._exchange import from_dlpack
+
+_DLPACK_TYPES = {1: "cpu", 2: "cuda"}
+
+
+@dataclasses.dataclass
+class Mirror:
+    """A device's copy of a tensor. It is found again while a user keeps it, and is not written."""
+
+    array: Array
+    is_reusable: bool
+
+
+type _Mirrors = weakref.WeakValueDictionary[tuple[Any, ...], Mirror]
+
+# Those of each marked storage, by device and layout.
+_mirrors: weakref.WeakKeyDictionary[Any, _Mirrors] = weakref.WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+def reaches_host(device: Device) -> bool:
+    return bool(device.properties["host_memory"])
+
+
+def share(tensor: Any, device: Device) -> Array:
+    """The tensor's own memory if the device can reach it, and otherwise a copy."""
+    return from_dlpack(tensor.detach(), device=device)
+
+
+def _mark(tensor: Any) -> bool:
+    """Fails for memory that others may write to behind PyTorch's back, such as NumPy's."""
+    if not tensor.untyped_storage().resizable():
+        return False
+    try:
+        torch._lazy_clone(tensor.detach())
+    except RuntimeError:
+        return False
+    return True
+
+
+def mirror(tensor: Any, device: Device) -> Mirror:
+    storage = tensor.untyped_storage()
+    key = (device, tensor.dtype, tensor.storage_offset(), tensor.shape, tensor.stride())
+    with _lock:
+        if not torch._C._is_cow_tensor(tensor):
+            _mirrors.pop(storage, None)
+        if (found := _mirrors.get(storage, {}).get(key)) is None:
+            array = from_dlpack(tensor.detach(), device=device, copy=True)
+            found = Mirror(array, _mark(tensor))
+            if found.is_reusable:
+                _mirrors.setdefault(storage, weakref.WeakValueDictionary())[key] = found
+    return found
+
+
+def _privately_mapped_ranges() -> list[range]:
+    maps = Path("/proc/self/maps")
+    rows = [line.split() for line in maps.read_bytes().splitlines()] if maps.exists() else []
+    spans = (row[0].split(b"-") for row in rows if row[1].endswith(b"p") and row[4] != b"0")
+    return [range(int(start, 16), int(stop, 16)) for start, stop in spans]
+
+
+def adopt_mapped(tensors: Iterable[Any]) -> None:
+    """Moves weights that lie in a file's mapping into PyTorch's own memory, which can be marked.
+
+    That is how safetensors loads them. A tensor that shares its storage with another stays.
+    """
+    foreign = [x for x in tensors if x.is_cpu and not x.untyped_storage().resizable()]
+    ranges = _privately_mapped_ranges() if foreign else []
+    for x in foreign:
+        # The tensor and the storage's Python object each count.
+        is_alone = torch._C._storage_Use_Count(x.untyped_storage()._cdata) <= 2
+        if is_alone and x.is_contiguous() and any(x.data_ptr() in span for span in ranges):
+            x.data = x.data.clone()
+
+
+def to_tensor(array: Array, place: Any) -> Any:
+    """A tensor on PyTorch's device `place`, in the array's memory if that lies there."""
+    if _DLPACK_TYPES.get(array.__dlpack_device__()[0]) != place.type:
+        array = array.to_device("local-task")
+    return torch.from_dlpack(array).to(place)
