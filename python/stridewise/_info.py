@@ -29,6 +29,11 @@ def _properties(device: Device | str | None) -> dict[str, int | str]:
     return (device if isinstance(device, Device) else Device(device)).properties
 
 
+def computes_on(device: Device | str | None, dtype: DType) -> bool:
+    need = _NEEDS.get(str(dtype))
+    return need is None or bool(_properties(device)[need])
+
+
 class Info:
     """What the library and its devices can do."""
 
@@ -55,12 +60,9 @@ class Info:
         self, *, device: Device | str | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
         """The standard's dtypes that a device computes on, so neither float16 nor bfloat16."""
-        has = _properties(device)
-        found = {
-            name: getattr(_core, name) for name, need in _NEEDS.items() if need is None or has[need]
-        }
+        found = {name: getattr(_core, name) for name in _NEEDS}
         return {
             name: dtype
             for name, dtype in found.items()
-            if kind is None or _core.isdtype(dtype, kind)
+            if computes_on(device, dtype) and (kind is None or _core.isdtype(dtype, kind))
         }

@@ -51,8 +51,7 @@ class _Backend:
         if unknown := options.keys() - {"device"}:
             raise ValueError(f"the only option is 'device', not {min(unknown)!r}")
         device = Device(options["device"]) if "device" in options else _device_of(inputs)
-        if not transfer.reaches_host(device):
-            transfer.adopt_mapped(tensors_in(inputs))
+        transfer.adopt_mapped(tensors_in(inputs), device)
 
         def compiler(module: Any, inputs: Sequence[Any]) -> Any:
             return compile_graph(device, module, inputs)

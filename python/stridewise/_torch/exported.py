@@ -50,7 +50,7 @@ class _Module:
         self._constants = {
             node: spec.arg.value for node, spec in inputs if isinstance(spec.arg, ConstantArgument)
         }
-        examples = [self._constants.get(node, example_of(node)) for node in self._inputs]
+        examples = {node.name: self._constants.get(node, example_of(node)) for node in self._inputs}
         self.sizes = InputSizes(examples)
         self._state = self._load([(node, spec.target) for node, spec in inputs if spec.target])
         is_random = translation.draws_numbers(self._graph.nodes)

@@ -53,12 +53,25 @@ def _extents(example: Any) -> Sequence[Any]:
 
 
 class InputSizes:
-    """`examples` has those of all of the user's inputs."""
+    """`examples` has that of each of the user's inputs, by name."""
 
-    def __init__(self, examples: Sequence[Any]) -> None:
-        self._examples = examples
-        symbolic = (n for x in examples for n in _extents(x) if isinstance(n, torch.SymInt))
-        self._environment: Any = next((n.node.shape_env for n in symbolic), None)
+    def __init__(self, examples: dict[str, Any]) -> None:
+        self._examples = list(examples.values())
+        self._environment: Any = None
+        self._names: dict[str, str] = {}
+        for name, example in examples.items():
+            for axis, extent in enumerate(_extents(example)):
+                if isinstance(extent, torch.SymInt):
+                    self._environment = extent.node.shape_env
+                    for symbol in extent.node.expr.free_symbols:
+                        given = self._given_name(symbol)
+                        self._names.setdefault(str(symbol), given or f"{name}_{axis}")
+
+    def _given_name(self, symbol: Any) -> str | None:
+        """The name of the user's `torch.export.Dim`, if it has one."""
+        given = self._environment.source_name_to_debug_name
+        sources = self._environment.var_to_sources.get(symbol, ())
+        return next(filter(str.isidentifier, (given.get(each.name, "") for each in sources)), None)
 
     def specs(self) -> list[Any]:
         return [
@@ -69,15 +82,7 @@ class InputSizes:
         ]
 
     def _spelled(self, formula: Any) -> str:
-        """With the names that the user has given to `torch.export.Dim`."""
-        given = self._environment.source_name_to_debug_name
-        names = {
-            str(symbol): given[source.name]
-            for symbol in formula.free_symbols
-            for source in self._environment.var_to_sources.get(symbol, ())
-            if given.get(source.name, "").isidentifier()
-        }
-        return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), str(formula))
+        return re.sub(r"\w+", lambda word: self._names.get(word[0], word[0]), str(formula))
 
     def _name(self, formula: Any) -> int | str:
         if isinstance(formula, int):

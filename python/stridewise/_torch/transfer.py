@@ -31,7 +31,7 @@ class Mirror:
 
 type _Mirrors = weakref.WeakValueDictionary[tuple[Any, ...], Mirror]
 
-# Those of each marked storage, by device and layout.
+# Those of each storage, by device and layout.
 _mirrors: weakref.WeakKeyDictionary[Any, _Mirrors] = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 
@@ -42,7 +42,7 @@ def reaches_host(device: Device) -> bool:
 
 def share(tensor: Any, device: Device) -> Array:
     """The tensor's own memory if the device can reach it, and otherwise a copy."""
-    return from_dlpack(tensor.detach(), device=device)
+    return from_dlpack(tensor.detach() if tensor.requires_grad else tensor, device=device)
 
 
 def _mark(tensor: Any) -> bool:
@@ -62,11 +62,13 @@ def mirror(tensor: Any, device: Device) -> Mirror:
     with _lock:
         if not torch._C._is_cow_tensor(tensor):
             _mirrors.pop(storage, None)
-        if (found := _mirrors.get(storage, {}).get(key)) is None:
+        if (known := _mirrors.get(storage)) is None:
+            known = _mirrors[storage] = weakref.WeakValueDictionary()
+        if (found := known.get(key)) is None:
             array = from_dlpack(tensor.detach(), device=device, copy=True)
             found = Mirror(array, _mark(tensor))
             if found.is_reusable:
-                _mirrors.setdefault(storage, weakref.WeakValueDictionary())[key] = found
+                known[key] = found
     return found
 
 
@@ -77,12 +79,15 @@ def _privately_mapped_ranges() -> list[range]:
     return [range(int(start, 16), int(stop, 16)) for start, stop in spans]
 
 
-def adopt_mapped(tensors: Iterable[Any]) -> None:
-    """Moves weights that lie in a file's mapping into PyTorch's own memory, which can be marked.
+def adopt_mapped(tensors: Iterable[Any], device: Device) -> None:
+    """Moves weights out of a file's mapping, where safetensors leaves them, if that pays.
 
-    That is how safetensors loads them. A tensor that shares its storage with another stays.
+    Only PyTorch's own memory can be marked, and the CPU is slow on misaligned elements. A tensor
+    that shares its storage with another stays.
     """
     foreign = [x for x in tensors if x.is_cpu and not x.untyped_storage().resizable()]
+    if reaches_host(device):
+        foreign = [x for x in foreign if x.data_ptr() % x.itemsize]
     ranges = _privately_mapped_ranges() if foreign else []
     for x in foreign:
         # The tensor and the storage's Python object each count.

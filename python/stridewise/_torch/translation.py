@@ -11,8 +11,9 @@ from torch.utils import _pytree
 from torch.utils._sympy.symbol import SymT, symbol_is_type
 
 from stridewise import _core
-from stridewise._core import Array, Device
+from stridewise._core import Array, Device, DType
 from stridewise._export import export
+from stridewise._info import computes_on
 from stridewise._program import Program
 from stridewise._torch.examples import SYMBOLIC, example_of, our_dtype, traced_value
 from stridewise._torch.rules.creation import RANDOM
@@ -32,6 +33,7 @@ class Translator:
     def next_seed(self) -> Array:
         if self._seed is None:
             raise NotImplementedError("it draws random numbers within a loop or a branch")
+        _check_dtype(self._seed.dtype, self.device)
         self.seeds_used += 1
         return self._seed + (self.seeds_used - 1)
 
@@ -68,7 +70,7 @@ def _conformed(value: Any, example: Any) -> Any:
     if value is None or not isinstance(example, torch.Tensor):
         return value
     # A rule may have given a tensor of rank 0 an axis.
-    value = _core.reshape(value, ()) if value.ndim > example.ndim else value
+    value = _core.reshape(value, ()) if value.ndim and not example.ndim else value
     return cast(value, our_dtype(example.dtype))
 
 
@@ -105,6 +107,12 @@ def export_named(
     return export(named, *parameters.values(), device=device)
 
 
+def _check_dtype(dtype: DType, device: Device) -> None:
+    # Kernels store a bool as a byte.
+    if not computes_on(device, _core.uint8 if dtype == _core.bool else dtype):
+        raise NotImplementedError(f"{device.name} cannot compute with {dtype}")
+
+
 def _check(example: Any, device: Device) -> None:
     """Raises NotImplementedError unless the value can be one of a program's."""
     if isinstance(example, tuple | list):
@@ -115,7 +123,7 @@ def _check(example: Any, device: Device) -> None:
             raise NotImplementedError("it has a sparse tensor, or one without data")
         if example.is_conj() or example.is_neg():
             raise NotImplementedError("it has a lazily conjugated or negated tensor")
-        _core.zeros((), our_dtype(example.dtype), device=device)
+        _check_dtype(our_dtype(example.dtype), device)
     if isinstance(example, (torch.Tensor, *SYMBOLIC)) and not all(
         symbol_is_type(symbol, SymT.SIZE) for symbol in free_symbols(example)
     ):
@@ -134,6 +142,8 @@ def _stand_in(example: Any, device: Device) -> Any:
 def _try(node: Any, device: Device) -> None:
     if name_of(node.target) not in RULES:
         raise NotImplementedError("there is no rule for it")
+    if not all("val" in each.meta or is_subgraph(each) for each in node.all_input_nodes):
+        raise NotImplementedError("PyTorch has not described its inputs")
     _check([example_of(each) for each in (node, *node.all_input_nodes)], device)
     values = {
         each: attribute_of(each) if is_subgraph(each) else _stand_in(example_of(each), device)
@@ -156,7 +166,8 @@ def find_gaps(graph: Any, device: Device) -> dict[Any, str]:
     def try_all() -> None:
         for node in graph.nodes:
             try:
-                if node.op == "call_function":
+                # An item of an op's results goes with that op.
+                if node.op == "call_function" and node.target is not operator.getitem:
                     _try(node, device)
             except (NotImplementedError, OverflowError) as error:
                 gaps[node] = str(error)
@@ -166,9 +177,4 @@ def find_gaps(graph: Any, device: Device) -> dict[Any, str]:
 
 
 def describe_gaps(gaps: dict[Any, str]) -> dict[str, str]:
-    """The reason for each op. An item of a result is no op of its own."""
-    return {
-        name_of(node.target): reason
-        for node, reason in gaps.items()
-        if node.target is not operator.getitem
-    }
+    return {name_of(node.target): reason for node, reason in gaps.items()}

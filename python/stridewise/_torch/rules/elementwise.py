@@ -12,7 +12,7 @@ from stridewise._torch.rules.table import Rule, Site, cast, plain, promoted, sca
 
 _SAME_NAMES = """acos acosh asin asinh atan atan2 atanh ceil cos cosh erf exp expm1 floor gcd hypot
     i0 log log10 log1p log2 maximum minimum reciprocal round sin sinh sqrt tan tanh trunc"""
-_OTHER_NAMES = {
+_OTHER_NAMES: dict[str, Rule] = {
     "bitwise_and.Scalar bitwise_and.Tensor": _core.bitwise_and,
     "bitwise_left_shift.Tensor bitwise_left_shift.Tensor_Scalar": _core.bitwise_left_shift,
     "__lshift__.Scalar __lshift__.Tensor": _core.bitwise_left_shift,
@@ -87,7 +87,7 @@ def _where(site: Site, condition: Array, a: Array, b: Array) -> Array:
 
 
 @promoted("fmod.Scalar fmod.Tensor")
-def _fmod(a: Array, b: Any) -> Array:
+def _fmod(a: Array, b: Any) -> Any:
     if a.dtype.kind not in "iu":
         return _core.copysign(_core.remainder(abs(a), abs(b)), a)
     rest = _core.remainder(a, b)
@@ -119,7 +119,7 @@ def _hardtanh(x: Array, low: float = -1, high: float = 1) -> Array:
 
 
 @promoted("elu")
-def _elu(x: Array, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Array:
+def _elu(x: Array, alpha: float = 1, scale: float = 1, input_scale: float = 1) -> Any:
     negative = scaled(_core.expm1(scaled(x, input_scale)), alpha * scale)
     return _core.where(x > 0, scaled(x, scale), negative)
 

@@ -47,9 +47,9 @@ def _gather(x: Array, axis: int, index: Array, *, sparse_grad: bool = False) -> 
     return _core.take_along_axis(x[covered], _unwrapped(index, x.shape[axis]), axis)
 
 
-def _flat_positions(indices: Sequence[Array], shape: Sequence[Size]) -> Array:
+def _flat_positions(indices: Sequence[Array], shape: Sequence[Size]) -> Any:
     """The row-major position for each tuple of indices. It is out of range if one of them is."""
-    position: Any = 0
+    position = _core.zeros((), _core.int64, device=indices[0].device)
     is_inside: Any = True
     for index, extent in zip(indices, shape, strict=True):
         index = cast(index, _core.int64)
@@ -155,6 +155,11 @@ def _scatter_reduce(
     counts = scatter_add(_core.full_like(x, include_self, _core.int32), axis, index, 1)
     counts = cast(_core.maximum(counts, 1), x.dtype)
     return sums // counts if x.dtype.kind in "iu" else sums / counts
+
+
+@plain("scatter.reduce scatter.value_reduce")
+def _scatter_by(x: Array, axis: int, index: Array, source: Any, *, reduce: str) -> Any:
+    return _scatter_reduce(x, axis, index, source, "sum" if reduce == "add" else "prod")
 
 
 @plain("searchsorted.Tensor")

@@ -7,7 +7,7 @@ from typing import Any
 from stridewise import _core
 from stridewise._core import Array
 from stridewise._names.diagonals import diagonal
-from stridewise._torch.examples import is_dense, memory_order, traced_value
+from stridewise._torch.examples import formula_of, is_dense, memory_order, traced_value
 from stridewise._torch.rules.scalars import maximum
 from stridewise._torch.rules.table import (
     RULES,
@@ -34,14 +34,17 @@ plain("permute")(_core.permute_dims)
 plain("unsqueeze")(_core.expand_dims)
 plain("flip")(lambda x, axes: _core.flip(with_axis(x), axes))
 plain("repeat")(_core.tile)
+plain("diagonal")(diagonal)
 plain("tril")(_core.tril)
 plain("triu")(_core.triu)
 plain("copy")(lambda x, source, non_blocking=False: _core.broadcast_to(source, x.shape))
-plain("select.int")(lambda x, axis, index: x[along(x, axis, index)])
 plain("view_as_real")(lambda x: _core.stack([_core.real(x), _core.imag(x)], -1))
-plain("view_as_complex")(
-    lambda x: _core.reshape(x, x.shape, copy=True).view(_core.result_type(x, 1j))[..., 0]
-)
+sited("view_as_complex")(lambda site, x: _reinterpret(site, x)[..., 0])
+
+
+@sited("view.dtype")
+def _reinterpret(site: Site, x: Array, dtype: Any = None) -> Array:
+    return _core.reshape(x, x.shape, copy=True).view(site.dtype)
 
 
 @plain("expand")
@@ -50,10 +53,16 @@ def _expand(x: Array, shape: Sizes, *, implicit: bool = False) -> Array:
     return _core.broadcast_to(x, extents)
 
 
-@plain("squeeze.dim squeeze.dims")
-def _squeeze(x: Array, axes: int | Sequence[int]) -> Array:
-    x, named = with_axis(x), [axes] if isinstance(axes, int) else axes
-    return _core.squeeze(x, [axis for axis in named if is_fixed_at(x.shape[axis], 1)])
+@sited("squeeze.dim squeeze.dims")
+def _squeeze(site: Site, x: Array, axes: int | Sequence[int]) -> Array:
+    """An axis whose extent varies is kept, as PyTorch has kept it."""
+    named, shape = [axes] if isinstance(axes, int) else axes, site.examples[0].shape
+    return _core.squeeze(x, [axis for axis in named if x.ndim and formula_of(shape[axis]) == 1])
+
+
+@plain("select.int")
+def _select(x: Array, axis: int, index: Size) -> Array:
+    return x[along(x, axis, index)]
 
 
 @plain("slice.Tensor")
@@ -65,11 +74,6 @@ def _slice(x: Array, axis: int = 0, start: Size = None, stop: Size = None, step:
 def _split(x: Array, extents: Sizes, axis: int = 0) -> list[Array]:
     bounds = itertools.pairwise([0, *itertools.accumulate(extents)])
     return [_slice(x, axis, start, stop) for start, stop in bounds]
-
-
-@plain("diagonal")
-def _diagonal(x: Array, offset: int = 0, first: int = 0, second: int = 1) -> Array:
-    return diagonal(x, offset, first, second)
 
 
 @plain("unfold")
@@ -104,7 +108,17 @@ def _scattering(view: Rule) -> Rule:
 
 
 plain("slice_scatter")(_scattering(_slice))
-plain("select_scatter")(_scattering(lambda x, axis, index: x[along(x, axis, index)]))
+plain("select_scatter")(_scattering(_select))
+
+
+@plain("diagonal_scatter")
+def _diagonal_scatter(
+    x: Array, values: Array, offset: int = 0, first: int = 0, second: int = 1
+) -> Array:
+    result, steps = _core.copy(x), _core.arange(values.shape[-1], device=x.device)
+    matrices = _core.moveaxis(result, (first, second), (-2, -1))
+    matrices[..., steps + max(-offset, 0), steps + max(offset, 0)] = values
+    return result
 
 
 @sited("cat")
