@@ -1,0 +1,353 @@
+"""`torch.compile` and `from_torch`. All expected values are those of eager PyTorch."""
+
+import copy
+import math
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from torch import nn
+from torch.export import Dim, export
+from torch.nn import functional
+from torch.utils import _pytree
+from torch.utils.checkpoint import checkpoint
+
+import stridewise as sw
+import torch_models
+import torch_samples
+from stridewise._torch import FALLBACKS, segment, transfer
+from support import run_python
+from torch_samples import assert_agree
+
+
+@pytest.fixture(autouse=True)
+def fresh_pytorch(rng):
+    torch.compiler.reset()
+    FALLBACKS.clear()
+    torch.manual_seed(rng.integers(2**32))
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # Its idle threads would spin.
+    yield
+    torch.set_num_threads(threads)
+
+
+def compiled(function, device="local-task", **options):
+    return torch.compile(
+        function, backend="stridewise", options={"device": device}, fullgraph=True, **options
+    )
+
+
+def tensors_of(results):
+    def convert(x):
+        return torch.from_dlpack(x.to_device("local-task")) if isinstance(x, sw.Array) else x
+
+    return [*map(convert, _pytree.tree_leaves(results))]
+
+
+class Function(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, *args):
+        return self.function(*args)
+
+
+def program_of(function, *args, shapes=None):
+    return sw.from_torch(export(Function(function), args, dynamic_shapes=shapes and (shapes,)))
+
+
+def test_importing_us_does_not_import_pytorch():
+    source = "import sys, stridewise as sw; print(sw.torch_fallbacks(), 'torch' in sys.modules)"
+    assert run_python(source) == "{} False\n"
+
+
+# A scale of 40 takes a sample of each op in each dtype.
+@pytest.mark.drivers("local-task", "vulkan")
+@pytest.mark.parametrize("dtype", ["float64", "float32", "bfloat16", "int32", "bool"])
+def test_the_table_on_pytorchs_samples(dtype, device, rng, scale):
+    """Gradients are compared in float64, since some samples are badly conditioned."""
+    dtype = getattr(torch, dtype)
+    infos = [x for x in torch_samples.table_infos() if dtype in x.supported_dtypes("cpu")]
+    count = scale * (6 if device.name.startswith("local-") else 1)
+    for position in rng.permutation(len(infos))[:count]:
+        info = infos[position]
+        samples = torch_samples.samples_of(info, dtype, with_gradients=dtype == torch.float64)
+        for chosen in rng.permutation(len(samples))[:1]:
+            print(info.full_name, samples[chosen].summary())
+            torch_samples.compare(info, samples[chosen], device)
+    assert sw.torch_fallbacks().keys() <= torch_samples.LEFT_TO_PYTORCH
+
+
+@pytest.mark.parametrize(
+    ("family", "driver_name"),
+    [("encoder", "local-task"), ("vision_transformer", "vulkan"), ("speech", "local-task")],
+)
+def test_compiled_models(family, driver_name, rng):
+    model, draw, _ = getattr(torch_models, family)(rng)
+    inputs = draw(2, 7)
+    with torch.no_grad():
+        assert_agree(compiled(model.eval(), driver_name)(**inputs), model(**inputs))
+    assert not sw.torch_fallbacks()
+
+
+@pytest.mark.parametrize("family", ["decoder", "convolutional"])
+def test_saved_models_run_at_other_sizes(family, rng, tmp_path):
+    model, draw, shapes = getattr(torch_models, family)(rng)
+    example = draw(3, 7)
+    shapes = dict(zip(example, shapes, strict=True))
+    program = sw.from_torch(export(model.eval(), (), example, dynamic_shapes=shapes))
+    assert [spec.shape[0] for spec in program.parameters.values()] == ["batch"] * len(example)
+    sw.save(tmp_path / "model.stridewise", program)
+    for device, sizes in [("local-task", (1, 1)), ("local-task", (5, 32)), ("vulkan", (2, 9))]:
+        inputs = draw(*sizes)
+        results = sw.load(tmp_path / "model.stridewise", device=device)(**inputs)
+        assert_agree(tensors_of(results["logits"]), model(**inputs).logits)
+
+
+class Hybrid(nn.Module):
+    def __init__(self):
+        super().__init__()
+        convolution = nn.Conv2d(4, 8, 3, stride=2, padding=1, groups=2)
+        self.stem = nn.Sequential(convolution, nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(2))
+        self.mix = nn.Linear(8, 16)
+
+    def forward(self, images, labels):
+        x = self.mix(self.stem(images).flatten(2).mT).unflatten(2, (4, 4)).transpose(1, 2)
+        q, k, v = x[:, :2], x[:, 2:3], x[:, 3:]
+        y = functional.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True)
+        return functional.cross_entropy(y.mean(2).flatten(1), labels)
+
+
+def test_training(cpu_or_gpu):
+    """The steps go through `.data`, so a device must notice them without a version counter."""
+    theirs = Hybrid()
+    ours = copy.deepcopy(theirs)
+    runs = [(theirs, theirs), (ours, compiled(ours, cpu_or_gpu))]
+    for _ in range(3):
+        batch = torch.randn(3, 4, 12, 10), torch.randint(8, (3,))
+        for model, call in runs:
+            model.zero_grad()
+            call(*batch).backward()
+            for weight in model.parameters():
+                weight.data -= 0.5 * weight.grad
+        assert_agree(*([x.grad for x in model.parameters()] for model in (ours, theirs)))
+        assert_agree(ours.state_dict(), theirs.state_dict())
+    assert not sw.torch_fallbacks()
+
+
+def test_results_have_pytorchs_strides_and_aliases(cpu_or_gpu):
+    def function(x, counts):
+        y = x * 2
+        counts[1:] += 1
+        turned = x.permute(0, 2, 3, 1)
+        return y, y[1:, :, 2], y.clone(), turned.contiguous(), turned.half(), x[1], x.sum() > 0
+
+    x = torch.randn(2, 3, 4, 5).to(memory_format=torch.channels_last)
+    counts = torch.zeros(2, 3, dtype=torch.int32)
+    got, expected = compiled(function, cpu_or_gpu)(x, counts[0]), function(x, counts[1])
+    assert [y.stride() for y in got] == [y.stride() for y in expected]
+    for results in (got, expected):
+        results[0].add_(1)
+    x[1] = 7
+    assert_agree((got, counts[0]), (expected, counts[1]))
+
+
+def test_the_cpu_copies_no_tensor():
+    x, device = torch.ones(1 << 18), sw.Device("local-task")
+    function = compiled(lambda x: x + 1)
+    function(x)
+    before = device.properties["allocated_bytes"]
+    y = function(x)
+    assert x.nbytes <= device.properties["allocated_bytes"] - before < 2 * x.nbytes
+    assert not y.untyped_storage().resizable()  # PyTorch has not allocated it.
+
+
+def test_weights_move_only_when_they_have_changed(monkeypatch, tmp_path):
+    moved = []
+
+    def from_dlpack(tensor, **options):
+        moved.append(tuple(tensor.shape))
+        return sw.from_dlpack(tensor, **options)
+
+    def moves():
+        moved.clear()
+        x = torch.randn(2, 3)
+        assert_agree(function(x), model(x))
+        return set(moved) - {(2, 3)}
+
+    monkeypatch.setattr(transfer, "from_dlpack", from_dlpack)
+    model, path = nn.Linear(3, 4).requires_grad_(False), tmp_path / "weights.safetensors"
+    safetensors.torch.save_file(model.state_dict(), path)
+    model.load_state_dict(safetensors.torch.load_file(path), assign=True)
+    function = compiled(model, "vulkan")
+    assert moves() == {(4, 3), (4,)}
+    assert moves() == set()
+    model.weight.data[1, 2] = 5  # No version counter sees this.
+    assert moves() == {(4, 3)}
+    shared = model.bias.numpy()
+    for value in (1, 2):
+        shared[0] = value
+        assert moves() == {(4,)}
+
+
+def test_one_program_serves_dynamic_shapes(monkeypatch):
+    def function(x, n):
+        return x.flatten().cumsum(0)[n:] / x.shape[1], x.t() * n, x.shape[0] * 2
+
+    monkeypatch.setattr(segment.Segment, "_specialise", lambda *_: pytest.fail("traced again"))
+    ours = compiled(function, dynamic=True)
+    for shape, n in [((3, 4), 2), ((5, 9), 7), ((20, 2), 3)]:
+        x = torch.randn(shape)
+        assert_agree(ours(x, n), function(x, n))
+
+
+def test_sizes_that_need_programs_of_their_own():
+    def function(x):
+        y = functional.interpolate(x, scale_factor=1.5, mode="linear")
+        return torch.lgamma(y.flatten()).exp()
+
+    ours = compiled(function, dynamic=True)
+    for shape in [(2, 3, 5), (3, 2, 8)]:
+        x = torch.rand(shape) + 1
+        assert_agree(ours(x), function(x))
+
+
+def test_an_op_that_we_lack():
+    def function(x):
+        y = x.exp()
+        return y + 1, torch.lgamma(y.t()) * y.t(), torch.special.zeta(y, 2)
+
+    x = torch.rand(3, 4) + 0.5
+    assert_agree(compiled(function)(x), function(x))
+    assert [*sw.torch_fallbacks()] == ["aten.lgamma.default", "aten.special_zeta.other_scalar"]
+    with pytest.raises(NotImplementedError, match=r"(?s)aten\.lgamma.*aten\.special_zeta"):
+        program_of(function, x)
+    torch.compiler.reset()
+    assert not sw.torch_fallbacks()
+
+
+def test_shapes_that_depend_on_values():
+    def function(x):
+        return x[x > 0].exp().sum() + x
+
+    x = torch.randn(9)
+    assert_agree(compiled(function)(x), function(x))
+    assert "depends on" in sw.torch_fallbacks()["aten.exp.default"]
+
+
+def test_recomputed_dropout_drops_the_same_elements():
+    def function(x):
+        return checkpoint(functional.dropout, x, use_reentrant=False)
+
+    x = torch.ones(99, requires_grad=True)
+    y = compiled(function)(x)
+    assert_agree(torch.autograd.grad(y.sum(), x), y)
+
+
+def test_random_ops():
+    def function(x):
+        shape, like = x.shape, x.detach()
+        uniform = torch.rand_like(x), torch.rand(shape), like.clone().uniform_(2, 3)
+        normal = torch.randn_like(x), like.clone().normal_(1, 2)
+        whole = torch.randint(-2, 2, shape), (like / 5).bernoulli(), torch.randperm(len(x)) % 3
+        return functional.dropout(x, 0.25), *uniform, *normal, *whole
+
+    x, ours = torch.ones(10_000, requires_grad=True), compiled(function)
+    torch.manual_seed(1)
+    first, second = ours(x), ours(x)
+    torch.manual_seed(1)
+    assert_agree(ours(x), first)
+    assert_agree(torch.autograd.grad(first[0].sum(), x), first[0])
+    draws = torch.stack([*first, *second]).detach()
+    assert (torch.corrcoef(draws) - torch.eye(len(draws))).abs().max() < 0.05
+    for got, expected in zip(first, function(x), strict=True):
+        spread, mean = torch.std_mean(expected.float())
+        assert got.dtype == expected.dtype
+        assert abs(got.float().mean() - mean) < 0.07 * spread > abs(got.float().std() - spread)
+    assert not sw.torch_fallbacks()
+
+
+class Stateful(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.total = nn.Buffer(torch.zeros(3))
+
+    def forward(self, x, *, shift):
+        before = self.total.clone()
+        self.total += x.sum(0)
+        x.mul_(2)
+        step = torch.cond(x.sum() > 0, lambda x: x + shift["by"], lambda x: x.cos(), (x,))
+        step = torch.while_loop(lambda x: x.norm() < 50, lambda x: (x * 3,), (step,))[0]
+        return {"before": before, "step": step, "noise": torch.rand(9)}
+
+
+@pytest.mark.drivers("vulkan")
+@pytest.mark.filterwarnings("ignore:You are calling torch.compile", "ignore::FutureWarning")
+def test_a_program_keeps_its_state_and_writes_to_its_arguments(device):
+    shift = {"by": torch.randn(3)}
+    exported = export(Stateful(), (torch.ones(2, 3),), {"shift": shift})
+    theirs = copy.deepcopy(exported.module())
+    program, noises = sw.from_torch(exported, device=device), set()
+    for sign in (1, -1, 1):
+        x = sign * torch.rand(2, 3)
+        array = sw.asarray(x, device=device)
+        got = program(array, shift=shift)
+        expected = theirs(x, shift=shift)
+        noises.add(tuple(got.pop("noise").tolist()))
+        assert_agree(tensors_of((got, array)), (expected["before"], expected["step"], x))
+    assert len(noises) == 3
+
+
+def test_a_program_refuses_what_pytorch_has_ruled_out():
+    def function(x, y, factor):
+        return (x.repeat(2) + y[1:]) * factor if x.shape[0] > 3 else -x
+
+    n = Dim("n", min=4, max=100)
+    program = program_of(
+        function, torch.ones(5), torch.ones(11), 0.5, shapes=({0: n}, {0: 2 * n + 1}, None)
+    )
+    x, y = torch.randn(8), torch.randn(17)
+    assert_agree(tensors_of(program(x, y, 0.5)), function(x, y, 0.5))
+    for arguments, message in [
+        ((x[:3], y[:7], 0.5), "exported for n >= 4"),
+        ((x, y[:16], 0.5), r"must be 2\*n \+ 1"),
+        ((x, y, 0.25), "fixed at 0.5"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            program(*arguments)
+
+
+def test_special_values():
+    def function(x, table, index):
+        blocked = x.new_full((1, 3), -math.inf)
+        heads = table[None, None]
+        attended = functional.scaled_dot_product_attention(heads, heads, heads, blocked)
+        pooled = functional.max_pool1d(x[None], 2, 1, 1, return_indices=True)
+        return x.sign(), x.relu(), x**0.5, x.fmod(2), pooled, attended, table.index_select(0, index)
+
+    x = torch.tensor([-math.inf, -math.inf, -3, -0.0, math.nan, 5, math.inf])
+    inputs = x, torch.randn(3, 2), torch.tensor([2, 0])
+    program = program_of(function, *inputs)
+    assert_agree(tensors_of(program(*inputs)), function(*inputs))
+    with pytest.raises(IndexError):
+        program(*inputs[:2], np.array([0, -1]))
+
+
+def test_the_attention_kernel_gives_its_sums_too():
+    def function(q, k, mask):
+        attend = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+        return attend(q, k, k, attn_mask=mask), attend(q, k, k, is_causal=True, scale=0.3)
+
+    inputs = torch.randn(2, 4, 3, 8), torch.randn(2, 2, 5, 8), torch.randn(3, 5)
+    inputs[2][1] = -math.inf
+    assert_agree(compiled(function)(*inputs), function(*inputs))
+    assert not sw.torch_fallbacks()
+
+
+def test_bad_arguments():
+    with pytest.raises(TypeError, match="torch.export.export, not a Linear"):
+        sw.from_torch(nn.Linear(1, 1))
+    with pytest.raises(RuntimeError, match="the only option is 'device', not 'devcie'"):
+        torch.compile(lambda x: -x, backend="stridewise", options={"devcie": 0})(torch.ones(1))
