@@ -1,6 +1,7 @@
 """`torch.compile` and `from_torch`. All expected values are those of eager PyTorch."""
 
 import copy
+import logging
 import math
 
 import numpy as np
@@ -22,7 +23,9 @@ from torch_samples import assert_agree
 
 
 @pytest.fixture(autouse=True)
-def fresh_pytorch(rng):
+def fresh_pytorch(rng, monkeypatch):
+    # pytest gives a handler to a logger that does not propagate, and PyTorch then logs each graph.
+    monkeypatch.setattr(logging.getLogger("torch.__trace"), "propagate", True)
     torch.compiler.reset()
     FALLBACKS.clear()
     torch.manual_seed(rng.integers(2**32))

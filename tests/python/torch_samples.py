@@ -24,6 +24,7 @@ COMPOSITES = """adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d batc
     softmax __getitem__""".split()  # noqa: SIM905
 # Some samples, or their gradients, reach these. Any other fallback would hide a rule from the test.
 LEFT_TO_PYTORCH = {
+    "aten.embedding_renorm.default",
     "aten.masked_scatter_backward.default",
     *(f"aten.replication_pad{rank}d_backward.default" for rank in (1, 2, 3)),
     "aten.scatter.reduce",
