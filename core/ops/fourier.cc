@@ -1,5 +1,6 @@
 #include "core/ops/fourier.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -51,6 +52,19 @@ int64_t FourierLength(const OpCall& call, size_t place, int64_t axis, fft::Kind 
   return length;
 }
 
+// The part of the input that the transforms read. Cutting it first bounds what lies between them.
+Tensor ReadPart(const OpCall& call, const Dims& axes, fft::Kind kind) {
+  Tensor x = call.tensor(0);
+  for (size_t place = 0; place < axes.size(); ++place) {
+    const auto axis = static_cast<int>(axes[place]);
+    if (std::ranges::count(axes, axis) > 1) continue;
+    const bool is_half = kind == fft::Kind::kToReal && place + 1 == axes.size();
+    const int64_t length = FourierLength(call, place, axis, is_half ? kind : fft::Kind::kForward);
+    x = Sliced(x, axis, 0, std::min(is_half ? (length / 2) + 1 : length, x.shape()[axis]));
+  }
+  return x;
+}
+
 // The last of the axes has a transform of this kind, and the others have complex ones.
 Tensor FourierOf(const OpCall& call, fft::Kind kind) {
   Graph& graph = call.graph;
@@ -64,8 +78,8 @@ Tensor FourierOf(const OpCall& call, fft::Kind kind) {
   if (axes.empty() && last.is_real()) Fail(SW_INVALID_ARGUMENT, "a real transform needs an axis");
   const DType part = IsFloat(PartOf(given)) ? PartOf(given) : graph.device().DefaultFloat();
   const DType wide = ComputedAs(part);
-  Tensor x =
-      Converted(graph, call.tensor(0), kind == fft::Kind::kFromReal ? wide : ComplexOf(wide));
+  Tensor x = Converted(graph, ReadPart(call, axes, kind),
+                       kind == fft::Kind::kFromReal ? wide : ComplexOf(wide));
   if (axes.empty()) return graph.Copy(x, DenseLike(x.layout));
   for (size_t step = 0; step < axes.size(); ++step) {
     const size_t place = kind == fft::Kind::kToReal ? step : axes.size() - 1 - step;

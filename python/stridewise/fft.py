@@ -159,7 +159,7 @@ def fftfreq(
     n: Any, d: Any = 1.0, device: Device | str | None = None, *, dtype: DType | None = None
 ) -> Array:
     """The frequency of each result of `fft`, for n samples that are d apart."""
-    cycles = _core.arange(_checked_count("fftfreq", n), device=device)
+    cycles = _core.arange(_checked_count("fftfreq", n), device=_device_of(d, device))
     return _frequencies("fftfreq", _core.where(2 * cycles < n, cycles, cycles - n), n, d, dtype)
 
 
@@ -167,7 +167,7 @@ def rfftfreq(
     n: Any, d: Any = 1.0, device: Device | str | None = None, *, dtype: DType | None = None
 ) -> Array:
     """The frequency of each result of `rfft`, for n samples that are d apart."""
-    cycles = _core.arange(_checked_count("rfftfreq", n) // 2 + 1, device=device)
+    cycles = _core.arange(_checked_count("rfftfreq", n) // 2 + 1, device=_device_of(d, device))
     return _frequencies("rfftfreq", cycles, n, d, dtype)
 
 
@@ -201,6 +201,10 @@ def _checked_count(name: str, n: Any, wrong_type: type[Exception] = ValueError) 
     if is_known(n < 1):
         raise ValueError(f"{name}: n must be at least 1, not {n}")
     return n
+
+
+def _device_of(spacing: Any, device: Device | str | None) -> Device | str | None:
+    return spacing.device if device is None and isinstance(spacing, Array) else device
 
 
 def _frequencies(name: str, cycles: Array, n: Any, d: Any, dtype: DType | None) -> Array:

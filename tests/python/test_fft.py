@@ -156,6 +156,25 @@ def test_float16_is_computed_in_float32(cpu, rng, kind):
     assert_accurate(actual, getattr(np.fft, kind)(widened(host)), dtype, 36)
 
 
+def test_only_the_part_that_is_transformed_takes_memory(cpu):
+    endless = sw.broadcast_to(sw.ones(1, device=cpu), (2**40,))
+    assert_same(sw.fft.fft(endless, 8), np.fft.fft(np.ones(8)))
+    column = sw.fft.fft2(sw.ones((10**6, 1), device=cpu), s=(1, 10**6))
+    np.testing.assert_allclose(column, np.ones((1, 10**6), complex), 0, 1e-12, strict=True)
+
+
+@pytest.mark.parametrize("n", [4, 64])
+def test_a_real_spectrum_may_reach_the_largest_floats(cpu_or_gpu, n):
+    x = np.zeros((20, n), np.float32)
+    x[:, 0] = 2e38
+    np.testing.assert_allclose(sw.fft.rfft(upload(x, cpu_or_gpu)), 2e38, 1e-6)
+
+
+def test_frequencies_follow_their_spacing_to_its_device(cpu_or_gpu):
+    spacing = sw.asarray(0.25, device=cpu_or_gpu)
+    assert sw.fft.fftfreq(4, spacing).tolist() == [0, 1, -2, -1]
+
+
 def test_empty_arrays(device):
     assert sw.fft.rfft(sw.zeros((0, 6), sw.float32, device=device)).shape == (0, 4)
     padded = sw.fft.irfft(sw.zeros((2, 0), sw.complex64, device=device), 3)

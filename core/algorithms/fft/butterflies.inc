@@ -112,6 +112,13 @@ SW_BUTTERFLY void EvenButterfly(int radix, const Pair<T>* x, const Store& store)
   store(1, Difference(x[0], x[1]));
 }
 
+// Halving the operands of Untangle, and not its results, keeps the largest of those finite.
+template <typename T>
+SW_BUTTERFLY Pair<T> Halved(Pair<T> z) {
+  const T half = Splat(z.re, 0.5);
+  return {z.re * half, z.im * half};
+}
+
 // A real signal of length 2m is transformed as m complex numbers. From the frequencies k and m - k
 // of those, and the root of unity k of 2m, this gives twice the signal's own frequencies k and
 // m - k. On conjugates, it also undoes that.

@@ -158,8 +158,8 @@ class PassEmitter {
     for (const Task& task : TasksOfItem((points_ / 2) + 1, pass_.lies_across[1])) {
       const Value mirror = Small(points_) - task.index;
       const Value wrapped = Select(task.index == Small(0), task.index, mirror);
-      const auto [low, high] =
-          Untangle(LocalPoint(task, task.index), LocalPoint(task, wrapped), TableRoot(task.index));
+      const auto [low, high] = Untangle(Halved(LocalPoint(task, task.index)),
+                                        Halved(LocalPoint(task, wrapped)), TableRoot(task.index));
       PutResult(task, task.index, low);
       const Value is_other = mirror != task.index;
       PutResult({task.line, {}, task.exists.exists() ? task.exists & is_other : is_other}, mirror,
@@ -325,7 +325,7 @@ Dispatch PassOnGpu(const Pass& pass, LineNests nests, std::optional<int> roots,
   described.generic = Generalize(std::move(nest), std::move(schedule), arguments);
   described.numbers.roots = roots ? arguments.Bind(*roots) : -1;
   described.numbers.lines = arguments.Add(lines);
-  described.numbers.scale = arguments.Add(pass.scale());
+  described.numbers.scale = arguments.Add(pass.transform.scale);
   described.numbers.elements = {arguments.Add(pass.elements[0]), arguments.Add(pass.elements[1])};
   Dispatch dispatch = GenericDispatch(device, described, EmitPass, arguments);
   dispatch.group_count = CeilDivide(lines, group_lines);

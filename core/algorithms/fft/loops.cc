@@ -118,7 +118,9 @@ class Loops {
     for (int64_t k = 0; 2 * k <= points; ++k) {
       T* own = block + ((is_reordered ? places[k] : k) * kPoint);
       T* mirror = block + ((is_reordered ? places[points - k] : points - k) * kPoint);
-      const auto [low, high] = Untangle(Get(own), Get(mirror), Twiddle(roots, k));
+      const auto [low, high] =
+          is_reordered ? Untangle(Halved(Get(own)), Halved(Get(mirror)), Twiddle(roots, k))
+                       : Untangle(Get(own), Get(mirror), Twiddle(roots, k));
       Put(low, own);
       Put(high, mirror);
     }

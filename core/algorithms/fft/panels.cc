@@ -168,7 +168,7 @@ class HostPass : public HostWork {
 
   Side SideOf(size_t side, const matmul::Lines& lines) const {
     constexpr int64_t kCachedPoints = 1 << 17;
-    const double factor = side == 0 ? 1 : pass_.scale();
+    const double factor = side == 0 ? 1 : pass_.transform.scale;
     return {
         lines,
         pass_.elements[side] * (IsRealSide(side) ? 1 : 2),

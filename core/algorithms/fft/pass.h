@@ -23,8 +23,6 @@ struct Pass {
 
   // The length of the complex transform.
   int64_t points() const { return transform.is_real() ? transform.length / 2 : transform.length; }
-  // The factor of the results. Untangle (butterflies.inc) doubles the spectrum of a real signal.
-  double scale() const { return transform.scale / (transform.kind == Kind::kFromReal ? 2 : 1); }
   double cost() const;  // as in Dispatch
 };
 

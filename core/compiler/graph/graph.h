@@ -100,7 +100,7 @@ struct Storage {
 };
 
 // A dispatch that an algorithm writes itself, such as a matrix product or a sort. It is opaque to
-// fusion: nothing is inlined into it, so all that it reads is materialised in memory.
+// fusion, so what it reads is materialised in memory, unless it is a line routine.
 struct Routine {
   std::vector<Tensor> reads;
   std::vector<Tensor> writes;
