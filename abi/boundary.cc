@@ -1,7 +1,7 @@
 #include "abi/boundary.h"
 
+#include "core/device/choice.h"
 #include "core/device/device.h"
-#include "core/device/driver.h"
 
 namespace sw::abi {
 namespace {

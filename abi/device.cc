@@ -2,6 +2,7 @@
 
 #include "abi/boundary.h"
 #include "core/compiler/targets/tiers/code_maker.h"
+#include "core/device/choice.h"
 #include "core/device/driver.h"
 #include "core/list.h"
 

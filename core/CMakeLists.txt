@@ -172,6 +172,7 @@ add_library(stridewise_core STATIC
   compiler/targets/tiers/code_maker.cc
   compiler/targets/tiers/tiered_kernel.cc
   device/batch.cc
+  device/choice.cc
   device/command.cc
   device/device.cc
   device/driver.cc

@@ -1,7 +1,6 @@
 #include "core/device/driver.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstddef>
 #include <cstring>
 #include <map>
@@ -26,7 +25,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kFilePrefix = "stridewise-driver-";
-constexpr const char* kStandardDriver = "local-task";
 
 sw_status* SW_CALL CreateStatusForDriver(sw_code code, const char* message) {
   return MakeStatus(code == SW_OK ? SW_INTERNAL : code, message == nullptr ? "" : message);
@@ -300,33 +298,17 @@ Device& AdoptDevice(std::string_view driver, const sw_adoption& adoption) {
   return *device;
 }
 
-Device& FindDevice(std::string_view name) {
-  const size_t colon = name.find(':');
-  size_t index = 0;
-  if (colon != std::string_view::npos) {
-    const char* end = name.data() + name.size();
-    const auto [stop, error] = std::from_chars(name.data() + colon + 1, end, index);
-    if (error != std::errc() || stop != end) {
-      Fail(SW_INVALID_ARGUMENT, "device '", name, "' is not of the form driver or driver:index");
-    }
-  }
+Device& DriverDevice(std::string_view driver, size_t index) {
   const std::scoped_lock lock(TheRegistry().mutex);
-  const std::vector<Device*>& devices = StartedDriver(name.substr(0, colon)).devices;
+  const std::vector<Device*>& devices = StartedDriver(driver).devices;
   if (index >= devices.size()) {
-    Fail(SW_NOT_FOUND, "there is no device '", name, "': the driver has ", devices.size());
+    Fail(SW_NOT_FOUND, "there is no device '", driver, ":", index, "': the driver has ",
+         devices.size());
   }
-  if (IsGone(devices[index])) Fail(SW_NOT_FOUND, "the device '", name, "' has been closed");
+  if (IsGone(devices[index])) {
+    Fail(SW_NOT_FOUND, "the device '", driver, ":", index, "' has been closed");
+  }
   return *devices[index];
-}
-
-Device& DefaultDevice() {
-  const char* name = Setting("device");
-  return FindDevice(name == nullptr ? kStandardDriver : name);
-}
-
-Device& HostDevice() {
-  Device& preferred = DefaultDevice();
-  return preferred.traits().host_memory ? preferred : FindDevice(kStandardDriver);
 }
 
 }  // namespace sw

@@ -22,10 +22,6 @@ std::vector<Device*> DriverDevices(std::string_view driver);
 // A further device of the driver, which has started.
 Device& AdoptDevice(std::string_view driver, const sw_adoption& adoption);
 
-// "driver" or "driver:index".
-Device& FindDevice(std::string_view name);
-Device& DefaultDevice();
-// Where host memory goes when no device is named.
-Device& HostDevice();
+Device& DriverDevice(std::string_view driver, size_t index);
 
 }  // namespace sw

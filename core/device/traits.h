@@ -70,7 +70,9 @@ struct DeviceTraits {
   int32_t dlpack_device_type;
   int32_t dlpack_device_id;
   int64_t dlpack_stream;  // 0 if it has none
+  int64_t preference;     // among the drivers of one GPU; the highest is the best
 
+  bool integrated;
   bool int8;
   bool int16;
   bool int64;

@@ -1,8 +1,8 @@
 #include <dlpack/dlpack.h>
 
 #include "core/base/status.h"
+#include "core/device/choice.h"
 #include "core/device/device.h"
-#include "core/device/driver.h"
 #include "core/exchange/addressing.h"
 #include "core/exchange/dlpack.h"
 #include "core/exchange/loan.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/device/choice.h"
 #include "core/device/device.h"
-#include "core/device/driver.h"
 #include "core/exchange/addressing.h"
 #include "core/exchange/dlpack.h"
 #include "core/exchange/external_memory.h"

@@ -4,8 +4,8 @@
 
 #include "core/base/hash_tables.h"
 #include "core/compiler/codegen/fit_workgroups.h"
+#include "core/device/choice.h"
 #include "core/device/device.h"
-#include "core/device/driver.h"
 #include "core/function/function.h"
 #include "core/function/long_join.h"
 #include "core/function/op_signature.h"

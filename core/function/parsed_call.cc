@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/device/choice.h"
 #include "core/device/device.h"
-#include "core/device/driver.h"
 
 namespace sw {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <tuple>
 
+#include "core/device/choice.h"
 #include "core/device/device.h"
-#include "core/device/driver.h"
 
 namespace sw {
 namespace {

@@ -1,8 +1,8 @@
 #include <cstring>
 
 #include "core/base/interrupt.h"
+#include "core/device/choice.h"
 #include "core/device/device.h"
-#include "core/device/driver.h"
 #include "core/memory/transfer.h"
 
 namespace sw {

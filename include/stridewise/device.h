@@ -21,7 +21,8 @@ SW_API sw_status* SW_CALL sw_driver_names(sw_list** out_names);
 /* A driver's devices, at least one; or a status that says why it has none. */
 SW_API sw_status* SW_CALL sw_driver_devices(const char* driver, sw_list** out_devices);
 
-/* `name` is "driver" or "driver:index"; NULL is the default device. */
+/* `name` is "driver", "driver:index", "cpu", "gpu" (the best real one), "auto" (that or else the
+ * CPU), or several with commas between them, for the first that starts. NULL is the default. */
 SW_API sw_status* SW_CALL sw_device_get(const char* name, sw_device** out_device);
 /* "driver:index", valid for good. */
 SW_API sw_status* SW_CALL sw_device_name(const sw_device* device, const char** out_name);

@@ -341,6 +341,9 @@ typedef struct sw_driver_table {
    *           max_workgroup_size_y and _z, max_workgroup_count_y and _z,
    *           storage_offset_alignment, uniform_offset_alignment, max_storage_binding_bytes,
    *           max_uniform_binding_bytes
+   * Choice    integrated: the GPU has no memory of its own, so "gpu" prefers others
+   *           preference: among the drivers of one GPU, "gpu" takes the highest. Those of OpenCL,
+   *           Level Zero, Vulkan and CUDA say 10, 20, 30 and 40
    * Other     dlpack_device_type: kDLExtDev if unknown
    *           dlpack_device_id: with memory_address, the number that tensors give the device
    *           dlpack_stream: likewise, a stream as DLPack numbers them, which is in order with all

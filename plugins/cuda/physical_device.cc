@@ -17,6 +17,7 @@ constexpr auto kAttributes = std::to_array<std::pair<std::string_view, int>>({
     {"max_local_memory_bytes", 8},
     {"subgroup_size", 10},
     {"compute_units", 16},
+    {"integrated", 18},
 });
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
@@ -54,7 +55,8 @@ PhysicalDevice::PhysicalDevice(const Api& api, int ordinal, const std::optional<
 
   size_t bytes = 0;
   SW_CUDA_CALL(api, cuDeviceTotalMem, &bytes, handle_);
-  numbers_ = {{"memory_bytes", bytes},
+  numbers_ = {{"preference", 40},
+              {"memory_bytes", bytes},
               {"max_allocation_bytes", bytes},
               {"max_argument_bytes", kMostParameterBytes},
               {"compute_capability", capability_},

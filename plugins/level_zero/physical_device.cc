@@ -122,6 +122,8 @@ const char* PhysicalDevice::BuildFlags() const {
 }
 
 std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
+  if (key == "preference") return 20;
+  if (key == "integrated") return is_integrated();
   if (key == "memory_bytes") return memory_bytes_;
   if (key == "max_allocation_bytes") return max_allocation_bytes();
   // A workgroup runs on one sub-slice.

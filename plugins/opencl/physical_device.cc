@@ -165,6 +165,8 @@ PhysicalDevice::PhysicalDevice(cl_device_id handle, const std::optional<Adoption
   const auto float32 = Info<cl_device_fp_config>(handle, CL_DEVICE_SINGLE_FP_CONFIG);
   const auto float64 = Info<cl_device_fp_config>(handle, CL_DEVICE_DOUBLE_FP_CONFIG);
   numbers_ = {
+      {"preference", 10},
+      {"integrated", Info<cl_bool>(handle, CL_DEVICE_HOST_UNIFIED_MEMORY)},
       {"memory_bytes", Info<cl_ulong>(handle, CL_DEVICE_GLOBAL_MEM_SIZE)},
       {"max_allocation_bytes", Info<cl_ulong>(handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE)},
       {"float16_conversions", 1},

@@ -233,6 +233,8 @@ uint64_t PhysicalDevice::MemoryBytes() const {
 
 std::optional<int64_t> PhysicalDevice::Query(std::string_view key) const {
   const VkPhysicalDeviceLimits& limits = properties_.limits;
+  if (key == "preference") return 30;
+  if (key == "integrated") return type() == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
   if (key == "memory_bytes") return MemoryBytes();
   if (key == "max_allocation_bytes") return max_allocation_bytes_;
   if (key == "compute_units" && compute_units_ != 0) return compute_units_;

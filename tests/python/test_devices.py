@@ -30,6 +30,25 @@ def test_the_default_device(device):
     assert run_python(source, STRIDEWISE_DEVICE=device.name).split() == [device.name] * 4
 
 
+def test_kinds_of_device():
+    source = """
+        import stridewise as sw
+        print(sw.Device("cpu"), sw.ones(1).device, sw.ones(1, device="nonesuch,local-sync").device)
+        try:
+            print(sw.Device("gpu"))
+        except RuntimeError as error:
+            print(error)
+    """
+    first, *rest = run_python(source, STRIDEWISE_DEVICE="auto").splitlines()
+    gpus = [device for device in sw.devices() if device.properties["type"] == "gpu"]
+    best = rest[0] if gpus else "local-task:0"
+    assert first.split() == ["local-task:0", best, "local-sync:0"]
+    if gpus:
+        assert sw.Device(best) in gpus
+    else:
+        assert {"local-task", "opencl", "vulkan"} <= {line.split(":")[0].strip() for line in rest}
+
+
 def test_unknown_devices(driver):
     for name in ("nonesuch", f"{driver}:99", f"{driver}:x", "../vulkan"):
         with pytest.raises(ValueError, match=name.partition(":")[0]):

@@ -13,5 +13,7 @@ set_target_properties(dependency PROPERTIES
 stridewise_add_test_plugin(dependent_driver SOURCES dependent_driver.c LIBRARIES dependency)
 set_target_properties(dependent_driver PROPERTIES SKIP_BUILD_RPATH ON)
 
+stridewise_add_test(choice_test SOURCES choice_test.cc LIBRARIES stridewise example_table)
+add_dependencies(choice_test stridewise-driver-local-sync)
 stridewise_add_test(loader_test SOURCES register_test.cc LIBRARIES stridewise example_table)
 add_dependencies(loader_test stridewise-driver-local-sync)

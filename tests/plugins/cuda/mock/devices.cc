@@ -65,9 +65,18 @@ MOCK_EXPORT int cuDeviceGetAttribute(int* value, int attribute, int device) {
   return Call(__func__, [&] {
     Primary(device);
     const int capability = setting != nullptr ? std::stoi(setting) : 90;
-    const std::map<int, int> values = {
-        {1, 1024},  {3, 1024}, {4, 64}, {5, INT32_MAX},        {6, 65535},           {7, 65535},
-        {8, 49152}, {10, 32},  {16, 2}, {75, capability / 10}, {76, capability % 10}};
+    const std::map<int, int> values = {{1, 1024},
+                                       {3, 1024},
+                                       {4, 64},
+                                       {5, INT32_MAX},
+                                       {6, 65535},
+                                       {7, 65535},
+                                       {8, 49152},
+                                       {10, 32},
+                                       {16, 2},
+                                       {18, 0},
+                                       {75, capability / 10},
+                                       {76, capability % 10}};
     *value = values.at(attribute);
   });
 }
