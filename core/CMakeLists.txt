@@ -44,7 +44,7 @@ add_library(stridewise_core STATIC
   algorithms/fft/roots.cc
   algorithms/join_host.cc
   algorithms/library_kernels.cc
-  algorithms/linalg/general_eigen.cc
+  algorithms/linalg/by_eigen.cc
   algorithms/linalg/householder.cc
   algorithms/linalg/jacobi.cc
   algorithms/linalg/spectral.cc

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/algorithms/linalg/general_eigen.h"
+#include "core/algorithms/linalg/by_eigen.h"
 #include "core/algorithms/linalg/householder.h"
 #include "core/algorithms/linalg/spectral.h"
 #include "core/algorithms/linalg/triangular.h"
@@ -244,13 +244,10 @@ Operands HermitianOp(const OpCall& call, bool wants_vectors) {
 Operands GeneralEigenOp(const OpCall& call, bool wants_vectors) {
   const MatrixBatch batch(call, AsSquares(call.tensor(0)));
   const Tensor x = batch.ToStack(call.tensor(0));
-  const auto [system, failures] = SolveGeneral(call.graph, x, wants_vectors);
+  const auto [system, failures] =
+      SolveByEigen(call.graph, x, /*is_hermitian=*/false, wants_vectors);
   batch.Refuse(failures, "has a NaN or an infinity, or its eigenvalues do not converge");
-  const DType dtype = ComplexOf(PartOf(x.dtype));
-  return EigensystemResults(
-      batch,
-      {Converted(call.graph, system.values, dtype), Converted(call.graph, system.vectors, dtype)},
-      wants_vectors);
+  return EigensystemResults(batch, system, wants_vectors);
 }
 
 Operands SvdOp(const OpCall& call, SingularVectors wanted) {

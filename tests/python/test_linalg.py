@@ -88,7 +88,7 @@ on_the_cpu = pytest.mark.drivers("local-task")
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("check", OF_SQUARES + OF_ANY)
 def test_square_matrices(check, dtype, rng, device):
-    for n in (1, 2, 3, int(rng.integers(9, 17)), int(rng.integers(33, 50))):
+    for n in (1, 2, 3, int(rng.integers(9, 13)), int(rng.integers(65, 80))):
         check(rng, device, n, n, dtype)
     for n in (5, 20):  # One matrix alone has another kernel.
         check(rng, device, n, n, dtype, pick=1)
@@ -133,7 +133,7 @@ CROSS_SECTIONS = {
         (check_solve, 40, 40, "float32"),
         (check_qr, 2100, 3, "complex64"),
         (check_svd, 33, 33, "float32"),
-        (check_eigh, 7, 7, "complex64"),
+        (check_eigh, 21, 21, "complex64"),
     ],
     "opencl": [(check_solve, 9, 9, "complex64"), (check_svd, 18, 18, "float64")],
     "level-zero": [(check_cholesky, 6, 6, "float64"), (check_qr, 6, 4, "float32")],
@@ -324,7 +324,7 @@ def test_the_error_is_numpys_even_if_that_is_imported_later():
 
 
 @on_the_cpu
-@pytest.mark.parametrize("n", [3, 35])
+@pytest.mark.parametrize("n", [3, 35, 66])
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_a_nan_spoils_only_its_own_matrix(n, bad, rng, device):
     x = regular(rng, n, n, "float32", hermitian=True)
@@ -354,7 +354,7 @@ def test_a_saved_program_takes_any_size(rng, device):
     sw.save(file, sw.export(whiten, sw.Spec(("m", "n"), sw.float64)))
     file.seek(0)
     program = sw.load(file, device=device)
-    for shape in [(9, 2), (90, 37)]:
+    for shape in [(9, 2), (190, 67)]:
         y = program(rng.standard_normal(shape))
         assert y.shape == shape
         assert_orthonormal(y)
@@ -362,7 +362,7 @@ def test_a_saved_program_takes_any_size(rng, device):
 
 @on_the_cpu
 def test_a_loop_of_the_plan_within_a_users_loop(rng, device):
-    x = regular(rng, 35, 35, "float64", hermitian=True)[0]
+    x = regular(rng, 66, 66, "float64", hermitian=True)[0]
 
     def root(_, x):
         values, vectors = linalg.eigh(x)

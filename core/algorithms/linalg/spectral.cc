@@ -3,12 +3,12 @@
 #include <cmath>
 #include <limits>
 
+#include "core/algorithms/linalg/by_eigen.h"
 #include "core/algorithms/linalg/householder.h"
 #include "core/algorithms/linalg/tridiagonal.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/graph/promotion.h"
 #include "core/compiler/math/complex.h"
-#include "core/device/traits.h"
 
 namespace sw::linalg {
 namespace {
@@ -136,8 +136,12 @@ Svd SvdOfScaled(const Stacks& stacks, const Tensor& x, SingularVectors wanted) {
 }
 
 Eigensystem EigensystemOfScaled(const Stacks& stacks, const Tensor& x, bool wants_vectors) {
-  // Jacobi's method takes more arithmetic but fewer launches, which matter less on the CPU.
-  if (RowCount(x) <= (stacks.graph().device().is_host() ? kSmallSide / 2 : kSmallSide)) {
+  if (PrefersEigenForHermitian(stacks.graph().device(), x)) {
+    const auto [system, failures] =
+        SolveByEigen(stacks.graph(), x, /*is_hermitian=*/true, wants_vectors);
+    return {stacks.Apply("where", {failures, std::nan(""), system.values}), system.vectors};
+  }
+  if (RowCount(x) <= kSmallSide) {
     const Tensor a = stacks.WorkingCopy(x, Order::kColumnMajor);
     return SortedByValue(stacks, Jacobi(stacks, a, /*is_hermitian=*/true, wants_vectors), false);
   }

@@ -1,7 +1,8 @@
 // The Hermitian eigenproblem and the singular value decomposition, of stacks that are not empty.
 //
-// Small matrices take Jacobi's method. Others are reduced to a band, whose eigenproblem is solved
-// by tridiagonal.h. A matrix with a NaN or an infinity has NaNs for all its results.
+// Small matrices take Jacobi's method, or by_eigen.h. Others are reduced to a band, whose
+// eigenproblem is solved by tridiagonal.h. A matrix with a NaN or an infinity has NaNs for all its
+// results.
 #pragma once
 
 #include "core/algorithms/linalg/jacobi.h"

@@ -1,4 +1,4 @@
-# The companion library, which the core loads for the first general eigenproblem.
+# The companion library, which the core loads for the first eigenproblem that it suits.
 find_package(Eigen3 CONFIG QUIET)
 if(NOT Eigen3_FOUND)
   message(STATUS "linalg.eig: skipped (Eigen was not found)")
