@@ -1,6 +1,7 @@
 #include "core/ops/linalg.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/algorithms/linalg/by_eigen.h"
 #include "core/algorithms/linalg/householder.h"
@@ -41,12 +42,6 @@ class MatrixBatch : public Stacks {
 
   Tensor ToStack(const Tensor& x) const {
     return Gathered(Converted(graph(), x, dtype_), DimSpan(x.shape()).last(2));
-  }
-
-  // A stack of another batch, whose shape broadcasts to this one's.
-  Tensor Repeated(const MatrixBatch& own, const Tensor& stack) const {
-    const DimSpan member = DimSpan(stack.shape()).subspan(1);
-    return Gathered(Reshaped(graph(), stack, own.ShapeWith(member)), member);
   }
 
   // A new row-major array with the batch's axes.
@@ -111,34 +106,68 @@ class MatrixBatch : public Stacks {
   const int first_storage_ = static_cast<int>(graph().storages().size());
 };
 
-// The equations a x = b of a call. Each matrix of `a` is factored once, however often it is used.
-struct Equations {
+// The equations a x = b of a call. Right-hand sides that share a matrix of `a` become its further
+// columns, so that each matrix is factored and read once.
+class Equations {
+ public:
   explicit Equations(const OpCall& call)
       : a(AsSquares(call.tensor(0))),
-        is_vector(call.tensor(1).layout.rank() == 1),
-        b(SidesOf(a, is_vector ? WithNewAxis(call.tensor(1), 1) : call.tensor(1))),
-        dtype(Promote(FactoredAs(a.dtype, call.graph.device()),
-                      FactoredAs(b.dtype, call.graph.device()), call.graph.device())),
-        of_a(call, LeadingAxes(a), dtype),
-        of_all(call, BroadcastShapes(LeadingAxes(a), LeadingAxes(b)), dtype) {}
+        batch(call, LeadingAxes(a),
+              Promote(FactoredAs(a.dtype, call.graph.device()),
+                      FactoredAs(call.tensor(1).dtype, call.graph.device()), call.graph.device())),
+        is_vector_(call.tensor(1).layout.rank() == 1),
+        b_(BroadcastSides(call.tensor(1))),
+        order_(SharedAxesInside()) {}
 
-  static Tensor SidesOf(const Tensor& a, const Tensor& b) {
-    if (b.layout.rank() >= 2 && b.shape()[b.layout.rank() - 2] == a.shape().back()) return b;
-    Fail(SW_INVALID_ARGUMENT, "the right-hand sides need ", a.shape().back(),
-         " rows, but have the shape ", ToString(b.shape()));
+  Tensor Sides() const {
+    const Layout moved = Permute(b_.layout, order_);
+    Dims shape = a.shape();
+    shape.back() = ElementCount(DimSpan(moved.shape).subspan(PlaceOfRows() + 1));
+    return batch.ToStack(Reshaped(batch.graph(), b_.WithLayout(moved), shape));
   }
 
-  Tensor ToResult(const Tensor& x) const {
-    const Tensor result = of_all.ToResult(x);
-    return is_vector ? WithoutAxes(result, uint32_t{1} << (result.layout.rank() - 1)) : result;
+  Tensor ToResult(const Tensor& solutions) const {
+    Tensor x = batch.ToResult(solutions);
+    x.layout = Layout::Dense(b_.shape(), order_);
+    x = AsResult(batch.graph(), x, x.dtype, Layout::RowMajor(b_.shape()));
+    return is_vector_ ? WithoutAxes(x, uint32_t{1} << (x.layout.rank() - 1)) : x;
   }
 
   const Tensor a;
-  const bool is_vector;
-  const Tensor b;
-  const DType dtype;
-  const MatrixBatch of_a;
-  const MatrixBatch of_all;
+  const MatrixBatch batch;
+
+ private:
+  Tensor BroadcastSides(const Tensor& given) const {
+    const Tensor b = is_vector_ ? WithNewAxis(given, 1) : given;
+    if (b.layout.rank() < 2 || b.shape()[b.layout.rank() - 2] != a.shape().back()) {
+      Fail(SW_INVALID_ARGUMENT, "the right-hand sides need ", a.shape().back(),
+           " rows, but have the shape ", ToString(given.shape()));
+    }
+    Dims shape = BroadcastShapes(LeadingAxes(a), LeadingAxes(b));
+    shape.insert(shape.end(), b.shape().end() - 2, b.shape().end());
+    CheckShape(shape, sizeof(Complex));
+    return BroadcastView(b, shape);
+  }
+
+  // The axes of b, with those along which `a` is broadcast moved between the rows and the columns.
+  Dims SharedAxesInside() const {
+    const auto rank = std::ssize(b_.shape());
+    const int64_t lacking = rank - std::ssize(a.shape());
+    Dims order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_partition(order.begin(), order.end() - 1, [&](int64_t axis) {
+      return axis == rank - 2 || (axis >= lacking && a.shape()[axis - lacking] != 1);
+    });
+    return order;
+  }
+
+  size_t PlaceOfRows() const {
+    return std::ranges::find(order_, std::ssize(order_) - 2) - order_.begin();
+  }
+
+  const bool is_vector_;
+  const Tensor b_;
+  const Dims order_;
 };
 
 Operands CholeskyOp(const OpCall& call) {
@@ -166,23 +195,21 @@ Operands LuOp(const OpCall& call) {
 
 Operands SolveOp(const OpCall& call) {
   const Equations equations(call);
-  const MatrixBatch& own = equations.of_a;
-  const MatrixBatch& all = equations.of_all;
-  const LuFactors lu = FactorLu(own, own.ToStack(equations.a));
-  own.RefuseSingular(lu.packed);
-  const LuFactors repeated{all.Repeated(own, lu.packed), all.Repeated(own, lu.pivots)};
-  return equations.ToResult(SolveLu(all, repeated, all.ToStack(equations.b)));
+  const MatrixBatch& batch = equations.batch;
+  const LuFactors lu = FactorLu(batch, batch.ToStack(equations.a));
+  batch.RefuseSingular(lu.packed);
+  return equations.ToResult(SolveLu(batch, lu, equations.Sides()));
 }
 
 Operands SolveTriangularOp(const OpCall& call) {
   const Equations equations(call);
-  const MatrixBatch& all = equations.of_all;
-  const Tensor a = equations.of_a.ToStack(equations.a);
-  const Triangle triangle{all.Repeated(equations.of_a, a), call.option<bool>(2).value_or(false),
+  const MatrixBatch& batch = equations.batch;
+  const Tensor a = batch.ToStack(equations.a);
+  const Triangle triangle{a, call.option<bool>(2).value_or(false),
                           call.option<bool>(3).value_or(false)};
-  if (!triangle.has_unit_diagonal) equations.of_a.RefuseSingular(a);
-  const Tensor x = all.WorkingCopy(all.ToStack(equations.b), Order::kRowMajor);
-  if (x.layout.count() > 0) SolveTriangular(all, triangle, x);
+  if (!triangle.has_unit_diagonal) batch.RefuseSingular(a);
+  const Tensor x = batch.WorkingCopy(equations.Sides(), Order::kRowMajor);
+  if (x.layout.count() > 0) SolveTriangular(batch, triangle, x);
   return equations.ToResult(x);
 }
 

@@ -23,7 +23,7 @@ from linalg_support import (
     wide,
 )
 from stridewise import linalg
-from support import assert_same, run_python, scatter, upload
+from support import assert_same, peak_bytes, run_python, scatter, upload
 
 
 def check_cholesky(rng, device, n, _, dtype, pick=...):
@@ -180,6 +180,42 @@ def test_general_eigenproblems(dtype, rng, device):
         )
         assert_small(abs(np.linalg.norm(wide(vectors), axis=1) - 1), 1, n, dtype)
         assert_same(linalg.eigvals(upload(x, device)), np.asarray(values))
+
+
+@pytest.mark.parametrize("dtype", [float, complex])
+def test_a_permuted_triangle_has_its_diagonal_as_eigenvalues(dtype, rng):
+    order = rng.permutation(60)
+    x = np.tril(rng.normal(size=(60, 60))).astype(dtype)[order][:, order]
+    x[np.ix_(order < 3, order < 3)] = [[1, 2, 0], [0, 1, 2], [2, 0, 1]]
+    expected = np.concatenate(
+        [x.diagonal()[order >= 3], 1 + 2 * np.exp([0, 2j, -2j] * np.array(np.pi / 3))]
+    )
+    values, vectors = map(np.asarray, linalg.eig(sw.asarray(x)))
+    assert abs(values[:, None] - expected).min(0).max() < 1e-14
+    assert_small(size(x @ vectors - vectors * values), size(x) * 60**0.5, 60, np.dtype(dtype))
+
+
+def test_a_long_complex_jordan_block_has_finite_eigenvectors():
+    vectors = linalg.eig(sw.asarray(np.eye(40) + np.eye(40, k=1) + 0j))[1]
+    np.testing.assert_allclose(abs(vectors[0]), 1, 1e-14)
+
+
+def test_ranks_near_overflow_and_of_nans():
+    assert linalg.matrix_rank(sw.eye(20, dtype=sw.float32) * 3e37) == 20
+    with pytest.raises(linalg.LinAlgError, match="NaN"):
+        linalg.matrix_rank(sw.full((2, 2), np.nan))
+
+
+def test_right_hand_sides_share_their_matrix(cpu, rng):
+    a, b = rng.normal(size=(2, 1, 40, 40)) + 9 * np.eye(40), rng.normal(size=(3, 1, 100, 40, 2))
+    x, peak = peak_bytes(cpu, linalg.solve, upload(a, cpu), upload(b, cpu))
+    np.testing.assert_allclose(x, np.linalg.solve(a, b), 0, 1e-13, strict=True)
+    assert peak < 6 * x.nbytes
+
+
+def test_a_chain_of_any_length():
+    shear = sw.asarray([[1, 1], [0, 1]])
+    assert linalg.multi_dot([shear] * 120).tolist() == [[1, 120], [0, 1]]
 
 
 def test_a_companion_matrix_keeps_its_small_roots():

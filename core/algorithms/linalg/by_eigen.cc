@@ -87,7 +87,7 @@ CheckedEigensystem SolveByEigen(Graph& graph, const Tensor& x, bool is_hermitian
 // Jacobi's method wins where a vector's lanes can take several tiny matrices.
 bool PrefersEigenForHermitian(const DeviceTraits& device, const Tensor& x) {
   const bool has_tiny_ones = RowCount(x) <= 12 && BatchOf(x) >= 4;
-  return device.is_host() && RowCount(x) <= 64 && !has_tiny_ones && HasEigen();
+  return device.is_host() && device.float64 && RowCount(x) <= 64 && !has_tiny_ones && HasEigen();
 }
 
 }  // namespace sw::linalg

@@ -12,6 +12,7 @@ from stridewise._names._common import (
     as_array,
     as_operand,
     as_shape,
+    is_eager,
     is_known,
     normalize_axis,
 )
@@ -106,7 +107,7 @@ def is_significant(x: Array, values: Array, rtol: ArrayLike) -> Array:
     if rtol is None:
         m, n = x.shape[-2:]
         side = max(m, n) if type(m) is type(n) is int else _core.maximum(m, n)
-        return values > values[..., :1] * side * _core.finfo(values.dtype).eps
+        return values > values[..., :1] * _core.finfo(values.dtype).eps * side
     return _core.greater(values, values[..., :1] * _for_each_value(rtol, values))
 
 
@@ -120,6 +121,8 @@ def matrix_rank(
     if x.ndim < 2:
         return _core.sum(_core.any(x != 0))
     values = svd(x, compute_uv=False, hermitian=hermitian)
+    if is_eager() and _core.any(_core.isnan(values)):
+        raise LinAlgError("matrix_rank: a matrix with a NaN or an infinity has no rank")
     if tol is None:
         return _core.sum(is_significant(x, values, rtol), -1)
     return _core.sum(values > _for_each_value(tol, values), -1)

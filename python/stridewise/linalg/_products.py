@@ -15,6 +15,8 @@ from stridewise.linalg._errors import LinAlgError
 if TYPE_CHECKING:
     from stridewise._core import _DTypeLike
 
+_LONGEST_CHAIN = 51  # that the labels of einsum can spell
+
 
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     """The cross product of vectors of three elements."""
@@ -71,6 +73,10 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: Array | None = None) -> Array
     first, *middle, last = factors
     if {first.ndim, last.ndim} - {1, 2} or any(factor.ndim != 2 for factor in middle):
         raise LinAlgError("multi_dot: takes matrices, of which the two at the ends may be vectors")
+    if len(factors) > _LONGEST_CHAIN:
+        start, rest = factors[:_LONGEST_CHAIN], factors[_LONGEST_CHAIN:]
+        head = multi_dot(start)
+        return multi_dot([head, *rest], out=out)
     labels = [[i, i + 1] for i in range(len(factors))]
     labels[0], labels[-1] = labels[0][2 - first.ndim :], labels[-1][: last.ndim]
     operands = [item for pair in zip(factors, labels, strict=True) for item in pair]
