@@ -195,6 +195,44 @@ def test_weights_move_only_when_they_have_changed(monkeypatch, tmp_path):
         assert moves() == {(4,)}
 
 
+def test_a_mapped_argument_stays_shared_with_numpy(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros(4, np.float32))
+    mapped = np.load(tmp_path / "a.npy", mmap_mode="c")
+    compiled(lambda x: x.add_(1), "vulkan")(torch.from_numpy(mapped))
+    assert mapped.tolist() == [1] * 4
+
+
+def test_a_programs_write_to_a_buffer_reaches_other_devices():
+    class Counter(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.total = nn.Buffer(torch.zeros(2))
+
+        def forward(self, x):
+            return self.total.add_(x) * 1
+
+    counter = Counter()
+    count = sw.from_torch(export(counter, (torch.ones(2),)), device="local-task")
+    read = compiled(lambda: counter.total * 1, "vulkan")
+    before = read()
+    count(torch.ones(2))
+    assert_agree(read(), before + 1)
+
+
+def test_offsets_count_from_the_start_of_the_memory():
+    def of_input(x):
+        return x.as_strided((2,), (1,), 1) + 1
+
+    def of_result(x):
+        return (x * 9)[2:].as_strided((2,), (1,), 3) + 0
+
+    memory = torch.arange(12.0)
+    for function, arguments in ((of_input, memory.split(6)), (of_result, [memory])):
+        ours = compiled(function)
+        for x in arguments:
+            assert_agree(ours(x), function(x))
+
+
 def test_one_program_serves_dynamic_shapes(monkeypatch):
     def function(x, n):
         return x.flatten().cumsum(0)[n:] / x.shape[1], x.t() * n, x.shape[0] * 2

@@ -61,11 +61,13 @@ class _Module:
         tensors = self._exported.state_dict | self._exported.constants
         arrays: dict[tuple[Any, ...], Array] = {}
         state = {}
+        written = {spec.target for spec in self._exported.graph_signature.output_specs}
         for node, target in targets:
             x = tensors[target]
             key = (x.data_ptr(), x.dtype, x.shape, x.stride())
             if key not in arrays:
-                arrays[key] = transfer.share(x, self._device)
+                take = transfer.lend if target in written else transfer.share
+                arrays[key] = take(x, self._device)
             state[node] = arrays[key]
         return state
 

@@ -26,7 +26,10 @@ class _Layout:
         self._inverse = [self._order.index(axis) for axis in range(example.ndim)]
         self._shape = [formula_of(extent) for extent in example.shape]
         self._strides = [formula_of(stride) for stride in example.stride()]
-        self._is_fixed = all(isinstance(n, int) for n in self._shape + self._strides)
+        self._offset = formula_of(example.storage_offset())
+        self._is_fixed = all(
+            isinstance(n, int) for n in (*self._shape, *self._strides, self._offset)
+        )
         self._is_dense = is_dense(example)
 
     def store(self, x: Array) -> Array:
@@ -37,11 +40,15 @@ class _Layout:
     def to_tensor(self, stored: Array) -> Any:
         """The tensor is changed in place, since autograd refuses writes to a view that it got."""
         tensor = transfer.to_tensor(stored, self._place)
-        if self._is_fixed and self._is_dense:
+        if self._is_fixed and self._is_dense and self._offset == 0:
             return tensor.as_strided_(self._shape, self._strides)
         view = tensor.permute(self._inverse)
         if self._is_fixed:
-            return tensor.new_empty_strided(self._shape, self._strides).copy_(view)
+            reach = sum(
+                max(n - 1, 0) * step for n, step in zip(self._shape, self._strides, strict=True)
+            )
+            memory = tensor.new_empty(self._offset + reach + 1)
+            return memory.as_strided_(self._shape, self._strides, self._offset).copy_(view)
         return tensor.as_strided_(view.shape, view.stride())
 
 

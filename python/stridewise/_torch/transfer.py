@@ -33,6 +33,8 @@ type _Mirrors = weakref.WeakValueDictionary[tuple[Any, ...], Mirror]
 
 # Those of each storage, by device and layout.
 _mirrors: weakref.WeakKeyDictionary[Any, _Mirrors] = weakref.WeakKeyDictionary()
+# The storages that a program may write to, which PyTorch would not notice.
+_lent: weakref.WeakSet[Any] = weakref.WeakSet()
 _lock = threading.Lock()
 
 
@@ -45,9 +47,16 @@ def share(tensor: Any, device: Device) -> Array:
     return from_dlpack(tensor.detach() if tensor.requires_grad else tensor, device=device)
 
 
+def lend(tensor: Any, device: Device) -> Array:
+    """As `share`, for a tensor that will be written through the array."""
+    if reaches_host(device):
+        _lent.add(tensor.untyped_storage())
+    return share(tensor, device)
+
+
 def _mark(tensor: Any) -> bool:
     """Fails for memory that others may write to behind PyTorch's back, such as NumPy's."""
-    if not tensor.untyped_storage().resizable():
+    if not tensor.untyped_storage().resizable() or tensor.untyped_storage() in _lent:
         return False
     try:
         torch._lazy_clone(tensor.detach())
@@ -82,10 +91,11 @@ def _privately_mapped_ranges() -> list[range]:
 def adopt_mapped(tensors: Iterable[Any], device: Device) -> None:
     """Moves weights out of a file's mapping, where safetensors leaves them, if that pays.
 
-    Only PyTorch's own memory can be marked, and the CPU is slow on misaligned elements. A tensor
-    that shares its storage with another stays.
+    Only PyTorch's own memory can be marked, and the CPU is slow on misaligned elements. NumPy may
+    share an argument's mapping, so only parameters move, if no other tensor has their storage.
     """
-    foreign = [x for x in tensors if x.is_cpu and not x.untyped_storage().resizable()]
+    weights = (x for x in tensors if isinstance(x, torch.nn.Parameter))
+    foreign = [x for x in weights if x.is_cpu and not x.untyped_storage().resizable()]
     if reaches_host(device):
         foreign = [x for x in foreign if x.data_ptr() % x.itemsize]
     ranges = _privately_mapped_ranges() if foreign else []

@@ -7,7 +7,14 @@ from typing import Any
 from stridewise import _core
 from stridewise._core import Array
 from stridewise._names.diagonals import diagonal
-from stridewise._torch.examples import formula_of, is_dense, memory_order, traced_value
+from stridewise._torch.examples import (
+    example_of,
+    formula_of,
+    is_dense,
+    memory_order,
+    tensors_in,
+    traced_value,
+)
 from stridewise._torch.rules.scalars import maximum
 from stridewise._torch.rules.table import (
     RULES,
@@ -83,12 +90,22 @@ def _unfold(x: Array, axis: int, size: Size, step: Size) -> Array:
     return _slice(sliding_window_view(x, size, axis), axis % x.ndim, step=step)  # type: ignore[no-any-return]
 
 
+def _is_users_view_of_input(site: Site) -> bool:
+    """PyTorch's decompositions call `as_strided` too, and mean an offset within the tensor."""
+    inputs = tensors_in([*map(example_of, site.node.graph.find_nodes(op="placeholder"))])
+    memory = site.examples[0].untyped_storage()
+    is_users = str(site.node.meta.get("original_aten")) == str(site.node.target)
+    return is_users and any(x.untyped_storage() is memory for x in inputs)
+
+
 @sited("as_strided")
 def _as_strided(site: Site, x: Array, shape: Sizes, strides: Sizes, offset: Size = None) -> Array:
     """The strides refer to the layout that PyTorch would have given x."""
     example = site.examples[0]
     if not is_dense(example) or traced_value(example.storage_offset()) != 0:
         raise NotImplementedError("its tensor is a part of some larger memory")
+    if offset is not None and _is_users_view_of_input(site):
+        raise NotImplementedError("its offset depends on where an input lies in its memory")
     memory = _core.reshape(_core.permute_dims(x, memory_order(example)), -1)
     try:
         return _core.affine_view(memory[offset:], shape, [[stride] for stride in strides])
