@@ -3,7 +3,9 @@
 //   result[i] = sum over k of signal[first_lag + i + k] * taps[k]
 //
 // Terms outside the signal are left out. Padding it with zeros would not do, since zero times an
-// infinite tap is a NaN. Dtypes and the order of sums are as in matmul.h.
+// infinite tap is a NaN. The product node serves only where there are few results: on the CPU it
+// takes twice as long as these loops for 100 taps, and 20 times for two vectors of one length.
+// Dtypes and the order of sums are as in matmul.h.
 #pragma once
 
 #include "core/compiler/graph/graph.h"
