@@ -14,7 +14,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -141,9 +140,11 @@ int64_t AddressSpaceLeft() {
     rlimit limit{};
     if (getrlimit(resource, &limit) != 0 || !std::in_range<int64_t>(limit.rlim_cur)) continue;
     std::array<int64_t, kDataField + 1> pages{};  // They stay 0 on a system without this file.
+    std::array<char, 256> line{};
     const StdioFile usage = OpenStdioFile("/proc/self/statm", "r");
-    for (int64_t& count : pages) {
-      if (!usage || std::fscanf(usage.get(), "%" SCNd64, &count) != 1) break;
+    if (usage && std::fgets(line.data(), line.size(), usage.get()) != nullptr) {
+      char* next = line.data();
+      for (int64_t& count : pages) count = std::strtoll(next, &next, 10);
     }
     const int64_t used = pages[field] * sysconf(_SC_PAGESIZE);
     left = std::min(left, static_cast<int64_t>(limit.rlim_cur) - used);

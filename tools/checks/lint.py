@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import clang_tidy
-
 import layers
 
 ROOT = Path(__file__).resolve().parents[2]
