@@ -6,7 +6,7 @@ from typing import Any
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._torch.rules.table import Size, cast, plain, with_axis
+from stridewise._torch.rules.table import Size, cast, cropped, plain, with_axis
 
 type _Indices = Sequence[Array | None]
 
@@ -114,7 +114,7 @@ def _scatter_operands(x: Array, axis: int, index: Array, source: Any) -> tuple[l
     ]
     indices[axis] = _unwrapped(index, x.shape[axis])
     if isinstance(source, Array) and source.ndim:
-        return indices, cast(source[tuple(map(slice, index.shape))], x.dtype)
+        return indices, cast(cropped(source, index.shape), x.dtype)
     return indices, _core.full(index.shape, source, x.dtype, device=x.device)
 
 

@@ -10,6 +10,7 @@ from stridewise._torch.rules.table import (
     Size,
     Sizes,
     cast,
+    cropped,
     is_fixed_at,
     per_axis,
     plain,
@@ -54,10 +55,6 @@ def _convolution(
     return y if bias is None else y + _per_channel(bias, y)
 
 
-def _cropped(x: Array, shape: Sizes) -> Array:
-    return x[tuple(map(slice, shape))]
-
-
 def _filter_gradient(
     x: Array, gradient: Array, stride: Sizes, padding: Sizes, dilation: Sizes, groups: Size
 ) -> Array:
@@ -93,7 +90,7 @@ def _convolution_backward(
     large, small = (gradient, x) if transposed else (x, gradient)
     of_w = _filter_gradient(large, small, steps[0], steps[1], steps[2], groups)
     of_bias = _core.sum(gradient, [0, *range(2, x.ndim)], widened(gradient.dtype))
-    results = (_cropped(of_x, x.shape), _cropped(of_w, w.shape), of_bias)
+    results = (cropped(of_x, x.shape), cropped(of_w, w.shape), of_bias)
     return [result if wanted else None for result, wanted in zip(results, is_wanted, strict=True)]
 
 

@@ -113,6 +113,10 @@ def widened(dtype: DType) -> DType:
     return _core.float32 if dtype in (_core.float16, _core.bfloat16) else dtype
 
 
+def cropped(x: Array, shape: Sizes) -> Array:
+    return x[tuple(map(slice, shape))]
+
+
 def with_axis(x: Array) -> Array:
     """PyTorch lets the axes 0 and -1 name the one element of a tensor of rank 0."""
     return x if x.ndim else x[None]
