@@ -149,6 +149,7 @@ def lasting_kernels(build: Path) -> Path:
     when whatever turns that code into a binary changes: a driver, a layer or a vendor's runtime.
     """
     makers = [*build.glob("lib/stridewise-*.so"), *build.glob("tests/*.so")]
+    makers = [path for path in makers if path.name != "stridewise-eigen.so"]  # It makes no kernels.
     digest = hashlib.sha256()
     for path in [*sorted(makers), ROOT / "tools/environment/devices.txt"]:
         digest.update(path.read_bytes())
