@@ -17,6 +17,9 @@ namespace {
 // submission; a smaller one waits until someone needs its results. It never has more commands.
 constexpr size_t kFullBatch = 64;
 constexpr uint64_t kWorthSubmittingNs = 500'000;
+// Behind unfinished work, each batch waits to be twice as long as that, up to this time on the
+// device. So the first call starts at once, and a stream of calls shares its submissions.
+constexpr double kLongestHeldNs = 400'000;
 // Replayed steps cost so little that submitting would take most of their time, were it as frequent.
 constexpr size_t kMostSteps = 256;
 
@@ -85,8 +88,13 @@ Ticket Stream::Enqueue(std::span<Command> commands) {
   for (Command& command : commands) Append(std::move(command), reserved);
   const Ticket ticket = last_ticket_;
   const Batch& newest = backlog_.back();
-  const bool is_due =
-      backlog_.size() > 1 || newest.load.steps >= kFullBatch || newest.cost >= kWorthSubmittingNs;
+  const auto is_long_enough = [&] {
+    double wanted_ns = 0;
+    for (const Batch& batch : in_flight_) wanted_ns += 2 * batch.load.expected_ns;
+    return newest.load.expected_ns >= std::min(wanted_ns, kLongestHeldNs);
+  };
+  const bool is_due = backlog_.size() > 1 || newest.load.steps >= kFullBatch ||
+                      (newest.cost >= kWorthSubmittingNs && is_long_enough());
   if (device_.traits().synchronous || is_due) {
     Flush(lock);
     try {
