@@ -87,6 +87,14 @@ def test_special_values_stay_in_their_rows(cpu_or_gpu, rng, keys):
     assert np.isnan(actual).any(1).tolist() == [False, True, False, False, False]
 
 
+def test_special_values_among_halves(cpu_or_gpu, rng):
+    q, k, v = (rng.normal(size=(n, 64)).astype(np.float16) for n in (70, 130, 130))
+    q[1, 3], q[3], k[100] = np.nan, q[3] * 1000, np.nan
+    actual = sw.attention(*(upload(x, cpu_or_gpu) for x in (q, k, v, np.arange(130) != 100)))
+    np.testing.assert_allclose(actual, reference(q, k, v, np.arange(130) != 100), 0, 4e-3)
+    assert np.flatnonzero(np.isnan(np.asarray(actual)).any(1)).tolist() == [1]
+
+
 def test_the_scores_are_never_stored(cpu_or_gpu):
     q = sw.ones((2048, 8), sw.float32, device=cpu_or_gpu)
     assert peak_bytes(cpu_or_gpu, lambda: sw.attention(q, q, q))[1] < 2048 * 2048 * 4 / 16

@@ -1,6 +1,7 @@
 // Attention on a GPU. For each block of keys, a workgroup multiplies a tile of scores, passes it
 // through local memory for the softmax, and multiplies the weights by the values. A few
-// neighbouring work-items share a row's softmax.
+// neighbouring work-items share a row's softmax. Where matrix units take all features in one slab,
+// the queries stay in registers, and each block's keys are fetched during the block before.
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +11,7 @@
 #include "core/compiler/codegen/generic_kernel.h"
 #include "core/compiler/codegen/product/sums.h"
 #include "core/compiler/graph/conversion.h"
+#include "core/compiler/ir/hints.h"
 #include "core/compiler/ir/vectors.h"
 #include "core/compiler/math/symbolic.h"
 #include "core/compiler/schedule/vectors.h"
@@ -28,21 +30,24 @@ constexpr int32_t kBlockKeys = 64;
 struct Tiling {
   TileShape scores;
   TileShape sums;
+  int32_t holds_queries = 0;
 
   bool has_fragments() const { return scores.fragments.exists(); }
   int32_t rows() const { return scores.lines[0]; }
   int32_t items_in_row() const { return kGroupSize / rows(); }
   // Scalars multiply the weights where the scores were. Fragments need them as halves.
   SlabShape ScoresSlab() const {
-    return {rows(), kBlockKeys, !has_fragments(), has_fragments() || items_in_row() != 2 ? 4 : 16};
+    if (has_fragments()) return {rows(), kBlockKeys, false, kSumRun, kSumRun};
+    return {rows(), kBlockKeys, true, items_in_row() == 2 ? 16 : 4};
   }
-  // The entries of three local arrays: for the queries and later any halves of the weights, for the
-  // keys and later the values, and for the scores.
+  // The entries of three local arrays: for the queries unless they are held, and later any halves
+  // of the weights; for the keys and later the values; and for the scores.
   std::array<int32_t, 3> ArraySizes(int32_t run) const {
     const int32_t widest =
         std::max(scores.SlabOf(1, false, run).size(), sums.SlabOf(1, true, run).size());
-    return {scores.buffers() * scores.SlabOf(0, false, run).size(), scores.buffers() * widest,
-            std::max(ScoresSlab().size(), sums.strips_size())};
+    const SlabShape first = (holds_queries != 0 ? sums : scores).SlabOf(0, false, run);
+    return {scores.buffers() * first.size(), scores.buffers() * widest,
+            std::max(ScoresSlab().size(), sums.strips_size(kHalfRun))};
   }
 
   bool Fits(DType dtype, const DeviceTraits& device) const {
@@ -51,32 +56,43 @@ struct Tiling {
     const int64_t size = ItemSize(ComputedAs(dtype));
     const int64_t for_teams = items_in_row() > 1 ? 2 * kGroupSize : 0;
     const int64_t bytes = ((first + second) * (has_fragments() ? ItemSize(dtype) : size)) +
-                          ((of_scores + rows() + for_teams) * size);
+                          (((of_scores * ScoresSlab().run) + rows() + for_teams) * size);
     return scores.DividesEvenly() && sums.DividesEvenly() && scores.group_size() == kGroupSize &&
            rows() * sums.lines[1] <= kMostSums * kGroupSize &&
            kGroupSize <= device.workgroup_budget && bytes <= device.max_local_memory_bytes;
   }
 };
 
+// In order of preference. A block is at most twice as tall as the matrix, unless it is the least.
+std::vector<Tiling> Tilings(const Attention& given, const DeviceTraits& device) {
+  const auto width =
+      static_cast<int32_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(given.v.shape().back(), 64)));
+  const int64_t features = given.k.shape().back();
+  const auto suits = [&](int32_t rows) { return rows == 16 || given.rows() > rows / 2; };
+  std::vector<Tiling> tilings;
+  const ir::FragmentShape fragments = FragmentsFor(device, given.q.dtype);
+  for (const int32_t rows : {64, 16}) {
+    if (!fragments.exists() || !suits(rows)) continue;
+    const auto add = [&](int32_t depth) {
+      tilings.push_back({FragmentTile({rows, kBlockKeys}, depth, kGroupSize, fragments, device),
+                         FragmentTile({rows, width}, kBlockKeys, kGroupSize, fragments, device),
+                         features <= depth ? 1 : 0});
+    };
+    if (features > 64 && features <= 128) add(128);
+    add(64);
+  }
+  for (const int32_t rows : {128, 64, 16}) {
+    const std::array grid = {rows == 16 ? 8 : 16, rows == 16 ? 16 : 8};
+    if (suits(rows)) tilings.push_back({{{rows, kBlockKeys}, grid, 8}, {{rows, width}, grid, 8}});
+  }
+  return tilings;
+}
+
 std::optional<Tiling> ChooseTiling(const Attention& given, const DeviceTraits& device) {
   constexpr int64_t kMostFeatures = 512;
   if (std::max(given.k.shape().back(), given.v.shape().back()) > kMostFeatures) return std::nullopt;
-  const auto width =
-      static_cast<int32_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(given.v.shape().back(), 64)));
-  const ir::FragmentShape fragments = FragmentsFor(device, given.q.dtype);
-  for (const bool takes_fragments : {true, false}) {
-    for (const int32_t rows : {128, 64, 16}) {
-      const bool is_too_tall =
-          rows > 16 && (given.rows() <= rows / 2 || (takes_fragments && rows > 64));
-      if (is_too_tall || (takes_fragments && !fragments.exists())) continue;
-      const auto tile = [&](int32_t columns) -> TileShape {
-        if (takes_fragments)
-          return FragmentTile({rows, columns}, kBlockKeys, kGroupSize, fragments, device);
-        return {{rows, columns}, {rows == 16 ? 8 : 16, rows == 16 ? 16 : 8}, 8};
-      };
-      const Tiling tiling{tile(kBlockKeys), tile(width)};
-      if (tiling.Fits(given.q.dtype, device)) return tiling;
-    }
+  for (const Tiling& tiling : Tilings(given, device)) {
+    if (tiling.Fits(given.q.dtype, device)) return tiling;
   }
   return std::nullopt;
 }
@@ -96,7 +112,6 @@ struct GenericAttention {
   Tiling tiling;
   int32_t run;
   int32_t is_causal;
-  int32_t has_one_slab;
   DType index_type;
 };
 
@@ -130,11 +145,11 @@ class ArraySource : public tiles::Source {
   Locate locate_;
 };
 
-// For an x that is not positive. A NaN stays one.
+// For an x that is not positive. A NaN stays one. The native exponential errs by more the smaller
+// it is, but never by over 3 ULP of the row's largest weight.
 Value Weight(Value x) {
-  using math::symbolic::Number;
-  const Value power = x.type() == DType::kFloat64 ? TryExp(Number<double>(x)).value.value()
-                                                  : TryExp(Number<float>(x)).value.value();
+  if (x.type() == DType::kFloat32) return ir::NativeExp(x);
+  const Value power = TryExp(math::symbolic::Number<double>(x)).value.value();
   const Value lowest = x.Like(LowestExponent(x.type()));
   return Select(x >= lowest, power, Select(x < lowest, x.Like(0), x));
 }
@@ -158,11 +173,7 @@ class AttentionEmitter {
     const Value last_row =
         rows_.first + Min(rows_.count, writer_.Index(tiling_.rows())) - writer_.Index(1);
     const Value end = Min(first + writer_.Size(a_.chunk_keys), EndOfKeys(last_row));
-    const Value block_keys = writer_.Index(kBlockKeys);
-    tiles::Repeat((end - first + writer_.Index(kBlockKeys - 1)) / block_keys, [&](Value turn) {
-      const Value key = first + (turn * block_keys);
-      TakeKeys({key, Min(end - key, block_keys)}, *sums);
-    });
+    TakeKeys(first, end, *sums);
     Finish(*sums);
     return std::move(writer_).Finish();
   }
@@ -188,11 +199,15 @@ class AttentionEmitter {
   void AddLocalArrays() {
     const auto [first, second, of_scores] = tiling_.ArraySizes(a_.run);
     const DType entry = tiles::EntryType(tiling_.scores, dtype_, a_.run);
-    queries_ = {tiling_.scores.SlabOf(0, false, a_.run), b_.AddLocalArray(entry, first)};
+    const int first_array = b_.AddLocalArray(entry, first);
     keys_ = {tiling_.scores.SlabOf(1, false, a_.run), b_.AddLocalArray(entry, second)};
+    queries_ = {tiling_.scores.SlabOf(0, false, a_.run),
+                tiling_.holds_queries != 0 ? keys_.array : first_array};
     values_ = {tiling_.sums.SlabOf(1, true, a_.run), keys_.array};
-    scores_ = {tiling_.ScoresSlab(), b_.AddLocalArray(dtype_, of_scores)};
-    weights_ = tiling_.has_fragments() ? queries_ : scores_;
+    scores_ = {tiling_.ScoresSlab(),
+               b_.AddLocalArray(tiling_.has_fragments() ? ir::kWords4 : dtype_, of_scores)};
+    weights_ = tiling_.has_fragments() ? Slab{tiling_.sums.SlabOf(0, false, a_.run), first_array}
+                                       : scores_;
     factors_ = b_.AddLocalArray(dtype_, tiling_.rows());
   }
 
@@ -217,7 +232,7 @@ class AttentionEmitter {
     return Locate(array, position, row - (position * writer_.Size(a_.group)), last);
   }
 
-  void TakeKeys(tiles::Stretch keys, tiles::Sums& sums) {
+  void TakeKeys(Value first, Value end, tiles::Sums& sums) {
     const Value zero = writer_.Index(0);
     ArraySource q(writer_, a_, a_.q,
                   [&](Value row, Value step) { return LocateInRow(a_.q, row, step); });
@@ -228,18 +243,36 @@ class AttentionEmitter {
     tiles::Feed queries(tiling_.scores, queries_, q, b_.Constant(DType::kBool, 0));
     tiles::Feed of_keys(tiling_.scores, keys_, k, b_.Constant(DType::kBool, 0));
     tiles::Feed values(tiling_.sums, values_, v, b_.Constant(DType::kBool, 1));
-    queries.Start(rows_, {zero, writer_.Size(a_.features)});
-    of_keys.Start(keys, {zero, writer_.Size(a_.features)});
-    const std::unique_ptr<tiles::Sums> scores = tiles::MakeSums(b_, tiling_.scores, dtype_);
-    b_.Barrier();
-    scores->Add(queries, of_keys, {.has_one_slab = a_.has_one_slab != 0});
-    scores->Share(scores_);
-    values.Start({zero, writer_.Size(a_.width)}, keys);
-    b_.Barrier();
-    Weigh(keys);
-    b_.Barrier();
-    sums.ScaleRows(factors_);
-    sums.Add(weights_, values, {.has_one_slab = true});
+    const tiles::Stretch features{zero, writer_.Size(a_.features)};
+    // A block past the end stands for the last key.
+    const auto block_at = [&](Value turn) -> tiles::Stretch {
+      const Value key =
+          Max(Min(first + (turn * turn.Like(kBlockKeys)), end - turn.Like(1)), turn.Like(0));
+      return {key, Min(end - key, turn.Like(kBlockKeys))};
+    };
+    const bool holds_queries = tiling_.holds_queries != 0;
+    const auto start = [&](Value turn) {
+      queries.Start(rows_, features);
+      of_keys.Start(block_at(turn), features);
+    };
+    if (holds_queries) start(zero);
+    const tiles::Factor left =
+        holds_queries ? tiles::HoldFragments(b_, tiling_.scores, queries) : queries;
+    const Value blocks = (end - first + zero.Like(kBlockKeys - 1)) / zero.Like(kBlockKeys);
+    tiles::Repeat(blocks, [&](Value turn) {
+      if (!holds_queries) start(turn);
+      const std::unique_ptr<tiles::Sums> scores = tiles::MakeSums(b_, tiling_.scores, dtype_);
+      b_.Barrier();
+      scores->Add(left, of_keys, {.has_one_slab = holds_queries});
+      scores->Share(scores_);
+      values.Start({zero, writer_.Size(a_.width)}, block_at(turn));
+      b_.Barrier();
+      Weigh(block_at(turn));
+      if (holds_queries) of_keys.Start(block_at(turn + turn.Like(1)), features);
+      b_.Barrier();
+      sums.ScaleRows(factors_);
+      sums.Add(weights_, values, {.has_one_slab = true});
+    });
   }
 
   // A work-item's keys come in runs, so that its row's work-items use different banks.
@@ -254,26 +287,40 @@ class AttentionEmitter {
   }
 
   std::vector<Value> ReadScores(tiles::Stretch keys) {
-    const Value end = Max(Min(EndOfKeys(real_row_) - keys.first, keys.count), writer_.Index(0));
-    const Value seen = Convert(end, DType::kInt32) - FirstKey();
-    std::vector<Value> scores(own_keys());
-    for (int32_t i = 0; i < own_keys(); ++i) {
-      Value score =
-          b_.LocalLoad(scores_.array, PlaceIn(scores_, i)) * writer_.Number(a_.scale, dtype_);
-      Value is_seen = Small(b_, KeyOffset(i)) < seen;
-      if (a_.mask.storage >= 0) {
-        const Value key = keys.first + Min(Wide(FirstKey() + Small(b_, KeyOffset(i))),
-                                           keys.count - writer_.Index(1));
-        const Value mask = Widen(
-            writer_.Load({a_.mask.storage, a_.mask.dtype}, LocateInRow(a_.mask, real_row_, key)),
-            a_.mask.dtype);
-        const bool is_bias = a_.mask.dtype != DType::kBool;
-        if (is_bias) score = score + Convert(mask, dtype_);
-        is_seen = is_seen & (is_bias ? mask != Hidden(mask) : mask);
+    std::vector<Value> scores;
+    for (int32_t i = 0; i < own_keys(); i += scores_.run) {
+      for (const Value score : scores_.LoadEntry(PlaceIn(scores_, i))) {
+        scores.push_back(score * writer_.Number(a_.scale, dtype_));
       }
-      scores[i] = Select(is_seen, score, Hidden(score));
     }
+    if (a_.mask.storage >= 0) ApplyMask(keys, scores);
+    // Only the last block, and those on the diagonal, have keys that some row does not see.
+    for (Value& score : scores) score = b_.Variable(score);
+    const Value whole = writer_.Index(kBlockKeys);
+    b_.If(Min(EndOfKeys(rows_.first) - keys.first, keys.count) < whole, [&] {
+      const Value end = Max(Min(EndOfKeys(real_row_) - keys.first, keys.count), writer_.Index(0));
+      const Value seen = Convert(end, DType::kInt32) - FirstKey();
+      for (int32_t i = 0; i < own_keys(); ++i) {
+        const Value score = b_.Get(scores[i]);
+        b_.Set(scores[i], Select(Small(b_, KeyOffset(i)) < seen, score, Hidden(score)));
+      }
+    });
+    for (Value& score : scores) score = b_.Get(score);
     return scores;
+  }
+
+  void ApplyMask(tiles::Stretch keys, std::span<Value> scores) {
+    for (int32_t i = 0; i < own_keys(); ++i) {
+      const Value key = keys.first + Min(Wide(FirstKey() + Small(b_, KeyOffset(i))),
+                                         keys.count - writer_.Index(1));
+      const Value mask = Widen(
+          writer_.Load({a_.mask.storage, a_.mask.dtype}, LocateInRow(a_.mask, real_row_, key)),
+          a_.mask.dtype);
+      const Value hidden = Hidden(scores[i]);
+      scores[i] = a_.mask.dtype == DType::kBool
+                      ? Select(mask, scores[i], hidden)
+                      : Select(mask != Hidden(mask), scores[i] + Convert(mask, dtype_), hidden);
+    }
   }
 
   Value OfRow(Value own, ir::Op combine) const {
@@ -294,7 +341,7 @@ class AttentionEmitter {
     for (int32_t i = 0; i < own_keys(); ++i) {
       const Value weight = Weight(scores[i] - base);
       total = total + weight;
-      run.push_back(tiling_.has_fragments() ? Cast(weight, a_.q.dtype) : weight);
+      run.push_back(tiling_.has_fragments() ? ir::NativeHalf(weight, a_.q.dtype) : weight);
       if (std::ssize(run) < a_.run) continue;
       b_.LocalStore(weights_.array, PlaceIn(weights_, i + 1 - a_.run),
                     a_.run > 1 ? ir::Pack(run)[0] : run[0]);
@@ -319,7 +366,7 @@ class AttentionEmitter {
     });
     b_.Barrier();
     sums.ScaleRows(factors_);
-    sums.Visit(scores_.array, 1,
+    sums.Visit(scores_.array, kHalfRun,
                [&](Value row, std::span<const Value> columns, std::span<const Value> run) {
                  // A row that sees no key must not show the NaNs of hidden values.
                  const Value is_blind = b_.LocalLoad(factors_, row) == run[0].Like(0);
@@ -423,8 +470,6 @@ Dispatch AttendOnGpu(const Blocks& blocks, const DeviceTraits& device,
       .tiling = tiling,
       .run = run,
       .is_causal = given.is_causal ? 1 : 0,
-      .has_one_slab =
-          tiling.has_fragments() && given.k.shape().back() <= tiling.scores.slab_depth ? 1 : 0,
       .index_type = IndexTypeFor(storages, arrays, 2 * std::max(given.keys(), blocks.count()))};
   Dispatch dispatch = GenericDispatch(device, generic, EmitAttention, arguments);
   dispatch.group_count = blocks.count();

@@ -1,5 +1,5 @@
-// Immediates of kIf and kLoop that tell a target how the code is likely to run. They never change
-// what a kernel computes.
+// Immediates that let a target make faster code. Those of kIf and kLoop tell how the code is likely
+// to run, and never change what a kernel computes.
 #pragma once
 
 #include "core/compiler/ir/builder.h"
@@ -15,6 +15,17 @@ inline constexpr uint64_t kLockstep = 1;
 // This loop may keep one workgroup busy for long, so the kernel is not worth starting in the
 // interpreter, which can hand over only between workgroups.
 inline constexpr uint64_t kOpenEnded = 2;
+
+// On kExp of float32, and on kEncodeHalf beside its DType: a GPU may use its own instruction as it
+// is. A NaN may then be any NaN, and an exponential may err by 3 + 2|x| ULP and flush subnormals.
+inline constexpr uint64_t kNative = uint64_t{1} << 32;
+
+// These are for GPUs alone.
+inline Value NativeExp(Value x) { return x.builder().Emit(Op::kExp, x.type(), x, {}, {}, kNative); }
+inline Value NativeHalf(Value x, DType half) {
+  return x.builder().Emit(Op::kEncodeHalf, DType::kUint16, x, {}, {},
+                          static_cast<uint64_t>(half) | kNative);
+}
 
 inline void IfRarely(Value condition, const Builder::Block& then) {
   Builder& builder = condition.builder();

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "core/compiler/ir/builder.h"
+#include "core/compiler/ir/hints.h"
 
 namespace sw::ir {
 namespace {
@@ -61,15 +61,33 @@ Value WithPlainNans(const Instruction& old, Value from) {
   return Select(is_nan, Convert(nan, DType::kUint16), to);
 }
 
+// For each value, whether an instruction could tell one NaN in it from another.
+std::vector<bool> FindExposedNans(const Kernel& kernel) {
+  std::vector<bool> is_exposed(kernel.instructions.size());
+  for (const auto& [op, type, operands, imm] : kernel.instructions) {
+    const bool is_arithmetic = (op >= Op::kAdd && op <= Op::kDiv) || op == Op::kFma;
+    if (is_arithmetic || (op >= Op::kEqual && op <= Op::kLessEqual)) continue;
+    for (const Id operand : operands) {
+      if (operand != kNoId) is_exposed[operand] = true;
+    }
+  }
+  return is_exposed;
+}
+
 }  // namespace
 
 Kernel LowerHalves(const Kernel& kernel, OwnFloat16 own) {
+  const std::vector<bool> is_exposed = FindExposedNans(kernel);
   return Rewrite(kernel, [&](Builder&, const Instruction& old, const std::array<Value, 3>& in) {
     if (old.op != Op::kDecodeHalf && old.op != Op::kEncodeHalf) return Value();
-    if (own != OwnFloat16::kNothing && old.imm == static_cast<uint64_t>(DType::kFloat16)) {
-      return own == OwnFloat16::kNumbers ? WithPlainNans(old, in[0]) : Value();
+    const auto half = static_cast<DType>(old.imm & ~kNative);
+    if (own == OwnFloat16::kNothing || half != DType::kFloat16) {
+      return (old.op == Op::kDecodeHalf ? Decode : Encode)(in[0], half);
     }
-    return (old.op == Op::kDecodeHalf ? Decode : Encode)(in[0], static_cast<DType>(old.imm));
+    const bool takes_any_nan = old.op == Op::kEncodeHalf
+                                   ? (old.imm & kNative) != 0
+                                   : !is_exposed[&old - kernel.instructions.data()];
+    return own == OwnFloat16::kNumbers && !takes_any_nan ? WithPlainNans(old, in[0]) : Value();
   });
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/compiler/ir/hints.h"
 #include "core/compiler/ir/redo.h"
 #include "core/compiler/math/division.h"
 #include "core/compiler/math/functions.h"
@@ -103,7 +104,8 @@ class Expander {
     const Value b = get(operands[1]);
     const bool is_exact =
         options_.exact_division || (options_.exact_float64_division && type == DType::kFloat64);
-    const bool stays = is_exact && (op == Op::kDiv || op == Op::kSqrt);
+    const bool stays =
+        op == Op::kExp ? imm == ir::kNative : is_exact && (op == Op::kDiv || op == Op::kSqrt);
     const auto [value, valid] = stays ? Expansion() : ExpandOp(op, type, a, b, path);
     values_[id] = value.exists() ? value : builder_.Emit(op, type, a, b, get(operands[2]), imm);
     return valid;

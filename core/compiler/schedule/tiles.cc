@@ -18,8 +18,9 @@ int64_t TileShape::SlabBytes(size_t side, bool lies_across, DType summed_as) con
   return int64_t{buffers()} * SlabOf(side, lies_across, 1).size() * ItemSize(element);
 }
 
-SlabShape TileShape::strip() const {
-  return {fragments.rows, std::min(2 * fragments.columns, own_lines(1)), false, 4};
+SlabShape TileShape::strip(int32_t run) const {
+  return {fragments.rows, std::min(2 * fragments.columns, own_lines(1)), false, kSumRun,
+          std::min(run, kSumRun)};
 }
 
 bool TileShape::DividesEvenly() const {

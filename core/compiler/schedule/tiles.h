@@ -15,6 +15,8 @@ struct DeviceTraits;
 
 // The number of halves in a vector.
 inline constexpr int kHalfRun = 8;
+// The number of float32 sums in one.
+inline constexpr int kSumRun = 4;
 
 // A slab as it lies in local memory. It counts entries of the array, which are runs of elements.
 struct SlabShape {
@@ -49,10 +51,11 @@ struct TileShape {
   // Only a slab for fragments follows the factor's own order, and may hold runs.
   SlabShape SlabOf(size_t side, bool lies_across, int32_t run) const;
   int64_t SlabBytes(size_t side, bool lies_across, DType summed_as) const;
-  // A subgroup passes its sums through local memory in strips of this shape.
-  SlabShape strip() const;
-  int32_t strips_size() const {
-    return fragments.exists() ? grid[0] * grid[1] * strip().size() : 0;
+  // A subgroup passes its sums through local memory in strips of this shape, and then takes them
+  // in runs.
+  SlabShape strip(int32_t run = 1) const;
+  int32_t strips_size(int32_t run = 1) const {
+    return fragments.exists() ? grid[0] * grid[1] * strip(run).size() : 0;
   }
 
   // Whether the owners' parts are whole fragments, and the work-items share each slab evenly.

@@ -41,6 +41,11 @@ Value Slab::Place(Value line, Value step) const {
   return IndexAdd(IndexMul(step, step.Like(pitch())), line);
 }
 
+std::vector<Value> Slab::LoadEntry(Value place) const {
+  const Value entry = place.builder().LocalLoad(array, place);
+  return run > 1 ? ir::Unpack({&entry, 1}, DType::kFloat32) : std::vector{entry};
+}
+
 DType EntryType(const TileShape& tile, DType summed_as, int32_t run) {
   if (!tile.fragments.exists()) return summed_as;
   return run > 1 ? ir::kWords4 : DType::kUint16;
@@ -75,10 +80,9 @@ void Feed::Start(Stretch lines, Stretch steps) {
     entry.real_line =
         lines.first + Min(wide(entry.line), lines.count - number(slab_.run / step_run()));
     const Value step = (last_slab_ * number(slab_.depth)) + wide(entry.step);
-    entry.held =
-        source_.Fetch(entry.real_line, steps.first + Min(step, steps.count - number(step_run())),
-                      step < steps.count);
-    for (Value& value : entry.held) value = builder_.Variable(value);
+    Hold(entry,
+         source_.Fetch(entry.real_line, steps.first + Min(step, steps.count - number(step_run())),
+                       step < steps.count));
     entry.real_step = steps.first + Min(wide(entry.step), steps.count - number(step_run()));
   }
 }
@@ -86,9 +90,16 @@ void Feed::Start(Stretch lines, Stretch steps) {
 void Feed::FetchAfter(Value turn) {
   const Value last_whole = Max(last_slab_ - turn.Like(1), turn.Like(0));
   const Value start = Min(turn, last_whole) * turn.Like(slab_.depth);
-  for (const Entry& entry : entries_) {
-    const std::vector<Value> fetched = source_.Fetch(entry.real_line, entry.real_step + start, {});
-    for (size_t i = 0; i < fetched.size(); ++i) builder_.Set(entry.held[i], fetched[i]);
+  for (Entry& entry : entries_) {
+    Hold(entry, source_.Fetch(entry.real_line, entry.real_step + start, {}));
+  }
+}
+
+void Feed::Hold(Entry& entry, std::span<const Value> fetched) {
+  const bool is_first = entry.held.empty();
+  for (size_t i = 0; i < fetched.size(); ++i) {
+    is_first ? entry.held.push_back(builder_.Variable(fetched[i]))
+             : builder_.Set(entry.held[i], fetched[i]);
   }
 }
 

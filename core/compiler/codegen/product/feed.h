@@ -22,6 +22,8 @@ struct Slab : SlabShape {
   int array;
 
   ir::Value Place(ir::Value line, ir::Value step) const;
+  // Loads the elements of one entry, which are float32 if they are several.
+  std::vector<ir::Value> LoadEntry(ir::Value place) const;
 };
 
 // The type of a slab's entries.
@@ -52,7 +54,8 @@ class Feed {
   const Slab& slab() const { return slab_; }
 
   // Fetches the last slab of the steps, which alone may be partial. It goes first, so that the
-  // others need no checks. Lines past the stretch repeat its last.
+  // others need no checks. Lines past the stretch repeat its last. With one slab, a loop may call
+  // it again to fetch the factor of its next turn.
   void Start(Stretch lines, Stretch steps);
   // The number of that slab.
   ir::Value last_slab() const { return last_slab_; }
@@ -73,6 +76,7 @@ class Feed {
   };
 
   int32_t step_run() const { return slab_.lies_across ? 1 : slab_.run; }
+  void Hold(Entry& entry, std::span<const ir::Value> fetched);
 
   ir::Builder& builder_;
   Slab slab_;

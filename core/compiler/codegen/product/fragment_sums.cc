@@ -1,5 +1,7 @@
 // Each subgroup multiplies its part of the tile on the device's matrix units.
 
+#include <algorithm>
+
 #include "core/compiler/codegen/product/sums.h"
 #include "core/compiler/graph/indexes.h"
 
@@ -9,9 +11,10 @@ namespace {
 using ir::Op;
 using ir::Value;
 
-class FragmentSums : public Sums {
+// Where a subgroup's part of the tile lies.
+class SubgroupPart {
  public:
-  FragmentSums(ir::Builder& builder, const TileShape& tile)
+  SubgroupPart(ir::Builder& builder, const TileShape& tile)
       : b_(builder), tile_(tile), subgroup_(b_.LocalId(DType::kInt32)) {
     b_.UseFragments(tile.fragments);
     lane_ = TakeDigit(subgroup_, Small(b_, tile.owner_size));
@@ -19,6 +22,36 @@ class FragmentSums : public Sums {
     const Value column = TakeDigit(row, Small(b_, tile.grid[1]));
     first_ = {IndexMul(row, Small(b_, tile.own_lines(0))),
               IndexMul(column, Small(b_, tile.own_lines(1)))};
+  }
+
+  // Loads its fragments of one factor for a step.
+  std::vector<Value> Read(size_t side, const Slab& slab, int32_t step) {
+    const ir::FragmentPlace place{static_cast<uint32_t>(slab.array),
+                                  static_cast<uint32_t>(slab.pitch()),
+                                  (side == 0) == slab.lies_across};
+    const Value first = slab.Place(first_[side], Small(b_, 0));
+    std::vector<Value> fragments(Count(side));
+    for (int32_t i = 0; i < Count(side); ++i) {
+      const Value distance = Small(b_, slab.Distance(i * tile_.fragment_lines(side), step));
+      fragments[i] = b_.Emit(Op::kFragmentLoad, side == 0 ? ir::kLeftFragment : ir::kRightFragment,
+                             IndexAdd(first, distance), {}, {}, place.Encode());
+    }
+    return fragments;
+  }
+
+ protected:
+  int32_t Count(size_t side) const { return tile_.own_lines(side) / tile_.fragment_lines(side); }
+
+  ir::Builder& b_;
+  const TileShape tile_;
+  Value subgroup_;
+  Value lane_;
+  std::array<Value, 2> first_;  // row and column
+};
+
+class FragmentSums : public Sums, private SubgroupPart {
+ public:
+  FragmentSums(ir::Builder& builder, const TileShape& tile) : SubgroupPart(builder, tile) {
     sums_.resize(static_cast<size_t>(Count(0)) * Count(1));
     for (Value& sum : sums_) sum = b_.Variable(b_.Constant(ir::kSumFragment, 0));
   }
@@ -31,7 +64,9 @@ class FragmentSums : public Sums {
       b_.Barrier();
     };
     const auto read = [&](int32_t step) {
-      return Fragments{Read(0, left.slab, step), Read(1, right.slab(), step)};
+      return Fragments{left.fragments.empty() ? Read(0, left.slab, step)
+                                              : left.fragments[step / tile_.fragments.depth],
+                       Read(1, right.slab(), step)};
     };
     share();
     if (!hints.has_one_slab) return AddPipelined(feeds, share, read);
@@ -60,7 +95,7 @@ class FragmentSums : public Sums {
   }
 
   void Visit(int strips, int32_t run, const Visitor& visit) override {
-    const Slab strip{tile_.strip(), strips};
+    const Slab strip{tile_.strip(run), strips};
     const Value start = IndexMul(subgroup_, Small(b_, strip.size()));
     const int32_t width = strip.depth / tile_.fragments.columns;
     Repeat(Small(b_, std::ssize(sums_) / width), [&](Value turn) {
@@ -69,7 +104,8 @@ class FragmentSums : public Sums {
       for (int32_t first = 0; first < std::ssize(sums_); first += width) {
         b_.If(turn == Small(b_, first / width), [&] {
           for (int32_t j = 0; j < width; ++j) {
-            Store(strip, IndexAdd(start, Small(b_, j * tile_.fragments.columns)), sums_[first + j]);
+            const Value distance = Small(b_, strip.Distance(0, j * tile_.fragments.columns));
+            Store(strip, IndexAdd(start, distance), sums_[first + j]);
           }
         });
       }
@@ -83,22 +119,7 @@ class FragmentSums : public Sums {
  private:
   using Fragments = std::array<std::vector<Value>, 2>;
 
-  int32_t Count(size_t side) const { return tile_.own_lines(side) / tile_.fragment_lines(side); }
   Value Sum(int32_t i, int32_t j) const { return sums_[(i * Count(1)) + j]; }
-
-  std::vector<Value> Read(size_t side, const Slab& slab, int32_t step) {
-    const ir::FragmentPlace place{static_cast<uint32_t>(slab.array),
-                                  static_cast<uint32_t>(slab.pitch()),
-                                  (side == 0) == slab.lies_across};
-    const Value first = slab.Place(first_[side], Small(b_, 0));
-    std::vector<Value> fragments(Count(side));
-    for (int32_t i = 0; i < Count(side); ++i) {
-      const Value distance = Small(b_, slab.Distance(i * tile_.fragment_lines(side), step));
-      fragments[i] = b_.Emit(Op::kFragmentLoad, side == 0 ? ir::kLeftFragment : ir::kRightFragment,
-                             IndexAdd(first, distance), {}, {}, place.Encode());
-    }
-    return fragments;
-  }
 
   void Store(const Slab& slab, Value first, Value sum) {
     const ir::FragmentPlace place{static_cast<uint32_t>(slab.array),
@@ -151,25 +172,31 @@ class FragmentSums : public Sums {
       Value row = (turn * Small(b_, tile_.owner_size)) + lane_;
       const Value column = TakeDigit(row, Small(b_, strip.depth / run)) * Small(b_, run);
       std::vector<Value> columns(run);
-      std::vector<Value> sums(run);
-      for (int32_t j = 0; j < run; ++j) {
-        columns[j] = IndexAdd(corner[1] + column, Small(b_, j));
-        sums[j] =
-            b_.LocalLoad(strip.array, IndexAdd(start + strip.Place(row, column), Small(b_, j)));
+      for (int32_t j = 0; j < run; ++j) columns[j] = IndexAdd(corner[1] + column, Small(b_, j));
+      std::vector<Value> sums;
+      for (int32_t j = 0; j < run / strip.run; ++j) {
+        const Value place = IndexAdd(start + strip.Place(row, column), Small(b_, j));
+        std::ranges::copy(strip.LoadEntry(place), std::back_inserter(sums));
       }
       visit(corner[0] + row, columns, sums);
     });
   }
 
-  ir::Builder& b_;
-  const TileShape tile_;
-  Value subgroup_;
-  Value lane_;
-  std::array<Value, 2> first_;  // row and column
-  std::vector<Value> sums_;     // variables
+  std::vector<Value> sums_;  // variables
 };
 
 }  // namespace
+
+Factor HoldFragments(ir::Builder& builder, const TileShape& tile, Feed& left) {
+  SubgroupPart part(builder, tile);
+  left.Share(Small(builder, 0));
+  builder.Barrier();
+  Factor held(left.slab());
+  for (int32_t step = 0; step < tile.slab_depth; step += tile.fragments.depth) {
+    held.fragments.push_back(part.Read(0, left.slab(), step));
+  }
+  return held;
+}
 
 std::unique_ptr<Sums> MakeFragmentSums(ir::Builder& builder, const TileShape& tile) {
   return std::make_unique<FragmentSums>(builder, tile);

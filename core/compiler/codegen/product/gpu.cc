@@ -163,9 +163,11 @@ class ProductEmitter {
     right.Start(lines_[1], steps_);
     const std::unique_ptr<tiles::Sums> sums = tiles::MakeSums(b_, tile_, terms_.summed_as);
     sums->Add(left, right, {product_.fetches_before_barrier});
+    const int32_t run = product_.runs[2];
+    const DType entry = run > 1 ? ir::kWords4 : terms_.summed_as;
     const int strips =
-        tile_.fragments.exists() ? b_.AddLocalArray(terms_.summed_as, tile_.strips_size()) : -1;
-    sums->Visit(strips, product_.runs[2], std::bind_front(&ProductEmitter::RunEpilogue, this));
+        tile_.fragments.exists() ? b_.AddLocalArray(entry, tile_.strips_size(run)) : -1;
+    sums->Visit(strips, run, std::bind_front(&ProductEmitter::RunEpilogue, this));
     return std::move(writer_).Finish();
   }
 

@@ -4,6 +4,7 @@
 
 #include "core/compiler/codegen/product/sums.h"
 #include "core/compiler/graph/indexes.h"
+#include "core/compiler/ir/vectors.h"
 
 namespace sw::tiles {
 namespace {
@@ -13,7 +14,11 @@ using ir::Value;
 class ScalarSums : public Sums {
  public:
   ScalarSums(ir::Builder& builder, const TileShape& tile, DType dtype)
-      : b_(builder), tile_(tile), rows_(tile.own_lines(0)), columns_(tile.own_lines(1)) {
+      : b_(builder),
+        tile_(tile),
+        rows_(tile.own_lines(0)),
+        columns_(tile.own_lines(1)),
+        longest_run_(ir::kVectorBytes / ItemSize(dtype)) {
     // Pairs of neighbours share their columns, and pairs of pairs their rows. NVIDIA's local memory
     // serves such vector loads at twice the rate.
     Value item = b_.LocalId(DType::kInt32);
@@ -81,7 +86,7 @@ class ScalarSums : public Sums {
 
  private:
   // A work-item's lines come in runs, which compilers load from local memory as one vector.
-  int32_t Run(size_t side) const { return std::min(tile_.own_lines(side), 4); }
+  int32_t Run(size_t side) const { return std::min(tile_.own_lines(side), longest_run_); }
   // How far one of them lies from the first.
   int32_t Offset(size_t side, int32_t i) const {
     return (i / Run(side) * Run(side) * tile_.grid[side]) + (i % Run(side));
@@ -123,6 +128,7 @@ class ScalarSums : public Sums {
   const TileShape tile_;
   const int32_t rows_;
   const int32_t columns_;
+  const int32_t longest_run_;
   std::array<Value, 2> first_;  // row and column
   std::vector<Value> sums_;     // variables
 };

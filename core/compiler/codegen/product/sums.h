@@ -20,7 +20,12 @@ struct Factor {
 
   Slab slab;
   Feed* feed = nullptr;
+  // For each step, a subgroup's own fragments, if it holds them. The slab is then not read.
+  std::vector<std::vector<ir::Value>> fragments;
 };
+
+// Passes a left factor of one slab through local memory to the registers, for several products.
+Factor HoldFragments(ir::Builder& builder, const TileShape& tile, Feed& left);
 
 struct LoopHints {
   // NVIDIA's OpenCL compiler may sink loads that follow the barrier to the end of a short loop,
@@ -45,8 +50,8 @@ class Sums {
   // Stores the sums to local memory, with a row as a line.
   virtual void Share(const Slab& slab) = 0;
   // Visits each sum once, in a loop, and leaves the sums undefined. Fragments pass through
-  // `strips`, a local array of the tile's strips_size. With a `run` above 1, so many neighbours
-  // come together.
+  // `strips`, a local array of the tile's strips_size(run). With a `run` of kHalfRun, so many
+  // neighbours come together, and that array holds vectors.
   virtual void Visit(int strips, int32_t run, const Visitor& visit) = 0;
 };
 

@@ -62,6 +62,7 @@ std::string Arithmetic(Op op, DType type, const Operands& operands) {
     case Op::kFma: return absl::StrCat("fma(", a.name, ", ", b.name, ", ", c.name, ")");
     case Op::kFloor: return call("floor");
     case Op::kSqrt: return call("sqrt");
+    case Op::kExp: return call("exp");
     case Op::kAnd: return infix(" & ");
     case Op::kOr: return infix(" | ");
     case Op::kXor: return infix(" ^ ");

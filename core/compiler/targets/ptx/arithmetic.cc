@@ -1,5 +1,8 @@
 #include "core/compiler/targets/ptx/arithmetic.h"
 
+#include <bit>
+#include <numbers>
+
 #include "core/base/error.h"
 
 namespace sw::ptx {
@@ -98,6 +101,11 @@ void EmitUnextended(Assembly& out, const Operation& x) {
     case Op::kNot: return out.Emit({"not", bits}, {x.result, x.a});
     case Op::kBitcast: return out.Emit({"mov", bits}, {x.result, x.a});
     case Op::kFloor: return out.Emit({"cvt.rmi", type, type}, {x.result, x.a});
+    case Op::kExp:
+      out.Emit({"mov.b32"},
+               {"%word", absl::StrCat(std::bit_cast<uint32_t>(std::numbers::log2e_v<float>))});
+      out.Emit({"mul.rn.f32"}, {"%word", "%word", x.a});
+      return out.Emit({"ex2.approx.ftz.f32"}, {x.result, "%word"});
     case Op::kShiftLeft:
     case Op::kShiftRight: return EmitShift(out, x);
     case Op::kSelect: return EmitSelect(out, x);

@@ -61,7 +61,7 @@ spv::Op Opcode(Op op, DType from, DType to) {
 }
 
 bool IsFloatFunction(Op op) {
-  return op == Op::kAbs || op == Op::kFloor || op == Op::kSqrt || op == Op::kFma;
+  return op == Op::kAbs || op == Op::kFloor || op == Op::kSqrt || op == Op::kFma || op == Op::kExp;
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ OpenCLLIB::Entrypoints OpenClFunction(ir::Op op) {
     case ir::Op::kFloor: return OpenCLLIB::Floor;
     case ir::Op::kSqrt: return OpenCLLIB::Sqrt;
     case ir::Op::kFma: return OpenCLLIB::Fma;
+    case ir::Op::kExp: return OpenCLLIB::Exp;
     default: Fail(SW_INTERNAL, "OpenCL has no function for IR op ", static_cast<int>(op));
   }
 }

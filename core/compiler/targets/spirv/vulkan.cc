@@ -36,6 +36,7 @@ GLSLstd450 GlslFunction(ir::Op op) {
     case ir::Op::kFloor: return GLSLstd450Floor;
     case ir::Op::kSqrt: return GLSLstd450Sqrt;
     case ir::Op::kFma: return GLSLstd450Fma;
+    case ir::Op::kExp: return GLSLstd450Exp;
     default: Fail(SW_INTERNAL, "GLSL has no function for IR op ", static_cast<int>(op));
   }
 }

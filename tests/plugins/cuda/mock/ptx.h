@@ -24,6 +24,7 @@ enum class Opcode : uint8_t {
   kBra,
   kCvt,
   kDiv,
+  kEx2,
   kFma,
   kLd,
   kMad,

@@ -9,9 +9,9 @@ namespace {
 
 // In the order of Opcode.
 constexpr auto kOpcodeNames = std::to_array<std::string_view>(
-    {"abs",  "add",  "and", "atom", "bar",  "bra", "cvt", "div",  "fma", "ld",
-     "mad",  "mov",  "mul", "neg",  "not",  "or",  "rcp", "rem",  "ret", "selp",
-     "setp", "shfl", "shl", "shr",  "sqrt", "st",  "sub", "wmma", "xor"});
+    {"abs",  "add",  "and",  "atom", "bar", "bra",  "cvt", "div", "ex2",  "fma",
+     "ld",   "mad",  "mov",  "mul",  "neg", "not",  "or",  "rcp", "rem",  "ret",
+     "selp", "setp", "shfl", "shl",  "shr", "sqrt", "st",  "sub", "wmma", "xor"});
 
 using Words = std::vector<std::string>;
 

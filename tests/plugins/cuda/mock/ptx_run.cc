@@ -241,6 +241,7 @@ class Block {
       case Opcode::kFma: return map([](T a, T b, T c) { return std::fma(a, b, c); });
       case Opcode::kNeg: return map([](T a, T, T) { return -a; });
       case Opcode::kAbs: return map([](T a, T, T) { return std::abs(a); });
+      case Opcode::kEx2: return map([](T a, T, T) { return Flushed(std::exp2(a)); });
       case Opcode::kRcp: return map([](T a, T, T) { return Flushed(1 / Flushed(a)); });
       case Opcode::kSqrt:
         return map([ftz = now_->Has("ftz")](T a, T, T) { return std::sqrt(ftz ? Flushed(a) : a); });
