@@ -172,7 +172,7 @@ def test_quantised_weights_of_any_layout(device, rng, bits):
 @pytest.mark.parametrize("bits", [4, 8])
 @pytest.mark.parametrize(("rows", "dtype"), [(2, "float32"), (40, "float16")])
 def test_large_quantised_weights(cpu_or_gpu, rng, bits, rows, dtype):
-    shape = (rows, 1100 if rows == 2 else 72, 15, 64)
+    shape = (rows, 4100, 5, 64) if rows == 2 else (rows, 72, 15, 64)
     check_quantised(rng, cpu_or_gpu, shape, bits, dtype, lambda x: upload(x, cpu_or_gpu))
 
 

@@ -244,9 +244,16 @@ class ReductionEmitter {
     b_.If(team_.Where(team_.lane < writer_.Index(1)), body);
   }
 
-  // One set for each point of a work-item.
+  // The elements of a vector along a reduced axis are combined first, which spares registers.
+  int PointsOfAccumulator() const {
+    const bool finds_position = std::ranges::any_of(
+        reducers_, [](const Reducer& reducer) { return reducer.reduction().finds_position; });
+    return nest_.IsReduced(schedule_.lane_axis) && !finds_position ? schedule_.run : 1;
+  }
+
+  // One set for each point of a work-item, or for each run of them.
   std::vector<Accumulators> MakeAccumulators() {
-    std::vector<Accumulators> accumulators(schedule_.unroll);
+    std::vector<Accumulators> accumulators(schedule_.unroll / PointsOfAccumulator());
     for (Accumulators& of_point : accumulators) {
       for (const Reducer& reducer : reducers_) of_point.emplace_back(reducer);
     }
@@ -291,12 +298,15 @@ class ReductionEmitter {
     if (points.size() == 1) return Accumulate(points, writer_.NoValues(1), accumulators);
     const Values values = EvaluateElements(points, writer_.NoValues(points.size()));
     for (size_t r = 0; r < tuple_.size(); ++r) {
-      Value all = reducers_[r].Element(values[0]);
-      for (size_t i = 1; i < values.size(); ++i) {
-        all = reducers_[r].Combine(all, reducers_[r].Element(values[i]));
-      }
-      accumulators[0][r].Take({all}, {}, /*comes_later=*/false);
+      accumulators[0][r].Take({CombineElements(r, values)}, {}, /*comes_later=*/false);
     }
+  }
+
+  // Combines a reduction's elements at some points, pairwise.
+  Value CombineElements(size_t r, std::span<const std::vector<Value>> values) const {
+    if (values.size() == 1) return reducers_[r].Element(values[0]);
+    const Value first = CombineElements(r, values.first(values.size() / 2));
+    return reducers_[r].Combine(first, CombineElements(r, values.subspan(values.size() / 2)));
   }
 
   void Accumulate(std::span<const Point> points, Values known,
@@ -306,10 +316,11 @@ class ReductionEmitter {
       const int position = nest_.terms[tuple_[r]].inputs[1];
       const bool is_in_order = position >= 0 && std::popcount(nest_.reduced_axes) <= 1 &&
                                nest_.terms[position].kind == Term::Kind::kPosition;
-      for (size_t i = 0; i < points.size(); ++i) {
-        accumulators[i][r].Take(
-            {reducers_[r].Element(values[i]), position >= 0 ? values[i][position] : Value()},
-            points[i].exists, is_in_order);
+      const size_t run = PointsOfAccumulator();
+      for (size_t i = 0; i < points.size(); i += run) {
+        accumulators[i / run][r].Take({CombineElements(r, std::span(values).subspan(i, run)),
+                                       position >= 0 ? values[i][position] : Value()},
+                                      points[i].exists, is_in_order);
       }
     }
   }

@@ -70,7 +70,11 @@ std::vector<Candidate> FragmentTiles(const ir::FragmentShape& fragments, bool ha
             {tile(8, 4, 2, 8), 0.45},
             {tile(8, 8, 2, 8), 0.3}};
   }
-  return {{tile(4, 4, 4, 4), 0.25}, {tile(8, 8, 2, 4), 0.15}, {tile(8, 8, 4, 4), 0.13}};
+  return {{tile(4, 4, 4, 4), 0.25},
+          {tile(4, 8, 4, 4), 0.18},
+          {tile(8, 4, 4, 4), 0.18},
+          {tile(8, 8, 2, 4), 0.15},
+          {tile(8, 8, 4, 4), 0.13}};
 }
 
 // Whether the factor's loads are closer together along its lines than along the depth.
@@ -145,6 +149,27 @@ bool SuitsTiles(const LoopNest& nest, const Graph& graph) {
   return plain && (sizes.fewer() > 1 || SuitsVectorLoops(large, *plain, summed_as));
 }
 
+bool LoadsBytes(const Term& term) { return term.reads_memory() && ItemSize(term.dtype) == 1; }
+
+// How many lines of the large factor a GPU's team takes together. They share their loads of the few
+// rows, which would otherwise move many times the large factor's bytes through the cache.
+int64_t LinesOfTeam(const LoopNest& nest, const ProductAxes& axes, const Sizes& sizes) {
+  constexpr int64_t kMostSums = 16;
+  constexpr int64_t kFewestTeams = 1024;
+  const size_t side = 1 - sizes.narrow_side();
+  if (axes.lines[side].empty() || axes.depth.empty() ||
+      LiesAcross(nest, axes, side, TermsOfProduct(nest).factors[side])) {
+    return 1;
+  }
+  const int64_t extent = nest.extents[axes.lines[side].back()];
+  int64_t count = std::ranges::any_of(nest.terms, LoadsBytes) ? 4 : 2;
+  while (count > 1 && (extent % count != 0 || count * sizes.fewer() > kMostSums ||
+                       sizes.batch * sizes.more() / count < kFewestTeams)) {
+    count /= 2;
+  }
+  return count;
+}
+
 }  // namespace
 
 void DemoteUnlessTiled(LoopNest& nest, const Graph& graph) {
@@ -162,7 +187,7 @@ void UnrollFewRows(LoopNest& nest, const Graph& graph) {
   LoopNest unrolled = nest;
   for (const int64_t axis : axes.depth) {
     const auto is_packed = [&](const Term& term) {
-      return term.reads_memory() && ItemSize(term.dtype) == 1 && term.access.strides[axis] == 0;
+      return LoadsBytes(term) && term.access.strides[axis] == 0;
     };
     if (nest.extents[axis] <= kMostParts && std::ranges::any_of(nest.terms, is_packed)) {
       unrolled = UnrollIntoSum(unrolled, axis);
@@ -172,7 +197,12 @@ void UnrollFewRows(LoopNest& nest, const Graph& graph) {
   for (const int64_t axis : axes.lines[sizes.narrow_side()]) {
     unrolled = UnrollIntoTuple(unrolled, axis);
   }
-  if (CanSchedule(unrolled, graph.device())) nest = std::move(unrolled);
+  if (!CanSchedule(unrolled, graph.device())) return;
+  if (const int64_t lines = graph.device().is_host() ? 1 : LinesOfTeam(nest, axes, sizes);
+      lines > 1) {
+    unrolled = UnrollRunsIntoTuple(unrolled, axes.lines[1 - sizes.narrow_side()].back(), lines);
+  }
+  nest = std::move(unrolled);
 }
 
 GpuTiling ChooseGpuTiling(LoopNest& nest, const ProductAxes& axes, const Graph& graph) {

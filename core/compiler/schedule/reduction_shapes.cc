@@ -229,6 +229,23 @@ Schedule HostTeams(const LoopNest& nest, const DeviceTraits& device) {
                               : HostTeamsAlongResults(nest, axis);
 }
 
+// Lanes along the results of a small nest would need a split, and so a further kernel. That costs
+// more than the strided loads of lanes along its longest reduced axis.
+std::optional<size_t> AxisWithoutSplit(const LoopNest& nest, size_t cheapest) {
+  constexpr int64_t kMostElements = int64_t{1} << 20;
+  constexpr int64_t kShortest = 32;
+  if (nest.IsReduced(cheapest) || !nest.inner_loops.empty() ||
+      ElementCount(nest.extents) > kMostElements) {
+    return std::nullopt;
+  }
+  std::optional<size_t> longest;
+  for (size_t axis = 0; axis < nest.extents.size(); ++axis) {
+    const int64_t to_beat = longest ? nest.extents[*longest] : kShortest;
+    if (nest.IsReduced(axis) && nest.extents[axis] >= to_beat) longest = axis;
+  }
+  return longest;
+}
+
 Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
   // Only this many results are sure to fill the device.
   constexpr int64_t kManyResults = 4096;
@@ -237,12 +254,13 @@ Schedule GpuTeams(const LoopNest& nest, const DeviceTraits& device) {
   if (!is_lone && ResultCount(nest) < kManyResults) {
     if (const std::optional<Schedule> rows = RowTeams(nest, device)) return *rows;
   }
-  const size_t axis = CheapestAxis(nest, [&](size_t along) {
+  const size_t cheapest = CheapestAxis(nest, [&](size_t along) {
     const bool may_serve = along + 1 == nest.extents.size() ||
                            (!nest.IsReduced(along) && nest.extents[along] >= kManyResults);
     return may_serve ? CostOfLoads(nest, along, kGpuLoads)
                      : std::numeric_limits<double>::infinity();
   });
+  const size_t axis = AxisWithoutSplit(nest, cheapest).value_or(cheapest);
   return GpuTeamsAlong(axis, HasLongSteps(nest) ? 1 : GpuUnroll(nest), nest, device);
 }
 

@@ -49,6 +49,17 @@ LoopNest UnrollIntoTuple(const LoopNest& nest, size_t axis) {
   return tuple;
 }
 
+LoopNest UnrollRunsIntoTuple(LoopNest nest, size_t axis, int64_t count) {
+  nest.extents[axis] /= count;
+  nest.extents.push_back(count);
+  for (Access* access : nest.Accesses()) {
+    const int64_t stride = access->strides[axis];
+    access->strides[axis] *= count;
+    access->strides.push_back(stride);
+  }
+  return UnrollIntoTuple(nest, nest.extents.size() - 1);
+}
+
 LoopNest UnrollIntoSum(const LoopNest& nest, size_t axis) {
   LoopNest unrolled = EmptyCopy(nest, axis);
   const int sum = nest.Reductions()[0];

@@ -9,6 +9,9 @@ namespace sw {
 // For an axis of the results, each of which becomes a member of a tuple.
 LoopNest UnrollIntoTuple(const LoopNest& nest, size_t axis);
 
+// The same for runs of `count` neighbours along such an axis. It is left with one index for each.
+LoopNest UnrollRunsIntoTuple(LoopNest nest, size_t axis, int64_t count);
+
 // For a reduced axis of a nest with one sum. Its elements are added before the sum takes them.
 LoopNest UnrollIntoSum(const LoopNest& nest, size_t axis);
 

@@ -16,7 +16,7 @@ constexpr int kWordBytes = 4;
 int RunAlong(const LoopNest& nest, size_t axis) {
   // A smaller nest takes little longer than its launch, and repays no further kernel.
   constexpr int64_t kFewestElements = int64_t{1} << 21;
-  constexpr int kMostInstructions = 1024;
+  constexpr int kMostInstructions = 2048;
   constexpr int kMostAccumulators = 64;
   if (ElementCount(nest.extents) < kFewestElements || !nest.inner_loops.empty()) return 1;
   int narrowest = ir::kVectorBytes;
@@ -94,9 +94,14 @@ void WidenToVectors(LoopNest& nest, std::span<const Storage> storages, const Dev
     return;
   }
   nest = std::move(marked);
-  // Further runs keep more loads in flight, where the axis fills a workgroup all the same.
-  const int most_points = nest.Reductions().size() > 4 ? 8 : 16;
-  const int64_t fitting = nest.extents[axis] / schedule.group_size;
+  // Further runs keep more loads in flight, where the axis fills a workgroup all the same. A tuple
+  // need only fill its team, since its steps have more overhead to share.
+  constexpr int kMostElements = 32;  // of all sums together
+  const int sums = std::max(static_cast<int>(nest.Reductions().size()), 2);
+  const int most_points = kMostElements / sums;
+  const int64_t fitting =
+      nest.extents[axis] /
+      (nest.IsReduced(axis) && sums > 2 ? schedule.team_size : schedule.group_size);
   const auto unroll = static_cast<int>(std::bit_floor<uint64_t>(
       std::clamp<int64_t>(fitting, run, std::max(run, std::min(most_points, 4 * run)))));
   schedule = GpuTeamsAlong(axis, unroll, nest, device);
