@@ -99,6 +99,16 @@ def test_a_large_convolution_is_accurate_and_stores_no_copy(cpu_or_gpu, rng, fil
         )
 
 
+@pytest.mark.drivers("vulkan")
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_large_convolution_of_halves_keeps_its_layout(device, rng, transposed):
+    x, w = (small(rng, shape, "float16") for shape in ((1, 64, 61, 60), (64, 64, 3, 3)))
+    actual = sw.conv(upload(x, device), upload(w, device), padding=1, transposed=transposed)
+    expected = reference(x, w, transposed, padding=1).astype(np.float16)
+    assert_same(actual, expected, signed_zeros=False)
+    assert actual.flags.c_contiguous
+
+
 @pytest.mark.parametrize(
     ("side", "taps", "stride"), [(7, 7, 1), (14, 3, 1), (29, 5, 2), (40, 7, 1), (9, 1, 1)]
 )

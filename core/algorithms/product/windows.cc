@@ -7,6 +7,7 @@
 #include "core/algorithms/tensors.h"
 #include "core/compiler/graph/indexes.h"
 #include "core/compiler/graph/promotion.h"
+#include "core/compiler/schedule/tiles.h"
 #include "core/device/traits.h"
 
 namespace sw {
@@ -116,6 +117,25 @@ Tensor KeptCopy(Graph& graph, const Tensor& x, const Dims& order) {
   Tensor copy = graph.Copy(x, Layout::Dense(x.shape(), order));
   graph.Keep(copy);
   return copy;
+}
+
+// Matrix units starve unless both factors load as vectors, which only the channels can form. So
+// where each element is used often, x and the weights are first laid out with the channels last.
+// The weights are (groups, filters of a group, channels of a group, taps...).
+void LayOutForFragments(Graph& graph, Tensor& x, Tensor& weights, DType dtype) {
+  constexpr int64_t kFewestUses = 128;
+  constexpr int64_t kFewestProducts = int64_t{1} << 27;  // which repay two more launches
+  const int64_t channels = weights.shape()[2];
+  const int64_t uses = weights.layout.count() / weights.shape()[0] / channels;
+  if (!FragmentsFor(graph.device(), dtype).exists() || x.dtype != dtype || weights.dtype != dtype ||
+      channels % kHalfRun != 0 || uses < kFewestUses || x.layout.count() < kFewestProducts / uses ||
+      RepeatsElements(x.layout)) {
+    return;
+  }
+  if (x.layout.strides[1] != 1) x = KeptCopy(graph, x, ChannelsLast(x.layout.rank()));
+  Dims order = RowMajorOrder(weights.layout.rank());
+  std::ranges::rotate(order.begin() + 2, order.begin() + 3, order.end());
+  if (weights.layout.strides[2] != 1) weights = KeptCopy(graph, weights, order);
 }
 
 // The weights are (groups, filters of a group, channels of a group, widths..., taps...). Each
@@ -254,8 +274,13 @@ Tensor Convolve(Graph& graph, const Tensor& x, const Tensor& w, const Slides& sl
   if (layout.count() == 0 || x.layout.count() == 0)
     return Filled(graph, Scalar(false), dtype, layout);
   Tensor weights = WithSplitAxis(w, 0, w.shape()[0] / groups);
+  Tensor source = x;
+  if (std::ranges::any_of(slides, [](const Slide& slide) { return slide.taps > 1; })) {
+    LayOutForFragments(graph, source, weights, dtype);
+  }
   for (size_t i = 0; i < slides.size(); ++i) weights = WithNewAxis(weights, 3);
-  return ConvolveGroups(graph, x, weights, slides, dtype);
+  const Tensor sums = ConvolveGroups(graph, source, weights, slides, dtype);
+  return source == x ? sums : graph.Copy(sums, layout);
 }
 
 Tensor ConvolveTransposed(Graph& graph, const Tensor& x, const Tensor& w, const Slides& slides,
@@ -281,13 +306,15 @@ Tensor ConvolveTransposed(Graph& graph, const Tensor& x, const Tensor& w, const 
       covers_all ? graph.Temporary(dtype, layout) : Filled(graph, Scalar(false), dtype, layout);
   Tensor grouped = WithSplitAxis(w, 0, w.shape()[0] / groups);
   grouped.layout = MoveAxis(grouped.layout, 2, 1);
+  Tensor source = x;
+  LayOutForFragments(graph, source, grouped, dtype);
   for (int64_t combination = 0; combination < combinations; ++combination) {
     absl::InlinedVector<Phase, 3> chosen;
     int64_t rest = combination;
     for (const std::vector<Phase>& along : phases) {
       chosen.push_back(along[TakeDigit(rest, std::ssize(along))]);
     }
-    AssignPhase(graph, x, grouped, slides, chosen, result);
+    AssignPhase(graph, source, grouped, slides, chosen, result);
   }
   return result;
 }
