@@ -65,6 +65,7 @@ add_library(stridewise_core STATIC
   algorithms/select/bins.cc
   algorithms/select/bit_loops.cc
   algorithms/select/compaction.cc
+  algorithms/select/compaction_gpu.cc
   algorithms/select/compaction_host.cc
   algorithms/select/duplicates.cc
   algorithms/select/fixed_point_sums.cc

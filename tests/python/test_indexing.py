@@ -89,6 +89,17 @@ def test_lengths(length, device, rng):
     assert_same(array, x)
 
 
+@pytest.mark.parametrize("length", [31, 32, 33, 1000])
+def test_a_mask_at_any_offset_with_any_bytes_for_true(length, cpu_or_gpu, rng):
+    flags = rng.choice(np.uint8([0, 0, 1, 2, 128, 255]), length + 5)
+    x = rng.normal(size=(length, 3)).astype("float32")
+    masks, rows = upload(flags, cpu_or_gpu).view(sw.bool), upload(x, cpu_or_gpu)
+    for start in (0, 1, 4):
+        mask, expected = masks[start : start + length], flags[start : start + length] != 0
+        assert_same(sw.nonzero(mask)[0], np.flatnonzero(expected))
+        assert_same(rows[mask], x[expected])
+
+
 def test_a_few_writes_into_a_long_array(device, rng):
     x = np.zeros(1_000_000, "int32")
     indices = rng.choice(rng.integers(-x.size, x.size, 300), 3000)

@@ -1,6 +1,6 @@
 #include "core/algorithms/select/compaction.h"
 
-#include "core/algorithms/scan/scan.h"
+#include "core/algorithms/select/compaction_gpu.h"
 #include "core/algorithms/select/compaction_host.h"
 #include "core/algorithms/select/selection.h"
 #include "core/algorithms/tensors.h"
@@ -11,11 +11,8 @@
 namespace sw {
 namespace {
 
-// Without flags, the CPU uses the usual form too.
-bool IsPacked(const Marks& marks) { return marks.flags.dtype != DType::kBool; }
-
 std::optional<Tensor> MaskedRowsOf(const Tensor& x, const LeadingMask& mask) {
-  if (!IsPacked(mask.marks) || mask.count == 0 || x.layout.count() == 0) return std::nullopt;
+  if (mask.count == 0 || x.layout.count() == 0) return std::nullopt;
   const std::optional<Tensor> rows = TryAsRows(x, mask.rank);
   // A thread takes at least 64 rows, so longer ones would leave too few threads with work.
   constexpr int64_t kMostBytes = 4096;
@@ -32,13 +29,14 @@ Dims SelectedShape(const Tensor& x, const LeadingMask& mask) {
 
 Marks Mark(Graph& graph, const Tensor& x) {
   // The marks are a copy, so that they agree with their count whatever happens to x meanwhile.
-  const bool packs = HasHostScatters(graph.device()) && x.layout.count() > 0;
-  const Tensor flags =
-      Flattened(graph, packs && x.dtype == DType::kBool
-                           ? x
-                           : Compute(graph, DType::kBool, DType::kBool, {x}, nullptr));
-  if (packs) return MarkOnHost(graph, flags);
-  return {flags, Scan(graph, flags, 0, ir::Op::kAdd, IndexTypeFor(flags.layout.count()))};
+  if (x.layout.count() == 0) {
+    return {graph.Temporary(DType::kUint32, {{0}, {1}}),
+            graph.Temporary(DType::kInt32, {{0}, {1}})};
+  }
+  const Tensor flags = Flattened(
+      graph,
+      x.dtype == DType::kBool ? x : Compute(graph, DType::kBool, DType::kBool, {x}, nullptr));
+  return (HasHostScatters(graph.device()) ? MarkOnHost : MarkInKernels)(graph, flags);
 }
 
 Tensor CountOf(Graph& graph, const Marks& marks) {
@@ -49,20 +47,24 @@ Tensor CountOf(Graph& graph, const Marks& marks) {
 }
 
 Tensor RunningCounts(Graph& graph, const Marks& marks, int64_t length) {
-  return Sliced(IsPacked(marks) ? RunningCountsOnHost(graph, marks) : marks.running, 0, 0, length);
+  const auto count = HasHostScatters(graph.device()) ? RunningCountsOnHost : RunningCountsInKernels;
+  return Sliced(count(graph, marks), 0, 0, length);
 }
 
 std::optional<Tensor> TryCompress(Graph& graph, const Tensor& x, const LeadingMask& mask) {
   const std::optional<Tensor> rows = MaskedRowsOf(x, mask);
-  if (!rows) return std::nullopt;
+  const bool on_host = HasHostScatters(graph.device());
+  // A kernel reads every row, so it takes few of them faster by their positions.
+  constexpr int64_t kSparsest = 8;
+  if (!rows || (!on_host && mask.count < rows->shape()[0] / kSparsest)) return std::nullopt;
   const Tensor result = graph.Temporary(x.dtype, Layout::RowMajor(SelectedShape(x, mask)));
-  CompressOnHost(graph, mask.marks, *rows, result);
-  return WithPlainBools(graph, result);
+  (on_host ? CompressOnHost : CompressInKernels)(graph, mask.marks, *rows, result);
+  return on_host ? WithPlainBools(graph, result) : result;
 }
 
 bool TryExpand(Graph& graph, const Tensor& x, const LeadingMask& mask, const Tensor& values) {
   const std::optional<Tensor> rows = MaskedRowsOf(x, mask);
-  if (!rows) return false;
+  if (!rows || !HasHostScatters(graph.device())) return false;
   CheckWritable(x);
   const Tensor all = values.WithLayout(Broadcast(values.layout, SelectedShape(x, mask)));
   ExpandOnHost(graph, mask.marks, *rows,
@@ -72,18 +74,8 @@ bool TryExpand(Graph& graph, const Tensor& x, const LeadingMask& mask, const Ten
 
 Tensor PositionsOf(Graph& graph, const Marks& marks, int64_t count) {
   Tensor positions = graph.Temporary(graph.device().DefaultInteger(), {{count}, {1}});
-  if (IsPacked(marks)) {
-    if (count > 0) ListPositionsOnHost(graph, marks, positions);
-    return positions;
-  }
-  const int64_t length = marks.flags.layout.count();
-  const DType type = marks.running.dtype;
-  const Tensor ranks =
-      Compute(graph, type, type, {marks.running}, [](E x) { return x[0] - x[0].Like(1); });
-  if (count > 0) {
-    graph.Scatter(positions.WithLayout({{length}, {0}}), ranks,
-                  {graph.Iota(length), positions.dtype}, marks.flags);
-  }
+  const auto list = HasHostScatters(graph.device()) ? ListPositionsOnHost : ListPositionsInKernels;
+  if (count > 0) list(graph, marks, positions);
   return positions;
 }
 

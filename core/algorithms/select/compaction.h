@@ -8,11 +8,12 @@
 
 namespace sw {
 
-// Which of an array's elements are nonzero, in row-major order. The CPU keeps both vectors in a
-// shorter form (compaction_host.h), so only the functions here may read them.
+// Which of an array's elements are nonzero, in row-major order. Both vectors are packed, in a form
+// that depends on the device (compaction_host.h, compaction_gpu.h), so only the functions here may
+// read them.
 struct Marks {
   Tensor flags;    // whether each is nonzero
-  Tensor running;  // how many of them are, up to and including it
+  Tensor running;  // how many of them are, so far; the last is the total
 };
 
 Marks Mark(Graph& graph, const Tensor& x);

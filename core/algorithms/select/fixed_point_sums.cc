@@ -137,4 +137,17 @@ Tensor FixedPointSums(Graph& graph, const Tensor& keys, int64_t key_count, const
                  [](E x) { return x[0] - x[1]; });
 }
 
+Tensor FixedPointSumsOfRows(Graph& graph, const Tensor& keys, int64_t key_count,
+                            const Tensor& rows) {
+  Dims shape = rows.shape();
+  const int64_t width = rows.layout.count() / std::exchange(shape[0], key_count);
+  const DType type = IndexTypeFor(key_count * width);
+  const Tensor places = Compute(
+      graph, type, type, {WithNewAxis(keys, 1), width, graph.Iota(width)},
+      [](E x) { return (x[0] * x[1]) + x[2]; }, 2);
+  const Tensor sums =
+      FixedPointSums(graph, Flattened(graph, places), key_count * width, Flattened(graph, rows));
+  return Reshaped(graph, sums, shape);
+}
+
 }  // namespace sw

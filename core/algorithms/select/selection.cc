@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/algorithms/scan/scan.h"
+#include "core/algorithms/select/bins.h"
 #include "core/algorithms/select/compaction.h"
 #include "core/algorithms/select/gather_host.h"
 #include "core/algorithms/sort/sort.h"
@@ -250,24 +251,52 @@ void Selection::Write(const Tensor& values) const {
     if (const std::optional<IndexedRows> rows = AsHostRows()) {
       return WriteRowsInTurn(graph_, *rows, values.WithLayout(layout), Guarded(condition));
     }
+    if (IsDense(2) && IndexTypeFor(2 * offsets_.layout.count()) == DType::kInt32 &&
+        !RepeatsElements(layout)) {
+      return WriteByTable(AsRows(values));
+    }
     condition = Spread(Reshaped(graph_, IsLastOfItsKey(graph_, Keys(), key_count_), keys_.shape()));
   }
   graph_.Scatter(target, Spread(offsets_), {values, x_.dtype}, Guarded(condition));
 }
 
-void Selection::Add(const Tensor& values) const {
-  AddChecks();
+Tensor Selection::AsRows(const Tensor& values) const {
   Layout layout = Broadcast(values.layout, Shape());
-  if (layout.count() == 0) return;
   for (int i = 0; std::cmp_less(i, offsets_.layout.rank()); ++i) {
     layout = MoveAxis(layout, static_cast<int>(place_) + i, i);
   }
-  const int64_t count = offsets_.layout.count();
-  const Tensor rows = Reshaped(graph_, values.WithLayout(layout), Base(count).shape());
+  return Reshaped(graph_, values.WithLayout(layout), Base(offsets_.layout.count()).shape());
+}
+
+bool Selection::IsDense(int64_t places_for_each) const {
+  return axis_ == kept_.rank() + 1 && key_count_ / places_for_each <= offsets_.layout.count();
+}
+
+Tensor Selection::Places() const {
+  return x_.WithLayout(MoveAxis(x_.layout, static_cast<int>(place_), 0));
+}
+
+// Each place fetches its last value, so x is written in order and only the reads are scattered.
+void Selection::WriteByTable(const Tensor& rows) const {
+  const Tensor target = Places();
+  const Tensor last = AsColumn(LastOfEachKey(graph_, Keys(), key_count_), target.layout.rank());
+  const DType type = last.dtype;
+  const Tensor positions = Compute(graph_, type, type, {Flattened(graph_, last)},
+                                   [](E x) { return Max(x[0], x[0].Like(0)); });
+  const Tensor is_named =
+      Compute(graph_, DType::kBool, type, {last}, [](E x) { return x[0] >= x[0].Like(0); });
+  graph_.Scatter(target, Filled(graph_, {}, type, false), {Pick(graph_, rows, positions), x_.dtype},
+                 Guarded(is_named));
+}
+
+void Selection::Add(const Tensor& values) const {
+  AddChecks();
+  if (Broadcast(values.layout, Shape()).count() == 0) return;
+  const Tensor rows = AsRows(values);
   if (TryAddInTurn(rows)) return;
-  const bool fits_table = HasHostScatters(graph_.device()) && !IsComplex(x_.dtype) &&
-                          key_count_ / 4 <= count && axis_ == kept_.rank() + 1;
-  fits_table ? AddByTable(rows) : AddBySorting(rows);
+  // A kernel's table of floats has eight words for each sum.
+  const bool has_small_table = HasHostScatters(graph_.device()) || !IsFloat(x_.dtype);
+  IsDense(has_small_table ? 4 : 1) && !IsComplex(x_.dtype) ? AddByTable(rows) : AddBySorting(rows);
 }
 
 // Where each element gets many values, tables of sums are more accurate and suit more threads.
@@ -286,9 +315,9 @@ bool Selection::TryAddInTurn(const Tensor& rows) const {
 }
 
 void Selection::AddByTable(const Tensor& rows) const {
-  const Tensor target = x_.WithLayout(MoveAxis(x_.layout, static_cast<int>(place_), 0));
+  const Tensor target = Places();
   const DType type = AccumulatorType(x_.dtype);
-  const Tensor sums = SumByKey(
+  const Tensor sums = (HasHostScatters(graph_.device()) ? SumByKey : FixedPointSumsOfRows)(
       graph_, Flattened(graph_, keys_), key_count_,
       IsFloat(type) == IsFloat(rows.dtype) ? rows : Compute(graph_, type, type, {rows}, nullptr));
   // A sum of 0 is not added, so that an element that no index names keeps even the sign of a zero.

@@ -47,9 +47,16 @@ class Selection {
   Tensor Keys() const;
   // The selection as whole rows of a matrix, if it is one that the CPU's routines can take.
   std::optional<IndexedRows> AsHostRows() const;
+  // The values with the arrays' axes as one, and first.
+  Tensor AsRows(const Tensor& values) const;
+  // Whether a single axis is indexed, with at most so many places for each index. A table of those
+  // places is then cheap.
+  bool IsDense(int64_t places_for_each) const;
+  // x with that axis first.
+  Tensor Places() const;
+  void WriteByTable(const Tensor& rows) const;
   bool TryAddInTurn(const Tensor& rows) const;
-  // The rows are the values with the arrays' axes as one, and first.
-  void AddByTable(const Tensor& rows) const;  // for a single array
+  void AddByTable(const Tensor& rows) const;
   void AddBySorting(const Tensor& rows) const;
   Tensor Guarded(const Tensor& condition) const;
   // The checks come after all their reports, so that one kernel can compute those.
@@ -85,6 +92,9 @@ std::string ReportedIndexText(int64_t reported, DType wide);
 // one place wins, whatever order work-items run in. `keys` is a new, non-empty vector of values
 // from 0 to key_count - 1.
 Tensor IsLastOfItsKey(Graph& graph, const Tensor& keys, int64_t key_count);
+
+// For each key below key_count, its last position among such keys, or -1. Both counts fit int32.
+Tensor LastOfEachKey(Graph& graph, const Tensor& keys, int64_t key_count);
 
 // The host routines of this folder use 64-bit positions and sums. Other devices take the GPUs'
 // path.

@@ -107,6 +107,11 @@ class TallyWriter {
 
   // The old value of each word tells whether this addition is the one that carries out of it.
   void Update(ir::Atomic table, Value bin, std::span<const Value> words) {
+    if (table.kind == ir::Atomic::Kind::kMax && !table.is_local) {
+      // Few words raise a maximum, and a load is much cheaper than an atomic.
+      const Value known = b_.Load(kWord, static_cast<int>(table.array), bin);
+      return b_.If(known < words[0], [&] { b_.AtomicUpdate(table, bin, words[0]); });
+    }
     Value carry;
     for (int i = 0; i < tiling_.words; ++i) {
       Value addend = std::cmp_less(i, words.size()) ? words[i] : b_.Number(kWord, 0);
