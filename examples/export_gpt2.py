@@ -19,11 +19,6 @@ MODEL = "distilbert/distilgpt2"
 TOKEN_BYTES = 128  # of the longest token
 
 
-def softmax(x: sw.Array) -> sw.Array:
-    e = sw.exp(x - sw.max(x, axis=-1, keepdims=True))
-    return e / sw.sum(e, axis=-1, keepdims=True)
-
-
 def gelu(x: sw.Array) -> sw.Array:
     return 0.5 * x * (1 + sw.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
 
@@ -71,8 +66,7 @@ class Gpt2:
         sw.put_window(self.keys[layer], self.length, key, axis=1)
         sw.put_window(self.values[layer], self.length, value, axis=1)
         keys, values = (cache[layer][:, : mask.shape[1]] for cache in (self.keys, self.values))
-        scores = query @ keys.mT / math.sqrt(width / self.heads)
-        mixed = softmax(sw.where(mask, scores, -sw.inf)) @ values
+        mixed = sw.attention(query, keys, values, mask)
         return self.linear(mixed.swapaxes(0, 1).reshape(count, width), f"h.{layer}.attn.c_proj")
 
     def linear(self, x: sw.Array, name: str) -> sw.Array:
