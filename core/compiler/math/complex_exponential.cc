@@ -17,15 +17,17 @@ Value IsHuge(Value x) { return x > ByWidth(x, 88, 709); }
 // e^x as a product whose factors are finite for as long as e^x times any float can be.
 class Growth {
  public:
-  // `usual` stands for e^x * weight unless x is huge.
-  Growth(Value x, Value usual, double weight) {
+  // `usual` stands for e^x * weight unless x is huge. Without it, one exponential serves both
+  // cases.
+  explicit Growth(Value x, Value usual = {}, double weight = 1) {
     const Value step = ByWidth(x, 88, 709);
     const Value per_step = ByWidth(x, 1.6516362549940018e38, 8.218407461554972e307);
     const Value is_twice_huge = IsHuge(x - step);
     const Value rest = x - Select(is_twice_huge, step + step, step);
-    factors_ = {Select(IsHuge(x), per_step * x.Like(weight), usual),
-                Select(is_twice_huge, per_step, x.Like(1)),
-                Select(IsHuge(x), ir::Exp(rest), x.Like(1))};
+    const Value last = usual.exists() ? Select(IsHuge(x), ir::Exp(rest), usual)
+                                      : ir::Exp(Select(IsHuge(x), rest, x));
+    factors_ = {Select(IsHuge(x), per_step * x.Like(weight), x.Like(1)),
+                Select(is_twice_huge, per_step, x.Like(1)), last};
   }
 
   // A zero stays one, whatever x is.
@@ -75,7 +77,7 @@ Value WholePower(Value z, Value exponent) {
 
 Value Exp(Value z) {
   const Value y = z.imaginary();
-  const Growth growth(z.real(), ir::Exp(z.real()), 1);
+  const Growth growth(z.real());
   return WithLimits(z, {growth.Times(ir::Cos(y)), growth.Times(ir::Sin(y))});
 }
 
