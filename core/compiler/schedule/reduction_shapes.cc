@@ -283,7 +283,9 @@ int64_t ChunkCount(const LoopNest& nest, const Schedule& schedule, bool on_host)
   const int64_t lanes =
       std::clamp<int64_t>(nest.extents[schedule.lane_axis], 16, std::max(schedule.team_size, 16U));
   const int64_t of_step = lanes * (nest.cost + WidestLoad(nest));
-  const int64_t fewest_steps = std::max<int64_t>(on_host ? kLeastWork / of_step : 0, 16);
+  int64_t fewest_steps = std::max<int64_t>(on_host ? kLeastWork / of_step : 0, 16);
+  // A GPU's steps each wait for memory, so once a further kernel is due, shorter chunks are faster.
+  if (!on_host && schedule.steps >= 2 * fewest_steps) fewest_steps = 4;
   const int64_t for_speed =
       std::min(wanted_items / schedule.team_size / schedule.teams, schedule.steps / fewest_steps);
   const int64_t chunks = std::max(for_speed, ChunksForAccuracy(nest, schedule, on_host));

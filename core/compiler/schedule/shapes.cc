@@ -51,8 +51,12 @@ Schedule GpuTeamsAlong(size_t axis, int unroll, const LoopNest& nest, const Devi
       .lane_axis = axis, .group_size = group_size, .team_size = group_size, .unroll = unroll};
   const int64_t lanes = CeilDivide(nest.extents[axis], unroll);
   if (nest.IsReduced(axis)) {
-    // Each team size compiles a separate kernel, so only a few are used.
-    if (lanes < group_size) schedule.team_size = std::min(lanes < 8 ? 1U : 16U, group_size);
+    // Each team size compiles a separate kernel, so only a few are used. Teams that are too few to
+    // fill the device are better wide, with idle lanes, than narrow, with many steps.
+    constexpr int64_t kFewTeams = 2048;
+    const bool are_few = ElementCount(nest.extents) / nest.extents[axis] < kFewTeams;
+    if (lanes < (are_few ? group_size / 4 : group_size))
+      schedule.team_size = std::min(lanes < 8 ? 1U : 16U, group_size);
   } else if (nest.extents.size() > 1) {
     schedule.team_size = PowerOfTwoFor(lanes, 1, group_size);
     schedule.has_variable_teams = true;
