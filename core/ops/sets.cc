@@ -1,5 +1,7 @@
 // The ops that find an array's distinct elements, by sorting it and marking where its runs begin.
+// Bytes are counted instead, unless their positions are wanted.
 
+#include "core/algorithms/select/bins.h"
 #include "core/algorithms/select/compaction.h"
 #include "core/algorithms/sort/sort.h"
 #include "core/algorithms/tensors.h"
@@ -32,10 +34,36 @@ constexpr auto kRows = std::to_array<Row>({
      true, true, true},
 });
 
+bool IsCounted(const Row& row, DType dtype) {
+  return IsInteger(dtype) && Bits(dtype) == 8 && !row.gives_inverse;
+}
+
+// The number of bytes that occur, their marks, and the counts of all bytes in ascending order.
+Tensors MeasureBytes(Graph& graph, const Tensor& x) {
+  const int64_t lowest = MinOf(x.dtype);
+  const Tensor ranks = lowest == 0 ? x
+                                   : Compute(graph, DType::kUint8, DType::kInt32, {x, lowest},
+                                             [](E v) { return v[0] - v[1]; });
+  const Tensor counts = CountByBin(graph, {ranks, 256});
+  const Marks occur = Mark(graph, counts);
+  return {CountOf(graph, occur), occur.flags, occur.running, counts};
+}
+
+Tensors BuildBytes(const Row& row, const OpCall& call) {
+  Graph& graph = call.graph;
+  const DType dtype = call.tensor(0).dtype;
+  const Tensor ranks = PositionsOf(graph, {call.measured[0], call.measured[1]}, call.counts[0]);
+  Tensors results = {Compute(graph, dtype, DType::kInt32, {ranks, int64_t{MinOf(dtype)}},
+                             [](E v) { return v[0] + v[1]; })};
+  if (row.gives_counts) results.push_back(Pick(graph, call.measured[2], ranks));
+  return results;
+}
+
 // The count of the edges between runs, their marks, the sorted elements and perhaps their order.
 Tensors Measure(const Row& row, const OpCall& call) {
   Graph& graph = call.graph;
   const Tensor x = Flattened(graph, call.tensor(0));
+  if (IsCounted(row, x.dtype)) return MeasureBytes(graph, x);
   const std::optional<Tensor> order =
       row.gives_inverse ? std::optional(ArgSort(graph, x, 0)) : std::nullopt;
   const Tensor sorted = order ? Pick(graph, x, *order) : Sort(graph, x, 0);
@@ -56,6 +84,7 @@ Tensor Inverse(Graph& graph, const Marks& edges, const Tensor& order, const Dims
 }
 
 Tensors Build(const Row& row, const OpCall& call) {
+  if (IsCounted(row, call.tensor(0).dtype)) return BuildBytes(row, call);
   Graph& graph = call.graph;
   const Marks edges{call.measured[0], call.measured[1]};
   const int64_t runs = call.counts[0] - 1;
