@@ -17,8 +17,8 @@ namespace {
 // submission; a smaller one waits until someone needs its results. It never has more commands.
 constexpr size_t kFullBatch = 64;
 constexpr uint64_t kWorthSubmittingNs = 500'000;
-// Behind unfinished work, each batch waits to be twice as long as that, up to this time on the
-// device. So the first call starts at once, and a stream of calls shares its submissions.
+// Behind work that was submitted within this time, a batch waits to be twice as long as that, up to
+// this time on the device. So a lone call starts at once, and a stream shares its submissions.
 constexpr double kLongestHeldNs = 400'000;
 // Replayed steps cost so little that submitting would take most of their time, were it as frequent.
 constexpr size_t kMostSteps = 256;
@@ -89,8 +89,12 @@ Ticket Stream::Enqueue(std::span<Command> commands) {
   const Ticket ticket = last_ticket_;
   const Batch& newest = backlog_.back();
   const auto is_long_enough = [&] {
+    const int64_t now = SpeedMeter::Now();
     double wanted_ns = 0;
-    for (const Batch& batch : in_flight_) wanted_ns += 2 * batch.load.expected_ns;
+    for (const Batch& batch : in_flight_) {
+      const bool is_recent = static_cast<double>(now - batch.submitted_at) < kLongestHeldNs;
+      if (is_recent) wanted_ns += 2 * batch.load.expected_ns;
+    }
     return newest.load.expected_ns >= std::min(wanted_ns, kLongestHeldNs);
   };
   const bool is_due = backlog_.size() > 1 || newest.load.steps >= kFullBatch ||

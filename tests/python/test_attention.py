@@ -59,7 +59,7 @@ def test_any_shape_and_layout(device, rng):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
-@pytest.mark.parametrize("features", [64, 128])
+@pytest.mark.parametrize("features", [64, 104, 128])
 def test_whole_vectors_over_several_blocks(cpu_or_gpu, rng, dtype, features):
     check(rng, cpu_or_gpu, [(), 2, 1, 210, 300, features, features], dtype, causal=True)
 

@@ -8,7 +8,16 @@ import pytest
 
 import stridewise as sw
 from queue_support import held
-from support import Counters, assert_same, pick, random_shape, random_twin, scatter, upload
+from support import (
+    Counters,
+    assert_same,
+    peak_bytes,
+    pick,
+    random_shape,
+    random_twin,
+    scatter,
+    upload,
+)
 
 DTYPES = ["bool", "int8", "uint16", "float16", "float32", "int64", "complex64", "complex128"]
 # Around vectors, workgroups, blocks of lanes and the passes of scans and sorts.
@@ -168,6 +177,22 @@ def test_index_add(device, rng, rounds):
         sw.index_add(x.array, upload(indices, device), scatter(rng, values, device).array, axis)
         np.add.at(x.host, index, np.broadcast_to(values, x.host[index].shape))
         x.assert_same_bytes()
+
+
+def test_sums_by_place_whose_signs_cancel(cpu_or_gpu):
+    terms = [[1e308, -1e308, 1e308, -1e308], [2**52, 1, -(2**52), 2], [np.inf, 1, -5, 2]]
+    terms += [[np.inf, 1, -np.inf, 2], [1, np.nan, -2, 0], [-1e-300, -np.inf, 3, 0]]
+    places = upload(np.arange(24) // 4, cpu_or_gpu)
+    values = upload(np.ravel(terms), cpu_or_gpu)
+    added = sw.index_add(sw.zeros(6, sw.float64, device=cpu_or_gpu), places, values)
+    for sums in (added, sw.bincount(places, values)):
+        np.testing.assert_array_equal(sums, [0, 3, np.inf, np.nan, np.nan, -np.inf])
+
+
+def test_adding_rows_takes_no_table_far_larger_than_they_are(cpu_or_gpu):
+    x = sw.zeros((1024, 512), sw.float32, device=cpu_or_gpu)
+    rows, values = sw.arange(1024, device=cpu_or_gpu), x + 1
+    assert peak_bytes(cpu_or_gpu, lambda: sw.index_add(x, rows, values))[1] < 4 * x.nbytes
 
 
 def test_index_add_is_accurate_and_repeatable(device, rng):

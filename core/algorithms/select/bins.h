@@ -25,7 +25,9 @@ Tensor SumByBin(Graph& graph, const Binning& binning, const Tensor& weights, DTy
 // For each key below key_count, the sum of the real weights that have it, in the default integer or
 // float dtype. Keys are not negative, and both vectors have one length, which is not 0.
 Tensor FixedPointSums(Graph& graph, const Tensor& keys, int64_t key_count, const Tensor& weights);
-// The same with a row of weights for each key, along the first axis of `rows`.
+// The most bytes that its tables take for each key.
+int64_t FixedPointBytes(DType weights);
+// FixedPointSums with a row of weights for each key, along the first axis of `rows`.
 Tensor FixedPointSumsOfRows(Graph& graph, const Tensor& keys, int64_t key_count,
                             const Tensor& rows);
 

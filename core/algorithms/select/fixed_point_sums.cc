@@ -3,8 +3,9 @@
 //
 // Each key has two accumulators, for the magnitudes of its positive and of its negative weights. A
 // first pass finds the greatest magnitude in each. The second adds the weights with 63 bits after
-// the leading bit of that one, which is more than a float64 sum keeps. An infinity or a NaN is the
-// greatest magnitude, and then stands for the accumulator's sum.
+// the leading bit of the greater of those, which is more than a float64 sum keeps. The accumulators
+// are subtracted word by word, so neither their rounding nor their overflow shows. An infinity or a
+// NaN is the greatest magnitude, and then stands for its accumulator's sum.
 
 #include "core/algorithms/select/bins.h"
 #include "core/algorithms/select/tally.h"
@@ -57,12 +58,19 @@ std::vector<Value> ToFixedPoint(Value weight, Value greatest) {
 // From the total as a float, the greatest magnitude, and any number of the weights' type.
 Value FromFixedPoint(E x) {
   const auto& [total, greatest, weight] = x;
-  const DType type = weight.type();
-  const auto widened = [&](Value word) {
-    return Convert(FromLeadingWord(word, type), x[0].type());
+  const Value unit = FromLeadingWord(UnitOf(greatest, weight.type()), weight.type());
+  return Select(greatest < ExponentMask(greatest, weight.type()),
+                total * total.Like(0x1p-63) * Convert(unit, total.type()), total.Like(0));
+}
+
+// From the greatest magnitudes of both signs, and any number of the weights' type: the sum of the
+// infinities and NaNs.
+Value SumOfSpecials(E x) {
+  const auto special = [type = x[2].type()](Value greatest) {
+    const Value is_finite = greatest < ExponentMask(greatest, type);
+    return FromLeadingWord(Select(is_finite, greatest.Like(0), greatest), type);
   };
-  return Select(greatest < ExponentMask(greatest, type),
-                total * total.Like(0x1p-63) * widened(UnitOf(greatest, type)), widened(greatest));
+  return special(x[0]) - special(x[1]);
 }
 
 // `words_of` takes the weight and its accumulator, of which a key has two if weights are floats.
@@ -97,6 +105,31 @@ Tensor IntegerSums(Graph& graph, const Tensor& keys, int64_t key_count, const Te
   return Flattened(graph, table);
 }
 
+// The table is (1, accumulators, words).
+Tensor ReadSums(Graph& graph, const Tensor& table, const Tensor& greatest, DType of_weights) {
+  const DType type = graph.device().DefaultFloat();
+  const int64_t key_count = table.shape()[1] / 2;
+  const int64_t words = table.shape()[2];
+  Tensor total = Filled(graph, {}, type, false);
+  for (int64_t word = words - 1; word >= 0; --word) {
+    const auto digits = [&](int64_t sign) {
+      return table.WithLayout({{key_count}, {2 * words}, (sign * words) + word});
+    };
+    total = Compute(graph, type, type, {total, digits(0), digits(1)},
+                    [](E x) { return (x[0] * x[0].Like(0x1p32)) + (x[1] - x[2]); });
+  }
+  const Input positive = {greatest.WithLayout({{key_count}, {2}, 0}), kWord};
+  const Input negative = {greatest.WithLayout({{key_count}, {2}, 1}), kWord};
+  const Input any_weight = {Scalar(false), of_weights};
+  const Tensor most =
+      Compute(graph, kWord, {positive, negative}, [](E x) { return Max(x[0], x[1]); });
+  return Compute(
+      graph, type, type,
+      {Compute(graph, type, {{total, type}, {most, kWord}, any_weight}, FromFixedPoint, 8),
+       Compute(graph, of_weights, {positive, negative, any_weight}, SumOfSpecials, 6)},
+      [](E x) { return x[0] + x[1]; });
+}
+
 }  // namespace
 
 Tensor FixedPointSums(Graph& graph, const Tensor& keys, int64_t key_count, const Tensor& weights) {
@@ -114,28 +147,16 @@ Tensor FixedPointSums(Graph& graph, const Tensor& keys, int64_t key_count, const
   const Tensor table = Filled(graph, {1, accumulators, words}, kWord, false);
   Tally sums = TallyOf(graph, keys, key_count, weights, table,
                        [greatest](DispatchWriter& writer, Value weight, Value bin) {
-                         return ToFixedPoint(weight, writer.Load(greatest, bin));
+                         const Value other = writer.Load(greatest, bin ^ bin.Like(1));
+                         return ToFixedPoint(weight, Max(writer.Load(greatest, bin), other));
                        });
   sums.reads = {greatest};
   AddTally(graph, sums);
 
-  const DType type = graph.device().DefaultFloat();
-  const auto sum_of_sign = [&](int64_t sign) {
-    Tensor total = Filled(graph, {}, type, false);
-    for (int64_t word = words - 1; word >= 0; --word) {
-      const Tensor digits = table.WithLayout({{key_count}, {2 * words}, (sign * words) + word});
-      total = Compute(graph, type, type, {total, digits},
-                      [](E x) { return (x[0] * x[0].Like(0x1p32)) + x[1]; });
-    }
-    return Compute(graph, type,
-                   {{total, type},
-                    {greatest.WithLayout({{key_count}, {2}, sign}), kWord},
-                    {Scalar(false), ComputedAs(weights.dtype)}},
-                   FromFixedPoint, 8);
-  };
-  return Compute(graph, type, type, {sum_of_sign(0), sum_of_sign(1)},
-                 [](E x) { return x[0] - x[1]; });
+  return ReadSums(graph, table, greatest, ComputedAs(weights.dtype));
 }
+
+int64_t FixedPointBytes(DType weights) { return IsFloat(weights) ? 40 : 8; }
 
 Tensor FixedPointSumsOfRows(Graph& graph, const Tensor& keys, int64_t key_count,
                             const Tensor& rows) {

@@ -294,9 +294,16 @@ void Selection::Add(const Tensor& values) const {
   if (Broadcast(values.layout, Shape()).count() == 0) return;
   const Tensor rows = AsRows(values);
   if (TryAddInTurn(rows)) return;
-  // A kernel's table of floats has eight words for each sum.
-  const bool has_small_table = HasHostScatters(graph_.device()) || !IsFloat(x_.dtype);
-  IsDense(has_small_table ? 4 : 1) && !IsComplex(x_.dtype) ? AddByTable(rows) : AddBySorting(rows);
+  SuitsTableOfSums(rows) ? AddByTable(rows) : AddBySorting(rows);
+}
+
+// A kernel's table must not take much more memory than sorting the indexes and values would.
+bool Selection::SuitsTableOfSums(const Tensor& rows) const {
+  if (!IsDense(4) || IsComplex(x_.dtype)) return false;
+  if (HasHostScatters(graph_.device())) return true;
+  const int64_t most_bytes = std::min((32 * rows.shape()[0]) + (8 * rows.layout.count()),
+                                      graph_.device().max_allocation_bytes);
+  return x_.layout.count() <= most_bytes / FixedPointBytes(x_.dtype);
 }
 
 // Where each element gets many values, tables of sums are more accurate and suit more threads.

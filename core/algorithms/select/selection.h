@@ -56,6 +56,7 @@ class Selection {
   Tensor Places() const;
   void WriteByTable(const Tensor& rows) const;
   bool TryAddInTurn(const Tensor& rows) const;
+  bool SuitsTableOfSums(const Tensor& rows) const;
   void AddByTable(const Tensor& rows) const;
   void AddBySorting(const Tensor& rows) const;
   Tensor Guarded(const Tensor& condition) const;

@@ -163,7 +163,7 @@ enum class Op : uint8_t {
   // out of range.
   kConvert,
   // From the uint16 bits of a half type to float32, and back to the nearest even. imm: that DType.
-  // A NaN keeps its sign, and encoding makes it the quiet one without a payload.
+  // A NaN keeps its sign, and encoding makes it the plain quiet one; but see kNative in hints.h.
   kDecodeHalf,
   kEncodeHalf,
   kBitcast,  // between types of one width, other than bool

@@ -1,5 +1,6 @@
 #include "core/compiler/ir/lower_halves.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "core/compiler/ir/hints.h"
@@ -63,10 +64,12 @@ Value WithPlainNans(const Instruction& old, Value from) {
 
 // For each value, whether an instruction could tell one NaN in it from another.
 std::vector<bool> FindExposedNans(const Kernel& kernel) {
+  constexpr std::array kBlindToNans = {Op::kAdd,      Op::kSub,  Op::kMul,
+                                       Op::kDiv,      Op::kFma,  Op::kEqual,
+                                       Op::kNotEqual, Op::kLess, Op::kLessEqual};
   std::vector<bool> is_exposed(kernel.instructions.size());
   for (const auto& [op, type, operands, imm] : kernel.instructions) {
-    const bool is_arithmetic = (op >= Op::kAdd && op <= Op::kDiv) || op == Op::kFma;
-    if (is_arithmetic || (op >= Op::kEqual && op <= Op::kLessEqual)) continue;
+    if (std::ranges::count(kBlindToNans, op) > 0) continue;
     for (const Id operand : operands) {
       if (operand != kNoId) is_exposed[operand] = true;
     }

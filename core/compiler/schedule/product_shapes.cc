@@ -151,10 +151,10 @@ bool SuitsTiles(const LoopNest& nest, const Graph& graph) {
 
 bool LoadsBytes(const Term& term) { return term.reads_memory() && ItemSize(term.dtype) == 1; }
 
-// How many lines of the large factor a GPU's team takes together. They share their loads of the few
-// rows, which would otherwise move many times the large factor's bytes through the cache.
+// The most lines of the large factor that a GPU's team should take together. They share their loads
+// of the few rows, which would otherwise move many times the large factor's bytes through the
+// cache.
 int64_t LinesOfTeam(const LoopNest& nest, const ProductAxes& axes, const Sizes& sizes) {
-  constexpr int64_t kMostSums = 16;
   constexpr int64_t kFewestTeams = 1024;
   const size_t side = 1 - sizes.narrow_side();
   if (axes.lines[side].empty() || axes.depth.empty() ||
@@ -163,8 +163,7 @@ int64_t LinesOfTeam(const LoopNest& nest, const ProductAxes& axes, const Sizes& 
   }
   const int64_t extent = nest.extents[axes.lines[side].back()];
   int64_t count = std::ranges::any_of(nest.terms, LoadsBytes) ? 4 : 2;
-  while (count > 1 && (extent % count != 0 || count * sizes.fewer() > kMostSums ||
-                       sizes.batch * sizes.more() / count < kFewestTeams)) {
+  while (count > 1 && (extent % count != 0 || sizes.batch * sizes.more() / count < kFewestTeams)) {
     count /= 2;
   }
   return count;
@@ -197,12 +196,14 @@ void UnrollFewRows(LoopNest& nest, const Graph& graph) {
   for (const int64_t axis : axes.lines[sizes.narrow_side()]) {
     unrolled = UnrollIntoTuple(unrolled, axis);
   }
-  if (!CanSchedule(unrolled, graph.device())) return;
-  if (const int64_t lines = graph.device().is_host() ? 1 : LinesOfTeam(nest, axes, sizes);
-      lines > 1) {
-    unrolled = UnrollRunsIntoTuple(unrolled, axes.lines[1 - sizes.narrow_side()].back(), lines);
+  const Dims& lines = axes.lines[1 - sizes.narrow_side()];
+  for (int64_t count = graph.device().is_host() ? 1 : LinesOfTeam(nest, axes, sizes); count > 0;
+       count /= 2) {
+    LoopNest tuple = count > 1 ? UnrollRunsIntoTuple(unrolled, lines.back(), count) : unrolled;
+    if (!CanSchedule(tuple, graph.device())) continue;
+    nest = std::move(tuple);
+    return;
   }
-  nest = std::move(unrolled);
 }
 
 GpuTiling ChooseGpuTiling(LoopNest& nest, const ProductAxes& axes, const Graph& graph) {

@@ -96,12 +96,11 @@ void WidenToVectors(LoopNest& nest, std::span<const Storage> storages, const Dev
   nest = std::move(marked);
   // Further runs keep more loads in flight, where the axis fills a workgroup all the same. A tuple
   // need only fill its team, since its steps have more overhead to share.
-  constexpr int kMostElements = 32;  // of all sums together
-  const int sums = std::max(static_cast<int>(nest.Reductions().size()), 2);
-  const int most_points = kMostElements / sums;
+  const auto sums = static_cast<int>(nest.Reductions().size());
+  const int most_points = sums <= 2 ? 16 : 32 / sums;
+  const bool fills_team = nest.IsReduced(axis) && sums > 2;
   const int64_t fitting =
-      nest.extents[axis] /
-      (nest.IsReduced(axis) && sums > 2 ? schedule.team_size : schedule.group_size);
+      nest.extents[axis] / (fills_team ? schedule.team_size : schedule.group_size);
   const auto unroll = static_cast<int>(std::bit_floor<uint64_t>(
       std::clamp<int64_t>(fitting, run, std::max(run, std::min(most_points, 4 * run)))));
   schedule = GpuTeamsAlong(axis, unroll, nest, device);
