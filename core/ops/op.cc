@@ -121,8 +121,38 @@ const Op& FindOp(std::string_view name) {
   return *op;
 }
 
+namespace {
+
+bool Writes(const Node& node, int storage) {
+  if (node.routine) return std::ranges::count(node.routine->writes, storage, &Tensor::storage) > 0;
+  return node.is_opaque() ? node.control != nullptr : node.target.storage == storage;
+}
+
+// A failed check spoils only what is written after it, so a result that is complete before the op's
+// last check is copied.
+Operands BuildBehindChecks(const Op& op, const OpCall& call) {
+  Graph& graph = call.graph;
+  const size_t first_node = graph.nodes().size();
+  const auto first_storage = static_cast<int>(graph.storages().size());
+  Operands results = op.build(call);
+  size_t after = graph.nodes().size();
+  while (after > first_node && !graph.nodes()[after - 1].check) --after;
+  if (after <= first_node) return results;
+  for (Operand& result : results) {
+    const auto* tensor = std::get_if<Tensor>(&result);
+    if (tensor == nullptr || tensor->storage < first_storage) continue;
+    const auto writes = [&](const Node& node) { return Writes(node, tensor->storage); };
+    if (std::ranges::none_of(std::span(graph.nodes()).subspan(after), writes)) {
+      result = Snapshot(graph, result);
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
 Operands BuildOp(const Op& op, OpCall call, std::span<const std::optional<Tensor>> destinations) {
-  if (destinations.empty()) return op.build(call);
+  if (destinations.empty()) return BuildBehindChecks(op, call);
   if (const std::optional<Tensor>& first = destinations[0]) call.destination_dtype = first->dtype;
   if (op.kind == Op::Kind::kElementwise) call.keeps_scalars = false;
   // Assigning straight from the source lets an assignment of an array to itself cost nothing.

@@ -230,6 +230,16 @@ def test_an_index_out_of_range_is_an_error_once_and_nothing_is_written(index, dt
         assert_same(array, x)
 
 
+@pytest.mark.drivers("vulkan")
+def test_a_result_that_is_complete_before_its_check_is_spoilt_too(device):
+    nans = sw.full(3, sw.nan, device=device)
+    for position in (sw.nanargmax, sw.fuse(sw.nanargmin)):
+        result = position(nans)
+        for _ in range(2):
+            with pytest.raises(ValueError, match="nothing but NaNs"):
+                result.tolist()
+
+
 def test_a_bad_index_spoils_new_results_and_nothing_else(device):
     array, other = sw.ones(5, device=device), sw.zeros(8, device=device)
     results = []
