@@ -1,5 +1,7 @@
 // The tables and members of a .stridewise file; program_json.h has the programs themselves.
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "core/io/formats.h"
 #include "core/io/program_json.h"
 #include "core/io/shared_tensors.h"
@@ -48,13 +50,26 @@ Ref<View> ReadArray(const Json& json, const TensorsByName& tensors) {
                       layout, json.At("byte_offset").integer(), json.At("read_only").boolean());
 }
 
+// The folders in `#line` directives are the author's own, and no business of a file's readers.
+std::string WithoutFolders(std::string_view source) {
+  std::vector<std::string> lines = absl::StrSplit(source, '\n');
+  for (std::string& line : lines) {
+    const size_t quote = line.find('"');
+    const size_t slash = line.rfind('/');
+    if (line.starts_with("#line ") && slash != std::string::npos && quote < slash) {
+      line.erase(quote + 1, slash - quote);
+    }
+  }
+  return absl::StrJoin(lines, "\n");
+}
+
 Json WriteKernel(const UserKernel& kernel) {
   const std::optional<std::string_view> source = kernel.source();
   if (!source) {
     Fail(SW_WRONG_TYPE, "the native kernel ", Quote(kernel.name()), " suits only one kind of ",
          "device, but a file must run on all; write it in the kernel language");
   }
-  return Json::Object{{"source", std::string(*source)}, {"entry", kernel.name()}};
+  return Json::Object{{"source", WithoutFolders(*source)}, {"entry", kernel.name()}};
 }
 
 Ref<UserKernel> ReadKernel(const Json& json) {

@@ -266,6 +266,21 @@ def test_a_fused_function_is_no_program():
         saved(sw.fuse(sw.exp))
 
 
+def test_a_saved_kernel_names_its_file_but_not_the_folder():
+    @sw.kernel
+    def clear_first(x):
+        x[0] = 0
+
+    def cleared(x):
+        y = x + 1
+        clear_first(y, grid=1)
+        return y
+
+    data = saved(sw.export(cleared, VECTOR))
+    assert b"test_program_files.py" in data
+    assert b"tests/python" not in data
+
+
 @pytest.mark.drivers("opencl")
 def test_a_native_kernel_is_refused(device):
     twice = sw.native_kernel(opencl_c="kernel void twice(global float* x) { x[0] *= 2; }")
