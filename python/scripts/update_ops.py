@@ -1,4 +1,6 @@
-"""Rewrites the ops in stridewise/_core.pyi, and docs/ops.md, from what the built library says.
+"""Rewrites all that is generated from the built library's op table and from the C headers.
+
+That is the ops in stridewise/_core.pyi, docs/ops.md, and parts of the C++ and Rust wrappers.
 
 tools/dev exec python python/scripts/update_ops.py
 """
@@ -8,8 +10,11 @@ import re
 import textwrap
 from pathlib import Path
 
+import cpp_wrapper
+import rust_wrapper
+from op_table import Gives, Op, Parameter, Takes, read_ops
+
 import stridewise
-from stridewise import _core
 from stridewise._names._forms import FORMS
 
 ROOT = Path(__file__).parents[2]
@@ -21,8 +26,8 @@ INTRODUCTION = """\
 <!-- Written by python/scripts/update_ops.py from the op table. -->
 # Ops
 
-Every op, as Python spells it. C calls the same names with the same parameters in order
-([C interface](c-api.md)), and gives a `*name` parameter as one list. Python takes those after a `*`
+Every op, as Python spells it. [C](c-api.md), [C++](cpp.md) and [Rust](rust.md) call the same
+names with the same parameters, and give a `*name` one as a list. Python takes those after a `*`
 only by name. There an op that returns one array also takes `out=`, but for `empty`, `empty_like`,
 `index_add`, `index_put` and `put_window`. Names and meanings are those of the Array API
 standard 2025.12 wherever it has the op.
@@ -31,28 +36,36 @@ standard 2025.12 wherever it has the op.
 | --- | --- |
 """
 
-# By sw_parameter_type.
 ANNOTATIONS = {
-    1: "Array",
-    2: "_Operand",
-    3: "builtins.bool",
-    4: "_Integers",
-    5: "_DTypeLike",
-    6: "_DeviceLike",
-    7: "SupportsIndex",
-    8: "_Real",
-    9: "str",
-    10: "Sequence[Array]",
-    11: "Sequence[Array | None]",
-    12: "SupportsIndex | Sequence[_Integers]",
-    13: "_Anything",
+    Takes.ARRAY: "Array",
+    Takes.OPERAND: "_Operand",
+    Takes.BOOL: "builtins.bool",
+    Takes.INTEGERS: "_Integers",
+    Takes.DTYPE: "_DTypeLike",
+    Takes.DEVICE: "_DeviceLike",
+    Takes.INTEGER: "SupportsIndex",
+    Takes.NUMBER: "_Real",
+    Takes.STRING: "str",
+    Takes.ARRAYS: "Sequence[Array]",
+    Takes.INDICES: "Sequence[Array | None]",
+    Takes.INTEGER_LISTS: "SupportsIndex | Sequence[_Integers]",
+    Takes.ANY: "_Anything",
 }
-INTEGERS = 4
 # Of one item of a variadic parameter.
-ITEM_ANNOTATIONS = {4: "SupportsIndex", 10: "Array", 12: "_Integers", 13: "_Anything"}
-
-# By sw_kind.
-RESULTS = {1: "builtins.bool", 2: "int", 3: "int", 4: "float", 7: "DType", 37: "Array"}
+ITEM_ANNOTATIONS = {
+    Takes.INTEGERS: "SupportsIndex",
+    Takes.ARRAYS: "Array",
+    Takes.INTEGER_LISTS: "_Integers",
+    Takes.ANY: "_Anything",
+}
+RESULTS = {
+    Gives.BOOL: "builtins.bool",
+    Gives.INT64: "int",
+    Gives.UINT64: "int",
+    Gives.FLOAT64: "float",
+    Gives.DTYPE: "DType",
+    Gives.ARRAY: "Array",
+}
 
 # How the stub spells the names in the annotations of NumPy's forms. Any other becomes `Any`.
 KEPT_NAMES = ("Array", "DType", "None", "Sequence", "_Axes", "float", "int", "str", "tuple")
@@ -70,24 +83,19 @@ UFUNC_KEYWORDS = [
 ]
 
 
-def declare_parameter(parameter: inspect.Parameter, kind: int) -> str:
-    if parameter.kind is parameter.VAR_POSITIONAL:
-        return f"*{parameter.name}: {ITEM_ANNOTATIONS[kind]}"
-    if parameter.default is parameter.empty:
-        return f"{parameter.name}: {ANNOTATIONS[kind]}"
-    optional = " | None" if parameter.default is None or kind == INTEGERS else ""
-    return f"{parameter.name}: {ANNOTATIONS[kind]}{optional} = {parameter.default!r}"
+def declare_parameter(parameter: Parameter) -> str:
+    name, takes, default = parameter.name, parameter.takes, parameter.python.default
+    if parameter.python.kind is inspect.Parameter.VAR_POSITIONAL:
+        return f"*{name}: {ITEM_ANNOTATIONS[takes]}"
+    if parameter.is_required:
+        return f"{name}: {ANNOTATIONS[takes]}"
+    optional = " | None" if default is None or takes is Takes.INTEGERS else ""
+    return f"{name}: {ANNOTATIONS[takes]}{optional} = {default!r}"
 
 
-def declare_result_type(name: str) -> str:
-    _, _, kind, result_type = _core._ops[name]
-    if kind in RESULTS:
-        types = [RESULTS[kind]] * len(result_type._fields)
-    else:  # The table does not say, so an example must.
-        example = getattr(_core, name)({"finfo": _core.float32, "iinfo": _core.int32}[name])
-        types = [type(value).__name__ for value in example]
-    fields = [f"    {field}: {t}\n" for field, t in zip(result_type._fields, types, strict=True)]
-    return f"class {result_type.__name__}(NamedTuple):\n{''.join(fields)}\n"
+def declare_result_type(op: Op) -> str:
+    fields = [f"    {field}: {RESULTS[kind]}\n" for field, kind in op.fields.items()]
+    return f"class {op.result_type}(NamedTuple):\n{''.join(fields)}\n"
 
 
 def declare_form(name: str) -> str:
@@ -123,44 +131,44 @@ def declare_ufunc(name: str, declared: list[str], summary: str) -> str:
     )
 
 
-def declare_op(name: str) -> str:
-    function = getattr(_core, name)
-    kinds, count, kind, result_type = _core._ops[name]
-    parameters = list(inspect.signature(function).parameters.values())
-    declared = [declare_parameter(*pair) for pair in zip(parameters, kinds, strict=False)]
-    if len(parameters) > len(kinds):
+def declare_op(op: Op) -> str:
+    name = op.name
+    declared = [declare_parameter(parameter) for parameter in op.parameters]
+    if op.takes_out:
         declared.append("out: Array | None = None")
     if not any(text.startswith("*") for text in declared):
-        positional = sum(parameter.kind is not parameter.KEYWORD_ONLY for parameter in parameters)
+        positional = sum(p.python.kind is not inspect.Parameter.KEYWORD_ONLY for p in op.parameters)
         if positional < len(declared):
             declared.insert(positional, "*")
-    if result_type is not None:
-        before, result = declare_result_type(name), result_type.__name__
+    if op.gives is None:
+        before, result = declare_result_type(op), op.result_type
     else:
-        before, result = "", RESULTS[kind] if count == 1 else f"tuple[{RESULTS[kind]}, ...]"
-    summary = textwrap.indent(textwrap.fill(f'"""{function.__doc__}"""', 96), "    ")
+        value = RESULTS[op.gives]
+        before, result = "", f"tuple[{value}, ...]" if op.gives_any_number else value
+    summary = textwrap.indent(textwrap.fill(f'"""{op.summary}"""', 96), "    ")
     if isinstance(getattr(stridewise, name), stridewise.ufunc):
         return declare_ufunc(name, declared, summary)
     own = f"def {name}({', '.join(declared)}) -> {result}:\n{summary}\n"
     return before + (f"@overload\n{own}@overload\n{declare_form(name)}" if name in FORMS else own)
 
 
-def describe_op(name: str) -> str:
-    function = getattr(_core, name)
-    kinds, _, _, result_type = _core._ops[name]
-    parameters = list(inspect.signature(function).parameters.values())[: len(kinds)]
-    summary = function.__doc__.replace("|", r"\|").replace("*", r"\*").replace("<", r"\<")
-    if result_type is not None:
-        summary += f" Gives `({', '.join(result_type._fields)})`."
-    return f"| `{name}{inspect.Signature(parameters)}` | {summary} |\n"
+def describe_op(op: Op) -> str:
+    signature = inspect.Signature([parameter.python for parameter in op.parameters])
+    summary = op.summary.replace("|", r"\|").replace("*", r"\*").replace("<", r"\<")
+    if op.fields:
+        summary += f" Gives `({', '.join(op.fields)})`."
+    return f"| `{op.name}{signature}` | {summary} |\n"
 
 
 def current_files() -> dict[Path, str]:
-    names = sorted(_core._ops)
+    ops = read_ops()
     by_hand = STUB.read_text(encoding="utf-8").partition(MARKER)[0]
     return {
-        STUB: "\n".join([by_hand + MARKER + "# fmt: off\n", *map(declare_op, names)]),
-        REFERENCE: INTRODUCTION + "".join(map(describe_op, names)),
+        STUB: "\n".join([by_hand + MARKER + "# fmt: off\n", *map(declare_op, ops)]),
+        REFERENCE: INTRODUCTION + "".join(map(describe_op, ops)),
+        ROOT / "include/stridewise/cpp/ops.hpp": cpp_wrapper.ops_header(ops),
+        ROOT / "rust/src/ops.rs": rust_wrapper.ops_module(ops),
+        ROOT / "rust/src/sys.rs": rust_wrapper.sys_module(),
     }
 
 

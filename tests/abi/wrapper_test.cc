@@ -5,6 +5,8 @@
 #include <array>
 #include <stridewise/stridewise.hpp>
 
+#include "tests/abi/expect_error.h"
+
 namespace stridewise {
 namespace {
 
@@ -12,17 +14,6 @@ using Integers = std::vector<int64_t>;
 using Floats = std::vector<float>;
 
 View Matrix() { return FromHost(GetDevice("local-sync"), {2, 3}, Floats{1, 2, 3, 4, 5, 6}); }
-
-template <typename Action>
-void ExpectError(sw_code code, const std::string& words, Action action) {
-  try {
-    action();
-    ADD_FAILURE() << "no error about " << words;
-  } catch (const Error& error) {
-    EXPECT_EQ(error.code(), code) << error.what();
-    EXPECT_NE(std::string(error.what()).find(words), std::string::npos) << error.what();
-  }
-}
 
 template <typename T>
 void ExpectRoundTrip(sw_dtype dtype, T first, T second) {

@@ -100,7 +100,8 @@ def test_arrays_of_rank_0_serve_as_numbers():
     assert sw.var(sw.asarray([0.0, 0.0, 4.0, 4.0]), correction=three).item() == 16
 
 
-def test_the_stub_and_the_reference_are_current():
+def test_the_generated_files_are_current(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "python" / "scripts")
     script = runpy.run_path(str(ROOT / "python" / "scripts" / "update_ops.py"))
     for path, text in script["current_files"]().items():
         assert path.read_text(encoding="utf-8") == text, "run python/scripts/update_ops.py"

@@ -3,7 +3,7 @@
 usage: make.py DEBIAN_FOLDER
 
 pip builds what `pip install` would. This adds the licences and a manylinux tag, and cuts the SDK
-out of the result.
+out of the result, with the Rust crate beside it.
 """
 
 import os
@@ -20,6 +20,7 @@ import licenses
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/wheel"
 DIST = ROOT / "build/dist"
+CRATE = ("Cargo.lock", "Cargo.toml", "build.rs", "rustfmt.toml", "src", "tests")
 
 
 def run(module: str, *arguments: str | Path) -> None:
@@ -60,6 +61,8 @@ def pack_sdk(tree: Path, license_folder: Path) -> None:
     with tarfile.open(DIST / f"{name}.tar.gz", "w:gz", compresslevel=6) as archive:
         for part in ("bin", "include", "lib"):
             archive.add(tree / "stridewise" / part, f"{name}/{part}", filter=without_python)
+        for part in CRATE:
+            archive.add(ROOT / "rust" / part, f"{name}/rust/{part}", filter=anonymous)
         archive.add(license_folder, f"{name}/licenses", filter=anonymous)
 
 

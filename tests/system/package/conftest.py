@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,22 @@ def run(tmp_path_factory):
         return result.stdout + result.stderr if fails else result.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sdk(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sdk")
+    (file,) = ROOT.glob("build/dist/*.tar.gz")
+    with tarfile.open(file) as archive:
+        archive.extractall(folder, filter="data")
+    (top,) = folder.iterdir()
+    return top.rename(folder / "moved")
+
+
+@pytest.fixture(scope="session")
+def wheel():
+    (file,) = ROOT.glob("build/dist/*.whl")
+    return file
 
 
 @pytest.fixture(scope="session")

@@ -3,10 +3,7 @@
 import os
 import shutil
 import sys
-import tarfile
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[3]
 TOOLS = Path(sys.prefix, "bin")
@@ -18,16 +15,6 @@ find_package(stridewise 0.1 CONFIG REQUIRED)
 add_executable(wrapper wrapper.cc)
 target_link_libraries(wrapper PRIVATE stridewise::stridewise)
 """
-
-
-@pytest.fixture(scope="module")
-def sdk(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sdk")
-    (file,) = ROOT.glob("build/dist/*.tar.gz")
-    with tarfile.open(file) as archive:
-        archive.extractall(folder, filter="data")
-    (top,) = folder.iterdir()
-    return top.rename(folder / "moved")
 
 
 def test_the_sdk_is_self_contained(sdk, check_self_contained):
@@ -65,17 +52,6 @@ def test_cpp_builds_with_cmake(sdk, run, tmp_path):
     assert run(tmp_path / "build/wrapper") == (
         "sums: 4 8\nshares: 0.25 0.25 0.5 0.125 0.375 0.5\nmeans: 1 2 3\nreversed: 2 1 1 4 3 1\n"
     )
-
-
-def test_rust_calls_the_c_interface(sdk, run, tmp_path):
-    rust, program = Path(os.environ["STRIDEWISE_TEST_RUST"]), tmp_path / "row_sums"
-    # Without apt, tools/dev has not unpacked one.
-    rustc = [rust / "bin/rustc", "--sysroot", rust] if (rust / "bin/rustc").exists() else ["rustc"]
-    link = ["-L", sdk / "lib", "-C", f"link-arg=-Wl,-rpath,{sdk}/lib"]
-    source = ROOT / "examples/row_sums.rs"
-    run(*rustc, "-Dwarnings", source, *link, "-o", program)
-    assert run(program) == "[6.0, 15.0]\n"
-    assert "unknown driver 'abacus'" in run(program, "abacus", fails=True)
 
 
 def test_ctypes_calls_the_c_interface(sdk, run):

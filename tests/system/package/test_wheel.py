@@ -52,12 +52,6 @@ print(torch.equal(torch.from_dlpack(y @ y.T), x @ x.T), stridewise.__file__)
 
 
 @pytest.fixture(scope="module")
-def wheel():
-    (file,) = ROOT.glob("build/dist/*.whl")
-    return file
-
-
-@pytest.fixture(scope="module")
 def old_runtime(run):
     """The system's, to preload: this Python would find the prefix's newer one."""
     names = ("libgcc_s.so.1", "libstdc++.so")
