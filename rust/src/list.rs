@@ -79,20 +79,28 @@ impl Value for Array {
     }
 }
 
-/// Within a trace a number may stand in the place of an array.
+/// A number becomes an array where one is wanted.
 #[cold]
 fn number_as_array(list: &List, index: i64) -> Result<Array> {
-    static NUMBER: Op = Op::new("number\0");
     match list.kind(index)? {
-        sys::SW_KIND_INT64 => NUMBER.call(&[&i64::at(list, index)?]),
-        sys::SW_KIND_FLOAT64 => NUMBER.call(&[&f64::at(list, index)?]),
+        sys::SW_KIND_BOOL => crate::full((), bool::at(list, index)?),
+        sys::SW_KIND_INT64 => placeholder_or_array(i64::at(list, index)?),
+        sys::SW_KIND_FLOAT64 => placeholder_or_array(f64::at(list, index)?),
         _ => {
-            let rule = "a body takes and gives only arrays, int64s and floats";
-            Err(Error::new(
-                ErrorKind::WrongType,
-                format!("{rule}, and value {index} is none of those"),
-            ))
+            let message = format!("value {index} is no array, bool, int64 or float");
+            Err(Error::new(ErrorKind::WrongType, message))
         }
+    }
+}
+
+/// Within a trace the placeholder of a size or a float, which adapts to dtypes as a number does.
+fn placeholder_or_array(number: impl crate::kind::Operand) -> Result<Array> {
+    static NUMBER: Op = Op::new("number\0");
+    let mut call = NUMBER.begin(&[&number])?;
+    let results = call.run()?;
+    match results.kind(0)? {
+        sys::SW_KIND_VIEW => Array::at(results, 0),
+        _ => crate::full((), number),
     }
 }
 

@@ -217,7 +217,8 @@ TEST(CppFused, TracesOnceForEachSignature) {
   EXPECT_TRUE(Holds(scaled(Ramp({2, 2}), 3), {2}, {6, 9}));
   const Fused outer("outer", [&](const auto& x) { return scaled(x, 10.0) + 1; });
   EXPECT_TRUE(Holds(outer(Ramp({2, 2})), {2}, {21, 31}));
-  ExpectError(SW_WRONG_TYPE, "value 1 is none", [&] { scaled(Ramp({2}), true); });
+  EXPECT_TRUE(Holds(scaled(Ramp({2, 2}), false), {2}, {0, 0}));
+  ExpectError(SW_WRONG_TYPE, "value 1 is no array", [&] { scaled(Ramp({2}), UINT64_MAX); });
   ExpectError(SW_WRONG_TYPE, "takes 2 arguments, not 1", [&] { scaled(Ramp({2})); });
 }
 
@@ -260,6 +261,14 @@ TEST(CppProgram, RunsAtAnySize) {
   EXPECT_EQ(program.results().at(0).dtype, float64);
   ExpectError(SW_WRONG_TYPE, "dtype float64", [&] { program(ones({3, 2}), 0, 1.0); });
   ExpectError(SW_INVALID_ARGUMENT, "shape (3, 3)", [&] { program(Ramp({3, 3}), 0, 1.0); });
+}
+
+TEST(CppProgram, ResultsThatAreNumbersBecomeArrays) {
+  const Program program = Program::Export("numbers", {{"x", int64, {"n"}}}, [](const Array& x) {
+    const Size n = x.extent(0);
+    return std::array{greater(n, 2), divide(n, 2), add(n, 0)};
+  });
+  EXPECT_TRUE(Holds(stack(program.CallAll(Ramp({3}))), {3}, {1, 1.5, 3}));
 }
 
 TEST(CppFiles, KeepArraysProgramsAndMetadata) {

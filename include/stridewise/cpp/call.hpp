@@ -214,7 +214,7 @@ inline const Argument* EndOfGiven(Arguments arguments) {
 
 inline View NumberAsView(const sw_list* list, int64_t index);
 
-// The slot of a list as a T. Within a trace a number may stand in the place of an array.
+// The slot of a list as a T. A number becomes an array where one is wanted.
 template <typename T>
 T ValueAt(const sw_list* list, int64_t index) {
   if constexpr (std::is_same_v<T, Array>) {
@@ -292,13 +292,28 @@ inline View Apply(sw_function* op, Arguments arguments, sw_view* destination = n
   return result;
 }
 
-inline View NumberAsView(const sw_list* list, int64_t index) {
+inline View ArrayOfRankZero(const Argument& number) {
+  static sw_function* const op = FindOpForGood("full");
+  return Apply(op, {std::array<int64_t, 0>(), number});
+}
+
+// Within a trace the placeholder of a size or a float, which adapts to dtypes as a number does.
+inline View PlaceholderOrArray(const Argument& number) {
   static sw_function* const op = FindOpForGood("number");
-  const sw_kind kind = KindAt(list, index);
-  if (kind == SW_KIND_INT64) return Apply(op, {Get(sw_list_get_int64, list, index)});
-  if (kind == SW_KIND_FLOAT64) return Apply(op, {Get(sw_list_get_float64, list, index)});
-  throw Error(SW_WRONG_TYPE, "a body takes and gives only arrays, int64s and floats, and value " +
-                                 std::to_string(index) + " is none of those");
+  const Results results(op, {number});
+  if (KindAt(results.list(), 0) == SW_KIND_VIEW) return ViewAt(results.list(), 0);
+  return ArrayOfRankZero(number);
+}
+
+inline View NumberAsView(const sw_list* list, int64_t index) {
+  switch (KindAt(list, index)) {
+    case SW_KIND_BOOL: return ArrayOfRankZero(ValueAt<bool>(list, index));
+    case SW_KIND_INT64: return PlaceholderOrArray(ValueAt<int64_t>(list, index));
+    case SW_KIND_FLOAT64: return PlaceholderOrArray(ValueAt<double>(list, index));
+    default:
+      throw Error(SW_WRONG_TYPE,
+                  "value " + std::to_string(index) + " is no array, bool, int64 or float");
+  }
 }
 
 }  // namespace stridewise::internal

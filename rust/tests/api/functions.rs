@@ -20,7 +20,8 @@ fn a_fused_function_traces_once_and_owns_its_body() -> Result<()> {
     holds(scaled.call((&x, 2.0)), &[2], &[4, 6]);
     assert_eq!((traces.load(Relaxed), format!("{scaled:?}")), (1, "Function(scaled)".into()));
     holds(scaled.call((&x, 3)), &[2], &[6, 9]);
-    fails(scaled.call((&x, true)), WrongType, "value 1 is none");
+    holds(scaled.call((&x, false)), &[2], &[0, 0]);
+    fails(scaled.call((&x, u64::MAX)), WrongType, "value 1 is no array");
     fails(scaled.call(&x), WrongType, "takes 2 arguments, not 1");
 
     let outer = sw::fuse("outer", move |[x]| scaled.call((x, 10.0))? + 1)?;
@@ -70,6 +71,18 @@ fn a_placeholder_that_escapes_is_refused() -> Result<()> {
     fails(&kept + 1, InvalidState, "");
     fails(kept.to_dlpack(), InvalidState, "");
     fails(sw::fuse("other", move |[x]| x + &kept)?.call(1.0), InvalidState, "");
+    Ok(())
+}
+
+#[test]
+fn results_that_are_numbers_become_arrays() -> Result<()> {
+    let specs = [Spec::array("x", DType::INT64, "n")];
+    let program = Program::export("numbers", &specs, "cpu", |[x]| {
+        let n = x.extent(0)?;
+        Ok((sw::greater(&n, 2), sw::divide(&n, 2), n, 7))
+    })?;
+    holds(sw::stack(program.call_all(ramp(&[3]))?), &[4], &[1.0, 1.5, 3.0, 7.0]);
+    assert_eq!(sw::fuse("constant", |[]| Ok(2.5))?.call(())?.item::<f64>()?, 2.5);
     Ok(())
 }
 
