@@ -56,3 +56,44 @@ endif()
 
 # No C++ object crosses the C interface, so each binary can have a runtime of its own.
 add_link_options(-static-libstdc++ LINKER:--exclude-libs,libstdc++.a LINKER:--gc-sections)
+
+# But strings pass between ours and the bundled libraries, which use the process's operator new. A
+# program or its sanitizer may have replaced that, so ours must forward to it. The other forms of
+# new and delete call these two. Each link compiles the file, which leaves the objects as they are.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/operator_new.cc CONTENT [=[
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <new>
+
+// Exported, they would replace the process's own. No attribute overrides the visibility in <new>.
+asm(".hidden _Znwm, _ZdlPv, _ZdlPvm");
+
+template <typename Function>
+static Function* FindInProcess(const char* symbol) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, symbol));
+}
+
+// The exception must come from this binary's own runtime.
+void* operator new(size_t size) {
+  static auto* const shared =
+      FindInProcess<void*(size_t, const std::nothrow_t&)>("_ZnwmRKSt9nothrow_t");
+  void* memory = shared != nullptr ? shared(size, std::nothrow) : malloc(size > 0 ? size : 1);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+
+void operator delete(void* memory) noexcept {
+  static auto* const shared = FindInProcess<void(void*)>("_ZdlPv");
+  shared != nullptr ? shared(memory) : free(memory);
+}
+
+void operator delete(void* memory, size_t) noexcept { operator delete(memory); }
+
+// Later, dlsym could free the text of dlerror just as that is being copied into a string.
+[[gnu::constructor]] static void FindBothNow() {
+  void* volatile memory = operator new(1);
+  operator delete(memory);
+}
+]=])
+add_link_options(-fPIC ${PROJECT_BINARY_DIR}/operator_new.cc -ldl)

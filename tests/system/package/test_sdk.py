@@ -15,6 +15,14 @@ find_package(stridewise 0.1 CONFIG REQUIRED)
 add_executable(wrapper wrapper.cc)
 target_link_libraries(wrapper PRIVATE stridewise::stridewise)
 """
+OWN_ALLOCATOR = """
+#include <cstdlib>
+#include <stridewise/stridewise.hpp>
+
+void* operator new(size_t size) { return static_cast<char*>(malloc(size + 16)) + 16; }
+void operator delete(void* memory) noexcept { if (memory) free(static_cast<char*>(memory) - 16); }
+int main() { stridewise::Op("zeros", 3); }
+"""
 
 
 def test_the_sdk_is_self_contained(sdk, check_self_contained):
@@ -52,6 +60,13 @@ def test_cpp_builds_with_cmake(sdk, run, tmp_path):
     assert run(tmp_path / "build/wrapper") == (
         "sums: 4 8\nshares: 0.25 0.25 0.5 0.125 0.375 0.5\nmeans: 1 2 3\nreversed: 2 1 1 4 3 1\n"
     )
+
+
+def test_a_program_may_replace_operator_new(sdk, run, tmp_path):
+    (tmp_path / "main.cc").write_text(OWN_ALLOCATOR)
+    flags = [f"-I{sdk}/include", f"-L{sdk}/lib", "-lstridewise", f"-Wl,-rpath,{sdk}/lib"]
+    run("c++", "-std=c++17", tmp_path / "main.cc", *flags, "-o", tmp_path / "main")
+    run(tmp_path / "main")
 
 
 def test_ctypes_calls_the_c_interface(sdk, run):
