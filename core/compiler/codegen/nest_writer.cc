@@ -38,7 +38,9 @@ Value NestWriter::Divide(Value number, Symbol divisor) {
 
 void NestWriter::Unravel(Value number, const Dims& axes, Point& point) {
   for (size_t i = axes.size(); i-- > 1;) {
-    const Symbol extent = schedule_.counts[axes[i]];
+    // A team's indices have that of its chunk after the nest's own.
+    const bool is_chunk = axes[i] == std::ssize(nest_.extents);
+    const Symbol extent = is_chunk ? schedule_.chunks : schedule_.counts[axes[i]];
     const Value outer = Divide(number, extent);
     point.indices[axes[i]] = number - (outer * Size(extent));
     number = outer;

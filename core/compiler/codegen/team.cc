@@ -41,14 +41,10 @@ std::vector<size_t> Team::Axes(bool reduced) const {
 }
 
 void Team::Unravel(Value number, const std::vector<size_t>& axes) {
-  for (size_t i = axes.size(); i-- > 1;) {
-    const Symbol count = axes[i] == chunk_axis() ? schedule_.chunks : schedule_.counts[axes[i]];
-    const Value field = writer_.Size(count);
-    const Value outer = writer_.Divide(number, count);
-    indices[axes[i]] = number - (outer * field);
-    number = outer;
-  }
-  if (!axes.empty()) indices[axes[0]] = number;
+  if (axes.empty()) return;
+  NestWriter::Point point{indices};
+  writer_.Unravel(number, {axes.begin(), axes.end()}, point);
+  indices = point.indices;
 }
 
 Value Team::Where(Value condition) const {
