@@ -24,6 +24,7 @@ __all__ = [
     "polymul",
     "polysub",
     "polyval",
+    "roots",
 ]
 
 # A remainder's leading coefficients count as zero up to this size, as they do in NumPy.
@@ -109,17 +110,45 @@ def polyint(p: ArrayLike, m: int = 1, k: ArrayLike = None) -> Array:
 
 
 def poly(seq_of_zeros: ArrayLike) -> Array | float:
-    """The polynomial with these roots and a leading 1. It is real if they are conjugate pairs."""
-    (roots,) = _coefficients("poly", seq_of_zeros)
-    if len(roots) == 0:
+    """The polynomial with a leading 1 and these roots, or the eigenvalues of this matrix.
+
+    It is real if they are conjugate pairs.
+    """
+    given = as_array(seq_of_zeros)
+    is_square = given.ndim == 2 and given.shape[0] == given.shape[1] != 0
+    if given.ndim > 1 and not is_square:
+        raise ValueError(f"poly: takes a vector or a square matrix, not the shape {given.shape}")
+    zeros = (linalg.eigvals(given) if is_square else with_rank(given, 1)) * 1.0
+    if len(zeros) == 0:
         return 1.0
-    roots = roots * 1.0
-    result = _core.ones(1, roots.dtype, device=roots.device)
-    for root in roots:
-        result = _core.pad(result, (0, 1)) - _core.pad(result * root, (1, 0))
-    if roots.dtype.kind == "c" and _core.all(_core.sort(roots) == _core.sort(_core.conj(roots))):
-        return _core.copy(_core.real(result))
-    return result
+    result = _core.ones(1, zeros.dtype, device=zeros.device)
+    for zero in zeros:
+        result = _core.pad(result, (0, 1)) - _core.pad(result * zero, (1, 0))
+    if zeros.dtype.kind != "c":
+        return result
+    is_real = given.dtype.kind != "c" or _core.all(
+        _core.sort(zeros) == _core.sort(_core.conj(zeros))
+    )
+    return _core.copy(_core.real(result)) if is_real else result
+
+
+def roots(p: ArrayLike) -> Array:
+    """The roots of a polynomial, as the eigenvalues of its companion matrix.
+
+    They have a real dtype if they and the coefficients are all real.
+    """
+    (given,) = _coefficients("roots", p)
+    whole = trim_zeros(given, "f") * 1.0
+    inner = trim_zeros(whole, "b")
+    if len(inner) < 2:
+        return _core.zeros(
+            len(whole) - len(inner), default_float(given.device), device=given.device
+        )
+    companion = _core.eye(len(inner) - 1, k=-1, dtype=inner.dtype, device=inner.device)
+    companion[0] = -inner[1:] / inner[0]
+    found = linalg.eigvals(companion)
+    is_real = inner.dtype.kind != "c" and _core.all(_core.imag(found) == 0)
+    return _core.pad(_core.real(found) if is_real else found, (0, len(whole) - len(inner)))
 
 
 def _weighted_equations(x: ArrayLike, y: ArrayLike, deg: int, w: ArrayLike) -> tuple[Array, Array]:

@@ -45,4 +45,22 @@ ROWS = [
         fused=False,
         ulps=16,
     ),
+    Row(
+        "poly",
+        lambda xp, x: xp.poly(xp.outer(x, x + 1)[:3, :3] + xp.diag(x[:3])),
+        VECTORS[:1],
+        fused=False,
+        ulps=64,
+    ),
+    Row("poly", lambda xp: xp.poly([[0, 1], [-1, 0]]), fused=False, ulps=4),
+    Row("poly", lambda xp: xp.poly([[0, 1, 2], [-1, 0, 3]]), raises=True),
+    Row(
+        "roots",
+        lambda xp: [
+            xp.sort(xp.roots(p)) for p in ([0, 1, -3, 2, 0], [1, 2, 5], [1j, 2], [3, 0], [0], [4])
+        ],
+        fused=False,
+        ulps=8,
+    ),
+    Row("roots", lambda xp, x: xp.roots(xp.stack([x, x])), VECTORS[:1], raises=True),
 ]
