@@ -36,12 +36,14 @@ add_library(stridewise_core STATIC
   algorithms/attention/gpu.cc
   algorithms/attention/host.cc
   algorithms/attention/softmax_loops.cc
+  algorithms/fft/complex_vectors.cc
   algorithms/fft/fft.cc
   algorithms/fft/gpu.cc
   algorithms/fft/loops.cc
   algorithms/fft/panels.cc
   algorithms/fft/pass.cc
   algorithms/fft/roots.cc
+  algorithms/fft/symbolic.cc
   algorithms/join_host.cc
   algorithms/library_kernels.cc
   algorithms/linalg/by_eigen.cc
@@ -167,7 +169,6 @@ add_library(stridewise_core STATIC
   compiler/schedule/split.cc
   compiler/schedule/split_guards.cc
   compiler/schedule/tiles.cc
-  compiler/schedule/unroll.cc
   compiler/schedule/vectors.cc
   compiler/targets/tiers/background.cc
   compiler/targets/tiers/code_maker.cc

@@ -184,7 +184,21 @@ def ifftshift(x: ArrayLike, axes: int | Axes = None) -> Array:
 def _over(
     op: Callable[..., Array], a: ArrayLike, s: Lengths, axes: Axes, norm: Norm, out: Array | None
 ) -> Array:
-    return op(as_array(a), s=s, axes=axes, norm=norm, out=out)
+    x = as_array(a)
+    if isinstance(s, Sequence) and any(n is None for n in s):
+        s = _with_defaults(op, x, s, axes)
+    return op(x, s=s, axes=axes, norm=norm, out=out)
+
+
+def _with_defaults(op: Callable[..., Array], x: Array, s: Sequence[Any], axes: Axes) -> list[Any]:
+    """None is the default length along one axis. The ops take -1 for the extent."""
+    lengths = [-1 if n is None else n for n in s]
+    if op is _core.irfftn and s[-1] is None:
+        axis = normalize_axis(
+            "irfftn", as_shape(axes)[-1] if axes is not None and len(axes) else -1, x.ndim
+        )
+        lengths[-1] = 2 * (x.shape[axis] - 1)
+    return lengths
 
 
 def _along(

@@ -156,6 +156,15 @@ def test_float16_is_computed_in_float32(cpu, rng, kind):
     assert_accurate(actual, getattr(np.fft, kind)(widened(host)), dtype, 36)
 
 
+@pytest.mark.filterwarnings("ignore:Passing an array containing `None`")
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_length_of_none_is_the_default(rng, kind):
+    host = signal(rng, (5, 6), kind)
+    for s, axes in [((None, 3), (0, 1)), ((3, None), (0, 1)), ((None, None), (1, 0))]:
+        exact = getattr(np.fft, kind + "n")(widened(host), s, axes)
+        assert_accurate(getattr(sw.fft, kind + "n")(host, s, axes), exact, "float32", 50)
+
+
 def test_only_the_part_that_is_transformed_takes_memory(cpu):
     endless = sw.broadcast_to(sw.ones(1, device=cpu), (2**40,))
     assert_same(sw.fft.fft(endless, 8), np.fft.fft(np.ones(8)))
@@ -182,11 +191,10 @@ def test_empty_arrays(device):
 
 
 def fused_results(function, hosts, device, passes=None):
-    """Checks a fused function. A GPU also has a small kernel for the twiddle factors of a pass."""
     fused = sw.fuse(lambda *arrays: function(sw, *arrays))
     arrays = [upload(host, device) for host in hosts]
     if passes is not None:
-        assert len(sw.explain(fused, *arrays)) == passes * (1 if device.name[:5] == "local" else 2)
+        assert len(sw.explain(fused, *arrays)) == passes
     exact = function(np, *map(widened, hosts))
     assert_accurate(fused(*arrays), exact, "float32", 4 * exact.size)
 

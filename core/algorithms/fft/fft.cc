@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "core/algorithms/fft/pass.h"
@@ -95,20 +96,31 @@ int64_t FastLength(int64_t least) {
   return best;
 }
 
-// The length of the four-step algorithm's first pass: the divisor nearest below the square root
-// that suits one.
-int64_t FirstFactor(const DeviceTraits& device, Tensor x, const Transform& transform) {
+// The largest divisor, of which so many would not exceed the length, that suits a first pass.
+int64_t LargestFactor(const DeviceTraits& device, const Tensor& x, const Transform& transform,
+                      int passes) {
   constexpr int64_t kLongest = 4096;
   const int64_t length = transform.length;
-  x.layout = WithLines(x, length);
   int64_t best = Radices(length)[0];
-  for (int64_t factor = 2; factor <= kLongest && factor * factor <= length; ++factor) {
+  for (int64_t factor = 2; factor <= kLongest && std::pow(factor, passes) <= length; ++factor) {
     if (length % factor != 0) continue;
     if (SuitsOnePass(device, AsColumns(x, length / factor), {transform.kind, factor})) {
       best = factor;
     }
   }
   return best;
+}
+
+// The length of the four-step algorithm's first pass. If a GPU needs three, they are made about
+// equal, since a workgroup can take more neighbouring lines of short ones.
+int64_t FirstFactor(const DeviceTraits& device, Tensor x, const Transform& transform) {
+  x.layout = WithLines(x, transform.length);
+  const int64_t factor = LargestFactor(device, x, transform, 2);
+  const Transform rest = {transform.kind, transform.length / factor};
+  if (device.is_host() || SuitsOnePass(device, AsColumns(x, factor), rest)) return factor;
+  const int64_t third = LargestFactor(device, x, transform, 3);
+  // What is left should not need three more.
+  return transform.length / third <= factor * factor ? third : factor;
 }
 
 // With j = j1 * n2 + j2 and k = k2 * n1 + k1, it transforms j1 to k1, multiplies by the root of

@@ -5,12 +5,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 
+#include "core/algorithms/fft/complex_vectors.h"
 #include "core/algorithms/fft/pass.h"
 #include "core/algorithms/fft/roots.h"
 #include "core/algorithms/fft/symbolic.h"
 #include "core/algorithms/workgroups.h"
 #include "core/compiler/codegen/nest_writer.h"
+#include "core/compiler/ir/vectors.h"
+#include "core/compiler/schedule/vectors.h"
 
 namespace sw::fft {
 namespace {
@@ -18,8 +22,22 @@ namespace {
 using ir::Value;
 using symbolic::Point;
 
-constexpr int64_t kBanks = 32;
-constexpr int64_t kPointsOfItem = 8;  // or up to twice as many, for long lines
+constexpr int64_t kWarp = 32;
+constexpr int64_t kPointsOfItem = 16;
+constexpr int64_t kLargestStage = 20;  // It is no less than LargestRadix.
+
+// The radices of the fewest stages, and among those the most even ones. The largest comes first.
+Dims StageRadices(int64_t points, int64_t largest = kLargestStage) {
+  if (points <= largest) return {points};
+  Dims best;
+  for (int64_t radix = 2; radix <= largest; ++radix) {
+    Dims radices = points % radix == 0 ? StageRadices(points / radix, radix) : Dims();
+    if (radices.empty() || (!best.empty() && radices.size() + 1 >= best.size())) continue;
+    radices.insert(radices.begin(), radix);
+    best = std::move(radices);
+  }
+  return best;
+}
 
 struct GenericPass {
   GenericNest generic;  // It has the axes and terms of the input's nest, and then the output's.
@@ -30,7 +48,8 @@ struct GenericPass {
     int64_t group_lines;
     int64_t input_terms;
     std::array<int64_t, 2> terms;  // the element of each side
-    int64_t roots;                 // a storage
+    int64_t padded_run;            // a gap follows each so many points in local memory, unless 0
+    uint64_t complex_vectors;      // a bit for each storage that suits them
     Symbol lines;
     Symbol scale;
     std::array<Symbol, 2> elements;
@@ -38,14 +57,19 @@ struct GenericPass {
   Kind kind;
   DType part;
   std::array<bool, 2> lies_across;
+  std::array<bool, 2> is_whole;  // whether a side's lines are as long as the transform's
+  bool moves_pairs;              // whether the real side takes two samples as a vector
 };
 
 void Describe(ClassKey& key, const GenericPass& pass) {
-  const auto& [generic, line_axes, element_axes, numbers, kind, part, lies_across] = pass;
+  const auto& [generic, line_axes, element_axes, numbers, kind, part, lies_across, is_whole,
+               moves_pairs] = pass;
   Describe(key, generic);
   key.Add(line_axes[0].size(), line_axes[1].size(), element_axes[0].size());
-  key.Add(numbers, kind, part, lies_across);
+  key.Add(numbers, kind, part, lies_across, is_whole, moves_pairs);
 }
+
+int64_t Padded(int64_t points, int64_t run) { return run > 0 ? points + (points / run) : points; }
 
 class PassEmitter {
  public:
@@ -57,12 +81,13 @@ class PassEmitter {
         b_(writer_.builder()) {}
 
   Dispatch Emit() && {
-    Dims radices = Radices(points_);
-    if (radices.empty()) radices.push_back(1);
+    const Dims radices = StageRadices(points_);
     const bool untangles_last = pass_.kind == Kind::kFromReal;
     if (radices.size() > 1 || untangles_last) {
-      const auto size = CeilDivide(points_ * pass_.numbers.group_lines, kBanks) * kBanks;
-      for (int& array : local_) array = b_.AddLocalArray(pass_.part, static_cast<uint32_t>(size));
+      const auto size = static_cast<uint32_t>(Padded(points_, pass_.numbers.padded_run) *
+                                              pass_.numbers.group_lines);
+      local_[0] = b_.AddLocalArray(is_packed() ? ir::kWords2 : pass_.part, size);
+      if (!is_packed()) local_[1] = b_.AddLocalArray(pass_.part, size);
     }
     int64_t done = 1;
     for (const int64_t radix : radices) {
@@ -70,8 +95,15 @@ class PassEmitter {
       done *= radix;
     }
     if (untangles_last) UntangleResults();
-    for (const auto& [point, values] : results_) writer_.StoreAll({&point, 1}, values);
-    return std::move(writer_).Finish();
+    for (const auto& [points, values] : results_) writer_.StoreAll(points, values);
+    Dispatch dispatch = std::move(writer_).Finish();
+    std::vector<bool> suits;
+    suits.reserve(dispatch.bindings.size());
+    for (const auto& [storage, access] : dispatch.bindings) {
+      suits.push_back(storage < 64 && ((pass_.numbers.complex_vectors >> storage) & 1) != 0);
+    }
+    dispatch.ir = WithComplexVectors(dispatch.ir, suits);
+    return dispatch;
   }
 
  private:
@@ -84,6 +116,8 @@ class PassEmitter {
 
   Value Small(int64_t number) { return b_.Constant(DType::kInt32, number); }
   bool is_interleaved() const { return pass_.lies_across[0] || pass_.lies_across[1]; }
+  // Whether local memory has whole points, rather than an array for each part.
+  bool is_packed() const { return pass_.part == DType::kFloat32; }
 
   // Neighbouring work-items take neighbouring lines if `goes_across`, so that accesses coalesce.
   std::vector<Task> TasksOfItem(int64_t count, bool goes_across) {
@@ -115,25 +149,23 @@ class PassEmitter {
     for (const Task& task : tasks) {
       std::vector<Point>& x = held.emplace_back();
       for (int j = 0; j < radix; ++j) {
-        const Value index = IndexAdd(task.index, Small(j * span));
-        x.push_back(is_first ? FirstPoint(task, index) : LocalPoint(task, index));
+        x.push_back(is_first ? FirstPoint(task, IndexAdd(task.index, Small(j * span)))
+                             : LocalPoint(LocalPlace(task, task.index, j * span)));
       }
     }
     if (!is_first && !is_last) b_.Barrier();
     for (size_t i = 0; i < tasks.size(); ++i) {
       const Task& task = tasks[i];
-      const Value whole = UnsignedQuotient(task.index, Small(done)) * Small(done);
+      const Value whole =
+          done == span ? Small(0) : UnsignedQuotient(task.index, Small(done)) * Small(done);
       const Value frequency = task.index - whole;
-      for (int j = 1; j < radix && !is_first; ++j) {
-        const int64_t step = j * (span / done) * (transform_.is_real() ? 2 : 1);
-        held[i][j] = Times(held[i][j], TableRoot(frequency * Small(step)));
-      }
+      if (!is_first) symbolic::Twiddle(held[i], frequency, done * radix);
       const Value start = (whole * Small(radix)) + frequency;
-      const std::vector<Point> results = Butterfly(std::move(held[i]));
+      const std::vector<Point> results = symbolic::Butterfly(std::move(held[i]));
       const auto put = [&] {
         for (int k = 0; k < radix; ++k) {
-          const Value index = IndexAdd(start, Small(k * done));
-          is_last ? PutResult(task, index, results[k]) : PutLocal(task, index, results[k]);
+          is_last ? PutResult(task, IndexAdd(start, Small(k * done)), results[k])
+                  : PutLocal(LocalPlace(task, start, k * done), results[k]);
         }
       };
       task.exists.exists() && !is_last ? b_.If(task.exists, put) : put();
@@ -141,25 +173,13 @@ class PassEmitter {
     if (!is_last) b_.Barrier();
   }
 
-  std::vector<Point> Butterfly(std::vector<Point> x) {
-    const auto radix = static_cast<int>(x.size());
-    std::vector<Point> results = x;
-    const auto store = [&](int k, Point value) { results[k] = value; };
-    const auto root = [&](int turn) {
-      const auto [re, im] = Root(turn, -radix);
-      return Point{b_.Number(pass_.part, re), b_.Number(pass_.part, im)};
-    };
-    radix % 2 == 0 ? EvenButterfly(radix, x.data(), store)
-                   : OddButterfly(radix, x.data(), root, store);
-    return results;
-  }
-
   void UntangleResults() {
     for (const Task& task : TasksOfItem((points_ / 2) + 1, pass_.lies_across[1])) {
       const Value mirror = Small(points_) - task.index;
       const Value wrapped = Select(task.index == Small(0), task.index, mirror);
-      const auto [low, high] = Untangle(Halved(LocalPoint(task, task.index)),
-                                        Halved(LocalPoint(task, wrapped)), TableRoot(task.index));
+      const auto [low, high] =
+          Untangle(Halved(LocalPoint(LocalPlace(task, task.index))),
+                   Halved(LocalPoint(LocalPlace(task, wrapped))), RootOfSignal(task.index));
       PutResult(task, task.index, low);
       const Value is_other = mirror != task.index;
       PutResult({task.line, {}, task.exists.exists() ? task.exists & is_other : is_other}, mirror,
@@ -167,30 +187,36 @@ class PassEmitter {
     }
   }
 
-  Point TableRoot(Value turn) {
-    const GenericWriter::Array roots = {static_cast<int>(pass_.numbers.roots),
-                                        ComplexOf(pass_.part)};
-    return symbolic::PointOf(writer_.Load(roots, turn));
+  Point RootOfSignal(Value turn) {
+    return symbolic::PointOf(RootOfTurn(turn, -2 * points_, ComplexOf(pass_.part)));
   }
 
-  // The swizzle spreads strides of 8 and 64 points over the banks, and needs no padding.
-  Value LocalPlace(const Task& task, Value index) {
-    const Value place = is_interleaved() ? (index * Small(pass_.numbers.group_lines)) + task.line
-                                         : (task.line * Small(points_)) + index;
-    return points_ % 4 != 0 ? place : place ^ ((place >> Small(3)) & Small(kBanks - 1));
+  // The place of point `index + further`. In all stages their sum passes as many gaps as they do
+  // apart, so the points of a butterfly lie at constant distances.
+  Value LocalPlace(const Task& task, Value index, int64_t further = 0) {
+    const int64_t run = pass_.numbers.padded_run;
+    const Value padded = run > 0 ? IndexAdd(index, UnsignedQuotient(index, Small(run))) : index;
+    const int64_t step = is_interleaved() ? pass_.numbers.group_lines : 1;
+    const Value line = IndexMul(task.line, Small(is_interleaved() ? 1 : Padded(points_, run)));
+    return IndexAdd(IndexAdd(line, IndexMul(padded, Small(step))),
+                    Small(Padded(further, run) * step));
   }
 
-  Point LocalPoint(const Task& task, Value index) {
-    const Value place = LocalPlace(task, index);
-    return {b_.LocalLoad(local_[0], place), b_.LocalLoad(local_[1], place)};
+  Point LocalPoint(Value place) {
+    const Value first = b_.LocalLoad(local_[0], place);
+    if (!is_packed()) return {first, b_.LocalLoad(local_[1], place)};
+    const std::vector<Value> parts = ir::Unpack({&first, 1}, pass_.part);
+    return {parts[0], parts[1]};
   }
 
-  void PutLocal(const Task& task, Value index, Point value) {
-    const Value place = LocalPlace(task, index);
+  void PutLocal(Value place, Point value) {
+    if (is_packed())
+      return b_.LocalStore(local_[0], place, ir::Pack(std::array{value.re, value.im})[0]);
     b_.LocalStore(local_[0], place, value.re);
     b_.LocalStore(local_[1], place, value.im);
   }
 
+  // Spare work-items read the last line again, so that loads need no conditions.
   NestWriter::Point PointOfSide(size_t side, const Task& task, Value index) {
     const DType type = pass_.generic.schedule.index_type;
     const Value line =
@@ -199,47 +225,75 @@ class PassEmitter {
     const Value element = Convert(index, type);
     NestWriter::Point point;
     point.indices.assign(pass_.generic.nest.extents.size(), writer_.Index(0));
-    writer_.Unravel(line, pass_.line_axes[side], point);
+    const Value lines = writer_.Size(pass_.numbers.lines);
+    writer_.Unravel(Min(line, lines - writer_.Index(1)), pass_.line_axes[side], point);
     writer_.Unravel(element, pass_.element_axes[side], point);
-    point.exists = (line < writer_.Size(pass_.numbers.lines)) &
-                   (element < writer_.Size(pass_.numbers.elements[side]));
-    if (side == 1 && task.exists.exists()) point.exists = point.exists & task.exists;
+    const auto require = [&](Value condition) {
+      point.exists = point.exists.exists() ? point.exists & condition : condition;
+    };
+    if (side == 1) require(line < lines);
+    if (side == 1 && task.exists.exists()) require(task.exists);
+    if (!pass_.is_whole[side]) require(element < writer_.Size(pass_.numbers.elements[side]));
     return point;
   }
 
+  // Evaluates a side's nest at so many neighbouring elements, whose terms may have values already.
+  std::vector<NestWriter::Point> Evaluate(size_t side, const Task& task, Value first,
+                                          NestWriter::Values& values) {
+    std::vector<NestWriter::Point> points;
+    points.reserve(values.size());
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
+      points.push_back(PointOfSide(side, task, IndexAdd(first, Small(i))));
+    }
+    writer_.Evaluate(points, pass_.element_axes[side].back(), values,
+                     [&](int t) { return (t < pass_.numbers.input_terms) == (side == 0); });
+    return points;
+  }
+
   Value InputElement(const Task& task, Value index) {
-    const NestWriter::Point point = PointOfSide(0, task, index);
     NestWriter::Values values = writer_.NoValues(1);
-    writer_.Evaluate({&point, 1}, 0, values, [&](int t) { return t < pass_.numbers.input_terms; });
+    const Value exists = Evaluate(0, task, index, values)[0].exists;
     const Value element = values[0][pass_.numbers.terms[0]];
-    return Select(point.exists, element, element.Like(0));
+    return exists.exists() ? Select(exists, element, element.Like(0)) : element;
+  }
+
+  Point TwoSamples(const Task& task, Value even) {
+    if (!pass_.moves_pairs) {
+      const Value first = InputElement(task, even);
+      return {first, InputElement(task, IndexAdd(even, Small(1)))};
+    }
+    NestWriter::Values values = writer_.NoValues(2);
+    Evaluate(0, task, even, values);
+    return {values[0][pass_.numbers.terms[0]], values[1][pass_.numbers.terms[0]]};
   }
 
   Point FirstPoint(const Task& task, Value index) {
-    if (pass_.kind == Kind::kFromReal) {
-      const Value even = InputElement(task, index + index);
-      return {even, InputElement(task, index + index + Small(1))};
-    }
+    if (pass_.kind == Kind::kFromReal) return TwoSamples(task, IndexMul(index, Small(2)));
     Point own = symbolic::PointOf(InputElement(task, index));
     if (pass_.kind != Kind::kToReal) return transform_.is_inverse() ? Conjugate(own) : own;
     Point mirror = symbolic::PointOf(InputElement(task, Small(points_) - index));
     for (Point* z : {&own, &mirror}) z->im = Select(index == Small(0), z->im.Like(0), -z->im);
-    return Untangle(own, mirror, TableRoot(index))[0];
+    return Untangle(own, mirror, RootOfSignal(index))[0];
   }
 
   // The stores wait until all loads of the epilogue have been issued.
-  void PutElement(const Task& task, Value index, Value element) {
-    auto& [point, values] = results_.emplace_back(PointOfSide(1, task, index), writer_.NoValues(1));
-    values[0][pass_.numbers.terms[1]] = element;
-    writer_.Evaluate({&point, 1}, 0, values, [&](int t) { return t >= pass_.numbers.input_terms; });
+  void PutElements(const Task& task, Value first, std::initializer_list<Value> elements) {
+    NestWriter::Values values = writer_.NoValues(elements.size());
+    for (size_t i = 0; i < elements.size(); ++i) {
+      values[i][pass_.numbers.terms[1]] = elements.begin()[i];
+    }
+    std::vector<NestWriter::Point> points = Evaluate(1, task, first, values);
+    results_.emplace_back(std::move(points), std::move(values));
   }
 
   void PutResult(const Task& task, Value index, Point value) {
     const Value scale = writer_.Number(pass_.numbers.scale, pass_.part);
     const Point z = {value.re * scale, value.im * (transform_.is_inverse() ? -scale : scale)};
-    if (pass_.kind != Kind::kToReal) return PutElement(task, index, {z.re, z.im});
-    PutElement(task, index + index, z.re);
-    PutElement(task, index + index + Small(1), z.im);
+    if (pass_.kind != Kind::kToReal) return PutElements(task, index, {Value(z.re, z.im)});
+    const Value even = IndexMul(index, Small(2));
+    if (pass_.moves_pairs) return PutElements(task, even, {z.re, z.im});
+    PutElements(task, even, {z.re});
+    PutElements(task, IndexAdd(even, Small(1)), {z.im});
   }
 
   const GenericPass& pass_;
@@ -247,8 +301,8 @@ class PassEmitter {
   const Transform transform_;  // of which only the kind is known
   NestWriter writer_;
   ir::Builder& b_;
-  std::array<int, 2> local_ = {};  // the arrays of real and of imaginary parts
-  std::vector<std::pair<NestWriter::Point, NestWriter::Values>> results_;
+  std::array<int, 2> local_ = {};
+  std::vector<std::pair<std::vector<NestWriter::Point>, NestWriter::Values>> results_;
 };
 
 Dispatch EmitPass(const GenericPass& pass, std::span<const Storage> storages) {
@@ -282,39 +336,86 @@ void AppendSide(MatrixNest matrices, size_t side, size_t rank, GenericPass& pass
   pass.numbers.terms[side] = numbers[matrices.term];
 }
 
-// Strided lines come in runs of up to a line of the cache.
+// Strided lines come in runs of up to two sectors of memory.
 int64_t GroupLines(const Pass& pass, const DeviceTraits& device) {
-  constexpr int64_t kRunBytes = 128;
+  constexpr int64_t kRunBytes = 64;
+  constexpr int64_t kPointsOfGroup = 1024;
   const bool is_strided = pass.lies_across[0] || pass.lies_across[1];
-  const int64_t wanted = std::max(GroupSizeFor(device) * kPointsOfItem / pass.points(),
-                                  is_strided ? kRunBytes / ItemSize(pass.dtype) : 1);
+  const int64_t wanted =
+      std::max(kPointsOfGroup / pass.points(), is_strided ? kRunBytes / ItemSize(pass.dtype) : 1);
   const int64_t lines =
       std::max<int64_t>(std::min(wanted, GpuCapacity(device, pass.dtype) / pass.points()), 1);
   return is_strided ? static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(lines))) : lines;
 }
 
+// The first stage writes at a stride of its radix, which a gap makes odd, so that it takes every
+// bank.
+int64_t PaddedRun(const Pass& pass, int64_t lines, const DeviceTraits& device) {
+  const int64_t radix = StageRadices(pass.points())[0];
+  const int64_t bytes = Padded(pass.points(), radix) * lines * ItemSize(pass.dtype);
+  return radix % 2 == 0 && bytes <= device.max_local_memory_bytes ? radix : 0;
+}
+
+// Each has one butterfly of the largest radix, if they are not too many.
+uint32_t ItemsFor(const Pass& pass, int64_t lines, const DeviceTraits& device) {
+  const int64_t butterflies = lines * pass.points() / StageRadices(pass.points())[0];
+  const int64_t most =
+      std::min<int64_t>(device.workgroup_budget, 2 * int64_t{GroupSizeFor(device)});
+  const int64_t items = CeilDivide(butterflies, CeilDivide(butterflies, most));
+  return static_cast<uint32_t>(std::min(CeilDivide(items, kWarp) * kWarp, most));
+}
+
+// Marks the accesses of a real side to move two samples at once, if all of them can.
+bool TryPairs(GenericPass& pass, std::span<const Storage> storages) {
+  const size_t side = pass.kind == Kind::kToReal ? 1 : 0;
+  const Dims& axes = pass.element_axes[side];
+  if (!Transform{pass.kind}.is_real() || !pass.is_whole[side] || axes.size() > 1) return false;
+  LoopNest& nest = pass.generic.nest;
+  if (side == 1) return TryVectorStores(nest, axes[0], 2, storages);
+  std::vector<bool> is_of_input(pass.numbers.input_terms, true);
+  is_of_input.resize(nest.terms.size());
+  return TryVectorLoads(nest, is_of_input, axes[0], 2, storages);
+}
+
+// For a nest whose storages are numbered as the arguments have them.
+uint64_t FindComplexVectors(LoopNest& nest, const KernelArguments& arguments) {
+  std::bitset<64> suits;
+  for (size_t i = 0; i < std::min(arguments.storages().size(), suits.size()); ++i) {
+    suits[i] = arguments.graph_storages()[arguments.storages()[i]].is_vector_aligned;
+  }
+  for (const Access* access : nest.Accesses()) {
+    const auto storage = static_cast<size_t>(access->storage);
+    if (storage < suits.size() && access->dtype != DType::kComplex64) suits[storage] = false;
+  }
+  return suits.to_ullong();
+}
+
 }  // namespace
 
 int64_t GpuCapacity(const DeviceTraits& device, DType dtype) {
-  return std::min(device.max_local_memory_bytes / ItemSize(dtype) / kBanks * kBanks,
-                  2 * kPointsOfItem * GroupSizeFor(device));
+  return std::min(device.max_local_memory_bytes / ItemSize(dtype),
+                  kPointsOfItem * GroupSizeFor(device));
 }
 
-Dispatch PassOnGpu(const Pass& pass, LineNests nests, std::optional<int> roots,
-                   const DeviceTraits& device, std::span<const Storage> storages) {
+Dispatch PassOnGpu(const Pass& pass, LineNests nests, const DeviceTraits& device,
+                   std::span<const Storage> storages) {
   const int64_t lines = pass.matrices * pass.lines;
   const int64_t group_lines = GroupLines(pass, device);
   GenericPass described{.numbers = {.points = pass.points(),
                                     .group_lines = group_lines,
-                                    .input_terms = std::ssize(nests[0].nest.terms)},
+                                    .input_terms = std::ssize(nests[0].nest.terms),
+                                    .padded_run = PaddedRun(pass, group_lines, device)},
                         .kind = pass.transform.kind,
                         .part = PartOf(pass.dtype),
-                        .lies_across = pass.lies_across};
+                        .lies_across = pass.lies_across,
+                        .is_whole = {pass.elements[0] == pass.transform.taken(),
+                                     pass.elements[1] == pass.transform.given()}};
   const size_t rank = nests[0].nest.extents.size() + nests[1].nest.extents.size();
   for (const size_t side : {0, 1}) AppendSide(std::move(nests[side]), side, rank, described);
+  described.moves_pairs = TryPairs(described, storages);
   LoopNest nest = std::move(described.generic.nest);
   Schedule schedule{.lane_axis = static_cast<size_t>(described.element_axes[0].back()),
-                    .group_size = static_cast<uint32_t>(GroupSizeFor(device)),
+                    .group_size = ItemsFor(pass, group_lines, device),
                     .cross_axis = rank - 1,
                     .counts = nest.extents,
                     .teams = lines + group_lines,
@@ -323,7 +424,7 @@ Dispatch PassOnGpu(const Pass& pass, LineNests nests, std::optional<int> roots,
 
   KernelArguments arguments(storages);
   described.generic = Generalize(std::move(nest), std::move(schedule), arguments);
-  described.numbers.roots = roots ? arguments.Bind(*roots) : -1;
+  described.numbers.complex_vectors = FindComplexVectors(described.generic.nest, arguments);
   described.numbers.lines = arguments.Add(lines);
   described.numbers.scale = arguments.Add(pass.transform.scale);
   described.numbers.elements = {arguments.Add(pass.elements[0]), arguments.Add(pass.elements[1])};

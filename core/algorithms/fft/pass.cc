@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "core/algorithms/fft/loops.h"
-#include "core/algorithms/fft/roots.h"
 #include "core/device/traits.h"
 
 namespace sw::fft {
@@ -117,17 +116,10 @@ void AddPass(Graph& graph, const Tensor& input, const Tensor& output, const Tran
                   .elements = {input.shape().back(), output.shape().back()},
                   .lies_across = {LiesAcross(sides[0], last), LiesAcross(sides[1], last)},
                   .twiddle_period = twiddle_period};
-  std::vector<Tensor> tables;
-  std::optional<int> roots;
-  if (!device.is_host() && (transform.is_real() || Radices(pass.points()).size() > 1)) {
-    const Tensor turns = graph.Iota(transform.length);
-    roots = tables.emplace_back(Roots(graph, turns, -transform.length, dtype)).storage;
-  }
-  AddLineRoutine(graph, sides[0], sides[1], std::move(tables),
-                 [pass, roots, &device](LineNests nests, std::span<const Storage> storages) {
-                   return device.is_host()
-                              ? PassOnHost(pass, std::move(nests), device, storages)
-                              : PassOnGpu(pass, std::move(nests), roots, device, storages);
+  AddLineRoutine(graph, sides[0], sides[1],
+                 [pass, &device](LineNests nests, std::span<const Storage> storages) {
+                   return (device.is_host() ? PassOnHost : PassOnGpu)(pass, std::move(nests),
+                                                                      device, storages);
                  });
 }
 

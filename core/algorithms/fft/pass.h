@@ -50,9 +50,7 @@ Dispatch PassOnHost(const Pass& pass, LineNests nests, const DeviceTraits& devic
 
 // The complex numbers that a workgroup can hold.
 int64_t GpuCapacity(const DeviceTraits& device, DType dtype);
-// `roots` is a storage with the roots of unity of the transform's length, clockwise, unless the
-// pass is a single butterfly.
-Dispatch PassOnGpu(const Pass& pass, LineNests nests, std::optional<int> roots,
-                   const DeviceTraits& device, std::span<const Storage> storages);
+Dispatch PassOnGpu(const Pass& pass, LineNests nests, const DeviceTraits& device,
+                   std::span<const Storage> storages);
 
 }  // namespace sw::fft

@@ -54,6 +54,14 @@ Value ReducedSquare(E x) {
   return (position * position) - (periods * period);
 }
 
+// A right angle over the period, as the sum of the result's parts in the dtype.
+Complex StepOf(int64_t period, DType dtype) {
+  const long double step = kRightAngle / period;
+  const double high =
+      dtype == DType::kComplex64 ? static_cast<float>(step) : static_cast<double>(step);
+  return {high, static_cast<double>(step - high)};
+}
+
 }  // namespace
 
 Complex Root(int64_t turn, int64_t period) {
@@ -68,14 +76,16 @@ Complex Root(int64_t turn, int64_t period) {
 
 Tensor Roots(Graph& graph, const Tensor& turns, int64_t period, DType dtype) {
   constexpr int kCost = 40;
-  const long double step = kRightAngle / period;
-  const double high =
-      dtype == DType::kComplex64 ? static_cast<float>(step) : static_cast<double>(step);
   const DType type = TurnType(period);
-  return Compute(
-      graph, dtype,
-      {{turns, type}, {period, type}, {Complex{high, static_cast<double>(step - high)}, dtype}},
-      RootOfElements, kCost);
+  return Compute(graph, dtype, {{turns, type}, {period, type}, {StepOf(period, dtype), dtype}},
+                 RootOfElements, kCost);
+}
+
+Value RootOfTurn(Value turn, int64_t period, DType dtype) {
+  const auto [high, low] = StepOf(period, dtype);
+  const auto part = [&](double number) { return turn.builder().Number(PartOf(dtype), number); };
+  return RootOfElements(
+      {turn, turn.Like(static_cast<double>(period)), Value(part(high), part(low))});
 }
 
 Tensor Chirp(Graph& graph, const Tensor& positions, int64_t period, DType dtype) {

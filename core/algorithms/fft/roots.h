@@ -14,6 +14,9 @@ Complex Root(int64_t turn, int64_t period);
 // The same for each of the turns, which may also lie a few periods outside that range.
 Tensor Roots(Graph& graph, const Tensor& turns, int64_t period, DType dtype);
 
+// The same within a kernel, for an integer of the IR.
+ir::Value RootOfTurn(ir::Value turn, int64_t period, DType dtype);
+
 // exp(pi i j^2 / period) for each j of the positions, which are below the period's magnitude.
 Tensor Chirp(Graph& graph, const Tensor& positions, int64_t period, DType dtype);
 

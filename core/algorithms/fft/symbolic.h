@@ -3,6 +3,7 @@
 
 #include <array>
 #include <numbers>
+#include <vector>
 
 #include "core/compiler/ir/builder.h"
 
@@ -20,5 +21,12 @@ using Point = Pair<ir::Value>;
 
 inline Point PointOf(ir::Value z) { return {z.real(), z.imaginary()}; }
 inline Point Conjugate(Point z) { return {z.re, -z.im}; }
+
+// The forward transform of a few points, as straight-line code.
+std::vector<Point> Butterfly(std::vector<Point> x);
+
+// Multiplies point j by the clockwise root of unity j * turn of the period, where that product is
+// less than the period.
+void Twiddle(std::vector<Point>& x, ir::Value turn, int64_t period);
 
 }  // namespace sw::fft::symbolic

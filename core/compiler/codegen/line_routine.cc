@@ -23,7 +23,6 @@ struct LineMaker {
   }
 
   LineNests nests;
-  std::vector<Tensor> tables;
   LineDispatcher dispatcher;
   std::string name;  // once something has fused into it
 };
@@ -35,7 +34,7 @@ const LineMaker* LineMakerOf(const Stage& stage) {
 
 // The stages after fusion need only the storages of what a routine reads and writes.
 Routine RoutineAfterFusion(LineMaker maker) {
-  Routine routine{maker.tables};
+  Routine routine;
   for (const MatrixNest& side : maker.nests) {
     for (const Term& term : side.nest.terms) {
       if (term.reads_memory()) routine.reads.push_back({term.access.storage, term.dtype});
@@ -154,7 +153,7 @@ class LineFuser {
     for (const MatrixNest& side : maker.nests) {
       for (const Access* access : side.nest.Accesses()) storages.Add(access->storage);
     }
-    return storages.size() + maker.tables.size() <= limits_.storages &&
+    return storages.size() <= limits_.storages &&
            !FootprintOf(output.nest).Feeds(FootprintOf(input.nest), graph_);
   }
 
@@ -188,11 +187,9 @@ class LineFuser {
 }  // namespace
 
 void AddLineRoutine(Graph& graph, const Tensor& input, const Tensor& output,
-                    std::vector<Tensor> tables, LineDispatcher dispatcher) {
-  Routine routine{tables, {output}};
-  routine.reads.push_back(input);
+                    LineDispatcher dispatcher) {
+  Routine routine{{input}, {output}};
   routine.make = LineMaker{{MatricesIn(input, 1, input.dtype), MatricesInto(output, 1)},
-                           std::move(tables),
                            std::move(dispatcher)};
   graph.Add(std::move(routine));
 }

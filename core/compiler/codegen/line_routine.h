@@ -20,9 +20,8 @@ using LineNests = std::array<MatrixNest, 2>;
 using LineDispatcher = std::function<Dispatch(LineNests, std::span<const Storage>)>;
 
 // Both tensors have the shape (batch..., lines, elements), and may differ in the last extent.
-// `tables` are what the routine reads besides.
 void AddLineRoutine(Graph& graph, const Tensor& input, const Tensor& output,
-                    std::vector<Tensor> tables, LineDispatcher dispatcher);
+                    LineDispatcher dispatcher);
 
 // Removes the maps that become prologues and epilogues. The stages then point into `new_nodes` too.
 std::vector<Stage> FuseIntoLineRoutines(const Graph& graph, std::span<const Operand> results,
