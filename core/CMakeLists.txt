@@ -12,6 +12,7 @@ add_library(stridewise_ir STATIC
   compiler/ir/lower_halves.cc
   compiler/ir/lower_teams.cc
   compiler/ir/split_offsets.cc
+  compiler/ir/unroll.cc
   compiler/ir/text.cc
   compiler/ir/vectors.cc)
 target_include_directories(stridewise_ir PUBLIC ${PROJECT_SOURCE_DIR})
@@ -169,6 +170,7 @@ add_library(stridewise_core STATIC
   compiler/schedule/split.cc
   compiler/schedule/split_guards.cc
   compiler/schedule/tiles.cc
+  compiler/schedule/unroll.cc
   compiler/schedule/vectors.cc
   compiler/targets/tiers/background.cc
   compiler/targets/tiers/code_maker.cc

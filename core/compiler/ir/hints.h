@@ -15,6 +15,13 @@ inline constexpr uint64_t kLockstep = 1;
 // This loop may keep one workgroup busy for long, so the kernel is not worth starting in the
 // interpreter, which can hand over only between workgroups.
 inline constexpr uint64_t kOpenEnded = 2;
+// A GPU should have this loop written out (unroll.h). Its test must be that a variable is less than
+// a constant, and that variable must count from 0 in steps of 1.
+inline constexpr uint64_t kUnrolled = 3;
+
+// The work-items of a kernel with such a barrier pass nothing to each other through its bindings,
+// so none of its barriers need wait for those.
+inline constexpr uint64_t kSharesOnlyLocalMemory = 1;
 
 // On kExp of float32, and on kEncodeHalf beside its DType: a GPU may use its own instruction as it
 // is. A NaN may then be any NaN, and an exponential may err by 3 + 2|x| ULP and flush subnormals.

@@ -1,12 +1,16 @@
 #include "core/compiler/targets/gpu.h"
 
+#include <algorithm>
+
 #include "core/base/error.h"
+#include "core/compiler/ir/hints.h"
 #include "core/compiler/ir/keep_subnormals.h"
 #include "core/compiler/ir/legalize.h"
 #include "core/compiler/ir/lower_atomics.h"
 #include "core/compiler/ir/lower_halves.h"
 #include "core/compiler/ir/lower_teams.h"
 #include "core/compiler/ir/split_offsets.h"
+#include "core/compiler/ir/unroll.h"
 
 namespace sw {
 namespace {
@@ -39,7 +43,7 @@ void CheckAtomics(const ir::Kernel& kernel, const TargetFeatures& features) {
 
 ir::Kernel LowerForGpu(const ir::Kernel& kernel, const TargetFeatures& features,
                        math::ExpandOptions options) {
-  ir::Kernel lowered = ir::LowerAtomics(ir::LowerTeams(kernel, features.shuffle_width),
+  ir::Kernel lowered = ir::LowerAtomics(ir::LowerTeams(ir::Unroll(kernel), features.shuffle_width),
                                         features.global_atomics, features.local_atomics);
   CheckLocalMemory(lowered, features);
   CheckAtomics(lowered, features);
@@ -50,7 +54,12 @@ ir::Kernel LowerForGpu(const ir::Kernel& kernel, const TargetFeatures& features,
 }
 
 bool BarriersOrder(const ir::Kernel& kernel, size_t binding) {
-  if (kernel.fragments.exists()) return false;
+  const auto is_local_barrier = [](const ir::Instruction& instruction) {
+    return instruction.op == Op::kBarrier && instruction.imm == ir::kSharesOnlyLocalMemory;
+  };
+  if (kernel.fragments.exists() || std::ranges::any_of(kernel.instructions, is_local_barrier)) {
+    return false;
+  }
   // Reads and writes conflict in either order, and writes alone only across a barrier.
   bool conflicts = kernel.bindings[binding].access == (SW_ACCESS_READ | SW_ACCESS_WRITE);
   int open_loops = 0;

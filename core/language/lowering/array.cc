@@ -219,7 +219,7 @@ Array DeclareArray(Context& context, Space space, const Dims& shape, DType dtype
     array.axes.push_back({Literal(context, shape[axis]), context.writer.Index(layout.strides[axis]),
                           false, static_cast<int>(axis)});
   }
-  Initialize(context, array, length, fill);
+  if (fill || !context.is_library) Initialize(context, array, length, fill);
   return array;
 }
 

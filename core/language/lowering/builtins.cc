@@ -3,6 +3,7 @@
 #include <limits>
 #include <numbers>
 
+#include "core/compiler/ir/hints.h"
 #include "core/language/lowering/arithmetic.h"
 
 namespace sw::language {
@@ -103,18 +104,41 @@ Value Barrier(const Invocation& call) {
   return None{};
 }
 
+Value LocalBarrier(const Invocation& call) {
+  call.Take({});
+  RequireWholeWorkgroup(call);
+  call.context.builder().Emit(ir::Op::kBarrier, DType::kNone, {}, {}, {},
+                              ir::kSharesOnlyLocalMemory);
+  return None{};
+}
+
 template <ir::Op kCombine>
 Value ReduceWorkgroup(const Invocation& call) {
-  const Number number = call.TakeNumber();
+  const Values values = call.Take({"x", "size"}, 1);
+  const Number number = ToNumber(call.context, values[0]);
+  const uint32_t size = std::holds_alternative<Unset>(values[1])
+                            ? call.context.group_size
+                            : static_cast<uint32_t>(ToConstant(values[1], "the size"));
   RequireWholeWorkgroup(call);
-  const auto reduce = [&](ir::Value part) {
-    return TeamReduce(part, {kCombine, call.context.group_size});
-  };
+  const auto reduce = [&](ir::Value part) { return TeamReduce(part, {kCombine, size}); };
   const ir::Value own = ValueAs(call.context, number, number.dtype);
   const ir::Value all = IsComplex(number.dtype)
                             ? ir::Value(reduce(own.real()), reduce(own.imaginary()))
                             : reduce(own);
-  return Typed(all, number.dtype, /*varies=*/false);
+  return Typed(all, number.dtype, /*varies=*/size < call.context.group_size);
+}
+
+// The last operand gives the dtype. A real first factor stays real, which halves the work.
+Value MultiplyAdd(const Invocation& call) {
+  const std::vector<Number> numbers = call.TakeNumbers(3, 3);
+  const DType dtype = numbers[2].dtype;
+  const bool scales = IsComplex(dtype) && !IsComplex(numbers[0].dtype);
+  const ir::Value a = ValueAs(call.context, numbers[0], scales ? PartOf(dtype) : dtype);
+  const ir::Value b = ValueAs(call.context, numbers[1], dtype);
+  const ir::Value c = ValueAs(call.context, numbers[2], dtype);
+  return Typed(scales ? ir::Value(Fma(a, b.real(), c.real()), Fma(a, b.imaginary(), c.imaginary()))
+                      : Fma(a, b, c),
+               dtype, std::ranges::any_of(numbers, &Number::varies));
 }
 
 template <Array::Space kSpace>
@@ -181,6 +205,13 @@ Value MakeGroupRange(const Invocation& call) {
   } else if (axis.local_size.range.lowest > 1) {
     range.start = Apply(call.context, "add", {range.start, axis.local_id});
   }
+  return std::make_shared<const Range>(range);
+}
+
+Value MakeUnrolledRange(const Invocation& call) {
+  ToConstant(call.Take({"count"})[0], "the count");
+  Range range = *std::get<RangeRef>(MakeRange(call));
+  range.is_unrolled = true;
   return std::make_shared<const Range>(range);
 }
 
@@ -282,6 +313,7 @@ constexpr auto kFunctions = std::to_array<Entry>({
     {"sw.atomic_max", Atomic<ir::Atomic::Kind::kMax>},
     {"sw.atomic_min", Atomic<ir::Atomic::Kind::kMin>},
     {"sw.barrier", Barrier},
+    {"sw.fma", MultiplyAdd, /*is_for_library=*/true},
     {"sw.global_id", OfAxis<&GridAxis::global_id>},
     {"sw.global_size", OfAxis<&GridAxis::global_size>},
     {"sw.group_id", OfAxis<&GridAxis::group_id>},
@@ -289,10 +321,12 @@ constexpr auto kFunctions = std::to_array<Entry>({
     {"sw.group_range", MakeGroupRange, /*is_for_library=*/true},
     {"sw.group_sum", ReduceWorkgroup<ir::Op::kAdd>, /*is_for_library=*/true},
     {"sw.local_array", Declare<Array::Space::kLocal>},
+    {"sw.local_barrier", LocalBarrier, /*is_for_library=*/true},
     {"sw.local_id", OfAxis<&GridAxis::local_id>},
     {"sw.local_size", OfAxis<&GridAxis::local_size>},
     {"sw.num_groups", OfAxis<&GridAxis::num_groups>},
     {"sw.private_array", Declare<Array::Space::kPrivate>},
+    {"sw.unrolled", MakeUnrolledRange, /*is_for_library=*/true},
     {"sw.where", Where},
 });
 

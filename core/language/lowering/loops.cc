@@ -143,6 +143,10 @@ bool Lowering::RunFor(const Statement& statement) {
                           ? **given
                           : Range{Literal(context_, int64_t{0}), (*array)->axes[0].extent,
                                   Literal(context_, int64_t{1})};
+  const Effects& effects = statement.body.effects;
+  if (range.is_unrolled && (effects.leaves_iteration || effects.returns)) {
+    Fail(SW_INVALID_ARGUMENT, "an unrolled loop cannot be left early");
+  }
   Counter counter(context_, range);
   const auto item_at = [&](const Number& position) -> Value {
     if (given != nullptr) return position;
@@ -159,7 +163,7 @@ bool Lowering::RunFor(const Statement& statement) {
     return Compare(context_, "less", position, range.stop);
   };
   return RunLoop(statement, {[&] { return counter.Test(); }, begin_iteration,
-                             counter.repeats(statement.body.effects)});
+                             counter.repeats(effects), range.is_unrolled});
 }
 
 void Lowering::RunGuarded(const Condition& guard, Statements statements, const Next& next) {
@@ -215,7 +219,8 @@ bool Lowering::RunLoop(const Statement& statement, const LoopParts& parts) {
   {
     const Context::Assumption assumption(context_, {.varies = *region.diverges});
     const bool may_be_long = !parts.repeats || context_.repeats > kManyRepeats;
-    ir::HintedWhile(builder, may_be_long ? ir::kOpenEnded : 0, test, iterate);
+    const uint64_t hint = parts.is_unrolled ? ir::kUnrolled : may_be_long ? ir::kOpenEnded : 0;
+    ir::HintedWhile(builder, hint, test, iterate);
   }
   frame_->regions.pop_back();
   --context_.open_loops;

@@ -53,6 +53,7 @@ class Lowering {
     std::function<Condition()> test;
     std::function<std::optional<Condition>()> begin_iteration;  // gives the body's guard, if any
     std::optional<double> repeats;  // if their number is known or has a low bound
+    bool is_unrolled = false;
   };
 
   // statements.cc. `next` continues the paths that reach the end; it is called at most once.

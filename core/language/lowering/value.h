@@ -26,6 +26,7 @@ struct Range {
   Number step;
   // If set, a work-item adds this to each value, and skips one that is then past the stop.
   std::optional<Number> lane;
+  bool is_unrolled = false;  // see ir::kUnrolled
 };
 
 struct Value;
