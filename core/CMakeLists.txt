@@ -48,6 +48,7 @@ add_library(stridewise_core STATIC
   algorithms/join_host.cc
   algorithms/library_kernels.cc
   algorithms/linalg/by_eigen.cc
+  algorithms/linalg/held.cc
   algorithms/linalg/householder.cc
   algorithms/linalg/jacobi.cc
   algorithms/linalg/spectral.cc

@@ -52,8 +52,7 @@ class MatrixBatch : public Stacks {
     return result;
   }
 
-  // Fails the call if a matrix has a true in its row of `faults`, and names the first that has.
-  void Refuse(const Tensor& faults, const char* cause) const {
+  void Refuse(const Tensor& faults, const char* cause) const override {
     if (faults.layout.count() == 0) return;
     const int64_t count = BatchOf(faults);
     const Tensor from_end = Apply("subtract", {count, Positions(graph(), count, 1)});
@@ -292,6 +291,22 @@ Operands SvdOp(const OpCall& call, SingularVectors wanted) {
                  batch.ToResult(batch.Adjoint(svd.v))};
 }
 
+Operands RankOp(const OpCall& call) {
+  const Tensor& values = call.tensor(0);
+  if (values.layout.rank() == 0) Fail(SW_INVALID_ARGUMENT, "the values need an axis");
+  const DimSpan shape = DimSpan(values.shape()).first(values.layout.rank() - 1);
+  const MatrixBatch batch(call, shape, values.dtype);
+  const Tensor rows = Reshaped(call.graph, values, {ElementCount(shape), values.shape().back()});
+  batch.Refuse(batch.Apply("isnan", {rows}), "has a NaN or an infinity, and so no rank");
+  const Tensor is_above = batch.Apply("greater", {values, call.operand(1)});
+  const DType type = call.graph.device().DefaultInteger();
+  const uint32_t last = uint32_t{1} << (is_above.layout.rank() - 1);
+  if (is_above.shape().back() == 0) {
+    return Filled(call.graph, WithoutAxes(is_above, last).shape(), type, false);
+  }
+  return WithoutAxes(call.graph.Reduce(type, {is_above, type}, last, {ir::Op::kAdd}), last);
+}
+
 // The build function of a row whose op shares its code with another.
 template <auto kFunction, auto kChoice>
 Operands With(const OpCall& call) {
@@ -337,6 +352,10 @@ void AddRows(std::vector<Op>& ops) {
   add("linalg_qr", "The QR factorisation of each matrix. A complete Q is square.", With<QrOp, true>,
       {kX, Switch("complete")}, {"Q", "R"});
   add("linalg_qr_r", "The R of linalg_qr alone.", With<QrOp, false>, {kX});
+  add("linalg_rank",
+      "How many of each matrix's singular values exceed the threshold. A NaN among them is an "
+      "error.",
+      RankOp, {{"values", SW_PARAMETER_ARRAY}, {"threshold", SW_PARAMETER_OPERAND}});
   add("linalg_slogdet", "The sign of each determinant, and the logarithm of its absolute value.",
       With<DeterminantOp, true>, {kX}, {"sign", "logabsdet"});
   add("linalg_solve",

@@ -1221,6 +1221,10 @@ def linalg_qr(x: Array, *, complete: builtins.bool = False) -> LinalgQrResult:
 def linalg_qr_r(x: Array, *, out: Array | None = None) -> Array:
     """The R of linalg_qr alone."""
 
+def linalg_rank(values: Array, threshold: _Operand, *, out: Array | None = None) -> Array:
+    """How many of each matrix's singular values exceed the threshold. A NaN among them is an
+    error."""
+
 class LinalgSlogdetResult(NamedTuple):
     sign: Array
     logabsdet: Array

@@ -129,13 +129,14 @@ def test_a_tall_matrix_whose_blocks_are_tall_again(rng, device):
 CROSS_SECTIONS = {
     "local-sync": [(check, 35, 35, "float32") for check in OF_SQUARES + OF_ANY],
     "vulkan": [
-        (check_cholesky, 40, 40, "float32"),
-        (check_solve, 40, 40, "float32"),
+        (check_cholesky, 150, 150, "float32"),
+        (check_solve, 70, 70, "float32"),
+        (check_lu, 600, 9, "complex64"),
         (check_qr, 2100, 3, "complex64"),
         (check_svd, 33, 33, "float32"),
-        (check_eigh, 21, 21, "complex64"),
+        (check_eigh, 11, 11, "complex64"),
     ],
-    "opencl": [(check_solve, 9, 9, "complex64"), (check_svd, 18, 18, "float64")],
+    "opencl": [(check_solve, 9, 9, "complex64"), (check_svd, 10, 10, "float64")],
     "level-zero": [(check_cholesky, 6, 6, "float64"), (check_qr, 6, 4, "float32")],
 }
 
@@ -144,6 +145,14 @@ CROSS_SECTIONS = {
 def test_cross_section(driver, device, rng):
     for check, m, n, dtype in CROSS_SECTIONS[driver]:
         check(rng, device, m, n, dtype)
+
+
+@pytest.mark.drivers("vulkan")
+def test_equal_rows_cancel_on_a_gpu(device):
+    """The reciprocal of 41 times 41 is not 1 in float32, and that of the last is subnormal."""
+    x = np.float32([41, 1e-30, 3e38])[:, None, None] * np.ones((2, 2), np.float32)
+    assert np.float32(1) / 41 * 41 != 1
+    assert linalg.det(upload(x, device)).tolist() == [0, 0, 0]
 
 
 def test_many_tiny_matrices(cpu_or_gpu, rng):
@@ -200,10 +209,19 @@ def test_a_long_complex_jordan_block_has_finite_eigenvectors():
     np.testing.assert_allclose(abs(vectors[0]), 1, 1e-14)
 
 
-def test_ranks_near_overflow_and_of_nans():
+def test_a_rank_near_overflow():
     assert linalg.matrix_rank(sw.eye(20, dtype=sw.float32) * 3e37) == 20
-    with pytest.raises(linalg.LinAlgError, match="NaN"):
-        linalg.matrix_rank(sw.full((2, 2), np.nan))
+
+
+@pytest.mark.parametrize(
+    "rank", [linalg.matrix_rank, sw.fuse(linalg.matrix_rank)], ids=["plain", "fused"]
+)
+def test_a_matrix_with_a_nan_has_no_rank(rank, cpu_or_gpu):
+    x = np.ones((3, 2, 2), np.float32)
+    assert rank(upload(x, cpu_or_gpu)).tolist() == [1, 1, 1]
+    x[1, 0, 0] = np.nan
+    with pytest.raises(linalg.LinAlgError, match=r"the matrix at \(1,\) has a NaN"):
+        rank(upload(x, cpu_or_gpu)).tolist()
 
 
 def test_right_hand_sides_share_their_matrix(cpu, rng):

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/algorithms/linalg/held.h"
+#include "core/algorithms/linalg/triangular.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/graph/indexes.h"
 
@@ -16,26 +18,51 @@ Reflectors SomeOf(const Reflectors& q, int64_t start, int64_t stop) {
   return {Columns(Rows(q.packed, start), start, stop), Sliced(q.taus, 1, start, stop)};
 }
 
+// Whether registers do better than products. A workgroup that holds few of many columns would spend
+// its time fetching reflectors.
+bool ReflectsInRegisters(const Stacks& stacks, const Tensor& c) {
+  constexpr int64_t kFewestColumns = 8;
+  return held::QrPanelWidth(stacks, c) >=
+         (ColumnCount(c) <= kReflectorsInBlock ? 1 : kFewestColumns);
+}
+
 // c = Q c, or Q^H c.
 void ReflectByBlock(const Stacks& stacks, const Reflectors& q, const Tensor& c, bool is_adjoint) {
+  if (ReflectsInRegisters(stacks, c)) {
+    return held::MultiplyByQ(stacks, q.packed, q.taus, c, is_adjoint, /*is_identity=*/false);
+  }
   const int64_t count = q.taus.shape()[1];
   const Tensor v =
       stacks.WorkingCopy(stacks.UnitLower(Columns(q.packed, 0, count)), Order::kColumnMajor);
   const Tensor adjoint = stacks.Adjoint(v);
-  const Tensor t = stacks.Workspace(v.dtype, {BatchOf(v), count, count}, Order::kColumnMajor);
-  stacks.Launch("triangular_factor", {stacks.Product(adjoint, v), q.taus, t}, {BatchOf(v), count});
-  const Tensor dots = stacks.Product(adjoint, c);
-  stacks.SubtractProduct(c, v, stacks.Product(is_adjoint ? stacks.Adjoint(t) : t, dots));
+  // T is (I + D U)^-1 D, where D has the taus and U lies above the diagonal of V^H V.
+  const Tensor taus = WithNewAxis(is_adjoint ? stacks.Conjugate(q.taus) : q.taus, 2);
+  const auto scaled_dots = [&](const Tensor& x) {
+    return stacks.Apply("multiply", {stacks.Product(adjoint, x), taus});
+  };
+  const Triangle triangle{scaled_dots(v), /*is_lower=*/is_adjoint, /*has_unit_diagonal=*/true};
+  const Tensor weights = stacks.WorkingCopy(scaled_dots(c), Order::kRowMajor);
+  SolveTriangular(stacks, triangle, weights);
+  stacks.SubtractProduct(c, v, weights);
+}
+
+// The columns of `a` that are factored before the rest is reflected.
+int64_t FirstQrBlock(const Stacks& stacks, const Tensor& a) {
+  const int64_t n = ColumnCount(a);
+  const int64_t held_width = held::QrPanelWidth(stacks, a);
+  if (held_width > 0) return n <= kReflectorsInBlock ? std::min(held_width, n) : kReflectorsInBlock;
+  return IsPanel(a) ? n : std::min(HalfOf(n, kSmallSide / 2), kReflectorsInBlock);
 }
 
 void FactorQrColumns(const Stacks& stacks, const Reflectors& q) {
   if (stacks.wants_only_types()) return;
   const Tensor& a = q.packed;
-  if (IsPanel(a)) return stacks.LaunchTeams("qr", {a, q.taus}, RowCount(a));
+  if (FirstQrBlock(stacks, a) == ColumnCount(a)) {
+    return held::QrPanelWidth(stacks, a) > 0 ? held::FactorQrPanel(stacks, a, q.taus)
+                                             : stacks.LaunchTeams("qr", {a, q.taus}, RowCount(a));
+  }
   for (int64_t j = 0; j < q.taus.shape()[1];) {
-    const int64_t rest = ColumnCount(a) - j;
-    const int64_t width = IsPanel(Trailing(a, j)) ? rest : HalfOf(rest, kSmallSide / 2);
-    const int64_t stop = std::min(j + std::min(width, kReflectorsInBlock), RowCount(a));
+    const int64_t stop = std::min(j + FirstQrBlock(stacks, Trailing(a, j)), RowCount(a));
     const Reflectors block = SomeOf(q, j, stop);
     FactorQrColumns(stacks, block);
     if (stop < ColumnCount(a)) ReflectByBlock(stacks, block, Columns(Rows(a, j), stop), true);
@@ -43,9 +70,11 @@ void FactorQrColumns(const Stacks& stacks, const Reflectors& q) {
   }
 }
 
-// The number of blocks of rows for TSQR. Their Rs together have at most an eighth of the rows.
-int64_t RowBlocksFor(const Tensor& x) {
+// The number of blocks of rows for TSQR. Their Rs together have at most half of the rows.
+int64_t RowBlocksFor(const Stacks& stacks, const Tensor& x) {
   constexpr int64_t kFewestRows = 1024;
+  const int64_t held_rows = held::QrPanelHeight(stacks, x);
+  if (held_rows >= 4 * ColumnCount(x)) return CeilDivide(RowCount(x), held_rows);
   return std::max<int64_t>(RowCount(x) / std::max(8 * ColumnCount(x), kFewestRows), 1);
 }
 
@@ -137,16 +166,18 @@ Tensor RealDiagonal(const Tensor& x) {
 BandForm BandFormOf(const Reflectors& of_rows, const std::optional<Reflectors>& of_columns) {
   const Tensor below = Rows(of_rows.packed, 1);
   const int64_t count = RowCount(below);
-  return {RealDiagonal(of_columns.value_or(of_rows).packed),
-          RealDiagonal(below),
-          of_columns,
-          {Columns(below, 0, count), Sliced(of_rows.taus, 1, 0, count)}};
+  const Reflectors right = {Columns(below, 0, count), Sliced(of_rows.taus, 1, 0, count)};
+  return {RealDiagonal(of_columns.value_or(of_rows).packed), RealDiagonal(below),
+          of_columns.value_or(right), right, of_columns.has_value()};
 }
 
 }  // namespace
 
 void MultiplyByQ(const Stacks& stacks, const Reflectors& q, const Tensor& c, bool is_identity) {
   if (stacks.wants_only_types()) return;
+  if (ReflectsInRegisters(stacks, c)) {
+    return held::MultiplyByQ(stacks, q.packed, q.taus, c, /*is_adjoint=*/false, is_identity);
+  }
   if (IsPanel(Columns(q.packed, 0, q.taus.shape()[1])) && IsPanel(c)) {
     return stacks.LaunchTeams("multiply_by_q", {q.packed, q.taus, c, is_identity}, RowCount(c));
   }
@@ -159,7 +190,7 @@ void MultiplyByQ(const Stacks& stacks, const Reflectors& q, const Tensor& c, boo
 
 Qr::Qr(const Stacks& stacks, const Tensor& x, bool is_complete)
     : stacks_(stacks), shape_(x.shape()), is_complete_(is_complete) {
-  const int64_t blocks = is_complete ? 1 : RowBlocksFor(x);
+  const int64_t blocks = is_complete ? 1 : RowBlocksFor(stacks, x);
   const Tensor a =
       blocks > 1 ? CutIntoRowBlocks(stacks, x, blocks) : stacks.WorkingCopy(x, Order::kColumnMajor);
   reflectors_ = {a, stacks.Workspace(x.dtype, Diagonal(a).shape())};

@@ -44,12 +44,13 @@ class Qr {
 };
 
 // x = Q B P^H, with a real B that is upper bidiagonal or symmetric tridiagonal. P acts on all rows
-// but the first. For the tridiagonal form Q is P, and `left` is missing.
+// but the first. For the tridiagonal form Q is P.
 struct BandForm {
   Tensor diagonal;
   Tensor couplings;  // the diagonal next to it
-  std::optional<Reflectors> left;
+  Reflectors left;
   Reflectors right;
+  bool is_bidiagonal;
 };
 
 // Both take square matrices whose elements are neither huge nor tiny.

@@ -73,7 +73,7 @@ void AssignToBand(Graph& graph, const Tensor& bands, int64_t row, int64_t start,
 Eigensystem SolveBand(const Stacks& stacks, const BandForm& form, bool wants_vectors) {
   Graph& graph = stacks.graph();
   const int64_t n = form.diagonal.shape()[1];
-  const int64_t step = form.left ? 2 : 1;
+  const int64_t step = form.is_bidiagonal ? 2 : 1;
   const Dims shape = {BatchOf(form.diagonal), 2, step * n};
   const Tensor bands = Filled(graph, shape, form.diagonal.dtype, false);
   AssignToBand(graph, bands, step - 1, 0, step, form.diagonal);
@@ -104,7 +104,8 @@ Tensor Orthonormalized(const Stacks& stacks, const Tensor& vectors) {
 
 Svd SvdByJacobi(const Stacks& stacks, const Tensor& x, bool wants_vectors) {
   const Tensor a = stacks.WorkingCopy(x, Order::kColumnMajor);
-  const Eigensystem unsorted = Jacobi(stacks, a, /*is_hermitian=*/false, wants_vectors);
+  const Eigensystem unsorted =
+      Jacobi(stacks, a, {.is_hermitian = false, .wants_vectors = wants_vectors});
   const auto [values, v] = SortedByValue(stacks, unsorted, true);
   if (!wants_vectors) return {v, values, v};
   return {Orthonormalized(stacks, SortedByValue(stacks, {unsorted.values, a}, true).vectors),
@@ -121,7 +122,7 @@ Svd SvdByBand(const Stacks& stacks, const Tensor& x, bool wants_vectors) {
     const Tensor own = both.WithLayout(Slice(both.layout, 1, first, kToEnd, 2));
     return TransformedBack(stacks, q, Orthonormalized(stacks, own));
   };
-  return {side(form.left.value_or(form.right), 1), values, side(form.right, 0)};
+  return {side(form.left, 1), values, side(form.right, 0)};
 }
 
 // The matrices have no more columns than rows. A tall one has the values and the V of its R.
@@ -139,11 +140,13 @@ Eigensystem EigensystemOfScaled(const Stacks& stacks, const Tensor& x, bool want
   if (PrefersEigenForHermitian(stacks.graph().device(), x)) {
     const auto [system, failures] =
         SolveByEigen(stacks.graph(), x, /*is_hermitian=*/true, wants_vectors);
-    return {stacks.Apply("where", {failures, std::nan(""), system.values}), system.vectors};
+    stacks.Refuse(failures, kDoesNotConverge);
+    return system;
   }
   if (RowCount(x) <= kSmallSide) {
     const Tensor a = stacks.WorkingCopy(x, Order::kColumnMajor);
-    return SortedByValue(stacks, Jacobi(stacks, a, /*is_hermitian=*/true, wants_vectors), false);
+    return SortedByValue(
+        stacks, Jacobi(stacks, a, {.is_hermitian = true, .wants_vectors = wants_vectors}), false);
   }
   const BandForm form = Tridiagonalize(stacks, x);
   Eigensystem system = SolveBand(stacks, form, wants_vectors);

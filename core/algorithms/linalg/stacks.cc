@@ -22,15 +22,18 @@ const KernelLibrary& LinalgKernels() {
 // Whether a work-item for each member keeps the device busier than a workgroup for each would.
 bool HasManySmallMembers(const Dims& shape, const DeviceTraits& device) {
   const DimSpan member = DimSpan(shape).subspan(1);
-  if (std::ranges::max(member) > kSmallSide) return false;
+  // A GPU holds larger ones in the registers of a workgroup.
+  constexpr int64_t kLargestOnGpu = 12;
+  if (std::ranges::max(member) > (device.is_host() ? kSmallSide : kLargestOnGpu)) return false;
   return shape[0] >= (device.is_host() ? 4 : 16 * std::max<int64_t>(ElementCount(member), 1));
 }
 
 // The work-items of a team that has a workgroup to itself. Each size is a kernel of its own.
 int64_t TeamSizeFor(int64_t width, const DeviceTraits& device) {
   const int64_t on_host = width <= 8 ? 1 : 16;
-  const int64_t on_gpu = width <= 128 ? 32 : 256;
-  return std::min<int64_t>(device.is_host() ? on_host : on_gpu, GroupSizeFor(device));
+  const int64_t on_gpu = width <= 32 ? 32 : width <= 256 ? 256 : 512;
+  const auto most = static_cast<int64_t>(std::bit_floor<uint64_t>(device.workgroup_budget));
+  return std::min(device.is_host() ? on_host : on_gpu, most);
 }
 
 }  // namespace
@@ -145,11 +148,19 @@ void Stacks::LaunchTeams(std::string_view kernel, std::initializer_list<Operand>
   if (wants_only_types_) return;
   const auto& stack = std::get<Tensor>(*arguments.begin());
   const DeviceTraits& device = graph_.device();
-  const bool is_interleaved = BatchOf(stack) > 1 && stack.layout.strides[0] == 1;
+  const bool is_interleaved = IsInterleaved(stack);
   const int64_t lanes = is_interleaved ? 1 : TeamSizeFor(width, device);
   const int64_t teams = is_interleaved ? std::min(GroupSizeFor(device), kMatricesInWorkgroup) : 1;
   LinalgKernels().Launch(graph_, find_op_, kernel, arguments,
                          {{BatchOf(stack), lanes}, {teams, lanes}});
+}
+
+void Stacks::LaunchGroups(std::string_view kernel, std::initializer_list<Operand> arguments,
+                          const std::array<int64_t, 3>& sizes) const {
+  if (wants_only_types_) return;
+  const auto [members, groups, lanes] = sizes;
+  LinalgKernels().Launch(graph_, find_op_, kernel, arguments,
+                         {{members, groups * lanes}, {1, lanes}});
 }
 
 void Stacks::Repeat(int64_t steps, const std::function<void(const Scalar& step)>& body) const {

@@ -18,6 +18,9 @@ inline int64_t BatchOf(const Tensor& x) { return x.shape()[0]; }
 inline int64_t RowCount(const Tensor& x) { return x.shape()[1]; }
 inline int64_t ColumnCount(const Tensor& x) { return x.shape()[2]; }
 
+// Whether the batch lies innermost, so that each member has one work-item. See Stacks::Workspace.
+inline bool IsInterleaved(const Tensor& x) { return BatchOf(x) > 1 && x.layout.strides[0] == 1; }
+
 // Views. A range that is left open runs to the end.
 inline constexpr int64_t kToEnd = INT64_MAX;
 Tensor Rows(const Tensor& x, int64_t start, int64_t stop = kToEnd);
@@ -40,6 +43,10 @@ class Stacks {
  public:
   Stacks(Graph& graph, FindElementwiseOp find_op, bool wants_only_types)
       : graph_(graph), find_op_(find_op), wants_only_types_(wants_only_types) {}
+  virtual ~Stacks() = default;
+
+  // Fails the call if a matrix has a true in its row of `faults`, and names the first that has.
+  virtual void Refuse(const Tensor& faults, const char* cause) const = 0;
 
   Graph& graph() const { return graph_; }
   // If so, the graph never runs, and steps that work in place are left out. An export tries sides
@@ -76,6 +83,10 @@ class Stacks {
   // that a team shares.
   void LaunchTeams(std::string_view kernel, std::initializer_list<Operand> arguments,
                    int64_t width) const;
+  // Launches whole workgroups. The sizes are those of the grid's first axis, the workgroups along
+  // its second, and their lanes.
+  void LaunchGroups(std::string_view kernel, std::initializer_list<Operand> arguments,
+                    const std::array<int64_t, 3>& sizes) const;
   // A loop of the plan, whose body is added once. Kernels take the step's number as an int.
   void Repeat(int64_t steps, const std::function<void(const Scalar& step)>& body) const;
 

@@ -1,5 +1,6 @@
 #include "core/algorithms/linalg/tridiagonal.h"
 
+#include "core/algorithms/linalg/held.h"
 #include "core/algorithms/product/matmul.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/graph/indexes.h"
@@ -8,8 +9,9 @@ namespace sw::linalg {
 namespace {
 
 constexpr int64_t kLargestLeaf = 8;
-// The diagonal of the rows that make all leaves equally large. It exceeds every true eigenvalue.
-constexpr double kPaddingValue = 8;
+// This exceeds every true eigenvalue, so it also serves as the diagonal of the rows that make all
+// leaves equally large.
+constexpr double kEigenvalueBound = 8;
 
 Tensor BandRow(Graph& graph, const Tensor& bands, int64_t row) {
   return Reshaped(graph, Rows(bands, row, row + 1), {BatchOf(bands), ColumnCount(bands)});
@@ -45,8 +47,13 @@ Eigensystem SolveUpdates(const Stacks& stacks, const Tensor& values, const Tenso
                 {grid[0]});
 
   const auto [origins, offsets, roots] = std::array{numbers(), numbers(), numbers()};
-  stacks.Launch("solve_secular", {poles, weights, counts, couplings, origins, offsets, roots},
-                grid);
+  // With a work-item for each root, a few long sums would leave most of a GPU idle.
+  constexpr int64_t kLanes = 32;
+  const bool is_shared = held::Suits(stacks, values) && grid[1] >= kLanes;
+  const std::initializer_list<Operand> arguments = {poles,   weights, counts, couplings,
+                                                    origins, offsets, roots,  is_shared};
+  is_shared ? stacks.LaunchGroups("solve_secular", arguments, {grid[0], grid[1], kLanes})
+            : stacks.Launch("solve_secular", arguments, grid);
   stacks.Launch("fit_weights", {poles, counts, origins, offsets, weights}, grid);
 
   const Tensor numbering = stacks.graph().Iota(grid[1]);
@@ -83,13 +90,13 @@ Eigensystem DivideAndConquer(const Stacks& stacks, const Tensor& bands, int64_t 
   while (leaves * kLargestLeaf < n) leaves *= 2;
   const int64_t side = CeilDivide(n, leaves);
   const Dims by_leaf = {BatchOf(bands) * leaves, side};
-  const Tensor diagonals = PaddedBandRow(graph, bands, 0, leaves * side, kPaddingValue);
+  const Tensor diagonals = PaddedBandRow(graph, bands, 0, leaves * side, kEigenvalueBound);
   const Tensor couplings = PaddedBandRow(graph, bands, 1, leaves * side, 0);
   const Tensor dense = stacks.Workspace(bands.dtype, {by_leaf[0], side, side}, Order::kColumnMajor);
   stacks.Launch("tear",
                 {Reshaped(graph, diagonals, by_leaf), Reshaped(graph, couplings, by_leaf), dense},
                 by_leaf);
-  Eigensystem parts = Jacobi(stacks, dense, /*is_hermitian=*/true, /*wants_vectors=*/true);
+  Eigensystem parts = Jacobi(stacks, dense, {.is_hermitian = true, .parts = leaves});
   for (; leaves > 2; leaves /= 2) {
     parts = MergeNeighbours(stacks, parts, couplings, 0, 2 * RowCount(parts.vectors));
   }
@@ -105,10 +112,10 @@ Eigensystem SolveTridiagonal(const Stacks& stacks, const Tensor& bands, int64_t 
   Graph& graph = stacks.graph();
   const Dims shape = {BatchOf(bands), count};
   const Tensor values = graph.Temporary(bands.dtype, Layout::RowMajor(shape));
-  stacks.Launch(
-      "bisect",
-      {BandRow(graph, bands, 0), BandRow(graph, bands, 1), values, ColumnCount(bands) - count},
-      shape);
+  stacks.Launch("bisect",
+                {BandRow(graph, bands, 0), BandRow(graph, bands, 1), values,
+                 ColumnCount(bands) - count, kEigenvalueBound},
+                shape);
   return {values, stacks.Workspace(bands.dtype, {shape[0], 0, count})};
 }
 

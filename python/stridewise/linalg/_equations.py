@@ -12,7 +12,7 @@ from stridewise._core import Array
 from stridewise._names._common import ArrayLike, as_array, as_arrays
 from stridewise.linalg._errors import LinAlgError, check_matrices
 from stridewise.linalg._factors import adjoint, svd
-from stridewise.linalg._norms import as_float, is_significant, sum_of_squares
+from stridewise.linalg._norms import as_float, sum_of_squares, threshold_of
 
 
 class SlogdetResult(NamedTuple):
@@ -70,7 +70,7 @@ def pinv(
         raise ValueError("pinv: takes rcond or rtol, not both")
     x = as_array(a)
     u, s, vh = svd(x, full_matrices=False, hermitian=hermitian)
-    is_kept = is_significant(x, s, rtol if rcond is None else rcond)
+    is_kept = s > threshold_of(x, s, rtol if rcond is None else rcond)
     inverses = _core.where(is_kept, 1 / s, 0)
     return _core.matmul(adjoint(vh) * inverses[..., None, :], adjoint(u))
 
@@ -87,7 +87,7 @@ def lstsq(
     sides = b[:, None] if b.ndim == 1 else b
     u, s, vh = svd(a, full_matrices=False)
     is_negative = rcond is not None and rcond < 0  # To LAPACK that means the dtype's precision.
-    is_kept = is_significant(a, s, _core.finfo(s.dtype).eps if is_negative else rcond)
+    is_kept = s > threshold_of(a, s, _core.finfo(s.dtype).eps if is_negative else rcond)
     x = adjoint(vh) @ _core.where(is_kept[:, None], (adjoint(u) @ sides) / s[:, None], 0)
     rank = _core.sum(is_kept, dtype=_core.int32)
     has_residuals = a.shape[0] > a.shape[1] and rank == a.shape[1]

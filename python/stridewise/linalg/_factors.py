@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from stridewise import _core
@@ -72,10 +73,14 @@ def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:
     return _core.linalg_eigvalsh(as_array(a), upper=_is_upper("eigvalsh", UPLO))
 
 
-def _on_host(x: Array) -> Array:
-    """A trace has one device, so there the op refuses a GPU."""
-    is_host = x.device.properties["driver"] in ("local-sync", "local-task")
-    return x if is_host or not is_eager() else x.to_device("local-task")
+def _on_host[T](op: Callable[[Array], T], x: Array) -> T:
+    """The op refuses a device that cannot run host code, and a trace has no other device."""
+    try:
+        return op(x)
+    except NotImplementedError:
+        if not is_eager():
+            raise
+    return op(x.to_device("cpu"))
 
 
 def eig(a: ArrayLike) -> EigResult:
@@ -84,13 +89,13 @@ def eig(a: ArrayLike) -> EigResult:
     They are computed on the host, so a GPU's array is copied there, and the results back.
     """
     x = as_array(a)
-    return EigResult(*(part.to_device(x.device) for part in _core.linalg_eig(_on_host(x))))
+    return EigResult(*(part.to_device(x.device) for part in _on_host(_core.linalg_eig, x)))
 
 
 def eigvals(a: ArrayLike) -> Array:
     """The complex eigenvalues of each matrix. As those of `eig`, they are computed on the host."""
     x = as_array(a)
-    return _core.linalg_eigvals(_on_host(x)).to_device(x.device)
+    return _on_host(_core.linalg_eigvals, x).to_device(x.device)
 
 
 def _svd_of_hermitian(x: Array) -> SVDResult:

@@ -12,7 +12,6 @@ from stridewise._names._common import (
     as_array,
     as_operand,
     as_shape,
-    is_eager,
     is_known,
     normalize_axis,
 )
@@ -102,13 +101,13 @@ def _for_each_value(tolerance: ArrayLike, values: Array) -> Any:
     return operand[..., None] if isinstance(operand, Array) else operand
 
 
-def is_significant(x: Array, values: Array, rtol: ArrayLike) -> Array:
-    """Which singular values of x exceed `rtol`, by default max(m, n) eps, times the largest."""
+def threshold_of(x: Array, values: Array, rtol: ArrayLike) -> Array:
+    """`rtol`, by default max(m, n) eps, times the largest of the singular values of x."""
     if rtol is None:
         m, n = x.shape[-2:]
         side = max(m, n) if type(m) is type(n) is int else _core.maximum(m, n)
-        return values > values[..., :1] * _core.finfo(values.dtype).eps * side
-    return _core.greater(values, values[..., :1] * _for_each_value(rtol, values))
+        return values[..., :1] * _core.finfo(values.dtype).eps * side
+    return _core.multiply(values[..., :1], _for_each_value(rtol, values))
 
 
 def matrix_rank(
@@ -121,11 +120,8 @@ def matrix_rank(
     if x.ndim < 2:
         return _core.sum(_core.any(x != 0))
     values = svd(x, compute_uv=False, hermitian=hermitian)
-    if is_eager() and _core.any(_core.isnan(values)):
-        raise LinAlgError("matrix_rank: a matrix with a NaN or an infinity has no rank")
-    if tol is None:
-        return _core.sum(is_significant(x, values, rtol), -1)
-    return _core.sum(values > _for_each_value(tol, values), -1)
+    threshold = threshold_of(x, values, rtol) if tol is None else _for_each_value(tol, values)
+    return _core.linalg_rank(values, threshold)[()]
 
 
 def cond(x: ArrayLike, p: _Order = None) -> Array:

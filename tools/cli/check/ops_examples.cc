@@ -153,6 +153,7 @@ std::vector<Example> LinalgExamples(sw_device* d) {
       {"linalg_lu", {matrix({2, 3, 4, 2})}, {{1, 0}, {1, 0, 0.5, 1}, {4, 2, 0, 2}}},
       {"linalg_qr", {swap}, {{0, -1, -1, 0}, {-1, 0, 0, -2}}},
       {"linalg_qr_r", {swap}, {{-1, 0, 0, -2}}},
+      {"linalg_rank", {sides, 7.0}, {{1}}},
       {"linalg_slogdet", {matrix({0, 1, 1, 0})}, {{-1}, {0}}},
       {"linalg_solve", {definite, sides}, {{1, 2}}},
       {"linalg_solve_triangular", {definite, sides}, {{0.5, 3}}},
