@@ -122,6 +122,7 @@ add_library(stridewise_core STATIC
   compiler/codegen/generic_nest.cc
   compiler/codegen/host_routine.cc
   compiler/codegen/line_routine.cc
+  compiler/codegen/whole_complex.cc
   compiler/codegen/lower.cc
   compiler/codegen/nest_writer.cc
   compiler/codegen/product/feed.cc

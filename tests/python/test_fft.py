@@ -202,7 +202,10 @@ def fused_results(function, hosts, device, passes=None):
 FUSED = {
     "spectrogram": (lambda xp, x, w: xp.abs(xp.fft.rfft((x - 0.5) * w)) ** 2, 1),
     "filter": (lambda xp, x, w: xp.fft.irfft(xp.fft.rfft(x) * w[:25]) + x, 2),
-    "columns": (lambda xp, x, w: xp.fft.ifft(x * w, axis=0).real * 1 - w, None),
+    "columns": (lambda xp, x, w: xp.fft.ifft(x * w, axis=0).real * 1 - w, 1),
+    "parts": (lambda xp, x, w: (z := xp.fft.fft(x)).real * w + z.imag**2, 1),
+    "imaginary": (lambda xp, x, w: xp.fft.rfft(x).imag * w[:25], 1),
+    "part of a part": (lambda xp, x, w: (z := xp.fft.fft(x)).real[:, 1:] + z.imag[:, :-1], 2),
     "reshaped": (lambda xp, x, w: xp.fft.fft((x + w).reshape(5, 7, 4, 12), axis=2) * 2, 1),
     "regrouped": (lambda xp, x, w: xp.fft.rfft(x).reshape(5, 7, 5, 5) * w[:5, None], 1),
     "gathered": (lambda xp, x, w: xp.fft.rfft(x[:, xp.arange(48, device=x.device) ^ 5]), None),
@@ -226,6 +229,13 @@ def test_work_around_a_transform(cpu, rng, name):
 def test_a_filter_takes_two_passes_on_a_gpu(device, rng):
     hosts = [signal(rng, shape, "rfft") for shape in ((35, 48), 48)]
     fused_results(FUSED["filter"][0], hosts, device, passes=2)
+
+
+@pytest.mark.drivers("vulkan")
+def test_work_after_a_long_real_inverse_takes_no_pass_on_a_gpu(device, rng):
+    hosts = [signal(rng, (2, 5001)), signal(rng, 10000, "rfft")]
+    plain = len(sw.explain(sw.fft.irfft, upload(hosts[0], device)))
+    fused_results(lambda xp, z, w: xp.fft.irfft(z) * w - 0.001, hosts, device, plain)
 
 
 def test_a_result_may_overwrite_its_input(cpu_or_gpu, rng):

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/numbering.h"
+#include "core/compiler/codegen/whole_complex.h"
 #include "core/compiler/schedule/common_axes.h"
 #include "core/compiler/schedule/footprint.h"
 #include "core/device/traits.h"
@@ -117,11 +118,12 @@ class LineFuser {
     for (const Tensor& tensor : node.routine->writes) ++uses_[tensor.storage];
   }
 
-  // Whether a storage only passes values from one stage to one other.
-  bool IsLink(int number) const {
+  // Whether a storage only passes values from one stage to a map, or from it.
+  bool IsLink(int number, const LoopNest& map) const {
     const Storage& storage = graph_.storages()[number];
-    return uses_[number] == 2 && !storage.is_external && !storage.is_observed &&
-           !storage.is_reference;
+    const auto of_map = std::ranges::count(map.Accesses(), number, &Access::storage);
+    return of_map > 0 && uses_[number] == of_map + 1 && !storage.is_external &&
+           !storage.is_observed && !storage.is_reference;
   }
 
   // A GPU's kernel has a copy of the map for each element that a work-item holds.
@@ -134,16 +136,25 @@ class LineFuser {
   std::optional<MatrixNest> AsSide(const MatrixNest& plain, const LoopNest& map) const {
     if (plain.nest.terms.size() > 1 || !Suits(map)) return std::nullopt;
     const Access& link = *plain.nest.Accesses()[0];
-    if (!IsLink(link.storage)) return std::nullopt;
+    if (!IsLink(link.storage, map)) return std::nullopt;
     if (plain.nest.stores.empty()) {
       const Store& store = map.stores[0];
       const bool feeds = map.stores.size() == 1 && store.access.storage == link.storage &&
-                         store.access.dtype == link.dtype;
+                         store.access.dtype == link.dtype && uses_[link.storage] == 2;
       return feeds ? InPlaceOf(plain, map, store.access, store.term) : std::nullopt;
     }
-    const std::optional<int> load =
-        plain.nest.stores.size() == 1 ? OnlyLoadOf(map, link) : std::nullopt;
-    return load ? InPlaceOf(plain, map, map.terms[*load].access, *load) : std::nullopt;
+    // Interleaved stores would cost the CPU more than a further pass does.
+    const LoopNest whole =
+        WithWholeComplexLoads(map, link, /*may_unroll=*/!graph_.device().is_host());
+    const auto writes_link = [&](const Store& store) {
+      return store.access.storage == link.storage;
+    };
+    if (plain.nest.stores.size() != 1 || !Suits(whole) ||
+        std::ranges::any_of(map.stores, writes_link)) {
+      return std::nullopt;
+    }
+    const std::optional<int> load = OnlyLoadOf(whole, link);
+    return load ? InPlaceOf(plain, whole, whole.terms[*load].access, *load) : std::nullopt;
   }
 
   // Workgroups run in any order, so none may write what another has yet to read.
