@@ -51,10 +51,10 @@ struct ColumnShape {
   explicit ColumnShape(const Tensor& x)
       : run(std::max(PowerOfTwoFor(CeilDivide(RowCount(x), MostRowsOfLane(x.dtype))),
                      kShortestRun)),
-        rows(CeilDivide(RowCount(x), run * kRowsAtOnce) * kRowsAtOnce) {}
+        rows(std::max(PowerOfTwoFor(CeilDivide(RowCount(x), run)), kFewestRows)) {}
 
   static constexpr int64_t kShortestRun = 4;
-  static constexpr int64_t kRowsAtOnce = 8;
+  static constexpr int64_t kFewestRows = 8;
 
   int64_t run;
   int64_t rows;  // of each lane

@@ -26,24 +26,62 @@ bool ReflectsInRegisters(const Stacks& stacks, const Tensor& c) {
          (ColumnCount(c) <= kReflectorsInBlock ? 1 : kFewestColumns);
 }
 
+Tensor VectorsOf(const Stacks& stacks, const Reflectors& q) {
+  return stacks.WorkingCopy(stacks.UnitLower(Columns(q.packed, 0, q.taus.shape()[1])),
+                            Order::kColumnMajor);
+}
+
+// T V^H c, or the same with T^H, where the rows that c lacks are zeros. T is (I + D U)^-1 D, where
+// D has the taus and U lies above the diagonal of V^H V.
+Tensor WeightsOf(const Stacks& stacks, const Reflectors& q, const Tensor& v, const Tensor& c,
+                 bool is_adjoint) {
+  const Tensor adjoint = stacks.Adjoint(v);
+  const Tensor taus = WithNewAxis(is_adjoint ? stacks.Conjugate(q.taus) : q.taus, 2);
+  const auto scaled_dots = [&](const Tensor& x) {
+    const Tensor dots = stacks.Product(Columns(adjoint, 0, RowCount(x)), x);
+    return stacks.WorkingCopy(stacks.Apply("multiply", {dots, taus}), Order::kRowMajor);
+  };
+  const Triangle triangle{scaled_dots(v), /*is_lower=*/is_adjoint, /*has_unit_diagonal=*/true};
+  Tensor weights = scaled_dots(c);
+  SolveTriangular(stacks, triangle, weights);
+  return weights;
+}
+
 // c = Q c, or Q^H c.
 void ReflectByBlock(const Stacks& stacks, const Reflectors& q, const Tensor& c, bool is_adjoint) {
   if (ReflectsInRegisters(stacks, c)) {
     return held::MultiplyByQ(stacks, q.packed, q.taus, c, is_adjoint, /*is_identity=*/false);
   }
-  const int64_t count = q.taus.shape()[1];
-  const Tensor v =
-      stacks.WorkingCopy(stacks.UnitLower(Columns(q.packed, 0, count)), Order::kColumnMajor);
-  const Tensor adjoint = stacks.Adjoint(v);
-  // T is (I + D U)^-1 D, where D has the taus and U lies above the diagonal of V^H V.
-  const Tensor taus = WithNewAxis(is_adjoint ? stacks.Conjugate(q.taus) : q.taus, 2);
-  const auto scaled_dots = [&](const Tensor& x) {
-    return stacks.Apply("multiply", {stacks.Product(adjoint, x), taus});
-  };
-  const Triangle triangle{scaled_dots(v), /*is_lower=*/is_adjoint, /*has_unit_diagonal=*/true};
-  const Tensor weights = stacks.WorkingCopy(scaled_dots(c), Order::kRowMajor);
-  SolveTriangular(stacks, triangle, weights);
-  stacks.SubtractProduct(c, v, weights);
+  const Tensor v = VectorsOf(stacks, q);
+  stacks.SubtractProduct(c, v, WeightsOf(stacks, q, v, c, is_adjoint));
+}
+
+// The first columns of Q times a square, for one block of reflectors. It never touches the zeros
+// below that square.
+Tensor QTimesSquare(const Stacks& stacks, const Reflectors& q, const Tensor& square) {
+  const Tensor v = VectorsOf(stacks, q);
+  const Tensor weights = WeightsOf(stacks, q, v, square, /*is_adjoint=*/false);
+  Tensor product = stacks.Product(v, stacks.Apply("negative", {weights}));
+  const Tensor top = Rows(product, 0, RowCount(square));
+  stacks.graph().Assign(top, stacks.Apply("add", {top, square}));
+  return product;
+}
+
+// Q times the first so many columns of the identity, whose corner may be replaced.
+Tensor FormQ(const Stacks& stacks, const Reflectors& q, int64_t columns,
+             const std::optional<Tensor>& corner) {
+  constexpr int64_t kFewestForProducts = 8;
+  const Tensor& a = q.packed;
+  const int64_t k = q.taus.shape()[1];
+  const bool is_one_block = columns == k && kFewestForProducts < k && k <= kReflectorsInBlock;
+  if (is_one_block && RowCount(a) > kSmallSide && !ReflectsInRegisters(stacks, Columns(a, 0, k))) {
+    return QTimesSquare(stacks, q, corner ? *corner : stacks.Identity(a.dtype, {BatchOf(a), k, k}));
+  }
+  Tensor c = stacks.WorkingCopy(stacks.Identity(a.dtype, {BatchOf(a), RowCount(a), columns}),
+                                k <= kSmallSide ? Order::kColumnMajor : Order::kRowMajor);
+  if (corner) stacks.graph().Assign(Columns(Rows(c, 0, k), 0, k), *corner);
+  MultiplyByQ(stacks, q, c, !corner);
+  return c;
 }
 
 // The columns of `a` that are factored before the rest is reflected.
@@ -212,12 +250,8 @@ Tensor Qr::Q(const std::optional<Tensor>& factor) const {
   const int64_t k = reflectors_.taus.shape()[1];
   const std::optional<Tensor> corner =
       of_blocks_ ? Reshaped(graph, of_blocks_->Q(factor), {BatchOf(a), k, k}) : factor;
-  const Dims shape = {BatchOf(a), RowCount(a), is_complete_ ? RowCount(a) : k};
-  const Tensor q = stacks_.WorkingCopy(stacks_.Identity(a.dtype, shape),
-                                       k <= kSmallSide ? Order::kColumnMajor : Order::kRowMajor);
-  if (corner) graph.Assign(Columns(Rows(q, 0, k), 0, k), *corner);
-  MultiplyByQ(stacks_, reflectors_, q, !corner);
-  return Rows(Reshaped(graph, q, {shape_[0], -1, shape[2]}), 0, shape_[1]);
+  const Tensor q = FormQ(stacks_, reflectors_, is_complete_ ? RowCount(a) : k, corner);
+  return Rows(Reshaped(graph, q, {shape_[0], -1, ColumnCount(q)}), 0, shape_[1]);
 }
 
 BandForm Tridiagonalize(const Stacks& stacks, const Tensor& hermitian) {

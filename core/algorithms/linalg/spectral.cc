@@ -50,7 +50,8 @@ class Scaling {
     return stacks_.Apply("multiply", {values, Reshaped(stacks_.graph(), units_, {-1, 1})});
   }
   Tensor RestoreVectors(const Tensor& vectors) const {
-    return stacks_.Apply("where", {stacks_.Apply("isnan", {units_}), units_, vectors});
+    return Compute(stacks_.graph(), vectors.dtype, vectors.dtype, {vectors, units_},
+                   [](E v) { return Select(IsNan(v[1].real()), v[1], v[0]); });
   }
 
  private:

@@ -54,6 +54,14 @@ def round_trip(xp, x):
     return xp.round(xp.fft.irfft(xp.conj(xp.fft.rfft(x)), x.shape[-1]))
 
 
+def factor(xp, x):
+    """Each step is undone, which leaves x."""
+    square = x @ x.T + 400 * xp.eye(len(x), dtype=x.dtype, device=x.device)
+    lower, (q, r), (scales, v) = xp.linalg.cholesky(square), xp.linalg.qr(x), xp.linalg.eigh(square)
+    solved = xp.linalg.solve(lower, lower @ (q @ r))
+    return xp.round((v / scales) @ v.T @ square @ solved) + 0.0
+
+
 def reverse_in_place(xp, x):
     x[...] = x[::-1] + 1
     return x
@@ -114,6 +122,7 @@ CASES = {
     "stacked_matmul": (lambda xp, x, y: x @ y, values(9, 20, 33), values(33, 18)),
     "matrix_vector": (lambda xp, x, y: x @ y, values(300, 500), values(500)),
     "fft": (round_trip, values(3, 1440 // SHRINK)),
+    "linalg": (factor, values(7, 5, high=3)),
     "take": (lambda xp, x, i: xp.take(x, i, axis=0), values(50, 7), indexes(4000, 50)),
     "assign": (assign, values(300), indexes(1200, 300), values(1200)),
     "add_at": (add_at, values(300), indexes(600, 300), values(600)),
