@@ -203,6 +203,7 @@ FUSED = {
     "spectrogram": (lambda xp, x, w: xp.abs(xp.fft.rfft((x - 0.5) * w)) ** 2, 1),
     "filter": (lambda xp, x, w: xp.fft.irfft(xp.fft.rfft(x) * w[:25]) + x, 2),
     "columns": (lambda xp, x, w: xp.fft.ifft(x * w, axis=0).real * 1 - w, 1),
+    "squared": (lambda xp, x, w: xp.fft.irfft(xp.fft.rfft(x * x)) ** 2, 2),
     "parts": (lambda xp, x, w: (z := xp.fft.fft(x)).real * w + z.imag**2, 1),
     "imaginary": (lambda xp, x, w: xp.fft.rfft(x).imag * w[:25], 1),
     "part of a part": (lambda xp, x, w: (z := xp.fft.fft(x)).real[:, 1:] + z.imag[:, :-1], 2),
@@ -226,9 +227,11 @@ def test_work_around_a_transform(cpu, rng, name):
 
 
 @pytest.mark.drivers("vulkan")
-def test_a_filter_takes_two_passes_on_a_gpu(device, rng):
+@pytest.mark.parametrize("name", ["filter", "squared", "parts"])
+def test_work_around_a_transform_on_a_gpu(device, rng, name):
+    function, passes = FUSED[name]
     hosts = [signal(rng, shape, "rfft") for shape in ((35, 48), 48)]
-    fused_results(FUSED["filter"][0], hosts, device, passes=2)
+    fused_results(function, hosts, device, passes)
 
 
 @pytest.mark.drivers("vulkan")

@@ -237,33 +237,26 @@ class PassEmitter {
     return point;
   }
 
-  // Evaluates a side's nest at so many neighbouring elements, whose terms may have values already.
-  std::vector<NestWriter::Point> Evaluate(size_t side, const Task& task, Value first,
-                                          NestWriter::Values& values) {
-    std::vector<NestWriter::Point> points;
-    points.reserve(values.size());
-    for (int64_t i = 0; i < std::ssize(values); ++i) {
-      points.push_back(PointOfSide(side, task, IndexAdd(first, Small(i))));
-    }
+  // Several points must be neighbours in the input, since they share what is the same along a line.
+  void Evaluate(size_t side, std::span<const NestWriter::Point> points,
+                NestWriter::Values& values) {
     writer_.Evaluate(points, pass_.element_axes[side].back(), values,
                      [&](int t) { return (t < pass_.numbers.input_terms) == (side == 0); });
-    return points;
   }
 
   Value InputElement(const Task& task, Value index) {
+    const NestWriter::Point point = PointOfSide(0, task, index);
     NestWriter::Values values = writer_.NoValues(1);
-    const Value exists = Evaluate(0, task, index, values)[0].exists;
+    Evaluate(0, {&point, 1}, values);
     const Value element = values[0][pass_.numbers.terms[0]];
-    return exists.exists() ? Select(exists, element, element.Like(0)) : element;
+    return point.exists.exists() ? Select(point.exists, element, element.Like(0)) : element;
   }
 
   Point TwoSamples(const Task& task, Value even) {
-    if (!pass_.moves_pairs) {
-      const Value first = InputElement(task, even);
-      return {first, InputElement(task, IndexAdd(even, Small(1)))};
-    }
+    const Value odd = IndexAdd(even, Small(1));
+    if (!pass_.moves_pairs) return {InputElement(task, even), InputElement(task, odd)};
     NestWriter::Values values = writer_.NoValues(2);
-    Evaluate(0, task, even, values);
+    Evaluate(0, std::array{PointOfSide(0, task, even), PointOfSide(0, task, odd)}, values);
     return {values[0][pass_.numbers.terms[0]], values[1][pass_.numbers.terms[0]]};
   }
 
@@ -278,12 +271,14 @@ class PassEmitter {
 
   // The stores wait until all loads of the epilogue have been issued.
   void PutElements(const Task& task, Value first, std::initializer_list<Value> elements) {
-    NestWriter::Values values = writer_.NoValues(elements.size());
-    for (size_t i = 0; i < elements.size(); ++i) {
-      values[i][pass_.numbers.terms[1]] = elements.begin()[i];
+    auto& [points, all_values] = results_.emplace_back();
+    for (const Value element : elements) {
+      points.push_back(PointOfSide(1, task, IndexAdd(first, Small(std::ssize(points)))));
+      NestWriter::Values values = writer_.NoValues(1);
+      values[0][pass_.numbers.terms[1]] = element;
+      Evaluate(1, {&points.back(), 1}, values);
+      all_values.push_back(std::move(values[0]));
     }
-    std::vector<NestWriter::Point> points = Evaluate(1, task, first, values);
-    results_.emplace_back(std::move(points), std::move(values));
   }
 
   void PutResult(const Task& task, Value index, Point value) {
