@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "core/compiler/ir/hints.h"
 
@@ -13,12 +14,14 @@ bool IsUnrolledLoop(const Instruction& instruction) {
   return instruction.op == Op::kLoop && instruction.imm == kUnrolled;
 }
 
-// The value of a constant that is a bool or an int32.
+// The value of a constant that is a bool or an index, and so small that arithmetic cannot overflow.
 std::optional<int64_t> SmallConstant(Value value) {
-  if (!value.exists() || (value.type() != DType::kBool && value.type() != DType::kInt32)) return {};
+  if (!value.exists() || (value.type() != DType::kBool && !IsSigned(value.type()))) return {};
   const Instruction& instruction = value.builder().instruction(value);
-  if (instruction.op != Op::kConstant) return {};
-  return static_cast<int32_t>(instruction.imm);
+  const int unused = 64 - Bits(value.type());
+  const int64_t number = static_cast<int64_t>(instruction.imm << unused) >> unused;
+  if (instruction.op != Op::kConstant || !std::in_range<int32_t>(number)) return {};
+  return number;
 }
 
 std::optional<int64_t> FoldedIntegers(Op op, int64_t a, int64_t b) {

@@ -8,6 +8,8 @@
 #include <numeric>
 
 #include "core/compiler/ir/builder.h"
+#include "core/compiler/ir/hints.h"
+#include "core/compiler/ir/unroll.h"
 #include "tests/core/compiler/targets/gpu/test_device.h"
 
 namespace sw::test {
@@ -45,6 +47,44 @@ std::vector<std::string> Spelled(const std::vector<float>& values) {
   for (const float value : values)
     words.push_back(std::isnan(value) ? "nan" : std::to_string(value));
   return words;
+}
+
+void ForUnrolled(Value like, int count, const std::function<void(Value)>& body) {
+  Builder& b = like.builder();
+  const Value counter = b.Variable(like.Like(0));
+  ir::HintedWhile(
+      b, ir::kUnrolled, [&] { return b.Get(counter) < like.Like(count); },
+      [&] {
+        const Value k = b.Get(counter);
+        b.Set(counter, k + like.Like(1));
+        body(k);
+      });
+}
+
+TEST(SpirvKernel, UnrolledLoopsKeepArraysInVariables) {
+  // One array has only constant indexes, and the other is read at the second argument.
+  const auto reversed_multiple = [](Value x, Value place) {
+    Builder& b = x.builder();
+    const int multiples = b.AddLocalArray(DType::kInt32, 6, /*is_private=*/true);
+    const int reversed = b.AddLocalArray(DType::kInt32, 6, /*is_private=*/true);
+    ForUnrolled(x, 2, [&](Value i) {
+      ForUnrolled(x, 3, [&](Value j) {
+        const Value k = (i * x.Like(3)) + j;
+        b.LocalStore(multiples, k, x * k);
+      });
+    });
+    ForUnrolled(x, 6,
+                [&](Value k) { b.LocalStore(reversed, k, b.LocalLoad(multiples, x.Like(5) - k)); });
+    return b.LocalLoad(reversed, place);
+  };
+  EXPECT_EQ((Map<int32_t, int32_t>(DType::kInt32, {1, 10, 100}, {0, 2, 4}, reversed_multiple)),
+            (std::vector<int32_t>{5, 30, 100}));
+  const ir::Kernel unrolled = ir::Unroll(Elementwise(DType::kInt32, 3, reversed_multiple));
+  const auto count = [&](Op op) {
+    return std::ranges::count(unrolled.instructions, op, &ir::Instruction::op);
+  };
+  EXPECT_EQ(count(Op::kLoop), 0);
+  EXPECT_EQ(count(Op::kLocalLoad), 1);
 }
 
 TEST(SpirvKernel, LoopsAndBranchesDiverge) {
