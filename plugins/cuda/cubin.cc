@@ -50,16 +50,23 @@ std::string CompilePtx(const ContextRef& context, std::string_view ptx) {
   return {static_cast<const char*>(cubin), size};
 }
 
-void CheckCubin(std::string_view cubin) {
-  if (!cubin.starts_with(ELFMAG)) throw Error(SW_INVALID_ARGUMENT, "the cubin is no ELF file");
-  const auto file = ReadHeader<Elf64_Ehdr>(cubin, 0);
-  CheckHolds(cubin, file.e_phoff, uint64_t{file.e_phnum} * file.e_phentsize);
-  CheckHolds(cubin, file.e_shoff, uint64_t{file.e_shnum} * file.e_shentsize);
+// CuPy drops the last byte of what NVRTC gives it. That is a zero at the end of the last table of
+// headers, and the string's terminator takes its place.
+std::string CheckedCubin(std::string_view given) {
+  if (!given.starts_with(ELFMAG)) throw Error(SW_INVALID_ARGUMENT, "the cubin is no ELF file");
+  std::string cubin(given);
+  const std::string_view terminated(cubin.c_str(), cubin.size() + 1);
+  const auto file = ReadHeader<Elf64_Ehdr>(given, 0);
+  CheckHolds(terminated, file.e_phoff, uint64_t{file.e_phnum} * file.e_phentsize);
+  CheckHolds(terminated, file.e_shoff, uint64_t{file.e_shnum} * file.e_shentsize);
   for (uint64_t i = 0; i < file.e_shnum; ++i) {
-    const auto section = ReadHeader<Elf64_Shdr>(cubin, file.e_shoff + (i * file.e_shentsize));
+    const auto section = ReadHeader<Elf64_Shdr>(terminated, file.e_shoff + (i * file.e_shentsize));
     // Some of NVIDIA's own types of section, such as shared memory, take no room in the file.
-    if (section.sh_type == SHT_PROGBITS) CheckHolds(cubin, section.sh_offset, section.sh_size);
+    const bool has_contents =
+        section.sh_type != SHT_NULL && section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOOS;
+    if (has_contents) CheckHolds(given, section.sh_offset, section.sh_size);
   }
+  return cubin;
 }
 
 }  // namespace sw::cuda

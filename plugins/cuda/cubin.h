@@ -11,7 +11,7 @@ namespace sw::cuda {
 // Compiles PTX for the GPU of the context, which must be current. A failure has the compiler's log.
 std::string CompilePtx(const ContextRef& context, std::string_view ptx);
 
-// CUDA takes a cubin without its size, so one that is cut short must not reach it.
-void CheckCubin(std::string_view cubin);
+// Gives a copy. CUDA takes a cubin without its size, so one that is cut short must not reach it.
+std::string CheckedCubin(std::string_view given);
 
 }  // namespace sw::cuda

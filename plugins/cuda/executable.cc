@@ -20,9 +20,7 @@ std::string CubinOf(const ContextRef& context, const sw_executable_source& sourc
   const std::string_view code(static_cast<const char*>(source.code), source.code_size);
   const std::string_view given =
       plugin::HasFormat(source, SW_FORMAT_NATIVE_CUBIN) ? code : plugin::SavedBinary(source);
-  if (given.empty()) return CompilePtx(context, code);
-  CheckCubin(given);
-  return std::string(given);
+  return given.empty() ? CompilePtx(context, code) : CheckedCubin(given);
 }
 
 }  // namespace

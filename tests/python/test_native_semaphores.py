@@ -206,6 +206,7 @@ def test_native_handles_of_a_queue(device, driver):
         "vulkan": "VkQueue",
         "opencl": "cl_command_queue",
         "level-zero": "ze_command_queue_handle_t",
+        "cuda": "CUstream",
     }
     with c.default_queue(device) as queue:
         with pytest.raises(c.StatusError, match=kinds.get(driver, "no native handles")) as refusal:

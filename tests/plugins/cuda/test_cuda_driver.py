@@ -182,10 +182,11 @@ def test_a_real_cubin_reaches_cuda_only_if_it_is_whole(tmp_path):
     (tmp_path / "axpy.ptx").write_text(AXPY_PTX)
     subprocess.run(["ptxas", "-arch=sm_90", "axpy.ptx", "-o", "cubin"], cwd=tmp_path, check=True)
     cubin = (tmp_path / "cubin").read_bytes()
-    with pytest.raises(ValueError, match="not for this GPU"):
-        axpy(cubin=cubin)
+    for whole in (cubin, cubin.removesuffix(b"\0")):  # CuPy's compiler gives the second.
+        with pytest.raises(ValueError, match="not for this GPU"):
+            axpy(cubin=whole)
     with pytest.raises(ValueError, match="cut short"):
-        axpy(cubin=cubin[:-1])
+        axpy(cubin=cubin[:-2])
 
 
 @pytest.fixture
