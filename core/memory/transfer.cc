@@ -84,6 +84,14 @@ void ReadStaged(Allocation& source, uint64_t offset, std::byte* data, uint64_t l
   }
 }
 
+// A read on a queue of its own inherits the fault of another, which must not report it again.
+void ReportFaultsOfUsers(Allocation& memory) {
+  std::unique_lock lock(memory.device().mutex());
+  const auto uses = memory.history().uses;
+  lock.unlock();
+  for (const Allocation::Use& use : uses) use.stream->ReportFault();
+}
+
 // For a write in pieces, which must wait for the earlier work anyway, and can give up only before
 // the first piece.
 void WaitBeforeWriting(Stream& stream) {
@@ -174,8 +182,12 @@ void ReadBuffer(Buffer& buffer, uint64_t offset, void* data, uint64_t length) {
   const timeline::Span span = TransferSpan(kToHost, buffer.device(), length);
   const HostAccess host = AccessForReading(source);
   if (!host) {
-    ReadStaged(source, offset, static_cast<std::byte*>(data), length);
-    return;
+    try {
+      return ReadStaged(source, offset, static_cast<std::byte*>(data), length);
+    } catch (const Error& error) {
+      if (error.is_fault()) ReportFaultsOfUsers(source);
+      throw;
+    }
   }
   source.WaitForHost(SW_ACCESS_READ);
   copy(host.address());

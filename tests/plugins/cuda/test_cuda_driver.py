@@ -14,7 +14,7 @@ import mock_cuda
 import stridewise as sw
 from mock_cuda import call, copy_later, create, current, library, new_stream, state
 from native_support import AXPY_PTX, AXPY_SIGNATURE, axpy_for
-from queue_support import configure_trace, read_timeline
+from queue_support import configure_trace, held, read_timeline
 from support import run_python
 
 device = sw.Device("cuda:1")
@@ -94,6 +94,13 @@ def test_a_failed_launch_spoils_only_its_own_batch():
     with pytest.raises(MemoryError):
         doubled.tolist()
     assert (x + x).tolist() == (2 * COUNTED).tolist()
+
+
+def test_a_fault_that_is_read_past_a_held_queue_is_reported_once():
+    spoiled = sw.asarray(COUNTED, device=device)[sw.arange(9, device=device)]
+    with held(device), pytest.raises(IndexError):
+        spoiled.tolist()
+    sw.synchronize(device)
 
 
 def test_commands_are_timed(tmp_path):
