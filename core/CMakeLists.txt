@@ -55,6 +55,8 @@ add_library(stridewise_core STATIC
   algorithms/linalg/stacks.cc
   algorithms/linalg/triangular.cc
   algorithms/linalg/tridiagonal.cc
+  algorithms/offload/factorisations.cc
+  algorithms/offload/transforms.cc
   algorithms/product/contraction_path.cc
   algorithms/product/correlation.cc
   algorithms/product/correlation_loops.cc
@@ -125,6 +127,8 @@ add_library(stridewise_core STATIC
   compiler/codegen/whole_complex.cc
   compiler/codegen/lower.cc
   compiler/codegen/nest_writer.cc
+  compiler/codegen/offload/offer.cc
+  compiler/codegen/offload/product.cc
   compiler/codegen/product/feed.cc
   compiler/codegen/product/fragment_sums.cc
   compiler/codegen/product/gpu.cc
@@ -322,7 +326,7 @@ target_link_libraries(stridewise_core
   PRIVATE stridewise_math stridewise_target_machine stridewise_target_opencl stridewise_target_ptx
           stridewise_target_spirv absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 stridewise_optimize_for_size(stridewise_core
-  "^(algorithms|language|native|ops)/|^compiler/codegen/(emit_|line_|nest_writer|product/|team)"
+  "^(algorithms|language|native|ops)/|^compiler/codegen/(emit_|line_|nest_writer|offload/|product/|team)"
   "^(algorithms|compiler)/.*(host|loops)")
 stridewise_optimize_for_size(stridewise_core
   "^function/(exported|inline|samples|trace_sizes)|^program/(attributes|spec|text)")

@@ -59,9 +59,11 @@ struct Entry {
 };
 
 Entry* Find(std::string_view name) {
-  static std::array<Entry, 9> entries = {{
+  static std::array<Entry, 11> entries = {{
       {"device", "STRIDEWISE_DEVICE", IsName, "a device's name"},
       {"plugin_path", "STRIDEWISE_PLUGIN_PATH", AreAbsoluteFolders, "made of absolute folders"},
+      {"library_path", "STRIDEWISE_LIBRARY_PATH", AreAbsoluteFolders, "made of absolute folders"},
+      {"offload", "STRIDEWISE_OFFLOAD", IsSwitchOrAlways, R"("on", "off" or "always")"},
       {"cache_dir", "STRIDEWISE_CACHE_DIR", IsPathOrOff, R"(a folder or "off")"},
       {"num_threads", "STRIDEWISE_NUM_THREADS", IsThreadCount, "a whole number from 1 to 4096"},
       {"jit", "STRIDEWISE_JIT", IsSwitchOrAlways, R"("on", "off" or "always")"},

@@ -201,6 +201,7 @@ void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command
   EncodedBatch::Size size;
   int64_t dispatches = 0;
   int64_t replayed = 0;
+  int64_t offloaded = 0;
   for (size_t i = 0; i < commands.size(); ++i) {
     const Command& command = commands[i];
     forms[i] = FormOf(command, device);
@@ -209,6 +210,7 @@ void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command
     }
     size.Add(command, forms[i] != Form::kAsItIs);
     if (command.executable && !command.is_later_piece) ++dispatches;
+    if (command.executable && command.executable->is_offloaded()) ++offloaded;
     if (command.recording) replayed += std::ssize(command.recording->dispatches());
   }
   EncodedBatch batch(size);
@@ -228,6 +230,7 @@ void SubmitBatch(Device& device, sw_driver_queue* queue, std::span<const Command
   Device::Counters& counters = device.counters();
   counters.dispatches.fetch_add(dispatches + replayed, std::memory_order_relaxed);
   if (replayed != 0) counters.replayed_dispatches.fetch_add(replayed, std::memory_order_relaxed);
+  if (offloaded != 0) counters.offloaded_dispatches.fetch_add(offloaded, std::memory_order_relaxed);
 }
 
 void SubmitNative(Device& device, sw_driver_queue* queue, const NativePoint& point,

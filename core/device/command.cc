@@ -14,11 +14,23 @@ Executable::Executable(Device& device, const sw_executable_source& source,
     : device_(device), speed_(AssumedSpeed(device.traits())), context_(std::move(context)) {
   ThrowIfFailed(device.driver().executable_create(device.Handle(), &source, &handle_),
                 device.name());
+  Enlist();
+}
+
+Executable::Executable(Device& device, sw_driver_executable* offloaded)
+    : device_(device),
+      speed_(AssumedSpeed(device.traits())),
+      handle_(offloaded),
+      is_offloaded_(true) {
+  Enlist();
+}
+
+void Executable::Enlist() {
   try {
     const std::scoped_lock lock(LiveExecutables::Get().mutex);
     LiveExecutables::Get().all.insert(this);
   } catch (...) {
-    device.driver().executable_destroy(device.started_handle(), handle_);
+    device_.driver().executable_destroy(device_.started_handle(), handle_);
     throw;
   }
 }

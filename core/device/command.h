@@ -19,6 +19,8 @@ class Executable : public RefCounted {
   // `context` is whatever the code points to.
   Executable(Device& device, const sw_executable_source& source,
              std::shared_ptr<const void> context);
+  // Takes over what offload_create has made, even if this fails.
+  Executable(Device& device, sw_driver_executable* offloaded);
   ~Executable() override;
 
   // Destroys the driver's side of each executable of a device that is being closed. They stay
@@ -27,6 +29,7 @@ class Executable : public RefCounted {
 
   sw_driver_executable* handle() const { return handle_; }
   const void* context() const { return context_.get(); }
+  bool is_offloaded() const { return is_offloaded_; }
   // Its compiled form; empty if the driver cannot give one.
   std::string Save() const;
   // Of a native kernel; nothing if the driver cannot tell.
@@ -37,9 +40,12 @@ class Executable : public RefCounted {
   void set_speed(double speed) { speed_.store(speed, std::memory_order_relaxed); }
 
  private:
+  void Enlist();
+
   Device& device_;
   std::atomic<double> speed_;
   sw_driver_executable* handle_ = nullptr;
+  const bool is_offloaded_ = false;
   bool is_destroyed_ = false;
   std::shared_ptr<const void> context_;
 };

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/platform.h"
+#include "core/base/settings.h"
 #include "core/base/status.h"
 #include "core/device/exit.h"
 #include "core/device/recording.h"
@@ -64,6 +65,7 @@ std::vector<Device::Property> Device::Properties() {
       {"int16", int64_t{traits_.int16}},
       {"int64", int64_t{traits_.int64}},
       {"float64", int64_t{traits_.float64}},
+      {"offloads", int64_t{driver_.offload_create != nullptr && SwitchSetting("offload", true)}},
       {"native_formats", traits_.native.formats},
       {"spirv_version", spirv == 0 ? "" : SpirvVersionName(spirv)},
       {"bytes_in_use", pool.bytes_in_use},
@@ -75,6 +77,7 @@ std::vector<Device::Property> Device::Properties() {
       {"loaded_kernels", counters_.loaded_kernels.load()},
       {"dispatches", counters_.dispatches.load()},
       {"replayed_dispatches", counters_.replayed_dispatches.load()},
+      {"offloaded_dispatches", counters_.offloaded_dispatches.load()},
       {"recordings", counters_.recordings.load()},
   };
 }

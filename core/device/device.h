@@ -36,6 +36,7 @@ class Device : public Object {
     std::atomic<int64_t> loaded_kernels = 0;
     std::atomic<int64_t> dispatches = 0;
     std::atomic<int64_t> replayed_dispatches = 0;
+    std::atomic<int64_t> offloaded_dispatches = 0;
     std::atomic<int64_t> recordings = 0;     // that the driver holds
     std::atomic<int64_t> driver_blocks = 0;  // of memory, that the driver has not yet freed
   };

@@ -63,6 +63,7 @@ struct DriverEntries {
   const Entry<&sw_driver_table::device_order_stream> device_order_stream{*this};
   const Entry<&sw_driver_table::device_wait_streams> device_wait_streams{*this};
   const Entry<&sw_driver_table::memory_import_exported> memory_import_exported{*this};
+  const Entry<&sw_driver_table::offload_create> offload_create{*this};
 };
 
 }  // namespace sw

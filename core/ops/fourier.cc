@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/algorithms/fft/fft.h"
+#include "core/algorithms/offload/transforms.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
@@ -65,6 +66,22 @@ Tensor ReadPart(const OpCall& call, const Dims& axes, fft::Kind kind) {
   return x;
 }
 
+// Offers the driver a transform over the axes from the place `first` up to `end`.
+std::optional<Tensor> OfferFourier(const OpCall& call, const Tensor& x, const Dims& axes,
+                                   size_t first, size_t end, fft::Kind kind) {
+  const DimSpan some = DimSpan(axes).subspan(first, end - first);
+  const auto repeats = [&](int64_t axis) { return std::ranges::count(some, axis) > 1; };
+  if (call.wants_only_types || std::ranges::any_of(some, repeats)) return std::nullopt;
+  const double norm = FourierNorm(call, fft::Transform{kind}.is_inverse());
+  Dims lengths;
+  double scale = 1;
+  for (size_t place = first; place < end; ++place) {
+    lengths.push_back(FourierLength(call, place, axes[place], kind));
+    scale *= std::pow(static_cast<double>(lengths.back()), -norm);
+  }
+  return offload::TryFourier(call.graph, x, some, lengths, kind, scale);
+}
+
 // The last of the axes has a transform of this kind, and the others have complex ones.
 Tensor FourierOf(const OpCall& call, fft::Kind kind) {
   Graph& graph = call.graph;
@@ -81,11 +98,18 @@ Tensor FourierOf(const OpCall& call, fft::Kind kind) {
   Tensor x = Converted(graph, ReadPart(call, axes, kind),
                        kind == fft::Kind::kFromReal ? wide : ComplexOf(wide));
   if (axes.empty()) return graph.Copy(x, DenseLike(x.layout));
+  if (axes.size() > 1 && kind != fft::Kind::kToReal) {
+    if (const auto whole = OfferFourier(call, x, axes, 0, axes.size(), kind)) return *whole;
+  }
   for (size_t step = 0; step < axes.size(); ++step) {
     const size_t place = kind == fft::Kind::kToReal ? step : axes.size() - 1 - step;
     const fft::Kind own = place + 1 == axes.size() ? kind
                           : last.is_inverse()      ? fft::Kind::kInverse
                                                    : fft::Kind::kForward;
+    if (const auto taken = OfferFourier(call, x, axes, place, place + 1, own)) {
+      x = *taken;
+      continue;
+    }
     const int64_t length = FourierLength(call, place, axes[place], own);
     x = fft::Transformed(graph, x, static_cast<int>(axes[place]),
                          {own, length, std::pow(static_cast<double>(length), -norm)});

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/algorithms/attention/attention.h"
+#include "core/algorithms/offload/transforms.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/ops/arrays.h"
 #include "core/ops/layers.h"
@@ -173,8 +174,10 @@ Tensor AttentionOf(const OpCall& call) {
       q.count > 1 && q.length > 1 && strides[2] > 0 && strides[2] < strides[3];
   const Layout layout = Layout::Dense(Followed(two, {q.count, q.length, v.features}),
                                       has_heads_inside ? Dims{0, 1, 3, 2, 4} : Dims{0, 1, 2, 3, 4});
-  const Tensor result =
-      Attend(graph, std::move(attention), InGroups(queries.WithLayout(layout), group).layout);
+  const Layout grouped = InGroups(queries.WithLayout(layout), group).layout;
+  const std::optional<Tensor> taken =
+      call.wants_only_types ? std::nullopt : offload::TryAttend(graph, attention, grouped);
+  const Tensor result = taken ? *taken : Attend(graph, std::move(attention), grouped);
   return result.WithLayout(Reshape(layout, shape));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/algorithms/offload/transforms.h"
 #include "core/algorithms/product/windows.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/compiler/graph/indexes.h"
@@ -151,7 +152,11 @@ Tensor Conv(const OpCall& call) {
   if (!is_transposed) {
     if (std::ranges::max(further) > 0)
       Fail(SW_INVALID_ARGUMENT, "output_padding needs transposed=True");
-    return WithoutAxes(Convolve(call.graph, x, w, geometry.Windows(), groups, dtype),
+    const Slides slides = geometry.Windows();
+    const std::optional<Tensor> taken =
+        call.wants_only_types ? std::nullopt
+                              : offload::TryConvolve(call.graph, x, w, slides, groups, dtype);
+    return WithoutAxes(taken ? *taken : Convolve(call.graph, x, w, slides, groups, dtype),
                        has_batch ? 0 : 1);
   }
   return WithoutAxes(

@@ -7,6 +7,7 @@
 #include "core/algorithms/linalg/householder.h"
 #include "core/algorithms/linalg/spectral.h"
 #include "core/algorithms/linalg/triangular.h"
+#include "core/algorithms/offload/factorisations.h"
 #include "core/compiler/graph/conversion.h"
 #include "core/device/traits.h"
 #include "core/ops/arrays.h"
@@ -174,7 +175,7 @@ Operands CholeskyOp(const OpCall& call) {
   const bool is_upper = call.option<bool>(1).value_or(false);
   // U^H U = X means that the transpose of U is the factor of the transpose of X.
   const auto oriented = [&](const Tensor& x) { return is_upper ? Transposed(x) : x; };
-  const Tensor l = FactorCholesky(batch, oriented(batch.ToStack(call.tensor(0))));
+  const Tensor l = offload::Cholesky(batch, oriented(batch.ToStack(call.tensor(0))));
   batch.Refuse(batch.Apply("less_equal", {batch.Apply("real", {Diagonal(l)}), 0.0}),
                "is not positive definite");
   return batch.ToResult(oriented(batch.Lower(l)));
@@ -183,7 +184,7 @@ Operands CholeskyOp(const OpCall& call) {
 Operands LuOp(const OpCall& call) {
   const MatrixBatch batch(call, AsMatrices(call.tensor(0)));
   const Tensor x = batch.ToStack(call.tensor(0));
-  const LuFactors lu = FactorLu(batch, x);
+  const LuFactors lu = offload::Lu(batch, x);
   const int64_t k = lu.pivots.shape()[1];
   const Tensor rows = BroadcastView(call.graph.Iota(RowCount(x)), {{BatchOf(x), RowCount(x)}});
   const Tensor order = batch.WorkingCopy(rows, Order::kRowMajor);
@@ -195,9 +196,9 @@ Operands LuOp(const OpCall& call) {
 Operands SolveOp(const OpCall& call) {
   const Equations equations(call);
   const MatrixBatch& batch = equations.batch;
-  const LuFactors lu = FactorLu(batch, batch.ToStack(equations.a));
+  const LuFactors lu = offload::Lu(batch, batch.ToStack(equations.a));
   batch.RefuseSingular(lu.packed);
-  return equations.ToResult(SolveLu(batch, lu, equations.Sides()));
+  return equations.ToResult(offload::LuSolutions(batch, lu, equations.Sides()));
 }
 
 Operands SolveTriangularOp(const OpCall& call) {
@@ -207,22 +208,20 @@ Operands SolveTriangularOp(const OpCall& call) {
   const Triangle triangle{a, call.option<bool>(2).value_or(false),
                           call.option<bool>(3).value_or(false)};
   if (!triangle.has_unit_diagonal) batch.RefuseSingular(a);
-  const Tensor x = batch.WorkingCopy(equations.Sides(), Order::kRowMajor);
-  if (x.layout.count() > 0) SolveTriangular(batch, triangle, x);
-  return equations.ToResult(x);
+  return equations.ToResult(offload::TriangularSolutions(batch, triangle, equations.Sides()));
 }
 
 Operands InverseOp(const OpCall& call) {
   const MatrixBatch batch(call, AsSquares(call.tensor(0)));
   const Tensor x = batch.ToStack(call.tensor(0));
-  const LuFactors lu = FactorLu(batch, x);
+  const LuFactors lu = offload::Lu(batch, x);
   batch.RefuseSingular(lu.packed);
-  return batch.ToResult(SolveLu(batch, lu, batch.Identity(x.dtype, x.shape())));
+  return batch.ToResult(offload::LuSolutions(batch, lu, batch.Identity(x.dtype, x.shape())));
 }
 
 Operands DeterminantOp(const OpCall& call, bool as_logarithm) {
   const MatrixBatch batch(call, AsSquares(call.tensor(0)));
-  const Determinants all = DeterminantsOf(batch, FactorLu(batch, batch.ToStack(call.tensor(0))));
+  const Determinants all = DeterminantsOf(batch, offload::Lu(batch, batch.ToStack(call.tensor(0))));
   if (!as_logarithm) return batch.ToResult(all.values);
   return Tensors{batch.ToResult(all.signs), batch.ToResult(all.logarithms)};
 }
@@ -238,6 +237,9 @@ Operands QrOp(const OpCall& call, bool wants_q) {
   if (x.layout.count() == 0) {
     if (wants_q) results.push_back(batch.Identity(x.dtype, {BatchOf(x), RowCount(x), inner}));
     results.push_back(r);
+  } else if (const auto taken = offload::TryQr(batch, x, inner, wants_q)) {
+    if (taken->q) results.push_back(*taken->q);
+    results.push_back(taken->r);
   } else {
     const Qr qr(batch, x, is_complete);
     if (wants_q) results.push_back(qr.Q());

@@ -7,7 +7,8 @@ find_package(Threads REQUIRED)
 
 # The file must be called stridewise-driver-NAME.so, and needs the headers but not the library.
 add_library(stridewise-driver-example MODULE driver.c)
-target_link_libraries(stridewise-driver-example PRIVATE stridewise::headers Threads::Threads)
+target_link_libraries(stridewise-driver-example PRIVATE
+  stridewise::headers Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(stridewise-driver-example PROPERTIES
   PREFIX ""
   C_STANDARD 99

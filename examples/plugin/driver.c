@@ -1,15 +1,18 @@
 /* A complete Stridewise driver, named "example". docs/plugins.md is the guide to it.
  *
  * It behaves like a discrete accelerator: the host cannot address the device's memory, and work
- * runs later, on a thread for each queue. It knows no op, and runs them all. To drive real
- * hardware, state another format and replace malloc, memcpy and the thread with the vendor's calls.
+ * runs later, on a thread for each queue. It runs every op without knowing any, but takes
+ * large products for the system's BLAS. To drive real hardware, state another format and replace
+ * malloc, memcpy and the thread with the vendor's calls.
  */
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming) */
 #define _POSIX_C_SOURCE 200809L
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <stridewise/offload.h>
 #include <stridewise/plugin.h>
 #include <string.h>
 #include <time.h>
@@ -142,6 +145,63 @@ static sw_status* SW_CALL CreateExecutable(sw_driver_device* device,
 static void SW_CALL DestroyExecutable(sw_driver_device* device, sw_driver_executable* executable) {
   (void)device;
   free(executable);
+}
+
+/* ---- Products by a BLAS: an optional entry ---- */
+
+static void (*sgemm)(int order, int transposes_a, int transposes_b, int m, int n, int k,
+                     float alpha, const void* a, int lda, const void* b, int ldb, float beta,
+                     void* c, int ldc);
+
+static void FindBlas(void) {
+  void* library = dlopen("libblas.so.3", RTLD_NOW | RTLD_LOCAL);
+  void* address = library != NULL ? dlsym(library, "cblas_sgemm") : NULL;
+  memcpy((void*)&sgemm, (const void*)&address, sizeof sgemm);
+}
+
+struct Product {
+  sw_driver_executable executable; /* comes first, so that DestroyExecutable frees the whole */
+  int m, n, k;
+  int transposes[3]; /* of a, b and c, as the BLAS says it */
+  int leading[3];    /* their distances between lines */
+};
+
+static sw_code SW_CALL Multiply(void* context, const sw_host_dispatch* dispatch, uint64_t first,
+                                uint64_t count) {
+  (void)first, (void)count;
+  const struct Product* p = context;
+  void* const* at = dispatch->bindings;
+  sgemm(/* row-major */ 101, p->transposes[0], p->transposes[1], p->m, p->n, p->k, 1, at[0],
+        p->leading[0], at[1], p->leading[1], 0, at[2], p->leading[2]);
+  return SW_OK;
+}
+
+static sw_status* SW_CALL Offload(sw_driver_device* device, const sw_offload_request* request,
+                                  sw_offload_answer* answer) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  (void)device;
+  if (strcmp(request->name, SW_OFFLOAD_MATMUL) != 0) return NULL;
+  const sw_offload_tensor* const* x = request->tensors;
+  if (x[0]->dtype != SW_FLOAT32 || x[0]->rank != 3 || x[0]->shape[0] != 1) return NULL;
+  /* No allocation of this device has more elements than an int can count. */
+  struct Product p = {.m = (int)x[2]->shape[1], .n = (int)x[2]->shape[2], .k = (int)x[0]->shape[2]};
+  /* A real driver would measure where its library wins. */
+  const int pays = (double)p.m * p.n * p.k > 1e6 + (100 * (double)request->extra_bytes);
+  if (!pays && (request->flags & SW_OFFLOAD_FLAG_ALWAYS) == 0) return NULL;
+  pthread_once(&once, FindBlas);
+  if (sgemm == NULL) return NULL;
+  for (int i = 0; i < 3; ++i) {
+    const int is_row_major = x[i]->strides[2] == 1;
+    p.transposes[i] = is_row_major ? 111 : 112;
+    p.leading[i] = (int)x[i]->strides[is_row_major ? 1 : 2];
+  }
+  struct Product* product = malloc(sizeof *product);
+  if (product == NULL) return OutOfMemory();
+  p.executable = (sw_driver_executable){.function = {Multiply, product}, .binding_count = 3};
+  *product = p;
+  answer->executable = &product->executable;
+  answer->library = "BLAS";
+  return NULL;
 }
 
 /* ---- Tasks ---- */
@@ -337,6 +397,7 @@ const sw_driver_table* SW_CALL sw_plugin_entry(void) {
       .queue_destroy = DestroyQueue,
       .queue_submit = Submit,
       .queue_wait = Wait,
+      .offload_create = Offload,
   };
   return &kTable;
 }

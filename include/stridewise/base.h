@@ -67,6 +67,7 @@ typedef int32_t sw_code;
 #define SW_INTERRUPTED 15       /* see sw_set_interrupt_check */
 #define SW_VALIDATION_FAILED 16 /* a bug that the "validate" setting has brought to light */
 #define SW_LINALG_ERROR 17      /* a matrix that is singular, or otherwise cannot be factored */
+
 /* Makes a status for a callback to return. Copies `message`. NULL only for SW_OK. */
 SW_API sw_status* SW_CALL sw_status_create(sw_code code, const char* message);
 /* SW_OK for NULL. */
@@ -154,6 +155,8 @@ SW_API sw_status* SW_CALL sw_dtype_parse(const char* name, sw_dtype* out_dtype);
  *
  *   "device"       STRIDEWISE_DEVICE       the default device; "local-task" if unset
  *   "plugin_path"  STRIDEWISE_PLUGIN_PATH  absolute folders to search for drivers, as in PATH
+ *   "library_path"  STRIDEWISE_LIBRARY_PATH  likewise, for drivers to find their vendors' libraries
+ *   "offload"      STRIDEWISE_OFFLOAD      whether drivers take whole ops: "on", "off" or "always"
  *   "cache_dir"    STRIDEWISE_CACHE_DIR    the folder for compiled kernels, or "off"
  *   "num_threads"  STRIDEWISE_NUM_THREADS  threads of local-task; fixed once that driver has loaded
  *   "validate"     STRIDEWISE_VALIDATE     "1" looks for bugs; fixed once the first handle exists

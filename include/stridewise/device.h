@@ -34,11 +34,12 @@ SW_API sw_status* SW_CALL sw_device_name(const sw_device* device, const char** o
  *           machine_code (on the CPU drivers: the instruction set, or "off: " and the reason)
  * Limits    memory_bytes, max_allocation_bytes, compute_units, max_workgroup_size,
  *           max_workgroup_count, max_local_memory_bytes
- * 0 or 1    host_memory (its arrays are plain host memory), int8, int16, int64, float64
+ * 0 or 1    host_memory (its arrays are plain host memory), int8, int16, int64, float64, offloads
  * Counters  bytes_in_use, peak_bytes_in_use (since the last trim), bytes_pooled, recordings (that
  *           its driver holds), and the totals so far of allocations, allocated_bytes,
  *           compiled_kernels, loaded_kernels (from the cache on disk), machine_code_kernels (of
- *           all CPU devices together), dispatches, and among those replayed_dispatches */
+ *           all CPU devices together), dispatches, and among those replayed_dispatches and
+ *           offloaded_dispatches (whole ops that the driver's own library has run) */
 SW_API sw_status* SW_CALL sw_device_properties(sw_device* device, sw_list** out_properties);
 /* One property that is an integer. */
 SW_API sw_status* SW_CALL sw_device_query(sw_device* device, const char* name, int64_t* out_value);

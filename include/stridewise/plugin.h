@@ -1,8 +1,8 @@
 /* The interface between the core and a driver.
  *
  * A driver named NAME is a shared library stridewise-driver-NAME.so that exports sw_plugin_entry.
- * It does not link to the core, and it knows no op: it provides memory, turns code into
- * executables and runs batches of copies and dispatches.
+ * It does not link to the core, and it need know no op: it provides memory, turns code into
+ * executables and runs batches of copies and dispatches. offload.h lets it take whole ops too.
  *
  * The core checks every range and limit before it calls, never passes a size or count of zero, and
  * keeps memory, executables and recordings alive until the work that uses them has ended. Entries
@@ -30,6 +30,9 @@ typedef struct sw_driver_recording sw_driver_recording;
 /* Defined in interop.h. */
 struct sw_adoption;
 struct sw_native_handle;
+/* Defined in offload.h. */
+struct sw_offload_request;
+struct sw_offload_answer;
 
 /* What the core offers a driver; valid for good. */
 typedef struct sw_plugin_host {
@@ -263,7 +266,7 @@ typedef struct sw_recorded_field {
   uint32_t size;   /* 4 or 8 */
 } sw_recorded_field;
 
-/* As sw_dispatch_command, and never of a native format. */
+/* As sw_dispatch_command, and never of a native format or from offload_create. */
 typedef struct sw_recorded_dispatch {
   uint32_t struct_size;
   uint32_t flags; /* 0 or SW_COMMAND_FLAG_AFTER_BARRIER; 0 for the first */
@@ -479,6 +482,13 @@ typedef struct sw_driver_table {
   sw_status*(SW_CALL* memory_import_exported)(sw_driver_device* device, const char* kind,
                                               const sw_exported_memory* block,
                                               sw_driver_memory** out_memory);
+
+  /* Offers a whole op, such as a matrix product, for a library of the driver's own. To take it,
+   * fill in `answer`, which comes zeroed but for its struct_size. To decline, leave it so, or fail
+   * with SW_UNSUPPORTED or SW_OUT_OF_MEMORY. Any other failure fails the user's call. */
+  sw_status*(SW_CALL* offload_create)(sw_driver_device* device,
+                                      const struct sw_offload_request* request,
+                                      struct sw_offload_answer* answer);
 } sw_driver_table;
 
 /* The one export of a plugin. It only returns the table: start up in `initialize`. */

@@ -17,6 +17,7 @@ from stridewise import (
     _dtype_members,
     _einops,
     _info,
+    _libraries,
     _memory,
     _methods,
     _numpy,
@@ -62,6 +63,7 @@ for _value in list(globals().values()):
         _value.__module__ = __name__
 _info.Info.__module__, _info.Info.__qualname__ = __name__, "__array_namespace_info__"
 
+configure("library_path", _libraries.search_path())  # noqa: F405
 _dtype_members.install()
 _methods.install()
 _memory.install()

@@ -5,9 +5,12 @@ import signal
 import sys
 from pathlib import Path
 
+from stridewise import _libraries
+
 
 def main() -> None:
     # Python ignores these, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
+    os.environ[_libraries.VARIABLE] = _libraries.search_path()
     os.execv(Path(__file__).parent / "bin/stridewise", ["stridewise", *sys.argv[1:]])

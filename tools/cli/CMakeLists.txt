@@ -14,6 +14,7 @@ add_executable(stridewise_cli
   check/failures.cc
   check/kernels.cc
   check/memory.cc
+  check/offload.cc
   check/ops.cc
   check/ops_algorithms.cc
   check/ops_elementwise.cc

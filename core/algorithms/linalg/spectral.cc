@@ -6,6 +6,7 @@
 #include "core/algorithms/linalg/by_eigen.h"
 #include "core/algorithms/linalg/householder.h"
 #include "core/algorithms/linalg/tridiagonal.h"
+#include "core/algorithms/offload/factorisations.h"
 #include "core/algorithms/tensors.h"
 #include "core/compiler/graph/promotion.h"
 #include "core/compiler/math/complex.h"
@@ -159,14 +160,15 @@ Eigensystem EigensystemOfScaled(const Stacks& stacks, const Tensor& x, bool want
 
 Eigensystem SolveHermitian(const Stacks& stacks, const Tensor& x, bool wants_vectors) {
   const Scaling scaling(stacks, stacks.Hermitian(x));
-  const auto [values, vectors] = EigensystemOfScaled(stacks, scaling.scaled(), wants_vectors);
+  const auto [values, vectors] =
+      offload::Eigh(stacks, scaling.scaled(), wants_vectors, EigensystemOfScaled);
   return {scaling.RestoreValues(values), scaling.RestoreVectors(vectors)};
 }
 
 Svd FactorSvd(const Stacks& stacks, const Tensor& x, SingularVectors wanted) {
   const bool is_wide = RowCount(x) < ColumnCount(x);
   const Scaling scaling(stacks, is_wide ? stacks.Adjoint(x) : x);
-  Svd svd = SvdOfScaled(stacks, scaling.scaled(), wanted);
+  Svd svd = offload::Svd(stacks, scaling.scaled(), wanted, SvdOfScaled);
   if (is_wide) std::swap(svd.u, svd.v);
   return {scaling.RestoreVectors(svd.u), scaling.RestoreValues(svd.values),
           scaling.RestoreVectors(svd.v)};

@@ -101,13 +101,6 @@ uint32_t LastAxes(size_t count, size_t rank) {
   return static_cast<uint32_t>(((uint64_t{1} << count) - 1) << (rank - count));
 }
 
-Layout LayoutOfResult(const Tensor& x, int64_t channels, const Slides& slides, DType dtype) {
-  Dims shape = {x.shape()[0], channels};
-  for (const Slide& slide : slides) shape.push_back(slide.count);
-  CheckShape(shape, ItemSize(dtype));
-  return Layout::Dense(shape, (HasChannelsLast(x) ? ChannelsLast : RowMajorOrder)(shape.size()));
-}
-
 // A reduction becomes the inner loops of a map that follows it, which unroll for a short window.
 Tensor AsMap(Graph& graph, const Tensor& reduced, const Layout& layout) {
   return graph.Copy(reduced, layout);
@@ -146,7 +139,7 @@ Tensor SumWindows(Graph& graph, const Tensor& covered, Tensor weights, const Sli
   Slides of_result = slides;
   for (size_t i = 0; i < spatial; ++i) of_result[i].count *= weights.shape()[3 + i];
   const Dims counts = weights.shape();
-  const Layout result = LayoutOfResult(covered, counts[0] * counts[1], of_result, dtype);
+  const Layout result = LayoutOfConvolution(covered, counts[0] * counts[1], of_result, dtype);
   // Both become (batch, groups, filters, channels, a window and a width for each axis, taps...).
   Tensor windows = WithNewAxis(WithSplitAxis(Windows(covered, slides), 1, counts[2]), 2);
   for (size_t i = 0; i < spatial; ++i) {
@@ -268,9 +261,16 @@ void AssignPhase(Graph& graph, const Tensor& x, const Tensor& all_weights, const
 
 }  // namespace
 
+Layout LayoutOfConvolution(const Tensor& x, int64_t channels, const Slides& slides, DType dtype) {
+  Dims shape = {x.shape()[0], channels};
+  for (const Slide& slide : slides) shape.push_back(slide.count);
+  CheckShape(shape, ItemSize(dtype));
+  return Layout::Dense(shape, (HasChannelsLast(x) ? ChannelsLast : RowMajorOrder)(shape.size()));
+}
+
 Tensor Convolve(Graph& graph, const Tensor& x, const Tensor& w, const Slides& slides,
                 int64_t groups, DType dtype) {
-  const Layout layout = LayoutOfResult(x, w.shape()[0], slides, dtype);
+  const Layout layout = LayoutOfConvolution(x, w.shape()[0], slides, dtype);
   if (layout.count() == 0 || x.layout.count() == 0)
     return Filled(graph, Scalar(false), dtype, layout);
   Tensor weights = WithSplitAxis(w, 0, w.shape()[0] / groups);
@@ -285,7 +285,7 @@ Tensor Convolve(Graph& graph, const Tensor& x, const Tensor& w, const Slides& sl
 
 Tensor ConvolveTransposed(Graph& graph, const Tensor& x, const Tensor& w, const Slides& slides,
                           int64_t groups, DType dtype) {
-  const Layout layout = LayoutOfResult(x, w.shape()[1] * groups, slides, dtype);
+  const Layout layout = LayoutOfConvolution(x, w.shape()[1] * groups, slides, dtype);
   if (layout.count() == 0 || x.layout.count() == 0)
     return Filled(graph, Scalar(false), dtype, layout);
   constexpr int64_t kMostLaunches = 1 << 16;

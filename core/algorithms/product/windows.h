@@ -23,6 +23,9 @@ struct Slide {
 };
 using Slides = absl::InlinedVector<Slide, 3>;
 
+// Of a convolution's or a pooling's result with so many channels.
+Layout LayoutOfConvolution(const Tensor& x, int64_t channels, const Slides& slides, DType dtype);
+
 // Of x, (batch, channels, ...), with w, (filters, channels / groups, ...). It does not flip the
 // taps. The result is (batch, filters, ...), with its channels innermost if those of x are.
 Tensor Convolve(Graph& graph, const Tensor& x, const Tensor& w, const Slides& slides,

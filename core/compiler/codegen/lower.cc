@@ -4,6 +4,7 @@
 #include "core/compiler/codegen/compile.h"
 #include "core/compiler/codegen/emit.h"
 #include "core/compiler/codegen/line_routine.h"
+#include "core/compiler/codegen/offload/product.h"
 #include "core/compiler/codegen/product/product.h"
 #include "core/compiler/fusion/repeats.h"
 #include "core/compiler/schedule/inner_loops.h"
@@ -21,10 +22,19 @@ std::string NameOf(const LoopNest& nest) {
   return nest.ops.empty() ? "copy" : absl::StrJoin(nest.ops, ", ");
 }
 
+void LowerNest(const DeviceTraits& device, Graph& graph, LoopNest nest,
+               const std::function<void(Dispatch)>& on_dispatch);
+
 // Returns the nest that must follow, if there is one.
 std::optional<LoopNest> LowerProduct(Graph& graph, LoopNest nest,
                                      const std::function<void(Dispatch)>& on_dispatch) {
   const ProductAxes axes = ArrangeProduct(nest);
+  if (std::optional<OffloadedProduct> taken = TryOffloadProduct(nest, axes, graph)) {
+    for (LoopNest& map : taken->before)
+      LowerNest(graph.device(), graph, std::move(map), on_dispatch);
+    on_dispatch(std::move(taken->dispatch));
+    return std::move(taken->after);
+  }
   Dump("schedule", [&] { return ToText(nest) + "a product in tiles\n"; });
   std::string name = NameOf(nest);
   auto [dispatch, after] = (graph.device().is_host() ? LowerProductForHost : LowerProductForGpu)(

@@ -1,6 +1,6 @@
 add_library(example_table OBJECT ${PROJECT_SOURCE_DIR}/examples/plugin/driver.c)
 target_compile_definitions(example_table PRIVATE sw_plugin_entry=ExampleTable)
-target_link_libraries(example_table PUBLIC stridewise_headers Threads::Threads)
+target_link_libraries(example_table PUBLIC stridewise_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 stridewise_add_test_plugin(variant_driver
   SOURCES variant_driver.c LIBRARIES example_table ${CMAKE_DL_LIBS})

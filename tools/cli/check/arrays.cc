@@ -75,6 +75,7 @@ struct Appender {
   sw_status* operator()(const List& items) const { return Object(items.get()); }
   sw_status* operator()(sw_device* device) const { return Object(device); }
   sw_status* operator()(int64_t value) const { return sw_list_set_int64(list, SW_APPEND, value); }
+  sw_status* operator()(bool value) const { return sw_list_set_bool(list, SW_APPEND, value); }
   sw_status* operator()(double value) const { return sw_list_set_float64(list, SW_APPEND, value); }
   sw_status* operator()(sw_dtype dtype) const { return sw_list_set_dtype(list, SW_APPEND, dtype); }
   sw_status* operator()(const std::string& text) const {
@@ -111,6 +112,11 @@ std::string NameOf(sw_dtype dtype) {
 
 bool IsFloat(sw_dtype dtype) { return IsHalf(dtype) || dtype == SW_FLOAT32 || dtype == SW_FLOAT64; }
 
+sw_dtype PartOf(sw_dtype dtype) {
+  if (dtype == SW_COMPLEX64) return SW_FLOAT32;
+  return dtype == SW_COMPLEX128 ? SW_FLOAT64 : dtype;
+}
+
 bool Supports(sw_device* device, sw_dtype dtype) {
   if (SW_DTYPE_BITS(dtype) == 32) return true;
   // Bools and 16-bit floats are loaded and stored as integers.
@@ -133,7 +139,7 @@ Bytes Encode(sw_dtype dtype, const Values& values) {
 }
 
 Values Decode(sw_dtype dtype, const Bytes& bytes) {
-  if (dtype == SW_COMPLEX64) dtype = SW_FLOAT32;  // Each number gives its two parts.
+  dtype = PartOf(dtype);  // A complex number gives its two parts.
   const size_t size = ItemSize(dtype);
   Values values(bytes.size() / size);
   for (size_t i = 0; i < values.size(); ++i) {

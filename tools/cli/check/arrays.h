@@ -16,10 +16,12 @@ using stridewise::ViewAt;
 using Shape = std::vector<int64_t>;
 using Values = std::vector<double>;
 using Argument =
-    std::variant<View, int64_t, double, sw_dtype, Shape, sw_device*, List, std::string>;
+    std::variant<View, int64_t, double, sw_dtype, Shape, sw_device*, List, std::string, bool>;
 
 std::string NameOf(sw_dtype dtype);
 bool IsFloat(sw_dtype dtype);
+// The dtype itself unless it is complex.
+sw_dtype PartOf(sw_dtype dtype);
 bool Supports(sw_device* device, sw_dtype dtype);
 // Skips the check on a device without the dtype.
 void Require(sw_device* device, sw_dtype dtype);

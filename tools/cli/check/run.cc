@@ -54,7 +54,7 @@ Suite SelectChecks(const std::vector<std::string>& prefixes) {
   Suite all;
   for (const auto add :
        {AddMemoryChecks, AddOpChecks, AddKernelChecks, AddOrderingChecks, AddSemaphoreChecks,
-        AddFailureChecks, AddOptionalChecks, AddProcessChecks}) {
+        AddFailureChecks, AddOptionalChecks, AddOffloadChecks, AddProcessChecks}) {
     add(all);
   }
   for (const std::string& prefix : prefixes) {

@@ -40,6 +40,7 @@ void AddOrderingChecks(Suite& suite);
 void AddSemaphoreChecks(Suite& suite);
 void AddFailureChecks(Suite& suite);
 void AddOptionalChecks(Suite& suite);
+void AddOffloadChecks(Suite& suite);
 void AddProcessChecks(Suite& suite);
 
 }  // namespace sw::cli

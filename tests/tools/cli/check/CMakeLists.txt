@@ -1,4 +1,4 @@
-stridewise_add_test_plugin(stridewise-driver-faulty SOURCES faulty_driver.cc)
+stridewise_add_test_plugin(stridewise-driver-faulty SOURCES faulty_driver.cc faulty_ops.cc)
 target_include_directories(stridewise-driver-faulty PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
 target_compile_options(stridewise-driver-faulty PRIVATE -O0)
 
@@ -6,7 +6,7 @@ stridewise_add_test_plugin(new_op SOURCES new_op.c)
 
 # Built here too, so that warnings, lint and sanitizers see it.
 stridewise_add_test_plugin(stridewise-driver-example
-  SOURCES ${PROJECT_SOURCE_DIR}/examples/plugin/driver.c)
+  SOURCES ${PROJECT_SOURCE_DIR}/examples/plugin/driver.c LIBRARIES ${CMAKE_DL_LIBS})
 
 foreach(driver local-sync local-task vulkan example faulty)
   add_test(NAME conformance_${driver} COMMAND stridewise_cli check ${driver})

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "common/status.h"
+#include "faulty_ops.h"
 
 namespace {
 
@@ -46,6 +47,7 @@ struct sw_driver_executable {
   uint32_t binding_count;
   uint32_t constant_bytes;
   std::shared_ptr<Constants> latest_constants = std::make_shared<Constants>();
+  WholeOp op;  // what the function calls, if the op was offloaded
 };
 
 struct sw_driver_recording {
@@ -67,15 +69,15 @@ struct sw_driver_queue {
   uint64_t counter = 0;
 };
 
-namespace {
-
-using sw::plugin::Error;
-using sw::plugin::Guard;
-
 bool Has(std::string_view fault) {
   static const char* const kChosen = std::getenv("TEST_DRIVER_FAULT");
   return kChosen != nullptr && fault == kChosen;
 }
+
+namespace {
+
+using sw::plugin::Error;
+using sw::plugin::Guard;
 
 void Hang() {
   while (true) std::this_thread::sleep_for(std::chrono::hours(1));
@@ -155,6 +157,27 @@ sw_status* SW_CALL CreateExecutable(sw_driver_device* /*device*/,
     std::memcpy(&function, source->code, sizeof function);
     *out_executable =
         new sw_driver_executable{function, source->binding_count, source->constant_bytes};
+  });
+}
+
+sw_code SW_CALL RunWholeOp(void* op, const sw_host_dispatch* dispatch, uint64_t /*first*/,
+                           uint64_t /*count*/) {
+  (*static_cast<WholeOp*>(op))(*dispatch);
+  return SW_OK;
+}
+
+sw_status* SW_CALL Offload(sw_driver_device* /*device*/, const sw_offload_request* request,
+                           sw_offload_answer* answer) {
+  return Guard([&] {
+    WholeOp op = TakeOp(*request);
+    if (!op) return;
+    const bool has_scale = std::string_view(request->name) == SW_OFFLOAD_ATTENTION;
+    answer->workspace_bytes = sizeof(float);
+    answer->executable =
+        new sw_driver_executable{.binding_count = static_cast<uint32_t>(request->tensor_count + 1),
+                                 .constant_bytes = has_scale ? 8U : 0U,
+                                 .op = std::move(op)};
+    answer->executable->function = {RunWholeOp, &answer->executable->op};
   });
 }
 
@@ -367,6 +390,7 @@ const sw_driver_table* SW_CALL sw_plugin_entry() {
                                          .queue_times = Times,
                                          .native_handle = NativeHandle,
                                          .recording_create = CreateRecording,
-                                         .recording_destroy = Destroy<sw_driver_recording>};
+                                         .recording_destroy = Destroy<sw_driver_recording>,
+                                         .offload_create = Offload};
   return &kTable;
 }

@@ -50,6 +50,11 @@ FAULTS = [
     ("ignored_part_offset", "optional.replay", WRONG_ELEMENT, "ops.add"),
     ("stale_values", "optional.replay", WRONG_ELEMENT, "kernels.constants"),
     ("dropped_recorded_barrier", "optional.replay", WRONG_ELEMENT, "ordering.barriers"),
+    ("tf32_products", "offload.matmul", "float32, row-major: array 0: element", "ops.matmul"),
+    ("ignored_gaps", "offload.matmul", "with gaps: array 0", "ops.matmul"),
+    ("overwritten_input", "offload.matmul", "row-major: array 1: element 0 ", "ops.matmul"),
+    ("ignored_dilation", "offload.convolution", "strided and dilated", "ops.add"),
+    ("ignored_scale", "offload.attention", WRONG_ELEMENT, "ops.attention"),
     ("useless_binaries", "process.saved_kernels", "loaded 0 and compiled 1", "ops.add"),
     ("build_failure", "ops.add", "the compiler said no", "semaphores.timeouts"),
     # The checks after these two go on in a new process.

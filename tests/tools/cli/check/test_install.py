@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[4]
+DECLINED_BY_EXAMPLE = "convolution attention fft cholesky lu triangular_solve qr eigh svd".split()  # noqa: SIM905
 
 PROGRAM = r"""
 #include <stdio.h>
@@ -102,6 +103,8 @@ def test_install_builds_and_checks_the_example_plugin(prefix, stridewise, tmp_pa
         "failures.missing_types",
         "optional.times",
         "optional.replay",
+        *(f"offload.{op}" for op in DECLINED_BY_EXAMPLE),
         "process.saved_kernels",
     ]
     assert "  ok    ops.add\n" in result.stdout
+    assert "  ok    offload.matmul\n" in result.stdout
