@@ -19,6 +19,8 @@ class Library {
       : description_(description), handle_(dlopen(file, RTLD_NOW | RTLD_LOCAL)) {
     if (handle_ == nullptr) Fail();
   }
+  // For what dlopen has opened already.
+  Library(void* handle, const char* description) : description_(description), handle_(handle) {}
 
   bool Has(const char* name) const { return dlsym(handle_, name) != nullptr; }
 

@@ -28,6 +28,7 @@
 //   Memory::ImportNative(device, handles, size, access)
 //   memory.Export(kind)                            an sw_exported_memory
 //   Recording(device, source)                      a sixth class, for SW_COMMAND_REPLAY
+//   Executable::Offload(device, request, answer)   a unique_ptr, which is null to decline
 //   Memory::kForeignDlpackType
 //   Memory::ImportExported(device, kind, block)
 //   Memory::ImportAddress(device, address, size)   with memory.Lend(), which gives its address,
@@ -46,6 +47,7 @@
 #include "common/findings.h"
 #include "common/status.h"
 #include "stridewise/interop.h"
+#include "stridewise/offload.h"
 
 namespace sw::plugin {
 
@@ -100,6 +102,7 @@ class Table {
     if constexpr (requires { &Memory::ImportExported; }) {
       table.memory_import_exported = ImportExported;
     }
+    if constexpr (requires { &Executable::Offload; }) table.offload_create = OffloadCreate;
     return table;
   }
 
@@ -293,6 +296,14 @@ class Table {
                                            sw_driver_memory** out_memory) {
     return Findings::Guard(
         [&] { HandOver(Memory::ImportExported(AsDevice(device), kind, *block), out_memory); });
+  }
+
+  static sw_status* SW_CALL OffloadCreate(sw_driver_device* device,
+                                          const sw_offload_request* request,
+                                          sw_offload_answer* answer) {
+    return Findings::Guard([&] {
+      HandOver(Executable::Offload(AsDevice(device), *request, *answer), &answer->executable);
+    });
   }
 
   // Never destroyed: by the time static destructors run, the vendor's library may have shut down.

@@ -8,5 +8,6 @@ find_package(Threads REQUIRED)
 
 stridewise_add_plugin(cuda
   SOURCES api.cc cubin.cc device.cc executable.cc instance.cc memory.cc physical_device.cc
-          plugin.cc queue.cc recording.cc
+          plugin.cc queue.cc recording.cc libraries/factorisations.cc libraries/libraries.cc
+          libraries/products.cc libraries/search.cc libraries/transforms.cc libraries/triangular.cc
   LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})

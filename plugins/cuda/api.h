@@ -121,6 +121,7 @@ struct ExternalRange {
   X(cuMemGetAddressRange, "_v2", Address* base, size_t* size, Address address)                \
   X(cuMemHostAlloc, "", void** address, size_t size, unsigned flags)                          \
   X(cuMemcpyAsync, "", Address target, Address source, size_t size, Stream stream)            \
+  X(cuMemsetD32Async, "", Address target, unsigned word, size_t count, Stream stream)         \
   X(cuModuleGetFunction, "", Function* function, Module module, const char* name)             \
   X(cuModuleLoadData, "", Module* module, const void* image)                                  \
   X(cuModuleUnload, "", Module module)                                                        \

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "cuda/context.h"
+#include "cuda/libraries/libraries.h"
 #include "cuda/physical_device.h"
 
 namespace sw::cuda {
@@ -17,6 +18,7 @@ class Device {
   const Api& api() const { return context_.api; }
   const ContextRef& context() const { return context_; }
   const PhysicalDevice& physical() const { return physical_; }
+  Libraries& libraries() { return libraries_; }
 
   // Hold this while giving work to a queue's stream, which may be the application's.
   std::unique_lock<plugin::QueueMutex> LockStream() const;
@@ -28,6 +30,7 @@ class Device {
  private:
   const PhysicalDevice& physical_;
   ContextRef context_;
+  Libraries libraries_{context_};
   mutable plugin::QueueMutex adopted_stream_mutex_;
 };
 

@@ -51,6 +51,33 @@ Executable::Executable(const Device& device, const sw_executable_source& source)
   }
 }
 
+Executable::Executable(const Device& device, std::unique_ptr<LibraryCall> call,
+                       uint32_t tensor_count)
+    : binding_count_(tensor_count), module_(device.context()), call_(std::move(call)) {}
+
+std::unique_ptr<Executable> Executable::Offload(Device& device, const sw_offload_request& request,
+                                                sw_offload_answer& answer) {
+  std::unique_ptr<LibraryCall> call = device.libraries().Offload(request, &answer.library);
+  if (!call) return nullptr;
+  const size_t bytes = call->workspace_bytes;
+  answer.workspace_bytes = bytes == 0 ? 0 : bytes + LibraryCall::kWorkspaceAlignment;
+  return std::make_unique<Executable>(device, std::move(call), request.tensor_count);
+}
+
+void Executable::CallLibrary(const sw_dispatch_command& dispatch, Stream stream) const {
+  const auto pointer = [&](size_t i, uint64_t alignment) {
+    const sw_binding& binding = dispatch.bindings[i];
+    const Address address = Memory::AddressOf(binding.memory, binding.offset);
+    return reinterpret_cast<void*>((address + alignment - 1) / alignment * alignment);
+  };
+  std::vector<void*> tensors(binding_count_);
+  for (size_t i = 0; i < tensors.size(); ++i) tensors[i] = pointer(i, 1);
+  const bool has_workspace = call_->workspace_bytes > 0;
+  call_->Run(tensors,
+             has_workspace ? pointer(tensors.size(), LibraryCall::kWorkspaceAlignment) : nullptr,
+             stream);
+}
+
 // A launch reads as many parameters as the code has, whatever the signature has said.
 void Executable::CheckParameters(const Api& api) const {
   if (api.cuFuncGetParamInfo == nullptr) return;

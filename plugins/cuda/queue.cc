@@ -99,6 +99,7 @@ void Queue::Enqueue(const sw_command& command) {
 
 void Queue::Launch(const sw_dispatch_command& dispatch) {
   const Executable& executable = Executable::Of(dispatch.executable);
+  if (executable.is_offloaded()) return executable.CallLibrary(dispatch, stream_);
   executable.Gather(dispatch, parameters_);
   const KernelLaunch launch = executable.LaunchOf(dispatch.workgroup_count, parameters_, pointers_,
                                                   dispatch.workgroup_size);

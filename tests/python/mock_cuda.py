@@ -11,6 +11,7 @@ import stridewise as sw
 from dlpack_support import Producer, take_tensor
 
 FOLDER = Path(sw.__file__).parents[2] / "tests/mock_cuda"
+PACKAGES = FOLDER / "packages"  # with the mocks of NVIDIA's libraries
 CUDA = (2, 1)
 DEFAULT_STREAM = 1
 COUNTS = """starts waits copies imports live_imports live_mappings misuses

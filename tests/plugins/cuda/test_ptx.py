@@ -27,7 +27,7 @@ def assemble(folder, architecture):
 
 def test_conformance(stridewise, tmp_path):
     variables = {"LD_LIBRARY_PATH": FOLDER, "STRIDEWISE_TEST_CUDA_PTX": tmp_path}
-    result = stridewise("check", "cuda:0", **variables)
+    result = stridewise("check", "cuda:0", STRIDEWISE_OFFLOAD="off", **variables)
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
     assert "shfl.sync" in assemble(tmp_path, "sm_90")
 

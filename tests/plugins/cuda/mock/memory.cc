@@ -139,6 +139,16 @@ MOCK_EXPORT int cuMemGetAddressRange_v2(uint64_t* base, size_t* size, uint64_t a
   });
 }
 
+MOCK_EXPORT int cuMemsetD32Async(uint32_t* target, uint32_t word, size_t count, Stream* stream) {
+  return Call(__func__, [&] {
+    const auto address = reinterpret_cast<uint64_t>(target);
+    Require(address + (count * sizeof word) <= FindMemory(address).end,
+            "the range is out of reach");
+    Enqueue(StreamOf(stream),
+            {.uses = {address}, .run = [=] { std::fill_n(target, count, word); }});
+  });
+}
+
 MOCK_EXPORT int cuMemcpyAsync(uint64_t target, uint64_t source, size_t size, Stream* stream) {
   return Call(__func__, [&] {
     for (const uint64_t address : {target, source}) {
