@@ -138,7 +138,6 @@ EAGER = {"mask", "nonzero", "unique", "bincount"}
 REFUSALS = {
     # These keep bools in memory.
     **{("narrow", name): "cannot compute with uint8" for name in EAGER - {"bincount"}},
-    ("narrow", "add_at"): "cannot compute with uint8",
     ("narrow", "int8"): "cannot compute with int8",
     ("narrow", "float16"): "uint16.*kernels hold float16 and bfloat16 in it",
     ("narrow", "int64"): "cannot compute with int64",
