@@ -1,6 +1,7 @@
 """Runs ctest and pytest, for `tools/dev test`.
 
-The whole suite runs twice: as users have it, and then with Stridewise's validation and Vulkan's.
+The suite runs twice: as users have it, and then with Stridewise's validation and Vulkan's. Every
+test is in at least one pass.
 ctest and pytest run side by side, since each has tests that mostly wait.
 Chosen tests run once, with Vulkan's, and with Stridewise's if STRIDEWISE_VALIDATE says so.
 
@@ -26,6 +27,19 @@ from vulkan_validation import Outcome, run_validated
 
 ROOT = Path(__file__).resolve().parents[2]
 MESSAGES_SHOWN = 10
+
+# What each pass leaves to the other, by suite and the setting `validate`. The first leaves out the
+# slowest devices, which `stridewise check` covers there. The second leaves out tests that never
+# reach the validation layers, or only repeat others on a further OpenCL runtime.
+LEFT_OUT = {
+    ("pytest", "0"): ["--drivers=local-sync,local-task,vulkan"],
+    ("pytest", "1"): ["--deselect=tests/benchmarks", "--deselect=tests/tools/checks"],
+    ("ctest", "0"): ["--exclude-regex", "^opencl_driver_test$"],
+    ("ctest", "1"): [
+        "--exclude-regex",
+        "math|host_target|spirv_module|opencl_kernel|pocl|oclgrind",
+    ],
+}
 
 type Command = list[str | Path]
 
@@ -106,10 +120,11 @@ def run_chosen(build: Path, arguments: list[str]) -> list[str]:
 def run_pass(
     build: Path, name: str, command: Command, cache: Path, validate: str, output: IO[str]
 ) -> list[str]:
-    """Runs one whole suite once, with the setting `validate` and the kernel cache given."""
+    """Runs one suite once, with the setting `validate` and the kernel cache given."""
     setting = f"STRIDEWISE_VALIDATE={validate}"
     print(f"Running {name} with {setting}", file=output, flush=True)
     environment = os.environ | {"STRIDEWISE_CACHE_DIR": str(cache), "STRIDEWISE_VALIDATE": validate}
+    command = [*command, *LEFT_OUT[name, validate]]
     options: dict[str, Any] = {"cwd": ROOT, "env": environment, "stdout": output}
     if validate == "1":
         outcome = run_validated(command, **options)
