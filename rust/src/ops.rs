@@ -533,6 +533,11 @@ ops! {
     "linalg_qr_r" linalg_qr_r(x: Array) -> Array,
     linalg_qr_r_with -> LinalgQrRCall() + out;
 
+    /// How many of each matrix's singular values exceed the threshold. A NaN among them is an
+    /// error.
+    "linalg_rank" linalg_rank(values: Array, threshold: Operand) -> Array,
+    linalg_rank_with -> LinalgRankCall() + out;
+
     /// The sign of each determinant, and the logarithm of its absolute value.
     "linalg_slogdet" linalg_slogdet(x: Array) -> LinalgSlogdetResult;
 
