@@ -30,9 +30,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr int64_t kLineBytes = 64;
 constexpr int64_t kStepsAhead = 12;  // of the depth, for prefetching
 
-// A tile's sums take three quarters of the registers.
-constexpr int64_t kTileRows = HWY_REGISTERS >= 32 ? 8 : 6;
-constexpr int64_t kTileVectors = HWY_REGISTERS >= 32 ? 3 : 2;
+// A tile's sums take three quarters of the registers, of which NEON and AVX-512 have 32.
+constexpr bool kHasManyRegisters = HWY_ARCH_ARM_A64 || HWY_MAX_BYTES == 64;
+constexpr int64_t kTileRows = kHasManyRegisters ? 8 : 6;
+constexpr int64_t kTileVectors = kHasManyRegisters ? 3 : 2;
 constexpr int64_t kMostUnpackedDepth = 8;
 
 template <typename T>

@@ -161,7 +161,8 @@ Ssa GatherIndexed(Context& context, const Access& access) {
   Assembly& a = context.a;
   const Type type = access.type;
   const Ssa indexes = Indexes(context, access);
-  if (access.mask.exists() && Bits(type.element) < 32) {
+  // Without an instruction, LLVM would write a branch for each lane.
+  if (access.mask.exists() && (!context.set.masks_words || Bits(type.element) < 32)) {
     return GatherByCall(context, type, access.memory, indexes, access.mask);
   }
   const Ssa addresses = a.Element(access.memory, type.element, indexes);

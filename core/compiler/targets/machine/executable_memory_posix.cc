@@ -32,6 +32,8 @@ ExecutableMemory::ExecutableMemory(std::string_view image) : bytes_(InWholePages
   start_ = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start_ == MAP_FAILED) throw std::bad_alloc();
   std::memcpy(start_, image.data(), image.size());
+  // On Arm, the instruction cache does not see stores by itself.
+  __builtin___clear_cache(static_cast<char*>(start_), static_cast<char*>(start_) + image.size());
   if (mprotect(start_, bytes_, PROT_READ | PROT_EXEC) != 0) {
     const int reason = errno;
     munmap(start_, bytes_);

@@ -10,6 +10,8 @@ struct InstructionSet {
   const char* name;  // for people
   int vector_bytes;
   int vector_registers;
+  // It has masked loads, stores and gathers for elements of 32 and 64 bits.
+  bool masks_words;
   // It has mask registers, masked accesses at every width, scatters, and conversions between
   // vectors of floats and of 64-bit integers.
   bool is_avx512;
@@ -19,7 +21,7 @@ struct InstructionSet {
 };
 
 // The set that the interpreter's loops use now, so that both round alike. There is none for a
-// processor without AVX2 and fused multiply-adds.
+// processor with neither AVX2 nor the NEON of AArch64.
 std::optional<InstructionSet> CurrentInstructionSet();
 
 }  // namespace sw::machine

@@ -4,7 +4,7 @@ namespace sw::machine {
 namespace {
 
 bool HasMaskedAccess(const Context& context, Type type) {
-  return context.set.is_avx512 || Bits(type.element) >= 32;
+  return context.set.is_avx512 || (context.set.masks_words && Bits(type.element) >= 32);
 }
 
 int BytesOf(Type type) { return type.lanes * ItemSize(type.element); }
@@ -57,7 +57,8 @@ Ssa LoadMasked(Context& context, Type type, const Ssa& pointer, const Ssa& mask)
     return a.Impure(type, "call ", type.text(), " @llvm.masked.load(", Aligned(pointer, type), ", ",
                     mask, ", ", Constant(type, 0), ")");
   }
-  // A whole vector cannot fault if it lies within one page, from which some lane may read.
+  // A whole vector cannot fault if it lies within one page, from which some lane may read. No
+  // system has smaller pages than these.
   constexpr int64_t kPageBytes = 4096;
   const Ssa address = a.Cast("ptrtoint", pointer, {DType::kInt64});
   const Ssa in_one_page = a.Compare("icmp sle", a.Binary("and", address, Int64(kPageBytes - 1)),

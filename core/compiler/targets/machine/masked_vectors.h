@@ -1,6 +1,6 @@
 // Writes contiguous loads and stores of only the lanes in a mask. AVX-512 has instructions for
 // that. AVX2 has none for elements of 8 or 16 bits, and its masked stores are very slow on some
-// processors.
+// processors. NEON has none at all.
 #pragma once
 
 #include "core/compiler/targets/machine/context.h"

@@ -91,7 +91,7 @@ Mode CurrentMode() {
 }
 
 std::string Obstacle() {
-  if (!machine::CurrentInstructionSet()) return "it needs an x86-64 processor with AVX2";
+  if (!machine::CurrentInstructionSet()) return "it needs a processor with AVX2 or NEON";
   if (const std::string* failure = library_failure) return *failure;
   const std::string* known = system_obstacle;
   return known != nullptr ? *known : SetOnce(system_obstacle, FindSystemObstacle());

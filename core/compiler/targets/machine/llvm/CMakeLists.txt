@@ -1,10 +1,10 @@
 # The companion library, which the core loads when a kernel of the CPU's first gets hot. LLVM's
 # assembly changes from one major version to the next.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
   find_package(LLVM 22.1 CONFIG QUIET)
 endif()
 if(NOT LLVM_FOUND OR NOT TARGET LLVMCore)
-  message(STATUS "Machine code for the CPU: skipped (LLVM 22.1 for x86-64 was not found)")
+  message(STATUS "Machine code for the CPU: skipped (LLVM 22.1 for x86-64 or aarch64 was not found)")
   return()
 endif()
 
