@@ -80,7 +80,11 @@ void ExitWithWorkInFlight(sw_device* device) {
   Check(sw_queue_signal(queue, NewSemaphore(), 1));  // which submits the work
 }
 
-void UseOneKernel(sw_device* device) { Compute(device, nullptr, 0); }
+// The core keeps the CPU's machine code in the same folder, where it would pass for the driver's.
+void UseOneKernel(sw_device* device) {
+  Check(sw_configure("jit", "off"));
+  Compute(device, nullptr, 0);
+}
 
 // The core compiles again if the driver refuses a binary, so right values alone prove nothing.
 void SavedKernels(sw_device* device) {
