@@ -29,7 +29,7 @@ if(NOT SKBUILD)
 endif()
 include(cmake/package.cmake)
 
-if(STRIDEWISE_BUILD_TESTS OR STRIDEWISE_BUILD_TEST_DRIVER)
+if((STRIDEWISE_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING) OR STRIDEWISE_BUILD_TEST_DRIVER)
   add_subdirectory(tests/plugins/level_zero/driver)
 endif()
 

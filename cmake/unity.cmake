@@ -1,9 +1,10 @@
-# Compiles the C++ files of each folder together, for the sanitizers' presets. Most of a file's time
-# goes into templates that its neighbours instantiate too.
+# Compiles the C++ files of each folder together, for sanitizers and cross builds. Most of a file's
+# time goes into templates that its neighbours instantiate too.
 #
 # Files that define the same name are put in different units. If the compiler still finds a name
-# defined twice or ambiguous, rename it, or list the file that defines it here.
-set(compiled_alone core/compiler/targets/host/variables.cc)
+# defined twice or ambiguous, rename it, or list the file that defines it here. So too if GCC takes
+# a file for a header, and warns of its anonymous namespace.
+set(compiled_alone core/compiler/targets/host/variables.cc plugins/local/thread_pool.cc)
 
 # What a file seems to define: the first name on each line that is not indented.
 function(stridewise_defined_names file out)

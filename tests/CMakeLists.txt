@@ -23,6 +23,11 @@ function(stridewise_add_test_plugin name)
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${STRIDEWISE_TEST_PLUGINS})
 endfunction()
 
+if(CMAKE_CROSSCOMPILING)
+  add_subdirectory(cross)
+  return()
+endif()
+
 add_subdirectory(abi)
 add_subdirectory(core)
 add_subdirectory(examples)

@@ -19,16 +19,23 @@ missing_lists() {
   done
 }
 
-# download_packages FOLDER PACKAGE...: with an index of its own, since the system's may be stale.
+# private_apt FOLDER ARGUMENT...: apt-get with an index of its own, since the system's may be stale.
+private_apt() {
+  local work=$1
+  shift
+  mkdir -p "$work/lists/partial" "$work/archives/partial"
+  apt-get -qq -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)" \
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" \
+    -o "Dir::Cache::Archives=$work/archives" "$@"
+}
+
+# download_packages FOLDER PACKAGE...
 download_packages() {
   local work=$1
   shift
-  local options=(-qq -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)"
-    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "Dir::Cache::Archives=$work/archives")
-  mkdir -p "$work/lists/partial" "$work/archives/partial"
   # An unrelated source may be out of reach. If one that matters is, the next command says so.
-  apt-get "${options[@]}" update || true
-  apt-get "${options[@]}" install --yes --download-only --reinstall --no-install-recommends "$@"
+  private_apt "$work" update || true
+  private_apt "$work" install --yes --download-only --reinstall --no-install-recommends "$@"
 }
 
 # Lets the programs and libraries under $1 find the libraries that will be in $2.

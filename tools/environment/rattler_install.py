@@ -5,6 +5,7 @@ rattler.sh runs it with py-rattler, on the system's Python, which may be as old 
 
 import argparse
 import asyncio
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -19,9 +20,12 @@ def read_specs(lists: list[Path]) -> list[str]:
 
 async def install(specs: list[str], prefix: Path, cache: Path, download_only: bool) -> None:
     client = rattler.Client.default_client()
+    # As for conda's clients, this variable asks for the packages of another platform.
+    platform = rattler.Platform(os.environ.get("CONDA_SUBDIR", "linux-64"))
     records = await rattler.solve(
         ["conda-forge"],
         specs,
+        platforms=[platform, "noarch"],
         gateway=rattler.Gateway(cache_dir=cache / "repodata", client=client),
         locked_packages=[
             rattler.PrefixRecord.from_path(p) for p in prefix.glob("conda-meta/*.json")
@@ -35,6 +39,7 @@ async def install(specs: list[str], prefix: Path, cache: Path, download_only: bo
             scratch if download_only else prefix,
             cache_dir=cache / "packages",
             client=client,
+            platform=platform,
             show_progress=download_only and sys.stderr.isatty(),
         )
 
