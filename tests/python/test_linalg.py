@@ -224,6 +224,13 @@ def test_a_matrix_with_a_nan_has_no_rank(rank, cpu_or_gpu):
         rank(upload(x, cpu_or_gpu)).tolist()
 
 
+def test_least_squares_says_what_it_cannot_do():
+    with pytest.raises(linalg.LinAlgError, match="has a NaN"):
+        linalg.lstsq(sw.full((3, 2), sw.nan), sw.ones(3))
+    with pytest.raises(TypeError, match="lstsq .* tall matrix.* pinv"):
+        sw.fuse(linalg.lstsq)(sw.ones((3, 2)), sw.ones(3))
+
+
 def test_right_hand_sides_share_their_matrix(cpu, rng):
     a, b = rng.normal(size=(2, 1, 40, 40)) + 9 * np.eye(40), rng.normal(size=(3, 1, 100, 40, 2))
     x, peak = peak_bytes(cpu, linalg.solve, upload(a, cpu), upload(b, cpu))

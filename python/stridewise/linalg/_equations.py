@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from stridewise import _core
 from stridewise._core import Array
-from stridewise._names._common import ArrayLike, as_array, as_arrays
+from stridewise._names._common import ArrayLike, as_array, as_arrays, is_eager
 from stridewise.linalg._errors import LinAlgError, check_matrices
 from stridewise.linalg._factors import adjoint, svd
 from stridewise.linalg._norms import as_float, sum_of_squares, threshold_of
@@ -83,13 +83,19 @@ def lstsq(
     a, b = map(as_float, as_arrays(a, b))
     if a.ndim != 2 or b.ndim not in (1, 2) or a.shape[0] != b.shape[0]:
         raise LinAlgError(f"lstsq: cannot solve shapes {a.shape} and {b.shape}")
+    if not is_eager() and a.shape[0] > a.shape[1]:
+        raise TypeError(
+            "lstsq and polyfit cannot be fused or exported for a tall matrix, since the shape of"
+            " the residuals depends on its rank. Use pinv(a) @ b, or qr"
+        )
     a = _core.astype(a, _core.result_type(a, b), copy=False)
     sides = b[:, None] if b.ndim == 1 else b
     u, s, vh = svd(a, full_matrices=False)
     is_negative = rcond is not None and rcond < 0  # To LAPACK that means the dtype's precision.
-    is_kept = s > threshold_of(a, s, _core.finfo(s.dtype).eps if is_negative else rcond)
+    threshold = threshold_of(a, s, _core.finfo(s.dtype).eps if is_negative else rcond)
+    is_kept = s > threshold
     x = adjoint(vh) @ _core.where(is_kept[:, None], (adjoint(u) @ sides) / s[:, None], 0)
-    rank = _core.sum(is_kept, dtype=_core.int32)
+    rank = _core.astype(_core.linalg_rank(s, threshold), _core.int32)[()]
     has_residuals = a.shape[0] > a.shape[1] and rank == a.shape[1]
     residuals = sum_of_squares(sides - a @ x, 0) if has_residuals else _core.copy(s[:0])
     return x[:, 0] if b.ndim == 1 else x, residuals, rank, s

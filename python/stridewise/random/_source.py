@@ -10,10 +10,15 @@ from typing import Any, Self
 from stridewise import _core
 from stridewise._core import Array, Device, DType
 from stridewise._names._common import ArrayLike, as_operand, as_shape, is_known
+from stridewise._names._fusing import call_fused_if_large
 from stridewise.random._stream import Stream, new_state
 
 type Size = Any  # None, an extent or a sequence of them.
 type Shape = tuple[Any, ...]
+
+
+def _to_exponential(uniform: Array) -> Array:
+    return -_core.log1p(-uniform)
 
 
 def required(value: Any, condition: Any, message: str) -> Any:
@@ -133,7 +138,8 @@ class Source:
         return _core.maximum(u, _core.finfo(u.dtype).eps / 4)
 
     def _exponential(self, shape: Shape, dtype: DType | None = None) -> Array:
-        return -_core.log1p(-self._draw(_core.random_uniform, shape, dtype=dtype))
+        uniform = self._draw(_core.random_uniform, shape, dtype=dtype)
+        return call_fused_if_large(_to_exponential, uniform.size, uniform)
 
     def _bits(self, shape: Shape) -> Array:
         return self._draw(
