@@ -205,6 +205,8 @@ std::vector<Trial> FourierTrials() {
 }
 
 constexpr int64_t kSide = 12;
+// Past the width at which libraries turn to blocks.
+constexpr int64_t kBlockedSide = 136;
 // Of Inputs::Dominant, which is how far an error moves its vectors.
 constexpr double kNormOverGap = kSide + 3;
 
@@ -243,9 +245,18 @@ Trial OfCompleteBasis(const char* op) {
           }};
 }
 
-Trial OfZeros(const char* name, const char* op) {
+Trial InBlocks(const char* op) {
+  return {"in blocks",
+          [=](Inputs& in) {
+            return Magnitudes(ResultsOf(op, {in.Dominant({1, kBlockedSide, kBlockedSide})}));
+          },
+          kNormOverGap};
+}
+
+// The second matrix has this value throughout.
+Trial Refused(const char* name, const char* op, double value = 0) {
   return {name, [=](Inputs& in) {
-            return ExpectRefusal(op, in.Dominant({3, kSide, kSide}, FillSecond(0)));
+            return ExpectRefusal(op, in.Dominant({3, kSide, kSide}, FillSecond(value)));
           }};
 }
 
@@ -257,7 +268,9 @@ std::vector<Trial> CholeskyTrials() {
   };
   return {{"lower", factor(false)},
           {"upper", factor(true)},
-          OfZeros("not definite", "linalg_cholesky"),
+          InBlocks("linalg_cholesky"),
+          Refused("not definite", "linalg_cholesky"),
+          Refused("negative", "linalg_cholesky", -1),
           WithNan("linalg_cholesky")};
 }
 
@@ -277,7 +290,8 @@ std::vector<Trial> LuTrials() {
            [](Inputs& in) {
              return ResultsOf("linalg_det", {in.Dominant({3, kSide, kSide}, FillSecond(0))});
            }},
-          OfZeros("singular", "linalg_inv"),
+          InBlocks("linalg_lu"),
+          Refused("singular", "linalg_inv"),
           WithNan("linalg_det")};
 }
 
@@ -293,8 +307,11 @@ std::vector<Trial> TriangularTrials() {
 }
 
 std::vector<Trial> QrTrials() {
-  return {OfDominant("tall", "linalg_qr", 17, kSide), OfDominant("wide", "linalg_qr", kSide, 17),
-          OfDominant("R alone", "linalg_qr_r", 17, kSide), OfCompleteBasis("linalg_qr"),
+  return {OfDominant("tall", "linalg_qr", 17, kSide),
+          OfDominant("wide", "linalg_qr", kSide, 17),
+          OfDominant("R alone", "linalg_qr_r", 17, kSide),
+          OfCompleteBasis("linalg_qr"),
+          InBlocks("linalg_qr_r"),
           WithNan("linalg_qr_r")};
 }
 
