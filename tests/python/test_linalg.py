@@ -155,6 +155,14 @@ def test_equal_rows_cancel_on_a_gpu(device):
     assert linalg.det(upload(x, device)).tolist() == [0, 0, 0]
 
 
+@pytest.mark.drivers("vulkan")
+@pytest.mark.parametrize("row", [(3, 1), (6, 2), (7, 1), (49, 49)])
+def test_an_exactly_singular_matrix_has_no_cholesky_factor_on_a_gpu(row, device):
+    """The factor's first column is `row`, without rounding, which leaves a pivot of zero."""
+    with pytest.raises(linalg.LinAlgError, match="not positive definite"):
+        linalg.cholesky(upload(np.outer(row, row).astype(np.float64), device)).tolist()
+
+
 def test_many_tiny_matrices(cpu_or_gpu, rng):
     a, b = (gaussian(rng, (30, 11, 3, 3), "float32").astype("float32") for _ in range(2))
     assert_solves(a, linalg.solve(upload(a, cpu_or_gpu), upload(b, cpu_or_gpu)), b)
