@@ -97,7 +97,8 @@ std::string DescribeDevices(const std::string& name) {
     std::ranges::replace(description, '\n', ' ');
     return Text(own_name, ' ', description, '\n');
   };
-  if (name.find(':') != std::string::npos) return line(GetDevice(name));
+  const bool is_kind = name == "gpu" || name == "cpu" || name == "auto";
+  if (is_kind || name.find_first_of(":,") != std::string::npos) return line(GetDevice(name));
   client::Owned<sw_list> devices;
   Check(sw_driver_devices(name.c_str(), devices.out()));
   std::string lines;

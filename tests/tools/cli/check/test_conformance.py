@@ -172,6 +172,12 @@ def test_conformance_of_a_driver_covers_all_its_devices(check):
     ]
 
 
+def test_conformance_takes_a_kind_of_device(stridewise):
+    result = stridewise("check", "cpu", "--only", "copy.offsets")
+    assert result.returncode == 0
+    assert "local-task:0: 1 passed" in result.stdout
+
+
 def test_conformance_leaves_no_file_behind(check, tmp_path):
     assert check("crash", "--only", "ops.add", TMPDIR=tmp_path).returncode == 1
     assert list(tmp_path.iterdir()) == []
