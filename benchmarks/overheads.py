@@ -70,6 +70,27 @@ def dlpack_import(arena: Arena) -> Times:
     return median_times(jobs, arena.rounds, CALLS_IN_ROW)
 
 
+def round_trip(arena: Arena) -> Times:
+    """A CUDA tensor of PyTorch goes through one op of another library, and back."""
+    import cupy
+    import torch
+
+    tensor = torch.from_numpy(random_vector(1 << 20)).cuda()
+
+    def through(importer: Function) -> Job:
+        def call() -> Any:
+            return torch.from_dlpack(importer(tensor) * 2)
+
+        if not torch.equal(call(), tensor * 2):
+            raise RuntimeError("a round trip returned wrong values")
+        return Job(call, lambda _: torch.cuda.synchronize())
+
+    jobs = {name: through(partial(sw.from_dlpack, device=name)) for name in arena.ours}
+    return median_times(
+        jobs | {"CuPy": through(cupy.from_dlpack)}, arena.rounds, CALLS_IN_ROW // 10
+    )
+
+
 def transfers(arena: Arena) -> dict[str, Times]:
     """From and to ordinary NumPy arrays; and, as the limit, PyTorch with pinned memory."""
     array = random_vector(arena.side**2, 0)
@@ -102,5 +123,9 @@ def measure(arena: Arena) -> list[Table]:
     table = Table("overheads, against PyTorch")
     for row, times in rows.items():
         table.put_race(row, times, arena.ours, ["PyTorch"])
+    if arena.gpu and {"PyTorch", "CuPy"} <= arena.peers.keys():
+        table.put_race(
+            "4 MiB from PyTorch and back, against CuPy", round_trip(arena), arena.ours, ["CuPy"]
+        )
     has_cpu = any(device.properties["host_memory"] for device in arena.devices)
     return [table, small_calls(arena)] if has_cpu else [table]
