@@ -37,9 +37,8 @@ struct EntryPoint {
   //   second argument cuts the workgroup into runs of so many work-items, which reduce separately.
   // - sw.local_barrier() is for kernels whose work-items share only local arrays.
   // - An array that is declared without a fill is not cleared.
-  // - A GPU writes out a loop over sw.unrolled(count), a constant. A private array whose indexes
-  // are
-  //   then all constants lies in registers.
+  // - A GPU writes out a loop over sw.unrolled(count), a constant. A private array
+  //   whose indexes are then all constants lies in registers.
   // - sw.fma(a, b, c) is a * b + c in the dtype of c, rounded once where the device can.
   // - sw.group_range(start, stop) deals a range out to the work-items along the grid's last axis.
   // - sw.eps and sw.tiny are the spacing at 1 and the least normal number of the dtype `float`.
