@@ -249,7 +249,7 @@ bool WantsFactorisation(const Request& request) {
   constexpr auto kNames =
       std::to_array<std::string_view>({SW_OFFLOAD_CHOLESKY, SW_OFFLOAD_LU, SW_OFFLOAD_LU_SOLVE,
                                        SW_OFFLOAD_QR, SW_OFFLOAD_EIGH, SW_OFFLOAD_SVD});
-  if (std::ranges::count(kNames, request.name()) == 0 || !FitsInts(request)) return false;
+  if (std::ranges::count(kNames, request.name()) == 0 || !SuitsRoutines(request)) return false;
   const Matrices a(request);
   if (request.name() != SW_OFFLOAD_EIGH) return request.Wants(IsFewAndLarge(request[0]));
   return a.batch * a.n * a.n <= INT32_MAX && request.Wants(a.n >= 16);

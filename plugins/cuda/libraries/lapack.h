@@ -21,10 +21,12 @@ inline std::string LetterOf(sw_dtype dtype) {
   return dtype == SW_FLOAT32 ? "S" : "D";
 }
 
-// Whether the routines' ints can count the elements of each matrix.
-inline bool FitsInts(const Request& request) {
+// The routines count a matrix's elements in ints, and load both parts of a complex number at once.
+inline bool SuitsRoutines(const Request& request) {
   for (size_t i = 0; i < request.size(); ++i) {
-    if (request[i].rank == 3 && request[i].shape[1] * request[i].shape[2] > INT32_MAX) return false;
+    const sw_offload_tensor& x = request[i];
+    if (x.alignment % ItemSize(x.dtype) != 0) return false;
+    if (x.rank == 3 && x.shape[1] * x.shape[2] > INT32_MAX) return false;
   }
   return true;
 }

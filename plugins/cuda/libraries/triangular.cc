@@ -43,7 +43,7 @@ class Cublas : public VendorLibrary {
 };
 
 bool WantsTriangularSolve(const Request& request) {
-  if (request.name() != SW_OFFLOAD_TRIANGULAR_SOLVE || !FitsInts(request)) return false;
+  if (request.name() != SW_OFFLOAD_TRIANGULAR_SOLVE || !SuitsRoutines(request)) return false;
   return request.Wants(IsFewAndLarge(request[0]));
 }
 

@@ -218,6 +218,14 @@ def test_real_signals_of_an_odd_length_are_not_paired_up():
     assert kernels(sw.fft.rfft, even) == ["fft by cuFFT"] != kernels(sw.fft.rfft, odd)
 
 
+def test_complex_matrices_that_are_aligned_only_to_a_part_are_declined():
+    a = np.triu(whole_numbers(2, 4, 8).view(np.complex64), 1) + np.eye(4)
+    b = whole_numbers(2, 4, 3).astype(complex)
+    parts, sides = upload(np.append(0, np.ascontiguousarray(a.mT).view(float)), a @ b)
+    triangles = parts[1:].view(sw.complex128).reshape(a.shape).mT
+    assert sw.linalg.solve_triangular(triangles, sides).tolist() == b.tolist()
+
+
 def test_an_adopted_context_is_left_as_it_was():
     context = library.mock_create_context()
     handles = {"CUcontext": context, "CUstream": new_stream(context)}

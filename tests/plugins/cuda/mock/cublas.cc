@@ -63,11 +63,10 @@ int SolveTriangular(int type, LibraryHandle* handle, int side, int is_upper, int
     Require(side == 0 && transposes == 0, "the mock solves only a x = b");
     std::array<double, 2> factor{};
     std::memcpy(factor.data(), alpha, SizeOf(type));
-    EnqueueCall(Use(handle).stream, {{a, SizeOf(type) * lda * m}, {b, SizeOf(type) * ldb * n}},
-                [=] {
-                  Lapack(type, "trsm", "L", is_upper != 0 ? "U" : "L", "N",
-                         has_unit_diagonal != 0 ? "U" : "N", m, n, factor, a, lda, b, ldb);
-                });
+    EnqueueCall(Use(handle).stream, {Matrix(type, a, lda, m), Matrix(type, b, ldb, n)}, [=] {
+      Lapack(type, "trsm", "L", is_upper != 0 ? "U" : "L", "N", has_unit_diagonal != 0 ? "U" : "N",
+             m, n, factor, a, lda, b, ldb);
+    });
   });
 }
 

@@ -37,10 +37,6 @@ int Solve(Solver solver, void* workspace, int* info, std::vector<Bytes> memory,
   });
 }
 
-Bytes Matrix(int type, const void* address, int64_t leading, int64_t columns) {
-  return {address, SizeOf(type) * leading * columns};
-}
-
 int Int(int64_t number) { return static_cast<int>(number); }
 
 bool IsNearlySingular(int real, const void* values, int64_t n) {

@@ -55,19 +55,25 @@ inline int SetStream(LibraryHandle* handle, Stream* stream) {
 struct Bytes {
   const void* address;
   size_t size;
+  size_t alignment = 1;
 };
 
 inline void EnqueueCall(Stream* stream, const std::vector<Bytes>& memory,
                         std::function<void()> run) {
   Require(stream != nullptr, "no stream was set");
   Work work{.run = std::move(run)};
-  for (const auto& [address, size] : memory) {
+  for (const auto& [address, size, alignment] : memory) {
     if (size == 0) continue;
     work.uses.push_back(reinterpret_cast<uint64_t>(address));
+    Require(work.uses.back() % alignment == 0, "an array is misaligned");
     Require(work.uses.back() + size <= FindMemory(work.uses.back()).end,
             "an array is out of reach");
   }
   Enqueue(*stream, std::move(work));
+}
+
+inline Bytes Matrix(int type, const void* address, int64_t leading, int64_t columns) {
+  return {address, SizeOf(type) * leading * columns, SizeOf(type)};
 }
 
 // Work may leave anything in its workspace.
