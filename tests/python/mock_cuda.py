@@ -16,7 +16,7 @@ CUDA = (2, 1)
 DEFAULT_STREAM = 1
 COUNTS = """starts waits copies imports live_imports live_mappings misuses
     live_objects started_devices compilations graph_launches node_updates"""
-SETTINGS = "import_result push_result wait_result launch_result is_paused"
+SETTINGS = "import_result push_result wait_result launch_result solver_elements is_paused"
 
 
 class Controls(ctypes.Structure):

@@ -226,6 +226,11 @@ def test_complex_matrices_that_are_aligned_only_to_a_part_are_declined():
     assert sw.linalg.solve_triangular(triangles, sides).tolist() == b.tolist()
 
 
+def test_an_op_whose_workspace_has_overflowed_is_declined():
+    state.solver_elements = (1 << 31) + 1000
+    assert sw.linalg.det(*upload(2 * np.eye(5))) == 32
+
+
 def test_an_adopted_context_is_left_as_it_was():
     context = library.mock_create_context()
     handles = {"CUcontext": context, "CUstream": new_stream(context)}

@@ -37,7 +37,8 @@ class Offer::Taken : public Cached {
  public:
   Taken(Ref<Executable> made, const sw_offload_answer& answer, const Device& device)
       : executable(std::move(made)),
-        workspace_bytes(static_cast<int64_t>(answer.workspace_bytes)),
+        workspace_bytes(
+            static_cast<int64_t>(std::min<uint64_t>(answer.workspace_bytes, INT64_MAX))),
         library(answer.library != nullptr ? answer.library : device.driver().name),
         device_(device) {}
 

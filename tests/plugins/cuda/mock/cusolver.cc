@@ -24,6 +24,7 @@ int AnswerBytes(size_t* on_device, size_t* on_host) {
 
 int AnswerElements(int type, int* elements) {
   *elements = static_cast<int>(kSolverWorkspace / SizeOf(type));
+  if (controls.solver_elements != 0) *elements = static_cast<int>(controls.solver_elements);
   return 0;
 }
 

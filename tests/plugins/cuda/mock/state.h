@@ -22,6 +22,7 @@ struct Controls {
   int64_t starts, waits, copies, imports, live_imports, live_mappings, misuses;
   int64_t live_objects, started_devices, compilations, graph_launches, node_updates;
   int64_t import_result, push_result, wait_result, launch_result;
+  int64_t solver_elements;  // If not 0, the workspace that cuSOLVER's typed routines ask for.
   // No work ends while this is set. A host that waits all the same clears it.
   int64_t is_paused;
   std::array<char, 16> uuid;  // of the second GPU
