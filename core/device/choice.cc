@@ -86,11 +86,21 @@ Device& BestGpu(size_t index) {
   Fail(SW_UNAVAILABLE, "no driver has a GPU:\n  ", absl::StrJoin(reasons, "\n  "));
 }
 
+// A name that is malformed is a mistake on every machine, so it is not passed over.
+std::vector<std::string_view> CheckedNames(std::string_view list) {
+  std::vector<std::string_view> names = absl::StrSplit(list, ',');
+  for (std::string_view& name : names) {
+    name = absl::StripAsciiWhitespace(name);
+    if (DeviceName(name).stem.empty()) {
+      Fail(SW_INVALID_ARGUMENT, "the devices '", list, "' have an empty name");
+    }
+  }
+  return names;
+}
+
 Device& FirstThatStarts(std::string_view names) {
   std::vector<std::string> reasons;
-  for (const std::string_view padded : absl::StrSplit(names, ',')) {
-    const std::string_view name = absl::StripAsciiWhitespace(padded);
-    if (name.empty()) Fail(SW_INVALID_ARGUMENT, "the devices '", names, "' have an empty name");
+  for (const std::string_view name : CheckedNames(names)) {
     if (Succeeds(reasons, [&] { FindDevice(name).Handle(); })) return FindDevice(name);
   }
   Fail(SW_UNAVAILABLE, "none of the devices '", names, "' starts:\n  ",

@@ -95,6 +95,8 @@ TEST(ChoiceTest, AListGivesTheFirstThatStarts) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "unknown driver 'nonesuch'", refusal);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "it is broken", refusal);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "empty name", Refusal(",local-sync"));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "empty name", Refusal("local-sync,"));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "'gpu:l' is not of the form", Refusal("gpu:l,cpu"));
 }
 
 TEST(ChoiceTest, ADriverMayBeNamedLikeAKind) {
