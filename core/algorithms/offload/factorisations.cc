@@ -8,6 +8,7 @@
 #include "core/compiler/codegen/offload/offer.h"
 #include "core/compiler/codegen/product/product.h"
 #include "core/compiler/graph/control.h"
+#include "core/compiler/graph/promotion.h"
 #include "stridewise/offload.h"
 
 namespace sw::offload {
@@ -118,6 +119,19 @@ void IfUnsound(const Stacks& stacks, const Tensor& info, std::initializer_list<T
   graph.Add(Control{Control::Kind::kEnd});
 }
 
+// For each column, the power of two of its largest element, or 1 if that is no normal number.
+Tensor UnitsOfColumns(const Stacks& stacks, const Tensor& x) {
+  const Tensor sizes = stacks.Apply("abs", {x});
+  const DType real = sizes.dtype;
+  const Tensor largest = stacks.graph().Reduce(real, {sizes, real}, 0b010, {ir::Op::kMax});
+  return Compute(stacks.graph(), real, real, {largest}, [](E v) {
+    const DType word = UnsignedOfBits(Bits(v[0].type()));
+    const ir::Value infinity = v[0].Like(HUGE_VAL);
+    const ir::Value power = Bitcast(Bitcast(v[0], word) & Bitcast(infinity, word), v[0].type());
+    return Select((power.Like(0) < power) & (power < infinity), power, power.Like(1));
+  });
+}
+
 // An iterative method takes about so many products.
 constexpr double kIterations = 20;
 
@@ -182,14 +196,17 @@ Tensor TriangularSolutions(const Stacks& stacks, const linalg::Triangle& a, cons
   return x;
 }
 
+// A library's norms may overflow or underflow. Scaling a column leaves Q as it is.
 std::optional<QrFactors> TryQr(const Stacks& stacks, const Tensor& x, int64_t inner, bool wants_q) {
   if (!MayOffer(stacks, x)) return std::nullopt;
   StackOffer offer(stacks, SW_OFFLOAD_QR, x, 4);
-  const Tensor packed = offer.Overwrite(x);
+  const Tensor units = UnitsOfColumns(stacks, x);
+  const Tensor packed = offer.Overwrite(stacks.Apply("divide", {x, units}));
   std::optional<Tensor> q;
   if (wants_q) q = offer.Matrices(x.dtype, RowCount(x), inner);
   if (!offer.TryAddToGraph()) return std::nullopt;
-  return QrFactors{q, stacks.Upper(linalg::Rows(packed, 0, inner))};
+  return QrFactors{q,
+                   stacks.Upper(stacks.Apply("multiply", {linalg::Rows(packed, 0, inner), units}))};
 }
 
 linalg::Eigensystem Eigh(const Stacks& stacks, const Tensor& x, bool wants_vectors,

@@ -213,6 +213,15 @@ def test_a_sound_spectrum_is_not_computed_again(function, dtype):
     assert dispatches(x + x.T) < dispatches(np.ones((9, 9)))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+def test_qr_of_huge_and_tiny_columns(dtype):
+    x, eps = rng.standard_normal((7, 4)) * [1, 1, 1, 0], np.finfo(dtype).eps
+    scales = np.finfo(dtype).max ** np.array([0.7, 0, -0.7, 0])
+    q, r = (np.array(part.tolist()) for part in sw.linalg.qr(*upload((x * scales).astype(dtype))))
+    np.testing.assert_allclose(q.conj().T @ q, np.eye(4), rtol=0, atol=16 * eps)
+    np.testing.assert_allclose(q @ (r / scales), x, rtol=0, atol=16 * eps)
+
+
 def test_real_signals_of_an_odd_length_are_not_paired_up():
     even, odd = upload(whole_numbers(4, 16), whole_numbers(4, 15))
     assert kernels(sw.fft.rfft, even) == ["fft by cuFFT"] != kernels(sw.fft.rfft, odd)

@@ -104,6 +104,18 @@ def test_the_eigenvectors_of_a_constant_matrix_are_orthonormal(shape, dtype):
         assert_close(errors, 0, 4 * shape[-1] * np.finfo(dtype).eps)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64])
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("power", [0, -0.7, 0.7])
+def test_qr_of_any_rank_and_scale(power, kind, dtype):
+    """The core does not check this result, so cuSOLVER must cope with what cancellation leaves."""
+    x, unit = matrix(kind, dtype, SIDE + 50), SIDE * np.finfo(dtype).eps
+    scale = 2.0 ** int(power * np.finfo(dtype).maxexp)
+    q, r = run(sw.linalg.qr, x * scale)
+    assert_close(q.conj().T @ q, np.eye(SIDE), unit)
+    assert_close(q @ (r / scale), x, unit * np.linalg.norm(x, 2))
+
+
 @pytest.mark.parametrize("side", [19, 72, 256])
 def test_the_svd_of_matrices_with_elements_of_all_sizes(side):
     places, bound = np.arange(side), 8 * side * np.finfo(float).eps

@@ -49,6 +49,17 @@ bool IsNearlySingular(int real, const void* values, int64_t n) {
   return std::ranges::min(sizes) <= 1e-5 * std::ranges::max(sizes);
 }
 
+// A library need not scale the numbers of which it takes a norm.
+void SpoilIfSquaresOverflow(int type, void* numbers, int64_t count) {
+  const auto spoil = [&](auto* parts) {
+    for (int64_t i = 0; i < (IsComplex(type) ? 2 : 1) * count; ++i) {
+      if (std::isinf(parts[i] * parts[i])) parts[i] = NAN;
+    }
+  };
+  type == kFloat || type == kComplex ? spoil(static_cast<float*>(numbers))
+                                     : spoil(static_cast<double*>(numbers));
+}
+
 // LAPACK gives V^H.
 void MakeAdjoint(int type, void* matrix, int64_t n) {
   auto* bytes = static_cast<uint8_t*>(matrix);
@@ -96,6 +107,7 @@ MOCK_EXPORT int cusolverDnXgeqrf(Solver solver, Object*, int64_t m, int64_t n, i
                                  size_t, int* info) {
   return Solve(solver, workspace, info,
                {Matrix(type, a, lda, n), Matrix(type, taus, std::min(m, n), 1)}, [=] {
+                 SpoilIfSquaresOverflow(type, a, lda * n);
                  Lapack(type, "geqrf", Int(m), Int(n), a, Int(lda), taus,
                         Scratch(kLapackElements).data(), kLapackElements, info);
                });
