@@ -14,21 +14,6 @@
 namespace sw::linalg {
 namespace {
 
-// The greatest power of two that is neither above the size nor subnormal. Zero stays zero, and what
-// is not finite gives NaN.
-ir::Value UnitFor(E sizes) {
-  const ir::Value size = sizes[0];
-  const bool is_narrow = size.type() == DType::kFloat32;
-  const double tiny =
-      is_narrow ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
-  const DType word = UnsignedOfBits(Bits(size.type()));
-  const ir::Value infinity = size.Like(std::numeric_limits<double>::infinity());
-  const ir::Value power =
-      Bitcast(Bitcast(Max(size, size.Like(tiny)), word) & Bitcast(infinity, word), size.type());
-  return Select(size < infinity, Select(size == size.Like(0), size, power),
-                size.Like(std::nan("")));
-}
-
 // Scales each matrix, without rounding, so that its largest part lies in [1, 2). One that is not
 // finite becomes zero, so no kernel meets a NaN, and its results are made NaN afterwards.
 class Scaling {
@@ -157,6 +142,19 @@ Eigensystem EigensystemOfScaled(const Stacks& stacks, const Tensor& x, bool want
 }
 
 }  // namespace
+
+ir::Value UnitFor(E sizes) {
+  const ir::Value size = sizes[0];
+  const bool is_narrow = size.type() == DType::kFloat32;
+  const double tiny =
+      is_narrow ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  const DType word = UnsignedOfBits(Bits(size.type()));
+  const ir::Value infinity = size.Like(std::numeric_limits<double>::infinity());
+  const ir::Value power =
+      Bitcast(Bitcast(Max(size, size.Like(tiny)), word) & Bitcast(infinity, word), size.type());
+  return Select(size < infinity, Select(size == size.Like(0), size, power),
+                size.Like(std::nan("")));
+}
 
 Eigensystem SolveHermitian(const Stacks& stacks, const Tensor& x, bool wants_vectors) {
   const Scaling scaling(stacks, stacks.Hermitian(x));

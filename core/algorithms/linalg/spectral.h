@@ -23,4 +23,8 @@ struct Svd {
 
 Svd FactorSvd(const Stacks& stacks, const Tensor& x, SingularVectors wanted);
 
+// The greatest power of two that is neither above the size nor subnormal. Zero stays zero, and what
+// is not finite gives NaN.
+ir::Value UnitFor(E sizes);
+
 }  // namespace sw::linalg

@@ -125,10 +125,8 @@ Tensor UnitsOfColumns(const Stacks& stacks, const Tensor& x) {
   const DType real = sizes.dtype;
   const Tensor largest = stacks.graph().Reduce(real, {sizes, real}, 0b010, {ir::Op::kMax});
   return Compute(stacks.graph(), real, real, {largest}, [](E v) {
-    const DType word = UnsignedOfBits(Bits(v[0].type()));
-    const ir::Value infinity = v[0].Like(HUGE_VAL);
-    const ir::Value power = Bitcast(Bitcast(v[0], word) & Bitcast(infinity, word), v[0].type());
-    return Select((power.Like(0) < power) & (power < infinity), power, power.Like(1));
+    const ir::Value unit = linalg::UnitFor(v);
+    return Select(unit > unit.Like(0), unit, unit.Like(1));
   });
 }
 
