@@ -14,6 +14,7 @@ from report import Table
 from timing import Job, Times, median_times
 
 CALLS_IN_ROW = 1000
+DLPACK_CUDA = 2
 PINNED = "PyTorch, pinned"
 
 
@@ -70,7 +71,7 @@ def dlpack_import(arena: Arena) -> Times:
     return median_times(jobs, arena.rounds, CALLS_IN_ROW)
 
 
-def round_trip(arena: Arena) -> Times:
+def round_trip(arena: Arena, devices: list[str]) -> Times:
     """A CUDA tensor of PyTorch goes through one op of another library, and back."""
     import cupy
     import torch
@@ -85,7 +86,7 @@ def round_trip(arena: Arena) -> Times:
             raise RuntimeError("a round trip returned wrong values")
         return Job(call, lambda _: torch.cuda.synchronize())
 
-    jobs = {name: through(partial(sw.from_dlpack, device=name)) for name in arena.ours}
+    jobs = {name: through(partial(sw.from_dlpack, device=name)) for name in devices}
     return median_times(
         jobs | {"CuPy": through(cupy.from_dlpack)}, arena.rounds, CALLS_IN_ROW // 10
     )
@@ -123,9 +124,9 @@ def measure(arena: Arena) -> list[Table]:
     table = Table("overheads, against PyTorch")
     for row, times in rows.items():
         table.put_race(row, times, arena.ours, ["PyTorch"])
-    if arena.gpu and {"PyTorch", "CuPy"} <= arena.peers.keys():
-        table.put_race(
-            "4 MiB from PyTorch and back, against CuPy", round_trip(arena), arena.ours, ["CuPy"]
-        )
+    sharing = [x for x in arena.ours if sw.empty(1, device=x).__dlpack_device__()[0] == DLPACK_CUDA]
+    if sharing and {"PyTorch", "CuPy"} <= arena.peers.keys():
+        row = "4 MiB from PyTorch and back, against CuPy"
+        table.put_race(row, round_trip(arena, sharing), sharing, ["CuPy"])
     has_cpu = any(device.properties["host_memory"] for device in arena.devices)
     return [table, small_calls(arena)] if has_cpu else [table]
