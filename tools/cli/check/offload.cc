@@ -70,6 +70,8 @@ struct Trial {
   const char* name;
   std::function<Views(Inputs&)> run;
   double condition = 1;  // by which the problem magnifies rounding errors
+  // The core's own method then has products, which must not pass for the driver's taking the op.
+  bool is_large = false;
 };
 
 View Transposed(const View& x) { return Call("matrix_transpose", {x}); }
@@ -250,7 +252,7 @@ Trial InBlocks(const char* op) {
           [=](Inputs& in) {
             return Magnitudes(ResultsOf(op, {in.Dominant({1, kBlockedSide, kBlockedSide})}));
           },
-          kNormOverGap};
+          kNormOverGap, /*is_large=*/true};
 }
 
 // The second matrix has this value throughout.
@@ -405,7 +407,9 @@ void RunTrials(sw_device* device, const std::vector<sw_dtype>& dtypes,
   bool has_taken = false;
   for (const sw_dtype dtype : dtypes) {
     if (!Supports(device, PartOf(dtype))) continue;
-    for (const Trial& trial : trials) has_taken = RunTrial(device, dtype, trial) || has_taken;
+    for (const Trial& trial : trials) {
+      if (has_taken || !trial.is_large) has_taken = RunTrial(device, dtype, trial) || has_taken;
+    }
   }
   if (!has_taken) throw Skipped("the driver declines it");
 }
