@@ -155,6 +155,7 @@ class Replay::Frame {
 
   nb::object Attribute(PyObject* owner, PyObject* name) const {
     if (PyObject* value = PyObject_GenericGetAttr(owner, name)) return nb::steal(value);
+    if (PyErr_ExceptionMatches(PyExc_Exception) == 0) nb::raise_python_error();  // as for Ctrl-C
     PyErr_Clear();
     return nb::borrow(missing());
   }
