@@ -743,11 +743,12 @@ def test_an_interrupt_does_not_come_between_arrays_and_other_state():
         step()
     previous, torn = signal.signal(signal.SIGVTALRM, interrupt), 0
     # Python drops an exception in a finaliser, or in a callback of the collector such as JAX's.
+    # So the collector is off, and the timer fires again after a second.
     gc.disable()
     try:
         for _ in range(20):
             with pytest.raises(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0.002)
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0.002, 1)
                 for _ in range(100_000):
                     step()
             torn += state.u[0].item() != state.steps
