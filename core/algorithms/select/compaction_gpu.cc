@@ -4,6 +4,7 @@
 #include "core/algorithms/tensors.h"
 #include "core/algorithms/workgroups.h"
 #include "core/compiler/codegen/dispatch_writer.h"
+#include "core/compiler/codegen/product/feed.h"
 
 namespace sw {
 namespace {
@@ -42,12 +43,8 @@ Value PackWord(DispatchWriter& writer, const Tensor& flags, bool is_aligned, Val
     }
   };
   const auto one_by_one = [&] {
-    const Value i = b.Variable(writer.Index(0));
-    b.While([&] { return b.Get(i) < Min(left, writer.Index(kFlagsInWord)); },
-            [&] {
-              add(Convert(writer.Load(flags, first + b.Get(i)), kFlagWord), b.Get(i));
-              b.Set(i, b.Get(i) + writer.Index(1));
-            });
+    tiles::Repeat(Min(left, writer.Index(kFlagsInWord)),
+                  [&](Value i) { add(Convert(writer.Load(flags, first + i), kFlagWord), i); });
   };
   is_aligned ? b.If(left >= writer.Index(kFlagsInWord), by_fours, one_by_one) : one_by_one();
   return b.Get(word);

@@ -279,14 +279,14 @@ Tensor Selection::Places() const {
 // Each place fetches its last value, so x is written in order and only the reads are scattered.
 void Selection::WriteByTable(const Tensor& rows) const {
   const Tensor target = Places();
-  const Tensor last = AsColumn(LastOfEachKey(graph_, Keys(), key_count_), target.layout.rank());
+  const Tensor last = LastOfEachKey(graph_, Keys(), key_count_);
   const DType type = last.dtype;
-  const Tensor positions = Compute(graph_, type, type, {Flattened(graph_, last)},
-                                   [](E x) { return Max(x[0], x[0].Like(0)); });
+  const Tensor positions =
+      Compute(graph_, type, type, {last}, [](E x) { return Max(x[0], x[0].Like(0)); });
   const Tensor is_named =
       Compute(graph_, DType::kBool, type, {last}, [](E x) { return x[0] >= x[0].Like(0); });
   graph_.Scatter(target, Filled(graph_, {}, type, false), {Pick(graph_, rows, positions), x_.dtype},
-                 Guarded(is_named));
+                 Guarded(AsColumn(is_named, target.layout.rank())));
 }
 
 void Selection::Add(const Tensor& values) const {
