@@ -376,15 +376,33 @@ def test_special_values():
         program(*inputs[:2], np.array([0, -1]))
 
 
-def test_the_attention_kernel_gives_its_sums_too():
-    def function(q, k, mask):
-        attend = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
-        return attend(q, k, k, attn_mask=mask), attend(q, k, k, is_causal=True, scale=0.3)
+ATTENTION_KERNELS = {
+    "flash_attention_for_cpu": lambda op, q, k, v, mask: op(q, k, v, attn_mask=mask, scale=0.3),
+    "efficient_attention": lambda op, q, k, v, mask: op(q, k, v, mask, True, scale=0.3),
+    "cudnn_attention": lambda op, q, k, v, mask: op(q, k, v, mask, True, scale=0.3),
+    "flash_attention": lambda op, q, k, v, mask: op(q, k, v, 0.0, True, scale=0.3),
+}
 
-    inputs = torch.randn(2, 4, 3, 8), torch.randn(2, 2, 5, 8), torch.randn(3, 5)
-    inputs[2][1] = -math.inf
-    assert_agree(compiled(function)(*inputs), function(*inputs))
+
+@pytest.mark.parametrize("kernel", ATTENTION_KERNELS)
+def test_each_attention_kernel_and_its_gradients(kernel):
+    """PyTorch only traces the kernels, so those for CUDA need no GPU here."""
+    op = getattr(torch.ops.aten, f"_scaled_dot_product_{kernel}")
+    q, k, v = (torch.randn(2, 5, 4, 8).transpose(1, 2).requires_grad_() for _ in range(3))
+    mask = torch.randn(2, 4, 5, 5, requires_grad=kernel == "efficient_attention")
+    inputs = [x for x in (q, k, v, mask) if x.requires_grad]
+    masking = {"is_causal": True} if kernel == "flash_attention" else {"attn_mask": mask}
+    expected = functional.scaled_dot_product_attention(q, k, v, scale=0.3, **masking)
+    got = compiled(lambda *args: ATTENTION_KERNELS[kernel](op, *args)[0])(q, k, v, mask)
+    gradients = [torch.autograd.grad(y.square().sum(), inputs) for y in (got, expected)]
+    assert_agree([got, *gradients[0]], [expected, *gradients[1]])
     assert not sw.torch_fallbacks()
+
+
+def test_an_attention_kernel_whose_sums_are_used_stays_with_pytorch():
+    attend, q = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu, torch.randn(1, 2, 3, 8)
+    assert_agree(compiled(lambda q: attend(q, q, q))(q), attend(q, q, q))
+    assert [*sw.torch_fallbacks().values()] == ["more than its first result is used"]
 
 
 def test_bad_arguments():

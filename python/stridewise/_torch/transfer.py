@@ -3,7 +3,8 @@
 A device that cannot share a tensor's memory keeps its copy for as long as the tensor is unchanged.
 A tensor's version counter cannot tell that, since it misses writes through `.data`. So the storage
 is marked as copy-on-write, which serves as a dirty bit: PyTorch clears the mark before any write,
-and copies nothing because the storage has no other owner.
+and copies nothing because the storage has no other owner. Its optimisers write to CUDA tensors and
+leave the mark, so only tensors on the CPU have such lasting copies.
 """
 
 import dataclasses

@@ -1,6 +1,5 @@
-"""Products, convolution, attention and normalisation."""
+"""Products, convolution and normalisation."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -92,55 +91,6 @@ def _convolution_backward(
     of_bias = _core.sum(gradient, [0, *range(2, x.ndim)], widened(gradient.dtype))
     results = (cropped(of_x, x.shape), cropped(of_w, w.shape), of_bias)
     return [result if wanted else None for result, wanted in zip(results, is_wanted, strict=True)]
-
-
-@plain("scaled_dot_product_attention")
-def _attention(
-    q: Array,
-    k: Array,
-    v: Array,
-    mask: Array | None = None,
-    dropout: float = 0.0,
-    is_causal: bool = False,
-    *,
-    scale: float | None = None,
-    enable_gqa: bool = False,
-) -> Array:
-    if dropout:
-        raise NotImplementedError("it has dropout")
-    return _core.attention(q, k, v, mask, causal=is_causal, scale=scale)
-
-
-def _log_sum_exp(
-    q: Array, k: Array, mask: Array | None, is_causal: bool, scale: float | None
-) -> Array:
-    """That of each query's scores, or 0 if it sees no key."""
-    keys = _core.repeat(k, q.shape[-3] // k.shape[-3], -3)
-    scores = _core.matmul(q, keys.mT, dtype=widened(q.dtype))
-    scores = scores * (q.shape[-1] ** -0.5 if scale is None else scale)
-    if mask is not None:
-        scores = scores + mask
-    if is_causal:
-        scores = _core.where(_core.tril(_core.ones_like(scores, _core.bool)), scores, -math.inf)
-    peak = _core.max(scores, -1)
-    total = peak + _core.log(_core.sum(_core.exp(scores - peak[..., None]), -1))
-    return _core.where(peak == -math.inf, 0, total)
-
-
-@plain("_scaled_dot_product_flash_attention_for_cpu")
-def _flash_attention(
-    q: Array,
-    k: Array,
-    v: Array,
-    dropout: float = 0.0,
-    is_causal: bool = False,
-    *,
-    attn_mask: Array | None = None,
-    scale: float | None = None,
-) -> tuple[Array, Array]:
-    """The second result is seldom used, and then costs nothing."""
-    mixed = _attention(q, k, v, attn_mask, dropout, is_causal, scale=scale)
-    return mixed, _log_sum_exp(q, k, attn_mask, is_causal, scale)
 
 
 @promoted("native_layer_norm")
