@@ -24,7 +24,7 @@ struct Sizes {
   int64_t more() const { return lines[1 - narrow_side()]; }
   // Each number of rows is a kernel of its own, which only a large factor repays.
   bool HasFewRows() const { return fewer() <= kFewRows && more() * depth >= int64_t{1} << 20; }
-  bool IsLarge() const { return batch * lines[0] * lines[1] * depth >= int64_t{1} << 30; }
+  bool IsLarge() const { return batch * lines[0] * lines[1] * depth >= int64_t{1} << 28; }
 
   int64_t batch;
   std::array<int64_t, 2> lines;
@@ -36,8 +36,10 @@ struct Candidate {
   double cost;  // of a multiplication, as a multiple of what it costs in the best tile of scalars
 };
 
+// Of two that tie, the first is taken. The shallower 64 x 64 is for small local memories.
 constexpr auto kScalarTiles = std::to_array<Candidate>({
     {{{16, 16}, {8, 8}, 8}, 4.0},
+    {{{64, 64}, {16, 16}, 16}, 1.6},
     {{{64, 64}, {16, 16}, 8}, 1.6},
     {{{64, 128}, {8, 16}, 8}, 1.1},
     {{{128, 64}, {16, 8}, 8}, 1.1},
@@ -99,6 +101,8 @@ double EstimateTime(const Candidate& candidate, const Sizes& sizes, int64_t chun
   constexpr double kEpilogueSteps = 24;
   constexpr double kOfPartialSum = 50;
   constexpr double kOfLaunch = 6e5;
+  // Each slab is fetched while the one before is multiplied, so it takes at least that latency.
+  constexpr double kOfFetch = 6.5e4;
   const TileShape& tile = candidate.tile;
   const int64_t tiles = sizes.batch * CeilDivide(sizes.lines[0], tile.lines[0]) *
                         CeilDivide(sizes.lines[1], tile.lines[1]);
@@ -106,7 +110,8 @@ double EstimateTime(const Candidate& candidate, const Sizes& sizes, int64_t chun
                                 kBusyItems / std::max(tile.group_size(), 256));
   const double steps = static_cast<double>(CeilDivide(sizes.depth, chunks)) +
                        (kEpilogueSteps / std::min(candidate.cost, 1.0));
-  const double time = turns * candidate.cost * tile.lines[0] * tile.lines[1] * steps;
+  const double time = steps * std::max(turns * candidate.cost * tile.lines[0] * tile.lines[1],
+                                       kOfFetch / tile.slab_depth);
   if (chunks == 1) return time;
   const auto sums = static_cast<double>(sizes.batch * sizes.lines[0] * sizes.lines[1]);
   return time + kOfLaunch +
@@ -207,7 +212,7 @@ void UnrollFewRows(LoopNest& nest, const Graph& graph) {
 }
 
 GpuTiling ChooseGpuTiling(LoopNest& nest, const ProductAxes& axes, const Graph& graph) {
-  constexpr int64_t kLeastChunkDepth = 128;
+  constexpr int64_t kLeastChunkDepth = 64;
   const DeviceTraits& device = graph.device();
   const ProductTerms terms = TermsOfProduct(nest);
   const Sizes sizes(nest, axes);

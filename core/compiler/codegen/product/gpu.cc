@@ -253,14 +253,25 @@ Dispatch EmitProduct(const GenericProduct& product, std::span<const Storage> sto
   return ProductEmitter(product, storages).Emit();
 }
 
-// Returns the run of the results.
-int32_t TryVectorEpilogue(LoopNest& nest, size_t axis, std::span<const Storage> storages) {
-  if (nest.extents[axis] % kHalfRun != 0 || !TryVectorStores(nest, axis, kHalfRun, storages))
+// The neighbouring results that a work-item holds, if moving them as vectors would pay.
+int32_t RunOfResults(const TileShape& tile, DType summed_as, int64_t results) {
+  // Fewer take little longer than the launch, and repay no further kernel.
+  constexpr int64_t kFewestResults = int64_t{1} << 18;
+  if (tile.fragments.exists()) return kHalfRun;
+  const bool holds_runs =
+      tile.own_lines(1) >= kSumRun && kSumRun * ItemSize(summed_as) == ir::kVectorBytes;
+  return holds_runs && results >= kFewestResults ? kSumRun : 1;
+}
+
+// Returns `run`, or 1 if the stores cannot take vectors.
+int32_t TryVectorEpilogue(LoopNest& nest, size_t axis, int32_t run,
+                          std::span<const Storage> storages) {
+  if (run == 1 || nest.extents[axis] % run != 0 || !TryVectorStores(nest, axis, run, storages))
     return 1;
   std::vector<bool> is_in_epilogue = nest.ReducedTerms();
   is_in_epilogue.flip();
-  TryVectorLoads(nest, is_in_epilogue, axis, kHalfRun, storages);
-  return kHalfRun;
+  TryVectorLoads(nest, is_in_epilogue, axis, run, storages);
+  return run;
 }
 
 Dims Divisors(const LoopNest& nest, const ProductAxes& axes) {
@@ -289,10 +300,10 @@ LoweredProduct LowerProductForGpu(LoopNest nest, const ProductAxes& axes, Graph&
   LoweredProduct lowered{.after = SplitReduction(nest, schedule, graph).after};
   DropDeadTerms(nest);
   schedule.index_type = IndexTypeOf(nest, schedule, graph.storages());
-  if (tile.fragments.exists())
-    tiling.runs[2] = TryVectorEpilogue(nest, schedule.lane_axis, graph.storages());
-  const double cost =
-      CostOfProduct(matrices, lines[0], lines[1], depth, TermsOfProduct(nest).summed_as);
+  const DType summed_as = TermsOfProduct(nest).summed_as;
+  const int32_t run = RunOfResults(tile, summed_as, schedule.teams * schedule.chunks);
+  tiling.runs[2] = TryVectorEpilogue(nest, schedule.lane_axis, run, graph.storages());
+  const double cost = CostOfProduct(matrices, lines[0], lines[1], depth, summed_as);
   int64_t groups = matrices * schedule.chunks;
 
   KernelArguments arguments(graph.storages());
