@@ -112,7 +112,7 @@ def _as_member(value: _Nested | Program, name: str | None) -> Array | _Program:
         if name is not None:
             error.add_note(f"while saving {name!r}")
         if callable(value):
-            error.add_note("a function is no program; export it first")
+            error.add_note("a function or a module is no program; export or from_torch makes one")
         raise
 
 

@@ -262,7 +262,7 @@ def test_a_refused_save_writes_nothing(tmp_path, name, options, error, words):
 
 
 def test_a_fused_function_is_no_program():
-    with pytest.raises(TypeError, match="export it first"):
+    with pytest.raises(TypeError, match="export or from_torch makes one"):
         saved(sw.fuse(sw.exp))
 
 

@@ -10,6 +10,7 @@ import safetensors.torch
 import torch
 from torch import nn
 from torch.export import Dim, export
+from torch.multiprocessing.reductions import StorageWeakRef
 from torch.nn import functional
 from torch.utils import _pytree
 from torch.utils.checkpoint import checkpoint
@@ -165,6 +166,22 @@ def test_the_cpu_copies_no_tensor():
     y = function(x)
     assert x.nbytes <= device.properties["allocated_bytes"] - before < 2 * x.nbytes
     assert not y.untyped_storage().resizable()  # PyTorch has not allocated it.
+
+
+def test_kept_arrays_follow_their_tensors_and_keep_none_alive():
+    model, x = nn.Linear(4, 4, bias=False).requires_grad_(False), torch.randn(2, 4)
+    fast = compiled(model)
+    weight = model.weight
+    changes = [weight.neg_, weight.t_, lambda: weight.set_(torch.randn(4, 4))]
+    for change in changes:
+        for _ in range(3):
+            assert_agree(fast(x), model(x))
+        change()
+    for _ in range(3):
+        assert_agree(fast(x), model(x))
+    memory = StorageWeakRef(weight.untyped_storage())
+    weight.data = torch.randn(4, 4)
+    assert memory.expired()
 
 
 def test_weights_move_only_when_they_have_changed(monkeypatch, tmp_path):
@@ -374,6 +391,35 @@ def test_special_values():
     assert_agree(tensors_of(program(*inputs)), function(*inputs))
     with pytest.raises(IndexError):
         program(*inputs[:2], np.array([0, -1]))
+
+
+def test_integers_wrap_around():
+    def function(x, pixels, hashes):
+        casts = x.to(torch.uint8), x.to(torch.int8), x.to(torch.int16)
+        return casts, pixels > -1, pixels == 256, (hashes * 2654435761) & 0xFFFFFFFF
+
+    pixels, hashes = torch.tensor([0, 200]).byte(), torch.tensor([7, -9]).int()
+    inputs = torch.tensor([-3.0, 256, 300.5, 40000]), pixels, hashes
+    assert_agree(compiled(function, torch.device("cpu"))(*inputs), function(*inputs))
+    assert not sw.torch_fallbacks()
+
+
+def test_a_window_with_nans_gives_the_last():
+    x = torch.tensor([[[1, math.nan, math.nan, 5, 2, 2, 1, 0]]])
+    pool = nn.MaxPool1d(4, return_indices=True)
+    assert_agree(compiled(pool)(x), pool(x))
+
+
+def test_a_layer_refuses_integers_as_pytorch_does():
+    with torch.no_grad(), pytest.raises(RuntimeError, match="same dtype"):
+        compiled(nn.Linear(2, 1))(torch.tensor([[100, 200]]))
+
+
+def test_a_squeezed_axis_that_varies_must_not_be_one():
+    program = program_of(torch.squeeze, torch.ones(4, 1), shapes=({0: Dim("batch")},))
+    assert program(torch.ones(3, 1)).shape == (3,)
+    with pytest.raises(ValueError, match="squeeze was exported for an axis 0"):
+        program(torch.ones(1, 1))
 
 
 ATTENTION_KERNELS = {

@@ -50,7 +50,9 @@ class _Backend:
         options = options or {}
         if unknown := options.keys() - {"device"}:
             raise ValueError(f"the only option is 'device', not {min(unknown)!r}")
-        device = Device(options["device"]) if "device" in options else _device_of(inputs)
+        named = options.get("device")
+        named = str(named) if isinstance(named, torch.device) else named
+        device = _device_of(inputs) if named is None else Device(named)
         transfer.adopt_mapped(tensors_in(inputs), device)
 
         def compiler(module: Any, inputs: Sequence[Any]) -> Any:

@@ -2,7 +2,8 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -84,8 +85,7 @@ class Segment:
         self._inputs, self._nodes, self._outputs, self._device = inputs, nodes, outputs, device
         self._layouts = [_Layout(example_of(node)) for node in outputs]
         self._draws_numbers = draws_numbers(nodes)
-        self._reaches_host = transfer.reaches_host(device)
-        self._mirrors: list[transfer.Mirror] = []
+        self._importers = self._choose_importers()
         self._specialised = functools.lru_cache(_MOST_SPECIALISATIONS)(self._specialise)
         self._general: Program | None = None
         with contextlib.suppress(RuntimeError, TypeError, ValueError):
@@ -93,24 +93,28 @@ class Segment:
             if len(parameters) == len(inputs):
                 self._general = self._export(parameters)
 
+    def _choose_importers(self) -> list[Callable[[Any], Any]]:
+        """For each input, what makes the program's argument of it."""
+        importers: list[Callable[[Any], Any]] = []
+        is_ordered = False
+        for example in map(example_of, self._inputs):
+            if not isinstance(example, torch.Tensor):
+                importers.append(lambda number: number)
+            elif example.is_cpu and not transfer.reaches_host(self._device):
+                importers.append(transfer.MirroredInput(self._device))
+            elif example.is_cpu or is_ordered:
+                importers.append(transfer.RepeatedInput(self._device))
+            else:
+                # A real import makes our work follow that on PyTorch's current stream.
+                importers.append(functools.partial(transfer.share, device=self._device))
+                is_ordered = True
+        return importers
+
     def __call__(self, *inputs: Any) -> list[Any]:
-        arguments = self._to_arrays(inputs)
+        arguments = list(map(operator.call, self._importers, inputs))
         if self._draws_numbers:
             arguments.append(draw_seed(self._device))
         return list(map(_Layout.to_tensor, self._layouts, self._run(arguments)))
-
-    def _to_arrays(self, inputs: Sequence[Any]) -> list[Any]:
-        arguments, mirrors = list(inputs), []
-        for position, x in enumerate(inputs):
-            if not isinstance(x, torch.Tensor):
-                continue
-            if self._reaches_host or not x.is_cpu:
-                arguments[position] = transfer.share(x, self._device)
-            else:
-                mirrors.append(transfer.mirror(x, self._device))
-                arguments[position] = mirrors[-1].array
-        self._mirrors = [mirror for mirror in mirrors if mirror.is_reusable]
-        return arguments
 
     def _run(self, arguments: list[Any]) -> Any:
         if self._general is not None:
@@ -125,7 +129,7 @@ class Segment:
 
     def _export(self, parameters: dict[str, Any]) -> Program:
         seed = {"_seed": _SEED} if self._draws_numbers else {}
-        return export_named(self._body, self.__name__, parameters | seed, self._device)
+        return export_named(self._body, "torch.compile", parameters | seed, self._device)
 
     def _body(self, *arguments: Any) -> list[Array]:
         values = dict(zip(self._inputs, arguments, strict=False))

@@ -7,6 +7,7 @@ and copies nothing because the storage has no other owner. Its optimisers write 
 leave the mark, so only tensors on the CPU have such lasting copies.
 """
 
+import contextlib
 import dataclasses
 import threading
 import weakref
@@ -48,6 +49,42 @@ def share(tensor: Any, device: Device) -> Array:
     return from_dlpack(tensor.detach() if tensor.requires_grad else tensor, device=device)
 
 
+def _unowned(tensor: Any) -> Any:
+    """A tensor in the same memory that does not keep it."""
+    storage = tensor.untyped_storage()
+    borrowed = torch._C._construct_storage_from_data_pointer(
+        storage.data_ptr(), tensor.device, storage.nbytes()
+    )
+    return tensor.new_empty(0).set_(
+        borrowed, tensor.storage_offset(), tensor.shape, tensor.stride()
+    )
+
+
+class RepeatedInput:
+    """Shares one input in call after call, and keeps the array of a tensor that stays in place.
+
+    Importing hundreds of weights anew would take as long as a GPU needs for the whole model. The
+    array does not own the memory, which PyTorch frees as it would without us. So it is used only
+    in a call whose tensor has the same address and layout.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._latest: tuple[object, Array | None] = None, None
+
+    def __call__(self, tensor: Any) -> Array:
+        key = tensor.data_ptr(), tensor.shape, tensor.stride()
+        known, array = self._latest
+        if key != known:
+            self._latest, array = (key, None), None
+        # Memory that PyTorch has not allocated may be ours, which an array would keep after all.
+        elif array is None and tensor.untyped_storage().resizable():
+            with contextlib.suppress(BufferError):
+                array = from_dlpack(_unowned(tensor), device=self._device, copy=False)
+                self._latest = key, array
+        return share(tensor, self._device) if array is None else array
+
+
 def lend(tensor: Any, device: Device) -> Array:
     """As `share`, for a tensor that will be written through the array."""
     if reaches_host(device):
@@ -80,6 +117,19 @@ def mirror(tensor: Any, device: Device) -> Mirror:
             if found.is_reusable:
                 known[key] = found
     return found
+
+
+class MirroredInput:
+    """Copies one input in call after call, and keeps the latest copy so that it is found again."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._kept: Mirror | None = None
+
+    def __call__(self, tensor: Any) -> Array:
+        found = mirror(tensor, self._device)
+        self._kept = found if found.is_reusable else None
+        return found.array
 
 
 def _privately_mapped_ranges() -> list[range]:

@@ -9,6 +9,7 @@ from stridewise._torch.rules.table import (
     Size,
     Sizes,
     cast,
+    check_same_dtype,
     cropped,
     is_fixed_at,
     per_axis,
@@ -18,11 +19,16 @@ from stridewise._torch.rules.table import (
     widened,
 )
 
-plain("mm bmm")(_core.matmul)
+
+@plain("mm bmm")
+def _matmul(a: Array, b: Array) -> Array:
+    check_same_dtype(a, b)
+    return _core.matmul(a, b)
 
 
 @plain("addmm")
 def _addmm(bias: Array, a: Array, b: Array, *, beta: Any = 1, alpha: Any = 1) -> Any:
+    check_same_dtype(bias, a, b)
     product = scaled(_core.matmul(a, b, dtype=widened(a.dtype)), alpha)
     # A factor of zero hides the bias's NaNs too.
     return product if is_fixed_at(beta, 0) else product + scaled(cast(bias, product.dtype), beta)
@@ -44,6 +50,7 @@ def _convolution(
     output_padding: Sizes,
     groups: Size,
 ) -> Array:
+    check_same_dtype(x, w, bias)
     stride, padding, dilation, output_padding = (
         per_axis(each, w.ndim - 2) for each in (stride, padding, dilation, output_padding)
     )

@@ -43,8 +43,10 @@ def _max_pool(count: int) -> Rule:
             _windows(x, counts, geometry, 0),
             _windows(numbered, counts, geometry, size),
         )
-        is_peak = (values == peaks[..., *[None] * count]) | _core.isnan(values)
-        return peaks, _core.min(_core.where(is_peak, positions, size), list(range(-count, 0)))
+        # PyTorch takes the first peak but the last NaN, whose position is complemented to sort so.
+        keys = _core.where(values == peaks[..., *[None] * count], positions, size)
+        least = _core.min(_core.where(_core.isnan(values), ~positions, keys), [*range(-count, 0)])
+        return peaks, _core.where(least < 0, ~least, least)
 
     return rule
 

@@ -15,7 +15,7 @@ from stridewise._torch.examples import (
     tensors_in,
     traced_value,
 )
-from stridewise._torch.rules.scalars import maximum
+from stridewise._torch.rules.scalars import maximum, require
 from stridewise._torch.rules.table import (
     RULES,
     Rule,
@@ -62,9 +62,14 @@ def _expand(x: Array, shape: Sizes, *, implicit: bool = False) -> Array:
 
 @sited("squeeze.dim squeeze.dims")
 def _squeeze(site: Site, x: Array, axes: int | Sequence[int]) -> Array:
-    """An axis whose extent varies is kept, as PyTorch has kept it."""
-    named, shape = [axes] if isinstance(axes, int) else axes, site.examples[0].shape
-    return _core.squeeze(x, [axis for axis in named if x.ndim and formula_of(shape[axis]) == 1])
+    """PyTorch has kept an axis whose extent varies, so the program must refuse an extent of 1."""
+    named = [axes] if isinstance(axes, int) else axes
+    extents = {axis: formula_of(site.examples[0].shape[axis]) for axis in named if x.ndim}
+    for axis, extent in extents.items():
+        if not isinstance(extent, int):
+            message = f"squeeze was exported for an axis {axis} whose extent is not 1"
+            require(x.shape[axis] != 1, message, site.context.device)
+    return _core.squeeze(x, [axis for axis, extent in extents.items() if extent == 1])
 
 
 @plain("select.int")

@@ -51,9 +51,17 @@ class Site(NamedTuple):
         return tuple(torch.fx.map_arg(self.node.args, example_of))
 
     def cast_tensors(self, arguments: Sequence[Any], dtype: DType) -> list[Any]:
-        """Numbers stay as they are, and adapt to the arrays."""
+        """Numbers stay numbers, and adapt to the arrays."""
+        # An operand wraps around, unlike a bound or an exponent.
+        wraps = dtype.kind in "iu" and self.node.target._overloadname in ("Scalar", "Tensor")
+        arguments = [_wrapped(x, dtype) if wraps and type(x) is int else x for x in arguments]
         pairs = zip(arguments, self.examples, strict=True)
         return [cast(x, dtype) if isinstance(example, torch.Tensor) else x for x, example in pairs]
+
+
+def _wrapped(number: int, dtype: DType) -> int:
+    bounds = _core.iinfo(dtype)
+    return (number - bounds.min) % (1 << bounds.bits) + bounds.min
 
 
 def name_of(target: Any) -> str:
@@ -105,7 +113,16 @@ def cast(x: Array, dtype: DType) -> Array:
     if x.dtype == dtype:
         return x
     drops_imaginary = x.dtype.kind == "c" and dtype.kind not in "bc"
-    return _core.astype(_core.real(x) if drops_imaginary else x, dtype)
+    x = _core.real(x) if drops_imaginary else x
+    if x.dtype.kind not in "biu" and dtype.kind in "iu" and dtype.itemsize < 4:
+        x = _core.astype(x, _core.int32)  # PyTorch wraps around, where we would saturate.
+    return _core.astype(x, dtype)
+
+
+def check_same_dtype(*operands: Array | None) -> None:
+    """PyTorch traces products of mixed dtypes, and refuses them only when it runs them."""
+    if len({x.dtype for x in operands if x is not None}) > 1:
+        raise NotImplementedError("its operands have different dtypes")
 
 
 def widened(dtype: DType) -> DType:
