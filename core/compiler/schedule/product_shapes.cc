@@ -39,6 +39,7 @@ struct Candidate {
 // Of two that tie, the first is taken. The shallower 64 x 64 is for small local memories.
 constexpr auto kScalarTiles = std::to_array<Candidate>({
     {{{16, 16}, {8, 8}, 8}, 4.0},
+    {{{16, 16}, {8, 8}, 32}, 5.0},
     {{{64, 64}, {16, 16}, 16}, 1.6},
     {{{64, 64}, {16, 16}, 8}, 1.6},
     {{{64, 128}, {8, 16}, 8}, 1.1},
@@ -108,10 +109,10 @@ double EstimateTime(const Candidate& candidate, const Sizes& sizes, int64_t chun
                         CeilDivide(sizes.lines[1], tile.lines[1]);
   const double turns = std::max(static_cast<double>(CeilDivide(tiles * chunks, units)),
                                 kBusyItems / std::max(tile.group_size(), 256));
-  const double steps = static_cast<double>(CeilDivide(sizes.depth, chunks)) +
-                       (kEpilogueSteps / std::min(candidate.cost, 1.0));
-  const double time = steps * std::max(turns * candidate.cost * tile.lines[0] * tile.lines[1],
-                                       kOfFetch / tile.slab_depth);
+  const double step = turns * candidate.cost * tile.lines[0] * tile.lines[1];
+  const auto slabs = static_cast<double>(CeilDivide(sizes.depth, chunks * tile.slab_depth));
+  const double time = (slabs * std::max(step * tile.slab_depth, kOfFetch)) +
+                      (step * kEpilogueSteps / std::min(candidate.cost, 1.0));
   if (chunks == 1) return time;
   const auto sums = static_cast<double>(sizes.batch * sizes.lines[0] * sizes.lines[1]);
   return time + kOfLaunch +

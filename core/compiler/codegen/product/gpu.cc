@@ -254,13 +254,15 @@ Dispatch EmitProduct(const GenericProduct& product, std::span<const Storage> sto
 }
 
 // The neighbouring results that a work-item holds, if moving them as vectors would pay.
-int32_t RunOfResults(const TileShape& tile, DType summed_as, int64_t results) {
+int32_t RunOfResults(const GpuTiling& tiling, DType summed_as, int64_t results) {
   // Fewer take little longer than the launch, and repay no further kernel.
   constexpr int64_t kFewestResults = int64_t{1} << 18;
-  if (tile.fragments.exists()) return kHalfRun;
+  // A deeper product spends its time in the loop, which has no registers to spare.
+  constexpr int64_t kMostDepth = 256;
+  if (tiling.tile.fragments.exists()) return kHalfRun;
   const bool holds_runs =
-      tile.own_lines(1) >= kSumRun && kSumRun * ItemSize(summed_as) == ir::kVectorBytes;
-  return holds_runs && results >= kFewestResults ? kSumRun : 1;
+      tiling.tile.own_lines(1) >= kSumRun && kSumRun * ItemSize(summed_as) == ir::kVectorBytes;
+  return holds_runs && results >= kFewestResults && tiling.chunk_depth <= kMostDepth ? kSumRun : 1;
 }
 
 // Returns `run`, or 1 if the stores cannot take vectors.
@@ -301,7 +303,7 @@ LoweredProduct LowerProductForGpu(LoopNest nest, const ProductAxes& axes, Graph&
   DropDeadTerms(nest);
   schedule.index_type = IndexTypeOf(nest, schedule, graph.storages());
   const DType summed_as = TermsOfProduct(nest).summed_as;
-  const int32_t run = RunOfResults(tile, summed_as, schedule.teams * schedule.chunks);
+  const int32_t run = RunOfResults(tiling, summed_as, schedule.teams * schedule.chunks);
   tiling.runs[2] = TryVectorEpilogue(nest, schedule.lane_axis, run, graph.storages());
   const double cost = CostOfProduct(matrices, lines[0], lines[1], depth, summed_as);
   int64_t groups = matrices * schedule.chunks;
