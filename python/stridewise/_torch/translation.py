@@ -139,12 +139,15 @@ def _stand_in(example: Any, device: Device) -> Any:
     return _core.zeros(shape, our_dtype(example.dtype), device=device)
 
 
-def _try(node: Any, device: Device) -> None:
+def _check_node(node: Any, device: Device) -> None:
     if name_of(node.target) not in RULES:
         raise NotImplementedError("there is no rule for it")
     if not all("val" in each.meta or is_subgraph(each) for each in node.all_input_nodes):
         raise NotImplementedError("PyTorch has not described its inputs")
     _check([example_of(each) for each in (node, *node.all_input_nodes)], device)
+
+
+def _try(node: Any, device: Device) -> None:
     values = {
         each: attribute_of(each) if is_subgraph(each) else _stand_in(example_of(each), device)
         for each in node.all_input_nodes
@@ -161,18 +164,19 @@ def find_gaps(graph: Any, device: Device) -> dict[Any, str]:
 
     Each is tried at the sizes that PyTorch has traced, in a program that never runs.
     """
-    gaps = {}
+    gaps: dict[Any, str] = {}
+    # An item of an op's results goes with that op.
+    calls = [x for x in graph.nodes if x.op == "call_function" and x.target is not operator.getitem]
 
-    def try_all() -> None:
-        for node in graph.nodes:
+    def apply(test: Callable[[Any, Device], None]) -> None:
+        for node in (node for node in calls if node not in gaps):
             try:
-                # An item of an op's results goes with that op.
-                if node.op == "call_function" and node.target is not operator.getitem:
-                    _try(node, device)
+                test(node, device)
             except (NotImplementedError, OverflowError) as error:
                 gaps[node] = str(error)
 
-    export(try_all, device=device)
+    apply(_check_node)  # An export would watch PyTorch's code in these, which is slow.
+    export(lambda: apply(_try), device=device)
     return gaps
 
 
