@@ -12,8 +12,19 @@
 
 #include "tests/abi/expect_error.h"
 
+// A program's own function may have the name of an op.
+namespace array_test_user {
+
+int median(const stridewise::Array& x);  // NOLINT(readability-identifier-naming)
+static_assert(std::is_same_v<decltype(median(stridewise::Array())), int>);
+
+}  // namespace array_test_user
+
 namespace stridewise::array_test {
 namespace {
+
+// The operators of Array leave a View alone, though that converts to one.
+static_assert(std::is_same_v<decltype(!View()), bool>);
 
 using Longs = std::vector<int64_t>;
 
@@ -60,6 +71,11 @@ TEST(CppArray, ComesFromBracesContainersAndBytes) {
   ExpectError(SW_OUT_OF_RANGE, "axis 2", [&] { x.extent(2); });
   ExpectError(SW_INVALID_ARGUMENT, "zero byte", [&] { x.ToDevice(std::string("cpu\0x", 5)); });
 }
+
+// Array({2, 2}, "cpu") would hold those letters.
+static_assert(!std::is_constructible_v<Array, Longs, decltype("cpu")> &&
+              !std::is_constructible_v<Array, Longs, std::string> &&
+              std::is_constructible_v<Array, Longs, std::vector<char>>);
 
 TEST(CppArray, ANullOneIsRefusedEvenWhereThereIsADefault) {
   Array source = Ramp({2});
@@ -142,6 +158,13 @@ TEST(CppOperators, MeanWhatTheyDoInPython) {
   EXPECT_EQ((Size(-7) / 2).value(), -4);
   EXPECT_EQ((Size(-7) % 2).value(), 1);
   ExpectError(SW_INVALID_ARGUMENT, "by zero", [] { return Size(1) / 0; });
+  EXPECT_EQ((Size(INT64_MAX - 1) + 1).value(), INT64_MAX);
+  EXPECT_EQ((Size(INT64_MIN / 2) * 2).value(), INT64_MIN);
+  EXPECT_EQ((Size(7) / -1).value(), -7);
+  ExpectError(SW_OVERFLOW, "does not fit", [] { return Size(INT64_MAX) + 1; });
+  ExpectError(SW_OVERFLOW, "does not fit", [] { return Size(INT64_MIN) - 1; });
+  ExpectError(SW_OVERFLOW, "does not fit", [] { return Size(INT64_MAX) * INT64_MAX; });
+  ExpectError(SW_OVERFLOW, "does not fit", [] { return Size(INT64_MIN) / -1; });
 }
 
 TEST(CppOperators, AssigningToAViewWritesAndToAVariableRebinds) {
@@ -158,6 +181,12 @@ TEST(CppOperators, AssigningToAViewWritesAndToAVariableRebinds) {
   ExpectError(SW_WRONG_TYPE, "astype", [&] { x /= 2; });
   ExpectError(SW_READ_ONLY, "read-only", [&] { imag(x)(0, 0) = 0; });
 }
+
+// x[a, b] would silently mean x[b].
+template <typename A, typename B>
+constexpr bool kTakesComma = requires(A a, B b) { a, b; };
+static_assert(!kTakesComma<Slice, int> && !kTakesComma<int, Slice> && kTakesComma<Size, Array>);
+static_assert(!kTakesComma<Ellipsis, int> && !kTakesComma<int, NewAxis>);
 
 TEST(CppSlicing, IsNumPys) {
   const Array x = Ramp({2, 3, 4});
@@ -245,6 +274,8 @@ TEST(CppProgram, RunsAtAnySize) {
         const Size n = x.extent(0);
         EXPECT_FALSE(n.is_known());
         EXPECT_EQ(x.extent(-1).value(), 2);
+        EXPECT_EQ((x + 1).extent(-1).value(), 2);
+        EXPECT_FALSE((x + 1).extent(0).is_known());
         ExpectError(SW_INVALID_STATE, "use extent", [&] { x.shape(); });
         ExpectError(SW_WRONG_TYPE, "no integer", [&] { return Size(rate); });
         const Array flat = reshape(x, {n * 2U})[Slice(Size(skip), {})];

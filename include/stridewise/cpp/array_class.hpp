@@ -42,7 +42,7 @@ class Extents {
 
 // Copies share the elements, as names do in Python; the op `copy` makes new ones. Like a pointer's,
 // an Array's constness is its own and not that of the elements.
-class Array {
+class operands::Array {
  public:
   // A null array, as is one that was moved from. Using it throws.
   Array() = default;
@@ -56,7 +56,9 @@ class Array {
   template <typename T>
   Array(const Extents& shape, std::initializer_list<T> values, DeviceOrName device = {})
       : Array(FromValues(shape, values.begin(), values.size(), device)) {}
-  template <typename Values, typename = decltype(std::data(std::declval<const Values&>()))>
+  // A string is no such container, since a device's name would pass for the values.
+  template <typename Values, typename = decltype(std::data(std::declval<const Values&>())),
+            internal::If<!internal::kIsString<Values>> = 0>
   Array(const Extents& shape, const Values& values, DeviceOrName device = {})
       : Array(FromValues(shape, std::data(values), std::size(values), device)) {}
 
@@ -95,12 +97,16 @@ class Array {
   // A negative axis counts from the end.
   Size extent(int32_t axis) const {
     const sw_view_info all = info();
-    if (axis >= -all.rank && axis < all.rank) {
-      const int64_t known = all.shape[axis < 0 ? axis + all.rank : axis];
-      if (known != SW_UNKNOWN_EXTENT) return known;
+    if (axis < -all.rank || axis >= all.rank) {
+      throw Error(SW_OUT_OF_RANGE, "axis " + std::to_string(axis) +
+                                       " is outside an array of rank " + std::to_string(all.rank));
     }
-    static sw_function* const op = internal::FindOpForGood("extent");
-    return Size(internal::Apply(op, {*this, axis}));
+    const int32_t place = axis < 0 ? axis + all.rank : axis;
+    if (all.shape[place] != SW_UNKNOWN_EXTENT) return all.shape[place];
+    // The trace may know that it is the same at all sizes.
+    const List sizes = Sizes(get());
+    if (internal::KindAt(sizes, place) == SW_KIND_VIEW) return Size(ViewAt(sizes, place));
+    return internal::ValueAt<int64_t>(sizes, place);
   }
 
   // These three wait for the array, and copy it in row-major order. T must be its dtype.
@@ -170,7 +176,7 @@ class Array {
   View view_;
 };
 
-inline Size::Size(const Array& placeholder) : placeholder_(placeholder.view()) {
+inline operands::Size::Size(const Array& placeholder) : placeholder_(placeholder.view()) {
   if ((internal::Describe(placeholder.get()).flags & SW_VIEW_FLAG_SIZE) == 0) {
     throw Error(SW_WRONG_TYPE, "the array stands for no integer argument or size");
   }

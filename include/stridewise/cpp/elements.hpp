@@ -19,6 +19,8 @@ constexpr bool operator!=(DType a, DType b) { return a.value != b.value; }
 // As NumPy spells it: "float32".
 inline std::string Name(DType dtype) { return internal::NameOf(dtype.value); }
 
+namespace operands {
+
 // A float of 16 bits, for filling and reading arrays. Arithmetic on it is that of float.
 template <int kFractionBits>
 class Half {
@@ -76,8 +78,10 @@ class Half {
   uint16_t bits_ = 0;
 };
 
-using Float16 = Half<10>;
-using BFloat16 = Half<7>;
+}  // namespace operands
+
+using Float16 = operands::Half<10>;
+using BFloat16 = operands::Half<7>;
 
 namespace internal {
 

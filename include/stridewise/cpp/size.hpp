@@ -12,7 +12,15 @@
 
 namespace stridewise {
 
+// These types and their operators stand apart from the ops, so that an array as an argument never
+// brings those in to clash with a program's own functions, now or when ops are added.
+namespace operands {
 class Array;
+class Size;
+}  // namespace operands
+
+using operands::Array;
+using operands::Size;
 
 namespace internal {
 
@@ -32,7 +40,7 @@ bool FitsInt64(T value) {
 }  // namespace internal
 
 // It goes wherever an integer does: in shapes, slices and the arguments of ops.
-class Size {
+class operands::Size {
  public:
   template <typename T, internal::If<internal::kIsInteger<T>> = 0>
   Size(T value) : value_(static_cast<int64_t>(value)) {

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <variant>
 
@@ -34,6 +35,19 @@ inline constexpr NewAxis kNewAxis;
 inline constexpr Ellipsis kEllipsis;
 
 using Subscript = std::variant<Size, Slice, NewAxis, Ellipsis>;
+
+namespace internal {
+
+template <typename T>
+inline constexpr bool kIsOnlyASubscript =
+    std::is_same_v<T, Slice> || std::is_same_v<T, NewAxis> || std::is_same_v<T, Ellipsis>;
+
+}  // namespace internal
+
+// Write x(Slice(), 1). Before C++23, x[Slice(), 1] would silently mean x[1].
+template <typename A, typename B,
+          internal::If<internal::kIsOnlyASubscript<A> || internal::kIsOnlyASubscript<B>> = 0>
+void operator,(const A& first, const B& second) = delete;
 
 namespace internal {
 
