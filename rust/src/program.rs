@@ -14,6 +14,7 @@ use crate::{Array, DType, Function, Operands, Result, sys};
 
 /// An extent in a [`Spec`]. It is made from a `usize` or a string.
 #[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
 pub enum Extent {
     /// The same in every call.
     Fixed(usize),

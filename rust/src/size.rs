@@ -2,10 +2,10 @@
 
 use std::ops::{Add, Div, Mul, Rem, Sub};
 
-use crate::call::Op;
+use crate::handle::Handle;
 use crate::kind::sealed::Argument;
 use crate::kind::with_integers;
-use crate::list::Slot;
+use crate::list::{List, Slot, Value};
 use crate::{Array, Error, ErrorKind, Result, sys};
 
 /// It goes wherever an integer does: in shapes, slices and the arguments of ops.
@@ -36,12 +36,30 @@ impl Array {
     /// The extent of an axis, even where [`shape`](Self::shape) is not known. A negative axis
     /// counts from the end.
     pub fn extent(&self, axis: isize) -> Result<Size> {
-        static EXTENT: Op = Op::new("extent\0");
         let extents = self.extents();
-        let place = if axis < 0 { extents.len().wrapping_add_signed(axis) } else { axis as usize };
+        let rank = extents.len();
+        let place = if axis < 0 { rank.wrapping_add_signed(axis) } else { axis as usize };
         match extents.get(place) {
-            Some(&known) if known != sys::SW_UNKNOWN_EXTENT => Ok(known.into()),
-            _ => EXTENT.call::<Self>(&[self, &axis])?.try_into(),
+            Some(&sys::SW_UNKNOWN_EXTENT) => {
+                // SAFETY: The view is alive, and it writes a new list.
+                let sizes =
+                    unsafe { Handle::produce(|out| sys::sw_view_shape(self.as_raw(), out)) };
+                Size::at(&List(sizes?), place as i64)
+            }
+            Some(&known) => Ok(known.into()),
+            None => {
+                let message = format!("axis {axis} is outside an array of rank {rank}");
+                Err(Error::new(ErrorKind::OutOfRange, message))
+            }
+        }
+    }
+}
+
+impl Value for Size {
+    fn at(list: &List, index: i64) -> Result<Self> {
+        match list.kind(index)? {
+            sys::SW_KIND_VIEW => Array::at(list, index)?.try_into(),
+            _ => i64::at(list, index).map(Self::from),
         }
     }
 }

@@ -24,6 +24,7 @@ pub fn step(range: impl Into<Slice>, step: i64) -> Slice {
 
 /// What an index does with an axis. Negative positions count from the end.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Subscript {
     /// Takes one position, and drops the axis. It is made from an integer.
     Index(Size),

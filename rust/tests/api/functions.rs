@@ -94,6 +94,8 @@ fn a_program_runs_at_any_size() -> Result<()> {
     let program = Program::export("mix", &specs, table.device(), |[x, skip, rate]| {
         let n = &x.extent(0)?;
         assert_eq!((n.value(), x.extent(1)?.value()), (None, Some(2)));
+        let sum = (&x + 1)?;
+        assert_eq!((sum.extent(0)?.value(), sum.extent(-1)?.value()), (None, Some(2)));
         assert!(catch_unwind(|| x.size()).is_err());
         fails(x.to_vec::<i64>(), InvalidState, "use extent");
         fails(Size::try_from(rate.clone()), WrongType, "no integer");
