@@ -123,6 +123,35 @@ std::string FindDevices(const CheckOptions& options) {
   return answer.substr(1);
 }
 
+// Keeps the first thing that validation finds where no call can return it, such as a write past the
+// end of a buffer that has been released.
+class Findings {
+ public:
+  Findings() {
+    sw_set_log_callback(
+        [](void* first, sw_log_level level, const char* message) {
+          auto& text = *static_cast<std::string*>(first);
+          if (level != SW_LOG_ERROR) {
+            std::cerr << "stridewise: " << message << '\n';
+          } else if (text.empty()) {
+            text = message;
+          }
+        },
+        &first_);
+  }
+  Findings(const Findings&) = delete;
+  Findings& operator=(const Findings&) = delete;
+  ~Findings() { sw_set_log_callback(nullptr, nullptr); }
+
+  void ExpectNone() const {
+    sw_set_log_callback(nullptr, nullptr);  // No other thread writes the text after this.
+    Expect(first_.empty(), first_);
+  }
+
+ private:
+  std::string first_;
+};
+
 void RunInChild(const std::string& device_name, std::span<const Case> checks,
                 const PrivateCache& cache, const CheckOptions& options, const Child::Send& send) {
   for (const Case& check : checks) {
@@ -132,8 +161,10 @@ void RunInChild(const std::string& device_name, std::span<const Case> checks,
       Check(
           sw_configure("cache_dir", (keeps_kernels ? options.ops_cache : cache.folder()).c_str()));
       const client::Owned<sw_device> device = GetDevice(device_name);
+      Findings findings;
       check.run(device);
       if (!check.ends_process) Synchronize(device);
+      findings.ExpectNone();
       return std::string();
     }));
     if (check.ends_process) return;

@@ -65,6 +65,7 @@ WholeOp Product(const sw_offload_request& request) {
       }
       c.At(d, at) = sum;
     });
+    if (Has("overrun_workspace")) static_cast<float*>(d.bindings[3])[1] = 0;
     if (Has("overwritten_input")) a.At(d, {}) = 0;
   };
 }

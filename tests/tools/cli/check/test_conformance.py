@@ -79,6 +79,13 @@ def test_conformance_catches(check, fault, catcher, cause, bystander):
     assert result.returncode == 1
 
 
+def test_conformance_fails_for_what_validation_only_logs(check):
+    result = check("overrun_workspace", "--only", "offload.matmul", STRIDEWISE_VALIDATE=1)
+    verdict, cause = verdicts(result)["offload.matmul"]
+    assert (verdict, result.returncode) == ("FAIL", 1)
+    assert "written past its end" in cause
+
+
 def test_conformance_reports_a_lost_device_in_every_check(check):
     result = check("device_lost", "--only", "copy,ordering,semaphores,threads")
     assert len(verdicts(result)) > 10
