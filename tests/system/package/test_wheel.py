@@ -43,6 +43,11 @@ except ValueError as error:
     print(error)
 """
 GLOBALLY = ["import ctypes, os, sys", "sys.setdlopenflags(os.RTLD_GLOBAL | os.RTLD_NOW)"]
+WITH_BACKEND = """
+import sys, torch
+y = torch.compile(lambda x: 2 * x + 1, backend="stridewise")(torch.arange(3.0))
+print(y.tolist(), sys.modules["stridewise"].__file__)
+"""
 WITH_TORCH = """
 import {}, {}
 x = torch.arange(6.0).reshape(2, 3)
@@ -177,6 +182,12 @@ def test_either_order_of_imports(environment, package, order, run):
     program = WITH_TORCH.format(*order.split())
     output = run(environment / "bin/python", "-c", program, PYTHONPATH=PEERS)
     assert output == f"True {package}/__init__.py\n"
+
+
+@pytest.mark.parametrize("environment", ["wheel"], indirect=True)
+def test_pytorch_finds_the_backend_without_an_import(environment, package, run):
+    output = run(environment / "bin/python", "-c", WITH_BACKEND, PYTHONPATH=PEERS)
+    assert output == f"[1.0, 3.0, 5.0] {package}/__init__.py\n"
 
 
 @pytest.mark.parametrize("environment", ["wheel"], indirect=True)
