@@ -112,13 +112,15 @@ def from_c(module: Any, model: Model, device: str) -> float:
 
 
 def shares_tensors(device: str) -> bool:
-    return device == "cuda" or bool(sw.Device(device).properties["host_memory"])
+    return sw.Device(device).name.startswith("cuda:") or bool(
+        sw.Device(device).properties["host_memory"]
+    )
 
 
-def job_of(name: str, module: Any, inputs: Inputs) -> timing.Job:
+def job_of(name: str, module: Any, inputs: Inputs, mode: str | None = None) -> timing.Job:
     """A device that cannot share PyTorch's tensors runs a program, on inputs of its own."""
     if name == "Inductor":
-        module = torch.compile(module, fullgraph=True, dynamic=False)
+        module = torch.compile(module, fullgraph=True, dynamic=False, mode=mode)
     elif name != "eager" and shares_tensors(name):
         backend: Inputs = {"backend": "stridewise", "options": {"device": name}}
         module = torch.compile(module, fullgraph=True, dynamic=False, **backend)
@@ -140,7 +142,7 @@ def race(module: Any, model: Model, batch: int, options: Any) -> tuple[list[floa
     jobs, results, first = {}, {}, {}
     for name in (peers[0], *options.devices, *peers[1:]):
         start = time.perf_counter()
-        job = jobs[name] = job_of(name, module, inputs)
+        job = jobs[name] = job_of(name, module, inputs, options.mode)
         results[name] = job.call()
         job.wait(results[name])
         first[name] = time.perf_counter() - start
@@ -164,10 +166,11 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--models", nargs="+", choices=MODELS, default=[*MODELS])
     parser.add_argument("--batches", nargs="*", type=int, default=[1, 8])
     parser.add_argument("--devices", nargs="+", default=["local-task"])
-    parser.add_argument("--torch-device", default="cpu")
+    parser.add_argument("--torch-device", default="cpu", help="where the peers run")
     parser.add_argument("--random-weights", action="store_true", help="downloads nothing")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--inductor", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--mode", help="Inductor's, such as reduce-overhead")
     parser.add_argument("--from-c", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--cold", action=argparse.BooleanOptionalAction, default=True)
     return parser.parse_args()

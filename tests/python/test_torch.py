@@ -168,20 +168,22 @@ def test_the_cpu_copies_no_tensor():
     assert not y.untyped_storage().resizable()  # PyTorch has not allocated it.
 
 
-def test_kept_arrays_follow_their_tensors_and_keep_none_alive():
-    model, x = nn.Linear(4, 4, bias=False).requires_grad_(False), torch.randn(2, 4)
-    fast = compiled(model)
-    weight = model.weight
-    changes = [weight.neg_, weight.t_, lambda: weight.set_(torch.randn(4, 4))]
-    for change in changes:
-        for _ in range(3):
-            assert_agree(fast(x), model(x))
+def test_a_kept_array_follows_its_tensor_and_does_not_keep_it_alive():
+    share, weight = transfer.RepeatedInput(sw.Device("local-task")), torch.randn(4, 4)
+    for change in (weight.neg_, weight.t_, lambda: weight.set_(torch.randn(4, 4))):
         change()
-    for _ in range(3):
-        assert_agree(fast(x), model(x))
+        assert [share(weight).tolist() for _ in range(3)] == [weight.tolist()] * 3
+        assert share(weight) is share(weight)
     memory = StorageWeakRef(weight.untyped_storage())
     weight.data = torch.randn(4, 4)
     assert memory.expired()
+
+
+def test_a_lazily_conjugated_gradient(cpu_or_gpu):
+    x, gradient = torch.ones(3, dtype=torch.cfloat, requires_grad=True), torch.full((3,), 1 + 1j)
+    double = compiled(lambda x: x * 2, cpu_or_gpu)
+    for given in (gradient, gradient, gradient.conj(), gradient.conj(), gradient):
+        assert_agree(torch.autograd.grad(double(x), x, given), torch.autograd.grad(x * 2, x, given))
 
 
 def test_weights_move_only_when_they_have_changed(monkeypatch, tmp_path):
@@ -395,7 +397,7 @@ def test_special_values():
 
 def test_integers_wrap_around():
     def function(x, pixels, hashes):
-        casts = x.to(torch.uint8), x.to(torch.int8), x.to(torch.int16)
+        casts = x.to(torch.uint8), x.to(torch.int8), x.to(torch.int16), x.to(torch.uint32)
         return casts, pixels > -1, pixels == 256, (hashes * 2654435761) & 0xFFFFFFFF
 
     pixels, hashes = torch.tensor([0, 200]).byte(), torch.tensor([7, -9]).int()
@@ -420,6 +422,8 @@ def test_a_squeezed_axis_that_varies_must_not_be_one():
     assert program(torch.ones(3, 1)).shape == (3,)
     with pytest.raises(ValueError, match="squeeze was exported for an axis 0"):
         program(torch.ones(1, 1))
+    half = compiled(lambda x: x[: len(x) // 2].squeeze(0) + 1, dynamic=True)
+    assert [half(torch.ones(n, 4)).shape for n in (3, 6)] == [(4,), (3, 4)]
 
 
 ATTENTION_KERNELS = {
@@ -443,6 +447,15 @@ def test_each_attention_kernel_and_its_gradients(kernel):
     gradients = [torch.autograd.grad(y.square().sum(), inputs) for y in (got, expected)]
     assert_agree([got, *gradients[0]], [expected, *gradients[1]])
     assert not sw.torch_fallbacks()
+
+
+def test_attention_of_grouped_heads_with_a_query_that_sees_no_key():
+    def function(q, k, mask):
+        return functional.scaled_dot_product_attention(q, k, k, mask, enable_gqa=True)
+
+    inputs = torch.randn(2, 4, 3, 8), torch.randn(2, 2, 5, 8), torch.randn(3, 5)
+    inputs[2][1] = -math.inf
+    assert_agree(compiled(function)(*inputs), function(*inputs))
 
 
 def test_an_attention_kernel_whose_sums_are_used_stays_with_pytorch():

@@ -102,12 +102,12 @@ class Segment:
                 importers.append(lambda number: number)
             elif example.is_cpu and not transfer.reaches_host(self._device):
                 importers.append(transfer.MirroredInput(self._device))
-            elif example.is_cpu or is_ordered:
+            elif is_ordered and str(example.device) == self._device.name:
                 importers.append(transfer.RepeatedInput(self._device))
             else:
-                # A real import makes our work follow that on PyTorch's current stream.
                 importers.append(functools.partial(transfer.share, device=self._device))
-                is_ordered = True
+                # One real import makes our work follow that on PyTorch's current stream.
+                is_ordered = is_ordered or str(example.device) == self._device.name
         return importers
 
     def __call__(self, *inputs: Any) -> list[Any]:

@@ -7,7 +7,6 @@ and copies nothing because the storage has no other owner. Its optimisers write 
 leave the mark, so only tensors on the CPU have such lasting copies.
 """
 
-import contextlib
 import dataclasses
 import threading
 import weakref
@@ -44,9 +43,14 @@ def reaches_host(device: Device) -> bool:
     return bool(device.properties["host_memory"])
 
 
+def _plain(tensor: Any) -> Any:
+    """DLPack has no gradients, and no flags for a conjugation or negation that is still to come."""
+    return (tensor.detach() if tensor.requires_grad else tensor).resolve_conj().resolve_neg()
+
+
 def share(tensor: Any, device: Device) -> Array:
     """The tensor's own memory if the device can reach it, and otherwise a copy."""
-    return from_dlpack(tensor.detach() if tensor.requires_grad else tensor, device=device)
+    return from_dlpack(_plain(tensor), device=device)
 
 
 def _unowned(tensor: Any) -> Any:
@@ -65,7 +69,8 @@ class RepeatedInput:
 
     Importing hundreds of weights anew would take as long as a GPU needs for the whole model. The
     array does not own the memory, which PyTorch frees as it would without us. So it is used only
-    in a call whose tensor has the same address and layout.
+    in a call whose tensor has the same address and layout, and only on `cuda`, where streams keep
+    PyTorch from reusing the memory while our work reads it.
     """
 
     def __init__(self, device: Device) -> None:
@@ -73,15 +78,16 @@ class RepeatedInput:
         self._latest: tuple[object, Array | None] = None, None
 
     def __call__(self, tensor: Any) -> Array:
+        if tensor.is_conj() or tensor.is_neg():
+            return share(tensor, self._device)
         key = tensor.data_ptr(), tensor.shape, tensor.stride()
         known, array = self._latest
         if key != known:
             self._latest, array = (key, None), None
         # Memory that PyTorch has not allocated may be ours, which an array would keep after all.
         elif array is None and tensor.untyped_storage().resizable():
-            with contextlib.suppress(BufferError):
-                array = from_dlpack(_unowned(tensor), device=self._device, copy=False)
-                self._latest = key, array
+            array = from_dlpack(_unowned(tensor), device=self._device, copy=False)
+            self._latest = key, array
         return share(tensor, self._device) if array is None else array
 
 
@@ -104,6 +110,7 @@ def _mark(tensor: Any) -> bool:
 
 
 def mirror(tensor: Any, device: Device) -> Mirror:
+    tensor = _plain(tensor)
     storage = tensor.untyped_storage()
     key = (device, tensor.dtype, tensor.storage_offset(), tensor.shape, tensor.stride())
     with _lock:
@@ -112,7 +119,7 @@ def mirror(tensor: Any, device: Device) -> Mirror:
         if (known := _mirrors.get(storage)) is None:
             known = _mirrors[storage] = weakref.WeakValueDictionary()
         if (found := known.get(key)) is None:
-            array = from_dlpack(tensor.detach(), device=device, copy=True)
+            array = from_dlpack(tensor, device=device, copy=True)
             found = Mirror(array, _mark(tensor))
             if found.is_reusable:
                 known[key] = found

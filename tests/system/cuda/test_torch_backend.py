@@ -46,7 +46,7 @@ def test_attention_stays_whole(kernel, dtype, tolerance):
     assert not sw.torch_fallbacks()
 
 
-@pytest.mark.parametrize("device", ["cuda", "vulkan"])
+@pytest.mark.parametrize("device", ["cuda", "vulkan", "cpu"])
 def test_training_on_a_stream_of_its_own(device, late):
     layers = nn.Conv2d(3, 8, 3, bias=False), nn.BatchNorm2d(8), nn.GELU(), nn.Flatten()
     theirs = nn.Sequential(*layers, nn.Linear(288, 5)).cuda()

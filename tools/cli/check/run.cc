@@ -162,7 +162,12 @@ void RunInChild(const std::string& device_name, std::span<const Case> checks,
           sw_configure("cache_dir", (keeps_kernels ? options.ops_cache : cache.folder()).c_str()));
       const client::Owned<sw_device> device = GetDevice(device_name);
       Findings findings;
-      check.run(device);
+      try {
+        check.run(device);
+      } catch (const Skipped&) {
+        findings.ExpectNone();
+        throw;
+      }
       if (!check.ends_process) Synchronize(device);
       findings.ExpectNone();
       return std::string();

@@ -62,14 +62,17 @@ def _expand(x: Array, shape: Sizes, *, implicit: bool = False) -> Array:
 
 @sited("squeeze.dim squeeze.dims")
 def _squeeze(site: Site, x: Array, axes: int | Sequence[int]) -> Array:
-    """PyTorch has kept an axis whose extent varies, so the program must refuse an extent of 1."""
+    """A program's ranks are fixed, so an extent that varies must be 1 only if it was so traced."""
     named = [axes] if isinstance(axes, int) else axes
-    extents = {axis: formula_of(site.examples[0].shape[axis]) for axis in named if x.ndim}
+    extents = {axis: site.examples[0].shape[axis] for axis in named if x.ndim}
+    ones = [axis for axis, extent in extents.items() if traced_value(extent) == 1]
     for axis, extent in extents.items():
-        if not isinstance(extent, int):
-            message = f"squeeze was exported for an axis {axis} whose extent is not 1"
-            require(x.shape[axis] != 1, message, site.context.device)
-    return _core.squeeze(x, [axis for axis, extent in extents.items() if extent == 1])
+        if not isinstance(formula_of(extent), int):
+            agrees = x.shape[axis] == 1 if axis in ones else x.shape[axis] != 1
+            verb = "is" if axis in ones else "is not"
+            message = f"squeeze was exported for an axis {axis} whose extent {verb} 1"
+            require(agrees, message, site.context.device)
+    return _core.squeeze(x, ones)
 
 
 @plain("select.int")

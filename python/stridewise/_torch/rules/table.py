@@ -24,6 +24,10 @@ type Size = Any
 type Sizes = Sequence[Size]
 
 RULES: dict[str, Rule] = {}
+# PyTorch casts a float to these by way of a wider integer, so it wraps where we would saturate.
+_CAST_THROUGH = dict.fromkeys((_core.int8, _core.uint8, _core.int16, _core.uint16), _core.int32) | {
+    _core.uint32: _core.int64
+}
 
 
 class Context(Protocol):
@@ -114,8 +118,8 @@ def cast(x: Array, dtype: DType) -> Array:
         return x
     drops_imaginary = x.dtype.kind == "c" and dtype.kind not in "bc"
     x = _core.real(x) if drops_imaginary else x
-    if x.dtype.kind not in "biu" and dtype.kind in "iu" and dtype.itemsize < 4:
-        x = _core.astype(x, _core.int32)  # PyTorch wraps around, where we would saturate.
+    if x.dtype.kind not in "biu" and dtype in _CAST_THROUGH:
+        x = _core.astype(x, _CAST_THROUGH[dtype])
     return _core.astype(x, dtype)
 
 
