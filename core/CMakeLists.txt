@@ -1,4 +1,5 @@
 find_package(absl CONFIG REQUIRED)
+find_package(zlib-ng CONFIG REQUIRED)
 
 # What the targets stand on, apart from the rest so that their tests need no device.
 add_library(stridewise_ir STATIC
@@ -324,7 +325,8 @@ add_library(stridewise_core STATIC
 target_link_libraries(stridewise_core
   PUBLIC stridewise_ir dlpack::dlpack
   PRIVATE stridewise_math stridewise_target_machine stridewise_target_opencl stridewise_target_ptx
-          stridewise_target_spirv absl::crc32c absl::fixed_array hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+          stridewise_target_spirv absl::crc32c absl::fixed_array hwy::hwy Threads::Threads
+          zlib-ng::zlib ${CMAKE_DL_LIBS})
 stridewise_optimize_for_size(stridewise_core
   "^(algorithms|language|native|ops)/|^compiler/codegen/(emit_|line_|nest_writer|offload/|product/|team)"
   "^(algorithms|compiler)/.*(host|loops)")

@@ -2,12 +2,14 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib-ng.h>
 
 #include <algorithm>
 #include <random>
 #include <vector>
 
 #include "absl/crc/crc32c.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/platform.h"
@@ -24,11 +26,45 @@ constexpr uint32_t kShards = 32;
 constexpr uintmax_t kShardBytes = uintmax_t{8} << 20;
 constexpr uintmax_t kLeastFileBytes = 4096;
 
-// An entry is its key, the binary, and then the checksum of both.
-constexpr size_t kChecksumLength = 8;
+// An entry is its key and the binary, compressed, then their length, then the checksum of all that.
+constexpr size_t kHexLength = 8;
+// The quickest level that fits its codes to the data, which then shrinks to less than half.
+constexpr int kCompressionLevel = 2;
 
 uint32_t Crc(std::string_view bytes) { return static_cast<uint32_t>(absl::ComputeCrc32c(bytes)); }
 std::string Hex(uint32_t number) { return absl::StrCat(absl::Hex(number, absl::kZeroPad8)); }
+
+// Empty if it fails.
+std::string Pack(std::string_view text) {
+  size_t size = zng_compressBound(text.size());
+  std::string entry(size, '\0');
+  if (zng_compress2(reinterpret_cast<uint8_t*>(entry.data()), &size,
+                    reinterpret_cast<const uint8_t*>(text.data()), text.size(),
+                    kCompressionLevel) != Z_OK) {
+    return {};
+  }
+  entry.resize(size);
+  entry += Hex(text.size());
+  return entry + Hex(Crc(entry));
+}
+
+// Empty if the entry is damaged.
+std::string Unpack(std::string_view entry) {
+  if (entry.size() < 2 * kHexLength) return {};
+  const std::string_view checked = entry.substr(0, entry.size() - kHexLength);
+  const std::string_view packed = checked.substr(0, checked.size() - kHexLength);
+  size_t size = 0;
+  if (!entry.ends_with(Hex(Crc(checked))) ||
+      !absl::SimpleHexAtoi(checked.substr(packed.size()), &size) || size > kShardBytes) {
+    return {};
+  }
+  std::string text(size, '\0');
+  if (zng_uncompress(reinterpret_cast<uint8_t*>(text.data()), &size,
+                     reinterpret_cast<const uint8_t*>(packed.data()), packed.size()) != Z_OK) {
+    return {};
+  }
+  return text;
+}
 
 // The entries are code that we run, so nobody else may have been able to put one there.
 bool IsWritableByUserAlone(const fs::path& folder) {
@@ -102,20 +138,21 @@ std::string StoredKernel::Load() const {
   if (!IsWritableByUserAlone(file_.parent_path().parent_path())) return {};
   std::error_code error;
   const uintmax_t size = fs::file_size(file_, error);
-  if (error || size > kShardBytes || size < kChecksumLength) return {};
+  if (error || size > kShardBytes) return {};
   std::string contents(size, '\0');
   const StdioFile stream = OpenStdioFile(file_, "rb");
   if (!stream || std::fread(contents.data(), contents.size(), 1, stream.get()) != 1) return {};
-  std::string_view body = std::string_view(contents).substr(0, size - kChecksumLength);
-  if (!contents.ends_with(Hex(Crc(body))) || !absl::ConsumePrefix(&body, key_)) return {};
+  const std::string text = Unpack(contents);
+  std::string_view body = text;
+  if (!absl::ConsumePrefix(&body, key_)) return {};
   fs::last_write_time(file_, fs::file_time_type::clock::now(), error);
   return std::string(body);
 }
 
 void StoredKernel::Save(std::string_view binary) const {
-  std::string contents = absl::StrCat(key_, binary);
-  contents += Hex(Crc(contents));
-  if (binary.empty() || contents.size() > kShardBytes) return;
+  if (binary.empty() || key_.size() + binary.size() > kShardBytes) return;
+  const std::string contents = Pack(absl::StrCat(key_, binary));
+  if (contents.empty()) return;
   try {
     const fs::path shard = file_.parent_path();
     if (fs::create_directories(shard.parent_path())) {

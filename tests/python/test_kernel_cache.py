@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import os
+import zlib
 
 import pytest
 
@@ -73,7 +74,7 @@ def test_the_key_names_the_device_and_its_driver_version(entry):
         properties = sw.Device("opencl").properties
         print(properties["description"], properties["driver_version"], sep="\\n")
     """
-    assert run_python(program).encode() in entry.read_bytes()
+    assert run_python(program).encode() in zlib.decompress(entry.read_bytes())
 
 
 def test_the_least_recently_used_files_make_room(tmp_path, entry):
