@@ -301,10 +301,12 @@ COMPILING = """
     fused = sw.fuse(work)
     first = fused(x)
 """
+# Code from the cache would be there before the compiler starts.
+UNCACHED = {"STRIDEWISE_JIT": "on", "STRIDEWISE_CACHE_DIR": "off"}
 
 
 def test_exit_during_a_compile(device):
-    assert run_python(COMPILING + '    print("done")', STRIDEWISE_JIT="on") == "done\n"
+    assert run_python(COMPILING + '    print("done")', **UNCACHED) == "done\n"
 
 
 def test_fork_during_a_compile(device):
@@ -318,7 +320,7 @@ def test_fork_during_a_compile(device):
         os._exit(0 if same and x.device.properties["machine_code_kernels"] > before else 1)
     print(os.wait()[1])
     """
-    assert run_python(COMPILING + fork, STRIDEWISE_JIT="on") == "0\n"
+    assert run_python(COMPILING + fork, **UNCACHED) == "0\n"
 
 
 def check_says(command, reason):
