@@ -1,5 +1,6 @@
 """Fixtures for the tests that run the `stridewise` command, and a watch on validation's log."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -7,6 +8,17 @@ import sys
 from pathlib import Path
 
 import pytest
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Imports and collected tests last for good, so the garbage collector need never visit them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def findings(output):
