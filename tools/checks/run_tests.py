@@ -8,7 +8,6 @@ Chosen tests run once, with Vulkan's, and with Stridewise's if STRIDEWISE_VALIDA
 usage: run_tests.py BUILD_FOLDER [WORD... | PYTEST_ARGUMENT...]
 """
 
-import compileall
 import hashlib
 import json
 import os
@@ -30,10 +29,16 @@ MESSAGES_SHOWN = 10
 
 # What each pass leaves to the other, by suite and the setting `validate`. The first leaves out the
 # slowest devices, which `stridewise check` covers there. The second leaves out tests that never
-# reach the validation layers, or only repeat others on a further OpenCL runtime.
+# reach the validation layers, or only repeat others on a further OpenCL runtime or CPU driver.
 LEFT_OUT = {
     ("pytest", "0"): ["--drivers=local-sync,local-task,vulkan"],
-    ("pytest", "1"): ["--deselect=tests/benchmarks", "--deselect=tests/tools/checks"],
+    ("pytest", "1"): [
+        "--drivers=local-task,vulkan,opencl,level-zero",
+        "--deselect=tests/benchmarks",
+        "--deselect=tests/plugins/level_zero/test_level_zero.py::test_ocloc",
+        "--deselect=tests/tools/checks",
+        "--deselect=tests/tools/cli/check/test_install.py",
+    ],
     ("ctest", "0"): ["--exclude-regex", "^opencl_driver_test$"],
     ("ctest", "1"): [
         "--exclude-regex",
@@ -118,11 +123,13 @@ def run_chosen(build: Path, arguments: list[str]) -> list[str]:
 
 
 def run_pass(
-    build: Path, name: str, command: Command, cache: Path, validate: str, output: IO[str]
+    build: Path, kernels: Path, name: str, command: Command, validate: str, output: IO[str]
 ) -> list[str]:
-    """Runs one suite once, with the setting `validate` and the kernel cache given."""
+    """Runs one suite once, with the setting `validate` given."""
     setting = f"STRIDEWISE_VALIDATE={validate}"
     print(f"Running {name} with {setting}", file=output, flush=True)
+    cache = kernels / name  # Each has its own, since a cache's size is bounded.
+    cache.mkdir(exist_ok=True)
     environment = os.environ | {"STRIDEWISE_CACHE_DIR": str(cache), "STRIDEWISE_VALIDATE": validate}
     command = [*command, *LEFT_OUT[name, validate]]
     options: dict[str, Any] = {"cwd": ROOT, "env": environment, "stdout": output}
@@ -137,18 +144,16 @@ def run_pass(
 def run_all(build: Path, kernels: Path) -> list[str]:
     suites = select_suites(build, [])
     failures = []
+    run_suite = partial(run_pass, build, kernels)
     with (
-        # It starts empty, because the C++ tests of threads should meet the compilers at work.
-        tempfile.TemporaryDirectory() as fresh_cache,
         tempfile.TemporaryFile("a+", errors="replace") as log,
         ThreadPoolExecutor(1) as background,
     ):
-        ctest = partial(run_pass, build, "ctest", suites["ctest"], Path(fresh_cache))
+        ctest = partial(run_suite, "ctest", suites["ctest"])
         ctest_passes = [background.submit(ctest, validate, log) for validate in "01"]
         try:
             for validate in "01" if "pytest" in suites else "":
-                cache = kernels / "pytest"
-                failures += run_pass(build, "pytest", suites["pytest"], cache, validate, sys.stdout)
+                failures += run_suite("pytest", suites["pytest"], validate, sys.stdout)
             failures += [failure for run in ctest_passes for failure in run.result()]
         finally:
             ctest_passes[1].cancel()  # After Ctrl-C, it must not start.
@@ -163,10 +168,17 @@ def lasting_kernels(build: Path) -> Path:
     An entry's key is the generated code, so a changed kernel is compiled. The folder is emptied
     when whatever turns that code into a binary changes: a driver, a layer or a vendor's runtime.
     """
-    makers = [*build.glob("lib/stridewise-*.so"), *build.glob("tests/*.so")]
+    libraries = [
+        "lib/stridewise-*.so",
+        "tests/*.so",
+        "tests/mock_cuda/*.so.1",
+        "tests/vulkan_layer/*.so",
+    ]
+    makers = [path for pattern in libraries for path in sorted(build.glob(pattern))]
     makers = [path for path in makers if path.name != "stridewise-eigen.so"]  # It makes no kernels.
+    runtimes = [ROOT / "tools/environment" / name for name in ("devices.txt", "debian/test.txt")]
     digest = hashlib.sha256()
-    for path in [*sorted(makers), ROOT / "tools/environment/devices.txt"]:
+    for path in [*makers, *runtimes]:
         digest.update(path.read_bytes())
     folder = build / "tests/kernels"
     stamp = folder / digest.hexdigest()
@@ -178,8 +190,8 @@ def lasting_kernels(build: Path) -> Path:
 
 
 def main(build: Path, arguments: list[str]) -> int:
-    # Hundreds of child processes import the package, and the environment may forbid them a cache.
-    compileall.compile_dir(build / "python", quiet=2)
+    # Hundreds of processes would each compile the package and the tests again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # A few chosen tests may not use Vulkan at all, so this command vouches for the layer.
     devices = run_validated([build / "bin/stridewise", "devices"])
     failures = faults("stridewise devices", devices, uses_vulkan=True)

@@ -38,7 +38,7 @@ def pretend(words):
 def run(arguments, runtime, pretend="", *, quiet=True, **environment):
     """`pretend` has words for layer.cc. Oclgrind only prints what it finds, so any output fails."""
     assert LAYER.exists()
-    # Kernels that the layer has tampered with must not reach a lasting cache.
+    # Kernels that the layer has tampered with must not reach a cache that other tests use.
     with tempfile.TemporaryDirectory() as caches:
         settings = {
             "OCL_ICD_VENDORS": RUNTIMES.get(runtime, runtime),
@@ -71,7 +71,7 @@ def run_tests(names, runtime, pretend=""):
     arguments = ["-m", "pytest", "-q", "--capture=no", "--drivers=opencl"]
     paths = [f"tests/{name}" for name in names]
     settings = {"STRIDEWISE_DEVICE": "local-sync"}
-    # The suite's second pass loads what its first compiled for the same runtime and words.
+    # A later run of the suite loads what this one compiles for the same runtime and words.
     if (caches := Path(os.environ["STRIDEWISE_CACHE_DIR"])).is_dir():
         folder = str(caches / f"{runtime}-{pretend}")
         settings |= {"STRIDEWISE_CACHE_DIR": folder, "POCL_CACHE_DIR": folder}

@@ -3,6 +3,7 @@
 #include <dlpack/dlpack.h>
 #include <malloc.h>
 
+#include "tests/abi/support.h"
 #include "tests/system/stress/support.h"
 
 namespace stridewise::test {
@@ -75,8 +76,9 @@ class MemoryTest : public testing::TestWithParam<const char*> {};
 // Caches take a while to fill, so the peak of the last third is compared with that of the rest.
 TEST_P(MemoryTest, StaysFlat) {
   const Device device = GetDevice(GetParam());
-  const bool is_default = GetParam() == std::string("local-task");
-  const int64_t rounds = Scaled(is_default ? 1'000'000 : 60'000) / Mixer::kCallsInRound;
+  // Validation's own tables are full long before the shorter run ends.
+  const bool is_long = GetParam() == std::string("local-task") && !sw::test::IsValidating();
+  const int64_t rounds = Scaled(is_long ? 1'000'000 : 60'000) / Mixer::kCallsInRound;
   Mixer mixer(device);
   std::array<int64_t, 2> peaks{};
   for (int64_t round = 0; round < rounds && !HasFailure(); ++round) {

@@ -1,9 +1,11 @@
 // Eight threads that share everything that may be shared.
 
 #include <dlpack/dlpack.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <barrier>
+#include <filesystem>
 #include <mutex>
 
 #include "tests/system/stress/support.h"
@@ -14,6 +16,22 @@ namespace {
 constexpr int kThreads = 8;
 // Enough for local-task to call on its pool.
 constexpr int64_t kLongest = 100'000;
+
+// While one lives, threads meet the compilers at work, whatever earlier runs have left on disk.
+class EmptyKernelCache {
+ public:
+  EmptyKernelCache() { Check(sw_configure("cache_dir", folder_.c_str())); }
+  EmptyKernelCache(const EmptyKernelCache&) = delete;
+  EmptyKernelCache& operator=(const EmptyKernelCache&) = delete;
+  ~EmptyKernelCache() {
+    EXPECT_EQ(CodeOf(sw_configure("cache_dir", nullptr)), SW_OK);
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+ private:
+  const std::string folder_ = testing::TempDir() + "threads-" + std::to_string(getpid());
+};
 
 // An array that should hold first, first + step, and so on.
 struct Progression {
@@ -108,6 +126,7 @@ class Workshop {
 
 // The sizes are so many that the caches of traces and of plans evict while they are in use.
 TEST_P(EachDriver, EightThreadsShareEverything) {
+  const EmptyKernelCache cache;
   const int64_t in_use = Query(device, "bytes_in_use");
   for (const int64_t steps : {int64_t{8}, int64_t{8}, Scaled(is_quick() ? 2500 : 150)}) {
     Workshop workshop(device);
@@ -121,6 +140,7 @@ TEST_P(EachDriver, EightThreadsShareEverything) {
 }
 
 TEST_P(EachDriver, FirstCallsRace) {
+  const EmptyKernelCache cache;
   const View x = Counting(device, 50);
   for (int round = 0; round < (is_quick() ? 30 : 2); ++round) {
     const Function fused = Fuse("new", [round](const sw_list* arguments) {

@@ -12,16 +12,16 @@ foreach(driver local-sync local-task vulkan example faulty)
   add_test(NAME conformance_${driver} COMMAND stridewise_cli check ${driver})
 endforeach()
 # These compile slowly. tools/checks/run_tests.py empties the folder when a driver changes.
+set(ops_cache --ops-cache ${PROJECT_BINARY_DIR}/tests/kernels/check)
 foreach(driver opencl level-zero)
-  add_test(NAME conformance_${driver}
-    COMMAND stridewise_cli check ${driver} --ops-cache ${PROJECT_BINARY_DIR}/tests/kernels/check)
+  add_test(NAME conformance_${driver} COMMAND stridewise_cli check ${driver} ${ops_cache})
 endforeach()
 set_tests_properties(conformance_example conformance_faulty PROPERTIES
   ENVIRONMENT STRIDEWISE_PLUGIN_PATH=${STRIDEWISE_TEST_PLUGINS})
 
 # tools/dev names the runtime when the tests run, which is later than this file is read.
 add_test(NAME conformance_opencl_pocl
-  COMMAND sh -c [[OCL_ICD_VENDORS=${STRIDEWISE_TEST_POCL:?} exec "$0" check opencl]]
-          $<TARGET_FILE:stridewise_cli>)
+  COMMAND sh -c [[OCL_ICD_VENDORS=${STRIDEWISE_TEST_POCL:?} exec "$0" check opencl "$@"]]
+          $<TARGET_FILE:stridewise_cli> ${ops_cache})
 # It takes longest, so it starts first even where ctest has no timings yet.
 set_tests_properties(conformance_opencl_pocl PROPERTIES COST 60)
