@@ -60,6 +60,10 @@ sw_status* sw_configure(const char* name, const char* value) {
   return Guard([&] { Configure(RequiredText(name, "name"), value); });
 }
 
+sw_status* sw_setting_get(const char* name, const char** out_value) {
+  return Answer(out_value, [&] { return GivenSetting(RequiredText(name, "name")); });
+}
+
 void sw_set_log_callback(sw_log_callback callback, void* user_data) {
   SetLogCallback(callback, user_data);
 }

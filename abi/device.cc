@@ -37,7 +37,7 @@ sw_status* sw_driver_names(sw_list** out_names) {
 sw_status* sw_driver_devices(const char* driver, sw_list** out_devices) {
   return Produce(out_devices, [&] {
     Ref<List> devices = MakeRef<List>();
-    for (Device* device : DriverDevices(RequiredText(driver, "driver"))) {
+    for (Device* device : FindDevices(RequiredText(driver, "driver"))) {
       devices->Append(Ref<Object>::Retain(device));
     }
     return devices;

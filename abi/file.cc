@@ -154,7 +154,7 @@ sw_status* sw_file_load_stream(const sw_file_stream* stream, sw_device* device, 
   });
 }
 
-sw_status* sw_file_load_stream_metadata(const sw_file_stream* stream, sw_list** out_metadata) {
+sw_status* sw_file_load_metadata_stream(const sw_file_stream* stream, sw_list** out_metadata) {
   return GuardFile("load", NameOf(stream), [&] {
     Required(out_metadata, "out_metadata") = nullptr;
     *out_metadata = GiveMetadata(io::LoadMetadata(GetStream(stream)));

@@ -38,6 +38,18 @@ sw_status* sw_list_kind(const sw_list* list, int64_t index, sw_kind* out_kind) {
   return Answer(out_kind, [&] { return KindOf(Get<List>(list, "list").At(index)); });
 }
 
+sw_status* sw_list_find(const sw_list* list, const char* name, int64_t* out_index) {
+  return Answer(out_index, [&] {
+    const auto& pairs = Get<List>(list, "list");
+    const std::string_view wanted = RequiredText(name, "name");
+    for (int64_t i = 0; i + 1 < pairs.size(); i += 2) {
+      const auto* found = std::get_if<std::string>(&pairs.At(i));
+      if (found != nullptr && *found == wanted) return i + 1;
+    }
+    Fail(SW_NOT_FOUND, "the list has no value named '", wanted, "'");
+  });
+}
+
 sw_status* sw_list_set_bool(sw_list* list, int64_t index, int32_t value) {
   return Set(list, index, value != 0);
 }

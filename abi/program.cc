@@ -1,7 +1,8 @@
+#include "stridewise/program.h"
+
 #include "abi/boundary.h"
 #include "core/device/device.h"
 #include "core/function/exported.h"
-#include "stridewise/trace.h"
 
 using namespace sw;
 using namespace sw::abi;

@@ -10,6 +10,12 @@ static void Check(sw_status* status) {
   exit(EXIT_FAILURE);
 }
 
+static void GetMember(const sw_list* file, const char* name, sw_kind kind, void* out_handle) {
+  int64_t index;
+  Check(sw_list_find(file, name, &index));
+  Check(sw_list_get_object(file, index, kind, out_handle));
+}
+
 int main(int argc, char** argv) {
   int32_t ids[1024];
   const int64_t length = argc - 4;
@@ -22,10 +28,10 @@ int main(int argc, char** argv) {
   sw_function *prefill, *decode;
   sw_view *vocabulary, *prompt;
   Check(sw_device_get(argv[2], &device));
-  Check(sw_file_load(argv[1], device, 0, 0, &file)); /* names and members in turn */
-  Check(sw_list_get_object(file, 1, SW_KIND_FUNCTION, &prefill));
-  Check(sw_list_get_object(file, 3, SW_KIND_FUNCTION, &decode));
-  Check(sw_list_get_object(file, 5, SW_KIND_VIEW, &vocabulary));
+  Check(sw_file_load(argv[1], device, 0, 0, &file));
+  GetMember(file, "prefill", SW_KIND_FUNCTION, &prefill);
+  GetMember(file, "decode", SW_KIND_FUNCTION, &decode);
+  GetMember(file, "vocabulary", SW_KIND_VIEW, &vocabulary);
   Check(sw_view_from_host(device, SW_INT32, 1, &length, ids, length * sizeof *ids, &prompt));
   Check(sw_list_create(&tokens));
   Check(sw_list_set_object(tokens, SW_APPEND, prompt));

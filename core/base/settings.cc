@@ -78,6 +78,12 @@ Entry* Find(std::string_view name) {
   return nullptr;
 }
 
+Entry& FindOrFail(std::string_view name) {
+  Entry* entry = Find(name);
+  if (entry == nullptr) Fail(SW_NOT_FOUND, "unknown setting '", name, "'");
+  return *entry;
+}
+
 // Drivers may keep the pointers that they are given.
 const char* Intern(const char* text) {
   static std::mutex& mutex = NewForkSafeMutex();
@@ -86,9 +92,13 @@ const char* Intern(const char* text) {
   return texts->emplace(text).first->c_str();
 }
 
+const char* GivenValue(const Entry& entry, const char* configured) {
+  return configured != nullptr ? configured : std::getenv(entry.variable);
+}
+
 // Null if it is unset or empty.
 const char* Resolve(const Entry& entry, const char* configured) {
-  const char* value = configured != nullptr ? configured : std::getenv(entry.variable);
+  const char* value = GivenValue(entry, configured);
   return value == nullptr || *value == '\0' ? nullptr : value;
 }
 
@@ -142,6 +152,12 @@ const char* Setting(std::string_view name) {
   return value == nullptr ? nullptr : Intern(value);
 }
 
+const char* GivenSetting(std::string_view name) {
+  const Entry& entry = FindOrFail(name);
+  const char* value = GivenValue(entry, entry.configured);
+  return value == nullptr ? nullptr : Intern(value);
+}
+
 bool IsDumping() {
   // Every stage of every plan asks, and getenv searches the whole environment.
   static const Entry& entry = *Find("dump");
@@ -156,17 +172,16 @@ bool SwitchSetting(std::string_view name, bool fallback) {
 }
 
 void Configure(std::string_view name, const char* value) {
-  Entry* entry = Find(name);
-  if (entry == nullptr) Fail(SW_NOT_FOUND, "unknown setting '", name, "'");
-  if (value != nullptr && *value != '\0' && !entry->accepts(value)) {
-    Fail(SW_INVALID_ARGUMENT, "the setting '", name, "' is ", entry->accepted, ", not \"", value,
+  Entry& entry = FindOrFail(name);
+  if (value != nullptr && *value != '\0' && !entry.accepts(value)) {
+    Fail(SW_INVALID_ARGUMENT, "the setting '", name, "' is ", entry.accepted, ", not \"", value,
          "\"");
   }
   const char* kept = value == nullptr ? nullptr : Intern(value);
   if (name == "trace") timeline::Configure(value);
   const std::scoped_lock lock(decision_mutex);
-  RefuseLateChange(*entry, kept);
-  entry->configured = kept;
+  RefuseLateChange(entry, kept);
+  entry.configured = kept;
 }
 
 }  // namespace sw

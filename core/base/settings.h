@@ -9,6 +9,9 @@ namespace sw {
 
 // Valid for good. Null if the setting is unset, empty or unknown. Asking fixes "num_threads".
 const char* Setting(std::string_view name);
+// As it was given, so perhaps empty, or null if it was not. It fixes nothing, and refuses a wrong
+// name.
+const char* GivenSetting(std::string_view name);
 // A null value returns to the environment's.
 void Configure(std::string_view name, const char* value);
 // Whether the value is "0", "false", "off" or "no", in any case.

@@ -20,6 +20,10 @@ namespace {
 
 constexpr const char* kStandardDriver = "local-task";
 
+bool IsKindOfDevice(std::string_view name) {
+  return name == "gpu" || name == "cpu" || name == "auto";
+}
+
 struct DeviceName {
   explicit DeviceName(std::string_view name) : stem(name.substr(0, name.find(':'))) {
     if (stem.size() == name.size()) return;
@@ -29,8 +33,6 @@ struct DeviceName {
       Fail(SW_INVALID_ARGUMENT, "device '", name, "' is not of the form driver or driver:index");
     }
   }
-
-  bool is_kind() const { return stem == "gpu" || stem == "cpu" || stem == "auto"; }
 
   std::string_view stem;
   size_t index = 0;
@@ -141,8 +143,22 @@ Device& FindDevice(std::string_view name) {
     return Remembered(name, [&]() -> Device& { return FirstThatStarts(name); });
   }
   const DeviceName parsed(name);
-  if (!parsed.is_kind()) return DriverDevice(parsed.stem, parsed.index);
+  if (!IsKindOfDevice(parsed.stem)) return DriverDevice(parsed.stem, parsed.index);
   return Remembered(name, [&]() -> Device& { return DeviceOfKind(parsed); });
+}
+
+std::vector<Device*> FindDevices(std::string_view name) {
+  if (!IsKindOfDevice(name) || std::ranges::count(DriverNames(), name) > 0) {
+    return DriverDevices(name);
+  }
+  std::vector<Device*> devices = {&FindDevice(name)};
+  std::vector<std::string> reasons;
+  const auto add_gpu = [&] {
+    devices.push_back(&FindDevice(absl::StrCat("gpu:", devices.size())));
+  };
+  bool has_more = devices.front()->traits().type == "gpu";
+  while (has_more) has_more = Succeeds(reasons, add_gpu);
+  return devices;
 }
 
 Device& DefaultDevice() {

@@ -10,12 +10,15 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 namespace sw {
 
 class Device;
 
 Device& FindDevice(std::string_view name);
+// All those of a driver, or of the kind gpu, cpu or auto.
+std::vector<Device*> FindDevices(std::string_view name);
 Device& DefaultDevice();
 // Where host memory goes when no device is named.
 Device& HostDevice();

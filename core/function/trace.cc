@@ -332,7 +332,13 @@ Ref<View> DeriveView(View& view, program::ViewChange change) {
   Trace* trace = Trace::Current();
   if (trace != nullptr && view.is_placeholder()) {
     const Op& op = change.op();
-    return trace->Record(op, {{kFirst, std::move(change.numbers)}}, std::array{&view}).front();
+    Attributes attributes = {{kFirst}};
+    if (op.parameters.back().type == SW_PARAMETER_INTEGERS) {
+      attributes.items.emplace_back(std::move(change.numbers));
+    } else {
+      for (const int64_t number : change.numbers) attributes.items.emplace_back(number);
+    }
+    return trace->Record(op, std::move(attributes), std::array{&view}).front();
   }
   CheckConcrete(view);
   Layout layout = change.Apply(view.layout());

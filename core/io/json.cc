@@ -126,7 +126,7 @@ const Json& Json::At(std::string_view key) const {
 
 void Json::CheckKeys(std::initializer_list<std::string_view> known) const {
   for (const auto& [key, value] : members()) {
-    if (std::ranges::find(known, key) == known.end()) {
+    if (key != "notes" && std::ranges::find(known, key) == known.end()) {
       Fail(SW_INVALID_ARGUMENT, "the key ", Quote(key), " is unknown");
     }
   }

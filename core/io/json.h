@@ -46,7 +46,7 @@ class Json {
   // Null if the object lacks the key.
   const Json* Find(std::string_view key) const;
   const Json& At(std::string_view key) const;
-  // Fails if the object has any other key.
+  // Fails if the object has any other key but "notes", which is for what readers may ignore.
   void CheckKeys(std::initializer_list<std::string_view> known) const;
 
   std::string ToText() const;

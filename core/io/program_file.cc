@@ -4,6 +4,7 @@
 #include "absl/strings/str_split.h"
 #include "core/io/formats.h"
 #include "core/io/program_json.h"
+#include "core/io/safetensors_header.h"
 #include "core/io/shared_tensors.h"
 
 namespace sw::io {
@@ -19,10 +20,32 @@ Dims ReadIntegers(const Json& json) {
   return numbers;
 }
 
-std::string TensorName(size_t number) { return absl::StrCat("tensor.", number); }
+constexpr std::string_view kUnnamedPrefix = "tensor.";
 
-Json WriteArray(const View& view, const TensorPlace& place) {
-  return Json::Object{{"tensor", TensorName(place.tensor)},
+// Whether other tools, which know nothing of strides, would find the array by reading the tensor.
+bool IsWholeTensor(const View& array, const TensorPlace& place, const View& tensor) {
+  return array.dtype() == tensor.dtype() && array.layout().count() == tensor.layout().count() &&
+         IsRowMajor({array.layout().shape, place.strides});
+}
+
+// A tensor takes the name and shape of a member that is all of it, and otherwise gets a number.
+Arrays NameTensors(const SharedTensors& shared, const Arrays& members, Tables& tables) {
+  Arrays tensors;
+  for (const Ref<View>& tensor : shared.tensors) {
+    tensors.push_back({absl::StrCat(kUnnamedPrefix, tensors.size()), tensor});
+  }
+  for (const NamedArray& member : members) {
+    if (!member.view || !member.name) continue;
+    if (member.name->starts_with(kUnnamedPrefix) || *member.name == kMetadataKey) continue;
+    const TensorPlace& place = shared.places[tables.arrays.Add(*member.view)];
+    NamedArray& tensor = tensors[place.tensor];
+    if (IsWholeTensor(*member.view, place, *tensor.view)) tensor = member;
+  }
+  return tensors;
+}
+
+Json WriteArray(const View& view, const TensorPlace& place, const Arrays& tensors) {
+  return Json::Object{{"tensor", tensors[place.tensor].name.value_or("")},
                       {"byte_offset", static_cast<int64_t>(place.byte_offset)},
                       {"dtype", Name(view.dtype())},
                       {"shape", WriteIntegers(view.layout().shape)},
@@ -173,9 +196,10 @@ void SavePrograms(OutputFile& file, const Arrays& members, Metadata metadata) {
     kernels.push_back(WriteKernel(*kernel));
   }
   const SharedTensors shared = ShareTensors(tables.arrays.objects());
+  const Arrays tensors = NameTensors(shared, members, tables);
   Json::Array arrays;
   for (const Ref<View>& array : tables.arrays.objects()) {
-    arrays.push_back(WriteArray(*array, shared.places[arrays.size()]));
+    arrays.push_back(WriteArray(*array, shared.places[arrays.size()], tensors));
   }
   Json::Object description = {{"version", kVersion}};
   description.emplace_back("arrays", std::move(arrays));
@@ -184,11 +208,6 @@ void SavePrograms(OutputFile& file, const Arrays& members, Metadata metadata) {
   const std::string text = Json(std::move(description)).ToText();
   Json::Parse(text);  // A file past the reader's limits must not be written.
   metadata.emplace_back(kProgramsKey, text);
-
-  Arrays tensors;
-  for (const Ref<View>& tensor : shared.tensors) {
-    tensors.push_back({TensorName(tensors.size()), tensor});
-  }
   SaveSafetensors(file, tensors, metadata);
 }
 

@@ -300,7 +300,12 @@ Operands RankOp(const OpCall& call) {
   const MatrixBatch batch(call, shape, values.dtype);
   const Tensor rows = Reshaped(call.graph, values, {ElementCount(shape), values.shape().back()});
   batch.Refuse(batch.Apply("isnan", {rows}), "has a NaN or an infinity, and so no rank");
-  const Tensor is_above = batch.Apply("greater", {values, call.operand(1)});
+  Operand threshold = call.operand(1);
+  if (auto* each = std::get_if<Tensor>(&threshold); each != nullptr && each->layout.rank() > 0) {
+    each->layout.shape.push_back(1);
+    each->layout.strides.push_back(0);
+  }
+  const Tensor is_above = batch.Apply("greater", {values, threshold});
   const DType type = call.graph.device().DefaultInteger();
   const uint32_t last = uint32_t{1} << (is_above.layout.rank() - 1);
   if (is_above.shape().back() == 0) {
@@ -355,8 +360,8 @@ void AddRows(std::vector<Op>& ops) {
       {kX, Switch("complete")}, {"Q", "R"});
   add("linalg_qr_r", "The R of linalg_qr alone.", With<QrOp, false>, {kX});
   add("linalg_rank",
-      "How many of each matrix's singular values exceed the threshold. A NaN among them is an "
-      "error.",
+      "How many of each matrix's singular values exceed the threshold, which is one for all or one "
+      "for each matrix. A NaN among them is an error.",
       RankOp, {{"values", SW_PARAMETER_ARRAY}, {"threshold", SW_PARAMETER_OPERAND}});
   add("linalg_slogdet", "The sign of each determinant, and the logarithm of its absolute value.",
       With<DeterminantOp, true>, {kX}, {"sign", "logabsdet"});

@@ -2,7 +2,7 @@
 // so no op and no later pass knows of them. With the size 4 and a row-major argument:
 //
 //   %2: size = subtract(%0, 1)
-//   %3 = view.slice(%1, (0, 0, %2, 1))   ->   s1:float32[3:1] = map exp(s0:float32[3:1])
+//   %3 = view.slice(%1, 0, 0, %2, 1)     ->   s1:float32[3:1] = map exp(s0:float32[3:1])
 //   %4 = exp(%3)
 #pragma once
 

@@ -23,17 +23,25 @@ Layout SelectAlong(const Layout& layout, int64_t given_axis, int64_t index) {
   return result;
 }
 
-Op ViewOp(const char* name, ViewChange::Kind kind) {
+// The integers among the arguments after the array, in their order.
+Dims NumbersOf(const OpCall& call) {
+  if (const auto* list = std::get_if<Dims>(&call.arguments[1])) return *list;
+  Dims numbers;
+  for (size_t i = 1; i < call.arguments.size(); ++i) numbers.push_back(call.get<int64_t>(i));
+  return numbers;
+}
+
+Op ViewOp(const char* name, ViewChange::Kind kind, std::vector<sw::Parameter> parameters) {
   const auto build = [kind](const OpCall& call) {
     const Tensor& x = call.tensor(0);
-    Tensor result = x.WithLayout(ViewChange{kind, call.get<Dims>(1)}.Apply(x.layout));
+    Tensor result = x.WithLayout(ViewChange{kind, NumbersOf(call)}.Apply(x.layout));
     CheckShape(result.shape(), ItemSize(result.dtype));
     result.read_only = x.read_only || AddsElements(x.layout, result.layout);
     return result;
   };
   return {.name = name,
           .summary = "",
-          .parameters = {{"x", SW_PARAMETER_ARRAY}, {"numbers", SW_PARAMETER_INTEGERS}},
+          .parameters = std::move(parameters),
           .build = build,
           .is_guard = kind == ViewChange::Kind::kReshape};
 }
@@ -91,16 +99,9 @@ Op Guard(const char* name, std::vector<sw::Parameter> parameters, Tensors (*buil
 }  // namespace
 
 Layout ViewChange::Apply(const Layout& layout) const {
-  const auto expect = [&](size_t count) {
-    if (numbers.size() != count) {
-      Fail(SW_INVALID_ARGUMENT, "takes ", count, " numbers, not ", ToString(numbers));
-    }
-  };
   switch (kind) {
-    case Kind::kSlice:
-      expect(4);
-      return Slice(layout, numbers[0], numbers[1], numbers[2], numbers[3]);
-    case Kind::kSelect: expect(2); return SelectAlong(layout, numbers[0], numbers[1]);
+    case Kind::kSlice: return Slice(layout, numbers[0], numbers[1], numbers[2], numbers[3]);
+    case Kind::kSelect: return SelectAlong(layout, numbers[0], numbers[1]);
     case Kind::kTranspose: return Permute(layout, numbers);
     case Kind::kReshape: return Reshape(layout, numbers);
     default: return Broadcast(layout, numbers);
@@ -113,15 +114,21 @@ std::span<const Op> PrimitiveOps() {
   using enum ViewChange::Kind;
   constexpr sw::Parameter kArray = {"x", SW_PARAMETER_ARRAY};
   constexpr sw::Parameter kOperand = {"x", SW_PARAMETER_OPERAND};
+  constexpr sw::Parameter kAxis = {"axis", SW_PARAMETER_INTEGER};
   constexpr sw::Parameter kShape = {"shape", SW_PARAMETER_INTEGERS};
   constexpr sw::Parameter kIndices = {"indices", SW_PARAMETER_INDICES};
   // They are never destroyed, since a program may outlive static objects.
   static const auto* const ops = new std::vector<Op>{
-      ViewOp("view.slice", kSlice),
-      ViewOp("view.transpose", kTranspose),
-      ViewOp("view.reshape", kReshape),
-      ViewOp("view.broadcast", kBroadcast),
-      ViewOp("view.select", kSelect),
+      ViewOp("view.slice", kSlice,
+             {kArray,
+              kAxis,
+              {"start", SW_PARAMETER_INTEGER},
+              {"stop", SW_PARAMETER_INTEGER},
+              {"step", SW_PARAMETER_INTEGER}}),
+      ViewOp("view.transpose", kTranspose, {kArray, {"axes", SW_PARAMETER_INTEGERS}}),
+      ViewOp("view.reshape", kReshape, {kArray, kShape}),
+      ViewOp("view.broadcast", kBroadcast, {kArray, kShape}),
+      ViewOp("view.select", kSelect, {kArray, kAxis, {"index", SW_PARAMETER_INTEGER}}),
       {"allocate", "", {kShape, {"dtype", SW_PARAMETER_DTYPE}}, AllocateArray},
       {"snapshot",
        "",
@@ -129,7 +136,7 @@ std::span<const Op> PrimitiveOps() {
        [](const OpCall& call) { return Snapshot(call.graph, call.operand(0)); }},
       {"assign", "", {kOperand}, [](const OpCall& call) { return call.operand(0); }},
       {"number", "", {{"x", SW_PARAMETER_NUMBER}}, AsValue},
-      {"extent", "", {kArray, {"axis", SW_PARAMETER_INTEGER}}, ExtentAlong},
+      {"extent", "", {kArray, kAxis}, ExtentAlong},
       Guard("expect_shape", {kArray, kShape}, ExpectShape),
       Guard("expect_equal", {{"a", SW_PARAMETER_INTEGER}, {"b", SW_PARAMETER_INTEGER}},
             ExpectEqual),

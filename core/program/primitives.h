@@ -11,7 +11,7 @@ struct ViewChange {
   enum class Kind : uint8_t { kSlice, kTranspose, kReshape, kBroadcast, kSelect };
 
   Layout Apply(const Layout& layout) const;
-  // It takes an array and `numbers`.
+  // It takes an array, and then `numbers` one by one or as a list.
   const Op& op() const;
 
   Kind kind;

@@ -5,7 +5,7 @@
 //   %0: size = size 0
 //   %1: float32(?, 8) = argument 0
 //   %2: size = subtract(%0, 1)
-//   %3: float32(?, ?) = view.slice(%1, (0, 0, %2, 1))
+//   %3: float32(?, ?) = view.slice(%1, 0, 0, %2, 1)
 //   %4: float32(?, ?) = exp(%3)
 //   copy(%4) -> %3
 //   return %4

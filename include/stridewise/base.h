@@ -153,20 +153,24 @@ SW_API sw_status* SW_CALL sw_dtype_parse(const char* name, sw_dtype* out_dtype);
 
 /* Overrides a setting's environment variable; a NULL value returns to it. Empty means unset.
  *
- *   "device"       STRIDEWISE_DEVICE       the default device; "local-task" if unset
- *   "plugin_path"  STRIDEWISE_PLUGIN_PATH  absolute folders to search for drivers, as in PATH
- *   "library_path"  STRIDEWISE_LIBRARY_PATH  likewise, for drivers to find their vendors' libraries
- *   "offload"      STRIDEWISE_OFFLOAD      whether drivers take whole ops: "on", "off" or "always"
- *   "cache_dir"    STRIDEWISE_CACHE_DIR    the folder for compiled kernels, or "off"
- *   "num_threads"  STRIDEWISE_NUM_THREADS  threads of local-task; fixed once that driver has loaded
- *   "validate"     STRIDEWISE_VALIDATE     "1" looks for bugs; fixed once the first handle exists
- *   "trace"        STRIDEWISE_TRACE        a file to write a timeline to, for Perfetto, or "off"
+ *   "device"          STRIDEWISE_DEVICE          the default device; "local-task" if unset
+ *   "plugin_path"     STRIDEWISE_PLUGIN_PATH     absolute folders with drivers, as in PATH
+ *   "library_path"    STRIDEWISE_LIBRARY_PATH    absolute folders with their vendors' libraries
+ *   "offload"         STRIDEWISE_OFFLOAD         drivers take whole ops: "on", "off" or "always"
+ *   "jit"             STRIDEWISE_JIT             the CPU gets machine code: "on", "off" or "always"
+ *   "cache_dir"       STRIDEWISE_CACHE_DIR       the folder for compiled kernels, or "off"
+ *   "num_threads"     STRIDEWISE_NUM_THREADS     threads of local-task; fixed once that has loaded
+ *   "validate"        STRIDEWISE_VALIDATE        "1" looks for bugs; fixed once a handle exists
  *   "validate_leaks"  STRIDEWISE_VALIDATE_LEAKS  "0" keeps validation from listing leaks at exit
+ *   "dump"            STRIDEWISE_DUMP            "1" logs each stage of the compiler
+ *   "trace"           STRIDEWISE_TRACE           a file for a timeline, for Perfetto, or "off"
  *
- * For the last three, "0", "false", "off" and "no" mean the same in any case, as do "1", "true",
- * "on" and "yes" for the two switches. A value that a setting cannot have gives
+ * Where a setting can be off, "0", "false", "off" and "no" mean the same in any case, as do "1",
+ * "true", "on" and "yes" where it can be on. A value that a setting cannot have gives
  * SW_INVALID_ARGUMENT, and a change to one that is fixed gives SW_INVALID_STATE. */
 SW_API sw_status* SW_CALL sw_configure(const char* name, const char* value);
+/* The value from sw_configure or else from the variable, valid for good; NULL if there is none. */
+SW_API sw_status* SW_CALL sw_setting_get(const char* name, const char** out_value);
 
 typedef int32_t sw_log_level;
 #define SW_LOG_ERROR 1   /* what validation has found where no call can return it */

@@ -18,7 +18,8 @@ struct sw_driver_table;
 SW_API sw_status* SW_CALL sw_driver_register(const struct sw_driver_table* table);
 /* The names of all registered drivers and of all plugin files found. Loads nothing. */
 SW_API sw_status* SW_CALL sw_driver_names(sw_list** out_names);
-/* A driver's devices, at least one; or a status that says why it has none. */
+/* A driver's devices, at least one; or a status that says why it has none. "gpu" gives each real
+ * GPU once, the best first; "cpu" and "auto" mean what they do to sw_device_get. */
 SW_API sw_status* SW_CALL sw_driver_devices(const char* driver, sw_list** out_devices);
 
 /* `name` is "driver", "driver:index", "cpu", "gpu" (the best real one), "auto" (that or else the

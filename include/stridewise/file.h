@@ -4,9 +4,9 @@
  *   sw_file_load("weights.safetensors", NULL, 0, SW_DEFAULT_MAX_EXPANDED_BYTES, &arrays);
  *   sw_file_save("weights.npz", arrays, NULL, SW_SAVE_COMPRESSED);
  *
- * A list of arrays holds names and views in turn. The one array of a .npy file has a null name.
- * Where a file holds something else beside its arrays, such as strings or pickled objects, the
- * loaded list has a string in the place of that view, which says why there is none.
+ * A list of arrays holds names and views in turn; see sw_list_find. The one array of a .npy file
+ * has a null name. Where a file holds something else beside its arrays, such as strings or pickled
+ * objects, the loaded list has a string in the place of that view, which says why there is none.
  * For a .stridewise file, a program (see program.h) may stand in the place of a view, and an only
  * member may have a null name. Loading a program runs nothing.
  * A list of metadata holds keys and values in turn, all strings.
@@ -68,7 +68,7 @@ typedef struct sw_file_stream {
 SW_API sw_status* SW_CALL sw_file_load_stream(const sw_file_stream* stream, sw_device* device,
                                               uint32_t flags, uint64_t max_expanded_bytes,
                                               sw_list** out_arrays);
-SW_API sw_status* SW_CALL sw_file_load_stream_metadata(const sw_file_stream* stream,
+SW_API sw_status* SW_CALL sw_file_load_metadata_stream(const sw_file_stream* stream,
                                                        sw_list** out_metadata);
 SW_API sw_status* SW_CALL sw_file_save_stream(const sw_file_stream* stream, const sw_list* arrays,
                                               const sw_list* metadata, uint32_t flags);

@@ -18,6 +18,9 @@ SW_API sw_status* SW_CALL sw_list_size(const sw_list* list, int64_t* out_size);
 /* New slots are null. */
 SW_API sw_status* SW_CALL sw_list_resize(sw_list* list, int64_t size);
 SW_API sw_status* SW_CALL sw_list_kind(const sw_list* list, int64_t index, sw_kind* out_kind);
+/* In a list of names and values in turn, such as a loaded file, the index of the first value with
+ * that name. Fails with SW_NOT_FOUND if there is none. */
+SW_API sw_status* SW_CALL sw_list_find(const sw_list* list, const char* name, int64_t* out_index);
 
 SW_API sw_status* SW_CALL sw_list_set_bool(sw_list* list, int64_t index, int32_t value);
 SW_API sw_status* SW_CALL sw_list_set_int64(sw_list* list, int64_t index, int64_t value);

@@ -4,14 +4,14 @@
  * exactly those dtypes, shapes and strides, and otherwise the core's kernels run. The executable is
  * destroyed by executable_destroy, and runs as an SW_COMMAND_DISPATCH of one workgroup:
  *
- * Bindings   One for each tensor, which begins at its first element. One more follows if the driver
- *            has asked for a workspace. That is aligned to 16 bytes, and its contents are
- * arbitrary. Constants  None, unless the op says so. Order      As for any dispatch. Runs may be
- * unfinished on several queues at once, each with its own workspace. None is ever part of a
- * recording, or split to keep a batch short. Results    Are those of the core's kernels but for
- * rounding, and the same on every run. Compute in the tensors' own precision, and sum half floats
- * in float32. Bad numbers are no failure: an op must end, and a NaN must not spread to other
- * members of a batch.
+ * - It has a binding for each tensor, which begins at its first element. One more follows if the
+ *   driver has asked for a workspace. That is aligned to 16 bytes, and its contents are arbitrary.
+ * - It has no constants, unless the op says so.
+ * - It is ordered as any dispatch is. Runs may be unfinished on several queues at once, each with
+ *   its own workspace. None is ever part of a recording, or split to keep a batch short.
+ * - Its results are those of the core's kernels but for rounding, and the same on every run.
+ *   Compute in the tensors' own precision, and sum half floats in float32. Bad numbers are no
+ *   failure: an op must end, and a NaN must not spread to other members of a batch.
  *
  * A name fixes an op's meaning for good, so decline the names that you do not know. Later versions
  * may append fields and flags, but only such as a driver may ignore. */
@@ -99,7 +99,7 @@ typedef struct sw_offload_attention {
 /* x gives y, unscaled. Both are dense and row-major, of shape (outer, signal..., inner), where the
  * transform is over the signal's axes and the other two are batches. If one of the tensors is real,
  * the other has n / 2 + 1 frequencies for the n samples of the signal's last axis. A real y has one
- * such axis; x is then writable, and is real at the frequencies 0 and n / 2.0. */
+ * such axis; x is then writable, and is real at the frequencies 0 and n / 2. */
 #define SW_OFFLOAD_FFT "fft-v1"
 typedef struct sw_offload_fft {
   uint32_t struct_size;

@@ -30,14 +30,18 @@ SW_API sw_status* SW_CALL sw_program_export(const char* name, sw_function_body b
  * "2*length + 1", or null if none is known. Gives SW_WRONG_TYPE for any other kind of function. */
 SW_API sw_status* SW_CALL sw_program_signature(const sw_function* program, sw_list** out_parameters,
                                                sw_list** out_results);
+/* How the exporting language nests the arguments and results: the "structure" of
+ * docs/program-format.md. It may be empty, and is valid for as long as the program is. */
+SW_API sw_status* SW_CALL sw_program_structure(const sw_function* program,
+                                               const char** out_structure);
 
 /* The view's extents: integers and, in the body of a program, sizes. There sw_view_describe gives
  * SW_UNKNOWN_EXTENT for every extent of an array that was computed with a size.
  *
  * A size may stand for any integer or number among the arguments of an op, and the ops add,
  * subtract, multiply, floor_divide, remainder, minimum and maximum make sizes of sizes. The view
- * functions take sizes as the ops "view.slice" (x, [axis, start, stop, step]), "view.select"
- * (x, [axis, index]), "view.reshape" and "view.broadcast" (x, shape). */
+ * functions take sizes as the ops "view.slice" (x, axis, start, stop, step), "view.select"
+ * (x, axis, index), "view.reshape" and "view.broadcast" (x, shape). */
 SW_API sw_status* SW_CALL sw_view_shape(sw_view* view, sw_list** out_shape);
 
 #ifdef __cplusplus

@@ -1,5 +1,6 @@
 /* For language bindings, whose fused functions use more than their arguments: variables of the
- * program that the binding finds only as the body runs.
+ * program that the binding finds only as the body runs. stridewise.h leaves this header out, since
+ * applications do not need it, but later versions keep it as they do the others.
  *
  * Within the body of a fused function (see sw_function_fuse), the first two functions give the call
  * that is being traced a further argument, and return its placeholder. The trace then belongs to
@@ -22,18 +23,15 @@ SW_API sw_status* SW_CALL sw_trace_add_floats(int32_t count, const double* value
 SW_API sw_status* SW_CALL sw_trace_set_paused(int32_t paused);
 
 /* The rest are for the body of a program (see program.h). There sw_trace_add_view adds no
- * argument: the program holds the array by reference.
- *
- * Gives the results their names, which is a list of strings, and the program a text that is saved
- * with it, in which a binding notes how it nests the arguments and results. */
+ * argument: the program holds the array by reference. */
+
+/* Gives the results their names, which is a list of strings, and the program the text that
+ * sw_program_structure returns. */
 SW_API sw_status* SW_CALL sw_trace_label_results(const sw_list* names, const char* structure);
-/* That text, which is valid for as long as the program is. */
-SW_API sw_status* SW_CALL sw_program_structure(const sw_function* program,
-                                               const char** out_structure);
-/* Whether two sizes seem always to be equal. If so, the program refuses calls in which they are
- * not. */
+/* Whether the body may take two sizes to be equal. If so, the program refuses calls in which they
+ * are not. Sizes that are always equal give 1; for others, versions may answer differently. */
 SW_API sw_status* SW_CALL sw_trace_assume_equal(sw_view* a, sw_view* b, int32_t* out_is_equal);
-/* A list of one string, which describes a size for people. */
+/* A list of one string, which describes a size for people. Its wording may change. */
 SW_API sw_status* SW_CALL sw_trace_describe_size(sw_view* size, sw_list** out_text);
 
 #ifdef __cplusplus

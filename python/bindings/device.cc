@@ -127,6 +127,12 @@ void Configure(nb::handle name, nb::handle value) {
 
 }  // namespace
 
+void ConfigureDefault(const char* name, const char* value) {
+  const char* given = nullptr;
+  Check(sw_setting_get(name, &given));
+  if (given == nullptr) Check(sw_configure(name, value));
+}
+
 sw_device* ToDevice(nb::handle value) {
   if (value.is_none()) return nullptr;
   if (nb::isinstance<Device>(value)) return nb::cast<const Device&>(value).handle;
@@ -200,12 +206,14 @@ void BindDevice(nb::module_& module) {
       });
 
   module.def("devices", Devices, nb::arg("driver") = nb::none(),
-             "The devices of all drivers; or those of one, with the reason raised if it has none.");
+             "The devices of all drivers; or those of one, or of the kind 'gpu', 'cpu' or 'auto', "
+             "with the reason raised if there are none.");
   module.def("adopt_device", Adopt, nb::arg(), nb::arg("handles"),
              "A further device of a driver, which works in the context and on the queue that the "
              "integer handles name.");
   module.def("configure", Configure, nb::arg("name").none(), nb::arg("value").none(),
              "Overrides a setting's environment variable; None returns to it.");
+  module.def("_configure_default", ConfigureDefault);
   module.def(
       "synchronize", Synchronize, nb::arg("device") = nb::none(), nb::kw_only(),
       nb::arg("timeout") = nb::none(),

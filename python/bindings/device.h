@@ -19,6 +19,9 @@ const char* DeviceName(const sw_device* device);
 // Whether the device's arrays are plain host memory.
 bool HasHostMemory(sw_device* device);
 
+// Gives a setting a value, unless its variable or the application around Python has given it one.
+void ConfigureDefault(const char* name, const char* value);
+
 void BindDevice(nb::module_& module);
 
 }  // namespace sw::python

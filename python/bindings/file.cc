@@ -145,7 +145,7 @@ nb::dict Load(nb::handle file, nb::handle device, bool mmap,
 
 nb::dict LoadMetadata(nb::handle file) {
   Handle<sw_list> metadata;
-  CallOnFile(file, sw_file_load_metadata, sw_file_load_stream_metadata, metadata.out());
+  CallOnFile(file, sw_file_load_metadata, sw_file_load_metadata_stream, metadata.out());
   return ToDict(metadata.get());
 }
 

@@ -1,7 +1,5 @@
 // stridewise._core, the compiled part of the package.
 
-#include <cstdlib>
-
 #include "python/bindings/array.h"
 #include "python/bindings/asarray.h"
 #include "python/bindings/buffer.h"
@@ -23,8 +21,7 @@ void Bind(nb::module_& module) {
   // Arrays that are alive at exit are the program's business, and dtypes are meant to be.
   nb::set_leak_warnings(false);
   // Python does not promise to free its objects at exit, so what they hold then has not leaked.
-  if (std::getenv("STRIDEWISE_VALIDATE_LEAKS") == nullptr)
-    Check(sw_configure("validate_leaks", "0"));
+  ConfigureDefault("validate_leaks", "0");
 
   // Classes and functions take their __module__ from this, and users know them by the package.
   const nb::object name = module.attr("__name__");

@@ -291,6 +291,14 @@ std::string Docstring(const Op& op) {
   return text + ")\n--\n\n" + op.info.summary;
 }
 
+// `linalg`, `fft` and `einsum_path` spell some ops as NumPy does, so their own names are private.
+nb::str AttributeFor(const Op& op, nb::handle name) {
+  const std::string_view own = op.info.name;
+  const bool is_private =
+      own.starts_with("linalg_") || own.ends_with("fftn") || own == "contraction_path";
+  return nb::str(is_private ? "_{}" : "{}").format(name);
+}
+
 // For unique_all it is UniqueAllResult, which pickle finds in the package.
 nb::object MakeResultType(nb::module_& module, const Op& op) {
   if (op.info.result_count <= 1) return {};
@@ -302,7 +310,7 @@ nb::object MakeResultType(nb::module_& module, const Op& op) {
       nb::str("{}Result").format(nb::str(op.info.name).attr("title")().attr("replace")("_", ""));
   nb::object type = nb::module_::import_("collections")
                         .attr("namedtuple")(name, fields, nb::arg("module") = "stridewise");
-  nb::setattr(module, name, type);
+  nb::setattr(module, AttributeFor(op, name), type);
   return type;
 }
 
@@ -335,7 +343,7 @@ void BindOps(nb::module_& module) {
   for (int64_t i = 0; i < ListSize(names.get()); ++i) {
     const Op& op = FindOp(ToUtf8(GetSlot(names.get(), i)));
     const nb::object result_type = MakeResultType(module, op);
-    module.attr(op.info.name) = MakeFunction(op, result_type);
+    nb::setattr(module, AttributeFor(op, nb::str(op.info.name)), MakeFunction(op, result_type));
     nb::list types;
     for (const sw_parameter_info& parameter : op.parameters) types.append(parameter.type);
     table[op.info.name] = nb::make_tuple(types, op.info.result_count, op.info.result_kind,

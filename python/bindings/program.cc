@@ -3,7 +3,6 @@
 #include "python/bindings/call.h"
 #include "python/bindings/list.h"
 #include "python/bindings/tracer.h"
-#include "stridewise/trace.h"
 
 namespace sw::python {
 namespace {

@@ -30,6 +30,10 @@ nb::object BoundOf(nb::handle slice, const char* name) {
   return nb::int_(clamped);
 }
 
+void AppendSize(sw_list* list, nb::handle item) {
+  SetValue(list, SW_APPEND, IsSize(item) ? nb::borrow(item) : Own(PyNumber_Index(item.ptr())));
+}
+
 }  // namespace
 
 bool HasSize(nb::handle value) {
@@ -63,8 +67,7 @@ void AppendSizes(sw_list* list, nb::handle values) {
   Check(sw_list_create(sizes.out()));
   for (const nb::handle item :
        IsListOrTuple(values) ? nb::borrow(values) : nb::make_tuple(values)) {
-    SetValue(sizes.get(), SW_APPEND,
-             IsSize(item) ? nb::borrow(item) : Own(PyNumber_Index(item.ptr())));
+    AppendSize(sizes.get(), item);
   }
   Check(sw_list_set_object(list, SW_APPEND, sizes.get()));
 }
@@ -83,18 +86,18 @@ nb::object SizeText(const Array& size) {
 }
 
 SizedViewBuilder::SizedViewBuilder(const Array& array) {
-  nb::list axes;
-  for (int32_t axis = 0; axis < array.rank(); ++axis) axes.append(axis);
-  Call("view.transpose", ViewOf(array), axes);
+  Handle<sw_view> whole;
+  sw_retain(*whole.out() = ViewOf(array));
+  view_ = WrapView(std::move(whole));
 }
 
 void SizedViewBuilder::Apply(nb::handle item) {
   if (item.is_none()) {
-    Call("expand_dims", Unwrap(view_).view(), nb::int_(rank_++));
+    Call("expand_dims", nb::make_tuple(rank_++));
   } else if (PySlice_Check(item.ptr())) {
     ApplySlice(item);
   } else {
-    Call("view.select", Unwrap(view_).view(), nb::make_tuple(rank_, item));
+    Call("view.select", nb::make_tuple(rank_, item));
   }
 }
 
@@ -109,14 +112,14 @@ void SizedViewBuilder::ApplySlice(nb::handle item) {
   const nb::int_ far(INT64_MAX);
   if (start.is_none()) start = is_backwards * far;
   if (stop.is_none()) stop = (nb::int_(1) - is_backwards - is_backwards) * far;
-  Call("view.slice", Unwrap(view_).view(), nb::make_tuple(axis, start, stop, step));
+  Call("view.slice", nb::make_tuple(axis, start, stop, step));
 }
 
-void SizedViewBuilder::Call(const char* op, sw_view* view, nb::handle numbers) {
+void SizedViewBuilder::Call(const char* op, const nb::tuple& integers) {
   const ScratchList arguments;
   const ScratchList results;
-  Check(sw_list_set_object(arguments.get(), SW_APPEND, view));
-  AppendSizes(arguments.get(), numbers);
+  Check(sw_list_set_object(arguments.get(), SW_APPEND, Unwrap(view_).view()));
+  for (const nb::handle item : integers) AppendSize(arguments.get(), item);
   Check(sw_op_call(op, nullptr, arguments.get(), nullptr, results.get()));
   view_ = GetSlot(results.get(), 0);
 }

@@ -40,7 +40,7 @@ class SizedViewBuilder {
 
  private:
   void ApplySlice(nb::handle item);
-  void Call(const char* op, sw_view* view, nb::handle numbers);
+  void Call(const char* op, const nb::tuple& integers);
 
   nb::object view_;
   int32_t rank_ = 0;

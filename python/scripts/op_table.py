@@ -61,6 +61,7 @@ class Parameter:
 @dataclass(frozen=True)
 class Op:
     name: str
+    prefix: str  # "_" if Python keeps the op and its result type private
     summary: str
     parameters: list[Parameter]
     takes_out: bool
@@ -82,7 +83,8 @@ def kind_of(value: object) -> Gives:
 
 
 def read_op(name: str) -> Op:
-    function = getattr(_core, name)
+    prefix = "" if hasattr(_core, name) else "_"
+    function = getattr(_core, prefix + name)
     types, count, kind, result_type = _core._ops[name]
     signature = inspect.signature(function).parameters.values()
     fields = {}
@@ -92,6 +94,7 @@ def read_op(name: str) -> Op:
         fields = dict(zip(names, kinds, strict=True))
     return Op(
         name=name,
+        prefix=prefix,
         summary=function.__doc__,
         parameters=[Parameter(p, Takes(t)) for p, t in zip(signature, types, strict=False)],
         takes_out=len(signature) > len(types),

@@ -30,7 +30,8 @@ Every op, as Python spells it. [C](c-api.md), [C++](cpp.md) and [Rust](rust.md) 
 names with the same parameters, and give a `*name` one as a list. Python takes those after a `*`
 only by name. There an op that returns one array also takes `out=`, but for `empty`, `empty_like`,
 `index_add`, `index_put` and `put_window`. Names and meanings are those of the Array API
-standard 2025.12 wherever it has the op.
+standard 2025.12 wherever it has the op. Python has the `linalg_` ops and the transforms only as
+[`linalg`](linalg.md) and [`fft`](fft.md) spell them, and `contraction_path` as `einsum_path`.
 
 | Op | Result |
 | --- | --- |
@@ -95,7 +96,7 @@ def declare_parameter(parameter: Parameter) -> str:
 
 def declare_result_type(op: Op) -> str:
     fields = [f"    {field}: {RESULTS[kind]}\n" for field, kind in op.fields.items()]
-    return f"class {op.result_type}(NamedTuple):\n{''.join(fields)}\n"
+    return f"class {op.prefix}{op.result_type}(NamedTuple):\n{''.join(fields)}\n"
 
 
 def declare_form(name: str) -> str:
@@ -132,7 +133,7 @@ def declare_ufunc(name: str, declared: list[str], summary: str) -> str:
 
 
 def declare_op(op: Op) -> str:
-    name = op.name
+    name = op.prefix + op.name
     declared = [declare_parameter(parameter) for parameter in op.parameters]
     if op.takes_out:
         declared.append("out: Array | None = None")
@@ -141,12 +142,12 @@ def declare_op(op: Op) -> str:
         if positional < len(declared):
             declared.insert(positional, "*")
     if op.gives is None:
-        before, result = declare_result_type(op), op.result_type
+        before, result = declare_result_type(op), f"{op.prefix}{op.result_type}"
     else:
         value = RESULTS[op.gives]
         before, result = "", f"tuple[{value}, ...]" if op.gives_any_number else value
     summary = textwrap.indent(textwrap.fill(f'"""{op.summary}"""', 96), "    ")
-    if isinstance(getattr(stridewise, name), stridewise.ufunc):
+    if isinstance(getattr(stridewise, name, None), stridewise.ufunc):
         return declare_ufunc(name, declared, summary)
     own = f"def {name}({', '.join(declared)}) -> {result}:\n{summary}\n"
     return before + (f"@overload\n{own}@overload\n{declare_form(name)}" if name in FORMS else own)

@@ -13,6 +13,7 @@ from math import pi as pi
 from types import FunctionType as _FunctionType
 
 from stridewise import (
+    _core,
     _dask,
     _dtype_members,
     _einops,
@@ -63,7 +64,7 @@ for _value in list(globals().values()):
         _value.__module__ = __name__
 _info.Info.__module__, _info.Info.__qualname__ = __name__, "__array_namespace_info__"
 
-configure("library_path", _libraries.search_path())  # noqa: F405
+_core._configure_default("library_path", _libraries.search_path())
 _dtype_members.install()
 _methods.install()
 _memory.install()

@@ -12,5 +12,5 @@ def main() -> None:
     # Python ignores these, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.environ[_libraries.VARIABLE] = _libraries.search_path()
+    os.environ.setdefault("STRIDEWISE_LIBRARY_PATH", _libraries.search_path())
     os.execv(Path(__file__).parent / "bin/stridewise", ["stridewise", *sys.argv[1:]])

@@ -657,6 +657,7 @@ def _save(
 ) -> None: ...
 def adopt_device(driver: str, /, **handles: int) -> Device: ...
 def configure(name: str, value: str | int | os.PathLike[str] | Device | None) -> None: ...
+def _configure_default(name: str, value: str, /) -> None: ...
 def devices(driver: str | None = None) -> list[Device]: ...
 def synchronize(device: _DeviceLike | None = None, *, timeout: float | None = None) -> None: ...
 def _from_dlpack(x: object, device: _DeviceLike | None, copy: builtins.bool | None) -> Array: ...
@@ -865,7 +866,7 @@ class _conj(ufunc):
         """The complex conjugate of x."""
 conj: _conj
 
-def contraction_path(subscripts: str, *shapes: _Anything) -> tuple[int, ...]:
+def _contraction_path(subscripts: str, *shapes: _Anything) -> tuple[int, ...]:
     """The order in which einsum takes operands of these shapes: two positions for each step, whose
     result goes to the end of the list. It has the fewest operations for up to 10 operands, and is
     greedy for more."""
@@ -996,7 +997,7 @@ def eye(n_rows: SupportsIndex, n_cols: SupportsIndex | None = None, k: _Real = 0
 @overload
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = None, order: str = 'C', *, device: Any = None, like: Any = None) -> Array: ...
 
-def fftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
+def _fftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
     """The discrete Fourier transform over the axes, which are first cut or padded with zeros to the
     lengths s. The norm names the direction that divides by the length, or is 'ortho'."""
 
@@ -1089,7 +1090,7 @@ hypot: _hypot
 def i0(x: _Operand, *, out: Array | None = None) -> Array:
     """The modified Bessel function of the first kind and of order 0."""
 
-def ifftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
+def _ifftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
     """The inverse of fftn."""
 
 class IinfoResult(NamedTuple):
@@ -1129,7 +1130,7 @@ def interp(x: _Operand, xp: Array, fp: Array, left: _Operand | None = None, righ
 @overload
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None, *, out: Array | None = None) -> Array: ...
 
-def irfftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
+def _irfftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
     """The inverse of rfftn. The lengths s are the result's, and by default the last is even."""
 
 def isdtype(dtype: _DTypeLike, kind: _Anything) -> builtins.bool:
@@ -1172,81 +1173,81 @@ class _less_equal(ufunc):
         """Whether x1 <= x2."""
 less_equal: _less_equal
 
-def linalg_cholesky(x: Array, *, upper: builtins.bool = False, out: Array | None = None) -> Array:
+def _linalg_cholesky(x: Array, *, upper: builtins.bool = False, out: Array | None = None) -> Array:
     """The triangular factor of each positive definite matrix, of which only that triangle is
     read."""
 
-def linalg_det(x: Array, *, out: Array | None = None) -> Array:
+def _linalg_det(x: Array, *, out: Array | None = None) -> Array:
     """The determinant of each matrix."""
 
-class LinalgEigResult(NamedTuple):
+class _LinalgEigResult(NamedTuple):
     eigenvalues: Array
     eigenvectors: Array
 
-def linalg_eig(x: Array) -> LinalgEigResult:
+def _linalg_eig(x: Array) -> _LinalgEigResult:
     """The complex eigenvalues and eigenvectors of each matrix. Only on a CPU driver."""
 
-class LinalgEighResult(NamedTuple):
+class _LinalgEighResult(NamedTuple):
     eigenvalues: Array
     eigenvectors: Array
 
-def linalg_eigh(x: Array, *, upper: builtins.bool = False) -> LinalgEighResult:
+def _linalg_eigh(x: Array, *, upper: builtins.bool = False) -> _LinalgEighResult:
     """The ascending eigenvalues and the eigenvectors of each Hermitian matrix, from one
     triangle."""
 
-def linalg_eigvals(x: Array, *, out: Array | None = None) -> Array:
+def _linalg_eigvals(x: Array, *, out: Array | None = None) -> Array:
     """The eigenvalues of linalg_eig alone."""
 
-def linalg_eigvalsh(x: Array, *, upper: builtins.bool = False, out: Array | None = None) -> Array:
+def _linalg_eigvalsh(x: Array, *, upper: builtins.bool = False, out: Array | None = None) -> Array:
     """The eigenvalues of linalg_eigh alone."""
 
-def linalg_inv(x: Array, *, out: Array | None = None) -> Array:
+def _linalg_inv(x: Array, *, out: Array | None = None) -> Array:
     """The inverse of each matrix."""
 
-class LinalgLuResult(NamedTuple):
+class _LinalgLuResult(NamedTuple):
     order: Array
     L: Array
     U: Array
 
-def linalg_lu(x: Array) -> LinalgLuResult:
+def _linalg_lu(x: Array) -> _LinalgLuResult:
     """LU with partial pivoting: the rows of each matrix, in that order, are L U."""
 
-class LinalgQrResult(NamedTuple):
+class _LinalgQrResult(NamedTuple):
     Q: Array
     R: Array
 
-def linalg_qr(x: Array, *, complete: builtins.bool = False) -> LinalgQrResult:
+def _linalg_qr(x: Array, *, complete: builtins.bool = False) -> _LinalgQrResult:
     """The QR factorisation of each matrix. A complete Q is square."""
 
-def linalg_qr_r(x: Array, *, out: Array | None = None) -> Array:
+def _linalg_qr_r(x: Array, *, out: Array | None = None) -> Array:
     """The R of linalg_qr alone."""
 
-def linalg_rank(values: Array, threshold: _Operand, *, out: Array | None = None) -> Array:
-    """How many of each matrix's singular values exceed the threshold. A NaN among them is an
-    error."""
+def _linalg_rank(values: Array, threshold: _Operand, *, out: Array | None = None) -> Array:
+    """How many of each matrix's singular values exceed the threshold, which is one for all or one
+    for each matrix. A NaN among them is an error."""
 
-class LinalgSlogdetResult(NamedTuple):
+class _LinalgSlogdetResult(NamedTuple):
     sign: Array
     logabsdet: Array
 
-def linalg_slogdet(x: Array) -> LinalgSlogdetResult:
+def _linalg_slogdet(x: Array) -> _LinalgSlogdetResult:
     """The sign of each determinant, and the logarithm of its absolute value."""
 
-def linalg_solve(a: Array, b: Array, *, out: Array | None = None) -> Array:
+def _linalg_solve(a: Array, b: Array, *, out: Array | None = None) -> Array:
     """The x for which a x = b, where b is one vector or else matrices. Batches are broadcast."""
 
-def linalg_solve_triangular(a: Array, b: Array, *, lower: builtins.bool = False, unit_diagonal: builtins.bool = False, out: Array | None = None) -> Array:
+def _linalg_solve_triangular(a: Array, b: Array, *, lower: builtins.bool = False, unit_diagonal: builtins.bool = False, out: Array | None = None) -> Array:
     """As linalg_solve, but it reads only one triangle of a."""
 
-class LinalgSvdResult(NamedTuple):
+class _LinalgSvdResult(NamedTuple):
     U: Array
     S: Array
     Vh: Array
 
-def linalg_svd(x: Array, *, full_matrices: builtins.bool = True) -> LinalgSvdResult:
+def _linalg_svd(x: Array, *, full_matrices: builtins.bool = True) -> _LinalgSvdResult:
     """The singular value decomposition of each matrix, with descending values."""
 
-def linalg_svdvals(x: Array, *, out: Array | None = None) -> Array:
+def _linalg_svdvals(x: Array, *, out: Array | None = None) -> Array:
     """The singular values of linalg_svd alone."""
 
 @overload
@@ -1579,7 +1580,7 @@ def result_type(*arrays_and_dtypes: _Anything) -> DType:
 @overload
 def result_type(*arrays_and_dtypes: Any) -> DType: ...
 
-def rfftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
+def _rfftn(x: Array, *, s: _Integers | None = None, axes: _Integers | None = None, norm: str = 'backward', out: Array | None = None) -> Array:
     """fftn of a real array, without the negative frequencies of the last of the axes."""
 
 @overload

@@ -45,28 +45,28 @@ def fft(
     a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The transform along an axis, which is first cut or padded with zeros to the length n."""
-    return _along(_core.fftn, a, n, axis, norm, out)
+    return _along(_core._fftn, a, n, axis, norm, out)
 
 
 def ifft(
     a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The inverse of `fft`."""
-    return _along(_core.ifftn, a, n, axis, norm, out)
+    return _along(_core._ifftn, a, n, axis, norm, out)
 
 
 def rfft(
     a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The transform of a real array, at its n // 2 + 1 frequencies that are not negative."""
-    return _along(_core.rfftn, a, n, axis, norm, out)
+    return _along(_core._rfftn, a, n, axis, norm, out)
 
 
 def irfft(
     a: ArrayLike, n: Any = None, axis: int = -1, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The inverse of `rfft`. The result has the length n, which by default is even."""
-    return _along(_core.irfftn, a, n, axis, norm, out)
+    return _along(_core._irfftn, a, n, axis, norm, out)
 
 
 def hfft(
@@ -87,28 +87,28 @@ def fftn(
     a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The transform over several axes, which are first cut or padded to the lengths s."""
-    return _over(_core.fftn, a, s, axes, norm, out)
+    return _over(_core._fftn, a, s, axes, norm, out)
 
 
 def ifftn(
     a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The inverse of `fftn`."""
-    return _over(_core.ifftn, a, s, axes, norm, out)
+    return _over(_core._ifftn, a, s, axes, norm, out)
 
 
 def rfftn(
     a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """`fftn` of a real array, without the negative frequencies of the last of the axes."""
-    return _over(_core.rfftn, a, s, axes, norm, out)
+    return _over(_core._rfftn, a, s, axes, norm, out)
 
 
 def irfftn(
     a: ArrayLike, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Array | None = None
 ) -> Array:
     """The inverse of `rfftn`. The result has the lengths s, and by default the last is even."""
-    return _over(_core.irfftn, a, s, axes, norm, out)
+    return _over(_core._irfftn, a, s, axes, norm, out)
 
 
 def fft2(
@@ -193,7 +193,7 @@ def _over(
 def _with_defaults(op: Callable[..., Array], x: Array, s: Sequence[Any], axes: Axes) -> list[Any]:
     """None is the default length along one axis. The ops take -1 for the extent."""
     lengths = [-1 if n is None else n for n in s]
-    if op is _core.irfftn and s[-1] is None:
+    if op is _core._irfftn and s[-1] is None:
         axis = normalize_axis(
             "irfftn", as_shape(axes)[-1] if axes is not None and len(axes) else -1, x.ndim
         )

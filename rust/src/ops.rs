@@ -533,8 +533,8 @@ ops! {
     "linalg_qr_r" linalg_qr_r(x: Array) -> Array,
     linalg_qr_r_with -> LinalgQrRCall() + out;
 
-    /// How many of each matrix's singular values exceed the threshold. A NaN among them is an
-    /// error.
+    /// How many of each matrix's singular values exceed the threshold, which is one for all or one
+    /// for each matrix. A NaN among them is an error.
     "linalg_rank" linalg_rank(values: Array, threshold: Operand) -> Array,
     linalg_rank_with -> LinalgRankCall() + out;
 

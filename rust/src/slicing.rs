@@ -162,7 +162,7 @@ impl Array {
         let start = slice.start.clone().unwrap_or(first.into());
         let stop = slice.stop.clone().unwrap_or(last.into());
         let (Some(start), Some(stop)) = (start.value(), stop.value()) else {
-            return SLICE.call(&[self, &(axis, start, stop, step)]);
+            return SLICE.call(&[self, &axis, &start, &stop, &step]);
         };
         let (view, axis) = (self.as_raw(), axis as i32);
         // SAFETY: The view is alive, and it writes a new one.
@@ -177,7 +177,7 @@ impl Array {
         // The op would keep a plan for each index, so it serves only for sizes, and to refuse one.
         let is_plain = |i: &i64| (-extent..extent).contains(i) && extents.iter().all(|n| *n >= 0);
         let Some(start) = index.value().filter(is_plain).map(|i| i.rem_euclid(extent)) else {
-            return SELECT.call(&[self, &(axis, index)]);
+            return SELECT.call(&[self, &axis, index]);
         };
         let mut shape = [0; sys::SW_MAX_RANK as usize];
         let rank = extents.len() - 1;

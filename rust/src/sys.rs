@@ -270,6 +270,7 @@ unsafe extern "C" {
     pub fn sw_dtype_name(dtype: sw_dtype, out_name: *mut *const c_char) -> *mut sw_status;
     pub fn sw_dtype_parse(name: *const c_char, out_dtype: *mut sw_dtype) -> *mut sw_status;
     pub fn sw_configure(name: *const c_char, value: *const c_char) -> *mut sw_status;
+    pub fn sw_setting_get(name: *const c_char, out_value: *mut *const c_char) -> *mut sw_status;
     pub fn sw_set_log_callback(callback: sw_log_callback, user_data: *mut c_void);
     pub fn sw_set_interrupt_check(check: sw_interrupt_check, user_data: *mut c_void);
     pub fn sw_buffer_allocate(
@@ -415,7 +416,7 @@ unsafe extern "C" {
         flags: u32,
         max_expanded_bytes: u64,
         out_arrays: *mut *mut sw_list) -> *mut sw_status;
-    pub fn sw_file_load_stream_metadata(
+    pub fn sw_file_load_metadata_stream(
         stream: *const sw_file_stream,
         out_metadata: *mut *mut sw_list) -> *mut sw_status;
     pub fn sw_file_save_stream(
@@ -510,6 +511,10 @@ unsafe extern "C" {
     pub fn sw_list_size(list: *const sw_list, out_size: *mut i64) -> *mut sw_status;
     pub fn sw_list_resize(list: *mut sw_list, size: i64) -> *mut sw_status;
     pub fn sw_list_kind(list: *const sw_list, index: i64, out_kind: *mut sw_kind) -> *mut sw_status;
+    pub fn sw_list_find(
+        list: *const sw_list,
+        name: *const c_char,
+        out_index: *mut i64) -> *mut sw_status;
     pub fn sw_list_set_bool(list: *mut sw_list, index: i64, value: i32) -> *mut sw_status;
     pub fn sw_list_set_int64(list: *mut sw_list, index: i64, value: i64) -> *mut sw_status;
     pub fn sw_list_set_uint64(list: *mut sw_list, index: i64, value: u64) -> *mut sw_status;
@@ -576,6 +581,9 @@ unsafe extern "C" {
         program: *const sw_function,
         out_parameters: *mut *mut sw_list,
         out_results: *mut *mut sw_list) -> *mut sw_status;
+    pub fn sw_program_structure(
+        program: *const sw_function,
+        out_structure: *mut *const c_char) -> *mut sw_status;
     pub fn sw_view_shape(view: *mut sw_view, out_shape: *mut *mut sw_list) -> *mut sw_status;
     pub fn sw_queue_create(device: *mut sw_device, out_queue: *mut *mut sw_queue) -> *mut sw_status;
     pub fn sw_queue_get_default(

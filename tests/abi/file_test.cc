@@ -106,8 +106,8 @@ TEST(FileTest, AStringSaysWhyAMemberIsNoArray) {
 TEST(FileTest, PassesOnAStreamsFailure) {
   sw_file_stream stream = {.struct_size = sizeof stream, .name = "remote", .size = 9};
   Owned<sw_list> out;
-  EXPECT_TRUE(Fails(sw_file_load_stream_metadata(nullptr, out.out()), SW_INVALID_ARGUMENT, "null"));
-  EXPECT_TRUE(Fails(sw_file_load_stream_metadata(&stream, out.out()), SW_INVALID_ARGUMENT, "read"));
+  EXPECT_TRUE(Fails(sw_file_load_metadata_stream(nullptr, out.out()), SW_INVALID_ARGUMENT, "null"));
+  EXPECT_TRUE(Fails(sw_file_load_metadata_stream(&stream, out.out()), SW_INVALID_ARGUMENT, "read"));
   EXPECT_TRUE(
       Fails(sw_file_save_stream(&stream, ListOf(), nullptr, 0), SW_INVALID_ARGUMENT, "write"));
   stream.read = [](void*, uint64_t, void*, uint64_t) {

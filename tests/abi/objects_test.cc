@@ -48,6 +48,7 @@ TEST(Names, UnknownOnesAreNamed) {
   const char* name = nullptr;
   EXPECT_TRUE(Fails(sw_dtype_name(SW_DTYPE(2, 24), &name), SW_WRONG_TYPE, "24 bits"));
   EXPECT_TRUE(Fails(sw_configure("colour", "red"), SW_NOT_FOUND, "'colour'"));
+  EXPECT_TRUE(Fails(sw_setting_get("colour", &name), SW_NOT_FOUND, "'colour'"));
 }
 
 TEST(Settings, ChooseTheDefaultDevice) {
@@ -73,6 +74,15 @@ TEST(Structs, OlderAndNewerSizesWork) {
   EXPECT_EQ(newer.future, 0U);
   sw_view_info unset{};
   EXPECT_TRUE(Fails(sw_view_describe(view, &unset), SW_INVALID_ARGUMENT, "struct_size"));
+}
+
+TEST(Lists, FindValuesByNameButNotNamesAmongValues) {
+  const Owned<sw_list> list = stridewise::MakeList(nullptr, "b", "a", 1, "b", 2, "b", 3, "c");
+  int64_t index = 0;
+  Check(sw_list_find(list, "b", &index));
+  EXPECT_EQ(index, 5);
+  EXPECT_TRUE(Fails(sw_list_find(list, "c", &index), SW_NOT_FOUND, "no value named 'c'"));
+  EXPECT_TRUE(Fails(sw_list_find(list, nullptr, &index), SW_INVALID_ARGUMENT, "'name'"));
 }
 
 TEST(Lists, NeverReinterpret) {

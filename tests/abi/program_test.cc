@@ -37,7 +37,7 @@ Owned<sw_function> ExportHalf(sw_device* device) {
     EXPECT_EQ(stridewise::Shape(x), (Shape{SW_UNKNOWN_EXTENT, 2}));
     const Owned<sw_view> count = Op("floor_divide", ViewAt(Sizes(x), 0), 2);
     EXPECT_NE(Describe(count).flags & SW_VIEW_FLAG_SIZE, 0U);
-    const Owned<sw_view> half = Op("view.slice", x, MakeList(0, 0, count, 1));
+    const Owned<sw_view> half = Op("view.slice", x, 0, 0, count, 1);
     EXPECT_EQ(IntegerAt(Sizes(half), 1), 2);
     const Owned<sw_view> factor = Op("multiply", count, ViewAt(arguments, 1));
     return std::vector{Op("multiply", half, factor), count};

@@ -28,25 +28,30 @@ def instruction(op, result=None, kind="float32", **arguments):
     return {"op": op, "arguments": arguments, "results": [[result, kind]] if result else []}
 
 
-# What a program that is exported from C may hold besides: x.T twice over, and x's first row.
+# What a program that is exported from C may hold besides: x.T twice over, x's first row, and the
+# bits of its second.
 FROM_C = {
     "name": "views",
     "structure": "",
     "parameters": [{"name": "x", "dtype": "float32", "shape": ["n", 2], "value": "x"}],
     "instructions": [
-        instruction("view.transpose", "t", x="x", numbers=[1, 0]),
+        instruction("view.transpose", "t", x="x", axes=[1, 0]),
         instruction("extent", "n", "size", x="t", axis=1),
         instruction("expect_equal", a="n", b={"size": "n"}),
-        instruction("view.broadcast", "b", x="t", numbers=[2, 2, "n"]),
+        instruction("view.broadcast", "b", x="t", shape=[2, 2, "n"]),
         instruction("allocate", "new", shape=[2, 2, "n"], dtype={"dtype": "float32"}),
         instruction("expect_disjoint", a="new", b="x"),
         instruction("assign", "written", x="b") | {"destinations": ["new"]},
-        instruction("view.reshape", "flat", x="new", numbers=[-1]),
+        instruction("view.reshape", "flat", x="new", shape=[-1]),
         instruction("number", "zero", "size", x=0),
-        instruction("view.select", "row", x="x", numbers=[0, "zero"]),
+        instruction("view.select", "row", x="x", axis=0, index="zero"),
         instruction("snapshot", "copy", x="row"),
+        instruction("ones", "one", "int32", shape=[], dtype={"dtype": "int32"}),
+        instruction("view.indices", "checked", "int32", x="x", indices=["one"]),
+        instruction("view.index", "second", x="x", indices=["checked"]),
+        instruction("view.dtype", "bits", "int32", x="second", dtype={"dtype": "int32"}),
     ],
-    "results": [{"name": "", "value": "flat"}, {"name": "", "value": "copy"}],
+    "results": [{"name": "", "value": value} for value in ("flat", "copy", "bits")],
 }
 
 

@@ -44,8 +44,8 @@ def test_options_go_only_by_name():
         ("top_k", "mode"),
     }
     for name in [*sw._core._ops, "asarray", "from_dlpack"]:
-        by_name = False
-        for parameter in inspect.signature(getattr(sw, name)).parameters.values():
+        by_name, function = False, getattr(sw, name, None) or getattr(sw._core, f"_{name}")
+        for parameter in inspect.signature(function).parameters.values():
             by_name |= parameter.name in options or (name, parameter.name) in own_options
             assert (parameter.kind is parameter.KEYWORD_ONLY) == by_name, (name, parameter)
 

@@ -49,6 +49,11 @@ def test_kinds_of_device():
         assert {"local-task", "opencl", "vulkan"} <= {line.split(":")[0].strip() for line in rest}
 
 
+def test_the_devices_of_a_kind():
+    assert sw.devices("cpu") == [sw.Device("local-task")]
+    assert sw.devices("auto")[0] == sw.Device("auto")
+
+
 def test_unknown_devices(driver):
     for name in ("nonesuch", f"{driver}:99", f"{driver}:x", "../vulkan"):
         with pytest.raises(ValueError, match=name.partition(":")[0]):

@@ -109,6 +109,14 @@ def test_sizes_act_as_integers(name):
         check(program, VECTOR_CASES[name], numbers(n))
 
 
+@pytest.mark.parametrize("name", ["bartlett", "blackman", "hamming", "hanning", "kaiser"])
+def test_a_windows_length_may_be_a_size(name):
+    rest = (4.0,) if name == "kaiser" else ()
+    program = sw.export(lambda n: getattr(sw, name)(n, *rest), int)
+    for n in (0, 1, 2, 7):
+        np.testing.assert_allclose(np.asarray(program(n)), getattr(np, name)(n, *rest), atol=1e-14)
+
+
 def test_a_size_keeps_the_arrays_dtype():
     program = sw.export(lambda x: x / x.shape[0] * (0.5 * x.size) + x.size, N)
     assert program(sw.ones(4, sw.float32)).dtype == sw.float32

@@ -217,6 +217,23 @@ def test_a_long_complex_jordan_block_has_finite_eigenvectors():
     np.testing.assert_allclose(abs(vectors[0]), 1, 1e-14)
 
 
+def test_a_threshold_of_the_op_is_one_for_each_matrix(cpu_or_gpu):
+    values, thresholds = np.float32([[4, 2], [8, 6]]), np.float32([5, 1])
+    ranks = sw._core._linalg_rank(upload(values, cpu_or_gpu), upload(thresholds, cpu_or_gpu))
+    assert ranks.tolist() == [0, 2]
+    matrices = values[:, None] * np.eye(2, dtype=np.float32)
+    for options in ({"tol": thresholds}, {"rtol": [0.6, 0.1]}, {"tol": [[3], [7]]}):
+        expected = np.linalg.matrix_rank(matrices, **options).tolist()
+        assert linalg.matrix_rank(upload(matrices, cpu_or_gpu), **options).tolist() == expected
+
+
+def test_ops_and_their_results_have_one_public_name():
+    assert [name for name in dir(sw) if name.lower().startswith("linalg")] == ["linalg"]
+    assert not {"fftn", "irfftn", "contraction_path"} & set(dir(sw))
+    for function in (linalg.eigh, linalg.lu, linalg.qr, linalg.slogdet, linalg.svd):
+        assert b"stridewise.linalg._" not in pickle.dumps(function(sw.eye(2)))
+
+
 def test_a_rank_near_overflow():
     assert linalg.matrix_rank(sw.eye(20, dtype=sw.float32) * 3e37) == 20
 

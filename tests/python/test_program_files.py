@@ -64,8 +64,9 @@ def check_members(loaded, device, lengths):
     assert [loaded["push"](value) for value in (4, 5)] == [None, None]
     assert loaded["history"].tolist() == [0, 0, 0, 4, 5]
     assert loaded["collatz"](6, 3).item() == sum(map(collatz_steps, (6, 7, 8)))
-    flat, row = loaded["views"]([[1, 2], [3, 4], [5, 6]])
+    flat, row, bits = loaded["views"]([[1, 2], [3, 4], [5, 6]])
     assert (flat.tolist(), row.tolist()) == ([1, 3, 5, 2, 4, 6] * 2, [1, 2])
+    assert_same(bits, np.float32([3, 4]).view(np.int32))
     with pytest.raises(ValueError, match="read-only"):
         loaded["constant"][0] = 0
 
@@ -81,7 +82,7 @@ def test_that_file_has_every_construct():
     tags = re.findall(r'`\{("\w+"): ', page)
     ops = re.findall(r"`([\w.]+)\(", page[page.index("### Ops that only") : page.index("## Later")])
     assert len(tags) > 5
-    assert len(ops) > 12
+    assert len(ops) > 15
     wanted = [*(f"{{{tag}: " for tag in tags), *(f'"op": "{op}"' for op in ops)]
     assert [part for part in [*wanted, '"kernel"', '"destinations"'] if part not in text] == []
 
@@ -126,6 +127,64 @@ def test_names_metadata_and_other_tools(tmp_path):
     assert sw.load_metadata(path) == {"step": "7"}
     (tensor,) = safetensors.numpy.load_file(path).values()
     assert_same(tensor, TABLE)
+
+
+def test_a_tensor_has_the_name_of_a_member_that_is_all_of_it(device):
+    w, a, b, c = (sw.asarray(TABLE + i, device=device) for i in range(4))
+    flat = sw.reshape(w, -1)
+    program = sw.export(lambda x: flat * x[0], VECTOR)
+    parts = {"transposed": a.T, "top": a[:3], "column": b[:, 1]}
+    arrays = {"w": w, **parts, "tensor.1": c, "__metadata__": c + 1}
+    data = saved({"f": program, **arrays})
+    tensors = safetensors.numpy.load(data)
+    assert sorted(tensors) == ["column", "tensor.1", "tensor.3", "tensor.4", "w"]
+    assert_same(tensors["w"], TABLE)
+    assert_same(tensors["column"], TABLE[:, 1] + 2)
+    loaded = load(data)
+    assert_same(loaded["f"]([2.0]), 2 * TABLE.ravel())
+    for name, array in arrays.items():
+        assert_same(loaded[name], array)
+
+
+def test_notes_are_ignored():
+    header, description, tensors = split(VERSION_1.read_bytes())
+    holders = {"arrays", "kernels", "members", "parameters", "instructions", "regions", "results"}
+    for path in list(paths_in(description)):
+        part = container_of(description, path)[path[-1]]
+        is_listed = len(path) > 1 and path[-2] in holders and isinstance(part, dict)
+        if path[-1] == "program" or (is_listed and len(part) > 1):  # A value has just one key.
+            part["notes"] = {"my-tool": [1, "two"]}
+    check_members(load(join(header, description | {"notes": {}}, tensors)), sw.Device(), [3])
+
+
+def test_a_structure_is_as_specified_and_may_be_left_empty():
+    def f(state, mode):
+        return {"total": sw.sum(state["x"]), "rest": (state["x"] * state[0], None)}
+
+    header, description, tensors = split(saved(sw.export(f, {"x": VECTOR, 0: float}, "fast")))
+    program = description["members"][0]["program"]
+    structure = json.loads(program["structure"])
+    rest = ["tuple", None, ["leaf", ["is", None]]]
+    assert structure == {
+        "arguments": [["state", ["dict", ["x", 0], ["leaf", "leaf"]]], ["mode", ["is", "fast"]]],
+        "result": ["dict", ["total", "rest"], ["leaf", rest]],
+        "scalars": [0],
+    }
+    program["structure"] = json.dumps(structure | {"another binding's": 1})
+    assert load(join(header, description, tensors))({"x": [1, 2], 0: 2.0}, "fast")["total"] == 3
+    program["structure"] = ""
+    results = load(join(header, description, tensors))([1, 2], 2.0)
+    assert [each.tolist() for each in results] == [3, [2, 4]]
+
+
+def test_indexing_saves_only_the_steps_that_it_takes():
+    program = sw.export(lambda x: x[1:, x.shape[0]][...], sw.Spec(("n", "m"), sw.float32))
+    steps = split(saved(program))[1]["members"][0]["program"]["instructions"]
+    views = [(step["op"], list(step["arguments"])) for step in steps if "view." in step["op"]]
+    assert views == [
+        ("view.slice", ["x", "axis", "start", "stop", "step"]),
+        ("view.select", ["x", "axis", "index"]),
+    ]
 
 
 def test_every_dtype_travels(rng):

@@ -40,6 +40,24 @@ def test_leaks_are_not_listed_when_that_is_off(word):
     run_python(program, STRIDEWISE_VALIDATE="1", STRIDEWISE_VALIDATE_LEAKS=word)
 
 
+@pytest.mark.parametrize("given_by", ["nobody", "the application", "the variable"])
+def test_importing_keeps_a_library_path_that_was_given(given_by):
+    program = f"""
+        import ctypes, sys
+        library = ctypes.CDLL({str(Path(sw.__file__).parents[2] / "lib/libstridewise.so")!r})
+        if {given_by == "the application"}:
+            library.sw_configure(b"library_path", b"/given")
+        sys.path.append("/imported")
+        import stridewise
+        value = ctypes.c_char_p()
+        library.sw_setting_get(b"library_path", ctypes.byref(value))
+        print(value.value.decode())
+    """
+    variables = {"STRIDEWISE_LIBRARY_PATH": "/given"} if given_by == "the variable" else {}
+    path = run_python(program, **variables).strip()
+    assert path.endswith(":/imported") if given_by == "nobody" else path == "/given"
+
+
 @pytest.mark.parametrize("word", OFF)
 def test_off_is_no_path(word, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

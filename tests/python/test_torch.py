@@ -110,6 +110,14 @@ def test_saved_models_run_at_other_sizes(family, rng, tmp_path):
         assert_agree(tensors_of(results["logits"]), model(**inputs).logits)
 
 
+def test_weights_saved_beside_a_program_give_its_tensors_their_names(tmp_path):
+    model, x, path = nn.Linear(3, 2), torch.randn(4, 3), tmp_path / "model.stridewise"
+    program = sw.from_torch(export(model, (x,)))
+    sw.save(path, {"forward": program, **model.state_dict()})
+    torch.testing.assert_close(safetensors.torch.load_file(path), model.state_dict())
+    assert_agree(tensors_of(sw.load(path)["forward"](x)), model(x))
+
+
 class Hybrid(nn.Module):
     def __init__(self):
         super().__init__()

@@ -892,7 +892,8 @@ inline Array linalg_qr_r(const Array& x) {
   return internal::Apply(op, {x});
 }
 
-// How many of each matrix's singular values exceed the threshold. A NaN among them is an error.
+// How many of each matrix's singular values exceed the threshold, which is one for all or one for
+// each matrix. A NaN among them is an error.
 inline Array linalg_rank(const Array& values, Required<kind::Operand> threshold) {
   static sw_function* const op = internal::FindOpForGood("linalg_rank");
   return internal::Apply(op, {values, threshold});

@@ -60,7 +60,7 @@ inline View SliceAxis(sw_view* view, int32_t axis, const Slice& slice) {
   const Size stop = slice.stop.value_or(slice.step < 0 ? INT64_MIN : INT64_MAX);
   if (!start.is_known() || !stop.is_known()) {
     static sw_function* const op = FindOpForGood("view.slice");
-    return Apply(op, {view, std::array<Size, 4>{axis, start, stop, slice.step}});
+    return Apply(op, {view, axis, start, stop, slice.step});
   }
   View result;
   Check(sw_view_slice(view, axis, start.value(), stop.value(), slice.step, result.out()));
@@ -74,7 +74,7 @@ inline View SelectOnAxis(sw_view* view, int32_t axis, const Size& index) {
   if (!index.is_known() || !HasKnownShape(info) || index.value() < -extent ||
       index.value() >= extent) {
     static sw_function* const op = FindOpForGood("view.select");
-    return Apply(op, {view, std::array<Size, 2>{axis, index}});
+    return Apply(op, {view, axis, index});
   }
   const int64_t start = index.value() < 0 ? index.value() + extent : index.value();
   std::array<int64_t, SW_MAX_RANK> shape{};

@@ -81,7 +81,7 @@ def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], st
     """The path that einsum takes, which can be its `optimize`, and a description of it."""
     subscripts, given = _parsed(operands)
     shapes = [x.shape if hasattr(x, "shape") else as_arrays(x)[0].shape for x in given]
-    positions = _core.contraction_path(subscripts, *shapes)
+    positions = _core._contraction_path(subscripts, *shapes)
     path = _given_path(optimize)
     if optimize is None or optimize is False:
         path = [tuple(range(len(shapes)))]

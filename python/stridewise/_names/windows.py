@@ -12,6 +12,8 @@ __all__ = ["bartlett", "blackman", "hamming", "hanning", "kaiser"]
 
 def _positions(count: float) -> Array:
     """Evenly spaced from -1 to 1, and exactly symmetric. A single point is the middle."""
+    if isinstance(count, Array) and count._is_size:  # A float cannot give a program a shape.
+        return _core.arange(1 - count, count, 2) / _core.maximum(count - 1, 1)
     return _core.arange(1.0 - count, count, 2) / max(count - 1, 1)
 
 

@@ -4,6 +4,7 @@ Functions take stacks of matrices in their last two axes, and run on the array's
 """
 
 from stridewise.linalg._equations import (
+    SlogdetResult,
     det,
     inv,
     lstsq,
@@ -17,6 +18,10 @@ from stridewise.linalg._equations import (
 )
 from stridewise.linalg._errors import LinAlgError
 from stridewise.linalg._factors import (
+    EigResult,
+    LUResult,
+    QRResult,
+    SVDResult,
     cholesky,
     eig,
     eigh,
@@ -41,7 +46,12 @@ from stridewise.linalg._products import (
 )
 
 __all__ = [
+    "EigResult",
+    "LUResult",
     "LinAlgError",
+    "QRResult",
+    "SVDResult",
+    "SlogdetResult",
     "cholesky",
     "cond",
     "cross",

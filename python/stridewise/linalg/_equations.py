@@ -22,7 +22,7 @@ class SlogdetResult(NamedTuple):
 
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
     """The x for which `a @ x` is b, which is one vector or else matrices."""
-    return _core.linalg_solve(*as_arrays(a, b))
+    return _core._linalg_solve(*as_arrays(a, b))
 
 
 def solve_triangular(
@@ -30,22 +30,22 @@ def solve_triangular(
 ) -> Array:
     """As `solve`, but it reads only the upper, or lower, triangle of a."""
     a, b = as_arrays(a, b)
-    return _core.linalg_solve_triangular(a, b, lower=lower, unit_diagonal=unit_diagonal)
+    return _core._linalg_solve_triangular(a, b, lower=lower, unit_diagonal=unit_diagonal)
 
 
 def inv(a: ArrayLike) -> Array:
     """The inverse of each matrix."""
-    return _core.linalg_inv(as_array(a))
+    return _core._linalg_inv(as_array(a))
 
 
 def det(a: ArrayLike) -> Array:
     """The determinant of each matrix."""
-    return _core.linalg_det(as_array(a))
+    return _core._linalg_det(as_array(a))
 
 
 def slogdet(a: ArrayLike) -> SlogdetResult:
     """The sign of each determinant, and the logarithm of its absolute value."""
-    return SlogdetResult(*(part[()] for part in _core.linalg_slogdet(as_array(a))))
+    return SlogdetResult(*(part[()] for part in _core._linalg_slogdet(as_array(a))))
 
 
 def matrix_power(a: ArrayLike, n: int) -> Array:
@@ -70,7 +70,7 @@ def pinv(
         raise ValueError("pinv: takes rcond or rtol, not both")
     x = as_array(a)
     u, s, vh = svd(x, full_matrices=False, hermitian=hermitian)
-    is_kept = s > threshold_of(x, s, rtol if rcond is None else rcond)
+    is_kept = s > threshold_of(x, s, rtol if rcond is None else rcond)[..., None]
     inverses = _core.where(is_kept, 1 / s, 0)
     return _core.matmul(adjoint(vh) * inverses[..., None, :], adjoint(u))
 
@@ -95,7 +95,7 @@ def lstsq(
     threshold = threshold_of(a, s, _core.finfo(s.dtype).eps if is_negative else rcond)
     is_kept = s > threshold
     x = adjoint(vh) @ _core.where(is_kept[:, None], (adjoint(u) @ sides) / s[:, None], 0)
-    rank = _core.astype(_core.linalg_rank(s, threshold), _core.int32)[()]
+    rank = _core.astype(_core._linalg_rank(s, threshold), _core.int32)[()]
     has_residuals = a.shape[0] > a.shape[1] and rank == a.shape[1]
     residuals = sum_of_squares(sides - a @ x, 0) if has_residuals else _core.copy(s[:0])
     return x[:, 0] if b.ndim == 1 else x, residuals, rank, s

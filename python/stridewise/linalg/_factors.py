@@ -38,23 +38,23 @@ def adjoint(x: Array) -> Array:
 
 def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
     """The lower, or upper, triangular factor of each positive definite matrix."""
-    return _core.linalg_cholesky(as_array(a), upper=bool(upper))
+    return _core._linalg_cholesky(as_array(a), upper=bool(upper))
 
 
 def lu(a: ArrayLike, /) -> LUResult:
     """LU with partial pivoting: for a single matrix, `a[order]` is `L @ U`."""
-    return LUResult(*_core.linalg_lu(as_array(a)))
+    return LUResult(*_core._linalg_lu(as_array(a)))
 
 
 def qr(a: ArrayLike, mode: str = "reduced") -> Any:
     """Q and R. With the mode "complete" Q is square, and "r" gives R alone."""
     if mode == "r":
-        return _core.linalg_qr_r(as_array(a))
+        return _core._linalg_qr_r(as_array(a))
     if mode == "raw":
         raise NotImplementedError("qr: there is no mode 'raw'")
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr: the mode must be 'reduced', 'complete' or 'r', not {mode!r}")
-    return QRResult(*_core.linalg_qr(as_array(a), complete=mode == "complete"))
+    return QRResult(*_core._linalg_qr(as_array(a), complete=mode == "complete"))
 
 
 def _is_upper(name: str, triangle: str) -> bool:
@@ -65,12 +65,12 @@ def _is_upper(name: str, triangle: str) -> bool:
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> EigResult:
     """The ascending eigenvalues of each Hermitian matrix, and its eigenvectors as columns."""
-    return EigResult(*_core.linalg_eigh(as_array(a), upper=_is_upper("eigh", UPLO)))
+    return EigResult(*_core._linalg_eigh(as_array(a), upper=_is_upper("eigh", UPLO)))
 
 
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:
     """The ascending eigenvalues of each Hermitian matrix."""
-    return _core.linalg_eigvalsh(as_array(a), upper=_is_upper("eigvalsh", UPLO))
+    return _core._linalg_eigvalsh(as_array(a), upper=_is_upper("eigvalsh", UPLO))
 
 
 def _on_host[T](op: Callable[[Array], T], x: Array) -> T:
@@ -89,13 +89,13 @@ def eig(a: ArrayLike) -> EigResult:
     They are computed on the host, so a GPU's array is copied there, and the results back.
     """
     x = as_array(a)
-    return EigResult(*(part.to_device(x.device) for part in _on_host(_core.linalg_eig, x)))
+    return EigResult(*(part.to_device(x.device) for part in _on_host(_core._linalg_eig, x)))
 
 
 def eigvals(a: ArrayLike) -> Array:
     """The complex eigenvalues of each matrix. As those of `eig`, they are computed on the host."""
     x = as_array(a)
-    return _on_host(_core.linalg_eigvals, x).to_device(x.device)
+    return _on_host(_core._linalg_eigvals, x).to_device(x.device)
 
 
 def _svd_of_hermitian(x: Array) -> SVDResult:
@@ -115,9 +115,9 @@ def svd(
         return _core.sort(_core.abs(eigvalsh(x)), descending=True) if hermitian else svdvals(x)
     if hermitian:
         return _svd_of_hermitian(x)
-    return SVDResult(*_core.linalg_svd(x, full_matrices=bool(full_matrices)))
+    return SVDResult(*_core._linalg_svd(x, full_matrices=bool(full_matrices)))
 
 
 def svdvals(x: ArrayLike, /) -> Array:
     """The descending singular values of each matrix."""
-    return _core.linalg_svdvals(as_array(x))
+    return _core._linalg_svdvals(as_array(x))

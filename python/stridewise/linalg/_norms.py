@@ -95,19 +95,14 @@ def norm(x: ArrayLike, ord: Any = None, axis: _Axes = None, keepdims: bool = Fal
     return _core.moveaxis(result, (-2, -1), axes) if keepdims else result
 
 
-def _for_each_value(tolerance: ArrayLike, values: Array) -> Any:
-    """One tolerance, or one for each matrix, in a form that broadcasts against its values."""
-    operand = as_operand(tolerance, values.device)
-    return operand[..., None] if isinstance(operand, Array) else operand
-
-
 def threshold_of(x: Array, values: Array, rtol: ArrayLike) -> Array:
-    """`rtol`, by default max(m, n) eps, times the largest of the singular values of x."""
+    """For each matrix of x, `rtol`, by default max(m, n) eps, times its largest singular value."""
+    largest = _core.sum(values[..., :1], axis=-1)  # An empty matrix has none.
     if rtol is None:
         m, n = x.shape[-2:]
         side = max(m, n) if type(m) is type(n) is int else _core.maximum(m, n)
-        return values[..., :1] * _core.finfo(values.dtype).eps * side
-    return _core.multiply(values[..., :1], _for_each_value(rtol, values))
+        return largest * _core.finfo(values.dtype).eps * side
+    return _core.multiply(largest, as_operand(rtol, values.device))
 
 
 def matrix_rank(
@@ -120,8 +115,8 @@ def matrix_rank(
     if x.ndim < 2:
         return _core.sum(_core.any(x != 0))
     values = svd(x, compute_uv=False, hermitian=hermitian)
-    threshold = threshold_of(x, values, rtol) if tol is None else _for_each_value(tol, values)
-    return _core.linalg_rank(values, threshold)[()]
+    threshold = threshold_of(x, values, rtol) if tol is None else as_operand(tol, values.device)
+    return _core._linalg_rank(values, threshold)[()]
 
 
 def cond(x: ArrayLike, p: _Order = None) -> Array:
@@ -135,7 +130,7 @@ def cond(x: ArrayLike, p: _Order = None) -> Array:
         largest, least = values[..., 0], values[..., -1]
         ratio = least / largest if p == -2 else largest / least
         return _core.where(largest == 0, inf, ratio)[()]
-    is_singular = _core.linalg_slogdet(x).sign == 0
+    is_singular = _core._linalg_slogdet(x).sign == 0
     identity = _core.eye(x.shape[-1], dtype=x.dtype, device=x.device)
-    inverse = _core.linalg_inv(_core.where(is_singular[..., None, None], identity, x))
+    inverse = _core._linalg_inv(_core.where(is_singular[..., None, None], identity, x))
     return _core.where(is_singular, inf, matrix_norm(x, ord=p) * matrix_norm(inverse, ord=p))[()]

@@ -2,7 +2,7 @@
 
 from stridewise.random._generator import Generator, default_rng
 from stridewise.random._legacy import RandomState
-from stridewise.random._stream import DefaultStream
+from stridewise.random._stream import DefaultStream as _DefaultStream
 
 __all__ = [
     "Generator",
@@ -53,7 +53,7 @@ __all__ = [
 # Stored pickles must name only what is public.
 Generator.__module__ = RandomState.__module__ = default_rng.__module__ = __name__
 
-_default = RandomState._of(DefaultStream(None))
+_default = RandomState._of(_DefaultStream(None))
 
 beta = _default.beta
 binomial = _default.binomial

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <deque>
 #include <string>
+#include <utility>
 
 #include "example_table.h"
 #include "tools/cli/client.h"
@@ -83,6 +84,13 @@ TEST(ChoiceTest, GpuIsTheBestDriverOfADiscreteGpuThatStarts) {
   EXPECT_EQ(Chosen("auto"), "e-fast:0");
   EXPECT_EQ(Chosen("gpu:1"), "f-other:0");
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "no device 'gpu:99'", Refusal("gpu:99"));
+  Owned<sw_list> gpus;
+  Check(sw_driver_devices("gpu", gpus.out()));
+  for (const auto& [index, name] : {std::pair(0, "e-fast:0"), std::pair(1, "f-other:0")}) {
+    Owned<sw_device> listed;
+    Check(sw_list_get_object(gpus, index, SW_KIND_DEVICE, listed.out()));
+    EXPECT_EQ(listed.get(), stridewise::GetDevice(name).get());
+  }
 
   Register({.name = "g-late", .preference = 1000});
   EXPECT_EQ(Chosen("gpu"), "e-fast:0");

@@ -129,7 +129,7 @@ class Search {
 }  // namespace
 
 std::vector<Function> ProgramOfEachOp() {
-  // The table leaves out the ops that only programs have. Saved programs hold the older of those.
+  // The table leaves out the ops that only programs have. The saved seeds hold the rest of those.
   std::vector<const char*> names = {"view.dtype", "view.index", "view.indices"};
   List table;
   Check(sw_op_names(table.out()));
