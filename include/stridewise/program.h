@@ -41,7 +41,8 @@ SW_API sw_status* SW_CALL sw_program_structure(const sw_function* program,
  * A size may stand for any integer or number among the arguments of an op, and the ops add,
  * subtract, multiply, floor_divide, remainder, minimum and maximum make sizes of sizes. The view
  * functions take sizes as the ops "view.slice" (x, axis, start, stop, step), "view.select"
- * (x, axis, index), "view.reshape" and "view.broadcast" (x, shape). */
+ * (x, axis, index), "view.reshape" and "view.broadcast" (x, shape). The op "number" (x) makes a
+ * size or a float of a constant. */
 SW_API sw_status* SW_CALL sw_view_shape(sw_view* view, sw_list** out_shape);
 
 #ifdef __cplusplus
