@@ -49,6 +49,12 @@ def test_epilogues_after_several_passes_and_chunks(cpu_or_gpu, rng, shape, dtype
     check(EPILOGUES["both results"] if dtype == "int32" else EPILOGUES["bias"], hosts, cpu_or_gpu)
 
 
+@pytest.mark.parametrize("name", ["bias", "both results"])
+def test_a_wide_shallow_products_epilogue_moves_vectors(cpu_or_gpu, rng, name):
+    hosts = [small(rng, shape) for shape in ((701, 70), (70, 772), (701, 772))]
+    check(EPILOGUES[name], hosts, cpu_or_gpu, kernels=1)
+
+
 def test_a_product_adds_to_a_view_in_place(device, rng):
     @sw.fuse
     def update(c, a, b):

@@ -36,12 +36,10 @@ struct Candidate {
   double cost;  // of a multiplication, as a multiple of what it costs in the best tile of scalars
 };
 
-// Of two that tie, the first is taken. The shallower 64 x 64 is for small local memories.
+// Each is a further kernel for a product whose sizes vary, so there are few.
 constexpr auto kScalarTiles = std::to_array<Candidate>({
-    {{{16, 16}, {8, 8}, 8}, 4.0},
-    {{{16, 16}, {8, 8}, 32}, 5.0},
+    {{{16, 16}, {8, 8}, 16}, 4.0},
     {{{64, 64}, {16, 16}, 16}, 1.6},
-    {{{64, 64}, {16, 16}, 8}, 1.6},
     {{{64, 128}, {8, 16}, 8}, 1.1},
     {{{128, 64}, {16, 8}, 8}, 1.1},
     {{{128, 128}, {16, 16}, 8}, 1.0},
@@ -54,6 +52,12 @@ bool Fits(const TileShape& tile, std::array<bool, 2> lies_across, DType summed_a
                         (int64_t{tile.strips_size()} * ItemSize(summed_as));
   return tile.DividesEvenly() && tile.group_size() <= device.workgroup_budget &&
          bytes <= device.max_local_memory_bytes;
+}
+
+// A tile of scalars gets a shallower slab where the local memory is small.
+TileShape Shrunk(TileShape tile, DType summed_as, const DeviceTraits& device) {
+  if (!tile.fragments.exists() && !Fits(tile, {}, summed_as, device)) tile.slab_depth = 8;
+  return tile;
 }
 
 // Factors that are loaded element by element need more work-items, and shallower slabs, to leave
@@ -145,7 +149,7 @@ bool SuitsTiles(const LoopNest& nest, const Graph& graph) {
   if (sizes.more() == 1 || sizes.depth == 1 || IsComplex(summed_as)) return false;
   if (!device.is_host()) {
     return sizes.fewer() > 1 && sizes.fewer() * sizes.more() > 32 && !sizes.HasFewRows() &&
-           Fits(kScalarTiles[0].tile, {}, summed_as, device);
+           Fits(Shrunk(kScalarTiles[0].tile, summed_as, device), {}, summed_as, device);
   }
   if (sizes.fewer() > 1 && !sizes.HasFewRows()) return true;
   LoopNest arranged = nest;
@@ -239,7 +243,8 @@ GpuTiling ChooseGpuTiling(LoopNest& nest, const ProductAxes& axes, const Graph& 
   }
 
   double least = std::numeric_limits<double>::infinity();
-  for (const Candidate& candidate : candidates) {
+  for (Candidate& candidate : candidates) {
+    candidate.tile = Shrunk(candidate.tile, terms.summed_as, device);
     if (!Fits(candidate.tile, best.lies_across, terms.summed_as, device)) continue;
     // Each tile is a further kernel, which an oblong one repays only in a large product.
     if (candidate.tile.lines[0] != candidate.tile.lines[1] && !sizes.IsLarge()) continue;

@@ -253,23 +253,28 @@ Dispatch EmitProduct(const GenericProduct& product, std::span<const Storage> sto
   return ProductEmitter(product, storages).Emit();
 }
 
-// The neighbouring results that a work-item holds, if moving them as vectors would pay.
-int32_t RunOfResults(const GpuTiling& tiling, DType summed_as, int64_t results) {
-  // Fewer take little longer than the launch, and repay no further kernel.
+// Whether vectors would speed up the epilogue of a tile of scalars enough to repay a further
+// kernel. They do where it waits for loads, unless the product is small or spends its time in a
+// deep loop, which has no registers to spare.
+bool WantsVectorEpilogue(const LoopNest& nest, const GpuTiling& tiling, const Schedule& schedule) {
   constexpr int64_t kFewestResults = int64_t{1} << 18;
-  // A deeper product spends its time in the loop, which has no registers to spare.
   constexpr int64_t kMostDepth = 256;
-  if (tiling.tile.fragments.exists()) return kHalfRun;
-  const bool holds_runs =
-      tiling.tile.own_lines(1) >= kSumRun && kSumRun * ItemSize(summed_as) == ir::kVectorBytes;
-  return holds_runs && results >= kFewestResults && tiling.chunk_depth <= kMostDepth ? kSumRun : 1;
+  const bool holds_runs = tiling.tile.own_lines(1) >= kSumRun &&
+                          kSumRun * ItemSize(TermsOfProduct(nest).summed_as) == ir::kVectorBytes;
+  if (!holds_runs || schedule.teams < kFewestResults || tiling.chunk_depth > kMostDepth) {
+    return false;
+  }
+  const std::vector<bool> is_reduced = nest.ReducedTerms();
+  for (size_t t = 0; t < nest.terms.size(); ++t) {
+    if (!is_reduced[t] && nest.terms[t].reads_memory()) return true;
+  }
+  return false;
 }
 
 // Returns `run`, or 1 if the stores cannot take vectors.
 int32_t TryVectorEpilogue(LoopNest& nest, size_t axis, int32_t run,
                           std::span<const Storage> storages) {
-  if (run == 1 || nest.extents[axis] % run != 0 || !TryVectorStores(nest, axis, run, storages))
-    return 1;
+  if (nest.extents[axis] % run != 0 || !TryVectorStores(nest, axis, run, storages)) return 1;
   std::vector<bool> is_in_epilogue = nest.ReducedTerms();
   is_in_epilogue.flip();
   TryVectorLoads(nest, is_in_epilogue, axis, run, storages);
@@ -302,10 +307,12 @@ LoweredProduct LowerProductForGpu(LoopNest nest, const ProductAxes& axes, Graph&
   LoweredProduct lowered{.after = SplitReduction(nest, schedule, graph).after};
   DropDeadTerms(nest);
   schedule.index_type = IndexTypeOf(nest, schedule, graph.storages());
-  const DType summed_as = TermsOfProduct(nest).summed_as;
-  const int32_t run = RunOfResults(tiling, summed_as, schedule.teams * schedule.chunks);
-  tiling.runs[2] = TryVectorEpilogue(nest, schedule.lane_axis, run, graph.storages());
-  const double cost = CostOfProduct(matrices, lines[0], lines[1], depth, summed_as);
+  if (tile.fragments.exists() || WantsVectorEpilogue(nest, tiling, schedule)) {
+    const int32_t run = tile.fragments.exists() ? kHalfRun : kSumRun;
+    tiling.runs[2] = TryVectorEpilogue(nest, schedule.lane_axis, run, graph.storages());
+  }
+  const double cost =
+      CostOfProduct(matrices, lines[0], lines[1], depth, TermsOfProduct(nest).summed_as);
   int64_t groups = matrices * schedule.chunks;
 
   KernelArguments arguments(graph.storages());
