@@ -25,8 +25,9 @@ type Sizes = Sequence[Size]
 
 RULES: dict[str, Rule] = {}
 # PyTorch casts a float to these by way of a wider integer, so it wraps where we would saturate.
-_CAST_THROUGH = dict.fromkeys((_core.int8, _core.uint8, _core.int16, _core.uint16), _core.int32) | {
-    _core.uint32: _core.int64
+_CAST_THROUGH = {
+    **dict.fromkeys((_core.int8, _core.uint8, _core.int16, _core.uint16), _core.int32),
+    _core.uint32: _core.int64,
 }
 
 
