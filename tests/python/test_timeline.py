@@ -106,8 +106,9 @@ def test_durations_are_the_devices_own(device, trace):
         return time.monotonic_ns() - start
 
     run(1)
-    rounds = 1000
-    while min(run(rounds), run(rounds)) < 20_000_000:
+    # On a busy machine, the wait for a core alone can take as long as a short kernel.
+    rounds, least = 1000, max(20_000_000, 8 * max(run(1) for _ in range(3)))
+    while min(run(rounds), run(rounds)) < least:
         rounds *= 4
     taken = [run(rounds) for _ in range(3)]
     # Time in which nobody looks at the queue is none of a kernel's.

@@ -113,10 +113,10 @@ double EstimateTime(const Candidate& candidate, const Sizes& sizes, int64_t chun
                         CeilDivide(sizes.lines[1], tile.lines[1]);
   const double turns = std::max(static_cast<double>(CeilDivide(tiles * chunks, units)),
                                 kBusyItems / std::max(tile.group_size(), 256));
-  const double step = turns * candidate.cost * tile.lines[0] * tile.lines[1];
+  const double area = turns * tile.lines[0] * tile.lines[1];
   const auto slabs = static_cast<double>(CeilDivide(sizes.depth, chunks * tile.slab_depth));
-  const double time = (slabs * std::max(step * tile.slab_depth, kOfFetch)) +
-                      (step * kEpilogueSteps / std::min(candidate.cost, 1.0));
+  const double time = (slabs * std::max(area * candidate.cost * tile.slab_depth, kOfFetch)) +
+                      (area * kEpilogueSteps * std::max(candidate.cost, 1.0));
   if (chunks == 1) return time;
   const auto sums = static_cast<double>(sizes.batch * sizes.lines[0] * sizes.lines[1]);
   return time + kOfLaunch +
@@ -238,8 +238,9 @@ GpuTiling ChooseGpuTiling(LoopNest& nest, const ProductAxes& axes, const Graph& 
       }
     }
     const bool has_vectors = best.runs[0] > 1 && best.runs[1] > 1;
-    std::ranges::copy(FragmentTiles(fragments, has_vectors, device),
-                      std::back_inserter(candidates));
+    // They come first, and so win a tie between tiles that only wait for their slabs.
+    const std::vector<Candidate> tiles = FragmentTiles(fragments, has_vectors, device);
+    candidates.insert(candidates.begin(), tiles.begin(), tiles.end());
   }
 
   double least = std::numeric_limits<double>::infinity();

@@ -23,5 +23,6 @@ set_tests_properties(conformance_example conformance_faulty PROPERTIES
 add_test(NAME conformance_opencl_pocl
   COMMAND sh -c [[OCL_ICD_VENDORS=${STRIDEWISE_TEST_POCL:?} exec "$0" check opencl "$@"]]
           $<TARGET_FILE:stridewise_cli> ${ops_cache})
-# It takes longest, so it starts first even where ctest has no timings yet.
-set_tests_properties(conformance_opencl_pocl PROPERTIES COST 60)
+# It takes longest, so it starts first even where ctest has no timings yet. With an empty cache on a
+# busy machine, PoCL compiles for more than ten minutes.
+set_tests_properties(conformance_opencl_pocl PROPERTIES COST 60 TIMEOUT 1500)
