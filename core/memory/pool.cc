@@ -77,8 +77,11 @@ Lease Pool::Acquire(uint64_t size, const Stream* stream, int64_t most_oversize) 
   return *std::move(lease);
 }
 
-[[gnu::flatten]] std::optional<Lease> Pool::Reuse(int64_t size, int64_t largest,
-                                                  const Stream* stream) {
+// Flattened under AddressSanitizer, this would grow to megabytes and take minutes to compile.
+#ifndef __SANITIZE_ADDRESS__
+[[gnu::flatten]]
+#endif
+std::optional<Lease> Pool::Reuse(int64_t size, int64_t largest, const Stream* stream) {
   const std::scoped_lock lock(device_.mutex());
   for (auto shelved = free_.lower_bound({size, false});
        shelved != free_.end() && shelved->first.size <= largest; ++shelved) {
