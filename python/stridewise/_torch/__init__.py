@@ -6,7 +6,7 @@ torch.compile ─▶ backend ─▶ partition ─▶ segment ───┘
 
 rules/          the table from ATen's ops to ours
 decompositions  reduces PyTorch's other ops to those of the table
-attention       decomposes the backward passes of PyTorch's attention kernels
+attention       decomposes the backward passes of the kernels that attention_kernels describes
 translation     applies the table to a graph's nodes, and finds those that it cannot take
 examples        reads the fake tensors and symbolic sizes that describe a node's value
 exported        makes one program of an exported module, with its weights

@@ -3,14 +3,15 @@
 They compute the weights again, so the forward pass keeps neither those nor its further results.
 """
 
+import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch.fx.experimental.proxy_tensor import disable_proxy_modes_tracing
 
-from stridewise._torch.examples import has_same_length, memory_order
+from stridewise._torch.attention_kernels import KERNELS, options_of, shifts_causal_mask
+from stridewise._torch.examples import memory_order
 
 aten = torch.ops.aten
 
@@ -46,23 +47,15 @@ def _gradients(
     return tuple(x.to(dtype) for x in (of_q, of_k, of_v, of_scores.flatten(1, 2)))
 
 
-def _backward(op: Any) -> Callable[..., Any]:
-    """The kernels have the same parameters, in orders of their own and under a few names."""
-    names = [argument.name for argument in op._schema.arguments]
-
-    def decompose(*args: Any, **kwargs: Any) -> Any:
-        given = dict(zip(names, args, strict=False)) | kwargs
-        gradient, q, k, v = args[:4]
-        is_causal = given.get("is_causal", False)
-        ends_at_last_key = op is aten._scaled_dot_product_flash_attention_backward.default
-        if given["dropout_p"] or (is_causal and ends_at_last_key and not has_same_length(q, k)):
-            return NotImplemented
-        mask = given.get("attn_mask", given.get("attn_bias"))
-        results = _gradients([gradient, q, k, v, given["out"]], mask, is_causal, given.get("scale"))
-        # The ops that follow rely on the strides that the kernel itself gives.
-        return tuple(map(_laid_out_like, _described(op, args, kwargs), results))
-
-    return decompose
+def _backward(op: Any, *args: Any, **kwargs: Any) -> Any:
+    options = options_of(op, args, kwargs)
+    gradient, q, k, v = args[:4]
+    if options.dropout or (options.is_causal and shifts_causal_mask(op, q, k)):
+        return NotImplemented
+    mixed = args[[argument.name for argument in op._schema.arguments].index("out")]
+    results = _gradients([gradient, q, k, v, mixed], options.mask, options.is_causal, options.scale)
+    # The ops that follow rely on the strides that the kernel itself gives.
+    return tuple(map(_laid_out_like, _described(op, args, kwargs), results))
 
 
 def _described(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -78,9 +71,8 @@ def _laid_out_like(example: Any, x: Any) -> Any:
     return x.permute(order).contiguous().permute([*map(order.index, range(x.ndim))])
 
 
-_KERNELS = "flash_attention_for_cpu flash_attention efficient_attention cudnn_attention"
-_BACKWARD = [getattr(aten, f"_scaled_dot_product_{x}_backward").default for x in _KERNELS.split()]
+_BACKWARD = [getattr(aten, f"{name}_backward").default for name in KERNELS]
 
 DECOMPOSITIONS = {aten.scaled_dot_product_attention.default: _attention} | {
-    op: _backward(op) for op in _BACKWARD
+    op: functools.partial(_backward, op) for op in _BACKWARD
 }

@@ -45,11 +45,6 @@ def formula_of(extent: Any) -> Any:
     return int(formula) if formula.is_Integer else formula
 
 
-def has_same_length(q: Any, k: Any) -> bool:
-    """Whether there are as many queries as keys, at all sizes."""
-    return bool(formula_of(q.shape[-2]) == formula_of(k.shape[-2]))
-
-
 def memory_order(tensor: Any) -> list[int]:
     """The axes from the largest stride to the smallest."""
     steps = [
